@@ -1,0 +1,1 @@
+"""Statistics and reports over a flat table of cells."""

@@ -1,0 +1,74 @@
+"""The flat table that every report is made from: one row for each planned cell."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from barkup.editing.messages import Message
+
+Status = Literal["scored", "invalid", "excluded", "abandoned", "missing"]
+CheckStatus = Literal["pass", "fail", "skipped", "inconclusive"]
+
+SUCCESSES = frozenset({"recovered", "passed"})
+FAILURES = frozenset(
+    {"valid-but-wrong", "still-invalid", "failed", "timed-out", "crashed", "tampered", "unsafe"}
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """One task, arm, model and draw. A measure is None where it is unknown."""
+
+    task: str
+    model: str
+    arm: str
+    draw: int = 1
+    status: Status = "scored"
+    outcome: str | None = None
+    reason: str | None = None
+    """Why the cell is not scored."""
+
+    fault_class: str | None = None
+    cluster: str | None = None
+    null_task: bool = False
+
+    first_outcome: str | None = None
+    rounds: int | None = None
+    order: int | None = None
+    """This arm's place, from 1, among the arms of its task, model and draw."""
+
+    characters: int | None = None
+    """Sent and received, over all rounds."""
+    retry_characters: int | None = None
+    """The part of `characters` spent after the first round."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    seconds: float | None = None
+
+    checks: Mapping[str, CheckStatus] = field(default_factory=dict)
+    citations: Sequence[str] = ()
+    """The rules, decoys included, that the subject's output names."""
+    differences: Sequence[str] = ()
+    """How a valid but wrong result differs from the expected one, a sentence each."""
+    transcript: Sequence[Message] = ()
+
+    @property
+    def succeeded(self) -> bool:
+        return self.outcome in SUCCESSES
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a report must say about where its cells came from."""
+
+    title: str
+    question: str = ""
+    registered: bool = False
+    """Whether a lock was written before the run. With missing cells it is still exploratory."""
+    lock_digest: str | None = None
+    notes: Sequence[str] = ()
+    """Amendments, exclusions, a missing sandbox: sentences that every rendering shows."""
+    context_characters: Mapping[str, int] = field(default_factory=dict)
+    """By arm, the size of the context that it adds to the prompt."""
+    decoys: Sequence[str] = ()

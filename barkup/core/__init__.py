@@ -1,0 +1,1 @@
+"""Nodes, grammars, operations and documents. Nothing here does I/O or reads a clock."""

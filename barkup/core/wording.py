@@ -1,0 +1,60 @@
+"""Small helpers for the sentences that people and models read."""
+
+import json
+import re
+from collections.abc import Iterable
+
+QUOTE_LENGTH = 60
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey. Tabs and line feeds stay."""
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def clip(text: str, length: int = QUOTE_LENGTH) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def quote(value: object) -> str:
+    """A value as short, single-line JSON."""
+    if isinstance(value, str):
+        return printable(json.dumps(clip(value), ensure_ascii=False))
+    try:
+        return printable(clip(json.dumps(value, ensure_ascii=False)))
+    except (TypeError, ValueError, RecursionError):
+        return f"a Python {type(value).__name__}"
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def listing(words: Iterable[str], joiner: str = "or", most: int = 12) -> str:
+    """`a, b or c`, with a count in place of a long tail."""
+    items = list(words)
+    if len(items) > most:
+        items[most:] = [f"{len(items) - most:,} more"]
+    if len(items) < 2:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} {joiner} {items[-1]}"
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The choice that `word` is most likely a slip for, whatever its letter case."""
+    from difflib import get_close_matches
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(word[:200].casefold(), by_folded, n=1, cutoff=cutoff)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else all of them."""
+    options = list(choices)
+    if match := nearest(word, options):
+        return f"Did you mean {quote(match)}?"
+    return f"Use {listing(map(quote, options))}." if options else "There are none to choose from."

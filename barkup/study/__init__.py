@@ -1,0 +1,1 @@
+"""Studies: protocol, lock, journal, runner, subjects and graders."""
