@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of outside vectors and documents."""
+    folder = os.environ.get("BARKUP_SHARED")
+    if not folder or not Path(folder, "conformance").is_dir():
+        pytest.skip("BARKUP_SHARED does not name the folder of conformance data")
+    return Path(folder)
