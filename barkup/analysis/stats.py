@@ -1,0 +1,118 @@
+"""Tests and intervals for paired outcomes. Differences are first minus second; p is two-sided."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+from barkup.core.errors import import_extra
+
+Interval = tuple[float, float]
+_NUDGE = 1e-12
+
+
+class CochranQ(NamedTuple):
+    """`q` and `p` are None when no task tells any two arms apart."""
+
+    q: float | None
+    df: int
+    p: float | None
+
+
+def _statsmodels(module: str) -> Any:
+    return import_extra(f"statsmodels.stats.{module}", "study")
+
+
+def mcnemar(first_only: int, second_only: int) -> float:
+    """The exact McNemar p."""
+    table = [[0, first_only], [second_only, 0]]
+    return float(_statsmodels("contingency_tables").mcnemar(table, exact=True).pvalue)
+
+
+def mcnemar_mid(first_only: int, second_only: int) -> float:
+    """The mid-p. A tie has one most extreme table, not two, so only half of it comes off."""
+    binom = import_extra("scipy.stats", "study").binom
+    observed = float(binom.pmf(first_only, first_only + second_only, 0.5))
+    if first_only == second_only:
+        return 1 - observed / 2
+    return max(0.0, mcnemar(first_only, second_only) - observed)
+
+
+def pairs_needed(alpha: float) -> int:
+    """The fewest discordant pairs, all one way, with which the exact test rejects."""
+    return math.floor(1 - math.log2(alpha)) + 1
+
+
+def wilson(successes: int, n: int) -> Interval:
+    low, high = _statsmodels("proportion").proportion_confint(successes, n, method="wilson")
+    return (0.0 if successes == 0 else float(low), 1.0 if successes == n else float(high))
+
+
+def upper_bound(events: int, n: int, level: float = 0.95) -> float:
+    """The exact one-sided upper bound of a rate."""
+    confint = _statsmodels("proportion").proportion_confint
+    return float(confint(events, n, alpha=2 * (1 - level), method="beta")[1])
+
+
+def tango(first_only: int, second_only: int, n: int, level: float = 0.95) -> Interval:
+    """Tango's score interval for a difference of paired rates."""
+    counts = {1.0: first_only, -1.0: second_only, 0.0: n - first_only - second_only}
+    return mean_interval(Counter(counts).elements(), (-1, 1), level)
+
+
+def mean_interval(values: Iterable[float], bounds: Interval, level: float = 0.95) -> Interval:
+    """The score interval for the mean of independent values that lie within `bounds`.
+
+    On 0 and 1 this is Wilson's interval, and on -1, 0 and 1 it is Tango's. It also takes the
+    fractions between, which is what the mean of a task's draws is.
+    """
+    counts = Counter(values)
+    mirrored = {-value: count for value, count in counts.items()}
+    z = NormalDist().inv_cdf((1 + level) / 2)
+    return _lower_limit(counts, bounds[0], z), -_lower_limit(mirrored, -bounds[1], z)
+
+
+def _lower_limit(counts: Mapping[float, int], floor: float, z: float) -> float:
+    """The smallest mean that the score test accepts.
+
+    The likeliest distribution with a given mean weighs each value by 1 / (1 + tilt * (value -
+    mean)) and leaves any rest on `floor`. Its variance is (observed - mean) / tilt, so the squared
+    score is n * tilt * (observed - mean).
+    """
+    solve = import_extra("scipy.optimize", "study").brentq
+    n = sum(counts.values())
+    observed = math.fsum(value * count for value, count in counts.items()) / n
+    if observed <= floor + _NUDGE:
+        return float(floor)
+
+    def excess_score(mean: float) -> float:
+        def imbalance(tilt: float) -> float:
+            return sum(k * (x - mean) / (1 + tilt * (x - mean)) for x, k in counts.items())
+
+        tilt = (1 - _NUDGE) / (mean - floor)
+        if imbalance(0) <= 0:
+            tilt = 0
+        elif imbalance(tilt) < 0:
+            tilt = solve(imbalance, 0, tilt, maxiter=500)
+        return n * tilt * (observed - mean) - z * z
+
+    if excess_score(floor + _NUDGE) <= 0:
+        return float(floor)
+    return float(solve(excess_score, floor + _NUDGE, observed, maxiter=500))
+
+
+def cochran_q(rows: Sequence[Sequence[int]]) -> CochranQ:
+    """Whether any arm differs. Each row holds one task's 0 or 1 in every arm."""
+    df = len(rows[0]) - 1
+    if all(min(row) == max(row) for row in rows):
+        return CochranQ(None, df, None)
+    result = _statsmodels("contingency_tables").cochrans_q(rows)
+    return CochranQ(float(result.statistic), df, float(result.pvalue))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    if not p_values:
+        return []
+    adjusted = _statsmodels("multitest").multipletests(p_values, method="holm")[1]
+    return [float(p) for p in adjusted]
