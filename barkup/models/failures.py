@@ -1,0 +1,148 @@
+"""Why a call failed, whether to try it again, and what the user can do about it."""
+
+import json
+import re
+from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from barkup.core.errors import BarkupError
+from barkup.core.wording import clip, printable
+
+DETAIL_LENGTH = 300
+
+
+class ProviderError(BarkupError):
+    """A call that gave no reply. `halts` means that none will, until the user acts."""
+
+    def __init__(self, message: str, halts: bool = False) -> None:
+        super().__init__(message)
+        self.halts = halts
+
+
+class Retry(Enum):
+    NEVER = auto()
+    QUICKLY = auto()
+    PATIENTLY = auto()
+
+
+@dataclass(frozen=True)
+class Cause:
+    summary: str
+    advice: str = ""
+    retry: Retry = Retry.NEVER
+    halts: bool = False
+
+
+BUSY = Cause("the server failed", retry=Retry.PATIENTLY)
+RATE_LIMITED = Cause("too many requests", "Send fewer at once.", Retry.PATIENTLY)
+TIMED_OUT = Cause("no answer in time", retry=Retry.PATIENTLY)
+NO_REPLY = Cause("the response holds no reply", retry=Retry.PATIENTLY)
+WEB_PAGE = Cause("the response is a web page", "Check the base URL.", Retry.PATIENTLY, halts=True)
+_CHECK_SERVER = "Check that it is running, and the base URL."
+UNREACHABLE = Cause("cannot reach the server", _CHECK_SERVER, Retry.QUICKLY, halts=True)
+SILENT = Cause("cannot reach the server", _CHECK_SERVER, halts=True)
+REFUSED = Cause("the request was refused")
+NOT_UNICODE = Cause("the prompt holds half of a surrogate pair, which cannot be sent")
+UNUSABLE_CLIENT = Cause("cannot set up a client", "Check the proxy and certificate settings.")
+TOO_LONG = Cause("the prompt is too long", "Show less of the document, or use a larger context.")
+TRUNCATED = Cause(
+    "the server seems to have cut the prompt short",
+    "Raise OLLAMA_CONTEXT_LENGTH, or show less of the document.",
+)
+QUOTA = Cause("the quota is used up", "Add credit, or wait until it resets.", halts=True)
+DENIED = Cause("access was denied", "Check the API key.", halts=True)
+NOT_FOUND = Cause("no such model or path", "Check the model's name and the base URL.", halts=True)
+TEMPERATURE = Cause(
+    "the temperature was refused",
+    'Use --temperature none, or temperature = "none" under [sampling] in study.toml.',
+    halts=True,
+)
+TOKEN_LIMIT = Cause("the token limit was refused", "Lower max_tokens.", halts=True)
+TOKEN_LIMIT_NAME = Cause("the token limit's name was refused", halts=True)
+PARAMETER = Cause("the model does not take this kind of request", "Choose another.", halts=True)
+
+_INVALID = (400, 422)
+_ANY = range(1000)
+
+# The first row whose statuses and pattern both match wins. Gemini words a per-minute limit just
+# as OpenAI words an empty account ("exceeded your current quota"), so that phrase tells nothing.
+_RULES: list[tuple[Container[int], str, Cause]] = [
+    ((402,), "", QUOTA),
+    (_ANY, "insufficient_quota|billing_(error|hard_limit|not_active)|credit balance", QUOTA),
+    ((400, 403, 429), r"spend(ing)?[ _](limit|cap)|api usage limit|budget.{0,20}exceeded", QUOTA),
+    ((429,), r"per[ _-]?day|\bdaily\b", QUOTA),
+    ((429,), "request too large", TOO_LONG),
+    ((429,), "", RATE_LIMITED),
+    ((403,), "flagged|moderation", REFUSED),
+    ((401, 403, 407), "", DENIED),
+    (_INVALID, "api[ _]key", DENIED),
+    ((413,), "", TOO_LONG),
+    (_INVALID, r"too long|context[ _](length|size|window|limit)|input token count", TOO_LONG),
+    ((500,), "exceeds the available context", TOO_LONG),
+    (_INVALID, "temperature", TEMPERATURE),
+    ((404,), "handle the requested parameters", TEMPERATURE),  # OpenRouter's require_parameters
+    (_INVALID, "use .?max_completion_tokens", TOKEN_LIMIT_NAME),
+    (_INVALID, "max_?(completion_|output_?)?tokens", TOKEN_LIMIT),
+    (_INVALID, "unsupported[ _](parameter|value)|unrecognized request argument", PARAMETER),
+    (_INVALID, "model_not_found|(invalid|unknown|not a valid|unexpected) model", NOT_FOUND),
+    (_INVALID, r"model\b.{0,100}(not found|does not exist)", NOT_FOUND),
+    ((*range(300, 400), 404, 405, 410), "", NOT_FOUND),
+    ((408, 409, *range(500, 600)), "", BUSY),
+]
+
+
+class Failure(Exception):
+    """One failed attempt. It may hold secrets, so it never leaves this package."""
+
+    def __init__(
+        self, cause: Cause, detail: str = "", headers: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(cause.summary)
+        self.cause = cause
+        self.detail = detail
+        self.headers = headers or {}
+
+    def public(self, who: str, attempts: int, redact: Callable[[str], str]) -> ProviderError:
+        # Redact first: a secret that is cut in half can no longer be recognised.
+        detail = clip(" ".join(redact(self.detail).split()), DETAIL_LENGTH).rstrip(".")
+        line = f"{who}: {self.cause.summary}"
+        line += f" after {attempts} attempts" if attempts > 1 else ""
+        line += f" ({detail})" if detail else ""
+        return ProviderError(printable(f"{line}. {self.cause.advice}".strip()), self.cause.halts)
+
+
+def from_status(status: int, body: str, headers: Mapping[str, str] | None = None) -> Failure:
+    """The failure that an HTTP error stands for."""
+    message, labels = _read_error(body)
+    evidence = f"{message} {labels}"
+    causes = (
+        cause
+        for statuses, pattern, cause in _RULES
+        if status in statuses and re.search(pattern, evidence, re.IGNORECASE)
+    )
+    return Failure(next(causes, REFUSED), f"HTTP {status}: {message}".rstrip(": "), headers)
+
+
+def from_success(error: object) -> Failure:
+    """The failure that an error inside a 200 response stands for."""
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    return from_status(int(code) if re.fullmatch(r"[45]\d\d", code) else 502, json.dumps(error))
+
+
+def _read_error(body: str) -> tuple[str, str]:
+    """An error's sentence, and its machine-readable labels. Other fields may echo the prompt."""
+    try:
+        error: Any = json.loads(body)
+    except (ValueError, RecursionError):
+        return body, ""
+    if isinstance(error, list) and error:
+        error = error[0]
+    if isinstance(error, dict):
+        error = error.get("error") or error
+    if not isinstance(error, dict):
+        return str(error), ""
+    labels = [error.get(name) for name in ("code", "type", "param", "details")]
+    message = error.get("message") or error.get("detail") or json.dumps(error, ensure_ascii=False)
+    return str(message), str(labels)

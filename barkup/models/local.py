@@ -1,0 +1,109 @@
+"""A Hugging Face model, run in this process by transformers."""
+
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from barkup.core.errors import BarkupError, import_extra
+from barkup.editing.messages import Message, Reply
+from barkup.models import failures
+from barkup.models.failures import Cause, Failure
+from barkup.models.settings import Settings
+
+UNLOADABLE = Cause("cannot load the model", "Give a Hugging Face name or a model's folder.")
+TEMPLATE = Cause("the chat template refuses the messages", "Choose another model.", halts=True)
+CRASHED = Cause("the model could not run")
+
+
+class Local:
+    place = "in this process"
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock = threading.Lock()
+        torch = import_extra("torch", "local")
+        transformers = import_extra("transformers", "local")
+        if not sys.stderr.isatty():
+            transformers.logging.disable_progress_bar()
+        source = settings.model
+        try:
+            source = str(Path(source).expanduser()) if source.startswith("~") else source
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+                source, trust_remote_code=False
+            )
+            if not self._tokenizer.chat_template:
+                raise BarkupError("it has no chat template, so it is not a chat model")
+            model = transformers.AutoModelForCausalLM.from_pretrained(
+                source, trust_remote_code=False
+            )
+            # Most processors emulate half precision, far more slowly than they do full.
+            self._model = model.cuda() if torch.cuda.is_available() else model.float()
+        except Exception as error:  # the hub, the file formats and torch each have their own
+            failure = Failure(UNLOADABLE, str(error))
+            raise BarkupError(str(failure.public(f"local:{source}", 1, self.redact))) from None
+
+    def redact(self, text: str) -> str:
+        return text
+
+    def send(self, messages: Sequence[Message]) -> Reply:
+        with self._lock:  # one call already takes every core, and tokenizers are not thread-safe
+            prompt = self._encode(messages)
+            length = prompt["input_ids"].shape[1]
+            limit = self._room_after(length)
+            try:
+                output = self._model.generate(**prompt, max_new_tokens=limit, **self._decoding())
+            except (RuntimeError, MemoryError) as error:
+                raise Failure(CRASHED, str(error)) from None
+            tokens = output[0, length:].tolist()
+            text = self._tokenizer.decode(
+                tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
+            )
+        cut_off = tokens[-1] not in self._end_tokens()
+        return Reply(text, "length" if cut_off else "stop", cut_off, length, len(tokens))
+
+    def _encode(self, messages: Sequence[Message]) -> Any:
+        try:
+            text = self._tokenizer.apply_chat_template(
+                list(messages), add_generation_prompt=True, tokenize=False
+            )
+            text.encode()
+        except UnicodeEncodeError:
+            raise Failure(failures.NOT_UNICODE) from None
+        except Exception as error:  # a template is a program, and may raise anything
+            raise Failure(TEMPLATE, str(error)) from None
+        prompt = self._tokenizer(
+            text,
+            add_special_tokens=False,
+            return_token_type_ids=False,
+            return_tensors="pt",
+            verbose=False,
+        )
+        return prompt.to(self._model.device)
+
+    def _room_after(self, length: int) -> int:
+        config = self._model.config.get_text_config()
+        context: int = getattr(config, "max_position_embeddings", None) or sys.maxsize
+        if length >= context:
+            raise Failure(failures.TOO_LONG, f"{length:,} tokens, and the model takes {context:,}")
+        return min(self._settings.max_tokens, context - length)
+
+    def _end_tokens(self) -> list[int]:
+        declared = self._model.generation_config.eos_token_id
+        tokens = [*(declared if isinstance(declared, list) else [declared])]
+        return [token for token in (*tokens, self._tokenizer.eos_token_id) if token is not None]
+
+    def _decoding(self) -> dict[str, Any]:
+        """A given temperature replaces all of the sampling that the model's makers suggest."""
+        ends = self._end_tokens()
+        options = {"eos_token_id": ends, "pad_token_id": ends[0]} if ends else {}
+        temperature = self._settings.temperature
+        if temperature is None:
+            return options
+        sampling = (
+            {"do_sample": True, "temperature": float(temperature), "top_k": 0, "top_p": 1.0}
+            if temperature
+            else {"do_sample": False, "temperature": None, "top_k": None, "top_p": None}
+        )
+        return {**options, **sampling, "repetition_penalty": 1.0}

@@ -1,0 +1,85 @@
+"""A model as its callers see it: one retry loop above any backend."""
+
+import threading
+from collections.abc import Sequence
+from time import sleep
+from typing import TYPE_CHECKING, Protocol
+
+from barkup.editing.messages import Message, Reply
+from barkup.models.failures import Failure
+from barkup.models.retries import next_wait
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+
+class Backend(Protocol):
+    place: str
+
+    def send(self, messages: Sequence[Message]) -> Reply:
+        """Make one attempt, from any thread. Raises `Failure`."""
+
+    def redact(self, text: str) -> str:
+        """The text without this backend's secrets."""
+
+
+class Model:
+    """A callable from messages to a `Reply`, safe to share between threads. See `connect`."""
+
+    def __init__(self, name: str, backend: Backend, retries: int) -> None:
+        self.name = name
+        self._backend = backend
+        self._retries = retries
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}>"
+
+    def __call__(self, messages: Sequence[Message]) -> Reply:
+        retried = 0
+        while isinstance(outcome := self._attempt(messages), Failure):
+            sleep(self._wait_or_raise(outcome, retried))
+            retried += 1
+        return outcome
+
+    async def acall(self, messages: Sequence[Message]) -> Reply:
+        import asyncio
+
+        retried = 0
+        while isinstance(outcome := await asyncio.wrap_future(self._start(messages)), Failure):
+            await asyncio.sleep(self._wait_or_raise(outcome, retried))
+            retried += 1
+        return outcome
+
+    def _attempt(self, messages: Sequence[Message]) -> Reply | Failure:
+        # Returned, not raised, so that no SDK exception with its headers is chained to ours.
+        try:
+            return self._backend.send(messages)
+        except Failure as failure:
+            return failure
+
+    def _start(self, messages: Sequence[Message]) -> "Future[Reply | Failure]":
+        """An attempt on a thread of its own.
+
+        An async SDK client is tied to one event loop, and the loop's own executor would limit
+        the calls in flight to a handful, and hold up an exit until the last one ends.
+        """
+        from concurrent.futures import Future
+
+        future: Future[Reply | Failure] = Future()
+        future.set_running_or_notify_cancel()
+
+        def run() -> None:
+            try:
+                future.set_result(self._attempt(messages))
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        return future
+
+    def _wait_or_raise(self, failure: Failure, retried: int) -> float:
+        wait = next_wait(failure, retried, self._retries)
+        if wait is None:
+            who = f"{self.name} {self._backend.place}"
+            raise failure.public(who, retried + 1, self._backend.redact)
+        return wait

@@ -1,0 +1,88 @@
+"""The table of providers, and `connect`."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from barkup.core.errors import BarkupError
+from barkup.core.wording import listing, quote, suggest
+from barkup.models.chat_api import ChatApi, Ollama, OpenRouter
+from barkup.models.endpoint import Endpoint, parse_url, read_key
+from barkup.models.local import Local
+from barkup.models.messages_api import MessagesApi
+from barkup.models.model import Backend, Model
+from barkup.models.remote import Remote
+from barkup.models.settings import Settings
+
+
+@dataclass(frozen=True)
+class Server:
+    protocol: type[Remote]
+    url: str
+    key_variables: tuple[str, ...] = ()
+    url_variable: str = ""
+
+    def __call__(self, settings: Settings, base_url: str | None) -> Backend:
+        given = base_url if base_url is not None else os.environ.get(self.url_variable) or None
+        url = parse_url(self.url if given is None else given)
+        # A base URL that belongs to another provider gets that provider's key, not this one's.
+        owner = _HOSTED.get(url.hostname, self)
+        key = read_key(owner.key_variables)
+        if key is None and url.hostname in _HOSTED:
+            raise BarkupError(f"Set {listing(owner.key_variables)} to call {url.hostname}.")
+        own_account = owner is self is PROVIDERS[self.protocol.sdk_name]
+        return self.protocol(Endpoint(url, key), settings, own_account=own_account)
+
+
+def _in_process(settings: Settings, base_url: str | None) -> Backend:
+    if base_url is not None:
+        raise BarkupError("A local: model takes no base URL. For a server, use openai:NAME.")
+    return Local(settings)
+
+
+PROVIDERS: dict[str, Callable[[Settings, str | None], Backend]] = {
+    "openai": Server(ChatApi, "https://api.openai.com/v1", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
+    "anthropic": Server(
+        MessagesApi, "https://api.anthropic.com", ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL"
+    ),
+    "gemini": Server(
+        ChatApi,
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    ),
+    "openrouter": Server(OpenRouter, "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
+    "ollama": Server(Ollama, "http://localhost:11434/v1"),
+    "local": _in_process,
+}
+_HOSTED = {
+    urlsplit(provider.url).hostname: provider
+    for provider in PROVIDERS.values()
+    if isinstance(provider, Server) and provider.key_variables
+}
+
+
+def connect(
+    name: str,
+    *,
+    base_url: str | None = None,
+    temperature: float | None = 0.0,
+    max_tokens: int = 1024,
+    timeout: float = 300.0,
+    retries: int = 4,
+) -> Model:
+    """The model called `provider:name`. No request is made until it is called.
+
+    A temperature of None sends none. `timeout` is in seconds, for each attempt.
+    """
+    provider, _, model = (part.strip() for part in name.partition(":"))
+    provider = provider.lower()
+    if not (model and model.isprintable()) or model.startswith("//"):
+        raise BarkupError(
+            "Name a model as provider:name, such as ollama:llama3.2. "
+            f"The provider is {listing(PROVIDERS)}."
+        )
+    if provider not in PROVIDERS:
+        raise BarkupError(f"There is no provider {quote(provider)}. {suggest(provider, PROVIDERS)}")
+    settings = Settings(model, temperature, max_tokens, timeout, retries)
+    return Model(f"{provider}:{model}", PROVIDERS[provider](settings, base_url), retries)

@@ -1,0 +1,30 @@
+"""What a user chooses about every call to one model."""
+
+import math
+from dataclasses import dataclass
+
+from barkup.core.errors import BarkupError
+from barkup.core.wording import quote
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str
+    temperature: float | None
+    max_tokens: int
+    timeout: float
+    retries: int
+
+    def __post_init__(self) -> None:
+        if self.temperature is not None:
+            _require("temperature", self.temperature, least=0)
+        _require("max_tokens", self.max_tokens, least=1, whole=True)
+        _require("timeout", self.timeout, least=0.001)
+        _require("retries", self.retries, least=0, whole=True)
+
+
+def _require(name: str, value: float, *, least: float, whole: bool = False) -> None:
+    is_number = isinstance(value, int if whole else int | float) and not isinstance(value, bool)
+    if not (is_number and least <= value < math.inf):
+        kind = "a whole number" if whole else "a number"
+        raise BarkupError(f"{name} must be {kind}, at least {least}, not {quote(value)}.")

@@ -1,0 +1,151 @@
+"""A scripted model server on 127.0.0.1 that speaks OpenAI's and Anthropic's protocols.
+
+    with Loopback(error(503, "Busy"), "Hello") as server:
+        connect("openai:any", base_url=server.url)(messages)
+    server.requests[-1].messages
+
+Each request takes the next step of the script, and the last step repeats. A step is the text of
+a reply, an `Answer`, a `Raw` response, `HANG_UP`, or a function from a `Request` to one of those.
+"""
+
+import contextlib
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+HANG_UP = object()
+
+
+@dataclass(frozen=True)
+class Request:
+    path: str
+    headers: dict  # names in lower case
+    body: dict
+
+    @property
+    def messages(self):
+        """The conversation, with the system prompt first under either protocol."""
+        system = self.body.get("system")
+        return ([{"role": "system", "content": system}] if system else []) + self.body["messages"]
+
+
+@dataclass(frozen=True)
+class Raw:
+    """Exactly this response. A body that is not bytes is sent as JSON."""
+
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A model's reply, in whichever protocol the request used."""
+
+    text: str | None
+    cut_off: bool = False
+    usage: tuple[int, int] | None = (10, 5)
+
+    def openai(self):
+        message = {"role": "assistant", "content": self.text}
+        stop = "length" if self.cut_off else "stop"
+        choice = {"index": 0, "message": message, "finish_reason": stop}
+        usage = self._usage("prompt_tokens", "completion_tokens")
+        return {"object": "chat.completion", "choices": [choice], **usage}
+
+    def anthropic(self):
+        content = [{"type": "text", "text": self.text}] if self.text else []
+        stop = "max_tokens" if self.cut_off else "end_turn"
+        usage = self._usage("input_tokens", "output_tokens")
+        return {"type": "message", "content": content, "stop_reason": stop, **usage}
+
+    def _usage(self, *names):
+        return {"usage": dict(zip(names, self.usage, strict=True))} if self.usage else {}
+
+
+ENDPOINTS = {"/v1/chat/completions": Answer.openai, "/v1/messages": Answer.anthropic}
+
+
+def error(status, message="Something went wrong", *, headers=None, **fields):
+    """A failure, with a body that both protocols would send."""
+    return Raw({"type": "error", "error": {"message": message, **fields}}, status, headers or {})
+
+
+class Loopback:
+    """Serves inside a `with` block. Each response takes `delay` seconds."""
+
+    def __init__(self, *script, delay=0.0):
+        self.script = script or ("OK",)
+        self.delay = delay
+        self.requests = []
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+
+    def __enter__(self):
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.respond = self._respond
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _respond(self, request):
+        if self._closing.is_set():
+            return HANG_UP
+        with self._lock:
+            step = self.script[min(len(self.requests), len(self.script) - 1)]
+            self.requests.append(request)
+        if self._closing.wait(self.delay):
+            return HANG_UP
+        if callable(step):
+            step = step(request)
+        if isinstance(step, str):
+            step = Answer(step)
+        if not isinstance(step, Answer):
+            return step
+        render = ENDPOINTS.get(request.path.partition("?")[0])
+        return Raw(render(step)) if render else error(404, "No such path")
+
+
+def dead_url():
+    """An address that was a server a moment ago, and now refuses connections."""
+    with Loopback() as server:
+        return server.url
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 512
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        with contextlib.suppress(ConnectionError):  # the client timed out, or was killed
+            super().handle()
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        response = self.server.respond(Request(self.path, headers, body))
+        if response is HANG_UP:
+            self.close_connection = True
+            return
+        data = response.body
+        if not isinstance(data, bytes):
+            data = json.dumps(data).encode()
+        self.send_response(response.status)
+        usual = {"Content-Type": "application/json", "Content-Length": str(len(data))}
+        for name, value in (usual | response.headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
