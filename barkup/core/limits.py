@@ -1,0 +1,8 @@
+"""Sizes past which barkup refuses quickly instead of working for long."""
+
+DOCUMENT_BYTES = 64 * 2**20
+NODES = 1_000_000
+DEPTH = 200
+OPERATIONS = 10_000
+REPLY_BYTES = 8 * 2**20
+ISSUES = 100
