@@ -6,6 +6,14 @@
 
 Each request takes the next step of the script, and the last step repeats. A step is the text of
 a reply, an `Answer`, a `Raw` response, `HANG_UP`, or a function from a `Request` to one of those.
+
+For a study, answer by what was asked, since cells arrive in any order:
+
+    with Loopback(lambda request: solve(request.messages), delay=0.25) as server:
+        ...
+    server.peak  # the most requests that were in flight at once
+
+One `url` serves both `openai:` and `anthropic:`, and neither needs a key.
 """
 
 import contextlib
@@ -79,6 +87,8 @@ class Loopback:
         self.script = script or ("OK",)
         self.delay = delay
         self.requests = []
+        self.peak = 0
+        self._in_flight = 0
         self._lock = threading.Lock()
         self._closing = threading.Event()
 
@@ -100,6 +110,15 @@ class Loopback:
         with self._lock:
             step = self.script[min(len(self.requests), len(self.script) - 1)]
             self.requests.append(request)
+            self._in_flight += 1
+            self.peak = max(self.peak, self._in_flight)
+        try:
+            return self._play(step, request)
+        finally:
+            with self._lock:
+                self._in_flight -= 1
+
+    def _play(self, step, request):
         if self._closing.wait(self.delay):
             return HANG_UP
         if callable(step):
@@ -131,9 +150,12 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        length = int(self.headers["Content-Length"])
+        sent = self.rfile.read(length)
+        if len(sent) < length:
+            raise ConnectionAbortedError
         headers = {name.lower(): value for name, value in self.headers.items()}
-        response = self.server.respond(Request(self.path, headers, body))
+        response = self.server.respond(Request(self.path, headers, json.loads(sent)))
         if response is HANG_UP:
             self.close_connection = True
             return

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
@@ -11,6 +11,7 @@ from barkup.core.errors import BarkupError
 from barkup.core.wording import clip, printable
 
 DETAIL_LENGTH = 300
+LONGEST_WAIT = 120.0
 
 
 class ProviderError(BarkupError):
@@ -52,6 +53,7 @@ TRUNCATED = Cause(
     "Raise OLLAMA_CONTEXT_LENGTH, or show less of the document.",
 )
 QUOTA = Cause("the quota is used up", "Add credit, or wait until it resets.", halts=True)
+LONG_WAIT = Cause("the server asks for a long wait", "Try again later.", halts=True)
 DENIED = Cause("access was denied", "Check the API key.", halts=True)
 NOT_FOUND = Cause("no such model or path", "Check the model's name and the base URL.", halts=True)
 TEMPERATURE = Cause(
@@ -96,13 +98,11 @@ _RULES: list[tuple[Container[int], str, Cause]] = [
 class Failure(Exception):
     """One failed attempt. It may hold secrets, so it never leaves this package."""
 
-    def __init__(
-        self, cause: Cause, detail: str = "", headers: Mapping[str, str] | None = None
-    ) -> None:
+    def __init__(self, cause: Cause, detail: str = "", asked_wait: float | None = None) -> None:
         super().__init__(cause.summary)
         self.cause = cause
         self.detail = detail
-        self.headers = headers or {}
+        self.asked_wait = asked_wait
 
     def public(self, who: str, attempts: int, redact: Callable[[str], str]) -> ProviderError:
         # Redact first: a secret that is cut in half can no longer be recognised.
@@ -113,7 +113,7 @@ class Failure(Exception):
         return ProviderError(printable(f"{line}. {self.cause.advice}".strip()), self.cause.halts)
 
 
-def from_status(status: int, body: str, headers: Mapping[str, str] | None = None) -> Failure:
+def from_status(status: int, body: str, asked_wait: float | None = None) -> Failure:
     """The failure that an HTTP error stands for."""
     message, labels = _read_error(body)
     evidence = f"{message} {labels}"
@@ -122,7 +122,10 @@ def from_status(status: int, body: str, headers: Mapping[str, str] | None = None
         for statuses, pattern, cause in _RULES
         if status in statuses and re.search(pattern, evidence, re.IGNORECASE)
     )
-    return Failure(next(causes, REFUSED), f"HTTP {status}: {message}".rstrip(": "), headers)
+    cause, detail = next(causes, REFUSED), f"HTTP {status}: {message}".rstrip(": ")
+    if cause.retry is not Retry.NEVER and asked_wait and asked_wait > LONGEST_WAIT:
+        return Failure(LONG_WAIT, f"{asked_wait:,.0f} s; {detail}")
+    return Failure(cause, detail, asked_wait)
 
 
 def from_success(error: object) -> Failure:

@@ -54,7 +54,7 @@ class Local:
             limit = self._room_after(length)
             try:
                 output = self._model.generate(**prompt, max_new_tokens=limit, **self._decoding())
-            except (RuntimeError, MemoryError) as error:
+            except Exception as error:  # out of memory, or settings that the model refuses
                 raise Failure(CRASHED, str(error)) from None
             tokens = output[0, length:].tolist()
             text = self._tokenizer.decode(

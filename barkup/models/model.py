@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from time import sleep
 from typing import TYPE_CHECKING, Protocol
 
+from barkup.core.errors import BarkupError
 from barkup.editing.messages import Message, Reply
 from barkup.models.failures import Failure
 from barkup.models.retries import next_wait
@@ -35,6 +36,7 @@ class Model:
         return f"<Model {self.name}>"
 
     def __call__(self, messages: Sequence[Message]) -> Reply:
+        _check(messages)
         retried = 0
         while isinstance(outcome := self._attempt(messages), Failure):
             sleep(self._wait_or_raise(outcome, retried))
@@ -44,6 +46,7 @@ class Model:
     async def acall(self, messages: Sequence[Message]) -> Reply:
         import asyncio
 
+        _check(messages)
         retried = 0
         while isinstance(outcome := await asyncio.wrap_future(self._start(messages)), Failure):
             await asyncio.sleep(self._wait_or_raise(outcome, retried))
@@ -83,3 +86,19 @@ class Model:
             who = f"{self.name} {self._backend.place}"
             raise failure.public(who, retried + 1, self._backend.redact)
         return wait
+
+
+def _check(messages: object) -> None:
+    if not (isinstance(messages, Sequence) and messages and all(map(_is_message, messages))):
+        raise BarkupError(
+            'A model takes a list of messages, such as [{"role": "user", "content": "Hello"}]. '
+            "A role is system, user or assistant."
+        )
+
+
+def _is_message(message: object) -> bool:
+    return (
+        isinstance(message, dict)
+        and message.get("role") in ("system", "user", "assistant")
+        and isinstance(message.get("content"), str)
+    )

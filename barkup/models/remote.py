@@ -12,11 +12,13 @@ from barkup.editing.messages import Message, Reply
 from barkup.models import failures
 from barkup.models.endpoint import HIDDEN, LONG_SECRET, Endpoint
 from barkup.models.failures import Failure
+from barkup.models.retries import asked_wait
 from barkup.models.settings import Settings
 
 Json = dict[str, Any]
 
-CONNECT_TIMEOUT = 3.0
+CONNECT_TIMEOUT = 2.5
+LONGEST_TIMEOUT = 1e6  # a socket overflows not far above this
 # Without a key of ours, an SDK would look for its own maker's and send that.
 NO_KEY = "no-key"
 LENGTH_STOPS = {"length", "max_tokens", "model_length", "model_context_window_exceeded"}
@@ -45,14 +47,14 @@ class Remote(ABC):
         if endpoint.login or not own_account:
             bearer = f"Bearer {endpoint.key or NO_KEY}"
             headers["Authorization"] = f"Basic {endpoint.login}" if endpoint.login else bearer
-        connect_timeout = min(CONNECT_TIMEOUT, settings.timeout)
+        timeout = min(settings.timeout, LONGEST_TIMEOUT)
         try:
             self._client = getattr(self._sdk, self.client_name)(
                 api_key=endpoint.key or NO_KEY,
                 base_url=endpoint.origin + self.prefix(endpoint.path.removesuffix(self.route)),
                 default_headers=headers,
                 default_query=endpoint.query,
-                timeout=self._sdk.Timeout(settings.timeout, connect=connect_timeout),
+                timeout=self._sdk.Timeout(timeout, connect=min(timeout, CONNECT_TIMEOUT)),
                 max_retries=0,
             )
             return
@@ -92,8 +94,8 @@ class Remote(ABC):
             )
         except self._sdk.APIStatusError as error:
             response = error.response
-            failure = failures.from_status(response.status_code, response.text, response.headers)
-            raise failure from None
+            wait = asked_wait(response.headers, response.text)
+            raise failures.from_status(response.status_code, response.text, wait) from None
         except self._sdk.APIConnectionError as error:
             raise self._lost(error) from None
         except UnicodeEncodeError:

@@ -2,14 +2,14 @@
 
 import math
 import random
+import re
 import time
 from collections.abc import Mapping
 
-from barkup.models.failures import Failure, Retry
+from barkup.models.failures import LONGEST_WAIT, Failure, Retry
 
-LONGEST_WAIT = 60.0
 FIRST_WAIT = 0.5
-QUICK_WAITS = (0.1, 0.2, 0.4, 0.8)
+QUICK_WAITS = (0.1, 0.1, 0.2, 0.4)  # a dead server is reported in about a second
 
 
 def next_wait(failure: Failure, retried: int, retries: int) -> float | None:
@@ -18,14 +18,14 @@ def next_wait(failure: Failure, retried: int, retries: int) -> float | None:
         return None
     if failure.cause.retry is Retry.QUICKLY:
         return QUICK_WAITS[retried] if retried < len(QUICK_WAITS) else None
-    wait = _asked_wait(failure.headers)
-    if wait is None:
-        # Jitter keeps the threads of a study from coming back all at once.
-        wait = FIRST_WAIT * 2 ** min(retried, 10) * random.uniform(0.75, 1.0)
-    return min(wait, LONGEST_WAIT)
+    if failure.asked_wait is not None:
+        return failure.asked_wait
+    # Jitter keeps the threads of a study from coming back all at once.
+    return min(FIRST_WAIT * 2.0 ** min(retried, 10), LONGEST_WAIT) * random.uniform(0.75, 1.0)
 
 
-def _asked_wait(headers: Mapping[str, str]) -> float | None:
+def asked_wait(headers: Mapping[str, str], body: str) -> float | None:
+    """The seconds that an error response says to wait. Gemini says it in the body."""
     readers = (
         ("retry-after-ms", lambda value: float(value) / 1000),
         ("retry-after", float),
@@ -36,9 +36,10 @@ def _asked_wait(headers: Mapping[str, str]) -> float | None:
             seconds: float = read(headers[name])
         except (KeyError, ValueError, OverflowError):
             continue
-        if not math.isnan(seconds):
+        if math.isfinite(seconds):
             return max(seconds, 0.0)
-    return None
+    delay = re.search(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"', body)
+    return float(delay[1]) if delay else None
 
 
 def _seconds_until(date: str) -> float:

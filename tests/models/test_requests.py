@@ -1,0 +1,117 @@
+"""What is sent."""
+
+import pytest
+
+from barkup.core.errors import BarkupError
+from barkup.models import ProviderError
+from barkup.models.chat_api import ChatApi
+from barkup.models.endpoint import Endpoint, parse_url
+from barkup.models.settings import Settings
+from tests.loopback import error
+
+CONVERSATION = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": " Grüße 🐕\r\n\x00"},
+    {"role": "assistant", "content": "[]\n"},
+    {"role": "user", "content": "Again"},
+]
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "gemini", "openrouter", "ollama"])
+def test_the_transcript_and_settings_arrive_unchanged(serve, provider):
+    model, server = serve(provider, "Done", temperature=0.7, max_tokens=77)
+    assert model(CONVERSATION).text == "Done"
+    (request,) = server.requests
+    assert request.messages == CONVERSATION
+    assert [request.body[name] for name in ("model", "temperature", "max_tokens")] == ["m", 0.7, 77]
+
+
+def test_the_official_sdk_sends_it(serve, protocol, hello):
+    model, server = serve(protocol)
+    model(hello)
+    assert server.requests[0].headers["user-agent"].lower().startswith(f"{protocol}/python")
+
+
+@pytest.mark.parametrize("path", ["", "/", "/v1", "/v1/", "ROUTE"])
+def test_a_base_url_works_however_much_of_the_path_it_has(serve, protocol, hello, path):
+    route = {"openai": "/v1/chat/completions", "anthropic": "/v1/messages"}[protocol]
+    model, server = serve(protocol, path=path.replace("ROUTE", route))
+    model(hello)
+    assert server.requests[0].path == route
+
+
+def test_temperature_is_zero_unless_it_is_none(serve, protocol, hello):
+    usual, server = serve(protocol)
+    usual(hello)
+    assert server.requests[0].body["temperature"] == 0
+    reasoning, server = serve(protocol, temperature=None)
+    reasoning(hello)
+    assert "temperature" not in server.requests[0].body
+
+
+def test_a_refused_temperature_is_not_dropped(serve, protocol, hello):
+    refusal = error(400, "Unsupported value: 'temperature' does not support 0 with this model.")
+    model, server = serve(protocol, refusal, "Never sent")
+    with pytest.raises(ProviderError, match=r'--temperature none.*temperature = "none"') as caught:
+        model(hello)
+    assert caught.value.halts
+    assert len(server.requests) == 1
+
+
+def test_openai_itself_gets_the_newer_name_of_the_token_limit(hello):
+    endpoint = Endpoint(parse_url("https://api.openai.com/v1"), "key")
+    api = ChatApi(endpoint, Settings("m", None, 77, 1.0, 0), own_account=True)
+    assert api.request(hello) == {"messages": hello, "max_completion_tokens": 77}  # never posted
+
+
+def test_a_gateway_that_asks_for_the_newer_name_gets_it_from_then_on(serve, hello):
+    refusal = error(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+    model, server = serve("openai", refusal, "OK", max_tokens=77, retries=0)
+    model(hello)
+    model(hello)
+    limits = [{k: v for k, v in r.body.items() if k.startswith("max_")} for r in server.requests]
+    assert limits == [{"max_tokens": 77}, *[{"max_completion_tokens": 77}] * 2]
+
+
+def test_a_large_limit_needs_no_streaming(serve, protocol, hello):
+    model, server = serve(protocol, max_tokens=128_000)
+    assert model(hello).text == "OK"
+    assert server.requests[0].body["max_tokens"] == 128_000
+
+
+@pytest.mark.parametrize("blank", ["", " \n"])
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+def test_only_anthropic_gets_a_stand_in_for_an_empty_turn(serve, hello, provider, blank):
+    history = [*hello, {"role": "assistant", "content": blank}, *hello]
+    model, server = serve(provider)
+    model(history)
+    sent = "(empty)" if provider == "anthropic" else blank
+    assert [m["content"] for m in server.requests[0].messages] == ["Hello", sent, "Hello"]
+    assert history[1]["content"] == blank
+
+
+def test_openrouter_is_told_not_to_rewrite_or_reroute(serve, hello):
+    model, server = serve("openrouter")
+    model(hello)
+    body = server.requests[0].body
+    assert body["transforms"] == []
+    assert {"id": "context-compression", "enabled": False} in body["plugins"]
+    assert body["provider"] == {"allow_fallbacks": False, "require_parameters": True}
+
+
+def test_half_a_surrogate_pair_is_not_sent(serve, protocol):
+    model, server = serve(protocol)
+    with pytest.raises(ProviderError, match="surrogate"):
+        model([{"role": "user", "content": "\ud83d"}])
+    assert not server.requests
+
+
+@pytest.mark.parametrize(
+    "messages",
+    ["Hi", [], None, ["Hi"], [{"role": "user"}], [{"role": "tool", "content": "Hi"}]],
+)
+def test_what_is_not_a_conversation_is_not_sent(serve, messages):
+    model, server = serve("anthropic")
+    with pytest.raises(BarkupError, match="list of messages"):
+        model(messages)
+    assert not server.requests
