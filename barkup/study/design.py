@@ -1,0 +1,145 @@
+"""What a design gives the one runner, and what the runner gives it for each cell.
+
+A design is a module named in `DESIGNS`, chosen by the key `design` of study.toml. It exposes:
+
+    SCHEMA: a JSON Schema object, of which `properties` and `required` join the common keys
+    load(source: Source) -> Design
+
+The common keys, which the runner reads, are `version`, `design`, `title`, `question`, `draws`,
+`order`, `sampling`, `prices`, `budget` and `analysis`. All others, `arms` too, are the design's.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from barkup.analysis.cells import Cell
+from barkup.core.errors import BarkupError
+from barkup.editing.messages import Message, Reply
+
+DESIGNS = {"patches": "barkup.study.patches", "workspaces": "barkup.study.workspaces"}
+
+ORACLE = "control:oracle"
+ECHO = "control:echo"
+
+
+@dataclass(frozen=True)
+class Source:
+    """All that a design is built from. A worker on another machine rebuilds it from this."""
+
+    folder: Path
+    table: Mapping[str, Any]
+    """The whole of study.toml, already checked against the schema."""
+    cases: Path | None = None
+    """The file given by `--cases`. A design that has no use for one refuses it."""
+    sandbox: bool = True
+    """False after `--no-sandbox`. It is no part of a lock."""
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """What the runner and the report know of a task. The design keeps the rest."""
+
+    id: str
+    fault_class: str | None = None
+    cluster: str | None = None
+    null: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """One `--model`: `provider:name`, `control:oracle`, `control:echo` or `agent:NAME`."""
+
+    name: str
+    kind: Literal["chat", "control", "agent"]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a design adds to `study plan`. A fault also stops `lock` and `run`."""
+
+    lines: Sequence[str] = ()
+    faults: Sequence[str] = ()
+
+
+class Trial(Protocol):
+    """One cell, while it runs."""
+
+    task: str
+    arm: str
+    draw: int
+    subject: Subject
+
+    def ask(self, messages: Sequence[Message], stand_in: str | None = None) -> Reply:
+        """One round with the chat model, or with a control, whose answer is `stand_in`.
+
+        The exchange is journalled before this returns. When an interrupted cell is run again,
+        its finished rounds are answered from the journal. Let every exception pass.
+        """
+
+    def start(self) -> None:
+        """Journal the point of no return, just before an agent starts. Let every exception pass.
+
+        A cell that has started and has no result is abandoned, and is never run again.
+        """
+
+
+class InvalidCell(BarkupError):
+    """Our fault, not the subject's. Before `Trial.start`, a resumed run tries the cell again."""
+
+
+@dataclass(kw_only=True)
+class Design(ABC):
+    """A loaded study. `run` is called from several threads at once."""
+
+    tasks: Sequence[Task]
+    arms: Sequence[str]
+    rounds: int = 1
+    """The most calls that a cell can make, for the estimate of cost."""
+    context_characters: Mapping[str, int] = field(default_factory=dict)
+    decoys: Sequence[str] = ()
+
+    @abstractmethod
+    def messages(self, task: str, arm: str) -> list[Message]:
+        """Exactly what opens this cell. The lock hashes it, so it names no path of this machine."""
+
+    @abstractmethod
+    def task_fingerprint(self, task: str) -> object:
+        """JSON data, or bytes, that changes when this task's input or right answer does."""
+
+    @abstractmethod
+    def fingerprints(self) -> Mapping[str, object]:
+        """Whatever else decides an outcome: graders, fixtures, arms, limits.
+
+        Each value is JSON data or bytes, which the lock hashes. Its key names it when it differs.
+        """
+
+    @abstractmethod
+    def run(self, trial: Trial) -> Cell:
+        """Run one cell to its outcome and whole transcript, which name no key or local path.
+
+        The runner sets the class, cluster, null flag, order and seconds. From the calls to
+        `trial.ask` it fills in what is left None of rounds, characters, tokens and cost.
+        """
+
+    def subject_fingerprint(self, subject: Subject) -> object:
+        """JSON data that defines an agent, for the lock. Refuses a subject that cannot be run."""
+        if subject.kind == "agent":
+            raise BarkupError(f"This study takes chat models and controls, not {subject.name}.")
+        return None
+
+    def findings(self) -> Findings:
+        """The design's own checks. They call no model and run no code."""
+        return Findings()
+
+    def preflight(self, subjects: Sequence[Subject]) -> Sequence[str]:
+        """Check this machine before it runs cells, and return notes for the report.
+
+        Raises `BarkupError` where it is not fit to.
+        """
+        return ()
+
+    def cancel(self) -> None:  # noqa: B027 (most designs start no process)
+        """End the processes of the cells that are running, because the run is stopping now."""
