@@ -1,0 +1,9 @@
+"""Finds the one patch in a model's raw reply.
+
+It never completes a reply that was cut off, chooses between two different patches, takes a
+fragment out of broken JSON or alters a value. docs/replies.md lists what it does accept.
+"""
+
+from barkup.editing.reply.reader import Reading, apply_reply, read_reply
+
+__all__ = ["Reading", "apply_reply", "read_reply"]

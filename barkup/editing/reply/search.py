@@ -1,0 +1,204 @@
+"""Collects everything in a reply that could be its patch."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from barkup.core.wording import quote
+from barkup.editing.reply.escapes import check_escapes
+from barkup.editing.reply.faults import Fault, cut_short, elided, too_deep
+from barkup.editing.reply.literal import Literal
+from barkup.editing.reply.scan import Answer, Piece, lead_in, scan, stands_alone, starts_block
+from barkup.editing.reply.shapes import (
+    PATCH_KEYS,
+    holds_envelopes,
+    is_operation,
+    is_patch,
+    is_wrapper_key,
+)
+
+_WRAPPERS = 12
+_Notes = tuple[str, ...]
+_LINE = re.compile(r"[^\r\n]*")
+_BETWEEN_LINES = re.compile(r"(?:[\s,]++|(?://|#)[^\r\n]*+[\r\n])*+")
+_INTRODUCES_PATCH = re.compile(r"(?::|\bpatch(?: is)?)[\s*`]*$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A possible patch. One that is not `sure` counts only if the reply has nothing better."""
+
+    operations: list[Any]
+    notes: _Notes
+    sure: bool = True
+
+
+@dataclass(slots=True)
+class Findings:
+    candidates: list[Candidate] = field(default_factory=list)
+    question: str | None = None
+    had_reasoning: bool = False
+
+
+def search(text: str) -> Findings:
+    """Raises `Refusal` if anything that was meant as a patch is broken or unfinished."""
+    findings = Findings()
+    findings.candidates = list(_Search(text, findings, 0).candidates(()))
+    return findings
+
+
+class _Search:
+    """The search of one text: the reply, or a string inside one of its wrappers."""
+
+    def __init__(self, text: str, findings: Findings, depth: int) -> None:
+        self.text, self.findings, self.depth = text, findings, depth
+        self.answer: Answer = scan(text)
+        findings.had_reasoning |= self.answer.had_reasoning
+
+    def candidates(self, notes: _Notes) -> list[Candidate]:
+        try:
+            pieces = self._outside_question()
+            found = [(run, one) for run in self._runs(pieces) for one in self._in_run(run, notes)]
+            sure = [run for run, candidate in found if candidate.sure]
+            if sure:
+                self._check_ending(sure[-1])
+            elif not self.findings.question:
+                self._check_near_misses(pieces)
+        except Fault as fault:
+            raise fault.located(self.text) from None
+        return [candidate for _, candidate in found]
+
+    def _outside_question(self) -> list[Piece]:
+        """Note the question, if any. JSON on its line is being asked about, not sent."""
+        start = self.answer.question
+        if start is None:
+            return self.answer.pieces
+        question = self.text[start:].lstrip("*_").strip()
+        if self.answer.open_fence is None and re.search("```|~~~", self.text[:start]):
+            question = question.rstrip("`~").rstrip()
+        self.findings.question = self.findings.question or question or None
+        line = _LINE.match(self.text, start)
+        asked = range(start, line.end() if line else start)
+        return [piece for piece in self.answer.pieces if piece.start not in asked]
+
+    def _runs(self, pieces: list[Piece]) -> Iterator[list[Piece]]:
+        """Each piece alone, except that JSON Lines stay together."""
+        run: list[Piece] = []
+        for piece in pieces:
+            if run and not self._continues(run, piece):
+                yield from _split_unless_operations(run)
+                run = []
+            run.append(piece)
+        yield from _split_unless_operations(run)
+
+    def _continues(self, run: list[Piece], piece: Piece) -> bool:
+        first, last = run[0], run[-1]
+        return (
+            self.text[last.start] == self.text[piece.start] == "{"
+            and bool(_BETWEEN_LINES.fullmatch(self.text, last.end, piece.start))
+            and (starts_block(self.text, first.start) or self._is_introduced(first))
+        )
+
+    def _is_introduced(self, piece: Piece) -> bool:
+        return bool(_INTRODUCES_PATCH.search(lead_in(self.text, piece.start)[-20:]))
+
+    def _in_run(self, run: list[Piece], outer: _Notes) -> list[Candidate]:
+        first = run[0]
+        if len(run) > 1:
+            found = [Candidate([piece.value for piece in run], ("Joined JSON Lines.",))]
+        elif first.fault and (first.names_patch or first.fault.reason in ("cut-off", "too-deep")):
+            raise first.fault
+        else:
+            found = [] if first.broken else self._in_piece(first)
+        if not found:
+            return []
+        for piece in run:
+            if piece.fault and any(candidate.sure for candidate in found):
+                raise piece.fault
+            if piece.fault:
+                return []
+            check_escapes(self.text, piece.start, piece.end)
+        if is_operation(first.value):
+            self._check_last_line(run[-1])
+        notes = (*outer, *self._setting(run), *(note for piece in run for note in piece.notes))
+        return [Candidate(one.operations, notes + one.notes, one.sure) for one in found]
+
+    def _in_piece(self, piece: Piece) -> list[Candidate]:
+        value = piece.value
+        if found := list(self._unwrap(value, (), self.depth)):
+            return found
+        # Prose has brackets too: "[1]", "- [ ]". These are a patch only where one would stand.
+        alone = stands_alone(self.text, piece)
+        if isinstance(value, list) and (alone or self._is_introduced(piece)):
+            return [Candidate(value, (), sure=alone and not value)]
+        if alone and isinstance(value, dict) and "id" in value:
+            return [Candidate([value], (), sure=False)]
+        return []
+
+    def _unwrap(self, value: Any, notes: _Notes, depth: int) -> Iterator[Candidate]:
+        if is_patch(value):
+            yield Candidate(value, notes)
+        elif is_operation(value):
+            yield Candidate([value], (*notes, "Read a lone operation as a patch."))
+        elif depth > _WRAPPERS:
+            raise too_deep()
+        elif isinstance(value, str):
+            inner = _Search(value, self.findings, depth + 1)
+            yield from inner.candidates((*notes, "Decoded the patch from a string."))
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                yield from self._under_key(key, item, notes, depth + 1)
+        elif isinstance(value, list) and holds_envelopes(value):
+            for item in value:
+                yield from self._unwrap(item, (*notes, "Unwrapped an outer list."), depth + 1)
+
+    def _under_key(self, key: str, item: Any, notes: _Notes, depth: int) -> Iterator[Candidate]:
+        if not (is_wrapper_key(key) or is_patch(item)):
+            return
+        notes = (*notes, f"Unwrapped {quote(key)}.")
+        found = list(self._unwrap(item, notes, depth))
+        if not found and isinstance(item, list):
+            found = [Candidate(item, notes, sure=key.lower() in PATCH_KEYS)]
+        yield from found
+
+    def _setting(self, run: list[Piece]) -> Iterator[str]:
+        if self.answer.had_reasoning:
+            yield "Skipped the reasoning."
+        if run[0].fence is not None:
+            yield "Took the patch from a code fence."
+        elif run[0].start or run[-1].end < len(self.text):
+            yield "Ignored the text around the patch."
+
+    def _check_last_line(self, last: Piece) -> None:
+        """Operations outside an array have no bracket to show that they have ended."""
+        rest = Literal(self.text, last.end)
+        nearby = self.text[last.end : last.end + 200].lstrip()
+        if nearby.startswith(("//", "/*")) or (last.fence is not None and nearby.startswith("#")):
+            rest.peek()
+        if nearby.lstrip(", \t\r\n").startswith(("...", "…")):
+            raise elided(last.end)
+        if nearby.rstrip() == "," or (
+            last.fence is not None and last.fence == self.answer.open_fence
+        ):
+            raise cut_short("a list of operations", last.end)
+
+    def _check_ending(self, last: list[Piece]) -> None:
+        if self.answer.stray:
+            raise self.answer.stray
+        fence = self.answer.open_fence
+        if fence is not None and fence >= last[-1].end:
+            raise cut_short("a code fence that opens", fence)
+
+    def _check_near_misses(self, pieces: list[Piece]) -> None:
+        """With no patch in sight, broken JSON where one would stand is worth explaining."""
+        for piece in pieces:
+            if piece.fault and not self.depth and starts_block(self.text, piece.start):
+                raise piece.fault
+
+
+def _split_unless_operations(run: list[Piece]) -> Iterator[list[Piece]]:
+    if any(is_operation(piece.value) for piece in run):
+        yield run
+    else:
+        yield from ([piece] for piece in run)
