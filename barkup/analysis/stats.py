@@ -44,7 +44,7 @@ def pairs_needed(alpha: float) -> int:
     return math.floor(1 - math.log2(alpha)) + 1
 
 
-def wilson(successes: int, n: int) -> Interval:
+def wilson(successes: float, n: float) -> Interval:
     low, high = _statsmodels("proportion").proportion_confint(successes, n, method="wilson")
     return (0.0 if successes == 0 else float(low), 1.0 if successes == n else float(high))
 

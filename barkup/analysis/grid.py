@@ -1,0 +1,145 @@
+"""The sections that name single tasks and cells."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from barkup.analysis.blocks import Block, Entry, Limits, Link, Paragraph, Table, capped, note, table
+from barkup.analysis.cells import Cell
+from barkup.analysis.comparisons import Comparison
+from barkup.analysis.layout import group
+from barkup.analysis.report import Report
+from barkup.analysis.sentences import label, points
+from barkup.core.wording import listing, plural
+
+_MOST_DRAWS = 20
+_Tasks = Mapping[str, Sequence[Cell]]
+
+
+def mark(cell: Cell) -> str:
+    """What became of a cell. The brackets keep a status from being read as an outcome."""
+    return str(cell.outcome) if cell.status == "scored" else f"({cell.status})"
+
+
+def _tasks_by_model(report: Report) -> dict[str, _Tasks]:
+    by_model = group(report.cells, lambda cell: cell.model)
+    return {model: group(cells, lambda cell: cell.task) for model, cells in by_model.items()}
+
+
+def _marks(cells: Sequence[Cell], arms: Iterable[str]) -> list[Entry]:
+    by_arm = group(sorted(cells, key=lambda cell: cell.draw), lambda cell: cell.arm)
+    return [[Link(mark(c), c) for c in by_arm.get(arm, [])[:_MOST_DRAWS]] for arm in arms]
+
+
+def _class(cells: Sequence[Cell]) -> str:
+    return next((cell.fault_class for cell in cells if cell.fault_class), "")
+
+
+def paired_tables(report: Report, limits: Limits) -> Iterator[Block]:
+    compared = [c for c in report.comparisons if c.n or c.unpaired]
+    shown, tasks = compared[: limits.tables], _tasks_by_model(report)
+    for c in shown:
+        yield _two_by_two(c)
+        cells = tasks[c.model]
+        most = min(limits.rows, limits.grid_cells // len(shown))
+        rows = (
+            [
+                task,
+                _class(cells[task]),
+                *_marks(cells[task], (c.first, c.second)),
+                points(difference) if c.several_draws else "",
+            ]
+            for task, difference in c.discordant.items()
+        )
+        yield from table(["Discordant task", "Class", c.first, c.second, "Difference"], rows, most)
+        if not c.discordant:
+            yield note("No discordant pairs.")
+        if c.unpaired:
+            yield note(f"Unpaired, and left out: {listing(c.unpaired, 'and', most)}.")
+    yield from capped(len(shown), len(compared), "comparisons")
+
+
+def _two_by_two(c: Comparison) -> Table:
+    caption = f"{label(c.model)}: {c.first} against {c.second}"
+    both, first, second, neither = (
+        f"{count:,}" for count in (c.both, c.first_only, c.second_only, c.neither)
+    )
+    if c.several_draws:
+        header = ["", f"{c.first} better", f"{c.second} better", "Level", "Both always failed"]
+        return Table(header, [["Tasks", first, second, both, neither]], caption)
+    rows = [[f"{c.first} succeeded", both, first], [f"{c.first} failed", second, neither]]
+    return Table(["", f"{c.second} succeeded", f"{c.second} failed"], rows, caption)
+
+
+def valid_but_wrong(report: Report, limits: Limits) -> Iterator[Block]:
+    if report.valid_but_wrong:
+        count = plural(len(report.valid_but_wrong), "cell")
+        yield Paragraph(
+            f"In {count} the patch was accepted, but the result is not the one asked for."
+        )
+        reasons = (" ".join(cell.differences) for cell in report.valid_but_wrong)
+        yield from _cell_table(report.valid_but_wrong, "How it differs", reasons, limits)
+    elif any(arm.outcomes.keys() & {"recovered", "still-invalid"} for arm in report.arms):
+        yield note("No cell was valid but wrong.")
+
+
+def unscored(report: Report, limits: Limits) -> Iterator[Block]:
+    # In a partial run the missing cells must not crowd out those that went wrong.
+    cells = sorted(report.unscored, key=lambda cell: cell.status == "missing")
+    reasons = (f"{cell.status}: {cell.reason}" if cell.reason else cell.status for cell in cells)
+    return _cell_table(cells, "Reason", reasons, limits)
+
+
+def _cell_table(
+    cells: Sequence[Cell], heading: str, remarks: Iterable[str], limits: Limits
+) -> Iterator[Block]:
+    drawn = any(cell.draw != 1 for cell in cells)
+    rows: Iterator[list[Entry]] = (
+        [
+            [Link(c.task, c)],
+            label(c.model),
+            c.arm,
+            str(c.draw) if drawn else "",
+            _class([c]),
+            remark,
+        ]
+        for c, remark in zip(cells, remarks, strict=True)
+    )
+    return table(["Task", "Model", "Arm", "Draw", "Class", heading], rows, limits.rows)
+
+
+def task_grid(report: Report, limits: Limits) -> Iterator[Block]:
+    by_model = _tasks_by_model(report)
+    shown = list(by_model)[: limits.tables]
+    arms = list(dict.fromkeys(cell.arm for cell in report.cells))
+    for model in shown:
+        yield from _model_grid(
+            model, by_model[model], arms, limits.grid_cells // len(shown), limits
+        )
+    yield from capped(len(shown), len(by_model), "models")
+    draws = {cell.draw for cell in report.cells}
+    yield from capped(_MOST_DRAWS, len(draws), "draws of a task")
+
+
+def _model_grid(
+    model: str, tasks: _Tasks, arms: Sequence[str], room: int, limits: Limits
+) -> Iterator[Block]:
+    def perfect(task: str) -> bool:
+        return all(cell.status == "scored" and cell.succeeded for cell in tasks[task])
+
+    most = max(1, min(limits.rows, room // max(map(len, tasks.values()))))
+    names = [task for task in tasks if not (limits.fold_successes and perfect(task))]
+    if len(names) > most:
+        names.sort(key=perfect)
+    rows = (
+        [
+            task,
+            _class(tasks[task]),
+            tasks[task][0].cluster or "",
+            "null" if tasks[task][0].null_task else "",
+            *_marks(tasks[task], arms),
+        ]
+        for task in names
+    )
+    yield from table(["Task", "Class", "Cluster", "Kind", *arms], rows, most, label(model))
+    if folded := len(tasks) - len(names):
+        others = plural(folded, "other task" if names else "task")
+        yield note(f"{label(model)}: every cell succeeded on {others}.")

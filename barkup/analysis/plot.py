@@ -1,0 +1,83 @@
+"""The forest plot: each comparison's difference with its interval, against the margin."""
+
+import io
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from barkup.analysis.blocks import one_line
+from barkup.analysis.comparisons import Comparison
+from barkup.analysis.report import Report
+from barkup.analysis.sentences import label, points, span
+from barkup.core.errors import import_extra
+from barkup.core.wording import clip
+
+_MOST_ROWS = 60
+_WIDTH, _ROW, _TOP, _BOTTOM = 5.6, 0.5, 0.1, 0.85  # inches
+_INK, _MUTED = "#1f2933", "#52606d"
+_COLOURS = {"different": "#0b62b0", "equivalent": "#1b7a4b", "inconclusive": "#9a5b00"}
+_STYLE = {
+    "svg.hashsalt": "barkup",
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "axes.spines.left": False,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+}
+_NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+_NOT_XML = dict.fromkeys((0xFFFE, 0xFFFF), "\ufffd")
+
+
+def forest_plot(report: Report) -> str:
+    """An SVG file's text. The same report always gives the same bytes."""
+    style = import_extra("matplotlib.style", "study")
+    figures = import_extra("matplotlib.figure", "study")
+    compared = [c for c in report.comparisons if c.n]
+    shown = compared[:_MOST_ROWS]
+    height = _TOP + _ROW * max(1, len(shown)) + _BOTTOM
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        # The viewer draws the text with its own fonts, so a glyph that ours lacks does no harm.
+        warnings.filterwarnings("ignore", "Glyph .* missing|.*does not support .* natively")
+        figure = figures.Figure(figsize=(_WIDTH, height))
+        axes = figure.add_axes((0.04, _BOTTOM / height, 0.92, 1 - (_TOP + _BOTTOM) / height))
+        _draw_frame(axes, shown, report, len(compared))
+        for row, comparison in enumerate(shown):
+            _draw_row(axes, row, comparison)
+        svg = io.StringIO()
+        figure.savefig(svg, format="svg", metadata=_NO_METADATA)
+    text = svg.getvalue()
+    return text[text.index("<svg") :]
+
+
+def _draw_frame(axes: Any, shown: Sequence[Comparison], report: Report, total: int) -> None:
+    margin = 100 * report.plan.margin
+    ends = [100 * abs(end) for c in shown for end in c.interval or c.range or ()]
+    reach = 1.1 * max([margin, *ends])
+    axes.set(xlim=(-reach, reach), ylim=(max(1, len(shown)), 0), yticks=[])
+    if report.plan.descriptive:
+        key = "Lines: the range over single tasks."
+    else:
+        key = f"Lines: 95% intervals. Band: the margin of ±{margin:g} points."
+    if len(shown) < total:
+        key += f"\nCapped at {len(shown)} of {total:,} comparisons."
+    axes.set_xlabel(f"Difference in success, in points (first arm minus second)\n{key}")
+    if not shown:
+        axes.text(0, 0.5, "No task is scored in two compared arms.", ha="center", color=_MUTED)
+    for row in range(len(shown)):
+        axes.vlines(0, row + 0.58, row + 0.98, color=_MUTED, linewidth=0.8)
+        if not report.plan.descriptive:
+            axes.fill_between((-margin, margin), row + 0.58, row + 0.98, color="#e4e9ef", lw=0)
+
+
+def _draw_row(axes: Any, row: int, c: Comparison) -> None:
+    low, high = c.interval or c.range or (0, 0)
+    difference, colour = c.difference or 0, _COLOURS.get(c.verdict or "", _INK)
+    axes.plot((100 * low, 100 * high), (row + 0.78,) * 2, color=colour, linewidth=2)
+    axes.plot(100 * difference, row + 0.78, "o", color=colour, mfc="white" if c.control else colour)
+    name = f"{label(clip(c.model, 30))}: {clip(c.first, 18)} vs {clip(c.second, 18)}"
+    result = f"{points(difference)} ({span((low, high))}) {c.verdict or ''}".rstrip()
+    across = axes.get_yaxis_transform()
+    axes.text(0, row + 0.26, one_line(name).translate(_NOT_XML), transform=across, color=_INK)
+    axes.text(0, row + 0.51, result, transform=across, color=colour, size=8)

@@ -1,0 +1,278 @@
+"""Cells to and from CSV. The table holds everything about a cell but its transcript."""
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, get_args
+
+from barkup.analysis.cells import FAILURES, SUCCESSES, Cell, CheckStatus, Status
+from barkup.analysis.sheet import Sheet, guard, words
+from barkup.core.errors import BarkupError
+from barkup.core.wording import listing, plural, quote, suggest
+
+FORMAT_VERSION = "1"
+_VERSION_COLUMN = "barkup_format"
+_REQUIRED = ("task", "model", "arm", "outcome")
+_STATUSES = get_args(Status)
+_YES = ("true", "yes", "y", "1", "wahr", "vrai", "verdadero")
+_NO = ("false", "no", "n", "0", "falsch", "faux", "falso")
+_BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014"})
+_OUTCOMES = {
+    **{outcome: outcome for outcome in sorted(SUCCESSES | FAILURES)},
+    **dict.fromkeys((*_YES, "pass", "success", "succeeded", "ok", "correct"), "passed"),
+    **dict.fromkeys((*_NO, "fail", "failure", "incorrect", "not-recovered"), "failed"),
+    "timeout": "timed-out",
+    "crash": "crashed",
+}
+_GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \xa0\u202f])\d{3}(\1\d{3})*")
+_LARGEST = 10**15
+_MOST_NAMED = 10
+
+
+@lru_cache(maxsize=256)
+def _spelling(text: str) -> str:
+    """Words lose their case and punctuation. Other text keeps them: -1 is not 1."""
+    if re.fullmatch(r"[01][.,]0+", text):
+        return text[0]
+    return words(text) if re.fullmatch(r"[^\W\d_][\w\s,\u2010-\u2015-]*", text) else text
+
+
+def _outcome(text: str) -> str:
+    spelling = _spelling(text)
+    if spelling in _OUTCOMES:
+        return _OUTCOMES[spelling]
+    if spelling == "invalid":
+        raise ValueError(
+            'is ambiguous. Write "still-invalid" for a rejected patch, or put "invalid" in a '
+            '"status" column for a cell that must not be scored.'
+        )
+    raise ValueError(f"is unknown. {suggest(text, sorted(SUCCESSES | FAILURES))}")
+
+
+def _status(text: str) -> str:
+    if _spelling(text) not in _STATUSES:
+        raise ValueError(f"is unknown. {suggest(text, _STATUSES)}")
+    return _spelling(text)
+
+
+def _flag(text: str) -> bool:
+    if _spelling(text) not in _YES + _NO:
+        raise ValueError("must be true or false.")
+    return _spelling(text) in _YES
+
+
+def _amount(text: str) -> float:
+    bare = text.strip("$€£ \xa0")
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", bare):
+        raise ValueError("is ambiguous. Write it with a decimal point and no thousands separator.")
+    if (grouped := _GROUPED.match(bare)) and re.fullmatch(r"[.,]\d+", bare[grouped.end() :]):
+        bare = bare.replace(grouped[1], "")
+    try:
+        value = float(bare.replace(",", "."))
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < _LARGEST:
+        raise ValueError("must be a number, zero or more.")
+    return value
+
+
+def _count(text: str) -> int:
+    if text.isascii() and text.isdigit() and len(text) < 15:
+        return int(text)
+    if _GROUPED.fullmatch(text):
+        if re.fullmatch(r"\d+\.000", text):
+            raise ValueError("is ambiguous. Write it without a point.")
+        text = re.sub(r"\D", "", text)
+    if not (value := _amount(text)).is_integer():
+        raise ValueError("must be a whole number.")
+    return int(value)
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _texts(text: str) -> Sequence[str]:
+    """A JSON list of strings, or else the one item that it looks like."""
+    items = _json(text)
+    listed = isinstance(items, list) and all(isinstance(item, str) for item in items)
+    return tuple(items) if listed else (text,)
+
+
+def _checks(text: str) -> Mapping[str, str]:
+    checks, statuses = _json(text), get_args(CheckStatus)
+    if not isinstance(checks, dict) or any(status not in statuses for status in checks.values()):
+        raise ValueError(f"must be a JSON object whose values are {listing(map(quote, statuses))}.")
+    return checks
+
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    "task": str,
+    "class": str,
+    "model": str,
+    "arm": str,
+    "draw": _count,
+    "outcome": _outcome,
+    "status": _status,
+    "reason": str,
+    "cluster": str,
+    "null_task": _flag,
+    "first_outcome": _outcome,
+    "rounds": _count,
+    "order": _count,
+    "characters": _count,
+    "retry_characters": _count,
+    "input_tokens": _count,
+    "output_tokens": _count,
+    "cost": _amount,
+    "seconds": _amount,
+    "checks": _checks,
+    "citations": _texts,
+    "differences": _texts,
+}
+_FIELDS = {column: column for column in _READERS} | {"class": "fault_class"}
+
+
+def write_cells(cells: Iterable[Cell]) -> str:
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow([*_FIELDS, _VERSION_COLUMN])
+    for cell in cells:
+        writer.writerow([*(_field(getattr(cell, f)) for f in _FIELDS.values()), FORMAT_VERSION])
+    # Half of a surrogate pair, which a model can send, could not be saved.
+    return out.getvalue().encode(errors="backslashreplace").decode()
+
+
+def _field(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return guard(value)
+    if isinstance(value, int | float):
+        return str(value).lower()
+    plain = dict(value) if isinstance(value, Mapping) else list(value)
+    return json.dumps(plain, ensure_ascii=False) if plain else ""
+
+
+def read_cells(data: bytes, name: str) -> list[Cell]:
+    """Read a table made anywhere. `name` is what messages call it."""
+    sheet = Sheet(data, name, _REQUIRED)
+    places = _places(sheet)
+    rows = {
+        number: _cell(sheet, number, {column: row[place] for column, place in places.items()})
+        for number, row in sheet
+    }
+    if not rows:
+        raise BarkupError(f"{name} has a header but no rows.")
+    for field in ("model", "arm", "task", "fault_class", "cluster"):
+        rows = _one_spelling(rows, field)
+    _refuse_duplicates(rows, name)
+    return _with_task_facts(rows, sheet)
+
+
+def _places(sheet: Sheet) -> dict[str, int]:
+    names = [name.replace("-", "_") for name in sheet.header]
+    known = [column for column in (*_READERS, _VERSION_COLUMN) if column in names]
+    for column in known:
+        if names.count(column) > 1:
+            raise BarkupError(f"{sheet.name} has more than one column {quote(column)}.")
+    return {column: names.index(column) for column in known}
+
+
+def _cell(sheet: Sheet, number: int, texts: dict[str, str]) -> Cell:
+    if (version := texts.pop(_VERSION_COLUMN, "")) not in ("", FORMAT_VERSION):
+        raise sheet.fault(number, f"Format {quote(version)} needs a newer barkup.")
+    for column in _REQUIRED[:3]:
+        if not texts[column]:
+            raise sheet.fault(number, f"The {column} is blank.")
+    stated, status = _spelling(texts["outcome"]), _spelling(texts.get("status", ""))
+    if stated == status or (not status and stated in ("missing", "excluded", "abandoned")):
+        texts.update(outcome="", status=stated)
+    values = {}
+    for column, text in texts.items():
+        read = _READERS[column]
+        if not text or (read is not str and text.casefold() in _BLANKS):
+            continue
+        if read is _amount and sheet.separator == ";" and "." not in text:
+            text = text.replace(",", ".")
+        try:
+            values[_FIELDS[column]] = read(text)
+        except ValueError as error:
+            raise sheet.fault(number, f"The {column} {quote(text)} {error}") from None
+    if "outcome" not in values:
+        if values.get("status") == "scored":
+            raise sheet.fault(number, "A scored cell needs an outcome.")
+        if "status" not in values:
+            values = {"status": "missing", "reason": "The row has no outcome.", **values}
+    return Cell(**values)
+
+
+def _key(cell: Cell) -> tuple[str, str, str, int]:
+    return cell.task, cell.model, cell.arm, cell.draw
+
+
+def _one_spelling(rows: dict[int, Cell], field: str) -> dict[int, Cell]:
+    """Names that differ only in case are one name, unless the table uses them side by side."""
+    names = dict.fromkeys(filter(None, (getattr(cell, field) for cell in rows.values())))
+    first = {name.casefold(): name for name in reversed(names)}
+    if len(first) == len(names):
+        return rows
+    merged = {
+        number: replace(cell, **{field: first[name.casefold()]})
+        if (name := getattr(cell, field))
+        else cell
+        for number, cell in rows.items()
+    }
+    distinct = len({*map(_key, merged.values())}) == len({*map(_key, rows.values())})
+    return merged if distinct else rows
+
+
+def _refuse_duplicates(rows: Mapping[int, Cell], name: str) -> None:
+    seen: dict[tuple[str, str, str, int], list[int]] = {}
+    for number, cell in rows.items():
+        seen.setdefault(_key(cell), []).append(number)
+    repeats = [(key, numbers) for key, numbers in seen.items() if len(numbers) > 1]
+    if repeats:
+        lines = [
+            f"  rows {listing(map(str, numbers), 'and')}: "
+            f"task {quote(task)}, model {quote(model)}, arm {quote(arm)}, draw {draw}"
+            for (task, model, arm, draw), numbers in repeats[:_MOST_NAMED]
+        ]
+        if len(repeats) > _MOST_NAMED:
+            lines.append(f"  and {len(repeats) - _MOST_NAMED:,} more")
+        problem = (
+            f"{name} has duplicate rows for {plural(len(repeats), 'cell')}. "
+            'Remove them, or number repeated runs in a "draw" column.'
+        )
+        raise BarkupError("\n".join([problem, *lines]))
+
+
+def _with_task_facts(rows: Mapping[int, Cell], sheet: Sheet) -> list[Cell]:
+    """A class or a cluster that is written on one row of a task holds for its blank rows too."""
+    classes: dict[str, str] = {}
+    clusters: dict[str, str] = {}
+    for number, cell in rows.items():
+        if cell.fault_class:
+            classes.setdefault(cell.task, cell.fault_class)
+        if cell.cluster and clusters.setdefault(cell.task, cell.cluster) != cell.cluster:
+            raise sheet.fault(
+                number,
+                f"Task {quote(cell.task)} is in cluster {quote(cell.cluster)} here, "
+                f"but in {quote(clusters[cell.task])} above.",
+            )
+
+    def filled(cell: Cell) -> Cell:
+        fault_class, cluster = cell.fault_class or classes.get(cell.task), clusters.get(cell.task)
+        if (fault_class, cluster) == (cell.fault_class, cell.cluster):
+            return cell
+        return replace(cell, fault_class=fault_class, cluster=cluster)
+
+    return [filled(cell) for cell in rows.values()]
