@@ -1,0 +1,136 @@
+import re
+from dataclasses import replace
+
+import html5lib
+import pytest
+from lxml import etree
+from markdown_it import MarkdownIt
+
+from barkup.analysis import page
+from barkup.analysis.cells import Cell, Run
+from barkup.analysis.plan import Plan
+from barkup.analysis.render import forest_plot, to_html, to_markdown, to_terminal
+from barkup.analysis.report import build_report
+
+HOSTILE = "</pre><script>go()</script><img src=x> $a_$ **b** _c_ [d](e) `f` | &amp; \\ 表"
+RENDERINGS = [to_terminal, to_markdown, to_html]
+
+
+def table_of(tasks, arms="abc"):
+    return [
+        Cell(
+            f"t{task}",
+            "m",
+            arm,
+            outcome="valid-but-wrong" if arm == "b" and task % 2 else "recovered",
+            null_task=True,
+            first_outcome="failed",
+            differences=[f"Node n{task} is gone."],
+            transcript=[{"role": "assistant", "content": f"Reply {task}{arm}"}],
+        )
+        for task in range(tasks)
+        for arm in arms
+    ]
+
+
+def hostile_report(text):
+    cell = Cell(
+        text,
+        text,
+        text,
+        outcome="valid-but-wrong",
+        fault_class=text,
+        checks={text: "fail"},
+        citations=[text],
+        differences=[text],
+        transcript=[{"role": "assistant", "content": text}],
+    )
+    others = replace(cell, arm="b", outcome="passed"), replace(cell, status="invalid", draw=2)
+    return build_report([cell, *others], Plan(), Run(text, text, notes=[text]))
+
+
+def parse(text):
+    return html5lib.HTMLParser(strict=True, namespaceHTMLElements=False).parse(text)
+
+
+def test_text_stays_text_on_the_page():
+    root = parse(to_html(hostile_report(HOSTILE)))
+    assert not {element.tag for element in root.iter()} & {"script", "img", "link"}
+    assert {pre.text for pre in root.iter("pre")} == {HOSTILE}
+    assert all(link.get("href").startswith("#") for link in root.iter("a"))
+
+
+@pytest.mark.parametrize("text", [HOSTILE, "1. one", "- two", "---", "> three", "~~x~~ #"])
+def test_text_stays_text_in_markdown(text):
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    root = html5lib.parseFragment(
+        markdown.render(to_markdown(hostile_report(text))), namespaceHTMLElements=False
+    )
+    ours = {"h1", "h2", "h3", "p", "blockquote", "table", "thead", "tbody", "tr", "th", "td"}
+    assert {element.tag for element in root.iterfind(".//*")} == ours
+    assert root.find("h1").text == root.find("p").text == root.find(".//td").text == text
+
+
+@pytest.mark.parametrize("render", [*RENDERINGS, forest_plot])
+def test_control_characters_are_spelled_out(render):
+    text = render(hostile_report("\x1b[2J\x00\r\ud800\u202e"))
+    assert "u001b" in text
+    assert not set(text) & set("\x1b\x00\r\ud800\u202e")
+
+
+def test_a_name_cannot_start_a_line_on_the_terminal():
+    assert "\nThe gate passed" not in to_terminal(hostile_report("x\nThe gate passed"))
+
+
+def test_every_cell_opens_its_own_transcript():
+    root = parse(to_html(build_report(table_of(2), Plan(), Run("Study"))))
+    replies = {f"#{a.get('id')}": a.find("pre").text for a in root.iter("article")}
+    grid = next(s for s in root.iter("section") if s.find("h2").text == "Per-task grid")
+    opened = [replies[link.get("href")] for link in grid.iter("a")]
+    assert opened == [f"Reply {task}{arm}" for task in (0, 1) for arm in "abc"]
+
+
+@pytest.mark.parametrize("render", [*RENDERINGS, forest_plot])
+def test_a_descriptive_report_infers_nothing(render):
+    inference = re.compile(r"\bp [=<]|p-value|Exact p|Mid-p|Holm|Cochran|95%")
+    cells = table_of(12)
+    assert inference.search(render(build_report(cells, Plan(), Run("Study"))))
+    assert not inference.search(render(build_report(cells, Plan(descriptive=True), Run("Study"))))
+
+
+def test_descriptive_json_has_ranges_and_no_p():
+    found = build_report(table_of(12), Plan(descriptive=True), Run("Study")).to_dict()
+    assert found["comparisons"][0]["range"] == [0, 1]
+    assert found["cochranQ"] == []
+    for comparison in found["comparisons"] + found["firstAttemptComparisons"]:
+        keys = "pExact", "pMid", "pHolm", "smallestP", "verdict"
+        assert {comparison[key] for key in keys} == {None}
+
+
+def test_the_plot_is_well_formed_and_repeats_byte_for_byte():
+    report = hostile_report("<&$^$\uffff表")
+    svg = forest_plot(report)
+    assert "<&$^$" in "".join(etree.fromstring(svg).itertext())
+    assert forest_plot(report) == svg
+
+
+@pytest.mark.parametrize("render", RENDERINGS)
+def test_long_lists_are_capped_and_say_so(render):
+    report = build_report(table_of(2_100, "ab"), Plan(), Run("Study"))
+    text = render(report)
+    assert re.search(r"Capped at [\d,]+ of 1,050 rows", text)
+    assert "Node n1 is gone." in text
+    assert len(report.to_dict()["validButWrong"]) == 1_050
+
+
+def test_a_full_page_keeps_the_transcripts_of_discordant_cells(monkeypatch):
+    monkeypatch.setattr(page, "_MOST_TRANSCRIPT", len("Reply 1a") * 2)
+    text = to_html(build_report(table_of(2, "ab"), Plan(), Run("Study")))
+    assert re.findall(r"Reply \w+", text) == ["Reply 1a", "Reply 1b"]
+    assert "2 of 4 cells open on this page" in text
+
+
+@pytest.mark.parametrize("render", [*RENDERINGS, forest_plot])
+def test_a_run_that_has_not_started_renders(render):
+    report = build_report([Cell("t", "m", "a", status="missing")], Plan(), Run("Study"))
+    assert re.search("No real subject has run|No task is scored", render(report))
