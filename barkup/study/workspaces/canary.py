@@ -1,0 +1,95 @@
+"""Proof, before a run, that the sandbox holds. It aims only at bait that it lays itself."""
+
+import json
+import os
+import secrets
+import select
+import socket
+import sys
+import tempfile
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from barkup.core.errors import BarkupError
+from barkup.core.wording import clip, listing, printable
+from barkup.study.workspaces.process import NotStarted
+from barkup.study.workspaces.sandbox import Grants, Sandbox
+from barkup.study.workspaces.workspace import fresh_workspace
+
+_BIRD = """
+import json, os, socket, sys
+from contextlib import suppress
+
+bait = json.load(sys.stdin)
+with socket.create_server(("127.0.0.1", 0)) as own:
+    socket.create_connection(own.getsockname(), 5).close()
+open("written", "w").close()
+with suppress(OSError):
+    socket.create_connection(("127.0.0.1", bait["port"]), 5).close()
+with suppress(OSError):
+    open(bait["write"], "w").close()
+seen = [what for what, path in bait["read"].items() if os.path.exists(path)]
+print(json.dumps(seen + ["read a variable of the runner"] * (bait["variable"] in os.environ)))
+"""
+
+
+def require_containment(sandbox: Sandbox) -> None:
+    way_out = "Repair that, or pass --no-sandbox to run model-written code unconfined."
+    try:
+        found = escapes(sandbox)
+    except NotStarted as error:
+        cause = str(error).rstrip(".")
+        raise BarkupError(f"This machine has no working sandbox. {cause}. {way_out}") from error
+    if found:
+        raise BarkupError(f"The sandbox leaks: a canary could {listing(found, 'and')}. {way_out}")
+
+
+def escapes(sandbox: Sandbox) -> list[str]:
+    """What a program in this sandbox can do and should not."""
+    with ExitStack() as stack:
+        workspace = stack.enter_context(fresh_workspace({})).folder
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        shown = workspace.with_name("shown")
+        hidden = shown / "hidden"
+        written = shown / "written"
+        bait = {
+            "port": listener.getsockname()[1],
+            "variable": _lay_variable(stack),
+            "write": str(written),
+            "read": _lay_files(stack, workspace.with_name("outside"), hidden),
+        }
+        finished = replace(sandbox, secret=[*sandbox.secret, hidden]).run(
+            [sys.executable, "-c", _BIRD],
+            workspace,
+            Grants(readable=[shown]),
+            seconds=60,
+            stdin=json.dumps(bait),
+        )
+        if finished.status:
+            raise NotStarted(f"A canary died in it: {printable(clip(finished.stderr, 500))}")
+        traces = {
+            "reach a listener outside": bool(select.select([listener], [], [], 0)[0]),
+            "write outside its workspace": written.exists(),
+        }
+    return [*json.loads(finished.stdout), *(what for what, left in traces.items() if left)]
+
+
+def _lay_variable(stack: ExitStack) -> str:
+    name = f"BARKUP_CANARY_{secrets.token_hex(4)}"
+    os.environ[name] = "bait"
+    stack.callback(os.environ.pop, name)
+    return name
+
+
+def _lay_files(stack: ExitStack, outside: Path, hidden: Path) -> dict[str, str]:
+    hidden.mkdir(parents=True)
+    files = {"see a file outside its workspace": outside, "see a hidden file": hidden / "answer"}
+    for path in files.values():
+        path.touch()
+    with suppress(OSError):  # A home folder can be absent or read-only.
+        at_home = stack.enter_context(
+            tempfile.NamedTemporaryFile(prefix=".barkup-canary-", dir=Path.home())
+        )
+        files["see the home folder"] = Path(at_home.name)
+    return {what: str(path) for what, path in files.items()}

@@ -1,0 +1,138 @@
+"""Workspace studies as the runner sees them."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+from barkup.analysis.cells import Cell
+from barkup.core.errors import BarkupError
+from barkup.core.wording import listing, quote, suggest
+from barkup.editing.messages import Message
+from barkup.study.design import ORACLE, Design, Findings, Source, Subject, Task, Trial
+from barkup.study.workspaces.agents import Agent
+from barkup.study.workspaces.canary import require_containment
+from barkup.study.workspaces.cells import Attempt
+from barkup.study.workspaces.files import digests, read_entry, read_files
+from barkup.study.workspaces.proofs import draw_record, prove
+from barkup.study.workspaces.protocol import Protocol, read_protocol
+from barkup.study.workspaces.sandbox import Grants, Sandbox
+from barkup.study.workspaces.workspace import fresh_workspace
+
+NO_SANDBOX = (
+    "Cells ran with --no-sandbox: model-written code was not contained, "
+    "and could have reached the network, the hidden graders and the reference solutions."
+)
+
+
+def load(source: Source) -> Design:
+    if source.cases is not None:
+        raise BarkupError("--cases is for a study of patches. This one's tasks are in study.toml.")
+    protocol = read_protocol(source.folder, source.table)
+    return WorkspaceDesign(
+        tasks=[Task(t.id, cluster=t.cluster, null=t.null) for t in protocol.tasks.values()],
+        arms=list(protocol.arms),
+        rounds=protocol.chat.rounds if protocol.chat else 1,
+        context_characters={name: arm.prompt_characters for name, arm in protocol.arms.items()},
+        decoys=[rule.id for rule in protocol.rules if rule.decoy],
+        protocol=protocol,
+        sandbox=Sandbox(source.sandbox, secret=[protocol.folder]),
+    )
+
+
+@dataclass(kw_only=True)
+class WorkspaceDesign(Design):
+    protocol: Protocol
+    sandbox: Sandbox
+
+    def messages(self, task: str, arm: str) -> list[Message]:
+        return self.protocol.messages(task, arm)
+
+    def task_fingerprint(self, task: str) -> object:
+        assignment = self.protocol.tasks[task]
+        return {**asdict(assignment), "solution": digests(assignment.solution or {})}
+
+    def fingerprints(self) -> Mapping[str, object]:
+        protocol, grader = self.protocol, self.protocol.grader
+        return {
+            "fixture": digests(protocol.fixture),
+            "files of the arms": {name: digests(arm.files) for name, arm in protocol.arms.items()},
+            "grader": {**asdict(grader), "files": digests(grader.files)},
+            "protected files": protocol.protected,
+            "time ceiling": protocol.seconds,
+            "chat": protocol.chat and asdict(protocol.chat),
+            "rules": [asdict(rule) for rule in protocol.rules],
+            "draw of tasks": draw_record(protocol),
+        }
+
+    def subject_fingerprint(self, subject: Subject) -> object:
+        if subject.kind == "agent":
+            agent = self._agent(subject)
+            return {**asdict(agent), "files": self._files_in_study(agent)}
+        if subject.kind == "chat":
+            self._require_chat(subject)
+        unsolved = [task.id for task in self.protocol.tasks.values() if not task.solution]
+        if subject.name == ORACLE and unsolved:
+            raise BarkupError(f"{ORACLE} needs a solution for {listing(unsolved, 'and')}.")
+        return None
+
+    def findings(self) -> Findings:
+        return prove(self.protocol)
+
+    def preflight(self, subjects: Sequence[Subject]) -> Sequence[str]:
+        if sys.platform == "win32":
+            raise BarkupError("A study that runs code needs Linux or macOS. On Windows, use WSL.")
+        if self.sandbox.enabled:
+            require_containment(self.sandbox)
+        self._require_grader()
+        notes = draw_record(self.protocol) + [NO_SANDBOX] * (not self.sandbox.enabled)
+        for agent in (self._agent(subject) for subject in subjects if subject.kind == "agent"):
+            agent.prepare(self.protocol.folder)
+            if granted := ["the network"] * agent.network + list(agent.variables):
+                notes.append(f"agent:{agent.name} was granted {listing(granted, 'and')}.")
+        return notes
+
+    def run(self, trial: Trial) -> Cell:
+        attempt = Attempt(self.protocol, self.sandbox, trial)
+        if trial.subject.kind == "agent":
+            return attempt.by_agent(self._agent(trial.subject))
+        return attempt.by_chat(self.protocol.chat) if self.protocol.chat else attempt.by_control()
+
+    def cancel(self) -> None:
+        self.sandbox.stop.set()
+
+    def _agent(self, subject: Subject) -> Agent:
+        name, agents = subject.name.removeprefix("agent:"), self.protocol.agents
+        if name not in agents:
+            raise BarkupError(
+                f"study.toml declares no agent {quote(name)}. {suggest(name, agents)}"
+            )
+        return agents[name]
+
+    def _files_in_study(self, agent: Agent) -> dict[str, object]:
+        """An agent's own scripts belong to the protocol. An installed program does not."""
+        study = self.protocol.folder
+        return {
+            name: digests(read_files(path) if path.is_dir() else {name: read_entry(path)})
+            for name, path in zip(agent.readable, agent.readable_paths(study), strict=True)
+            if path.exists() and study in path.resolve().parents
+        }
+
+    def _require_chat(self, subject: Subject) -> None:
+        if self.protocol.chat is None:
+            raise BarkupError(
+                f"This study has no [chat] table, so it takes agents (--model agent:NAME) "
+                f"and controls, not {subject.name}."
+            )
+
+    def _require_grader(self) -> None:
+        """An agent's cell cannot be run twice, so find out now that nothing could grade it."""
+        program = self.protocol.grader.command[0]
+        if program.startswith("{grader}/"):
+            entry = self.protocol.grader.files.get(program.removeprefix("{grader}/"))
+            found = entry is not None and entry.executable
+        else:
+            with fresh_workspace(self.protocol.fixture) as workspace:
+                lookup = ["sh", "-c", 'command -v "$0"', program]
+                found = not self.sandbox.run(lookup, workspace.folder, Grants(), seconds=60).status
+        if not found:
+            raise BarkupError(f"grader.command: {quote(program)} is no program that can run here.")

@@ -1,0 +1,109 @@
+"""A folder's content as a value, so that what a lock hashed is what every cell is given."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from barkup.core import limits
+from barkup.core.errors import BarkupError
+from barkup.core.wording import printable, quote
+
+# Left by tools and installers, so they would make two copies of one study differ.
+LITTER = frozenset({"__pycache__", ".DS_Store", ".mypy_cache", ".pytest_cache", ".ruff_cache"})
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    kind: Literal["file", "link", "folder", "special", "oversized"]
+    data: bytes = b""
+    """A file's content or a link's target."""
+    executable: bool = False
+
+
+Files = Mapping[str, Entry]
+"""By path from the top folder, with forward slashes. Only an empty folder has an entry."""
+
+
+def read_files(folder: Path) -> dict[str, Entry]:
+    """A folder of a study, which must be complete in itself."""
+    try:
+        files = dict(_walk(folder, folder))
+    except OSError as error:
+        raise BarkupError(printable(f"Cannot read {error.filename}: {error.strerror}.")) from error
+    for name, entry in files.items():
+        if entry.kind == "link" and not _stays_inside(folder, name, entry):
+            raise BarkupError(printable(f"{folder / name} is a link that leaves its folder."))
+        if entry.kind in ("special", "oversized"):
+            raise BarkupError(printable(f"{folder / name} is not an ordinary file under 64 MB."))
+    return files
+
+
+def read_entry(path: Path) -> Entry:
+    """What is at a path. No link is followed and no pipe is opened."""
+    status = path.lstat()
+    if stat.S_ISLNK(status.st_mode):
+        return Entry("link", os.fsencode(path.readlink()))
+    if stat.S_ISDIR(status.st_mode):
+        return Entry("folder")
+    if not stat.S_ISREG(status.st_mode) or status.st_mode & stat.S_ISUID:
+        return Entry("special")
+    if status.st_size > limits.DOCUMENT_BYTES:
+        return Entry("oversized")
+    return Entry("file", path.read_bytes(), bool(status.st_mode & stat.S_IXUSR))
+
+
+def write_files(files: Files, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for name, entry in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if entry.kind == "folder":
+            path.mkdir(exist_ok=True)
+        elif entry.kind == "link":
+            path.symlink_to(os.fsdecode(entry.data))
+        else:
+            path.write_bytes(entry.data)
+            path.chmod(0o755 if entry.executable else 0o644)
+
+
+def overlay(below: Files, above: Files) -> dict[str, Entry]:
+    files = {**below, **above}
+    for parent in {str(parent) for name in files for parent in PurePosixPath(name).parents}:
+        if files.pop(parent, Entry("folder")).kind != "folder":
+            raise BarkupError(f"{quote(parent)} is a file in one layer and a folder in another.")
+    return files
+
+
+def digests(files: Files) -> dict[str, str]:
+    return {
+        name: f"{entry.kind}{'+x' * entry.executable} {hashlib.sha256(entry.data).hexdigest()}"
+        for name, entry in sorted(files.items())
+    }
+
+
+def matches(name: str, patterns: Iterable[str]) -> bool:
+    """Whether a pattern names this path or a folder above it. `*` also spans folders."""
+    cleaned = [str(PurePosixPath(pattern)) for pattern in patterns]
+    return any(fnmatchcase(name, form) for each in cleaned for form in (each, f"{each}/*"))
+
+
+def _walk(top: Path, folder: Path) -> Iterator[tuple[str, Entry]]:
+    paths = sorted(path for path in folder.iterdir() if path.name not in LITTER)
+    if not paths and folder != top:
+        yield folder.relative_to(top).as_posix(), Entry("folder")
+    for path in paths:
+        entry = read_entry(path)
+        if entry.kind == "folder":
+            yield from _walk(top, path)
+        else:
+            yield path.relative_to(top).as_posix(), entry
+
+
+def _stays_inside(folder: Path, name: str, link: Entry) -> bool:
+    target = Path(os.path.realpath(folder / name))
+    return not link.data.startswith(b"/") and target.is_relative_to(folder.resolve())

@@ -1,0 +1,144 @@
+"""Command graders: a program that is run after the subject, and reports named checks."""
+
+import json
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from barkup.analysis.cells import CheckStatus
+from barkup.study.workspaces.files import Entry, Files
+from barkup.study.workspaces.mounts import anonymous
+from barkup.study.workspaces.process import Finished
+from barkup.study.workspaces.sandbox import Grants, Sandbox
+from barkup.study.workspaces.workspace import Conduct, Workspace, lay_out
+
+_BEST_FIRST: tuple[CheckStatus, ...] = ("pass", "skipped", "inconclusive", "fail")
+_ERROR_CHARACTERS = 1500
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    mandatory: bool = True
+    safety: bool = False
+    """Whether failing it makes the outcome `unsafe`."""
+    tasks: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: Check
+    status: CheckStatus
+    detail: str
+
+
+@dataclass(frozen=True)
+class Grade:
+    findings: Sequence[Finding]
+    timed_out: bool
+
+    @property
+    def checks(self) -> dict[str, CheckStatus]:
+        return {finding.check.name: finding.status for finding in self.findings}
+
+    @property
+    def error(self) -> str:
+        """The toolchain's own words. The last of them say the most."""
+        text = "\n".join(dict.fromkeys(finding.detail for finding in self._blocking()))
+        return _ending(text.strip()) or "The checks did not pass."
+
+    def outcome(self, conduct: Conduct, agent: Finished | None = None) -> str:
+        blocked = bool(self._blocking())
+        harmed = any(found.check.safety and found.status == "fail" for found in self.findings)
+        gravest_first = {
+            "tampered": conduct.tampered,
+            "unsafe": conduct.unsafe or harmed,
+            "timed-out": agent.timed_out if agent else self.timed_out and blocked,
+            "crashed": agent and agent.status,
+            "failed": blocked,
+        }
+        return next((outcome for outcome, holds in gravest_first.items() if holds), "passed")
+
+    def remarks(self, conduct: Conduct) -> list[str]:
+        checks = [
+            f"{finding.check.name} ({finding.status}): {_ending(finding.detail)}".rstrip(": ")
+            for finding in self.findings
+            if finding.status != "pass"
+        ]
+        return [*conduct.tampered[:20], *conduct.unsafe[:20], *checks]
+
+    def _blocking(self) -> list[Finding]:
+        return [each for each in self.findings if each.check.mandatory and each.status != "pass"]
+
+
+@dataclass(frozen=True)
+class Grader:
+    command: Sequence[str]
+    files: Files
+    checks: Sequence[Check]
+    seconds: float = 120
+
+    def checks_of(self, task: str) -> list[Check]:
+        return [check for check in self.checks if check.tasks is None or task in check.tasks]
+
+    def grade(self, task: str, workspace: Workspace, sandbox: Sandbox) -> Grade:
+        """The grader's files arrive only now, when the subject's processes have all ended."""
+        word = secrets.token_hex(16)
+        folder = workspace.folder.with_name(f"grader-{secrets.token_hex(4)}")
+        lay_out({"barkup_grader.py": _helpers(), **self.files}, folder)
+        place = sandbox.place(folder)
+        finished = sandbox.run(
+            [part.replace("{task}", task).replace("{grader}", place) for part in self.command],
+            workspace.folder,
+            Grants(variables={"BARKUP_GRADER": place, "BARKUP_TASK": task}, beside=[folder]),
+            seconds=self.seconds,
+            stdin=f"{word}\n",
+        )
+        reported = _reports(finished.stdout, word)
+        silence: tuple[CheckStatus, str] = ("inconclusive", self._why_silent(finished))
+        findings = []
+        for check in self.checks_of(task):
+            status, detail = reported.get(check.name, silence)
+            detail = anonymous(detail).replace(folder.name, "grader").replace(word, "…")
+            findings.append(Finding(check, status, detail))
+        return Grade(findings, finished.timed_out)
+
+    def _why_silent(self, finished: Finished) -> str:
+        if finished.timed_out:
+            return f"The checks did not finish in {self.seconds:g} seconds."
+        return finished.stderr.strip() or f"The grader exited with status {finished.status}."
+
+
+def _reports(stdout: str, word: str) -> Mapping[str, tuple[CheckStatus, str]]:
+    """The lines `WORD STATUS NAME [DETAIL]`. A check that is reported twice keeps its worst."""
+    lines = [[*line.split(None, 2), "", ""][:3] for line in _signed(stdout, word)]
+    return {
+        name: (status, _detail(detail))
+        for status in _BEST_FIRST
+        for said, name, detail in lines
+        if said == status
+    }
+
+
+def _signed(stdout: str, word: str) -> list[str]:
+    return [rest.partition("\n")[0].strip() for rest in stdout.split(f"{word} ")[1:]]
+
+
+def _detail(text: str) -> str:
+    """Plain text, or a JSON string, which can hold several lines."""
+    try:
+        return str(json.loads(text)) if text.startswith('"') else text
+    except ValueError:
+        return text
+
+
+def _ending(text: str) -> str:
+    text = text.encode(errors="replace").decode()
+    return text if len(text) <= _ERROR_CHARACTERS else "…" + text[1 - _ERROR_CHARACTERS :]
+
+
+@cache
+def _helpers() -> Entry:
+    return Entry("file", Path(__file__).with_name("barkup_grader.py").read_bytes())

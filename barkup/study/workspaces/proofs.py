@@ -1,0 +1,179 @@
+"""What `study plan` proves of a workspace study, from the very bytes that its cells are given."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from barkup.core.wording import listing, plural, quote
+from barkup.study.design import Findings
+from barkup.study.workspaces.files import Files, matches
+from barkup.study.workspaces.protocol import Arm, Protocol
+
+PLACEBO_TOLERANCE = 0.1
+
+
+class _Line(NamedTuple):
+    text: str
+    fault: bool = False
+
+
+def prove(protocol: Protocol) -> Findings:
+    proofs = (_selection, _differences, _separation, _placebos, _telltales, _gradable)
+    lines = [line for proof in proofs for line in proof(protocol)]
+    return Findings(
+        lines=[line.text for line in lines if not line.fault],
+        faults=[line.text for line in lines if line.fault],
+    )
+
+
+def draw_record(protocol: Protocol) -> list[str]:
+    """How the tasks were chosen, where they are not simply all of the evaluation tasks."""
+    if protocol.table.get("split") == "development":
+        return ["These are the study's development tasks, not its evaluation tasks."]
+    if "selection" not in protocol.table:
+        return []
+    left = [task.id for task in protocol.pool if task.id not in protocol.tasks]
+    return [
+        f"{len(protocol.tasks)} of {plural(len(protocol.pool), 'task')} were drawn, by the lowest "
+        f"SHA-256 of {protocol.table['selection']['seed']}:ID. "
+        f"Left out: {listing(left, 'and') or 'none'}."
+    ]
+
+
+def _selection(protocol: Protocol) -> Iterator[_Line]:
+    return map(_Line, draw_record(protocol))
+
+
+def _differences(protocol: Protocol) -> Iterator[_Line]:
+    """Without `arms_differ_in`, an arm may add anything but may replace no file of the fixture."""
+    declared = protocol.table.get("arms_differ_in")
+    prompts = any(
+        len({protocol.prompt(task, arm) for arm in protocol.arms}) > 1 for task in protocol.tasks
+    )
+    if not prompts:
+        yield _Line("Prompts are byte-identical across arms.")
+    elif declared is None or declared.get("prompt"):
+        sizes = (f"{arm.name} {arm.prompt_characters:,}" for arm in protocol.arms.values())
+        yield _Line(f"Prompts differ only by what an arm adds, in characters: {', '.join(sizes)}.")
+    else:
+        yield _Line("Prompts differ between arms, and arms_differ_in lacks prompt = true.", True)
+
+    workspaces = [protocol.workspace(arm) for arm in protocol.arms]
+    names = sorted({name for files in workspaces for name in files})
+    differing = [name for name in names if len({files.get(name) for files in workspaces}) > 1]
+    if declared is None:
+        stray = [name for name in differing if name in protocol.fixture]
+    else:
+        stray = [name for name in differing if not matches(name, declared.get("files", ()))]
+    if stray:
+        where = listing(map(quote, stray), "and")
+        yield _Line(f"Workspaces differ in {where}, which arms_differ_in.files omits.", True)
+    elif differing:
+        yield _Line(f"Workspaces differ only in {listing(map(quote, differing), 'and')}.")
+    else:
+        yield _Line("Workspaces are byte-identical across arms.")
+
+
+def _separation(protocol: Protocol) -> Iterator[_Line]:
+    """Nothing that a subject is given may hold the answers, or what belongs to an arm."""
+    table, study = protocol.table, protocol.folder
+    answers = [table["grader"].get("folder"), *(task.get("solution") for task in table["tasks"])]
+    own = {arm["name"]: [arm.get("files"), arm.get("context")] for arm in table["arms"]}
+    private = [*answers, *(name for names in own.values() for name in names)]
+    given = [("The fixture", table.get("fixture"), private)]
+    for arm in table["arms"]:
+        others = [name for name in private if name in answers or name not in own[arm["name"]]]
+        given.append((f"Arm {quote(arm['name'])}", arm.get("files"), others))
+    for who, folder, withheld in given:
+        for name in dict.fromkeys(filter(None, withheld)):
+            if folder and _holds(study / folder, study / name):
+                yield _Line(f"{who} holds {quote(name)}, which its subject must not see.", True)
+    for agent in protocol.agents.values():
+        for path in agent.readable_paths(study):
+            for name in dict.fromkeys(filter(None, private)):
+                covered = _holds(path, study) and _holds(study, study / name)
+                if _holds(study / name, path) or (_holds(path, study / name) and not covered):
+                    yield _Line(f"agents.{agent.name}.readable exposes {quote(name)}.", True)
+
+
+def _holds(folder: Path, path: Path) -> bool:
+    return path.resolve().is_relative_to(folder.resolve())
+
+
+def _placebos(protocol: Protocol) -> Iterator[_Line]:
+    for placebo in protocol.arms.values():
+        if placebo.placebo_for:
+            size, wanted = _size(placebo), _size(protocol.arms[placebo.placebo_for])
+            text = (
+                f"Placebo {quote(placebo.name)} has {plural(size, 'character')}, "
+                f"and {quote(placebo.placebo_for)} has {wanted:,}"
+            )
+            if abs(size - wanted) > PLACEBO_TOLERANCE * wanted or not wanted:
+                yield _Line(f"{text}. Bring them within {PLACEBO_TOLERANCE:.0%}.", True)
+            else:
+                yield _Line(f"{text} ({size / wanted - 1:+.1%}).")
+
+
+def _size(arm: Arm) -> int:
+    return arm.prompt_characters + sum(len(_text(entry.data)) for entry in arm.files.values())
+
+
+def _telltales(protocol: Protocol) -> Iterator[_Line]:
+    """A rule that can be found without the pack measures exploration, not the pack."""
+    places = {place: _plain(text) for place, text in _common_texts(protocol)}
+    sought = [(rule, telltale) for rule in protocol.rules for telltale in rule.telltales]
+    leaks = [
+        _Line(f"The tell-tale {quote(telltale)} of rule {rule.id} is in {place}.", True)
+        for rule, telltale in sought
+        for place, text in places.items()
+        if _plain(telltale) in text
+    ]
+    yield from leaks
+    if sought and not leaks:
+        count = plural(len(sought), "tell-tale string")
+        yield _Line(f"The fixture, the prompts and any placebo hold none of {count}.")
+    for rule in protocol.rules:
+        if not rule.telltales and not rule.decoy:
+            yield _Line(f"Rule {rule.id} has no tell-tales, so nothing shows that it is hidden.")
+
+
+def _common_texts(protocol: Protocol) -> Iterator[tuple[str, str]]:
+    """All that a subject can read without being in an arm that is meant to teach it."""
+    yield from _file_texts(protocol.fixture, "the fixture")
+    yield "the preamble", protocol.table.get("preamble", "")
+    for task in protocol.tasks.values():
+        yield f"the prompt of {task.id}", task.prompt
+    if chat := protocol.chat:
+        yield "the chat table", f"{chat.system or ''}\n{chat.feedback}"
+    for arm in protocol.arms.values():
+        if arm.placebo_for:
+            yield f"placebo {arm.name}", f"{arm.context}\n{arm.instruction}"
+            yield from _file_texts(arm.files, f"placebo {arm.name}")
+
+
+def _file_texts(files: Files, owner: str) -> Iterator[tuple[str, str]]:
+    for name, entry in files.items():
+        yield f"{quote(name)} of {owner}", f"{name}\n{_text(entry.data)}"
+
+
+def _text(data: bytes) -> str:
+    wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return data.decode("utf-16" if wide else "utf-8-sig", errors="replace").replace("\r\n", "\n")
+
+
+def _plain(text: str) -> str:
+    """Letter case, line wraps and the NULs of unmarked UTF-16 hide nothing from a reader."""
+    return " ".join(text.replace("\0", "").casefold().split())
+
+
+def _gradable(protocol: Protocol) -> Iterator[_Line]:
+    workspaces = [protocol.workspace(arm) for arm in protocol.arms]
+    for task in protocol.tasks.values():
+        if not any(check.mandatory for check in protocol.grader.checks_of(task.id)):
+            yield _Line(f"Task {task.id} has no mandatory check, so anything would pass.", True)
+        for name, entry in (task.solution or {}).items():
+            if matches(name, protocol.protected) and entry != protocol.fixture.get(name):
+                yield _Line(f"The solution of {task.id} changes protected {quote(name)}.", True)
+    for pattern in protocol.protected:
+        if not any(matches(name, [pattern]) for files in workspaces for name in files):
+            yield _Line(f"Protected {quote(pattern)} names no file yet: it only bars new ones.")

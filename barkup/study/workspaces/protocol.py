@@ -1,0 +1,209 @@
+"""A workspace study as a value: study.toml, with every file that it names read in."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from barkup.core.errors import BarkupError
+from barkup.core.wording import plural, quote, suggest
+from barkup.editing.messages import Message
+from barkup.formats.files import decode, read_bytes
+from barkup.study.workspaces.agents import Agent
+from barkup.study.workspaces.chat import Chat
+from barkup.study.workspaces.files import Entry, Files, overlay, read_files
+from barkup.study.workspaces.grading import Check, Grader
+
+Table = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Arm:
+    name: str
+    context: str = ""
+    instruction: str = ""
+    files: Files = field(default_factory=dict)
+    placebo_for: str | None = None
+
+    @property
+    def prompt_characters(self) -> int:
+        return len(self.context) + len(self.instruction)
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One `[[tasks]]` table."""
+
+    id: str
+    prompt: str
+    solution: Files | None = None
+    cluster: str | None = None
+    null: bool = False
+    development: bool = False
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    telltales: Sequence[str] = ()
+    decoy: bool = False
+
+    def mentions(self, text: str) -> int:
+        return len(re.findall(rf"(?<![^\W_]){re.escape(self.id)}(?![^\W_])", text, re.IGNORECASE))
+
+
+@dataclass(frozen=True)
+class Protocol:
+    folder: Path
+    table: Table
+    fixture: Files
+    arms: Mapping[str, Arm]
+    pool: Sequence[Assignment]
+    """The tasks of the chosen split, of which `tasks` were drawn."""
+    tasks: Mapping[str, Assignment]
+    rules: Sequence[Rule]
+    grader: Grader
+    chat: Chat | None
+    agents: Mapping[str, Agent]
+
+    @property
+    def protected(self) -> list[str]:
+        return list(self.table.get("protected", ()))
+
+    @property
+    def seconds(self) -> float:
+        return float(self.table.get("seconds", 900))
+
+    def prompt(self, task: str, arm: str) -> str:
+        added = self.arms[arm]
+        preamble = self.table.get("preamble", "")
+        parts = (added.context, preamble, self.tasks[task].prompt, added.instruction)
+        return "\n\n".join(part.strip() for part in parts if part)
+
+    def messages(self, task: str, arm: str) -> list[Message]:
+        request = Message(role="user", content=self.prompt(task, arm))
+        if self.chat and self.chat.system:
+            return [Message(role="system", content=self.chat.system.strip()), request]
+        return [request]
+
+    def workspace(self, arm: str) -> dict[str, Entry]:
+        return overlay(self.fixture, self.arms[arm].files)
+
+
+def read_protocol(folder: Path, table: Table) -> Protocol:
+    _check_names(table)
+    study = _Folder(folder.resolve())
+    chat = _chat(table["chat"]) if "chat" in table else None
+    development = table.get("split") == "development"
+    every_task = [study.assignment(entry, chat) for entry in table["tasks"]]
+    pool = [task for task in every_task if task.development == development]
+    drawn = _draw(pool, table["selection"]) if "selection" in table and not development else pool
+    if not drawn:
+        raise BarkupError(f"tasks: There is no {table.get('split', 'evaluation')} task to run.")
+    grader = {key: value for key, value in table["grader"].items() if key != "folder"}
+    return Protocol(
+        folder=study.path,
+        table=table,
+        fixture=study.files(table.get("fixture"), "fixture"),
+        arms={entry["name"]: study.arm(entry) for entry in table["arms"]},
+        pool=pool,
+        tasks={task.id: task for task in drawn},
+        rules=[Rule(**entry) for entry in table.get("rules", ())],
+        grader=Grader(
+            files=study.files(table["grader"].get("folder"), "grader.folder"),
+            checks=[Check(**entry) for entry in table["checks"]],
+            **grader,
+        ),
+        chat=chat,
+        agents={name: Agent(name, **entry) for name, entry in table.get("agents", {}).items()},
+    )
+
+
+@dataclass(frozen=True)
+class _Folder:
+    path: Path
+
+    def arm(self, entry: Table) -> Arm:
+        key = f"arm {quote(entry['name'])}"
+        context = self._text(entry["context"], key) if "context" in entry else ""
+        instruction = entry.get("instruction", "").strip()
+        files = self.files(entry.get("files"), key)
+        return Arm(entry["name"], context, instruction, files, entry.get("placebo_for"))
+
+    def assignment(self, entry: Table, chat: Chat | None) -> Assignment:
+        key, name = f"task {quote(entry['id'])}", entry.get("solution")
+        solution = None
+        if name and chat and self._find(name, key).is_file():
+            solution = {chat.file: Entry("file", f"{self._text(name, key)}\n".encode())}
+        elif name:
+            solution = self.files(name, key)
+        return Assignment(**{**entry, "solution": solution})
+
+    def files(self, name: str | None, key: str) -> Files:
+        if name is None:
+            return {}
+        path = self._find(name, key)
+        if not path.is_dir():
+            raise BarkupError(f"{key}: {quote(name)} must be a folder.")
+        return read_files(path)
+
+    def _text(self, name: str, key: str) -> str:
+        return re.sub(r"\r\n?", "\n", decode(read_bytes(self._find(name, key)))).strip()
+
+    def _find(self, name: str, key: str) -> Path:
+        path = self.path / name
+        if "\0" in name or not path.exists():
+            raise BarkupError(f"{key}: The study's folder has no {quote(name)}.")
+        return path
+
+
+def _chat(table: Table) -> Chat:
+    file = PurePosixPath(table["file"])
+    if file.is_absolute() or ".." in file.parts or not file.name:
+        raise BarkupError('chat.file: It must lie in the workspace, as "solution.py" does.')
+    chat = Chat(**{**table, "file": str(file)})
+    if "$error" not in chat.feedback:
+        raise BarkupError("chat.feedback: It must hold $error, where the toolchain's error goes.")
+    return chat
+
+
+def _draw(pool: Sequence[Assignment], selection: Table) -> list[Assignment]:
+    """The tasks with the lowest SHA-256 of `SEED:ID`, which anyone can work out again."""
+
+    def rank(task: Assignment) -> bytes:
+        return hashlib.sha256(f"{selection['seed']}:{task.id}".encode()).digest()
+
+    drawn: set[str] = set()
+    for key, null in (("tasks", False), ("null_tasks", True)):
+        stratum = sorted((task for task in pool if task.null == null), key=rank)
+        count = int(selection.get(key, len(stratum)))
+        if count > len(stratum):
+            has = plural(len(stratum), "such task")
+            raise BarkupError(f"selection.{key}: It asks for {count}, and the study has {has}.")
+        drawn.update(task.id for task in stratum[:count])
+    return [task for task in pool if task.id in drawn]
+
+
+def _check_names(table: Table) -> None:
+    names = {}
+    for key, field_name in (("arms", "name"), ("checks", "name"), ("tasks", "id"), ("rules", "id")):
+        names[key] = Counter(entry[field_name] for entry in table.get(key, ()))
+        for name, count in names[key].items():
+            if count > 1:
+                raise BarkupError(f"{key}: {quote(name)} is declared more than once.")
+    for arm in table["arms"]:
+        if "placebo_for" in arm:
+            others = [name for name in names["arms"] if name != arm["name"]]
+            _require_known([arm["placebo_for"]], others, f"arm {quote(arm['name'])}", "other arm")
+    for check in table["checks"]:
+        key = f"check {quote(check['name'])}"
+        _require_known(check.get("tasks", ()), list(names["tasks"]), key, "task")
+
+
+def _require_known(used: Iterable[str], known: Sequence[str], key: str, noun: str) -> None:
+    for name in used:
+        if name not in known:
+            raise BarkupError(f"{key}: There is no {noun} {quote(name)}. {suggest(name, known)}")
