@@ -69,7 +69,7 @@ class Literal:
                 container[key] = self._value()
         return root
 
-    def peek(self) -> str:
+    def _peek(self) -> str:
         """Move past space and comments to the next character."""
         while True:
             self.at = _end(_SPACE, self.text, self.at)
@@ -80,7 +80,7 @@ class Literal:
 
     def _skip(self, comment: re.Match[str]) -> None:
         start, self.at = comment.span()
-        if _ELISION.search(comment[0]):
+        if admits_omission(comment[0]):
             raise elided(start)
         # In "the "#1" pick", what looks like a comment is the rest of the string.
         opened, closed = self.last_string
@@ -90,7 +90,7 @@ class Literal:
         self.notes["Ignored comments."] = None
 
     def _take(self, character: str) -> bool:
-        found = self.peek() == character
+        found = self._peek() == character
         self.at += found
         return found
 
@@ -108,7 +108,7 @@ class Literal:
         return True
 
     def _key(self, fields: dict[str, Any]) -> str:
-        quoted, start = self.peek() in _STRINGS, self.at
+        quoted, start = self._peek() in _STRINGS, self.at
         key = self._string() if quoted else self._bare_key()
         if not self._take(":"):
             raise self._expected('":"')
@@ -130,7 +130,7 @@ class Literal:
 
     def _value(self) -> Any:
         """A scalar, or an empty container for `read` to fill."""
-        character = self.peek()
+        character = self._peek()
         if character in _STRINGS:
             return self._string()
         if character not in ("[", "{"):
@@ -198,12 +198,16 @@ class Literal:
 
     def _hint(self, found: str) -> str:
         opened, closed = self.last_string
-        gap = self.at - closed
-        if opened >= 0 and (gap == 0 or (gap == 1 and found not in "\"'")) and found not in "]}":
+        follows_string = opened >= 0 and not self.text[closed : self.at].strip(" ")
+        if follows_string and found not in ":]}" and (closed == self.at or found not in "\"'"):
             mark = self.text[opened]
             return f"If the quote before it is part of the text, escape the quote: \\{mark}."
         default = 'Put text in double quotes, and escape a quote inside it: \\".'
         return next((hint for marks, hint in _HINTS.items() if found in marks), default)
+
+
+def admits_omission(comment: str) -> bool:
+    return bool(_ELISION.search(comment))
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int) -> int:

@@ -12,7 +12,7 @@ from barkup.editing.reply.literal import Literal
 
 _REASONING = (
     r"(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|analysis|scratch_?pad"
-    r"|(?:inner_|internal_)?monologue|chain[_-]of[_-]thought|thought_process|draft)"
+    r"|(?:inner_|internal_)?monologue|chain[_-]of[_-]thought|thought_process)"
 )
 _ENDS_REASONING = (
     rf"[<\[◁]/(?P<ended>{_REASONING})\s?[>\]▷]|<\|end_(?:of_)?(?:thought|thinking)\|>"
@@ -21,6 +21,7 @@ _ENDS_REASONING = (
 _PATCH_KEY = r"""\b(?:op|ops|operations?|action|patch)\\?["'”]?\s{0,9}:"""
 _MARKS = {
     "quoted": r"""(?P<mark>["'`])(?:[\[\]{}]|</?\w{1,20}>)(?P=mark)""",
+    "mentioned": r"(?<=\w )</?\w{1,20}> (?:tag|element|block|marker|section|node)s?\b",
     "reasoning": rf"<(?P<begun>{_REASONING})(?:\s[^<>]{{0,200}})?>|(?-i:\[THINK\])|◁think▷"
     r"|<\|(?:begin_of_thought|start_thinking)\|>|<\|channel\|>analysis",
     "answer": _ENDS_REASONING,

@@ -7,22 +7,28 @@ from typing import Any
 
 from barkup.core.wording import quote
 from barkup.editing.reply.escapes import check_escapes
-from barkup.editing.reply.faults import Fault, cut_short, elided, too_deep
-from barkup.editing.reply.literal import Literal
-from barkup.editing.reply.scan import Answer, Piece, lead_in, scan, stands_alone, starts_block
+from barkup.editing.reply.faults import Fault, cut_short, elided
+from barkup.editing.reply.literal import admits_omission
+from barkup.editing.reply.scan import Piece, lead_in, scan, stands_alone, starts_block
 from barkup.editing.reply.shapes import (
-    PATCH_KEYS,
     holds_envelopes,
     is_operation,
     is_patch,
     is_wrapper_key,
+    names_patch,
 )
 
 _WRAPPERS = 12
+_NEARBY = 200
+_SURE_KEYS = ("operations", "ops", "patch")
 _Notes = tuple[str, ...]
 _LINE = re.compile(r"[^\r\n]*")
 _BETWEEN_LINES = re.compile(r"(?:[\s,]++|(?://|#)[^\r\n]*+[\r\n])*+")
-_INTRODUCES_PATCH = re.compile(r"(?::|\bpatch(?: is)?)[\s*`]*$", re.IGNORECASE)
+_COMMENT_AFTER = re.compile(r"[\s,]*+((?://|/\*|#(?=[^\r\n]*+\s*+(?:[{`~]|\Z)))[^\r\n]*+)")
+_INTRODUCTION = re.compile(
+    r"\b(?:patch|operation|change|edit|nothing)[^:]*(?::|\bis)[\s*`]*$", re.IGNORECASE
+)
+_SENTENCE_END = re.compile(r"[`*. \t]*+(?:[\r\n]|\Z)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +50,7 @@ class Findings:
 def search(text: str) -> Findings:
     """Raises `Refusal` if anything that was meant as a patch is broken or unfinished."""
     findings = Findings()
-    findings.candidates = list(_Search(text, findings, 0).candidates(()))
+    findings.candidates = _Search(text, findings, 0).candidates(())
     return findings
 
 
@@ -53,7 +59,8 @@ class _Search:
 
     def __init__(self, text: str, findings: Findings, depth: int) -> None:
         self.text, self.findings, self.depth = text, findings, depth
-        self.answer: Answer = scan(text)
+        self.answer = scan(text)
+        self.margins = len(text) - len(text.lstrip()), len(text.rstrip())
         findings.had_reasoning |= self.answer.had_reasoning
 
     def candidates(self, notes: _Notes) -> list[Candidate]:
@@ -97,11 +104,17 @@ class _Search:
         return (
             self.text[last.start] == self.text[piece.start] == "{"
             and bool(_BETWEEN_LINES.fullmatch(self.text, last.end, piece.start))
-            and (starts_block(self.text, first.start) or self._is_introduced(first))
+            and (
+                starts_block(self.text, first.start)
+                or lead_in(self.text, first.start).endswith(":")
+            )
         )
 
     def _is_introduced(self, piece: Piece) -> bool:
-        return bool(_INTRODUCES_PATCH.search(lead_in(self.text, piece.start)[-20:]))
+        return bool(
+            _SENTENCE_END.match(self.text, piece.end)
+            and _INTRODUCTION.search(lead_in(self.text, piece.start))
+        )
 
     def _in_run(self, run: list[Piece], outer: _Notes) -> list[Candidate]:
         first = run[0]
@@ -113,14 +126,14 @@ class _Search:
             found = [] if first.broken else self._in_piece(first)
         if not found:
             return []
+        if fault := next((piece.fault for piece in run if piece.fault), None):
+            if any(candidate.sure for candidate in found):
+                raise fault
+            return []
         for piece in run:
-            if piece.fault and any(candidate.sure for candidate in found):
-                raise piece.fault
-            if piece.fault:
-                return []
             check_escapes(self.text, piece.start, piece.end)
-        if is_operation(first.value):
-            self._check_last_line(run[-1])
+        if any(is_operation(piece.value) for piece in run):
+            self._check_lines(run)
         notes = (*outer, *self._setting(run), *(note for piece in run for note in piece.notes))
         return [Candidate(one.operations, notes + one.notes, one.sure) for one in found]
 
@@ -142,7 +155,7 @@ class _Search:
         elif is_operation(value):
             yield Candidate([value], (*notes, "Read a lone operation as a patch."))
         elif depth > _WRAPPERS:
-            raise too_deep()
+            return
         elif isinstance(value, str):
             inner = _Search(value, self.findings, depth + 1)
             yield from inner.candidates((*notes, "Decoded the patch from a string."))
@@ -158,8 +171,8 @@ class _Search:
             return
         notes = (*notes, f"Unwrapped {quote(key)}.")
         found = list(self._unwrap(item, notes, depth))
-        if not found and isinstance(item, list):
-            found = [Candidate(item, notes, sure=key.lower() in PATCH_KEYS)]
+        if not found and isinstance(item, list) and names_patch(key):
+            found = [Candidate(item, notes, sure=key.lower() in _SURE_KEYS)]
         yield from found
 
     def _setting(self, run: list[Piece]) -> Iterator[str]:
@@ -167,20 +180,20 @@ class _Search:
             yield "Skipped the reasoning."
         if run[0].fence is not None:
             yield "Took the patch from a code fence."
-        elif run[0].start or run[-1].end < len(self.text):
+        elif run[0].start > self.margins[0] or run[-1].end < self.margins[1]:
             yield "Ignored the text around the patch."
 
-    def _check_last_line(self, last: Piece) -> None:
-        """Operations outside an array have no bracket to show that they have ended."""
-        rest = Literal(self.text, last.end)
-        nearby = self.text[last.end : last.end + 200].lstrip()
-        if nearby.startswith(("//", "/*")) or (last.fence is not None and nearby.startswith("#")):
-            rest.peek()
-        if nearby.lstrip(", \t\r\n").startswith(("...", "…")):
-            raise elided(last.end)
-        if nearby.rstrip() == "," or (
-            last.fence is not None and last.fence == self.answer.open_fence
-        ):
+    def _check_lines(self, run: list[Piece]) -> None:
+        """Operations outside an array have no bracket to show that they have all come."""
+        for piece in run:
+            after = self.text[piece.end : piece.end + _NEARBY]
+            comment = _COMMENT_AFTER.match(after)
+            dots = after.lstrip(", \t\r\n").startswith(("...", "…"))
+            if dots or (comment and admits_omission(comment[1])):
+                raise elided(piece.end)
+        last = run[-1]
+        in_open_fence = last.fence is not None and last.fence == self.answer.open_fence
+        if in_open_fence or self.text[last.end : last.end + _NEARBY].strip() == ",":
             raise cut_short("a list of operations", last.end)
 
     def _check_ending(self, last: list[Piece]) -> None:

@@ -3,15 +3,12 @@
 import re
 from typing import Any
 
-PATCH_KEYS = frozenset({"operations", "ops", "patch"})
-_WRAPPER_WORDS = frozenset(
-    """
-    action answer arg argument body call candidate change choice command content data edit final
-    function input item json message modification mutation op operation output param parameter part
-    patch patche payload response result step text tool update use
-    """.split()  # noqa: SIM905
+_PATCH_WORDS = "action|change|command|edit|modification|mutation|op|operation|patch|step|update"
+_ENVELOPE_WORDS = (
+    "answer|arg|argument|body|call|candidate|choice|content|data|final|function|input|item|json"
+    "|list|message|output|param|parameter|part|payload|response|result|text|tool|use"
 )
-_FIELDS = frozenset({"key", "value", "valueJson", "node", "before", "after", "parentId", "find"})
+_FIELDS = frozenset({"key", "value", "valueJson", "before", "after", "parentId", "find"})
 
 
 def is_operation(value: Any) -> bool:
@@ -22,17 +19,25 @@ def is_operation(value: Any) -> bool:
         return True
     named = any(isinstance(value.get(key), str) for key in ("operation", "action"))
     has_target = "id" in value or "node" in value
-    return has_target and (named or not _FIELDS.isdisjoint(value.keys() - {"node"}))
+    return has_target and (named or not _FIELDS.isdisjoint(value))
 
 
 def is_patch(value: Any) -> bool:
     return isinstance(value, list) and any(map(is_operation, value))
 
 
+def names_patch(key: str) -> bool:
+    return _ends_in(key, _PATCH_WORDS)
+
+
 def is_wrapper_key(key: str) -> bool:
+    return _ends_in(key, f"{_PATCH_WORDS}|{_ENVELOPE_WORDS}")
+
+
+def _ends_in(key: str, nouns: str) -> bool:
     """Goes by the last word, so `tool_calls`, `functionCall` and `anchored-patch` all count."""
     words = re.findall("[A-Z]?[a-z]+|[A-Z]+", key[-40:])
-    return bool(words) and words[-1].lower().removesuffix("s") in _WRAPPER_WORDS
+    return bool(words and re.fullmatch(f"(?:{nouns})(?:e?s)?", words[-1].lower()))
 
 
 def holds_envelopes(items: list[Any]) -> bool:

@@ -1,0 +1,38 @@
+"""Fuzz the reply reader: `pip install atheris`, then `python fuzz/reply.py -max_total_time=120`."""
+
+import json
+import sys
+
+import atheris
+
+with atheris.instrument_imports(include=["barkup.editing.reply"]):
+    from barkup.editing.reply import read_reply, search  # noqa: F401 (or it would load too late)
+
+# Coverage cannot see inside a regular expression, so high bytes stand for whole tokens.
+TOKENS = [
+    *('{"op":"remove","id":7}', '{"op":"insert","node":', '{"op":"set-attribute","value":'),
+    *('{"operations":', '"attributes":', '"children":', '{"key":"k",', '"valueJson":', '"op"'),
+    *("```", "```json\n", "~~~", "<think>", "</think>", "[THINK]", "NEED-INFO:", "patch: "),
+    *("null", "True", "NaN", "1e999", "//", "/*", "*/", "...", '"[{\\"', "\\u", "\\U0010", "\\x"),
+    *("\ufeff", "\ud800", "\u2028", "\u0130", "\u017f", "\u0663", "“", "$\\to$"),
+]
+
+
+def check(data: bytes) -> None:
+    text = "".join(chr(byte) if byte < 128 else TOKENS[byte % len(TOKENS)] for byte in data)
+    for strict in (False, True):
+        reading = read_reply(text, strict=strict)
+        assert (reading.operations is None) == bool(reading.issues)
+        for issue in reading.issues:
+            issue.message.encode()
+
+    patch = [{"op": "set-attribute", "id": "a", "key": "k", "value": text}]
+    source = json.dumps(patch)
+    reading = read_reply(f"Here it is:\n```json\n{source}\n```")
+    assert reading.operations == patch or reading.issues[0].reason == "suspect-escape"
+    assert read_reply(source[: sum(data) % len(source)]).operations is None
+
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, check)
+    atheris.Fuzz()
