@@ -9,6 +9,10 @@ from barkup.analysis import stats
 from barkup.analysis.layout import Layout, Measure, is_control, success
 from barkup.analysis.plan import Plan
 from barkup.analysis.signflip import sign_flip
+from barkup.core.errors import BarkupError
+from barkup.core.wording import plural
+
+_MOST_COMPARISONS = 10_000
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,13 @@ class Omnibus:
 
 def compare_all(layout: Layout, plan: Plan, measure: Measure = success) -> list[Comparison]:
     """Every planned comparison on every model. Those on real models are one family for Holm."""
+    arms, models = len(layout.arms), len(layout.models)
+    pairs = math.comb(arms, 2) if plan.comparisons is None else len(plan.comparisons)
+    if pairs * models > _MOST_COMPARISONS:
+        raise BarkupError(
+            f"{plural(arms, 'arm')} on {plural(models, 'model')} make {pairs * models:,} "
+            f"comparisons, and a report holds at most {_MOST_COMPARISONS:,}."
+        )
     found = [
         compare(layout, plan, model, first, second, measure)
         for model in layout.models

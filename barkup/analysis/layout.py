@@ -48,12 +48,12 @@ def group(cells: Iterable[Cell], key: Callable[[Cell], str]) -> dict[str, list[C
 
 
 class Layout:
-    """Models and arms keep the order in which they first appear."""
+    """Models and arms keep the order in which they first appear, but controls come last."""
 
     def __init__(self, cells: Sequence[Cell]) -> None:
         _check(cells)
         self.cells = cells
-        self.models = list(dict.fromkeys(cell.model for cell in cells))
+        self.models = sorted(dict.fromkeys(cell.model for cell in cells), key=is_control)
         self.arms = list(dict.fromkeys(cell.arm for cell in cells))
         self.null_tasks = {cell.task for cell in cells if cell.null_task}
         self._clusters = {cell.task: cell.cluster for cell in cells if cell.cluster}

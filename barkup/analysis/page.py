@@ -16,7 +16,7 @@ from barkup.core.wording import clip, printable
 
 _LIMITS = Limits(rows=1_000, tables=60, grid_cells=6_000)
 _MOST_OPENED = 8_000
-_MOST_TRANSCRIPT = 16_000_000  # characters on one page
+_MOST_TRANSCRIPT = 12_000_000  # characters on one page
 _LONGEST_TEXT = 100_000
 
 

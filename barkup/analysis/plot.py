@@ -13,8 +13,8 @@ from barkup.core.errors import import_extra
 from barkup.core.wording import clip
 
 _MOST_ROWS = 60
-_WIDTH, _ROW, _TOP, _BOTTOM = 5.6, 0.5, 0.1, 0.85  # inches
-_INK, _MUTED = "#1f2933", "#52606d"
+_WIDTH, _ROW, _TOP, _BOTTOM = 5.2, 0.62, 0.05, 0.75  # inches
+_INK, _MUTED, _WASH = "#1f2933", "#52606d", "#dfe4ea"
 _COLOURS = {"different": "#0b62b0", "equivalent": "#1b7a4b", "inconclusive": "#9a5b00"}
 _STYLE = {
     "svg.hashsalt": "barkup",
@@ -66,9 +66,10 @@ def _draw_frame(axes: Any, shown: Sequence[Comparison], report: Report, total: i
     if not shown:
         axes.text(0, 0.5, "No task is scored in two compared arms.", ha="center", color=_MUTED)
     for row in range(len(shown)):
-        axes.vlines(0, row + 0.58, row + 0.98, color=_MUTED, linewidth=0.8)
+        axes.axhline(row, color=_WASH, linewidth=0.8)
+        axes.vlines(0, row + 0.6, row + 0.96, color=_MUTED, linewidth=0.8)
         if not report.plan.descriptive:
-            axes.fill_between((-margin, margin), row + 0.58, row + 0.98, color="#e4e9ef", lw=0)
+            axes.fill_between((-margin, margin), row + 0.6, row + 0.96, color=_WASH, lw=0)
 
 
 def _draw_row(axes: Any, row: int, c: Comparison) -> None:
@@ -76,8 +77,8 @@ def _draw_row(axes: Any, row: int, c: Comparison) -> None:
     difference, colour = c.difference or 0, _COLOURS.get(c.verdict or "", _INK)
     axes.plot((100 * low, 100 * high), (row + 0.78,) * 2, color=colour, linewidth=2)
     axes.plot(100 * difference, row + 0.78, "o", color=colour, mfc="white" if c.control else colour)
-    name = f"{label(clip(c.model, 30))}: {clip(c.first, 18)} vs {clip(c.second, 18)}"
+    name = f"{label(clip(c.model, 36))}: {clip(c.first, 16)} vs {clip(c.second, 16)}"
     result = f"{points(difference)} ({span((low, high))}) {c.verdict or ''}".rstrip()
     across = axes.get_yaxis_transform()
-    axes.text(0, row + 0.26, one_line(name).translate(_NOT_XML), transform=across, color=_INK)
+    axes.text(0, row + 0.28, one_line(name).translate(_NOT_XML), transform=across, color=_INK)
     axes.text(0, row + 0.51, result, transform=across, color=colour, size=8)

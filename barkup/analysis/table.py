@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, get_args
+from unicodedata import normalize
 
 from barkup.analysis.cells import FAILURES, SUCCESSES, Cell, CheckStatus, Status
 from barkup.analysis.sheet import Sheet, guard, words
@@ -219,14 +220,18 @@ def _key(cell: Cell) -> tuple[str, str, str, int]:
     return cell.task, cell.model, cell.arm, cell.draw
 
 
+def _folded(name: str) -> str:
+    return normalize("NFKC", name).casefold()
+
+
 def _one_spelling(rows: dict[int, Cell], field: str) -> dict[int, Cell]:
     """Names that differ only in case are one name, unless the table uses them side by side."""
     names = dict.fromkeys(filter(None, (getattr(cell, field) for cell in rows.values())))
-    first = {name.casefold(): name for name in reversed(names)}
+    first = {_folded(name): name for name in reversed(names)}
     if len(first) == len(names):
         return rows
     merged = {
-        number: replace(cell, **{field: first[name.casefold()]})
+        number: replace(cell, **{field: first[_folded(name)]})
         if (name := getattr(cell, field))
         else cell
         for number, cell in rows.items()

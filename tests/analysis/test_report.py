@@ -222,6 +222,7 @@ def test_components_citations_and_order():
     [
         (arm("a", "1") * 2, {}, "twice"),
         ([Cell("t", "m", "a", outcome="pased")], {}, 'Did you mean "passed"'),
+        ([cell for name in range(150) for cell in arm(str(name), "1")], {}, "11,175 comparisons"),
         (win(), {"margin": 5}, "margin must be a fraction"),
         (win(), {"alpha": float("nan")}, "Alpha must be a fraction"),
     ],
