@@ -1,0 +1,138 @@
+"""The commands that write a run's folder: lock and run."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from barkup.cli.study import shared
+from barkup.cli.study.shared import given, show, show_json, tell
+from barkup.core.wording import listing, plural
+
+if TYPE_CHECKING:
+    from barkup.study.runner import Sitting
+
+HALTED = 3
+INTERRUPTED = 130
+RESUME = "Nothing finished is lost. The same command resumes."
+
+Out = Annotated[Path, Option("--out", "-o", metavar="DIR", help="The run's folder.")]
+Amend = Annotated[
+    str | None, Option(metavar="REASON", help="Accept what differs from the lock, on the record.")
+]
+
+
+def lock(
+    name: shared.StudyName,
+    out: Out,
+    models: shared.Models = None,
+    cases: shared.Cases = None,
+    temperature: shared.Temperature = None,
+    max_tokens: shared.MaxTokens = None,
+    amend: Amend = None,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Register a study's tasks, prompts, models, gate and predictions before it runs."""
+    from barkup.study.lock import LOCK_FILE
+    from barkup.study.protocol import load_study
+    from barkup.study.registration import register
+
+    sampling = given(temperature=temperature, max_tokens=max_tokens)
+    written = register(load_study(name, cases=cases), models or (), out, sampling, amend)
+    if as_json:
+        show_json({"digest": written.digest, "registered": written.registered})
+    else:
+        show(written.digest)
+    tell(f"Locked. Commit {out / LOCK_FILE}, or publish its digest, before you run.")
+
+
+def run(
+    name: shared.StudyName,
+    out: Out,
+    models: shared.Models = None,
+    base_url: Annotated[
+        str | None, Option(metavar="URL", help="The server of openai: or anthropic: models.")
+    ] = None,
+    cases: shared.Cases = None,
+    concurrency: Annotated[
+        int | None,
+        Option(min=1, max=1024, metavar="N", help="Cells at once: 1, or a cluster's threads."),
+    ] = None,
+    limit: Annotated[
+        int | None, Option(min=0, metavar="N", help="Stop after this many more cells.")
+    ] = None,
+    budget_tokens: Annotated[
+        int | None, Option(min=0, metavar="N", help="A cap on the whole run's tokens.")
+    ] = None,
+    budget_cost: Annotated[
+        float | None, Option(metavar="AMOUNT", help="A cap on the whole run's cost.")
+    ] = None,
+    prices: shared.Prices = None,
+    temperature: shared.Temperature = None,
+    max_tokens: shared.MaxTokens = None,
+    timeout: Annotated[float, Option(metavar="SECONDS", help="For each attempt at a call.")] = 300,
+    retries: Annotated[int, Option(min=0, metavar="N", help="After a provider's failure.")] = 4,
+    amend: Amend = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run the cells on this Dask cluster.")
+    ] = None,
+    no_sandbox: Annotated[
+        bool, Option("--no-sandbox", help="Run model-written code uncontained, on the record.")
+    ] = False,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Run a study's cells. The same command resumes it, and never repeats a finished cell.
+
+    Example: barkup study run feedback-arms --model ollama:llama3.2 --out runs/llama
+    """
+    from barkup.cli.study.progress import watching
+    from barkup.study.budget import Budget
+    from barkup.study.folder import Halt
+    from barkup.study.protocol import load_study
+    from barkup.study.runner import Options, run_study
+
+    study = load_study(name, cases=cases, sandbox=not no_sandbox)
+    options = Options(
+        models=models or (),
+        sampling=given(temperature=temperature, max_tokens=max_tokens),
+        amend=amend,
+        budget=Budget.of(study.table, budget_tokens, budget_cost, prices or ()),
+        limit=limit,
+        concurrency=concurrency,
+        base_url=base_url,
+        timeout=timeout,
+        retries=retries,
+        scheduler=scheduler,
+    )
+    try:
+        with watching() as watcher:
+            sitting = run_study(study, out, options, watcher)
+    except Halt as halt:
+        tell(f"{halt} {RESUME}")
+        raise Exit(HALTED) from None
+    if as_json:
+        show_json({"digest": sitting.lock.digest, "ran": sitting.ran, "statuses": sitting.statuses})
+    _conclude(sitting, out)
+
+
+def _conclude(sitting: "Sitting", out: Path) -> None:
+    from barkup.models import ProviderError
+    from barkup.study.folder import Halt
+
+    statuses, cause = sitting.statuses, sitting.stop_cause
+    counts = listing((f"{count:,} {status}" for status, count in statuses.items()), "and")
+    tell(f"Ran {plural(sitting.ran, 'cell')}. Of {statuses.total():,} in all: {counts}.")
+    if isinstance(cause, KeyboardInterrupt):
+        tell(f"Interrupted. {RESUME}")
+        raise Exit(INTERRUPTED)
+    if isinstance(cause, Halt | ProviderError):
+        tell(f"{cause}\n{RESUME}")
+        raise Exit(HALTED)
+    if cause:
+        raise cause
+    for reason, count in sitting.invalid_reasons.most_common(3):
+        tell(f"{plural(count, 'cell')} not scored: {reason}")
+    if sitting.invalid_reasons:
+        tell("They count against no model. The same command tries them again.")
+        raise Exit(HALTED)
+    tell(f"See the results with: barkup study report {out}")

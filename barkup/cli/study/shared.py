@@ -1,0 +1,60 @@
+"""The options and the printing that several of the study commands share."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from barkup.core.wording import printable
+
+StudyName = Annotated[
+    str, Argument(metavar="STUDY", help="A study's folder, or the name of a shipped study.")
+]
+RunFolder = Annotated[Path, Argument(metavar="DIR", help="A run's folder.")]
+Models = Annotated[
+    list[str] | None,
+    Option(
+        "--model",
+        metavar="NAME",
+        help="provider:name, agent:NAME, control:oracle or control:echo. Repeatable.",
+    ),
+]
+Cases = Annotated[
+    Path | None, Option(metavar="FILE", help="Cases, or plain tasks, in place of the study's own.")
+]
+Temperature = Annotated[
+    str | None, Option(metavar="NUMBER|none", help="In place of the study's own.")
+]
+MaxTokens = Annotated[
+    int | None, Option(min=1, metavar="N", help="The longest reply, in place of the study's own.")
+]
+Prices = Annotated[
+    list[str] | None,
+    Option("--price", metavar="MODEL=INPUT,OUTPUT", help="For a million tokens. Repeatable."),
+]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def write_out(text: str) -> None:
+    """As UTF-8 whatever the locale, and with the line ends that the text has."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
+    sys.stdout.buffer.flush()
+
+
+def show(*lines: str) -> None:
+    write_out("".join(f"{printable(line)}\n" for line in lines))
+
+
+def show_json(value: object) -> None:
+    write_out(json.dumps(value) + "\n")
+
+
+def tell(text: str) -> None:
+    print(printable(text), file=sys.stderr)

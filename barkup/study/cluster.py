@@ -1,0 +1,197 @@
+"""Cells on a Dask cluster.
+
+A worker runs the design, and sends each call and start back to the driver's desk. So keys never
+leave the driver, and when Dask runs a task for the second time, its finished calls are answered
+from the journal and its second start is refused.
+"""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing, suppress
+from dataclasses import asdict, dataclass
+from typing import Any
+from uuid import uuid4
+
+from barkup.analysis.cells import Cell
+from barkup.core.errors import BarkupError, import_extra
+from barkup.core.wording import quote
+from barkup.editing.messages import Message, Reply
+from barkup.study.design import Design, InvalidCell, Source, Subject
+from barkup.study.folder import Halt
+from barkup.study.hashing import digest
+from barkup.study.protocol import build_design
+from barkup.study.terms import Key, Terms, design_terms
+from barkup.study.trial import Desk, Stopped, run_trial
+
+CONNECT_SECONDS = 10
+FIRST_PAUSE, LONGEST_PAUSE = 0.005, 0.25
+
+distributed = import_extra("distributed", "cluster")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What a worker needs to rebuild the design, and to know that it is the locked one."""
+
+    sitting: str
+    source: Source
+    subjects: Sequence[Subject]
+    expected: str
+
+
+class Mailbox:
+    """A queue on the scheduler, for JSON data."""
+
+    def __init__(self, name: str, client: Any) -> None:
+        self.name = name
+        self._queue = distributed.Queue(name, client=client)
+
+    def put(self, letter: object) -> None:
+        self._queue.put(json.dumps(letter))
+
+    def take(self, until: Callable[[], bool]) -> list[Any]:
+        """The next letters, or none once it is no use waiting."""
+        pause = FIRST_PAUSE
+        while not (letters := self._queue.get(batch=True)) and not until():
+            time.sleep(pause)
+            pause = min(2 * pause, LONGEST_PAUSE)
+        return list(map(json.loads, letters))
+
+    def close(self) -> None:
+        self._queue.close()
+
+
+class Cluster:
+    """The driver's side. `run` is called from one thread for each cell in flight."""
+
+    def __init__(
+        self, address: str, source: Source, subjects: Sequence[Subject], terms: Terms
+    ) -> None:
+        expected = digest({"settings": terms["settings"], "tasks": terms["tasks"]})
+        self._recipe = Recipe(uuid4().hex, source, subjects, expected)
+        self._client = _connect(address)
+        self.slots: int = sum(self._client.nthreads().values())
+
+    def preflight(self) -> Sequence[str]:
+        by_worker = self._client.run(_check_worker, self._recipe, on_error="return")
+        for worker, answer in by_worker.items():
+            if isinstance(answer, Exception):
+                raise BarkupError(f"The worker at {worker} cannot run this study: {answer}")
+        return list(dict.fromkeys(note for notes in by_worker.values() for note in notes))
+
+    def run(self, key: Key, desk: Desk) -> Cell:
+        try:
+            return self._serve(key, desk)
+        except (distributed.KilledWorker, CancelledError, OSError, RuntimeError) as error:
+            if self._client.status != "running":
+                raise Halt("The connection to the Dask scheduler was lost.") from None
+            raise InvalidCell(f"The cluster lost this cell ({type(error).__name__}).") from None
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError):
+                self._client.run(_end_sitting, self._recipe.sitting, on_error="ignore")
+        self._client.close()
+
+    def _serve(self, key: Key, desk: Desk) -> Cell:
+        name = f"barkup-{uuid4().hex}"
+        with closing(Mailbox(name, self._client)) as inbox:
+            future = self._client.submit(_run_on_worker, self._recipe, key, name, key=name)
+            try:
+                while requests := inbox.take(until=future.done):
+                    for request in requests:
+                        self._answer(key, desk, **request)
+                cell: Cell = future.result()
+                return cell
+            finally:
+                future.release()
+
+    def _answer(self, key: Key, desk: Desk, sender: str, call: list[Any] | None) -> None:
+        """Where the desk refuses, no answer goes back: the worker sees its task cancelled."""
+        answer = None
+        if call is None:
+            desk.start(key)
+        else:
+            answer = asdict(desk.ask(key, *call))
+        with closing(Mailbox(sender, self._client)) as outbox:
+            outbox.put(answer)
+
+
+def _connect(address: str) -> Any:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise Halt(f"Cannot reach a Dask scheduler at {quote(address)}: {error}") from None
+    try:
+        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except TimeoutError:
+        client.close()
+        raise Halt(f"The Dask scheduler at {quote(address)} has no workers.") from None
+    return client
+
+
+class _RemoteDesk:
+    """The worker's side, for one attempt at one task."""
+
+    def __init__(self, task: str) -> None:
+        self._task = task
+        self._worker = distributed.get_worker()
+        self._client = distributed.get_client()
+
+    def ask(self, key: Key, number: int, sent: Sequence[Message], stand_in: str | None) -> Reply:
+        return Reply(**self._request([number, sent, stand_in]))
+
+    def start(self, key: Key) -> None:
+        self._request(None)
+
+    def _request(self, call: list[Any] | None) -> Any:
+        with (
+            closing(Mailbox(self._task, self._client)) as driver,
+            closing(Mailbox(f"barkup-{uuid4().hex}", self._client)) as inbox,
+        ):
+            driver.put({"sender": inbox.name, "call": call})
+            for answer in inbox.take(until=self._cancelled):
+                return answer
+        raise Stopped
+
+    def _cancelled(self) -> bool:
+        task = self._worker.state.tasks.get(self._task)
+        return task is None or task.state == "cancelled"
+
+
+_designs: dict[str, tuple[Design, Sequence[str]]] = {}
+_building = threading.Lock()
+
+
+def _rebuild(recipe: Recipe) -> tuple[Design, Sequence[str]]:
+    """Once a sitting on each worker, also on one that joins late."""
+    with _building:
+        if recipe.sitting not in _designs:
+            design = build_design(recipe.source)
+            if digest(design_terms(design)) != recipe.expected:
+                raise BarkupError("Its copy of the study, or of barkup, differs from the driver's.")
+            _designs[recipe.sitting] = design, design.preflight(recipe.subjects)
+        return _designs[recipe.sitting]
+
+
+async def _check_worker(recipe: Recipe) -> list[str]:
+    """On a thread, since a worker whose event loop is busy is taken for dead."""
+    import asyncio
+
+    _, notes = await asyncio.to_thread(_rebuild, recipe)
+    return list(notes)
+
+
+def _run_on_worker(recipe: Recipe, key: Sequence[Any], task: str) -> Cell:
+    design, _ = _rebuild(recipe)
+    return run_trial(design, Key(*key), _RemoteDesk(task))
+
+
+def _end_sitting(sitting: str) -> None:
+    if built := _designs.pop(sitting, None):
+        built[0].cancel()

@@ -1,0 +1,116 @@
+"""Threads that take cells from a schedule, run them and hand the results to the ledger."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from barkup.analysis.cells import Cell
+from barkup.models import ProviderError
+from barkup.study.design import InvalidCell
+from barkup.study.folder import Halt
+from barkup.study.ledger import Ledger
+from barkup.study.terms import Key
+from barkup.study.trial import Desk, Stopped
+
+MOST_FAILURES_IN_A_ROW = 10
+
+Executor = Callable[[Key, Desk], Cell]
+
+
+class Job(NamedTuple):
+    key: Key
+    order: int
+
+
+class Schedule:
+    """A thread runs a group's arms one after another, because servers cache their common prefix.
+
+    With `shareable`, a thread that would otherwise stand idle helps with another's group.
+    """
+
+    def __init__(self, groups: Iterable[Sequence[Job]], *, shareable: bool) -> None:
+        self._waiting = deque(groups)
+        self._shareable = shareable
+        self._taken: dict[int, deque[Job]] = {}
+        self._mutex = threading.Lock()
+
+    def jobs(self, thread: int) -> Iterator[Job]:
+        while job := self._take(thread):
+            yield job
+
+    def _take(self, thread: int) -> Job | None:
+        with self._mutex:
+            if not self._taken.get(thread) and self._waiting:
+                self._taken[thread] = deque(self._waiting.popleft())
+            group = self._taken.get(thread)
+            if not group and self._shareable:
+                group = max(self._taken.values(), key=len, default=None)
+            return group.popleft() if group else None
+
+
+class Crew:
+    """The threads are daemons, so that a call which hangs cannot hold up an exit."""
+
+    def __init__(
+        self, schedule: Schedule, execute: Executor, ledger: Ledger, on_cell: Callable[[], None]
+    ) -> None:
+        self._schedule = schedule
+        self._execute = execute
+        self._ledger = ledger
+        self._on_cell = on_cell
+        self._failures_in_a_row = 0
+        self._ends: list[threading.Event] = []
+
+    def start(self, threads: int) -> None:
+        for number in range(threads):
+            ended = threading.Event()
+            threading.Thread(target=self._work, args=(number, ended), daemon=True).start()
+            self._ends.append(ended)
+
+    def wait(self, seconds: float | None = None) -> None:
+        # Not `join`, which after a Ctrl-C can take a running thread for a finished one.
+        deadline = None if seconds is None else time.monotonic() + seconds
+        for ended in self._ends:
+            while not ended.wait(0.2):
+                if deadline is not None and time.monotonic() > deadline:
+                    return
+
+    @property
+    def busy(self) -> bool:
+        return not all(ended.is_set() for ended in self._ends)
+
+    def _work(self, number: int, ended: threading.Event) -> None:
+        try:
+            for job in self._schedule.jobs(number):
+                if self._ledger.stop_cause:
+                    break
+                self._ledger.finish(job.key, job.order, self._run(job.key))
+                self._on_cell()
+        except Stopped:
+            pass
+        except Exception as error:
+            self._ledger.stop(error)
+        finally:
+            ended.set()
+
+    def _run(self, key: Key) -> Cell:
+        try:
+            cell = self._execute(key, self._ledger)
+        except Stopped:
+            raise
+        except Exception as error:
+            self._weigh(error)
+            return Cell(*key, status="invalid", reason=str(error) or type(error).__name__)
+        self._failures_in_a_row = 0
+        return cell
+
+    def _weigh(self, error: Exception) -> None:
+        """Stop the run if the cells to come would fail in the same way."""
+        self._failures_in_a_row += 1
+        if not isinstance(error, InvalidCell | ProviderError) or getattr(error, "halts", False):
+            self._ledger.stop(error)
+        elif self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+            summary = f"{MOST_FAILURES_IN_A_ROW} cells in a row could not be scored."
+            self._ledger.stop(Halt(f"{summary} The last: {error}"))

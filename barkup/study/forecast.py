@@ -1,0 +1,131 @@
+"""`study plan`: what a study would send, cost and be able to show. It calls no model."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from barkup.analysis.power import sensitivity
+from barkup.core.errors import BarkupError
+from barkup.core.wording import plural, quote, suggest
+from barkup.editing.messages import Message
+from barkup.study.budget import Budget, estimate_tokens
+from barkup.study.design import Findings, Subject
+from barkup.study.history import count_characters
+from barkup.study.protocol import Study
+from barkup.study.subjects import sampling_for
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """For one chat model, from first-round prompts alone to every round at its longest."""
+
+    model: str
+    input_tokens: tuple[int, int]
+    output_tokens: tuple[int, int]
+    cost: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Forecast:
+    study: Study
+    models: Sequence[str]
+    """Empty when none was named. The counts are then for one model."""
+    cells: int
+    task: str
+    messages: Mapping[str, Sequence[Message]]
+    """By arm, for `task`."""
+    characters: Mapping[str, int]
+    """By arm, in the opening messages of all tasks and draws, for one model."""
+    estimates: Sequence[Estimate]
+    findings: Findings
+    sensitivity: Sequence[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        design = self.study.design
+        estimates = [
+            {
+                "model": each.model,
+                "inputTokens": each.input_tokens,
+                "outputTokens": each.output_tokens,
+                "cost": each.cost,
+            }
+            for each in self.estimates
+        ]
+        return {
+            "title": self.study.title,
+            "tasks": len(design.tasks),
+            "arms": design.arms,
+            "draws": self.study.draws,
+            "rounds": design.rounds,
+            "models": self.models,
+            "cells": self.cells,
+            "characters": self.characters,
+            "estimates": estimates,
+            "findings": self.findings.lines,
+            "faults": self.findings.faults,
+            "sensitivity": self.sensitivity,
+            "task": self.task,
+            "messages": self.messages,
+        }
+
+
+def forecast(
+    study: Study,
+    subjects: Sequence[Subject],
+    budget: Budget,
+    sampling: Mapping[str, Any],
+    task: str | None = None,
+) -> Forecast:
+    design = study.design
+    names = [each.id for each in design.tasks]
+    if task is not None and task not in names:
+        raise BarkupError(f"There is no task {quote(task)}. {suggest(task, names)}")
+    for subject in subjects:
+        design.subject_fingerprint(subject)
+    characters = {
+        arm: study.draws * sum(count_characters(design.messages(name, arm)) for name in names)
+        for arm in design.arms
+    }
+    chat = [each.name for each in subjects if each.kind == "chat"] if subjects else ["one model"]
+    shown = task or names[0]
+    return Forecast(
+        study,
+        models=[subject.name for subject in subjects],
+        cells=study.count_cells(max(1, len(subjects))),
+        task=shown,
+        messages={arm: design.messages(shown, arm) for arm in design.arms},
+        characters=characters,
+        estimates=[_estimate(study, m, sum(characters.values()), budget, sampling) for m in chat],
+        findings=design.findings(),
+        sensitivity=list(_sensitivity(study, subjects)),
+    )
+
+
+def _estimate(
+    study: Study, model: str, characters: int, budget: Budget, sampling: Mapping[str, Any]
+) -> Estimate:
+    cells, rounds = study.count_cells(1), study.design.rounds
+    longest = sampling_for(model, study.table, sampling).max_tokens
+    opening = estimate_tokens(characters)
+    resent_replies = cells * longest * rounds * (rounds - 1) // 2
+    sent, received = (opening, rounds * opening + resent_replies), (0, cells * rounds * longest)
+    price = budget.prices.get(model)
+    cost = (price.of(sent[0], received[0]), price.of(sent[1], received[1])) if price else None
+    return Estimate(model, sent, received, cost)
+
+
+def _sensitivity(study: Study, subjects: Sequence[Subject]) -> Iterator[str]:
+    plan, tasks = study.plan, study.design.tasks
+    if plan.descriptive:
+        yield "The analysis is descriptive: it runs no test and makes no claim beyond these tasks."
+        return
+    units = len({(task.cluster, None if task.cluster else task.id) for task in tasks})
+    if units < len(tasks):
+        yield f"Tasks in one cluster count once, so {len(tasks):,} tasks count as {units:,}."
+    if study.draws > 1:
+        yield "Draws are averaged within a task and add no tasks. The figures below are for one."
+    yield from sensitivity(units, plan.alpha, plan.margin)
+    real = sum(subject.kind != "control" for subject in subjects)
+    if plan.gate and plan.gate.models > (real if subjects else 1):
+        needed = f"The gate must hold on {plural(plan.gate.models, 'real model')}"
+        yield f"{needed}, so with {real} it cannot pass." if subjects else f"{needed}."

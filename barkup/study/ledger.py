@@ -1,0 +1,183 @@
+"""The driver's books. Every call, start and result passes through here into the journal."""
+
+import re
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from barkup.analysis.cells import Cell
+from barkup.editing.messages import Message, Reply
+from barkup.study.budget import Budget, Spend, estimate_tokens
+from barkup.study.design import InvalidCell
+from barkup.study.folder import Halt
+from barkup.study.history import Exchange, History, count_characters, start_event
+from barkup.study.journal import Event, Journal
+from barkup.study.subjects import CONTROLS
+from barkup.study.terms import Key, Terms
+from barkup.study.trial import Stopped
+
+Caller = Callable[[Sequence[Message]], Reply]
+
+
+class Ledger:
+    """The `Desk` of a run, safe to share between threads."""
+
+    def __init__(
+        self,
+        journal: Journal,
+        history: History,
+        terms: Terms,
+        budget: Budget,
+        models: Mapping[str, Caller],
+    ) -> None:
+        self.history = history
+        self.stop_cause: BaseException | None = None
+        self._journal = journal
+        self._terms = terms
+        self._budget = budget
+        self._models = models
+        self._changed = threading.Condition()
+        self._in_flight: dict[Key, Spend] = {}
+        self._shut = False
+
+    def stop(self, cause: BaseException) -> None:
+        """Start nothing more. What is under way may still finish and be recorded."""
+        with self._changed:
+            self.stop_cause = self.stop_cause or cause
+            self._changed.notify_all()
+
+    def shut(self) -> None:
+        """Record nothing more, since the cells that are still running are about to be ended."""
+        with self._changed:
+            self._shut = True
+
+    def ask(self, key: Key, number: int, sent: Sequence[Message], stand_in: str | None) -> Reply:
+        answered = self.history.exchanges.get(key, ())
+        if number <= len(answered):
+            return answered[number - 1].reply
+        if key.model in CONTROLS:
+            exchange = Exchange(sent, Reply(stand_in or ""))
+            self._record(lambda: self.history.exchange_events(key, number, exchange))
+            return exchange.reply
+        longest = self._terms["models"][key.model]["maxTokens"]
+        with self._admitted(key, Spend(estimate_tokens(count_characters(sent)), longest)):
+            began = time.monotonic()
+            reply = self._models[key.model](sent)
+            cost = self._budget.price(key.model, reply.input_tokens, reply.output_tokens)
+            exchange = Exchange(sent, reply, cost, round(time.monotonic() - began, 3))
+            self._record(lambda: self.history.exchange_events(key, number, exchange))
+        self._sync()
+        return reply
+
+    def start(self, key: Key) -> None:
+        with self._changed:
+            if key in self.history.started:
+                raise InvalidCell("The worker was lost after the subject had started.")
+            self._check_running()
+            self._record(lambda: [start_event(key)])
+        self._sync()
+
+    def finish(self, key: Key, order: int, cell: Cell) -> None:
+        """Record a cell's result, with what its calls measured."""
+        exchanges = self.history.exchanges.get(key, ())
+        measures = {
+            name: value
+            for name, value in self._measures(key, cell, exchanges).items()
+            if getattr(cell, name) is None
+        }
+        seconds = round((cell.seconds or 0.0) + sum(each.seconds for each in exchanges), 3)
+        cell = replace(cell, **measures, order=order, seconds=seconds)
+        if exchanges:
+            cell = replace(cell, transcript=_as_sent(cell.transcript, exchanges[-1]))
+        if cell.status == "invalid" and key in self.history.started:
+            cell = replace(cell, status="abandoned")
+        if cell.reason:
+            cell = replace(cell, reason=without_local_paths(cell.reason))
+        self._record(lambda: self.history.result_events(key, cell))
+        if key in self.history.started:  # any other result can be worked out again
+            self._sync()
+
+    def _measures(self, key: Key, cell: Cell, exchanges: Sequence[Exchange]) -> dict[str, Any]:
+        if not exchanges:
+            return {"cost": self._budget.price(key.model, cell.input_tokens, cell.output_tokens)}
+        return {
+            "rounds": len(exchanges),
+            "characters": sum(each.characters for each in exchanges),
+            "retry_characters": sum(each.characters for each in exchanges[1:]),
+            "input_tokens": _total(each.reply.input_tokens for each in exchanges),
+            "output_tokens": _total(each.reply.output_tokens for each in exchanges),
+            "cost": _total(each.cost for each in exchanges),
+        }
+
+    @contextmanager
+    def _admitted(self, key: Key, at_most: Spend) -> Iterator[None]:
+        """Near a cap, calls go one at a time, so that it is passed by one call at most."""
+        with self._changed:
+            self._check_running()
+            while self._in_flight and self._exhausted(self._in_flight):
+                self._changed.wait()
+                self._check_running()
+            self._in_flight[key] = at_most
+        try:
+            yield
+        finally:
+            with self._changed:
+                del self._in_flight[key]
+                self._changed.notify_all()
+
+    def _exhausted(self, promised: Mapping[Key, Spend]) -> str | None:
+        held = [(key.model, spend) for key, spend in promised.items()]
+        return self._budget.exhausted_by([*self.history.spent.items(), *held])
+
+    def _check_running(self) -> None:
+        if spent := self._exhausted({}):
+            self.stop(Halt(spent))
+        if self.stop_cause or self._journal.failure:
+            raise Stopped
+
+    def _record(self, make_events: Callable[[], Sequence[Event]]) -> None:
+        """The events are made inside the lock, because each text is written only once."""
+        with self._changed:
+            if self._shut:
+                raise Stopped
+            events = make_events()
+            try:
+                self._journal.append(events)
+            except Halt:
+                raise Stopped from None
+            finally:
+                if self._journal.failure:
+                    self.stop(self._journal.failure)
+            for event in events:
+                self.history.add(event)
+
+    def _sync(self) -> None:
+        self._journal.sync()
+        if self._journal.failure:
+            self.stop(self._journal.failure)
+
+
+def without_local_paths(text: str) -> str:
+    places = {str(Path.cwd()): ".", tempfile.gettempdir(): "$TMPDIR", str(Path.home()): "~"}
+    for path in sorted(places.keys() - {"/"}, key=len, reverse=True):
+        text = re.sub(rf"(?<![\w./]){re.escape(path)}(?![\w.-])", places[path], text)
+    return text
+
+
+def _total(amounts: Iterable[float | None]) -> float | None:
+    """Unknown if any part is."""
+    parts = list(amounts)
+    return None if None in parts else sum(filter(None, parts))
+
+
+def _as_sent(transcript: Sequence[Message], last: Exchange) -> Sequence[Message]:
+    """After a resume, a grader's words may differ from those that the model really saw."""
+    if list(transcript[: len(last.sent)]) == list(last.sent):
+        return transcript
+    answer: Message = {"role": "assistant", "content": last.reply.text}
+    return [*last.sent, answer, *transcript[len(last.sent) + 1 :]]

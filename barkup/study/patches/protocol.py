@@ -1,0 +1,131 @@
+"""This design's keys in study.toml, and the arms and cases that they describe."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from barkup.core.errors import BarkupError
+from barkup.core.wording import quote, suggest
+from barkup.editing.conversation import Settings
+from barkup.editing.feedback import STYLES, Template
+from barkup.formats import Grammar
+from barkup.formats.files import decode, read_bytes, shipped
+from barkup.seeding.cases import Case, holds_cases, read_cases, seed
+from barkup.seeding.generate import generate_tasks
+from barkup.seeding.matrix import Matrix
+from barkup.seeding.tasks import read_tasks
+from barkup.study.design import Source, Task
+from barkup.study.patches.design import UNSEEDED, Patches
+from barkup.study.schema import COUNT, TEXT, by_name, table
+
+DEFAULT_MATRIX = "published"
+
+_SIZES = {"type": "array", "items": COUNT, "minItems": 2, "maxItems": 2}
+SCHEMA = table(
+    {
+        "arms": {"type": "array", "items": TEXT, "minItems": 1, "uniqueItems": True},
+        "templates": by_name(TEXT),
+        "grammar": TEXT,
+        "matrix": TEXT,
+        "cases": TEXT,
+        "generate": table(
+            {"count": COUNT, "sizes": _SIZES, "seed": {"type": "integer"}},
+            ["count", "sizes", "seed"],
+        ),
+        "view": {"enum": ["markup", "json"]},
+        "mode": {"enum": ["minimal", "focused"]},
+        "reader": {"enum": ["lenient", "strict"]},
+        "rounds": COUNT,
+        "show_rules": {"type": "boolean"},
+    },
+    ["arms", "grammar"],
+)
+
+
+def load(source: Source) -> Patches:
+    protocol = source.table
+    settings = Settings(
+        view=protocol.get("view", "markup"),
+        mode=protocol.get("mode", "minimal"),
+        rounds=protocol.get("rounds", 1),
+        strict=protocol.get("reader") == "strict",
+        show_rules=protocol.get("show_rules", True),
+    )
+    templates = protocol.get("templates", {})
+    arms = {arm: replace(settings, feedback=_feedback(arm, templates)) for arm in protocol["arms"]}
+    matrix = _matrix(source)
+    if matrix.hidden and settings.show_rules:
+        raise BarkupError("This matrix hides its causes from the prompt: set show_rules = false.")
+    beside = source.folder / protocol["grammar"]
+    grammar = Grammar.load(beside if beside.is_file() else protocol["grammar"])
+    cases, left_out = _cases(source, grammar, matrix)
+    return Patches(
+        tasks=[_task(case) for case in cases],
+        arms=list(arms),
+        rounds=settings.rounds,
+        cases={case.task.id: case for case in cases},
+        left_out=left_out,
+        grammar=grammar,
+        settings=arms,
+        templates={arm: templates[arm] for arm in arms if arm in templates},
+    )
+
+
+def _feedback(arm: str, templates: Mapping[str, str]) -> str | Template:
+    built_in = [*STYLES, UNSEEDED]
+    if arm in templates:
+        if arm in built_in:
+            raise BarkupError(f"templates.{arm}: That is a built-in arm. Choose another name.")
+        try:
+            return Template(templates[arm])
+        except BarkupError as error:
+            raise BarkupError(f"The template {quote(arm)}: {error}") from None
+    if arm not in built_in:
+        advice = suggest(arm, [*built_in, *templates])
+        raise BarkupError(f"arms: {quote(arm)} is no feedback style or template. {advice}")
+    return "structured" if arm == UNSEEDED else arm
+
+
+def _matrix(source: Source) -> Matrix:
+    name = source.table.get("matrix", DEFAULT_MATRIX)
+    ours = {path.stem: path for path in sorted(shipped("corruptions").glob("*.toml"))}
+    beside = source.folder / name
+    path = beside if beside.is_file() else ours.get(name)
+    if path is None:
+        raise BarkupError(
+            f"matrix: There is no file or matrix {quote(name)}. {suggest(name, ours)}"
+        )
+    return Matrix.from_toml(decode(read_bytes(path)), path.stem)
+
+
+def _cases(
+    source: Source, grammar: Grammar, matrix: Matrix
+) -> tuple[list[Case], list[tuple[str, str]]]:
+    """The cases, and the tasks that could not be seeded, each with the reason."""
+    if path := _cases_file(source):
+        data = read_bytes(path)
+        if holds_cases(data):
+            return read_cases(data, str(path), grammar), []
+        tasks = read_tasks(data, str(path), grammar)
+    else:
+        draw: Mapping[str, Any] = source.table["generate"]
+        low, high = draw["sizes"]
+        tasks = generate_tasks(grammar, count=draw["count"], sizes=(low, high), seed=draw["seed"])
+    seeded = seed(tasks, matrix)
+    if seeded.failures and not seeded.cases:
+        task, reason = seeded.failures[0]
+        raise BarkupError(f"No task could be seeded. The first, {quote(task)}: {reason}")
+    return list(seeded.cases), list(seeded.failures)
+
+
+def _cases_file(source: Source) -> Path | None:
+    named, generated = "cases" in source.table, "generate" in source.table
+    if (named and generated) or not (named or generated or source.cases):
+        raise BarkupError('A study needs either cases = "FILE" or a [generate] table, not both.')
+    return source.cases or (source.folder / source.table["cases"] if named else None)
+
+
+def _task(case: Case) -> Task:
+    cluster = case.task.extra.get("cluster")
+    return Task(case.task.id, case.fault_class, None if cluster is None else str(cluster))

@@ -1,0 +1,171 @@
+"""`study publish`: an export that holds only what is listed here, and a history of corrections."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from barkup.analysis.cells import Cell
+from barkup.analysis.report import Report, build_report
+from barkup.core.errors import BarkupError
+from barkup.formats.files import decode
+from barkup.study.exports import FORMS
+from barkup.study.folder import now, read_file, replace_file, sole_use
+from barkup.study.hashing import digest
+from barkup.study.results import Results, read_results
+from barkup.study.subjects import CONTROLS
+
+HISTORY_FILE = "history.json"
+FORMAT = "barkup-publication"
+VERSION = 1
+
+FILES = {
+    "report.json": "json",
+    "report.html": "html",
+    "report.md": "markdown",
+    "cells.csv": "csv",
+    "forest.svg": "plot",
+}
+PUBLIC_FIELDS = (
+    *("task", "arm", "draw", "status", "outcome", "fault_class", "cluster", "null_task"),
+    *("first_outcome", "rounds", "order", "characters", "retry_characters"),
+    *("input_tokens", "output_tokens", "cost", "seconds", "checks", "citations"),
+)
+_WITHHELD_REASON = "The reason is withheld, since it may quote a provider."
+
+
+@dataclass(frozen=True)
+class Publication:
+    edition: int
+    changed: bool
+    aliases: Mapping[str, str]
+
+
+def publish(
+    folder: Path,
+    target: Path,
+    *,
+    anonymise: bool = False,
+    transcripts: bool = False,
+    correction: str | None = None,
+) -> Publication:
+    """Write an edition. One that differs from the last needs a `correction` that says why."""
+    if anonymise and transcripts:
+        raise BarkupError("A transcript can give its model away, so it cannot be anonymised.")
+    results = read_results(folder)
+    models = dict.fromkeys(cell.model for cell in results.cells if cell.model not in CONTROLS)
+    aliases = {model: f"model-{n}" for n, model in enumerate(models, 1)} if anonymise else {}
+    public = _public(results, aliases, transcripts)
+    content = digest(repr(public))
+    if target.resolve() == folder.resolve():
+        raise BarkupError("Publish into a folder of its own: the run's holds what is withheld.")
+    with sole_use(target):
+        editions = _read_editions(target)
+        if anonymise and not all(edition.get("anonymised") for edition in editions):
+            raise BarkupError(f"The history in {target} names the models. Use a new folder.")
+        changed = not editions or editions[-1]["content"] != content
+        if changed:
+            reason = _renamer(aliases)(_checked(correction, editions, target))
+            editions.append({**_edition(public, content, reason), "anonymised": anonymise})
+        _write(target, _report(public, editions), editions)
+    return Publication(len(editions), changed, aliases)
+
+
+def _public(results: Results, aliases: Mapping[str, str], transcripts: bool) -> Results:
+    rename = _renamer(aliases)
+    # A cost beside its tokens is a price, and a price names a model.
+    fields = [name for name in PUBLIC_FIELDS if not (aliases and name == "cost")]
+    fields += ["transcript", "differences"] if transcripts else []
+
+    def public_cell(cell: Cell) -> Cell:
+        ours = cell.status in ("excluded", "missing")
+        return Cell(
+            model=aliases.get(cell.model, cell.model),
+            reason=cell.reason and (rename(cell.reason) if ours else _WITHHELD_REASON),
+            **{name: getattr(cell, name) for name in fields},
+        )
+
+    predictions = tuple(
+        replace(each, claim=rename(each.claim), model=each.model and rename(each.model))
+        for each in results.plan.predictions
+    )
+    run = results.run
+    withheld = [] if transcripts else ["Transcripts and other raw output are withheld."]
+    withheld += ["The models' names and costs are withheld."] if aliases else []
+    notes = [*map(rename, run.notes), *withheld]
+    return Results(
+        list(map(public_cell, results.cells)),
+        replace(results.plan, predictions=predictions),
+        replace(run, title=rename(run.title), question=rename(run.question), notes=notes),
+    )
+
+
+def _renamer(aliases: Mapping[str, str]) -> Callable[[str], str]:
+    """Replaces a model's name in prose: whole, without its provider, or without its owner too."""
+    spellings = {
+        spelling.lower(): alias
+        for model, alias in aliases.items()
+        for spelling in (model, model.partition(":")[2], model.rpartition("/")[2])
+        if spelling
+    }
+    if not spellings:
+        return str
+    choices = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![^\W_])(?:{choices})(?![^\W_])", re.IGNORECASE)
+    return lambda text: pattern.sub(lambda match: spellings.get(match[0].lower(), "a model"), text)
+
+
+def _read_editions(target: Path) -> list[dict[str, Any]]:
+    path = target / HISTORY_FILE
+    if not path.exists():
+        if any(not entry.name.startswith(".") for entry in target.iterdir()):
+            raise BarkupError(f"{target} holds other files. Publish into a new or empty folder.")
+        return []
+    try:
+        data = json.loads(decode(read_file(path)))
+        if (data["format"], data["version"]) != (FORMAT, VERSION):
+            raise ValueError(data["version"])
+        needed = ("at", "correction", "content")
+        return [each | {key: str(each[key]) for key in needed} for each in data["editions"]]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise BarkupError(f"{path} is damaged, or needs a newer barkup.") from None
+
+
+def _checked(correction: str | None, editions: Sequence[object], target: Path) -> str:
+    reason = (correction or "").strip()
+    if editions and not reason:
+        raise BarkupError(
+            f"This differs from what is published in {target}. Say why, with --correction REASON."
+        )
+    if reason and not editions:
+        raise BarkupError(f"Nothing is published in {target} yet, so there is nothing to correct.")
+    return reason
+
+
+def _edition(public: Results, content: str, correction: str) -> dict[str, Any]:
+    """With its own summary, so that a reader can see what a correction changed."""
+    report = build_report(public.cells, public.plan, public.run)
+    return {
+        "at": now(),
+        "correction": correction,
+        "content": content,
+        "lock": public.run.lock_digest,
+        "statuses": dict(report.statuses),
+        "summary": list(report.summary),
+    }
+
+
+def _report(public: Results, editions: Sequence[Mapping[str, Any]]) -> Report:
+    corrections = [f"Corrected on {each['at'][:10]}: {each['correction']}" for each in editions[1:]]
+    run = replace(public.run, notes=[*public.run.notes, *corrections])
+    return build_report(public.cells, public.plan, run)
+
+
+def _write(target: Path, report: Report, editions: Sequence[object]) -> None:
+    history = {"format": FORMAT, "version": VERSION, "editions": editions}
+    files = {HISTORY_FILE: json.dumps(history, indent=1) + "\n"}
+    files |= {name: FORMS[form](report) for name, form in FILES.items()}
+    for name, text in files.items():
+        replace_file(target / name, text)

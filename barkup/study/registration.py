@@ -1,0 +1,79 @@
+"""Holding a run to its lock."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from barkup.core.errors import BarkupError
+from barkup.study.design import Subject
+from barkup.study.folder import now, sole_use
+from barkup.study.history import History
+from barkup.study.lock import LOCK_FILE, Lock, read_lock
+from barkup.study.protocol import Study
+from barkup.study.subjects import subjects_named
+from barkup.study.terms import Terms, differences, terms_of
+
+
+def register(
+    study: Study,
+    models: Sequence[str],
+    folder: Path,
+    sampling: Mapping[str, Any],
+    amend: str | None = None,
+) -> Lock:
+    """Write the lock before any run, or amend it."""
+    terms = terms_of(study, chosen_subjects(models, folder), sampling)
+    with sole_use(folder):
+        old, history = open_run(folder)
+        lock = settle(folder, old, history, terms, amend, registering=True)
+        if lock is not old:
+            lock.write(folder)
+    return lock
+
+
+def chosen_subjects(names: Sequence[str], folder: Path) -> list[Subject]:
+    """Those named, or else those of the folder's lock."""
+    if not names and (lock := read_lock(folder)):
+        names = list(lock.terms["models"])
+    if not names:
+        raise BarkupError("Name a model with --model. To check a study, try control:oracle.")
+    return subjects_named(names)
+
+
+def open_run(folder: Path) -> tuple[Lock | None, History]:
+    """A folder's lock and history, which must belong together."""
+    lock, history = read_lock(folder), History.read(folder)
+    if history.locks - (lock.lineage if lock else set()):
+        problem = "is not the lock that it was run under" if lock else "is missing"
+        raise BarkupError(f"{folder} holds a journal, and its {LOCK_FILE} {problem}. Restore it.")
+    return lock, history
+
+
+def settle(
+    folder: Path,
+    lock: Lock | None,
+    history: History,
+    terms: Terms,
+    amend: str | None,
+    *,
+    registering: bool = False,
+) -> Lock:
+    """The lock that these terms may run under: the same one, an amended one, or a first one."""
+    if amend is not None and not amend.strip():
+        raise BarkupError("An amendment needs a reason.")
+    changes = differences(lock.terms, terms) if lock else []
+    # A run that promised nothing and saw nothing, as with a mistyped model, can begin afresh.
+    blank = lock is None or not (lock.registered or history.locks)
+    if lock is None or (blank and (changes or registering)):
+        return Lock(terms, registering, now())
+    if changes and amend is not None:
+        return lock.amended(terms, amend.strip(), changes, len(history.seen()))
+    if changes:
+        listed = "".join(f"\n  {change}" for change in changes)
+        raise BarkupError(
+            f"This differs from the lock in {folder}:{listed}\n"
+            "Undo that, use another --out, or record it with --amend REASON."
+        )
+    if registering and not lock.registered:
+        raise BarkupError(f"The run in {folder} has begun, so it is too late to register it.")
+    return lock

@@ -1,0 +1,180 @@
+"""The one runner: from a study and a folder to a journal, one sitting at a time."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from barkup.models import connect
+from barkup.study.budget import Budget
+from barkup.study.design import Design, Subject
+from barkup.study.dispatch import Crew, Executor, Job, Schedule
+from barkup.study.folder import sole_use
+from barkup.study.history import History, open_event
+from barkup.study.journal import Journal
+from barkup.study.ledger import Caller, Ledger
+from barkup.study.lock import Lock
+from barkup.study.protocol import Study
+from barkup.study.registration import chosen_subjects, open_run, settle
+from barkup.study.terms import Terms, groups, terms_of
+from barkup.study.trial import run_trial
+
+GRACE_SECONDS = 15.0
+
+
+@dataclass(frozen=True)
+class Options:
+    """With no `models`, those of the lock. Only `models` and `sampling` are terms of the run."""
+
+    models: Sequence[str] = ()
+    sampling: Mapping[str, Any] = field(default_factory=dict)
+    amend: str | None = None
+    budget: Budget = field(default_factory=Budget)
+    limit: int | None = None
+    concurrency: int | None = None
+    base_url: str | None = None
+    timeout: float = 300.0
+    retries: int = 4
+    scheduler: str | None = None
+
+
+class Watcher:
+    """Told how a sitting goes, from any thread. This one says nothing."""
+
+    def begin(self, cells: int, notes: Sequence[str]) -> None:
+        """This many cells are about to run."""
+
+    def advance(self) -> None:
+        """One of them has ended."""
+
+    def interrupted(self) -> None:
+        """The cells in flight are being waited for. A second Ctrl-C gives them up."""
+
+
+@dataclass(frozen=True)
+class Sitting:
+    lock: Lock
+    statuses: Counter[str]
+    """Of all the cells in the lock."""
+    ran: int
+    invalid_reasons: Counter[str]
+    """Of the cells that ran in this sitting."""
+    stop_cause: BaseException | None
+
+
+def run_study(
+    study: Study, folder: Path, options: Options, watcher: Watcher | None = None
+) -> Sitting:
+    """Run the cells that are still to do. Nothing is written until every check has passed."""
+    watcher = watcher or Watcher()
+    subjects = chosen_subjects(options.models, folder)
+    options.budget.check_prices(subjects)
+    terms = terms_of(study, subjects, options.sampling)
+    models = {s.name: _connect(s.name, terms, options) for s in subjects if s.kind == "chat"}
+    with ExitStack() as stack:
+        execute, slots, notes = _executor(study, subjects, terms, options.scheduler, stack)
+        stack.enter_context(sole_use(folder))
+        lock, history = _enter(folder, terms, options.amend)
+        todo = _limited(_pending(lock.terms, history, set(terms["models"])), options.limit)
+        jobs = [job for group in todo for job in group]
+        cause = None
+        if jobs:
+            journal = stack.enter_context(closing(Journal(folder)))
+            opening = open_event(lock.digest, notes)
+            journal.append([opening])
+            history.add(opening)
+            ledger = Ledger(journal, history, lock.terms, options.budget, models)
+            agents = any(subject.kind == "agent" for subject in subjects)
+            schedule = Schedule(todo, shareable=terms["order"] == "declared" and not agents)
+            crew = Crew(schedule, execute, ledger, watcher.advance)
+            watcher.begin(len(jobs), notes)
+            threads = min(options.concurrency or slots, len(jobs))
+            _see_through(crew, threads, ledger, study.design, watcher, agents=agents)
+            cause = journal.failure or ledger.stop_cause
+        return _sitting(lock, history, jobs, cause)
+
+
+def _connect(name: str, terms: Terms, options: Options) -> Caller:
+    return connect(
+        name,
+        base_url=options.base_url,
+        temperature=terms["models"][name]["temperature"],
+        max_tokens=terms["models"][name]["maxTokens"],
+        timeout=options.timeout,
+        retries=options.retries,
+    )
+
+
+def _executor(
+    study: Study, subjects: Sequence[Subject], terms: Terms, scheduler: str | None, stack: ExitStack
+) -> tuple[Executor, int, Sequence[str]]:
+    """How to run a cell, how many to run at once by default, and notes for the report."""
+    if scheduler is None:
+        return partial(run_trial, study.design), 1, study.design.preflight(subjects)
+    from barkup.study.cluster import Cluster
+
+    cluster = stack.enter_context(closing(Cluster(scheduler, study.source, subjects, terms)))
+    return cluster.run, cluster.slots, cluster.preflight()
+
+
+def _enter(folder: Path, terms: Terms, amend: str | None) -> tuple[Lock, History]:
+    old, history = open_run(folder)
+    if old and (old.registered or history.locks):
+        # A sitting may run some of the lock's models, such as those on one server.
+        terms = {**terms, "models": {**old.terms["models"], **terms["models"]}}
+    lock = settle(folder, old, history, terms, amend)
+    if lock is not old:
+        lock.write(folder)
+    return lock, history
+
+
+def _pending(terms: Terms, history: History, models: set[str]) -> list[list[Job]]:
+    todo = [
+        [Job(key, order) for order, key in enumerate(group, 1) if not history.closed(key)]
+        for group in groups(terms)
+        if group[0].model in models
+    ]
+    # Cells that failed before go last, so that a few hopeless ones cannot hold up the rest.
+    return sorted(filter(None, todo), key=lambda jobs: all(j.key in history.results for j in jobs))
+
+
+def _limited(todo: list[list[Job]], limit: int | None) -> list[list[Job]]:
+    def first(cells: int) -> Iterator[list[Job]]:
+        for group in todo:
+            if cells > 0:
+                yield group[:cells]
+            cells -= len(group)
+
+    return todo if limit is None else list(first(limit))
+
+
+def _see_through(
+    crew: Crew, threads: int, ledger: Ledger, design: Design, watcher: Watcher, *, agents: bool
+) -> None:
+    """Wait for the crew. After Ctrl-C, what is in flight is paid for, so it may still land."""
+    try:
+        try:
+            crew.start(threads)
+            crew.wait()
+        except KeyboardInterrupt as interrupt:
+            ledger.stop(interrupt)
+            watcher.interrupted()
+            crew.wait(None if agents else GRACE_SECONDS)
+    except KeyboardInterrupt:
+        pass
+    finally:
+        ledger.shut()
+        if crew.busy:
+            design.cancel()
+
+
+def _sitting(
+    lock: Lock, history: History, jobs: Sequence[Job], cause: BaseException | None
+) -> Sitting:
+    statuses = Counter(history.status(key) for group in groups(lock.terms) for key in group)
+    ran = [history.results[job.key] for job in jobs if job.key in history.results]
+    reasons = Counter(cell.reason or "" for cell in ran if cell.status == "invalid")
+    return Sitting(lock, statuses, len(ran), reasons, cause)

@@ -1,0 +1,97 @@
+"""The keys of study.toml that every design shares, and errors that say what to change."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from barkup.core.wording import clip, listing, printable, quote, suggest
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+VERSION = 1
+MOST_DRAWS = 100_000
+
+TEXT = {"type": "string", "minLength": 1}
+COUNT = {"type": "integer", "minimum": 1}
+
+
+def table(properties: Mapping[str, Any], required: Sequence[str] = ()) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "additionalProperties": False,
+        "required": list(required),
+        "properties": dict(properties),
+    }
+
+
+def by_name(entry: Mapping[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "additionalProperties": dict(entry)}
+
+
+_AMOUNT = {"type": "number", "minimum": 0}
+_SAMPLING = {
+    "temperature": {"if": {"type": "string"}, "then": {"enum": ["none"]}, "else": _AMOUNT},
+    "max_tokens": COUNT,
+}
+COMMON = {
+    "version": {"type": "integer"},
+    "design": TEXT,
+    "title": TEXT,
+    "question": {"type": "string"},
+    "draws": {**COUNT, "maximum": MOST_DRAWS},
+    "order": {"enum": ["declared", "alternating"]},
+    "sampling": table({**_SAMPLING, "models": by_name(table(_SAMPLING))}),
+    "prices": by_name(table({"input": _AMOUNT, "output": _AMOUNT}, ["input", "output"])),
+    "budget": table({"tokens": COUNT, "cost": _AMOUNT}),
+    "analysis": {"type": "object"},
+}
+_KINDS = {
+    "array": "a list",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "number": "a number",
+    "object": "a table",
+    "string": "text in quotes",
+}
+
+
+def faults(data: Mapping[str, Any], design_schema: Mapping[str, Any]) -> list[str]:
+    """Everything wrong with the shape of a study.toml, each with its place."""
+    from jsonschema import Draft202012Validator, validators
+
+    whole = table({**design_schema["properties"], **COMMON}, design_schema.get("required", ()))
+    # JSON Schema takes 2.0 for an integer, and has never heard of TOML's nan and inf.
+    types = Draft202012Validator.TYPE_CHECKER.redefine_many(
+        {
+            "integer": lambda _, value: type(value) is int,
+            "number": lambda _, value: type(value) in (int, float) and math.isfinite(value),
+        }
+    )
+    validator = validators.extend(Draft202012Validator, type_checker=types)  # type: ignore[no-untyped-call]
+    found = []
+    for error in validator({**design_schema, **whole}).iter_errors(data):
+        place = printable(error.json_path[2:])
+        found += [f"{place}: {fault}" if place else fault for fault in _explain(error)]
+    return list(dict.fromkeys(found))
+
+
+def _explain(error: "ValidationError") -> Iterator[str]:
+    value: Any = error.instance
+    rule: Any = error.validator_value
+    schema: Any = error.schema
+    match error.validator:
+        case "additionalProperties":
+            known = schema.get("properties", {})
+            for key in value:
+                if key not in known:
+                    yield f"There is no key {quote(key)}. {suggest(key, known)}"
+        case "required":
+            yield from (f"The key {quote(key)} is missing." for key in rule if key not in value)
+        case "enum" if all(isinstance(choice, str) for choice in rule):
+            yield f"{quote(value)} is not a choice here. {suggest(str(value), rule)}"
+        case "type":
+            kinds = [rule] if isinstance(rule, str) else rule
+            yield f"It must be {listing(_KINDS.get(k, k) for k in kinds)}, not {quote(value)}."
+        case _:
+            yield f"{printable(clip(error.message, 200))}."

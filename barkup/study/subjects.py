@@ -1,0 +1,63 @@
+"""From the names given to `--model` to subjects, and the sampling settings of each."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from barkup.core.errors import BarkupError
+from barkup.core.wording import quote, suggest
+from barkup.models.providers import PROVIDERS
+from barkup.study.design import ECHO, ORACLE, Subject
+
+CONTROLS = (ORACLE, ECHO)
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """A temperature of None sends none."""
+
+    temperature: float | None = 0.0
+    max_tokens: int = 1024
+
+
+def subjects_named(names: Iterable[str]) -> list[Subject]:
+    return list(dict.fromkeys(map(subject_named, names)))
+
+
+def subject_named(given: str) -> Subject:
+    prefix, _, rest = (part.strip() for part in given.partition(":"))
+    prefix = prefix.lower()
+    name = f"{prefix}:{rest}"
+    if not (rest and rest.isprintable()) or rest.startswith("//"):
+        raise BarkupError(f"Name a model as provider:name, such as ollama:llama3.2 or {ORACLE}.")
+    if prefix == "control":
+        if name not in CONTROLS:
+            raise BarkupError(f"There is no control {quote(name)}. {suggest(name, CONTROLS)}")
+        return Subject(name, "control")
+    if prefix == "agent":
+        return Subject(name, "agent")
+    if prefix not in PROVIDERS:
+        choices = [*PROVIDERS, "control", "agent"]
+        raise BarkupError(f"There is no provider {quote(prefix)}. {suggest(prefix, choices)}")
+    return Subject(name, "chat")
+
+
+def sampling_for(model: str, table: Mapping[str, Any], overrides: Mapping[str, Any]) -> Sampling:
+    """The command line's settings, over the model's own in study.toml, over the study's."""
+    common = table.get("sampling", {})
+    chosen = {**common, **common.get("models", {}).get(model, {}), **overrides}
+    temperature = _temperature(chosen.get("temperature", Sampling.temperature))
+    return Sampling(temperature, chosen.get("max_tokens", Sampling.max_tokens))
+
+
+def _temperature(given: str | float) -> float | None:
+    if str(given).lower() == "none":
+        return None
+    try:
+        value = float(given)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise BarkupError(f'A temperature is a number from 0, or "none", not {quote(given)}.')
+    return value

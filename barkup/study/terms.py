@@ -1,0 +1,149 @@
+"""The terms of a run: everything that decides its results, as the JSON that a lock holds.
+
+Transport settings, prices and budgets are not among them.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from barkup.core.errors import BarkupError
+from barkup.core.wording import listing, plural, quote
+from barkup.study.design import Design, Findings, Subject, Task
+from barkup.study.hashing import short_digest
+from barkup.study.protocol import DEFAULT_DESIGN, Study
+from barkup.study.subjects import sampling_for
+
+Terms = Mapping[str, Any]
+
+_WORD = re.compile(r"[\w-]{1,24}")
+_SINGLE_TERMS = ("design", "title", "question", "arms", "draws", "order")
+
+
+class Key(NamedTuple):
+    """Which cell."""
+
+    task: str
+    model: str
+    arm: str
+    draw: int
+
+
+def terms_of(study: Study, subjects: Sequence[Subject], overrides: Mapping[str, Any]) -> Terms:
+    design = study.design
+    study.count_cells(len(subjects))
+    refuse_faults(design.findings())
+    return {
+        "design": study.table.get("design", DEFAULT_DESIGN),
+        "title": study.title,
+        "question": study.table.get("question", ""),
+        "models": {each.name: _model_terms(study, each, overrides) for each in subjects},
+        "arms": list(design.arms),
+        "draws": study.draws,
+        "order": study.table.get("order", "declared"),
+        "analysis": study.table.get("analysis", {}),
+        "contextCharacters": dict(design.context_characters),
+        "decoys": list(design.decoys),
+        **design_terms(design),
+    }
+
+
+def refuse_faults(findings: Findings) -> None:
+    if findings.faults:
+        raise BarkupError("\n  ".join(["The study fails its own checks.", *findings.faults]))
+
+
+def design_terms(design: Design) -> Terms:
+    return {
+        "settings": {name: _legible(value) for name, value in design.fingerprints().items()},
+        "tasks": [_task_terms(design, task) for task in design.tasks],
+    }
+
+
+def groups(terms: Terms) -> Iterator[list[Key]]:
+    """Every planned cell in running order, the arms of one task, model and draw together."""
+    arms = terms["arms"]
+    for draw in range(1, terms["draws"] + 1):
+        for index, task in enumerate(terms["tasks"]):
+            turn = (index + draw - 1) % len(arms) if terms["order"] == "alternating" else 0
+            for model in terms["models"]:
+                yield [Key(task["id"], model, arm, draw) for arm in arms[turn:] + arms[:turn]]
+
+
+def differences(old: Terms, new: Terms) -> list[str]:
+    """How `new` departs from `old`, a phrase each."""
+    return [
+        *_changes("", {key: old[key] for key in _SINGLE_TERMS}, {k: new[k] for k in _SINGLE_TERMS}),
+        *_model_changes(old["models"], new["models"]),
+        *_changes("analysis.", old["analysis"], new["analysis"]),
+        *_changes("", old["settings"], new["settings"]),
+        *_changes("the context of ", old["contextCharacters"], new["contextCharacters"]),
+        *_changes("", {"decoys": old["decoys"]}, {"decoys": new["decoys"]}),
+        *_task_changes(old["tasks"], new["tasks"]),
+    ]
+
+
+def _model_terms(study: Study, subject: Subject, overrides: Mapping[str, Any]) -> Terms:
+    terms: dict[str, Any] = {}
+    if (definition := study.design.subject_fingerprint(subject)) is not None:
+        terms["definition"] = short_digest(definition)
+    if subject.kind == "chat":
+        sampling = sampling_for(subject.name, study.table, overrides)
+        terms |= {"temperature": sampling.temperature, "maxTokens": sampling.max_tokens}
+    return terms
+
+
+def _task_terms(design: Design, task: Task) -> Terms:
+    labels = {"class": task.fault_class, "cluster": task.cluster, "null": task.null}
+    return {
+        "id": task.id,
+        **{name: value for name, value in labels.items() if value},
+        "hash": short_digest(design.task_fingerprint(task.id)),
+        "prompts": {arm: short_digest(design.messages(task.id, arm)) for arm in design.arms},
+    }
+
+
+def _legible(value: object) -> object:
+    """A number or a single word as it is, for the lock's readers, and all else as a hash."""
+    if isinstance(value, int | float) or (isinstance(value, str) and _WORD.fullmatch(value)):
+        return value
+    return f"sha256:{short_digest(value)}"
+
+
+def _changes(prefix: str, old: Terms, new: Terms) -> Iterator[str]:
+    for key in {**old, **new}:
+        if key not in old or key not in new:
+            yield f"{prefix}{key} was {'added' if key in new else 'removed'}"
+        elif old[key] != new[key]:
+            before, after = quote(old[key]), quote(new[key])
+            legible = "sha256:" not in after and not (before + after).count("…")
+            yield f"{prefix}{key} changed" + (f" from {before} to {after}" if legible else "")
+
+
+def _model_changes(old: Terms, new: Terms) -> Iterator[str]:
+    yield from _changes("the model ", dict.fromkeys(old), dict.fromkeys(new))
+    for name in new:
+        if name in old:
+            yield from _changes(f"for {name}, ", old[name], new[name])
+
+
+def _task_changes(old_tasks: Sequence[Terms], new_tasks: Sequence[Terms]) -> Iterator[str]:
+    old, new = ({task["id"]: task for task in tasks} for tasks in (old_tasks, new_tasks))
+    kept = [name for name in new if name in old]
+    changed = {
+        "removed": [name for name in old if name not in new],
+        "added": [name for name in new if name not in old],
+        "changed": [n for n in kept if {**old[n], "prompts": 0} != {**new[n], "prompts": 0}],
+    }
+    for verb, names in changed.items():
+        if names:
+            yield f"{_some(names)} {verb}"
+    if kept != [name for name in old if name in new]:
+        yield "the order of the tasks changed"
+    for arm in sorted(new_tasks[0]["prompts"].keys() & old_tasks[0]["prompts"].keys()):
+        if names := [n for n in kept if old[n]["prompts"][arm] != new[n]["prompts"][arm]]:
+            yield f"the prompt of arm {quote(arm)} changed in {_some(names)}"
+
+
+def _some(tasks: Sequence[str]) -> str:
+    return f"{plural(len(tasks), 'task')} ({listing(map(quote, tasks), 'and', most=3)})"

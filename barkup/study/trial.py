@@ -1,0 +1,56 @@
+"""One cell's side of a run. It is the same on the driver and on a worker of a cluster."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from barkup.analysis.cells import Cell
+from barkup.editing.messages import Message, Reply
+from barkup.study.design import Design, Subject
+from barkup.study.subjects import subject_named
+from barkup.study.terms import Key
+
+
+class Stopped(Exception):
+    """The run is stopping, so this cell goes no further. It is left as the journal has it."""
+
+
+class Desk(Protocol):
+    """What a cell needs from the driver, which alone holds the journal, budget and keys."""
+
+    def ask(
+        self, key: Key, number: int, sent: Sequence[Message], stand_in: str | None
+    ) -> Reply: ...
+
+    def start(self, key: Key) -> None: ...
+
+
+@dataclass
+class _Trial:
+    task: str
+    arm: str
+    draw: int
+    subject: Subject
+    key: Key
+    desk: Desk
+    rounds: int = 0
+    waited: float = 0.0
+
+    def ask(self, messages: Sequence[Message], stand_in: str | None = None) -> Reply:
+        self.rounds += 1
+        began = time.monotonic()
+        reply = self.desk.ask(self.key, self.rounds, list(messages), stand_in)
+        self.waited += time.monotonic() - began
+        return reply
+
+    def start(self) -> None:
+        self.desk.start(self.key)
+
+
+def run_trial(design: Design, key: Key, desk: Desk) -> Cell:
+    """The design's result. Its seconds leave out the calls, which the journal has timed."""
+    trial = _Trial(key.task, key.arm, key.draw, subject_named(key.model), key, desk)
+    began = time.monotonic()
+    cell = design.run(trial)
+    return replace(cell, seconds=time.monotonic() - began - trial.waited)
