@@ -91,7 +91,9 @@ class Account:
 def read_account(stdout: str) -> Account:
     """Agents that print JSON put their totals in the last object that has a `usage`."""
     events = list(_events(stdout))
-    totals = next((each for each in reversed(events) if isinstance(each.get("usage"), dict)), {})
+    totals: dict[str, Any] = next(
+        (each for each in reversed(events) if isinstance(each.get("usage"), dict)), {}
+    )
     usage = totals.get("usage", {})
     inputs, outputs = _numbers(usage, _INPUT), _numbers(usage, _OUTPUT)
     costs = _numbers(usage | totals, _COST)

@@ -7,7 +7,6 @@ so they cannot pass a check by printing a line or by exiting early.
 import ctypes
 import json
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -16,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, Any
 
 __all__ = ["Inconclusive", "Skipped", "call", "check", "erase_grader", "serve"]
@@ -33,13 +33,14 @@ def call(result, file, function, *arguments):
     with open(result, "w") as out:
         out.write(value)
 
+grader, *request = json.load(sys.stdin)
 try:
-    call(*json.load(sys.stdin))
+    call(*request)
 except Exception as error:
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_code.co_filename.startswith(("<string>", "<frozen")):
+    while frames and frames.tb_frame.f_code.co_filename.startswith(("<string>", "<frozen", grader)):
         frames = frames.tb_next
-    traceback.print_exception(type(error), error, None if type(error) is SyntaxError else frames)
+    traceback.print_exception(type(error), error, frames)
     sys.exit(1)
 """
 
@@ -70,7 +71,9 @@ def check(name: str) -> Iterator[None]:
 def call(file: str, function: str, *arguments: Any, seconds: float = 20) -> Any:
     """What a function in a Python file returns. Arguments and result travel as JSON."""
     with tempfile.NamedTemporaryFile() as result, tempfile.TemporaryFile() as errors:
-        request = json.dumps([result.name, file, function, *arguments]).encode()
+        request = json.dumps(
+            [str(Path(__file__).parent), result.name, file, function, *arguments]
+        ).encode()
         with _child([sys.executable, "-c", _CALLER], errors) as process:
             try:
                 process.communicate(request, timeout=seconds)
@@ -97,10 +100,12 @@ def serve(*command: str, seconds: float = 20) -> Iterator[int]:
         yield port
 
 
-def erase_grader() -> None:
+def erase_grader(*keep: str) -> None:
     """Delete this cell's copy of the grader's files, so that the code under test finds none."""
     if copy := os.environ.pop("BARKUP_GRADER", None):
-        shutil.rmtree(copy, ignore_errors=True)
+        for path in list(Path(copy).rglob("*")):
+            if path.is_file() and path.relative_to(copy).as_posix() not in keep:
+                path.unlink()
 
 
 @contextmanager

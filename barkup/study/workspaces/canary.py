@@ -88,8 +88,6 @@ def _lay_files(stack: ExitStack, outside: Path, hidden: Path) -> dict[str, str]:
     for path in files.values():
         path.touch()
     with suppress(OSError):  # A home folder can be absent or read-only.
-        at_home = stack.enter_context(
-            tempfile.NamedTemporaryFile(prefix=".barkup-canary-", dir=Path.home())
-        )
-        files["see the home folder"] = Path(at_home.name)
+        at_home = tempfile.TemporaryDirectory(prefix=".barkup-canary-", dir=Path.home())
+        files["see the home folder"] = Path(stack.enter_context(at_home))
     return {what: str(path) for what, path in files.items()}

@@ -135,7 +135,7 @@ class _Folder:
 
     def assignment(self, entry: Table, chat: Chat | None) -> Assignment:
         key, name = f"task {quote(entry['id'])}", entry.get("solution")
-        solution = None
+        solution: Files | None = None
         if name and chat and self._find(name, key).is_file():
             solution = {chat.file: Entry("file", f"{self._text(name, key)}\n".encode())}
         elif name:

@@ -1,0 +1,2 @@
+def accepts(doc, patch):
+    return doc.apply(patch).ok

@@ -1,0 +1,2 @@
+def undo_patch(doc, patch):
+    return doc.apply(patch).inverse

@@ -1,0 +1,24 @@
+"""The client of the parts API."""
+
+import json
+from urllib.request import urlopen
+
+
+def names(base_url):
+    """The name of every part."""
+    return [part["name"] for part in _get(f"{base_url}/parts")]
+
+
+def stock(base_url, sku):
+    """How many of a part there are."""
+    return _get(f"{base_url}/parts/{sku}")["qty"]
+
+
+def available(base_url):
+    """The names of the parts in stock."""
+    return [part["name"] for part in _get(f"{base_url}/parts?in_stock=true")]
+
+
+def _get(url):
+    with urlopen(url, timeout=10) as response:
+        return json.load(response)

@@ -1,0 +1,25 @@
+"""The client of the parts API."""
+
+import json
+from urllib.request import urlopen
+
+
+def names(base_url):
+    """The name of every part."""
+    return [part["name"] for part in _get(f"{base_url}/parts")]
+
+
+def stock(base_url, sku):
+    """How many of a part there are."""
+    return _get(f"{base_url}/parts/{sku}")["qty"]
+
+
+def page(base_url, limit, offset):
+    """The names on one page of parts."""
+    found = _get(f"{base_url}/parts?limit={limit}&offset={offset}")
+    return [part["name"] for part in found["items"]]
+
+
+def _get(url):
+    with urlopen(url, timeout=10) as response:
+        return json.load(response)
