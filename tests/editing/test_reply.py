@@ -157,6 +157,7 @@ REFUSED = {
         f"<think>{PATCH}</think>",
         "NEED-INFO:",
     ],
+    "reply-too-large": ["{}" * 100_001],
     "too-deep": ["[" * 5000, setting("[" * 5000 + "]" * 5000)],
 }
 
@@ -245,7 +246,8 @@ def test_an_empty_patch(text):
     "operation",
     [
         {"op": "add", "path": "/a", "value": None},
-        {"op": "delete", "id": "x"},
+        {"op": "delete", "id": 7, "key": None},
+        {"op": "set-name", "id": "x", "name": None},
         {"id": "x"},
         {"op": "move", "id": True, "after": 1.5, "index": 1},
         {"op": ["insert"], "node": None},

@@ -13,11 +13,11 @@ from barkup.editing.reply.faults import (
     cut_short,
     elided,
     syntax_error,
+    too_deep,
 )
 
 # A level of nodes is two levels of JSON, and the deepest node may hold a nested value.
 _DEPTH = 3 * limits.DEPTH + 20
-_CLOSERS = {list: "]", dict: "}"}
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _PYTHON_CONSTANTS = {"True": True, "False": False, "None": None}
 _DECODER = json.JSONDecoder(strict=False)
@@ -95,7 +95,7 @@ class Literal:
         return found
 
     def _has_more(self, container: Any) -> bool:
-        closer = _CLOSERS[type(container)]
+        closer = "]" if isinstance(container, list) else "}"
         if self._take(closer):
             return False
         if not container:
@@ -136,7 +136,7 @@ class Literal:
         if character not in ("[", "{"):
             return self._scalar()
         if len(self.open) == _DEPTH:
-            raise Fault("too-deep", "The JSON is nested too deeply", self.at)
+            raise too_deep()
         self.at += 1
         self.open.append([] if character == "[" else {})
         return self.open[-1]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from barkup.core import limits
 from barkup.core.issues import Issue, Refusal, op_path
 from barkup.core.jsontext import JsonError, parse_json
+from barkup.core.result import Result
 from barkup.core.wording import clip, printable
 from barkup.editing.messages import Reply
 from barkup.editing.reply.escapes import check_escapes
@@ -20,7 +21,6 @@ from barkup.editing.reply.tidy import Nullable, Tidier
 if TYPE_CHECKING:
     from barkup.core.document import Document
     from barkup.core.policy import Policy
-    from barkup.core.result import Result
 
 _FENCE_OPENING = r"\s*(`{3,}+|~{3,}+)[ \t]*+[\w+-]*+"
 
@@ -54,10 +54,9 @@ def apply_reply(
     base: Document | None = None,
 ) -> Result:
     """Read a model's reply and apply its patch to `doc`, whole or not at all."""
-    from barkup.core.result import Result
-
     if isinstance(reply, Reply):
-        reply, cut_off = reply.text, cut_off or reply.cut_off
+        cut_off = cut_off or reply.cut_off
+        reply = reply.text
     reading = _read(reply, cut_off, strict, lambda name, key: _may_be_null(doc, name, key))
     if reading.operations is None:
         return Result(issues=reading.issues)

@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from barkup.core import limits
+from barkup.core.issues import Refusal
 from barkup.editing.reply.faults import Fault, cut_short, syntax_error
 from barkup.editing.reply.literal import Literal
 
@@ -21,7 +23,7 @@ _ENDS_REASONING = (
 _PATCH_KEY = r"""\b(?:op|ops|operations?|action|patch)\\?["'”]?\s{0,9}:"""
 _MARKS = {
     "quoted": r"""(?P<mark>["'`])(?:[\[\]{}]|</?\w{1,20}>)(?P=mark)""",
-    "mentioned": r"(?<=\w )</?\w{1,20}> (?:tag|element|block|marker|section|node)s?\b",
+    "mentioned": r"(?<=\w )</?\w{1,20}> (?-i:tag|element|block|marker|section|node)s?\b",
     "reasoning": rf"<(?P<begun>{_REASONING})(?:\s[^<>]{{0,200}})?>|(?-i:\[THINK\])|◁think▷"
     r"|<\|(?:begin_of_thought|start_thinking)\|>|<\|channel\|>analysis",
     "answer": _ENDS_REASONING,
@@ -43,6 +45,7 @@ _LINE_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z)")
 _BLOCK_END = re.compile(r"[ \t]*+(?:[\r\n]|\Z|```|~~~|</)")
 _FENCE_BODY = re.compile(r"[ \t]*+(?:[\r\n\[{]|\Z)")
 _LOOK_BACK = 200
+_PIECES = 10 * limits.OPERATIONS
 _UNMATCHED = "Check that the brackets and braces match, and escape quotes inside strings."
 
 
@@ -208,6 +211,8 @@ class _Scanner:
         return self.text[max(offset - _LOOK_BACK, 0) : offset].rstrip()[-1:]
 
     def _value(self, mark: re.Match[str]) -> None:
+        if len(self.answer.pieces) == _PIECES:
+            raise Refusal("reply-too-large", f"The reply holds over {_PIECES:,} JSON values.")
         piece = Piece(mark.start(), mark.start(), fence=self.answer.open_fence)
         literal = Literal(self.text, piece.start)
         try:

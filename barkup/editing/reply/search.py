@@ -120,7 +120,7 @@ class _Search:
         first = run[0]
         if len(run) > 1:
             found = [Candidate([piece.value for piece in run], ("Joined JSON Lines.",))]
-        elif first.fault and (first.names_patch or first.fault.reason in ("cut-off", "too-deep")):
+        elif first.fault and (first.names_patch or first.fault.reason == "cut-off"):
             raise first.fault
         else:
             found = [] if first.broken else self._in_piece(first)

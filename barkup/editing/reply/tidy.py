@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
+from barkup.core.edits import PLACEMENTS
 from barkup.core.issues import Refusal
 from barkup.core.jsontext import JsonError, parse_json
+from barkup.core.operations import OPERATIONS
 from barkup.core.wording import quote
 from barkup.editing.reply.escapes import check_escapes
 
 # Given a node's type and an attribute's key: could null be its value?
 Nullable = Callable[[Any, str], bool]
 
-_REFERENCES = ("id", "before", "after", "parentId")
 _PAIR_FIELDS = frozenset({"key", "value", "valueJson"})
 
 
@@ -23,14 +24,15 @@ class Tidier:
         self._nullable = nullable
 
     def tidy(self, operation: Any) -> None:
-        if not isinstance(operation, dict) or not isinstance(name := operation.get("op"), str):
+        if not isinstance(operation, dict) or "path" in operation:
             return
-        if "path" in operation:
+        name = operation.get("op")
+        if not isinstance(name, str) or name not in OPERATIONS:
             return
         if name == "set-attribute":
             self._decode_value(operation)
-        self._drop_nulls(operation, lambda key: (name, key) == ("set-attribute", "value"))
-        for key in _REFERENCES:
+        self._drop_nulls(operation, lambda key: key in OPERATIONS[name].required)
+        for key in ("id", *PLACEMENTS):
             if type(operation.get(key)) is int:
                 operation[key] = str(operation[key])
                 self.notes["Read an integer id as a string."] = None
@@ -77,7 +79,8 @@ class Tidier:
         except JsonError as error:
             message = f'"valueJson" holds {quote(source)}, which is not JSON: {error}'
             hint = 'A string needs its own quotes there: "\\"text\\"".'
-            raise Refusal(reason_for(error), message, hint=hint) from None
+            reason = "duplicate-key" if "appears twice" in error.message else "syntax-error"
+            raise Refusal(reason, message, hint=hint) from None
         check_escapes(source, 0, len(source))
         self.notes['Decoded "valueJson".'] = None
         return True
@@ -86,10 +89,6 @@ class Tidier:
         for key in [key for key, value in fields.items() if value is None and not is_value(key)]:
             del fields[key]
             self.notes["Read null fields as absent."] = None
-
-
-def reason_for(error: JsonError) -> str:
-    return "duplicate-key" if "appears twice" in error.message else "syntax-error"
 
 
 def _has_value_json(fields: dict[str, Any]) -> bool:

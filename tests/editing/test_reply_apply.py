@@ -1,0 +1,83 @@
+import json
+
+import pytest
+
+from barkup.core.document import Document
+from barkup.editing.messages import Reply
+from barkup.editing.reply import apply_reply, read_reply
+from barkup.formats import Grammar
+
+ATTRIBUTES = {"title": {"type": "string"}, "data": {"type": "json"}}
+GRAMMAR = {"nodes": {"box": {"children": ["box"], "attributes": ATTRIBUTES}}}
+REMOVE = '[{"op":"remove","id":"1"}]'
+
+
+@pytest.fixture
+def doc():
+    tree = {"type": "box", "id": "top", "children": [{"type": "box", "id": "1"}]}
+    return Document.from_dict(tree, Grammar.from_dict(GRAMMAR))
+
+
+def test_applies_and_carries_the_notes(doc):
+    result = apply_reply(doc, Reply(f"```json\n{REMOVE}\n```"))
+    assert result.document.to_dict() == {"type": "box", "id": "top"}
+    assert result.notes == ("Took the patch from a code fence.",)
+
+
+def test_the_appliers_rejection_carries_them_too(doc):
+    result = apply_reply(doc, '{"op":"remove","id":2}')
+    assert result.issues[0].reason == "unknown-id"
+    assert "Read an integer id as a string." in result.notes
+
+
+@pytest.mark.parametrize(
+    ("reply", "options", "reason"),
+    [
+        (Reply(REMOVE, cut_off=True), {}, "cut-off"),
+        (Reply(REMOVE), {"cut_off": True}, "cut-off"),
+        (f"Sure: {REMOVE}", {"strict": True}, "no-patch"),
+        ("NEED-INFO: Which box?", {}, "need-info"),
+    ],
+)
+def test_an_unread_reply_is_a_rejection(doc, reply, options, reason):
+    result = apply_reply(doc, reply, **options)
+    assert not result.ok
+    assert [issue.reason for issue in result.issues] == [reason]
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"title": None, "data": None, "ofAnotherType": None},
+        [{"key": key, "value": None, "valueJson": None} for key in ("title", "data")],
+    ],
+)
+def test_a_null_attribute_is_absent_unless_it_can_be_a_value(doc, attributes):
+    inner = {"type": "box", "id": "new", "attributes": attributes}
+    insert = {"op": "insert", "after": "1", "node": {"type": "box", "children": [inner]}}
+    tree = apply_reply(doc, json.dumps({"operations": [insert]})).document.to_dict()
+    assert tree["children"][1]["children"][0]["attributes"] == {"data": None}
+
+
+def test_a_format_named_prosemirror_keeps_every_null(doc, monkeypatch):
+    monkeypatch.setattr(type(doc.format), "name", "prosemirror")
+    node = {"type": "box", "attributes": {"title": None}}
+    result = apply_reply(doc, json.dumps([{"op": "insert", "after": "1", "node": node}]))
+    assert [issue.code for issue in result.issues] == ["invalid-attribute-value"]
+
+
+def test_a_node_whose_type_is_no_string_is_an_issue(doc):
+    node = {"type": ["box"], "attributes": {"title": None}}
+    assert not apply_reply(doc, json.dumps([{"op": "insert", "after": "1", "node": node}])).ok
+
+
+def test_the_known_shapes_of_reply(shared):
+    known = json.loads((shared / "conformance/replies.json").read_text(encoding="utf-8"))
+    doc = Document.from_dict(known["tree"], Grammar.from_dict(known["grammar"]))
+    assert known["cases"]
+    for case in known["cases"]:
+        result = apply_reply(doc, case["reply"])
+        assert result.ok == case["accept"], case["shape"]
+        assert bool(result.warnings) == case.get("warns", False), case["shape"]
+        if result.ok:
+            assert read_reply(case["reply"]).operations == case["operations"], case["shape"]
