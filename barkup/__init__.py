@@ -1,3 +1,61 @@
 """Apply a language model's anchored patch to a structured document."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from barkup.core.changes import Change
+    from barkup.core.diff import diff
+    from barkup.core.document import Document
+    from barkup.core.errors import BarkupError
+    from barkup.core.issues import DocumentError, Issue
+    from barkup.core.nodes import Node
+    from barkup.core.policy import Policy
+    from barkup.core.result import Result
+    from barkup.editing.reply import apply_reply
+    from barkup.formats import Grammar, dump_bytes, dumps, load, loads
+
 __version__ = "0.1.0"
+
+_HOMES = {
+    "core.changes": ["Change"],
+    "core.diff": ["diff"],
+    "core.document": ["Document"],
+    "core.errors": ["BarkupError"],
+    "core.issues": ["DocumentError", "Issue"],
+    "core.nodes": ["Node"],
+    "core.policy": ["Policy"],
+    "core.result": ["Result"],
+    "editing.reply": ["apply_reply"],
+    "formats": ["Grammar", "dump_bytes", "dumps", "load", "loads"],
+}
+__all__ = [
+    "BarkupError",
+    "Change",
+    "Document",
+    "DocumentError",
+    "Grammar",
+    "Issue",
+    "Node",
+    "Policy",
+    "Result",
+    "apply_reply",
+    "diff",
+    "dump_bytes",
+    "dumps",
+    "load",
+    "loads",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Import a name on first use, so that each command pays only for what it needs."""
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"barkup.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'barkup' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

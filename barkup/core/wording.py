@@ -58,3 +58,36 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if match := nearest(word, options):
         return f"Did you mean {quote(match)}?"
     return f"Use {listing(map(quote, options))}." if options else "There are none to choose from."
+
+
+def similar_id(word: str, ids: Iterable[str]) -> str | None:
+    """The one id that `word` is a slip for. Among `n10`, `n11` and `n12`, a guess would mislead."""
+    folded = word.strip().lstrip("#").casefold()
+    if len(folded) > 200:
+        return None
+    reach = 1 if len(folded) < 8 else 2
+    near: list[str] = []
+    for each in ids:
+        if abs(len(each) - len(folded)) <= reach:
+            if each.casefold() == folded:
+                return each
+            if len(near) < 2 and _within(folded, each.casefold(), reach):
+                near.append(each)
+    return near[0] if len(near) == 1 and len(folded) > 2 else None
+
+
+def shared_start(left: str, right: str) -> int:
+    """How many characters the two have in common at the start."""
+    pairs = enumerate(zip(left, right, strict=False))
+    return next((place for place, (a, b) in pairs if a != b), min(len(left), len(right)))
+
+
+def _within(left: str, right: str, edits: int) -> bool:
+    """Whether so few characters, added, dropped, changed or swapped, turn one into the other."""
+    if not edits or left == right:
+        return left == right
+    start = shared_start(left, right)
+    left, right = left[start:], right[start:]
+    pairs = [(left[1:], right[1:]), (left[1:], right), (left, right[1:])]
+    pairs.append((left[1:2] + left[:1] + left[2:], right))
+    return any(_within(*pair, edits - 1) for pair in pairs)

@@ -1,0 +1,87 @@
+"""The immutable node that every format reads into."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from barkup.core.values import same_value
+from barkup.core.wording import clip
+
+TEXT = "#text"
+ENTITY = "#entity"
+NO_ATTRIBUTES: dict[str, Any] = {}
+
+
+class Node(NamedTuple):
+    """An element, or a run: a child that has `text` and no id, such as words or a comment.
+
+    Documents share their nodes, so `attributes` must never be changed in place.
+    """
+
+    id: str
+    """What a patch calls it: its stored id if that is unique, or else a handle."""
+    type: str
+    name: str | None = None
+    attributes: dict[str, Any] = NO_ATTRIBUTES
+    children: tuple["Node", ...] = ()
+    saved_id: str | None = None
+    """The `id` field of tree JSON and markup. Elsewhere a stored id is one of the attributes."""
+    text: str | None = None
+    marks: tuple["Node", ...] = ()
+    source: Any = None
+    """The reading format's own note, from which it writes an untouched node back as it was."""
+
+    def with_children(self, children: tuple["Node", ...]) -> "Node":
+        return tuple.__new__(Node, (*self[:4], children, *self[5:]))
+
+    def with_attributes(self, attributes: dict[str, Any]) -> "Node":
+        return tuple.__new__(Node, (*self[:3], attributes, *self[4:]))
+
+
+def elements(node: Node) -> list[Node]:
+    """The children that a patch can name."""
+    return [child for child in node.children if child.id]
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """`root` and the elements under it, in document order."""
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        if node.text is None:
+            yield node
+            stack.extend(reversed(node.children))
+
+
+def height(root: Node) -> int:
+    levels, level = 0, [root]
+    while level:
+        levels += 1
+        level = [child for node in level for child in node.children if child.text is None]
+    return levels
+
+
+def text_of(node: Node) -> str:
+    """All the words in a node, without markup or comments."""
+    if node.text is not None:
+        return node.text if node.type in (TEXT, ENTITY) else ""
+    return "".join([text_of(child) for child in node.children])
+
+
+def own_text(node: Node) -> str:
+    """The words directly in a node, leaving out those of its elements."""
+    return "".join([text_of(child) for child in node.children if child.text is not None])
+
+
+def same_fields(left: Node, right: Node) -> bool:
+    """Whether two nodes say the same, leaving aside their ids, children and spelling."""
+    return (
+        (left.type, left.name, left.text) == (right.type, right.name, right.text)
+        and same_value(left.attributes, right.attributes)
+        and len(left.marks) == len(right.marks)
+        and all(map(same_fields, left.marks, right.marks))
+    )
+
+
+def label(node: Node) -> str:
+    """A node's step in a path: `page(intro)`."""
+    return clip(node.type) if node.name is None else f"{clip(node.type)}({clip(node.name)})"

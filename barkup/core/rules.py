@@ -1,0 +1,202 @@
+"""What a grammar declares, and the check of one node against it."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from barkup.core.declarations import KEY, RESERVED_KEYS, Attribute, NodeType
+from barkup.core.jsontext import JsonError, parse_json
+from barkup.core.nodes import Node
+from barkup.core.values import kind_of
+from barkup.core.wording import clip, listing, plural, quote, suggest
+
+if TYPE_CHECKING:
+    from barkup.core.document import Document
+
+Lookup = Callable[[str], Node | None]
+
+_FITS: dict[str, Callable[[Any], bool]] = {
+    "string": lambda value: isinstance(value, str),
+    "boolean": lambda value: isinstance(value, bool),
+    "number": lambda value: (
+        math.isfinite(value) if isinstance(value, float) else kind_of(value) == "a number"
+    ),
+    "json": lambda value: True,
+}
+
+
+class Violation(NamedTuple):
+    """A broken rule, before it is given a path and a cause."""
+
+    code: str
+    reason: str
+    message: str
+    node_id: str
+    attribute: str | None = None
+    hint: str | None = None
+    subject: str = ""
+    """The child, target or value at fault. It tells an old violation from a new one."""
+    severity: int = 0
+    """How far a count is off. A patch that brings it nearer adds no violation."""
+
+    @property
+    def key(self) -> tuple[str, str, str | None, str]:
+        return (self.node_id, self.reason, self.attribute, self.subject)
+
+
+class Rules:
+    """The declared node types. With none, everything is allowed."""
+
+    def __init__(
+        self,
+        types: Mapping[str, NodeType] | None = None,
+        roots: Sequence[str] = (),
+        unknown_attributes: str = "error",
+    ) -> None:
+        self.types = dict(types or {})
+        self.roots = tuple(roots or self.types)
+        self.unknown_attributes = unknown_attributes
+        declared = [rule for kind in self.types.values() for rule in kind.attributes.values()]
+        self.has_refs = any(rule.ref is not None for rule in declared)
+        self.has_read_only = any(rule.read_only for rule in declared)
+
+    def check_nodes(self, nodes: Iterable[Node], find: Lookup) -> Iterator[Violation]:
+        """Each node's own attributes and children. Only touched nodes are checked again."""
+        types = self.types
+        if not types:
+            return
+        for node in nodes:
+            kind = types.get(node.type)
+            if kind is None:
+                message = f"The type {quote(node.type)} is not in the grammar."
+                hint = suggest(node.type, types)
+                yield Violation(*_twice("unknown-type"), message, node.id, None, hint, node.type)
+                continue
+            attributes, plain = node.attributes, kind.plain
+            for key, value in attributes.items():
+                if plain.get(key) is not type(value):
+                    yield from self._check_attribute(node, kind, key, find)
+            for key in kind.required:
+                if key not in attributes:
+                    yield _missing(node, key, kind.attributes[key])
+            for child in node.children:
+                if child.type not in kind.allowed and child.type in types:
+                    yield self._misplaced(node, kind, child)
+            if kind.counted:
+                yield from _check_count(node, kind)
+
+    def check_document(self, document: "Document") -> Iterator[Violation]:
+        """What no single node shows. It runs after every patch."""
+        root = document.root
+        if root.type in self.types and root.type not in self.roots:
+            message = f"The type {quote(root.type)} cannot be the root."
+            hint = f"The root must be {listing(map(quote, self.roots))}."
+            yield Violation(*_twice("invalid-root"), message, root.id, None, hint, root.type)
+
+    def references(self, node: Node) -> Iterator[str]:
+        """The ids that this node's `ref` attributes name."""
+        for key, rule in self.attributes_of(node.type).items():
+            if rule.ref is not None and isinstance(node.attributes.get(key), str):
+                yield node.attributes[key]
+
+    def attributes_of(self, type_name: str) -> Mapping[str, Attribute]:
+        kind = self.types.get(type_name)
+        return kind.attributes if kind else {}
+
+    def _check_attribute(
+        self, node: Node, kind: NodeType, key: str, find: Lookup
+    ) -> Iterator[Violation]:
+        rule, value = kind.attributes.get(key), node.attributes[key]
+        if rule is None and (self.unknown_attributes == "error" or not _free(key)):
+            yield self._undeclared(node, kind, key)
+            return
+        rule = rule or Attribute("string")
+        what = f"The attribute {quote(key)} of {quote(node.type)}"
+        if not _FITS[rule.type](value):
+            wanted = "finite number" if rule.type == "number" == kind_of(value)[2:] else rule.type
+            message = f"{what} must be a {wanted}, not {kind_of(value)} ({quote(value)})."
+            yield _bad_value(node, key, "wrong-type", message, _retyped(value, rule))
+        elif breach := rule.breach(value):
+            message = f"{what} breaks its rule: {breach.message}."
+            yield _bad_value(node, key, "schema-violation", message, breach.hint)
+        elif rule.ref is not None:
+            yield from _check_ref(node, key, rule.ref, find(value))
+
+    def _undeclared(self, node: Node, kind: NodeType, key: str) -> Violation:
+        code, hint = "unknown-attribute", suggest(key, kind.attributes)
+        message = f"The attribute {quote(key)} is not declared for {quote(node.type)}."
+        if key in RESERVED_KEYS:
+            hint = f"A node's {key} is not an attribute." + " Use set-name." * (key == "name")
+        if self.unknown_attributes == "string":
+            code = "reserved-attribute" if key in RESERVED_KEYS else code
+            message = f"{quote(key)} cannot be an attribute: keys are camelCase and not reserved."
+        return Violation(code, code, message, node.id, key, hint, repr(node.attributes[key]))
+
+    def _misplaced(self, parent: Node, kind: NodeType, child: Node) -> Violation:
+        takes = f"only {listing(map(quote, kind.children))}" if kind.children else "no children"
+        message = (
+            f"{quote(child.type)} (id {quote(child.id)}) cannot be a child of "
+            f"{quote(parent.type)}, which takes {takes}."
+        )
+        homes = [quote(name) for name, other in self.types.items() if child.type in other.allowed]
+        hint = f"{quote(child.type)} can go in {listing(homes) or 'no other node'}."
+        return Violation(*_twice("invalid-child"), message, parent.id, None, hint, child.id)
+
+
+def _twice(code: str) -> tuple[str, str]:
+    """A code that has no finer reason is its own."""
+    return code, code
+
+
+def _free(key: str) -> bool:
+    return key not in RESERVED_KEYS and KEY.fullmatch(key) is not None
+
+
+def _missing(node: Node, key: str, rule: Attribute) -> Violation:
+    message = f"{quote(node.type)} needs the attribute {quote(key)}."
+    hint = f"Give it {quote(key)}, a {rule.type} value."
+    return Violation(*_twice("missing-attribute"), message, node.id, key, hint)
+
+
+def _bad_value(node: Node, key: str, reason: str, message: str, hint: str | None) -> Violation:
+    subject = repr(node.attributes[key])
+    return Violation("invalid-attribute-value", reason, message, node.id, key, hint, subject)
+
+
+def _retyped(value: Any, rule: Attribute) -> str | None:
+    """What to send instead, where only the quotation marks are wrong."""
+    if value is None:
+        return "To clear an attribute, use remove-attribute."
+    if rule.type == "string" and isinstance(value, int | float):
+        return f'Send "{quote(value)}", in quotes.'
+    try:
+        unquoted = isinstance(value, str) and _FITS[rule.type](parse_json(value))
+    except JsonError:
+        return None
+    return f"Send {clip(value.strip())}, without quotes." if unquoted else None
+
+
+def _check_ref(
+    node: Node, key: str, types: tuple[str, ...], target: Node | None
+) -> Iterator[Violation]:
+    value = node.attributes[key]
+    what = f"The attribute {quote(key)} of node {quote(node.id)} refers to {quote(value)}"
+    if target is None or target.saved_id != value:
+        message = f"{what}, which is not in the document."
+        hint = f"Keep {quote(value)}, or change or remove {quote(key)} on {quote(node.id)} too."
+        yield Violation("invalid-reference", "dangling-ref", message, node.id, key, hint, value)
+    elif types and target.type not in types:
+        message = f"{what}, of type {quote(target.type)}, not {listing(map(quote, types))}."
+        yield Violation("invalid-reference", "wrong-ref-type", message, node.id, key, None, value)
+
+
+def _check_count(node: Node, kind: NodeType) -> Iterator[Violation]:
+    count = len(node.children)
+    if count < kind.min_children:
+        reason, bound, limit = "too-few-children", "needs at least", kind.min_children
+    elif kind.max_children is not None and count > kind.max_children:
+        reason, bound, limit = "too-many-children", "takes at most", kind.max_children
+    else:
+        return
+    message = f"{quote(node.type)} {bound} {plural(limit, 'child', 'children')}, and has {count}."
+    yield Violation("invalid-child-count", reason, message, node.id, severity=abs(count - limit))

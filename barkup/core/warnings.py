@@ -1,0 +1,116 @@
+"""Changes that are valid, but that a model often makes by mistake."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from barkup.core.changes import Change
+from barkup.core.document import Document
+from barkup.core.issues import Issue, capped, op_path
+from barkup.core.nodes import Node, elements, own_text, walk
+from barkup.core.wording import listing, quote
+
+_KEPT = r"(?:unchanged|omitted|truncated|(?:the )?same|as before|continues?|goes here)"
+_REST = r"(?:rest|remainder|remaining|existing|previous|original)"
+_ELISION = re.compile(
+    rf"(?:\.\.\.|…) ?[(\[<]? ?(?:the )?{_REST}\b[^.\n]{{0,40}}?(?:\b{_KEPT}\b|[)\]>]|\.\.\.|…|$)"
+    rf"|(?:[(\[]|<!--|/\*|//) ?(?:(?:\.\.\.|…) ?)?(?:the )?"
+    rf"(?:{_REST}\b[^.\n]{{0,40}}?\b{_KEPT}\b|rest of (?:the )?(?:text|content|paragraph|code)\b"
+    rf"|(?:content |text )?(?:unchanged|omitted|truncated|same as before)[ .…]{{0,5}}[)\]*-])"
+    rf"|\[(?:\.\.\.|…)\]",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
+
+
+def warnings_for(before: Document, changes: Sequence[Change]) -> tuple[Issue, ...]:
+    found = [
+        *_reversed_order(changes),
+        *_dropped_keys(changes),
+        *_dropped_markup(before, changes),
+        *elisions(changes),
+        *_entities(changes),
+    ]
+    return capped(sorted(found, key=lambda issue: issue.op_index or 0), len(found))
+
+
+def elisions(changes: Sequence[Change]) -> Iterator[Issue]:
+    for change, found in _newly_written(_ELISION, changes):
+        message = f"{quote(found)} looks like a stand-in for text, and is stored as it is."
+        yield _warning(change, "elision", message, "Write the value out in full.")
+
+
+def _entities(changes: Sequence[Change]) -> Iterator[Issue]:
+    for change, found in _newly_written(_ENTITY, changes):
+        message = f"{quote(found)} is stored letter by letter, not as the character it stands for."
+        yield _warning(change, "html-entity", message, "Write the character itself.")
+
+
+def _reversed_order(changes: Sequence[Change]) -> Iterator[Issue]:
+    latest: dict[str, str] = {}
+    for change in changes:
+        if change.placed_after is not None:
+            if (earlier := latest.get(change.placed_after, change.node_id)) != change.node_id:
+                message = (
+                    f"{quote(change.node_id)} and {quote(earlier)} were both placed after "
+                    f"{quote(change.placed_after)}, so they stand in that order, the later first."
+                )
+                yield _warning(change, "same-anchor", message, "Place each after the one before.")
+            latest[change.placed_after] = change.node_id
+
+
+def _dropped_keys(changes: Sequence[Change]) -> Iterator[Issue]:
+    for change in changes:
+        if change.key and (lost := list(_lost(change.before, change.after, change.key))):
+            message = f"The new value drops {listing(map(quote, lost), 'and')}."
+            yield _warning(change, "dropped-keys", message, "A value is replaced, not merged.")
+
+
+def _lost(old: Any, new: Any, path: str) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key, value in old.items():
+            inner = f"{path}.{key}"
+            yield from _lost(value, new[key], inner) if key in new else [inner]
+
+
+def _dropped_markup(before: Document, changes: Sequence[Change]) -> Iterator[Issue]:
+    for change in changes:
+        if change.op == "set-text" and (node := before.find(change.node_id)):
+            styles = [{mark.type for mark in run.marks} for run in node.children if not run.id]
+            lost = {child.type for child in elements(node)}
+            lost |= set().union(*styles) if any(each != styles[0] for each in styles) else set()
+            if lost:
+                message = (
+                    f"The new text has no {listing(map(quote, sorted(lost)))}, as the old had."
+                )
+                yield _warning(change, "dropped-markup", message, "replace-text keeps markup.")
+
+
+def _newly_written(
+    pattern: re.Pattern[str], changes: Sequence[Change]
+) -> Iterator[tuple[Change, str]]:
+    """The first match in what each change wrote that was not in what it replaced."""
+    for change in changes:
+        if change.op not in ("move", "restore", "rewrite"):
+            old = {found for text in _strings(change.before) for found in pattern.findall(text)}
+            new = (found for text in _strings(change.after) for found in pattern.findall(text))
+            if first := next((found for found in new if found not in old), None):
+                yield change, first
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Node):
+        for node in walk(value):
+            yield from _strings([node.name, own_text(node), *node.attributes.values()])
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _warning(change: Change, reason: str, message: str, hint: str) -> Issue:
+    index = change.op_index
+    return Issue(
+        "warning", reason, message, op_path(index), change.node_id, change.key, index, hint=hint
+    )

@@ -1,0 +1,30 @@
+"""Reading files, and finding those that ship with barkup."""
+
+from os import PathLike
+from pathlib import Path
+
+from barkup.core import limits
+from barkup.core.encoding import decode
+from barkup.core.errors import BarkupError
+
+__all__ = ["FilePath", "decode", "read_bytes", "shipped"]
+
+FilePath = str | PathLike[str]
+
+
+def read_bytes(path: FilePath, most: int = limits.DOCUMENT_BYTES) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(most + 1)
+    except (OSError, ValueError) as error:
+        raise BarkupError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
+    if len(data) > most:
+        raise BarkupError(f"{path} is larger than the limit of {most // 2**20} MB.")
+    return data
+
+
+def shipped(folder: str) -> Path:
+    """A data folder: inside an installed package, or beside it in a checkout."""
+    package = Path(__file__).parent.parent
+    installed = package / "data" / folder
+    return installed if installed.is_dir() else package.parent / folder

@@ -1,0 +1,65 @@
+"""Grammars from files, by path or by shipped name."""
+
+from pathlib import Path
+from typing import Any
+
+from barkup.core.declarations import declared
+from barkup.core.errors import BarkupError
+from barkup.core.jsontext import parse_json
+from barkup.core.rules import Rules
+from barkup.core.values import BadValue, copy_value
+from barkup.core.wording import listing, quote
+from barkup.formats.files import FilePath, decode, read_bytes, shipped
+
+
+class Grammar(Rules):
+    """Which nodes a document may hold. Make one with `load` or `from_dict`."""
+
+    _data: dict[str, Any]
+
+    @classmethod
+    def load(cls, source: FilePath) -> "Grammar":
+        """From a JSON or TOML file, or by the name of a grammar that ships with barkup."""
+        path = _located(source)
+        data = read_bytes(path)
+        try:
+            return cls.from_dict(_parsed(decode(data)))
+        except BarkupError as error:
+            raise BarkupError(f"{source}: {error}") from None
+
+    @classmethod
+    def from_dict(cls, data: Any) -> "Grammar":
+        try:
+            data = copy_value(data)
+        except BadValue as error:
+            raise BarkupError(f"Bad grammar: it {error}.") from None
+        grammar = Grammar(*declared(data))
+        grammar._data = data
+        return grammar
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: copy_value(value) for key, value in self._data.items()}
+
+
+def _located(source: FilePath) -> Path:
+    path = Path(source)
+    if path.is_file() or path.suffix or len(path.parts) != 1:
+        return path
+    grammars = {file.stem: file for file in sorted((shipped("corpus") / "grammars").iterdir())}
+    if path.name.lower() not in grammars:
+        raise BarkupError(
+            f"There is no grammar file {quote(str(source))}. "
+            f"The shipped grammars are {listing(grammars, 'and')}."
+        )
+    return grammars[path.name.lower()]
+
+
+def _parsed(text: str) -> Any:
+    if text.lstrip().startswith("{"):
+        return parse_json(text)
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BarkupError(f"It is neither a JSON object nor TOML: {error}.") from None

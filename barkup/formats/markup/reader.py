@@ -1,0 +1,209 @@
+"""A strict reader of markup. HTML parsers repair what they read, and a repair can lose a node."""
+
+import re
+from html.entities import html5
+from typing import Any, NamedTuple
+
+from barkup.core import limits
+from barkup.core.issues import DocumentError, Issue, capped
+from barkup.core.jsontext import JsonError, parse_json
+from barkup.core.nodes import NO_ATTRIBUTES, Node, label
+from barkup.core.rules import Rules
+from barkup.core.serial import too_large
+from barkup.core.values import BadValue, copy_value, kind_of
+from barkup.core.wording import quote
+from barkup.formats.markup.spelling import TAG, Spelling, camel
+
+_SPACE = re.compile(r"[ \t\n\r\f]*")
+_ATTRIBUTE = re.compile(
+    r"""[ \t\n\r\f]+([^\s"'<>/=]+)"""
+    r"""(?:[ \t\n\r\f]*=[ \t\n\r\f]*(?:"([^"]*)"|'([^']*)'|((?:[^\s"'<>=`/]|/(?!>))+)))?"""
+)
+_TAG_END = re.compile(r"[ \t\n\r\f]*(/?)>")
+_END_TAG = re.compile(rf"</({TAG.pattern})[ \t\n\r\f]*>")
+_REFERENCE = re.compile(r"&(?:#([0-9]{1,8})|#[xX]([0-9a-fA-F]{1,8})|([a-zA-Z][a-zA-Z0-9]{0,40}));")
+_COERCED = {"number": "a number", "boolean": "a boolean"}
+
+
+class _Open(NamedTuple):
+    tag: str
+    start: int
+    node: Node
+    above: tuple[str, ...]
+    children: list[Node]
+
+
+def read_markup(text: str, grammar: Rules) -> tuple[Node, tuple[str, ...]]:
+    """The root, and the comments that follow it."""
+    return _Reader(text, grammar).read()
+
+
+class _Reader:
+    def __init__(self, text: str, grammar: Rules) -> None:
+        self._text, self._grammar = text, grammar
+        self._at = self._count = 0
+        self._open: list[_Open] = []
+        self._root: Node | None = None
+        self._comments: list[str] = []
+        self._issues: list[Issue] = []
+
+    def read(self) -> tuple[Node, tuple[str, ...]]:
+        text = self._text
+        if "\x00" in text:
+            raise self._failure("A NUL character cannot be in markup", text.index("\x00"))
+        while self._skip_space() < len(text):
+            if text.startswith("<!--", self._at):
+                self._comment()
+            elif text.startswith("</", self._at):
+                self._end_tag()
+            elif text.startswith("<", self._at):
+                self._start_tag()
+            else:
+                self._stray_text()
+        if self._open:
+            raise self._failure(f"<{self._open[-1].tag}> is never closed", self._open[-1].start)
+        if self._issues:
+            raise DocumentError(*capped(self._issues, len(self._issues)))
+        if self._root is None:
+            raise self._failure("There is no element", self._at)
+        return self._root, tuple(self._comments)
+
+    def _skip_space(self) -> int:
+        space = _SPACE.match(self._text, self._at)
+        self._at = space.end() if space else self._at
+        return self._at
+
+    def _comment(self) -> None:
+        end = self._text.find("-->", self._at + 4)
+        if end < 0:
+            raise self._failure("A comment is never closed", self._at)
+        self._comments.append(self._text[self._at + 4 : end])
+        self._at = end + 3
+
+    def _stray_text(self) -> None:
+        end = self._text.find("<", self._at)
+        words = self._text[self._at : end if end >= 0 else None]
+        self._report(
+            "unexpected-text", f"Markup holds no text, but here is {quote(words.strip())}."
+        )
+        self._at += len(words)
+
+    def _start_tag(self) -> None:
+        start, name = self._at, TAG.match(self._text, self._at + 1)
+        if name is None:
+            raise self._failure('"<" does not begin an element', start)
+        if self._root is not None:
+            message = "Markup has one root element, and here is a second."
+            raise DocumentError(Issue("invalid-root", "several-roots", message, self._place(start)))
+        self._count += 1
+        if self._count > limits.NODES or len(self._open) >= limits.DEPTH:
+            raise too_large(self._count)
+        self._at = name.end()
+        given = self._attributes()
+        end = _TAG_END.match(self._text, self._at)
+        if end is None:
+            raise self._failure(f"The tag <{name[0]}> is malformed or cut off", self._skip_space())
+        self._at = end.end()
+        node = self._node(given, start)
+        self._open.append(_Open(name[0].lower(), start, node, self._take_comments(), []))
+        for key in given:
+            self._report("reserved-attribute", f'{quote(key)} is neither "id" nor "data-*".', key)
+        if end[1]:
+            self._close()
+
+    def _attributes(self) -> dict[str, str]:
+        given: dict[str, str] = {}
+        while match := _ATTRIBUTE.match(self._text, self._at):
+            key, value = match[1].lower(), match[2] or match[3] or match[4] or ""
+            if key in given:
+                raise self._failure(f"The attribute {quote(key)} appears twice", match.start(1))
+            given[key] = _REFERENCE.sub(self._character, value) if "&" in value else value
+            self._at = match.end()
+        return given
+
+    def _character(self, reference: re.Match[str]) -> str:
+        if reference[3]:
+            return html5.get(f"{reference[3]};", reference[0])
+        code = int(reference[1]) if reference[1] else int(reference[2], 16)
+        if not 0 < code <= 0x10FFFF or 0xD800 <= code <= 0xDFFF:
+            raise self._failure(f"{reference[0]} is not a character", self._skip_space())
+        return chr(code)
+
+    def _node(self, given: dict[str, str], start: int) -> Node:
+        """Takes from `given` all that a node can hold."""
+        kind, name = given.pop("data-type", None), given.pop("data-name", None)
+        saved = given.pop("id", None)
+        if kind is None:
+            message = 'An element needs a "data-type".'
+            raise DocumentError(Issue("unknown-type", "missing-type", message, self._place(start)))
+        if saved == "":
+            raise self._failure("An id cannot be empty", start)
+        declared, attributes = self._grammar.attributes_of(kind), {}
+        for written in [each for each in given if each.startswith("data-")]:
+            key, value = camel(written[5:]), given.pop(written)
+            attributes[key] = _coerced(value, declared[key].type) if key in declared else value
+            if attributes[key] is _BROKEN:
+                message = f"The attribute {quote(key)} is declared json, but is {quote(value)}."
+                path, code = self._place(start), "invalid-attribute-value"
+                self._issues.append(Issue(code, "wrong-type", message, path, saved, key))
+        return Node(saved or "", kind, name, attributes or NO_ATTRIBUTES, (), saved)
+
+    def _end_tag(self) -> None:
+        match = _END_TAG.match(self._text, self._at)
+        if match is None:
+            raise self._failure("An end tag is malformed or cut off", self._at)
+        if not self._open or self._open[-1].tag != match[1].lower():
+            expected = f"<{self._open[-1].tag}> is open" if self._open else "nothing is open"
+            raise self._failure(f"</{match[1]}> comes where {expected}", self._at)
+        self._at = match.end()
+        self._close()
+
+    def _close(self) -> None:
+        tag, _, node, above, children = self._open.pop()
+        kind = self._grammar.types.get(node.type)
+        usual = tag == (kind.tag.lower() if kind else "div")
+        node = node.with_children(tuple(children))
+        if above or self._comments or not usual:
+            node = node._replace(
+                source=Spelling(None if usual else tag, above, self._take_comments())
+            )
+        if self._open:
+            self._open[-1].children.append(node)
+        else:
+            self._root = node
+
+    def _take_comments(self) -> tuple[str, ...]:
+        comments, self._comments = tuple(self._comments), []
+        return comments
+
+    def _report(self, code: str, message: str, attribute: str | None = None) -> None:
+        path = " > ".join(label(each.node) for each in self._open) or "(document)"
+        node_id = self._open[-1].node.saved_id if self._open else None
+        self._issues.append(Issue(code, code, message, path, node_id, attribute))
+
+    def _place(self, at: int) -> str:
+        if len(self._issues) > limits.ISSUES:
+            return "(document)"
+        line, column = self._text.count("\n", 0, at) + 1, at - self._text.rfind("\n", 0, at)
+        return f"line {line}, column {column}"
+
+    def _failure(self, message: str, at: int) -> DocumentError:
+        del self._issues[:]
+        place = self._place(at)
+        return DocumentError(
+            Issue("parse-failed", "syntax-error", f"{message}, at {place}.", place)
+        )
+
+
+_BROKEN = object()
+
+
+def _coerced(text: str, kind: str) -> Any:
+    """The declared type's value. A number or boolean that is none stays text, to be repaired."""
+    if kind == "string":
+        return text
+    try:
+        value = copy_value(parse_json(text))
+    except (JsonError, BadValue):
+        return _BROKEN if kind == "json" else text
+    return value if kind == "json" or kind_of(value) == _COERCED[kind] else text
