@@ -104,7 +104,7 @@ def read_protocol(folder: Path, table: Table) -> Protocol:
     if not drawn:
         raise BarkupError(f"tasks: There is no {table.get('split', 'evaluation')} task to run.")
     grader = {key: value for key, value in table["grader"].items() if key != "folder"}
-    return Protocol(
+    protocol = Protocol(
         folder=study.path,
         table=table,
         fixture=study.files(table.get("fixture"), "fixture"),
@@ -120,6 +120,10 @@ def read_protocol(folder: Path, table: Table) -> Protocol:
         chat=chat,
         agents={name: Agent(name, **entry) for name, entry in table.get("agents", {}).items()},
     )
+    for arm in protocol.arms:  # Layers that clash are refused now, and not in the middle of a run.
+        for layer in (*(task.solution for task in drawn), chat and {chat.file: Entry("file")}):
+            overlay(protocol.workspace(arm), layer or {})
+    return protocol
 
 
 @dataclass(frozen=True)
