@@ -164,7 +164,7 @@ class History:
     def _add_open(self, event: Event) -> None:
         if event["version"] != VERSION:
             raise BarkupError(
-                f"The journal has version {quote(event['version'])}, and this barkup reads {VERSION}."
+                f"This barkup reads journals of version {VERSION}, not {quote(event['version'])}."
             )
         self._lock = event["lock"]
         self.notes |= dict.fromkeys(event["notes"])

@@ -5,7 +5,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from barkup.editing.messages import Message, Reply
 from barkup.study.budget import Budget, Spend, estimate_tokens
 from barkup.study.design import InvalidCell
 from barkup.study.folder import Halt
-from barkup.study.history import Exchange, History, count_characters, start_event
+from barkup.study.history import Exchange, History, count_characters, open_event, start_event
 from barkup.study.journal import Event, Journal
 from barkup.study.subjects import CONTROLS
 from barkup.study.terms import Key, Terms
@@ -37,6 +37,8 @@ class Ledger:
     ) -> None:
         self.history = history
         self.stop_cause: BaseException | None = None
+        self.ended: list[Cell] = []
+        """The results recorded in this sitting."""
         self._journal = journal
         self._terms = terms
         self._budget = budget
@@ -44,6 +46,10 @@ class Ledger:
         self._changed = threading.Condition()
         self._in_flight: dict[Key, Spend] = {}
         self._shut = False
+
+    def open(self, lock_digest: str, notes: Sequence[str]) -> None:
+        with suppress(Stopped):  # the cause is kept, and no cell will start
+            self._record(lambda: [open_event(lock_digest, notes)])
 
     def stop(self, cause: BaseException) -> None:
         """Start nothing more. What is under way may still finish and be recorded."""
@@ -99,6 +105,7 @@ class Ledger:
         if cell.reason:
             cell = replace(cell, reason=without_local_paths(cell.reason))
         self._record(lambda: self.history.result_events(key, cell))
+        self.ended.append(cell)
         if key in self.history.started:  # any other result can be worked out again
             self._sync()
 
@@ -137,7 +144,7 @@ class Ledger:
     def _check_running(self) -> None:
         if spent := self._exhausted({}):
             self.stop(Halt(spent))
-        if self.stop_cause or self._journal.failure:
+        if self.stop_cause:
             raise Stopped
 
     def _record(self, make_events: Callable[[], Sequence[Event]]) -> None:

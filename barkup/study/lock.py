@@ -78,6 +78,6 @@ def read_lock(folder: Path) -> Lock | None:
         raise BarkupError(f"{path} is not a study's lock, or is damaged.") from None
     if lock.digest != recorded:
         raise BarkupError(
-            f"{path} was edited after it was written. Restore it, and use --amend to change a study."
+            f"{path} was edited after it was written. Restore it, and use --amend instead."
         )
     return lock

@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from barkup.analysis.cells import Cell, Status
 from barkup.models import connect
 from barkup.study.budget import Budget
 from barkup.study.design import Design, Subject
 from barkup.study.dispatch import Crew, Executor, Job, Schedule
 from barkup.study.folder import sole_use
-from barkup.study.history import History, open_event
+from barkup.study.history import History
 from barkup.study.journal import Journal
 from barkup.study.ledger import Caller, Ledger
 from barkup.study.lock import Lock
@@ -57,7 +58,7 @@ class Watcher:
 @dataclass(frozen=True)
 class Sitting:
     lock: Lock
-    statuses: Counter[str]
+    statuses: Counter[Status]
     """Of all the cells in the lock."""
     ran: int
     invalid_reasons: Counter[str]
@@ -79,22 +80,19 @@ def run_study(
         stack.enter_context(sole_use(folder))
         lock, history = _enter(folder, terms, options.amend)
         todo = _limited(_pending(lock.terms, history, set(terms["models"])), options.limit)
-        jobs = [job for group in todo for job in group]
-        cause = None
-        if jobs:
-            journal = stack.enter_context(closing(Journal(folder)))
-            opening = open_event(lock.digest, notes)
-            journal.append([opening])
-            history.add(opening)
-            ledger = Ledger(journal, history, lock.terms, options.budget, models)
-            agents = any(subject.kind == "agent" for subject in subjects)
-            schedule = Schedule(todo, shareable=terms["order"] == "declared" and not agents)
-            crew = Crew(schedule, execute, ledger, watcher.advance)
-            watcher.begin(len(jobs), notes)
-            threads = min(options.concurrency or slots, len(jobs))
-            _see_through(crew, threads, ledger, study.design, watcher, agents=agents)
-            cause = journal.failure or ledger.stop_cause
-        return _sitting(lock, history, jobs, cause)
+        if not todo:
+            return _sitting(lock, history, [], None)
+        journal = stack.enter_context(closing(Journal(folder)))
+        ledger = Ledger(journal, history, lock.terms, options.budget, models)
+        ledger.open(lock.digest, notes)
+        agents = any(subject.kind == "agent" for subject in subjects)
+        schedule = Schedule(todo, shareable=terms["order"] == "declared" and not agents)
+        crew = Crew(schedule, execute, ledger, watcher.advance)
+        cells = sum(map(len, todo))
+        watcher.begin(cells, notes)
+        threads = min(options.concurrency or slots, cells)
+        _see_through(crew, threads, ledger, study.design, watcher, agents=agents)
+        return _sitting(lock, history, ledger.ended, journal.failure or ledger.stop_cause)
 
 
 def _connect(name: str, terms: Terms, options: Options) -> Caller:
@@ -172,9 +170,8 @@ def _see_through(
 
 
 def _sitting(
-    lock: Lock, history: History, jobs: Sequence[Job], cause: BaseException | None
+    lock: Lock, history: History, ran: Sequence[Cell], cause: BaseException | None
 ) -> Sitting:
     statuses = Counter(history.status(key) for group in groups(lock.terms) for key in group)
-    ran = [history.results[job.key] for job in jobs if job.key in history.results]
     reasons = Counter(cell.reason or "" for cell in ran if cell.status == "invalid")
     return Sitting(lock, statuses, len(ran), reasons, cause)

@@ -51,7 +51,7 @@ def sampling_for(model: str, table: Mapping[str, Any], overrides: Mapping[str, A
     return Sampling(temperature, chosen.get("max_tokens", Sampling.max_tokens))
 
 
-def _temperature(given: str | float) -> float | None:
+def _temperature(given: Any) -> float | None:
     if str(given).lower() == "none":
         return None
     try:

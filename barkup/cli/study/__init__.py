@@ -13,16 +13,13 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for name, command in {
-    "list": prepare.list_,
-    "new": prepare.new,
-    "plan": prepare.plan,
-    "power": prepare.power,
-    "lock": run.lock,
-    "run": run.run,
-    "report": report.report,
-    "analyze": report.analyze,
-    "exclude": report.exclude,
-    "publish": report.publish,
-}.items():
-    app.command(name)(command)
+app.command("list")(prepare.list_)
+app.command()(prepare.new)
+app.command()(prepare.plan)
+app.command()(prepare.power)
+app.command()(run.lock)
+app.command()(run.run)
+app.command()(report.report)
+app.command()(report.analyze)
+app.command()(report.exclude)
+app.command()(report.publish)

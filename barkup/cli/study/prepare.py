@@ -82,7 +82,8 @@ def _plan_lines(ahead: "Forecast") -> Iterator[str]:
     yield f"{' x '.join(factors)} = {plural(ahead.cells, 'cell')}."
     yield f"A cell has at most {plural(design.rounds, 'round')}."
     by_arm = listing((f"{n:,} in {arm}" for arm, n in ahead.characters.items()), "and")
-    yield f"Opening messages, for each model: {sum(ahead.characters.values()):,} characters ({by_arm})."
+    characters = plural(sum(ahead.characters.values()), "character")
+    yield f"Opening messages, for each model: {characters} ({by_arm})."
     yield from map(_estimate_line, ahead.estimates)
     yield from ahead.findings.lines
     yield from _heading("What this size can detect")

@@ -139,6 +139,5 @@ def publish(
     )
     for model, alias in done.aliases.items():
         tell(f"{alias} is {model}")
-    tell(
-        f"{'Published' if done.changed else 'Nothing has changed since'} edition {done.edition} in {out}"
-    )
+    news = "Published" if done.changed else "Nothing has changed since"
+    tell(f"{news} edition {done.edition} in {out}")

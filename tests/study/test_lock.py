@@ -1,0 +1,97 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from barkup.study.results import read_results
+from tests.loopback import Loopback
+from tests.study.kit import ECHO, MODEL, ORACLE, report, served, study, write_study
+
+SAMPLE = Path(__file__).parent / "samples" / "version-1"
+
+
+def test_only_a_whole_run_that_was_locked_first_is_registered(small, out, tmp_path):
+    study("lock", small, "--model", ORACLE, "--model", ECHO, "--out", out)
+    locked = (out / "lock.json").read_bytes()
+    study("run", small, "--model", ECHO, "--out", out, "--concurrency", 2)
+    assert report(out)["exploratory"]
+    study("run", small, "--out", out)
+    assert not report(out)["exploratory"]
+    assert (out / "lock.json").read_bytes() == locked
+
+    unlocked = [small, "--model", ORACLE, "--out", tmp_path / "unlocked"]
+    study("run", *unlocked)
+    assert "too late" in study("lock", *unlocked, code=2).err
+    assert report(tmp_path / "unlocked")["exploratory"]
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"keys": 'view = "json"'}, 'view changed from "markup" to "json"'),
+        ({"keys": 'mode = "focused"'}, 'the prompt of arm "bare" changed'),
+        ({"keys": 'reader = "strict"'}, "reader changed"),
+        ({"keys": "rounds = 2"}, "rounds changed from 1 to 2"),
+        ({"keys": "draws = 2"}, "draws changed"),
+        ({"tasks": 5}, "added"),
+        ({"arms": ["structured", "codes"]}, "arms changed"),
+        ({"tables": "[sampling]\ntemperature = 1"}, "temperature changed from 0.0 to 1.0"),
+        ({"tables": "[analysis]\nmargin = 0.2"}, "analysis.margin was added"),
+    ],
+)
+def test_a_run_that_differs_from_its_lock_is_refused(small, out, change, named):
+    study("lock", small, "--model", MODEL, "--out", out)
+    write_study(small, **change)
+    with Loopback() as server:
+        assert named in study(*served(small, out, server), code=2).err
+    assert not server.requests
+    assert [path.name for path in out.iterdir()] == ["lock.json"]
+
+
+def test_another_model_is_refused(small, out):
+    study("lock", small, "--model", ORACLE, "--out", out)
+    refused = study("run", small, "--model", ECHO, "--out", out, code=2)
+    assert f"the model {ECHO} was added" in refused.err
+
+
+def test_comments_prices_and_budgets_are_not_locked(small, out):
+    study("lock", small, "--model", ORACLE, "--out", out)
+    write_study(small, "# A note.\nrounds = 1", "[budget]\ntokens = 5")
+    study("run", small, "--out", out)
+    assert not report(out)["exploratory"]
+
+
+def test_an_amendment_is_recorded_and_hides_no_result(small, out):
+    study("lock", small, "--model", ORACLE, "--out", out)
+    study("run", small, "--out", out, "--limit", 2)
+    write_study(small, arms=["structured", "codes"])
+    assert "needs a reason" in study("run", small, "--out", out, "--amend", " ", code=2).err
+    ended = study("run", small, "--out", out, "--amend", "Bare is too easy.", "--json")
+    assert json.loads(ended.out)["ran"] == 7
+    results = read_results(out)
+    (note,) = results.run.notes
+    assert all(part in note for part in ("after 2 cells", "arms changed", "Bare is too easy."))
+    dropped = results.cells[-1]
+    assert (dropped.arm, dropped.status, dropped.outcome) == ("bare", "excluded", "recovered")
+
+
+def test_a_lock_cannot_be_edited_or_swapped(small, out, tmp_path):
+    study("run", small, "--model", ORACLE, "--out", out)
+    lock = out / "lock.json"
+    lock.write_text(lock.read_text().replace('"registered": false', '"registered": true'))
+    assert "was edited" in study("report", out, code=2).err
+    lock.unlink()
+    assert "is missing" in study("lock", small, "--model", ORACLE, "--out", out, code=2).err
+    study("lock", small, "--model", ORACLE, "--out", tmp_path / "late")
+    (tmp_path / "late" / "lock.json").rename(lock)
+    assert "is not the lock" in study("report", out, code=2).err
+
+
+def test_a_stored_run_of_the_first_version_still_opens():
+    results = read_results(SAMPLE)
+    assert report(SAMPLE)["statuses"] == {"scored": 3, "invalid": 1, "excluded": 1, "missing": 1}
+    assert results.run.registered
+    assert [note.split()[0] for note in results.run.notes] == ["Amended", "Excluded"]
+    first = results.cells[0]
+    assert (first.first_outcome, first.outcome, first.rounds) == ("still-invalid", "recovered", 2)
+    assert len(first.transcript) == 7

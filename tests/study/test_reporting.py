@@ -1,0 +1,99 @@
+import json
+
+import pytest
+
+from barkup.study.results import read_results
+from tests.loopback import Loopback, error
+from tests.study.kit import MODEL, ORACLE, report, served, solver, study, write_study
+
+RAW = "My own words <script>alert(1)</script>"
+
+
+@pytest.fixture
+def ran(tmp_path, out):
+    """A run with a provider's failure, a reply in prose, and six recoveries."""
+    prediction = (
+        f'[[analysis.predictions]]\nclaim = "Scripted does well."\nmodel = "{MODEL}"\n'
+        'measure = "rate"\narm = "bare"\nat_least = 0.5'
+    )
+    folder = write_study(tmp_path / "s", tables=prediction)
+    with Loopback(error(400, "Account 4711 is odd"), RAW, solver(folder)) as server:
+        study(*served(folder, out, server), code=3)
+    return out
+
+
+def everything_in(folder):
+    return "".join(path.read_text() for path in folder.iterdir())
+
+
+def test_every_form_is_written_and_the_table_can_be_analysed(ran, tmp_path):
+    names = {"html": "r.html", "markdown": "r.md", "csv": "r.csv", "plot": "r.svg"}
+    options = [part for form, name in names.items() for part in (f"--{form}", tmp_path / name)]
+    assert "inconclusive" in study("report", ran, *options).out
+    page = (tmp_path / "r.html").read_text()
+    assert "My own words" in page
+    assert "<script>" not in page
+    assert (tmp_path / "r.svg").read_text().startswith("<svg")
+    assert study("report", ran, "--markdown", "-").out == (tmp_path / "r.md").read_text()
+    analysed = json.loads(study("analyze", tmp_path / "r.csv", "--json").out)
+    assert analysed["comparisons"] == report(ran)["comparisons"]
+    wide = json.loads(study("analyze", tmp_path / "r.csv", "--json", "--margin", 0.99).out)
+    assert wide["comparisons"][0]["verdict"] == "equivalent"
+    described = json.loads(study("analyze", tmp_path / "r.csv", "--json", "--descriptive").out)
+    assert described["comparisons"][0]["pExact"] is None
+
+
+def test_a_report_never_overwrites_what_it_is_made_from(ran):
+    assert "would overwrite" in study("report", ran, "--csv", ran / "journal.jsonl", code=2).err
+    assert "same place" in study("report", ran, "--json", "--csv", "-", code=2).err
+    assert "Cannot write" in study("report", ran, "--csv", ran / "no" / "r.csv", code=2).err
+    assert "holds no lock.json" in study("report", ran.parent, code=2).err
+
+
+def test_an_excluded_cell_stays_visible_and_leaves_the_rates(small, out):
+    study("run", small, "--model", ORACLE, "--out", out, "--limit", 2)
+    first, *_, last = read_results(out).cells
+    study("exclude", out, "--task", first.task, "--task", last.task, "--reason", "Ambiguous.")
+    assert "Ran 4 cells" in study("run", small, "--out", out).err
+    assert [arm["n"] for arm in report(out)["arms"]] == [2, 2]
+    cell = read_results(out).cells[0]
+    assert (cell.status, cell.reason, cell.outcome) == ("excluded", "Ambiguous.", "recovered")
+    assert "Excluded 4 cells" in study("report", out).out
+
+
+def test_an_exclusion_must_name_cells_and_a_reason(ran):
+    assert (
+        'Did you mean "bare"' in study("exclude", ran, "--arm", "bar", "--reason", "x", code=2).err
+    )
+    assert "which cells" in study("exclude", ran, "--reason", "x", code=2).err
+    assert "needs a reason" in study("exclude", ran, "--arm", "bare", "--reason", "", code=2).err
+    assert "excluded" not in report(ran)["statuses"]
+
+
+def test_a_publication_withholds_raw_output_unless_asked(ran, tmp_path):
+    study("publish", ran, "--out", tmp_path / "plain")
+    text = everything_in(tmp_path / "plain")
+    assert MODEL in text
+    assert not any(secret in text for secret in ("My own words", "4711", "127.0.0.1"))
+    study("publish", ran, "--out", tmp_path / "whole", "--transcripts")
+    assert "My own words" in everything_in(tmp_path / "whole")
+    assert "holds other files" in study("publish", ran, "--out", tmp_path / "s", code=2).err
+
+
+def test_an_anonymised_publication_keeps_the_numbers_and_its_corrections(ran, tmp_path):
+    public = tmp_path / "public"
+    command = ["publish", ran, "--out", public, "--anonymise"]
+    assert f"model-1 is {MODEL}" in study(*command).err
+    assert "Nothing has changed" in study(*command).err
+    study(
+        "exclude", ran, "--task", read_results(ran).cells[-1].task, "--reason", "SCRIPTED saw it."
+    )
+    assert "--correction" in study(*command, code=2).err
+    study(*command, "--correction", f"A task had leaked to {MODEL}.")
+
+    assert "scripted" not in everything_in(public).lower()
+    first, second = json.loads((public / "history.json").read_text())["editions"]
+    assert first["summary"] != second["summary"]
+    assert "A task had leaked to model-1." in (public / "report.md").read_text()
+    published, private = json.loads((public / "report.json").read_text()), report(ran)
+    assert published["comparisons"] == [{**c, "model": "model-1"} for c in private["comparisons"]]
