@@ -1,0 +1,94 @@
+"""Complete example operations in a document's own types. Small models copy placeholders."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from barkup.core.declarations import Attribute
+from barkup.core.document import Document
+from barkup.core.edits import PLACEMENTS
+from barkup.core.nodes import elements, own_text
+from barkup.core.operations import Operation
+
+_VALUES = {"string": "Spring sale", "number": 40, "boolean": True, "json": ["a", "b"]}
+
+
+class Vocabulary(NamedTuple):
+    key: str
+    value: Any
+    node: dict[str, Any]
+    inline: str = ""
+    other_type: str = ""
+
+
+_KNOWN = {
+    "html": Vocabulary("class", "lead", {"type": "p", "text": "New words."}, "strong", "h2"),
+    "prosemirror": Vocabulary(
+        "level", 2, {"type": "paragraph", "text": "New words."}, "bold", "heading"
+    ),
+}
+
+
+def vocabulary_of(document: Document) -> Vocabulary:
+    if document.format.name in _KNOWN:
+        return _KNOWN[document.format.name]
+    return _in_use(document) if document.format.native else _declared(document)
+
+
+def examples(operation: Operation, words: Vocabulary) -> Iterator[dict[str, Any]]:
+    """One example, or one for each placement."""
+    values = {
+        "id": "a1",
+        "key": words.key,
+        "value": words.value,
+        "name": "intro",
+        "node": words.node,
+        "find": "old words",
+        "with": "new words",
+        "text": "New words.",
+        "type": words.inline if "find" in operation.fields else words.other_type,
+    }
+    fields = {"op": operation.name} | {field: values[field] for field in operation.required}
+    if not operation.placed:
+        yield fields
+    for how in PLACEMENTS if operation.placed else ():
+        yield fields | {how: "b2"}
+
+
+def _declared(document: Document) -> Vocabulary:
+    types = document.grammar.types
+    plain = (
+        (key, _VALUES[rule.type])
+        for kind in types.values()
+        for key, rule in kind.attributes.items()
+        if _is_plain(rule)
+    )
+    key, value = next(plain, ("title", _VALUES["string"]))
+    insertable = [
+        name
+        for name, kind in types.items()
+        if any(name in parent.allowed for parent in types.values())
+        and not kind.min_children
+        and all(_is_plain(kind.attributes[each]) for each in kind.required)
+    ]
+    # One with a required attribute shows where a new node's attributes go.
+    name = max(insertable, key=lambda each: bool(types[each].required), default=document.root.type)
+    declared = document.grammar.attributes_of(name)
+    keys = [each for each, rule in declared.items() if rule.required]
+    keys = keys or [each for each, rule in declared.items() if _is_plain(rule)][:1]
+    attributes = {each: _VALUES[declared[each].type] for each in keys}
+    return Vocabulary(key, value, {"type": name} | ({"attributes": attributes} if keys else {}))
+
+
+def _is_plain(rule: Attribute) -> bool:
+    return rule.rule is None and rule.ref is None and not rule.read_only
+
+
+def _in_use(document: Document) -> Vocabulary:
+    holders = [node for node in document if own_text(node).strip()]
+    inline = Counter(child.type for node in holders for child in elements(node))
+    blocks = Counter(node.type for node in holders if node.type not in inline)
+    names = [*(name for name, _ in blocks.most_common(2)), "p", "title"]
+    emphasis = next((name for name in ("b", "bold", "emphasis") if name in inline), None)
+    node = {"type": names[0], "text": "New words."}
+    return Vocabulary("role", "note", node, emphasis or next(iter(inline), "b"), names[1])

@@ -1,0 +1,80 @@
+"""What a model is told about its rejected patch. Styles differ only between two fixed sentences."""
+
+import string
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from barkup.core.errors import BarkupError
+from barkup.core.issues import Issue
+from barkup.core.wording import quote, suggest
+
+Feedback = Callable[[Sequence[Issue]], str]
+
+OPENING = "The anchored patch was invalid."
+CLOSING = (
+    "Nothing was applied. Send the complete patch again, corrected, against the original tree."
+)
+
+
+def _bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)
+
+
+def _described(issue: Issue) -> str:
+    return f"{issue.code} at {issue.path}: {issue.message}"
+
+
+def _hinted(issue: Issue) -> str:
+    return _described(issue) + (f"\n  Hint: {issue.hint}" if issue.hint else "")
+
+
+_PLACEHOLDERS: dict[str, Feedback] = {
+    "issues": lambda issues: _bullets(map(_described, issues)),
+    "hinted": lambda issues: _bullets(map(_hinted, issues)),
+    "codes": lambda issues: _bullets(issue.code for issue in issues),
+    "reasons": lambda issues: _bullets(issue.reason for issue in issues),
+    "messages": lambda issues: _bullets(issue.message for issue in issues),
+    "hints": lambda issues: _bullets(issue.hint for issue in issues if issue.hint),
+    "count": lambda issues: str(len(issues)),
+    "opening": lambda issues: OPENING,
+    "closing": lambda issues: CLOSING,
+}
+
+
+@dataclass(frozen=True)
+class Template:
+    """Feedback in anyone's words, with `$issues`, `$codes` and the like filled in."""
+
+    text: str
+
+    def __post_init__(self) -> None:
+        template = string.Template(self.text)
+        if not self.text.strip():
+            raise BarkupError("A feedback template cannot be empty.")
+        if not template.is_valid():
+            raise BarkupError("A $ in the template begins no placeholder. Write $$ for a dollar.")
+        for name in template.get_identifiers():
+            if name not in _PLACEHOLDERS:
+                choices = suggest(name, _PLACEHOLDERS)
+                raise BarkupError(f"There is no placeholder {quote(name)}. {choices}")
+
+    def __call__(self, issues: Sequence[Issue]) -> str:
+        values = {name: fill(issues) for name, fill in _PLACEHOLDERS.items()}
+        return string.Template(self.text).substitute(values)
+
+
+STYLES: dict[str, Feedback] = {
+    "structured": Template("$opening\n$issues\n$closing"),
+    "codes": Template("$opening\n$codes\n$closing"),
+    "bare": Template("$opening\n$closing"),
+    "reasons": Template("$opening\n$reasons\n$closing"),
+    "hinted": Template("$opening\n$hinted\n$closing"),
+}
+
+
+def feedback_of(style: str | Feedback) -> Feedback:
+    if not isinstance(style, str):
+        return style
+    if style not in STYLES:
+        raise BarkupError(f"There is no feedback style {quote(style)}. {suggest(style, STYLES)}")
+    return STYLES[style]

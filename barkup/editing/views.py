@@ -1,0 +1,114 @@
+"""The part of a document that an edit concerns, written for a model."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from barkup.core.document import Document
+from barkup.core.errors import BarkupError
+from barkup.core.jsontext import write_json
+from barkup.core.nodes import ENTITY, TEXT, Node, elements
+from barkup.core.serial import to_tree
+from barkup.core.wording import clip, quote
+from barkup.editing.outline import Mode, Shown, outline
+from barkup.formats.markup.writer import attribute_text, tag_of, written
+
+Notation = Literal["markup", "json"]
+_PREVIEW_LENGTH = 60
+_UNREAD = frozenset({"script", "style"})
+
+
+def view(
+    document: Document,
+    focus: Iterable[str] | None = None,
+    *,
+    mode: Mode = "minimal",
+    notation: Notation = "markup",
+) -> str:
+    """The nodes from the root down to each `focus` id, or the whole document if there is none."""
+    if mode not in ("minimal", "focused"):
+        raise BarkupError(f'A view\'s mode is "minimal" or "focused", not {quote(mode)}.')
+    if notation not in ("markup", "json"):
+        raise BarkupError(f'A view is written as "markup" or "json", not {quote(notation)}.')
+    shown = outline(document, [focus] if isinstance(focus, str) else focus, mode)
+    if notation == "json":
+        return write_json(_as_json(shown), separators=(", ", ": ")) + "\n"
+    return "".join(f"{line}\n" for line in _lines(shown, document, ""))
+
+
+def preview(node: Node) -> str:
+    """The first words of a node. It reads no further than it must."""
+    words, stack = "", [node]
+    while stack and len(words) <= _PREVIEW_LENGTH:
+        each = stack.pop()
+        if each.type in (TEXT, ENTITY):
+            words += (each.text or "")[: 4 * _PREVIEW_LENGTH]
+            words = " ".join(words.split()) + " " * words[-1:].isspace()
+        elif each is node or each.type not in _UNREAD:
+            stack.extend(reversed(each.children[:_PREVIEW_LENGTH]))
+    return clip(words.strip(), _PREVIEW_LENGTH)
+
+
+def _as_json(shown: Shown) -> dict[str, Any]:
+    node = shown.node
+    bare = node._replace(children=(), source=None)
+    if shown.collapsed:
+        tree = to_tree(bare.with_attributes({}), handles=True)
+        tree |= {"collapsed": True, "childCount": len(elements(node))}
+        return tree | ({"preview": words} if (words := preview(node)) else {})
+    tree = to_tree(bare, handles=True)
+    if shown.omitted:
+        tree["omittedChildren"] = shown.omitted
+    if shown.children:
+        tree["children"] = [_as_json(child) for child in shown.children]
+    return tree
+
+
+def _lines(shown: Shown, document: Document, margin: str) -> Iterator[str]:
+    start, end = _tags(shown, document)
+    if shown.with_text or not shown.children:
+        yield margin + _inline(shown, document)
+        return
+    yield margin + start
+    for child in shown.children:
+        yield from _lines(child, document, margin + "  ")
+    yield margin + end
+
+
+def _inline(shown: Shown, document: Document) -> str:
+    node = shown.node
+    if node.text is None:
+        start, end = _tags(shown, document)
+        text = start + "".join([_inline(child, document) for child in shown.children]) + end
+    elif node.type == TEXT:
+        text = node.text.replace("&", "&amp;").replace("<", "&lt;")
+    else:
+        text = node.text if node.type == ENTITY else ""
+    for mark in reversed(node.marks):
+        text = f"<{mark.type}{written(_spelled(mark))}>{text}</{mark.type}>"
+    return text
+
+
+def _tags(shown: Shown, document: Document) -> tuple[str, str]:
+    node = shown.node.with_attributes({}) if shown.collapsed else shown.node
+    if document.format.native:
+        tag, attributes = node.type, written({"id": node.id} | _spelled(node))
+    else:
+        tag = tag_of(node, document.grammar)
+        attributes = attribute_text(node, node.id, document.grammar)
+    if shown.collapsed:
+        attributes += f' data-collapsed="true" data-child-count="{len(elements(node))}"'
+        attributes += written({"data-preview": (document.format.native and preview(node)) or None})
+    elif shown.omitted:
+        attributes += f' data-omitted-children="{shown.omitted}"'
+    return f"<{tag}{attributes}>", f"</{tag}>"
+
+
+def _spelled(node: Node) -> dict[str, str]:
+    """A native node's attributes as text. In a view, `id` is always what a patch calls it."""
+    return {
+        "data-stored-id" if key == "id" and node.id else key: (
+            value if isinstance(value, str) else write_json(value)
+        )
+        for key, value in node.attributes.items()
+        if value is not None and not (key in ("id", "xml:id") and value == node.id)
+    }
