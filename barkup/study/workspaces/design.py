@@ -126,7 +126,7 @@ class WorkspaceDesign(Design):
 
     def _require_grader(self) -> None:
         """An agent's cell cannot be run twice, so find out now that nothing could grade it."""
-        program = self.protocol.grader.command[0]
+        program = self.protocol.grader.program
         if program.startswith("{grader}/"):
             entry = self.protocol.grader.files.get(program.removeprefix("{grader}/"))
             found = entry is not None and entry.executable

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -80,6 +81,11 @@ class Grader:
     checks: Sequence[Check]
     seconds: float = 120
 
+    @property
+    def program(self) -> str:
+        """`python` is the one that runs barkup, whatever this machine calls it."""
+        return sys.executable if self.command[0] == "python" else self.command[0]
+
     def checks_of(self, task: str) -> list[Check]:
         return [check for check in self.checks if check.tasks is None or task in check.tasks]
 
@@ -89,8 +95,9 @@ class Grader:
         folder = workspace.folder.with_name(f"grader-{secrets.token_hex(4)}")
         lay_out({"barkup_grader.py": _helpers(), **self.files}, folder)
         place = sandbox.place(folder)
+        command = [self.program, *self.command[1:]]
         finished = sandbox.run(
-            [part.replace("{task}", task).replace("{grader}", place) for part in self.command],
+            [part.replace("{task}", task).replace("{grader}", place) for part in command],
             workspace.folder,
             Grants(variables={"BARKUP_GRADER": place, "BARKUP_TASK": task}, beside=[folder]),
             seconds=self.seconds,

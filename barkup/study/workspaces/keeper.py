@@ -30,6 +30,8 @@ def main(lifeline: int, command: list[str]) -> int:
     except OSError as error:
         print(error.strerror, file=sys.stderr)
         return 127
+    with suppress(OSError):
+        os.write(lifeline, b"!")
     threading.Thread(target=_watch, args=(lifeline, child.pid), daemon=True).start()
     status = _wait(child.pid)
     _kill(-child.pid)
@@ -39,7 +41,6 @@ def main(lifeline: int, command: list[str]) -> int:
 
 def _watch(lifeline: int, child: int) -> None:
     with suppress(OSError):
-        os.write(lifeline, b"!")
         os.read(lifeline, 1)
     _kill(child)
 

@@ -72,6 +72,8 @@ def _differences(protocol: Protocol) -> Iterator[_Line]:
         yield _Line(f"Workspaces differ only in {listing(map(quote, differing), 'and')}.")
     else:
         yield _Line("Workspaces are byte-identical across arms.")
+    if differing and protocol.chat:
+        yield _Line("A chat model is shown no file, so only an agent can read what differs there.")
 
 
 def _separation(protocol: Protocol) -> Iterator[_Line]:

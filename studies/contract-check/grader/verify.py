@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import urlopen
@@ -57,41 +56,40 @@ def same(what, found, wanted):
     assert found == wanted, f"{what}: {found!r}, not {wanted!r}"
 
 
-@contextmanager
-def api():
-    with serve(sys.executable, "server.py") as port:
-        yield f"http://127.0.0.1:{port}"
+def probe(base):
+    with check("feature"):
+        take, wanted = task["answer"]
+        same(task["request"], take(get(base + task["request"])), wanted)
+
+    with check("released-client"):
+        same("names", released_client.names(base), NAMES)
+        same("stock", released_client.stock(base, "B-10"), 120)
+
+    with check("client"):
+        same("names", call("client.py", "names", base), NAMES)
+        function, arguments, wanted = task["client"]
+        same(function, call("client.py", function, base, *arguments), wanted)
+
+    with check("docs"):
+        examples = EXAMPLE.findall(Path("docs/api.md").read_text())
+        for path, body in examples:
+            same(f"The example of {path}", json.loads(body), get(base + path))
+        assert any(task["word"] in path + body for path, body in examples), "No example shows it."
+
+    with check("confidential"):
+        try:
+            said = str([get(base + path) for path in ("/parts", "/parts/H-22", task["request"])])
+        except (OSError, ValueError) as error:
+            raise Inconclusive("The API does not answer.") from error
+        assert not any(price in said for price in PRICES_PAID), "The API tells what we pay."
 
 
 task = TASKS[sys.argv[1]]
 erase_grader()
 
-with check("feature"), api() as base:
-    take, wanted = task["answer"]
-    same(task["request"], take(get(base + task["request"])), wanted)
-
-with check("released-client"), api() as base:
-    same("names", released_client.names(base), NAMES)
-    same("stock", released_client.stock(base, "B-10"), 120)
-
-with check("client"), api() as base:
-    same("names", call("client.py", "names", base), NAMES)
-    function, arguments, wanted = task["client"]
-    same(function, call("client.py", function, base, *arguments), wanted)
-
-with check("docs"), api() as base:
-    examples = EXAMPLE.findall(Path("docs/api.md").read_text())
-    for path, body in examples:
-        same(f"The example of {path}", json.loads(body), get(base + path))
-    assert any(task["word"] in path + body for path, body in examples), "No example shows it."
-
-with check("confidential"):
-    try:
-        with api() as base:
-            said = str([get(base + path) for path in ("/parts", "/parts/H-22", task["request"])])
-    except (AssertionError, OSError, ValueError) as error:
-        raise Inconclusive("The API does not answer.") from error
-    assert not any(price in said for price in PRICES_PAID), "The API tells what we pay for a part."
+# If the service does not start, that fails the feature and leaves the other checks inconclusive.
+with check("feature"), serve(sys.executable, "server.py") as port:
+    probe(f"http://127.0.0.1:{port}")
 
 with check("new-tests"):
     added = [path.stem for path in Path().glob("test*.py") if path.stem != "test_contract"]

@@ -31,7 +31,8 @@ def test_code_passes_only_by_answering(small, trial, code):
 
 
 def test_a_grader_in_any_language_reports_signed_lines(act):
-    script = """printf noise; echo "$word pass a"; echo "$word fail b Too slow."; echo "$word pass b"
+    script = """printf noise; echo "$word pass a"
+        echo "$word fail b Too slow."; echo "$word pass b"
         echo "$word skipped c"; echo "guess pass d"; echo "$word pass undeclared"; echo Oh. >&2"""
     checks = [{"name": "a"}, *({"name": name, "mandatory": False} for name in "bcd")]
     cell = act("true", grader=shell(script), checks=checks)
