@@ -1,0 +1,177 @@
+"""A task with a corrupted patch, proved: the right patch works and the corrupted one does not."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from barkup.core.errors import BarkupError
+from barkup.core.handles import HANDLE
+from barkup.core.issues import Issue
+from barkup.core.jsontext import parse_json, write_json
+from barkup.core.rules import Rules
+from barkup.core.values import BadValue, copy_value
+from barkup.core.wording import printable, quote
+from barkup.editing.reply import apply_reply
+from barkup.seeding.grading import differences
+from barkup.seeding.matrix import Matrix
+from barkup.seeding.operators import Fault, Operator
+from barkup.seeding.prompt import Prompt
+from barkup.seeding.requests import shown
+from barkup.seeding.rows import Row, first_row, read_rows, write_rows
+from barkup.seeding.storage import reloaded
+from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, Task, patched, task_of
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Case:
+    task: Task
+    fault_class: str
+    corrupted: Any
+    """A patch, or as a string the whole text of a reply."""
+    issues: tuple[Issue, ...]
+    hidden_cause: tuple[str, ...] = ()
+
+    @property
+    def failed_turn(self) -> str:
+        """What the assistant is shown to have said."""
+        return _as_turn(self.corrupted)
+
+    def to_dict(self) -> Row:
+        task = self.task.to_dict()
+        return {
+            "caseVersion": VERSION,
+            "id": self.task.id,
+            "class": self.fault_class,
+            "corrupted": self.corrupted,
+            "issues": [issue.to_dict() for issue in self.issues],
+            **({"hiddenCause": list(self.hidden_cause)} if self.hidden_cause else {}),
+            **{f"task.{key}" if key in CASE_FIELDS else key: task[key] for key in task},
+        }
+
+
+class Seeded(NamedTuple):
+    cases: list[Case]
+    failures: list[tuple[str, str]]
+    """The id of each task that got no case, and the reason."""
+
+
+def fenced(patch: Any) -> str:
+    """A patch as an assistant's turn."""
+    return f"```json\n{shown(patch)}\n```"
+
+
+def seed(tasks: Iterable[Task], matrix: Matrix) -> Seeded:
+    """A case for each task: of the class whose turn it is, or else of the next that fits."""
+    seeded, turns = Seeded([], []), Counter[str]()
+    for task in tasks:
+        classes = matrix.classes_for(task.edit, turns[task.edit])
+        turns[task.edit] += 1
+        if isinstance(pinned := task.extra.get(PINNED_CLASS), str) and pinned in matrix.operators:
+            classes = [pinned]
+        try:
+            seeded.cases.append(first_case(task, classes, matrix))
+        except BarkupError as error:
+            seeded.failures.append((task.id, str(error)))
+    return seeded
+
+
+def first_case(task: Task, classes: Sequence[str], matrix: Matrix) -> Case:
+    """The case of the first class that fits, or else an error with each one's reason."""
+    _prove_task(task)
+    reasons = []
+    for name in classes:
+        try:
+            fault = _fault(matrix.operators[name], task)
+            if matrix.hidden and not fault.hidden_cause:
+                raise BarkupError("The matrix is hidden, and this operator names no hidden cause.")
+            rewritten, fault = _storable(fault.task or task, fault)
+            if rewritten is not task:
+                _prove_task(rewritten)
+            return _proved(rewritten, name, fault)
+        except BarkupError as error:
+            reasons.append(f"{name}: {error}")
+    raise BarkupError(" ".join(reasons) or f"The matrix has no class for {quote(task.edit)}.")
+
+
+def holds_cases(data: bytes) -> bool:
+    return "corrupted" in first_row(data)
+
+
+def read_cases(data: bytes, name: str, grammar: Rules | None) -> list[Case]:
+    """Each is proved again, and has the issues that this version of barkup gives it."""
+    return read_rows(data, name, lambda row: _case_of(row, grammar))
+
+
+def write_cases(cases: Iterable[Case]) -> str:
+    return write_rows(case.to_dict() for case in cases)
+
+
+def _case_of(row: Row, grammar: Rules | None) -> Case:
+    if (version := row.get("caseVersion", VERSION)) != VERSION:
+        raise BarkupError(f"The case has version {quote(version)}; barkup reads {VERSION}.")
+    if not isinstance(row.get("class"), str) or "corrupted" not in row:
+        raise BarkupError('A case needs "class" and "corrupted". Make cases with barkup seed.')
+    cause = row.get("hiddenCause", [])
+    if not isinstance(cause, list) or not all(isinstance(word, str) for word in cause):
+        raise BarkupError(f'"hiddenCause" must be an array of strings, not {quote(cause)}.')
+    task = task_of(row, grammar)
+    _prove_task(task)
+    return _proved(task, row["class"], Fault(row["corrupted"], None, tuple(cause)))
+
+
+def _as_turn(corrupted: Any) -> str:
+    return corrupted if isinstance(corrupted, str) else fenced(corrupted)
+
+
+def _fault(operator: Operator, task: Task) -> Fault:
+    try:
+        # A copy of the patch, so that an operator may change it in place.
+        made = operator(replace(task, patch=copy_value(task.patch)))
+        fault = made if isinstance(made, Fault) else Fault(made)
+        if fault.corrupted is None:
+            raise BarkupError("The operator returned nothing.")
+        return Fault(copy_value(fault.corrupted), fault.task, tuple(fault.hidden_cause))
+    except BadValue as error:
+        raise BarkupError(f"The corrupted patch {error}.") from None
+    except BarkupError:
+        raise
+    except Exception as error:  # A user's operator may raise anything.
+        raise BarkupError(printable(f"It raised {type(error).__name__}: {error}")) from error
+
+
+def _storable(task: Task, fault: Fault) -> tuple[Task, Fault]:
+    """Both, in the handles that the task's document will have when its row is read."""
+    document, renamed = reloaded(task.document)
+    if not renamed:
+        return task, fault
+    text = write_json(
+        [task.instruction, task.focus, task.patch, fault.corrupted, fault.hidden_cause]
+    )
+    text = HANDLE.sub(lambda handle: renamed.get(handle[0], handle[0]), text)
+    instruction, focus, patch, corrupted, cause = parse_json(text)
+    task = replace(
+        task, instruction=instruction, focus=tuple(focus), document=document, patch=patch
+    )
+    return task, Fault(corrupted, None, tuple(cause))
+
+
+def _prove_task(task: Task) -> None:
+    if not task.patch:
+        raise BarkupError("The correct patch is empty, so there is nothing to corrupt.")
+    for node_id in task.focus:
+        if node_id not in task.document:
+            raise BarkupError(f"The focus names {quote(node_id)}, which is not in the tree.")
+    if found := differences(task, patched(task.document, task.patch)):
+        raise BarkupError(f"The correct patch does not give the expected tree: {found[0]}")
+
+
+def _proved(task: Task, fault_class: str, fault: Fault) -> Case:
+    result = apply_reply(task.document, _as_turn(fault.corrupted))
+    if result.ok:
+        raise BarkupError("The corrupted patch is accepted.")
+    if fault.hidden_cause and (leaks := Prompt(task).leaks(fault.hidden_cause)):
+        raise BarkupError(f"The cause is not hidden: the prompt shows {quote(leaks[0])}.")
+    return Case(task, fault_class, fault.corrupted, result.issues, fault.hidden_cause)

@@ -1,0 +1,27 @@
+"""Chance that repeats."""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Dice:
+    """Built on `Random.random` alone, the one method whose results Python promises to keep."""
+
+    def __init__(self, *seed: object) -> None:
+        self._next = Random("/".join(map(str, seed)).encode(errors="replace")).random
+
+    def chance(self, probability: float) -> bool:
+        return self._next() < probability
+
+    def between(self, low: int, high: int) -> int:
+        """A whole number, both ends included."""
+        return low + int(self._next() * 2**53) * (high - low + 1) // 2**53
+
+    def pick(self, options: Sequence[T]) -> T:
+        return options[self.between(0, len(options) - 1)]
+
+    def shuffled(self, items: Iterable[T]) -> list[T]:
+        return sorted(items, key=lambda item: self._next())

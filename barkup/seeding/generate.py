@@ -1,0 +1,173 @@
+"""Tasks for any grammar, or for one given document. The same seed gives the same tasks."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from barkup.core import limits
+from barkup.core.document import Document, given_grammar
+from barkup.core.errors import BarkupError
+from barkup.core.jsontext import write_json
+from barkup.core.nodes import Node, elements, text_of
+from barkup.core.rules import Rules
+from barkup.core.wording import plural
+from barkup.seeding.cases import first_case
+from barkup.seeding.dice import Dice
+from barkup.seeding.edits import Edits
+from barkup.seeding.grading import differences
+from barkup.seeding.matrix import Matrix
+from barkup.seeding.requests import request_for
+from barkup.seeding.tasks import PINNED_CLASS, Patch, Task, focus_for, patched
+from barkup.seeding.trees import grow
+
+_TREES = 12
+_PROPOSALS = 60
+_VIEW_CHARACTERS = 1000
+"""About 400 tokens of markup. It is an estimate, so that tasks do not change when views do."""
+
+
+class _Want(NamedTuple):
+    edit: str
+    fault_class: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.edit} task" + (f" for {self.fault_class}" if self.fault_class else "")
+
+
+def generate_tasks(
+    grammar: Rules | None,
+    *,
+    count: int,
+    sizes: tuple[int, int] = (20, 60),
+    seed: int = 0,
+    document: Document | None = None,
+    matrix: Matrix | None = None,
+    skipped: Callable[[str], None] | None = None,
+) -> list[Task]:
+    """Tasks that take the kinds of edit in turn, each on a tree of its own or on `document`.
+
+    Under a hidden `matrix` they take its classes in turn instead, and each can be seeded.
+    A kind or class that cannot be made is an error, unless `skipped` is there to be told of it.
+    """
+    _check(count, sizes, document)
+    maker = _Maker(given_grammar(grammar), sizes, document, matrix)
+    # Each class has its turn, and within a class each of its kinds of edit.
+    turns = deque(map(deque, _wants(matrix, Edits.kinds)))
+    tasks: list[Task] = []
+    while len(tasks) < count:
+        if not turns:
+            raise BarkupError(f"Only {plural(len(tasks), 'task')} of {count:,} could be made.")
+        want = turns[0].popleft()
+        try:
+            number = len(tasks) + 1
+            tasks.append(maker.make(f"t{seed}-{number:03}", want, Dice(seed, number, want)))
+        except _Impossible as reason:
+            if skipped is None:
+                raise BarkupError(str(reason)) from None
+            skipped(str(reason))
+            if not turns[0]:
+                turns.popleft()
+        else:
+            turns[0].append(want)
+            turns.rotate(-1)
+    return tasks
+
+
+def task_for(document: Document, patch: Patch, task_id: str = "patch") -> Task:
+    """The task that `patch` answers, with a request worded from it."""
+    expected = patched(document, patch)
+    instruction = " ".join(request_for(document, operation) for operation in patch)
+    return Task(task_id, instruction, focus_for(document, patch), document, expected, patch)
+
+
+def _check(count: int, sizes: tuple[int, int], document: Document | None) -> None:
+    if count < 1:
+        raise BarkupError("The number of tasks must be at least 1.")
+    if not 1 <= sizes[0] <= sizes[1] <= limits.NODES:
+        raise BarkupError(f"Sizes go from low to high, between 1 and {limits.NODES:,} nodes.")
+    if document is not None and (issues := document.check()):
+        raise BarkupError(
+            "The document breaks its grammar, so every patch would be rejected. "
+            f"At {issues[0].path}: {issues[0].message}"
+        )
+
+
+def _wants(matrix: Matrix | None, kinds: tuple[str, ...]) -> list[list[_Want]]:
+    if matrix is None or not matrix.hidden:
+        return [[_Want(kind)] for kind in kinds]
+    return [
+        [_Want(kind, name) for kind in kinds if name in matrix.edits.get(kind, ())]
+        or [_Want(kind, name) for kind in kinds]
+        for name in matrix.operators
+    ]
+
+
+class _Impossible(Exception):
+    pass
+
+
+class _Maker:
+    def __init__(
+        self,
+        grammar: Rules,
+        sizes: tuple[int, int],
+        document: Document | None,
+        matrix: Matrix | None,
+    ) -> None:
+        self._grammar, self._sizes, self._document, self._matrix = grammar, sizes, document, matrix
+        self._made: set[str] = set()
+        """The requests so far. On one document, a second alike would count a task twice."""
+
+    def make(self, task_id: str, want: _Want, dice: Dice) -> Task:
+        """The first task with a small view, or failing that the one with the smallest."""
+        reason = "No such edit is valid here, or all have been used."
+        for _ in range(_TREES):
+            edits = Edits(self._document or grow(self._grammar, self._sizes, dice), dice)
+            for patch in _proposals(edits, want.edit):
+                try:
+                    task = task_for(edits.document, patch, task_id)
+                except BarkupError:
+                    continue
+                if task.instruction in self._made or not differences(task, task.document):
+                    continue
+                try:
+                    return self._accepted(task, want.fault_class)
+                except BarkupError as error:
+                    reason = str(error)
+        raise _Impossible(f"No {want} can be made. {reason}")
+
+    def _accepted(self, task: Task, fault_class: str | None) -> Task:
+        request = task.instruction
+        if self._matrix and fault_class:
+            request = first_case(task, [fault_class], self._matrix).task.instruction
+            task = replace(task, extra={PINNED_CLASS: fault_class})
+        if self._document:
+            if request in self._made:
+                raise BarkupError("All have been used.")
+            self._made.add(request)
+        return task
+
+
+def _proposals(edits: Edits, kind: str) -> Iterator[Patch]:
+    """Plain ones with a small view as they come, and then the others from the smallest."""
+    large = []
+    for _ in range(_PROPOSALS):
+        if operation := edits.propose(kind):
+            size = _view_size(edits.document, focus_for(edits.document, [operation]))
+            if size <= _VIEW_CHARACTERS and "children" not in operation.get("node", ()):
+                yield [operation]
+            else:
+                large.append((size, [operation]))
+    yield from (patch for _, patch in sorted(large, key=lambda each: each[0]))
+
+
+def _view_size(document: Document, focus: tuple[str, ...]) -> int:
+    def line(node: Node) -> int:
+        return 75 + len(node.type) + len(node.name or "")
+
+    shown = {node.id: node for each in focus for node in document.lineage(each)}
+    size = sum(line(node) + len(write_json(node.attributes)) for node in shown.values())
+    for node in map(document.node, focus):
+        size += sum(map(line, elements(node))) + len(text_of(node))
+    return size

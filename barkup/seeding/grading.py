@@ -1,0 +1,143 @@
+"""Whether a document is the one that a task expects, and if not, how it differs."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from barkup.core.changes import ABSENT
+from barkup.core.document import Document
+from barkup.core.handles import HANDLE
+from barkup.core.nodes import TEXT, Node, elements, same_fields
+from barkup.core.serial import Carried
+from barkup.core.values import same_value
+from barkup.core.wording import listing, quote, shared_start
+from barkup.seeding.tasks import Task
+
+_MOST = 20
+_ID_KEYS = ("id", "xml:id")
+_SPACE = " \t\r\n"
+
+
+def differences(task: Task, result: Document) -> list[str]:
+    """Empty when `result` is the expected tree, whatever ids its new nodes have."""
+    return list(islice(_Comparison(task, result).of(task.expected.root, result.root), _MOST))
+
+
+class _Comparison:
+    def __init__(self, task: Task, result: Document) -> None:
+        self._original, self._result = task.document, result
+        self._renamed = {
+            got.id: wanted.id
+            for wanted, got in zip(task.expected, result, strict=False)
+            if result.grammar.has_refs and not self._identity(wanted) and not self._identity(got)
+        }
+        """A reference to a new node follows whichever id that node was given."""
+
+    def of(self, wanted: Node, got: Node) -> Iterator[str]:
+        if wanted is got:
+            return
+        faults = list(self._faults(wanted, got))
+        if faults:
+            yield from (f"{self._result.path(got.id)}: {fault}." for fault in faults)
+        left, right = elements(wanted), elements(got)
+        if self._keys(left) != self._keys(right):
+            by_id = {self._identity(child): child for child in right}
+            left = [child for child in left if (self._identity(child) or "") in by_id]
+            right = [by_id[self._identity(child)] for child in left]
+        for pair in zip(left, right, strict=True):
+            yield from self.of(*pair)
+
+    def _faults(self, wanted: Node, got: Node) -> Iterator[str]:
+        yield from _unlike(
+            "the id", self._identity(wanted) or ABSENT, self._identity(got) or ABSENT
+        )
+        yield from _unlike("the type", wanted.type, got.type)
+        yield from _unlike("the name", *(_name(node) for node in (wanted, got)))
+        left, right = self._attributes(wanted), self._attributes(got, renaming=True)
+        for key in left | right:
+            yield from _unlike(quote(key), left.get(key, ABSENT), right.get(key, ABSENT))
+        yield from _unlike("the other fields", _carried(wanted), _carried(got))
+        if not _same_marks(wanted, got):
+            yield "the marks differ"
+        yield from self._content_faults(wanted, got)
+
+    def _content_faults(self, wanted: Node, got: Node) -> Iterator[str]:
+        left, right = self._keys(elements(wanted)), self._keys(elements(got))
+        if left == right:
+            yield from _text_faults(_content(wanted), _content(got))
+            return
+        if missing := _without(left, right):
+            yield f"lacks {listing(missing, 'and')}"
+        if surplus := _without(right, left):
+            yield f"should not hold {listing(surplus, 'or')}"
+        if not missing and not surplus:
+            place = next(
+                n for n, pair in enumerate(zip(left, right, strict=True)) if pair[0] != pair[1]
+            )
+            yield f"child {place + 1} is {right[place]}, expected {left[place]}"
+
+    def _identity(self, node: Node) -> str | None:
+        """Its stored id, if the task's document has that too. Handles differ with each file."""
+        if not self._original.format.native:
+            known = node.saved_id in self._original or node.saved_id in self._original.ambiguous
+            return node.saved_id if known else None
+        return node.id if node.id in self._original and not HANDLE.fullmatch(node.id) else None
+
+    def _keys(self, children: Sequence[Node]) -> list[str]:
+        named = ((self._identity(child), child.type) for child in children)
+        return [quote(name) if name else f"a {quote(kind)} node" for name, kind in named]
+
+    def _attributes(self, node: Node, *, renaming: bool = False) -> dict[str, Any]:
+        values = dict(node.attributes)
+        if self._original.format.native and node.id not in self._original:
+            values = {k: v for k, v in values.items() if k not in _ID_KEYS or v != node.id}
+        for key, rule in self._original.grammar.attributes_of(node.type).items():
+            if renaming and rule.ref is not None and isinstance(values.get(key), str):
+                values[key] = self._renamed.get(values[key], values[key])
+        return values
+
+
+def _unlike(what: str, wanted: Any, got: Any) -> Iterator[str]:
+    if not same_value(wanted, got):
+        left, right = ("absent" if each is ABSENT else quote(each) for each in (wanted, got))
+        yield f"{what} is {right}, expected {left}"
+
+
+def _without(keys: Sequence[str], others: Sequence[str]) -> list[str]:
+    return list((Counter(keys) - Counter(others)).elements())
+
+
+def _name(node: Node) -> Any:
+    return ABSENT if node.name is None else node.name
+
+
+def _carried(node: Node) -> dict[str, Any]:
+    return node.source.fields if isinstance(node.source, Carried) else {}
+
+
+def _same_marks(left: Node, right: Node) -> bool:
+    return len(left.marks) == len(right.marks) and all(map(same_fields, left.marks, right.marks))
+
+
+def _content(node: Node) -> list[Node]:
+    """The children, with like runs joined, a blank for each element, and no indentation."""
+    content: list[Node] = []
+    for child in node.children:
+        if child.text is None:
+            content.append(Node("", ""))
+        elif content and content[-1].type == child.type == TEXT and _same_marks(content[-1], child):
+            content[-1] = child._replace(text=f"{content[-1].text}{child.text}")
+        else:
+            content.append(child)
+    words = any(run.type == TEXT and (run.text or "").strip(_SPACE) for run in content)
+    return content if words else [run for run in content if run.type != TEXT]
+
+
+def _text_faults(wanted: list[Node], got: list[Node]) -> Iterator[str]:
+    left, right = ("".join(run.text or "" for run in runs) for runs in (wanted, got))
+    if left != right:
+        start = max(0, shared_start(left, right) - 20)
+        yield f"the text reads {quote(right[start:])}, expected {quote(left[start:])}"
+    elif len(wanted) != len(got) or not all(map(same_fields, wanted, got)):
+        yield "the text is the same, but its markup is not"

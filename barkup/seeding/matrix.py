@@ -1,0 +1,113 @@
+"""Which classes of fault go with which kind of edit, and in what order."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from barkup.core.errors import BarkupError
+from barkup.core.operations import OPERATIONS
+from barkup.core.values import kind_of
+from barkup.core.wording import printable, quote, suggest
+from barkup.seeding.operators import OPERATORS, Operator
+
+VERSION = 1
+_KEYS = {"version": int, "hidden": bool, "edits": dict, "fallback": list, "operators": dict}
+
+
+@dataclass(frozen=True)
+class Matrix:
+    name: str
+    edits: Mapping[str, tuple[str, ...]]
+    """For each kind of edit, the classes that its tasks take in turn."""
+    fallback: tuple[str, ...]
+    """The classes for a task that none of those fits."""
+    operators: Mapping[str, Operator]
+    hidden: bool = False
+    """Whether each cause must be absent from the prompt."""
+
+    @classmethod
+    def from_toml(
+        cls, text: str, name: str, operators: Mapping[str, Operator] | None = None
+    ) -> "Matrix":
+        """`operators` adds classes of your own, as the file's table of that name does."""
+        try:
+            return cls._from_table(tomllib.loads(text), name, operators or {})
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            raise BarkupError(f"The matrix {quote(name)} is not TOML: {error}.") from None
+        except BarkupError as error:
+            raise BarkupError(f"The matrix {quote(name)}: {error}") from None
+
+    @classmethod
+    def _from_table(
+        cls, table: dict[str, Any], name: str, given: Mapping[str, Operator]
+    ) -> "Matrix":
+        _check(table)
+        named = {key: _imported(path) for key, path in table.get("operators", {}).items()}
+        known = {**OPERATORS, **named, **given}
+        edits = {
+            edit: _classes(names, f"edits.{edit}") for edit, names in table.get("edits", {}).items()
+        }
+        fallback = _classes(table.get("fallback", []), "fallback")
+        used = [each for names in (*edits.values(), fallback) for each in names]
+        if not used:
+            raise BarkupError("It names no class. List some under [edits].")
+        operators = {each: _operator(each, known) for each in used}
+        return cls(name, edits, fallback, operators, table.get("hidden", False))
+
+    def only(self, fault_class: str) -> "Matrix":
+        """A matrix that gives every task this one class."""
+        operator = _operator(fault_class, {**OPERATORS, **self.operators})
+        hidden = self.hidden and fault_class in self.operators
+        return Matrix(self.name, {}, (fault_class,), {fault_class: operator}, hidden)
+
+    def classes_for(self, edit: str, turn: int) -> list[str]:
+        """The classes to try on the task that is number `turn` of its kind, best first."""
+        turned = [_rotated(names, turn) for names in (self.edits.get(edit, ()), self.fallback)]
+        return list(dict.fromkeys(each for names in turned for each in names))
+
+
+def _rotated(names: tuple[str, ...], turn: int) -> tuple[str, ...]:
+    start = turn % len(names) if names else 0
+    return names[start:] + names[:start]
+
+
+def _check(table: dict[str, Any]) -> None:
+    if table.get("version", VERSION) != VERSION:
+        raise BarkupError(f"It has version {quote(table['version'])}; barkup reads {VERSION}.")
+    for key, value in table.items():
+        if key not in _KEYS:
+            raise BarkupError(f"There is no key {quote(key)}. {suggest(key, _KEYS)}")
+        if type(value) is not _KEYS[key]:
+            raise BarkupError(f"{quote(key)} must be {kind_of(_KEYS[key]())}, not {quote(value)}.")
+    for edit in table.get("edits", {}):
+        if edit not in OPERATIONS:
+            raise BarkupError(f"There is no edit {quote(edit)}. {suggest(edit, OPERATIONS)}")
+
+
+def _classes(names: Any, place: str) -> tuple[str, ...]:
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise BarkupError(f"{place} must be an array of class names, not {quote(names)}.")
+    return tuple(names)
+
+
+def _operator(name: str, known: Mapping[str, Operator]) -> Operator:
+    if name in known:
+        return known[name]
+    if ":" in name:
+        return _imported(name)
+    raise BarkupError(f"There is no class {quote(name)}. {suggest(name, known)}")
+
+
+def _imported(path: Any) -> Operator:
+    if not isinstance(path, str) or ":" not in path:
+        raise BarkupError(f'An operator is named as "module:function", not {quote(path)}.')
+    try:
+        operator: Operator = resolve_name(path)
+    except Exception as error:  # Importing runs the user's module, which may raise anything.
+        reason = printable(f"{type(error).__name__}: {error}")
+        raise BarkupError(f"Cannot import {quote(path)}. {reason}") from error
+    if not callable(operator):
+        raise BarkupError(f"{quote(path)} is not a function.")
+    return operator

@@ -1,0 +1,39 @@
+"""What an operator takes and gives."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from barkup.core.errors import BarkupError
+from barkup.core.wording import listing
+from barkup.seeding.tasks import Patch, Task
+
+
+class Fault(NamedTuple):
+    corrupted: Any
+    """A patch, or as a string the whole text of a reply."""
+    task: Task | None = None
+    """The task, if the operator had to rewrite it."""
+    hidden_cause: tuple[str, ...] = ()
+    """Words that would give the cause away. The seeder checks that the prompt has none."""
+
+
+Operator = Callable[[Task], Fault | Patch | str]
+
+
+class NotApplicable(BarkupError):
+    """Raised by an operator, with the reason why it cannot corrupt this task."""
+
+
+def first_operation(task: Task, *names: str) -> dict[str, Any]:
+    """A copy of the operation to corrupt, which must be one of `names` if any are given."""
+    if names and task.edit not in names:
+        raise NotApplicable(f"It needs a patch that starts with {listing(names)}.")
+    return dict(task.patch[0])
+
+
+def with_first(task: Task, operation: dict[str, Any]) -> Patch:
+    return [operation, *task.patch[1:]]
+
+
+def unplaced(operation: dict[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in operation.items() if k not in ("before", "after", "parentId")}

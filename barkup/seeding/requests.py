@@ -1,0 +1,60 @@
+"""An operation in plain words: every node by its id, and every value that it needs."""
+
+from typing import Any
+
+from barkup.core.document import Document
+from barkup.core.edits import placement_of
+from barkup.core.jsontext import write_json
+from barkup.core.wording import listing
+
+_SENTENCES = {
+    "set-attribute": "Set the {key} attribute of {target} to {value}.",
+    "remove-attribute": "Remove the {key} attribute from {target}.",
+    "set-name": "Change the name of {target} to {name}.",
+    "remove-name": "Remove the name of {target}.",
+    "remove": "Remove {target}.",
+    "insert": "Insert {node} {place}.{details}",
+    "move": "Move {target} so that it is {place}.",
+    "replace-text": "In {target}, replace the words {find} with {with}.",
+    "set-text": "Replace all the text of {target} with {text}.",
+    "wrap-text": "In {target}, wrap the words {find} in {type} markup{settings}.",
+    "set-type": "Change the type of {target} to {type}.",
+    "restore": "Restore a removed node {place}.",
+    "rewrite": "Restore {target} as it was.",
+}
+_PLACES = {"before": "just before", "after": "just after", "parentId": "the last child of"}
+
+
+def request_for(document: Document, operation: dict[str, Any]) -> str:
+    """For an operation that is well formed."""
+    words = {key: shown(value) for key, value in operation.items()}
+    if "id" in operation:
+        words["target"] = mention(document, operation["id"])
+    if not operation.keys().isdisjoint(_PLACES):
+        how, anchor = placement_of(operation)
+        lead = "as " if how == "parentId" and operation["op"] != "move" else ""
+        words["place"] = f"{lead}{_PLACES[how]} {mention(document, anchor)}"
+    if operation["op"] == "insert":
+        parts = _parts(operation["node"])
+        words["node"] = f"a new {operation['node']['type']}"
+        words["details"] = f" Give it {parts}." if parts else ""
+    settings = _parts({"attributes": operation.get("attributes", {})})
+    return _SENTENCES[operation["op"]].format(**words, settings=settings and f" with {settings}")
+
+
+def mention(document: Document, node_id: str) -> str:
+    node = document.find(node_id)
+    return f"the {node.type if node else 'new node'} with id {shown(node_id)}"
+
+
+def shown(value: Any) -> str:
+    return write_json(value, separators=(", ", ": "))
+
+
+def _parts(node: dict[str, Any]) -> str:
+    parts = [f"the {key} {shown(node[key])}" for key in ("name", "text") if key in node]
+    parts += [f"{key} = {shown(value)}" for key, value in node.get("attributes", {}).items()]
+    for child in node.get("children", ()):
+        inner = _parts(child)
+        parts.append(f"a child {child['type']}" + (f" (with {inner})" if inner else ""))
+    return listing(parts, "and", most=len(parts))

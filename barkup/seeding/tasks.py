@@ -1,0 +1,142 @@
+"""A request, the document that it is about, and the patch that answers it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from barkup.core.diff import diff
+from barkup.core.document import Document
+from barkup.core.errors import BarkupError
+from barkup.core.operations import named_ids
+from barkup.core.rules import Rules
+from barkup.core.values import kind_of
+from barkup.core.wording import quote
+from barkup.seeding.rows import Row, first_row, read_rows
+from barkup.seeding.storage import restored, stored
+
+Patch = list[dict[str, Any]]
+
+CASE_FIELDS = ("caseVersion", "class", "corrupted", "issues", "hiddenCause")
+PINNED_CLASS = "seedAs"
+"""The field by which a task asks for one class, in place of its turn in the matrix."""
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    instruction: str
+    focus: tuple[str, ...]
+    document: Document
+    expected: Document
+    patch: Patch
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """The other fields of its row."""
+
+    @property
+    def edit(self) -> str:
+        """Its kind of edit: the name of the first operation."""
+        return str(self.patch[0].get("op")) if self.patch else ""
+
+    def rewritten(self, instruction: str, patch: Patch, document: Document | None = None) -> "Task":
+        """The same task with another request and answer, and the tree which that answer gives."""
+        document = document or self.document
+        focus = dict.fromkeys([*self.focus, *focus_for(document, patch[-1:], instruction)])
+        return replace(
+            self,
+            instruction=instruction,
+            focus=tuple(focus),
+            document=document,
+            expected=patched(document, patch),
+            patch=patch,
+        )
+
+    def to_dict(self) -> Row:
+        own = {
+            "id": self.id,
+            "instruction": self.instruction,
+            "focus": list(self.focus),
+            "patch": self.patch,
+            "document" if self.document.format.native else "tree": stored(self.document),
+            "expected": stored(self.expected),
+        }
+        return own | {key: value for key, value in self.extra.items() if key not in own}
+
+
+def patched(document: Document, patch: Any) -> Document:
+    result = document.apply(patch)
+    if not result.ok:
+        issue = result.issues[0]
+        raise BarkupError(f"The correct patch is rejected, at {issue.path}: {issue.message}")
+    return result.document
+
+
+def focus_for(document: Document, patch: Patch, instruction: str | None = None) -> tuple[str, ...]:
+    """The nodes that a patch names or refers to; given a request, those which that names too."""
+    ids = [node_id for operation in patch for _, node_id in named_ids(operation)]
+    for operation in patch:
+        ids += _references(document, operation)
+    present = [each for each in dict.fromkeys(ids) if each in document]
+    return tuple(each for each in present if instruction is None or f'"{each}"' in instruction)
+
+
+def _references(document: Document, operation: dict[str, Any]) -> list[str]:
+    level = [operation.get("node")]
+    if operation.get("id") in document and isinstance(key := operation.get("key"), str):
+        kind = document.node(operation["id"]).type
+        level = [{"type": kind, "attributes": {key: operation.get("value")}}]
+    found: list[str] = []
+    while nodes := [node for node in level if isinstance(node, dict)]:
+        for node in nodes:
+            rules = document.grammar.attributes_of(str(node.get("type")))
+            values = _field(node, "attributes", dict)
+            found += [values.get(key) for key, rule in rules.items() if rule.ref is not None]
+        level = [child for node in nodes for child in _field(node, "children", list)]
+    return [each for each in found if isinstance(each, str)]
+
+
+def _field(node: dict[str, Any], key: str, kind: type) -> Any:
+    return node[key] if isinstance(node.get(key), kind) else kind()
+
+
+def holds_tasks(data: bytes) -> bool:
+    """Whether this is a file of tasks or cases, as opposed to a document."""
+    row = first_row(data)
+    return "type" not in row and not row.keys().isdisjoint(("instruction", "tree", "expected"))
+
+
+def read_tasks(data: bytes, name: str, grammar: Rules | None) -> list[Task]:
+    """From JSON Lines. Whether a task's patch is right is for `seed` to prove."""
+    return read_rows(data, name, lambda row: task_of(row, grammar))
+
+
+def task_of(row: Row, grammar: Rules | None) -> Task:
+    source = "document" if "tree" not in row and "document" in row else "tree"
+    _check(row, source)
+    document = _document(row, source, grammar, native=source == "document")
+    expected = _document(row, "expected", grammar, native=source == "document")
+    patch = diff(document, expected) if row.get("patch") is None else row["patch"]
+    focus: Sequence[str] = row.get("focus") or focus_for(document, patch) or [document.root.id]
+    taken = {"id", "instruction", "focus", "patch", source, "expected"}
+    taken.update(CASE_FIELDS if "corrupted" in row else ())
+    extra = {key: value for key, value in row.items() if key not in taken}
+    return Task(str(row["id"]), row["instruction"], tuple(focus), document, expected, patch, extra)
+
+
+def _check(row: Row, source: str) -> None:
+    for key in ("id", "instruction", source, "expected"):
+        if row.get(key) in (None, ""):
+            raise BarkupError(f"A task needs {quote(key)}.")
+    for key, kinds in (("id", (str, int)), ("instruction", (str,))):
+        if type(row[key]) not in kinds:
+            raise BarkupError(f"{quote(key)} must be a string, not {kind_of(row[key])}.")
+    for key, kind, items in (("focus", str, "ids"), ("patch", dict, "operations")):
+        value = [] if row.get(key) is None else row[key]
+        if not isinstance(value, list) or not all(isinstance(item, kind) for item in value):
+            raise BarkupError(f"{quote(key)} must be an array of {items}, not {quote(value)}.")
+
+
+def _document(row: Row, key: str, grammar: Rules | None, *, native: bool) -> Document:
+    try:
+        return restored(row[key], grammar, native=native)
+    except BarkupError as error:
+        raise BarkupError(f"{quote(key)} cannot be read. {error}") from None

@@ -1,0 +1,142 @@
+"""A plausible value for an attribute: guessed from its schema, then checked against it."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from barkup.core.changes import ABSENT
+from barkup.core.declarations import Attribute
+from barkup.core.values import BadValue, kind_of, new_value
+from barkup.seeding import words
+from barkup.seeding.dice import Dice
+from barkup.seeding.patterns import matching
+
+Schema = dict[str, Any]
+
+_ATTEMPTS = 60
+_DEEPEST = 8
+_LONGEST = 10_000
+_IMPLIED = {
+    "object": ("properties", "required", "minProperties"),
+    "array": ("items", "prefixItems", "minItems", "contains"),
+    "number": ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+    "string": ("pattern", "minLength", "maxLength", "format"),
+}
+
+
+def value_for(key: str, rule: Attribute, dice: Dice) -> Any:
+    """`ABSENT` if no guess fits."""
+    schema = rule.rule.schema if rule.rule else {}
+    for attempt in range(_ATTEMPTS):
+        guesser = _Guesser(schema, key, dice, sparing=attempt % 2 == 1)
+        try:
+            value = new_value(guesser.guess(schema, None if rule.type == "json" else rule.type))
+        except (BadValue, OverflowError):
+            continue
+        if rule.type in ("json", kind_of(value)[2:]) and not rule.breach(value):
+            return value
+    return ABSENT
+
+
+class _Guesser:
+    def __init__(self, root: Any, key: str, dice: Dice, *, sparing: bool) -> None:
+        self._root, self._key, self._dice = root, key, dice
+        self._sparing = sparing
+        """Whether to give only what is required, which is plainer but more often valid."""
+        self._depth = 0
+
+    def guess(self, schema: Any, kind: str | None = None, key: str | None = None) -> Any:
+        flat, dice = self._flat(schema), self._dice
+        if "const" in flat:
+            return flat["const"]
+        offered = [*flat.get("examples", ()), *([flat["default"]] if "default" in flat else ())]
+        if choices := flat.get("enum") or (offered if dice.chance(0.5) else ()):
+            return dice.pick(choices)
+        if self._depth > _DEEPEST:
+            return None
+        makers: dict[str, Callable[[Schema, str], Any]] = {
+            "string": self._string,
+            "number": self._number,
+            "integer": self._number,
+            "array": self._array,
+            "object": self._object,
+            "boolean": lambda *_: dice.chance(0.5),
+            "null": lambda *_: None,
+        }
+        make = makers[kind or self._kind(flat)]
+        self._depth += 1
+        value = make(flat, key or self._key)
+        self._depth -= 1
+        return value
+
+    def _kind(self, schema: Schema) -> str:
+        stated = schema.get("type")
+        if stated:
+            return str(stated if isinstance(stated, str) else self._dice.pick(stated))
+        implied = (kind for kind, keys in _IMPLIED.items() if not schema.keys().isdisjoint(keys))
+        return next(implied, "string" if self._depth or self._sparing else "array")
+
+    def _flat(self, schema: Any, hops: int = 0) -> Schema:
+        """One schema with what it refers to, all of `allOf` and one of each choice merged in."""
+        if not isinstance(schema, dict) or hops > _DEEPEST:
+            return {}
+        parts = [self._target(schema["$ref"])] if "$ref" in schema else []
+        parts += schema.get("allOf", ())
+        parts += [self._dice.pick(schema[key]) for key in ("anyOf", "oneOf") if key in schema]
+        merged = dict(schema)
+        for part in (self._flat(each, hops + 1) for each in parts):
+            properties = merged.get("properties", {}) | part.get("properties", {})
+            required = [*merged.get("required", ()), *part.get("required", ())]
+            merged |= part
+            if properties or required:
+                merged |= {"properties": properties, "required": required}
+        return merged
+
+    def _target(self, reference: str) -> Any:
+        target = self._root
+        for step in reference.split("/")[1:]:
+            step = step.replace("~1", "/").replace("~0", "~")
+            target = target.get(step) if isinstance(target, dict) else None
+        return target
+
+    def _string(self, schema: Schema, key: str) -> str:
+        if "pattern" in schema:
+            return matching(schema["pattern"], self._dice)
+        text = words.text_for(schema.get("format", key), self._dice)
+        while len(text) < min(schema.get("minLength", 0), _LONGEST):
+            text += f" {words.phrase(self._dice)}"
+        return text[: int(schema.get("maxLength", len(text)))]
+
+    def _number(self, schema: Schema, key: str) -> float:
+        usual = (40, 200) if key.startswith("max") else (1, 20)
+        low = schema.get("minimum", schema.get("exclusiveMinimum"))
+        high = schema.get("maximum", schema.get("exclusiveMaximum"))
+        if low is None:
+            low = usual[0] if high is None or high > usual[0] else high - 20
+        high = low + usual[1] if high is None else high
+        narrow = high - low <= 1 and schema.get("type") != "integer"
+        step = schema.get("multipleOf", (high - low) / 10 if narrow else 1)
+        if step <= 0:
+            return float(low)
+        first = math.ceil(low / step)
+        last = min(math.floor(high / step), first + 1000)
+        return round(self._dice.between(first, max(first, last)) * step, 12)  # type: ignore[no-any-return]
+
+    def _array(self, schema: Schema, key: str) -> list[Any]:
+        leading = list(schema.get("prefixItems", ()))
+        if "contains" in schema:
+            leading += [schema["contains"]] * int(schema.get("minContains", 1))
+        rest = schema.get("items", {})
+        spare = 0 if self._sparing or rest is False else self._dice.between(1, 2)
+        length = max(schema.get("minItems", 0), len(leading) or spare)
+        length = int(min(length, schema.get("maxItems", length), _LONGEST))
+        return [self.guess(each, None, key) for each in [*leading, *[rest] * length][:length]]
+
+    def _object(self, schema: Schema, key: str) -> dict[str, Any]:
+        properties, required = schema.get("properties", {}), schema.get("required", [])
+        others = [name for name in properties if name not in required]
+        fewest = int(min(schema.get("minProperties", 0), _LONGEST))
+        others += [f"{words.word(self._dice)}{n + 1}" for n in range(fewest)]
+        names = [*required, *others[: max(fewest - len(required), 0 if self._sparing else 2)]]
+        rest = schema.get("additionalProperties", {})
+        return {name: self.guess(properties.get(name, rest), None, name) for name in names}
