@@ -11,6 +11,9 @@ from barkup.core.values import BadValue, copy_value
 from barkup.core.wording import listing, quote
 from barkup.formats.files import FilePath, decode, read_bytes, shipped
 
+_ALIASES = dict.fromkeys(("tiptap", "starter-kit", "starterkit"), "tiptap-starter-kit")
+_PROSEMIRROR_KEYS = frozenset({"content", "group", "inline", "marks"})
+
 
 class Grammar(Rules):
     """Which nodes a document may hold. Make one with `load` or `from_dict`."""
@@ -33,7 +36,12 @@ class Grammar(Rules):
             data = copy_value(data)
         except BadValue as error:
             raise BarkupError(f"Bad grammar: it {error}.") from None
-        grammar = Grammar(*declared(data))
+        if _is_prosemirror(data):
+            from barkup.formats.prosemirror.grammar import ProseMirrorGrammar
+
+            grammar: Grammar = ProseMirrorGrammar(data)
+        else:
+            grammar = Grammar(*declared(data))
         grammar._data = data
         return grammar
 
@@ -46,12 +54,22 @@ def _located(source: FilePath) -> Path:
     if path.is_file() or path.suffix or len(path.parts) != 1:
         return path
     grammars = {file.stem: file for file in sorted((shipped("corpus") / "grammars").iterdir())}
-    if path.name.lower() not in grammars:
+    name = _ALIASES.get(path.name.lower(), path.name.lower())
+    if name not in grammars:
         raise BarkupError(
             f"There is no grammar file {quote(str(source))}. "
             f"The shipped grammars are {listing(grammars, 'and')}."
         )
-    return grammars[path.name.lower()]
+    return grammars[name]
+
+
+def _is_prosemirror(data: Any) -> bool:
+    nodes = data.get("nodes") if isinstance(data, dict) else None
+    specs = nodes.values() if isinstance(nodes, dict) else ()
+    return bool(specs) and (
+        "marks" in data
+        or any(isinstance(spec, dict) and _PROSEMIRROR_KEYS & spec.keys() for spec in specs)
+    )
 
 
 def _parsed(text: str) -> Any:

@@ -1,0 +1,119 @@
+"""ProseMirror's JSON, as Tiptap and other editors store it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from barkup.core.document import Document
+from barkup.core.encoding import detect_encoding
+from barkup.core.format import Format
+from barkup.core.issues import Issue, Refusal
+from barkup.core.jsontext import JsonError, parse_json
+from barkup.core.nodes import TEXT, Node
+from barkup.core.rules import Rules
+from barkup.core.treejson import JsonFile, opening, read_json_file
+from barkup.formats.prosemirror import objects
+
+if TYPE_CHECKING:
+    from barkup.core.changes import Change
+    from barkup.core.draft import Draft
+    from barkup.core.policy import Policy
+
+__all__ = ["PROSEMIRROR"]
+
+_TELLTALE = re.compile(r'"content"\s*:\s*\[|"type"\s*:\s*"doc"')
+
+
+class _File(NamedTuple):
+    json: JsonFile = JsonFile()
+    order: objects.Order = objects.EDITORS_ORDER
+    text: str | None = None
+    """As it was read. Whatever an edit leaves alone is copied from here."""
+
+
+class ProseMirror(Format):
+    name = "prosemirror"
+
+    def sniff(self, data: bytes, grammar: Rules) -> bool:
+        if not opening(data).startswith("{"):
+            return False
+        if getattr(grammar, "format_name", None) == self.name:
+            return True
+        text = data.decode(detect_encoding(data).codec, "replace").lstrip("\ufeff")
+        try:
+            return bool(_TELLTALE.search(text)) and _is_document(parse_json(text))
+        except JsonError:
+            return True
+
+    def read(self, data: bytes, grammar: Rules) -> Document:
+        value, json = read_json_file(data)
+        root, order = objects.read(value)
+        file = _File(json, order, json.encoding.decode(data))
+        return Document.from_root(root, data, grammar, self, file)
+
+    def write(self, document: Document) -> str:
+        from barkup.formats.prosemirror.layout import rewritten
+
+        json, order, text = document.note or _File()
+        value = objects.written(document.root, order)
+        return json.style.write(value) if text is None else rewritten(text, value, json.style)
+
+    def encode(self, document: Document) -> bytes:
+        return (document.note or _File()).json.encoding.encode(self.write(document))
+
+    def adopt(self, node: Node, given_id: str | None) -> Node:
+        """A new node of type `text` stays an element until `settle` makes it a run."""
+        if node.type == "text" and (node.attributes or [c.type for c in node.children] != [TEXT]):
+            raise Refusal(
+                "malformed-node",
+                'A "text" node has a "text" that is not empty, and nothing else.',
+                hint='For bold words, insert {"type":"bold","text":"..."} or use wrap-text.',
+            )
+        return node
+
+    def holds_text(self, node: Node, draft: "Draft") -> bool:
+        from barkup.formats.prosemirror.customs import Customs
+
+        return Customs(draft.original).holds_text(node)
+
+    def new_run(self, text: str, like: Node | None = None) -> Node:
+        return like._replace(text=text) if like else Node("", TEXT, text=text)
+
+    def wrap(self, content: Sequence[Node], wrapper: Node) -> Sequence[Node]:
+        """The new mark keeps its handle, by which `settle` knows to put it in its place."""
+        if all(node.id for node in content):
+            raise Refusal(
+                "crosses-markup",
+                "A mark cannot reach from one block into the next.",
+                node_id=content[0].id,
+                hint="Wrap the words in each block with an operation of their own.",
+            )
+        return [node._replace(marks=(*node.marks, wrapper)) for node in content]
+
+    def settle(self, draft: "Draft") -> None:
+        from barkup.formats.prosemirror.tidy import tidy
+
+        tidy(draft)
+
+    def review(
+        self, before: Document, after: Document, changes: Sequence["Change"], policy: "Policy"
+    ) -> Iterable[Issue]:
+        from barkup.formats.prosemirror.review import review
+
+        return review(before, after, changes, policy)
+
+    def unpack_source(self, node: Node, packed: Any) -> Any:
+        return objects.checked_source(node, packed)
+
+
+PROSEMIRROR = ProseMirror()
+
+
+def _is_document(root: dict[str, Any]) -> bool:
+    """As opposed to tree JSON, whose root may be a "doc" or carry a "content" of its own."""
+    if "type" not in root or not root.keys().isdisjoint(("children", "attributes")):
+        return False
+    content = root.get("content")
+    if content and isinstance(content, list) and isinstance(content[0], dict):
+        return root["type"] == "doc" or "type" in content[0]
+    return root["type"] == "doc" and root.keys().isdisjoint(("id", "name"))
