@@ -12,7 +12,14 @@ if TYPE_CHECKING:
     from barkup.core.nodes import Node
     from barkup.core.policy import Policy
     from barkup.core.result import Result
+    from barkup.editing.conversation import Settings
+    from barkup.editing.loop import Edit, aedit, edit
+    from barkup.editing.messages import Reply
+    from barkup.editing.prompts import system_prompt
     from barkup.editing.reply import apply_reply
+    from barkup.editing.schema import patch_schema, tool_definition
+    from barkup.editing.search import find, select
+    from barkup.editing.views import view
     from barkup.formats import Grammar, dump_bytes, dumps, load, loads
 
 __version__ = "0.1.0"
@@ -26,6 +33,13 @@ _HOMES = {
     "core.nodes": ["Node"],
     "core.policy": ["Policy"],
     "core.result": ["Result"],
+    "editing.conversation": ["Settings"],
+    "editing.loop": ["Edit", "aedit", "edit"],
+    "editing.messages": ["Reply"],
+    "editing.prompts": ["system_prompt"],
+    "editing.schema": ["patch_schema", "tool_definition"],
+    "editing.search": ["find", "select"],
+    "editing.views": ["view"],
     "editing.reply": ["apply_reply"],
     "formats": ["Grammar", "dump_bytes", "dumps", "load", "loads"],
 }
@@ -34,17 +48,28 @@ __all__ = [
     "Change",
     "Document",
     "DocumentError",
+    "Edit",
     "Grammar",
     "Issue",
     "Node",
     "Policy",
+    "Reply",
     "Result",
+    "Settings",
+    "aedit",
     "apply_reply",
     "diff",
     "dump_bytes",
     "dumps",
+    "edit",
+    "find",
     "load",
     "loads",
+    "patch_schema",
+    "select",
+    "system_prompt",
+    "tool_definition",
+    "view",
 ]
 
 

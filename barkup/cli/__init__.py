@@ -1,0 +1,88 @@
+"""The `barkup` command. Each module here parses one command's arguments, and prints."""
+
+import os
+import sys
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from barkup import __version__
+from barkup.cli.output import tell
+from barkup.core.errors import BarkupError
+
+COMMANDS = ("apply", "check", "format", "view", "find", "diff", "schema", "edit", "seed", "study")
+
+
+def main() -> None:
+    # Loading only the command that was named keeps `barkup apply` quick to start.
+    named = [name for name in sys.argv[1:2] if name in COMMANDS]
+    try:
+        _app(named or COMMANDS, completion=not named)(prog_name="barkup")
+    except BarkupError as error:
+        tell(f"barkup: {error}")
+        sys.exit(3 if _is_from_provider(error) else 2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(2)
+    except OSError as error:
+        tell(f"barkup: {error.filename or 'The output'}: {error.strerror or error}.")
+        sys.exit(2)
+    except MemoryError:
+        tell("barkup: There is not enough memory for this input.")
+        sys.exit(2)
+
+
+def _app(names: Iterable[str], *, completion: bool) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=completion,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_barkup)
+    for name in names:
+        command = import_module(f"barkup.cli.{name}").app
+        if len(command.registered_commands) == 1:
+            command.registered_commands[0].name = name
+            app.registered_commands += command.registered_commands
+        else:
+            app.add_typer(command, name=name)
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"barkup {__version__}")
+        raise typer.Exit
+
+
+def _barkup(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Apply a language model's anchored patch to a document, whole or not at all.
+
+    \b
+    Examples:
+      barkup apply brochure.json reply.txt --grammar page
+      barkup find topic.dita "drain valve"
+      barkup study run feedback-arms --model control:oracle --out trial
+
+    \b
+    Exit codes:
+      0  done
+      1  the patch or document was rejected, with issues
+      2  wrong usage, or a file that cannot be used
+      3  a provider failed or a budget ran out
+    """
+
+
+def _is_from_provider(error: BarkupError) -> bool:
+    from barkup.models.failures import ProviderError
+
+    return isinstance(error, ProviderError)

@@ -3,7 +3,7 @@
 import heapq
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, islice
 from typing import Any
 
@@ -13,6 +13,7 @@ from barkup.core.jsontext import write_json
 from barkup.core.nodes import Node, own_text, text_of, walk
 from barkup.core.values import same_value
 
+DEFAULT_LIMIT = 5
 _ASCII_WORD = re.compile("[a-z0-9]+")
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where a space does not end each word.
 _UNSPACED = re.compile(
@@ -21,16 +22,16 @@ _UNSPACED = re.compile(
 )
 
 
-def find(document: Document, query: str, limit: int = 5) -> list[Node]:
+def find(document: Document, query: str, limit: int = DEFAULT_LIMIT) -> list[Node]:
     """The nodes that share the most distinct words with `query`; ties in document order."""
     return [node for node, _ in ranked(document, query, limit)]
 
 
-def ranked(document: Document, query: str, limit: int) -> list[tuple[Node, int]]:
+def ranked(nodes: Iterable[Node], query: str, limit: int) -> list[tuple[Node, int]]:
     if limit < 0:
         raise BarkupError("The limit on results cannot be negative.")
     wanted = set(_words(query, in_query=True))
-    scored = ((node, len(wanted.intersection(_words(_said(node))))) for node in document)
+    scored = ((node, len(wanted.intersection(_words(_said(node))))) for node in nodes)
     return heapq.nlargest(limit, (pair for pair in scored if pair[1]), key=lambda pair: pair[1])
 
 

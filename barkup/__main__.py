@@ -1,0 +1,3 @@
+from barkup.cli import main
+
+main()

@@ -1,0 +1,94 @@
+from typing import Annotated
+
+import typer
+
+from barkup.cli import inputs, options
+from barkup.cli.delivery import Delivery
+from barkup.cli.output import rejecting, tell
+from barkup.core.document import Document
+from barkup.core.encoding import decode
+from barkup.core.errors import BarkupError
+from barkup.core.policy import Policy
+from barkup.editing.patchtext import apply_text
+
+app = typer.Typer()
+
+
+@app.command()
+def apply(
+    doc: Annotated[
+        str | None, typer.Argument(metavar="DOC", help="The document, or - for standard input.")
+    ] = None,
+    patch: Annotated[
+        str | None, typer.Argument(metavar="PATCH", help="A patch or a model's reply, or -.")
+    ] = None,
+    grammar: options.GrammarName = None,
+    format: options.FormatName = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="PATCH is a JSON array and nothing else.")
+    ] = False,
+    output: options.Output = None,
+    in_place: options.InPlace = False,
+    dry_run: options.DryRun = False,
+    as_json: options.AsJson = False,
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Answer JSON Lines on standard input, one by one.")
+    ] = False,
+    base: options.Base = None,
+    within: options.Within = None,
+    lock: options.Lock = None,
+    max_removals: options.MaxRemovals = None,
+    validator: options.Validators = None,
+    tolerate_existing: options.TolerateExisting = False,
+    allow_scripts: options.AllowScripts = False,
+    refuse_elisions: options.RefuseElisions = False,
+) -> None:
+    """Apply a patch to a document, whole or not at all.
+
+    \b
+    Examples:
+      barkup apply brochure.json reply.txt --grammar page
+      barkup apply topic.dita patch.json --in-place --base seen.dita
+      barkup apply --batch --grammar page < requests.jsonl
+    """
+    rules = inputs.grammar_named(grammar)
+    policy = Policy(
+        within=within or (),
+        locked=lock or (),
+        max_removals=max_removals,
+        validators=inputs.validators_named(validator),
+        tolerate_existing=tolerate_existing,
+        allow_scripts=allow_scripts,
+        refuse_elisions=refuse_elisions,
+    )
+    if batch:
+        if doc or output or in_place or dry_run or base:
+            raise BarkupError("--batch reads and answers lines, so it takes no files.")
+        from barkup.cli.batch import Batch
+
+        Batch(rules, format, policy, strict).serve()
+        return
+    if doc is None or patch is None:
+        raise BarkupError("apply needs DOC and PATCH, or --batch. See barkup apply --help.")
+    inputs.one_from_stdin(doc, patch, base)
+    delivery = Delivery(doc, output, in_place=in_place, dry_run=dry_run, as_json=as_json)
+    # Read before the lock is taken: a patch on a pipe may be slow to come.
+    text = _read_patch(patch)
+    with delivery.turn(), rejecting(doc, as_json=as_json):
+        document = inputs.read_document(doc, rules, format)
+        _note_if_unchecked(document)
+        seen = inputs.read_base(base, document)
+        delivery.result(apply_text(document, text, strict=strict, policy=policy, base=seen), patch)
+
+
+def _read_patch(path: str) -> str:
+    data = inputs.read_input(path)
+    try:
+        return decode(data)
+    except BarkupError as error:
+        raise BarkupError(f"{path}: {error}") from None
+
+
+def _note_if_unchecked(document: Document) -> None:
+    if not document.format.native and not document.grammar.types:
+        tell("note: With no --grammar, types and attributes are not checked.")

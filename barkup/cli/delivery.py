@@ -1,0 +1,73 @@
+"""Where a changed document goes: standard output, a file, back in place, or nowhere."""
+
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import typer
+
+from barkup.cli.inputs import STDIN
+from barkup.cli.output import reject, show, show_json, tell, tell_issues, write_bytes, write_out
+from barkup.cli.saving import locked, same_file, save
+from barkup.core.document import Document
+from barkup.core.errors import BarkupError
+from barkup.core.result import Result
+from barkup.formats import dump_bytes, dumps
+
+
+class Delivery:
+    def __init__(
+        self,
+        source: str,
+        output: str | None,
+        *,
+        in_place: bool,
+        dry_run: bool = False,
+        as_json: bool = False,
+    ) -> None:
+        if in_place and output is not None:
+            raise BarkupError("Give --in-place or --output, not both.")
+        if in_place and source == STDIN:
+            raise BarkupError("--in-place needs a file, not standard input.")
+        self._source, self._dry_run, self._as_json = source, dry_run, as_json
+        self.target = source if in_place else None if output == STDIN else output
+        self.in_place = in_place or (source != STDIN and same_file(source, self.target))
+
+    def turn(self) -> AbstractContextManager[None]:
+        """Read the document and deliver it inside this, and no other run's edit is lost."""
+        return locked(self._source) if self.in_place and not self._dry_run else nullcontext()
+
+    def document(self, document: Document) -> None:
+        if self.target is not None:
+            save(self.target, dump_bytes(document))
+        elif document.format.native and not sys.stdout.isatty():
+            write_bytes(dump_bytes(document))
+        else:
+            write_out(dumps(document))
+
+    def result(self, result: Result, patch_name: str, extra: dict[str, Any] | None = None) -> None:
+        # Everything that could fail is done before the file is replaced.
+        fields = self._fields(result) | (extra or {})
+        unchanged = self.in_place and not result.changes
+        to_file = self.target is not None and not unchanged
+        if result.ok and not self._dry_run and (to_file or not (self._as_json or self.target)):
+            self.document(result.document)
+        if self._as_json:
+            show_json(fields)
+            raise typer.Exit(0 if result.ok else 1)
+        for note in result.notes:
+            tell(f"note: {note}")
+        if not result.ok:
+            reject(result.issues, patch_name, as_json=False, ending="Nothing was applied.")
+        tell_issues(result.warnings, patch_name, "warning")
+        if self._dry_run:
+            from barkup.cli.review import reviewed
+
+            show(*reviewed(result))
+
+    def _fields(self, result: Result) -> dict[str, Any]:
+        if not self._as_json:
+            return {}
+        from barkup.formats.saved import saved_result
+
+        return saved_result(result)

@@ -1,0 +1,68 @@
+"""What the arguments name: files, grammars, documents and policies."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from barkup.core import limits
+from barkup.core.document import Document
+from barkup.core.errors import BarkupError
+from barkup.core.issues import DocumentError
+from barkup.core.policy import Validator
+from barkup.core.wording import quote
+from barkup.formats import Grammar, loads
+from barkup.formats.files import read_bytes
+
+STDIN = "-"
+
+
+def read_input(path: str) -> bytes:
+    if path != STDIN:
+        return read_bytes(path)
+    data = sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1)
+    if len(data) > limits.DOCUMENT_BYTES:
+        raise BarkupError(
+            f"The input is larger than the limit of {limits.DOCUMENT_BYTES >> 20} MB."
+        )
+    return data
+
+
+def one_from_stdin(*paths: str | None) -> None:
+    if paths.count(STDIN) > 1:
+        raise BarkupError("Only one file can come from standard input.")
+
+
+def grammar_named(name: str | None) -> Grammar | None:
+    return None if name is None else Grammar.load(name)
+
+
+def read_document(path: str, grammar: Grammar | None, format: str | None) -> Document:
+    return loads(read_input(path), grammar, format=format)
+
+
+def read_base(path: str | None, document: Document) -> Document | None:
+    """A fault here lies with the caller, and must not be sent to a model as its patch's."""
+    if path is None:
+        return None
+    try:
+        return loads(read_input(path), document.grammar, format=document.format)
+    except DocumentError as error:
+        raise BarkupError(f"The base {path} cannot be read. {error}") from None
+
+
+def validators_named(names: Sequence[str] | None) -> list[Validator]:
+    return [_validator(name) for name in names or ()]
+
+
+def _validator(name: str) -> Validator:
+    module, _, function = name.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        validator: Validator = getattr(import_module(module), function)
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise BarkupError(f"There is no validator {quote(name)}: {error}.") from None
+    if not callable(validator):
+        raise BarkupError(f"The validator {quote(name)} is not a function.")
+    return validator

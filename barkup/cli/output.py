@@ -1,0 +1,92 @@
+"""Results to standard output, and everything else to standard error."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import typer
+
+from barkup.core.issues import DocumentError, Issue
+from barkup.core.jsontext import write_json
+from barkup.core.wording import plural, printable, quote
+
+
+def write_out(text: str) -> None:
+    """As UTF-8 whatever the locale. A program gets the text exactly; a terminal cannot obey it."""
+    if sys.stdout.isatty():
+        text = printable(text.replace("\r\n", "\n"))
+    write_bytes(text.encode("utf-8", "backslashreplace"))
+
+
+def write_bytes(data: bytes) -> None:
+    sys.stdout.flush()
+    # With -u the buffer is raw, and one write may take only part.
+    rest = memoryview(data)
+    while rest:
+        rest = rest[sys.stdout.buffer.write(rest) :]
+    sys.stdout.buffer.flush()
+
+
+def show(*lines: str) -> None:
+    write_out("".join(f"{printable(line)}\n" for line in lines))
+
+
+def show_json(value: Any, indent: int | None = None) -> None:
+    """In ASCII, so that no reader of lines finds a line end inside a string."""
+    write_out(write_json(value, indent, ascii_only=True) + "\n")
+
+
+def tell(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def tell_issues(issues: Iterable[Issue], source: str, level: str = "error") -> None:
+    for issue in issues:
+        kind = issue.reason if level == "warning" else "/".join(_distinct(issue.code, issue.reason))
+        heading = _styled(f"{level}[{kind}]", "red" if level == "error" else "yellow")
+        print(f"{heading}: {_line(issue.message)}", file=sys.stderr)
+        tell(f"  --> {_line(source)}: {_line(issue.path)}")
+        facts = {
+            "node": issue.node_id and quote(issue.node_id),
+            "cause": None if issue.caused_by is None else f"operation {issue.caused_by}",
+            "hint": issue.hint,
+        }
+        for name, fact in facts.items():
+            if fact:
+                tell(f"   = {name}: {_line(fact)}")
+
+
+def reject(issues: tuple[Issue, ...], source: str, *, as_json: bool, ending: str = "") -> NoReturn:
+    if as_json:
+        show_json({"ok": False, "issues": [issue.to_dict() for issue in issues]})
+    else:
+        tell_issues(issues, source)
+        count = "Too many issues" if issues[-1].code == "too-many-issues" else None
+        tell(f"{count or plural(len(issues), 'issue')}. {ending}".rstrip())
+    raise typer.Exit(1)
+
+
+@contextmanager
+def rejecting(source: str, *, as_json: bool = False) -> Iterator[None]:
+    """Turn a document that cannot be read or shown into issues and exit code 1."""
+    try:
+        yield
+    except DocumentError as error:
+        reject(error.issues, source, as_json=as_json)
+
+
+def _distinct(*words: str) -> Iterable[str]:
+    return dict.fromkeys(words)
+
+
+def _line(text: str) -> str:
+    """A line feed in a node's name must not start what looks like a line of ours."""
+    return printable(text).replace("\n", "\\n")
+
+
+def _styled(text: str, colour: str) -> str:
+    if not sys.stderr.isatty() or os.environ.get("NO_COLOR"):
+        return printable(text)
+    return typer.style(printable(text), fg=colour, bold=True)

@@ -1,0 +1,41 @@
+"""Exact criteria as they are typed on a command line."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from barkup.core.document import Document
+from barkup.core.errors import BarkupError
+from barkup.core.jsontext import JsonError, parse_json
+from barkup.core.nodes import Node
+from barkup.core.values import same_value
+from barkup.core.wording import quote
+from barkup.editing.search import select
+
+
+def selected(
+    document: Document,
+    type: str | None,
+    name: str | None,
+    attributes: Sequence[str],
+    within: str | None,
+) -> list[Node]:
+    wanted = [_criterion(each) for each in attributes]
+    return [
+        node
+        for node in select(document, type=type, name=name, within=within)
+        if all(
+            key in node.attributes and any(same_value(node.attributes[key], v) for v in readings)
+            for key, readings in wanted
+        )
+    ]
+
+
+def _criterion(text: str) -> tuple[str, list[Any]]:
+    """A shell cannot tell 2 from "2", so either matches."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise BarkupError(f"An attribute is given as KEY=VALUE, not {quote(text)}.")
+    try:
+        return key, [value, parse_json(value)]
+    except JsonError:
+        return key, [value]

@@ -1,0 +1,81 @@
+"""A document in its usual layout, or in the other format of the same tree."""
+
+from barkup.core.document import Document
+from barkup.core.errors import BarkupError
+from barkup.core.format import Format
+from barkup.core.handles import fresh_id
+from barkup.core.issues import DocumentError, Issue
+from barkup.core.nodes import Node, same_fields
+from barkup.core.treejson import TREE_JSON
+from barkup.core.wording import listing, quote
+from barkup.formats.markup.spelling import Spelling
+from barkup.formats.registry import dump_bytes, format_named, loads
+
+
+def formatted(document: Document, to: str | None = None) -> Document:
+    """With an id on every node. A native document is never laid out anew, so it stays as it is."""
+    target = format_named(to) if to else document.format
+    same = target.name == document.format.name
+    if not same and (target.native or document.format.native):
+        raise BarkupError(
+            f"{document.format.name} cannot become {target.name} without loss. "
+            "Only json and markup convert into each other."
+        )
+    if issues := document.check():
+        raise DocumentError(*issues)
+    if target.native:
+        return document
+    if same:
+        note = None if target is TREE_JSON else document.note
+        return Document(_filled(document, keep_sources=True), document.grammar, target, note)
+    if not document.grammar.types:
+        raise BarkupError("Converting needs a grammar, which says what type each value has.")
+    _refuse_extras(document, target)
+    converted = Document(_filled(document, keep_sources=False), document.grammar, target)
+    _refuse_changes(converted)
+    return converted
+
+
+def _filled(document: Document, *, keep_sources: bool) -> Node:
+    given: set[str] = set()
+
+    def fill(node: Node) -> Node:
+        seed = f"{document.root.id} {len(given)}"
+        saved = node.saved_id or fresh_id(seed, lambda n: n in document or n in given, saved=True)
+        given.add(saved)
+        source = node.source if keep_sources else None
+        if isinstance(source, Spelling):
+            source = source._replace(tag=None)
+        children = tuple(map(fill, node.children))
+        return node._replace(id=saved, saved_id=saved, children=children, source=source)
+
+    return fill(document.root)
+
+
+def _refuse_extras(document: Document, target: Format) -> None:
+    if getattr(document.note, "closing_comments", ()):
+        raise _loss(document, document.root, f"{target.name} has no place for comments.")
+    for node in document:
+        if isinstance(node.source, Spelling):
+            lost = "comments" if node.source.above or node.source.within else ""
+        else:
+            lost = listing(map(quote, document.format.pack_source(node) or ()))
+        if lost:
+            raise _loss(document, node, f"{target.name} has no place for {lost}.")
+
+
+def _refuse_changes(converted: Document) -> None:
+    message = f"{converted.format.name} cannot hold one of this node's values."
+    try:
+        read_back = loads(dump_bytes(converted), converted.grammar, format=converted.format)
+    except (DocumentError, UnicodeError):
+        raise _loss(converted, converted.root, message.replace("node", "tree")) from None
+    for node, twin in zip(converted, read_back, strict=True):
+        if not same_fields(node, twin):
+            raise _loss(converted, node, message)
+
+
+def _loss(document: Document, node: Node, cause: str) -> DocumentError:
+    message = f"Converting would lose something: {cause}"
+    path = document.path(node.id)
+    return DocumentError(Issue("lossy-conversion", "lossy-conversion", message, path, node.id))

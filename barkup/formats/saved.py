@@ -1,0 +1,30 @@
+"""A result as it stands once its document has been written out."""
+
+from typing import Any
+
+from barkup.core.document import Document
+from barkup.core.result import Result
+from barkup.formats.registry import dump_bytes, dumps, loads
+
+
+def saved_result(result: Result) -> dict[str, Any]:
+    """`result.to_dict()` for another process, which will have the file but not our memory.
+
+    Handles belong to a revision, so `node` and `inverse` use those of the file as it is saved.
+    """
+    fields = result.to_dict()
+    if result.versions is None:
+        return fields
+    before, after = result.versions
+    if after.format.name != "json":
+        fields["text"] = dumps(after)
+    if result.changes and (_has_handles(before) or _has_handles(after)):
+        from barkup.core.diff import diff
+
+        saved = loads(dump_bytes(after), after.grammar, format=after.format)
+        fields |= {"node": saved.to_dict(), "inverse": diff(saved, before)}
+    return fields
+
+
+def _has_handles(document: Document) -> bool:
+    return any(node.saved_id != node.id for node in document)
