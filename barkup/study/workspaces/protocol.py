@@ -155,7 +155,10 @@ class _Folder:
         return read_files(path)
 
     def _text(self, name: str, key: str) -> str:
-        return re.sub(r"\r\n?", "\n", decode(read_bytes(self._find(name, key)))).strip()
+        text = re.sub(r"\r\n?", "\n", decode(read_bytes(self._find(name, key)))).strip()
+        if not text:
+            raise BarkupError(f"{key}: {quote(name)} is empty.")
+        return text
 
     def _find(self, name: str, key: str) -> Path:
         path = self.path / name

@@ -87,6 +87,7 @@ def test_plan_says_what_it_proved(small):
     [
         ({"arms": [BARE, BARE]}, '"bare" is declared more than once'),
         ({"arms": [BARE | {"context": "absent.md"}]}, 'has no "absent.md"'),
+        ({"arms": [BARE | {"context": "blank.md"}]}, '"blank.md" is empty'),
         ({"arms": [BARE | {"placebo_for": "bare"}]}, 'no other arm "bare"'),
         ({"fixture": "grader/grade.py"}, "must be a folder"),
         ({"checks": [{"name": "a", "tasks": ["duble"]}]}, 'Did you mean "double"?'),
@@ -100,7 +101,7 @@ def test_plan_says_what_it_proved(small):
 )
 def test_a_bad_protocol_names_its_cause(small, keys, message):
     with pytest.raises(BarkupError, match=re.escape(message)):
-        small(**keys)
+        small({"blank.md": "\n"}, **keys)
 
 
 def test_a_fixture_may_link_only_within_itself(small, tmp_path):

@@ -1,6 +1,7 @@
 import json
 import shutil
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -8,6 +9,7 @@ from barkup.formats.files import shipped
 from barkup.study.protocol import load_study
 from barkup.study.results import read_results
 from barkup.study.runner import Options, run_study
+from barkup.study.subjects import CONTROLS
 
 STUDIES = ["context-pack", "injected-rules", "contract-check"]
 FIRST_TASKS = [("injected-rules", "create"), ("contract-check", "rename-field")]
@@ -68,10 +70,9 @@ def test_the_oracle_passes_every_task_and_echo_none(name, copy, trial, sandboxed
     design = load_study(folder, sandbox=sandboxed).design
     for number, task in enumerate(design.tasks):
         arm = design.arms[number % len(design.arms)]
-        oracle, echo = (
-            design.run(trial(model, task=task.id, arm=arm))
-            for model in ("control:oracle", "control:echo")
-        )
+        trials = [trial(model, task=task.id, arm=arm) for model in CONTROLS]
+        with ThreadPoolExecutor() as threads:
+            oracle, echo = threads.map(design.run, trials)
         assert (oracle.outcome, echo.outcome) == ("passed", "failed"), oracle.differences
 
 
