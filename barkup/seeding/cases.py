@@ -17,10 +17,12 @@ from barkup.seeding.grading import differences
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.operators import Fault, Operator
 from barkup.seeding.prompt import Prompt
-from barkup.seeding.requests import shown
+from barkup.seeding.requests import fenced
 from barkup.seeding.rows import Row, first_row, read_rows, write_rows
 from barkup.seeding.storage import reloaded
 from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, Task, patched, task_of
+
+__all__ = ["Case", "Seeded", "fenced", "holds_cases", "read_cases", "seed", "write_cases"]
 
 VERSION = 1
 
@@ -56,11 +58,6 @@ class Seeded(NamedTuple):
     cases: list[Case]
     failures: list[tuple[str, str]]
     """The id of each task that got no case, and the reason."""
-
-
-def fenced(patch: Any) -> str:
-    """A patch as an assistant's turn."""
-    return f"```json\n{shown(patch)}\n```"
 
 
 def seed(tasks: Iterable[Task], matrix: Matrix) -> Seeded:
@@ -155,6 +152,8 @@ def _storable(task: Task, fault: Fault) -> tuple[Task, Fault]:
     task = replace(
         task, instruction=instruction, focus=tuple(focus), document=document, patch=patch
     )
+    if document.format.native:
+        task = replace(task, expected=patched(document, patch))
     return task, Fault(corrupted, None, tuple(cause))
 
 

@@ -14,7 +14,7 @@ from barkup.core.rules import Rules
 from barkup.core.wording import plural
 from barkup.seeding.cases import first_case
 from barkup.seeding.dice import Dice
-from barkup.seeding.edits import Edits
+from barkup.seeding.edits import Edits, edit_kinds, edits_of
 from barkup.seeding.grading import differences
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.requests import request_for
@@ -47,13 +47,13 @@ def generate_tasks(
 ) -> list[Task]:
     """Tasks that take the kinds of edit in turn, each on a tree of its own or on `document`.
 
-    Under a hidden `matrix` they take its classes in turn instead, and each can be seeded.
+    Under a balanced or hidden `matrix` they take its classes in turn, and each can be seeded.
     A kind or class that cannot be made is an error, unless `skipped` is there to be told of it.
     """
     _check(count, sizes, document)
     maker = _Maker(given_grammar(grammar), sizes, document, matrix)
     # Each class has its turn, and within a class each of its kinds of edit.
-    turns = deque(map(deque, _wants(matrix, Edits.kinds)))
+    turns = deque(map(deque, _wants(matrix, edit_kinds(document))))
     tasks: list[Task] = []
     while len(tasks) < count:
         if not turns:
@@ -94,13 +94,14 @@ def _check(count: int, sizes: tuple[int, int], document: Document | None) -> Non
 
 
 def _wants(matrix: Matrix | None, kinds: tuple[str, ...]) -> list[list[_Want]]:
-    if matrix is None or not matrix.hidden:
+    if matrix is None or not matrix.balanced:
         return [[_Want(kind)] for kind in kinds]
-    return [
-        [_Want(kind, name) for kind in kinds if name in matrix.edits.get(kind, ())]
-        or [_Want(kind, name) for kind in kinds]
-        for name in matrix.operators
-    ]
+    wants = []
+    for name in matrix.operators:
+        listed = [kind for kind, names in matrix.edits.items() if name in names]
+        fitting = [kind for kind in listed if kind in kinds] or listed[:1] or kinds
+        wants.append([_Want(kind, name) for kind in fitting])
+    return wants
 
 
 class _Impossible(Exception):
@@ -121,9 +122,11 @@ class _Maker:
 
     def make(self, task_id: str, want: _Want, dice: Dice) -> Task:
         """The first task with a small view, or failing that the one with the smallest."""
+        if want.edit not in edit_kinds(self._document):
+            raise _Impossible(f"No {want} can be made. That edit is not generated for this format.")
         reason = "No such edit is valid here, or all have been used."
         for _ in range(_TREES):
-            edits = Edits(self._document or grow(self._grammar, self._sizes, dice), dice)
+            edits = edits_of(self._document or grow(self._grammar, self._sizes, dice), dice)
             for patch in _proposals(edits, want.edit):
                 try:
                     task = task_for(edits.document, patch, task_id)

@@ -1,5 +1,6 @@
 """Whether a document is the one that a task expects, and if not, how it differs."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -16,7 +17,7 @@ from barkup.seeding.tasks import Task
 
 _MOST = 20
 _ID_KEYS = ("id", "xml:id")
-_SPACE = " \t\r\n"
+_INDENT = re.compile(r"[ \t]*[\r\n][ \t\r\n]*")
 
 
 def differences(task: Task, result: Document) -> list[str]:
@@ -27,10 +28,11 @@ def differences(task: Task, result: Document) -> list[str]:
 class _Comparison:
     def __init__(self, task: Task, result: Document) -> None:
         self._original, self._result = task.document, result
+        pairs = zip(task.expected, result, strict=False) if result.grammar.has_refs else ()
         self._renamed = {
             got.id: wanted.id
-            for wanted, got in zip(task.expected, result, strict=False)
-            if result.grammar.has_refs and not self._identity(wanted) and not self._identity(got)
+            for wanted, got in pairs
+            if not self._identity(wanted) and not self._identity(got)
         }
         """A reference to a new node follows whichever id that node was given."""
 
@@ -80,9 +82,12 @@ class _Comparison:
     def _identity(self, node: Node) -> str | None:
         """Its stored id, if the task's document has that too. Handles differ with each file."""
         if not self._original.format.native:
-            known = node.saved_id in self._original or node.saved_id in self._original.ambiguous
-            return node.saved_id if known else None
+            return None if self._is_new_id(node.saved_id) else node.saved_id
         return node.id if node.id in self._original and not HANDLE.fullmatch(node.id) else None
+
+    def _is_new_id(self, value: Any) -> bool:
+        original = self._original
+        return isinstance(value, str) and value not in original and value not in original.ambiguous
 
     def _keys(self, children: Sequence[Node]) -> list[str]:
         named = ((self._identity(child), child.type) for child in children)
@@ -91,7 +96,7 @@ class _Comparison:
     def _attributes(self, node: Node, *, renaming: bool = False) -> dict[str, Any]:
         values = dict(node.attributes)
         if self._original.format.native and node.id not in self._original:
-            values = {k: v for k, v in values.items() if k not in _ID_KEYS or v != node.id}
+            values = {k: v for k, v in values.items() if not (k in _ID_KEYS and self._is_new_id(v))}
         for key, rule in self._original.grammar.attributes_of(node.type).items():
             if renaming and rule.ref is not None and isinstance(values.get(key), str):
                 values[key] = self._renamed.get(values[key], values[key])
@@ -130,8 +135,7 @@ def _content(node: Node) -> list[Node]:
             content[-1] = child._replace(text=f"{content[-1].text}{child.text}")
         else:
             content.append(child)
-    words = any(run.type == TEXT and (run.text or "").strip(_SPACE) for run in content)
-    return content if words else [run for run in content if run.type != TEXT]
+    return [run for run in content if run.type != TEXT or not _INDENT.fullmatch(run.text or "")]
 
 
 def _text_faults(wanted: list[Node], got: list[Node]) -> Iterator[str]:

@@ -13,7 +13,14 @@ from barkup.core.wording import printable, quote, suggest
 from barkup.seeding.operators import OPERATORS, Operator
 
 VERSION = 1
-_KEYS = {"version": int, "hidden": bool, "edits": dict, "fallback": list, "operators": dict}
+_KEYS = {
+    "version": int,
+    "hidden": bool,
+    "balanced": bool,
+    "edits": dict,
+    "fallback": list,
+    "operators": dict,
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,8 @@ class Matrix:
     operators: Mapping[str, Operator]
     hidden: bool = False
     """Whether each cause must be absent from the prompt."""
+    balanced: bool = False
+    """Whether generated tasks take its classes in turn, and not the kinds of edit."""
 
     @classmethod
     def from_toml(
@@ -54,13 +63,14 @@ class Matrix:
         if not used:
             raise BarkupError("It names no class. List some under [edits].")
         operators = {each: _operator(each, known) for each in used}
-        return cls(name, edits, fallback, operators, table.get("hidden", False))
+        hidden = table.get("hidden", False)
+        return cls(name, edits, fallback, operators, hidden, table.get("balanced", hidden))
 
     def only(self, fault_class: str) -> "Matrix":
         """A matrix that gives every task this one class."""
         operator = _operator(fault_class, {**OPERATORS, **self.operators})
         hidden = self.hidden and fault_class in self.operators
-        return Matrix(self.name, {}, (fault_class,), {fault_class: operator}, hidden)
+        return Matrix(self.name, {}, (fault_class,), {fault_class: operator}, hidden, True)
 
     def classes_for(self, edit: str, turn: int) -> list[str]:
         """The classes to try on the task that is number `turn` of its kind, best first."""

@@ -47,6 +47,11 @@ def mention(document: Document, node_id: str) -> str:
     return f"the {node.type if node else 'new node'} with id {shown(node_id)}"
 
 
+def fenced(patch: Any) -> str:
+    """A patch as an assistant's turn."""
+    return f"```json\n{shown(patch)}\n```"
+
+
 def shown(value: Any) -> str:
     return write_json(value, separators=(", ", ": "))
 

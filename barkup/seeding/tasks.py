@@ -115,11 +115,21 @@ def task_of(row: Row, grammar: Rules | None) -> Task:
     document = _document(row, source, grammar, native=source == "document")
     expected = _document(row, "expected", grammar, native=source == "document")
     patch = diff(document, expected) if row.get("patch") is None else row["patch"]
+    if source == "document":
+        expected = _in_the_same_handles(expected, document, patch)
     focus: Sequence[str] = row.get("focus") or focus_for(document, patch) or [document.root.id]
     taken = {"id", "instruction", "focus", "patch", source, "expected"}
     taken.update(CASE_FIELDS if "corrupted" in row else ())
     extra = {key: value for key, value in row.items() if key not in taken}
     return Task(str(row["id"]), row["instruction"], tuple(focus), document, expected, patch, extra)
+
+
+def _in_the_same_handles(expected: Document, document: Document, patch: Patch) -> Document:
+    """The same file as an edit of `document`, in which old nodes can be told from new ones."""
+    result = document.apply(patch)
+    return (
+        result.document if result.ok and stored(result.document) == stored(expected) else expected
+    )
 
 
 def _check(row: Row, source: str) -> None:

@@ -105,7 +105,7 @@ class _Guesser:
         text = words.text_for(schema.get("format", key), self._dice)
         while len(text) < min(schema.get("minLength", 0), _LONGEST):
             text += f" {words.phrase(self._dice)}"
-        return text[: int(schema.get("maxLength", len(text)))]
+        return text[: int(schema["maxLength"])] if "maxLength" in schema else text
 
     def _number(self, schema: Schema, key: str) -> float:
         usual = (40, 200) if key.startswith("max") else (1, 20)
@@ -129,7 +129,7 @@ class _Guesser:
         rest = schema.get("items", {})
         spare = 0 if self._sparing or rest is False else self._dice.between(1, 2)
         length = max(schema.get("minItems", 0), len(leading) or spare)
-        length = int(min(length, schema.get("maxItems", length), _LONGEST))
+        length = int(min(length, schema.get("maxItems", _LONGEST), _LONGEST))
         return [self.guess(each, None, key) for each in [*leading, *[rest] * length][:length]]
 
     def _object(self, schema: Schema, key: str) -> dict[str, Any]:

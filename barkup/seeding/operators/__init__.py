@@ -1,6 +1,6 @@
 """The operators that corrupt a task's patch, by the name of the class that each makes."""
 
-from barkup.seeding.operators import hidden, published
+from barkup.seeding.operators import hidden, published, text, wild
 from barkup.seeding.operators.fault import Fault, NotApplicable, Operator
 
 __all__ = ["OPERATORS", "Fault", "NotApplicable", "Operator"]
@@ -11,6 +11,14 @@ OPERATORS: dict[str, Operator] = {
     "malformed-op": published.malformed_op,
     "bad-anchor": published.bad_anchor,
     "unknown-attribute": published.unknown_attribute,
+    "cut-off": wild.cut_off,
+    "wrong-type": wild.wrong_type,
+    "json-patch": wild.json_patch,
+    "illegal-child": wild.illegal_child,
+    "move-into-self": wild.move_into_self,
+    "straightened-quotes": text.straightened_quotes,
+    "paraphrased-find": text.paraphrased_find,
+    "ambiguous-find": text.ambiguous_find,
     "id-collision": hidden.id_collision,
     "hidden-enum": hidden.hidden_enum,
     "hidden-range": hidden.hidden_range,

@@ -11,7 +11,7 @@ from barkup.core.handles import HANDLE
 from barkup.core.nodes import Node, walk
 from barkup.core.wording import quote
 from barkup.seeding.dice import Dice
-from barkup.seeding.edits import Edits
+from barkup.seeding.edits import edits_of
 from barkup.seeding.operators.fault import Fault, NotApplicable, first_operation
 from barkup.seeding.prompt import Prompt
 from barkup.seeding.requests import request_for, shown
@@ -100,7 +100,7 @@ def _only_operation(task: Task, *names: str) -> dict[str, Any]:
 
 def _with_an_insert(task: Task) -> Task:
     """The task with one more step, at a place which its own edit leaves as it was."""
-    edits = Edits(task.document, _dice(task))
+    edits = edits_of(task.document, _dice(task))
     for _ in range(_ATTEMPTS):
         insert = edits.propose("insert")
         if insert and task.document.apply([*task.patch, insert]).ok:
