@@ -56,14 +56,11 @@ def replace_file(path: Path, text: str) -> None:
     data = text.encode("utf-8", "backslashreplace")
     draft = path.parent / f".{path.name}.{os.getpid()}"
     try:
-        if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
-            path.write_bytes(data)
-            return
         with draft.open("wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path.resolve())
+        draft.replace(path)
     except OSError as error:
         with suppress(OSError):
             draft.unlink()

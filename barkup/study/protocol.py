@@ -32,7 +32,7 @@ class Study:
 
     @property
     def title(self) -> str:
-        return str(self.table.get("title", self.source.folder.name))
+        return str(self.table.get("title", "Untitled study"))
 
     @property
     def draws(self) -> int:

@@ -10,7 +10,7 @@ from tests.study.kit import MODEL, ORACLE, study, write_study
     ("keys", "tables", "message"),
     [
         ("roundz = 2", "", 'There is no key "roundz". Did you mean "rounds"?'),
-        ('view = "markdown"', "", 'view: "markdown" is not a choice here. Did you mean "markup"?'),
+        ('view = "markpu"', "", 'view: "markpu" is not a choice here. Did you mean "markup"?'),
         ('rounds = "2"', "", 'rounds: It must be a whole number, not "2".'),
         ("draws = 2.0", "", "draws: It must be a whole number"),
         ("draws = 0", "", "draws: 0 is less than the minimum of 1"),

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from barkup.cli.output import show, show_json, tell
 from barkup.cli.study import shared
-from barkup.cli.study.shared import given, show, show_json, tell
+from barkup.cli.study.shared import given
 from barkup.core.errors import BarkupError
 from barkup.core.wording import listing, plural, quote
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from rich import progress
 from rich.console import Console
 
-from barkup.cli.study.shared import tell
+from barkup.cli.output import tell
 from barkup.study.runner import Watcher
 
 

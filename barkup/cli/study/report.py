@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from barkup.cli.output import tell, write_out
+from barkup.cli.saving import save
 from barkup.cli.study import shared
-from barkup.cli.study.shared import given, tell, write_out
+from barkup.cli.study.shared import given
 from barkup.core.errors import BarkupError
 from barkup.core.wording import plural
 
@@ -64,12 +66,11 @@ def analyze(
     from barkup.analysis.plan import Plan
     from barkup.analysis.report import build_report
     from barkup.analysis.table import read_cells
-    from barkup.formats.files import read_bytes
+    from barkup.cli.inputs import STDIN, read_input
 
     targets = _targets(as_json, given(html=html, markdown=markdown, csv=csv, plot=plot), [table])
-    piped = table == Path("-")
-    name = "standard input" if piped else table.name
-    cells = read_cells(sys.stdin.buffer.read() if piped else read_bytes(table), name)
+    name = "standard input" if str(table) == STDIN else table.name
+    cells = read_cells(read_input(str(table)), name)
     plan = Plan(alpha=alpha, margin=margin, descriptive=descriptive)
     _deliver(build_report(cells, plan, Run(title=f"Results from {name}")), targets)
 
@@ -90,13 +91,12 @@ def _targets(as_json: bool, files: dict[str, Path], inputs: Sequence[Path]) -> d
 def _deliver(built: "Report", targets: Mapping[str, Path]) -> None:
     from barkup.analysis.render import to_terminal
     from barkup.study.exports import FORMS
-    from barkup.study.folder import replace_file
 
     for form, path in targets.items():
         if path == STANDARD_OUTPUT:
             write_out(FORMS[form](built))
         else:
-            replace_file(path, FORMS[form](built))
+            save(path, FORMS[form](built).encode("utf-8", "backslashreplace"))
             tell(f"Wrote {path}")
     if STANDARD_OUTPUT not in targets.values():
         width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else None

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
+from barkup.cli.output import show, show_json, tell
 from barkup.cli.study import shared
-from barkup.cli.study.shared import given, show, show_json, tell
+from barkup.cli.study.shared import given
 from barkup.core.wording import listing, plural
 
 if TYPE_CHECKING:

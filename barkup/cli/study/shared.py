@@ -1,13 +1,9 @@
-"""The options and the printing that several of the study commands share."""
+"""The options that several of the study commands share."""
 
-import json
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
-
-from barkup.core.wording import printable
 
 StudyName = Annotated[
     str, Argument(metavar="STUDY", help="A study's folder, or the name of a shipped study.")
@@ -39,22 +35,3 @@ AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def write_out(text: str) -> None:
-    """As UTF-8 whatever the locale, and with the line ends that the text has."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
-    sys.stdout.buffer.flush()
-
-
-def show(*lines: str) -> None:
-    write_out("".join(f"{printable(line)}\n" for line in lines))
-
-
-def show_json(value: object) -> None:
-    write_out(json.dumps(value) + "\n")
-
-
-def tell(text: str) -> None:
-    print(printable(text), file=sys.stderr)

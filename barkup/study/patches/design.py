@@ -12,6 +12,7 @@ from barkup.editing.messages import Message
 from barkup.formats import Grammar
 from barkup.seeding.cases import Case
 from barkup.seeding.grading import differences
+from barkup.seeding.storage import stored
 from barkup.study.design import ECHO, ORACLE, Design, Findings, Subject, Trial
 
 UNSEEDED = "unseeded"
@@ -22,7 +23,7 @@ GRADER = "tree-equality-1"
 class Patches(Design):
     cases: Mapping[str, Case]
     left_out: Sequence[tuple[str, str]]
-    grammar: Grammar
+    grammar: Grammar | None
     settings: Mapping[str, Settings]
     """By arm. They differ in their feedback alone."""
     templates: Mapping[str, str]
@@ -32,13 +33,13 @@ class Patches(Design):
 
     def task_fingerprint(self, task: str) -> object:
         case = self.cases[task]
-        trees = [case.task.document.to_dict(), case.task.expected.to_dict()]
+        trees = [stored(case.task.document), stored(case.task.expected)]
         return [case.task.instruction, list(case.task.focus), *trees, case.failed_turn]
 
     def fingerprints(self) -> Mapping[str, object]:
         settings = self.settings[self.arms[0]]
         return {
-            "grammar": self.grammar.to_dict(),
+            "grammar": self.grammar.to_dict() if self.grammar else None,
             "grader": GRADER,
             "view": settings.view,
             "mode": settings.mode,
@@ -98,8 +99,7 @@ def _control_answer(subject: str, case: Case) -> str | None:
 
 
 def _grade(case: Case, conversation: Conversation) -> tuple[str, list[str]]:
-    result = conversation.result
-    if conversation.status != "applied" or result is None or result.document is None:
+    if conversation.status != "applied":
         return "still-invalid", []
-    found = differences(case.task, result.document)
+    found = differences(case.task, conversation.result.document)
     return "valid-but-wrong" if found else "recovered", found

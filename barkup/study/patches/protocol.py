@@ -1,9 +1,9 @@
 """This design's keys in study.toml, and the arms and cases that they describe."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from barkup.core.errors import BarkupError
 from barkup.core.wording import quote, suggest
@@ -39,7 +39,7 @@ SCHEMA = table(
         "rounds": COUNT,
         "show_rules": {"type": "boolean"},
     },
-    ["arms", "grammar"],
+    ["arms"],
 )
 
 
@@ -55,10 +55,11 @@ def load(source: Source) -> Patches:
     templates = protocol.get("templates", {})
     arms = {arm: replace(settings, feedback=_feedback(arm, templates)) for arm in protocol["arms"]}
     matrix = _matrix(source)
-    if matrix.hidden and settings.show_rules:
-        raise BarkupError("This matrix hides its causes from the prompt: set show_rules = false.")
-    beside = source.folder / protocol["grammar"]
-    grammar = Grammar.load(beside if beside.is_file() else protocol["grammar"])
+    if matrix.hidden and (settings.show_rules or settings.mode != "minimal"):
+        raise BarkupError(
+            'To keep this matrix\'s causes hidden, set show_rules = false and mode = "minimal".'
+        )
+    grammar = _grammar(source)
     cases, left_out = _cases(source, grammar, matrix)
     return Patches(
         tasks=[_task(case) for case in cases],
@@ -87,6 +88,14 @@ def _feedback(arm: str, templates: Mapping[str, str]) -> str | Template:
     return "structured" if arm == UNSEEDED else arm
 
 
+def _grammar(source: Source) -> Grammar | None:
+    """Cases on native documents need none."""
+    if (name := source.table.get("grammar")) is None:
+        return None
+    beside = source.folder / name
+    return Grammar.load(beside if beside.is_file() else name)
+
+
 def _matrix(source: Source) -> Matrix:
     name = source.table.get("matrix", DEFAULT_MATRIX)
     ours = {path.stem: path for path in sorted(shipped("corruptions").glob("*.toml"))}
@@ -96,11 +105,13 @@ def _matrix(source: Source) -> Matrix:
         raise BarkupError(
             f"matrix: There is no file or matrix {quote(name)}. {suggest(name, ours)}"
         )
+    if path is beside and str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # for the operators of its own that it may name
     return Matrix.from_toml(decode(read_bytes(path)), path.stem)
 
 
 def _cases(
-    source: Source, grammar: Grammar, matrix: Matrix
+    source: Source, grammar: Grammar | None, matrix: Matrix
 ) -> tuple[list[Case], list[tuple[str, str]]]:
     """The cases, and the tasks that could not be seeded, each with the reason."""
     if path := _cases_file(source):
@@ -109,9 +120,16 @@ def _cases(
             return read_cases(data, str(path), grammar), []
         tasks = read_tasks(data, str(path), grammar)
     else:
-        draw: Mapping[str, Any] = source.table["generate"]
-        low, high = draw["sizes"]
-        tasks = generate_tasks(grammar, count=draw["count"], sizes=(low, high), seed=draw["seed"])
+        if grammar is None:
+            raise BarkupError('To generate tasks, name a grammar, as in grammar = "page".')
+        draw = source.table["generate"]
+        tasks = generate_tasks(
+            grammar,
+            count=draw["count"],
+            sizes=tuple(draw["sizes"]),
+            seed=draw["seed"],
+            matrix=matrix,
+        )
     seeded = seed(tasks, matrix)
     if seeded.failures and not seeded.cases:
         task, reason = seeded.failures[0]
