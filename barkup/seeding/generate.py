@@ -21,6 +21,8 @@ from barkup.seeding.requests import request_for
 from barkup.seeding.tasks import PINNED_CLASS, Patch, Task, focus_for, patched
 from barkup.seeding.trees import grow
 
+SIZES = (20, 60)
+
 _TREES = 12
 _PROPOSALS = 60
 _VIEW_CHARACTERS = 1000
@@ -39,7 +41,7 @@ def generate_tasks(
     grammar: Rules | None,
     *,
     count: int,
-    sizes: tuple[int, int] = (20, 60),
+    sizes: tuple[int, int] = SIZES,
     seed: int = 0,
     document: Document | None = None,
     matrix: Matrix | None = None,

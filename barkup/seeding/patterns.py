@@ -16,16 +16,16 @@ _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 _LONGEST = 1000
 
 
-def matching(pattern: str, dice: Dice) -> str:
+def matching(pattern: str, dice: Dice, shortest: int = 0) -> str:
     try:
-        return _Writer(dice).write(_parse(pattern))
+        return _Writer(dice, shortest).write(_parse(pattern))
     except (re.error, RecursionError):
         return ""
 
 
 class _Writer:
-    def __init__(self, dice: Dice) -> None:
-        self._dice = dice
+    def __init__(self, dice: Dice, shortest: int) -> None:
+        self._dice, self._shortest = dice, shortest
         self._groups: dict[int, str] = {}
 
     def write(self, items: Any) -> str:
@@ -51,6 +51,8 @@ class _Writer:
         return ""
 
     def _repeat(self, fewest: int, most: int, items: Any) -> str:
+        if self._shortest:
+            fewest = max(fewest, min(most, self._dice.between(0, self._shortest)))
         text = word(self._dice)
         if len(items) == 1 and fewest <= len(text) <= most:
             code, argument = items[0]

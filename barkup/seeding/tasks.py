@@ -100,8 +100,10 @@ def _field(node: dict[str, Any], key: str, kind: type) -> Any:
 
 def holds_tasks(data: bytes) -> bool:
     """Whether this is a file of tasks or cases, as opposed to a document."""
-    row = first_row(data)
-    return "type" not in row and not row.keys().isdisjoint(("instruction", "tree", "expected"))
+    keys = first_row(data).keys()
+    return "instruction" in keys or (
+        "type" not in keys and not keys.isdisjoint(("tree", "expected"))
+    )
 
 
 def read_tasks(data: bytes, name: str, grammar: Rules | None) -> list[Task]:

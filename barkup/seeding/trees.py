@@ -166,7 +166,7 @@ def _why_not(grammar: Rules, sizes: tuple[int, int], lacking: Mapping[str, str])
     ]
     if smallest > sizes[1]:
         reasons.append(f"Its smallest has {plural(smallest, 'node')}.")
-    elif smallest:
+    elif smallest and not reasons:
         reasons.append("Its trees do not grow to that size.")
     elif not reasons:
         reasons.append("Every root needs children that need children without end.")

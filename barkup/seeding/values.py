@@ -101,7 +101,7 @@ class _Guesser:
 
     def _string(self, schema: Schema, key: str) -> str:
         if "pattern" in schema:
-            return matching(schema["pattern"], self._dice)
+            return matching(schema["pattern"], self._dice, int(schema.get("minLength", 0)))
         text = words.text_for(schema.get("format", key), self._dice)
         while len(text) < min(schema.get("minLength", 0), _LONGEST):
             text += f" {words.phrase(self._dice)}"
