@@ -31,12 +31,20 @@ class Format(ABC):
     def read(self, data: bytes, grammar: "Rules") -> "Document":
         """The whole document, or else a `DocumentError`."""
 
+    def read_text(self, text: str, grammar: "Rules") -> "Document":
+        """The same for a `str`. A format whose files declare their encoding overrides it."""
+        return self.read(text.encode(errors="surrogatepass"), grammar)
+
     @abstractmethod
     def write(self, document: "Document") -> str: ...
 
     def encode(self, document: "Document") -> bytes:
         """The bytes of the file, in the encoding that it was read in."""
         return self.write(document).encode()
+
+    def envelope(self, document: "Document") -> dict[str, object]:
+        """The parts of the file that no patch can change, by name, for `diff` to compare."""
+        return {}
 
     def adopt(self, node: Node, given_id: str | None) -> Node:
         """A new element as this format holds it. `given_id` is the id that the patch chose."""

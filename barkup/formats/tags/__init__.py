@@ -1,0 +1,167 @@
+"""What XML and HTML share: each node keeps its spelling, and a file is those put end to end."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from barkup.core.changes import Change
+from barkup.core.document import Document
+from barkup.core.encoding import Encoding
+from barkup.core.errors import BarkupError
+from barkup.core.format import Format, bad_source
+from barkup.core.handles import HANDLE
+from barkup.core.issues import Issue, unreadable
+from barkup.core.nodes import Node, same_fields
+from barkup.core.rules import Rules, Violation
+from barkup.core.validation import Causes
+from barkup.core.values import kind_of
+from barkup.formats.tags import scripts
+from barkup.formats.tags.edits import ID_KEYS, Edit, duplicate_ids, edits_between, non_strings
+from barkup.formats.tags.file import TagFile, decoded
+from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
+from barkup.formats.tags.spelling import Tags, value_text, written
+
+if TYPE_CHECKING:
+    from barkup.core.draft import Draft
+    from barkup.core.policy import Policy
+
+_MARK = "\ufeff"
+
+
+class TagFormat(Format):
+    escapings: Sequence[Escaping]
+    """The ways in which this format spells text, besides verbatim."""
+
+    @abstractmethod
+    def encoding_of(self, data: bytes) -> Encoding: ...
+
+    @abstractmethod
+    def parse(self, text: str, encoding: Encoding) -> tuple[Node, TagFile]:
+        """The root, each element with its stored id, and the rest of the file."""
+
+    @abstractmethod
+    def misreadings(
+        self, edits: Sequence[Edit], before: Document, after: Document, exact: bool
+    ) -> Iterable[Violation]:
+        """Why `after` would not read back as it is. An `exact` patch may be an inverse."""
+
+    @abstractmethod
+    def hazards(self, edit: Edit, file: Any) -> Iterable[scripts.Hazard]: ...
+
+    def read(self, data: bytes, grammar: Rules) -> Document:
+        encoding = self.encoding_of(data)
+        root, file = self.parse(decoded(data, encoding), encoding)
+        return Document.from_root(root, data, grammar, self, file)
+
+    def encoding_of_text(self, text: str) -> Encoding:
+        return self.encoding_of(text.encode(errors="replace"))
+
+    def read_text(self, text: str, grammar: Rules) -> Document:
+        encoding, body = self.encoding_of_text(text), text.removeprefix(_MARK)
+        data = encoding.mark + body.encode(encoding.codec, "xmlcharrefreplace")
+        saved = decoded(data, encoding)
+        root, file = self.parse(saved, encoding)
+        if saved != body and not _same_reading((root, file), self.parse(body, encoding)):
+            message = f"The text declares {encoding.codec}, which lacks some of its characters."
+            raise unreadable("bad-encoding", message)
+        file = replace(file, text_mark=_MARK * text.startswith(_MARK))
+        return Document.from_root(root, data, grammar, self, file)
+
+    def write(self, document: Document) -> str:
+        file = document.note
+        if not isinstance(file, TagFile):
+            raise BarkupError(f"Only a document that was read as {self.name} can be saved as it.")
+        return f"{file.text_mark}{file.prolog}{written(document.root)}{file.epilog}"
+
+    def encode(self, document: Document) -> bytes:
+        text = self.write(document).removeprefix(document.note.text_mark)
+        encoding: Encoding = document.note.encoding
+        # A schema sees a patched document before `review` has refused what the encoding lacks.
+        return encoding.mark + text.encode(encoding.codec, "xmlcharrefreplace")
+
+    def envelope(self, document: Document) -> dict[str, object]:
+        file: TagFile = document.note
+        return {
+            "what comes before the root element": file.prolog,
+            "what comes after the root element": file.epilog,
+            "their byte order marks": file.encoding.mark,
+        }
+
+    def adopt(self, node: Node, given_id: str | None) -> Node:
+        if not given_id or HANDLE.fullmatch(given_id) or node.attributes.keys() & ID_KEYS:
+            return node
+        return node.with_attributes({"id": given_id, **node.attributes})
+
+    def slice_run(self, run: Node, start: int, end: int) -> Node:
+        text, raw = run.text or "", run.source
+        fitting = (each for each in (VERBATIM, *self.escapings) if raw and each.read(raw) == text)
+        escaping = next(fitting, None)
+        return text_run(text[start:end], escaping and escaping.cut(raw, start, end))
+
+    def review(
+        self, before: Document, after: Document, changes: Sequence[Change], policy: "Policy"
+    ) -> Iterator[Issue]:
+        edits = edits_between(before, after)
+        found = [violation for edit in edits for violation in non_strings(edit)]
+        if edits and not found:
+            exact = any(change.op in ("restore", "rewrite") for change in changes)
+            found = [*self.misreadings(edits, before, after, exact), *duplicate_ids(edits, after)]
+            if not policy.allow_scripts:
+                found += scripts.added(
+                    edits,
+                    lambda: edits_between(after, before),
+                    lambda edit: self.hazards(edit, after.note),
+                )
+        cause = Causes(changes if found else ())
+        for each in found:
+            place = after.path(each.node_id), each.node_id, each.attribute
+            yield Issue(*each[:3], *place, caused_by=cause(each), hint=each.hint)
+
+    def pack_source(self, node: Node) -> Any:
+        return list(node.source) if isinstance(node.source, Tags) else node.source
+
+    def unpack_source(self, node: Node, packed: Any) -> Any:
+        """Only its shape is checked here. `settle` respells whatever disagrees with the node."""
+        match packed:
+            case [str(start), str(end)] if node.text is None:
+                return Tags(start, end)
+            case str() if node.text is not None:
+                return packed
+        raise bad_source("the two tags of an element, or the spelling of a run")
+
+
+def touched_ids(draft: "Draft") -> list[str]:
+    """The elements to settle, parents first."""
+    present = [node_id for node_id in draft.touched if node_id in draft]
+    return sorted(present, key=lambda node_id: (draft.depth(node_id), node_id))
+
+
+def with_numbers_as_text(node: Node) -> Node:
+    numbers = {
+        key: value_text(value)
+        for key, value in node.attributes.items()
+        if not isinstance(value, str) and kind_of(value) == "a number"
+    }
+    return node.with_attributes(node.attributes | numbers) if numbers else node
+
+
+def store(draft: "Draft", old: Node, new: Node) -> None:
+    """Leave a node that settling did not change as the very same object."""
+    if new[:4] != old[:4] or new.source != old.source or not _same_children(old, new):
+        draft.update(new)
+
+
+def _same_children(old: Node, new: Node) -> bool:
+    return list(map(id, old.children)) == list(map(id, new.children))
+
+
+def _same_reading(left: tuple[Node, TagFile], right: tuple[Node, TagFile]) -> bool:
+    def same(one: Node, other: Node) -> bool:
+        return (
+            same_fields(one, other)
+            and len(one.children) == len(other.children)
+            and all(map(same, one.children, other.children))
+        )
+
+    return left[1] == right[1] and same(left[0], right[0])

@@ -1,0 +1,126 @@
+"""Runs of text keep their spelling when they are cut and joined."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from barkup.core.nodes import NO_ATTRIBUTES, TEXT, Node
+from barkup.formats.tags.file import TagFile
+
+COMMENT, INSTRUCTION = "#comment", "#pi"
+SPACE = " \t\r\n"
+CDATA_START, CDATA_END = "<![CDATA[", "]]>"
+CDATA = r"<!\[CDATA\[(?s:.*?)\]\]>"
+RETURN = r"\r\n?"
+
+
+def plain_newlines(raw: str) -> str:
+    return raw.replace("\r\n", "\n").replace("\r", "\n") if "\r" in raw else raw
+
+
+def text_run(text: str, raw: str | None) -> Node:
+    return tuple.__new__(Node, ("", TEXT, None, NO_ATTRIBUTES, (), None, text, (), raw))
+
+
+def is_space(node: Node) -> bool:
+    """Whether it is only layout. A space in CDATA, or as a reference, was meant."""
+    return node.type == TEXT and not (node.source or node.text or "").strip(SPACE)
+
+
+class Escaping(NamedTuple):
+    """How text is spelled in one kind of place."""
+
+    special: re.Pattern[str]
+    """Matches whatever does not stand for itself."""
+    meaning: Callable[[str], str]
+    """The text of one such match."""
+    markup: re.Pattern[str] | None = None
+    """Matches what would end the text, outside those. None where nothing can be escaped."""
+
+    def read(self, raw: str) -> str:
+        return self.special.sub(lambda found: self.meaning(found[0]), raw)
+
+    def spells(self, raw: str, text: str) -> bool:
+        if self.markup and self.markup.search(self.special.sub("\r", raw)):
+            return False
+        return self.read(raw) == text
+
+    def spell(self, text: str, file: TagFile) -> str:
+        if self.markup:
+            text = file.with_references(escaped(text).replace("\r", "&#13;"))
+        return text.replace("\n", file.newline)
+
+    def cut(self, raw: str, start: int, end: int) -> str:
+        """The spelling of a slice of the text."""
+        parts, offset = [], 0
+        for spelling, text in self._pieces(raw):
+            low, high = max(0, start - offset), min(len(text), end - offset)
+            if high - low == len(text) and (text or start <= offset < end):
+                parts.append(spelling)
+            elif low < high and spelling != text and spelling.startswith(CDATA_START):
+                inside = spelling[len(CDATA_START) : -len(CDATA_END)]
+                parts.append(CDATA_START + VERBATIM.cut(inside, low, high) + CDATA_END)
+            elif low < high:
+                parts.append(text[low:high])
+            offset += len(text)
+        return "".join(parts)
+
+    def _pieces(self, raw: str) -> Iterator[tuple[str, str]]:
+        at = 0
+        for found in self.special.finditer(raw):
+            yield (raw[at : found.start()],) * 2
+            yield found[0], self.meaning(found[0])
+            at = found.end()
+        yield raw[at:], raw[at:]
+
+
+VERBATIM = Escaping(re.compile(RETURN), plain_newlines)
+
+
+def escaped(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def cdata_text(section: str) -> str:
+    return plain_newlines(section[len(CDATA_START) : -len(CDATA_END)])
+
+
+def joined(children: Iterable[Node], escaping: Escaping, file: TagFile) -> Iterator[Node]:
+    """The children as a reader would find them: no empty text, and no two texts side by side."""
+    for is_text, group in groupby(children, _is_text):
+        if not is_text:
+            yield from group
+            continue
+        runs = list(group)
+        text = "".join([run.text or "" for run in runs])
+        parts = [_spelling(run, escaping, file) for run in runs]
+        if len(runs) == 1 and parts[0] is runs[0].source and parts[0]:
+            yield runs[0]
+        elif any(parts):
+            fitting = (raw for raw in _joins(parts) if escaping.spells(raw, text))
+            yield text_run(text, next(fitting, None) or escaping.spell(text, file))
+
+
+def _is_text(node: Node) -> bool:
+    return node.type == TEXT and not (node.id or node.marks or node.attributes)
+
+
+def _spelling(run: Node, escaping: Escaping, file: TagFile) -> str:
+    raw: str | None = run.source
+    if raw and escaping.spells(raw, run.text or "") and file.can_hold(raw):
+        return raw
+    return escaping.spell(run.text or "", file)
+
+
+def _joins(parts: list[str]) -> Iterator[str]:
+    """Ways to put spellings together, the neatest first."""
+    merged = parts[:1]
+    for part in parts[1:]:
+        if merged[-1].endswith(CDATA_END) and part.startswith(CDATA_START):
+            merged[-1], part = merged[-1].removesuffix(CDATA_END), part.removeprefix(CDATA_START)
+        merged.append(part)
+    yield "".join(merged)
+    yield "".join(parts)
+    # A seam can make markup of two harmless halves, such as "]]" and ">", or "&" and "amp;".
+    yield parts[0] + "".join(f"&#{ord(part[0])};{part[1:]}" for part in parts[1:] if part)

@@ -1,0 +1,151 @@
+"""Reads XML. Expat judges whether it is well formed; a simple split then finds its pieces."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+from xml.parsers import expat
+
+from barkup.core import limits
+from barkup.core.encoding import Encoding
+from barkup.core.issues import unreadable
+from barkup.core.nodes import ENTITY, NO_ATTRIBUTES, TEXT, Node
+from barkup.core.serial import too_large
+from barkup.formats.tags.file import TagFile, indent_of, newline_of
+from barkup.formats.tags.runs import CDATA, COMMENT, INSTRUCTION, text_run
+from barkup.formats.tags.spelling import Tags
+from barkup.formats.xml.syntax import ENTITY_REFERENCE, SYNTAX, TEXT_ESCAPING, aside
+
+_ASIDE = r"<!--.*?-->|<\?.*?\?>"
+_QUOTED = r""""[^"]*+"|'[^']*+'"""
+_SUBSET = rf"""\[(?:{_ASIDE}|{_QUOTED}|[^\]"'])*+\]"""
+_PROLOG = re.compile(
+    rf"""(?:[^<]++|{_ASIDE}|<!DOCTYPE(?:{_QUOTED}|{_SUBSET}|[^>"'\[]++)*+>)*+""", re.DOTALL
+)
+_MARKUP = re.compile(
+    rf"""(<[^!?][^>"']*+(?:(?:{_QUOTED})[^>"']*+)*+>|{_ASIDE}|{CDATA})""", re.DOTALL
+)
+_ENTITIES = re.compile(f"({ENTITY_REFERENCE.pattern})")
+_DECLARED_PREFIX = re.compile(r"xmlns:([^\s=]+)")
+
+_Opened = tuple[str, str, dict[str, str], Tags | None]
+"""What a start tag says: the stored id, type and attributes, and the tags of an empty element."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class XmlFile(TagFile):
+    id_key: str
+    """The attribute that the file keeps its ids in."""
+    given_prefixes: frozenset[str]
+    """The prefixes that its DTD binds, or must be taken to."""
+
+
+def read_xml(text: str, encoding: Encoding) -> tuple[Node, XmlFile]:
+    _check_well_formed(text)
+    prolog = (_PROLOG.match(text) or [""])[0]
+    pieces = _MARKUP.split(text[len(prolog) :])
+    known: dict[str, _Opened] = {}
+    root, last = _tree(pieces, known)
+    names = {name for _, kind, keys, _ in known.values() for name in (kind, *keys) if ":" in name}
+    parts = [name.partition(":") for name in names]
+    unbound = {part[0] for part in parts} - {part[2] for part in parts if part[0] == "xmlns"}
+    docbook = "docbook.org/ns" in root.source.start
+    return root, XmlFile(
+        prolog=prolog,
+        epilog="".join(pieces[last + 1 :]),
+        encoding=encoding,
+        newline=newline_of(text),
+        indent=indent_of(text[len(prolog) :]),
+        id_key="xml:id" if docbook or "xml:id" in names else "id",
+        given_prefixes=frozenset({*unbound, *_DECLARED_PREFIX.findall(prolog)} - {"xmlns"}),
+    )
+
+
+def _check_well_formed(text: str) -> None:
+    parser = expat.ParserCreate()
+    if "<!ENTITY" in text:
+        # With a default handler, expat passes references in text on instead of expanding them.
+        parser.DefaultHandler = len
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        place = f"line {error.lineno}, column {error.offset + 1}"
+        message = f"The XML is not well formed: {expat.ErrorString(error.code)}, at {place}."
+        raise unreadable("syntax-error", message, place) from None
+    except UnicodeError:
+        raise unreadable("bad-encoding", "The XML holds a lone surrogate.") from None
+
+
+def _tree(pieces: list[str], known: dict[str, _Opened]) -> tuple[Node, int]:
+    """The root, and the place of its last tag. Loading spends its time here.
+
+    Texts and start tags recur, so each distinct one is read once and shared.
+    """
+    runs: dict[str, tuple[Node, ...]] = {}
+    spellings: dict[tuple[str, str], Tags] = {}
+    stack: list[tuple[str, _Opened, list[Node]]] = []
+    children: list[Node] = []
+    new, count, after_cdata = tuple.__new__, 0, False
+    for place in range(1, len(pieces), 2):
+        raw, tag = pieces[place - 1], pieces[place]
+        if raw:
+            children += runs.get(raw) or runs.setdefault(raw, _runs(raw))
+        if tag[1] == "/":
+            start, (name, kind, attributes, _), siblings = stack.pop()
+            pair = (start, tag)
+            tags = spellings.get(pair) or spellings.setdefault(pair, new(Tags, pair))
+            inside = _with_cdata_joined(children) if after_cdata else tuple(children)
+            children = siblings
+        elif tag[1] in "!?":
+            children.append(_other(tag))
+            after_cdata = after_cdata or tag[2] == "["
+            continue
+        else:
+            count += 1
+            if count > limits.NODES or len(stack) >= limits.DEPTH:
+                raise too_large(count)
+            opened = known.get(tag) or known.setdefault(tag, _opened(tag))
+            if opened[3] is None:
+                stack.append((tag, opened, children))
+                children = []
+                continue
+            name, kind, attributes, tags, inside = *opened[:3], opened[3], ()
+        children.append(new(Node, (name, kind, None, attributes, inside, None, None, (), tags)))
+        if not stack:
+            break
+    return children[-1], place
+
+
+def _opened(tag: str) -> _Opened:
+    kind = tag[1:].split(None, 1)[0].rstrip("/>")
+    attributes = SYNTAX.attributes(tag) if "=" in tag else NO_ATTRIBUTES
+    name = attributes.get("xml:id") or attributes.get("id", "")
+    return name, kind, attributes, Tags(tag, "") if tag[-2] == "/" else None
+
+
+def _runs(raw: str) -> tuple[Node, ...]:
+    if "&" not in raw and "\r" not in raw:
+        return (text_run(raw, raw),)
+    return tuple(
+        aside(ENTITY, part) if place % 2 else text_run(TEXT_ESCAPING.read(part), part)
+        for place, part in enumerate(_ENTITIES.split(raw))
+        if part
+    )
+
+
+def _other(raw: str) -> Node:
+    if raw.startswith("<!["):
+        return text_run(TEXT_ESCAPING.read(raw), raw)
+    return aside(COMMENT if raw[1] == "!" else INSTRUCTION, raw)
+
+
+def _with_cdata_joined(children: list[Node]) -> tuple[Node, ...]:
+    if len(children) < 2:
+        return tuple(children)
+    joined: list[Node] = []
+    for is_text, group in groupby(children, lambda child: child.type == TEXT):
+        runs = list(group)
+        if is_text and len(runs) > 1:
+            text = "".join([run.text or "" for run in runs])
+            runs = [text_run(text, "".join([run.source for run in runs]))]
+        joined += runs
+    return tuple(joined)

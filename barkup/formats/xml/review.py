@@ -1,0 +1,145 @@
+"""Why an edited element would not be well-formed XML, and what in it a browser would run."""
+
+import re
+from collections.abc import Iterator
+from xml.parsers import expat
+
+from barkup.core.nodes import ENTITY, TEXT, Node
+from barkup.core.rules import Violation
+from barkup.core.wording import quote
+from barkup.formats.tags import scripts
+from barkup.formats.tags.edits import Edit
+from barkup.formats.xml.namespaces import XML_NAMESPACE, declarations, prefix_of, scope
+from barkup.formats.xml.reader import XmlFile
+from barkup.formats.xml.syntax import ILLEGAL, is_name, is_sound_aside
+
+_WEB = re.compile(r"w3\.org/(?:1999/xhtml|2000/svg|1998/Math/MathML)|&|DTD (?:XHTML|SVG)")
+_RESERVED = {"xml": XML_NAMESPACE, "xmlns": "http://www.w3.org/2000/xmlns/"}
+_NOT_IN_ADDRESSES = re.compile(r"""[^!-~]|["<>\\^`{|}]|%(?![0-9a-fA-F]{2})""")
+_NAME_HINT = 'A name starts with a letter, and holds only letters, digits, "-", "_" and ".".'
+
+
+def malformations(edit: Edit, file: XmlFile) -> Iterator[Violation]:
+    if edit.node is not edit.old:
+        found = [*_names(edit, file), *_values(edit), *_runs(edit, file)]
+        yield from found or _references(edit, file)
+    if edit.reframed or edit.old is None or edit.node.attributes is not edit.old.attributes:
+        yield from _prefixes(edit, file)
+
+
+def _names(edit: Edit, file: XmlFile) -> Iterator[Violation]:
+    def legal(name: str) -> bool:
+        return all(map(is_name, name.split(":", 1))) and file.can_hold(name)
+
+    kind = edit.node.type
+    if edit.retyped and (not legal(kind) or prefix_of(kind) == "xmlns"):
+        message = f"{quote(kind)} cannot be the name of an element in this file."
+        yield edit.violation("unknown-type", "bad-name", message, _NAME_HINT)
+    for key in edit.new_attributes():
+        if not legal(key):
+            message = f"{quote(key)} cannot be the name of an attribute in this file."
+            yield edit.violation("unknown-attribute", "bad-name", message, _NAME_HINT, key)
+
+
+def _values(edit: Edit) -> Iterator[Violation]:
+    code = "invalid-attribute-value"
+    for key in edit.new_attributes():
+        value = edit.node.attributes[key]
+        if found := ILLEGAL.search(value):
+            yield edit.violation(code, "bad-character", _illegal(found[0]), None, key)
+        elif key == "xml:id" and not is_name(value):
+            message = f"{quote(value)} cannot be an xml:id."
+            yield edit.violation(code, "bad-name", message, _NAME_HINT, key)
+        elif key.partition(":")[0] == "xmlns" and not _can_bind(key[6:], value):
+            message = f"{quote(key)} cannot declare the namespace {quote(value)}."
+            yield edit.violation(code, "bad-namespace", message, None, key)
+
+
+def _can_bind(prefix: str, address: str) -> bool:
+    if prefix in _RESERVED or address in _RESERVED.values():
+        return (prefix, address) == ("xml", XML_NAMESPACE)
+    return bool(address or not prefix) and not _NOT_IN_ADDRESSES.search(address)
+
+
+def _runs(edit: Edit, file: XmlFile) -> Iterator[Violation]:
+    for run in edit.new_runs():
+        if found := ILLEGAL.search(run.text or ""):
+            yield edit.violation("invalid-text", "bad-character", _illegal(found[0]))
+        elif run.marks or run.attributes or not (run.type == TEXT or _can_write(run, file)):
+            message = f"XML cannot hold {quote(run.text)} as a {quote(run.type)}."
+            yield edit.violation("invalid-text", "reads-back-otherwise", message)
+
+
+def _can_write(run: Node, file: XmlFile) -> bool:
+    return is_sound_aside(run) and file.can_hold(run.source)
+
+
+def _illegal(character: str) -> str:
+    return f"XML cannot hold the character U+{ord(character):04X}."
+
+
+def _references(edit: Edit, file: XmlFile) -> Iterator[Violation]:
+    """An inverse may bring references of its own, which have to be defined."""
+    entities = [run.source for run in edit.new_runs() if run.type == ENTITY]
+    respelled = edit.old is None or edit.old.source != edit.node.source
+    if (entities or (respelled and "&" in edit.node.source.start)) and not _expanded(
+        edit.node, entities, file
+    ):
+        message = f"{quote(edit.node.type)} would refer to an entity that cannot be used there."
+        yield edit.violation("invalid-text", "bad-entity", message)
+
+
+def _expanded(node: Node, entities: list[str], file: XmlFile) -> list[Node]:
+    """The element as a parser sees it, then any that the entities hold. Empty if it refuses."""
+    found: list[Node] = []
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = lambda kind, attributes: found.append(
+        Node("", kind, attributes=attributes)
+    )
+    start, end = node.source
+    try:
+        parser.Parse(f"{file.prolog}{start}{''.join(entities)}{end}", True)
+    except (expat.ExpatError, UnicodeError):
+        return []
+    return found
+
+
+def _prefixes(edit: Edit, file: XmlFile) -> Iterator[Violation]:
+    node = edit.node
+    names = [name for name in (node.type, *node.attributes) if prefix_of(name) not in ("", "xmlns")]
+    bound = scope((*edit.ancestors, node)) if names else {}
+    for name in names:
+        prefix, key = prefix_of(name), None if name is node.type else name
+        if prefix not in bound and prefix not in file.given_prefixes:
+            message = f"The prefix of {quote(name)} is bound to no namespace here."
+            hint = f"Set the attribute {quote(f'xmlns:{prefix}')} on this element or one around it."
+            code = "unknown-attribute" if key else "unknown-type"
+            yield edit.violation(code, "unbound-prefix", message, hint, key)
+    meant: dict[tuple[str, str], str] = {}
+    for key in names[":" in node.type :]:
+        prefix, _, rest = key.partition(":")
+        if (other := meant.setdefault((bound.get(prefix, prefix), rest), key)) != key:
+            message = f"{quote(key)} and {quote(other)} are the same attribute."
+            yield edit.violation("unknown-attribute", "bad-namespace", message, None, key)
+
+
+def hazards(edit: Edit, file: XmlFile) -> Iterator[scripts.Hazard]:
+    node, web = edit.node, _is_for_browsers(edit, file)
+    entities = [run.source for run in node.children if run.type == ENTITY]
+    if "<!ENTITY" in file.prolog and (entities or "&" in node.source.start):
+        seen, *held = _expanded(node, entities, file) or [node]
+        node = node.with_attributes(node.attributes | seen.attributes)
+        for each in held:
+            yield from scripts.hazards(each, web=web or bool(declarations(each)))
+    yield from scripts.hazards(node, web=web)
+
+
+def _is_for_browsers(edit: Edit, file: XmlFile) -> bool:
+    """Whether the element is HTML, SVG or MathML, or may be for all that we can tell."""
+    lineage = (*edit.ancestors, edit.node)
+    namespace = scope(lineage).get(prefix_of(edit.node.type))
+    if namespace is None or _WEB.search(namespace):
+        return True
+    # Pasted into a page, such an element needs no namespace. A DTD can supply one, too.
+    inside = any(scripts.local(node.type) in ("html", "math", "svg") for node in lineage)
+    return inside or (not namespace and _WEB.search(file.prolog.replace("&", "")) is not None)

@@ -1,0 +1,92 @@
+"""How XML spells names, values and text."""
+
+import re
+from xml.parsers import expat
+
+from barkup.core.nodes import ENTITY, Node
+from barkup.formats.tags.runs import (
+    CDATA,
+    COMMENT,
+    INSTRUCTION,
+    RETURN,
+    Escaping,
+    cdata_text,
+    plain_newlines,
+)
+from barkup.formats.tags.spelling import TagSyntax
+
+_S = r"[ \t\r\n]"
+_NAME = r"""[^ \t\r\n<>/="'&;!?#]++"""
+_PREDEFINED = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
+_CHARACTER = r"&(?:amp|lt|gt|quot|apos|#0*[0-9]{1,7}|#x0*[0-9a-fA-F]{1,6});"
+_VALUE = rf""""(?:[^"<&]++|&#?{_NAME};)*+"|'(?:[^'<&]++|&#?{_NAME};)*+'"""
+_IN_VALUE = re.compile(rf"{_CHARACTER}|\r\n|[\t\r\n]")
+_ASCII_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
+
+ENTITY_REFERENCE = re.compile(rf"&(?!(?:amp|lt|gt|quot|apos);){_NAME};")
+ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_DELIMITERS = {COMMENT: ("<!--", "-->"), INSTRUCTION: ("<?", "?>"), ENTITY: ("", "")}
+
+
+def _character(reference: str) -> str:
+    if reference[1] != "#":
+        return _PREDEFINED[reference]
+    digits = reference[2:-1].lstrip("x0") or "0"
+    code = int(digits, 16 if reference[2] == "x" else 10)
+    return chr(code) if code <= 0x10FFFF else "\x00"
+
+
+def _meaning(special: str) -> str:
+    if special[0] == "&":
+        return _character(special)
+    return cdata_text(special) if special[0] == "<" else "\n"
+
+
+def _value(raw: str) -> str:
+    return _IN_VALUE.sub(lambda found: _character(found[0]) if found[0][0] == "&" else " ", raw)
+
+
+TEXT_ESCAPING = Escaping(
+    re.compile(f"{_CHARACTER}|{CDATA}|{RETURN}"), _meaning, re.compile(r"[<&]|\]\]>")
+)
+SYNTAX = TagSyntax(
+    start=re.compile(rf"<({_NAME})((?:{_S}++{_NAME}{_S}*+={_S}*+(?:{_VALUE}))*+)({_S}*+/?>)"),
+    end=re.compile(rf"</({_NAME}){_S}*>"),
+    attribute=re.compile(rf"""({_S}++)({_NAME})({_S}*={_S}*)("[^"]*"|'[^']*')"""),
+    value=_value,
+    fold=str,
+    repeats=False,
+)
+
+
+def aside(kind: str, raw: str) -> Node:
+    """A comment, processing instruction or entity reference."""
+    start, end = _DELIMITERS[kind]
+    return Node("", kind, text=plain_newlines(raw[len(start) : len(raw) - len(end)]), source=raw)
+
+
+def spelled_aside(run: Node) -> Node:
+    start, end = _DELIMITERS.get(run.type, ("", ""))
+    raw = f"{start}{run.text}{end}"
+    return run if plain_newlines(run.source or "") == raw else run._replace(source=raw)
+
+
+def is_sound_aside(run: Node) -> bool:
+    text = run.text or ""
+    if run.type == COMMENT:
+        return "--" not in f"{text}-" and "\r" not in text
+    if run.type == INSTRUCTION:
+        target = re.split(_S, text)[0]
+        return is_name(target) and target.lower() != "xml" and not re.search(r"\?>|\r", text)
+    return run.type == ENTITY and ENTITY_REFERENCE.fullmatch(text) is not None
+
+
+def is_name(name: str) -> bool:
+    """Whether it is a name without a colon."""
+    if name.isascii() or ILLEGAL.search(name):
+        return _ASCII_NAME.fullmatch(name) is not None
+    try:
+        expat.ParserCreate().Parse(f"<{name}/>", True)
+    except expat.ExpatError:
+        return False
+    return ":" not in name and re.fullmatch(_NAME, name) is not None
