@@ -60,8 +60,11 @@ class Shapes:
 
 def grow(grammar: Rules, sizes: tuple[int, int], dice: Dice) -> Document:
     """A valid document whose number of nodes is within `sizes`."""
-    if not grammar.types:
-        raise BarkupError("Generating trees needs a grammar that declares its node types.")
+    # A grammar that describes itself is an XML schema or an editor's, with rules beyond these.
+    if not grammar.types or hasattr(grammar, "describe"):
+        raise BarkupError(
+            "Generating trees needs a grammar of tree JSON. Give one, or a document to start from."
+        )
     lacking: dict[str, str] = {}
     for attempt in range(_ATTEMPTS + len(grammar.types)):
         shapes = Shapes(grammar, lacking)

@@ -158,6 +158,7 @@ def test_any_grammar_gives_valid_cases_or_says_why_not(matrices, grammar):
         (grammar_of(a={"children": ["b"], "maxChildren": 2}, b={}), "do not grow"),
         (with_required(type="number", schema={"minimum": 2, "maximum": 1}), '"value" of "item"'),
         (None, "needs a grammar"),
+        (Grammar.load("tiptap"), "a document to start from"),
     ],
 )
 def test_a_grammar_that_cannot_be_satisfied_is_explained(grammar, reason):
