@@ -60,7 +60,6 @@ class Content:
         for position, name in enumerate(self.names[1:], 1):
             for kind in meanings[name]:
                 self.types[kind] = self.types.get(kind, 0) | 1 << position
-        self.may_be_empty = bool(self._accepting & 1)
 
     def mismatches(self, types: Sequence[str]) -> Iterator[Mismatch]:
         """A child that does not fit is passed over, so that it hides no fault after it."""

@@ -63,7 +63,7 @@ def _revised_members(
     members = list(_members(text, old))
     opening = text[old.start + 1 : members[0].lead]
     gaps = [text[left.end : right.lead] for left, right in pairwise(members)]
-    usual_gap = gaps[0] if gaps else "," + opening if "\n" in opening else _comma(style)
+    usual_gap = min(gaps, key=len, default="," + opening if "\n" in opening else _comma(style))
     if isinstance(new, dict):
         places = {key: place for place, key in enumerate(old.value)}
         partners = [places.get(key) for key in new]
@@ -134,8 +134,8 @@ def _comma(style: JsonStyle) -> str:
     return ", " if style.separators[1].endswith(" ") else ","
 
 
-def _fresh(value: Any, space_before: str, style: JsonStyle) -> str:
-    _, breaks, margin = space_before.rpartition("\n")
+def _fresh(value: Any, gap_before: str, style: JsonStyle) -> str:
+    _, breaks, margin = gap_before.replace(",", " ").rpartition("\n")
     if not breaks or style.indent is None:
         style = style._replace(indent=None, separators=(_comma(style), style.separators[1]))
     return style._replace(newline=style.newline + margin, ending="").write(value)

@@ -44,7 +44,7 @@ class _Tidier:
         if not self._is_inline_markup(node):
             yield self._with_marks_placed(node)
             return
-        marks = () if node.type == "text" else (node.with_children(()),)
+        marks = () if node.type == "text" else (Node(node.id, node.type, None, node.attributes),)
         for child in node.children:
             yield from self._as_stored(child._replace(marks=(*node.marks, *marks, *child.marks)))
 
