@@ -154,7 +154,7 @@ class _NativeEdits(Edits):
         found = _WORDS.findall(self._dice.pick(runs)) if runs and node.type not in _CODE else []
         if not found:
             return None
-        lead, old, trail = self._dice.pick(found)
+        lead, old, trail = self._dice.pick([each for each in found if len(each[1]) > 4] or found)
         new = words.word(self._dice)
         new = new.capitalize() if old[0].isupper() else new
         return {"id": node.id, "find": lead + old + trail, "with": lead + new + trail}

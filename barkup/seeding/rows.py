@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from barkup.core.encoding import decode
 from barkup.core.errors import BarkupError
-from barkup.core.jsontext import parse_json, write_json
+from barkup.core.jsontext import JsonError, parse_json, write_json
 from barkup.core.values import kind_of
 from barkup.core.wording import quote
 
@@ -58,7 +58,11 @@ def _lines(data: bytes) -> Iterator[tuple[int, str]]:
 
 
 def _row(line: str) -> Row:
-    row = parse_json(line)
+    try:
+        row = parse_json(line)
+    except JsonError as error:
+        place = f" at column {error.column}" if error.column else ""
+        raise BarkupError(f"{error.message}{place}. Each line must be one JSON object.") from None
     if not isinstance(row, dict):
         raise BarkupError(f"Each line must be one object, not {kind_of(row)}.")
     return row

@@ -38,7 +38,7 @@ def paraphrased_find(task: Task) -> Patch:
     words = operation["find"].split()
     for filler in _FILLERS:
         find = " ".join([*words[:-1], filler, *words[-1:]])
-        if find not in text:
+        if filler not in words and find not in text:
             return with_first(task, operation | {"find": find})
     raise NotApplicable("Every paraphrase that was tried is in the text too.")
 
