@@ -7,7 +7,9 @@ from typing import Any
 from barkup.core import limits
 from barkup.core.changes import Change
 from barkup.core.document import Document
+from barkup.core.doubts import Doubts
 from barkup.core.draft import Draft
+from barkup.core.errors import BarkupError
 from barkup.core.issues import Issue, Refusal, capped, op_path
 from barkup.core.nodes import height
 from barkup.core.operations import named_ids, parse_operation
@@ -19,16 +21,14 @@ from barkup.core.validation import Causes, as_issues, newly, read_only_changes
 from barkup.core.values import BadValue, kind_of
 
 _DEFAULT_POLICY = Policy()
-_DEPENDS_ON_STATE = frozenset(
-    {"unknown-id", "duplicate-id", "absent-attribute", "absent-name", "move-into-self"}
-    | {"no-match", "several-matches", "crosses-markup"}
-)
 
 
 def apply_patch(
     document: Document, operations: Any, policy: Policy | None, base: Document | None
 ) -> Result:
     policy = policy or _DEFAULT_POLICY
+    if not isinstance(policy, Policy) or not (base is None or isinstance(base, Document)):
+        raise BarkupError("`policy` must be a Policy, and `base` a Document.")
     if issue := _check_whole(operations):
         return Result((issue,))
     if base is not None:
@@ -55,8 +55,10 @@ def run(draft: Draft, operations: Sequence[Any], policy: Policy = _DEFAULT_POLIC
     guarded = policy.within or policy.locked or policy.max_removals is not None
     guard = Guard(policy, draft) if guarded else None
     failures: list[Issue] = []
-    in_doubt: set[str] = set()
+    doubts = Doubts(draft)
     for index, fields in enumerate(operations):
+        if draft.original.ambiguous:
+            fields = _with_sole_owners(fields, draft)
         try:
             change = parse_operation(fields, draft.format).run(draft, fields)
             draft.changes.append(Change(*change[:-1], index) if index else change)
@@ -68,9 +70,9 @@ def run(draft: Draft, operations: Sequence[Any], policy: Policy = _DEFAULT_POLIC
         except BadValue as fault:
             node_id = dict(named_ids(fields)).get("id")
             issue = Issue("invalid-patch", "bad-value", f"The operation {fault}.", node_id=node_id)
-        if not _follows(issue, in_doubt, draft):
+        if not doubts.explain(issue, fields):
             failures.append(_placed(issue, index))
-        in_doubt.update(_ids_at_stake(fields, draft))
+        doubts.add(fields)
     return failures
 
 
@@ -81,27 +83,11 @@ def _placed(issue: Issue, index: int) -> Issue:
     return replace(issue, path=op_path(index), op_index=index)
 
 
-def _follows(issue: Issue, in_doubt: set[str], draft: Draft) -> bool:
-    if issue.reason not in _DEPENDS_ON_STATE or issue.node_id is None:
-        return False
-    if issue.reason == "duplicate-id" and issue.node_id in draft:
-        return not in_doubt.isdisjoint(draft.lineage(issue.node_id))
-    return issue.node_id in in_doubt
-
-
-def _ids_at_stake(fields: Any, draft: Draft) -> Iterator[str]:
-    """The nodes that would be otherwise had this operation worked."""
-    if not isinstance(fields, dict):
-        return
-    if isinstance(fields.get("id"), str) and fields["id"] in draft:
-        yield fields["id"]
-    level = [fields.get("node")]
-    for _ in range(limits.DEPTH):
-        nodes = {id(node): node for node in level if isinstance(node, dict)}.values()
-        yield from (node["id"] for node in nodes if isinstance(node.get("id"), str))
-        lists = [node["children"] for node in nodes if isinstance(node.get("children"), list)]
-        if not (level := [child for children in lists for child in children]):
-            return
+def _with_sole_owners(fields: Any, draft: Draft) -> Any:
+    """An id that several nodes shared names the last of them, once the others are gone."""
+    owners = {key: draft.owners(node_id) for key, node_id in named_ids(fields)}
+    sole = {key: handles[0] for key, handles in owners.items() if len(handles) == 1}
+    return fields | sole if sole else fields
 
 
 def _check_whole(operations: Any) -> Issue | None:

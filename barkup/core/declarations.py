@@ -1,5 +1,6 @@
 """The parts of a grammar, and how they are read from JSON."""
 
+import math
 import re
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -35,6 +36,14 @@ class Attribute(NamedTuple):
     ref: tuple[str, ...] | None = None
     """The types that it may refer to. Empty means any."""
     rule: "ValueRule | None" = None
+
+    def fits(self, value: Any) -> bool:
+        """Whether the value is of the declared type."""
+        if self.type != "number":
+            return self.type == "json" or isinstance(value, _PLAIN[self.type])
+        if isinstance(value, float):
+            return math.isfinite(value)
+        return isinstance(value, int) and not isinstance(value, bool)
 
     def breach(self, value: Any) -> "Breach | None":
         return self.rule.breach(value) if self.rule else None

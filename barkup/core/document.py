@@ -103,6 +103,11 @@ class Document:
         entry = self._index.get(node_id)
         return entry[0] if entry else None
 
+    def referent(self, saved_id: str) -> Node | None:
+        """The node that a `ref` means. Of several with one id, that is the first."""
+        nodes = map(self.find, self.ambiguous.get(saved_id) or [saved_id])
+        return next((node for node in nodes if node), None)
+
     def lineage(self, node_id: str) -> Iterator[Node]:
         """The node, and then its ancestors up to the root."""
         current: str | None = node_id

@@ -94,8 +94,11 @@ class Draft:
         return Position(parent_id, self._siblings(parent_id).element_before(node_id))
 
     def is_taken(self, node_id: str) -> bool:
-        owners = self.original.ambiguous.get(node_id, ())
-        return node_id in self or any(owner in self for owner in owners)
+        return node_id in self or bool(self.owners(node_id))
+
+    def owners(self, shared_id: str) -> list[str]:
+        """The handles of the nodes that are left of those that were stored with one id."""
+        return [each for each in self.original.ambiguous.get(shared_id, ()) if each in self]
 
     def mint(self, seed: str) -> str:
         """An id that neither the original nor this patch has used."""
@@ -136,7 +139,8 @@ class Draft:
 
     def move(self, node_id: str, placement: Placement) -> None:
         parent_id = self.parent_for(placement)
-        if self.depth(parent_id) >= self.depth(node_id):
+        lineage = list(self.lineage(node_id))
+        if self.depth(parent_id) >= len(lineage) or not self.deepened.isdisjoint(lineage):
             self.deepened.add(node_id)
         self._unlink(node_id)
         self._entries[node_id] = (self.node(node_id), parent_id)
@@ -215,7 +219,7 @@ class Draft:
 
     def _unknown(self, node_id: str) -> Refusal:
         name = quote(node_id)
-        if owners := [each for each in self.original.ambiguous.get(node_id, ()) if each in self]:
+        if owners := self.owners(node_id):
             message = f"The id {name} is not unique in the document."
             hint = f"Name the node by its handle: {listing(map(quote, owners))}."
             return Refusal("ambiguous-id", message, node_id=node_id, hint=hint)

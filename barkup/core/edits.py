@@ -5,10 +5,11 @@ from typing import Any
 from barkup.core import limits
 from barkup.core.changes import ABSENT, Change
 from barkup.core.draft import Draft, Placement
+from barkup.core.handles import HANDLE
 from barkup.core.issues import Refusal
-from barkup.core.nodes import Node, elements, walk
+from barkup.core.nodes import Node, elements, height, walk
 from barkup.core.payload import check_names, checked_type, duplicate, new_node, too_deep, unpack
-from barkup.core.values import check_text, new_value
+from barkup.core.values import check_text, copy_value, new_value
 from barkup.core.wording import quote, suggest
 
 Fields = dict[str, Any]
@@ -19,7 +20,8 @@ def set_attribute(draft: Draft, fields: Fields) -> Change:
     node, key, value = draft.node(fields["id"]), check_text(fields["key"]), fields["value"]
     value = new_value(value)
     draft.update(node.with_attributes({**node.attributes, key: value}))
-    return Change("set-attribute", node.id, node.attributes.get(key, ABSENT), value, key)
+    before = copy_value(node.attributes[key]) if key in node.attributes else ABSENT
+    return Change("set-attribute", node.id, before, copy_value(value), key)
 
 
 def remove_attribute(draft: Draft, fields: Fields) -> Change:
@@ -33,7 +35,7 @@ def remove_attribute(draft: Draft, fields: Fields) -> Change:
             hint=suggest(key, node.attributes) if node.attributes else "It has no attributes.",
         )
     rest = node.attributes.copy()
-    before = rest.pop(key)
+    before = copy_value(rest.pop(key))
     draft.update(node.with_attributes(rest))
     return Change("remove-attribute", node.id, before, ABSENT, key)
 
@@ -62,6 +64,9 @@ def set_type(draft: Draft, fields: Fields) -> Change:
 
 def remove(draft: Draft, fields: Fields) -> Change:
     parent_id = _parent_of(draft, fields["id"], "removed")
+    # The changes keep what is removed, so it may be no deeper than a document.
+    if draft.deepened and height(draft.subtree(fields["id"])) > limits.DEPTH:
+        raise too_deep(fields["id"])
     return Change("remove", fields["id"], draft.remove(fields["id"]), parent_id=parent_id)
 
 
@@ -100,6 +105,8 @@ def restore(draft: Draft, fields: Fields) -> Change:
     for each in walk(node):
         if each.id in draft or each.id in seen:
             raise duplicate(each.id, draft)
+        if not draft.format.native:
+            _check_restored_id(draft, each)
         seen.add(each.id)
         _check_saved_id(draft, each)
     draft.insert(node, placement)
@@ -146,6 +153,14 @@ def _retype(draft: Draft, node: Node) -> None:
     """Update a node whose parent may not take its new type."""
     draft.update(node)
     draft.touched.add(draft.parent_id(node.id) or node.id)
+
+
+def _check_restored_id(draft: Draft, node: Node) -> None:
+    if draft.is_taken(node.id):
+        raise duplicate(node.id, draft)
+    if node.saved_id is None and not HANDLE.fullmatch(node.id):
+        message = f'The stored node {quote(node.id)} has no "savedId", so its id would be lost.'
+        raise Refusal("malformed-node", message, hint='Use "insert" for a new node.')
 
 
 def _check_saved_id(draft: Draft, node: Node) -> None:

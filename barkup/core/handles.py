@@ -31,6 +31,8 @@ def handles(revision: bytes) -> Iterator[str]:
 def with_handles(root: Node, revision: bytes) -> tuple[Node, Ambiguous]:
     """The tree with a handle on each element whose id is empty or shared."""
     uses = Counter(node.id for node in walk(root))
+    if "" not in uses and len(uses) == uses.total():
+        return root, {}
     unused = (handle for handle in handles(revision) if handle not in uses)
     shared: dict[str, list[str]] = {}
 

@@ -76,8 +76,9 @@ def op_path(index: int) -> str:
 
 def capped(issues: Iterable[Issue], total: int) -> tuple[Issue, ...]:
     """The first issues of `total`, and then a count of the rest."""
-    listed = tuple(islice(issues, limits.ISSUES))
-    if total <= limits.ISSUES:
+    listed = tuple(islice(issues, limits.ISSUES + 1))
+    if total <= limits.ISSUES or listed[-1].code == "too-many-issues":
         return listed
+    listed = listed[: limits.ISSUES]
     rest = plural(total - limits.ISSUES, "more issue is", "more issues are")
     return (*listed, Issue("too-many-issues", "too-many-issues", f"{rest} not listed."))

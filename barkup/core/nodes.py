@@ -3,12 +3,24 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from barkup.core.errors import BarkupError
 from barkup.core.values import same_value
 from barkup.core.wording import clip
 
 TEXT = "#text"
 ENTITY = "#entity"
-NO_ATTRIBUTES: dict[str, Any] = {}
+
+
+class _NoAttributes(dict[str, Any]):
+    """One object serves every node without attributes, so a write to it would reach them all."""
+
+    def _refuse(self, *arguments: Any, **fields: Any) -> Any:
+        raise BarkupError("A node cannot be changed in place. Apply a patch to its document.")
+
+    __setitem__ = __ior__ = setdefault = update = _refuse
+
+
+NO_ATTRIBUTES: dict[str, Any] = _NoAttributes()
 
 
 class Node(NamedTuple):
@@ -49,7 +61,7 @@ def walk(root: Node) -> Iterator[Node]:
         node = stack.pop()
         if node.text is None:
             yield node
-            stack.extend(reversed(node.children))
+            stack += node.children[::-1]
 
 
 def height(root: Node) -> int:

@@ -1,6 +1,6 @@
 """An immutable map whose next version costs little: a shared dict under a small copied one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from math import isqrt
 from typing import Generic, TypeVar
 
@@ -21,6 +21,11 @@ class Overlay(Generic[V]):
     def __iter__(self) -> Iterator[str]:
         yield from (key for key in self._base if key not in self._top)
         yield from (key for key, value in self._top.items() if value is not None)
+
+    def values(self) -> Iterable[V]:
+        if not self._top:
+            return self._base.values()
+        return [value for value in (self._base | self._top).values() if value is not None]
 
     def updated(self, changes: Mapping[str, V | None]) -> "Overlay[V]":
         """A version with these entries set. None deletes one."""

@@ -33,6 +33,8 @@ class Policy:
         for field in ("within", "locked"):
             ids = getattr(self, field)
             object.__setattr__(self, field, frozenset([ids] if isinstance(ids, str) else ids))
+        validators = [self.validators] if callable(self.validators) else self.validators
+        object.__setattr__(self, "validators", tuple(validators))
         if self.max_removals is not None and self.max_removals < 0:
             raise BarkupError("The cap on removals cannot be negative.")
 
@@ -76,7 +78,9 @@ class Guard:
 def validated(policy: Policy, document: Document, changes: Sequence[Change]) -> Iterator[Issue]:
     for validator in policy.validators:
         found = validator(document, changes)
-        for each in [found] if isinstance(found, str | Issue) else found or ():
+        if isinstance(found, bool):
+            raise BarkupError(f"A validator gives its objections, or None; this one gave {found}.")
+        for each in [found] if found and isinstance(found, str | Issue) else found or ():
             yield each if isinstance(each, Issue) else Issue("policy-violation", "validator", each)
 
 

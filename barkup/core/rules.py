@@ -1,6 +1,5 @@
 """What a grammar declares, and the check of one node against it."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,15 +13,6 @@ if TYPE_CHECKING:
     from barkup.core.document import Document
 
 Lookup = Callable[[str], Node | None]
-
-_FITS: dict[str, Callable[[Any], bool]] = {
-    "string": lambda value: isinstance(value, str),
-    "boolean": lambda value: isinstance(value, bool),
-    "number": lambda value: (
-        math.isfinite(value) if isinstance(value, float) else kind_of(value) == "a number"
-    ),
-    "json": lambda value: True,
-}
 
 
 class Violation(NamedTuple):
@@ -72,15 +62,15 @@ class Rules:
                 hint = suggest(node.type, types)
                 yield Violation(*_twice("unknown-type"), message, node.id, None, hint, node.type)
                 continue
-            attributes, plain = node.attributes, kind.plain
-            for key, value in attributes.items():
-                if plain.get(key) is not type(value):
+            attributes, plain, allowed = node.attributes, kind.plain, kind.allowed
+            for key in attributes:
+                if key not in plain or type(attributes[key]) is not plain[key]:
                     yield from self._check_attribute(node, kind, key, find)
             for key in kind.required:
                 if key not in attributes:
                     yield _missing(node, key, kind.attributes[key])
             for child in node.children:
-                if child.type not in kind.allowed and child.type in types:
+                if child.type not in allowed and child.type in types:
                     yield self._misplaced(node, kind, child)
             if kind.counted:
                 yield from _check_count(node, kind)
@@ -111,13 +101,12 @@ class Rules:
             yield self._undeclared(node, kind, key)
             return
         rule = rule or Attribute("string")
-        what = f"The attribute {quote(key)} of {quote(node.type)}"
-        if not _FITS[rule.type](value):
+        if not rule.fits(value):
             wanted = "finite number" if rule.type == "number" == kind_of(value)[2:] else rule.type
-            message = f"{what} must be a {wanted}, not {kind_of(value)} ({quote(value)})."
+            message = f"must be a {wanted}, not {kind_of(value)} ({quote(value)})."
             yield _bad_value(node, key, "wrong-type", message, _retyped(value, rule))
         elif breach := rule.breach(value):
-            message = f"{what} breaks its rule: {breach.message}."
+            message = f"breaks its rule: {breach.message}."
             yield _bad_value(node, key, "schema-violation", message, breach.hint)
         elif rule.ref is not None:
             yield from _check_ref(node, key, rule.ref, find(value))
@@ -158,7 +147,8 @@ def _missing(node: Node, key: str, rule: Attribute) -> Violation:
     return Violation(*_twice("missing-attribute"), message, node.id, key, hint)
 
 
-def _bad_value(node: Node, key: str, reason: str, message: str, hint: str | None) -> Violation:
+def _bad_value(node: Node, key: str, reason: str, fault: str, hint: str | None) -> Violation:
+    message = f"The attribute {quote(key)} of {quote(node.type)} {fault}"
     subject = repr(node.attributes[key])
     return Violation("invalid-attribute-value", reason, message, node.id, key, hint, subject)
 
@@ -170,7 +160,7 @@ def _retyped(value: Any, rule: Attribute) -> str | None:
     if rule.type == "string" and isinstance(value, int | float):
         return f'Send "{quote(value)}", in quotes.'
     try:
-        unquoted = isinstance(value, str) and _FITS[rule.type](parse_json(value))
+        unquoted = isinstance(value, str) and rule.fits(parse_json(value))
     except JsonError:
         return None
     return f"Send {clip(value.strip())}, without quotes." if unquoted else None
@@ -180,13 +170,16 @@ def _check_ref(
     node: Node, key: str, types: tuple[str, ...], target: Node | None
 ) -> Iterator[Violation]:
     value = node.attributes[key]
+    found = target if target and target.saved_id == value else None
+    if found and (not types or found.type in types):
+        return
     what = f"The attribute {quote(key)} of node {quote(node.id)} refers to {quote(value)}"
-    if target is None or target.saved_id != value:
+    if found is None:
         message = f"{what}, which is not in the document."
         hint = f"Keep {quote(value)}, or change or remove {quote(key)} on {quote(node.id)} too."
         yield Violation("invalid-reference", "dangling-ref", message, node.id, key, hint, value)
-    elif types and target.type not in types:
-        message = f"{what}, of type {quote(target.type)}, not {listing(map(quote, types))}."
+    else:
+        message = f"{what}, of type {quote(found.type)}, not {listing(map(quote, types))}."
         yield Violation("invalid-reference", "wrong-ref-type", message, node.id, key, None, value)
 
 

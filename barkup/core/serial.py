@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from barkup.core import limits
+from barkup.core.collector import collector_paused
 from barkup.core.issues import DocumentError, unreadable
 from barkup.core.nodes import NO_ATTRIBUTES, Node
 from barkup.core.values import IMMUTABLE, BadValue, copy_attributes, copy_value, kind_of
@@ -13,6 +14,8 @@ Entry = tuple[Node, str | None]
 """A node in an index, with its parent's id."""
 
 _SHAPES = {"type": str, "name": str, "id": str, "attributes": dict, "children": list}
+_SHORT = 2**29
+"""An integer below this needs no look at its length."""
 
 
 class Carried(NamedTuple):
@@ -22,83 +25,112 @@ class Carried(NamedTuple):
     fields: dict[str, Any]
 
 
+@collector_paused()
 def to_tree(node: Node, *, handles: bool = False) -> dict[str, Any]:
     """A node as fresh dicts and lists. Handles are left out unless asked for."""
-    address, type_name, name, attributes, children, saved_id, text, marks, source = node
-    tree: dict[str, Any] = {"type": type_name}
-    if name is not None:
-        tree["name"] = name
-    if handles and address:
-        tree["id"] = address
-    elif saved_id is not None:
-        tree["id"] = saved_id
-    if attributes:
-        tree["attributes"] = copy_attributes(attributes)
-    if children:
-        tree["children"] = [to_tree(child, handles=handles) for child in children]
-    if text is not None:
-        tree["text"] = text
-    if marks:
-        tree["marks"] = [to_tree(mark) for mark in marks]
-    if type(source) is Carried and source.fields:
-        tree.update(copy_attributes(source.fields))
-    return tree
+    return _to_trees((node,), handles)[0]
 
 
-def from_tree(tree: Any) -> tuple[Node, dict[str, Entry] | None]:
-    """The root, and its index if every node has an id of its own.
-
-    Loading spends its time here, so the usual node takes no call but the recursion.
-    """
-    index: dict[str, Entry] = {}
-    layouts: dict[tuple[str, ...], Carried] = {}
-    count, new = 0, tuple.__new__
-
-    def build(data: Any, parent: str | None, depth: int) -> Node:
-        nonlocal count
-        count += 1
-        if count > limits.NODES or depth > limits.DEPTH:
-            raise too_large(count)
-        if not isinstance(data, dict):
-            raise _Misshapen(f"A node must be an object, not {kind_of(data)}.")
-        keys, get = tuple(data), data.get
-        source = layouts.get(keys) or _carried(data, layouts)
-        kind, name, saved, attributes = get("type"), get("name"), get("id"), get("attributes")
-        children = get("children")
-        if not (
-            type(kind) is str
-            and type(saved) is str
-            and saved
-            and (name is None or type(name) is str)
-            and (attributes is None or type(attributes) is dict)
-            and (children is None or type(children) is list)
-        ):
-            _check_shape(data)
-        address = saved or ""
+def _to_trees(nodes: tuple[Node, ...], handles: bool) -> list[dict[str, Any]]:
+    trees = []
+    for address, type_name, name, attributes, children, saved_id, text, marks, source in nodes:
+        tree: dict[str, Any] = {"type": type_name}
+        if name is not None:
+            tree["name"] = name
+        if handles and address:
+            tree["id"] = address
+        elif saved_id is not None:
+            tree["id"] = saved_id
         if attributes:
-            attributes = dict(attributes)
-            for key, value in attributes.items():
-                if type(value) not in IMMUTABLE or type(key) is not str:
-                    attributes[key] = _copied({key: value})[key]
-        built: list[Node] = []
+            tree["attributes"] = attributes.copy()
+            for value in attributes.values():
+                if type(value) not in IMMUTABLE:
+                    tree["attributes"] = copy_attributes(attributes)
+                    break
         if children:
-            try:
-                for child in children:
-                    built.append(build(child, address, depth + 1))
-            except _Misshapen as fault:
-                fault.steps.append(f"children[{len(built)}]")
-                raise
-        fields = (address, kind, name, attributes or NO_ATTRIBUTES, tuple(built), saved, None, ())
-        node = new(Node, (*fields, source))
-        index[address] = (node, parent)
-        return node
+            tree["children"] = _to_trees(children, handles)
+        if text is not None:
+            tree["text"] = text
+        if marks:
+            tree["marks"] = _to_trees(marks, False)
+        if type(source) is Carried and source.fields:
+            tree.update(copy_attributes(source.fields))
+        trees.append(tree)
+    return trees
 
+
+@collector_paused()
+def from_tree(tree: Any) -> tuple[Node, dict[str, Entry] | None]:
+    """The root, and its index if every node has an id of its own."""
+    loader = _Loader()
     try:
-        root = build(tree, None, 1)
+        (root,) = loader.nodes([tree], None, 1)
     except _Misshapen as fault:
-        path = clip(".".join(["root", *reversed(fault.steps)]), 400)
+        steps = [f"children[{place}]" for place in reversed(fault.places[:-1])]
+        path = clip(".".join(["root", *steps]), 400)
         raise unreadable("malformed-node", str(fault), path) from None
-    return root, index if len(index) == count and "" not in index else None
+    index = loader.index
+    return root, index if len(index) == loader.count and "" not in index else None
+
+
+class _Loader:
+    """Loading spends its time here, so a usual leaf costs no call of a Python function."""
+
+    def __init__(self) -> None:
+        self.index: dict[str, Entry] = {}
+        self.count = 0
+        self._layouts: dict[tuple[str, ...], Carried] = {}
+
+    def nodes(self, siblings: list[Any], parent: str | None, depth: int) -> tuple[Node, ...]:
+        self.count += len(siblings)
+        if self.count > limits.NODES or depth > limits.DEPTH:
+            raise too_large(self.count)
+        index, layouts, new = self.index, self._layouts, tuple.__new__
+        built: list[Node] = []
+        try:
+            for data in siblings:
+                if type(data) is not dict:
+                    _check_shape(data)
+                kind, name, saved = data.get("type"), data.get("name"), data.get("id")
+                given, inner = data.get("attributes"), data.get("children")
+                if not (
+                    type(kind) is str
+                    and type(saved) is str
+                    and saved
+                    and (name is None or type(name) is str)
+                    and (given is None or type(given) is dict)
+                    and (inner is None or type(inner) is list)
+                ):
+                    _check_shape(data)
+                attributes = NO_ATTRIBUTES
+                if given:
+                    attributes = {**given}
+                    for key, value in given.items():
+                        if type(key) is not str or not (
+                            type(value) is str
+                            or type(value) is bool
+                            or (type(value) is int and -_SHORT < value < _SHORT)
+                        ):
+                            attributes[key] = _copied(key, value)
+                address = saved or ""
+                children = self.nodes(inner, address, depth + 1) if inner else ()
+                source = layouts.get(tuple(data)) or self._carried(data)
+                node = new(
+                    Node, (address, kind, name, attributes, children, saved, None, (), source)
+                )
+                index[address] = (node, parent)
+                built.append(node)
+        except _Misshapen as fault:
+            fault.places.append(len(built))
+            raise
+        return tuple(built)
+
+    def _carried(self, data: dict[str, Any]) -> Carried:
+        fields = {key: _copied(key, value) for key, value in data.items() if key not in FIELDS}
+        carried = Carried(tuple(data), fields)
+        if not fields:
+            self._layouts[carried.keys] = carried
+        return carried
 
 
 def too_large(count: int) -> DocumentError:
@@ -111,26 +143,22 @@ def too_large(count: int) -> DocumentError:
 class _Misshapen(Exception):
     def __init__(self, message: str) -> None:
         super().__init__(message)
-        self.steps: list[str] = []
+        self.places: list[int] = []
+        """Where it is among its siblings, then its parent among its own, and so on up."""
 
 
-def _carried(data: dict[str, Any], layouts: dict[tuple[str, ...], Carried]) -> Carried:
-    fields = {key: value for key, value in data.items() if key not in FIELDS}
-    carried = Carried(tuple(data), _copied(fields))
-    if not fields:
-        layouts[carried.keys] = carried
-    return carried
-
-
-def _copied(fields: dict[str, Any]) -> dict[str, Any]:
+def _copied(key: Any, value: Any) -> Any:
+    if not isinstance(key, str):
+        raise _Misshapen(f"The node has the key {quote(key)}, which is not a string.")
     try:
-        copy: dict[str, Any] = copy_value(fields, depth=-1)
+        return copy_value(value)
     except BadValue as error:
-        raise _Misshapen(f"The node {error}.") from None
-    return copy
+        raise _Misshapen(f"The value of {quote(key)} {error}.") from None
 
 
-def _check_shape(data: dict[str, Any]) -> None:
+def _check_shape(data: Any) -> None:
+    if not isinstance(data, dict):
+        raise _Misshapen(f"A node must be an object, not {kind_of(data)}.")
     if data.get("type") is None:
         raise _Misshapen('A node needs a "type".')
     for key, kind in _SHAPES.items():

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from barkup.core.collector import collector_paused
 from barkup.core.encoding import Encoding, detect_encoding
 from barkup.core.errors import BarkupError
 from barkup.core.format import Format, bad_source
@@ -50,8 +51,9 @@ class TreeJson(Format):
     def read(self, data: bytes, grammar: "Rules") -> "Document":
         from barkup.core.document import Document
 
-        tree, file = read_json_file(data)
-        return Document.from_dict(tree, grammar).saved_as(self, file)
+        with collector_paused():
+            tree, file = read_json_file(data)
+            return Document.from_dict(tree, grammar).saved_as(self, file)
 
     def write(self, document: "Document") -> str:
         tree = _ordered(document.root, to_tree(document.root), _usual_order(document.root))

@@ -24,13 +24,14 @@ class Standing(NamedTuple):
 
     @classmethod
     def of(cls, document: "Document") -> "Standing":
-        nodes = list(document)
+        nodes = [entry[0] for entry in document._index.values()] if document.grammar.types else []
         return cls([], [], Overlay({}))._checked(document, nodes, [])
 
     def after(self, document: "Document", touched: set[str]) -> "Standing":
         """The standing of the next version. `touched` holds the ids of removed nodes too."""
         if document.grammar.has_refs:
-            touched = touched.union(*[self.referrers.get(each) or () for each in touched])
+            targets = [*touched, *document.ambiguous]
+            touched = touched.union(*[self.referrers.get(each) or () for each in targets])
         nodes = [node for node in map(document.find, touched) if node]
         kept = [violation for violation in self.of_nodes if violation.node_id not in touched]
         return self._checked(document, nodes, kept)
@@ -51,7 +52,7 @@ class Standing(NamedTuple):
                 {key: frozenset(ids).union(referrers.get(key) or ()) for key, ids in found.items()}
             )
         return Standing(
-            [*kept, *rules.check_nodes(nodes, document.find)],
+            [*kept, *rules.check_nodes(nodes, document.referent)],
             [*rules.check_document(document), *_duplicates(document)],
             referrers,
         )
@@ -136,6 +137,7 @@ class Causes:
         self._node: dict[str, int] = {}
         self._place: dict[str, int] = {}
         self._content: dict[str, int] = {}
+        self._count: dict[tuple[str, str], int] = {}
         for change in changes:
             self._record(change)
 
@@ -149,6 +151,11 @@ class Causes:
             self._content[change.node_id] = index
         if change.parent_id is not None:
             self._content[change.parent_id] = index
+            reason = "too-few-children" if change.op == "remove" else "too-many-children"
+            self._count[change.parent_id, reason] = index
+        elif change.op == "move" and change.before.parent_id != change.after.parent_id:
+            self._count[change.before.parent_id, "too-few-children"] = index
+            self._count[change.after.parent_id, "too-many-children"] = index
         for side in (change.before, change.after):
             if isinstance(side, Node):
                 self._node.update((node.id, index) for node in walk(side))
@@ -163,6 +170,8 @@ class Causes:
         if violation.code == "invalid-child":
             suspects.append(self._place.get(subject))
         direct = violation.attribute is not None or violation.code == "unknown-type"
-        if not direct and (violation.code != "invalid-child" or suspects == [None] * 4):
+        if (node_id, violation.reason) in self._count:
+            suspects.append(self._count[node_id, violation.reason])
+        elif not direct and (violation.code != "invalid-child" or suspects == [None] * 4):
             suspects += [self._content.get(node_id), self._place.get(node_id)]
         return max((index for index in suspects if index is not None), default=None)

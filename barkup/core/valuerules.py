@@ -1,15 +1,20 @@
 """An attribute's `schema`. Only grammars that have one pay for importing jsonschema."""
 
+import re
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any, NamedTuple
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError
 from jsonschema.exceptions import best_match
+from jsonschema.validators import extend
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from barkup.core.declarations import grammar_error
+from barkup.core.patterns import translated
+from barkup.core.values import copy_value, exact
 from barkup.core.wording import clip, listing, nearest, printable, quote
 
 _ANNOTATIONS = (
@@ -40,18 +45,37 @@ class Breach(NamedTuple):
     hint: str | None = None
 
 
+def _multiple_of(validator: Any, step: float, value: Any, schema: Any) -> Iterator[ValidationError]:
+    """In decimals, where 19.99 is a multiple of 0.01. In floats it is not."""
+    if validator.is_type(value, "number"):
+        number = exact(value)
+        if isinstance(number, str) or abs(number.adjusted()) > 5000:
+            raise OverflowError
+        if Fraction(number) % Fraction(exact(step)):
+            yield ValidationError("not a multiple")
+
+
+_Validator = extend(Draft202012Validator, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+
+
 class ValueRule:
     def __init__(self, schema: Any, place: str) -> None:
+        self.schema = schema
+        resource = DRAFT202012.create_resource(copy_value(schema))
         try:
-            Draft202012Validator.check_schema(schema)
+            Draft202012Validator.check_schema(schema, format_checker=FormatChecker(()))
+            _prepare(resource)
         except SchemaError as error:
             raise grammar_error(place, f"{printable(clip(error.message, 200))}.") from None
-        resource = DRAFT202012.create_resource(schema)
+        except (re.error, OverflowError) as error:
+            fault = printable(getattr(error, "msg", str(error)))
+            raise grammar_error(place, f"A pattern cannot be used: {fault}.") from None
+        except RecursionError:
+            raise grammar_error(place, "It is nested too deeply.") from None
         for fault in _faults(resource, Registry().resolver_with_root(resource)):
             raise grammar_error(place, fault)
-        self.schema = schema
         # An empty registry retrieves nothing, where the default one would fetch a URL.
-        self._validator = Draft202012Validator(schema, registry=Registry())
+        self._validator = _Validator(resource.contents, registry=Registry())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ValueRule, (self.schema, "schema")
@@ -62,6 +86,20 @@ class ValueRule:
         except (RecursionError, OverflowError):
             return Breach("the value is too large or too deep to check")
         return error and _worded(error)
+
+
+def _prepare(resource: Resource[Any]) -> None:
+    """Put the patterns into Python's dialect, and hold every part to the one draft."""
+    schema = resource.contents
+    if not isinstance(schema, dict):
+        return
+    schema.pop("$schema", None)
+    if "pattern" in schema:
+        schema["pattern"] = translated(schema["pattern"])
+    if parts := schema.get("patternProperties"):
+        schema["patternProperties"] = {translated(key): part for key, part in parts.items()}
+    for part in DRAFT202012.subresources_of(schema):
+        _prepare(DRAFT202012.create_resource(part))
 
 
 def _faults(resource: Resource[Any], resolver: Any) -> Iterator[str]:
@@ -81,7 +119,7 @@ def _faults(resource: Resource[Any], resolver: Any) -> Iterator[str]:
 
 def _worded(error: ValidationError) -> Breach:
     value, place = error.instance, error.json_path[1:]
-    limit: Any = error.validator_value
+    limit: Any = getattr(error.validator_value, "written", error.validator_value)
     subject = f"{quote(value)} (at {clip(place)})" if place else quote(value)
     if error.validator == "enum":
         names = [choice for choice in limit if isinstance(choice, str)]

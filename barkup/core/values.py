@@ -9,8 +9,8 @@ from barkup.core.jsontext import Spelled
 from barkup.core.wording import quote
 
 IMMUTABLE = frozenset({str, int, bool, type(None)})
-_FORBIDDEN = re.compile("[\x00\ud800-\udfff]")
-_LONGEST_INTEGER_BITS = 14_000  # Python refuses to print more than 4,300 digits.
+FORBIDDEN = re.compile("[\x00\ud800-\udfff]")
+_TOO_LONG = 10**4300  # Python refuses to print more than 4,300 digits.
 
 
 class BadValue(Exception):
@@ -18,7 +18,7 @@ class BadValue(Exception):
 
 
 def check_text(text: str) -> str:
-    if found := _FORBIDDEN.search(text):
+    if found := FORBIDDEN.search(text):
         name = "NUL" if found[0] == "\x00" else "a lone surrogate"
         raise BadValue(f"holds {name} (U+{ord(found[0]):04X}), which a document cannot store")
     return text
@@ -32,23 +32,28 @@ def copy_value(value: Any, *, stored: bool = True, depth: int = 0) -> Any:
         if not math.isfinite(value) and not (stored and isinstance(value, Spelled)):
             raise BadValue("holds a number that is not finite")
         return value
-    if isinstance(value, int) and value.bit_length() > _LONGEST_INTEGER_BITS:
+    if isinstance(value, int) and abs(value) >= _TOO_LONG:
         raise BadValue("holds an integer with too many digits")
     if value is None or isinstance(value, int):
         return value
     if depth >= limits.DEPTH:
         raise BadValue(f"is nested deeper than the limit of {limits.DEPTH}")
+    # Loops, because a comprehension is a second frame for each level of a deep value.
     if isinstance(value, list):
-        return [copy_value(item, stored=stored, depth=depth + 1) for item in value]
+        items = []
+        for item in value:
+            items.append(copy_value(item, stored=stored, depth=depth + 1))
+        return items
     if not isinstance(value, dict):
         raise BadValue(f"holds a Python {type(value).__name__}, which is not JSON")
-    for key in value:
+    fields = {}
+    for key, item in value.items():
         if not isinstance(key, str):
             raise BadValue(f"has the key {quote(key)}, which is not a string")
-    return {
-        copy_value(key, stored=stored): copy_value(item, stored=stored, depth=depth + 1)
-        for key, item in value.items()
-    }
+        fields[key if stored else check_text(key)] = copy_value(
+            item, stored=stored, depth=depth + 1
+        )
+    return fields
 
 
 def copy_attributes(attributes: dict[str, Any]) -> dict[str, Any]:
@@ -83,17 +88,22 @@ def same_value(left: Any, right: Any) -> bool:
             and len(left) == len(right)
             and all(map(same_value, left, right))
         )
-    if left != right or isinstance(left, bool) != isinstance(right, bool):
+    if isinstance(left, bool) or isinstance(right, bool):
         return False
-    if isinstance(left, Spelled) or isinstance(right, Spelled):
-        return _exact(left) == _exact(right)
-    return True
+    if isinstance(left, float) or isinstance(right, float):
+        if not isinstance(left, int | float) or not isinstance(right, int | float):
+            return False
+        return left == right if type(left) is type(right) is float else exact(left) == exact(right)
+    return bool(left == right)
 
 
-def _exact(number: float) -> object:
+def exact(number: float) -> Any:
+    """The decimal that a number is written as. For an exponent too long for one, its spelling."""
     from decimal import Decimal, InvalidOperation
 
-    spelling = number.spelling if isinstance(number, Spelled) else repr(number)
+    if isinstance(number, int):
+        return Decimal(number)
+    spelling = number.spelling if isinstance(number, Spelled) else float.__repr__(number)
     try:
         return Decimal(spelling)
     except InvalidOperation:

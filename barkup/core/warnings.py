@@ -1,7 +1,7 @@
 """Changes that are valid, but that a model often makes by mistake."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from barkup.core.changes import Change
@@ -10,14 +10,29 @@ from barkup.core.issues import Issue, capped, op_path
 from barkup.core.nodes import Node, elements, own_text, walk
 from barkup.core.wording import listing, quote
 
-_KEPT = r"(?:unchanged|omitted|truncated|(?:the )?same|as before|continues?|goes here)"
-_REST = r"(?:rest|remainder|remaining|existing|previous|original)"
+_DOTS = r"(?:\.\.\.|…)"
+_TEXT = (
+    r"(?:text|contents?|paragraphs?|sections?|code|document|body|copy|description|items|lines"
+    r"|children|list|file|article)"
+)
+_KEPT = (
+    r"(?:(?:is|are|remains?|stays?|left) )?"
+    r"(?:unchanged|omitted|truncated|(?:the )?same(?: as before)?|as before|as is)"
+    r"(?: for brevity)?"
+)
+_STAND_IN = (
+    rf"(?:the )?(?:(?:rest|remainder)(?: of(?: \w+){{1,3}})? {_KEPT}"
+    rf"|(?:(?:rest|remainder) of(?: the)?|remaining|existing|previous|original)(?: \w+)? {_TEXT}"
+    rf"(?: {_KEPT}| continues?| (?:goes )?here)?"
+    rf"|{_TEXT} (?:{_KEPT}|continues?))"
+)
+# Prose has all of these words. A stand-in is set apart from it, and says nothing else.
 _ELISION = re.compile(
-    rf"(?:\.\.\.|…) ?[(\[<]? ?(?:the )?{_REST}\b[^.\n]{{0,40}}?(?:\b{_KEPT}\b|[)\]>]|\.\.\.|…|$)"
-    rf"|(?:[(\[]|<!--|/\*|//) ?(?:(?:\.\.\.|…) ?)?(?:the )?"
-    rf"(?:{_REST}\b[^.\n]{{0,40}}?\b{_KEPT}\b|rest of (?:the )?(?:text|content|paragraph|code)\b"
-    rf"|(?:content |text )?(?:unchanged|omitted|truncated|same as before)[ .…]{{0,5}}[)\]*-])"
-    rf"|\[(?:\.\.\.|…)\]",
+    rf"(?:[(\[<]|<!--|/\*|//|{_DOTS}) ?{_DOTS}? ?{_STAND_IN} ?(?:{_DOTS} ?)?"
+    rf"(?:[)\]>]|-->|\*/|{_DOTS}|\.?(?=\n|\Z))"
+    rf"|(?:\[|<!--|/\*|\A\(|{_DOTS} ?\(|\( ?{_DOTS}) ?{_DOTS}? ?{_KEPT} ?{_DOTS}? ?"
+    r"(?:[)\]]|-->|\*/)"
+    rf"|\A\[{_DOTS}\]|\[{_DOTS}\]\Z|\A{_DOTS} ?{_KEPT} ?{_DOTS}?\Z",
     re.IGNORECASE,
 )
 _ENTITY = re.compile(r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
@@ -35,15 +50,24 @@ def warnings_for(before: Document, changes: Sequence[Change]) -> tuple[Issue, ..
 
 
 def elisions(changes: Sequence[Change]) -> Iterator[Issue]:
-    for change, found in _newly_written(_ELISION, changes):
+    for change, found in _newly_written(_ELISION.findall, changes):
         message = f"{quote(found)} looks like a stand-in for text, and is stored as it is."
         yield _warning(change, "elision", message, "Write the value out in full.")
 
 
 def _entities(changes: Sequence[Change]) -> Iterator[Issue]:
-    for change, found in _newly_written(_ENTITY, changes):
+    for change, found in _newly_written(_references, changes):
         message = f"{quote(found)} is stored letter by letter, not as the character it stands for."
         yield _warning(change, "html-entity", message, "Write the character itself.")
+
+
+def _references(text: str) -> list[str]:
+    """Those that HTML knows: "Q&As; fees" has none."""
+    if not (found := _ENTITY.findall(text)):
+        return []
+    from html.entities import html5
+
+    return [each for each in found if each[1] == "#" or each[1:] in html5]
 
 
 def _reversed_order(changes: Sequence[Change]) -> Iterator[Issue]:
@@ -87,13 +111,13 @@ def _dropped_markup(before: Document, changes: Sequence[Change]) -> Iterator[Iss
 
 
 def _newly_written(
-    pattern: re.Pattern[str], changes: Sequence[Change]
+    find: Callable[[str], list[str]], changes: Sequence[Change]
 ) -> Iterator[tuple[Change, str]]:
     """The first match in what each change wrote that was not in what it replaced."""
     for change in changes:
-        if change.op not in ("move", "restore", "rewrite"):
-            old = {found for text in _strings(change.before) for found in pattern.findall(text)}
-            new = (found for text in _strings(change.after) for found in pattern.findall(text))
+        if change.op not in ("move", "remove", "restore", "rewrite"):
+            old = {found for text in _strings(change.before) for found in find(text)}
+            new = (found for text in _strings(change.after) for found in find(text))
             if first := next((found for found in new if found not in old), None):
                 yield change, first
 

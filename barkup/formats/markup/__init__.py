@@ -1,16 +1,29 @@
 """Markup: a tree as HTML elements, one for each node, with its attributes as `data-*`."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from barkup.core.changes import Change
 from barkup.core.document import Document
 from barkup.core.encoding import Encoding, detect_encoding
 from barkup.core.errors import BarkupError
 from barkup.core.format import Format, bad_source
-from barkup.core.issues import unreadable
-from barkup.core.nodes import Node
+from barkup.core.issues import DocumentError, Issue, unreadable
+from barkup.core.nodes import Node, walk
 from barkup.core.rules import Rules
 from barkup.core.treejson import opening
-from barkup.formats.markup.spelling import TAG, Spelling
+from barkup.core.validation import Causes, as_issues
+from barkup.core.values import FORBIDDEN
+from barkup.formats.markup.fidelity import losses
+from barkup.formats.markup.spelling import TAG, Spelling, is_comment
+
+if TYPE_CHECKING:
+    from barkup.core.policy import Policy
+
+_RAW_TEXT_TAGS = frozenset(
+    {"iframe", "noembed", "noframes", "noscript", "script", "style", "textarea", "title", "xmp"}
+)
+"""Inside these a comment is live text to a browser, so no patch may bring one."""
 
 
 class MarkupFile(NamedTuple):
@@ -43,6 +56,8 @@ class Markup(Format):
     def write(self, document: Document) -> str:
         from barkup.formats.markup.writer import comment_lines, markup_lines
 
+        if lost := list(losses(document, document.grammar)):
+            raise DocumentError(*as_issues(document, lost))
         file = document.note or MarkupFile()
         lines = [*markup_lines(document.root, document.grammar)]
         lines += comment_lines(file.closing_comments, "")
@@ -50,6 +65,16 @@ class Markup(Format):
 
     def encode(self, document: Document) -> bytes:
         return (document.note or MarkupFile()).encoding.encode(self.write(document))
+
+    def review(
+        self, before: Document, after: Document, changes: Sequence[Change], policy: "Policy"
+    ) -> Iterable[Issue]:
+        written = {change.node_id for change in changes}
+        for change in changes:
+            if isinstance(change.after, Node):
+                written.update(node.id for node in walk(change.after))
+        lost = list(losses(filter(None, map(after.find, written)), after.grammar))
+        return as_issues(after, lost, Causes(changes)) if lost else ()
 
     def pack_source(self, node: Node) -> Any:
         if not isinstance(node.source, Spelling):
@@ -60,10 +85,18 @@ class Markup(Format):
     def unpack_source(self, node: Node, packed: Any) -> Any:
         match packed:
             case {"tag": str() | None as tag, "above": list(above), "within": list(within)} if (
-                tag is None or TAG.fullmatch(tag)
-            ) and all(isinstance(each, str) and "-->" not in each for each in above + within):
+                _can_be_tag(tag) and all(map(_can_be_comment, above + within))
+            ):
                 return Spelling(tag, tuple(above), tuple(within))
         raise bad_source("a tag and two arrays of comments")
+
+
+def _can_be_tag(tag: str | None) -> bool:
+    return tag is None or (TAG.fullmatch(tag) is not None and tag.lower() not in _RAW_TEXT_TAGS)
+
+
+def _can_be_comment(text: Any) -> bool:
+    return isinstance(text, str) and is_comment(text) and not FORBIDDEN.search(text)
 
 
 MARKUP = Markup()

@@ -1,28 +1,33 @@
 """A strict reader of markup. HTML parsers repair what they read, and a repair can lose a node."""
 
 import re
-from html.entities import html5
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from barkup.core import limits
+from barkup.core.collector import collector_paused
 from barkup.core.issues import DocumentError, Issue, capped
-from barkup.core.jsontext import JsonError, parse_json
 from barkup.core.nodes import NO_ATTRIBUTES, Node, label
 from barkup.core.rules import Rules
 from barkup.core.serial import too_large
-from barkup.core.values import BadValue, copy_value, kind_of
 from barkup.core.wording import quote
-from barkup.formats.markup.spelling import TAG, Spelling, camel
+from barkup.formats.markup.spelling import (
+    ATTRIBUTE_NAME,
+    NOT_JSON,
+    TAG,
+    Spelling,
+    camel,
+    is_comment,
+    read_value,
+)
 
 _SPACE = re.compile(r"[ \t\n\r\f]*")
 _ATTRIBUTE = re.compile(
-    r"""[ \t\n\r\f]+([^\s"'<>/=]+)"""
-    r"""(?:[ \t\n\r\f]*=[ \t\n\r\f]*(?:"([^"]*)"|'([^']*)'|((?:[^\s"'<>=`/]|/(?!>))+)))?"""
+    rf"[ \t\n\r\f]+({ATTRIBUTE_NAME})"
+    r"""(?:[ \t\n\r\f]*=[ \t\n\r\f]*(?:"([^"]*)"|'([^']*)'|((?:[^\s"'<>=`/]|/(?!>))++)))?"""
 )
 _TAG_END = re.compile(r"[ \t\n\r\f]*(/?)>")
 _END_TAG = re.compile(rf"</({TAG.pattern})[ \t\n\r\f]*>")
 _REFERENCE = re.compile(r"&(?:#([0-9]{1,8})|#[xX]([0-9a-fA-F]{1,8})|([a-zA-Z][a-zA-Z0-9]{0,40}));")
-_COERCED = {"number": "a number", "boolean": "a boolean"}
 
 
 class _Open(NamedTuple):
@@ -33,6 +38,7 @@ class _Open(NamedTuple):
     children: list[Node]
 
 
+@collector_paused()
 def read_markup(text: str, grammar: Rules) -> tuple[Node, tuple[str, ...]]:
     """The root, and the comments that follow it."""
     return _Reader(text, grammar).read()
@@ -41,7 +47,7 @@ def read_markup(text: str, grammar: Rules) -> tuple[Node, tuple[str, ...]]:
 class _Reader:
     def __init__(self, text: str, grammar: Rules) -> None:
         self._text, self._grammar = text, grammar
-        self._at = self._count = 0
+        self._at = self._count = self._unlisted = 0
         self._open: list[_Open] = []
         self._root: Node | None = None
         self._comments: list[str] = []
@@ -63,7 +69,7 @@ class _Reader:
         if self._open:
             raise self._failure(f"<{self._open[-1].tag}> is never closed", self._open[-1].start)
         if self._issues:
-            raise DocumentError(*capped(self._issues, len(self._issues)))
+            raise DocumentError(*capped(self._issues, len(self._issues) + self._unlisted))
         if self._root is None:
             raise self._failure("There is no element", self._at)
         return self._root, tuple(self._comments)
@@ -77,7 +83,10 @@ class _Reader:
         end = self._text.find("-->", self._at + 4)
         if end < 0:
             raise self._failure("A comment is never closed", self._at)
-        self._comments.append(self._text[self._at + 4 : end])
+        comment = self._text[self._at + 4 : end]
+        if not is_comment(comment):
+            raise self._failure("A browser would end this comment early", self._at)
+        self._comments.append(comment)
         self._at = end + 3
 
     def _stray_text(self) -> None:
@@ -123,6 +132,8 @@ class _Reader:
 
     def _character(self, reference: re.Match[str]) -> str:
         if reference[3]:
+            from html.entities import html5
+
             return html5.get(f"{reference[3]};", reference[0])
         code = int(reference[1]) if reference[1] else int(reference[2], 16)
         if not 0 < code <= 0x10FFFF or 0xD800 <= code <= 0xDFFF:
@@ -141,8 +152,8 @@ class _Reader:
         declared, attributes = self._grammar.attributes_of(kind), {}
         for written in [each for each in given if each.startswith("data-")]:
             key, value = camel(written[5:]), given.pop(written)
-            attributes[key] = _coerced(value, declared[key].type) if key in declared else value
-            if attributes[key] is _BROKEN:
+            attributes[key] = read_value(value, declared[key].type) if key in declared else value
+            if attributes[key] is NOT_JSON:
                 message = f"The attribute {quote(key)} is declared json, but is {quote(value)}."
                 path, code = self._place(start), "invalid-attribute-value"
                 self._issues.append(Issue(code, "wrong-type", message, path, saved, key))
@@ -177,6 +188,9 @@ class _Reader:
         return comments
 
     def _report(self, code: str, message: str, attribute: str | None = None) -> None:
+        if len(self._issues) > limits.ISSUES:
+            self._unlisted += 1
+            return
         path = " > ".join(label(each.node) for each in self._open) or "(document)"
         node_id = self._open[-1].node.saved_id if self._open else None
         self._issues.append(Issue(code, code, message, path, node_id, attribute))
@@ -193,17 +207,3 @@ class _Reader:
         return DocumentError(
             Issue("parse-failed", "syntax-error", f"{message}, at {place}.", place)
         )
-
-
-_BROKEN = object()
-
-
-def _coerced(text: str, kind: str) -> Any:
-    """The declared type's value. A number or boolean that is none stays text, to be repaired."""
-    if kind == "string":
-        return text
-    try:
-        value = copy_value(parse_json(text))
-    except (JsonError, BadValue):
-        return _BROKEN if kind == "json" else text
-    return value if kind == "json" or kind_of(value) == _COERCED[kind] else text

@@ -1,0 +1,96 @@
+"""JSON Schema's regular expressions, which are JavaScript's, in the dialect of Python's `re`."""
+
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable
+from functools import cache
+
+_ESCAPE = r"\\(?:[pPu]\{[^}]*\}|k<\w+>|c[a-zA-Z]|.)"
+_OUTSIDE = re.compile(rf"\[(\^?)((?:\\.|[^\]\\])*)\]|{_ESCAPE}|\(\?<(?![=!])|[.$]", re.DOTALL)
+_INSIDE = re.compile(rf"{_ESCAPE}|[\[&|~]", re.DOTALL)
+_SYNTAX = {
+    "$": r"\Z",
+    ".": r"[^\n\r\u2028\u2029]",
+    r"\b": r"(?a:\b)",
+    r"\B": r"(?!(?a:\b))",
+    "(?<": "(?P<",
+    "[]": "(?!)",
+    "[^]": "(?s:.)",
+}
+_CLASSES = {
+    "d": ["09"],
+    "w": ["09", "AZ", "_", "az"],
+    "s": ["\t\r", *" \xa0\u1680", "\u2000\u200a", *"\u2028\u2029\u202f\u205f\u3000\ufeff"],
+}
+"""The first and last character of each range, in order."""
+_CATEGORY_NAMES = {"Letter": "L", "Mark": "M", "Number": "N", "Punctuation": "P", "Symbol": "S"}
+
+Ranges = list[tuple[int, int]]
+
+
+class Pattern(str):
+    """The translation, which a message still shows as the grammar wrote it."""
+
+    written: str
+
+    def __repr__(self) -> str:
+        return repr(self.written)
+
+
+def translated(written: str) -> Pattern:
+    """Raises `re.error` for a pattern that is malformed, or has no translation."""
+    text = _OUTSIDE.sub(_outside_class, written)
+    re.compile(text)
+    pattern = Pattern(text)
+    pattern.written = written
+    return pattern
+
+
+def _outside_class(match: re.Match[str]) -> str:
+    token = match[0]
+    if token in _SYNTAX:
+        return _SYNTAX[token]
+    if token[0] == "[":
+        return f"[{match[1]}{_INSIDE.sub(_inside_class, match[2])}]"
+    if token.startswith(r"\k<"):
+        return f"(?P={token[3:-1]})"
+    members = _inside_class(match)
+    return token if members == token else f"[{members}]"
+
+
+def _inside_class(match: re.Match[str]) -> str:
+    token = match[0]
+    if len(token) == 1:
+        return "\\" + token
+    if token[1:3] == "u{":
+        return rf"\U{token[3:-1]:0>8}"
+    if token[1] == "c" and len(token) == 3:
+        return rf"\x{ord(token[2]) % 32:02x}"
+    if token[1:3] in ("p{", "P{"):
+        ranges = _category(token[3:-1])
+    elif token[1].lower() in _CLASSES:
+        ranges = [(ord(ends[0]), ord(ends[-1])) for ends in _CLASSES[token[1].lower()]]
+    else:
+        return token
+    chosen = ranges if token[1].islower() else _gaps(ranges)
+    return "".join(rf"\U{first:08x}-\U{last:08x}" for first, last in chosen)
+
+
+@cache
+def _category(name: str) -> Ranges:
+    prefix, codes = _CATEGORY_NAMES.get(name, name), range(sys.maxunicode + 1)
+    others = (code for code in codes if not unicodedata.category(chr(code)).startswith(prefix))
+    ranges = _gaps((code, code) for code in others)
+    if not name or not ranges:
+        raise re.error(f"{name!r} is not a general category of Unicode, such as L or Nd")
+    return ranges
+
+
+def _gaps(ranges: Iterable[tuple[int, int]]) -> Ranges:
+    gaps, start = [], 0
+    for first, last in ranges:
+        if start < first:
+            gaps.append((start, first - 1))
+        start = last + 1
+    return [*gaps, (start, sys.maxunicode)] if start <= sys.maxunicode else gaps

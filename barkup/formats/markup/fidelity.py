@@ -1,0 +1,54 @@
+"""What markup cannot hold, because it would read back as something else."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from barkup.core.nodes import Node
+from barkup.core.rules import Rules, Violation
+from barkup.core.serial import Carried
+from barkup.core.values import FORBIDDEN, kind_of, same_value
+from barkup.core.wording import listing, quote
+from barkup.formats.markup.spelling import ATTRIBUTE_NAME, camel, kebab, read_value, value_text
+
+_NAME = re.compile(ATTRIBUTE_NAME)
+
+
+def losses(nodes: Iterable[Node], grammar: Rules) -> Iterator[Violation]:
+    for node in nodes:
+        if FORBIDDEN.search(f"{node.type} {node.name} {node.saved_id}"):
+            yield _loss(node, None, "a type, name or id with NUL or a lone surrogate in it")
+        if isinstance(node.source, Carried) and node.source.fields:
+            fields = listing(map(quote, node.source.fields), "and")
+            yield _loss(node, None, f"a node's own fields, such as {fields}")
+        declared = grammar.attributes_of(node.type)
+        for key, value in node.attributes.items():
+            kind = declared[key].type if key in declared else "string"
+            if key not in declared and not _can_be_named(key):
+                yield _loss(node, key, f"an attribute called {quote(key)}")
+            elif fault := _value_fault(value, kind):
+                yield _loss(node, key, f"{fault} in the {kind} attribute {quote(key)}")
+
+
+def _can_be_named(key: str) -> bool:
+    name = f"data-{kebab(key)}"
+    return (
+        name not in ("data-type", "data-name")
+        and _NAME.fullmatch(name) is not None
+        and FORBIDDEN.search(name) is None
+        and camel(name.lower()[5:]) == key
+    )
+
+
+def _value_fault(value: Any, kind: str) -> str | None:
+    text = value_text(value, kind)
+    if FORBIDDEN.search(text):
+        return "NUL or a lone surrogate"
+    if not same_value(read_value(text, kind), value):
+        return f"{kind_of(value)} ({quote(value)})"
+    return None
+
+
+def _loss(node: Node, key: str | None, what: str) -> Violation:
+    hint = "Tree JSON can hold it."
+    return Violation("unwritable", "not-markup", f"Markup cannot hold {what}.", node.id, key, hint)
