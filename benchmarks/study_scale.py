@@ -4,12 +4,14 @@ Run it as: python benchmarks/study_scale.py
 """
 
 import argparse
+import json
 import math
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
@@ -34,16 +36,24 @@ def measure(*command: object) -> tuple[float, float]:
 
 
 def write_study(folder: Path, tasks: int, draws: int) -> None:
+    """Tasks repeat under new names, since generating so many would take longer than the rest."""
+    seeded = folder / "seeded.jsonl"
+    shape = ["--grammar", "page", "--size", "12-20", "--count", min(tasks, 1000)]
+    measure(*COMMAND[:-1], "seed", *shape, "-o", seeded)
+    rows = cycle(map(json.loads, seeded.read_text().splitlines()))
+    with (folder / "cases.jsonl").open("w") as file:
+        for number, row in zip(range(tasks), rows, strict=False):
+            request = f"{row['instruction']} (Ticket {number}.)"
+            print(json.dumps({**row, "id": f"t{number}", "instruction": request}), file=file)
     (folder / "study.toml").write_text(
-        f'grammar = "page"\narms = {ARMS}\ndraws = {draws}\n'
-        f"[generate]\ncount = {tasks}\nsizes = [12, 20]\nseed = 1\n"
+        f'grammar = "page"\narms = {ARMS}\ndraws = {draws}\ncases = "cases.jsonl"\n'
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=100_000)
-    parser.add_argument("--tasks", type=int, default=5_000, help="draws make up the rest")
+    parser.add_argument("--tasks", type=int, default=25_000, help="draws make up the rest")
     options = parser.parse_args()
     a_draw = options.tasks * len(ARMS) * 2
     draws = math.ceil(options.cells / a_draw)

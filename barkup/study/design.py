@@ -100,6 +100,11 @@ class Design(ABC):
     """The most calls that a cell can make, for the estimate of cost."""
     context_characters: Mapping[str, int] = field(default_factory=dict)
     decoys: Sequence[str] = ()
+    sources: str | None = None
+    """A hash of all that the tasks are made from, beyond study.toml and `fingerprints`.
+
+    While it and barkup's own code stay the same, a resumed run takes each task's hashes on trust.
+    """
 
     @abstractmethod
     def messages(self, task: str, arm: str) -> list[Message]:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from functools import cache
+from pathlib import Path
 
 LENGTH = 16
 
@@ -16,3 +18,10 @@ def digest(value: object) -> str:
 
 def short_digest(value: object) -> str:
     return digest(value)[:LENGTH]
+
+
+@cache
+def code_digest() -> str:
+    """Of barkup's own source, which can change while its version does not."""
+    package = Path(__file__).parent.parent
+    return digest([digest(path.read_bytes()) for path in sorted(package.rglob("*.py"))])

@@ -21,6 +21,10 @@ from barkup.study.subjects import CONTROLS
 from barkup.study.terms import Key, Terms
 from barkup.study.trial import Stopped
 
+# A reply outlives the process as soon as it is written. Waiting for the disk as well, after
+# each of a hundred replies a second, would slow the run.
+SYNC_SECONDS = 1.0
+
 Caller = Callable[[Sequence[Message]], Reply]
 
 
@@ -46,6 +50,7 @@ class Ledger:
         self._changed = threading.Condition()
         self._in_flight: dict[Key, Spend] = {}
         self._shut = False
+        self._synced = 0.0
 
     def open(self, lock_digest: str, notes: Sequence[str]) -> None:
         with suppress(Stopped):  # the cause is kept, and no cell will start
@@ -77,7 +82,8 @@ class Ledger:
             cost = self._budget.price(key.model, reply.input_tokens, reply.output_tokens)
             exchange = Exchange(sent, reply, cost, round(time.monotonic() - began, 3))
             self._record(lambda: self.history.exchange_events(key, number, exchange))
-        self._sync()
+        if time.monotonic() - self._synced > SYNC_SECONDS:
+            self._sync()
         return reply
 
     def start(self, key: Key) -> None:
@@ -164,6 +170,7 @@ class Ledger:
                 self.history.add(event)
 
     def _sync(self) -> None:
+        self._synced = time.monotonic()
         self._journal.sync()
         if self._journal.failure:
             self.stop(self._journal.failure)

@@ -26,6 +26,8 @@ class Lock:
     registered: bool
     created: str
     amendments: Sequence[Mapping[str, Any]] = ()
+    inputs: str | None = None
+    """What the tasks' terms were worked out from. It saves time, and is no part of the digest."""
 
     @cached_property
     def digest(self) -> str:
@@ -47,7 +49,12 @@ class Lock:
         return replace(self, terms=terms, amendments=[*self.amendments, amendment])
 
     def write(self, folder: Path) -> None:
-        header = {"format": FORMAT, "version": VERSION, "barkup": __version__}
+        header = {
+            "format": FORMAT,
+            "version": VERSION,
+            "barkup": __version__,
+            "inputs": self.inputs,
+        }
         data = {**header, "digest": self.digest, **self._hashed()}
         replace_file(folder / LOCK_FILE, json.dumps(data, indent=1) + "\n")
 
@@ -72,7 +79,8 @@ def read_lock(folder: Path) -> Lock | None:
             raise BarkupError(
                 f"{path} has version {quote(data['version'])}, and this barkup reads {VERSION}."
             )
-        lock = Lock(data["terms"], data["registered"], data["created"], list(data["amendments"]))
+        facts = data["terms"], data["registered"], data["created"], list(data["amendments"])
+        lock = Lock(*facts, inputs=data.get("inputs"))
         recorded = data["digest"]
     except (ValueError, LookupError, TypeError, RecursionError):
         raise BarkupError(f"{path} is not a study's lock, or is damaged.") from None

@@ -1,6 +1,7 @@
 """Holding a run to its lock."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from barkup.study.history import History
 from barkup.study.lock import LOCK_FILE, Lock, read_lock
 from barkup.study.protocol import Study
 from barkup.study.subjects import subjects_named
-from barkup.study.terms import Terms, differences, terms_of
+from barkup.study.terms import Terms, differences, inputs_of, terms_of
 
 
 def register(
@@ -22,22 +23,25 @@ def register(
     amend: str | None = None,
 ) -> Lock:
     """Write the lock before any run, or amend it."""
-    terms = terms_of(study, chosen_subjects(models, folder), sampling)
+    _, terms = propose(study, models, folder, sampling)
     with sole_use(folder):
         old, history = open_run(folder)
         lock = settle(folder, old, history, terms, amend, registering=True)
         if lock is not old:
-            lock.write(folder)
+            replace(lock, inputs=inputs_of(study)).write(folder)
     return lock
 
 
-def chosen_subjects(names: Sequence[str], folder: Path) -> list[Subject]:
-    """Those named, or else those of the folder's lock."""
-    if not names and (lock := read_lock(folder)):
-        names = list(lock.terms["models"])
-    if not names:
+def propose(
+    study: Study, models: Sequence[str], folder: Path, sampling: Mapping[str, Any]
+) -> tuple[list[Subject], Terms]:
+    """What a command asks for. With no models named, it asks for those of the folder's lock."""
+    lock = read_lock(folder)
+    subjects = subjects_named(models or (lock.terms["models"] if lock else ()))
+    if not subjects:
         raise BarkupError("Name a model with --model. To check a study, try control:oracle.")
-    return subjects_named(names)
+    known = lock.terms["tasks"] if lock and lock.inputs and lock.inputs == inputs_of(study) else ()
+    return subjects, terms_of(study, subjects, sampling, known)
 
 
 def open_run(folder: Path) -> tuple[Lock | None, History]:

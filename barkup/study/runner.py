@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,8 @@ from barkup.study.journal import Journal
 from barkup.study.ledger import Caller, Ledger
 from barkup.study.lock import Lock
 from barkup.study.protocol import Study
-from barkup.study.registration import chosen_subjects, open_run, settle
-from barkup.study.terms import Terms, groups, terms_of
+from barkup.study.registration import open_run, propose, settle
+from barkup.study.terms import Terms, groups, inputs_of
 from barkup.study.trial import run_trial
 
 GRACE_SECONDS = 15.0
@@ -71,14 +71,13 @@ def run_study(
 ) -> Sitting:
     """Run the cells that are still to do. Nothing is written until every check has passed."""
     watcher = watcher or Watcher()
-    subjects = chosen_subjects(options.models, folder)
+    subjects, terms = propose(study, options.models, folder, options.sampling)
     options.budget.check_prices(subjects)
-    terms = terms_of(study, subjects, options.sampling)
     models = {s.name: _connect(s.name, terms, options) for s in subjects if s.kind == "chat"}
     with ExitStack() as stack:
         execute, slots, notes = _executor(study, subjects, terms, options.scheduler, stack)
         stack.enter_context(sole_use(folder))
-        lock, history = _enter(folder, terms, options.amend)
+        lock, history = _enter(study, folder, terms, options.amend)
         todo = _limited(_pending(lock.terms, history, set(terms["models"])), options.limit)
         if not todo:
             return _sitting(lock, history, [], None)
@@ -118,14 +117,14 @@ def _executor(
     return cluster.run, cluster.slots, cluster.preflight()
 
 
-def _enter(folder: Path, terms: Terms, amend: str | None) -> tuple[Lock, History]:
+def _enter(study: Study, folder: Path, terms: Terms, amend: str | None) -> tuple[Lock, History]:
     old, history = open_run(folder)
     if old and (old.registered or history.locks):
         # A sitting may run some of the lock's models, such as those on one server.
         terms = {**terms, "models": {**old.terms["models"], **terms["models"]}}
     lock = settle(folder, old, history, terms, amend)
     if lock is not old:
-        lock.write(folder)
+        replace(lock, inputs=inputs_of(study)).write(folder)
     return lock, history
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from barkup.core.errors import BarkupError
 from barkup.core.wording import listing, plural, quote
 from barkup.study.design import Design, Findings, Subject, Task
-from barkup.study.hashing import short_digest
+from barkup.study.hashing import code_digest, short_digest
 from barkup.study.protocol import DEFAULT_DESIGN, Study
 from barkup.study.subjects import sampling_for
 
@@ -29,7 +29,12 @@ class Key(NamedTuple):
     draw: int
 
 
-def terms_of(study: Study, subjects: Sequence[Subject], overrides: Mapping[str, Any]) -> Terms:
+def terms_of(
+    study: Study,
+    subjects: Sequence[Subject],
+    overrides: Mapping[str, Any],
+    known_tasks: Sequence[Terms] = (),
+) -> Terms:
     design = study.design
     study.count_cells(len(subjects))
     refuse_faults(design.findings())
@@ -44,7 +49,7 @@ def terms_of(study: Study, subjects: Sequence[Subject], overrides: Mapping[str, 
         "analysis": study.table.get("analysis", {}),
         "contextCharacters": dict(design.context_characters),
         "decoys": list(design.decoys),
-        **design_terms(design),
+        **design_terms(design, known_tasks),
     }
 
 
@@ -53,11 +58,20 @@ def refuse_faults(findings: Findings) -> None:
         raise BarkupError("\n  ".join(["The study fails its own checks.", *findings.faults]))
 
 
-def design_terms(design: Design) -> Terms:
+def design_terms(design: Design, known_tasks: Sequence[Terms] = ()) -> Terms:
     return {
         "settings": {name: _legible(value) for name, value in design.fingerprints().items()},
-        "tasks": [_task_terms(design, task) for task in design.tasks],
+        "tasks": known_tasks or [_task_terms(design, task) for task in design.tasks],
     }
+
+
+def inputs_of(study: Study) -> str | None:
+    """A hash of everything from which the tasks' terms follow, if the design can name it all."""
+    design = study.design
+    if design.sources is None:
+        return None
+    fingerprints = [_legible(value) for value in design.fingerprints().values()]
+    return short_digest([design.sources, repr(study.table), fingerprints, code_digest()])
 
 
 def groups(terms: Terms) -> Iterator[list[Key]]:

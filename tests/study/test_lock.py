@@ -1,8 +1,13 @@
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
+from barkup.seeding.cases import write_cases
+from barkup.study import terms
+from barkup.study.patches import casefile
+from barkup.study.protocol import load_study
 from barkup.study.results import read_results
 from tests.loopback import Loopback
 from tests.study.kit import ECHO, MODEL, ORACLE, report, served, study, write_study
@@ -95,3 +100,34 @@ def test_a_stored_run_of_the_first_version_still_opens():
     first = results.cells[0]
     assert (first.first_outcome, first.outcome, first.rounds) == ("still-invalid", "recovered", 2)
     assert len(first.transcript) == 7
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_of_cases_is_held_to_its_content_and_not_its_bytes(small, out, tmp_path, encoding):
+    path = tmp_path / "cases.jsonl"
+    text = write_cases(load_study(small).design.cases.values())
+    command = ["run", small, "--cases", path, "--model", ORACLE, "--out", out, "--limit", 2]
+    path.write_text(text)
+    study(*command)
+    path.write_text(text, encoding=encoding, newline="\r\n")
+    study(*command)
+    first, rest = text.split("\n", 1)
+    row = json.loads(first)
+    path.write_text(json.dumps({**row, "instruction": "Guess."}) + "\n" + rest, encoding)
+    assert "the prompt of arm" in study(*command, code=2).err
+    path.write_text(text + json.dumps({**row, "id": "x", "focus": 1}), encoding)
+    assert "line 5" in study(*command, code=2).err
+
+
+def test_a_resumed_run_proves_only_the_cases_that_it_still_needs(small, out, tmp_path, monkeypatch):
+    path = tmp_path / "cases.jsonl"
+    path.write_text(write_cases(load_study(small).design.cases.values()))
+    command = ["run", small, "--cases", path, "--model", ORACLE, "--out", out, "--limit", 2]
+    study(*command)
+    proved = Mock(wraps=casefile.read_cases)
+    monkeypatch.setattr(casefile, "read_cases", proved)
+    study(*command)
+    assert proved.call_count == 1
+    monkeypatch.setattr(terms, "code_digest", lambda: "another barkup")
+    study(*command)
+    assert proved.call_count == 1 + 4

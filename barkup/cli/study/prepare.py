@@ -144,7 +144,9 @@ def power(
     margin: Annotated[float, _share_option(help="The margin of equivalence.")] = 0.05,
     as_json: shared.AsJson = False,
 ) -> None:
-    """Say how many tasks an effect needs, or what a number of tasks can detect.
+    """Say how many tasks an effect needs.
+
+    With --tasks, it also says what a study of that size can detect.
 
     Example: barkup study power --first-only 3/45 --tasks 45
     """

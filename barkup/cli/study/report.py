@@ -131,7 +131,10 @@ def publish(
         str | None, Option(metavar="REASON", help="Why this differs from the last edition.")
     ] = None,
 ) -> None:
-    """Export a run's report with allow-listed fields only, and its history of corrections."""
+    """Export a run's report for others to read.
+
+    It holds allow-listed fields only, and a history of corrections.
+    """
     from barkup.study import publication
 
     done = publication.publish(

@@ -33,7 +33,10 @@ def lock(
     amend: Amend = None,
     as_json: shared.AsJson = False,
 ) -> None:
-    """Register a study's tasks, prompts, models, gate and predictions before it runs."""
+    """Register a study before it runs.
+
+    The lock fixes its tasks, prompts, models, gate and predictions.
+    """
     from barkup.study.lock import LOCK_FILE
     from barkup.study.protocol import load_study
     from barkup.study.registration import register

@@ -50,7 +50,7 @@ class Patches(Design):
         }
 
     def findings(self) -> Findings:
-        classes = Counter(case.fault_class for case in self.cases.values())
+        classes = Counter(task.fault_class for task in self.tasks)
         counts = ", ".join(f"{count:,} {name}" for name, count in classes.most_common())
         return Findings([f"Seeded faults: {counts}.", *self._notes()])
 

@@ -1,9 +1,10 @@
 """This design's keys in study.toml, and the arms and cases that they describe."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from barkup.core.errors import BarkupError
 from barkup.core.wording import quote, suggest
@@ -11,11 +12,14 @@ from barkup.editing.conversation import Settings
 from barkup.editing.feedback import STYLES, Template
 from barkup.formats import Grammar
 from barkup.formats.files import decode, read_bytes, shipped
-from barkup.seeding.cases import Case, holds_cases, read_cases, seed
+from barkup.seeding.cases import Case, holds_cases, seed
 from barkup.seeding.generate import generate_tasks
 from barkup.seeding.matrix import Matrix
+from barkup.seeding.rows import MOST_BYTES
 from barkup.seeding.tasks import read_tasks
 from barkup.study.design import Source, Task
+from barkup.study.hashing import digest
+from barkup.study.patches.casefile import CaseFile, task_of
 from barkup.study.patches.design import UNSEEDED, Patches
 from barkup.study.schema import COUNT, TEXT, by_name, table
 
@@ -43,6 +47,14 @@ SCHEMA = table(
 )
 
 
+class _Corpus(NamedTuple):
+    tasks: Sequence[Task]
+    cases: Mapping[str, Case]
+    left_out: Sequence[tuple[str, str]] = ()
+    """The tasks that could not be seeded, each with the reason."""
+    sources: str | None = None
+
+
 def load(source: Source) -> Patches:
     protocol = source.table
     settings = Settings(
@@ -60,13 +72,14 @@ def load(source: Source) -> Patches:
             'To keep this matrix\'s causes hidden, set show_rules = false and mode = "minimal".'
         )
     grammar = _grammar(source)
-    cases, left_out = _cases(source, grammar, matrix)
+    corpus = _corpus(source, grammar, matrix)
     return Patches(
-        tasks=[_task(case) for case in cases],
+        tasks=corpus.tasks,
         arms=list(arms),
         rounds=settings.rounds,
-        cases={case.task.id: case for case in cases},
-        left_out=left_out,
+        sources=corpus.sources,
+        cases=corpus.cases,
+        left_out=corpus.left_out,
         grammar=grammar,
         settings=arms,
         templates={arm: templates[arm] for arm in arms if arm in templates},
@@ -110,31 +123,24 @@ def _matrix(source: Source) -> Matrix:
     return Matrix.from_toml(decode(read_bytes(path)), path.stem)
 
 
-def _cases(
-    source: Source, grammar: Grammar | None, matrix: Matrix
-) -> tuple[list[Case], list[tuple[str, str]]]:
-    """The cases, and the tasks that could not be seeded, each with the reason."""
+def _corpus(source: Source, grammar: Grammar | None, matrix: Matrix) -> _Corpus:
     if path := _cases_file(source):
-        data = read_bytes(path)
+        data = read_bytes(path, MOST_BYTES)
         if holds_cases(data):
-            return read_cases(data, str(path), grammar), []
+            cases = CaseFile(data, str(path), grammar)
+            return _Corpus(cases.tasks, cases, sources=digest(data))
         tasks = read_tasks(data, str(path), grammar)
+    elif grammar is None:
+        raise BarkupError('To generate tasks, name a grammar, as in grammar = "page".')
     else:
-        if grammar is None:
-            raise BarkupError('To generate tasks, name a grammar, as in grammar = "page".')
         draw = source.table["generate"]
-        tasks = generate_tasks(
-            grammar,
-            count=draw["count"],
-            sizes=tuple(draw["sizes"]),
-            seed=draw["seed"],
-            matrix=matrix,
-        )
-    seeded = seed(tasks, matrix)
-    if seeded.failures and not seeded.cases:
-        task, reason = seeded.failures[0]
+        count, sizes = draw["count"], tuple(draw["sizes"])
+        tasks = generate_tasks(grammar, count=count, sizes=sizes, seed=draw["seed"], matrix=matrix)
+    seeded, failures = seed(tasks, matrix)
+    if failures and not seeded:
+        task, reason = failures[0]
         raise BarkupError(f"No task could be seeded. The first, {quote(task)}: {reason}")
-    return list(seeded.cases), list(seeded.failures)
+    return _Corpus(list(map(task_of, seeded)), {case.task.id: case for case in seeded}, failures)
 
 
 def _cases_file(source: Source) -> Path | None:
@@ -142,8 +148,3 @@ def _cases_file(source: Source) -> Path | None:
     if (named and generated) or not (named or generated or source.cases):
         raise BarkupError('A study needs either cases = "FILE" or a [generate] table, not both.')
     return source.cases or (source.folder / source.table["cases"] if named else None)
-
-
-def _task(case: Case) -> Task:
-    cluster = case.task.extra.get("cluster")
-    return Task(case.task.id, case.fault_class, None if cluster is None else str(cluster))
