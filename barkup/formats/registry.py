@@ -18,6 +18,7 @@ from barkup.formats.files import FilePath, read_bytes
 ENTRY_POINTS = "barkup.formats"
 _BUILT_IN = {
     "markup": "barkup.formats.markup:MARKUP",
+    "html": "barkup.formats.html:HTML",
     "xml": "barkup.formats.xml:XML",
     "prosemirror": "barkup.formats.prosemirror:PROSEMIRROR",
     "json": "barkup.core.treejson:TREE_JSON",
@@ -113,7 +114,7 @@ def _candidates(data: bytes) -> Iterator[str]:
             yield "prosemirror"
         yield "json"
     else:
-        yield from ("markup", "xml")
+        yield from ("markup", "html", "xml")
 
 
 def _tree_or_kind(data: bytes, grammar: Rules) -> Document | str:

@@ -12,7 +12,7 @@ from barkup.core.errors import BarkupError
 from barkup.core.format import Format, bad_source
 from barkup.core.handles import HANDLE
 from barkup.core.issues import Issue, unreadable
-from barkup.core.nodes import Node, same_fields
+from barkup.core.nodes import Node, same_fields, walk
 from barkup.core.rules import Rules, Violation
 from barkup.core.validation import Causes
 from barkup.core.values import kind_of
@@ -37,6 +37,9 @@ class TagFormat(Format):
     def encoding_of(self, data: bytes) -> Encoding: ...
 
     @abstractmethod
+    def encoding_of_text(self, text: str) -> Encoding: ...
+
+    @abstractmethod
     def parse(self, text: str, encoding: Encoding) -> tuple[Node, TagFile]:
         """The root, each element with its stored id, and the rest of the file."""
 
@@ -53,9 +56,6 @@ class TagFormat(Format):
         encoding = self.encoding_of(data)
         root, file = self.parse(decoded(data, encoding), encoding)
         return Document.from_root(root, data, grammar, self, file)
-
-    def encoding_of_text(self, text: str) -> Encoding:
-        return self.encoding_of(text.encode(errors="replace"))
 
     def read_text(self, text: str, grammar: Rules) -> Document:
         encoding, body = self.encoding_of_text(text), text.removeprefix(_MARK)
@@ -106,7 +106,8 @@ class TagFormat(Format):
         found = [violation for edit in edits for violation in non_strings(edit)]
         if edits and not found:
             exact = any(change.op in ("restore", "rewrite") for change in changes)
-            found = [*self.misreadings(edits, before, after, exact), *duplicate_ids(edits, after)]
+            found = list(self.misreadings(edits, before, after, exact))
+            found += duplicate_ids(edits, after, _put_back(changes))
             if not policy.allow_scripts:
                 found += scripts.added(
                     edits,
@@ -150,6 +151,12 @@ def store(draft: "Draft", old: Node, new: Node) -> None:
     """Leave a node that settling did not change as the very same object."""
     if new[:4] != old[:4] or new.source != old.source or not _same_children(old, new):
         draft.update(new)
+
+
+def _put_back(changes: Sequence[Change]) -> set[str]:
+    restored = (walk(change.after) for change in changes if change.op == "restore")
+    rewritten = {change.node_id for change in changes if change.op == "rewrite"}
+    return rewritten | {node.id for nodes in restored for node in nodes}
 
 
 def _same_children(old: Node, new: Node) -> bool:

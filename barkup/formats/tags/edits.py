@@ -68,15 +68,15 @@ def non_strings(edit: Edit) -> Iterator[Violation]:
             yield edit.violation("invalid-attribute-value", "wrong-type", message, hint, key)
 
 
-def duplicate_ids(edits: Sequence[Edit], after: Document) -> Iterator[Violation]:
-    """An id that the file already had twice may be put back."""
+def duplicate_ids(
+    edits: Sequence[Edit], after: Document, put_back: set[str]
+) -> Iterator[Violation]:
+    """Undoing an edit may put back an id that the file had twice."""
     fresh = [
         (edit, key, name)
         for edit in edits
         for key in edit.new_attributes()
-        if key in ID_KEYS
-        and (name := edit.node.attributes[key])
-        and edit.node.id not in after.ambiguous.get(name, ())
+        if key in ID_KEYS and (name := edit.node.attributes[key]) and edit.node.id not in put_back
     ]
     if not fresh:
         return

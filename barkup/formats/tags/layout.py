@@ -67,7 +67,14 @@ class Layout:
         if new is None or self._is_preserved(node.id):
             return node
         if old and old.items and old.broken and any(new.gaps):
-            return node.with_children(_rearranged(old, new.items).children())
+            model = next((gap for gap in old.gaps[:-1] if _breaks(gap)), old.gaps[0])
+            return node.with_children(_rearranged(old, new.items, model).children())
+        if old and node.source and not node.source.start:
+            # An element that HTML only implies starts where its first child does.
+            indent = self._margin(node.id)
+            model = "" if indent is None else self._file.newline + indent
+            lines = old if old.items else Lines(new.items[:1], ["", ""])
+            return node.with_children(_rearranged(lines, new.items, model).children())
         if not (old and old.items) and new.items and (margin := self._spread(node, new)):
             gaps = [margin + self._file.indent] * len(new.items)
             return node.with_children(Lines(new.items, [*gaps, margin]).children())
@@ -110,13 +117,12 @@ class Layout:
         return types if any(types.values()) else {}
 
 
-def _rearranged(old: Lines, items: list[Node]) -> Lines:
+def _rearranged(old: Lines, items: list[Node], model: str) -> Lines:
     """What stayed keeps the space before it. What is new takes after its neighbour."""
     stay = staying(_keys(old.items), _keys(items))
     kept = dict(_kept_gaps(old, stay))
     between = set(old.gaps[1:-1])
     usual = between.pop() if len(between) == 1 and all(item.id for item in old.items) else None
-    model = next((gap for gap in old.gaps[:-1] if _breaks(gap)), old.gaps[0])
     lines = Lines([], [])
     for item in _after_remarks(items, kept):
         gap = kept.get(_key(item))

@@ -1,0 +1,69 @@
+"""Ordinary HTML pages, and pieces of them."""
+
+import codecs
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from barkup.core.document import Document
+from barkup.core.encoding import Encoding
+from barkup.core.nodes import Node
+from barkup.core.rules import Rules, Violation
+from barkup.core.treejson import opening
+from barkup.formats.html import elements as kinds
+from barkup.formats.html import recognise, review, settle
+from barkup.formats.html.reader import HtmlFile, read_html
+from barkup.formats.html.syntax import FOREIGN_ESCAPING, TEXT_ESCAPING
+from barkup.formats.tags import TagFormat
+from barkup.formats.tags.edits import Edit
+from barkup.formats.tags.scripts import Hazard
+
+if TYPE_CHECKING:
+    from barkup.core.draft import Draft
+
+_WORDLESS = kinds.VOID | kinds.TABLE_FRAME | {"head", "html"}
+
+
+class Html(TagFormat):
+    name = "html"
+    escapings = (TEXT_ESCAPING, FOREIGN_ESCAPING)
+
+    def sniff(self, data: bytes, grammar: Rules) -> bool:
+        return opening(data).startswith("<") and recognise.is_html(data)
+
+    def encoding_of(self, data: bytes) -> Encoding:
+        return recognise.encoding_of(data)
+
+    def encoding_of_text(self, text: str) -> Encoding:
+        if text.startswith("\ufeff"):
+            return Encoding("utf-8", codecs.BOM_UTF8)
+        return Encoding(recognise.codec_for(text))
+
+    def parse(self, text: str, encoding: Encoding) -> tuple[Node, HtmlFile]:
+        return read_html(text, encoding)
+
+    def holds_text(self, node: Node, draft: "Draft") -> bool:
+        return settle.context_of(draft, node.id).key not in _WORDLESS
+
+    def settle(self, draft: "Draft") -> None:
+        settle.settle(draft)
+
+    def misreadings(
+        self, edits: Sequence[Edit], before: Document, after: Document, exact: bool
+    ) -> Iterator[Violation]:
+        yield from review.misreadings(edits, before, after, exact)
+        metas = [edit for edit in edits if edit.node.type == "meta" and edit.node is not edit.old]
+        if metas and not self._decodes_alike(after):
+            codec = after.note.encoding.codec
+            message = f"The page is saved as {codec}, so it cannot declare another encoding."
+            yield metas[0].violation("invalid-attribute-value", "reads-back-otherwise", message)
+
+    def hazards(self, edit: Edit, file: Any) -> Iterable[Hazard]:
+        return review.hazards(edit)
+
+    def _decodes_alike(self, document: Document) -> bool:
+        data = self.encode(document)
+        readings = (self.encoding_of(data).codec, document.note.encoding.codec)
+        return len({data.decode(codec, "replace") for codec in readings}) == 1
+
+
+HTML = Html()

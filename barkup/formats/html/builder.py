@@ -1,0 +1,258 @@
+"""The HTML standard's tree construction, as far as it keeps everything in the order written.
+
+Where a browser would move or copy elements, this keeps them in place and records a `Fault`.
+"""
+
+from barkup.core.nodes import NO_ATTRIBUTES, Node
+from barkup.core.wording import quote
+from barkup.formats.html import elements as kinds
+from barkup.formats.html.elements import SCOPE, SPECIAL, TABLE_SCOPE
+from barkup.formats.html.syntax import STRAY, lower
+from barkup.formats.html.tree import Tree
+
+_SPACE = " \t\n\f\r"
+_PARAGRAPH_SCOPE = SCOPE | {"button"}
+_LIST_SCOPE = SCOPE | {"ol", "ul"}
+_ITEM_SCOPE = SPECIAL - {"address", "dialog", "div", "p"}
+_OPTIONAL = kinds.RUBY | {"dd", "dt", "li", "optgroup", "option", "p"}
+_IN_TABLES = ("script", "style", "template")
+
+
+class Builder(Tree):
+    def __init__(self) -> None:
+        super().__init__()
+        self.doctype = False
+        self.quirks = True
+        self._has_head = self._has_body = self._in_form = False
+
+    def text(self, raw: str) -> None:
+        if self.top.key in ("", "html", "head", "colgroup"):
+            words = raw.lstrip(_SPACE)
+            self.top.text.append(raw[: len(raw) - len(words)])
+            if not (raw := words):
+                return
+            self._make_room("")
+        if self.top.key in (*kinds.TABLE_FRAME, "frameset") and raw.strip(_SPACE):
+            self.fault(f"A browser moves text out of {quote(self.top.key)}")
+        self.top.text.append(raw)
+
+    def stray(self, raw: str) -> None:
+        self.top.add(Node("", STRAY, text=raw, source=raw))
+
+    def start(self, kind: str, raw: str, attributes: dict[str, str]) -> bool:
+        """Whether the tag opened an element."""
+        name = lower(kind)
+        if not self.top.context.reads_as_html(name) and _leaves_foreign(name, attributes):
+            while not self.top.context.takes_html:
+                self.close(len(self.stack) - 1)
+        if self.top.context.reads_as_html(name):
+            self._make_room(name)
+            if self._is_ignored(name):
+                self.fault(f"A browser ignores {quote(name)} here")
+                self.stray(raw)
+                return False
+            if name in kinds.TABLE_PARTS:
+                self._prepare_table(name)
+            else:
+                self._end_what_it_ends(name)
+                self._check_place(name, attributes)
+        self.open(kind, raw, attributes)
+        self._has_head |= self.top.key == "head"
+        self._has_body |= self.top.key in ("body", "frameset")
+        self._in_form |= self.top.key == "form" and not self.find(["template"], ())
+        return True
+
+    def end(self, name: str, raw: str, *, last: bool) -> None:
+        """`last` is whether nothing of substance follows."""
+        if name in ("body", "html") and last:
+            self.finish(keep=2 if name == "html" else 3)
+            if self.top.key == name:
+                return self.close(len(self.stack) - 1, raw)
+        elif self._end_foreign(name, raw) or self._end_html(name, raw):
+            return None
+        return self.stray(raw)
+
+    def finish(self, keep: int = 1) -> None:
+        """Close all but the outermost elements, having added those that every page has."""
+        if not self._has_body:
+            self.close_inside(min(len(self.stack) - 1, 1))
+            self._make_room("")
+        faults = len(self.faults)
+        self.close_inside(keep - 1)
+        del self.faults[faults:]
+
+    def _make_room(self, name: str) -> None:
+        """Open and close what a start tag implies, or text, whose name is empty."""
+        if self.top.key == "" and name != "html":
+            self.open("html")
+        if self.top.key == "html" and not self._has_head and name not in ("head", "html"):
+            self._has_head = True
+            self.open("head")
+        if self.top.key == "head" and name not in (*kinds.IN_HEAD, "head", "html"):
+            self.close(2)
+        if self.top.key == "html" and not self._has_body:
+            if name in kinds.IN_HEAD - {"noscript"}:
+                self.fault(f"A browser moves {quote(name)} into the head")
+            elif name not in ("body", "frameset", "head", "html"):
+                self._has_body = True
+                self.open("body")
+        if self.top.key == "colgroup" and name not in ("col", "template"):
+            self.close(len(self.stack) - 1)
+
+    def _is_ignored(self, name: str) -> bool:
+        here = self.top.key
+        allowed = {
+            "html": here == "",
+            "head": here == "html" and not self._has_head,
+            "body": here == "html" and not self._has_body,
+            "frameset": here == "frameset" or (here == "html" and not self._has_body),
+            "frame": here == "frameset",
+        }
+        if name == "form":
+            return self._in_form and not self.find(["template"], ())
+        return not allowed.get(name, True)
+
+    def _prepare_table(self, name: str) -> None:
+        depth = self.find(["table"], TABLE_SCOPE)
+        if not depth:
+            return self._prepare_loose_part(name)
+        parents = kinds.IMPLIED_PARENTS.get(name, ())
+        for parent in parents:
+            depth += 1
+            fitting = kinds.SECTIONS if parent == "tbody" else [parent]
+            if depth == len(self.stack) or self.stack[depth].key not in fitting:
+                self.close_inside(depth - 1)
+                self.open(parent)
+        return self.close_inside(depth)
+
+    def _prepare_loose_part(self, name: str) -> None:
+        """Rows and cells with no table suit a template, or a file that is a piece of a page."""
+        depth = self.find(["template", "body"], ()) or 1
+        host, peers = self.stack[depth], _peers(name)
+        self.close_any(peers, TABLE_SCOPE)
+        if self.top is host:
+            fits = (host.key == "template" or not self.doctype) and (host.first or name) in peers
+        else:
+            parents = _peers(kinds.IMPLIED_PARENTS.get(name, ("",))[-1])
+            fits = host.first in kinds.TABLE_PARTS and self.top.key in parents
+        if not fits:
+            self.fault(f"A browser ignores {quote(name)} outside a table")
+
+    def _end_what_it_ends(self, name: str) -> None:
+        if name in ("input", "keygen", "select", "textarea") and self.close_any(["select"], SCOPE):
+            self.fault(f'A browser ends "select" at {quote(name)}')
+        if name == "table":
+            self.close_any(["table"], TABLE_SCOPE | kinds.CELLS | {"caption"})
+        elif name in ("li", "dd", "dt"):
+            self.close_any(kinds.ENDED_BY[name], _ITEM_SCOPE)
+        elif name == "button":
+            self.close_any([name], SCOPE)
+        elif name in ("a", "nobr") and (depth := self.find([name], SCOPE - {"table"})):
+            self.fault(f"A browser does not let one {quote(name)} be inside another")
+            self._end_formatting(depth, "")
+        if name in kinds.ENDS_PARAGRAPH and (depth := self.find(["p"], _PARAGRAPH_SCOPE)):
+            if name == "table" and self.quirks:
+                self.fault('A browser ends "p" at "table" in a page with a doctype')
+            else:
+                self.close(depth)
+        while self._is_ended_by(name):
+            self.close(len(self.stack) - 1)
+
+    def _is_ended_by(self, name: str) -> bool:
+        here = self.top.key
+        if name in kinds.RUBY and here in _OPTIONAL:
+            return bool(self.find(["ruby"], SCOPE)) and (here != "rtc" or name in ("rb", "rtc"))
+        if (name, here) == ("optgroup", "optgroup"):
+            return bool(self.find(["select"], SCOPE))
+        if name in kinds.HEADINGS:
+            return here in kinds.HEADINGS
+        return here == "option" and name in ("optgroup", "option")
+
+    def _check_place(self, name: str, attributes: dict[str, str]) -> None:
+        here = self.top.key
+        hidden = name == "input" and lower(attributes.get("type", "")) == "hidden"
+        if here in kinds.TABLE_FRAME and name not in _IN_TABLES and not hidden:
+            self.fault(f"A browser moves {quote(name)} out of {quote(here)}")
+        elif here == "frameset" and name not in ("frame", "frameset", "noframes"):
+            self.fault(f'A browser ignores {quote(name)} in "frameset"')
+        elif name not in kinds.IN_SELECT and self.find(["select"], SCOPE):
+            self.fault(f'Many browsers ignore {quote(name)} in "select"')
+        elif name == "image":
+            self.fault('A browser reads "image" as "img"')
+
+    def _end_foreign(self, name: str, raw: str) -> bool:
+        depth = len(self.stack) - 1
+        while self.stack[depth].context.foreign:
+            if lower(self.stack[depth].type) == name:
+                self.close(depth, raw)
+                return True
+            depth -= 1
+        return False
+
+    def _end_html(self, name: str, raw: str) -> bool:
+        """Whether the tag closed an element."""
+        if name in ("body", "html"):
+            return False
+        if name == "head" and not self._has_head:
+            self._make_room("meta")
+        if name == "p":
+            return self._end_paragraph(raw)
+        if name == "form":
+            return self._end_form(raw)
+        if name == "br":
+            self.fault('A browser reads the end tag of "br" as a line break')
+        if name in kinds.FORMATTING:
+            depth = self.find([name], SCOPE)
+            return depth > 0 and self._end_formatting(depth, raw)
+        names = kinds.HEADINGS if name in kinds.HEADINGS else [name]
+        return self.close_any(names, _scope_of(name), raw)
+
+    def _end_paragraph(self, raw: str) -> bool:
+        if self.close_any(["p"], _PARAGRAPH_SCOPE, raw):
+            return True
+        if self.top.key in ("", "html", "head") or self.find(["select"], SCOPE):
+            return False
+        if self.top.key in kinds.TABLE_FRAME or self.top.context.foreign:
+            self.fault("A browser adds an empty paragraph here")
+            return False
+        self.open("p", "", NO_ATTRIBUTES)
+        self.close(len(self.stack) - 1, raw)
+        return True
+
+    def _end_form(self, raw: str) -> bool:
+        self._in_form &= bool(self.find(["template"], ()))
+        depth = self.find(["form"], SCOPE)
+        early = any(each.key not in _OPTIONAL for each in self.stack[depth + 1 :])
+        return depth > 0 and self._end_unless(early, depth, raw)
+
+    def _end_formatting(self, depth: int, raw: str) -> bool:
+        early = any(each.key in SPECIAL for each in self.stack[depth + 1 :])
+        return self._end_unless(early, depth, raw)
+
+    def _end_unless(self, early: bool, depth: int, raw: str) -> bool:
+        if early:
+            self.fault(f"{quote(self.stack[depth].key)} ends before an element inside it does")
+            self.stack[depth].ended = True
+        else:
+            self.close(depth, raw)
+        return not early
+
+
+def _leaves_foreign(name: str, attributes: dict[str, str]) -> bool:
+    styled = name == "font" and any(lower(key) in ("color", "face", "size") for key in attributes)
+    return styled or name in kinds.LEAVES_FOREIGN
+
+
+def _peers(name: str) -> frozenset[str]:
+    groups = (kinds.CELLS, kinds.SECTIONS | {"caption", "colgroup"})
+    return next((group for group in groups if name in group), frozenset([name]))
+
+
+def _scope_of(name: str) -> frozenset[str]:
+    if name == "template":
+        return frozenset()
+    if name == "table" or name in kinds.TABLE_PARTS:
+        return TABLE_SCOPE
+    if name == "li":
+        return _LIST_SCOPE
+    return SCOPE if name in kinds.ENDS_ITS_CONTENT else SPECIAL
