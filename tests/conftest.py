@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import barkup
+
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -22,3 +24,18 @@ def shared():
     if not folder or not Path(folder, "conformance").is_dir():
         pytest.skip("BARKUP_SHARED does not name the folder of conformance data")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return Path(__file__).parent.parent / "corpus"
+
+
+@pytest.fixture(scope="session")
+def brochure(corpus):
+    return barkup.load(corpus / "documents/brochure.json", barkup.Grammar.load("page"))
+
+
+@pytest.fixture(scope="session")
+def course(corpus):
+    return barkup.load(corpus / "documents/course.json", barkup.Grammar.load("course"))

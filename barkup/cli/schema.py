@@ -9,7 +9,6 @@ from barkup.core.errors import BarkupError
 from barkup.core.rules import Rules
 from barkup.editing.prompts import system_prompt
 from barkup.editing.schema import patch_schema, tool_definition
-from barkup.formats.registry import format_named
 
 app = typer.Typer()
 
@@ -42,6 +41,8 @@ def schema(
       barkup schema --grammar page --tool anthropic
       barkup schema topic.dita --prompt
     """
+    if format and doc is None:
+        raise BarkupError("--format says how to read DOC, so it needs one.")
     rules = inputs.grammar_named(grammar)
     with rejecting(doc or ""):
         document = None if doc is None else inputs.read_document(doc, rules, format)
@@ -50,10 +51,5 @@ def schema(
             raise BarkupError("--prompt needs DOC, and cannot go with --tool.")
         write_out(system_prompt(document) + "\n")
         return
-    name = format or getattr(rules, "format_name", None) or "json"
-    arguments = rules or Rules(), format_named(name) if document is None else document.format
-    if tool is None:
-        show_json(patch_schema(*arguments), indent=2)
-    else:
-        provider = "openai" if tool is Provider.openai else "anthropic"
-        show_json(tool_definition(provider, *arguments), indent=2)
+    subject = document or rules or Rules()
+    show_json(patch_schema(subject) if tool is None else tool_definition(tool, subject), indent=2)

@@ -11,7 +11,7 @@ from barkup.core.issues import Issue
 from barkup.core.nodes import Node, label, walk
 from barkup.core.overlay import Overlay
 from barkup.core.rules import Rules
-from barkup.core.serial import Entry, from_tree, to_tree, too_large
+from barkup.core.serial import Index, from_tree, to_tree, too_large
 from barkup.core.treejson import TREE_JSON
 from barkup.core.validation import Standing, as_issues
 from barkup.core.wording import quote
@@ -34,14 +34,14 @@ class Document:
         note: Any = None,
         *,
         ambiguous: Ambiguous | None = None,
-        index: Overlay[Entry] | None = None,
+        index: Index | None = None,
     ) -> None:
         """For a root whose elements all have distinct ids. Formats use `from_root`."""
         self.root, self.grammar, self.format = root, grammar, format
         self.note = note
         """The format's own record of the file: its encoding, prolog or indentation."""
         self.ambiguous = ambiguous or {}
-        self._index = index or Overlay(_indexed(root))
+        self._index = index or _indexed(root)
         self._standing: Standing | None = None
 
     @classmethod
@@ -59,7 +59,7 @@ class Document:
         root, index = from_tree(tree)
         if index is None:
             return cls.from_root(root, ascii(tree).encode(), grammar, TREE_JSON)
-        return cls(root, grammar, TREE_JSON, index=Overlay(index))
+        return cls(root, grammar, TREE_JSON, index=index)
 
     def to_dict(self) -> dict[str, Any]:
         """The tree as plain dicts, which are the caller's to change."""
@@ -78,30 +78,32 @@ class Document:
         return as_issues(self, self.standing.violations())
 
     def node(self, node_id: str) -> Node:
-        return self._entry(node_id)[0]
+        node = self.find(node_id)
+        if node is None:
+            raise BarkupError(f"No node has the id {quote(node_id)}.")
+        return node
 
     def parent(self, node_id: str) -> Node | None:
-        parent_id = self._entry(node_id)[1]
+        parent_id = self._index.parents.get(self.node(node_id).id)
         return None if parent_id is None else self.node(parent_id)
 
     def path(self, node_id: str) -> str:
         return " > ".join(map(label, reversed(list(self.lineage(node_id)))))
 
     def __contains__(self, node_id: object) -> bool:
-        return isinstance(node_id, str) and self._index.get(node_id) is not None
+        return isinstance(node_id, str) and self.find(node_id) is not None
 
     def __iter__(self) -> Iterator[Node]:
         return walk(self.root)
 
     def __len__(self) -> int:
-        return self._index.size
+        return self._index.nodes.size
 
     def __repr__(self) -> str:
         return f"<Document {self.format.name}, root {quote(self.root.type)}, {len(self):,} nodes>"
 
     def find(self, node_id: str) -> Node | None:
-        entry = self._index.get(node_id)
-        return entry[0] if entry else None
+        return self._index.nodes.get(node_id)
 
     def referent(self, saved_id: str) -> Node | None:
         """The node that a `ref` means. Of several with one id, that is the first."""
@@ -112,8 +114,8 @@ class Document:
         """The node, and then its ancestors up to the root."""
         current: str | None = node_id
         while current is not None:
-            node, current = self._entry(current)
-            yield node
+            yield self.node(current)
+            current = self._index.parents.get(current)
 
     def saved_as(self, format: Format, note: Any = None) -> "Document":
         return Document(
@@ -127,12 +129,6 @@ class Document:
             self._standing = Standing.of(self)
         return self._standing
 
-    def _entry(self, node_id: str) -> Entry:
-        entry = self._index.get(node_id)
-        if entry is None:
-            raise BarkupError(f"No node has the id {quote(node_id)}.")
-        return entry
-
 
 def given_grammar(grammar: object) -> Rules:
     if grammar is None:
@@ -144,15 +140,15 @@ def given_grammar(grammar: object) -> Rules:
     return grammar
 
 
-def _indexed(root: Node) -> dict[str, Entry]:
-    index: dict[str, Entry] = {root.id: (root, None)}
-    level = [root]
+def _indexed(root: Node) -> Index:
+    nodes, level = {root.id: root}, [root]
+    parents: dict[str, str] = {}
     for _ in range(limits.DEPTH):
-        entries = [(child, node.id) for node in level for child in node.children if child.id]
-        index.update([(entry[0].id, entry) for entry in entries])
-        level = [child for child, _ in entries]
-        if not level or len(index) > limits.NODES:
+        parents |= {child.id: node.id for node in level for child in node.children if child.id}
+        level = [child for node in level for child in node.children if child.id]
+        nodes |= {node.id: node for node in level}
+        if not level or len(nodes) > limits.NODES:
             break
-    if level or len(index) > limits.NODES:
-        raise too_large(len(index))
-    return index
+    if level or len(nodes) > limits.NODES:
+        raise too_large(len(nodes))
+    return Index(Overlay(nodes), Overlay(parents))

@@ -10,7 +10,7 @@ from barkup.core.document import Document
 from barkup.core.handles import HANDLE, fresh_id
 from barkup.core.issues import Refusal
 from barkup.core.nodes import Node, walk
-from barkup.core.serial import Entry
+from barkup.core.serial import Index
 from barkup.core.siblings import END, Siblings
 from barkup.core.wording import listing, quote, similar_id
 
@@ -37,7 +37,8 @@ class Draft:
         """The nodes that may now reach past the limit on depth."""
 
         self._index = original._index
-        self._entries: dict[str, Entry | None] = {}
+        self._nodes: dict[str, Node | None] = {}
+        self._parents: dict[str, str | None] = {}
         self._open: dict[str, Siblings] = {}
         # Ancestors are rebuilt once, when asked for. Until then each lists its changed children.
         self._stale: dict[str, set[str]] = {}
@@ -49,19 +50,23 @@ class Draft:
 
     def node(self, node_id: str) -> Node:
         """The node with its own fields up to date. For its children, ask for its `subtree`."""
-        entry = self._find(node_id)
-        if entry is None:
+        node = self._find(node_id)
+        if node is None:
             raise self._unknown(node_id)
-        return entry[0]
+        return node
 
     def parent_id(self, node_id: str) -> str | None:
-        return self._entry(node_id)[1]
+        moved = node_id in self._parents
+        parent_id = self._parents[node_id] if moved else self._index.parents.get(node_id)
+        if parent_id is None and node_id not in self:
+            raise self._unknown(node_id)
+        return parent_id
 
     def lineage(self, node_id: str | None) -> Iterator[str]:
         """The id, and then those of its ancestors."""
         while node_id is not None:
             yield node_id
-            node_id = self._entry(node_id)[1]
+            node_id = self.parent_id(node_id)
 
     def depth(self, node_id: str) -> int:
         """From 1 at the root. Past the limit it stops counting."""
@@ -105,13 +110,13 @@ class Draft:
         self._minted += 1
         return fresh_id(
             f"{self.original.root.id} {len(self.original)} {self._minted} {seed}",
-            lambda name: name in self._entries or self.is_taken(name),
+            lambda name: name in self._nodes or self.is_taken(name),
             saved=not self.format.native,
         )
 
     def update(self, node: Node) -> None:
         """Store a changed copy of what `node` gave, with the same id and children."""
-        self._entries[node.id] = (node, self.parent_id(node.id))
+        self._nodes[node.id] = node
         self._changed(node.id)
 
     def set_children(self, node_id: str, children: Sequence[Node]) -> None:
@@ -143,24 +148,19 @@ class Draft:
         if self.depth(parent_id) >= len(lineage) or not self.deepened.isdisjoint(lineage):
             self.deepened.add(node_id)
         self._unlink(node_id)
-        self._entries[node_id] = (self.node(node_id), parent_id)
+        self._parents[node_id] = parent_id
         self._link(node_id, parent_id, placement)
 
     def finish(self) -> Document:
         old = self.original
-        root, index = self.subtree(old.root.id), self._index.updated(self._entries)
+        root, (nodes, parents) = self.subtree(old.root.id), self._index
+        index = Index(nodes.updated(self._nodes), parents.updated(self._parents))
         return Document(
             root, old.grammar, old.format, old.note, ambiguous=old.ambiguous, index=index
         )
 
-    def _find(self, node_id: str) -> Entry | None:
-        return self._entries[node_id] if node_id in self._entries else self._index.get(node_id)
-
-    def _entry(self, node_id: str) -> Entry:
-        entry = self._find(node_id)
-        if entry is None:
-            raise self._unknown(node_id)
-        return entry
+    def _find(self, node_id: str) -> Node | None:
+        return self._nodes[node_id] if node_id in self._nodes else self._index.nodes.get(node_id)
 
     def _siblings(self, parent_id: str) -> Siblings:
         if parent_id not in self._open:
@@ -184,7 +184,7 @@ class Draft:
 
     def _changed(self, node_id: str) -> None:
         self.touched.add(node_id)
-        while (parent_id := self._entry(node_id)[1]) is not None:
+        while (parent_id := self.parent_id(node_id)) is not None:
             if parent_id in self._stale:
                 self._stale[parent_id].add(node_id)
                 return
@@ -192,28 +192,27 @@ class Draft:
             node_id = parent_id
 
     def _rebuild(self, node_id: str) -> None:
-        (node, parent_id), changed = self._entry(node_id), self._stale.pop(node_id)
+        node, changed = self.node(node_id), self._stale.pop(node_id)
         if (siblings := self._open.pop(node_id, None)) is not None:
             current = siblings.originals | {key: self.node(key) for key in changed}
             children = [current[key] for key in siblings]
         else:
             children = [self.node(old.id) if old.id in changed else old for old in node.children]
-        self._entries[node_id] = (node.with_children(tuple(children)), parent_id)
+        self._nodes[node_id] = node.with_children(tuple(children))
 
     def _register(self, root: Node, parent_id: str) -> None:
-        self._entries[root.id] = (root, parent_id)
+        self._parents[root.id] = parent_id
         self.deepened.add(root.id)
         for node in walk(root):
             self.touched.add(node.id)
-            self._entries.update(
-                (child.id, (child, node.id)) for child in node.children if child.id
-            )
+            self._nodes[node.id] = node
+            self._parents.update((child.id, node.id) for child in node.children if child.id)
             self.removed.discard(node.id)
 
     def _forget(self, root: Node) -> None:
         for node in walk(root):
             self.touched.add(node.id)
-            self._entries[node.id] = None
+            self._nodes[node.id] = self._parents[node.id] = None
             if node.id in self.original:
                 self.removed.add(node.id)
 
@@ -223,7 +222,7 @@ class Draft:
             message = f"The id {name} is not unique in the document."
             hint = f"Name the node by its handle: {listing(map(quote, owners))}."
             return Refusal("ambiguous-id", message, node_id=node_id, hint=hint)
-        if node_id in self._entries:
+        if node_id in self._nodes:
             message = f"The node {name} was removed by an earlier operation of this patch."
             return Refusal("unknown-id", message, node_id=node_id)
         if HANDLE.fullmatch(node_id):
@@ -234,8 +233,8 @@ class Draft:
         return Refusal("unknown-id", f"No node has the id {name}.", node_id=node_id, hint=hint)
 
     def _meant(self, node_id: str) -> str | None:
-        self._comparisons_left -= len(self.original) + len(self._entries)
+        self._comparisons_left -= len(self.original) + len(self._nodes)
         if self._comparisons_left < 0:
             return None
-        ids = dict.fromkeys(chain(self._index, self._entries))
+        ids = dict.fromkeys(chain(self._index.nodes, self._nodes))
         return similar_id(node_id, (each for each in ids if each in self))

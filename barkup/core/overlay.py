@@ -29,6 +29,8 @@ class Overlay(Generic[V]):
 
     def updated(self, changes: Mapping[str, V | None]) -> "Overlay[V]":
         """A version with these entries set. None deletes one."""
+        if not changes:
+            return self
         successor = Overlay(self._base)
         successor._top = {**self._top, **changes}
         successor.size = self.size

@@ -1,21 +1,28 @@
 """Nodes to plain dicts and back, in the shape of tree JSON."""
 
+from gc import is_tracked
 from typing import Any, NamedTuple
 
 from barkup.core import limits
 from barkup.core.collector import collector_paused
 from barkup.core.issues import DocumentError, unreadable
 from barkup.core.nodes import NO_ATTRIBUTES, Node
-from barkup.core.values import IMMUTABLE, BadValue, copy_attributes, copy_value, kind_of
+from barkup.core.overlay import Overlay
+from barkup.core.values import BadValue, copy_attributes, copy_value, kind_of
 from barkup.core.wording import clip, quote
 
 FIELDS = ("type", "name", "id", "attributes", "children")
-Entry = tuple[Node, str | None]
-"""A node in an index, with its parent's id."""
 
 _SHAPES = {"type": str, "name": str, "id": str, "attributes": dict, "children": list}
 _SHORT = 2**29
 """An integer below this needs no look at its length."""
+
+
+class Index(NamedTuple):
+    """By id: each node, and the id of each node's parent. The root is not among the latter."""
+
+    nodes: Overlay[Node]
+    parents: Overlay[str]
 
 
 class Carried(NamedTuple):
@@ -42,11 +49,9 @@ def _to_trees(nodes: tuple[Node, ...], handles: bool) -> list[dict[str, Any]]:
         elif saved_id is not None:
             tree["id"] = saved_id
         if attributes:
-            tree["attributes"] = attributes.copy()
-            for value in attributes.values():
-                if type(value) not in IMMUTABLE:
-                    tree["attributes"] = copy_attributes(attributes)
-                    break
+            # Python does not track a dict that holds no list or dict, which saves a look inside.
+            nested = is_tracked(attributes)
+            tree["attributes"] = copy_attributes(attributes) if nested else attributes.copy()
         if children:
             tree["children"] = _to_trees(children, handles)
         if text is not None:
@@ -60,32 +65,35 @@ def _to_trees(nodes: tuple[Node, ...], handles: bool) -> list[dict[str, Any]]:
 
 
 @collector_paused()
-def from_tree(tree: Any) -> tuple[Node, dict[str, Entry] | None]:
+def from_tree(tree: Any) -> tuple[Node, Index | None]:
     """The root, and its index if every node has an id of its own."""
     loader = _Loader()
     try:
-        (root,) = loader.nodes([tree], None, 1)
+        (root,) = loader.nodes([tree], "", 1)
     except _Misshapen as fault:
         steps = [f"children[{place}]" for place in reversed(fault.places[:-1])]
         path = clip(".".join(["root", *steps]), 400)
         raise unreadable("malformed-node", str(fault), path) from None
-    index = loader.index
-    return root, index if len(index) == loader.count and "" not in index else None
+    if len(loader.index) < loader.count or "" in loader.index:
+        return root, None
+    del loader.parents[root.id]
+    return root, Index(Overlay(loader.index), Overlay(loader.parents))
 
 
 class _Loader:
     """Loading spends its time here, so a usual leaf costs no call of a Python function."""
 
     def __init__(self) -> None:
-        self.index: dict[str, Entry] = {}
+        self.index: dict[str, Node] = {}
+        self.parents: dict[str, str] = {}
         self.count = 0
         self._layouts: dict[tuple[str, ...], Carried] = {}
 
-    def nodes(self, siblings: list[Any], parent: str | None, depth: int) -> tuple[Node, ...]:
+    def nodes(self, siblings: list[Any], parent: str, depth: int) -> tuple[Node, ...]:
         self.count += len(siblings)
         if self.count > limits.NODES or depth > limits.DEPTH:
             raise too_large(self.count)
-        index, layouts, new = self.index, self._layouts, tuple.__new__
+        index, parents, layouts, new = self.index, self.parents, self._layouts, tuple.__new__
         built: list[Node] = []
         try:
             for data in siblings:
@@ -118,7 +126,8 @@ class _Loader:
                 node = new(
                     Node, (address, kind, name, attributes, children, saved, None, (), source)
                 )
-                index[address] = (node, parent)
+                index[address] = node
+                parents[address] = parent
                 built.append(node)
         except _Misshapen as fault:
             fault.places.append(len(built))

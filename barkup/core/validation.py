@@ -24,7 +24,7 @@ class Standing(NamedTuple):
 
     @classmethod
     def of(cls, document: "Document") -> "Standing":
-        nodes = [entry[0] for entry in document._index.values()] if document.grammar.types else []
+        nodes = list(document._index.nodes.values())
         return cls([], [], Overlay({}))._checked(document, nodes, [])
 
     def after(self, document: "Document", touched: set[str]) -> "Standing":

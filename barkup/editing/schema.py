@@ -1,20 +1,20 @@
 """A patch's JSON Schema: in full, and as a tool that providers' strict modes accept."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from barkup.core.declarations import Attribute
+from barkup.core.document import Document, given_grammar
 from barkup.core.edits import PLACEMENTS
 from barkup.core.errors import BarkupError
 from barkup.core.format import Format
 from barkup.core.operations import Operation, offered
 from barkup.core.rules import Rules
-from barkup.core.treejson import TREE_JSON
 from barkup.core.values import copy_value
 from barkup.core.wording import quote
+from barkup.formats.registry import format_named
 
 Schema = dict[str, Any]
-Provider = Literal["openai", "anthropic"]
 
 TOOL_NAME = "apply_patch"
 _DESCRIPTION = "Edit the document with operations that name nodes by id. All apply, or none."
@@ -26,8 +26,9 @@ _LONGEST_ENUM = 100
 """OpenAI allows 1,000 enum values in all, and a list of keys appears several times."""
 
 
-def patch_schema(grammar: Rules, format: Format = TREE_JSON) -> Schema:
-    """What one can tell of a patch without the document. The applier has the last word."""
+def patch_schema(subject: Document | Rules) -> Schema:
+    """The shape of a patch for a document, or for any of a grammar. The applier checks more."""
+    grammar, format = _terms(subject)
     kinds = {
         "id": _STRING,
         "string": _STRING,
@@ -56,8 +57,9 @@ def patch_schema(grammar: Rules, format: Format = TREE_JSON) -> Schema:
     return _unshared(schema)
 
 
-def tool_definition(provider: Provider, grammar: Rules, format: Format = TREE_JSON) -> Schema:
-    """Every field is required and every object closed; null stands for a field left out."""
+def tool_definition(provider: str, subject: Document | Rules) -> Schema:
+    """For "openai" or "anthropic". Every field is required, and null stands for one left out."""
+    grammar, format = _terms(subject)
     variants = [each for operation in offered(format) for each in _Tool(grammar, format)(operation)]
     parameters = _object({"operations": {"type": "array", "items": {"anyOf": variants}}})
     tool = {"name": TOOL_NAME, "description": _DESCRIPTION, "strict": True}
@@ -66,6 +68,12 @@ def tool_definition(provider: Provider, grammar: Rules, format: Format = TREE_JS
     if provider == "anthropic":
         return _unshared(tool | {"input_schema": parameters})
     raise BarkupError(f'A tool is for "openai" or "anthropic", not {quote(provider)}.')
+
+
+def _terms(subject: Document | Rules) -> tuple[Rules, Format]:
+    if isinstance(subject, Document):
+        return subject.grammar, subject.format
+    return given_grammar(subject), format_named(getattr(subject, "format_name", None) or "json")
 
 
 def _object(properties: Schema, required: list[str] | None = None, **notes: str) -> Schema:

@@ -1,0 +1,69 @@
+import pytest
+
+import barkup
+from barkup.editing.focus import focus_for
+
+
+def notes(*texts):
+    children = [
+        {"type": "note", "id": f"n{place}", "attributes": {"body": text}}
+        for place, text in enumerate(texts)
+    ]
+    return barkup.Document.from_dict({"type": "pad", "id": "root", "children": children})
+
+
+def ids(nodes):
+    return [node.id for node in nodes]
+
+
+def test_distinct_words_rank_and_ties_keep_document_order():
+    document = notes("red red red", "blue", "red fox", "RED")
+    assert ids(barkup.find(document, "red fox red")) == ["n2", "n0", "n3"]
+
+
+def test_five_by_default():
+    document = notes(*["same"] * 8)
+    assert ids(barkup.find(document, "same")) == ["n0", "n1", "n2", "n3", "n4"]
+    assert len(barkup.find(document, "same", limit=7)) == 7
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted", "decoy"),
+    [
+        ("ПРИВЕТ", "привет, мир", "пока"),
+        ("東京", "明日は東京に行きます", "京都の東"),
+        ("猫", "我的猫很小", "我的狗"),
+        ("किताब", "यह किताब है", "कुतुब"),
+        ("ภาษาไทย", "ฉันเรียนภาษาไทยทุกวัน", "อังกฤษ"),
+        ("cafe\u0301", "Café", "cafe"),
+        ("STRASSE", "Straße", "Strass"),
+        ("istanbul", "İstanbul", "stanbul"),
+        ("서울", "서울에서 만나요", "부산"),
+    ],
+)
+def test_words_in_any_script(query, wanted, decoy):
+    assert ids(barkup.find(notes(decoy, wanted), query)) == ["n1"]
+
+
+def test_text_counts_for_its_paragraph_and_not_for_the_section():
+    document = barkup.loads('<s id="s">\n <p id="p">Open the <b id="b">valve</b>.</p>\n</s>')
+    assert ids(barkup.find(document, "open valve")) == ["p", "b"]
+
+
+def test_selection_takes_all_criteria_together(brochure):
+    prices = barkup.select(brochure, type="text-atom", attributes={"textStyle": "price"})
+    assert ids(prices) == ["sunrise-price", "caves-price"]
+    assert ids(barkup.select(brochure, type="block", within="caves")) == []
+    assert ids(barkup.select(brochure, name="hero", attributes={"featured": True})) == ["hero"]
+    assert ids(barkup.select(brochure, attributes={"featured": 1})) == []
+
+
+def test_a_small_document_is_shown_whole(brochure):
+    assert focus_for(brochure, "anything") is None
+
+
+def test_a_large_one_shows_the_ids_and_phrases_that_the_request_mentions():
+    document = notes(*[f"put the text number {place} after" for place in range(900)], "Zebra x")
+    focus = focus_for(document, 'Put the text "zebra  x" after n700.')
+    assert {"n700", "n900"} <= set(focus)
+    assert focus_for(document, "qqq") == ["root"]
