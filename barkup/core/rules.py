@@ -176,7 +176,8 @@ def _check_ref(
     what = f"The attribute {quote(key)} of node {quote(node.id)} refers to {quote(value)}"
     if found is None:
         message = f"{what}, which is not in the document."
-        hint = f"Keep {quote(value)}, or change or remove {quote(key)} on {quote(node.id)} too."
+        removal = f'{{"op":"remove-attribute","id":{quote(node.id)},"key":{quote(key)}}}'
+        hint = f"Refer to a node that stays, or add the operation {removal}."
         yield Violation("invalid-reference", "dangling-ref", message, node.id, key, hint, value)
     else:
         message = f"{what}, of type {quote(found.type)}, not {listing(map(quote, types))}."
