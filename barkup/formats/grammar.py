@@ -1,5 +1,6 @@
 """Grammars from files, by path or by shipped name."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,12 +8,17 @@ from barkup.core.declarations import declared
 from barkup.core.errors import BarkupError
 from barkup.core.jsontext import parse_json
 from barkup.core.rules import Rules
+from barkup.core.treejson import opening
 from barkup.core.values import BadValue, copy_value
 from barkup.core.wording import listing, quote
 from barkup.formats.files import FilePath, decode, read_bytes, shipped
 
 _ALIASES = dict.fromkeys(("tiptap", "starter-kit", "starterkit"), "tiptap-starter-kit")
 _PROSEMIRROR_KEYS = frozenset({"content", "group", "inline", "marks"})
+_COMPACT_SYNTAX = (
+    r"(?m)^[ \t]*(?:(?:default\s+)?namespace\b.*=|datatypes\s|include\s+[\"']|grammar\s*\{"
+    r"|start\s*\|?=|(?:\S+\s*=\s*)?element\s+\S+\s*\{)"
+)
 
 
 class Grammar(Rules):
@@ -22,10 +28,14 @@ class Grammar(Rules):
 
     @classmethod
     def load(cls, source: FilePath) -> "Grammar":
-        """From a JSON or TOML file, or by the name of a grammar that ships with barkup."""
+        """From a JSON, TOML, DTD, XSD or RELAX NG file, or by the name of a shipped grammar."""
         path = _located(source)
         data = read_bytes(path)
         try:
+            if opening(data).startswith(("<", "%")):
+                from barkup.formats.xmlschema.grammar import XmlSchemaGrammar
+
+                return XmlSchemaGrammar(path, data)
             return cls.from_dict(_parsed(decode(data)))
         except BarkupError as error:
             raise BarkupError(f"{source}: {error}") from None
@@ -36,6 +46,8 @@ class Grammar(Rules):
             data = copy_value(data)
         except BadValue as error:
             raise BarkupError(f"Bad grammar: it {error}.") from None
+        if isinstance(data, dict) and "xmlSchema" in data:
+            raise BarkupError("This is only the fingerprint of an XML schema. Load its file.")
         if _is_prosemirror(data):
             from barkup.formats.prosemirror.grammar import ProseMirrorGrammar
 
@@ -80,4 +92,9 @@ def _parsed(text: str) -> Any:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
+        if re.search(_COMPACT_SYNTAX, text):
+            raise BarkupError(
+                "RELAX NG's compact syntax is not supported. Use the schema's .rng file, "
+                "or make one with trang."
+            ) from None
         raise BarkupError(f"It is neither a JSON object nor TOML: {error}.") from None

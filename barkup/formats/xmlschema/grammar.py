@@ -1,0 +1,126 @@
+"""The grammar that a schema file stands for."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from threading import Lock
+from typing import Any, Protocol
+
+from barkup.core.document import Document
+from barkup.core.errors import BarkupError
+from barkup.core.issues import DocumentError
+from barkup.core.rules import Violation
+from barkup.core.wording import quote
+from barkup.formats.grammar import Grammar
+from barkup.formats.xml import XML
+from barkup.formats.xmlschema import relaxng, xsd
+from barkup.formats.xmlschema.dtd import Dtd
+from barkup.formats.xmlschema.faults import OTHER, Faults, masking
+from barkup.formats.xmlschema.instance import Instance, Unreadable
+from barkup.formats.xmlschema.references import reference_faults
+from barkup.formats.xmlschema.sources import Sources, sentence
+from barkup.formats.xmlschema.vocabulary import CONTENT, Vocabulary, local
+
+_DTD = re.compile(r"(?:\s|<!--.*?-->|<\?.*?\?>)*+(?:<!(?!DOCTYPE)|%|\Z)", re.DOTALL)
+_SCHEMATRON = ("http://purl.oclc.org/dsdl/schematron", "http://www.ascc.net/xml/schematron")
+_MOST_DESCRIBED = 40
+
+
+class Schema(Protocol):
+    name: str
+    vocabulary: Vocabulary
+
+    @property
+    def entities(self) -> Mapping[str, str]: ...
+
+    def check(self, faults: Faults) -> Iterable[Violation]:
+        """Every fault but those of IDs. It may take the instance apart."""
+
+
+_BY_NAMESPACE: dict[str, Callable[[Sources], Schema]] = {
+    xsd.NAMESPACE: xsd.Xsd,
+    relaxng.NAMESPACE: relaxng.RelaxNg,
+}
+
+
+class XmlSchemaGrammar(Grammar):
+    """It declares no types of its own: the whole document is validated after every patch."""
+
+    format_name = "xml"
+
+    def __init__(self, path: Path, data: bytes) -> None:
+        super().__init__()
+        sources = Sources(path, data)
+        try:
+            self._schema = _schema(sources)
+        except DocumentError as error:
+            raise BarkupError(error.issues[0].message) from None
+        except RecursionError:
+            raise BarkupError("Its files include one another too deeply.") from None
+        self._made_from = (sources.main, data)
+        self._data = {"xmlSchema": self._schema.name, "sha256": sources.fingerprint()}
+        # An lxml validator keeps the errors of its last run in itself.
+        self._lock = Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return XmlSchemaGrammar, self._made_from
+
+    def describe(self, show_rules: bool = True) -> str:
+        """For a prompt. A large vocabulary is left to the document and the model's memory."""
+        lines = [f"XML elements. The document must stay valid against its {self._schema.name}."]
+        elements = self._schema.vocabulary.elements
+        for name, attributes in elements.items() if len(elements) <= _MOST_DESCRIBED else ():
+            keys = [
+                f"{key} ({' | '.join(values.choices)})" if values.choices and show_rules else key
+                for key, values in attributes.items()
+                if key != CONTENT
+            ]
+            lines.append(f"- {name}: attributes {', '.join(keys)}" if keys else f"- {name}")
+        return "\n".join(lines)
+
+    def check_document(self, document: Document) -> Iterator[Violation]:
+        if document.format is not XML:
+            message = f"The grammar is for xml, and this is {document.format.name}."
+            yield Violation("parse-failed", "wrong-format", message, document.root.id)
+            return
+        try:
+            instance = Instance(document, self._schema.entities)
+        except Unreadable as error:
+            yield from _unreadable(document, str(error))
+            return
+        faults = Faults(instance, self._schema.vocabulary)
+        references = list(reference_faults(faults))
+        with self._lock:
+            found = list(self._schema.check(faults))
+        # In XSD, libxml2 calls the second use of an ID a bad value.
+        doubled = {each.subject for each in references if each.code == "duplicate-id"}
+        ids = self._schema.vocabulary.id_keys
+        found = [each for each in found if not (each.attribute in ids and each.subject in doubled)]
+        yield from {each.key: each for each in (*found, *references)}.values()
+
+
+def _unreadable(document: Document, why: str) -> Iterator[Violation]:
+    text = XML.write(document)
+    try:
+        XML.parse(text, document.note.encoding)
+    except DocumentError:
+        # Only a patch makes such a document, and the format's review says better what is wrong.
+        return
+    message = f"The document cannot be checked against the schema: {sentence(why)}"
+    yield masking(Violation(OTHER, "not-checked", message, document.root.id), [text])
+
+
+def _schema(sources: Sources) -> Schema:
+    data = sources.read(sources.main)
+    if _DTD.match(XML.encoding_of(data).decode(data)):
+        return Dtd(sources)
+    tag = sources.parse(data, sources.main).tag
+    namespace = tag[1:].partition("}")[0]
+    if namespace in _BY_NAMESPACE:
+        return _BY_NAMESPACE[namespace](sources)
+    if namespace in _SCHEMATRON:
+        raise BarkupError("Schematron is not supported. Use a DTD, XSD or RELAX NG schema.")
+    raise BarkupError(
+        f"It is an XML document with the root {quote(local(tag))}, and not a DTD, XSD or "
+        "RELAX NG schema."
+    )

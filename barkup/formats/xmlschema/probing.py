@@ -1,0 +1,228 @@
+"""Finds the faults of a document that RELAX NG refuses, by asking about parts of it.
+
+libxml2 stops at the first fault, and often blames an ancestor. So a skeleton of the document is
+validated instead, in which every element is a stub but those in question and their ancestors.
+An element that fails is changed in small ways, and the change that mends it names the fault.
+"""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+
+from lxml import etree
+
+from barkup.core.rules import Violation
+from barkup.formats.xmlschema.faults import Faults, masking
+from barkup.formats.xmlschema.instance import has_words, spelled
+from barkup.formats.xmlschema.sources import Element
+from barkup.formats.xmlschema.vocabulary import CONTENT, local
+
+STUB = "barkup-stub"
+_BUDGET = 2_000_000
+"""How many elements may be built for questions. What is left over is reported as one fault."""
+_QUESTION = 100
+"""What asking costs in itself, in elements."""
+_SUSPECTS = 200
+_PLACES = 4
+
+
+def stand_in(key: str) -> str:
+    """The attribute that passes for `key`, whatever its value should be."""
+    return f"barkup-as-{key.replace(':', '.')}"
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """An element as it is put in the skeleton. A child that is a `str` is a made-up stub."""
+
+    element: Element
+    attributes: dict[str, str]
+    children: Sequence[Element | str]
+    text: bool = True
+    opened: dict[Element, "_Shape | None"] = field(default_factory=dict)
+    """The children that are not stubs: each has a shape, or None if it is there whole."""
+
+
+_Passes = Callable[[_Shape], bool]
+
+
+class _Spent(Exception):
+    pass
+
+
+class Prober:
+    def __init__(
+        self,
+        validate: Callable[[Element], bool],
+        holds: Callable[[Element], list[str]],
+        faults: Faults,
+    ) -> None:
+        """`holds` names the children that an element of such a name may have somewhere."""
+        self._validate, self._holds, self._faults = validate, holds, faults
+        self._left = _BUDGET
+        self._found: list[Violation] = []
+
+    def faults(self) -> list[Violation]:
+        root = self._faults.instance.root
+        if not self._validate(_stub(_buildable(root.tag))):
+            return [masking(self._faults.bad_root(root), [root])]
+        try:
+            self._examine(root, self._ask)
+        except _Spent:
+            why = "it may have more faults than could be traced"
+            self._found.append(masking(self._faults.other(root, why), [root]))
+        return self._found
+
+    def _ask(self, shape: _Shape) -> bool:
+        self._left -= _QUESTION
+        if self._left < 0:
+            raise _Spent
+        return self._validate(self._built(shape))
+
+    def _built(self, shape: _Shape) -> Element:
+        source = shape.element
+        built = etree.Element(_buildable(source.tag), shape.attributes, source.nsmap)  # type: ignore[arg-type]
+        words = [source.text, *(child.tail for child in source)] if shape.text else []
+        if not shape.children:
+            built.text = "".join(filter(None, words)) or None
+        elif shape.text:
+            built.text = source.text
+        self._left -= len(shape.children)
+        for child in shape.children:
+            if isinstance(child, str):
+                built.append(_stub(child))
+                continue
+            if child not in shape.opened:
+                copy = _stub(_buildable(child.tag))
+            else:
+                inner = shape.opened[child]
+                copy = deepcopy(child) if inner is None else self._built(inner)
+            copy.tail = _text_after(child) if shape.text else None
+            built.append(copy)
+        return built
+
+    def _examine(self, element: Element, passes: _Passes) -> None:
+        attributes = {_buildable(str(key)): str(value) for key, value in element.items()}
+        shape = self._mended(_Shape(element, attributes, element.findall("*")), passes)
+        if shape:
+            children = [child for child in shape.children if not isinstance(child, str)]
+            self._search(shape, children, passes)
+
+    def _search(self, shape: _Shape, children: list[Element], passes: _Passes) -> None:
+        """Halves the children until one that fails is alone."""
+        if not children or passes(replace(shape, opened=dict.fromkeys(children))):
+            return
+        if len(children) == 1:
+            only = children[0]
+            self._examine(only, lambda inner: passes(replace(shape, opened={only: inner})))
+            return
+        known, middle = len(self._found), len(children) // 2
+        self._search(shape, children[:middle], passes)
+        self._search(shape, children[middle:], passes)
+        if len(self._found) == known:
+            fault = self._faults.other(shape.element, "its children do not go together")
+            self._found.append(masking(fault, [shape.element]))
+
+    def _mended(self, shape: _Shape, passes: _Passes) -> _Shape | None:
+        """A shape that passes, once the faults that stood in the way have been recorded."""
+        if passes(shape):
+            return shape
+        for repair in (self._attributes, self._text, self._strays, self._gaps):
+            if mended := repair(shape, passes):
+                return mended
+        why = "its attributes and content match none of its patterns"
+        self._found.append(masking(self._faults.other(shape.element, why), [shape.element]))
+        return None
+
+    def _attributes(self, shape: _Shape, passes: _Passes) -> _Shape | None:
+        """Starts from attributes that pass, and puts the element's own back one at a time."""
+        element, faults = shape.element, self._faults
+        declared = [key for key in faults.vocabulary.attributes(element.tag) if key != CONTENT]
+        names = {key: spelled(key, element) for key in shape.attributes}
+        present = [name for name in names.values() if name in declared]
+        absent = [name for name in declared if name not in present]
+        starts = [present, *([*present, name] for name in absent)]
+        starts += [[each for each in present if each != name] for name in present]
+        for start in starts:
+            kept = dict.fromkeys(map(stand_in, start), "")
+            if passes(replace(shape, attributes=kept)):
+                break
+        else:
+            return None
+        self._found += [faults.missing_attribute(element, key) for key in start if key in absent]
+        for key, name in names.items():
+            trial = {each: kept[each] for each in kept if each != stand_in(name)}
+            trial[key] = shape.attributes[key]
+            if passes(replace(shape, attributes=trial)):
+                kept = trial
+            else:
+                fault = faults.bad_value if name in start else faults.unknown_attribute
+                self._found.append(fault(element, name))
+        return replace(shape, attributes=kept)
+
+    def _text(self, shape: _Shape, passes: _Passes) -> _Shape | None:
+        element, faults = shape.element, self._faults
+        typed = CONTENT in faults.vocabulary.attributes(element.tag)
+        if typed and not shape.children and not self._holds(element):
+            # No text is known to pass, so the attributes stay unchecked.
+            self._found.append(masking(faults.bad_text(element), [element]))
+            return replace(shape, attributes={STUB: ""}, text=False)
+        if has_words(element) and passes(mended := replace(shape, text=False)):
+            self._found.append(faults.stray_text(element))
+            return mended
+        return None
+
+    def _strays(self, shape: _Shape, passes: _Passes) -> _Shape | None:
+        """Leaves out the children that the schema never names, or one child, or one kind."""
+        children = [child for child in shape.children if not isinstance(child, str)]
+        kinds: dict[str, list[Element]] = {}
+        for child in children:
+            kinds.setdefault(child.tag, []).append(child)
+        known = self._faults.vocabulary.elements
+        unknown = [child for child in children if local(child.tag) not in known]
+        # A stray is most often of a kind that is rare among its siblings.
+        rarest = sorted(kinds.values(), key=len)
+        singles = [[child] for kind in rarest for child in reversed(kind)]
+        suspects = [*singles[:_SUSPECTS], *(kind for kind in rarest if len(kind) > 1)]
+        for group in [[], *suspects] if unknown else suspects:
+            strays = dict.fromkeys([*unknown, *group])
+            mended = replace(shape, children=[each for each in children if each not in strays])
+            if passes(mended):
+                for child in strays:
+                    self._found.append(masking(self._faults.stray(shape.element, child), [child]))
+                return mended
+        return None
+
+    def _gaps(self, shape: _Shape, passes: _Passes) -> _Shape | None:
+        """Tries each element that this one may hold, near its start and at its end."""
+        element, children = shape.element, shape.children
+        namespace = element.tag[: element.tag.find("}") + 1]
+        for place in dict.fromkeys([len(children), *range(min(len(children), _PLACES))]):
+            mended = {
+                name: replace(
+                    shape, children=[*children[:place], namespace + name, *children[place:]]
+                )
+                for name in self._holds(element)
+            }
+            if fitting := [name for name in mended if passes(mended[name])]:
+                before = next(iter(element.findall("*")[place:]), None)
+                self._found.append(self._faults.lacking(element, fitting, before))
+                return mended[fitting[0]]
+        return None
+
+
+def _stub(tag: str) -> Element:
+    return etree.Element(tag, {STUB: ""})
+
+
+def _buildable(name: str) -> str:
+    """lxml cannot build a name whose prefix is bound to nothing. No schema takes either form."""
+    return name if name.startswith("{") else name.replace(":", "..")
+
+
+def _text_after(element: Element) -> str | None:
+    texts, following = [element.tail], element.getnext()
+    while following is not None and not isinstance(following.tag, str):
+        texts.append(following.tail)
+        following = following.getnext()
+    return "".join(filter(None, texts)) or None

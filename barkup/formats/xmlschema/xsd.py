@@ -1,0 +1,172 @@
+"""W3C XML Schema 1.0."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from lxml import etree
+
+from barkup.core.rules import Violation
+from barkup.formats.xmlschema.faults import Faults, masking
+from barkup.formats.xmlschema.instance import spelled
+from barkup.formats.xmlschema.sources import Element, Modules, Sources, compiled
+from barkup.formats.xmlschema.vocabulary import CONTENT, Values, Vocabulary, by_name, local, reach
+
+NAMESPACE = "http://www.w3.org/2001/XMLSchema"
+_XS = f"{{{NAMESPACE}}}"
+_LINKS = {f"{_XS}{tag}": "schemaLocation" for tag in ("include", "import", "redefine")}
+_FIELDS = (f"{_XS}element", f"{_XS}attribute")
+_TYPE_KEYS = ("type", "base", "itemType", "memberTypes")
+_ABOUT = re.compile(r"Element '.*?'(?:, attribute '(.*?)')?: (?:\[facet '\w+'\] )?")
+_EXPECTED = re.compile(r"Expected is (?:one of )?\( (.*) \)")
+_NAMESPACES = re.compile(r"\{[^{}' ]*\}(?=[\w*])")
+_VALUE_ERRORS = re.compile(r"SCHEMAV_CVC_(?!IDC)(?:\w+_VALID|AU$|ATTRIBUTE_4|ELT_5_2)")
+_ROUNDS = 25
+
+
+class Xsd:
+    name = "XSD schema"
+
+    def __init__(self, sources: Sources) -> None:
+        modules = sources.modules(_LINKS)
+        self._validator: Any = compiled(modules, etree.XMLSchema)
+        self.entities: dict[str, str] = {}
+        self.vocabulary = Vocabulary(_Declarations(modules))
+
+    def check(self, faults: Faults) -> Iterator[Violation]:
+        """libxml2 skips the rest of a parent after a stray child, so take that out and go again."""
+        instance, strays = faults.instance, _Strays(faults)
+        for rounds_left in reversed(range(_ROUNDS)):
+            self._validator.validate(instance.root)
+            log = self._validator.error_log.filter_from_errors()
+            errors = [(instance.at(error.path), error) for error in log]
+            fresh = {element: error for element, error in errors if _is_stray(error)}
+            if not fresh or not rounds_left:
+                for element, error in errors:
+                    if element not in fresh and not strays.explain(element, error):
+                        yield _explained(error, element, faults)
+            for element, error in fresh.items():
+                strays.take_out(element, _expected(error.message), last=not rounds_left)
+            if not fresh:
+                break
+        yield from strays.found.values()
+
+
+class _Strays:
+    def __init__(self, faults: Faults) -> None:
+        self._faults = faults
+        self.found: dict[Element, Violation] = {}
+        self._latest: dict[Element, tuple[Element, Element | None]] = {}
+        """For a parent, its last stray and the element that followed it."""
+
+    def take_out(self, child: Element, expected: list[str], *, last: bool) -> None:
+        parent = next(child.iterancestors())
+        rest = list(child.itersiblings("*"))
+        earlier, successor = self._latest.get(parent, (child, None))
+        if child is successor and local(child.tag) in self._faults.vocabulary.elements:
+            # Two in a row: more likely something is missing before them, and all would follow.
+            fault, hidden, blamed = self.found[earlier], [child, *rest], earlier
+        else:
+            fault, blamed = self._faults.stray(parent, child, expected), child
+            hidden = [child, *rest] if last else [child]
+        self.found[blamed] = masking(fault, hidden)
+        self._latest[parent] = (blamed, rest[0] if rest else None)
+        for element in hidden:
+            self._faults.instance.take_out(element)
+
+    def explain(self, parent: Element, error: Any) -> bool:
+        """Whether the error may only follow from a stray. It is then made part of that fault."""
+        if error.type_name != "SCHEMAV_ELEMENT_CONTENT" or parent not in self._latest:
+            return False
+        blamed = self._latest[parent][0]
+        self.found[blamed] = masking(self.found[blamed], [error.message])
+        return True
+
+
+def _is_stray(error: Any) -> bool:
+    unexpected = "This element is not expected" in error.message
+    return unexpected and error.type_name == "SCHEMAV_ELEMENT_CONTENT"
+
+
+def _expected(message: str) -> list[str]:
+    found = _EXPECTED.search(message)
+    return _NAMESPACES.sub("", found[1]).split(", ") if found else []
+
+
+def _explained(error: Any, element: Element, faults: Faults) -> Violation:
+    kind = error.type_name
+    about = _ABOUT.match(error.message)
+    key = about and about[1] and spelled(about[1], element)
+    why = _NAMESPACES.sub("", error.message[about.end() if about else 0 :])
+    if kind == "SCHEMAV_CVC_ELT_1" and element is faults.instance.root:
+        return masking(faults.bad_root(element), [element])
+    if _VALUE_ERRORS.match(kind):
+        return faults.bad_value(element, key, why) if key else faults.bad_text(element, why)
+    if key and why.endswith("is not allowed."):
+        return faults.unknown_attribute(element, key)
+    if found := re.search(r"The attribute '(.*)' is required but missing", error.message):
+        return faults.missing_attribute(element, spelled(found[1], element))
+    if why.startswith("Missing child"):
+        return faults.unfinished(element, _expected(error.message))
+    if why.startswith("Character content"):
+        return faults.stray_text(element)
+    if why.startswith("Element content is not allowed") and (children := element.findall("*")):
+        return masking(faults.stray(element, children[0]), [element])
+    fault = faults.other(element, why)
+    return fault if kind == "SCHEMAV_CVC_IDC" else masking(fault, [element])
+
+
+class _Declarations:
+    def __init__(self, modules: Modules) -> None:
+        self._roots = list(modules.values())
+        self._types = self._named("simpleType", "complexType")
+        self._referred = {
+            f"{_XS}{tag}": self._named(tag) for tag in ("attribute", "attributeGroup")
+        }
+        self._values = cache(self._values_of)
+
+    def __iter__(self) -> Iterator[tuple[str, Iterator[tuple[str, Values]]]]:
+        for root in self._roots:
+            for element in root.iter(f"{_XS}element"):
+                if name := element.get("name"):
+                    yield name, self._fields(element)
+
+    def _named(self, *tags: str) -> dict[str, list[Element]]:
+        tops = [top for root in self._roots for top in (root, *root.findall(f"{_XS}redefine"))]
+        return by_name(each for top in tops for tag in tags for each in top.findall(_XS + tag))
+
+    def _fields(self, element: Element) -> Iterator[tuple[str, Values]]:
+        for part in reach(element, self._meaning, _FIELDS):
+            if part.tag == f"{_XS}attribute":
+                yield part.get("name") or part.get("ref", ""), self._values(part)
+        if (own := self._values(element)).types - {"anyType"}:
+            yield CONTENT, own
+
+    def _values_of(self, declaration: Element) -> Values:
+        values = Values()
+        # An attribute's `ref` leads to another attribute, but those of an element are not its text.
+        stops = _FIELDS if declaration.tag == f"{_XS}element" else ()
+        for part in (declaration, *reach(declaration, self._meaning, stops)):
+            if part is declaration or part.tag not in stops:
+                values.types |= {local(name) for name in _type_names(part) if _built_in(name, part)}
+            if part.tag == f"{_XS}enumeration":
+                values.choices.append(part.get("value", ""))
+        if declaration.tag == f"{_XS}attribute" and not values.types:
+            values.types.add("anySimpleType")
+        return values
+
+    def _meaning(self, part: Element) -> Iterator[Element]:
+        for name in _type_names(part):
+            if not _built_in(name, part):
+                yield from self._types[local(name)]
+        if part.tag in self._referred and (name := part.get("ref", "")):
+            yield from self._referred[part.tag][local(name)]
+
+
+def _type_names(part: Element) -> list[str]:
+    return [name for key in _TYPE_KEYS for name in part.get(key, "").split()]
+
+
+def _built_in(name: str, part: Element) -> bool:
+    return part.nsmap.get(name.rpartition(":")[0] or None) == NAMESPACE
