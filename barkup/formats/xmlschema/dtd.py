@@ -81,7 +81,8 @@ class Dtd:
         """A parser that had read the DTD would have trimmed every value that is made of tokens."""
         for element in root.iter("*"):
             for key, value in element.items():
-                if " " in value:
+                # lxml cannot set an attribute whose prefix only the DTD binds.
+                if " " in value and ":" not in str(key).rpartition("}")[2]:
                     values = self._attributes[name_of(element)].get(spelled(str(key), element))
                     if values and "CDATA" not in values.types:
                         element.set(key, " ".join(filter(None, str(value).split(" "))))

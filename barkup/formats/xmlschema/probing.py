@@ -130,9 +130,28 @@ class Prober:
         for repair in (self._attributes, self._text, self._strays, self._gaps):
             if mended := repair(shape, passes):
                 return mended
+        if (known := self._without_unknown_names(shape)) != shape:
+            return self._mended(known, passes)
         why = "its attributes and content match none of its patterns"
         self._found.append(masking(self._faults.other(shape.element, why), [shape.element]))
         return None
+
+    def _without_unknown_names(self, shape: _Shape) -> _Shape:
+        """For an element with several faults. It comes last, as a wildcard may take any name."""
+        element, faults = shape.element, self._faults
+        declared, held = faults.vocabulary.attributes(element.tag), self._holds(element)
+        attributes, children = {}, []
+        for key, value in shape.attributes.items():
+            if (name := spelled(key, element)) in declared or local(name) in declared:
+                attributes[key] = value
+            else:
+                self._found.append(faults.unknown_attribute(element, name))
+        for child in shape.children:
+            if isinstance(child, str) or local(child.tag) in held:
+                children.append(child)
+            else:
+                self._found.append(masking(faults.stray(element, child), [child]))
+        return replace(shape, attributes=attributes, children=children)
 
     def _attributes(self, shape: _Shape, passes: _Passes) -> _Shape | None:
         """Starts from attributes that pass, and puts the element's own back one at a time."""
@@ -205,7 +224,7 @@ class Prober:
                 for name in self._holds(element)
             }
             if fitting := [name for name in mended if passes(mended[name])]:
-                before = next(iter(element.findall("*")[place:]), None)
+                before = next((c for c in children[place:] if not isinstance(c, str)), None)
                 self._found.append(self._faults.lacking(element, fitting, before))
                 return mended[fitting[0]]
         return None
