@@ -57,6 +57,11 @@ class Alignment:
     def inside(self, node: Node) -> Hashable:
         return tuple(map(self.content, elements(node))), tuple(_words(node))
 
+    def _all_but_type(self, node: Node) -> Hashable:
+        if not (node.attributes or elements(node)):
+            return id(node)
+        return _fields(node)[1:], self.inside(node)
+
     def _pair(self, old: Node, new: Node) -> None:
         self.pairs[old.id] = new.id
         self._taken.add(new.id)
@@ -78,7 +83,7 @@ class Alignment:
 
     def _pair_children(self, old_parent: Node, new_parent: Node) -> None:
         children = elements(old_parent), elements(new_parent)
-        for key in (self.content, _nonempty_text, _fields, _type):
+        for key in (self.content, _nonempty_text, _fields, _type, self._all_but_type):
             if any(map(self._old_is_free, children[0])):
                 for olds, news in list(self._gaps(*children)):
                     self._pair_in_order(olds, news, key)

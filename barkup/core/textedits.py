@@ -1,13 +1,14 @@
 """What the operations on text do to a draft."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from barkup.core.changes import Change
 from barkup.core.draft import Draft
 from barkup.core.edits import Fields
 from barkup.core.issues import Refusal
-from barkup.core.nodes import TEXT, Node, text_of
+from barkup.core.nodes import ENTITY, TEXT, Node, text_of, walk
 from barkup.core.payload import checked_type, new_attributes
 from barkup.core.textmatch import only_match, shared_ends
 from barkup.core.values import check_text
@@ -29,6 +30,13 @@ class Span(NamedTuple):
     def touched(self) -> Sequence[Node]:
         return self.holder.children[self.first : self.last + 1]
 
+    @property
+    def cuts_markup(self) -> bool:
+        first, last = self.touched[0], self.touched[-1]
+        return (first.type != TEXT and self.start > 0) or (
+            last.type != TEXT and self.end < len(text_of(last))
+        )
+
 
 def set_text(draft: Draft, fields: Fields) -> Change:
     node, text = _with_text(draft, fields["id"]), check_text(fields["text"])
@@ -41,7 +49,8 @@ def set_text(draft: Draft, fields: Fields) -> Change:
         )
     words = [child for child in node.children if child.type == TEXT]
     marks = {repr(run.marks) for run in words}
-    runs = [draft.format.new_run(text, words[0] if len(marks) == 1 else None)] if text else []
+    replaced = [run for element in walk(node) for run in element.children]
+    runs = _runs(draft, text, replaced, words[0] if len(marks) == 1 else None)
     # Comments and processing instructions are not the text, so they stay.
     asides = [child for child in node.children if child.text is not None and not text_of(child)]
     if text != text_of(node) or len(words) < len(node.children):
@@ -60,11 +69,17 @@ def replace_text(draft: Draft, fields: Fields) -> Change:
         # Only an addition: it joins the character before it, or else the one after.
         head, tail = (head - 1, tail) if head else (0, tail - 1)
     span = _span(node, start + head, start + len(old) - tail)
-    if any(child.type != TEXT for child in span.touched):
+    # An entity is never cut, so the context gives back its share of one.
+    if span.touched[0].type == ENTITY and span.start <= head:
+        head, span = head - span.start, span._replace(start=0)
+    rest = len(text_of(span.touched[-1])) - span.end
+    if span.touched[-1].type == ENTITY and rest <= tail:
+        tail, span = tail - rest, span._replace(end=span.end + rest)
+    if span.cuts_markup or any(child.type not in (TEXT, ENTITY) for child in span.touched):
         raise _crossing(old, span)
-    words = new[head : len(new) - tail]
-    runs = [draft.format.new_run(words, span.touched[0])] if words else []
-    return _splice(draft, "replace-text", span, runs)
+    like = next((run for run in span.touched if run.type == TEXT), None)
+    runs = _runs(draft, new[head : len(new) - tail], span.touched, like)
+    return _splice(draft, "replace-text", span, list(runs))
 
 
 def wrap_text(draft: Draft, fields: Fields) -> Change:
@@ -73,7 +88,7 @@ def wrap_text(draft: Draft, fields: Fields) -> Change:
     start = only_match(text_of(node), find, node.id)
     span = _span(node, start, start + len(find))
     first, last, content = span.touched[0], span.touched[-1], list(span.touched)
-    if (first.type != TEXT and span.start) or (last.type != TEXT and span.end < len(text_of(last))):
+    if span.cuts_markup:
         raise _crossing(find, span)
     if last.type == TEXT:
         content[-1] = draft.format.slice_run(last, 0, span.end)
@@ -81,6 +96,14 @@ def wrap_text(draft: Draft, fields: Fields) -> Change:
         content[0] = draft.format.slice_run(content[0], span.start, len(text_of(content[0])))
     wrapper = draft.format.adopt(Node(draft.mint(kind), kind, attributes=attributes), None)
     return _splice(draft, "wrap-text", span, draft.format.wrap(content, wrapper))
+
+
+def _runs(draft: Draft, text: str, replaced: Sequence[Node], like: Node | None) -> Iterator[Node]:
+    """A view shows an entity as `&name;`, so new words that repeat one of the old mean it."""
+    entities = {run.text: run for run in replaced if run.type == ENTITY}
+    for part in re.split(r"(&[^\s&;]+;)", text) if entities else [text]:
+        if part:
+            yield entities.get(part) or draft.format.new_run(part, like)
 
 
 def _with_text(draft: Draft, node_id: str) -> Node:
@@ -119,7 +142,7 @@ def _splice(draft: Draft, op: str, span: Span, middle: Sequence[Node]) -> Change
 
 
 def _crossing(find: str, span: Span) -> Refusal:
-    markup = next(child for child in span.touched if child.type != TEXT)
+    markup = min(span.touched, key=lambda child: (child.type == TEXT, child.type == ENTITY))
     return Refusal(
         "crosses-markup",
         f"The change to {quote(find)} would cut across {quote(markup.type.lstrip('#'))} markup.",

@@ -29,6 +29,7 @@ _SIGNATURES = {
 _TEXTS = {
     r"\Z": "an empty file",
     r"(?s:.*)[\x00-\x08\x0e-\x1a]": "a binary file",
+    r"\{[{%#]": "a template (Jinja, Handlebars or the like)",
     r"---\s*\n(?s:.*?)\n---\s*\n\s*(?:#|[^:\n]+$)": "Markdown",
     r"(?:#.*\n\s*)*(?:%YAML|---\s*\n|(?:- )?[\w-]+:(?: .*)?\r?\n\s*(?:- |[\w-]+:\s|\Z))": "YAML",
     r"(?s:.*?)(?:^#{1,6} |^```|^[=-]{3,}\s*$|\]\(|\*\*\w)": "Markdown",

@@ -108,7 +108,7 @@ def _sniffed(data: bytes, grammar: Rules) -> Format:
 def _candidates(data: bytes) -> Iterator[str]:
     """The formats worth asking, in order."""
     start = opening(data)
-    if re.match(r'\{(?!\\rtf)|\[\s*[\[\]{"]', start):
+    if re.match(r'\{(?!\\rtf|[%#]|\{[^"]*\}\})|\[\s*[\[\]{"]', start):
         # The zero bytes of UTF-16 would hide the words.
         if b"\0" in data[:4] or re.search(rb'"content"\s*:\s*\[|"doc"', data):
             yield "prosemirror"

@@ -20,7 +20,7 @@ from barkup.formats.tags.scripts import Hazard
 if TYPE_CHECKING:
     from barkup.core.draft import Draft
 
-_WORDLESS = kinds.VOID | kinds.TABLE_FRAME | {"head", "html"}
+_WORDLESS = kinds.VOID | kinds.TABLE_FRAME | {"dl", "head", "html", "ol", "select", "ul"}
 
 
 class Html(TagFormat):
@@ -38,7 +38,7 @@ class Html(TagFormat):
             return Encoding("utf-8", codecs.BOM_UTF8)
         return Encoding(recognise.codec_for(text))
 
-    def parse(self, text: str, encoding: Encoding) -> tuple[Node, HtmlFile]:
+    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> tuple[Node, HtmlFile]:
         return read_html(text, encoding)
 
     def holds_text(self, node: Node, draft: "Draft") -> bool:

@@ -4,13 +4,12 @@ import re
 from xml.parsers import expat
 
 from barkup.core.encoding import Encoding, detect_encoding
-from barkup.core.issues import DocumentError
 from barkup.formats.html import elements as kinds
-from barkup.formats.tags.file import codec_named, decoded
+from barkup.formats.tags.file import SUPERSETS, codec_named, first_fitting
 
 _FIRST_TAG = re.compile(r"(?s)(?:\s|<!--.*?-->|<\?.*?\?>)*+<(!doctype\s+)?([^\s/>]*)([^>]*)", re.I)
 _NOT_TAGS = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<(script|style|svg|math)\b.*?(?:</\1|\Z)", re.I)
-_TAG = re.compile(r"<([a-zA-Z][^\s/<>]*)[^<>]*?(/?)>")
+_TAG = re.compile(r"<([a-zA-Z][^\s/<>]*+)[^<>]*?(/?)>")
 _STARTS_FRAGMENTS = kinds.ENDS_PARAGRAPH - {"address", "menu", "search", "summary"}
 _STARTS_FRAGMENTS |= kinds.TABLE_PARTS | {"body", "button", "head", "select", "span"}
 _CHARSET = re.compile(
@@ -18,8 +17,7 @@ _CHARSET = re.compile(
     r"""(?:[^<>]*?[\s/"']charset|(?=[^<>]*http-equiv)[^<>]*?charset)\s*=\s*["']?\s*([\w:.-]+)""",
     re.IGNORECASE,
 )
-_SUPERSETS = {"ascii": "cp1252", "shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950"}
-_SUPERSETS |= {"gb2312": "gb18030", "gbk": "gb18030", "cp1252": "iso8859-1"}
+_SUPERSETS = SUPERSETS | {"ascii": "cp1252", "cp1252": "iso8859-1"}
 _WINDOWS = {"iso8859-1": "cp1252", "iso8859-9": "cp1254", "iso8859-11": "cp874"}
 
 
@@ -77,12 +75,4 @@ def encoding_of(data: bytes) -> Encoding:
         choices = [_WINDOWS[codec], codec]
     else:
         choices = [codec, _SUPERSETS.get(codec, codec)]
-    return Encoding(next((each for each in choices if _fits(data, each)), choices[0]))
-
-
-def _fits(data: bytes, codec: str) -> bool:
-    try:
-        decoded(data, Encoding(codec))
-    except DocumentError:
-        return False
-    return True
+    return first_fitting(data, choices)

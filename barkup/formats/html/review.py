@@ -80,6 +80,10 @@ def _difference(node: Node, reread: Node) -> Violation | None:
     if lower(node.type) != lower(reread.type):
         message = 'The root of a page is always "html".'
         return Violation("invalid-root", _MISREAD, message, node.id)
+    lost = {child.type for child in reread.children} - {child.type for child in node.children}
+    if node.type == "html" and (needed := lost & {"body", "head"}):
+        message = f"A page always has a {quote(min(needed))}: a browser would add one."
+        return Violation("invalid-child", _MISREAD, message, node.id, None, "Empty it instead.")
     for key, value in node.attributes.items():
         if _folded(reread).get(lower(key)) != value:
             message = f"A browser would not read the attribute {quote(key)} as it was given."

@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from barkup.core.changes import Change
+from barkup.core.collector import collector_paused
 from barkup.core.document import Document
 from barkup.core.encoding import Encoding
 from barkup.core.errors import BarkupError
 from barkup.core.format import Format, bad_source
-from barkup.core.handles import HANDLE
+from barkup.core.handles import HANDLE, handles
 from barkup.core.issues import Issue, unreadable
 from barkup.core.nodes import Node, same_fields, walk
 from barkup.core.rules import Rules, Violation
@@ -40,8 +41,11 @@ class TagFormat(Format):
     def encoding_of_text(self, text: str) -> Encoding: ...
 
     @abstractmethod
-    def parse(self, text: str, encoding: Encoding) -> tuple[Node, TagFile]:
-        """The root, each element with its stored id, and the rest of the file."""
+    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> tuple[Node, TagFile]:
+        """The root, each element with its stored id, and the rest of the file.
+
+        Giving the `spare` handles to elements that have no id saves building the tree twice.
+        """
 
     @abstractmethod
     def misreadings(
@@ -52,17 +56,21 @@ class TagFormat(Format):
     @abstractmethod
     def hazards(self, edit: Edit, file: Any) -> Iterable[scripts.Hazard]: ...
 
+    @collector_paused()
     def read(self, data: bytes, grammar: Rules) -> Document:
         encoding = self.encoding_of(data)
-        root, file = self.parse(decoded(data, encoding), encoding)
+        root, file = self.parse(decoded(data, encoding), encoding, handles(data))
         return Document.from_root(root, data, grammar, self, file)
 
+    @collector_paused()
     def read_text(self, text: str, grammar: Rules) -> Document:
         encoding, body = self.encoding_of_text(text), text.removeprefix(_MARK)
         data = encoding.mark + body.encode(encoding.codec, "xmlcharrefreplace")
         saved = decoded(data, encoding)
-        root, file = self.parse(saved, encoding)
-        if saved != body and not _same_reading((root, file), self.parse(body, encoding)):
+        root, file = self.parse(saved, encoding, handles(data))
+        if saved != body and not _same_reading(
+            (root, file), self.parse(body, encoding, handles(data))
+        ):
             message = f"The text declares {encoding.codec}, which lacks some of its characters."
             raise unreadable("bad-encoding", message)
         file = replace(file, text_mark=_MARK * text.startswith(_MARK))

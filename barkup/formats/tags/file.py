@@ -2,17 +2,26 @@
 
 import codecs
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from barkup.core.encoding import Encoding
 from barkup.core.errors import BarkupError
-from barkup.core.issues import unreadable
+from barkup.core.issues import DocumentError, unreadable
 from barkup.core.wording import quote
 
 _NEWLINE = re.compile(r"\r\n?|\n")
 _INDENT = re.compile(r"[\r\n]([ \t]+)<")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _NO_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "undefined")
+_ALIASES = {"windows-31j": "cp932", "gb_2312-80": "gb2312", "latin-9": "iso8859-15"}
+_ALIASES |= {"iso-8859-8-i": "iso8859-8", "unicode-1-1-utf-8": "utf-8"}
+_ALIASES |= {"iso-10646-ucs-2": "utf-16", "iso-10646-ucs-4": "utf-32"}
+_CODE_PAGE = re.compile(r"\A(?:windows|ibm|dos|cp)-?0*(?=\d{3})")
+
+SUPERSETS = {"shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950"}
+SUPERSETS |= {"gb2312": "gb18030", "gbk": "gb18030"}
+"""What a file that declares one of these is often really in."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,12 +62,27 @@ def indent_of(text: str) -> str:
 
 
 def codec_named(label: str) -> str | None:
-    try:
-        name = codecs.lookup(label).name
-        "".encode(name)
-    except (LookupError, ValueError):
-        return None
-    return None if name in _NO_CHARSETS else name.removesuffix("-sig")
+    """Python lacks some of the names that IANA and browsers know its codecs by."""
+    bare = label.lower().removeprefix("x-")
+    for spelling in (label, _ALIASES.get(bare, bare), _CODE_PAGE.sub("cp", bare)):
+        try:
+            name = codecs.lookup(spelling).name
+            "".encode(name)
+        except (LookupError, ValueError):
+            continue
+        return None if name in _NO_CHARSETS else name.removesuffix("-sig")
+    return None
+
+
+def first_fitting(data: bytes, choices: Sequence[str]) -> Encoding:
+    """If none fits, the first: that is the one to complain about."""
+    for encoding in map(Encoding, choices if len(set(choices)) > 1 else ()):
+        try:
+            decoded(data, encoding)
+        except DocumentError:
+            continue
+        return encoding
+    return Encoding(choices[0])
 
 
 def decoded(data: bytes, encoding: Encoding) -> str:

@@ -39,6 +39,9 @@ class TagSyntax(NamedTuple):
     """Whether a tag may repeat an attribute, of which the first then counts."""
 
     def attributes(self, written: str) -> dict[str, str]:
+        if not self.repeats:
+            pairs = self.attribute.findall(written)
+            return {name: self.value(value[1:-1]) for _, name, _, value in pairs}
         found: dict[str, tuple[str, str]] = {}
         for _, name, _, value in self.attribute.findall(written):
             found.setdefault(self.fold(name), (name, self.value(_unquoted(value))))
@@ -85,7 +88,9 @@ class TagSyntax(NamedTuple):
             seen.add(key)
         for name, value in wanted.items():
             if self.fold(name) not in seen:
-                yield f"{gap}{name}={self._quoted(value, mark, '', file)}"
+                # A move copies declarations, and Illustrator writes those as entities.
+                like = value if name.startswith("xmlns") else ""
+                yield f"{gap}{name}={self._quoted(value, mark, like, file)}"
 
     def _quoted(self, value: str, mark: str, old: str, file: TagFile) -> str:
         def kept(found: re.Match[str]) -> str:

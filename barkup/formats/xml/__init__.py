@@ -14,7 +14,7 @@ from barkup.core.treejson import opening
 from barkup.core.wording import quote
 from barkup.formats.tags import TagFormat, store, touched_ids, with_numbers_as_text
 from barkup.formats.tags.edits import Edit
-from barkup.formats.tags.file import codec_named, newline_of
+from barkup.formats.tags.file import SUPERSETS, codec_named, first_fitting, newline_of
 from barkup.formats.tags.layout import Layout
 from barkup.formats.tags.runs import CDATA_END, CDATA_START, SPACE, joined, text_run
 from barkup.formats.tags.scripts import Hazard, local
@@ -47,7 +47,9 @@ class Xml(TagFormat):
             return evident
         codec = _declared(data[:1024].decode("cp037" if data.startswith(_EBCDIC) else "latin-1"))
         # A declaration that could be read a byte at a time is not in UTF-16, whatever it says.
-        return evident if codec.startswith(("utf-16", "utf-32")) else Encoding(codec)
+        if codec.startswith(("utf-16", "utf-32")):
+            return evident
+        return first_fitting(data, [codec, SUPERSETS.get(codec, codec)])
 
     def encoding_of_text(self, text: str) -> Encoding:
         codec = _declared(text[:1024])
@@ -57,8 +59,8 @@ class Xml(TagFormat):
         marked = text.startswith("\ufeff")
         return Encoding("utf-8", codecs.BOM_UTF8) if marked else Encoding(codec)
 
-    def parse(self, text: str, encoding: Encoding) -> tuple[Node, XmlFile]:
-        return read_xml(text, encoding)
+    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> tuple[Node, XmlFile]:
+        return read_xml(text, encoding, spare)
 
     def new_run(self, text: str, like: Node | None = None) -> Node:
         """New words go into CDATA if they replace some that were."""

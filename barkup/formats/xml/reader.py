@@ -1,6 +1,7 @@
 """Reads XML. Expat judges whether it is well formed; a simple split then finds its pieces."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from xml.parsers import expat
@@ -26,6 +27,12 @@ _MARKUP = re.compile(
 )
 _ENTITIES = re.compile(f"({ENTITY_REFERENCE.pattern})")
 _DECLARED_PREFIX = re.compile(r"xmlns:([^\s=]+)")
+_PLAINER = {
+    expat.errors.XML_ERROR_INVALID_TOKEN: "a character that cannot be there",
+    expat.errors.XML_ERROR_MISPLACED_XML_PI: 'nothing may come before "<?xml", not even a space',
+    expat.errors.XML_ERROR_NO_ELEMENTS: "the file ends too soon",
+    expat.errors.XML_ERROR_UNDEFINED_ENTITY: "an entity that no DTD defines",
+}
 
 _Opened = tuple[str, str, dict[str, str], Tags | None]
 """What a start tag says: the stored id, type and attributes, and the tags of an empty element."""
@@ -39,12 +46,12 @@ class XmlFile(TagFile):
     """The prefixes that its DTD binds, or must be taken to."""
 
 
-def read_xml(text: str, encoding: Encoding) -> tuple[Node, XmlFile]:
+def read_xml(text: str, encoding: Encoding, spare: Iterator[str]) -> tuple[Node, XmlFile]:
     _check_well_formed(text)
     prolog = (_PROLOG.match(text) or [""])[0]
     pieces = _MARKUP.split(text[len(prolog) :])
     known: dict[str, _Opened] = {}
-    root, last = _tree(pieces, known)
+    root, last = _tree(pieces, known, spare)
     names = {name for _, kind, keys, _ in known.values() for name in (kind, *keys) if ":" in name}
     parts = [name.partition(":") for name in names]
     unbound = {part[0] for part in parts} - {part[2] for part in parts if part[0] == "xmlns"}
@@ -69,20 +76,21 @@ def _check_well_formed(text: str) -> None:
         parser.Parse(text, True)
     except expat.ExpatError as error:
         place = f"line {error.lineno}, column {error.offset + 1}"
-        message = f"The XML is not well formed: {expat.ErrorString(error.code)}, at {place}."
+        cause = expat.ErrorString(error.code)
+        message = f"The XML is not well formed: {_PLAINER.get(cause, cause)}, at {place}."
         raise unreadable("syntax-error", message, place) from None
     except UnicodeError:
         raise unreadable("bad-encoding", "The XML holds a lone surrogate.") from None
 
 
-def _tree(pieces: list[str], known: dict[str, _Opened]) -> tuple[Node, int]:
+def _tree(pieces: list[str], known: dict[str, _Opened], spare: Iterator[str]) -> tuple[Node, int]:
     """The root, and the place of its last tag. Loading spends its time here.
 
     Texts and start tags recur, so each distinct one is read once and shared.
     """
     runs: dict[str, tuple[Node, ...]] = {}
     spellings: dict[tuple[str, str], Tags] = {}
-    stack: list[tuple[str, _Opened, list[Node]]] = []
+    stack: list[tuple[str, str, _Opened, list[Node]]] = []
     children: list[Node] = []
     new, count, after_cdata = tuple.__new__, 0, False
     for place in range(1, len(pieces), 2):
@@ -90,7 +98,7 @@ def _tree(pieces: list[str], known: dict[str, _Opened]) -> tuple[Node, int]:
         if raw:
             children += runs.get(raw) or runs.setdefault(raw, _runs(raw))
         if tag[1] == "/":
-            start, (name, kind, attributes, _), siblings = stack.pop()
+            start, name, (_, kind, attributes, _), siblings = stack.pop()
             pair = (start, tag)
             tags = spellings.get(pair) or spellings.setdefault(pair, new(Tags, pair))
             inside = _with_cdata_joined(children) if after_cdata else tuple(children)
@@ -104,11 +112,12 @@ def _tree(pieces: list[str], known: dict[str, _Opened]) -> tuple[Node, int]:
             if count > limits.NODES or len(stack) >= limits.DEPTH:
                 raise too_large(count)
             opened = known.get(tag) or known.setdefault(tag, _opened(tag))
+            name = opened[0] or next(spare)
             if opened[3] is None:
-                stack.append((tag, opened, children))
+                stack.append((tag, name, opened, children))
                 children = []
                 continue
-            name, kind, attributes, tags, inside = *opened[:3], opened[3], ()
+            kind, attributes, tags, inside = opened[1], opened[2], opened[3], ()
         children.append(new(Node, (name, kind, None, attributes, inside, None, None, (), tags)))
         if not stack:
             break
@@ -117,7 +126,7 @@ def _tree(pieces: list[str], known: dict[str, _Opened]) -> tuple[Node, int]:
 
 def _opened(tag: str) -> _Opened:
     kind = tag[1:].split(None, 1)[0].rstrip("/>")
-    attributes = SYNTAX.attributes(tag) if "=" in tag else NO_ATTRIBUTES
+    attributes = SYNTAX.attributes(tag.rstrip("/> \t\r\n")) if "=" in tag else NO_ATTRIBUTES
     name = attributes.get("xml:id") or attributes.get("id", "")
     return name, kind, attributes, Tags(tag, "") if tag[-2] == "/" else None
 
@@ -125,6 +134,8 @@ def _opened(tag: str) -> _Opened:
 def _runs(raw: str) -> tuple[Node, ...]:
     if "&" not in raw and "\r" not in raw:
         return (text_run(raw, raw),)
+    if not ENTITY_REFERENCE.search(raw):
+        return (text_run(TEXT_ESCAPING.read(raw), raw),)
     return tuple(
         aside(ENTITY, part) if place % 2 else text_run(TEXT_ESCAPING.read(part), part)
         for place, part in enumerate(_ENTITIES.split(raw))

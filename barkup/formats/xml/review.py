@@ -80,7 +80,10 @@ def _illegal(character: str) -> str:
 
 def _references(edit: Edit, file: XmlFile) -> Iterator[Violation]:
     """An inverse may bring references of its own, which have to be defined."""
-    entities = [run.source for run in edit.new_runs() if run.type == ENTITY]
+    had = {run.source for run in edit.old.children if run.type == ENTITY} if edit.old else ()
+    entities = [
+        run.source for run in edit.new_runs() if run.type == ENTITY and run.source not in had
+    ]
     respelled = edit.old is None or edit.old.source != edit.node.source
     if (entities or (respelled and "&" in edit.node.source.start)) and not _expanded(
         edit.node, entities, file

@@ -43,6 +43,8 @@ def _meaning(special: str) -> str:
 
 
 def _value(raw: str) -> str:
+    if "&" not in raw and raw.isprintable():
+        return raw
     return _IN_VALUE.sub(lambda found: _character(found[0]) if found[0][0] == "&" else " ", raw)
 
 

@@ -1,0 +1,76 @@
+"""A format that a user adds, passed in or installed."""
+
+import sys
+
+import pytest
+
+import barkup
+from barkup.core.format import Format
+from barkup.core.nodes import text_of
+
+SOURCE = "TODO\nbuy flour\nfeed the starter\n"
+
+
+class Todo(Format):
+    name = "todo"
+
+    def sniff(self, data, grammar):
+        return data.startswith(b"TODO\n")
+
+    def read(self, data, grammar):
+        lines = data.decode().splitlines()[1:]
+        items = tuple(barkup.Node("", "item", children=(self.new_run(each),)) for each in lines)
+        root = barkup.Node("", "list", children=items)
+        return barkup.Document.from_root(root, data, grammar, self)
+
+    def write(self, document):
+        return "TODO\n" + "".join(f"{text_of(item)}\n" for item in document.root.children)
+
+
+TODO = Todo()
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    def install(target):
+        record = tmp_path / "todo_format-1.0.dist-info"
+        record.mkdir()
+        (record / "METADATA").write_text("Name: todo-format\nVersion: 1.0\n")
+        (record / "entry_points.txt").write_text(f"[barkup.formats]\ntodo = {target}\n")
+        monkeypatch.syspath_prepend(tmp_path)
+        monkeypatch.setitem(sys.modules, "todo_format", sys.modules[__name__])
+
+    return install
+
+
+def test_three_methods_give_editing_undoing_and_diff():
+    document = barkup.loads(SOURCE, format=TODO)
+    first, second = (item.id for item in document.root.children)
+    result = document.apply(
+        [
+            {"op": "replace-text", "id": first, "find": "flour", "with": "rye"},
+            {"op": "insert", "node": {"type": "item", "text": "bake"}, "after": second},
+        ]
+    )
+    saved = "TODO\nbuy rye\nfeed the starter\nbake\n"
+    assert barkup.dumps(result.document) == saved
+    assert barkup.dumps(result.document.apply(result.inverse).document) == SOURCE
+    patch = barkup.diff(document, barkup.loads(saved, format=TODO))
+    assert barkup.dumps(document.apply(patch).document) == saved
+
+
+def test_an_installed_format_is_found_by_content_and_by_name(install):
+    with pytest.raises(barkup.DocumentError, match="plain text"):
+        barkup.loads(SOURCE)
+    install("todo_format:TODO")
+    assert barkup.loads(SOURCE).format is TODO
+    assert barkup.loads(SOURCE, format="todo").format is TODO
+
+
+@pytest.mark.parametrize(
+    ("target", "said"), [("todo_format:Todo", "not an instance"), ("todo_format:X", "cannot be")]
+)
+def test_a_broken_entry_point_is_named(install, target, said):
+    install(target)
+    with pytest.raises(barkup.BarkupError, match=f'"todo".*{said}'):
+        barkup.loads(SOURCE)
