@@ -274,7 +274,7 @@ def test_a_dtd_trims_tokens_binds_prefixes_and_knows_unparsed_entities(tmp_path)
     prolog = '<!DOCTYPE a [<!ENTITY logo SYSTEM "logo.png" NDATA png>]>'
     grammar = Grammar.load(saved(tmp_path, schema))
     for binding in ("", 'xmlns:m="urn:m"'):
-        text = f'{prolog}<a image="logo" {binding}><m:b m:size="big" id=" x "/><m:b id="b"/></a>'
+        text = f'{prolog}<a image="logo" {binding}><m:b m:size=" big " id=" x "/><m:b id="b"/></a>'
         document = loads(text, grammar)
         assert not document.check()
         (issue,) = document.apply([put("b", "m:size", "huge")]).issues
@@ -355,7 +355,7 @@ def test_a_schema_is_told_from_its_content(kind, tmp_path, encoding):
         (GUIDE, 'root "guide"'),
         ("<!ELEMENT a EMPTY>\n<!ELEMENT b (a,>", "line 2"),
         ("<!-- nothing -->", "no element"),
-        ("<!ELEMENT a (%inline;)>", "inline|no element|well-formed"),
+        ("%inline;<!ELEMENT a EMPTY>", "%inline;"),
         ('<!ENTITY % me SYSTEM "schema">%me;', "recursive"),
         ('<?xml version="1.0" encoding="klingon"?><!ELEMENT a EMPTY>', "klingon"),
         (XSD[:300], "not well formed"),

@@ -1,7 +1,7 @@
 """The grammar that a schema file stands for."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from threading import Lock
 from typing import Any, Protocol
@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from barkup.core.document import Document
 from barkup.core.errors import BarkupError
 from barkup.core.issues import DocumentError
-from barkup.core.rules import Violation
+from barkup.core.rules import Rules, Violation
 from barkup.core.wording import quote
 from barkup.formats.grammar import Grammar
 from barkup.formats.xml import XML
@@ -29,9 +29,9 @@ _MOST_DESCRIBED = 40
 class Schema(Protocol):
     name: str
     vocabulary: Vocabulary
-
-    @property
-    def entities(self) -> Mapping[str, str]: ...
+    entities: dict[str, str]
+    bindings: str
+    """Declarations in a DTD's syntax, which give prefixes their namespaces."""
 
     def check(self, faults: Faults) -> Iterable[Violation]:
         """Every fault but those of IDs. It may take the instance apart."""
@@ -84,7 +84,7 @@ class XmlSchemaGrammar(Grammar):
             yield Violation("parse-failed", "wrong-format", message, document.root.id)
             return
         try:
-            instance = Instance(document, self._schema.entities)
+            instance = Instance(document, self._schema.entities, self._schema.bindings)
         except Unreadable as error:
             yield from _unreadable(document, str(error))
             return
@@ -102,7 +102,7 @@ class XmlSchemaGrammar(Grammar):
 def _unreadable(document: Document, why: str) -> Iterator[Violation]:
     text = XML.write(document)
     try:
-        XML.parse(text, document.note.encoding)
+        XML.read_text(text, Rules())
     except DocumentError:
         # Only a patch makes such a document, and the format's review says better what is wrong.
         return

@@ -55,14 +55,14 @@ class Doctype:
 
 
 class Instance:
-    def __init__(self, document: Document, entities: Mapping[str, str]) -> None:
-        """`entities` are the schema's. The document's own come first, as they do in a parser."""
+    def __init__(self, document: Document, entities: Mapping[str, str], bindings: str) -> None:
+        """The last two are a DTD's. The document's own entities come first, as in a parser."""
         self.doctype = Doctype(getattr(document.note, "prolog", ""))
         self.undefined: set[str] = set()
         nodes: list[Node] = []
         body = _numbered(document.root, nodes)
         subset = self._declarations(body, {**entities, **self.doctype.entities})
-        self.root = _parsed(subset, body)
+        self.root = _parsed(bindings + subset, body, expands=bool(subset))
         # An element that an entity brings has no ordinal, and counts as part of its parent.
         self._nodes: dict[Element, Node] = {self.root: document.root}
         for element in self.root.iter("*"):
@@ -136,11 +136,11 @@ def _numbered(root: Node, nodes: list[Node]) -> str:
     return "".join(parts)
 
 
-def _parsed(subset: str, body: str) -> Element:
-    # A DTD may bind prefixes, so namespace errors are left to the schema. That takes `recover`.
+def _parsed(subset: str, body: str, *, expands: bool) -> Element:
+    # A DTD knows nothing of namespaces, so their errors are left to the schema by `recover`.
     # Lifting libxml2's limits is safe only where there are no entities to expand.
     parser = etree.XMLParser(
-        recover=True, resolve_entities=True, collect_ids=False, huge_tree=not subset
+        recover=True, resolve_entities=True, collect_ids=False, huge_tree=not expands
     )
     text = f"<!DOCTYPE root [{subset}]>{body}"
     try:

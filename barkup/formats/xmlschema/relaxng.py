@@ -25,6 +25,7 @@ _WITHOUT_IDS = {"ID": "NCName", "IDREF": "NCName", "IDREFS": "NMTOKENS"}
 
 class RelaxNg:
     name = "RELAX NG schema"
+    bindings = ""
 
     def __init__(self, sources: Sources) -> None:
         self._modules = sources.modules(_LINKS)

@@ -57,8 +57,8 @@ class Sources(etree.Resolver):
         path = self.locate(address, public_id=public_id)
         return self.resolve_string(self.read(path), context, base_url=path.as_uri())
 
-    def parse(self, data: bytes, path: Path, *, load_dtd: bool = False) -> Element:
-        parser = etree.XMLParser(load_dtd=load_dtd, resolve_entities=True, no_network=True)
+    def parse(self, data: bytes, path: Path) -> Element:
+        parser = etree.XMLParser(resolve_entities=True, no_network=True)
         parser.resolvers.add(self)
         try:
             return etree.fromstring(data, parser, base_url=path.as_uri())

@@ -27,6 +27,7 @@ _ROUNDS = 25
 
 class Xsd:
     name = "XSD schema"
+    bindings = ""
 
     def __init__(self, sources: Sources) -> None:
         modules = sources.modules(_LINKS)
