@@ -47,7 +47,7 @@ def rewritten(text: str, value: Any, style: JsonStyle) -> str:
 def _revised(text: str, style: JsonStyle, old: _Member, new: Any) -> Iterator[str | _Revision]:
     if _identical(old.value, new):
         yield text[old.start : old.end]
-    elif isinstance(new, dict | list) and type(new) is type(old.value) and new and old.value:
+    elif new and old.value and _container(new) is _container(old.value) is not None:
         yield from _revised_members(text, style, old, new)
     else:
         # The space before a member tells whether it starts a line, and how far in.
@@ -109,7 +109,7 @@ def _partners(olds: Sequence[Any], news: Sequence[Any]) -> list[int | None]:
     free = dict.fromkeys(range(head, len(olds) - tail))
     if len(free) == len(partners) - head == 1:
         return list(range(len(news)))
-    for likeness in (write_json, _type, type):
+    for likeness in (write_json, _type, _container):
         waiting: dict[Any, deque[int]] = defaultdict(deque)
         for place in free:
             waiting[likeness(olds[place])].append(place)
@@ -118,6 +118,11 @@ def _partners(olds: Sequence[Any], news: Sequence[Any]) -> list[int | None]:
                 partners[place] = found = alike.popleft()
                 del free[found]
     return [*partners, *range(len(olds) - tail, len(olds))]
+
+
+def _container(value: Any) -> type | None:
+    """A node's attributes are of a subclass."""
+    return next((kind for kind in (dict, list) if isinstance(value, kind)), None)
 
 
 def _type(item: Any) -> str:
