@@ -11,6 +11,8 @@ from barkup.core.wording import quote
 
 Mode = Literal["minimal", "focused"]
 VIEW_FIELDS = ("collapsed", "childCount", "omittedChildren")
+_PASSAGE_CHARACTERS = 1500
+_TAG_CHARACTERS = 20
 
 
 class Shown(NamedTuple):
@@ -37,7 +39,7 @@ def outline(document: Document, focus: Iterable[str] | None, mode: Mode) -> Show
             spine[parent.id][lineage[place].id] = lineage[place]
 
     def show(node: Node) -> Shown:
-        if node.id in targets and own_text(node).strip():
+        if node.id in targets and document.format.native and _is_passage(node):
             return _whole(node)
         onward = spine.get(node.id, {})
         if node.id in targets or mode == "focused":
@@ -51,6 +53,19 @@ def outline(document: Document, focus: Iterable[str] | None, mode: Mode) -> Show
         return show(node) if node.id in onward else Shown(node, collapsed=True)
 
     return show(document.root)
+
+
+def _is_passage(node: Node) -> bool:
+    """A paragraph, or a step or list item short enough to read. Its words are what is edited."""
+    if own_text(node).strip():
+        return True
+    size, stack = 0, [node]
+    while stack and size <= _PASSAGE_CHARACTERS:
+        each = stack.pop()
+        size += len(each.text or "") + _TAG_CHARACTERS * len(each.children)
+        size += sum(len(str(value)) for value in each.attributes.values())
+        stack += each.children[:_PASSAGE_CHARACTERS]
+    return size <= _PASSAGE_CHARACTERS
 
 
 def _whole(node: Node, inline: bool = False) -> Shown:

@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+import barkup
+
 APPLY = ("apply", "brochure.json", "-", "--grammar", "page")
 DROP_MAP = '[{"op": "remove", "id": "map"}]'
 
@@ -41,9 +43,8 @@ def test_strict_takes_a_json_array_and_nothing_else(run):
 )
 def test_the_printed_inverse_restores_the_saved_file(run, folder, name):
     original = (folder / name).read_bytes()
-    tree = json.loads(run("view", name, "--json").out)
-    target = [child for child in tree["children"][-1]["children"] if "id" in child][-1]
-    patch = json.dumps([{"op": "remove", "id": target["id"]}])
+    target = barkup.find(barkup.load(name), "the")[0]
+    patch = json.dumps([{"op": "remove", "id": target.id}])
     result = json.loads(run("apply", name, "-", "--in-place", "--json", stdin=patch).out)
     assert (folder / name).read_bytes() != original
     undo = json.dumps(result["inverse"])

@@ -102,10 +102,14 @@ def test_a_focused_node_shows_its_text_with_inline_markup():
         "  </body>",
         "</topic>",
     ]
-    assert (
-        '<p id="q" data-collapsed="true" data-child-count="0" data-preview="Wait."></p>'
-        in barkup.view(document, "b")
-    )
+
+
+def test_a_focused_container_shows_its_text_only_while_that_is_short():
+    short = barkup.loads('<!DOCTYPE topic SYSTEM "topic.dtd">' + TOPIC)
+    assert '<p id="q">Wait.</p>' in barkup.view(short, "b")
+    long = short.apply([{"op": "set-text", "id": "p", "text": "word " * 400}]).document
+    placeholder = '<p id="q" data-collapsed="true" data-child-count="0" data-preview="Wait."></p>'
+    assert placeholder in barkup.view(long, "b")
 
 
 def test_marks_are_shown_as_tags():
