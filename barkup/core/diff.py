@@ -7,13 +7,16 @@ from barkup.core.applier import run
 from barkup.core.document import Document
 from barkup.core.draft import Draft
 from barkup.core.errors import BarkupError
-from barkup.core.nodes import TEXT, Node, elements, same_fields, text_of, walk
+from barkup.core.nodes import TEXT, Node, elements, own_text, same_fields, text_of, walk
 from barkup.core.payload import pack
+from barkup.core.policy import Policy
 from barkup.core.sequences import staying
 from barkup.core.values import BadValue, copy_value, same_value
 from barkup.core.wording import quote
 
 Patch = list[dict[str, Any]]
+
+_LENIENT = Policy(allow_scripts=True, tolerate_existing=True)
 
 
 def diff(old: Document, new: Document) -> Patch:
@@ -32,11 +35,26 @@ def diff(old: Document, new: Document) -> Patch:
     target = aligned(old, new)
     if old.format.name != new.format.name:
         target = _with_sources_of(old, target)
-    return _readable_patch(old, target) if old.format.native else exact_patch(old, target)
+    if not old.format.native:
+        return exact_patch(old, target)
+    return _short_patch(old, target) or _respelling_patch(old, target)
 
 
-def _readable_patch(old: Document, target: Node) -> Patch:
-    """First in the operations that a person would write; then exactly, for what those left."""
+def _short_patch(old: Document, target: Node) -> Patch | None:
+    """The operations that a person would write, and a rewrite of what those leave different."""
+    patch = _Differ(old, target, plain=True, inserting=True).patch()
+    for _ in range(2):
+        result = old.apply(patch, policy=_LENIENT)
+        if not result.ok:
+            break
+        if not (rest := exact_patch(result.document, target)):
+            return patch
+        patch += rest
+    return None
+
+
+def _respelling_patch(old: Document, target: Node) -> Patch:
+    """Leaves nothing that it touches for the format to spell, so it always arrives."""
     patch, draft = _Differ(old, target, plain=True).patch(), Draft(old)
     if run(draft, patch):
         return exact_patch(old, target)
@@ -64,10 +82,16 @@ def _with_sources_of(old: Document, node: Node) -> Node:
 
 class _Differ:
     def __init__(
-        self, old: Document, target: Node, *, plain: bool, unsettled: set[str] | None = None
+        self,
+        old: Document,
+        target: Node,
+        *,
+        plain: bool,
+        inserting: bool = False,
+        unsettled: set[str] | None = None,
     ) -> None:
         self._old, self._format, self._plain = old, old.format, plain
-        self._unsettled = unsettled or set()
+        self._inserting, self._unsettled = inserting, unsettled or set()
         self._visited = list(self._visit(target))
         self._wanted = {child.id for node in self._visited for child in node.children}
         self._holding_old: set[str] = set()
@@ -121,7 +145,7 @@ class _Differ:
 
     def _insertable(self, node: Node) -> bool:
         if self._format.native:
-            return False
+            return self._inserting and _sayable(node) and _is_unmixed(node)
         return (
             node.saved_id == node.id and self._format.pack_source(node) is None and _sayable(node)
         )
@@ -172,13 +196,21 @@ def _sayable(node: Node) -> bool:
     return bool(node.type) and not node.type.startswith("#")
 
 
+def _is_unmixed(node: Node) -> bool:
+    """Whether it holds only plain words, or only elements and the space between them."""
+    runs = [child for child in node.children if not child.id]
+    plain = all(run.type == TEXT and not run.marks for run in runs)
+    return plain and not (elements(node) and own_text(node).strip())
+
+
 def _insertion(node: Node) -> dict[str, Any]:
     fields = {
         "type": node.type,
         "name": node.name,
         "id": node.id,
         "attributes": copy_value(node.attributes, depth=-1) or None,
-        "children": [_insertion(child) for child in node.children] or None,
+        "children": [_insertion(child) for child in elements(node)] or None,
+        "text": None if elements(node) else own_text(node) or None,
     }
     return {key: value for key, value in fields.items() if value is not None}
 

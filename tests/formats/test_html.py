@@ -66,6 +66,16 @@ EDITS = {
         op("set-text", "<pre>", text="\nb"),
         "<pre>\n\nb</pre>",
     ),
+    "undoing takes a written end tag away again": (
+        "<div><a> <p>",
+        op("set-type", "<a>", type="h2"),
+        "<div><h2> <p></h2>",
+    ),
+    "undoing leaves an implied head implied": (
+        "<frameset>",
+        op("set-attribute", "<head>", key="k", value=""),
+        '<head k=""></head><frameset>',
+    ),
     "a script may be moved": (
         "<div><script>x</script><p onclick=y>a</p></div>",
         op("move", "<script>", after="<p>"),

@@ -104,6 +104,7 @@ def test_nodes_that_share_an_id_are_told_apart_by_handles(format):
         ('<div><p>three</p><p>one two</p><hr class="c"/></div>', ["move"]),
         ('<div><p>one two</p><br class="c"/><p>three</p></div>', ["set-type"]),
         ('<div><p>one two</p><hr class="d"/><p>three</p></div>', ["set-attribute"]),
+        ('<div><p>one two</p><hr class="c"/><p>three</p><ul><li>4</li></ul></div>', ["insert"]),
     ],
 )
 def test_a_diff_says_what_a_person_would(format, new, operations):

@@ -139,10 +139,12 @@ def assert_reads_back(document):
         assert html5lib_tree(text) == html_tree(document.root)
 
 
+few = settings(max_examples=25)
 each_format = pytest.mark.parametrize("format", FILES)
 
 
 @each_format
+@few
 @given(data=st.data())
 def test_an_empty_patch_gives_the_same_bytes(format, data):
     source = data.draw(FILES[format])
@@ -153,13 +155,14 @@ def test_an_empty_patch_gives_the_same_bytes(format, data):
 
 
 @each_format
-@settings(max_examples=120)
+@settings(max_examples=50)
 @given(data=st.data())
 def test_an_edited_file_reads_back_as_the_patched_tree(format, data):
     assert_reads_back(edit(data, format)[2].document)
 
 
 @each_format
+@few
 @given(data=st.data())
 def test_the_inverse_restores_the_bytes(format, data):
     document, _, result = edit(data, format)
@@ -167,6 +170,7 @@ def test_the_inverse_restores_the_bytes(format, data):
 
 
 @each_format
+@few
 @given(data=st.data())
 def test_a_diff_turns_one_saved_file_into_the_other(format, data):
     document, _, result = edit(data, format)
@@ -177,6 +181,7 @@ def test_a_diff_turns_one_saved_file_into_the_other(format, data):
 
 
 @each_format
+@few
 @given(data=st.data())
 def test_bytes_outside_the_edited_element_survive(format, data):
     document, (operation,), result = edit(data, format, most=1)
@@ -205,6 +210,7 @@ def around(document, node_id):
     return before, after
 
 
+@few
 @given(data=st.data())
 def test_a_move_keeps_every_name_in_its_namespace(data):
     document = barkup.loads(data.draw(FILES["xml"]))

@@ -11,10 +11,11 @@ from barkup.core.rules import Rules, Violation
 from barkup.core.treejson import opening
 from barkup.formats.html import elements as kinds
 from barkup.formats.html import recognise, review, settle
-from barkup.formats.html.reader import HtmlFile, read_html
+from barkup.formats.html.reader import read_html
 from barkup.formats.html.syntax import FOREIGN_ESCAPING, TEXT_ESCAPING
 from barkup.formats.tags import TagFormat
 from barkup.formats.tags.edits import Edit
+from barkup.formats.tags.file import Reading
 from barkup.formats.tags.scripts import Hazard
 
 if TYPE_CHECKING:
@@ -38,8 +39,8 @@ class Html(TagFormat):
             return Encoding("utf-8", codecs.BOM_UTF8)
         return Encoding(recognise.codec_for(text))
 
-    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> tuple[Node, HtmlFile]:
-        return read_html(text, encoding)
+    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
+        return Reading(*read_html(text, encoding))
 
     def holds_text(self, node: Node, draft: "Draft") -> bool:
         return settle.context_of(draft, node.id).key not in _WORDLESS

@@ -165,7 +165,7 @@ def _end_if_needed(draft: Draft, node_id: str, parent: Node, follower: Node | No
     else:
         written = follower.id and (follower.source.start or follower.type == "body")
         ended = bool(written) and follower.type in kinds.ENDED_BY[node.type]
-    if not ended and _is_open(draft, node):
+    if not ended and node_id not in draft.verbatim and _is_open(draft, node):
         _write_tags(draft, node_id)
 
 

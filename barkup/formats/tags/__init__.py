@@ -19,7 +19,7 @@ from barkup.core.validation import Causes
 from barkup.core.values import kind_of
 from barkup.formats.tags import scripts
 from barkup.formats.tags.edits import ID_KEYS, Edit, duplicate_ids, edits_between, non_strings
-from barkup.formats.tags.file import TagFile, decoded
+from barkup.formats.tags.file import Reading, TagFile, decoded
 from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
 from barkup.formats.tags.spelling import Tags, value_text, written
 
@@ -41,11 +41,8 @@ class TagFormat(Format):
     def encoding_of_text(self, text: str) -> Encoding: ...
 
     @abstractmethod
-    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> tuple[Node, TagFile]:
-        """The root, each element with its stored id, and the rest of the file.
-
-        Giving the `spare` handles to elements that have no id saves building the tree twice.
-        """
+    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
+        """Each element has its stored id. One without may be given the next `spare` handle."""
 
     @abstractmethod
     def misreadings(
@@ -59,22 +56,26 @@ class TagFormat(Format):
     @collector_paused()
     def read(self, data: bytes, grammar: Rules) -> Document:
         encoding = self.encoding_of(data)
-        root, file = self.parse(decoded(data, encoding), encoding, handles(data))
-        return Document.from_root(root, data, grammar, self, file)
+        reading = self.parse(decoded(data, encoding), encoding, handles(data))
+        return self._document(reading, data, grammar)
 
     @collector_paused()
     def read_text(self, text: str, grammar: Rules) -> Document:
         encoding, body = self.encoding_of_text(text), text.removeprefix(_MARK)
         data = encoding.mark + body.encode(encoding.codec, "xmlcharrefreplace")
         saved = decoded(data, encoding)
-        root, file = self.parse(saved, encoding, handles(data))
-        if saved != body and not _same_reading(
-            (root, file), self.parse(body, encoding, handles(data))
-        ):
+        reading = self.parse(saved, encoding, handles(data))
+        if saved != body and not _same_reading(reading, self.parse(body, encoding, handles(data))):
             message = f"The text declares {encoding.codec}, which lacks some of its characters."
             raise unreadable("bad-encoding", message)
-        file = replace(file, text_mark=_MARK * text.startswith(_MARK))
-        return Document.from_root(root, data, grammar, self, file)
+        file = replace(reading.file, text_mark=_MARK * text.startswith(_MARK))
+        return self._document(reading._replace(file=file), data, grammar)
+
+    def _document(self, reading: Reading, data: bytes, grammar: Rules) -> Document:
+        root, file, index = reading
+        if index is None:
+            return Document.from_root(root, data, grammar, self, file)
+        return Document(root, grammar, self, file, index=index)
 
     def write(self, document: Document) -> str:
         file = document.note
@@ -171,7 +172,7 @@ def _same_children(old: Node, new: Node) -> bool:
     return list(map(id, old.children)) == list(map(id, new.children))
 
 
-def _same_reading(left: tuple[Node, TagFile], right: tuple[Node, TagFile]) -> bool:
+def _same_reading(left: Reading, right: Reading) -> bool:
     def same(one: Node, other: Node) -> bool:
         return (
             same_fields(one, other)
@@ -179,4 +180,4 @@ def _same_reading(left: tuple[Node, TagFile], right: tuple[Node, TagFile]) -> bo
             and all(map(same, one.children, other.children))
         )
 
-    return left[1] == right[1] and same(left[0], right[0])
+    return left.file == right.file and same(left.root, right.root)

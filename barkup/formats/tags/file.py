@@ -4,10 +4,13 @@ import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from barkup.core.encoding import Encoding
 from barkup.core.errors import BarkupError
 from barkup.core.issues import DocumentError, unreadable
+from barkup.core.nodes import Node
+from barkup.core.serial import Index
 from barkup.core.wording import quote
 
 _NEWLINE = re.compile(r"\r\n?|\n")
@@ -49,6 +52,13 @@ class TagFile:
         return _NOT_ASCII.sub(
             lambda found: found[0] if self.can_hold(found[0]) else f"&#x{ord(found[0]):X};", text
         )
+
+
+class Reading(NamedTuple):
+    root: Node
+    file: TagFile
+    index_of_ids: Index | None = None
+    """Given if each element already has an id of its own, which saves two walks of the tree."""
 
 
 def newline_of(text: str) -> str:

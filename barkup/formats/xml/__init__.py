@@ -14,7 +14,7 @@ from barkup.core.treejson import opening
 from barkup.core.wording import quote
 from barkup.formats.tags import TagFormat, store, touched_ids, with_numbers_as_text
 from barkup.formats.tags.edits import Edit
-from barkup.formats.tags.file import SUPERSETS, codec_named, first_fitting, newline_of
+from barkup.formats.tags.file import SUPERSETS, Reading, codec_named, first_fitting, newline_of
 from barkup.formats.tags.layout import Layout
 from barkup.formats.tags.runs import CDATA_END, CDATA_START, SPACE, joined, text_run
 from barkup.formats.tags.scripts import Hazard, local
@@ -59,7 +59,7 @@ class Xml(TagFormat):
         marked = text.startswith("\ufeff")
         return Encoding("utf-8", codecs.BOM_UTF8) if marked else Encoding(codec)
 
-    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> tuple[Node, XmlFile]:
+    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
         return read_xml(text, encoding, spare)
 
     def new_run(self, text: str, like: Node | None = None) -> Node:

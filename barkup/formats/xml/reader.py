@@ -10,8 +10,9 @@ from barkup.core import limits
 from barkup.core.encoding import Encoding
 from barkup.core.issues import unreadable
 from barkup.core.nodes import ENTITY, NO_ATTRIBUTES, TEXT, Node
-from barkup.core.serial import too_large
-from barkup.formats.tags.file import TagFile, indent_of, newline_of
+from barkup.core.overlay import Overlay
+from barkup.core.serial import Index, too_large
+from barkup.formats.tags.file import Reading, TagFile, indent_of, newline_of
 from barkup.formats.tags.runs import CDATA, COMMENT, INSTRUCTION, text_run
 from barkup.formats.tags.spelling import Tags
 from barkup.formats.xml.syntax import ENTITY_REFERENCE, SYNTAX, TEXT_ESCAPING, aside
@@ -46,17 +47,17 @@ class XmlFile(TagFile):
     """The prefixes that its DTD binds, or must be taken to."""
 
 
-def read_xml(text: str, encoding: Encoding, spare: Iterator[str]) -> tuple[Node, XmlFile]:
+def read_xml(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
     _check_well_formed(text)
     prolog = (_PROLOG.match(text) or [""])[0]
     pieces = _MARKUP.split(text[len(prolog) :])
     known: dict[str, _Opened] = {}
-    root, last = _tree(pieces, known, spare)
+    root, last, index = _tree(pieces, known, spare)
     names = {name for _, kind, keys, _ in known.values() for name in (kind, *keys) if ":" in name}
     parts = [name.partition(":") for name in names]
     unbound = {part[0] for part in parts} - {part[2] for part in parts if part[0] == "xmlns"}
     docbook = "docbook.org/ns" in root.source.start
-    return root, XmlFile(
+    file = XmlFile(
         prolog=prolog,
         epilog="".join(pieces[last + 1 :]),
         encoding=encoding,
@@ -65,6 +66,7 @@ def read_xml(text: str, encoding: Encoding, spare: Iterator[str]) -> tuple[Node,
         id_key="xml:id" if docbook or "xml:id" in names else "id",
         given_prefixes=frozenset({*unbound, *_DECLARED_PREFIX.findall(prolog)} - {"xmlns"}),
     )
+    return Reading(root, file, index)
 
 
 def _check_well_formed(text: str) -> None:
@@ -83,15 +85,19 @@ def _check_well_formed(text: str) -> None:
         raise unreadable("bad-encoding", "The XML holds a lone surrogate.") from None
 
 
-def _tree(pieces: list[str], known: dict[str, _Opened], spare: Iterator[str]) -> tuple[Node, int]:
-    """The root, and the place of its last tag. Loading spends its time here.
+def _tree(
+    pieces: list[str], known: dict[str, _Opened], spare: Iterator[str]
+) -> tuple[Node, int, Index | None]:
+    """The root, the place of its last tag, and the index unless two elements share an id.
 
-    Texts and start tags recur, so each distinct one is read once and shared.
+    Loading spends its time here. Texts and tags recur, so each is read once and shared.
     """
     runs: dict[str, tuple[Node, ...]] = {}
     spellings: dict[tuple[str, str], Tags] = {}
     stack: list[tuple[str, str, _Opened, list[Node]]] = []
     children: list[Node] = []
+    nodes: dict[str, Node] = {}
+    parents: dict[str, str] = {}
     new, count, after_cdata = tuple.__new__, 0, False
     for place in range(1, len(pieces), 2):
         raw, tag = pieces[place - 1], pieces[place]
@@ -118,10 +124,12 @@ def _tree(pieces: list[str], known: dict[str, _Opened], spare: Iterator[str]) ->
                 children = []
                 continue
             kind, attributes, tags, inside = opened[1], opened[2], opened[3], ()
-        children.append(new(Node, (name, kind, None, attributes, inside, None, None, (), tags)))
+        nodes[name] = node = new(Node, (name, kind, None, attributes, inside, None, None, (), tags))
         if not stack:
             break
-    return children[-1], place
+        children.append(node)
+        parents[name] = stack[-1][1]
+    return node, place, Index(Overlay(nodes), Overlay(parents)) if len(nodes) == count else None
 
 
 def _opened(tag: str) -> _Opened:
