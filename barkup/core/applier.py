@@ -26,7 +26,7 @@ _DEFAULT_POLICY = Policy()
 def apply_patch(
     document: Document, operations: Any, policy: Policy | None, base: Document | None
 ) -> Result:
-    policy = policy or _DEFAULT_POLICY
+    policy = _DEFAULT_POLICY if policy is None else policy
     if not isinstance(policy, Policy) or not (base is None or isinstance(base, Document)):
         raise BarkupError("`policy` must be a Policy, and `base` a Document.")
     if issue := _check_whole(operations):

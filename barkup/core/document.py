@@ -56,7 +56,8 @@ class Document:
     def from_dict(cls, tree: Any, grammar: Rules | None = None) -> "Document":
         """A copy of a tree of plain dicts. One that breaks the grammar loads, to be repaired."""
         grammar = given_grammar(grammar)
-        root, index = from_tree(tree)
+        own_checks = type(grammar).check_nodes is not Rules.check_nodes
+        root, index = from_tree(tree, {} if own_checks else grammar.types)
         if index is None:
             return cls.from_root(root, ascii(tree).encode(), grammar, TREE_JSON)
         return cls(root, grammar, TREE_JSON, index=index)
@@ -78,7 +79,7 @@ class Document:
         return as_issues(self, self.standing.violations())
 
     def node(self, node_id: str) -> Node:
-        node = self.find(node_id)
+        node = self.find(node_id) if isinstance(node_id, str) else None
         if node is None:
             raise BarkupError(f"No node has the id {quote(node_id)}.")
         return node
@@ -112,7 +113,7 @@ class Document:
 
     def lineage(self, node_id: str) -> Iterator[Node]:
         """The node, and then its ancestors up to the root."""
-        current: str | None = node_id
+        current: str | None = self.node(node_id).id
         while current is not None:
             yield self.node(current)
             current = self._index.parents.get(current)

@@ -153,7 +153,7 @@ class Draft:
 
     def finish(self) -> Document:
         old = self.original
-        root, (nodes, parents) = self.subtree(old.root.id), self._index
+        root, (nodes, parents, _) = self.subtree(old.root.id), self._index
         index = Index(nodes.updated(self._nodes), parents.updated(self._parents))
         return Document(
             root, old.grammar, old.format, old.note, ambiguous=old.ambiguous, index=index

@@ -5,6 +5,7 @@ from typing import Any
 from barkup.core import limits
 from barkup.core.changes import ABSENT, Change
 from barkup.core.draft import Draft, Placement
+from barkup.core.frozen import frozen
 from barkup.core.handles import HANDLE
 from barkup.core.issues import Refusal
 from barkup.core.nodes import Node, elements, height, walk
@@ -19,9 +20,9 @@ PLACEMENTS = ("before", "after", "parentId")
 def set_attribute(draft: Draft, fields: Fields) -> Change:
     node, key, value = draft.node(fields["id"]), check_text(fields["key"]), fields["value"]
     value = new_value(value)
-    draft.update(node.with_attributes({**node.attributes, key: value}))
+    draft.update(node.with_attributes({**node.attributes, key: frozen(value)}))
     before = copy_value(node.attributes[key]) if key in node.attributes else ABSENT
-    return Change("set-attribute", node.id, before, copy_value(value), key)
+    return Change("set-attribute", node.id, before, value, key)
 
 
 def remove_attribute(draft: Draft, fields: Fields) -> Change:

@@ -43,7 +43,7 @@ def with_handles(root: Node, revision: bytes) -> tuple[Node, Ambiguous]:
         if node.id and name != node.id:
             shared.setdefault(node.id, []).append(name)
         children = tuple([address(child) for child in node.children])
-        return tuple.__new__(Node, (name, *node[1:4], children, *node[5:]))
+        return tuple.__new__(type(node), (name, *node[1:4], children, *node[5:]))
 
     return address(root), {name: tuple(owners) for name, owners in shared.items()}
 

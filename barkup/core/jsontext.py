@@ -30,6 +30,10 @@ class JsonError(BarkupError):
         return f"{self.message}{place}."
 
 
+class TooDeep(JsonError):
+    """Well formed, perhaps, but past what Python can read."""
+
+
 def read_float(spelling: str) -> float:
     number = float(spelling)
     if repr(number) == spelling:
@@ -67,7 +71,7 @@ def parse_json(text: str) -> Any:
     except json.JSONDecodeError as error:
         raise JsonError(error.msg.removesuffix(" at"), error.lineno, error.colno) from None
     except RecursionError:
-        raise JsonError("The JSON is nested too deeply") from None
+        raise TooDeep("The JSON is nested too deeply") from None
     except ValueError:
         raise JsonError("A number has too many digits") from None
 

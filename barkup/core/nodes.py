@@ -3,37 +3,25 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from barkup.core.errors import BarkupError
+from barkup.core.frozen import FrozenDict
 from barkup.core.values import same_value
 from barkup.core.wording import clip
 
 TEXT = "#text"
 ENTITY = "#entity"
 
-
-class _NoAttributes(dict[str, Any]):
-    """One object serves every node without attributes, so a write to it would reach them all."""
-
-    def _refuse(self, *arguments: Any, **fields: Any) -> Any:
-        raise BarkupError("A node cannot be changed in place. Apply a patch to its document.")
-
-    __setitem__ = __ior__ = setdefault = update = _refuse
-
-
-NO_ATTRIBUTES: dict[str, Any] = _NoAttributes()
+NO_ATTRIBUTES: dict[str, Any] = FrozenDict()
 
 
 class Node(NamedTuple):
-    """An element, or a run: a child that has `text` and no id, such as words or a comment.
-
-    Documents share their nodes, so `attributes` must never be changed in place.
-    """
+    """An element, or a run: a child that has `text` and no id, such as words or a comment."""
 
     id: str
     """What a patch calls it: its stored id if that is unique, or else a handle."""
     type: str
     name: str | None = None
     attributes: dict[str, Any] = NO_ATTRIBUTES
+    """Read-only, because documents share their nodes."""
     children: tuple["Node", ...] = ()
     saved_id: str | None = None
     """The `id` field of tree JSON and markup. Elsewhere a stored id is one of the attributes."""
@@ -43,10 +31,24 @@ class Node(NamedTuple):
     """The reading format's own note, from which it writes an untouched node back as it was."""
 
     def with_children(self, children: tuple["Node", ...]) -> "Node":
-        return tuple.__new__(Node, (*self[:4], children, *self[5:]))
+        return tuple.__new__(type(self), (*self[:4], children, *self[5:]))
 
     def with_attributes(self, attributes: dict[str, Any]) -> "Node":
-        return tuple.__new__(Node, (*self[:3], attributes, *self[4:]))
+        return tuple.__new__(Node, (*self[:3], FrozenDict(attributes), *self[4:]))
+
+
+class LoadedNode(Node):
+    """Holds a plain dict and lends read-only copies of it.
+
+    The cycle collector skips a plain dict of strings and numbers, but never a `FrozenDict`,
+    and scanning one for each node would slow loading down.
+    """
+
+    __slots__ = ()
+
+    @property
+    def attributes(self) -> dict[str, Any]:  # type: ignore[override]
+        return FrozenDict(self[3])
 
 
 def elements(node: Node) -> list[Node]:

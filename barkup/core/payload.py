@@ -6,8 +6,9 @@ from typing import Any
 from barkup.core import limits
 from barkup.core.draft import Draft
 from barkup.core.format import Format
+from barkup.core.frozen import FrozenDict, frozen
 from barkup.core.issues import Refusal
-from barkup.core.nodes import NO_ATTRIBUTES, Node
+from barkup.core.nodes import Node
 from barkup.core.values import BadValue, check_text, copy_value, kind_of, new_value
 from barkup.core.wording import listing, nearest, quote
 
@@ -49,7 +50,7 @@ def new_node(data: Any, draft: Draft) -> Node:
 def new_attributes(attributes: Mapping[Any, Any]) -> dict[str, Any]:
     if not all(isinstance(key, str) for key in attributes):
         raise BadValue("has an attribute whose key is not a string")
-    return {check_text(key): new_value(value) for key, value in attributes.items()} or NO_ATTRIBUTES
+    return FrozenDict({check_text(key): frozen(new_value(v)) for key, v in attributes.items()})
 
 
 def checked_type(name: str) -> str:
@@ -110,7 +111,7 @@ def unpack(data: Any, draft: Draft, present: Mapping[str, Node] | None = None) -
             data.get("id", ""),
             data["type"],
             data.get("name"),
-            copy_value(data.get("attributes", {}), depth=-1),
+            frozen(copy_value(data.get("attributes", {}), depth=-1)),
             tuple(build(child, depth + 1) for child in data.get("children", ())),
             data.get("savedId"),
             data.get("text"),

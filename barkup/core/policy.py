@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from barkup.core.changes import Change, Position
 from barkup.core.document import Document
@@ -31,10 +32,12 @@ class Policy:
 
     def __post_init__(self) -> None:
         for field in ("within", "locked"):
-            ids = getattr(self, field)
-            object.__setattr__(self, field, frozenset([ids] if isinstance(ids, str) else ids))
-        validators = [self.validators] if callable(self.validators) else self.validators
-        object.__setattr__(self, "validators", tuple(validators))
+            ids = _several(getattr(self, field), str, f"`{field}` takes the ids of nodes")
+            object.__setattr__(self, field, frozenset(ids))
+        validators = _several(self.validators, Callable, "`validators` takes functions")
+        object.__setattr__(self, "validators", validators)
+        if self.max_removals is not None and type(self.max_removals) is not int:
+            raise BarkupError(f"`max_removals` is a whole number, not {quote(self.max_removals)}.")
         if self.max_removals is not None and self.max_removals < 0:
             raise BarkupError("The cap on removals cannot be negative.")
 
@@ -78,10 +81,20 @@ class Guard:
 def validated(policy: Policy, document: Document, changes: Sequence[Change]) -> Iterator[Issue]:
     for validator in policy.validators:
         found = validator(document, changes)
-        if isinstance(found, bool):
-            raise BarkupError(f"A validator gives its objections, or None; this one gave {found}.")
-        for each in [found] if found and isinstance(found, str | Issue) else found or ():
+        if found is None or found == "":
+            continue
+        for each in _several(found, str | Issue, "A validator gives its objections, or None"):
             yield each if isinstance(each, Issue) else Issue("policy-violation", "validator", each)
+
+
+def _several(given: Any, kind: Any, rule: str) -> tuple[Any, ...]:
+    """One thing of a kind, or any number of them."""
+    single = isinstance(given, kind) or not isinstance(given, Iterable)
+    items = (given,) if single else tuple(given)
+    for item in items:
+        if not isinstance(item, kind):
+            raise BarkupError(f"{rule}, not {quote(item)}.")
+    return items
 
 
 def _holders(change: Change) -> Iterator[str]:

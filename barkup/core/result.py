@@ -35,6 +35,9 @@ class Result:
     @cached_property
     def inverse(self) -> list[dict[str, Any]]:
         """The patch that turns `document` back into the original."""
+        return self._fresh_inverse()
+
+    def _fresh_inverse(self) -> list[dict[str, Any]]:
         from barkup.core.diff import exact_patch
 
         return exact_patch(self.versions[1], self.versions[0].root) if self.versions else []
@@ -54,7 +57,7 @@ class Result:
             "ok": True,
             "node": self.document.to_dict(),
             "changes": [change.to_dict() for change in self.changes],
-            "inverse": self.inverse,
+            "inverse": self._fresh_inverse(),
             "warnings": [warning.to_dict() for warning in self.warnings],
             **notes,
         }

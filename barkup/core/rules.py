@@ -51,7 +51,10 @@ class Rules:
         self.has_read_only = any(rule.read_only for rule in declared)
 
     def check_nodes(self, nodes: Iterable[Node], find: Lookup) -> Iterator[Violation]:
-        """Each node's own attributes and children. Only touched nodes are checked again."""
+        """Each node's own attributes and children. Only touched nodes are checked again.
+
+        The loader in `serial` vouches for plain nodes, so a new kind of rule must reach it too.
+        """
         types = self.types
         if not types:
             return
@@ -63,8 +66,8 @@ class Rules:
                 yield Violation(*_twice("unknown-type"), message, node.id, None, hint, node.type)
                 continue
             attributes, plain, allowed = node.attributes, kind.plain, kind.allowed
-            for key in attributes:
-                if key not in plain or type(attributes[key]) is not plain[key]:
+            for key, value in attributes.items():
+                if type(value) is not plain.get(key):
                     yield from self._check_attribute(node, kind, key, find)
             for key in kind.required:
                 if key not in attributes:

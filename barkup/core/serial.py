@@ -1,12 +1,15 @@
 """Nodes to plain dicts and back, in the shape of tree JSON."""
 
+from collections.abc import Container, Mapping
 from gc import is_tracked
 from typing import Any, NamedTuple
 
 from barkup.core import limits
 from barkup.core.collector import collector_paused
+from barkup.core.declarations import NodeType
+from barkup.core.frozen import FrozenDict, frozen
 from barkup.core.issues import DocumentError, unreadable
-from barkup.core.nodes import NO_ATTRIBUTES, Node
+from barkup.core.nodes import NO_ATTRIBUTES, LoadedNode, Node
 from barkup.core.overlay import Overlay
 from barkup.core.values import BadValue, copy_attributes, copy_value, kind_of
 from barkup.core.wording import clip, quote
@@ -16,6 +19,7 @@ FIELDS = ("type", "name", "id", "attributes", "children")
 _SHAPES = {"type": str, "name": str, "id": str, "attributes": dict, "children": list}
 _SHORT = 2**29
 """An integer below this needs no look at its length."""
+_UNDECLARED = NodeType()
 
 
 class Index(NamedTuple):
@@ -23,6 +27,8 @@ class Index(NamedTuple):
 
     nodes: Overlay[Node]
     parents: Overlay[str]
+    unsure: frozenset[str] | None = None
+    """The only nodes that may break the grammar, if the loader vouches for the others."""
 
 
 class Carried(NamedTuple):
@@ -65,11 +71,11 @@ def _to_trees(nodes: tuple[Node, ...], handles: bool) -> list[dict[str, Any]]:
 
 
 @collector_paused()
-def from_tree(tree: Any) -> tuple[Node, Index | None]:
+def from_tree(tree: Any, types: Mapping[str, NodeType]) -> tuple[Node, Index | None]:
     """The root, and its index if every node has an id of its own."""
-    loader = _Loader()
+    loader = _Loader(types)
     try:
-        (root,) = loader.nodes([tree], "", 1)
+        (root,) = loader.nodes([tree], "", types, 1)
     except _Misshapen as fault:
         steps = [f"children[{place}]" for place in reversed(fault.places[:-1])]
         path = clip(".".join(["root", *steps]), 400)
@@ -77,23 +83,32 @@ def from_tree(tree: Any) -> tuple[Node, Index | None]:
     if len(loader.index) < loader.count or "" in loader.index:
         return root, None
     del loader.parents[root.id]
-    return root, Index(Overlay(loader.index), Overlay(loader.parents))
+    unsure = frozenset(loader.unsure) if types else None
+    return root, Index(Overlay(loader.index), Overlay(loader.parents), unsure)
 
 
 class _Loader:
-    """Loading spends its time here, so a usual leaf costs no call of a Python function."""
+    """Loading spends its time here, so a usual leaf costs no call of a Python function.
 
-    def __init__(self) -> None:
+    It also notes each node that is not plainly valid, which spares the rest a second pass.
+    """
+
+    def __init__(self, types: Mapping[str, NodeType]) -> None:
+        self._types = types
+        self.unsure: list[str] = []
         self.index: dict[str, Node] = {}
         self.parents: dict[str, str] = {}
         self.count = 0
         self._layouts: dict[tuple[str, ...], Carried] = {}
 
-    def nodes(self, siblings: list[Any], parent: str, depth: int) -> tuple[Node, ...]:
+    def nodes(
+        self, siblings: list[Any], parent: str, allowed: Container[str], depth: int
+    ) -> tuple[Node, ...]:
         self.count += len(siblings)
         if self.count > limits.NODES or depth > limits.DEPTH:
             raise too_large(self.count)
         index, parents, layouts, new = self.index, self.parents, self._layouts, tuple.__new__
+        types, doubt = self._types, self.unsure.append
         built: list[Node] = []
         try:
             for data in siblings:
@@ -110,21 +125,31 @@ class _Loader:
                     and (inner is None or type(inner) is list)
                 ):
                     _check_shape(data)
-                attributes = NO_ATTRIBUTES
+                address, rules, attributes = (
+                    saved or "",
+                    types.get(kind, _UNDECLARED),
+                    NO_ATTRIBUTES,
+                )
                 if given:
-                    attributes = {**given}
+                    attributes, plain = {**given}, rules.plain
                     for key, value in given.items():
-                        if type(key) is not str or not (
-                            type(value) is str
-                            or type(value) is bool
-                            or (type(value) is int and -_SHORT < value < _SHORT)
-                        ):
-                            attributes[key] = _copied(key, value)
-                address = saved or ""
-                children = self.nodes(inner, address, depth + 1) if inner else ()
+                        found = type(value)
+                        if found is not plain.get(key) or (found is int and abs(value) > _SHORT):
+                            doubt(address)
+                            if found is not str or type(key) is not str:
+                                attributes = _copied(given)
+                                break
+                for key in rules.required:
+                    if key not in attributes:
+                        doubt(address)
+                if kind not in allowed:
+                    self.unsure += address, parent
+                if rules.counted:
+                    doubt(address)
+                children = self.nodes(inner, address, rules.allowed, depth + 1) if inner else ()
                 source = layouts.get(tuple(data)) or self._carried(data)
                 node = new(
-                    Node, (address, kind, name, attributes, children, saved, None, (), source)
+                    LoadedNode, (address, kind, name, attributes, children, saved, None, (), source)
                 )
                 index[address] = node
                 parents[address] = parent
@@ -135,7 +160,7 @@ class _Loader:
         return tuple(built)
 
     def _carried(self, data: dict[str, Any]) -> Carried:
-        fields = {key: _copied(key, value) for key, value in data.items() if key not in FIELDS}
+        fields = _copied({key: value for key, value in data.items() if key not in FIELDS})
         carried = Carried(tuple(data), fields)
         if not fields:
             self._layouts[carried.keys] = carried
@@ -156,13 +181,16 @@ class _Misshapen(Exception):
         """Where it is among its siblings, then its parent among its own, and so on up."""
 
 
-def _copied(key: Any, value: Any) -> Any:
-    if not isinstance(key, str):
-        raise _Misshapen(f"The node has the key {quote(key)}, which is not a string.")
-    try:
-        return copy_value(value)
-    except BadValue as error:
-        raise _Misshapen(f"The value of {quote(key)} {error}.") from None
+def _copied(fields: dict[Any, Any]) -> FrozenDict:
+    copy = {}
+    for key, value in fields.items():
+        if not isinstance(key, str):
+            raise _Misshapen(f"The node has the key {quote(key)}, which is not a string.")
+        try:
+            copy[key] = value if type(value) is str else frozen(copy_value(value))
+        except BadValue as error:
+            raise _Misshapen(f"The value of {quote(key)} {error}.") from None
+    return FrozenDict(copy)
 
 
 def _check_shape(data: Any) -> None:

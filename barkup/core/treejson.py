@@ -7,11 +7,12 @@ from barkup.core.collector import collector_paused
 from barkup.core.encoding import Encoding, detect_encoding
 from barkup.core.errors import BarkupError
 from barkup.core.format import Format, bad_source
+from barkup.core.frozen import frozen
 from barkup.core.issues import unreadable
 from barkup.core.jsonstyle import JsonStyle
-from barkup.core.jsontext import JsonError, parse_json
+from barkup.core.jsontext import JsonError, TooDeep, parse_json
 from barkup.core.nodes import Node, walk
-from barkup.core.serial import FIELDS, Carried, to_tree
+from barkup.core.serial import FIELDS, Carried, to_tree, too_large
 
 if TYPE_CHECKING:
     from barkup.core.document import Document
@@ -28,6 +29,8 @@ def read_json_file(data: bytes) -> tuple[Any, JsonFile]:
     try:
         text = encoding.decode(data)
         return parse_json(text), JsonFile(encoding, JsonStyle.of(text))
+    except TooDeep:
+        raise too_large(0) from None
     except JsonError as error:
         raise unreadable("syntax-error", f"The document is not valid JSON: {error}") from None
     except BarkupError as error:
@@ -68,7 +71,7 @@ class TreeJson(Format):
     def unpack_source(self, node: Node, packed: Any) -> Any:
         if not isinstance(packed, dict) or not packed.keys().isdisjoint(FIELDS):
             raise bad_source("an object of the node's other fields")
-        return Carried((), packed)
+        return Carried((), frozen(packed))
 
 
 TREE_JSON = TreeJson()

@@ -24,7 +24,8 @@ class Standing(NamedTuple):
 
     @classmethod
     def of(cls, document: "Document") -> "Standing":
-        nodes = list(document._index.nodes.values())
+        every, _, unsure = document._index
+        nodes = list(every.values() if unsure is None else filter(None, map(every.get, unsure)))
         return cls([], [], Overlay({}))._checked(document, nodes, [])
 
     def after(self, document: "Document", touched: set[str]) -> "Standing":

@@ -64,7 +64,8 @@ class ValueRule:
         resource = DRAFT202012.create_resource(copy_value(schema))
         try:
             Draft202012Validator.check_schema(schema, format_checker=FormatChecker(()))
-            _prepare(resource)
+            parts = set(map(id, _prepared(resource)))
+            fault = next(_faults(resource, Registry().resolver_with_root(resource), parts), None)
         except SchemaError as error:
             raise grammar_error(place, f"{printable(clip(error.message, 200))}.") from None
         except (re.error, OverflowError) as error:
@@ -72,7 +73,9 @@ class ValueRule:
             raise grammar_error(place, f"A pattern cannot be used: {fault}.") from None
         except RecursionError:
             raise grammar_error(place, "It is nested too deeply.") from None
-        for fault in _faults(resource, Registry().resolver_with_root(resource)):
+        except ValueError as error:
+            raise grammar_error(place, f"An address is malformed: {quote(str(error))}.") from None
+        if fault:
             raise grammar_error(place, fault)
         # An empty registry retrieves nothing, where the default one would fetch a URL.
         self._validator = _Validator(resource.contents, registry=Registry())
@@ -88,8 +91,8 @@ class ValueRule:
         return error and _worded(error)
 
 
-def _prepare(resource: Resource[Any]) -> None:
-    """Put the patterns into Python's dialect, and hold every part to the one draft."""
+def _prepared(resource: Resource[Any]) -> Iterator[dict[str, Any]]:
+    """Every part of a schema, with its patterns in Python's dialect and held to the one draft."""
     schema = resource.contents
     if not isinstance(schema, dict):
         return
@@ -98,11 +101,12 @@ def _prepare(resource: Resource[Any]) -> None:
         schema["pattern"] = translated(schema["pattern"])
     if parts := schema.get("patternProperties"):
         schema["patternProperties"] = {translated(key): part for key, part in parts.items()}
+    yield schema
     for part in DRAFT202012.subresources_of(schema):
-        _prepare(DRAFT202012.create_resource(part))
+        yield from _prepared(DRAFT202012.create_resource(part))
 
 
-def _faults(resource: Resource[Any], resolver: Any) -> Iterator[str]:
+def _faults(resource: Resource[Any], resolver: Any, parts: set[int]) -> Iterator[str]:
     """References that lead nowhere, and misspelled keywords, which JSON Schema would ignore."""
     schema = resource.contents if isinstance(resource.contents, dict) else {}
     for key, value in schema.items():
@@ -110,11 +114,14 @@ def _faults(resource: Resource[Any], resolver: Any) -> Iterator[str]:
             yield f"There is no keyword {quote(key)}. Did you mean {quote(meant)}?"
         if key in ("$ref", "$dynamicRef"):
             try:
-                resolver.lookup(value)
-            except Unresolvable:
+                target = resolver.lookup(value).contents
+            except (Unresolvable, ValueError, TypeError):
                 yield f"The reference {quote(value)} is not within this schema; none is fetched."
+            else:
+                if not isinstance(target, bool) and id(target) not in parts:
+                    yield f'The reference {quote(value)} leads to no schema. Put it in "$defs".'
     for part in resource.subresources():
-        yield from _faults(part, resolver.in_subresource(part))
+        yield from _faults(part, resolver.in_subresource(part), parts)
 
 
 def _worded(error: ValidationError) -> Breach:

@@ -16,7 +16,7 @@ def read_bytes(path: FilePath, most: int = limits.DOCUMENT_BYTES) -> bytes:
     try:
         with Path(path).open("rb") as file:
             data = file.read(most + 1)
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:
         raise BarkupError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from None
     if len(data) > most:
         raise BarkupError(f"{path} is larger than the limit of {most // 2**20} MB.")

@@ -22,7 +22,7 @@ def words_in(source):
         if isinstance(node, ast.Call) and re.search(rf"(\b|_){MAKER}$", ast.unparse(node.func)):
             named = [each.value for each in node.keywords if each.arg in ("code", "reason")]
             yield from literals([*node.args[:2], *named], "[a-z]+")
-        yield from literals([node], "(?!data-)[a-z]+(-[a-z]+)+")
+        yield from literals([node], "(?!data-|barkup-)[a-z]+(-[a-z]+)+")
 
 
 def literals(nodes, pattern):

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from barkup.core import limits
 from barkup.core.collector import collector_paused
+from barkup.core.frozen import frozen
 from barkup.core.issues import DocumentError, Issue, capped
 from barkup.core.nodes import NO_ATTRIBUTES, Node, label
 from barkup.core.rules import Rules
 from barkup.core.serial import too_large
-from barkup.core.wording import quote
+from barkup.core.wording import clip, quote
 from barkup.formats.markup.spelling import (
     ATTRIBUTE_NAME,
     NOT_JSON,
@@ -27,7 +28,10 @@ _ATTRIBUTE = re.compile(
 )
 _TAG_END = re.compile(r"[ \t\n\r\f]*(/?)>")
 _END_TAG = re.compile(rf"</({TAG.pattern})[ \t\n\r\f]*>")
-_REFERENCE = re.compile(r"&(?:#([0-9]{1,8})|#[xX]([0-9a-fA-F]{1,8})|([a-zA-Z][a-zA-Z0-9]{0,40}));")
+_REFERENCE = re.compile(r"&#(?:([0-9]+)|[xX]([0-9a-fA-F]+));?|&([a-zA-Z][a-zA-Z0-9]*+(?:;|(?!=)))")
+_COMMENT_OR_TAG = re.compile(
+    r"""<!--.*?(?:-->|\Z)|(<)[a-zA-Z](?:[^"'>]++|"[^"]*+"|'[^']*+')*+""", re.DOTALL
+)
 
 
 class _Open(NamedTuple):
@@ -41,6 +45,11 @@ class _Open(NamedTuple):
 @collector_paused()
 def read_markup(text: str, grammar: Rules) -> tuple[Node, tuple[str, ...]]:
     """The root, and the comments that follow it."""
+    # Counting is many times quicker than reading as far as the limit.
+    if text.count("<") > limits.NODES:
+        count = _COMMENT_OR_TAG.findall(text).count("<")
+        if count > limits.NODES:
+            raise too_large(count)
     return _Reader(text, grammar).read()
 
 
@@ -131,14 +140,18 @@ class _Reader:
         return given
 
     def _character(self, reference: re.Match[str]) -> str:
+        """As a browser reads it, or else saving would change what the page shows."""
         if reference[3]:
             from html.entities import html5
 
-            return html5.get(f"{reference[3]};", reference[0])
-        code = int(reference[1]) if reference[1] else int(reference[2], 16)
+            return html5.get(reference[3], reference[0])
+        digits = (reference[1] or reference[2]).lstrip("0")[:8] or "0"
+        code = int(digits, 10 if reference[1] else 16)
         if not 0 < code <= 0x10FFFF or 0xD800 <= code <= 0xDFFF:
-            raise self._failure(f"{reference[0]} is not a character", self._skip_space())
-        return chr(code)
+            raise self._failure(f"{clip(reference[0])} is not a character", self._skip_space())
+        # HTML takes these numbers from Windows: &#150; is a dash.
+        windows = bytes([code]).decode("cp1252", "ignore") if 0x80 <= code <= 0x9F else ""
+        return windows or chr(code)
 
     def _node(self, given: dict[str, str], start: int) -> Node:
         """Takes from `given` all that a node can hold."""
@@ -157,7 +170,7 @@ class _Reader:
                 message = f"The attribute {quote(key)} is declared json, but is {quote(value)}."
                 path, code = self._place(start), "invalid-attribute-value"
                 self._issues.append(Issue(code, "wrong-type", message, path, saved, key))
-        return Node(saved or "", kind, name, attributes or NO_ATTRIBUTES, (), saved)
+        return Node(saved or "", kind, name, frozen(attributes) or NO_ATTRIBUTES, (), saved)
 
     def _end_tag(self) -> None:
         match = _END_TAG.match(self._text, self._at)

@@ -1,0 +1,18 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from barkup import Document
+from barkup.core.applier import run
+from barkup.core.draft import Draft
+from barkup.testing import grammars, patches
+from tests.core.samples import documents
+
+
+@settings(max_examples=150)
+@given(documents(), grammars(), st.data())
+def test_the_nodes_that_the_loader_vouches_for_hide_no_violation(document, other, data):
+    draft = Draft(document)
+    run(draft, data.draw(patches(document)))
+    for grammar in document.grammar, other:
+        loaded = Document.from_dict(draft.finish().to_dict(), grammar)
+        assert loaded.check() == Document(loaded.root, grammar, loaded.format).check()
