@@ -300,6 +300,19 @@ def test_typed_text_under_mixed_prefixes(tmp_path, schema):
         assert (issue.code, issue.node_id, issue.caused_by) == ("invalid-text", node.id, 0)
 
 
+def test_xsd_keys(tmp_path):
+    keys = (
+        '<xs:key name="k"><xs:selector xpath=".//p"/><xs:field xpath="@id"/></xs:key>'
+        '<xs:keyref name="r" refer="k"><xs:selector xpath=".//link"/><xs:field xpath="@to"/>'
+        "</xs:keyref></xs:element>"
+    )
+    document = loads(GUIDE, Grammar.load(saved(tmp_path, XSD.replace("</xs:element>", keys, 1))))
+    assert not document.check()
+    (issue,) = document.apply([put("l", "to", "two")]).issues
+    assert issue.code == "schema-violation"
+    assert "'two'" in issue.message
+
+
 def including(kind, address):
     return {
         "dtd": f'<!ENTITY % m{len(address)} SYSTEM "{address}">%m{len(address)};',
@@ -358,6 +371,7 @@ def test_a_schema_is_told_from_its_content(kind, tmp_path, encoding):
         ("%inline;<!ELEMENT a EMPTY>", "%inline;"),
         ('<!ENTITY % me SYSTEM "schema">%me;', "recursive"),
         ('<?xml version="1.0" encoding="klingon"?><!ELEMENT a EMPTY>', "klingon"),
+        (XSD.replace("</xs:complexType>", '<xs:assert test="1"/></xs:complexType>'), "assert"),
         (XSD[:300], "not well formed"),
         (XSD.replace('type="part"', 'type="prat"'), "prat"),
         (RNG.replace('<ref name="p"/>', '<ref name="q"/>'), "q has no matching"),
