@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from barkup.core.diff import diff
     from barkup.core.document import Document
     from barkup.core.errors import BarkupError
+    from barkup.core.format import Format
     from barkup.core.issues import DocumentError, Issue
     from barkup.core.nodes import Node
     from barkup.core.policy import Policy
@@ -29,6 +30,7 @@ _HOMES = {
     "core.diff": ["diff"],
     "core.document": ["Document"],
     "core.errors": ["BarkupError"],
+    "core.format": ["Format"],
     "core.issues": ["DocumentError", "Issue"],
     "core.nodes": ["Node"],
     "core.policy": ["Policy"],
@@ -49,6 +51,7 @@ __all__ = [
     "Document",
     "DocumentError",
     "Edit",
+    "Format",
     "Grammar",
     "Issue",
     "Node",

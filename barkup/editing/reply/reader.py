@@ -45,7 +45,7 @@ def read_reply(text: str, *, cut_off: bool = False, strict: bool = False) -> Rea
 
 
 def apply_reply(
-    doc: Document,
+    document: Document,
     reply: str | Reply,
     *,
     cut_off: bool = False,
@@ -53,20 +53,22 @@ def apply_reply(
     policy: Policy | None = None,
     base: Document | None = None,
 ) -> Result:
-    """Read a model's reply and apply its patch to `doc`, whole or not at all."""
+    """Read a model's reply and apply its patch to `document`, whole or not at all."""
     if isinstance(reply, Reply):
         cut_off = cut_off or reply.cut_off
         reply = reply.text
-    reading = _read(reply, cut_off, strict, lambda name, key: _may_be_null(doc, name, key))
+    reading = _read(reply, cut_off, strict, lambda name, key: _may_be_null(document, name, key))
     if reading.operations is None:
         return Result(issues=reading.issues)
-    return replace(doc.apply(reading.operations, policy=policy, base=base), notes=reading.notes)
+    return replace(
+        document.apply(reading.operations, policy=policy, base=base), notes=reading.notes
+    )
 
 
-def _may_be_null(doc: Document, type_name: Any, key: str) -> bool:
-    if doc.format.name == "prosemirror":
+def _may_be_null(document: Document, type_name: Any, key: str) -> bool:
+    if document.format.name == "prosemirror":
         return True
-    node_type = doc.grammar.types.get(type_name) if isinstance(type_name, str) else None
+    node_type = document.grammar.types.get(type_name) if isinstance(type_name, str) else None
     attribute = node_type.attributes.get(key) if node_type else None
     return attribute is not None and attribute.type == "json"
 
