@@ -86,6 +86,7 @@ def _reasons(c: Comparison, interval: Interval, plan: Plan) -> Iterator[str]:
         return
     if c.verdict == "equivalent":
         yield f"The whole interval lies within {margin}."
+        yield from _floor(c, plan)
         return
     if interval[0] > 0 or interval[1] < 0:
         yield "The interval leaves out zero, but the exact test decides, and it does not reject."
@@ -100,6 +101,17 @@ def _reasons(c: Comparison, interval: Interval, plan: Plan) -> Iterator[str]:
         yield (
             f"Ceiling: {weaker} {failed}, and not even a perfect arm can beat one "
             f"that fails on fewer than {needed}."
+        )
+    else:
+        yield from _floor(c, plan)
+
+
+def _floor(c: Comparison, plan: Plan) -> Iterator[str]:
+    needed = pairs_needed(plan.alpha)
+    if not c.several_draws and c.both + max(c.first_only, c.second_only) < needed:
+        yield (
+            f"Floor: neither arm succeeded on {needed} tasks, the fewest that can show a "
+            "difference. The tasks may be too hard for this subject."
         )
 
 

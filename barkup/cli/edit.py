@@ -14,7 +14,7 @@ from barkup.core.errors import BarkupError
 from barkup.core.jsontext import write_json
 from barkup.core.policy import Policy
 from barkup.core.result import Result
-from barkup.core.wording import plural, quote
+from barkup.core.wording import plural
 from barkup.editing import loop
 from barkup.editing.conversation import Settings
 from barkup.editing.messages import Message, Reply
@@ -29,9 +29,7 @@ def edit(
     doc: options.DocumentPath,
     request: Annotated[str, typer.Argument(metavar="REQUEST", help="What to change, in words.")],
     model: Annotated[str, typer.Option(metavar="PROVIDER:NAME", help="The model to ask.")],
-    base_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="Another server for openai: or anthropic:.")
-    ] = None,
+    base_url: options.BaseUrl = None,
     grammar: options.GrammarName = None,
     format: options.FormatName = None,
     focus: options.Focus = None,
@@ -43,8 +41,12 @@ def edit(
     feedback: Annotated[
         str, typer.Option(metavar="STYLE", help="structured, codes, bare, reasons or hinted.")
     ] = str(_DEFAULTS.feedback),
-    temperature: Annotated[str, typer.Option(metavar="NUMBER|none")] = "0",
+    temperature: Annotated[
+        str, typer.Option(metavar="NUMBER|none", help="Most reasoning models need none.")
+    ] = "0",
     max_tokens: Annotated[int, typer.Option(min=1, metavar="N", help="The longest reply.")] = 4096,
+    timeout: options.Timeout = 300,
+    retries: options.Retries = 4,
     transcript: Annotated[
         str | None, typer.Option(metavar="FILE", help="Save the messages, issues and usage.")
     ] = None,
@@ -68,6 +70,7 @@ def edit(
       barkup edit brochure.json "Drop the map" -g page --model openai:gpt-4.1 --in-place
     """
     from barkup.models import connect
+    from barkup.models.settings import temperature_of
 
     delivery = Delivery(doc, output, in_place=in_place, dry_run=dry_run, as_json=as_json)
     _check_targets(doc, delivery.target, transcript)
@@ -85,7 +88,12 @@ def edit(
         data = inputs.read_input(doc)
         document = loads(data, inputs.grammar_named(grammar), format=format)
         client = connect(
-            model, base_url=base_url, temperature=_temperature(temperature), max_tokens=max_tokens
+            model,
+            base_url=base_url,
+            temperature=temperature_of(temperature),
+            max_tokens=max_tokens,
+            timeout=timeout,
+            retries=retries,
         )
         call = _recording(client, transcript)
         outcome = loop.edit(
@@ -112,13 +120,6 @@ def _check_targets(doc: str, target: str | None, transcript: str | None) -> None
         check_writable(path)
     if transcript and any(same_file(transcript, other) for other in (doc, target)):
         raise BarkupError("--transcript must not be the document's own file.")
-
-
-def _temperature(text: str) -> float | None:
-    try:
-        return None if text.lower() == "none" else float(text)
-    except ValueError:
-        raise BarkupError(f"--temperature is a number or none, not {quote(text)}.") from None
 
 
 def _recording(client: Callable[[list[Message]], Reply], path: str | None) -> loop.Caller:

@@ -71,3 +71,14 @@ AllowScripts = Annotated[
 RefuseElisions = Annotated[
     bool, Option("--refuse-elisions", help='Reject values like "... (rest unchanged)".')
 ]
+
+BaseUrl = Annotated[
+    str | None,
+    Option("--base-url", metavar="URL", help="The server of openai: or anthropic: models."),
+]
+Timeout = Annotated[
+    float, Option("--timeout", metavar="SECONDS", help="For each attempt at a call.")
+]
+Retries = Annotated[
+    int, Option("--retries", min=0, metavar="N", help="After a provider's failure.")
+]

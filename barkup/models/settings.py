@@ -23,6 +23,19 @@ class Settings:
         _require("retries", self.retries, least=0, whole=True)
 
 
+def temperature_of(given: str | float) -> float | None:
+    """As a user writes it: a number, or "none" to send none."""
+    if str(given).lower() == "none":
+        return None
+    try:
+        value = float(given)
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < math.inf:
+        raise BarkupError(f'A temperature is a number from 0, or "none", not {quote(given)}.')
+    return value
+
+
 def _require(name: str, value: float, *, least: float, whole: bool = False) -> None:
     is_number = isinstance(value, int if whole else int | float) and not isinstance(value, bool)
     if not (is_number and least <= value < math.inf):

@@ -98,6 +98,8 @@ class Design(ABC):
     arms: Sequence[str]
     rounds: int = 1
     """The most calls that a cell can make, for the estimate of cost."""
+    takes_chat: bool = True
+    """False where only agents and controls can be subjects."""
     context_characters: Mapping[str, int] = field(default_factory=dict)
     decoys: Sequence[str] = ()
     sources: str | None = None

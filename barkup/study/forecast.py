@@ -86,7 +86,9 @@ def forecast(
         arm: study.draws * sum(count_characters(design.messages(name, arm)) for name in names)
         for arm in design.arms
     }
-    chat = [each.name for each in subjects if each.kind == "chat"] if subjects else ["one model"]
+    chat = [each.name for each in subjects if each.kind == "chat"]
+    if not subjects and design.takes_chat:
+        chat = ["one model"]
     shown = task or names[0]
     return Forecast(
         study,

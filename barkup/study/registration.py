@@ -35,8 +35,10 @@ def register(
 def propose(
     study: Study, models: Sequence[str], folder: Path, sampling: Mapping[str, Any]
 ) -> tuple[list[Subject], Terms]:
-    """What a command asks for. With no models named, it asks for those of the folder's lock."""
+    """What a command asks for. Models and sampling that it does not give are the lock's."""
     lock = read_lock(folder)
+    if lock and lock.registered:
+        sampling = {**lock.terms.get("overrides", {}), **sampling}
     subjects = subjects_named(models or (lock.terms["models"] if lock else ()))
     if not subjects:
         raise BarkupError("Name a model with --model. To check a study, try control:oracle.")

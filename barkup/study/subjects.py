@@ -1,6 +1,5 @@
 """From the names given to `--model` to subjects, and the sampling settings of each."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from barkup.core.errors import BarkupError
 from barkup.core.wording import quote, suggest
 from barkup.models.providers import PROVIDERS
+from barkup.models.settings import temperature_of
 from barkup.study.design import ECHO, ORACLE, Subject
 
 CONTROLS = (ORACLE, ECHO)
@@ -47,17 +47,5 @@ def sampling_for(model: str, table: Mapping[str, Any], overrides: Mapping[str, A
     """The command line's settings, over the model's own in study.toml, over the study's."""
     common = table.get("sampling", {})
     chosen = {**common, **common.get("models", {}).get(model, {}), **overrides}
-    temperature = _temperature(chosen.get("temperature", Sampling.temperature))
+    temperature = temperature_of(chosen.get("temperature", Sampling.temperature))
     return Sampling(temperature, chosen.get("max_tokens", Sampling.max_tokens))
-
-
-def _temperature(given: Any) -> float | None:
-    if str(given).lower() == "none":
-        return None
-    try:
-        value = float(given)
-    except ValueError:
-        value = math.nan
-    if not 0 <= value < math.inf:
-        raise BarkupError(f'A temperature is a number from 0, or "none", not {quote(given)}.')
-    return value

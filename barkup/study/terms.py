@@ -43,6 +43,7 @@ def terms_of(
         "title": study.title,
         "question": study.table.get("question", ""),
         "models": {each.name: _model_terms(study, each, overrides) for each in subjects},
+        **({"overrides": dict(overrides)} if overrides else {}),
         "arms": list(design.arms),
         "draws": study.draws,
         "order": study.table.get("order", "declared"),

@@ -45,6 +45,8 @@ def win(model="m"):
         ("1" * 5, "0" * 5, "inconclusive", "needs at least 6 tasks"),
         ("1" * 45, "0" * 5 + "1" * 40, "inconclusive", "interval leaves out zero"),
         ("0" * 3 + "1" * 42, "1" * 45, "inconclusive", "Ceiling: a failed on only 3 tasks"),
+        ("1" * 5 + "0" * 40, "0" * 45, "inconclusive", "Floor: neither arm succeeded on 6"),
+        ("0" * 80, "0" * 80, "equivalent", "Floor"),
         ("10" * 37, "10" * 37, "equivalent", "within the margin"),
         ("10" * 36, "10" * 36, "inconclusive", "beyond the margin"),
         ("1?", "?1", "inconclusive", "no task is scored in both"),

@@ -53,6 +53,15 @@ def test_a_run_that_differs_from_its_lock_is_refused(small, out, change, named):
     assert [path.name for path in out.iterdir()] == ["lock.json"]
 
 
+def test_a_run_takes_the_sampling_that_was_given_to_lock(small, out):
+    study("lock", small, "--model", MODEL, "--max-tokens", 77, "--out", out)
+    with Loopback() as server:
+        refused = study(*served(small, out, server), "--max-tokens", 78, code=2)
+        study(*served(small, out, server))
+    assert "from 77 to 78" in refused.err
+    assert {request.body["max_tokens"] for request in server.requests} == {77}
+
+
 def test_another_model_is_refused(small, out):
     study("lock", small, "--model", ORACLE, "--out", out)
     refused = study("run", small, "--model", ECHO, "--out", out, code=2)

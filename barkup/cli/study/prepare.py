@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from barkup.cli.options import AsJson
 from barkup.cli.output import show, show_json, tell
 from barkup.cli.study import shared
 from barkup.cli.study.shared import given
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from barkup.study.forecast import Estimate, Forecast
 
 
-def list_(as_json: shared.AsJson = False) -> None:
+def list_(as_json: AsJson = False) -> None:
     """List the shipped studies."""
     from barkup.study.catalogue import list_studies
 
@@ -51,7 +52,7 @@ def plan(
     ] = None,
     max_tokens: shared.MaxTokens = None,
     prices: shared.Prices = None,
-    as_json: shared.AsJson = False,
+    as_json: AsJson = False,
 ) -> None:
     """Show what a study would send, cost and be able to detect. No model is called."""
     from barkup.study.budget import Budget
@@ -142,7 +143,7 @@ def power(
     target: Annotated[float, _share_option("--power", help="The power to reach.")] = 0.8,
     alpha: Annotated[float, _share_option(help="The test's level.")] = 0.05,
     margin: Annotated[float, _share_option(help="The margin of equivalence.")] = 0.05,
-    as_json: shared.AsJson = False,
+    as_json: AsJson = False,
 ) -> None:
     """Say how many tasks an effect needs.
 

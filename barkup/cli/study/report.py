@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from barkup.cli.options import AsJson
 from barkup.cli.output import tell, write_out
 from barkup.cli.saving import save
 from barkup.cli.study import shared
@@ -28,7 +29,7 @@ Plot = Annotated[Path | None, Option(metavar="FILE", help="Write the forest plot
 
 def report(
     folder: shared.RunFolder,
-    as_json: shared.AsJson = False,
+    as_json: AsJson = False,
     html: Html = None,
     markdown: Markdown = None,
     csv: Csv = None,
@@ -55,7 +56,7 @@ def analyze(
     descriptive: Annotated[
         bool, Option("--descriptive", help="Describe the tasks, and run no test.")
     ] = False,
-    as_json: shared.AsJson = False,
+    as_json: AsJson = False,
     html: Html = None,
     markdown: Markdown = None,
     csv: Csv = None,

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
+from barkup.cli.options import AsJson, BaseUrl, Retries, Timeout
 from barkup.cli.output import show, show_json, tell
 from barkup.cli.study import shared
 from barkup.cli.study.shared import given
@@ -31,7 +32,7 @@ def lock(
     temperature: shared.Temperature = None,
     max_tokens: shared.MaxTokens = None,
     amend: Amend = None,
-    as_json: shared.AsJson = False,
+    as_json: AsJson = False,
 ) -> None:
     """Register a study before it runs.
 
@@ -54,9 +55,7 @@ def run(
     name: shared.StudyName,
     out: Out,
     models: shared.Models = None,
-    base_url: Annotated[
-        str | None, Option(metavar="URL", help="The server of openai: or anthropic: models.")
-    ] = None,
+    base_url: BaseUrl = None,
     cases: shared.Cases = None,
     concurrency: Annotated[
         int | None,
@@ -74,8 +73,8 @@ def run(
     prices: shared.Prices = None,
     temperature: shared.Temperature = None,
     max_tokens: shared.MaxTokens = None,
-    timeout: Annotated[float, Option(metavar="SECONDS", help="For each attempt at a call.")] = 300,
-    retries: Annotated[int, Option(min=0, metavar="N", help="After a provider's failure.")] = 4,
+    timeout: Timeout = 300,
+    retries: Retries = 4,
     amend: Amend = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run the cells on this Dask cluster.")
@@ -83,7 +82,7 @@ def run(
     no_sandbox: Annotated[
         bool, Option("--no-sandbox", help="Run model-written code uncontained, on the record.")
     ] = False,
-    as_json: shared.AsJson = False,
+    as_json: AsJson = False,
 ) -> None:
     """Run a study's cells. The same command resumes it, and never repeats a finished cell.
 

@@ -30,7 +30,6 @@ Prices = Annotated[
     list[str] | None,
     Option("--price", metavar="MODEL=INPUT,OUTPUT", help="For a million tokens. Repeatable."),
 ]
-AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -32,6 +32,7 @@ def load(source: Source) -> Design:
         tasks=[Task(t.id, cluster=t.cluster, null=t.null) for t in protocol.tasks.values()],
         arms=list(protocol.arms),
         rounds=protocol.chat.rounds if protocol.chat else 1,
+        takes_chat=protocol.chat is not None,
         context_characters={name: arm.prompt_characters for name, arm in protocol.arms.items()},
         decoys=[rule.id for rule in protocol.rules if rule.decoy],
         protocol=protocol,

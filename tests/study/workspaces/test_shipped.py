@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from barkup.formats.files import shipped
+from barkup.study.budget import Budget
+from barkup.study.forecast import forecast
 from barkup.study.protocol import load_study
 from barkup.study.results import read_results
 from barkup.study.runner import Options, run_study
@@ -54,6 +56,11 @@ def test_plan_finds_no_fault(name):
     study = load_study(name)
     assert study.design.findings().faults == []
     assert study.plan.predictions
+
+
+def test_plan_estimates_no_tokens_where_only_agents_take_part():
+    plans = [forecast(load_study(n), [], Budget(), {}) for n in ("contract-check", "context-pack")]
+    assert [len(plan.estimates) for plan in plans] == [0, 1]
 
 
 def test_the_context_pack_has_a_dozen_tasks_and_fits_a_small_model():
