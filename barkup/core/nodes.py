@@ -47,7 +47,7 @@ class LoadedNode(Node):
     __slots__ = ()
 
     @property
-    def attributes(self) -> dict[str, Any]:  # type: ignore[override]
+    def attributes(self) -> dict[str, Any]:
         return FrozenDict(self[3])
 
 

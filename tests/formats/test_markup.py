@@ -112,6 +112,11 @@ def test_comments_and_tags_survive_an_edit_and_its_undoing(operation):
     assert barkup.dumps(read(saved).apply(result.inverse).document) == COMMENTED
 
 
+def test_a_doubled_carriage_return_in_a_comment_is_one_line_end():
+    saved = barkup.dumps(read(f"\n<!--a\r\r\nb-->{OPEN}/>"))
+    assert saved == barkup.dumps(read(saved)) == f"<!--a\nb-->\n{OPEN}></div>\n"
+
+
 def test_formatting_fills_missing_ids_and_touches_no_other():
     document = read('<div data-type="box"><div data-type="box" id=" A "/></div>')
     assert barkup.dumps(document).count(" id=") == 1

@@ -26,6 +26,7 @@ _ATTRIBUTE = re.compile(
     rf"[ \t\n\r\f]+({ATTRIBUTE_NAME})"
     r"""(?:[ \t\n\r\f]*=[ \t\n\r\f]*(?:"([^"]*)"|'([^']*)'|((?:[^\s"'<>=`/]|/(?!>))++)))?"""
 )
+_LINE_END = re.compile(r"(?<!\r)\r++\n")
 _TAG_END = re.compile(r"[ \t\n\r\f]*(/?)>")
 _END_TAG = re.compile(rf"</({TAG.pattern})[ \t\n\r\f]*>")
 _REFERENCE = re.compile(r"&#(?:([0-9]+)|[xX]([0-9a-fA-F]+));?|&([a-zA-Z][a-zA-Z0-9]*+(?:;|(?!=)))")
@@ -95,7 +96,7 @@ class _Reader:
         comment = self._text[self._at + 4 : end]
         if not is_comment(comment):
             raise self._failure("A browser would end this comment early", self._at)
-        self._comments.append(comment)
+        self._comments.append(_LINE_END.sub("\n", comment))
         self._at = end + 3
 
     def _stray_text(self) -> None:
