@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from threading import Thread
 
 import pytest
@@ -15,57 +16,9 @@ from lxml import etree
 from barkup import BarkupError, Grammar, Policy, dump_bytes, loads
 from barkup.editing.prompts import system_prompt
 
-DTD = """<!-- A guide, déjà vu -->
-<!ENTITY % id "id ID #IMPLIED">
-<!ENTITY maker "Acme &#38;amp; Sons">
-<!ELEMENT guide (title, part+)> <!ATTLIST guide %id;>
-<!ELEMENT title (#PCDATA)> <!ATTLIST title %id;>
-<!ELEMENT part (title, (p | list)*)> <!ATTLIST part %id; level (basic | expert) #IMPLIED>
-<!ELEMENT list (p+)> <!ATTLIST list %id;>
-<!ELEMENT p (#PCDATA | link)*> <!ATTLIST p %id;>
-<!ELEMENT link EMPTY> <!ATTLIST link %id; to IDREF #REQUIRED>
-"""
-XSD = """<!-- A guide, déjà vu -->
-<xs:schema xmlns:xs="http://www.w3.org/2001/XMLSchema">
-<xs:attributeGroup name="id"><xs:attribute name="id" type="xs:ID"/></xs:attributeGroup>
-<xs:simpleType name="target"><xs:restriction base="xs:IDREF"/></xs:simpleType>
-<xs:element name="guide"><xs:complexType><xs:sequence><xs:element ref="title"/>
-  <xs:element name="part" type="part" maxOccurs="unbounded"/></xs:sequence>
-  <xs:attributeGroup ref="id"/></xs:complexType></xs:element>
-<xs:element name="title"><xs:complexType mixed="true"><xs:attributeGroup ref="id"/>
-  </xs:complexType></xs:element>
-<xs:complexType name="part"><xs:sequence><xs:element ref="title"/>
-  <xs:choice minOccurs="0" maxOccurs="unbounded"><xs:element ref="p"/><xs:element ref="list"/>
-  </xs:choice></xs:sequence><xs:attributeGroup ref="id"/>
-  <xs:attribute name="level"><xs:simpleType><xs:restriction base="xs:token">
-  <xs:enumeration value="basic"/><xs:enumeration value="expert"/>
-  </xs:restriction></xs:simpleType></xs:attribute></xs:complexType>
-<xs:element name="list"><xs:complexType><xs:sequence><xs:element ref="p" maxOccurs="unbounded"/>
-  </xs:sequence><xs:attributeGroup ref="id"/></xs:complexType></xs:element>
-<xs:element name="p"><xs:complexType mixed="true"><xs:sequence>
-  <xs:element name="link" minOccurs="0" maxOccurs="unbounded"><xs:complexType>
-  <xs:attributeGroup ref="id"/><xs:attribute name="to" type="target" use="required"/>
-  </xs:complexType></xs:element></xs:sequence><xs:attributeGroup ref="id"/>
-  </xs:complexType></xs:element>
-</xs:schema>
-"""
-RNG = """<!-- A guide, déjà vu -->
-<grammar xmlns="http://relaxng.org/ns/structure/1.0"
-  datatypeLibrary="http://www.w3.org/2001/XMLSchema-datatypes">
-<start><element name="guide"><ref name="id"/><ref name="title"/><oneOrMore>
-  <element name="part"><ref name="id"/><optional><attribute name="level">
-    <choice><value>basic</value><value>expert</value></choice></attribute></optional>
-    <ref name="title"/><zeroOrMore><choice><ref name="p"/>
-    <element name="list"><ref name="id"/><oneOrMore><ref name="p"/></oneOrMore></element>
-    </choice></zeroOrMore></element></oneOrMore></element></start>
-<define name="id"><optional><attribute name="id"><data type="ID"/></attribute></optional></define>
-<define name="title"><element><name>title</name><ref name="id"/><text/></element></define>
-<define name="p"><element name="p"><ref name="id"/><mixed><zeroOrMore><element name="link">
-  <ref name="id"/><attribute name="to"><data type="IDREF"/></attribute>
-  </element></zeroOrMore></mixed></element></define>
-</grammar>
-"""
-SCHEMAS = {"dtd": DTD, "xsd": XSD, "rng": RNG}
+FOLDER = Path(__file__).parent / "xml_schemas"
+SCHEMAS = {kind: (FOLDER / f"guide.{kind}").read_text("utf-8") for kind in ("dtd", "xsd", "rng")}
+DTD, XSD, RNG = SCHEMAS.values()
 GUIDE = (
     '<guide id="g"><!-- <p> --><title id="t">Pumps</title>'
     '<part id="one"><title id="t1">Fit</title><?page 2?><p id="a">See <link id="l" to="c"/>.</p>'

@@ -7,6 +7,7 @@ from typing import Any
 
 from lxml import etree
 
+from barkup.core.errors import BarkupError
 from barkup.core.rules import Violation
 from barkup.formats.xmlschema.faults import Faults, masking
 from barkup.formats.xmlschema.instance import spelled
@@ -17,6 +18,9 @@ NAMESPACE = "http://www.w3.org/2001/XMLSchema"
 _XS = f"{{{NAMESPACE}}}"
 _LINKS = {f"{_XS}{tag}": "schemaLocation" for tag in ("include", "import", "redefine")}
 _FIELDS = (f"{_XS}element", f"{_XS}attribute")
+_VERSION_1_1 = [
+    _XS + tag for tag in ("assert", "assertion", "alternative", "openContent", "override")
+]
 _TYPE_KEYS = ("type", "base", "itemType", "memberTypes")
 _ABOUT = re.compile(r"Element '.*?'(?:, attribute '(.*?)')?: (?:\[facet '\w+'\] )?")
 _EXPECTED = re.compile(r"Expected is (?:one of )?\( (.*) \)")
@@ -31,6 +35,8 @@ class Xsd:
 
     def __init__(self, sources: Sources) -> None:
         modules = sources.modules(_LINKS)
+        if newer := [part.tag for root in modules.values() for part in root.iter(*_VERSION_1_1)]:
+            raise BarkupError(f"It uses xs:{local(newer[0])}, and XSD 1.1 is not supported.")
         self._validator: Any = compiled(modules, etree.XMLSchema)
         self.entities: dict[str, str] = {}
         self.vocabulary = Vocabulary(_Declarations(modules))
