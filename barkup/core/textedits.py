@@ -95,7 +95,8 @@ def wrap_text(draft: Draft, fields: Fields) -> Change:
     if first.type == TEXT:
         content[0] = draft.format.slice_run(content[0], span.start, len(text_of(content[0])))
     wrapper = draft.format.adopt(Node(draft.mint(kind), kind, attributes=attributes), None)
-    return _splice(draft, "wrap-text", span, draft.format.wrap(content, wrapper))
+    change = _splice(draft, "wrap-text", span, draft.format.wrap(content, wrapper))
+    return change._replace(before=find, after=wrapper.with_children(tuple(content)))
 
 
 def _runs(draft: Draft, text: str, replaced: Sequence[Node], like: Node | None) -> Iterator[Node]:

@@ -75,6 +75,17 @@ def test_a_rejection_or_a_dry_run_writes_nothing(run, folder, option):
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    ("name", "type"), [("install-pump.dita", "b"), ("meeting-notes.tiptap.json", "bold")]
+)
+def test_a_dry_run_shows_what_is_wrapped(run, name, type):
+    holder = barkup.find(barkup.load(name), "the")[0]
+    word = max(holder.children[0].text.split(), key=len)
+    patch = json.dumps([{"op": "wrap-text", "id": holder.id, "find": word, "type": type}])
+    shown = run("apply", name, "-", "--dry-run", stdin=patch).out
+    assert shown.splitlines()[1:3] == [f'  - "{word}"', f'  + {type} "{word}"']
+
+
 def test_writers_at_once_lose_no_edit(start, folder):
     writers = [start(*APPLY, "--in-place") for _ in range(6)]
     for place, writer in enumerate(writers):

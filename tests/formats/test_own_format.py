@@ -5,13 +5,12 @@ import sys
 import pytest
 
 import barkup
-from barkup.core.format import Format
 from barkup.core.nodes import text_of
 
 SOURCE = "TODO\nbuy flour\nfeed the starter\n"
 
 
-class Todo(Format):
+class Todo(barkup.Format):
     name = "todo"
 
     def sniff(self, data, grammar):
