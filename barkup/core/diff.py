@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from barkup.core.applier import run
-from barkup.core.document import Document
+from barkup.core.document import Document, given_document
 from barkup.core.draft import Draft
 from barkup.core.errors import BarkupError
 from barkup.core.nodes import TEXT, Node, elements, own_text, same_fields, text_of, walk
 from barkup.core.payload import pack
 from barkup.core.policy import Policy
 from barkup.core.sequences import staying
-from barkup.core.values import BadValue, copy_value, same_value
+from barkup.core.values import BadValue, copy_value, new_value, same_value
 from barkup.core.wording import quote
 
 Patch = list[dict[str, Any]]
@@ -23,6 +23,7 @@ def diff(old: Document, new: Document) -> Patch:
     """An anchored patch from `old` to `new`, with moves where nodes moved."""
     from barkup.core.align import aligned
 
+    old, new = given_document(old), given_document(new)
     if old.format.native != new.format.native or (
         old.format.native and old.format.name != new.format.name
     ):
@@ -167,7 +168,10 @@ class _Differ:
         if not self._same_source(before, node):
             return True
         if not self._format.native:
-            return not same_fields(before, node) and not _sayable(node)
+            changes = (each.get("value") for each in _field_changes(before, node))
+            return not same_fields(before, node) and (
+                not _sayable(node) or any(map(_would_be_respelled, changes))
+            )
         return not (
             same_fields(before, node)
             and len(before.children) == len(node.children)
@@ -194,6 +198,11 @@ def _sayable(node: Node) -> bool:
     except BadValue:
         return False
     return bool(node.type) and not node.type.startswith("#")
+
+
+def _would_be_respelled(value: Any) -> bool:
+    """As `set-attribute` turns 2.0 into 2."""
+    return isinstance(value, float) and not isinstance(new_value(value), float)
 
 
 def _is_unmixed(node: Node) -> bool:

@@ -131,6 +131,14 @@ class Document:
         return self._standing
 
 
+def given_document(document: object) -> Document:
+    if not isinstance(document, Document):
+        raise BarkupError(
+            f"A document comes from load, loads or Document.from_dict; this is {quote(document)}."
+        )
+    return document
+
+
 def given_grammar(grammar: object) -> Rules:
     if grammar is None:
         return Rules()

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from barkup.core.document import Document
+from barkup.core.document import Document, given_document
 from barkup.core.draft import Draft
 from barkup.core.errors import BarkupError
 from barkup.core.issues import Issue, op_path
@@ -53,7 +53,7 @@ class Conversation:
         settings: Settings | None = None,
         policy: Policy | None = None,
     ) -> None:
-        self._document, self._policy = document, policy
+        self._document, self._policy = given_document(document), policy
         self._settings = settings = settings or Settings()
         if not request.strip():
             raise BarkupError("The request is empty.")

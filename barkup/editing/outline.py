@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from barkup.core.document import Document
+from barkup.core.document import Document, given_document
 from barkup.core.issues import DocumentError, Issue
 from barkup.core.nodes import Node, elements, own_text
 from barkup.core.wording import quote
@@ -26,7 +26,7 @@ class Shown(NamedTuple):
 
 def outline(document: Document, focus: Iterable[str] | None, mode: Mode) -> Shown:
     """With no focus, the whole document."""
-    _check_grammar(document)
+    _check_grammar(given_document(document))
     if focus is None:
         return _whole(document.root)
     targets = dict.fromkeys(focus)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from barkup.core.declarations import Attribute, NodeType
-from barkup.core.document import Document
+from barkup.core.document import Document, given_document
 from barkup.core.jsontext import write_json
 from barkup.core.operations import offered
 from barkup.core.rules import Rules
@@ -27,7 +27,7 @@ _LONGEST_RULE = 400
 def system_prompt(document: Document, *, show_rules: bool = True) -> str:
     """Without `show_rules`, it leaves out value rules, references, read-only marks and counts."""
     sections = [_OPENING]
-    if types := "\n".join(_grammar_lines(document.grammar, show_rules)):
+    if types := "\n".join(_grammar_lines(given_document(document).grammar, show_rules)):
         sections.append(f"Node types:\n{types}")
     sections.append("Operations:\n" + "\n".join(_operation_lines(document)))
     sections.append(f"{_ON_TEXT}\n{_CLOSING}" if document.format.native else _CLOSING)

@@ -1,5 +1,6 @@
 """Grammars from files, by path or by shipped name."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -62,8 +63,10 @@ class Grammar(Rules):
 
 
 def _located(source: FilePath) -> Path:
+    if not isinstance(source, str | os.PathLike):
+        raise BarkupError(f"A grammar is loaded by its path or name; this is {quote(source)}.")
     path = Path(source)
-    if path.is_file() or path.suffix or len(path.parts) != 1:
+    if os.path.isfile(path) or path.suffix or len(path.parts) != 1:  # noqa: PTH113 (never raises)
         return path
     grammars = {file.stem: file for file in sorted((shipped("corpus") / "grammars").iterdir())}
     name = _ALIASES.get(path.name.lower(), path.name.lower())
@@ -91,7 +94,7 @@ def _parsed(text: str) -> Any:
 
     try:
         return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         if re.search(_COMPACT_SYNTAX, text):
             raise BarkupError(
                 "RELAX NG's compact syntax is not supported. Use the schema's .rng file, "

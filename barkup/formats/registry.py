@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from barkup.core import limits
-from barkup.core.document import Document, given_grammar
+from barkup.core.document import Document, given_document, given_grammar
 from barkup.core.encoding import decode
 from barkup.core.errors import BarkupError
 from barkup.core.format import Format
@@ -55,12 +55,12 @@ def loads(
 
 
 def dumps(document: Document) -> str:
-    return document.format.write(document)
+    return given_document(document).format.write(document)
 
 
 def dump_bytes(document: Document) -> bytes:
     """The file to save, in the encoding that it was read in."""
-    return document.format.encode(document)
+    return given_document(document).format.encode(document)
 
 
 def format_named(name: str | Format) -> Format:

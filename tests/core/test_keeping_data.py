@@ -8,8 +8,6 @@ import pytest
 
 import barkup
 from barkup import BarkupError, Document, DocumentError
-from barkup.core.jsontext import parse_json
-from barkup.core.values import same_value
 from barkup.formats.convert import formatted
 from tests.core.samples import NESTING, box, boxes, insert, put, reasons, remove, rename, scribble
 
@@ -58,11 +56,9 @@ def test_json_keeps_its_layout_and_its_own_fields(layout):
 def test_a_stored_value_is_kept_exactly_even_through_an_undo(value):
     leaf = f'{{"type":"box","id":"a","attributes":{{"data":{value}}},"own":{value}}}'
     text = f'{{"type":"box","id":"root","children":[{leaf}]}}'
-    for operation in rename("a", "x"), remove("a"):
+    for operation in rename("a", "x"), remove("a"), put("a", "data", "new"):
         result = barkup.loads(text, NESTING).apply([operation])
         assert barkup.dumps(result.document.apply(result.inverse).document) == text
-    result = barkup.loads(text, NESTING).apply([put("a", "data", "new")])
-    assert same_value(result.document.apply(result.inverse).document.to_dict(), parse_json(text))
 
 
 @pytest.mark.parametrize(
@@ -136,6 +132,38 @@ def test_plain_attributes_are_read_only_too():
     for document in loaded, loaded.apply([remove("a"), rename("root", "x")]).document:
         with pytest.raises(BarkupError):
             document.root.attributes["text"] = "y"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<topic id="a" lang="en"/>',
+        "<!DOCTYPE html><p id=a lang=en>",
+        '{"type":"doc","content":[{"type":"paragraph","attrs":{"id":"a"}}]}',
+    ],
+)
+def test_a_native_node_is_read_only(text):
+    with pytest.raises(BarkupError, match="cannot be changed in place"):
+        barkup.loads(text).node("a").attributes.clear()
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda: barkup.dumps({"type": "box"}),
+        lambda: barkup.dump_bytes(None),
+        lambda: barkup.view("text"),
+        lambda: barkup.apply_reply({"type": "box"}, "[]"),
+        lambda: barkup.edit({"type": "box"}, "Go", str),
+        lambda: barkup.diff(boxes(), {}),
+        lambda: barkup.system_prompt(NESTING),
+        lambda: barkup.Grammar.load(5),
+        lambda: barkup.Grammar.load("x" * 5000),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_named(misuse):
+    with pytest.raises(BarkupError):
+        misuse()
 
 
 def test_a_tree_can_be_built_from_a_nodes_own_attributes():

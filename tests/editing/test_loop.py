@@ -92,7 +92,9 @@ def test_bad_arguments_cost_no_call(brochure):
 
 
 def test_a_model_may_not_use_the_operations_of_an_inverse(brochure):
-    restore = [{"op": "restore", "node": {"type": "block", "id": "b", "savedId": "b"}, "parentId": "front"}]
+    restore = [
+        {"op": "restore", "node": {"type": "block", "id": "b", "savedId": "b"}, "parentId": "front"}
+    ]
     outcome = barkup.edit(brochure, "Add a block", scripted(json.dumps(restore), "[]"))
     assert outcome.turns[0].issues[0].reason == "unknown-op"
 

@@ -1,15 +1,15 @@
 """From a reply's text to one patch, one question or one issue."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from barkup.core import limits
+from barkup.core.document import Document, given_document
 from barkup.core.issues import Issue, Refusal, op_path
 from barkup.core.jsontext import JsonError, parse_json
+from barkup.core.policy import Policy
 from barkup.core.result import Result
 from barkup.core.wording import clip, printable
 from barkup.editing.messages import Reply
@@ -17,10 +17,6 @@ from barkup.editing.reply.escapes import check_escapes
 from barkup.editing.reply.faults import RESEND, syntax_error, too_deep
 from barkup.editing.reply.shapes import is_patch
 from barkup.editing.reply.tidy import Nullable, Tidier
-
-if TYPE_CHECKING:
-    from barkup.core.document import Document
-    from barkup.core.policy import Policy
 
 _FENCE_OPENING = r"\s*(`{3,}+|~{3,}+)[ \t]*+[\w+-]*+"
 
@@ -54,6 +50,7 @@ def apply_reply(
     base: Document | None = None,
 ) -> Result:
     """Read a model's reply and apply its patch to `document`, whole or not at all."""
+    given_document(document)
     if isinstance(reply, Reply):
         cut_off = cut_off or reply.cut_off
         reply = reply.text

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from barkup.core import limits
+from barkup.core.frozen import FrozenDict
 from barkup.core.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.core.serial import too_large
 from barkup.formats.html import elements as kinds
@@ -112,7 +113,8 @@ class Tree:
         element.end_text()
         name, children = element.attributes.get("id", ""), tuple(element.children)
         tags = Tags(element.start, end)
-        self.top.add(Node(name, element.type, None, element.attributes, children, source=tags))
+        attributes = FrozenDict(element.attributes) or NO_ATTRIBUTES
+        self.top.add(Node(name, element.type, None, attributes, children, source=tags))
         self.top.text.append(space)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from barkup.core import limits
 from barkup.core.format import bad_source
+from barkup.core.frozen import frozen
 from barkup.core.issues import DocumentError, unreadable
 from barkup.core.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.core.serial import too_large
@@ -36,7 +37,7 @@ def read(value: Any) -> tuple[Node, Order]:
     order = _usual_order(_checked_layouts(value))
 
     def build(data: dict[str, Any], shapes: Shapes) -> Node:
-        attributes = data.get("attrs") or NO_ATTRIBUTES
+        attributes = frozen(data.get("attrs")) or NO_ATTRIBUTES
         source = _source(data, shapes, order)
         if shapes is _MARK:
             return Node("", data["type"], None, attributes, source=source)

@@ -8,6 +8,7 @@ from xml.parsers import expat
 
 from barkup.core import limits
 from barkup.core.encoding import Encoding
+from barkup.core.frozen import FrozenDict
 from barkup.core.issues import unreadable
 from barkup.core.nodes import ENTITY, NO_ATTRIBUTES, TEXT, Node
 from barkup.core.overlay import Overlay
@@ -134,7 +135,9 @@ def _tree(
 
 def _opened(tag: str) -> _Opened:
     kind = tag[1:].split(None, 1)[0].rstrip("/>")
-    attributes = SYNTAX.attributes(tag.rstrip("/> \t\r\n")) if "=" in tag else NO_ATTRIBUTES
+    attributes = NO_ATTRIBUTES
+    if "=" in tag:
+        attributes = FrozenDict(SYNTAX.attributes(tag.rstrip("/> \t\r\n")))
     name = attributes.get("xml:id") or attributes.get("id", "")
     return name, kind, attributes, Tags(tag, "") if tag[-2] == "/" else None
 
