@@ -9,6 +9,8 @@ from barkup.editing.messages import Message
 Status = Literal["scored", "invalid", "excluded", "abandoned", "missing"]
 CheckStatus = Literal["pass", "fail", "skipped", "inconclusive"]
 
+PENDING: tuple[Status, ...] = ("missing", "invalid")
+"""The cells that a resumed run would still try. While there is one, the run is partial."""
 SUCCESSES = frozenset({"recovered", "passed"})
 FAILURES = frozenset(
     {"valid-but-wrong", "still-invalid", "failed", "timed-out", "crashed", "tampered", "unsafe"}
@@ -65,7 +67,7 @@ class Run:
     title: str
     question: str = ""
     registered: bool = False
-    """Whether a lock was written before the run. With missing cells it is still exploratory."""
+    """Whether a lock was written before the run. A partial run is still exploratory."""
     lock_digest: str | None = None
     notes: Sequence[str] = ()
     """Amendments, exclusions, a missing sandbox: sentences that every rendering shows."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean
 
-from barkup.analysis.cells import FAILURES, SUCCESSES, Cell
+from barkup.analysis.cells import FAILURES, PENDING, SUCCESSES, Cell
 from barkup.core.errors import BarkupError
 from barkup.core.wording import quote, suggest
 
@@ -80,7 +80,7 @@ class Layout:
         return self._scored.get((model, arm), ())
 
     def finished(self, model: str, *arms: str) -> bool:
-        return all(cell.status != "missing" for arm in arms for cell in self.planned(model, arm))
+        return all(cell.status not in PENDING for arm in arms for cell in self.planned(model, arm))
 
     def has_draws(self, model: str, arm: str) -> bool:
         return len(self.scored(model, arm)) > len(self.task_means(model, arm))

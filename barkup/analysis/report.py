@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from barkup.analysis import measures, sentences
-from barkup.analysis.cells import Cell, Run
+from barkup.analysis.cells import PENDING, Cell, Run
 from barkup.analysis.comparisons import Comparison, Omnibus, compare_all, omnibus_tests
 from barkup.analysis.layout import Layout, first_success, is_control
 from barkup.analysis.plan import Plan
@@ -62,7 +62,7 @@ def build_report(cells: Sequence[Cell], plan: Plan, run: Run) -> Report:
     return Report(
         run,
         plan,
-        exploratory=not run.registered or "missing" in statuses,
+        exploratory=not run.registered or any(status in statuses for status in PENDING),
         headline=sentences.headline(comparisons, plan),
         summary=[sentences.opening(comparison, plan) for comparison in comparisons],
         warnings=[*_standing(run, scored, statuses), *_limits(plan, gate, comparisons)],
@@ -108,8 +108,8 @@ def _standing(run: Run, scored: Sequence[Cell], statuses: Counter[str]) -> Itera
     if not run.registered:
         yield "Exploratory: there is no lock from before the run to show what was planned."
     planned = plural(statuses.total(), "planned cell")
-    if missing := statuses["missing"]:
-        yield f"Exploratory: the run is partial, with {missing:,} of {planned} missing."
+    if pending := [f"{statuses[name]:,} {name}" for name in PENDING if statuses[name]]:
+        yield f"Exploratory: the run is partial, with {listing(pending, 'and')} of {planned}."
     others = [f"{n:,} {name}" for name, n in statuses.items() if name not in ("scored", "missing")]
     if others:
         yield f"Not scored, and in no rate: {listing(others, 'and')}, of {planned}."

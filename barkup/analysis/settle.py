@@ -21,7 +21,7 @@ _DECIMALS = 10  # In floating point 0.3 - 0.1 falls short of 0.2, and a bound of
 
 @dataclass(frozen=True)
 class GateResult:
-    """`passed` is None while cells are missing, or when no real model has run."""
+    """`passed` is None while cells are still to run, or when no real model has run."""
 
     first: str
     second: str
@@ -36,7 +36,7 @@ class GateResult:
 
 @dataclass(frozen=True)
 class Finding:
-    """A prediction on one model. `held` is None when cells are missing or lack the measure."""
+    """A prediction on one model. `held` is None when cells are still to run or lack the measure."""
 
     model: str
     value: float | str | None

@@ -21,6 +21,7 @@ MARKS = {
     "0": {"outcome": "failed"},
     "w": {"outcome": "valid-but-wrong"},
     "?": {"status": "missing"},
+    "!": {"status": "invalid", "reason": "HTTP 500"},
     "x": {"status": "excluded", "outcome": "passed", "reason": "leaked"},
 }
 
@@ -116,9 +117,10 @@ def test_the_gate_has_a_direction():
     assert report_of(win(), gate=Gate("b", "a")).gate.passed is False
 
 
-def test_a_partial_run_is_exploratory_and_settles_nothing():
+@pytest.mark.parametrize("pending", "?!")
+def test_a_partial_run_is_exploratory_and_settles_nothing(pending):
     rule = Prediction("All pass", "rate", "a", at_least=1)
-    cells = arm("a", "111111?") + arm("b", "000000?")
+    cells = arm("a", "111111" + pending) + arm("b", "000000" + pending)
     report = report_of(cells, gate=Gate("a", "b"), predictions=(rule,))
     assert report.exploratory
     assert (report.gate.passed, report.predictions[0].held) == (None, None)
