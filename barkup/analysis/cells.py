@@ -68,6 +68,8 @@ class Run:
     question: str = ""
     registered: bool = False
     """Whether a lock was written before the run. A partial run is still exploratory."""
+    amended: bool = False
+    """Whether the lock's terms changed after some cell had run."""
     lock_digest: str | None = None
     notes: Sequence[str] = ()
     """Amendments, exclusions, a missing sandbox: sentences that every rendering shows."""

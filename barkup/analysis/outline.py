@@ -40,6 +40,8 @@ def outline(report: Report, limits: Limits) -> list[Section]:
 
 def byline(report: Report) -> str:
     standing = "Exploratory" if report.exploratory else "Pre-registered"
+    if report.run.amended:
+        standing += ", amended after results were seen"
     scored = f"{report.statuses.get('scored', 0):,} of {plural(len(report.cells), 'cell')} scored"
     lock = f" · lock {report.run.lock_digest}" if report.run.lock_digest else ""
     return f"{standing} · {scored}{lock}"

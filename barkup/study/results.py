@@ -51,6 +51,7 @@ def results_of(lock: Lock, history: History) -> Results:
         title=terms["title"],
         question=terms["question"],
         registered=lock.registered,
+        amended=any(amendment["cellsSeen"] for amendment in lock.amendments),
         lock_digest=lock.digest,
         notes=[*_notes(lock, history)],
         context_characters=terms["contextCharacters"],
