@@ -11,6 +11,7 @@ from barkup.analysis.cells import Cell
 from barkup.analysis.report import Report, build_report
 from barkup.core.errors import BarkupError
 from barkup.formats.files import decode
+from barkup.models.providers import PROVIDERS
 from barkup.study.exports import FORMS
 from barkup.study.folder import now, read_file, replace_file, sole_use
 from barkup.study.hashing import digest
@@ -33,6 +34,7 @@ PUBLIC_FIELDS = (
     *("first_outcome", "rounds", "order", "characters", "retry_characters"),
     *("input_tokens", "output_tokens", "cost", "seconds", "checks", "citations"),
 )
+_MODEL_NAME = re.compile(rf"\b(?:{'|'.join(PROVIDERS)}|agent):[\w./:@+-]*\w")
 _WITHHELD_REASON = "The reason is withheld, since it may quote a provider."
 
 
@@ -55,8 +57,7 @@ def publish(
     if anonymise and transcripts:
         raise BarkupError("A transcript can give its model away, so it cannot be anonymised.")
     results = read_results(folder)
-    models = dict.fromkeys(cell.model for cell in results.cells if cell.model not in CONTROLS)
-    aliases = {model: f"model-{n}" for n, model in enumerate(models, 1)} if anonymise else {}
+    aliases = _aliases(results) if anonymise else {}
     public = _public(results, aliases, transcripts)
     content = digest(repr(public))
     if target.resolve() == folder.resolve():
@@ -71,6 +72,15 @@ def publish(
             editions.append({**_edition(public, content, reason), "anonymised": anonymise})
         _write(target, _report(public, editions), editions)
     return Publication(len(editions), changed, aliases)
+
+
+def _aliases(results: Results) -> dict[str, str]:
+    """Also for the models without a cell, which an amendment or a prediction may name."""
+    names = [cell.model for cell in results.cells]
+    names += [each.model for each in results.plan.predictions if each.model]
+    names += _MODEL_NAME.findall(" ".join(results.run.notes))
+    models = dict.fromkeys(name for name in names if name not in CONTROLS)
+    return {model: f"model-{number}" for number, model in enumerate(models, 1)}
 
 
 def _public(results: Results, aliases: Mapping[str, str], transcripts: bool) -> Results:

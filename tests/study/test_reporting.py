@@ -4,7 +4,16 @@ import pytest
 
 from barkup.study.results import read_results
 from tests.loopback import Loopback, error
-from tests.study.kit import MODEL, ORACLE, report, served, solver, study, write_study
+from tests.study.kit import (
+    MODEL,
+    ORACLE,
+    report,
+    served,
+    solver,
+    study,
+    write_agent_study,
+    write_study,
+)
 
 RAW = "My own words <script>alert(1)</script>"
 
@@ -97,3 +106,28 @@ def test_an_anonymised_publication_keeps_the_numbers_and_its_corrections(ran, tm
     assert "A task had leaked to model-1." in (public / "report.md").read_text()
     published, private = json.loads((public / "report.json").read_text()), report(ran)
     assert published["comparisons"] == [{**c, "model": "model-1"} for c in private["comparisons"]]
+
+
+def test_anonymising_covers_a_model_that_has_no_cell(tmp_path, out):
+    prediction = (
+        'claim = "c"\nmodel = "gemini:guessed"\nmeasure = "rate"\narm = "bare"\nat_most = 1'
+    )
+    folder = write_study(tmp_path / "s", tables=f"[[analysis.predictions]]\n{prediction}")
+    study("lock", folder, "--out", out, "--model", MODEL, "--model", "ollama:dropped-3.2")
+    study("lock", folder, "--out", out, "--model", MODEL, "--amend", "Dropped-3.2 is slow.")
+    study("publish", out, "--out", tmp_path / "public", "--anonymise")
+    text = everything_in(tmp_path / "public").lower()
+    assert "the model model-3 was removed. reason: model-3 is slow." in text
+    assert not any(name in text for name in ("guessed", "dropped-3", "ollama"))
+
+
+def test_the_name_of_a_key_does_not_give_an_agent_away(tmp_path, out, monkeypatch):
+    monkeypatch.setenv("ACME_API_KEY", "made-up")
+    folder = write_agent_study(tmp_path / "s", "touch done", tasks=1)
+    with (folder / "study.toml").open("a") as file:
+        file.write('variables = ["ACME_API_KEY"]\n')
+    study("run", folder, "--model", "agent:script", "--no-sandbox", "--out", out)
+    study("publish", out, "--out", tmp_path / "public", "--anonymise")
+    text = everything_in(tmp_path / "public")
+    assert "model-1 was granted 1 variable." in text
+    assert "ACME" not in text

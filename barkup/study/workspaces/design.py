@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 
 from barkup.analysis.cells import Cell
 from barkup.core.errors import BarkupError
-from barkup.core.wording import listing, quote, suggest
+from barkup.core.wording import listing, plural, quote, suggest
 from barkup.editing.messages import Message
 from barkup.study.design import ORACLE, Design, Findings, Source, Subject, Task, Trial
 from barkup.study.workspaces.agents import Agent
@@ -88,7 +88,9 @@ class WorkspaceDesign(Design):
         notes = draw_record(self.protocol) + [NO_SANDBOX] * (not self.sandbox.enabled)
         for agent in (self._agent(subject) for subject in subjects if subject.kind == "agent"):
             agent.prepare(self.protocol.folder)
-            if granted := ["the network"] * agent.network + list(agent.variables):
+            # Counted and not named, since a key's name gives away an anonymised model.
+            variables = [plural(len(agent.variables), "variable")] if agent.variables else []
+            if granted := ["the network"] * agent.network + variables:
                 notes.append(f"agent:{agent.name} was granted {listing(granted, 'and')}.")
         return notes
 
