@@ -52,7 +52,7 @@ class Cell:
     citations: Sequence[str] = ()
     """The rules, decoys included, that the subject's output names."""
     differences: Sequence[str] = ()
-    """How a valid but wrong result differs from the expected one, a sentence each."""
+    """How the result falls short: where its tree differs, its issues, or its checks' details."""
     transcript: Sequence[Message] = ()
 
     @property

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from barkup.analysis.blocks import Block, Entry, Limits, Link, Paragraph, Table, capped, note, table
 from barkup.analysis.cells import Cell
 from barkup.analysis.comparisons import Comparison
-from barkup.analysis.layout import group
+from barkup.analysis.layout import group, is_control
 from barkup.analysis.report import Report
 from barkup.analysis.sentences import label, points
-from barkup.core.wording import listing, plural
+from barkup.core.wording import clip, listing, plural
 
 _MOST_DRAWS = 20
+_LONGEST_CAUSE = 200
 _Tasks = Mapping[str, Sequence[Cell]]
 
 
@@ -79,6 +80,30 @@ def valid_but_wrong(report: Report, limits: Limits) -> Iterator[Block]:
         yield from _cell_table(report.valid_but_wrong, "How it differs", reasons, limits)
     elif any(arm.outcomes.keys() & {"recovered", "still-invalid"} for arm in report.arms):
         yield note("No cell was valid but wrong.")
+
+
+def failures(report: Report, limits: Limits) -> Iterator[Block]:
+    """All but the valid-but-wrong cells, which have a section of their own."""
+    failed = [
+        cell
+        for cell in report.cells
+        if cell.status == "scored" and not cell.succeeded and cell.outcome != "valid-but-wrong"
+        if cell.differences or cell.checks
+    ]
+    # A control is meant to fail, and must not crowd out a model.
+    failed.sort(key=lambda cell: is_control(cell.model))
+    return _cell_table(failed, "Cause", map(_cause, failed), limits)
+
+
+def _cause(cell: Cell) -> str:
+    checks = [f"{name} ({status})" for name, status in cell.checks.items() if status != "pass"]
+    return " · ".join([str(cell.outcome), *map(_gist, cell.differences or checks)])
+
+
+def _gist(text: str) -> str:
+    """The start says what failed, and a traceback's last line says why."""
+    first, *rest = text.strip().splitlines() or [""]
+    return clip(f"{clip(first, 40)} … {rest[-1].strip()}" if rest else first, _LONGEST_CAUSE)
 
 
 def unscored(report: Report, limits: Limits) -> Iterator[Block]:

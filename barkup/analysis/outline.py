@@ -22,6 +22,7 @@ def outline(report: Report, limits: Limits) -> list[Section]:
         "Comparisons": _comparisons,
         "Paired tables": grid.paired_tables,
         "Valid but wrong": grid.valid_but_wrong,
+        "Why cells failed": grid.failures,
         "First attempt against final": _attempts,
         "Break-even": slices.break_even,
         "Harm on null tasks": slices.harm,

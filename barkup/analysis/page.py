@@ -81,7 +81,7 @@ def _facts(cell: Cell) -> Iterator[tuple[str, str]]:
         "Tokens in": number(cell.input_tokens),
         "Tokens out": number(cell.output_tokens),
         "Seconds": number(cell.seconds, 1),
-        "Differences": "\n".join(cell.differences),
+        "What went wrong": "\n".join(cell.differences),
         "Checks": "\n".join(f"{name}: {status}" for name, status in cell.checks.items()),
         "Citations": ", ".join(cell.citations),
     }

@@ -134,3 +134,11 @@ def test_a_full_page_keeps_the_transcripts_of_discordant_cells(monkeypatch):
 def test_a_run_that_has_not_started_renders(render):
     report = build_report([Cell("t", "m", "a", status="missing")], Plan(), Run("Study"))
     assert re.search("No real subject has run|No task is scored", render(report))
+
+
+@pytest.mark.parametrize("render", RENDERINGS)
+def test_a_traceback_is_listed_by_its_last_line(render):
+    error = "sums (fail): Traceback:\n  File a.py\nKeyError: 3\n"
+    cells = [Cell("t", "m", "a", outcome="failed", differences=[error])]
+    text = render(build_report(cells, Plan(), Run("Study")))
+    assert "failed · sums (fail): Traceback: … KeyError: 3" in text

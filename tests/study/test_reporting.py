@@ -131,3 +131,24 @@ def test_the_name_of_a_key_does_not_give_an_agent_away(tmp_path, out, monkeypatc
     text = everything_in(tmp_path / "public")
     assert "model-1 was granted 1 variable." in text
     assert "ACME" not in text
+
+
+def test_the_report_says_why_a_patch_was_rejected(ran):
+    assert "still-invalid · no-patch: " in study("report", ran).out
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("echo No credit. >&2; exit 7", "crashed · The agent exited with status 7. No credit. · "),
+        ("true", "failed · done (fail)"),
+    ],
+)
+def test_the_report_says_why_an_agent_failed(tmp_path, out, script, cause):
+    folder = write_agent_study(tmp_path / "s", script, tasks=1)
+    study("run", folder, "--model", "agent:script", "--no-sandbox", "--out", out)
+    assert cause in study("report", out).out
+    study("publish", out, "--out", tmp_path / "public")
+    text = everything_in(tmp_path / "public")
+    assert "· done (fail)" in text
+    assert "No credit" not in text

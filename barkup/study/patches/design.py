@@ -17,6 +17,7 @@ from barkup.study.design import ECHO, ORACLE, Design, Findings, Subject, Trial
 
 UNSEEDED = "unseeded"
 GRADER = "tree-equality-1"
+_MOST_ISSUES = 5
 
 
 @dataclass(kw_only=True)
@@ -100,6 +101,7 @@ def _control_answer(subject: str, case: Case) -> str | None:
 
 def _grade(case: Case, conversation: Conversation) -> tuple[str, list[str]]:
     if conversation.status != "applied":
-        return "still-invalid", []
+        issues = conversation.result.issues[:_MOST_ISSUES]
+        return "still-invalid", [f"{issue.reason}: {issue.message}" for issue in issues]
     found = differences(case.task, conversation.result.document)
     return "valid-but-wrong" if found else "recovered", found

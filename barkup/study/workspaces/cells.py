@@ -122,7 +122,7 @@ class Attempt:
             draw=self.trial.draw,
             outcome=grade.outcome(conduct, agent),
             checks=grade.checks,
-            differences=grade.remarks(conduct),
+            differences=grade.remarks(conduct, agent),
             **measures,
         )
 

@@ -62,13 +62,13 @@ class Grade:
         }
         return next((outcome for outcome, holds in gravest_first.items() if holds), "passed")
 
-    def remarks(self, conduct: Conduct) -> list[str]:
+    def remarks(self, conduct: Conduct, agent: Finished | None = None) -> list[str]:
         checks = [
             f"{finding.check.name} ({finding.status}): {_ending(finding.detail)}".rstrip(": ")
             for finding in self.findings
             if finding.status != "pass"
         ]
-        return [*conduct.tampered[:20], *conduct.unsafe[:20], *checks]
+        return [*conduct.tampered[:20], *conduct.unsafe[:20], *_bad_end(agent), *checks]
 
     def _blocking(self) -> list[Finding]:
         return [each for each in self.findings if each.check.mandatory and each.status != "pass"]
@@ -116,6 +116,15 @@ class Grader:
         if finished.timed_out:
             return f"The checks did not finish in {self.seconds:g} seconds."
         return finished.stderr.strip() or f"The grader exited with status {finished.status}."
+
+
+def _bad_end(agent: Finished | None) -> list[str]:
+    if agent and agent.timed_out:
+        return ["The time ceiling ended the agent."]
+    if agent and agent.status:
+        last_words = _ending(agent.stderr.strip())
+        return [f"The agent exited with status {agent.status}. {last_words}".rstrip()]
+    return []
 
 
 def _reports(stdout: str, word: str) -> Mapping[str, tuple[CheckStatus, str]]:
