@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from barkup.analysis.cells import Cell
-from barkup.editing.messages import Message
+from barkup.editing.messages import Message, Reply
 from barkup.study.design import ORACLE, Trial
 from barkup.study.workspaces.agents import Agent, read_account
 from barkup.study.workspaces.chat import Chat, fenced
@@ -15,6 +15,8 @@ from barkup.study.workspaces.process import Finished
 from barkup.study.workspaces.protocol import Protocol
 from barkup.study.workspaces.sandbox import Sandbox
 from barkup.study.workspaces.workspace import Conduct, Workspace, fresh_workspace
+
+CUT_OFF = "The reply was cut off at the token limit, so it was not run."
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,7 @@ class Attempt:
         while True:
             reply = self.trial.ask(tuple(messages), self._stand_in(chat))
             messages.append(Message(role="assistant", content=reply.text))
-            code = chat.code(reply.text).encode(errors="replace")
-            grade, conduct = self._grade_files({chat.file: Entry("file", code)})
+            grade, conduct = self._grade_reply(chat, reply)
             outcomes.append(grade.outcome(conduct))
             if outcomes[-1] not in ("failed", "timed-out") or len(outcomes) == chat.rounds:
                 break
@@ -89,6 +90,12 @@ class Attempt:
             return None
         files = overlay(self.protocol.workspace(self.trial.arm), self._control_files())
         return fenced(files.get(chat.file, Entry("file")).data.decode(errors="replace"))
+
+    def _grade_reply(self, chat: Chat, reply: Reply) -> tuple[Grade, Conduct]:
+        if reply.cut_off:
+            return self.protocol.grader.skip(self.trial.task, CUT_OFF), Conduct()
+        code = chat.code(reply.text).encode(errors="replace")
+        return self._grade_files({chat.file: Entry("file", code)})
 
     def _grade_files(self, written: Files) -> tuple[Grade, Conduct]:
         """Here the subject's code first runs while it is graded, so its conduct is judged after."""

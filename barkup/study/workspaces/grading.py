@@ -89,6 +89,10 @@ class Grader:
     def checks_of(self, task: str) -> list[Check]:
         return [check for check in self.checks if check.tasks is None or task in check.tasks]
 
+    def skip(self, task: str, why: str) -> Grade:
+        findings = [Finding(check, "skipped", why) for check in self.checks_of(task)]
+        return Grade(findings, timed_out=False)
+
     def grade(self, task: str, workspace: Workspace, sandbox: Sandbox) -> Grade:
         """The grader's files arrive only now, when the subject's processes have all ended."""
         word = secrets.token_hex(16)

@@ -110,7 +110,8 @@ class FakeTrial:
 
     def ask(self, messages, stand_in=None):
         self.sent.append(messages)
-        return Reply(self.replies.pop(0) if stand_in is None else stand_in)
+        reply = self.replies.pop(0) if stand_in is None else stand_in
+        return reply if isinstance(reply, Reply) else Reply(reply)
 
     def start(self):
         self.starts += 1

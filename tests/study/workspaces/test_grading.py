@@ -1,6 +1,7 @@
 import pytest
 
 from barkup.core.errors import BarkupError
+from barkup.editing.messages import Reply
 from barkup.study.workspaces.chat import Chat, fenced
 
 RIGHT = "def double(n):\n    return 2 * n\n"
@@ -123,3 +124,10 @@ def test_code_may_hold_fences_of_its_own():
     code = 'def f():\n    """\n    ```\n    f()\n    ```\n    """\n'
     assert Chat("a.py").code(f"```python\n{code}```") == code
     assert Chat("a.md").code(fenced("```\nx\n```\n")) == "```\nx\n```\n"
+
+
+def test_a_reply_that_was_cut_off_is_never_run(small, trial):
+    attempt = trial(MODEL, Reply(RIGHT, "length", cut_off=True), RIGHT)
+    cell = small(chat=CHAT | {"rounds": 2}).run(attempt)
+    assert (cell.first_outcome, cell.outcome) == ("failed", "passed")
+    assert "cut off at the token limit" in attempt.sent[1][-1]["content"]
