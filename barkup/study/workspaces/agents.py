@@ -14,8 +14,8 @@ from barkup.study.design import InvalidCell
 from barkup.study.workspaces.process import Finished
 from barkup.study.workspaces.sandbox import PROGRAMS, Grants, Sandbox
 
-# Anthropic counts cached input apart from input_tokens. OpenAI's cached count is a part of it.
-_INPUT = ("input_tokens", "prompt_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+# Anthropic counts cached input apart from input_tokens. In OpenAI's prompt_tokens it is included.
+_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _OUTPUT = ("output_tokens", "completion_tokens")
 _COST = ("total_cost_usd", "cost")
 _SHORTEST_SECRET = 8
@@ -95,7 +95,8 @@ def read_account(stdout: str) -> Account:
         (each for each in reversed(events) if isinstance(each.get("usage"), dict)), {}
     )
     usage = totals.get("usage", {})
-    inputs, outputs = _numbers(usage, _INPUT), _numbers(usage, _OUTPUT)
+    inputs = _numbers(usage, ["prompt_tokens"]) or _numbers(usage, _INPUT)
+    outputs = _numbers(usage, _OUTPUT)
     costs = _numbers(usage | totals, _COST)
     messages = [text for text in map(_message, events) if text is not None]
     streamed = any(each.get("type") in ("system", "thread.started") for each in events)

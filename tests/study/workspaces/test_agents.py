@@ -135,6 +135,7 @@ CODEX = [
         ("\n".join(map(json.dumps, CODEX)), Account("Done.", 900, 70)),
         ("\n".join(map(json.dumps, CODEX[:2])), Account("")),
         ("Done.", Account("Done.")),
+        ('{"result": "", "usage": {"input_tokens": 9, "prompt_tokens": 9}}', Account("", 9)),
         ('{"result": "", "usage": {"input_tokens": NaN, "output_tokens": true}}', Account("")),
     ],
 )
