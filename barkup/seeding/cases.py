@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from barkup.core.diff import diff
 from barkup.core.errors import BarkupError
 from barkup.core.handles import HANDLE
 from barkup.core.issues import Issue
@@ -21,8 +22,6 @@ from barkup.seeding.requests import fenced
 from barkup.seeding.rows import Row, first_row, read_rows, write_rows
 from barkup.seeding.storage import reloaded
 from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, Task, patched, task_of
-
-__all__ = ["Case", "Seeded", "fenced", "holds_cases", "read_cases", "seed", "write_cases"]
 
 VERSION = 1
 
@@ -159,6 +158,7 @@ def _storable(task: Task, fault: Fault) -> tuple[Task, Fault]:
 
 def _prove_task(task: Task) -> None:
     if not task.patch:
+        diff(task.document, task.expected)  # Raises the reason, if no patch could be derived.
         raise BarkupError("The correct patch is empty, so there is nothing to corrupt.")
     for node_id in task.focus:
         if node_id not in task.document:

@@ -57,9 +57,11 @@ def generate_tasks(
     # Each class has its turn, and within a class each of its kinds of edit.
     turns = deque(map(deque, _wants(matrix, edit_kinds(document))))
     tasks: list[Task] = []
+    reasons: list[str] = []
     while len(tasks) < count:
         if not turns:
-            raise BarkupError(f"Only {plural(len(tasks), 'task')} of {count:,} could be made.")
+            made = f"Only {plural(len(tasks), 'task')} of {count:,} could be made."
+            raise BarkupError("\n  ".join([made, *reasons]))
         want = turns[0].popleft()
         try:
             number = len(tasks) + 1
@@ -68,6 +70,7 @@ def generate_tasks(
             if skipped is None:
                 raise BarkupError(str(reason)) from None
             skipped(str(reason))
+            reasons.append(str(reason))
             if not turns[0]:
                 turns.popleft()
         else:

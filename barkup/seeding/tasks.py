@@ -66,7 +66,11 @@ def patched(document: Document, patch: Any) -> Document:
     result = document.apply(patch)
     if not result.ok:
         issue = result.issues[0]
-        raise BarkupError(f"The correct patch is rejected, at {issue.path}: {issue.message}")
+        was_there = any(
+            (old.path, old.message) == (issue.path, issue.message) for old in document.check()
+        )
+        fault = "The tree breaks the grammar" if was_there else "The correct patch is rejected"
+        raise BarkupError(f"{fault}, at {issue.path}: {issue.message}")
     return result.document
 
 
@@ -116,7 +120,7 @@ def task_of(row: Row, grammar: Rules | None) -> Task:
     _check(row, source)
     document = _document(row, source, grammar, native=source == "document")
     expected = _document(row, "expected", grammar, native=source == "document")
-    patch = diff(document, expected) if row.get("patch") is None else row["patch"]
+    patch = _derived(document, expected) if row.get("patch") is None else row["patch"]
     if source == "document":
         expected = _in_the_same_handles(expected, document, patch)
     focus: Sequence[str] = row.get("focus") or focus_for(document, patch) or [document.root.id]
@@ -124,6 +128,14 @@ def task_of(row: Row, grammar: Rules | None) -> Task:
     taken.update(CASE_FIELDS if "corrupted" in row else ())
     extra = {key: value for key, value in row.items() if key not in taken}
     return Task(str(row["id"]), row["instruction"], tuple(focus), document, expected, patch, extra)
+
+
+def _derived(document: Document, expected: Document) -> Patch:
+    """Empty where there is none, which is this one task's failure and not the file's."""
+    try:
+        return diff(document, expected)
+    except BarkupError:
+        return []
 
 
 def _in_the_same_handles(expected: Document, document: Document, patch: Patch) -> Document:

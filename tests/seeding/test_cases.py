@@ -261,3 +261,24 @@ def test_a_reference_to_a_new_node_follows_its_id(course):
         return [{"op": "insert", "node": lesson, "before": "q"}, cover]
 
     assert not differences(task_for(document, patch("a")), document.apply(patch("b")).document)
+
+
+def test_a_patch_that_cannot_be_derived_fails_its_own_task_alone(task, page, matrices):
+    row = task.to_dict()
+    other_root = row | {"id": "two", "patch": None, "expected": row["expected"] | {"id": "other"}}
+    cases, failures = seed(read_tasks(lines(row, other_root), "t", page), matrices["published"])
+    assert [case.task.id for case in cases] == ["one"]
+    [(name, reason)] = failures
+    assert name == "two" and "no patch replaces the root" in reason
+
+
+def test_the_wrong_grammar_is_not_blamed_on_the_patch(task, course, matrices):
+    _, [(_, reason)] = seed(read_tasks(lines(task.to_dict()), "t", course), matrices["published"])
+    assert reason.startswith("The tree breaks the grammar")
+
+
+def test_too_few_tasks_come_with_the_reasons(page):
+    matrix = matrix_of(lambda task: None, "balanced = true")
+    document = Document.from_dict({"type": "document", "id": "d"}, page)
+    with pytest.raises(BarkupError, match=r"(?s)Only 0 tasks.*returned nothing"):
+        generate_tasks(page, count=1, document=document, matrix=matrix, skipped=[].append)
