@@ -1,13 +1,12 @@
 """The analysis plan: what is compared and what was predicted, fixed before any cell runs."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
 from barkup.core.errors import BarkupError
-from barkup.core.wording import clip, printable, quote, suggest
+from barkup.core.wording import quote, suggest
 
 MEASURES = (
     "rate",
@@ -20,50 +19,6 @@ MEASURES = (
     "verdict",
 )
 VERDICTS = ("different", "better", "worse", "equivalent", "inconclusive")
-
-
-def _table(required: Sequence[str], properties: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "additionalProperties": False,
-        "required": list(required),
-        "properties": dict(properties),
-    }
-
-
-_NAME = {"type": "string", "minLength": 1}
-_FRACTION = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
-_PAIR = {"type": "array", "items": _NAME, "minItems": 2, "maxItems": 2}
-_GATE = _table(
-    ["first", "second"],
-    {"first": _NAME, "second": _NAME, "models": {"type": "integer", "minimum": 1}},
-)
-_PREDICTION = _table(
-    ["claim", "measure", "arm"],
-    {
-        "claim": _NAME,
-        "measure": {"enum": list(MEASURES)},
-        "arm": _NAME,
-        "versus": _NAME,
-        "model": _NAME,
-        "class": _NAME,
-        "at_least": {"type": "number"},
-        "at_most": {"type": "number"},
-        "is": {"enum": list(VERDICTS)},
-    },
-)
-PLAN_SCHEMA = _table(
-    [],
-    {
-        "alpha": _FRACTION,
-        "margin": _FRACTION,
-        "comparisons": {"type": "array", "items": _PAIR},
-        "descriptive": {"type": "boolean"},
-        "baseline": _NAME,
-        "gate": _GATE,
-        "predictions": {"type": "array", "items": _PREDICTION},
-    },
-)
 
 
 @dataclass(frozen=True)
@@ -104,7 +59,7 @@ class Plan:
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], arms: Sequence[str]) -> "Plan":
-        _check_shape(data)
+        """`data` has the shape that the schema of study.toml gives it."""
         fields = dict(data)
         if "comparisons" in data:
             fields["comparisons"] = tuple(map(tuple, data["comparisons"]))
@@ -130,19 +85,6 @@ class Plan:
         return pairs
 
 
-def _check_shape(data: Mapping[str, Any]) -> None:
-    from jsonschema import Draft202012Validator
-
-    for error in Draft202012Validator(PLAN_SCHEMA).iter_errors(data):
-        message = printable(clip(error.message, 200))
-        if error.validator == "additionalProperties":
-            table: Any = error.instance
-            schema: Any = error.schema
-            key = next(str(key) for key in table if key not in schema["properties"])
-            message = f"There is no key {quote(key)}. {suggest(key, schema['properties'])}"
-        raise BarkupError(f"analysis{error.json_path[1:]}: {message}")
-
-
 def _faults(plan: Plan, arms: Sequence[str]) -> Iterator[tuple[str, str]]:
     """What the schema cannot see, each with its place in the table."""
     for place, named in _named_arms(plan):
@@ -151,9 +93,6 @@ def _faults(plan: Plan, arms: Sequence[str]) -> Iterator[tuple[str, str]]:
                 yield place, f"There is no arm {quote(arm)}. {suggest(arm, arms)}"
         if len(set(named)) < len(named):
             yield place, "An arm cannot be compared with itself."
-    for key in ("alpha", "margin"):
-        if math.isnan(getattr(plan, key)):
-            yield key, "It must be a number between 0 and 1."
     if plan.comparisons and len(set(map(frozenset, plan.comparisons))) < len(plan.comparisons):
         yield "comparisons", "The same two arms are listed twice."
     if plan.descriptive and plan.gate:
@@ -182,8 +121,6 @@ def _rule_faults(prediction: Prediction, descriptive: bool) -> Iterator[str]:
             yield 'A verdict takes "versus" and "is", and neither "at_least" nor "at_most".'
     elif prediction.verdict is not None or not bounds:
         yield f'The measure {quote(prediction.measure)} takes "at_least" or "at_most", not "is".'
-    elif not all(map(math.isfinite, bounds)):
-        yield "A bound must be a finite number."
     elif bounds != sorted(bounds):
         yield '"at_least" is above "at_most", so the prediction could never hold.'
     elif prediction.measure in ("rate", "first-rate", "harm") and max(map(abs, bounds)) > 1:

@@ -1,4 +1,4 @@
-"""A report for people: on a terminal, in Markdown, as a web page and as a plot."""
+"""A report for people: as text for a terminal, and as Markdown."""
 
 import html
 import re
@@ -7,11 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from barkup.analysis.blocks import Limits, Paragraph, Table, one_line
 from barkup.analysis.outline import byline, outline
-from barkup.analysis.page import to_html
-from barkup.analysis.plot import forest_plot
 from barkup.analysis.report import Report
-
-__all__ = ["forest_plot", "to_html", "to_markdown", "to_terminal"]
 
 _TERMINAL = Limits(rows=100, tables=30, grid_cells=3_000, fold_successes=True)
 _MARKDOWN = Limits(rows=500, tables=60, grid_cells=6_000)

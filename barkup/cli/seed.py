@@ -1,6 +1,4 @@
-import gzip
 import re
-import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,14 +10,13 @@ from barkup.cli import inputs, options
 from barkup.cli.output import reject, rejecting, show_json, tell, write_out
 from barkup.cli.saving import check_writable, same_file, save
 from barkup.core.errors import BarkupError
-from barkup.core.wording import plural, quote, suggest
+from barkup.core.wording import plural, quote
 from barkup.formats import loads
-from barkup.formats.files import decode, read_bytes, shipped
+from barkup.formats.files import decode
 
 if TYPE_CHECKING:
     from barkup.core.document import Document
     from barkup.seeding.cases import Seeded
-    from barkup.seeding.matrix import Matrix
     from barkup.seeding.tasks import Task
 
 app = typer.Typer()
@@ -75,12 +72,15 @@ def seed(
       barkup seed --document brochure.json --patch fix.json --class cut-off --grammar page
     """
     from barkup.seeding import cases, generate, tasks
+    from barkup.study.matrices import load_matrix
 
     inputs.one_from_stdin(source, document, patch)
     path = _the_input(source, document)
     output = None if output == "-" else output
     _check_output(output, [path, patch, grammar, matrix])
-    rules, chosen = inputs.grammar_named(grammar), _matrix(matrix, fault_class)
+    rules, chosen = inputs.grammar_named(grammar), load_matrix(matrix, Path())
+    if fault_class is not None:
+        chosen = chosen.only(fault_class)
     data = b"" if path is None else inputs.read_input(path)
     skipped: list[str] = []
     if source and (".jsonl" in Path(source.lower()).suffixes or tasks.holds_tasks(data)):
@@ -133,19 +133,6 @@ def _sizes(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2] or found[1])
 
 
-def _matrix(name: str, fault_class: str | None) -> "Matrix":
-    from barkup.seeding.matrix import Matrix
-
-    ours = {file.stem: file for file in sorted(shipped("corruptions").glob("*.toml"))}
-    path = Path(name) if Path(name).is_file() else ours.get(name.lower())
-    if path is None:
-        raise BarkupError(f"There is no file or matrix {quote(name)}. {suggest(name, ours)}")
-    # Where a user's own operators are looked for, after the installed packages.
-    sys.path += [str(Path.cwd()), str(path.resolve().parent)]
-    matrix = Matrix.from_toml(decode(read_bytes(path)), path.stem)
-    return matrix if fault_class is None else matrix.only(fault_class)
-
-
 def _task_of_patch(document: "Document | None", path: str, as_json: bool) -> "Task":
     from barkup.editing.reply import read_reply
     from barkup.seeding.generate import task_for
@@ -160,11 +147,12 @@ def _task_of_patch(document: "Document | None", path: str, as_json: bool) -> "Ta
 
 def _deliver(seeded: "Seeded", skipped: list[str], output: str | None, as_json: bool) -> None:
     from barkup.seeding.cases import write_cases
+    from barkup.seeding.rows import zipped
 
     cases, failures = seeded
     if cases and output:
         data = write_cases(cases).encode()
-        save(output, _gzipped(data) if output.lower().endswith(".gz") else data)
+        save(output, zipped(data) if output.lower().endswith(".gz") else data)
     elif not as_json:
         write_out(write_cases(cases))
     classes = Counter(case.fault_class for case in cases)
@@ -192,9 +180,3 @@ def _tell_summary(seeded: "Seeded", classes: Counter[str], skipped: list[str]) -
     tasks = plural(len(seeded.cases) + len(seeded.failures), "task")
     counts = ", ".join(f"{count:,} {name}" for name, count in classes.most_common())
     tell(f"{plural(len(seeded.cases), 'case')} from {tasks}: {counts or 'nothing was written'}.")
-
-
-def _gzipped(data: bytes) -> bytes:
-    """With no time in the header, and the system as "unknown", which only some Pythons write."""
-    packed = gzip.compress(data, mtime=0)
-    return packed[:9] + b"\xff" + packed[10:]

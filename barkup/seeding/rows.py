@@ -16,7 +16,7 @@ T = TypeVar("T")
 Row = dict[str, Any]
 
 MOST_BYTES = 512 * 2**20
-_GZIP = b"\x1f\x8b"
+GZIP = b"\x1f\x8b"
 
 
 def read_rows(data: bytes, name: str, read: Callable[[Row], T]) -> list[T]:
@@ -50,6 +50,12 @@ def write_rows(rows: Iterable[Row]) -> str:
     return "".join(write_json(row) + "\n" for row in rows)
 
 
+def zipped(data: bytes) -> bytes:
+    """The same bytes everywhere: no time in the header, and the system as "unknown"."""
+    packed = gzip.compress(data, mtime=0)
+    return packed[:9] + b"\xff" + packed[10:]
+
+
 def _lines(data: bytes) -> Iterator[tuple[int, str]]:
     # Not `splitlines`, which also breaks at characters that a JSON string may hold.
     lines = io.StringIO(decode(_unzipped(data)), newline=None)
@@ -69,7 +75,7 @@ def _row(line: str) -> Row:
 
 
 def _unzipped(data: bytes) -> bytes:
-    if not data.startswith(_GZIP):
+    if not data.startswith(GZIP):
         return data
     try:
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_BYTES + 1)

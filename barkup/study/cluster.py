@@ -126,7 +126,7 @@ def _connect(address: str) -> Any:
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise Halt(f"Cannot reach a Dask scheduler at {quote(address)}: {error}") from None
+        raise Halt(f"Cannot reach a Dask scheduler at {quote(address)} ({error}).") from None
     try:
         client.wait_for_workers(1, timeout=CONNECT_SECONDS)
     except TimeoutError:

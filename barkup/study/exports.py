@@ -3,7 +3,9 @@
 import json
 from collections.abc import Callable
 
-from barkup.analysis.render import forest_plot, to_html, to_markdown
+from barkup.analysis.page import to_html
+from barkup.analysis.plot import forest_plot
+from barkup.analysis.render import to_markdown
 from barkup.analysis.report import Report
 from barkup.analysis.table import write_cells
 

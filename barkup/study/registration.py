@@ -26,10 +26,7 @@ def register(
     _, terms = propose(study, models, folder, sampling)
     with sole_use(folder):
         old, history = open_run(folder)
-        lock = settle(folder, old, history, terms, amend, registering=True)
-        if lock is not old:
-            replace(lock, inputs=inputs_of(study)).write(folder)
-    return lock
+        return settle(study, folder, old, history, terms, amend, registering=True)
 
 
 def propose(
@@ -56,6 +53,7 @@ def open_run(folder: Path) -> tuple[Lock | None, History]:
 
 
 def settle(
+    study: Study,
     folder: Path,
     lock: Lock | None,
     history: History,
@@ -64,16 +62,21 @@ def settle(
     *,
     registering: bool = False,
 ) -> Lock:
-    """The lock that these terms may run under: the same one, an amended one, or a first one."""
+    """The lock that these terms may run under. An amended one, or a first one, is written."""
+
+    def written(new: Lock) -> Lock:
+        replace(new, inputs=inputs_of(study)).write(folder)
+        return new
+
     if amend is not None and not amend.strip():
         raise BarkupError("An amendment needs a reason.")
     changes = differences(lock.terms, terms) if lock else []
     # A run that promised nothing and saw nothing, as with a mistyped model, can begin afresh.
     blank = lock is None or not (lock.registered or history.locks)
     if lock is None or (blank and (changes or registering)):
-        return Lock(terms, registering, now())
+        return written(Lock(terms, registering, now()))
     if changes and amend is not None:
-        return lock.amended(terms, amend.strip(), changes, len(history.seen()))
+        return written(lock.amended(terms, amend.strip(), changes, len(history.seen())))
     if changes:
         listed = "".join(f"\n  {change}" for change in changes)
         raise BarkupError(

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from barkup.study.ledger import Caller, Ledger
 from barkup.study.lock import Lock
 from barkup.study.protocol import Study
 from barkup.study.registration import open_run, propose, settle
-from barkup.study.terms import Terms, groups, inputs_of
+from barkup.study.terms import Terms, groups
 from barkup.study.trial import run_trial
 
 GRACE_SECONDS = 15.0
@@ -122,10 +122,7 @@ def _enter(study: Study, folder: Path, terms: Terms, amend: str | None) -> tuple
     if old and (old.registered or history.locks):
         # A sitting may run some of the lock's models, such as those on one server.
         terms = {**terms, "models": {**old.terms["models"], **terms["models"]}}
-    lock = settle(folder, old, history, terms, amend)
-    if lock is not old:
-        replace(lock, inputs=inputs_of(study)).write(folder)
-    return lock, history
+    return settle(study, folder, old, history, terms, amend), history
 
 
 def _pending(terms: Terms, history: History, models: set[str]) -> list[list[Job]]:

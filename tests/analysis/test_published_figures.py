@@ -5,9 +5,10 @@ from pytest import approx
 
 from barkup.analysis import stats
 from barkup.analysis.cells import Cell, Run
+from barkup.analysis.page import to_html
 from barkup.analysis.plan import Gate, Plan
 from barkup.analysis.power import power, tasks_needed
-from barkup.analysis.render import to_html, to_markdown, to_terminal
+from barkup.analysis.render import to_markdown, to_terminal
 from barkup.analysis.report import build_report
 from barkup.analysis.table import read_cells
 

@@ -23,6 +23,9 @@ from tests.study.kit import MODEL, ORACLE, study, write_study
         ("", "[sampling]\ntemperature = nan", "sampling.temperature: It must be a number"),
         ("", '[templates]\nbare = "No."', "That is a built-in arm"),
         ("", '[analysis]\ngate = {first = "structured", second = "baer"}', 'Did you mean "bare"?'),
+        ("", "[analysis]\nalfa = 0.1", 'analysis: There is no key "alfa". Did you mean "alpha"?'),
+        ("", "[analysis]\nmargin = nan", "analysis.margin: It must be a number"),
+        ("", '[[analysis.predictions]]\nmeasure = "rates"', 'Did you mean "rate"?'),
         ("roundz = 2\nveiw = 1", "", "2 faults"),
     ],
 )

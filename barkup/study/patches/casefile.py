@@ -14,10 +14,8 @@ from typing import Any
 from barkup.core.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.seeding.cases import Case, read_cases
-from barkup.seeding.rows import MOST_BYTES
+from barkup.seeding.rows import GZIP, MOST_BYTES
 from barkup.study.design import Task
-
-_GZIP = b"\x1f\x8b"
 
 
 class CaseFile(Mapping[str, Case]):
@@ -49,7 +47,7 @@ class CaseFile(Mapping[str, Case]):
 
     def _index(self) -> None:
         file = io.BytesIO(self._data)
-        unzipped = gzip.GzipFile(fileobj=file) if self._data.startswith(_GZIP) else file
+        unzipped = gzip.GzipFile(fileobj=file) if self._data.startswith(GZIP) else file
         while line := unzipped.readline(MOST_BYTES):
             if unzipped.tell() >= MOST_BYTES:
                 raise ValueError("It is too large.")

@@ -1,6 +1,5 @@
 """This design's keys in study.toml, and the arms and cases that they describe."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +10,7 @@ from barkup.core.wording import quote, suggest
 from barkup.editing.conversation import Settings
 from barkup.editing.feedback import STYLES, Template
 from barkup.formats import Grammar
-from barkup.formats.files import decode, read_bytes, shipped
+from barkup.formats.files import read_bytes
 from barkup.seeding.cases import Case, holds_cases, seed
 from barkup.seeding.generate import generate_tasks
 from barkup.seeding.matrix import Matrix
@@ -19,6 +18,7 @@ from barkup.seeding.rows import MOST_BYTES
 from barkup.seeding.tasks import read_tasks
 from barkup.study.design import Source, Task
 from barkup.study.hashing import digest
+from barkup.study.matrices import load_matrix
 from barkup.study.patches.casefile import CaseFile, task_of
 from barkup.study.patches.design import UNSEEDED, Patches
 from barkup.study.schema import COUNT, TEXT, by_name, table
@@ -66,7 +66,7 @@ def load(source: Source) -> Patches:
     )
     templates = protocol.get("templates", {})
     arms = {arm: replace(settings, feedback=_feedback(arm, templates)) for arm in protocol["arms"]}
-    matrix = _matrix(source)
+    matrix = load_matrix(protocol.get("matrix", DEFAULT_MATRIX), source.folder)
     if matrix.hidden and (settings.show_rules or settings.mode != "minimal"):
         raise BarkupError(
             'To keep this matrix\'s causes hidden, set show_rules = false and mode = "minimal".'
@@ -107,20 +107,6 @@ def _grammar(source: Source) -> Grammar | None:
         return None
     beside = source.folder / name
     return Grammar.load(beside if beside.is_file() else name)
-
-
-def _matrix(source: Source) -> Matrix:
-    name = source.table.get("matrix", DEFAULT_MATRIX)
-    ours = {path.stem: path for path in sorted(shipped("corruptions").glob("*.toml"))}
-    beside = source.folder / name
-    path = beside if beside.is_file() else ours.get(name)
-    if path is None:
-        raise BarkupError(
-            f"matrix: There is no file or matrix {quote(name)}. {suggest(name, ours)}"
-        )
-    if path is beside and str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # for the operators of its own that it may name
-    return Matrix.from_toml(decode(read_bytes(path)), path.stem)
 
 
 def _corpus(source: Source, grammar: Grammar | None, matrix: Matrix) -> _Corpus:
