@@ -1,6 +1,6 @@
 """`study plan`: what a study would send, cost and be able to show. It calls no model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from barkup.study.budget import Budget, estimate_tokens
 from barkup.study.design import Findings, Subject
 from barkup.study.history import count_characters
 from barkup.study.protocol import Study
-from barkup.study.subjects import sampling_for
+from barkup.study.subjects import CONTROLS, sampling_for
 
 
 @dataclass(frozen=True)
@@ -89,17 +89,17 @@ def forecast(
     chat = [each.name for each in subjects if each.kind == "chat"]
     if not subjects and design.takes_chat:
         chat = ["one model"]
-    shown = task or names[0]
+    shown, models = task or names[0], [subject.name for subject in subjects]
     return Forecast(
         study,
-        models=[subject.name for subject in subjects],
+        models=models,
         cells=study.count_cells(max(1, len(subjects))),
         task=shown,
         messages={arm: design.messages(shown, arm) for arm in design.arms},
         characters=characters,
         estimates=[_estimate(study, m, sum(characters.values()), budget, sampling) for m in chat],
         findings=design.findings(),
-        sensitivity=list(_sensitivity(study, subjects)),
+        sensitivity=[*_sensitivity(study), *out_of_reach(study, models)],
     )
 
 
@@ -116,7 +116,7 @@ def _estimate(
     return Estimate(model, sent, received, cost)
 
 
-def _sensitivity(study: Study, subjects: Sequence[Subject]) -> Iterator[str]:
+def _sensitivity(study: Study) -> Iterator[str]:
     plan, tasks = study.plan, study.design.tasks
     if plan.descriptive:
         yield "The analysis is descriptive: it runs no test and makes no claim beyond these tasks."
@@ -127,7 +127,18 @@ def _sensitivity(study: Study, subjects: Sequence[Subject]) -> Iterator[str]:
     if study.draws > 1:
         yield "Draws are averaged within a task and add no tasks. The figures below are for one."
     yield from sensitivity(units, plan.alpha, plan.margin)
-    real = sum(subject.kind != "control" for subject in subjects)
-    if plan.gate and plan.gate.models > (real if subjects else 1):
-        needed = f"The gate must hold on {plural(plan.gate.models, 'real model')}"
-        yield f"{needed}, so with {real} it cannot pass." if subjects else f"{needed}."
+
+
+def out_of_reach(study: Study, models: Collection[str]) -> Iterator[str]:
+    """The parts of the analysis plan that these tasks and models, if any, could not fulfil."""
+    gate, real = study.plan.gate, sum(model not in CONTROLS for model in models)
+    if gate and gate.models > (real if models else 1):
+        needed = f"The gate must hold on {plural(gate.models, 'real model')}"
+        yield f"{needed}, so with {real} it cannot pass." if models else f"{needed}."
+    classes = {task.fault_class for task in study.design.tasks}
+    for rule in study.plan.predictions:
+        unsettled = f"The prediction {quote(rule.claim)} cannot be settled"
+        if rule.fault_class and rule.fault_class not in classes:
+            yield f"{unsettled}: no task has the class {quote(rule.fault_class)}."
+        if rule.model and models and rule.model not in models:
+            yield f"{unsettled}: {quote(rule.model)} is not among the models."

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from barkup.seeding.cases import seed, write_cases
+from barkup.study.matrices import load_matrix
 from barkup.study.protocol import load_study
 from tests.study.kit import MODEL, ORACLE, study, write_study
 
@@ -97,3 +99,21 @@ def test_list_names_the_shipped_studies():
     names = {each["name"] for each in json.loads(study("list", "--json").out)["studies"]}
     assert {"feedback-arms", "hidden-causes"} <= names
     assert 'Did you mean "feedback-arms"?' in study("plan", "feedback-arm", code=2).err
+
+
+@pytest.mark.parametrize("rule", ['class = "dangling"', 'model = "openai:other"'])
+def test_a_prediction_that_cannot_be_settled_is_named_before_the_run(tmp_path, out, rule):
+    prediction = f'claim = "c"\nmeasure = "rate"\narm = "bare"\nat_most = 1\n{rule}'
+    folder = write_study(tmp_path / "s", tables=f"[[analysis.predictions]]\n{prediction}")
+    assert '"c" cannot be settled' in study("plan", folder, "--model", MODEL).out
+    assert '"c" cannot be settled' in study("lock", folder, "--model", MODEL, "--out", out).err
+
+
+def test_hidden_causes_in_a_study_that_shows_its_rules_are_noted(small, tmp_path, out):
+    hiding = write_study(tmp_path / "s", 'matrix = "hidden-causes"\nshow_rules = false')
+    cases = tmp_path / "cases.jsonl"
+    task = load_study(small).design.cases["t1-004"].task
+    cases.write_text(write_cases(seed([task], load_matrix("hidden-causes", tmp_path)).cases))
+    assert "may show" not in study("plan", hiding, "--cases", cases).out
+    study("run", small, "--cases", cases, "--model", ORACLE, "--out", out)
+    assert "hidden causes, which these prompts may show" in study("report", out).out

@@ -38,12 +38,16 @@ def lock(
 
     The lock fixes its tasks, prompts, models, gate and predictions.
     """
+    from barkup.study.forecast import out_of_reach
     from barkup.study.lock import LOCK_FILE
     from barkup.study.protocol import load_study
     from barkup.study.registration import register
 
     sampling = given(temperature=temperature, max_tokens=max_tokens)
-    written = register(load_study(name, cases=cases), models or (), out, sampling, amend)
+    study = load_study(name, cases=cases)
+    written = register(study, models or (), out, sampling, amend)
+    for warning in out_of_reach(study, written.terms["models"]):
+        tell(f"warning: {warning}")
     if as_json:
         show_json({"digest": written.digest, "registered": written.registered})
     else:

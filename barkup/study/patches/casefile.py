@@ -26,6 +26,8 @@ class CaseFile(Mapping[str, Case]):
         self._lines: dict[str, bytes] = {}
         self._read: dict[str, Case] = {}
         self.tasks: list[Task] = []
+        self.hidden = False
+        """Whether any case has a hidden cause."""
         try:
             self._index()
         except (ValueError, LookupError, TypeError, RecursionError, OSError, EOFError, zlib.error):
@@ -57,11 +59,13 @@ class CaseFile(Mapping[str, Case]):
                     raise ValueError("An id is unusual.")
                 self._lines[row["id"]] = line
                 self.tasks.append(_task(row["id"], row["class"], row))
+                self.hidden |= bool(row.get("hiddenCause"))
 
     def _read_all(self) -> None:
         cases = read_cases(self._data, self._name, self._grammar)
         self._read = {case.task.id: case for case in cases}
         self.tasks = list(map(task_of, cases))
+        self.hidden = any(case.hidden_cause for case in cases)
 
 
 def task_of(case: Case) -> Task:

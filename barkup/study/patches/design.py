@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from barkup.analysis.cells import Cell
 from barkup.core.jsontext import write_json
-from barkup.core.wording import quote
 from barkup.editing.conversation import Conversation, Settings
 from barkup.editing.messages import Message
 from barkup.formats import Grammar
@@ -23,7 +22,8 @@ _MOST_ISSUES = 5
 @dataclass(kw_only=True)
 class Patches(Design):
     cases: Mapping[str, Case]
-    left_out: Sequence[tuple[str, str]]
+    notes: Sequence[str]
+    """What both the plan and the report must say about the cases."""
     grammar: Grammar | None
     settings: Mapping[str, Settings]
     """By arm. They differ in their feedback alone."""
@@ -53,10 +53,10 @@ class Patches(Design):
     def findings(self) -> Findings:
         classes = Counter(task.fault_class for task in self.tasks)
         counts = ", ".join(f"{count:,} {name}" for name, count in classes.most_common())
-        return Findings([f"Seeded faults: {counts}.", *self._notes()])
+        return Findings([f"Seeded faults: {counts}.", *self.notes])
 
     def preflight(self, subjects: Sequence[Subject]) -> Sequence[str]:
-        return self._notes()
+        return self.notes
 
     def run(self, trial: Trial) -> Cell:
         case = self.cases[trial.task]
@@ -85,12 +85,6 @@ class Patches(Design):
         if arm != UNSEEDED:
             conversation.seed(case.failed_turn, case.issues)
         return conversation
-
-    def _notes(self) -> list[str]:
-        return [
-            f"Task {quote(task)} is left out, since it could not be seeded: {reason}"
-            for task, reason in self.left_out
-        ]
 
 
 def _control_answer(subject: str, case: Case) -> str | None:

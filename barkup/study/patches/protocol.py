@@ -1,6 +1,6 @@
 """This design's keys in study.toml, and the arms and cases that they describe."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +25,7 @@ from barkup.study.schema import COUNT, TEXT, by_name, table
 
 DEFAULT_MATRIX = "published"
 
+_KEEP_HIDDEN = 'To keep them hidden, set show_rules = false and mode = "minimal".'
 _SIZES = {"type": "array", "items": COUNT, "minItems": 2, "maxItems": 2}
 SCHEMA = table(
     {
@@ -50,6 +51,8 @@ SCHEMA = table(
 class _Corpus(NamedTuple):
     tasks: Sequence[Task]
     cases: Mapping[str, Case]
+    hidden: bool
+    """Whether any case has a hidden cause."""
     left_out: Sequence[tuple[str, str]] = ()
     """The tasks that could not be seeded, each with the reason."""
     sources: str | None = None
@@ -67,10 +70,9 @@ def load(source: Source) -> Patches:
     templates = protocol.get("templates", {})
     arms = {arm: replace(settings, feedback=_feedback(arm, templates)) for arm in protocol["arms"]}
     matrix = load_matrix(protocol.get("matrix", DEFAULT_MATRIX), source.folder)
-    if matrix.hidden and (settings.show_rules or settings.mode != "minimal"):
-        raise BarkupError(
-            'To keep this matrix\'s causes hidden, set show_rules = false and mode = "minimal".'
-        )
+    revealing = settings.show_rules or settings.mode != "minimal"
+    if matrix.hidden and revealing:
+        raise BarkupError(f"This matrix has hidden causes. {_KEEP_HIDDEN}")
     grammar = _grammar(source)
     corpus = _corpus(source, grammar, matrix)
     return Patches(
@@ -79,11 +81,18 @@ def load(source: Source) -> Patches:
         rounds=settings.rounds,
         sources=corpus.sources,
         cases=corpus.cases,
-        left_out=corpus.left_out,
+        notes=list(_notes(corpus, revealing)),
         grammar=grammar,
         settings=arms,
         templates={arm: templates[arm] for arm in arms if arm in templates},
     )
+
+
+def _notes(corpus: _Corpus, revealing: bool) -> Iterator[str]:
+    for task, reason in corpus.left_out:
+        yield f"Task {quote(task)} is left out, since it could not be seeded: {reason}"
+    if corpus.hidden and revealing:
+        yield f"Some cases have hidden causes, which these prompts may show. {_KEEP_HIDDEN}"
 
 
 def _feedback(arm: str, templates: Mapping[str, str]) -> str | Template:
@@ -114,7 +123,7 @@ def _corpus(source: Source, grammar: Grammar | None, matrix: Matrix) -> _Corpus:
         data = read_bytes(path, MOST_BYTES)
         if holds_cases(data):
             cases = CaseFile(data, str(path), grammar)
-            return _Corpus(cases.tasks, cases, sources=digest(data))
+            return _Corpus(cases.tasks, cases, cases.hidden, sources=digest(data))
         tasks = read_tasks(data, str(path), grammar)
     elif grammar is None:
         raise BarkupError('To generate tasks, name a grammar, as in grammar = "page".')
@@ -126,7 +135,9 @@ def _corpus(source: Source, grammar: Grammar | None, matrix: Matrix) -> _Corpus:
     if failures and not seeded:
         task, reason = failures[0]
         raise BarkupError(f"No task could be seeded. The first, {quote(task)}: {reason}")
-    return _Corpus(list(map(task_of, seeded)), {case.task.id: case for case in seeded}, failures)
+    by_id = {case.task.id: case for case in seeded}
+    hidden = any(case.hidden_cause for case in seeded)
+    return _Corpus(list(map(task_of, seeded)), by_id, hidden, failures)
 
 
 def _cases_file(source: Source) -> Path | None:
