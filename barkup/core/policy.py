@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from barkup.core.arguments import node_ids, several
 from barkup.core.changes import Change, Position
 from barkup.core.document import Document
 from barkup.core.draft import Draft
@@ -32,9 +32,8 @@ class Policy:
 
     def __post_init__(self) -> None:
         for field in ("within", "locked"):
-            ids = _several(getattr(self, field), str, f"`{field}` takes the ids of nodes")
-            object.__setattr__(self, field, frozenset(ids))
-        validators = _several(self.validators, Callable, "`validators` takes functions")
+            object.__setattr__(self, field, frozenset(node_ids(getattr(self, field), field)))
+        validators = several(self.validators, Callable, "`validators` takes functions")
         object.__setattr__(self, "validators", validators)
         if self.max_removals is not None and type(self.max_removals) is not int:
             raise BarkupError(f"`max_removals` is a whole number, not {quote(self.max_removals)}.")
@@ -83,18 +82,8 @@ def validated(policy: Policy, document: Document, changes: Sequence[Change]) -> 
         found = validator(document, changes)
         if found is None or found == "":
             continue
-        for each in _several(found, str | Issue, "A validator gives its objections, or None"):
+        for each in several(found, str | Issue, "A validator gives its objections, or None"):
             yield each if isinstance(each, Issue) else Issue("policy-violation", "validator", each)
-
-
-def _several(given: Any, kind: Any, rule: str) -> tuple[Any, ...]:
-    """One thing of a kind, or any number of them."""
-    single = isinstance(given, kind) or not isinstance(given, Iterable)
-    items = (given,) if single else tuple(given)
-    for item in items:
-        if not isinstance(item, kind):
-            raise BarkupError(f"{rule}, not {quote(item)}.")
-    return items
 
 
 def _holders(change: Change) -> Iterator[str]:

@@ -1,9 +1,10 @@
 """The correction loop as a state machine. Whoever drives it does the talking."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from barkup.core.arguments import require
 from barkup.core.document import Document, given_document
 from barkup.core.draft import Draft
 from barkup.core.errors import BarkupError
@@ -34,6 +35,8 @@ class Settings:
     """Tell the model of value rules, references, read-only attributes and child counts."""
 
     def __post_init__(self) -> None:
+        require(self.feedback, (str, Callable), "`feedback` is a style's name or a function")
+        require(self.rounds, int, "`rounds` is a whole number")
         feedback_of(self.feedback)
         if self.rounds < 1:
             raise BarkupError(f"An edit takes at least one round, not {self.rounds}.")

@@ -1,26 +1,24 @@
 """Drives the correction loop with any callable from messages to text."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
+from barkup.core.arguments import Nodes, node_ids, require
 from barkup.core.changes import Change
-from barkup.core.document import Document
+from barkup.core.document import Document, given_document
 from barkup.core.errors import BarkupError
 from barkup.core.issues import Issue
-from barkup.core.nodes import Node
 from barkup.core.policy import Policy
 from barkup.core.result import Result
-from barkup.core.values import kind_of
 from barkup.core.wording import quote
 from barkup.editing.conversation import Conversation, Settings, Turn
-from barkup.editing.messages import Message, Reply
+from barkup.editing.messages import Answer, Message, Reply, as_reply
 
-Answer = str | Reply | None
 Caller = Callable[[list[Message]], Answer]
 AsyncCaller = Callable[[list[Message]], Awaitable[Answer]]
-Nodes = Iterable[str | Node]
+_MODEL = "A model is a callable, such as barkup.models.connect gives"
 
 
 class Usage(NamedTuple):
@@ -84,10 +82,11 @@ def edit(
 
     With `each`, the request is one edit for each of those nodes, and all are kept or none.
     """
-    steps = _steps(document, request, _ids(focus), _ids(each), policy, settings)
+    require(model, Callable, _MODEL)
+    steps = _steps(document, request, focus, each, policy, settings)
     step = next(steps)
     while not isinstance(step, Edit):
-        step = steps.send(_as_reply(model(step)))
+        step = steps.send(_received(model(step)))
     return step
 
 
@@ -103,31 +102,39 @@ async def aedit(
 ) -> Edit:
     """`edit`, for an async callable or a model from `barkup.models`."""
     call = getattr(model, "acall", model)
-    steps = _steps(document, request, _ids(focus), _ids(each), policy, settings)
+    require(call, Callable, _MODEL)
+    steps = _steps(document, request, focus, each, policy, settings)
     step = next(steps)
     while not isinstance(step, Edit):
         answer = call(step)
-        step = steps.send(_as_reply(await answer if inspect.isawaitable(answer) else answer))
+        step = steps.send(as_reply(await answer if inspect.isawaitable(answer) else answer))
     return step
 
 
 def _steps(
     original: Document,
     request: str,
-    focus: list[str] | None,
-    each: list[str] | None,
+    focus: Nodes | None,
+    each: Nodes | None,
     policy: Policy | None,
     settings: Settings | None,
 ) -> Generator[list[Message] | Edit, Reply, None]:
     """Yields the messages of each call and takes its reply. The last thing yielded is the edit."""
-    targets: list[str | None] = [None] if each is None else [original.node(one).id for one in each]
+    given_document(original)
+    require(request, str, "A request is text")
+    require(policy, Policy | None, "`policy` is a Policy")
+    require(settings, Settings | None, "`settings` is a Settings")
+    shown = [] if focus is None else node_ids(focus, "focus")
+    targets: Sequence[str | None] = (
+        [None] if each is None else [original.node(one).id for one in node_ids(each, "each")]
+    )
     document, conversations = original, []
     for target in targets:
         if target is None:
-            conversation = Conversation(document, request, focus, settings, policy)
+            conversation = Conversation(document, request, shown, settings, policy)
         elif target in document:
             only = f"{request}\nDo this for the node with id {quote(target)} only."
-            seen = [target, *(one for one in focus or () if one in document or one not in original)]
+            seen = [target, *(one for one in shown if one in document or one not in original)]
             narrowed = _narrowed(policy or Policy(), original, document, target)
             conversation = Conversation(document, only, seen, settings, narrowed)
         else:
@@ -199,19 +206,8 @@ def _total(counts: Sequence[int | None]) -> int | None:
     return None if None in counts else sum(filter(None, counts))
 
 
-def _ids(nodes: Nodes | None) -> list[str] | None:
-    if nodes is None:
-        return None
-    nodes = [nodes] if isinstance(nodes, str | Node) else nodes
-    return list(dict.fromkeys(node if isinstance(node, str) else node.id for node in nodes))
-
-
-def _as_reply(answer: object) -> Reply:
-    if isinstance(answer, Reply):
-        return answer
-    if answer is None or isinstance(answer, str):
-        return Reply(answer or "")
+def _received(answer: Answer) -> Reply:
     if inspect.iscoroutine(answer):
         answer.close()
         raise BarkupError("The model is async, so call aedit instead of edit.")
-    raise BarkupError(f"A model must return text or a Reply, not {kind_of(answer)}.")
+    return as_reply(answer)

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, islice
 from typing import Any
 
-from barkup.core.document import Document
+from barkup.core.arguments import require
+from barkup.core.document import Document, given_document
 from barkup.core.errors import BarkupError
 from barkup.core.jsontext import write_json
 from barkup.core.nodes import Node, own_text, text_of, walk
@@ -20,11 +21,15 @@ _UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\U00020000-\U0003134f]"
 )
+# The vowel points of Hebrew and Arabic, and the stroke that stretches a word: few type them.
+_OPTIONAL = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670]")
 
 
 def find(document: Document, query: str, limit: int = DEFAULT_LIMIT) -> list[Node]:
     """The nodes that share the most distinct words with `query`; ties in document order."""
-    return [node for node, _ in ranked(document, query, limit)]
+    require(query, str, "A query is text")
+    require(limit, int, "`limit` is a whole number")
+    return [node for node, _ in ranked(given_document(document), query, limit)]
 
 
 def ranked(nodes: Iterable[Node], query: str, limit: int) -> list[tuple[Node, int]]:
@@ -44,6 +49,9 @@ def select(
     within: str | None = None,
 ) -> list[Node]:
     """The nodes that meet every criterion, in document order. `within` leaves out that node."""
+    given_document(document)
+    require(attributes, Mapping | None, "`attributes` maps keys to values")
+    require(within, str | None, "`within` is the id of a node")
     nodes = iter(document) if within is None else islice(walk(document.node(within)), 1, None)
     return [
         node
@@ -83,7 +91,7 @@ def _words(text: str, *, in_query: bool = False) -> list[str]:
     # Folding İ leaves a combining dot that nobody types.
     folded = unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i")
     words = []
-    for script, characters in groupby(folded, _script):
+    for script, characters in groupby(_OPTIONAL.sub("", folded), _script):
         run = "".join(characters)
         if script == "spaced":
             words.append(run)

@@ -1,8 +1,9 @@
 """The part of a document that an edit concerns, written for a model."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, Literal
 
+from barkup.core.arguments import Nodes, node_ids
 from barkup.core.document import Document
 from barkup.core.errors import BarkupError
 from barkup.core.jsontext import write_json
@@ -19,7 +20,7 @@ _UNREAD = frozenset({"script", "style"})
 
 def view(
     document: Document,
-    focus: Iterable[str] | None = None,
+    focus: Nodes | None = None,
     *,
     mode: Mode = "minimal",
     notation: Notation = "markup",
@@ -29,7 +30,7 @@ def view(
         raise BarkupError(f'A view\'s mode is "minimal" or "focused", not {quote(mode)}.')
     if notation not in ("markup", "json"):
         raise BarkupError(f'A view is written as "markup" or "json", not {quote(notation)}.')
-    shown = outline(document, [focus] if isinstance(focus, str) else focus, mode)
+    shown = outline(document, None if focus is None else node_ids(focus, "focus"), mode)
     if notation == "json":
         return write_json(_as_json(shown), separators=(", ", ": ")) + "\n"
     return "".join(f"{line}\n" for line in _lines(shown, document, ""))

@@ -39,6 +39,8 @@ def test_five_by_default():
         ("STRASSE", "Straße", "Strass"),
         ("istanbul", "İstanbul", "stanbul"),
         ("서울", "서울에서 만나요", "부산"),
+        ("مرحبا", "مَرْحَبًا بالعالم", "مرح"),
+        ("שָׁלוֹם", "שלום עולם", "שלט"),
     ],
 )
 def test_words_in_any_script(query, wanted, decoy):

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from barkup.core import limits
@@ -12,7 +13,7 @@ from barkup.core.jsontext import JsonError, parse_json
 from barkup.core.policy import Policy
 from barkup.core.result import Result
 from barkup.core.wording import clip, printable
-from barkup.editing.messages import Reply
+from barkup.editing.messages import Answer, as_reply
 from barkup.editing.reply.escapes import check_escapes
 from barkup.editing.reply.faults import RESEND, syntax_error, too_deep
 from barkup.editing.reply.shapes import is_patch
@@ -42,7 +43,7 @@ def read_reply(text: str, *, cut_off: bool = False, strict: bool = False) -> Rea
 
 def apply_reply(
     document: Document,
-    reply: str | Reply,
+    reply: Answer,
     *,
     cut_off: bool = False,
     strict: bool = False,
@@ -51,10 +52,8 @@ def apply_reply(
 ) -> Result:
     """Read a model's reply and apply its patch to `document`, whole or not at all."""
     given_document(document)
-    if isinstance(reply, Reply):
-        cut_off = cut_off or reply.cut_off
-        reply = reply.text
-    reading = _read(reply, cut_off, strict, lambda name, key: _may_be_null(document, name, key))
+    reply = as_reply(reply)
+    reading = _read(reply.text, cut_off or reply.cut_off, strict, partial(_may_be_null, document))
     if reading.operations is None:
         return Result(issues=reading.issues)
     return replace(
