@@ -7,7 +7,8 @@ from typing import Any
 from barkup.core.changes import Change
 from barkup.core.document import Document
 from barkup.core.issues import Issue, capped, op_path
-from barkup.core.nodes import Node, elements, own_text, walk
+from barkup.core.nodes import Node, elements, own_text, text_of, walk
+from barkup.core.textmatch import shared_ends
 from barkup.core.wording import listing, quote
 
 _DOTS = r"(?:\.\.\.|…)"
@@ -43,6 +44,7 @@ def warnings_for(before: Document, changes: Sequence[Change]) -> tuple[Issue, ..
         *_reversed_order(changes),
         *_dropped_keys(changes),
         *_dropped_markup(before, changes),
+        *_merged_marks(before, changes),
         *elisions(changes),
         *_entities(changes),
     ]
@@ -108,6 +110,31 @@ def _dropped_markup(before: Document, changes: Sequence[Change]) -> Iterator[Iss
                     f"The new text has no {listing(map(quote, sorted(lost)))}, as the old had."
                 )
                 yield _warning(change, "dropped-markup", message, "replace-text keeps markup.")
+
+
+def _merged_marks(before: Document, changes: Sequence[Change]) -> Iterator[Issue]:
+    """New words take the marks of the first that they replace, so a link can end up gone."""
+    for change in changes:
+        node = before.find(change.node_id) if change.op == "replace-text" else None
+        if node and text_of(node) == change.before:
+            head, tail = shared_ends(change.before, change.after)
+            styles = list(_styles(node, head, len(change.before) - tail))
+            if any(each != styles[0] for each in styles) and head + tail < len(change.after):
+                uneven = set.union(*styles) - set.intersection(*styles)
+                marks = listing(map(quote, sorted(uneven)), "and")
+                message = f"The old words were partly {marks}; the new all look like the first."
+                hint = "Change the words on each side of a mark with an operation of their own."
+                yield _warning(change, "dropped-markup", message, hint)
+
+
+def _styles(node: Node, start: int, end: int) -> Iterator[set[str]]:
+    """The marks on each child that has a share in a stretch of the node's text."""
+    offset = 0
+    for child in node.children:
+        length = len(text_of(child))
+        if max(start, offset) < min(end, offset + length):
+            yield {mark.type for mark in child.marks}
+        offset += length
 
 
 def _newly_written(

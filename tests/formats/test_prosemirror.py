@@ -174,6 +174,21 @@ def test_a_mark_covers_a_line_break_but_not_two_blocks():
     assert reasons(before, wrap("abc", "bold") | {"id": before.root.id}) == ["crosses-markup"]
 
 
+@pytest.mark.parametrize(
+    ("find", "new", "warnings"),
+    [
+        ("See the map", "Look around", ["dropped-markup"]),
+        ("See the map", "See the chart", []),
+        ("the map", "it", []),
+    ],
+)
+def test_replacing_words_whose_marks_differ_is_warned_of(find, new, warnings):
+    before = document(node("paragraph", "See ", run("the map", "link"), ".", id="p"))
+    result = before.apply([{"op": "replace-text", "id": "p", "find": find, "with": new}])
+    assert result.ok
+    assert [warning.reason for warning in result.warnings] == warnings
+
+
 def test_text_is_joined_only_where_it_was_edited():
     before = document(node("paragraph", "a", "b", run("c", "bold"), "d", id="p"))
     (retyped,) = saved(before, {"op": "set-type", "id": "p", "type": "heading"})
@@ -224,6 +239,8 @@ def test_inserted_text_nodes_and_marks_become_runs(grammar):
         insert({"type": "bold"}, parentId="p"),
         {"op": "set-type", "id": "p", "type": "text"},
         {"op": "set-type", "id": "p", "type": "bold"},
+        insert({"type": "heading", "text": "x"}, parentId="p"),
+        {"op": "wrap-text", "id": "p", "find": "Go", "type": "heading"},
     ],
 )
 def test_what_the_editor_would_reject_or_lose_is_refused_with_a_hint(grammar, operation):

@@ -17,6 +17,7 @@ _TEXTLESS = frozenset(
     | {"table", "tableRow", "tableCell", "tableHeader", "table_row", "table_cell", "table_header"}
     | {"hardBreak", "horizontalRule", "hard_break", "horizontal_rule"}
 )
+_BLOCKS = (_TEXTBLOCKS | _TEXTLESS) - {"image", "mention", "hardBreak", "hard_break"}
 _MARKS = (
     *("link", "textStyle", "bold", "code", "italic", "strike", "underline"),
     *("highlight", "subscript", "superscript", "em", "strong"),
@@ -56,6 +57,12 @@ class Customs:
         return type_name in self._used_marks or (
             type_name in _MARKS and type_name not in self._types_with_ids
         )
+
+    def blocks_among_words(self, node: Node) -> set[str]:
+        """The customary blocks that a paragraph or the like holds, or has as marks. A guess too."""
+        if self._grammar or node.type not in _TEXTBLOCKS:
+            return set()
+        return {each.type for child in node.children for each in (child, *child.marks)} & _BLOCKS
 
     def with_mark(self, marks: Sequence[Node], new: Node) -> tuple[Node, ...]:
         """In the schema's order. It replaces one of its type, unless such marks may overlap."""

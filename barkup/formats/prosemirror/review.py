@@ -72,6 +72,11 @@ def _misplaced(node: Node, old: Node | None, customs: Customs) -> Iterator[Viola
         message = f"{quote(node.type)} is a mark on words, not a node."
         hint = "Use wrap-text."
         yield Violation("unknown-type", "not-an-element", message, node.id, None, hint)
+    had = customs.blocks_among_words(old) if old else set()
+    for name in sorted(customs.blocks_among_words(node) - had):
+        message = f"{quote(name)} is a block, so it cannot stand among words or mark them."
+        hint = f"Put it before or after the {quote(node.type)}, or use set-type."
+        yield Violation("invalid-child", "invalid-child", message, node.id, None, hint)
     for key in _FIELDS_OF_A_NODE if old is None else ():
         if isinstance(node.attributes.get(key), list | dict) and customs.lacks(node.type, key):
             message = f"As an attribute, {quote(key)} would be lost in the editor."
