@@ -1,28 +1,33 @@
 """`barkup apply --batch`: one line of JSON in, one line out, for as long as the input lasts."""
 
+import codecs
 import io
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from barkup.cli.output import show_json
 from barkup.core import limits
 from barkup.core.document import Document
-from barkup.core.encoding import detect_encoding
+from barkup.core.encoding import Encoding, detect_encoding
 from barkup.core.errors import BarkupError
 from barkup.core.issues import DocumentError, Issue
 from barkup.core.jsontext import parse_json, write_json
 from barkup.core.policy import Policy
 from barkup.core.result import Result
-from barkup.core.values import kind_of
+from barkup.core.values import BadValue, copy_value, kind_of
+from barkup.core.wording import quote
 from barkup.editing.reply import apply_reply
 from barkup.formats import Grammar, loads
 from barkup.formats.saved import saved_result
 
 _LONGEST_LINE = limits.DOCUMENT_BYTES + limits.REPLY_BYTES
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_UNDECODED = "\udcff"
+"""Stands for bytes that are no text. No decoder gives a lone surrogate otherwise."""
+codecs.register_error(
+    "barkup.mark", lambda error: (_UNDECODED, cast(UnicodeDecodeError, error).end)
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ class Batch:
         echo = {}
         try:
             request = _request(line)
-            echo = {"id": request["id"]} if "id" in request else {}
+            echo = _echo(request)
             return echo | saved_result(self._apply(request))
         except DocumentError as error:
             issues = error.issues
@@ -60,7 +65,7 @@ class Batch:
         return apply_reply(
             document,
             request["reply"],
-            cut_off=bool(request.get("cutOff")),
+            cut_off=_is_cut_off(request),
             strict=self.strict,
             policy=self.policy,
             base=base,
@@ -80,12 +85,27 @@ class Batch:
 def _request(line: str | None) -> dict[str, Any]:
     if line is None:
         raise BarkupError(f"The line is longer than the limit of {_LONGEST_LINE >> 20} MB.")
-    if _UNDECODED.search(line):
+    if _UNDECODED in line:
         raise BarkupError("The line is not valid UTF-8.")
     request = parse_json(line.lstrip("\ufeff"))
     if not isinstance(request, dict):
         raise BarkupError(f"A line must be a JSON object, not {kind_of(request)}.")
     return request
+
+
+def _echo(request: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return {"id": copy_value(request["id"])} if "id" in request else {}
+    except BadValue as fault:
+        raise BarkupError(f'"id" {fault}.') from None
+
+
+def _is_cut_off(request: dict[str, Any]) -> bool:
+    """Other fields are the app's own, but to pass over this one would apply half a patch."""
+    for key in request:
+        if key != "cutOff" and key.lower() in ("cutoff", "cut_off", "cut-off"):
+            raise BarkupError(f'The field is spelled "cutOff", not {quote(key)}.')
+    return bool(request.get("cutOff"))
 
 
 def _one_of(request: dict[str, Any], first: str, second: str) -> str:
@@ -99,9 +119,9 @@ def _one_of(request: dict[str, Any], first: str, second: str) -> str:
 def _lines() -> Iterator[str | None]:
     """None stands for a line too long to hold."""
     raw = io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
-    encoding = detect_encoding(raw.peek(4)[:4])
+    encoding = _encoding(raw.peek(8)[:8])
     raw.read(len(encoding.mark))
-    stream = io.TextIOWrapper(raw, encoding.codec, "surrogateescape", newline="\n")
+    stream = io.TextIOWrapper(raw, encoding.codec, "barkup.mark", newline="\n")
     while line := stream.readline(_LONGEST_LINE):
         if len(line) < _LONGEST_LINE or line.endswith("\n"):
             yield line
@@ -109,3 +129,10 @@ def _lines() -> Iterator[str | None]:
         while line and not line.endswith("\n"):
             line = stream.readline(2**20)
         yield None
+
+
+def _encoding(start: bytes) -> Encoding:
+    """A bad first line may begin like UTF-16, and must not spoil the lines after it."""
+    encoding = detect_encoding(start)
+    first = start[len(encoding.mark) :].decode(encoding.codec, "ignore")[:1]
+    return encoding if first in tuple("{ \t\r\n") else Encoding()

@@ -11,6 +11,8 @@ def test_each_line_is_answered_before_the_next_is_sent(start):
         ({"id": 7, "tree": TREE, "patch": PATCH}, None),
         ({"tree": TREE, "reply": f"Here: {json.dumps(PATCH)}"}, None),
         ({"tree": TREE, "reply": json.dumps(PATCH), "cutOff": True}, "cut-off"),
+        ({"tree": TREE, "reply": json.dumps(PATCH), "cut_off": True}, "bad-request"),
+        (b'{"id": ' + b"[" * 500 + b"]" * 500 + b', "tree": {}, "patch": []}', "bad-request"),
         ({"tree": TREE, "patch": PATCH[0]}, "not-an-array"),
         ({"tree": TREE, "patch": None}, "not-an-array"),
         ({"tree": TREE, "patch": PATCH, "reply": "[]"}, "bad-request"),
@@ -41,6 +43,22 @@ def test_a_file_as_windows_saves_it(start, encoding):
     out, _ = start("apply", "--batch").communicate(f"{line}\r\n\r\n{line}".encode(encoding))
     nodes = [json.loads(each)["node"] for each in out.decode().splitlines()]
     assert nodes == [{"type": "document", "name": "é\u2028", "id": "d"}] * 2
+
+
+LINE = json.dumps({"tree": TREE, "patch": PATCH}) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("stream", "verdicts"),
+    [
+        (b"\xff\xfe not text\n" + LINE.encode(), [False, True]),
+        (b"x\0y\0\n" + LINE.encode(), [False, True]),
+        (LINE.encode("utf-16") + b"{", [True, False]),
+    ],
+)
+def test_bytes_that_are_no_text_spoil_only_their_own_line(start, stream, verdicts):
+    out, err = start("apply", "--batch").communicate(stream)
+    assert ([json.loads(line)["ok"] for line in out.splitlines()], err) == (verdicts, b"")
 
 
 def test_a_native_document_comes_back_as_text(start):
