@@ -4,7 +4,7 @@ import typer
 
 from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
-from barkup.cli.output import rejecting, tell
+from barkup.cli.output import note_old_faults, rejecting, tell
 from barkup.core.document import Document
 from barkup.core.encoding import decode
 from barkup.core.errors import BarkupError
@@ -78,7 +78,10 @@ def apply(
         document = inputs.read_document(doc, rules, format)
         _note_if_unchecked(document)
         seen = inputs.read_base(base, document)
-        delivery.result(apply_text(document, text, strict=strict, policy=policy, base=seen), patch)
+        result = apply_text(document, text, strict=strict, policy=policy, base=seen)
+        if not (result.ok or tolerate_existing or as_json):
+            note_old_faults(document.check())
+        delivery.result(result, patch)
 
 
 def _read_patch(path: str) -> str:

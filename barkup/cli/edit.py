@@ -6,7 +6,7 @@ import typer
 
 from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
-from barkup.cli.output import rejecting, tell
+from barkup.cli.output import note_old_faults, rejecting, tell
 from barkup.cli.saving import check_writable, same_file, save
 from barkup.core.diff import diff
 from barkup.core.document import Document
@@ -95,6 +95,8 @@ def edit(
             timeout=timeout,
             retries=retries,
         )
+        if not (tolerate_existing or as_json):
+            note_old_faults(document.check())
         call = _recording(client, transcript)
         outcome = loop.edit(
             document,
@@ -108,6 +110,8 @@ def edit(
         _save_transcript(transcript, outcome.to_dict())
         if not as_json:
             tell(_summary(outcome))
+            if outcome.status == "asked":
+                raise typer.Exit(1)
         with delivery.turn():
             result = outcome.result
             if outcome.ok and delivery.in_place and (latest := inputs.read_input(doc)) != data:
@@ -116,6 +120,8 @@ def edit(
 
 
 def _check_targets(doc: str, target: str | None, transcript: str | None) -> None:
+    if transcript == inputs.STDIN:
+        raise BarkupError("--transcript needs a file. --json prints the transcript too.")
     for path in filter(None, (target, transcript)):
         check_writable(path)
     if transcript and any(same_file(transcript, other) for other in (doc, target)):

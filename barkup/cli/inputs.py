@@ -1,11 +1,14 @@
 """What the arguments name: files, grammars, documents and policies."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from barkup.core import limits
+from barkup.core.changes import Change
 from barkup.core.document import Document
 from barkup.core.errors import BarkupError
 from barkup.core.issues import DocumentError
@@ -56,13 +59,29 @@ def validators_named(names: Sequence[str] | None) -> list[Validator]:
 
 
 def _validator(name: str) -> Validator:
-    module, _, function = name.partition(":")
+    """The user's code must not print into our output, nor its crash pass for a rejection."""
+    module, _, attribute = name.partition(":")
+    if not module or not attribute:
+        raise BarkupError(f"A validator is named as MODULE:FUNCTION, not {quote(name)}.")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
-    try:
-        validator: Validator = getattr(import_module(module), function)
-    except (ImportError, AttributeError, ValueError, TypeError) as error:
-        raise BarkupError(f"There is no validator {quote(name)}: {error}.") from None
-    if not callable(validator):
+    with _contained(f"There is no validator {quote(name)}"):
+        function = getattr(import_module(module), attribute)
+    if not callable(function):
         raise BarkupError(f"The validator {quote(name)} is not a function.")
+
+    def validator(document: Document, changes: Sequence[Change]) -> Any:
+        with _contained(f"The validator {quote(name)} failed"):
+            found = function(document, changes)
+            return list(found) if isinstance(found, Iterator) else found
+
     return validator
+
+
+@contextmanager
+def _contained(failure: str) -> Iterator[None]:
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except Exception as error:
+        raise BarkupError(f"{failure} ({type(error).__name__}: {error}).") from None

@@ -42,6 +42,14 @@ def tell(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
+def note_old_faults(issues: tuple[Issue, ...]) -> None:
+    if issues:
+        tell(
+            f"note: The document had {_counted(issues).lower()} before the edit."
+            " To accept a patch that adds none, pass --tolerate-existing."
+        )
+
+
 def tell_issues(issues: Iterable[Issue], source: str, level: str = "error") -> None:
     for issue in issues:
         kind = issue.reason if level == "warning" else "/".join(_distinct(issue.code, issue.reason))
@@ -63,8 +71,7 @@ def reject(issues: tuple[Issue, ...], source: str, *, as_json: bool, ending: str
         show_json({"ok": False, "issues": [issue.to_dict() for issue in issues]})
     else:
         tell_issues(issues, source)
-        count = "Too many issues" if issues[-1].code == "too-many-issues" else None
-        tell(f"{count or plural(len(issues), 'issue')}. {ending}".rstrip())
+        tell(f"{_counted(issues)}. {ending}".rstrip())
     raise typer.Exit(1)
 
 
@@ -75,6 +82,11 @@ def rejecting(source: str, *, as_json: bool = False) -> Iterator[None]:
         yield
     except DocumentError as error:
         reject(error.issues, source, as_json=as_json)
+
+
+def _counted(issues: tuple[Issue, ...]) -> str:
+    capped = issues[-1].code == "too-many-issues"
+    return "Too many issues" if capped else plural(len(issues), "issue")
 
 
 def _distinct(*words: str) -> Iterable[str]:

@@ -132,6 +132,34 @@ def test_guards(run, folder, monkeypatch, guard, reason):
 
 
 @pytest.mark.parametrize(
+    ("module", "source", "code", "said"),
+    [
+        ("crashes", "def check(document, changes): return {}['x']", 2, "KeyError"),
+        ("crashes_late", "def check(document, changes): yield 1 / 0", 2, "ZeroDivisionError"),
+        ("misspelt", "def check(", 2, "SyntaxError"),
+        ("chatty", "def check(document, changes): print('Looking')", 0, "Looking"),
+    ],
+)
+def test_a_validator_cannot_spoil_the_output(run, folder, monkeypatch, module, source, code, said):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (folder / f"{module}.py").write_text(source)
+    done = run(*APPLY, "--validator", f"{module}:check", stdin=DROP_MAP)
+    assert (done.code, done.err.count("\n")) == (code, 1)
+    assert said in done.err
+    assert said not in done.out
+
+
+def test_a_fault_that_was_there_before_is_not_blamed_on_the_patch(run, folder):
+    path = folder / "brochure.json"
+    assert "--tolerate" not in run(*APPLY, stdin='[{"op": "remove", "id": "mop"}]').err
+    path.write_text(path.read_text().replace('"theme"', '"thyme"'))
+    code, _, err = run(*APPLY, stdin=DROP_MAP)
+    assert code == 1
+    assert "had 1 issue before" in err
+    assert run(*APPLY, "--tolerate-existing", stdin=DROP_MAP)[::2] == (0, "")
+
+
+@pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (("apply", "none.json", "-"), "Cannot read none.json: No such file"),

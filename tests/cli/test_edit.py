@@ -35,7 +35,7 @@ def test_no_patch_means_no_change(edit, folder, reply, said):
     with Loopback(reply) as server:
         code, _, err = edit(server.url, "--in-place")
     assert code == 1
-    assert said in err
+    assert err.count(said) == 1
     assert (folder / "brochure.json").read_bytes() == before
 
 
@@ -69,7 +69,9 @@ def test_a_save_while_the_model_thinks_is_not_lost(edit, folder, old, code):
     assert ('"id": "map"' in path.read_text()) == bool(code)
 
 
-@pytest.mark.parametrize("option", [("-o", "none/x"), ("--transcript", "brochure.json")])
+@pytest.mark.parametrize(
+    "option", [("-o", "none/x"), ("--transcript", "brochure.json"), ("--transcript", "-")]
+)
 def test_a_bad_target_costs_no_call(edit, option):
     with Loopback(GOOD) as server:
         assert edit(server.url, *option).code == 2
