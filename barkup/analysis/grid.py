@@ -88,11 +88,13 @@ def failures(report: Report, limits: Limits) -> Iterator[Block]:
         cell
         for cell in report.cells
         if cell.status == "scored" and not cell.succeeded and cell.outcome != "valid-but-wrong"
-        if cell.differences or cell.checks
     ]
-    # A control is meant to fail, and must not crowd out a model.
-    failed.sort(key=lambda cell: is_control(cell.model))
-    return _cell_table(failed, "Cause", map(_cause, failed), limits)
+    explained = [cell for cell in failed if cell.differences or cell.checks]
+    # A control may be meant to fail, and must not crowd out a model.
+    explained.sort(key=lambda cell: is_control(cell.model))
+    yield from _cell_table(explained, "Cause", map(_cause, explained), limits)
+    if 0 < len(explained) < len(failed):
+        yield note(f"No cause is recorded for {plural(len(failed) - len(explained), 'other')}.")
 
 
 def _cause(cell: Cell) -> str:

@@ -134,9 +134,7 @@ def gate_result(gate: GateResult, alpha: float) -> str:
     if gate.passed_on:
         won += f" ({listing(gate.passed_on, 'and')})"
     if gate.passed is None:
-        return (
-            f"The gate is not settled, as cells are still to run: {rule}, and so far does on {won}."
-        )
+        return f"The gate is not settled, as the run is partial: {rule}, and so far does on {won}."
     return f"The gate {'passed' if gate.passed else 'failed'}: {rule}, and did on {won}."
 
 

@@ -163,7 +163,14 @@ def _prove_task(task: Task) -> None:
     for node_id in task.focus:
         if node_id not in task.document:
             raise BarkupError(f"The focus names {quote(node_id)}, which is not in the tree.")
-    if found := differences(task, patched(task.document, task.patch)):
+    try:
+        result = patched(task.document, task.patch)
+    except BarkupError as error:
+        if issues := task.document.check():
+            fault = f"The tree breaks the grammar, at {issues[0].path}: {issues[0].message}"
+            raise BarkupError(fault) from error
+        raise
+    if found := differences(task, result):
         raise BarkupError(f"The correct patch does not give the expected tree: {found[0]}")
 
 

@@ -66,11 +66,7 @@ def patched(document: Document, patch: Any) -> Document:
     result = document.apply(patch)
     if not result.ok:
         issue = result.issues[0]
-        was_there = any(
-            (old.path, old.message) == (issue.path, issue.message) for old in document.check()
-        )
-        fault = "The tree breaks the grammar" if was_there else "The correct patch is rejected"
-        raise BarkupError(f"{fault}, at {issue.path}: {issue.message}")
+        raise BarkupError(f"The correct patch is rejected, at {issue.path}: {issue.message}")
     return result.document
 
 

@@ -142,5 +142,7 @@ def test_a_run_that_has_not_started_renders(render):
 def test_a_traceback_is_listed_by_its_last_line(render):
     error = "sums (fail): Traceback:\n  File a.py\nKeyError: 3\n"
     cells = [Cell("t", "m", "a", outcome="failed", differences=[error])]
+    cells.append(Cell("u", "m", "a", outcome="failed"))
     text = render(build_report(cells, Plan(), Run("Study")))
     assert "failed · sums (fail): Traceback: … KeyError: 3" in text
+    assert "No cause is recorded for 1 other." in text

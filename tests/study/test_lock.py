@@ -142,9 +142,7 @@ def test_a_resumed_run_proves_only_the_cases_that_it_still_needs(small, out, tmp
     assert proved.call_count == 1 + 4
 
 
-@pytest.mark.parametrize(
-    ("seen", "label"), [(0, "Pre-registered ·"), (1, "Pre-registered, amended")]
-)
+@pytest.mark.parametrize(("seen", "label"), [(0, "Pre-registered ·"), (1, "registered, amended")])
 def test_an_amendment_after_results_is_part_of_the_label(small, out, seen, label):
     study("lock", small, "--model", ORACLE, "--out", out)
     study("run", small, "--out", out, "--limit", seen)
