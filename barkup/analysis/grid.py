@@ -105,7 +105,8 @@ def _cause(cell: Cell) -> str:
 def _gist(text: str) -> str:
     """The start says what failed, and a traceback's last line says why."""
     first, *rest = text.strip().splitlines() or [""]
-    return clip(f"{clip(first, 40)} … {rest[-1].strip()}" if rest else first, _LONGEST_CAUSE)
+    start = first[: _LONGEST_CAUSE // 3]
+    return clip(f"{start} … {rest[-1].strip()}" if rest else first, _LONGEST_CAUSE)
 
 
 def unscored(report: Report, limits: Limits) -> Iterator[Block]:
