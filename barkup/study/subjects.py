@@ -11,14 +11,15 @@ from barkup.models.settings import temperature_of
 from barkup.study.design import ECHO, ORACLE, Subject
 
 CONTROLS = (ORACLE, ECHO)
+_DEFAULTS = {"temperature": 0.0, "max_tokens": 1024}
 
 
 @dataclass(frozen=True)
 class Sampling:
     """A temperature of None sends none."""
 
-    temperature: float | None = 0.0
-    max_tokens: int = 1024
+    temperature: float | None
+    max_tokens: int
 
 
 def subjects_named(names: Iterable[str]) -> list[Subject]:
@@ -46,6 +47,5 @@ def subject_named(given: str) -> Subject:
 def sampling_for(model: str, table: Mapping[str, Any], overrides: Mapping[str, Any]) -> Sampling:
     """The command line's settings, over the model's own in study.toml, over the study's."""
     common = table.get("sampling", {})
-    chosen = {**common, **common.get("models", {}).get(model, {}), **overrides}
-    temperature = temperature_of(chosen.get("temperature", Sampling.temperature))
-    return Sampling(temperature, chosen.get("max_tokens", Sampling.max_tokens))
+    chosen = {**_DEFAULTS, **common, **common.get("models", {}).get(model, {}), **overrides}
+    return Sampling(temperature_of(chosen["temperature"]), chosen["max_tokens"])
