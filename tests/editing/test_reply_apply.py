@@ -5,7 +5,7 @@ import pytest
 from barkup.core.document import Document
 from barkup.editing.messages import Reply
 from barkup.editing.reply import apply_reply, read_reply
-from barkup.formats import Grammar
+from barkup.formats import Grammar, loads
 
 ATTRIBUTES = {"title": {"type": "string"}, "data": {"type": "json"}}
 GRAMMAR = {"nodes": {"box": {"children": ["box"], "attributes": ATTRIBUTES}}}
@@ -57,6 +57,15 @@ def test_a_null_attribute_is_absent_unless_it_can_be_a_value(doc, attributes):
     insert = {"op": "insert", "after": "1", "node": {"type": "box", "children": [inner]}}
     tree = apply_reply(doc, json.dumps({"operations": [insert]})).document.to_dict()
     assert tree["children"][1]["children"][0]["attributes"] == {"data": None}
+
+
+def test_without_a_grammar_null_is_a_value_in_a_tree_but_not_in_xml():
+    node = {"type": "box", "id": "new", "attributes": {"title": None}}
+    reply = json.dumps([{"op": "insert", "parentId": "r", "node": node}])
+    tree = apply_reply(Document.from_dict({"type": "box", "id": "r"}), reply).document
+    assert tree.node("new").attributes == {"title": None}
+    xml = apply_reply(loads('<box id="r"/>'), reply).document
+    assert xml.node("new").attributes == {"id": "new"}
 
 
 def test_a_format_named_prosemirror_keeps_every_null(doc, monkeypatch):

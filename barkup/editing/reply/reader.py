@@ -64,6 +64,8 @@ def apply_reply(
 def _may_be_null(document: Document, type_name: Any, key: str) -> bool:
     if document.format.name == "prosemirror":
         return True
+    if not document.grammar.types:
+        return not document.format.native
     node_type = document.grammar.types.get(type_name) if isinstance(type_name, str) else None
     attribute = node_type.attributes.get(key) if node_type else None
     return attribute is not None and attribute.type == "json"
