@@ -34,7 +34,7 @@ def apply_patch(
     if base is not None:
         from barkup.core.stale import rebased
 
-        operations, stale = rebased(operations, base, document)
+        operations, policy, stale = rebased(operations, policy, base, document)
         if stale:
             return _rejected(stale)
     draft = Draft(document)

@@ -1,6 +1,7 @@
 """Carries a patch from the version that its author saw to the one that there is now."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from barkup.core.align import Alignment
@@ -9,15 +10,16 @@ from barkup.core.document import Document
 from barkup.core.issues import Issue, op_path
 from barkup.core.nodes import Node, elements, text_of, walk
 from barkup.core.operations import named_ids
+from barkup.core.policy import Policy
 from barkup.core.sequences import staying
 from barkup.core.values import same_value
 from barkup.core.wording import quote
 
 
 def rebased(
-    operations: Sequence[Any], base: Document, current: Document
-) -> tuple[list[Any], list[Issue]]:
-    """The patch in the current version's handles, and its operations that have gone stale."""
+    operations: Sequence[Any], policy: Policy, base: Document, current: Document
+) -> tuple[list[Any], Policy, list[Issue]]:
+    """The patch and policy in the current version's handles, and the operations gone stale."""
     since = _Since(base, current)
     translated, issues = [], []
     own: set[str] = set()
@@ -31,7 +33,8 @@ def rebased(
         renamed = {key: since.pairs[each] for key, each in ids.items() if each in since.pairs}
         translated.append(fields | renamed if renamed else fields)
         own.update(_inserted_id(fields))
-    return translated, issues
+    within, locked = ([*map(since.sure_id, ids)] for ids in (policy.within, policy.locked))
+    return translated, replace(policy, within=within, locked=locked), issues
 
 
 def _inserted_id(fields: Any) -> Iterator[str]:
@@ -61,10 +64,15 @@ class _Since:
         self.pairs = self._alignment.pairs
         self._staying: dict[str, set[str]] = {}
 
+    def sure_id(self, node_id: str) -> str:
+        """What a node is called now. A guess must not decide what is locked, so it gives none."""
+        sure = node_id in self.pairs and not self._is_guessed(node_id)
+        return self.pairs[node_id] if sure else node_id
+
     def fault(self, fields: dict[str, Any], role: str, node_id: str) -> tuple[str, str] | None:
         if node_id not in self.pairs:
             return "node-removed", "was removed"
-        if any(node.id in self._alignment.guessed for node in self._base.lineage(node_id)):
+        if self._is_guessed(node_id):
             return "node-changed", "or its neighbours changed so much that it cannot be told again"
         old, new = self._base.node(node_id), self._current.node(self.pairs[node_id])
         if role in ("before", "after"):
@@ -75,6 +83,9 @@ class _Since:
             return None if self._same_place(old, new) else ("node-moved", "was moved")
         changed = self._changed_part(fields, old, new)
         return ("node-changed", f"had its {changed} changed") if changed else None
+
+    def _is_guessed(self, node_id: str) -> bool:
+        return any(node.id in self._alignment.guessed for node in self._base.lineage(node_id))
 
     def _changed_part(self, fields: dict[str, Any], old: Node, new: Node) -> str | None:
         op, key, content = fields.get("op"), fields.get("key"), self._alignment.content

@@ -112,3 +112,19 @@ def test_a_diff_says_what_a_person_would(format, new, operations):
     patch = barkup.diff(old, barkup.loads(new, format=format))
     assert [each["op"] for each in patch] == operations
     assert barkup.dumps(old.apply(patch).document) == new
+
+
+@each_format
+def test_a_policy_may_use_the_handles_of_the_base(format):
+    seen = barkup.loads(LIST, format=format)
+    now = barkup.loads(LIST.replace("<ul>", "<ul><li>zero</li>"), format=format)
+    one, two = (node.id for node in seen if node.type == "li")
+    patch = [{"op": "set-text", "id": two, "text": "2"}]
+
+    def reasons(**policy):
+        result = now.apply(patch, base=seen, policy=barkup.Policy(**policy))
+        return [issue.reason for issue in result.issues]
+
+    assert reasons(within=two, locked=one) == []
+    assert reasons(within=one) == ["outside-scope"]
+    assert reasons(locked=two) == ["locked-node"]
