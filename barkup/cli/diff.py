@@ -5,8 +5,10 @@ import typer
 from barkup.cli import inputs, options
 from barkup.cli.output import rejecting, show_json, tell, write_out
 from barkup.core import limits
+from barkup.core.diff import beyond_patches
 from barkup.core.diff import diff as patch_between
 from barkup.core.jsontext import write_json
+from barkup.core.wording import listing
 
 app = typer.Typer()
 
@@ -31,6 +33,8 @@ def diff(
         with rejecting(path, as_json=as_json):
             documents.append(inputs.read_document(path, rules, format))
     patch = patch_between(*documents)
+    if parts := beyond_patches(*documents):
+        tell(f"note: The files also differ in {listing(parts, 'and')}, which no patch can change.")
     if len(patch) > limits.OPERATIONS:
         tell(
             f"note: apply takes at most {limits.OPERATIONS:,} operations; here are {len(patch):,}."

@@ -41,6 +41,12 @@ def diff(old: Document, new: Document) -> Patch:
     return _short_patch(old, target) or _respelling_patch(old, target)
 
 
+def beyond_patches(old: Document, new: Document) -> list[str]:
+    """The parts in which two files of one format differ, and which their diff leaves out."""
+    theirs = new.format.envelope(new)
+    return [part for part, ours in old.format.envelope(old).items() if theirs.get(part) != ours]
+
+
 def _short_patch(old: Document, target: Node) -> Patch | None:
     """The operations that a person would write, and a rewrite of what those leave different."""
     patch = _Differ(old, target, plain=True, inserting=True).patch()

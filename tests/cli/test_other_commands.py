@@ -85,6 +85,15 @@ def test_diff_gives_back_the_patch(run, folder):
     assert run("diff", "brochure.json", "brochure.html", "-g", "page").out == "[]\n"
 
 
+def test_diff_names_what_no_patch_can_change(run, folder):
+    for name in ("Acme", "Apex"):
+        (folder / name).write_text(f'<!DOCTYPE p [<!ENTITY maker "{name}">]><p>&maker;</p>')
+    assert run("diff", "Acme", "Acme") == (0, "[]\n", "")
+    code, out, err = run("diff", "Acme", "Apex")
+    assert (code, out) == (0, "[]\n")
+    assert "differ in what comes before the root element" in err
+
+
 def test_schema(run, brochure):
     assert json.loads(run("schema", "-g", "page").out) == barkup.patch_schema(brochure)
     tool = json.loads(run("schema", "-g", "page", "--tool", "openai").out)
