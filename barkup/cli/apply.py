@@ -89,7 +89,7 @@ def _read_patch(path: str) -> str:
     try:
         return decode(data)
     except BarkupError as error:
-        raise BarkupError(f"{path}: {error}") from None
+        raise BarkupError(f"Cannot read the patch {path}. {error}") from None
 
 
 def _note_if_unchecked(document: Document) -> None:

@@ -27,6 +27,7 @@ def leaf(attributes):
         ("", "syntax-error", "There is no element"),
         (f"\n {OPEN}>", "syntax-error", "<div> is never closed, at line 2, column 2"),
         (f'{OPEN} data-text="cut', "syntax-error", "malformed or cut off"),
+        (f"<!DOCTYPE html>{OPEN}/>", "syntax-error", "no doctype"),
         (f"{OPEN}></di", "syntax-error", "malformed or cut off"),
         (f"{OPEN}></p>", "syntax-error", "</p> comes where <div> is open"),
         (f"{OPEN}/></div>", "syntax-error", "nothing is open"),

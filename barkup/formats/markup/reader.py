@@ -109,6 +109,9 @@ class _Reader:
 
     def _start_tag(self) -> None:
         start, name = self._at, TAG.match(self._text, self._at + 1)
+        if self._text.startswith(("<!", "<?"), start):
+            message = "Markup has no doctype or declaration (HTML and XML need no barkup grammar)"
+            raise self._failure(message, start)
         if name is None:
             raise self._failure('"<" does not begin an element', start)
         if self._root is not None:
