@@ -16,6 +16,8 @@ from barkup.core.wording import listing, quote, similar_id
 
 _MOST_COMPARISONS = 120_000
 """How many ids one patch may look through for hints, so that a rejection stays quick."""
+_MOST_OWNERS = 6
+"""A page made from a template may have one id on thousands of rows."""
 
 
 class Placement(NamedTuple):
@@ -102,8 +104,11 @@ class Draft:
         return node_id in self or bool(self.owners(node_id))
 
     def owners(self, shared_id: str) -> list[str]:
-        """The handles of the nodes that are left of those that were stored with one id."""
-        return [each for each in self.original.ambiguous.get(shared_id, ()) if each in self]
+        """The handles of the first few nodes that are left of those stored with one id."""
+        if shared_id not in self.original.ambiguous:
+            return []
+        left = (each for each in self.original.ambiguous[shared_id] if each in self)
+        return list(islice(left, _MOST_OWNERS))
 
     def mint(self, seed: str) -> str:
         """An id that neither the original nor this patch has used."""
@@ -220,7 +225,8 @@ class Draft:
         name = quote(node_id)
         if owners := self.owners(node_id):
             message = f"The id {name} is not unique in the document."
-            hint = f"Name the node by its handle: {listing(map(quote, owners))}."
+            lead = ", such as" if len(owners) == _MOST_OWNERS else ":"
+            hint = f"Name the node by its handle{lead} {listing(map(quote, owners))}."
             return Refusal("ambiguous-id", message, node_id=node_id, hint=hint)
         if node_id in self._nodes:
             message = f"The node {name} was removed by an earlier operation of this patch."

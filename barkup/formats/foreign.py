@@ -71,6 +71,7 @@ def _is_unist(root: dict[str, Any]) -> bool:
     return root.get("type") == "root" and (valued or "position" in root)
 
 
+_DELTA = ("insert", "retain")
 _OBJECTS: dict[str, Callable[[dict[str, Any]], bool]] = {
     "Lexical's JSON": lambda top: (
         "editorState" in top or _has(top.get("root", top), "version", "direction", "children")
@@ -86,7 +87,6 @@ _OBJECTS: dict[str, Callable[[dict[str, Any]], bool]] = {
     "Slate's JSON": _has_leaf,
     "Lexical's JSON state": lambda top: _has(top.get("root"), "type", "children"),
 }
-_DELTA = ("insert", "retain")
 _ARRAYS: dict[str, Callable[[dict[str, Any]], bool]] = {
     "Portable Text": lambda first: "_type" in first,
     "a Quill Delta": lambda first: not first.keys().isdisjoint(_DELTA),

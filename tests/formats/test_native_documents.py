@@ -128,3 +128,12 @@ def test_a_policy_may_use_the_handles_of_the_base(format):
     assert reasons(within=two, locked=one) == []
     assert reasons(within=one) == ["outside-scope"]
     assert reasons(locked=two) == ["locked-node"]
+
+
+@each_format
+def test_an_id_on_every_row_gets_a_short_hint(format):
+    document = barkup.loads("<ul>" + '<li id="row"></li>' * 500 + "</ul>", format=format)
+    (issue,) = document.apply([{"op": "remove", "id": "row"}]).issues
+    rows = [node.id for node in document if node.type == "li"]
+    assert issue.hint.startswith(f'Name the node by its handle, such as "{rows[0]}"')
+    assert issue.hint.endswith(f'"{rows[5]}".')

@@ -84,8 +84,9 @@ def _difference(node: Node, reread: Node) -> Violation | None:
     if node.type == "html" and (needed := lost & {"body", "head"}):
         message = f"A page always has a {quote(min(needed))}: a browser would add one."
         return Violation("invalid-child", _MISREAD, message, node.id, None, "Empty it instead.")
+    folded = {lower(key): value for key, value in reread.attributes.items()}
     for key, value in node.attributes.items():
-        if _folded(reread).get(lower(key)) != value:
+        if folded.get(lower(key)) != value:
             message = f"A browser would not read the attribute {quote(key)} as it was given."
             return Violation("invalid-attribute-value", _MISREAD, message, node.id, key)
     for child, twin in zip_longest(node.children, reread.children):
@@ -94,10 +95,6 @@ def _difference(node: Node, reread: Node) -> Violation | None:
         if child.id and (difference := _difference(child, twin)):
             return difference
     return None
-
-
-def _folded(node: Node) -> dict[str, str]:
-    return {lower(key): value for key, value in node.attributes.items()}
 
 
 def _alike(node: Node, twin: Node) -> bool:

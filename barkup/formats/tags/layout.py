@@ -28,7 +28,7 @@ class Lines(NamedTuple):
         lines = cls([], [""])
         for child in children:
             if is_space(child):
-                lines.gaps[-1] += child.source or child.text
+                lines.gaps[-1] += child.source or child.text or ""
             elif child.type in (TEXT, ENTITY):
                 return None
             else:
