@@ -15,7 +15,8 @@ demo: .venv/study
 	@printf '\n== Failures are seeded, and two controls answer them:\n'
 	$(BARKUP) seed --grammar page --count 15 -o $(DEMO)/cases.jsonl
 	$(BARKUP) study run feedback-arms --cases $(DEMO)/cases.jsonl --model control:oracle --model control:echo --out $(DEMO)/controls
-	$(BARKUP) study report $(DEMO)/controls --html $(DEMO)/report.html
+	$(BARKUP) study report $(DEMO)/controls --html $(DEMO)/report.html > $(DEMO)/report.txt
+	@sed -n "/^Success by model/,/^Comparisons/p" $(DEMO)/report.txt | sed "\$$d"
 
 test: .venv/dev
 	$(BIN)/pytest --numprocesses auto
@@ -24,7 +25,7 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict barkup
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
 
 benchmarks: .venv/dev
 	for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || exit; done

@@ -69,7 +69,8 @@ def classes(report: Report, limits: Limits) -> Iterator[Block]:
 
 
 def order(report: Report, limits: Limits) -> Iterator[Block]:
-    if any(arm.positions for arm in report.arms):
+    # Where each arm always had one place, this would only repeat the arms' own rates.
+    if any(len(arm.positions) > 1 for arm in report.arms):
         yield from _by_arm(report, limits, "Place", lambda arm: _shares(arm.positions))
         yield note("Success by the arm's recorded place among the arms of its task.")
 

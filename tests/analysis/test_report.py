@@ -211,6 +211,12 @@ def test_spending_is_per_model_and_includes_unscored_cells():
     assert "no cost for 2" in to_terminal(report)
 
 
+def test_order_is_shown_only_where_it_varies():
+    fixed = arm("a", "10", order=1) + arm("b", "10", order=2)
+    assert "Order" not in to_markdown(report_of(fixed))
+    assert "Order" in to_markdown(report_of([replace(fixed[0], order=2), *fixed[1:]]))
+
+
 def test_components_citations_and_order():
     cells = arm("a", "10", checks={"docs": "pass"}, citations=["R1", "R1"], order=2)
     report = report_of(cells, replace(LOCKED, decoys=["R9"]))

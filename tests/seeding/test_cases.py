@@ -220,7 +220,9 @@ def test_a_bad_row_is_named_by_its_line(task, page, matrices, change, reason):
         read_cases(lines(row, row | {"id": "two"} | change), "cases", page)
 
 
-@pytest.mark.parametrize("data", [b"", b"[1]", b"{", gzip.compress(b"{}")[:-6], b"\xff\x80"])
+@pytest.mark.parametrize(
+    "data", [b"", b"[1]", b"{", gzip.compress(b"{}", mtime=0)[:-6], b"\xff\x80"]
+)
 def test_what_is_not_a_file_of_tasks_is_refused(page, data):
     with pytest.raises(BarkupError, match=r"^tasks"):
         read_tasks(data, "tasks", page)
