@@ -38,6 +38,8 @@ class Cell:
     rounds: int | None = None
     order: int | None = None
     """This arm's place, from 1, among the arms of its task, model and draw."""
+    cut_off: bool | None = None
+    """Whether the token limit ended a reply, in any round."""
 
     characters: int | None = None
     """Sent and received, over all rounds."""

@@ -65,7 +65,11 @@ def build_report(cells: Sequence[Cell], plan: Plan, run: Run) -> Report:
         exploratory=not run.registered or any(status in statuses for status in PENDING),
         headline=sentences.headline(comparisons, plan),
         summary=[sentences.opening(comparison, plan) for comparison in comparisons],
-        warnings=[*_standing(run, scored, statuses), *_limits(plan, gate, comparisons)],
+        warnings=[
+            *_standing(run, scored, statuses),
+            *_limits(plan, gate, comparisons),
+            *_cut_offs(layout),
+        ],
         statuses=statuses,
         arms=[measures.summarise(layout, plan, model, arm) for model, arm in layout],
         comparisons=comparisons,
@@ -125,6 +129,18 @@ def _limits(
         )
     if gate and gate.could_have_passed is False:
         yield sentences.gate_warning(gate, plan.alpha)
+
+
+def _cut_offs(layout: Layout) -> Iterator[str]:
+    """A low limit fails the arms whose replies run longest, which can pass for an effect."""
+    for model in layout.models:
+        failures = {
+            arm: sum(bool(cell.cut_off) for cell in cells if not cell.succeeded)
+            for arm in layout.arms
+            if (cells := layout.scored(model, arm))
+        }
+        if any(failures.values()):
+            yield sentences.cut_off_warning(model, failures)
 
 
 def _plain(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """Results in plain words, which say no more than the data show."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from barkup.analysis.comparisons import Comparison
 from barkup.analysis.layout import is_control
@@ -149,6 +149,15 @@ def gate_warning(gate: GateResult, alpha: float) -> str:
         f"only where {gate.second} fails on {pairs_needed(alpha)} independent tasks or more, which "
         f"it did on {len(gate.reachable_on):,} of {plural(len(gate.models), 'model')}. "
         "That the gate failed is no evidence that the arms are alike."
+    )
+
+
+def cut_off_warning(model: str, failures: Mapping[str, int]) -> str:
+    by_arm = ", ".join(f"{arm} {count:,}" for arm, count in failures.items())
+    return (
+        f"{label(model)} was cut off at the token limit in "
+        f"{plural(sum(failures.values()), 'failed cell')} ({by_arm}). "
+        "A higher limit might change these results."
     )
 
 

@@ -129,6 +129,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "first_outcome": _outcome,
     "rounds": _count,
     "order": _count,
+    "cut_off": _flag,
     "characters": _count,
     "retry_characters": _count,
     "input_tokens": _count,

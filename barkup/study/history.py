@@ -193,6 +193,8 @@ class History:
         if self.finished(key):
             return
         fields = {_RESULT_FIELDS[name]: event[name] for name in event if name in _RESULT_FIELDS}
+        if exchanges := self.exchanges.get(key):
+            fields["cut_off"] = any(exchange.reply.cut_off for exchange in exchanges)
         cell = Cell(*key, **fields, transcript=self._read_messages(event["transcript"]))
         self.results[key] = cell
         if cell.status == "invalid":

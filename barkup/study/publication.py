@@ -31,7 +31,7 @@ FILES = {
 }
 PUBLIC_FIELDS = (
     *("task", "arm", "draw", "status", "outcome", "fault_class", "cluster", "null_task"),
-    *("first_outcome", "rounds", "order", "characters", "retry_characters"),
+    *("first_outcome", "rounds", "order", "cut_off", "characters", "retry_characters"),
     *("input_tokens", "output_tokens", "cost", "seconds", "checks", "citations"),
 )
 _MODEL_NAME = re.compile(rf"\b(?:{'|'.join(PROVIDERS)}|agent):[\w./:@+-]*\w")

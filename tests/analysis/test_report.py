@@ -265,3 +265,12 @@ def test_any_table_gives_a_consistent_report(cells):
     for c in report.comparisons:
         assert min(c.both, c.neither) >= 0
         assert not c.n or c.interval[0] <= c.difference <= c.interval[1]
+
+
+def test_failures_at_the_token_limit_are_counted_by_model_and_arm():
+    cells = arm("a", "1111", cut_off=True) + arm("b", "0w1x", cut_off=True)
+    cells += arm("a", "00", "roomy", cut_off=False) + arm("b", "00", "roomy")
+    assert [each for each in report_of(cells).warnings if "token limit" in each] == [
+        "m was cut off at the token limit in 2 failed cells (a 0, b 2). "
+        "A higher limit might change these results."
+    ]

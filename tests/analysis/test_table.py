@@ -128,6 +128,7 @@ STRATEGIES = {
     "draw": st.integers(1, 9),
     "status": st.sampled_from(["scored", "invalid", "excluded"]),
     "null_task": st.booleans(),
+    "cut_off": st.none() | st.booleans(),
     "checks": st.dictionaries(names, st.just("pass")),
     "transcript": st.just(()),
 }

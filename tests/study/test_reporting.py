@@ -3,7 +3,7 @@ import json
 import pytest
 
 from barkup.study.results import read_results
-from tests.loopback import Loopback, error
+from tests.loopback import Answer, Loopback, error
 from tests.study.kit import (
     MODEL,
     ORACLE,
@@ -33,6 +33,16 @@ def ran(tmp_path, out):
 
 def everything_in(folder):
     return "".join(path.read_text() for path in folder.iterdir())
+
+
+def test_a_warning_of_the_token_limit_outlives_every_export(small, out, tmp_path):
+    with Loopback(Answer("[", cut_off=True), solver(small)) as server:
+        study(*served(small, out, server))
+    (warning,) = [each for each in report(out)["warnings"] if "token limit in 1 failed" in each]
+    study("publish", out, "--out", tmp_path / "public")
+    assert warning in json.loads((tmp_path / "public/report.json").read_text())["warnings"]
+    analysed = study("analyze", tmp_path / "public/cells.csv", "--json")
+    assert warning in json.loads(analysed.out)["warnings"]
 
 
 def test_every_form_is_written_and_the_table_can_be_analysed(ran, tmp_path):

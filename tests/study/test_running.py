@@ -47,6 +47,7 @@ def test_each_kind_of_reply_gets_its_outcome(small, out):
     cells = read_results(out).cells[:6]
     assert [c.outcome for c in cells] == ["recovered", "valid-but-wrong", *["still-invalid"] * 4]
     assert cells[1].differences
+    assert [c.cut_off for c in cells] == [False, False, False, True, False, False]
     for cell, request in zip(cells, server.requests, strict=False):
         assert list(cell.transcript[:4]) == request.messages
 
