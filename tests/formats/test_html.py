@@ -117,6 +117,42 @@ def test_an_edit_that_would_read_back_otherwise_is_an_issue(operation, said):
     assert said in f"{issue.message} {issue.hint}"
 
 
+SHIFT_JIS = "<div><meta charset=shift_jis></div><p>日本語"
+RECODINGS = {
+    "changed": (SHIFT_JIS, "sjis", op("set-attribute", "<meta>", key="charset", value="utf-8")),
+    "cleared": (SHIFT_JIS, "sjis", op("remove-attribute", "<meta>", key="charset")),
+    "removed": (SHIFT_JIS, "sjis", op("remove", "<meta>")),
+    "removed with its parent": (SHIFT_JIS, "sjis", op("remove", "<div>")),
+    "retyped": (SHIFT_JIS, "sjis", op("set-type", "<meta>", type="br")),
+    "pushed back": (SHIFT_JIS, "sjis", op("set-attribute", "<div>", key="k", value="x" * 70_000)),
+    "now valid UTF-8": ("<div>é</div><p>Ã©", "cp1252", op("remove", "<div>")),
+    "no longer plainly UTF-16": ("<div></div>日本語", "utf-16-be", op("remove", "<div>")),
+    "now led by a mark": ("<div></div>\ufeffwords", "utf-8", op("remove", "<div>")),
+}
+
+
+@pytest.mark.parametrize(("text", "codec", "operation"), RECODINGS.values(), ids=list(RECODINGS))
+def test_an_edit_cannot_change_how_a_page_is_decoded(text, codec, operation):
+    issue = refusal(text.encode(codec), operation)
+    assert issue.reason == "reads-back-otherwise"
+    assert "another encoding" in issue.message
+
+
+@pytest.mark.parametrize(
+    ("before", "removed", "after", "codec"),
+    [
+        ("<div>", "<meta charset=utf-8>", "é</div>", "utf-8"),
+        ("<div>", "<meta charset=shift_jis>", "plain</div>", "sjis"),
+        ("<div>", "<meta charset=shift_jis>", "日本語</div>", "utf-16"),
+        ("<meta charset=shift_jis>", "<div>①</div>", "\uff5e", "cp932"),
+    ],
+)
+def test_what_told_the_encoding_may_go_if_the_text_stays(before, removed, after, codec):
+    operation = op("remove", "<meta>" if "meta" in removed else "<div>")
+    saved = patched(f"{before}{removed}{after}".encode(codec), operation)
+    assert saved == f"{before}{after}".encode(codec)
+
+
 @pytest.mark.parametrize("target", ["<ul>", "<br>"])
 def test_set_text_needs_an_element_that_holds_words(target):
     assert refusal(PAGE, op("set-text", target, text="x")).reason == "no-text"

@@ -214,3 +214,8 @@ def test_entities_that_multiply_are_never_expanded_in_full():
 def test_a_broken_file_is_refused_with_its_cause(data, said):
     with pytest.raises(barkup.DocumentError, match=said):
         barkup.loads(data)
+
+
+def test_unmarked_utf_16_keeps_the_start_that_shows_it():
+    issue = refusal("<notes/>".encode("utf-16-le"), op("set-type", "<notes>", type="中文"))
+    assert issue.reason == "reads-back-otherwise"

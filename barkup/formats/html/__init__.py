@@ -51,20 +51,11 @@ class Html(TagFormat):
     def misreadings(
         self, edits: Sequence[Edit], before: Document, after: Document, exact: bool
     ) -> Iterator[Violation]:
-        yield from review.misreadings(edits, before, after, exact)
-        metas = [edit for edit in edits if edit.node.type == "meta" and edit.node is not edit.old]
-        if metas and not self._decodes_alike(after):
-            codec = after.note.encoding.codec
-            message = f"The page is saved as {codec}, so it cannot declare another encoding."
-            yield metas[0].violation("invalid-attribute-value", "reads-back-otherwise", message)
+        found = list(review.misreadings(edits, before, after, exact))
+        yield from found or self.misdecodings(edits, before, after)
 
     def hazards(self, edit: Edit, file: Any) -> Iterable[Hazard]:
         return review.hazards(edit)
-
-    def _decodes_alike(self, document: Document) -> bool:
-        data = self.encode(document)
-        readings = (self.encoding_of(data).codec, document.note.encoding.codec)
-        return len({data.decode(codec, "replace") for codec in readings}) == 1
 
 
 HTML = Html()

@@ -19,7 +19,7 @@ from barkup.core.validation import Causes
 from barkup.core.values import kind_of
 from barkup.formats.tags import scripts
 from barkup.formats.tags.edits import ID_KEYS, Edit, duplicate_ids, edits_between, non_strings
-from barkup.formats.tags.file import Reading, TagFile, decoded
+from barkup.formats.tags.file import SUPERSETS, Reading, TagFile, decoded
 from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
 from barkup.formats.tags.spelling import Tags, value_text, written
 
@@ -127,6 +127,26 @@ class TagFormat(Format):
         for each in found:
             place = after.path(each.node_id), each.node_id, each.attribute
             yield Issue(*each[:3], *place, caused_by=cause(each), hint=each.hint)
+
+    def misdecodings(
+        self, edits: Sequence[Edit], before: Document, after: Document
+    ) -> Iterator[Violation]:
+        """Without a byte order mark, a file's encoding is told from what an edit can change."""
+        encoding = after.note.encoding
+        if encoding.mark or self._decodes_alike(after) or not self._decodes_alike(before):
+            return
+        message = f"The file is saved as {encoding.codec}, but would be read in another encoding."
+        hint = "Leave its first characters, and any declaration of its encoding, as they are."
+        metas = [edit for edit in edits if edit.node.type == "meta"]
+        edit, code = (metas[0], "invalid-attribute-value") if metas else (edits[-1], "invalid-text")
+        yield edit.violation(code, "reads-back-otherwise", message, hint)
+
+    def _decodes_alike(self, document: Document) -> bool:
+        data, written_in = self.encode(document), document.note.encoding.codec
+        codec, mark = self.encoding_of(data)
+        if not mark and written_in in (codec, SUPERSETS.get(codec)):
+            return True
+        return data[len(mark) :].decode(codec, "replace") == data.decode(written_in, "replace")
 
     def pack_source(self, node: Node) -> Any:
         return list(node.source) if isinstance(node.source, Tags) else node.source

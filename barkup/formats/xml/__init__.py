@@ -83,6 +83,9 @@ class Xml(TagFormat):
     ) -> Iterator[Violation]:
         for edit in edits:
             yield from review.malformations(edit, after.note)
+        # Any other encoding is settled by the declaration, which no patch can reach.
+        if after.note.encoding.codec.startswith("utf-16"):
+            yield from self.misdecodings(edits, before, after)
 
     def hazards(self, edit: Edit, file: Any) -> Iterable[Hazard]:
         return review.hazards(edit, file)
