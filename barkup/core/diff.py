@@ -38,7 +38,9 @@ def diff(old: Document, new: Document) -> Patch:
         target = _with_sources_of(old, target)
     if not old.format.native:
         return exact_patch(old, target)
-    return _short_patch(old, target) or _respelling_patch(old, target)
+    if short := _short_patch(old, target):
+        return short
+    return _arriving(old, target, _Differ(old, target, plain=True).patch())
 
 
 def beyond_patches(old: Document, new: Document) -> list[str]:
@@ -60,9 +62,15 @@ def _short_patch(old: Document, target: Node) -> Patch | None:
     return None
 
 
-def _respelling_patch(old: Document, target: Node) -> Patch:
-    """Leaves nothing that it touches for the format to spell, so it always arrives."""
-    patch, draft = _Differ(old, target, plain=True).patch(), Draft(old)
+def inverse_patch(document: Document, earlier: Node) -> Patch:
+    """The patch back to a version that `document` was made from."""
+    patch = exact_patch(document, earlier)
+    return _arriving(document, earlier, patch) if document.format.native else patch
+
+
+def _arriving(old: Document, target: Node, patch: Patch) -> Patch:
+    """The patch, and if the format would spell its result otherwise, rewrites that prevent it."""
+    draft = Draft(old)
     if run(draft, patch):
         return exact_patch(old, target)
     old.format.settle(draft)

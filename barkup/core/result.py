@@ -38,9 +38,9 @@ class Result:
         return self._fresh_inverse()
 
     def _fresh_inverse(self) -> list[dict[str, Any]]:
-        from barkup.core.diff import exact_patch
+        from barkup.core.diff import inverse_patch
 
-        return exact_patch(self.versions[1], self.versions[0].root) if self.versions else []
+        return inverse_patch(self.versions[1], self.versions[0].root) if self.versions else []
 
     @cached_property
     def warnings(self) -> tuple[Issue, ...]:

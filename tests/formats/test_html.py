@@ -31,6 +31,16 @@ EDITS = {
         op("insert", node={"type": "b", "text": "x"}, after="<p>"),
         "<div><p>a</p><b>x</b></div>",
     ),
+    "an undo writes no end tag that was left out": (
+        "<table><caption>a<colgroup></table>",
+        op("set-type", "<colgroup>", type="tbody"),
+        "<table><caption>a<tbody></tbody></table>",
+    ),
+    "a page that stops inside a tag keeps its last bytes": (
+        "<p>a<br>b</",
+        op("set-attribute", "<br>", key="k", value="v"),
+        '<p>a<br k="v">b</',
+    ),
     "other attributes stay unquoted": (
         "<p><IMG SRC=a.png alt=x hidden>",
         op("set-attribute", "<img>", key="alt", value='a "b"'),

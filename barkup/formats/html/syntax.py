@@ -63,7 +63,7 @@ def end_of_text(name: str) -> re.Pattern[str]:
     return re.compile(rf"</{name}[{_S}/>]", re.IGNORECASE | re.ASCII)
 
 
-TEXT_ESCAPING = Escaping(re.compile(f"{_REFERENCE}|{RETURN}"), _meaning, re.compile("<[a-zA-Z!?/]"))
+TEXT_ESCAPING = Escaping(re.compile(f"{_REFERENCE}|{RETURN}"), _meaning, MARKUP)
 FOREIGN_ESCAPING = TEXT_ESCAPING._replace(special=re.compile(f"{_REFERENCE}|{RETURN}|{CDATA}"))
 _ESCAPINGS = dict.fromkeys(RAW_TEXT, VERBATIM) | {
     name: TEXT_ESCAPING._replace(markup=end_of_text(name)) for name in ESCAPABLE_TEXT
