@@ -50,14 +50,24 @@ class Result:
         return warnings_for(self.versions[0], self.changes) if self.versions else ()
 
     def to_dict(self) -> dict[str, Any]:
-        notes = {"notes": list(self.notes)} if self.notes else {}
-        if not self.ok:
-            return {"ok": False, "issues": [issue.to_dict() for issue in self.issues], **notes}
-        return {
-            "ok": True,
-            "node": self.document.to_dict(),
-            "changes": [change.to_dict() for change in self.changes],
-            "inverse": self._fresh_inverse(),
-            "warnings": [warning.to_dict() for warning in self.warnings],
-            **notes,
-        }
+        if self.ok:
+            return accepted_fields(self, self.document, self._fresh_inverse())
+        return {"ok": False, "issues": [issue.to_dict() for issue in self.issues], **_notes(self)}
+
+
+def accepted_fields(
+    result: Result, document: Document, inverse: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """`inverse` names nodes as `document` does."""
+    return {
+        "ok": True,
+        "node": document.to_dict(),
+        "changes": [change.to_dict() for change in result.changes],
+        "inverse": inverse,
+        "warnings": [warning.to_dict() for warning in result.warnings],
+        **_notes(result),
+    }
+
+
+def _notes(result: Result) -> dict[str, list[str]]:
+    return {"notes": list(result.notes)} if result.notes else {}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from barkup.core.document import Document
-from barkup.core.result import Result
+from barkup.core.result import Result, accepted_fields
 from barkup.formats.registry import dump_bytes, dumps, loads
 
 
@@ -12,18 +12,16 @@ def saved_result(result: Result) -> dict[str, Any]:
 
     Handles belong to a revision, so `node` and `inverse` use those of the file as it is saved.
     """
-    fields = result.to_dict()
     if result.versions is None:
-        return fields
+        return result.to_dict()
     before, after = result.versions
-    if after.format.name != "json":
-        fields["text"] = dumps(after)
+    text = {} if after.format.name == "json" else {"text": dumps(after)}
     if result.changes and (_has_handles(before) or _has_handles(after)):
         from barkup.core.diff import diff
 
         saved = loads(dump_bytes(after), after.grammar, format=after.format)
-        fields |= {"node": saved.to_dict(), "inverse": diff(saved, before)}
-    return fields
+        return accepted_fields(result, saved, diff(saved, before)) | text
+    return result.to_dict() | text
 
 
 def _has_handles(document: Document) -> bool:
