@@ -7,18 +7,18 @@ import re
 import sys
 
 import atheris
+from tokens import spelled
 
 with atheris.instrument_imports(include=["barkup.formats.prosemirror.content"]):
     from barkup.formats.prosemirror.content import BadExpression, Content
 
 MEANINGS = {"a": ["a"], "b": ["b"], "g": ["a", "b"]}
-# Coverage cannot see inside the tokenizer's regular expression, so high bytes stand for tokens.
 TOKENS = ["a ", "b ", "g ", *"()|*+?", "{2}", "{0}", "{1,}", "{0,3}", "{99}", "\u0663", "\ud800"]
 REPEAT = r"[*+?]|\{.*?\}"
 
 
 def check(data: bytes) -> None:
-    expression = "".join(chr(byte) if byte < 128 else TOKENS[byte % 16] for byte in data[2:])
+    expression = spelled(data[2:], TOKENS)
     try:
         content = Content(expression, MEANINGS)
     except BadExpression as error:

@@ -3,7 +3,8 @@
 import sys
 
 import atheris
-from spans import check_spans, spelled
+from spans import check_spans
+from tokens import spelled
 
 with atheris.instrument_imports(include=["barkup.formats"]):
     import barkup.formats.html  # noqa: F401 (or it would load too late)

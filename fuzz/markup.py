@@ -3,6 +3,7 @@
 import sys
 
 import atheris
+from tokens import spelled
 
 with atheris.instrument_imports(include=["barkup.formats.markup"]):
     from barkup.formats.markup import reader, writer  # noqa: F401 (or they would load too late)
@@ -14,7 +15,6 @@ KINDS = {"s": "string", "n": "number", "b": "boolean", "j": "json"}
 BOX = {"children": ["*"], "attributes": {key: {"type": kind} for key, kind in KINDS.items()}}
 GRAMMAR = barkup.Grammar.from_dict({"nodes": {"box": BOX}, "unknownAttributes": "string"})
 
-# Coverage cannot see inside a regular expression, so high bytes stand for whole tokens.
 TOKENS = [
     *('<div data-type="box"', "<p data-type=x>", "<p data-type=box/>", "</div>", "</p>", "/>"),
     *(" id=", " data-name=", " data-", *(f" data-{key}=" for key in KINDS), "<!--", "-->", "\r\n"),
@@ -32,7 +32,7 @@ FRAMES = [
 
 
 def check(data: bytes) -> None:
-    text = "".join(chr(byte) if byte < 128 else TOKENS[byte % len(TOKENS)] for byte in data)
+    text = spelled(data, TOKENS)
     for frame in FRAMES:
         try:
             document = barkup.loads(frame.format(text), GRAMMAR, format="markup")

@@ -4,11 +4,11 @@ import json
 import sys
 
 import atheris
+from tokens import spelled
 
 with atheris.instrument_imports(include=["barkup.editing.reply"]):
     from barkup.editing.reply import read_reply, search  # noqa: F401 (or it would load too late)
 
-# Coverage cannot see inside a regular expression, so high bytes stand for whole tokens.
 TOKENS = [
     *('{"op":"remove","id":7}', '{"op":"insert","node":', '{"op":"set-attribute","value":'),
     *('{"operations":', '"attributes":', '"children":', '{"key":"k",', '"valueJson":', '"op"'),
@@ -19,7 +19,7 @@ TOKENS = [
 
 
 def check(data: bytes) -> None:
-    text = "".join(chr(byte) if byte < 128 else TOKENS[byte % len(TOKENS)] for byte in data)
+    text = spelled(data, TOKENS)
     for strict in (False, True):
         reading = read_reply(text, strict=strict)
         assert (reading.operations is None) == bool(reading.issues)

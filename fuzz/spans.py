@@ -1,16 +1,9 @@
 """What the XML and HTML fuzzers check of any file that loads."""
 
-from collections.abc import Sequence
-
 import barkup
 from barkup.core.nodes import Node, text_of
 
 TRUSTING = barkup.Policy(allow_scripts=True)
-
-
-def spelled(data: bytes, tokens: Sequence[str]) -> str:
-    """Coverage cannot see inside a regular expression, so high bytes stand for whole tokens."""
-    return "".join(chr(byte) if byte < 128 else tokens[byte % len(tokens)] for byte in data)
 
 
 def shape(node: Node) -> object:
