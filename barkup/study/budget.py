@@ -1,4 +1,4 @@
-"""Prices, and the caps on what one run's folder may spend over all its sittings."""
+"""Prices, and the caps on what one run's folder may spend over all its sessions."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence

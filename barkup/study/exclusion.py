@@ -6,11 +6,11 @@ from pathlib import Path
 
 from barkup.core.errors import BarkupError
 from barkup.core.wording import quote, suggest
-from barkup.study.folder import sole_use
-from barkup.study.history import exclude_event
-from barkup.study.journal import Journal
 from barkup.study.results import check_run_folder, read_run
-from barkup.study.terms import Key, groups
+from barkup.study.storage.folder import sole_use
+from barkup.study.storage.history import exclude_event
+from barkup.study.storage.journal import Journal
+from barkup.study.storage.terms import Key, groups
 
 
 def exclude(folder: Path, chosen: Mapping[str, Sequence[object]], reason: str) -> list[Key]:

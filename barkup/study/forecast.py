@@ -10,8 +10,8 @@ from barkup.core.wording import plural, quote, suggest
 from barkup.editing.messages import Message
 from barkup.study.budget import Budget, estimate_tokens
 from barkup.study.design import Findings, Subject
-from barkup.study.history import count_characters
 from barkup.study.protocol import Study
+from barkup.study.storage.history import count_characters
 from barkup.study.subjects import CONTROLS, sampling_for
 
 

@@ -13,9 +13,9 @@ from barkup.core.errors import BarkupError
 from barkup.formats.files import decode
 from barkup.models.providers import PROVIDERS
 from barkup.study.exports import FORMS
-from barkup.study.folder import now, read_file, replace_file, sole_use
 from barkup.study.hashing import digest
 from barkup.study.results import Results, read_results
+from barkup.study.storage.folder import now, read_file, replace_file, sole_use
 from barkup.study.subjects import CONTROLS
 
 HISTORY_FILE = "history.json"

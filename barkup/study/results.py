@@ -8,10 +8,10 @@ from barkup.analysis.cells import Cell, Run
 from barkup.analysis.plan import Plan
 from barkup.core.errors import BarkupError
 from barkup.core.wording import plural
-from barkup.study.history import History
-from barkup.study.lock import LOCK_FILE, Lock
-from barkup.study.registration import open_run
-from barkup.study.terms import Key, Terms, groups
+from barkup.study.storage.history import History
+from barkup.study.storage.lock import LOCK_FILE, Lock
+from barkup.study.storage.registration import open_run
+from barkup.study.storage.terms import Key, Terms, groups
 
 _REASONS = {
     "abandoned": "It started and no result was recorded. It is never run again.",

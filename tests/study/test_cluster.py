@@ -10,7 +10,7 @@ import pytest
 from barkup.study.budget import Budget
 from barkup.study.protocol import load_study
 from barkup.study.results import read_results
-from barkup.study.runner import Options, run_study
+from barkup.study.running.runner import Options, run_study
 from tests.loopback import Loopback
 from tests.study.kit import MODEL, sent_once_each, solver, wait_until, write_agent_study
 

@@ -5,10 +5,10 @@ from unittest.mock import Mock
 import pytest
 
 from barkup.seeding.cases import write_cases
-from barkup.study import terms
 from barkup.study.patches import casefile
 from barkup.study.protocol import load_study
 from barkup.study.results import read_results
+from barkup.study.storage import terms
 from tests.loopback import Loopback
 from tests.study.kit import ECHO, MODEL, ORACLE, report, served, study, write_study
 

@@ -126,7 +126,7 @@ def test_a_halting_failure_stops_the_run(small, out):
     assert report(out)["statuses"] == {"scored": 1, "invalid": 1, "missing": 6}
 
 
-def test_hopeless_cells_stop_a_sitting_but_not_the_next(tmp_path, out):
+def test_hopeless_cells_stop_a_session_but_not_the_next(tmp_path, out):
     folder = write_study(tmp_path / "s", tasks=7)
     with Loopback(*[error(500)] * 10, *["No."] * 4, error(500)) as server:
         assert "in a row" in study(*served(folder, out, server, "--retries", 0), code=3).err
@@ -143,7 +143,7 @@ def test_a_mistyped_model_does_not_spoil_the_folder(small, out):
 
 
 @pytest.mark.parametrize("cap", [("--budget-tokens", 45), ("--budget-cost", 0.03)])
-def test_a_cap_holds_over_threads_and_sittings(small, out, cap):
+def test_a_cap_holds_over_threads_and_sessions(small, out, cap):
     with Loopback("No.") as server:
         command = served(small, out, server, "--concurrency", 8, "--price", f"{MODEL}=1000,0")
         for _ in range(2):

@@ -58,8 +58,8 @@ def plan(
     from barkup.study.budget import Budget
     from barkup.study.forecast import forecast
     from barkup.study.protocol import load_study
+    from barkup.study.storage.terms import refuse_faults
     from barkup.study.subjects import subjects_named
-    from barkup.study.terms import refuse_faults
 
     study = load_study(name, cases=cases)
     budget = Budget.of(study.table, prices=prices or ())

@@ -9,10 +9,10 @@ from rich import progress
 from rich.console import Console
 
 from barkup.cli.output import tell
-from barkup.study.runner import Watcher
+from barkup.study.running.runner import Progress
 
 
-class _Bar(Watcher):
+class _Bar(Progress):
     def __init__(self, bar: progress.Progress) -> None:
         self._bar = bar
 
@@ -29,7 +29,7 @@ class _Bar(Watcher):
 
 
 @contextmanager
-def watching() -> Iterator[Watcher]:
+def watching() -> Iterator[Progress]:
     """A request to terminate also unwinds the run, so that no agent is left running."""
     bar = progress.Progress(
         progress.BarColumn(),

@@ -37,9 +37,9 @@ def report(
 ) -> None:
     """Report on a run, from its folder alone. A FILE of - is standard output."""
     from barkup.analysis.report import build_report
-    from barkup.study.journal import JOURNAL_FILE, RESERVE_FILE
-    from barkup.study.lock import LOCK_FILE
     from barkup.study.results import read_results
+    from barkup.study.storage.journal import JOURNAL_FILE, RESERVE_FILE
+    from barkup.study.storage.lock import LOCK_FILE
 
     inputs = [folder / name for name in (LOCK_FILE, JOURNAL_FILE, RESERVE_FILE)]
     targets = _targets(as_json, given(html=html, markdown=markdown, csv=csv, plot=plot), inputs)

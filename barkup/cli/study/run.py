@@ -12,7 +12,7 @@ from barkup.cli.study.shared import given
 from barkup.core.wording import listing, plural
 
 if TYPE_CHECKING:
-    from barkup.study.runner import Sitting
+    from barkup.study.running.runner import Session
 
 HALTED = 3
 INTERRUPTED = 130
@@ -39,9 +39,9 @@ def lock(
     The lock fixes its tasks, prompts, models, gate and predictions.
     """
     from barkup.study.forecast import out_of_reach
-    from barkup.study.lock import LOCK_FILE
     from barkup.study.protocol import load_study
-    from barkup.study.registration import register
+    from barkup.study.storage.lock import LOCK_FILE
+    from barkup.study.storage.registration import register
 
     sampling = given(temperature=temperature, max_tokens=max_tokens)
     study = load_study(name, cases=cases)
@@ -94,9 +94,9 @@ def run(
     """
     from barkup.cli.study.progress import watching
     from barkup.study.budget import Budget
-    from barkup.study.folder import Halt
     from barkup.study.protocol import load_study
-    from barkup.study.runner import Options, run_study
+    from barkup.study.running.runner import Options, run_study
+    from barkup.study.storage.folder import Halt
 
     study = load_study(name, cases=cases, sandbox=not no_sandbox)
     options = Options(
@@ -112,23 +112,23 @@ def run(
         scheduler=scheduler,
     )
     try:
-        with watching() as watcher:
-            sitting = run_study(study, out, options, watcher)
+        with watching() as progress:
+            session = run_study(study, out, options, progress)
     except Halt as halt:
         tell(f"{halt} {RESUME}")
         raise Exit(HALTED) from None
     if as_json:
-        show_json({"digest": sitting.lock.digest, "ran": sitting.ran, "statuses": sitting.statuses})
-    _conclude(sitting, out)
+        show_json({"digest": session.lock.digest, "ran": session.ran, "statuses": session.statuses})
+    _conclude(session, out)
 
 
-def _conclude(sitting: "Sitting", out: Path) -> None:
+def _conclude(session: "Session", out: Path) -> None:
     from barkup.models import ProviderError
-    from barkup.study.folder import Halt
+    from barkup.study.storage.folder import Halt
 
-    statuses, cause = sitting.statuses, sitting.stop_cause
+    statuses, cause = session.statuses, session.stop_cause
     counts = listing((f"{count:,} {status}" for status, count in statuses.items()), "and")
-    tell(f"Ran {plural(sitting.ran, 'cell')}. Of {statuses.total():,} in all: {counts}.")
+    tell(f"Ran {plural(session.ran, 'cell')}. Of {statuses.total():,} in all: {counts}.")
     if isinstance(cause, KeyboardInterrupt):
         tell(f"Interrupted. {RESUME}")
         raise Exit(INTERRUPTED)
@@ -137,9 +137,9 @@ def _conclude(sitting: "Sitting", out: Path) -> None:
         raise Exit(HALTED)
     if cause:
         raise cause
-    for reason, count in sitting.invalid_reasons.most_common(3):
+    for reason, count in session.invalid_reasons.most_common(3):
         tell(f"{plural(count, 'cell')} not scored: {reason}")
-    if sitting.invalid_reasons:
+    if session.invalid_reasons:
         tell("They count against no model. The same command tries them again.")
         raise Exit(HALTED)
     tell(f"See the results with: barkup study report {out}")

@@ -11,8 +11,8 @@ from typing import Any
 
 from barkup.core.wording import printable, quote
 from barkup.study.design import InvalidCell
-from barkup.study.workspaces.process import Finished
-from barkup.study.workspaces.sandbox import PROGRAMS, Grants, Sandbox
+from barkup.study.workspaces.sandbox.bubblewrap import PROGRAMS, Grants, Sandbox
+from barkup.study.workspaces.sandbox.process import Finished
 
 # Anthropic counts cached input apart from input_tokens. In OpenAI's prompt_tokens it is included.
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from barkup.core.errors import BarkupError
 from barkup.core.wording import clip, listing, printable
-from barkup.study.workspaces.process import NotStarted
-from barkup.study.workspaces.sandbox import Grants, Sandbox
+from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
+from barkup.study.workspaces.sandbox.process import NotStarted
 from barkup.study.workspaces.workspace import fresh_workspace
 
-_BIRD = """
+_PROBE = """
 import json, os, socket, sys
 from contextlib import suppress
 
@@ -60,7 +60,7 @@ def escapes(sandbox: Sandbox) -> list[str]:
             "read": _lay_files(stack, workspace.with_name("outside"), hidden),
         }
         finished = replace(sandbox, secret=[*sandbox.secret, hidden]).run(
-            [sys.executable, "-c", _BIRD],
+            [sys.executable, "-c", _PROBE],
             workspace,
             Grants(readable=[shown]),
             seconds=60,

@@ -11,9 +11,9 @@ from barkup.study.workspaces.agents import Agent, read_account
 from barkup.study.workspaces.chat import Chat, fenced
 from barkup.study.workspaces.files import Entry, Files, overlay
 from barkup.study.workspaces.grading import Grade
-from barkup.study.workspaces.process import Finished
 from barkup.study.workspaces.protocol import Protocol
-from barkup.study.workspaces.sandbox import Sandbox
+from barkup.study.workspaces.sandbox.bubblewrap import Sandbox
+from barkup.study.workspaces.sandbox.process import Finished
 from barkup.study.workspaces.workspace import Conduct, Workspace, fresh_workspace
 
 CUT_OFF = "The reply was cut off at the token limit, so it was not run."

@@ -15,7 +15,7 @@ from barkup.study.workspaces.cells import Attempt
 from barkup.study.workspaces.files import digests, read_entry, read_files
 from barkup.study.workspaces.proofs import draw_record, prove
 from barkup.study.workspaces.protocol import Protocol, read_protocol
-from barkup.study.workspaces.sandbox import Grants, Sandbox
+from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
 from barkup.study.workspaces.workspace import fresh_workspace
 
 NO_SANDBOX = (

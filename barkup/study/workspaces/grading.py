@@ -10,9 +10,9 @@ from pathlib import Path
 
 from barkup.analysis.cells import CheckStatus
 from barkup.study.workspaces.files import Entry, Files
-from barkup.study.workspaces.mounts import anonymous
-from barkup.study.workspaces.process import Finished
-from barkup.study.workspaces.sandbox import Grants, Sandbox
+from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
+from barkup.study.workspaces.sandbox.mounts import anonymous
+from barkup.study.workspaces.sandbox.process import Finished
 from barkup.study.workspaces.workspace import Conduct, Workspace, lay_out
 
 _BEST_FIRST: tuple[CheckStatus, ...] = ("pass", "skipped", "inconclusive", "fail")

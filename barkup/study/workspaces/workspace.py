@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 from barkup.core.wording import quote
 from barkup.study.design import InvalidCell
 from barkup.study.workspaces.files import LITTER, Entry, Files, matches, read_entry, write_files
-from barkup.study.workspaces.mounts import toolchain
-from barkup.study.workspaces.sandbox import WORKSPACE
+from barkup.study.workspaces.sandbox.bubblewrap import WORKSPACE
+from barkup.study.workspaces.sandbox.mounts import toolchain
 
 _MOST_DEPTH = 100
 

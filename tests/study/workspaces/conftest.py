@@ -11,7 +11,7 @@ import pytest
 from barkup.editing.messages import Reply
 from barkup.study.protocol import load_study
 from barkup.study.subjects import subject_named
-from barkup.study.workspaces.sandbox import Sandbox
+from barkup.study.workspaces.sandbox.bubblewrap import Sandbox
 
 SMALL = {
     "design": "workspaces",

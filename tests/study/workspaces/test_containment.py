@@ -11,10 +11,10 @@ import pytest
 
 from barkup.core.errors import BarkupError
 from barkup.study.subjects import subject_named
-from barkup.study.workspaces import mounts
-from barkup.study.workspaces import sandbox as sandbox_module
 from barkup.study.workspaces.canary import escapes, require_containment
-from barkup.study.workspaces.sandbox import Sandbox
+from barkup.study.workspaces.sandbox import bubblewrap as sandbox_module
+from barkup.study.workspaces.sandbox import mounts
+from barkup.study.workspaces.sandbox.bubblewrap import Sandbox
 
 
 @pytest.fixture(autouse=True)
@@ -126,7 +126,7 @@ def test_an_install_under_home_works_and_shows_no_answers(sandbox, home, install
     inside = "import barkup, json, os, sys; print(json.dumps([*map(os.path.exists, sys.argv[1:])]))"
     outside = f"""
 import sys
-from barkup.study.workspaces.sandbox import Grants, Sandbox
+from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
 from barkup.study.workspaces.workspace import fresh_workspace
 with fresh_workspace({{}}) as workspace:
     command = ["python", "-c", {inside!r}, *sys.argv[1:]]

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 
 from barkup.study.design import InvalidCell
-from barkup.study.workspaces.process import OUTPUT_BYTES, NotStarted
-from barkup.study.workspaces.sandbox import Grants
+from barkup.study.workspaces.sandbox.bubblewrap import Grants
+from barkup.study.workspaces.sandbox.process import OUTPUT_BYTES, NotStarted
 
 # Leaves a grandchild in a session of its own, which holds a lock for as long as it lives.
 DAEMON = """
@@ -82,7 +82,7 @@ def test_stopping_ends_a_daemon_and_scores_nothing(either_sandbox, folder, is_he
 def test_a_daemon_ends_when_the_runner_is_killed(either_sandbox, folder, is_held):
     runner = f"""
 import pathlib, sys
-from barkup.study.workspaces.sandbox import Grants, Sandbox
+from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
 command = [sys.executable, "-c", {DAEMON!r}, "120"]
 Sandbox({either_sandbox.enabled}).run(command, pathlib.Path({str(folder)!r}), Grants(), seconds=60)
 """

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from barkup.core.errors import BarkupError
+from barkup.study.storage.terms import design_terms
 from barkup.study.subjects import subject_named
-from barkup.study.terms import design_terms
 
 BARE = {"name": "bare"}
 TASK = {"id": "double", "prompt": "Write double(n)."}

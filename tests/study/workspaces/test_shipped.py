@@ -10,7 +10,7 @@ from barkup.study.budget import Budget
 from barkup.study.forecast import forecast
 from barkup.study.protocol import load_study
 from barkup.study.results import read_results
-from barkup.study.runner import Options, run_study
+from barkup.study.running.runner import Options, run_study
 from barkup.study.subjects import CONTROLS
 
 STUDIES = ["context-pack", "injected-rules", "contract-check"]

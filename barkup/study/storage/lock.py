@@ -11,9 +11,9 @@ from barkup import __version__
 from barkup.core.errors import BarkupError
 from barkup.core.wording import quote
 from barkup.formats.files import decode
-from barkup.study.folder import now, read_file, replace_file
 from barkup.study.hashing import digest
-from barkup.study.terms import Terms
+from barkup.study.storage.folder import now, read_file, replace_file
+from barkup.study.storage.terms import Terms
 
 LOCK_FILE = "lock.json"
 FORMAT = "barkup-lock"

@@ -14,10 +14,10 @@ from barkup.core.errors import BarkupError
 from barkup.core.wording import quote
 from barkup.editing.messages import Message, Reply
 from barkup.study.budget import Spend, estimate_tokens
-from barkup.study.folder import now
 from barkup.study.hashing import short_digest
-from barkup.study.journal import Event, damaged, read_events
-from barkup.study.terms import Key
+from barkup.study.storage.folder import now
+from barkup.study.storage.journal import Event, damaged, read_events
+from barkup.study.storage.terms import Key
 
 VERSION = 1
 

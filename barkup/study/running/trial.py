@@ -8,15 +8,15 @@ from typing import Protocol
 from barkup.analysis.cells import Cell
 from barkup.editing.messages import Message, Reply
 from barkup.study.design import Design, Subject
+from barkup.study.storage.terms import Key
 from barkup.study.subjects import subject_named
-from barkup.study.terms import Key
 
 
 class Stopped(Exception):
     """The run is stopping, so this cell goes no further. It is left as the journal has it."""
 
 
-class Desk(Protocol):
+class Recorder(Protocol):
     """What a cell needs from the driver, which alone holds the journal, budget and keys."""
 
     def ask(
@@ -33,24 +33,24 @@ class _Trial:
     draw: int
     subject: Subject
     key: Key
-    desk: Desk
+    recorder: Recorder
     rounds: int = 0
     waited: float = 0.0
 
     def ask(self, messages: Sequence[Message], stand_in: str | None = None) -> Reply:
         self.rounds += 1
         began = time.monotonic()
-        reply = self.desk.ask(self.key, self.rounds, list(messages), stand_in)
+        reply = self.recorder.ask(self.key, self.rounds, list(messages), stand_in)
         self.waited += time.monotonic() - began
         return reply
 
     def start(self) -> None:
-        self.desk.start(self.key)
+        self.recorder.start(self.key)
 
 
-def run_trial(design: Design, key: Key, desk: Desk) -> Cell:
+def run_trial(design: Design, key: Key, recorder: Recorder) -> Cell:
     """The design's result. Its seconds leave out the calls, which the journal has timed."""
-    trial = _Trial(key.task, key.arm, key.draw, subject_named(key.model), key, desk)
+    trial = _Trial(key.task, key.arm, key.draw, subject_named(key.model), key, recorder)
     began = time.monotonic()
     cell = design.run(trial)
     return replace(cell, seconds=time.monotonic() - began - trial.waited)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from barkup.core.errors import BarkupError
-from barkup.study.folder import Halt, read_file
+from barkup.study.storage.folder import Halt, read_file
 
 JOURNAL_FILE = "journal.jsonl"
 RESERVE_FILE = "journal.reserve"

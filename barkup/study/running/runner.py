@@ -1,4 +1,4 @@
-"""The one runner: from a study and a folder to a journal, one sitting at a time."""
+"""The one runner: from a study and a folder to a journal, one session at a time."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,16 +12,16 @@ from barkup.analysis.cells import Cell, Status
 from barkup.models import connect
 from barkup.study.budget import Budget
 from barkup.study.design import Design, Subject
-from barkup.study.dispatch import Crew, Executor, Job, Schedule
-from barkup.study.folder import sole_use
-from barkup.study.history import History
-from barkup.study.journal import Journal
-from barkup.study.ledger import Caller, Ledger
-from barkup.study.lock import Lock
 from barkup.study.protocol import Study
-from barkup.study.registration import open_run, propose, settle
-from barkup.study.terms import Terms, groups
-from barkup.study.trial import run_trial
+from barkup.study.running.pool import Executor, Job, Schedule, WorkerPool
+from barkup.study.running.recorder import Caller, JournalRecorder
+from barkup.study.running.trial import run_trial
+from barkup.study.storage.folder import sole_use
+from barkup.study.storage.history import History
+from barkup.study.storage.journal import Journal
+from barkup.study.storage.lock import Lock
+from barkup.study.storage.registration import agree_lock, open_run, propose
+from barkup.study.storage.terms import Terms, groups
 
 GRACE_SECONDS = 15.0
 
@@ -42,8 +42,8 @@ class Options:
     scheduler: str | None = None
 
 
-class Watcher:
-    """Told how a sitting goes, from any thread. This one says nothing."""
+class Progress:
+    """Told how a session goes, from any thread. This one says nothing."""
 
     def begin(self, cells: int, notes: Sequence[str]) -> None:
         """This many cells are about to run."""
@@ -56,21 +56,21 @@ class Watcher:
 
 
 @dataclass(frozen=True)
-class Sitting:
+class Session:
     lock: Lock
     statuses: Counter[Status]
     """Of all the cells in the lock."""
     ran: int
     invalid_reasons: Counter[str]
-    """Of the cells that ran in this sitting."""
+    """Of the cells that ran in this session."""
     stop_cause: BaseException | None
 
 
 def run_study(
-    study: Study, folder: Path, options: Options, watcher: Watcher | None = None
-) -> Sitting:
+    study: Study, folder: Path, options: Options, progress: Progress | None = None
+) -> Session:
     """Run the cells that are still to do. Nothing is written until every check has passed."""
-    watcher = watcher or Watcher()
+    progress = progress or Progress()
     subjects, terms = propose(study, options.models, folder, options.sampling)
     options.budget.check_prices(subjects)
     models = {s.name: _connect(s.name, terms, options) for s in subjects if s.kind == "chat"}
@@ -80,18 +80,18 @@ def run_study(
         lock, history = _enter(study, folder, terms, options.amend)
         todo = _limited(_pending(lock.terms, history, set(terms["models"])), options.limit)
         if not todo:
-            return _sitting(lock, history, [], None)
+            return _session(lock, history, [], None)
         journal = stack.enter_context(closing(Journal(folder)))
-        ledger = Ledger(journal, history, lock.terms, options.budget, models)
-        ledger.open(lock.digest, notes)
+        recorder = JournalRecorder(journal, history, lock.terms, options.budget, models)
+        recorder.open(lock.digest, notes)
         agents = any(subject.kind == "agent" for subject in subjects)
         schedule = Schedule(todo, shareable=terms["order"] == "declared" and not agents)
-        crew = Crew(schedule, execute, ledger, watcher.advance)
+        pool = WorkerPool(schedule, execute, recorder, progress.advance)
         cells = sum(map(len, todo))
-        watcher.begin(cells, notes)
+        progress.begin(cells, notes)
         threads = min(options.concurrency or slots, cells)
-        _see_through(crew, threads, ledger, study.design, watcher, agents=agents)
-        return _sitting(lock, history, ledger.ended, journal.failure or ledger.stop_cause)
+        _run_pool(pool, threads, recorder, study.design, progress, agents=agents)
+        return _session(lock, history, recorder.ended, journal.failure or recorder.stop_cause)
 
 
 def _connect(name: str, terms: Terms, options: Options) -> Caller:
@@ -111,7 +111,7 @@ def _executor(
     """How to run a cell, how many to run at once by default, and notes for the report."""
     if scheduler is None:
         return partial(run_trial, study.design), 1, study.design.preflight(subjects)
-    from barkup.study.cluster import Cluster
+    from barkup.study.running.cluster import Cluster
 
     cluster = stack.enter_context(closing(Cluster(scheduler, study.source, subjects, terms)))
     return cluster.run, cluster.slots, cluster.preflight()
@@ -120,9 +120,9 @@ def _executor(
 def _enter(study: Study, folder: Path, terms: Terms, amend: str | None) -> tuple[Lock, History]:
     old, history = open_run(folder)
     if old and (old.registered or history.locks):
-        # A sitting may run some of the lock's models, such as those on one server.
+        # A session may run some of the lock's models, such as those on one server.
         terms = {**terms, "models": {**old.terms["models"], **terms["models"]}}
-    return settle(study, folder, old, history, terms, amend), history
+    return agree_lock(study, folder, old, history, terms, amend), history
 
 
 def _pending(terms: Terms, history: History, models: set[str]) -> list[list[Job]]:
@@ -145,29 +145,35 @@ def _limited(todo: list[list[Job]], limit: int | None) -> list[list[Job]]:
     return todo if limit is None else list(first(limit))
 
 
-def _see_through(
-    crew: Crew, threads: int, ledger: Ledger, design: Design, watcher: Watcher, *, agents: bool
+def _run_pool(
+    pool: WorkerPool,
+    threads: int,
+    recorder: JournalRecorder,
+    design: Design,
+    progress: Progress,
+    *,
+    agents: bool,
 ) -> None:
-    """Wait for the crew. After Ctrl-C, what is in flight is paid for, so it may still land."""
+    """Wait for the pool. After Ctrl-C, what is in flight is paid for, so it may still land."""
     try:
         try:
-            crew.start(threads)
-            crew.wait()
+            pool.start(threads)
+            pool.wait()
         except KeyboardInterrupt as interrupt:
-            ledger.stop(interrupt)
-            watcher.interrupted()
-            crew.wait(None if agents else GRACE_SECONDS)
+            recorder.stop(interrupt)
+            progress.interrupted()
+            pool.wait(None if agents else GRACE_SECONDS)
     except KeyboardInterrupt:
         pass
     finally:
-        ledger.shut()
-        if crew.busy:
+        recorder.shut()
+        if pool.busy:
             design.cancel()
 
 
-def _sitting(
+def _session(
     lock: Lock, history: History, ran: Sequence[Cell], cause: BaseException | None
-) -> Sitting:
+) -> Session:
     statuses = Counter(history.status(key) for group in groups(lock.terms) for key in group)
     reasons = Counter(cell.reason or "" for cell in ran if cell.status == "invalid")
-    return Sitting(lock, statuses, len(ran), reasons, cause)
+    return Session(lock, statuses, len(ran), reasons, cause)

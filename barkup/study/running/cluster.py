@@ -1,6 +1,6 @@
 """Cells on a Dask cluster.
 
-A worker runs the design, and sends each call and start back to the driver's desk. So keys never
+A worker runs the design, and sends each call and start back to the driver's recorder. So keys never
 leave the driver, and when Dask runs a task for the second time, its finished calls are answered
 from the journal and its second start is refused.
 """
@@ -21,11 +21,11 @@ from barkup.core.errors import BarkupError, import_extra
 from barkup.core.wording import quote
 from barkup.editing.messages import Message, Reply
 from barkup.study.design import Design, InvalidCell, Source, Subject
-from barkup.study.folder import Halt
 from barkup.study.hashing import digest
 from barkup.study.protocol import build_design
-from barkup.study.terms import Key, Terms, design_terms
-from barkup.study.trial import Desk, Stopped, run_trial
+from barkup.study.running.trial import Recorder, Stopped, run_trial
+from barkup.study.storage.folder import Halt
+from barkup.study.storage.terms import Key, Terms, design_terms
 
 CONNECT_SECONDS = 10
 FIRST_PAUSE, LONGEST_PAUSE = 0.005, 0.25
@@ -37,7 +37,7 @@ distributed = import_extra("distributed", "cluster")
 class Recipe:
     """What a worker needs to rebuild the design, and to know that it is the locked one."""
 
-    sitting: str
+    session: str
     source: Source
     subjects: Sequence[Subject]
     expected: str
@@ -83,9 +83,9 @@ class Cluster:
                 raise BarkupError(f"The worker at {worker} cannot run this study: {answer}")
         return list(dict.fromkeys(note for notes in by_worker.values() for note in notes))
 
-    def run(self, key: Key, desk: Desk) -> Cell:
+    def run(self, key: Key, recorder: Recorder) -> Cell:
         try:
-            return self._serve(key, desk)
+            return self._serve(key, recorder)
         except (distributed.KilledWorker, CancelledError, OSError, RuntimeError) as error:
             if self._client.status != "running":
                 raise Halt("The connection to the Dask scheduler was lost.") from None
@@ -94,29 +94,29 @@ class Cluster:
     def close(self) -> None:
         if self._client.status == "running":
             with suppress(OSError):
-                self._client.run(_end_sitting, self._recipe.sitting, on_error="ignore")
+                self._client.run(_end_session, self._recipe.session, on_error="ignore")
         self._client.close()
 
-    def _serve(self, key: Key, desk: Desk) -> Cell:
+    def _serve(self, key: Key, recorder: Recorder) -> Cell:
         name = f"barkup-{uuid4().hex}"
         with closing(Mailbox(name, self._client)) as inbox:
             future = self._client.submit(_run_on_worker, self._recipe, key, name, key=name)
             try:
                 while requests := inbox.take(until=future.done):
                     for request in requests:
-                        self._answer(key, desk, **request)
+                        self._answer(key, recorder, **request)
                 cell: Cell = future.result()
                 return cell
             finally:
                 future.release()
 
-    def _answer(self, key: Key, desk: Desk, sender: str, call: list[Any] | None) -> None:
-        """Where the desk refuses, no answer goes back: the worker sees its task cancelled."""
+    def _answer(self, key: Key, recorder: Recorder, sender: str, call: list[Any] | None) -> None:
+        """Where the recorder refuses, no answer goes back: the worker sees its task cancelled."""
         answer = None
         if call is None:
-            desk.start(key)
+            recorder.start(key)
         else:
-            answer = asdict(desk.ask(key, *call))
+            answer = asdict(recorder.ask(key, *call))
         with closing(Mailbox(sender, self._client)) as outbox:
             outbox.put(answer)
 
@@ -135,7 +135,7 @@ def _connect(address: str) -> Any:
     return client
 
 
-class _RemoteDesk:
+class _RemoteRecorder:
     """The worker's side, for one attempt at one task."""
 
     def __init__(self, task: str) -> None:
@@ -169,14 +169,14 @@ _building = threading.Lock()
 
 
 def _rebuild(recipe: Recipe) -> tuple[Design, Sequence[str]]:
-    """Once a sitting on each worker, also on one that joins late."""
+    """Once a session on each worker, also on one that joins late."""
     with _building:
-        if recipe.sitting not in _designs:
+        if recipe.session not in _designs:
             design = build_design(recipe.source)
             if digest(design_terms(design)) != recipe.expected:
                 raise BarkupError("Its copy of the study, or of barkup, differs from the driver's.")
-            _designs[recipe.sitting] = design, design.preflight(recipe.subjects)
-        return _designs[recipe.sitting]
+            _designs[recipe.session] = design, design.preflight(recipe.subjects)
+        return _designs[recipe.session]
 
 
 async def _check_worker(recipe: Recipe) -> list[str]:
@@ -189,9 +189,9 @@ async def _check_worker(recipe: Recipe) -> list[str]:
 
 def _run_on_worker(recipe: Recipe, key: Sequence[Any], task: str) -> Cell:
     design, _ = _rebuild(recipe)
-    return run_trial(design, Key(*key), _RemoteDesk(task))
+    return run_trial(design, Key(*key), _RemoteRecorder(task))
 
 
-def _end_sitting(sitting: str) -> None:
-    if built := _designs.pop(sitting, None):
+def _end_session(session: str) -> None:
+    if built := _designs.pop(session, None):
         built[0].cancel()

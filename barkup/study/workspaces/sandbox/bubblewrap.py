@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from barkup.study.workspaces import mounts
-from barkup.study.workspaces.process import Finished, NotStarted, run
+from barkup.study.workspaces.sandbox import mounts
+from barkup.study.workspaces.sandbox.process import Finished, NotStarted, run
 
 WORKSPACE = "/workspace"
 PROGRAMS = (str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin")

@@ -1,4 +1,4 @@
-"""Threads that take cells from a schedule, run them and hand the results to the ledger."""
+"""Threads that take cells from a schedule, run them and hand the results to the recorder."""
 
 import threading
 import time
@@ -9,14 +9,14 @@ from typing import NamedTuple
 from barkup.analysis.cells import Cell
 from barkup.models import ProviderError
 from barkup.study.design import InvalidCell
-from barkup.study.folder import Halt
-from barkup.study.ledger import Ledger
-from barkup.study.terms import Key
-from barkup.study.trial import Desk, Stopped
+from barkup.study.running.recorder import JournalRecorder
+from barkup.study.running.trial import Recorder, Stopped
+from barkup.study.storage.folder import Halt
+from barkup.study.storage.terms import Key
 
 MOST_FAILURES_IN_A_ROW = 10
 
-Executor = Callable[[Key, Desk], Cell]
+Executor = Callable[[Key, Recorder], Cell]
 
 
 class Job(NamedTuple):
@@ -50,15 +50,19 @@ class Schedule:
             return group.popleft() if group else None
 
 
-class Crew:
+class WorkerPool:
     """The threads are daemons, so that a call which hangs cannot hold up an exit."""
 
     def __init__(
-        self, schedule: Schedule, execute: Executor, ledger: Ledger, on_cell: Callable[[], None]
+        self,
+        schedule: Schedule,
+        execute: Executor,
+        recorder: JournalRecorder,
+        on_cell: Callable[[], None],
     ) -> None:
         self._schedule = schedule
         self._execute = execute
-        self._ledger = ledger
+        self._recorder = recorder
         self._on_cell = on_cell
         self._failures_in_a_row = 0
         self._ends: list[threading.Event] = []
@@ -84,33 +88,33 @@ class Crew:
     def _work(self, number: int, ended: threading.Event) -> None:
         try:
             for job in self._schedule.jobs(number):
-                if self._ledger.stop_cause:
+                if self._recorder.stop_cause:
                     break
-                self._ledger.finish(job.key, job.order, self._run(job.key))
+                self._recorder.finish(job.key, job.order, self._run(job.key))
                 self._on_cell()
         except Stopped:
             pass
         except Exception as error:
-            self._ledger.stop(error)
+            self._recorder.stop(error)
         finally:
             ended.set()
 
     def _run(self, key: Key) -> Cell:
         try:
-            cell = self._execute(key, self._ledger)
+            cell = self._execute(key, self._recorder)
         except Stopped:
             raise
         except Exception as error:
-            self._weigh(error)
+            self._stop_if_lasting(error)
             return Cell(*key, status="invalid", reason=str(error) or type(error).__name__)
         self._failures_in_a_row = 0
         return cell
 
-    def _weigh(self, error: Exception) -> None:
+    def _stop_if_lasting(self, error: Exception) -> None:
         """Stop the run if the cells to come would fail in the same way."""
         self._failures_in_a_row += 1
         if not isinstance(error, InvalidCell | ProviderError) or getattr(error, "halts", False):
-            self._ledger.stop(error)
+            self._recorder.stop(error)
         elif self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
             summary = f"{MOST_FAILURES_IN_A_ROW} cells in a row could not be scored."
-            self._ledger.stop(Halt(f"{summary} The last: {error}"))
+            self._recorder.stop(Halt(f"{summary} The last: {error}"))

@@ -7,12 +7,12 @@ from typing import Any
 
 from barkup.core.errors import BarkupError
 from barkup.study.design import Subject
-from barkup.study.folder import now, sole_use
-from barkup.study.history import History
-from barkup.study.lock import LOCK_FILE, Lock, read_lock
 from barkup.study.protocol import Study
+from barkup.study.storage.folder import now, sole_use
+from barkup.study.storage.history import History
+from barkup.study.storage.lock import LOCK_FILE, Lock, read_lock
+from barkup.study.storage.terms import Terms, differences, inputs_of, terms_of
 from barkup.study.subjects import subjects_named
-from barkup.study.terms import Terms, differences, inputs_of, terms_of
 
 
 def register(
@@ -26,7 +26,7 @@ def register(
     _, terms = propose(study, models, folder, sampling)
     with sole_use(folder):
         old, history = open_run(folder)
-        return settle(study, folder, old, history, terms, amend, registering=True)
+        return agree_lock(study, folder, old, history, terms, amend, registering=True)
 
 
 def propose(
@@ -52,7 +52,7 @@ def open_run(folder: Path) -> tuple[Lock | None, History]:
     return lock, history
 
 
-def settle(
+def agree_lock(
     study: Study,
     folder: Path,
     lock: Lock | None,

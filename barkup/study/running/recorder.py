@@ -1,4 +1,4 @@
-"""The driver's books. Every call, start and result passes through here into the journal."""
+"""Every call, start and result passes through here into the journal, within the budget."""
 
 import re
 import tempfile
@@ -14,12 +14,18 @@ from barkup.analysis.cells import Cell
 from barkup.editing.messages import Message, Reply
 from barkup.study.budget import Budget, Spend, estimate_tokens
 from barkup.study.design import InvalidCell
-from barkup.study.folder import Halt
-from barkup.study.history import Exchange, History, count_characters, open_event, start_event
-from barkup.study.journal import Event, Journal
+from barkup.study.running.trial import Stopped
+from barkup.study.storage.folder import Halt
+from barkup.study.storage.history import (
+    Exchange,
+    History,
+    count_characters,
+    open_event,
+    start_event,
+)
+from barkup.study.storage.journal import Event, Journal
+from barkup.study.storage.terms import Key, Terms
 from barkup.study.subjects import CONTROLS
-from barkup.study.terms import Key, Terms
-from barkup.study.trial import Stopped
 
 # A reply outlives the process as soon as it is written. Waiting for the disk as well, after
 # each of a hundred replies a second, would slow the run.
@@ -28,8 +34,8 @@ SYNC_SECONDS = 1.0
 Caller = Callable[[Sequence[Message]], Reply]
 
 
-class Ledger:
-    """The `Desk` of a run, safe to share between threads."""
+class JournalRecorder:
+    """The `Recorder` of a run, safe to share between threads."""
 
     def __init__(
         self,
@@ -42,7 +48,7 @@ class Ledger:
         self.history = history
         self.stop_cause: BaseException | None = None
         self.ended: list[Cell] = []
-        """The results recorded in this sitting."""
+        """The results recorded in this session."""
         self._journal = journal
         self._terms = terms
         self._budget = budget
