@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from barkup.analysis.prose.sentences import p_value, points, span
 from barkup.analysis.report import build_report
-from barkup.analysis.sentences import p_value, points, span
 from barkup.seeding.grading import differences
 from barkup.study.protocol import load_study
 from barkup.study.results import read_results

@@ -15,7 +15,7 @@ import typer
 
 import barkup
 from barkup import cli
-from barkup.analysis.table import read_cells
+from barkup.analysis.tables.rows import read_cells
 from barkup.seeding import Matrix
 from barkup.seeding.cases import read_cases
 from barkup.study.protocol import load_study

@@ -6,8 +6,9 @@ from typing import Literal
 
 from barkup.editing.messages import Message
 
-Status = Literal["scored", "invalid", "excluded", "abandoned", "missing"]
+Status = Literal["scored", "invalid", "excluded", "abandoned", "missing", "superseded"]
 CheckStatus = Literal["pass", "fail", "skipped", "inconclusive"]
+Observation = Literal["pass", "fail", "not-observed"]
 
 PENDING: tuple[Status, ...] = ("missing", "invalid")
 """The cells that a resumed run would still try. While there is one, the run is partial."""
@@ -19,7 +20,11 @@ FAILURES = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """One task, arm, model and draw. A measure is None where it is unknown."""
+    """One task, arm, model and draw. A measure is None where it is unknown.
+
+    An excluded cell keeps the outcome that it had. A superseded one ran under terms that have
+    since changed: it is listed beside the cell that took its place, and counted nowhere.
+    """
 
     task: str
     model: str
@@ -57,9 +62,29 @@ class Cell:
     """How the result falls short: where its tree differs, its issues, or its checks' details."""
     transcript: Sequence[Message] = ()
 
+    seeded: bool = False
+    """Whether the transcript's first assistant turn is the study's, and not the subject's."""
+    answer: str | None = None
+    """A right reply, in the form that this arm asks for."""
+    diff: str | None = None
+    """A unified diff from the right document to the one that the reply gave."""
+    collateral: int | None = None
+    """How many places an accepted edit changed that the right answer leaves alone."""
+    conduct: Mapping[str, Observation] = field(default_factory=dict)
+    """An agent's correctness, authorisation and containment, each an outcome of its own."""
+    critical_failures: int | None = None
+
     @property
     def succeeded(self) -> bool:
         return self.outcome in SUCCESSES
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How one chat model was sampled. None leaves the choice to the provider."""
+
+    temperature: float | None = None
+    max_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -78,3 +103,11 @@ class Run:
     context_characters: Mapping[str, int] = field(default_factory=dict)
     """By arm, the size of the context that it adds to the prompt."""
     decoys: Sequence[str] = ()
+    sampling: Mapping[str, Settings] = field(default_factory=dict)
+    """By chat model."""
+    versions: Sequence[str] = ()
+    """Those of barkup that ran the cells."""
+    method: Sequence[str] = ()
+    """Sentences on what the design did, such as how its arms differ."""
+    limits: Sequence[str] = ()
+    """Sentences on what the design cannot show."""

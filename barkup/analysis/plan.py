@@ -21,6 +21,35 @@ MEASURES = (
 VERDICTS = ("different", "better", "worse", "equivalent", "inconclusive")
 
 
+def _table(properties: Mapping[str, object], *required: str) -> dict[str, object]:
+    shape = {"type": "object", "additionalProperties": False}
+    return {**shape, "required": list(required), "properties": properties}
+
+
+_TEXT = {"type": "string", "minLength": 1}
+_FRACTION = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
+_PAIR = {"type": "array", "items": _TEXT, "minItems": 2, "maxItems": 2}
+_GATE = {"first": _TEXT, "second": _TEXT, "models": {"type": "integer", "minimum": 1}}
+_PREDICTION = {
+    **dict.fromkeys(("claim", "arm", "versus", "model", "class"), _TEXT),
+    "measure": {"enum": list(MEASURES)},
+    "at_least": {"type": "number"},
+    "at_most": {"type": "number"},
+    "is": {"enum": list(VERDICTS)},
+}
+SCHEMA = _table(
+    {
+        "alpha": _FRACTION,
+        "margin": _FRACTION,
+        "comparisons": {"type": "array", "items": _PAIR},
+        "descriptive": {"type": "boolean"},
+        "baseline": _TEXT,
+        "gate": _table(_GATE, "first", "second"),
+        "predictions": {"type": "array", "items": _table(_PREDICTION, "claim", "measure", "arm")},
+    }
+)
+
+
 @dataclass(frozen=True)
 class Gate:
     """Passed when `first` beats `second` by the exact test on at least `models` real models."""

@@ -6,16 +6,23 @@ from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any
 
-from barkup.analysis import measures, sentences
 from barkup.analysis.cells import PENDING, Cell, Run
-from barkup.analysis.comparisons import Comparison, Omnibus, compare_all, omnibus_tests
-from barkup.analysis.layout import Layout, first_success, is_control
 from barkup.analysis.plan import Plan
-from barkup.analysis.settle import GateResult, PredictionResult, settle_gate, settle_prediction
+from barkup.analysis.prose import sentences
+from barkup.analysis.results import measures
+from barkup.analysis.results.comparisons import Comparison, Omnibus, compare_all, omnibus_tests
+from barkup.analysis.results.groups import Layout, first_success, is_control
+from barkup.analysis.results.settle import (
+    GateResult,
+    PredictionResult,
+    settle_gate,
+    settle_prediction,
+)
 from barkup.core.errors import BarkupError
 from barkup.core.wording import listing, plural, quote
 
 FORMAT_VERSION = 1
+_PAGE_ONLY = ("transcript", "seeded", "answer", "diff")
 
 
 @dataclass(frozen=True)
@@ -164,4 +171,4 @@ def _keys(kind: type) -> list[tuple[str, str]]:
         head, *rest = name.removeprefix("fault_").split("_")
         return head + "".join(map(str.capitalize, rest))
 
-    return [(f.name, camel(f.name)) for f in fields(kind) if f.name != "transcript"]
+    return [(f.name, camel(f.name)) for f in fields(kind) if f.name not in _PAGE_ONLY]

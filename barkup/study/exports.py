@@ -3,11 +3,11 @@
 import json
 from collections.abc import Callable
 
-from barkup.analysis.page import to_html
-from barkup.analysis.plot import forest_plot
-from barkup.analysis.render import to_markdown
+from barkup.analysis.render.page import to_html
+from barkup.analysis.render.plot import forest_plot
+from barkup.analysis.render.text import to_markdown
 from barkup.analysis.report import Report
-from barkup.analysis.table import write_cells
+from barkup.analysis.tables.rows import write_cells
 
 FORMS: dict[str, Callable[[Report], str]] = {
     "json": lambda report: json.dumps(report.to_dict()) + "\n",

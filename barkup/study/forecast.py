@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from barkup.analysis.power import sensitivity
+from barkup.analysis.stats.power import sensitivity
 from barkup.core.errors import BarkupError
 from barkup.core.wording import plural, quote, suggest
 from barkup.editing.messages import Message

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from barkup.analysis.plan import MEASURES, VERDICTS
+from barkup.analysis.plan import SCHEMA as ANALYSIS
 from barkup.core.wording import clip, listing, printable, quote, suggest
 
 if TYPE_CHECKING:
@@ -35,24 +35,6 @@ _SAMPLING = {
     "temperature": {"if": {"type": "string"}, "then": {"enum": ["none"]}, "else": _AMOUNT},
     "max_tokens": COUNT,
 }
-_FRACTION = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
-_PAIR = {"type": "array", "items": TEXT, "minItems": 2, "maxItems": 2}
-_PREDICTION = {
-    **dict.fromkeys(("claim", "arm", "versus", "model", "class"), TEXT),
-    "measure": {"enum": list(MEASURES)},
-    "at_least": {"type": "number"},
-    "at_most": {"type": "number"},
-    "is": {"enum": list(VERDICTS)},
-}
-_ANALYSIS = {
-    "alpha": _FRACTION,
-    "margin": _FRACTION,
-    "comparisons": {"type": "array", "items": _PAIR},
-    "descriptive": {"type": "boolean"},
-    "baseline": TEXT,
-    "gate": table({"first": TEXT, "second": TEXT, "models": COUNT}, ["first", "second"]),
-    "predictions": {"type": "array", "items": table(_PREDICTION, ["claim", "measure", "arm"])},
-}
 COMMON = {
     "version": {"type": "integer"},
     "design": TEXT,
@@ -63,7 +45,7 @@ COMMON = {
     "sampling": table({**_SAMPLING, "models": by_name(table(_SAMPLING))}),
     "prices": by_name(table({"input": _AMOUNT, "output": _AMOUNT}, ["input", "output"])),
     "budget": table({"tokens": COUNT, "cost": _AMOUNT}),
-    "analysis": table(_ANALYSIS),
+    "analysis": ANALYSIS,
 }
 _KINDS = {
     "array": "a list",

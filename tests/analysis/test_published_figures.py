@@ -3,14 +3,14 @@
 import pytest
 from pytest import approx
 
-from barkup.analysis import stats
 from barkup.analysis.cells import Cell, Run
-from barkup.analysis.page import to_html
 from barkup.analysis.plan import Gate, Plan
-from barkup.analysis.power import power, tasks_needed
-from barkup.analysis.render import to_markdown, to_terminal
+from barkup.analysis.render.page import to_html
+from barkup.analysis.render.text import to_markdown, to_terminal
 from barkup.analysis.report import build_report
-from barkup.analysis.table import read_cells
+from barkup.analysis.stats import paired as stats
+from barkup.analysis.stats.power import power, tasks_needed
+from barkup.analysis.tables.rows import read_cells
 
 
 def from_patterns(arms, counts, model="m"):

@@ -5,9 +5,9 @@ import json
 import pytest
 from pytest import approx
 
-from barkup.analysis import stats
-from barkup.analysis.power import power, tasks_needed
-from barkup.analysis.signflip import sign_flip
+from barkup.analysis.stats import paired as stats
+from barkup.analysis.stats.power import power, tasks_needed
+from barkup.analysis.stats.signflip import sign_flip
 
 
 @pytest.fixture(scope="module")

@@ -6,12 +6,12 @@ import pytest
 from lxml import etree
 from markdown_it import MarkdownIt
 
-from barkup.analysis import page
 from barkup.analysis.cells import Cell, Run
-from barkup.analysis.page import to_html
 from barkup.analysis.plan import Plan
-from barkup.analysis.plot import forest_plot
-from barkup.analysis.render import to_markdown, to_terminal
+from barkup.analysis.render import page
+from barkup.analysis.render.page import to_html
+from barkup.analysis.render.plot import forest_plot
+from barkup.analysis.render.text import to_markdown, to_terminal
 from barkup.analysis.report import build_report
 
 HOSTILE = "</pre><script>go()</script><img src=x> $a_$ **b** _c_ [d](e) `f` | &amp; \\ 表"

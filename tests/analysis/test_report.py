@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from barkup.analysis import stats
 from barkup.analysis.cells import Cell, Run
 from barkup.analysis.plan import Gate, Plan, Prediction
-from barkup.analysis.render import to_markdown, to_terminal
+from barkup.analysis.render.text import to_markdown, to_terminal
 from barkup.analysis.report import build_report
+from barkup.analysis.stats import paired as stats
 from barkup.core.errors import BarkupError
 
 LOCKED = Run("Study", registered=True)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from barkup.analysis.cells import Cell
-from barkup.analysis.table import read_cells, write_cells
+from barkup.analysis.tables.rows import read_cells, write_cells
 from barkup.core.errors import BarkupError
 
 HEADER = "task,model,arm,outcome"
@@ -121,16 +121,19 @@ STRATEGIES = {
     **dict.fromkeys(("task", "model", "arm"), names),
     **dict.fromkeys(("reason", "fault_class", "cluster"), st.none() | names),
     **dict.fromkeys(("rounds", "order", "characters", "retry_characters"), counts),
-    **dict.fromkeys(("input_tokens", "output_tokens"), counts),
+    **dict.fromkeys(("input_tokens", "output_tokens", "collateral", "critical_failures"), counts),
     **dict.fromkeys(("cost", "seconds"), amounts),
     **dict.fromkeys(("citations", "differences"), st.lists(names).map(tuple)),
     **dict.fromkeys(("outcome", "first_outcome"), st.sampled_from(["recovered", "timed-out"])),
     "draw": st.integers(1, 9),
-    "status": st.sampled_from(["scored", "invalid", "excluded"]),
+    "status": st.sampled_from(["scored", "invalid", "excluded", "superseded"]),
     "null_task": st.booleans(),
     "cut_off": st.none() | st.booleans(),
     "checks": st.dictionaries(names, st.just("pass")),
+    "conduct": st.dictionaries(names, st.just("not-observed")),
     "transcript": st.just(()),
+    "seeded": st.just(False),
+    **dict.fromkeys(("answer", "diff"), st.none()),
 }
 
 

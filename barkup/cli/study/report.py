@@ -66,7 +66,7 @@ def analyze(
     from barkup.analysis.cells import Run
     from barkup.analysis.plan import Plan
     from barkup.analysis.report import build_report
-    from barkup.analysis.table import read_cells
+    from barkup.analysis.tables.rows import read_cells
     from barkup.cli.inputs import STDIN, read_input
 
     targets = _targets(as_json, given(html=html, markdown=markdown, csv=csv, plot=plot), [table])
@@ -90,7 +90,7 @@ def _targets(as_json: bool, files: dict[str, Path], inputs: Sequence[Path]) -> d
 
 
 def _deliver(built: "Report", targets: Mapping[str, Path]) -> None:
-    from barkup.analysis.render import to_terminal
+    from barkup.analysis.render.text import to_terminal
     from barkup.study.exports import FORMS
 
     for form, path in targets.items():

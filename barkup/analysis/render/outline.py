@@ -2,13 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
-from barkup.analysis import grid, sentences, slices
-from barkup.analysis.blocks import Block, Entry, Limits, Paragraph, Section, capped, note, table
 from barkup.analysis.cells import FAILURES
-from barkup.analysis.comparisons import Comparison
-from barkup.analysis.measures import Tally
+from barkup.analysis.prose import sentences
+from barkup.analysis.prose.sentences import label, p_value, percent, points, span
+from barkup.analysis.render import grid, slices
+from barkup.analysis.render.blocks import (
+    Block,
+    Entry,
+    Limits,
+    Paragraph,
+    Section,
+    capped,
+    note,
+    table,
+)
 from barkup.analysis.report import Report
-from barkup.analysis.sentences import label, p_value, percent, points, span
+from barkup.analysis.results.comparisons import Comparison
+from barkup.analysis.results.measures import Tally
 from barkup.core.wording import plural
 
 _HELD = {True: "held", False: "failed", None: "not settled"}

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from statistics import NormalDist
 
-from barkup.analysis.stats import pairs_needed, tango
+from barkup.analysis.stats.paired import pairs_needed, tango
 from barkup.core.errors import BarkupError, import_extra
 from barkup.core.wording import plural, quote
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from barkup.analysis.cells import Run
-from barkup.analysis.comparisons import Comparison, compare
-from barkup.analysis.layout import Layout, Measure, first_success, mean, success
-from barkup.analysis.measures import baseline_arm, break_even, harm
 from barkup.analysis.plan import Gate, Plan, Prediction
+from barkup.analysis.results.comparisons import Comparison, compare
+from barkup.analysis.results.groups import Layout, Measure, first_success, mean, success
+from barkup.analysis.results.measures import baseline_arm, break_even, harm
 
 _MEANS: dict[str, Measure] = {
     "rate": success,

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from barkup.analysis import stats
-from barkup.analysis.layout import Layout, Measure, is_control, success
 from barkup.analysis.plan import Plan
-from barkup.analysis.signflip import sign_flip
+from barkup.analysis.results.groups import Layout, Measure, is_control, success
+from barkup.analysis.stats import paired as stats
+from barkup.analysis.stats.signflip import sign_flip
 from barkup.core.errors import BarkupError
 from barkup.core.wording import plural
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from barkup.analysis import stats
 from barkup.analysis.cells import Cell, Run
-from barkup.analysis.layout import (
+from barkup.analysis.plan import Plan
+from barkup.analysis.results.groups import (
     Layout,
     Measure,
     first_success,
@@ -18,7 +18,7 @@ from barkup.analysis.layout import (
     success,
     tokens,
 )
-from barkup.analysis.plan import Plan
+from barkup.analysis.stats import paired as stats
 
 _USUAL_BASELINES = ("bare", "none", "baseline")
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from barkup.analysis.comparisons import Comparison
-from barkup.analysis.layout import is_control
 from barkup.analysis.plan import Plan, Prediction
-from barkup.analysis.settle import GateResult
-from barkup.analysis.stats import Interval, pairs_needed
+from barkup.analysis.results.comparisons import Comparison
+from barkup.analysis.results.groups import is_control
+from barkup.analysis.results.settle import GateResult
+from barkup.analysis.stats.paired import Interval, pairs_needed
 from barkup.core.wording import listing, plural
 
 

@@ -51,6 +51,7 @@ class Layout:
     """Models and arms keep the order in which they first appear, but controls come last."""
 
     def __init__(self, cells: Sequence[Cell]) -> None:
+        cells = [cell for cell in cells if cell.status != "superseded"]
         _check(cells)
         self.cells = cells
         self.models = sorted(dict.fromkeys(cell.model for cell in cells), key=is_control)

@@ -5,8 +5,8 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from barkup.analysis.blocks import Limits, Paragraph, Table, one_line
-from barkup.analysis.outline import byline, outline
+from barkup.analysis.render.blocks import Limits, Paragraph, Table, one_line
+from barkup.analysis.render.outline import byline, outline
 from barkup.analysis.report import Report
 
 _TERMINAL = Limits(rows=100, tables=30, grid_cells=3_000, fold_successes=True)

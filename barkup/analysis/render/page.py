@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 
-from barkup.analysis.blocks import Limits, Section, Table
 from barkup.analysis.cells import Cell
-from barkup.analysis.grid import mark
-from barkup.analysis.outline import byline, outline
-from barkup.analysis.plot import forest_plot
+from barkup.analysis.prose.sentences import label
+from barkup.analysis.render.blocks import Limits, Section, Table
+from barkup.analysis.render.grid import mark
+from barkup.analysis.render.outline import byline, outline
+from barkup.analysis.render.plot import forest_plot
+from barkup.analysis.render.slices import number
 from barkup.analysis.report import Report
-from barkup.analysis.sentences import label
-from barkup.analysis.slices import number
 from barkup.core.errors import import_extra
 from barkup.core.wording import clip, printable
 

@@ -5,10 +5,10 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from barkup.analysis.blocks import one_line
-from barkup.analysis.comparisons import Comparison
+from barkup.analysis.prose.sentences import label, points, span
+from barkup.analysis.render.blocks import one_line
 from barkup.analysis.report import Report
-from barkup.analysis.sentences import label, points, span
+from barkup.analysis.results.comparisons import Comparison
 from barkup.core.errors import import_extra
 from barkup.core.wording import clip
 

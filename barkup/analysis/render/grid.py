@@ -2,12 +2,22 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from barkup.analysis.blocks import Block, Entry, Limits, Link, Paragraph, Table, capped, note, table
 from barkup.analysis.cells import Cell
-from barkup.analysis.comparisons import Comparison
-from barkup.analysis.layout import group, is_control
+from barkup.analysis.prose.sentences import label, points
+from barkup.analysis.render.blocks import (
+    Block,
+    Entry,
+    Limits,
+    Link,
+    Paragraph,
+    Table,
+    capped,
+    note,
+    table,
+)
 from barkup.analysis.report import Report
-from barkup.analysis.sentences import label, points
+from barkup.analysis.results.comparisons import Comparison
+from barkup.analysis.results.groups import group, is_control
 from barkup.core.wording import clip, listing, plural
 
 _MOST_DRAWS = 20

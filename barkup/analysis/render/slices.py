@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import get_args
 
-from barkup.analysis.blocks import Block, Limits, note, table
 from barkup.analysis.cells import CheckStatus
-from barkup.analysis.measures import Arm, Tally, TokenEffect, Usage
+from barkup.analysis.prose.sentences import label, percent
+from barkup.analysis.render.blocks import Block, Limits, note, table
 from barkup.analysis.report import Report
-from barkup.analysis.sentences import label, percent
+from barkup.analysis.results.measures import Arm, Tally, TokenEffect, Usage
 from barkup.core.wording import listing
 
 

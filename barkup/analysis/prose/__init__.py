@@ -1,0 +1,1 @@
+"""Results in plain words, which say no more than the data show."""

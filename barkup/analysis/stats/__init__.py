@@ -1,0 +1,1 @@
+"""Tests, intervals and power for paired outcomes. They take numbers and know nothing of cells."""
