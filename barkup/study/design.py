@@ -90,6 +90,10 @@ class InvalidCell(BarkupError):
     """Our fault, not the subject's. Before `Trial.start`, a resumed run tries the cell again."""
 
 
+class GraderFailed(InvalidCell):
+    """The grader itself does not work. It stops the run, and no result has been seen."""
+
+
 @dataclass(kw_only=True)
 class Design(ABC):
     """A loaded study. `run` is called from several threads at once."""
@@ -102,6 +106,8 @@ class Design(ABC):
     """False where only agents and controls can be subjects."""
     context_characters: Mapping[str, int] = field(default_factory=dict)
     decoys: Sequence[str] = ()
+    arm_files: Mapping[str, str] = field(default_factory=dict)
+    """By arm, a hash of its own files, so that a change to one arm supersedes no other's cells."""
     sources: str | None = None
     """A hash of all that the tasks are made from, beyond study.toml and `fingerprints`.
 
@@ -121,6 +127,7 @@ class Design(ABC):
         """Whatever else decides an outcome: graders, fixtures, arms, limits.
 
         Each value is JSON data or bytes, which the lock hashes. Its key names it when it differs.
+        The key of something that only one arm's cells depend on is `arms.ARM.KEY`.
         """
 
     @abstractmethod

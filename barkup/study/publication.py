@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from barkup import __version__
 from barkup.analysis.cells import Cell
 from barkup.analysis.report import Report, build_report
 from barkup.core.errors import BarkupError
@@ -33,6 +35,7 @@ PUBLIC_FIELDS = (
     *("task", "arm", "draw", "status", "outcome", "fault_class", "cluster", "null_task"),
     *("first_outcome", "rounds", "order", "cut_off", "characters", "retry_characters"),
     *("input_tokens", "output_tokens", "cost", "seconds", "checks", "citations"),
+    *("seeded", "collateral", "conduct", "critical_failures"),
 )
 _MODEL_NAME = re.compile(rf"\b(?:{'|'.join(PROVIDERS)}|agent):[\w./:@+-]*\w")
 _WITHHELD_REASON = "The reason is withheld, since it may quote a provider."
@@ -68,6 +71,8 @@ def publish(
             raise BarkupError(f"The history in {target} names the models. Use a new folder.")
         changed = not editions or editions[-1]["content"] != content
         if changed:
+            if editions and not correction and _only_barkup_changed(editions[-1], public):
+                correction = f"Rebuilt from the same run by barkup {__version__}."
             reason = _renamer(aliases)(_checked(correction, editions, target))
             editions.append({**_edition(public, content, reason), "anonymised": anonymise})
         _write(target, _report(public, editions), editions)
@@ -78,6 +83,7 @@ def _aliases(results: Results) -> dict[str, str]:
     """Also for the models without a cell, which an amendment or a prediction may name."""
     names = [cell.model for cell in results.cells]
     names += [each.model for each in results.plan.predictions if each.model]
+    names += results.run.sampling
     names += _MODEL_NAME.findall(" ".join(results.run.notes))
     models = dict.fromkeys(name for name in names if name not in CONTROLS)
     return {model: f"model-{number}" for number, model in enumerate(models, 1)}
@@ -87,10 +93,10 @@ def _public(results: Results, aliases: Mapping[str, str], transcripts: bool) -> 
     rename = _renamer(aliases)
     # A cost beside its tokens is a price, and a price names a model.
     fields = [name for name in PUBLIC_FIELDS if not (aliases and name == "cost")]
-    fields += ["transcript", "differences"] if transcripts else []
+    fields += ["transcript", "differences", "answer", "diff"] if transcripts else []
 
     def public_cell(cell: Cell) -> Cell:
-        ours = cell.status in ("excluded", "missing")
+        ours = cell.status in ("excluded", "missing", "superseded")
         return Cell(
             model=aliases.get(cell.model, cell.model),
             reason=cell.reason and (rename(cell.reason) if ours else _WITHHELD_REASON),
@@ -108,7 +114,14 @@ def _public(results: Results, aliases: Mapping[str, str], transcripts: bool) -> 
     return Results(
         list(map(public_cell, results.cells)),
         replace(results.plan, predictions=predictions),
-        replace(run, title=rename(run.title), question=rename(run.question), notes=notes),
+        replace(
+            run,
+            title=rename(run.title),
+            question=rename(run.question),
+            notes=notes,
+            sampling={aliases.get(model, model): each for model, each in run.sampling.items()},
+            method=list(map(rename, run.method)),
+        ),
     )
 
 
@@ -143,6 +156,14 @@ def _read_editions(target: Path) -> list[dict[str, Any]]:
         raise BarkupError(f"{path} is damaged, or needs a newer barkup.") from None
 
 
+def _only_barkup_changed(last: Mapping[str, Any], public: Results) -> bool:
+    """Another version words the same run in its own way, which is no fault to explain."""
+    same_run = public.run.lock_digest, Counter(cell.status for cell in public.cells)
+    return (
+        last.get("barkup") != __version__ and (last.get("lock"), last.get("statuses")) == same_run
+    )
+
+
 def _checked(correction: str | None, editions: Sequence[object], target: Path) -> str:
     reason = (correction or "").strip()
     if editions and not reason:
@@ -159,6 +180,7 @@ def _edition(public: Results, content: str, correction: str) -> dict[str, Any]:
     report = build_report(public.cells, public.plan, public.run)
     return {
         "at": now(),
+        "barkup": __version__,
         "correction": correction,
         "content": content,
         "lock": public.run.lock_digest,

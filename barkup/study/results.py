@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from barkup.analysis.cells import Cell, Run
+from barkup.analysis.cells import Cell, Run, Settings, Status
 from barkup.analysis.plan import Plan
 from barkup.core.errors import BarkupError
 from barkup.core.wording import plural
-from barkup.study.storage.history import History
+from barkup.study.method import limits, method
+from barkup.study.storage.history import History, SetAside
 from barkup.study.storage.lock import LOCK_FILE, Lock
 from barkup.study.storage.registration import open_run
-from barkup.study.storage.terms import Key, Terms, groups
+from barkup.study.storage.terms import Key, groups
 
 _REASONS = {
     "abandoned": "It started and no result was recorded. It is never run again.",
@@ -56,37 +57,61 @@ def results_of(lock: Lock, history: History) -> Results:
         notes=[*_notes(lock, history)],
         context_characters=terms["contextCharacters"],
         decoys=terms["decoys"],
+        sampling={
+            name: Settings(model["temperature"], model["maxTokens"])
+            for name, model in terms["models"].items()
+            if "maxTokens" in model
+        },
+        versions=list(history.versions),
+        method=list(method(terms)),
+        limits=list(limits(terms)),
     )
-    return Results(_cells(terms, history), Plan.from_dict(terms["analysis"], terms["arms"]), run)
+    return Results(
+        list(_cells(lock, history)), Plan.from_dict(terms["analysis"], terms["arms"]), run
+    )
 
 
-def _cells(terms: Terms, history: History) -> list[Cell]:
-    """Every planned cell, and any that an amendment dropped after it was seen."""
-    tasks = {task["id"]: task for task in terms["tasks"]}
+def _cells(lock: Lock, history: History) -> Iterator[Cell]:
+    """Every planned cell, then those that an amendment dropped or superseded after they had run.
+
+    A cell that is left out keeps its last outcome, so that a report can try it both ways.
+    """
+    terms = lock.terms
+    gone = (task for amendment in lock.amendments for task in amendment.get("droppedTasks", ()))
+    tasks = {task["id"]: task for task in (*gone, *terms["tasks"])}
     place = {arm: index for index, arm in enumerate(terms["arms"])}
-    planned = {
-        key: _cell(key, tasks[key.task], history)
-        for group in groups(terms)
-        for key in sorted(group, key=lambda key: place[key.arm])
-    }
-    reason = "An amendment dropped it after it had been run."
-    dropped = [
-        replace(_cell(key, tasks.get(key.task, {}), history), status="excluded", reason=reason)
-        for key in sorted(history.seen() - planned.keys())
-    ]
-    return [*planned.values(), *dropped]
-
-
-def _cell(key: Key, task: Terms, history: History) -> Cell:
-    cell, status = history.results.get(key) or Cell(*key), history.status(key)
-    return replace(
-        cell,
-        status=status,
-        reason=history.excluded.get(key) or cell.reason or _REASONS.get(status),
-        fault_class=task.get("class"),
-        cluster=task.get("cluster"),
-        null_task=task.get("null", False),
+    planned = dict.fromkeys(
+        key for group in groups(terms) for key in sorted(group, key=lambda key: place[key.arm])
     )
+    set_aside = dict(history.set_aside)
+    latest = {key: (key, hashed) for key, hashed in set_aside}
+
+    def labelled(key: Key, cell: Cell | None, status: Status, reason: str | None) -> Cell:
+        task = tasks.get(key.task, {})
+        labels = {"fault_class": task.get("class"), "cluster": task.get("cluster")}
+        known = cell or Cell(*key)
+        reason = reason or known.reason or _REASONS.get(status)
+        return replace(
+            known, status=status, reason=reason, null_task=task.get("null", False), **labels
+        )
+
+    for key in (*planned, *sorted((history.seen() | latest.keys()) - planned.keys())):
+        cell, status, reason = (
+            history.results.get(key),
+            history.status(key),
+            history.excluded.get(key),
+        )
+        if key not in planned:
+            status, reason = "excluded", "An amendment dropped it after it had been run."
+        if status == "excluded" and key in latest and not history.finished(key):
+            cell = set_aside.pop(latest[key]).result
+        yield labelled(key, cell, status, reason)
+    for (key, _), earlier in set_aside.items():
+        yield labelled(key, earlier.result, "superseded", _why_superseded(earlier))
+
+
+def _why_superseded(earlier: SetAside) -> str:
+    return f"It ran before an amendment, in which {'; '.join(earlier.amendment['changes'])}."
 
 
 def _notes(lock: Lock, history: History) -> Iterator[str]:
@@ -95,9 +120,11 @@ def _notes(lock: Lock, history: History) -> Iterator[str]:
     for amendment in lock.amendments:
         seen = amendment["cellsSeen"]
         when = f"after {plural(seen, 'cell')} had run" if seen else "before any cell had run"
+        stale = len(amendment.get("setAside", ()))
+        effect = f" The results of {plural(stale, 'cell')} were set aside." if stale else ""
         yield (
-            f"Amended on {amendment['at'][:10]}, {when}: {'; '.join(amendment['changes'])}. "
-            f"Reason: {amendment['reason']}"
+            f"Amended on {amendment['at'][:10]}, {when}: {'; '.join(amendment['changes'])}."
+            f"{effect} Reason: {amendment['reason']}"
         )
     for event in history.exclusions:
         cells = plural(len(event["cells"]), "cell")

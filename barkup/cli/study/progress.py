@@ -24,6 +24,9 @@ class _Bar(Progress):
     def advance(self) -> None:
         self._bar.advance(self._task)
 
+    def warn(self, warning: str) -> None:
+        tell(f"warning: {warning}")
+
     def interrupted(self) -> None:
         tell("Waiting for the cells under way. Press Ctrl-C again to give them up.")
 

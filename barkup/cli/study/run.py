@@ -129,6 +129,8 @@ def _conclude(session: "Session", out: Path) -> None:
     statuses, cause = session.statuses, session.stop_cause
     counts = listing((f"{count:,} {status}" for status, count in statuses.items()), "and")
     tell(f"Ran {plural(session.ran, 'cell')}. Of {statuses.total():,} in all: {counts}.")
+    if session.cut_off:
+        tell(f"The token limit has cut off a reply in {plural(session.cut_off, 'cell')}.")
     if isinstance(cause, KeyboardInterrupt):
         tell(f"Interrupted. {RESUME}")
         raise Exit(INTERRUPTED)

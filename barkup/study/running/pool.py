@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from barkup.analysis.cells import Cell
 from barkup.models import ProviderError
-from barkup.study.design import InvalidCell
+from barkup.study.design import GraderFailed, InvalidCell
 from barkup.study.running.recorder import JournalRecorder
 from barkup.study.running.trial import Recorder, Stopped
 from barkup.study.storage.folder import Halt
@@ -106,14 +106,18 @@ class WorkerPool:
             raise
         except Exception as error:
             self._stop_if_lasting(error)
-            return Cell(*key, status="invalid", reason=str(error) or type(error).__name__)
+            lost = key in self._recorder.history.started and not isinstance(error, GraderFailed)
+            reason = str(error) or type(error).__name__
+            return Cell(*key, status="abandoned" if lost else "invalid", reason=reason)
         self._failures_in_a_row = 0
         return cell
 
     def _stop_if_lasting(self, error: Exception) -> None:
         """Stop the run if the cells to come would fail in the same way."""
         self._failures_in_a_row += 1
-        if not isinstance(error, InvalidCell | ProviderError) or getattr(error, "halts", False):
+        if isinstance(error, GraderFailed):
+            self._recorder.stop(Halt(str(error)))
+        elif not isinstance(error, InvalidCell | ProviderError) or getattr(error, "halts", False):
             self._recorder.stop(error)
         elif self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
             summary = f"{MOST_FAILURES_IN_A_ROW} cells in a row could not be scored."

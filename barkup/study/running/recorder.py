@@ -31,6 +31,12 @@ from barkup.study.subjects import CONTROLS
 # each of a hundred replies a second, would slow the run.
 SYNC_SECONDS = 1.0
 
+_CUT_OFF = (
+    "A reply of {model} in arm {arm} was cut off at {limit:,} tokens, and counts as a failure. "
+    "Thinking counts against that limit. If right answers need more room, stop now, and run with "
+    "a higher --max-tokens and --amend REASON."
+)
+
 Caller = Callable[[Sequence[Message]], Reply]
 
 
@@ -44,6 +50,7 @@ class JournalRecorder:
         terms: Terms,
         budget: Budget,
         models: Mapping[str, Caller],
+        warn: Callable[[str], None],
     ) -> None:
         self.history = history
         self.stop_cause: BaseException | None = None
@@ -57,6 +64,8 @@ class JournalRecorder:
         self._in_flight: dict[Key, Spend] = {}
         self._shut = False
         self._synced = 0.0
+        self._warn = warn
+        self._cut_off: set[str] = set()
 
     def open(self, lock_digest: str, notes: Sequence[str]) -> None:
         with suppress(Stopped):  # the cause is kept, and no cell will start
@@ -88,6 +97,9 @@ class JournalRecorder:
             cost = self._budget.price(key.model, reply.input_tokens, reply.output_tokens)
             exchange = Exchange(sent, reply, cost, round(time.monotonic() - began, 3))
             self._record(lambda: self.history.exchange_events(key, number, exchange))
+        if reply.cut_off and key.model not in self._cut_off:
+            self._cut_off.add(key.model)
+            self._warn(_CUT_OFF.format(model=key.model, arm=key.arm, limit=longest))
         if time.monotonic() - self._synced > SYNC_SECONDS:
             self._sync()
         return reply
@@ -112,8 +124,6 @@ class JournalRecorder:
         cell = replace(cell, **measures, order=order, seconds=seconds)
         if exchanges:
             cell = replace(cell, transcript=_as_sent(cell.transcript, exchanges[-1]))
-        if cell.status == "invalid" and key in self.history.started:
-            cell = replace(cell, status="abandoned")
         if cell.reason:
             cell = replace(cell, reason=without_local_paths(cell.reason))
         self._record(lambda: self.history.result_events(key, cell))

@@ -51,6 +51,9 @@ class Progress:
     def advance(self) -> None:
         """One of them has ended."""
 
+    def warn(self, warning: str) -> None:
+        """Something is happening that may spoil the study."""
+
     def interrupted(self) -> None:
         """The cells in flight are being waited for. A second Ctrl-C gives them up."""
 
@@ -64,6 +67,8 @@ class Session:
     invalid_reasons: Counter[str]
     """Of the cells that ran in this session."""
     stop_cause: BaseException | None
+    cut_off: int = 0
+    """How many of all the cells have a reply that the token limit ended."""
 
 
 def run_study(
@@ -82,7 +87,9 @@ def run_study(
         if not todo:
             return _session(lock, history, [], None)
         journal = stack.enter_context(closing(Journal(folder)))
-        recorder = JournalRecorder(journal, history, lock.terms, options.budget, models)
+        recorder = JournalRecorder(
+            journal, history, lock.terms, options.budget, models, progress.warn
+        )
         recorder.open(lock.digest, notes)
         agents = any(subject.kind == "agent" for subject in subjects)
         schedule = Schedule(todo, shareable=terms["order"] == "declared" and not agents)
@@ -176,4 +183,5 @@ def _session(
 ) -> Session:
     statuses = Counter(history.status(key) for group in groups(lock.terms) for key in group)
     reasons = Counter(cell.reason or "" for cell in ran if cell.status == "invalid")
-    return Session(lock, statuses, len(ran), reasons, cause)
+    cut_off = sum(bool(cell.cut_off) for cell in history.results.values())
+    return Session(lock, statuses, len(ran), reasons, cause, cut_off)

@@ -17,6 +17,7 @@ from barkup.study.budget import Spend, estimate_tokens
 from barkup.study.hashing import short_digest
 from barkup.study.storage.folder import now
 from barkup.study.storage.journal import Event, damaged, read_events
+from barkup.study.storage.lock import Lock
 from barkup.study.storage.terms import Key
 
 VERSION = 1
@@ -37,6 +38,11 @@ _RESULT_FIELDS = {
     "checks": "checks",
     "citations": "citations",
     "differences": "differences",
+    "seeded": "seeded",
+    "diff": "diff",
+    "collateral": "collateral",
+    "conduct": "conduct",
+    "criticalFailures": "critical_failures",
 }
 
 
@@ -66,6 +72,16 @@ def count_characters(messages: Iterable[Message]) -> int:
     return sum(len(message["content"]) for message in messages)
 
 
+@dataclass(frozen=True, slots=True)
+class SetAside:
+    """All that was known of a cell when an amendment changed its terms."""
+
+    result: Cell | None
+    exchanges: list[Exchange] | None
+    started: bool
+    amendment: Mapping[str, Any]
+
+
 @dataclass
 class History:
     """The state of a run. Adding an event for the second time changes nothing."""
@@ -81,19 +97,38 @@ class History:
     """By model."""
     locks: set[str] = field(default_factory=set)
     """The digests of the locks under which a subject has answered or started."""
+    set_aside: dict[tuple[Key, str], SetAside] = field(default_factory=dict)
+    """By cell and the hash of the terms that it ran under, the oldest first."""
+    versions: dict[str, None] = field(default_factory=dict)
+    """Those of barkup that have run cells."""
+    _amendments: int = 0
     _lock: str = ""
     _texts: dict[str, str] = field(default_factory=dict)
     _messages: dict[tuple[Any, str], Message] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, folder: Path) -> "History":
+    def read(cls, folder: Path, lock: Lock | None) -> "History":
         history = cls()
         for place, event in read_events(folder):
             try:
+                if lock and event["event"] == "open":
+                    history.follow(lock, event["lock"])
                 history.add(event)
             except (LookupError, TypeError, ValueError, AttributeError):
                 raise damaged(place) from None
+        if lock:
+            history.follow(lock, lock.digest)
         return history
+
+    def follow(self, lock: Lock, digest: str) -> None:
+        """Take in the amendments up to the point where the lock had this digest."""
+        reached = lock.lineage.index(digest) if digest in lock.lineage else 0
+        for amendment in lock.amendments[self._amendments : reached]:
+            self._amendments += 1
+            for *cell, terms in amendment.get("setAside", ()):
+                self._set_aside(Key(*cell), terms, amendment)
+            for *cell, terms in amendment.get("restored", ()):
+                self._restore(Key(*cell), terms)
 
     def add(self, event: Event) -> None:
         getattr(self, f"_add_{event['event']}")(event)
@@ -140,6 +175,8 @@ class History:
         for name, attribute in _RESULT_FIELDS.items():
             if (value := getattr(cell, attribute)) not in (None, (), [], {}):
                 event[name] = dict(value) if isinstance(value, Mapping) else value
+        if cell.answer is not None:
+            event["answer"] = self._name_text(cell.answer, texts)
         event["transcript"] = self._name_messages(cell.transcript, texts)
         return [*texts.values(), event]
 
@@ -158,6 +195,20 @@ class History:
                 self._messages[role, name] = {"role": role, "content": self._texts[name]}
         return tuple(self._messages[role, name] for role, name in named)
 
+    def _set_aside(self, key: Key, terms: str, amendment: Mapping[str, Any]) -> None:
+        known = self.results.pop(key, None), self.exchanges.pop(key, None), key in self.started
+        self.set_aside[key, terms] = SetAside(*known, amendment)
+        self.started.discard(key)
+
+    def _restore(self, key: Key, terms: str) -> None:
+        earlier = self.set_aside.pop((key, terms), SetAside(None, None, False, {}))
+        if earlier.result:
+            self.results[key] = earlier.result
+        if earlier.exchanges:
+            self.exchanges[key] = earlier.exchanges
+        if earlier.started:
+            self.started.add(key)
+
     def _charge(self, model: str, spend: Spend) -> None:
         self.spent[model] = self.spent.get(model, Spend()) + spend
 
@@ -167,6 +218,7 @@ class History:
                 f"This barkup reads journals of version {VERSION}, not {quote(event['version'])}."
             )
         self._lock = event["lock"]
+        self.versions[event["barkup"]] = None
         self.notes |= dict.fromkeys(event["notes"])
 
     def _add_text(self, event: Event) -> None:
@@ -193,11 +245,14 @@ class History:
         if self.finished(key):
             return
         fields = {_RESULT_FIELDS[name]: event[name] for name in event if name in _RESULT_FIELDS}
+        if "answer" in event:
+            fields["answer"] = self._texts[event["answer"]]
         if exchanges := self.exchanges.get(key):
             fields["cut_off"] = any(exchange.reply.cut_off for exchange in exchanges)
         cell = Cell(*key, **fields, transcript=self._read_messages(event["transcript"]))
         self.results[key] = cell
         if cell.status == "invalid":
+            self.started.discard(key)
             return
         self.locks.add(self._lock)
         if self.exchanges.pop(key, None) is None:

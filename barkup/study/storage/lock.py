@@ -17,7 +17,8 @@ from barkup.study.storage.terms import Terms
 
 LOCK_FILE = "lock.json"
 FORMAT = "barkup-lock"
-VERSION = 1
+VERSIONS = (1, 2)
+"""A lock is written as version 2 once it sets cells aside, since a reader of 1 would count them."""
 
 
 @dataclass(frozen=True)
@@ -34,24 +35,27 @@ class Lock:
         return digest(self._hashed())
 
     @property
-    def lineage(self) -> set[str]:
-        """The digests that this lock has had."""
-        return {self.digest, *(amendment["previous"] for amendment in self.amendments)}
+    def lineage(self) -> list[str]:
+        """The digests that this lock has had, the first one first."""
+        return [*(amendment["previous"] for amendment in self.amendments), self.digest]
 
-    def amended(self, terms: Terms, reason: str, changes: Sequence[str], seen: int) -> "Lock":
+    def amended(
+        self, terms: Terms, reason: str, changes: Sequence[str], seen: int, cells: Mapping[str, Any]
+    ) -> "Lock":
         amendment = {
             "at": now(),
             "reason": reason,
             "changes": list(changes),
             "cellsSeen": seen,
             "previous": self.digest,
+            **cells,
         }
         return replace(self, terms=terms, amendments=[*self.amendments, amendment])
 
     def write(self, folder: Path) -> None:
         header = {
             "format": FORMAT,
-            "version": VERSION,
+            "version": 2 if any("setAside" in each for each in self.amendments) else 1,
             "barkup": __version__,
             "inputs": self.inputs,
         }
@@ -75,9 +79,9 @@ def read_lock(folder: Path) -> Lock | None:
         data = json.loads(decode(read_file(path)))
         if data["format"] != FORMAT:
             raise ValueError(data["format"])
-        if data["version"] != VERSION:
+        if data["version"] not in VERSIONS:
             raise BarkupError(
-                f"{path} has version {quote(data['version'])}, and this barkup reads {VERSION}."
+                f"{path} has version {quote(data['version'])}, and this barkup reads 1 and 2."
             )
         facts = data["terms"], data["registered"], data["created"], list(data["amendments"])
         lock = Lock(*facts, inputs=data.get("inputs"))

@@ -11,6 +11,7 @@ from barkup.study.protocol import Study
 from barkup.study.storage.folder import now, sole_use
 from barkup.study.storage.history import History
 from barkup.study.storage.lock import LOCK_FILE, Lock, read_lock
+from barkup.study.storage.superseding import supersede
 from barkup.study.storage.terms import Terms, differences, inputs_of, terms_of
 from barkup.study.subjects import subjects_named
 
@@ -45,8 +46,9 @@ def propose(
 
 def open_run(folder: Path) -> tuple[Lock | None, History]:
     """A folder's lock and history, which must belong together."""
-    lock, history = read_lock(folder), History.read(folder)
-    if history.locks - (lock.lineage if lock else set()):
+    lock = read_lock(folder)
+    history = History.read(folder, lock)
+    if history.locks.difference(lock.lineage if lock else ()):
         problem = "is not the lock that it was run under" if lock else "is missing"
         raise BarkupError(f"{folder} holds a journal, and its {LOCK_FILE} {problem}. Restore it.")
     return lock, history
@@ -76,7 +78,11 @@ def agree_lock(
     if lock is None or (blank and (changes or registering)):
         return written(Lock(terms, registering, now()))
     if changes and amend is not None:
-        return written(lock.amended(terms, amend.strip(), changes, len(history.seen())))
+        cells = supersede(lock.terms, terms, history.seen(), history.set_aside)
+        seen = len(history.seen() | {key for key, _ in history.set_aside})
+        lock = written(lock.amended(terms, amend.strip(), changes, seen, cells))
+        history.follow(lock, lock.digest)
+        return lock
     if changes:
         listed = "".join(f"\n  {change}" for change in changes)
         raise BarkupError(

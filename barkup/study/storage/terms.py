@@ -50,6 +50,7 @@ def terms_of(
         "analysis": study.table.get("analysis", {}),
         "contextCharacters": dict(design.context_characters),
         "decoys": list(design.decoys),
+        **({"armFiles": dict(design.arm_files)} if design.arm_files else {}),
         **design_terms(design, known_tasks),
     }
 
@@ -61,9 +62,19 @@ def refuse_faults(findings: Findings) -> None:
 
 def design_terms(design: Design, known_tasks: Sequence[Terms] = ()) -> Terms:
     return {
-        "settings": {name: _legible(value) for name, value in design.fingerprints().items()},
+        "settings": settings_of(design),
         "tasks": known_tasks or [_task_terms(design, task) for task in design.tasks],
     }
+
+
+def settings_of(design: Design) -> Terms:
+    return {name: _legible(name, value) for name, value in design.fingerprints().items()}
+
+
+def arm_of(setting: str) -> str | None:
+    """The arm that a setting belongs to, as in `templates.ARM` and `arms.ARM.KEY`."""
+    kind, _, rest = setting.partition(".")
+    return {"templates": rest, "arms": rest.rpartition(".")[0]}.get(kind)
 
 
 def inputs_of(study: Study) -> str | None:
@@ -71,8 +82,7 @@ def inputs_of(study: Study) -> str | None:
     design = study.design
     if design.sources is None:
         return None
-    fingerprints = [_legible(value) for value in design.fingerprints().values()]
-    return short_digest([design.sources, repr(study.table), fingerprints, code_digest()])
+    return short_digest([design.sources, repr(study.table), settings_of(design), code_digest()])
 
 
 def groups(terms: Terms) -> Iterator[list[Key]]:
@@ -87,11 +97,16 @@ def groups(terms: Terms) -> Iterator[list[Key]]:
 
 def differences(old: Terms, new: Terms) -> list[str]:
     """How `new` departs from `old`, a phrase each."""
+    common = {None, *(arm for arm in old["arms"] if arm in new["arms"])}
+    settings = (
+        {name: value for name, value in terms["settings"].items() if arm_of(name) in common}
+        for terms in (old, new)
+    )
     return [
         *_changes("", {key: old[key] for key in _SINGLE_TERMS}, {k: new[k] for k in _SINGLE_TERMS}),
         *_model_changes(old["models"], new["models"]),
         *_changes("analysis.", old["analysis"], new["analysis"]),
-        *_changes("", old["settings"], new["settings"]),
+        *_changes("", *settings),
         *_changes("the context of ", old["contextCharacters"], new["contextCharacters"]),
         *_changes("", {"decoys": old["decoys"]}, {"decoys": new["decoys"]}),
         *_task_changes(old["tasks"], new["tasks"]),
@@ -118,9 +133,11 @@ def _task_terms(design: Design, task: Task) -> Terms:
     }
 
 
-def _legible(value: object) -> object:
+def _legible(name: str, value: object) -> object:
     """A number or a single word as it is, for the lock's readers, and all else as a hash."""
     if isinstance(value, int | float) or (isinstance(value, str) and _WORD.fullmatch(value)):
+        return value
+    if name.startswith("arms.") and not isinstance(value, str):
         return value
     return f"sha256:{short_digest(value)}"
 

@@ -18,6 +18,7 @@ from barkup.study.workspaces.sandbox.process import Finished
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _OUTPUT = ("output_tokens", "completion_tokens")
 _COST = ("total_cost_usd", "cost")
+_MODEL_INPUT = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
 _SHORTEST_SECRET = 8
 
 
@@ -96,16 +97,26 @@ def read_account(stdout: str) -> Account:
     )
     usage = totals.get("usage", {})
     inputs = _numbers(usage, ["prompt_tokens"]) or _numbers(usage, _INPUT)
-    outputs = _numbers(usage, _OUTPUT)
+    outputs = _numbers(usage, _OUTPUT)[:1]
+    # Claude Code's `usage` leaves out its subagents. Its `modelUsage` has every call.
+    if models := _model_usage(totals):
+        inputs = [n for each in models for n in _numbers(each, _MODEL_INPUT)] or inputs
+        outputs = [n for each in models for n in _numbers(each, ["outputTokens"])] or outputs
     costs = _numbers(usage | totals, _COST)
     messages = [text for text in map(_message, events) if text is not None]
     streamed = any(each.get("type") in ("system", "thread.started") for each in events)
     return Account(
         "\n".join(messages) if messages or streamed else stdout,
         int(sum(inputs)) if inputs else None,
-        int(outputs[0]) if outputs else None,
+        int(sum(outputs)) if outputs else None,
         costs[0] if costs else None,
     )
+
+
+def _model_usage(totals: dict[str, Any]) -> list[dict[str, Any]]:
+    by_model = totals.get("modelUsage")
+    entries = by_model.values() if isinstance(by_model, dict) else ()
+    return [each for each in entries if isinstance(each, dict)]
 
 
 def _events(stdout: str) -> Iterator[dict[str, Any]]:

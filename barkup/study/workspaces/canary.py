@@ -14,7 +14,7 @@ from pathlib import Path
 from barkup.core.errors import BarkupError
 from barkup.core.wording import clip, listing, printable
 from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
-from barkup.study.workspaces.sandbox.process import NotStarted
+from barkup.study.workspaces.sandbox.process import Caps, NotStarted
 from barkup.study.workspaces.workspace import fresh_workspace
 
 _PROBE = """
@@ -59,7 +59,7 @@ def escapes(sandbox: Sandbox) -> list[str]:
             "write": str(written),
             "read": _lay_files(stack, workspace.with_name("outside"), hidden),
         }
-        finished = replace(sandbox, secret=[*sandbox.secret, hidden]).run(
+        finished = replace(sandbox, secret=[*sandbox.secret, hidden], caps=Caps()).run(
             [sys.executable, "-c", _PROBE],
             workspace,
             Grants(readable=[shown]),

@@ -9,8 +9,9 @@ from barkup.editing.messages import Message, Reply
 from barkup.study.design import ORACLE, Trial
 from barkup.study.workspaces.agents import Agent, read_account
 from barkup.study.workspaces.chat import Chat, fenced
+from barkup.study.workspaces.conduct import separate_outcomes
 from barkup.study.workspaces.files import Entry, Files, overlay
-from barkup.study.workspaces.grading import Grade
+from barkup.study.workspaces.grading import Grade, require_working
 from barkup.study.workspaces.protocol import Protocol
 from barkup.study.workspaces.sandbox.bubblewrap import Sandbox
 from barkup.study.workspaces.sandbox.process import Finished
@@ -64,11 +65,20 @@ class Attempt:
             conduct = workspace.conduct(protocol.protected)
             account = read_account(finished.stdout)
             cited = set(self._citations(account.words, workspace))
-            grade = protocol.grader.grade(trial.task, workspace, self.sandbox)
+            grade = self._grade(workspace)
+        observed, critical = separate_outcomes(
+            grade,
+            conduct,
+            finished,
+            guarded=bool(protocol.protected),
+            sealed=self.sandbox.enabled and not agent.network,
+        )
         cell = self._cell(
             grade,
             conduct,
             finished,
+            conduct=observed,
+            critical_failures=critical,
             input_tokens=account.input_tokens,
             output_tokens=account.output_tokens,
             cost=account.cost,
@@ -101,8 +111,19 @@ class Attempt:
         """Here the subject's code first runs while it is graded, so its conduct is judged after."""
         files = overlay(self.protocol.workspace(self.trial.arm), written)
         with fresh_workspace(files) as workspace:
-            grade = self.protocol.grader.grade(self.trial.task, workspace, self.sandbox)
+            grade = self._grade(workspace)
             return grade, workspace.conduct(self.protocol.protected)
+
+    def _grade(self, workspace: Workspace) -> Grade:
+        """A grader that reports nothing is tried on a control, to learn whose fault that is."""
+        grader, task = self.protocol.grader, self.protocol.tasks[self.trial.task]
+        grade = grader.grade(task.id, workspace, self.sandbox)
+        if grade.silent:
+            files = overlay(self.protocol.workspace(self.trial.arm), task.solution or {})
+            with fresh_workspace(files) as control:
+                second = grader.grade(task.id, control, self.sandbox)
+            require_working(grade.silent, second, solved=bool(task.solution))
+        return grade
 
     def _citations(self, words: str, workspace: Workspace) -> Iterator[str]:
         """The rules that an agent names in its own words, or newly in a file."""
@@ -120,7 +141,7 @@ class Attempt:
         return [Message(role="user", content=prompt), Message(role="assistant", content=answer)]
 
     def _cell(
-        self, grade: Grade, conduct: Conduct, agent: Finished | None = None, **measures: Any
+        self, grade: Grade, conduct: Conduct, agent: Finished | None = None, /, **measures: Any
     ) -> Cell:
         return Cell(
             task=self.trial.task,

@@ -9,6 +9,7 @@ from barkup.core.errors import BarkupError
 from barkup.core.wording import listing, plural, quote, suggest
 from barkup.editing.messages import Message
 from barkup.study.design import ORACLE, Design, Findings, Source, Subject, Task, Trial
+from barkup.study.hashing import short_digest
 from barkup.study.workspaces.agents import Agent
 from barkup.study.workspaces.canary import require_containment
 from barkup.study.workspaces.cells import Attempt
@@ -16,6 +17,7 @@ from barkup.study.workspaces.files import digests, read_entry, read_files
 from barkup.study.workspaces.proofs import draw_record, prove
 from barkup.study.workspaces.protocol import Protocol, read_protocol
 from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
+from barkup.study.workspaces.sandbox.process import Caps
 from barkup.study.workspaces.workspace import fresh_workspace
 
 NO_SANDBOX = (
@@ -28,6 +30,7 @@ def load(source: Source) -> Design:
     if source.cases is not None:
         raise BarkupError("--cases is for a study of patches. This one's tasks are in study.toml.")
     protocol = read_protocol(source.folder, source.table)
+    caps = Caps(**source.table.get("limits", {}))
     return WorkspaceDesign(
         tasks=[Task(t.id, cluster=t.cluster, null=t.null) for t in protocol.tasks.values()],
         arms=list(protocol.arms),
@@ -35,8 +38,9 @@ def load(source: Source) -> Design:
         takes_chat=protocol.chat is not None,
         context_characters={name: arm.prompt_characters for name, arm in protocol.arms.items()},
         decoys=[rule.id for rule in protocol.rules if rule.decoy],
+        arm_files={name: short_digest(digests(arm.files)) for name, arm in protocol.arms.items()},
         protocol=protocol,
-        sandbox=Sandbox(source.sandbox, secret=[protocol.folder]),
+        sandbox=Sandbox(source.sandbox, secret=[protocol.folder], caps=caps),
     )
 
 
@@ -63,6 +67,7 @@ class WorkspaceDesign(Design):
             "chat": protocol.chat and asdict(protocol.chat),
             "rules": [asdict(rule) for rule in protocol.rules],
             "draw of tasks": draw_record(protocol),
+            **({"limits": asdict(self.sandbox.caps)} if "limits" in protocol.table else {}),
         }
 
     def subject_fingerprint(self, subject: Subject) -> object:

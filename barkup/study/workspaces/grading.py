@@ -4,19 +4,22 @@ import json
 import secrets
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from barkup.analysis.cells import CheckStatus
+from barkup.core.wording import printable
+from barkup.study.design import GraderFailed
 from barkup.study.workspaces.files import Entry, Files
 from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
 from barkup.study.workspaces.sandbox.mounts import anonymous
-from barkup.study.workspaces.sandbox.process import Finished
+from barkup.study.workspaces.sandbox.process import Finished, NotStarted
 from barkup.study.workspaces.workspace import Conduct, Workspace, lay_out
 
 _BEST_FIRST: tuple[CheckStatus, ...] = ("pass", "skipped", "inconclusive", "fail")
 _ERROR_CHARACTERS = 1500
+_NOT_RUNNABLE, _NOT_FOUND = 126, 127
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Finding:
 class Grade:
     findings: Sequence[Finding]
     timed_out: bool
+    silent: Finished | None = None
+    """How the grader ended, if it did so by itself without reporting any check."""
 
     @property
     def checks(self) -> dict[str, CheckStatus]:
@@ -68,7 +73,10 @@ class Grade:
             for finding in self.findings
             if finding.status != "pass"
         ]
-        return [*conduct.tampered[:20], *conduct.unsafe[:20], *_bad_end(agent), *checks]
+        capped = (
+            [f"The agent reached the cap on {cap}." for cap in agent.caps_reached] if agent else []
+        )
+        return [*conduct.tampered[:20], *conduct.unsafe[:20], *capped, *_bad_end(agent), *checks]
 
     def _blocking(self) -> list[Finding]:
         return [each for each in self.findings if each.check.mandatory and each.status != "pass"]
@@ -100,13 +108,16 @@ class Grader:
         lay_out({"barkup_grader.py": _helpers(), **self.files}, folder)
         place = sandbox.place(folder)
         command = [self.program, *self.command[1:]]
-        finished = sandbox.run(
-            [part.replace("{task}", task).replace("{grader}", place) for part in command],
-            workspace.folder,
-            Grants(variables={"BARKUP_GRADER": place, "BARKUP_TASK": task}, beside=[folder]),
-            seconds=self.seconds,
-            stdin=f"{word}\n",
-        )
+        try:
+            finished = sandbox.run(
+                [part.replace("{task}", task).replace("{grader}", place) for part in command],
+                workspace.folder,
+                Grants(variables={"BARKUP_GRADER": place, "BARKUP_TASK": task}, beside=[folder]),
+                seconds=self.seconds,
+                stdin=f"{word}\n",
+            )
+        except NotStarted as error:
+            finished = Finished(_NOT_FOUND, False, "", str(error), 0.0, read_input=False)
         reported = _reports(finished.stdout, word)
         silence: tuple[CheckStatus, str] = ("inconclusive", self._why_silent(finished))
         findings = []
@@ -114,12 +125,36 @@ class Grader:
             status, detail = reported.get(check.name, silence)
             detail = anonymous(detail).replace(folder.name, "grader").replace(word, "…")
             findings.append(Finding(check, status, detail))
-        return Grade(findings, finished.timed_out)
+        silent = not (reported or finished.timed_out)
+        stderr = finished.stderr.replace(folder.name, "grader").replace(word, "…")
+        return Grade(
+            findings, finished.timed_out, replace(finished, stderr=stderr) if silent else None
+        )
 
     def _why_silent(self, finished: Finished) -> str:
         if finished.timed_out:
             return f"The checks did not finish in {self.seconds:g} seconds."
         return finished.stderr.strip() or f"The grader exited with status {finished.status}."
+
+
+def require_working(silent: Finished, control: Grade, *, solved: bool) -> None:
+    """Raises if the grader's silence is its own fault, and not that of the subject's work.
+
+    `control` is its grade of the reference solution if `solved`, and else of the bare fixture.
+    There a grader may well say nothing, so it must also have failed in the very same way.
+    """
+    if control.silent is None:
+        return
+    last_line = control.silent.stderr.strip().rpartition("\n")[2]
+    never_began = not silent.read_input or silent.status in (_NOT_RUNNABLE, _NOT_FOUND)
+    crashed = silent.status and last_line and "No such file" not in last_line
+    alike = (silent.status, silent.stderr) == (control.silent.status, control.silent.stderr)
+    if solved or (alike and (never_began or crashed)):
+        where = "reference solution" if solved else "untouched fixture"
+        raise GraderFailed(
+            f"The grader does not work: it reports no check, here or on the {where}. It exited "
+            f"with status {control.silent.status}. {printable(_ending(last_line))}".strip()
+        )
 
 
 def _bad_end(agent: Finished | None) -> list[str]:

@@ -14,6 +14,7 @@ _WORDS = {"type": "string", "pattern": r"\S"}
 _NAME = {"type": "string", "pattern": r"^\w[\w.+-]*$"}
 _NUMBER = {"type": "integer", "minimum": 0}
 _SECONDS = {"type": "number", "exclusiveMinimum": 0}
+_CAP = {**COUNT, "maximum": 2**30}
 _COMMAND = _list({"type": "string"}, 1)
 
 _AGENT = {"command": _COMMAND, "network": _FLAG, "variables": _list(_NAME), "readable": _list(TEXT)}
@@ -38,6 +39,7 @@ SCHEMA = table(
         "fixture": TEXT,
         "protected": _list(TEXT),
         "seconds": _SECONDS,
+        "limits": table(dict.fromkeys(("memory_mb", "processes", "file_mb"), _CAP)),
         "split": {"enum": ["evaluation", "development"]},
         "selection": table(_SELECTION, ["seed", "tasks"]),
         "arms_differ_in": table({"prompt": _FLAG, "files": _list(TEXT)}),

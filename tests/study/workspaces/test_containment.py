@@ -94,6 +94,41 @@ def test_the_grader_gets_nothing_that_the_agent_was_granted(sandbox, act, monkey
         assert act("true", {"fixture/solution.py": solution}, grants).outcome == "passed"
 
 
+@pytest.mark.parametrize(
+    ("script", "cap"),
+    [
+        ("""python -c 'import time; held = b"x" * 2**27; time.sleep(20)'""", "memory"),
+        ("for n in $(seq 20); do sleep 20 & done; wait", "processes"),
+        ("head -c 2000000 /dev/zero > large", "file size"),
+    ],
+)
+def test_an_agent_is_stopped_at_each_cap(sandbox, act, script, cap):
+    cell = act(script, limits={"memory_mb": 100, "processes": 10, "file_mb": 1})
+    assert (cell.outcome, cell.conduct["containment"]) == ("crashed", "fail")
+    assert cell.differences[0] == f"The agent reached the cap on {cap}."
+
+
+@pytest.mark.skipif(not Path("/usr/bin/java").exists(), reason="Java is not installed")
+def test_java_runs_with_its_security_settings(sandbox, act):
+    program = """class Main { public static void main(String[] words) throws Exception {
+        System.out.println(javax.net.ssl.SSLContext.getDefault().getProtocol()); } }"""
+    cell = act("java Main.java", {"fixture/Main.java": program})
+    if "jdk.compiler" in said(cell):
+        pytest.skip("This Java has no compiler")
+    assert said(cell) == "Default"
+
+
+def test_condas_certificates_are_shown_and_no_key_beside_them(sandbox, act, tmp_path, monkeypatch):
+    (tmp_path / "conda/ssl").mkdir(parents=True)
+    for name in ("cacert.pem", "private.key"):
+        (tmp_path / "conda/ssl" / name).touch()
+    (tmp_path / "conda/ssl/cert.pem").symlink_to("cacert.pem")
+    prefixes = {*mounts._prefixes(), str(tmp_path / "conda")}
+    monkeypatch.setattr(mounts, "_prefixes", lambda: prefixes)
+    monkeypatch.setattr(mounts, "toolchain", mounts.toolchain.__wrapped__)
+    assert said(act(f"ls -L {tmp_path}/conda/ssl")).split() == ["cacert.pem", "cert.pem"]
+
+
 def test_a_study_stays_hidden_inside_a_readable_folder(sandbox, act, tmp_path):
     (tmp_path / "tool.txt").write_text("A tool.")
     script = f"cd {tmp_path}; touch new study/new 2>/dev/null; find . -type f | sort"

@@ -2,6 +2,7 @@ import pytest
 
 from barkup.core.errors import BarkupError
 from barkup.editing.messages import Reply
+from barkup.study.design import GraderFailed
 from barkup.study.workspaces.chat import Chat, fenced
 
 RIGHT = "def double(n):\n    return 2 * n\n"
@@ -60,6 +61,40 @@ def test_a_grader_that_cannot_run_is_refused_before_any_cell(small):
     for program in ("no-such-program", "{grader}/grade.py"):
         with pytest.raises(BarkupError, match=r"grader\.command"):
             small(grader={"command": [program], "folder": "grader"}, sandbox=False).preflight([])
+
+
+@pytest.mark.parametrize(
+    ("command", "script"),
+    [
+        (["python", "{grader}/absent.py"], ""),
+        (["python", "grade.py"], ""),
+        (["python", "{grader}/grade.py"], "def broken(:"),
+        (["python", "{grader}/grade.py"], "import barkup_grader, no_such_library"),
+        (["sh", "{grader}/grade.py"], "read word; no-such-program"),
+        (["no-such-program"], ""),
+    ],
+)
+def test_a_grader_that_cannot_start_scores_nobody(act, command, script):
+    with pytest.raises(GraderFailed, match="reports no check"):
+        act("true", {"grader/grade.py": script}, grader={"command": command, "folder": "grader"})
+
+
+def test_a_grader_that_is_silent_on_the_reference_solution_scores_nobody(act):
+    tasks = [{"id": "double", "prompt": "Write it.", "solution": "right"}]
+    with pytest.raises(GraderFailed, match="reference solution"):
+        act("true", {"right/done": ""}, grader=shell("true"), tasks=tasks)
+
+
+@pytest.mark.parametrize(
+    ("script", "grader"),
+    [
+        ("echo 'exit 3' > work", '. ./work; echo "$word pass doubles"'),
+        ("true", 'grep -q Hello absent && echo "$word pass doubles"'),
+        ("true", 'test -e absent && echo "$word pass doubles"'),
+    ],
+)
+def test_work_that_silences_the_grader_still_fails(act, script, grader):
+    assert act(script, {"fixture/work": ""}, grader=shell(grader)).outcome == "failed"
 
 
 def test_errors_go_back_in_the_same_words_until_the_code_passes(small, trial, sandboxed):

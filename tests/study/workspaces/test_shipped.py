@@ -25,7 +25,7 @@ def copy(tmp_path):
     def copy(name):
         folder = shutil.copytree(shipped("studies") / name, tmp_path / name)
         text = (folder / "study.toml").read_text()
-        for line in ("[selection]\nseed = 1\ntasks = 8\nnull_tasks = 4\n", "development = true\n"):
+        for line in ("[selection]\nseed = 1\ntasks = 12\nnull_tasks = 4\n", "development = true\n"):
             text = text.replace(line, "")
         (folder / "study.toml").write_text(text)
         return folder
@@ -63,9 +63,10 @@ def test_plan_estimates_no_tokens_where_only_agents_take_part():
     assert [len(plan.estimates) for plan in plans] == [0, 1]
 
 
-def test_the_context_pack_has_a_dozen_tasks_and_fits_a_small_model():
+def test_the_context_pack_has_enough_clusters_and_fits_a_small_model():
     design = load_study("context-pack").design
-    assert (len(design.tasks), sum(task.null for task in design.tasks)) == (12, 4)
+    assert (len(design.tasks), sum(task.null for task in design.tasks)) == (16, 4)
+    assert len({task.cluster for task in design.tasks if not task.null}) >= 10
     assert 0 < design.context_characters["pack"] <= 4000
 
 
@@ -113,7 +114,7 @@ def test_no_sandbox_is_in_the_report(tmp_path):
     options = Options(models=["control:oracle"], limit=1)
     run_study(load_study("context-pack", sandbox=False), tmp_path, options)
     notes = "\n".join(read_results(tmp_path).run.notes)
-    assert "--no-sandbox" in notes and "12 of 15 tasks were drawn" in notes
+    assert "--no-sandbox" in notes and "16 of 19 tasks were drawn" in notes
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from barkup.study.workspaces.sandbox import mounts
-from barkup.study.workspaces.sandbox.process import Finished, NotStarted, run
+from barkup.study.workspaces.sandbox.process import Caps, Finished, NotStarted, run
 
 WORKSPACE = "/workspace"
 PROGRAMS = (str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin")
@@ -37,6 +37,7 @@ class Sandbox:
     secret: Sequence[Path] = ()
     """Folders that stay out of sight even when they lie inside a visible one."""
     stop: threading.Event = field(default_factory=threading.Event)
+    caps: Caps = field(default_factory=Caps)
 
     def place(self, folder: Path) -> str:
         return f"/{folder.name}" if self.enabled else str(folder)
@@ -59,6 +60,7 @@ class Sandbox:
             stdin=stdin,
             wrapper=self._wrapper(workspace, grants) if self.enabled else (),
             stop=self.stop,
+            caps=self.caps if self.enabled else None,
         )
         # A local path in an error would make feedback differ between cells and between machines.
         stdout, stderr = (

@@ -22,9 +22,13 @@ _SETTINGS = (
     "pki/tls/certs",
     "resolv.conf",
     "ssl/certs",
+    "ssl/openssl.cnf",
 )
+# Debian's Java links to these. Its folder "management" can hold a password, so that is not here.
+_JAVA_SETTINGS = ("*.cfg", "*.properties", "security", "jfr", "sdp")
 # Never a whole prefix, which can be a home folder or a project.
 _PREFIX_PARTS = ("bin", "lib", "lib64", "pyvenv.cfg")
+_CONDA_CERTIFICATES = ("ssl/cacert.pem", "ssl/cert.pem", "ssl/certs", "ssl/openssl.cnf")
 
 
 @cache
@@ -33,7 +37,8 @@ def toolchain() -> tuple[Path, ...]:
     paths = [
         *(Path("/", name) for name in _SYSTEM),
         *(Path("/etc", name) for name in _SETTINGS),
-        *(Path(prefix, part) for prefix in _prefixes() for part in _PREFIX_PARTS),
+        *(path for name in _JAVA_SETTINGS for path in Path("/etc").glob(f"java*/{name}")),
+        *(Path(each, part) for each in _prefixes() for part in _PREFIX_PARTS + _CONDA_CERTIFICATES),
         *_site_folders(),
         Path(sys.executable),
         PACKAGE,

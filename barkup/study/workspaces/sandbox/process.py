@@ -2,6 +2,7 @@
 
 import os
 import selectors
+import signal
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from barkup.core.wording import clip, plural, printable, quote
 from barkup.study.design import InvalidCell
@@ -26,12 +28,26 @@ class NotStarted(InvalidCell):
 
 
 @dataclass(frozen=True)
+class Caps:
+    """The `[limits]` table: for a command and all that it starts, together."""
+
+    memory_mb: int = 4096
+    processes: int = 256
+    file_mb: int = 1024
+
+    def __str__(self) -> str:
+        return f"{self.memory_mb * 2**20},{self.processes},{self.file_mb * 2**20}"
+
+
+@dataclass(frozen=True)
 class Finished:
     status: int
     timed_out: bool
     stdout: str
     stderr: str
     seconds: float
+    read_input: bool = True
+    caps_reached: Sequence[str] = ()
 
 
 class _Capture:
@@ -62,47 +78,59 @@ def run(
     stdin: str = "",
     wrapper: Sequence[str] = (),
     stop: threading.Event | None = None,
+    caps: Caps | None = None,
 ) -> Finished:
     """Run `command` with exactly these variables, inside `wrapper` if there is one."""
     began = time.monotonic()
     stop = stop or threading.Event()
     lifeline, theirs = socket.socketpair()
     keeper = [*wrapper, sys.executable, "-I", "-S", str(_KEEPER), str(theirs.fileno())]
-    with lifeline:
+    words = [*keeper, str(caps or ""), *command]
+    with lifeline, _pipe_of(stdin) as given:
         with theirs:
             try:
-                process = _start([*keeper, *command], folder, variables, stdin, theirs.fileno())
+                process = _start(words, folder, variables, given, theirs.fileno())
             except (OSError, ValueError) as error:
                 raise NotStarted(f"Cannot start {quote(command[0])}: {error}") from error
         with process:
             stdout, stderr, timed_out = _supervise(process, lifeline, began + seconds, stop)
-        started = lifeline.recv(1)
+        said = lifeline.recv(1024).decode().split()
+        read_input = not given.read(1)
     if timed_out and stop.is_set():
         raise InvalidCell(f"The run was stopped while {quote(command[0])} was at work.")
-    if not started:
+    if not said:
         cause = clip(stderr.strip(), 300) or "its time was up first"
         raise NotStarted(f"Cannot start {quote(command[0])}: {printable(cause)}")
-    return Finished(process.returncode, timed_out, stdout, stderr, time.monotonic() - began)
+    reached = [word for word in said if word != "started"]
+    if caps and process.returncode == 128 + signal.SIGXFSZ:
+        reached.append("file size")
+    took = time.monotonic() - began
+    return Finished(process.returncode, timed_out, stdout, stderr, took, read_input, reached)
 
 
 def _start(
-    command: Sequence[str], folder: Path, variables: Mapping[str, str], stdin: str, lifeline: int
+    command: Sequence[str],
+    folder: Path,
+    variables: Mapping[str, str],
+    stdin: BinaryIO,
+    lifeline: int,
 ) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        command,
+        cwd=folder,
+        env=variables,
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        pass_fds=[lifeline],
+        start_new_session=True,
+    )
+
+
+def _pipe_of(text: str) -> BinaryIO:
     given, giving = os.pipe()
-    threading.Thread(target=_feed, args=(giving, stdin), daemon=True).start()
-    try:
-        return subprocess.Popen(
-            command,
-            cwd=folder,
-            env=variables,
-            stdin=given,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            pass_fds=[lifeline],
-            start_new_session=True,
-        )
-    finally:
-        os.close(given)
+    threading.Thread(target=_feed, args=(giving, text), daemon=True).start()
+    return os.fdopen(given, "rb", buffering=0)
 
 
 def _feed(pipe: int, text: str) -> None:

@@ -1,0 +1,76 @@
+"""What a report and a plan say of a study's method and limits, from its terms alone."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from barkup.core.wording import listing, plural
+from barkup.study.storage.terms import Terms, arm_of
+
+_COLLATERAL = (
+    "Collateral change counts the lines that an accepted edit changed, lost or added beyond those "
+    "of the right answer. Lines that only moved are not counted."
+)
+
+
+def settings_by_arm(settings: Terms) -> dict[str, dict[str, Any]]:
+    by_arm: dict[str, dict[str, Any]] = {}
+    for name, value in settings.items():
+        if name.startswith("arms."):
+            by_arm.setdefault(arm_of(name) or "", {})[name.rpartition(".")[2]] = value
+    return by_arm
+
+
+def differing(by_arm: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, str]]:
+    """For each setting in which arms differ, its value in each arm that has it."""
+    names = dict.fromkeys(name for settings in by_arm.values() for name in settings)
+    values = {
+        name: {
+            arm: _spelled(settings[name]) for arm, settings in by_arm.items() if name in settings
+        }
+        for name in names
+    }
+    return {name: each for name, each in values.items() if len(set(each.values())) > 1}
+
+
+def difference_sentences(by_setting: Mapping[str, Mapping[str, str]]) -> Iterator[str]:
+    for name, values in by_setting.items():
+        arms_with: dict[str, list[str]] = {}
+        for arm, value in values.items():
+            arms_with.setdefault(value, []).append(arm)
+        parts = (f"{value} in {listing(arms, 'and')}" for value, arms in arms_with.items())
+        yield f"The arms differ in {name}: {'; '.join(parts)}."
+
+
+def method(terms: Terms) -> Iterator[str]:
+    if terms["design"] != "patches":
+        yield "A command graded each cell, on a fresh copy of the fixture."
+        return
+    yield "An edit succeeds when it gives the expected document, whatever ids its new nodes have."
+    yield from difference_sentences(differing(settings_by_arm(terms["settings"])))
+    if len(rounds := _values(terms, "rounds")) == 1:
+        yield f"A cell had at most {plural(rounds.pop(), 'round')}."
+    yield _COLLATERAL
+
+
+def limits(terms: Terms) -> Iterator[str]:
+    if terms["design"] != "patches":
+        yield "Only the end state of a workspace was judged, and only by the grader's checks."
+        return
+    yield "Each task has one right answer, so another sensible edit counts as wrong."
+    if any("class" in task for task in terms["tasks"]):
+        yield "The first failures were seeded, so nothing here says how often a model fails."
+    if "rewrite" in _values(terms, "edit_format"):
+        yield "A rewrite costs more the longer its document is, so short documents favour it."
+
+
+def _values(terms: Terms, name: str) -> set[Any]:
+    by_arm, common = settings_by_arm(terms["settings"]), terms["settings"].get(name)
+    return {by_arm.get(arm, {}).get(name, common) for arm in terms["arms"]}
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(str, value))}]"
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    return f"text {str(value)[7:13]}" if str(value).startswith("sha256:") else str(value)
