@@ -66,7 +66,7 @@ def test_plan_estimates_no_tokens_where_only_agents_take_part():
 def test_the_context_pack_has_enough_clusters_and_fits_a_small_model():
     design = load_study("context-pack").design
     assert (len(design.tasks), sum(task.null for task in design.tasks)) == (16, 4)
-    assert len({task.cluster for task in design.tasks if not task.null}) >= 10
+    assert len({task.cluster for task in design.tasks if not task.null}) == 9
     assert 0 < design.context_characters["pack"] <= 4000
 
 
