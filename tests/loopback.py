@@ -1,4 +1,4 @@
-"""A scripted model server on 127.0.0.1 that speaks OpenAI's and Anthropic's protocols.
+"""A scripted model server on 127.0.0.1 that speaks OpenAI's, Anthropic's and Ollama's protocols.
 
     with Loopback(error(503, "Busy"), "Hello") as server:
         connect("openai:any", base_url=server.url)(messages)
@@ -13,7 +13,7 @@ For a study, answer by what was asked, since cells arrive in any order:
         ...
     server.peak  # the most requests that were in flight at once
 
-One `url` serves both `openai:` and `anthropic:`, and neither needs a key.
+One `url` serves every provider, and none needs a key.
 """
 
 import contextlib
@@ -33,9 +33,29 @@ class Request:
 
     @property
     def messages(self):
-        """The conversation, with the system prompt first under either protocol."""
+        """The conversation, with the system prompt first under any protocol."""
         system = self.body.get("system")
-        return ([{"role": "system", "content": system}] if system else []) + self.body["messages"]
+        turns = self.body.get("messages") or self.body["input"]
+        return ([{"role": "system", "content": system}] if system else []) + turns
+
+    @property
+    def as_tool(self):
+        return "tools" in self.body
+
+    @property
+    def schema(self):
+        """The schema of the reply, wherever the protocol puts it."""
+        match self.body:
+            case (
+                {"response_format": {"type": "json_schema", "json_schema": {"schema": schema}}}
+                | {"text": {"format": {"type": "json_schema", "schema": schema}}}
+                | {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
+                | {"format": schema}
+                | {"tools": [{"function": {"parameters": schema}}]}
+                | {"tools": [{"parameters": schema} | {"input_schema": schema}]}
+            ):
+                return schema
+        return None
 
 
 @dataclass(frozen=True)
@@ -54,25 +74,60 @@ class Answer:
     text: str | None
     cut_off: bool = False
     usage: tuple[int, int] | None = (10, 5)
+    stop: str | None = None  # in place of the protocol's usual stop reason
+    as_tool: bool = False  # the text is the arguments of a tool call
 
     def openai(self):
-        message = {"role": "assistant", "content": self.text}
-        stop = "length" if self.cut_off else "stop"
-        choice = {"index": 0, "message": message, "finish_reason": stop}
+        message = self._message(self.text)
+        choice = {"index": 0, "message": message, "finish_reason": self._stop("length", "stop")}
         usage = self._usage("prompt_tokens", "completion_tokens")
         return {"object": "chat.completion", "choices": [choice], **usage}
 
+    def responses(self):
+        item = {"type": "message", "content": [{"type": "output_text", "text": self.text}]}
+        if self.as_tool:
+            item = {"type": "function_call", "name": "apply_patch", "arguments": self.text}
+        reason = self._stop("max_output_tokens", None)
+        return {
+            "status": "incomplete" if reason else "completed",
+            "incomplete_details": reason and {"reason": reason},
+            "output": [{"type": "reasoning", "summary": []}, item],
+            **self._usage("input_tokens", "output_tokens"),
+        }
+
     def anthropic(self):
         content = [{"type": "text", "text": self.text}] if self.text else []
-        stop = "max_tokens" if self.cut_off else "end_turn"
+        if self.as_tool:
+            content = [{"type": "tool_use", "name": "apply_patch", "input": json.loads(self.text)}]
+        stop = self._stop("max_tokens", "end_turn")
         usage = self._usage("input_tokens", "output_tokens")
         return {"type": "message", "content": content, "stop_reason": stop, **usage}
+
+    def ollama(self):
+        message = self._message(json.loads(self.text) if self.as_tool else self.text or "")
+        usage = self._usage("prompt_eval_count", "eval_count").get("usage", {})
+        stop = self._stop("length", "stop")
+        return {"message": message, "done": True, "done_reason": stop, **usage}
+
+    def _message(self, said):
+        if not self.as_tool:
+            return {"role": "assistant", "content": said}
+        call = {"type": "function", "function": {"name": "apply_patch", "arguments": said}}
+        return {"role": "assistant", "content": "", "tool_calls": [call]}
+
+    def _stop(self, by_length, usual):
+        return self.stop or (by_length if self.cut_off else usual)
 
     def _usage(self, *names):
         return {"usage": dict(zip(names, self.usage, strict=True))} if self.usage else {}
 
 
-ENDPOINTS = {"/v1/chat/completions": Answer.openai, "/v1/messages": Answer.anthropic}
+ENDPOINTS = {
+    "/v1/chat/completions": Answer.openai,
+    "/v1/responses": Answer.responses,
+    "/v1/messages": Answer.anthropic,
+    "/api/chat": Answer.ollama,
+}
 
 
 def error(status, message="Something went wrong", *, headers=None, **fields):

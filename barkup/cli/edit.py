@@ -42,9 +42,12 @@ def edit(
         str, typer.Option(metavar="STYLE", help="structured, codes, bare, reasons or hinted.")
     ] = str(_DEFAULTS.feedback),
     temperature: Annotated[
-        str, typer.Option(metavar="NUMBER|none", help="Most reasoning models need none.")
-    ] = "0",
-    max_tokens: Annotated[int, typer.Option(min=1, metavar="N", help="The longest reply.")] = 4096,
+        str | None,
+        typer.Option(metavar="NUMBER|none", help="By default none, or 0 for ollama: and local:."),
+    ] = None,
+    max_tokens: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The longest reply, thinking included.")
+    ] = None,
     timeout: options.Timeout = 300,
     retries: options.Retries = 4,
     transcript: Annotated[
@@ -90,7 +93,7 @@ def edit(
         client = connect(
             model,
             base_url=base_url,
-            temperature=temperature_of(temperature),
+            temperature="auto" if temperature is None else temperature_of(temperature),
             max_tokens=max_tokens,
             timeout=timeout,
             retries=retries,
@@ -164,4 +167,7 @@ def _summary(outcome: loop.Edit) -> str:
         return (
             f"The model's patch makes {plural(len(outcome.result.changes), 'change')}, in {calls}."
         )
+    if any(turn.reply.cut_off for turn in outcome.turns):
+        advice = "Raise --max-tokens: thinking counts against it."
+        return f"Gave up after {calls}. A reply was cut off at its token limit. {advice}"
     return f"Gave up after {calls}."

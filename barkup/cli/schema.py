@@ -15,6 +15,7 @@ app = typer.Typer()
 
 class Provider(StrEnum):
     openai = "openai"
+    responses = "openai-responses"
     anthropic = "anthropic"
 
 

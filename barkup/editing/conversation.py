@@ -90,7 +90,7 @@ class Conversation:
             self.status = "applied"
         elif self.result.issues[0].reason == "need-info":
             self.status, self.question = "asked", read_reply(reply.text).question
-        elif len(self.turns) >= self._settings.rounds:
+        elif reply.interruption or len(self.turns) >= self._settings.rounds:
             self.status = "gave-up"
         else:
             self._send_feedback(self.result.issues)
@@ -98,8 +98,7 @@ class Conversation:
     def _applied(self, reply: Reply) -> Result:
         result = apply_reply(
             self._document,
-            reply.text,
-            cut_off=reply.cut_off,
+            reply,
             strict=self._settings.strict,
             policy=self._policy,
         )

@@ -58,16 +58,19 @@ def patch_schema(subject: Document | Rules) -> Schema:
 
 
 def tool_definition(provider: str, subject: Document | Rules) -> Schema:
-    """For "openai" or "anthropic". Every field is required, and null stands for one left out."""
+    """Every field is required, and null stands for one left out."""
     grammar, format = _terms(subject)
     variants = [each for operation in offered(format) for each in _Tool(grammar, format)(operation)]
     parameters = _object({"operations": {"type": "array", "items": {"anyOf": variants}}})
     tool = {"name": TOOL_NAME, "description": _DESCRIPTION, "strict": True}
     if provider == "openai":
         return _unshared({"type": "function", "function": tool | {"parameters": parameters}})
+    if provider == "openai-responses":
+        return _unshared({"type": "function"} | tool | {"parameters": parameters})
     if provider == "anthropic":
         return _unshared(tool | {"input_schema": parameters})
-    raise BarkupError(f'A tool is for "openai" or "anthropic", not {quote(provider)}.')
+    known = '"openai", "openai-responses" or "anthropic"'
+    raise BarkupError(f"A tool is for {known}, not {quote(provider)}.")
 
 
 def _terms(subject: Document | Rules) -> tuple[Rules, Format]:

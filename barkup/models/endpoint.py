@@ -50,7 +50,7 @@ class Endpoint:
 
     def __init__(self, url: SplitResult, key: str | None) -> None:
         self.origin = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
-        self.host = url.hostname
+        self.is_openai = f".{url.hostname}".endswith(".openai.com")
         self.path = url.path.rstrip("/")
         self.query = dict(parse_qsl(url.query, keep_blank_values=True))
         self.key = key

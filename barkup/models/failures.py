@@ -47,10 +47,9 @@ SILENT = Cause("cannot reach the server", _CHECK_SERVER, halts=True)
 REFUSED = Cause("the request was refused")
 NOT_UNICODE = Cause("the prompt holds half of a surrogate pair, which cannot be sent")
 UNUSABLE_CLIENT = Cause("cannot set up a client", "Check the proxy and certificate settings.")
-TOO_LONG = Cause("the prompt is too long", "Show less of the document, or use a larger context.")
-TRUNCATED = Cause(
-    "the server seems to have cut the prompt short",
-    "Raise OLLAMA_CONTEXT_LENGTH, or show less of the document.",
+TOO_LONG = Cause(
+    "the prompt is too long",
+    "Show less of the document, or use a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH).",
 )
 QUOTA = Cause("the quota is used up", "Add credit, or wait until it resets.", halts=True)
 LONG_WAIT = Cause("the server asks for a long wait", "Try again later.", halts=True)
@@ -61,12 +60,27 @@ TEMPERATURE = Cause(
     'Use --temperature none, or temperature = "none" under [sampling] in study.toml.',
     halts=True,
 )
-TOKEN_LIMIT = Cause("the token limit was refused", "Lower max_tokens.", halts=True)
+LIMIT_TOO_HIGH = Cause(
+    "the token limit was refused", "Lower max_tokens (--max-tokens).", halts=True
+)
+LIMIT_TOO_LOW = Cause(
+    "the token limit is too low",
+    "Raise max_tokens (--max-tokens): thinking counts against it.",
+    halts=True,
+)
+SCHEMA = Cause("the reply's schema was refused", "Send it the other way, or send none.", halts=True)
+ONLY_RESPONSES = Cause("the model needs the Responses API", "Name it as openai:NAME.", halts=True)
 TOKEN_LIMIT_NAME = Cause("the token limit's name was refused", halts=True)
 PARAMETER = Cause("the model does not take this kind of request", "Choose another.", halts=True)
 
 _INVALID = (400, 422)
 _ANY = range(1000)
+_LIMIT = "max_?(completion_|output_?)?tokens"
+# OpenRouter speaks only of "requested parameters", and Gemini of an "invalid argument".
+_SCHEMA_WORDS = (
+    r"schema|(\b|_)format\b|output_config|structured.output|grammar"
+    r"|\btool(s|.choice| use)\b|requested parameters|invalid argument"
+)
 
 # The first row whose statuses and pattern both match wins. Gemini words a per-minute limit just
 # as OpenAI words an empty account ("exceeded your current quota"), so that phrase tells nothing.
@@ -83,10 +97,12 @@ _RULES: list[tuple[Container[int], str, Cause]] = [
     ((413,), "", TOO_LONG),
     (_INVALID, r"too long|context[ _](length|size|window|limit)|input token count", TOO_LONG),
     ((500,), "exceeds the available context", TOO_LONG),
+    ((400, 404), r"v1/responses|\bresponses api", ONLY_RESPONSES),
     (_INVALID, "temperature", TEMPERATURE),
     ((404,), "handle the requested parameters", TEMPERATURE),  # OpenRouter's require_parameters
     (_INVALID, "use .?max_completion_tokens", TOKEN_LIMIT_NAME),
-    (_INVALID, "max_?(completion_|output_?)?tokens", TOKEN_LIMIT),
+    (_INVALID, f"higher {_LIMIT}|{_LIMIT}.*(was reached|below min|must be greater)", LIMIT_TOO_LOW),
+    (_INVALID, _LIMIT, LIMIT_TOO_HIGH),
     (_INVALID, "unsupported[ _](parameter|value)|unrecognized request argument", PARAMETER),
     (_INVALID, "model_not_found|(invalid|unknown|not a valid|unexpected) model", NOT_FOUND),
     (_INVALID, r"model\b.{0,100}(not found|does not exist)", NOT_FOUND),
@@ -98,11 +114,24 @@ _RULES: list[tuple[Container[int], str, Cause]] = [
 class Failure(Exception):
     """One failed attempt. It may hold secrets, so it never leaves this package."""
 
-    def __init__(self, cause: Cause, detail: str = "", asked_wait: float | None = None) -> None:
+    def __init__(
+        self, cause: Cause, detail: str = "", asked_wait: float | None = None, status: int = 0
+    ) -> None:
         super().__init__(cause.summary)
         self.cause = cause
         self.detail = detail
         self.asked_wait = asked_wait
+        self.status = status
+
+    def blames_schema(self) -> bool:
+        """Ollama and llama.cpp answer 500 to a schema that they cannot compile."""
+        refused = self.status in (*_INVALID, 404, 500) and self.cause not in (QUOTA, DENIED)
+        return refused and re.search(_SCHEMA_WORDS, self.detail, re.IGNORECASE) is not None
+
+    def blames_limit(self, max_tokens: int) -> bool:
+        """Whether less would do. The limit also counts against a context and against credit."""
+        named = re.search(rf"\b{max_tokens}\b", self.detail) is not None
+        return named and self.cause in (LIMIT_TOO_HIGH, TOO_LONG, QUOTA)
 
     def public(self, who: str, attempts: int, redact: Callable[[str], str]) -> ProviderError:
         # Redact first: a secret that is cut in half can no longer be recognised.
@@ -125,7 +154,7 @@ def from_status(status: int, body: str, asked_wait: float | None = None) -> Fail
     cause, detail = next(causes, REFUSED), f"HTTP {status}: {message}".rstrip(": ")
     if cause.retry is not Retry.NEVER and asked_wait and asked_wait > LONGEST_WAIT:
         return Failure(LONG_WAIT, f"{asked_wait:,.0f} s; {detail}")
-    return Failure(cause, detail, asked_wait)
+    return Failure(cause, detail, asked_wait, status)
 
 
 def from_success(error: object) -> Failure:

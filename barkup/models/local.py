@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from barkup.core.errors import BarkupError, import_extra
-from barkup.editing.messages import Message, Reply
+from barkup.editing.messages import Message, Prompt, Reply
 from barkup.models import failures
 from barkup.models.failures import Cause, Failure
-from barkup.models.settings import Settings
+from barkup.models.settings import LOCAL_LIMIT, Settings
 
 UNLOADABLE = Cause("cannot load the model", "Give a Hugging Face name or a model's folder.")
 TEMPLATE = Cause("the chat template refuses the messages", "Choose another model.", halts=True)
@@ -48,6 +48,8 @@ class Local:
         return text
 
     def send(self, messages: Sequence[Message]) -> Reply:
+        if isinstance(messages, Prompt) and messages.schema and messages.schema.send_as != "auto":
+            raise Failure(failures.SCHEMA, "a local: model takes none")
         with self._lock:  # one call already takes every core, and tokenizers are not thread-safe
             prompt = self._encode(messages)
             length = prompt["input_ids"].shape[1]
@@ -87,7 +89,7 @@ class Local:
         context: int = getattr(config, "max_position_embeddings", None) or sys.maxsize
         if length >= context:
             raise Failure(failures.TOO_LONG, f"{length:,} tokens, and the model takes {context:,}")
-        return min(self._settings.max_tokens, context - length)
+        return min(self._settings.max_tokens or LOCAL_LIMIT, context - length)
 
     def _end_tokens(self) -> list[int]:
         declared = self._model.generation_config.eos_token_id

@@ -3,17 +3,19 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 from urllib.parse import urlsplit
 
 from barkup.core.errors import BarkupError
 from barkup.core.wording import listing, quote, suggest
-from barkup.models.chat_api import ChatApi, Ollama, OpenRouter
 from barkup.models.endpoint import Endpoint, parse_url, read_key
 from barkup.models.local import Local
-from barkup.models.messages_api import MessagesApi
 from barkup.models.model import Backend, Model
-from barkup.models.remote import Remote
-from barkup.models.settings import Settings
+from barkup.models.protocols.chat import ChatApi, OpenAi, OpenRouter
+from barkup.models.protocols.messages import MessagesApi
+from barkup.models.protocols.ollama import OllamaApi
+from barkup.models.protocols.remote import Remote
+from barkup.models.settings import LOCAL_LIMIT, ROOMY_LIMIT, Settings
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def _in_process(settings: Settings, base_url: str | None) -> Backend:
 
 
 PROVIDERS: dict[str, Callable[[Settings, str | None], Backend]] = {
-    "openai": Server(ChatApi, "https://api.openai.com/v1", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
+    "openai": Server(OpenAi, "https://api.openai.com/v1", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
     "anthropic": Server(
         MessagesApi, "https://api.anthropic.com", ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL"
     ),
@@ -52,7 +54,7 @@ PROVIDERS: dict[str, Callable[[Settings, str | None], Backend]] = {
         ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
     ),
     "openrouter": Server(OpenRouter, "https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",)),
-    "ollama": Server(Ollama, "http://localhost:11434/v1"),
+    "ollama": Server(OllamaApi, "http://localhost:11434"),
     "local": _in_process,
 }
 _HOSTED = {
@@ -62,18 +64,30 @@ _HOSTED = {
 }
 
 
+def default_sampling(name: str) -> tuple[float | None, int]:
+    """The temperature and token limit of `provider:name`, for a user who gives neither.
+
+    Hosted models may refuse any temperature or loop at 0, so they are sent none.
+    """
+    backend = PROVIDERS.get(name.partition(":")[0])
+    if not isinstance(backend, Server):
+        return 0.0, LOCAL_LIMIT
+    return None if backend.key_variables else 0.0, ROOMY_LIMIT
+
+
 def connect(
     name: str,
     *,
     base_url: str | None = None,
-    temperature: float | None = 0.0,
-    max_tokens: int = 1024,
+    temperature: float | Literal["auto"] | None = "auto",
+    max_tokens: int | None = None,
     timeout: float = 300.0,
     retries: int = 4,
 ) -> Model:
     """The model called `provider:name`. No request is made until it is called.
 
-    A temperature of None sends none. `timeout` is in seconds, for each attempt.
+    A temperature of None sends none, and "auto" sends 0 to `ollama:` and `local:` alone.
+    `timeout` is in seconds, for each attempt.
     """
     provider, _, model = (part.strip() for part in name.partition(":"))
     provider = provider.lower()
@@ -84,5 +98,7 @@ def connect(
         )
     if provider not in PROVIDERS:
         raise BarkupError(f"There is no provider {quote(provider)}. {suggest(provider, PROVIDERS)}")
+    if temperature == "auto":
+        temperature, _ = default_sampling(provider)
     settings = Settings(model, temperature, max_tokens, timeout, retries)
     return Model(f"{provider}:{model}", PROVIDERS[provider](settings, base_url), retries)

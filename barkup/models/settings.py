@@ -6,19 +6,27 @@ from dataclasses import dataclass
 from barkup.core.errors import BarkupError
 from barkup.core.wording import quote
 
+# Thinking counts against a reply's token limit, so the default leaves room for it. A server with
+# a small context refuses that much, and is then asked for less.
+ROOMY_LIMIT = 16_384
+SMALLER_LIMITS = (4096, 1024)
+LOCAL_LIMIT = 4096  # nothing else ends a reply in this process: there is no timeout
+
 
 @dataclass(frozen=True)
 class Settings:
     model: str
     temperature: float | None
-    max_tokens: int
+    max_tokens: int | None
+    """None leaves it to the backend."""
     timeout: float
     retries: int
 
     def __post_init__(self) -> None:
         if self.temperature is not None:
             _require("temperature", self.temperature, least=0)
-        _require("max_tokens", self.max_tokens, least=1, whole=True)
+        if self.max_tokens is not None:
+            _require("max_tokens", self.max_tokens, least=1, whole=True)
         _require("timeout", self.timeout, least=0.001)
         _require("retries", self.retries, least=0, whole=True)
 

@@ -102,9 +102,16 @@ HALTING = [
     ("openrouter", error(400, "m is not a valid model ID"), "no such model"),
     ("openrouter", error(404, "No endpoints can handle the requested parameters"), "temperature"),
     ("anthropic", error(400, "max_tokens: 99999 > 8192, the maximum"), "Lower max_tokens"),
+    ("openai", error(400, "max_tokens or model output limit was reached."), "Raise max_tokens"),
+    ("openai", error(400, "Please try again with higher max_tokens."), "(--max-tokens)"),
     ("openai", error(400, "Unsupported value: 'system'"), "kind of request"),
 ]
 ONLY_THIS_CALL = [
+    (
+        "ollama",
+        Raw({"error": "the input length exceeds the context length"}, 400),
+        "OLLAMA_CONTEXT",
+    ),
     ("openai", error(400, code="context_length_exceeded"), "too long"),
     ("openai", error(400, "request exceeds the available context size"), "too long"),
     ("openai", error(429, "Request too large for m on tokens per min"), "too long"),

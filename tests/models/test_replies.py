@@ -25,12 +25,15 @@ OUTCOMES = [
     ("openai", Answer("[", cut_off=True), Reply("[", "length", True, 10, 5)),
     ("openai", chat("length", content=None), Reply("", "length", True)),
     ("openai", chat("content_filter", content=None), Reply("", "content_filter")),
-    ("openai", chat(content=None, refusal="No."), Reply("No.", "stop")),
+    ("openai", chat(content=None, refusal="No."), Reply("No.", "refusal")),
     ("openai", chat(content=""), Reply("", "stop")),
     ("openai", chat(None, content="[]"), Reply("[]")),
     ("openai", chat(content=[THOUGHT, text("[]")]), Reply("[]", "stop")),
     ("gemini", chat("MAX_TOKENS", content="["), Reply("[", "MAX_TOKENS", True)),
     ("gemini", Raw({"choices": [{"finish_reason": "SAFETY"}]}), Reply("", "SAFETY")),
+    ("ollama", Answer("[]"), Reply("[]", "stop", False, 10, 5)),
+    ("ollama", Answer("[", cut_off=True), Reply("[", "length", True, 10, 5)),
+    ("ollama", Raw({"message": {"content": "[]"}, "done": False}), Reply("[]", "abort")),
     ("anthropic", Answer("[]"), Reply("[]", "end_turn", False, 10, 5)),
     ("anthropic", Answer("[", cut_off=True), Reply("[", "max_tokens", True, 10, 5)),
     ("anthropic", blocks("refusal"), Reply("", "refusal")),
@@ -118,15 +121,15 @@ def test_a_web_page_is_blamed_on_the_base_url(serve, protocol, hello):
     assert caught.value.halts
 
 
-@pytest.mark.parametrize(("words", "tokens"), [(9000, 2500), (4500, 4096), (4500, 4095)])
-def test_a_prompt_that_ollama_truncated_gives_no_reply(serve, words, tokens):
-    model, server = serve("ollama", Answer("[]", usage=(tokens, 5)))
-    with pytest.raises(ProviderError, match="OLLAMA_CONTEXT_LENGTH"):
-        model([{"role": "user", "content": "word " * words}])
-    assert len(server.requests) == 1
+@pytest.mark.parametrize(
+    ("completion", "total", "expected"), [(5, 915, 905), (None, 910, 900), (5, 0, 5)]
+)
+def test_thinking_that_gemini_leaves_out_is_counted(serve, hello, completion, total, expected):
+    usage = {"prompt_tokens": 10, "completion_tokens": completion, "total_tokens": total}
+    assert serve("gemini", chat(content="", usage=usage))[0](hello).output_tokens == expected
 
 
-@pytest.mark.parametrize("usage", [(9010, 5), None])
-def test_a_long_prompt_that_ollama_may_have_read_whole_does(serve, usage):
-    model, _ = serve("ollama", Answer("[]", usage=usage))
+@pytest.mark.parametrize("tokens", [2500, 4096])
+def test_nothing_is_guessed_from_ollamas_token_count(serve, tokens):
+    model, _ = serve("ollama", Answer("[]", usage=(tokens, 5)))
     assert model([{"role": "user", "content": "word " * 9000}]).text == "[]"

@@ -4,8 +4,9 @@ import pytest
 
 from barkup.core.errors import BarkupError
 from barkup.models import ProviderError
-from barkup.models.chat_api import ChatApi
 from barkup.models.endpoint import Endpoint, parse_url
+from barkup.models.protocols.bodies import Call
+from barkup.models.protocols.chat import ChatApi
 from barkup.models.settings import Settings
 from tests.loopback import error
 
@@ -17,7 +18,7 @@ CONVERSATION = [
 ]
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic", "gemini", "openrouter", "ollama"])
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "gemini", "openrouter"])
 def test_the_transcript_and_settings_arrive_unchanged(serve, provider):
     model, server = serve(provider, "Done", temperature=0.7, max_tokens=77)
     assert model(CONVERSATION).text == "Done"
@@ -40,13 +41,50 @@ def test_a_base_url_works_however_much_of_the_path_it_has(serve, protocol, hello
     assert server.requests[0].path == route
 
 
-def test_temperature_is_zero_unless_it_is_none(serve, protocol, hello):
-    usual, server = serve(protocol)
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "gemini", "openrouter"])
+def test_a_hosted_provider_gets_no_temperature_unless_one_is_given(serve, provider, hello):
+    usual, server = serve(provider)
     usual(hello)
-    assert server.requests[0].body["temperature"] == 0
-    reasoning, server = serve(protocol, temperature=None)
-    reasoning(hello)
     assert "temperature" not in server.requests[0].body
+    assert server.requests[0].body["max_tokens"] == 16_384
+    given, server = serve(provider, temperature=0)
+    given(hello)
+    assert server.requests[0].body["temperature"] == 0
+
+
+@pytest.mark.parametrize("path", ["", "/v1", "/v1/chat/completions", "/api", "/api/chat"])
+def test_ollama_is_told_not_to_cut_the_prompt(serve, path):
+    model, server = serve("ollama", path=path, max_tokens=77)
+    model(CONVERSATION)
+    (request,) = server.requests
+    assert request.path == "/api/chat"
+    assert request.body == {
+        "model": "m",
+        "messages": CONVERSATION,
+        "options": {"num_predict": 77, "temperature": 0},
+        **dict.fromkeys(["stream", "truncate", "shift"], False),
+    }
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "max_tokens is too large: {}. This model supports at most 4096 completion tokens.",
+        "The maximum context length is 8192 tokens. You asked for {} in the completion.",
+    ],
+)
+def test_only_the_default_token_limit_is_lowered_when_refused(serve, hello, refusal):
+    def small(request):
+        limit = request.body["max_tokens"]
+        return error(400, refusal.format(limit)) if limit > 4096 else "OK"
+
+    model, server = serve("openai", small)
+    assert model(hello).text == "OK"
+    assert [request.body["max_tokens"] for request in server.requests] == [16_384, 4096]
+    model, server = serve("openai", small, max_tokens=16_384)
+    with pytest.raises(ProviderError, match="16384"):
+        model(hello)
+    assert len(server.requests) == 1
 
 
 def test_a_refused_temperature_is_not_dropped(serve, protocol, hello):
@@ -61,7 +99,8 @@ def test_a_refused_temperature_is_not_dropped(serve, protocol, hello):
 def test_openai_itself_gets_the_newer_name_of_the_token_limit(hello):
     endpoint = Endpoint(parse_url("https://api.openai.com/v1"), "key")
     api = ChatApi(endpoint, Settings("m", None, 77, 1.0, 0), own_account=True)
-    assert api.request(hello) == {"messages": hello, "max_completion_tokens": 77}  # never posted
+    body = api.request(Call(hello, 77, None, None))  # never posted
+    assert body == {"messages": hello, "max_completion_tokens": 77}
 
 
 def test_a_gateway_that_asks_for_the_newer_name_gets_it_from_then_on(serve, hello):
@@ -80,13 +119,12 @@ def test_a_large_limit_needs_no_streaming(serve, protocol, hello):
 
 
 @pytest.mark.parametrize("blank", ["", " \n"])
-@pytest.mark.parametrize("provider", ["anthropic", "openai"])
-def test_only_anthropic_gets_a_stand_in_for_an_empty_turn(serve, hello, provider, blank):
+@pytest.mark.parametrize("provider", ["anthropic", "gemini", "openai", "openrouter", "ollama"])
+def test_an_empty_turn_is_never_sent(serve, hello, provider, blank):
     history = [*hello, {"role": "assistant", "content": blank}, *hello]
     model, server = serve(provider)
     model(history)
-    sent = "(empty)" if provider == "anthropic" else blank
-    assert [m["content"] for m in server.requests[0].messages] == ["Hello", sent, "Hello"]
+    assert [m["content"] for m in server.requests[0].messages] == ["Hello", "(empty)", "Hello"]
     assert history[1]["content"] == blank
 
 

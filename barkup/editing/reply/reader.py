@@ -53,6 +53,8 @@ def apply_reply(
     """Read a model's reply and apply its patch to `document`, whole or not at all."""
     given_document(document)
     reply = as_reply(reply)
+    if reply.interruption:
+        return Result(issues=(Issue("invalid-patch", "interrupted", reply.interruption),))
     reading = _read(reply.text, cut_off or reply.cut_off, strict, partial(_may_be_null, document))
     if reading.operations is None:
         return Result(issues=reading.issues)

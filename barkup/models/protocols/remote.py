@@ -1,27 +1,28 @@
 """One attempt over HTTP, through either official SDK."""
 
 import json
+import logging
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from barkup.core.errors import BarkupError, import_extra
-from barkup.editing.messages import Message, Reply
+from barkup.editing.messages import Message, Prompt, Reply
 from barkup.models import failures
 from barkup.models.endpoint import HIDDEN, LONG_SECRET, Endpoint
 from barkup.models.failures import Failure
+from barkup.models.protocols.bodies import Call, Json, without_blank_turns
 from barkup.models.retries import asked_wait
-from barkup.models.settings import Settings
+from barkup.models.settings import ROOMY_LIMIT, SMALLER_LIMITS, Settings
 
-Json = dict[str, Any]
+_log = logging.getLogger("barkup.models")
 
 CONNECT_TIMEOUT = 2.5
 LONGEST_TIMEOUT = 1e6  # a socket overflows not far above this
 # Without a key of ours, an SDK would look for its own maker's and send that.
 NO_KEY = "no-key"
-LENGTH_STOPS = {"length", "max_tokens", "model_length", "model_context_window_exceeded"}
 
 
 class Remote(ABC):
@@ -31,14 +32,15 @@ class Remote(ABC):
     has lost `temperature`), and are read as plain JSON, because the SDK checks nothing in a 200.
     """
 
-    sdk_name: ClassVar[str]
-    client_name: ClassVar[str]
+    sdk_name: ClassVar[str] = "openai"
+    client_name: ClassVar[str] = "OpenAI"
     route: ClassVar[str]
 
     def __init__(self, endpoint: Endpoint, settings: Settings, *, own_account: bool) -> None:
         """`own_account` says that the SDK maker's environment variables are meant for this call."""
         self.endpoint = endpoint
         self.settings = settings
+        self.own_account = own_account
         self.place = f"at {endpoint.origin}"
         self._has_answered = False
         self._sdk = import_extra(self.sdk_name, "models")
@@ -47,11 +49,12 @@ class Remote(ABC):
         if endpoint.login or not own_account:
             bearer = f"Bearer {endpoint.key or NO_KEY}"
             headers["Authorization"] = f"Basic {endpoint.login}" if endpoint.login else bearer
+        path = endpoint.path.removesuffix("/chat/completions").removesuffix(self.route)
         timeout = min(settings.timeout, LONGEST_TIMEOUT)
         try:
             self._client = getattr(self._sdk, self.client_name)(
                 api_key=endpoint.key or NO_KEY,
-                base_url=endpoint.origin + self.prefix(endpoint.path.removesuffix(self.route)),
+                base_url=endpoint.origin + self.prefix(path),
                 default_headers=headers,
                 default_query=endpoint.query,
                 timeout=self._sdk.Timeout(timeout, connect=min(timeout, CONNECT_TIMEOUT)),
@@ -62,13 +65,13 @@ class Remote(ABC):
             problem = Failure(failures.UNUSABLE_CLIENT, str(error))
         raise BarkupError(str(problem.public(endpoint.origin, 1, self.redact)))
 
-    @abstractmethod
     def prefix(self, path: str) -> str:
         """The path that comes before `route`, given the one in the base URL."""
+        return path or "/v1"
 
     @abstractmethod
-    def request(self, messages: Sequence[Message]) -> Json:
-        """The body to post, apart from the model and the temperature."""
+    def request(self, call: Call) -> Json:
+        """The body to post, apart from the model's name."""
 
     @abstractmethod
     def reply(self, body: Json) -> Reply | None:
@@ -78,12 +81,32 @@ class Remote(ABC):
         return self.endpoint.redact(text)
 
     def send(self, messages: Sequence[Message]) -> Reply:
-        request = {"model": self.settings.model, **self.request(messages)}
-        if self.settings.temperature is not None:
-            request["temperature"] = self.settings.temperature
-        reply = self._read(self._post(request))
+        schema = messages.schema if isinstance(messages, Prompt) else None
+        limit = self.settings.max_tokens or ROOMY_LIMIT
+        call = Call(without_blank_turns(messages), limit, self.settings.temperature, schema)
+        while True:
+            try:
+                return self.exchange(call)
+            except Failure as failure:
+                call = self._ask_for_less(call, failure)
+
+    def _ask_for_less(self, call: Call, failure: Failure) -> Call:
+        """Gives up a default that the server refused. What the user asked for is never given up."""
+        if call.schema and failure.blames_schema():
+            if call.schema.send_as != "auto":
+                raise Failure(failures.SCHEMA, failure.detail)
+            _log.info("%s refuses the reply's schema; asking without it.", self.endpoint.origin)
+            return call._replace(schema=None)
+        lower = [limit for limit in SMALLER_LIMITS if limit < call.max_tokens]
+        if self.settings.max_tokens is None and lower and failure.blames_limit(call.max_tokens):
+            _log.info("%s refuses the token limit; asking for %d.", self.endpoint.origin, lower[0])
+            return call._replace(max_tokens=lower[0])
+        raise failure
+
+    def exchange(self, call: Call) -> Reply:
+        reply = self._read(self._post({"model": self.settings.model, **self.request(call)}))
         key = self.endpoint.key or ""
-        if len(key) >= LONG_SECRET and key in reply.text and key not in str(messages):
+        if len(key) >= LONG_SECRET and key in reply.text and key not in str(call.messages):
             return replace(reply, text=reply.text.replace(key, HIDDEN))
         return reply
 
@@ -132,25 +155,3 @@ class Remote(ABC):
         custom = os.environ.get(f"{self.sdk_name.upper()}_CUSTOM_HEADERS", "").splitlines()
         names = [line.partition(":")[0].strip() for line in custom if ":" in line]
         return ["OpenAI-Organization", "OpenAI-Project", *names]
-
-
-def token_count(body: Json, name: str) -> int | None:
-    usage = body.get("usage")
-    count = usage.get(name) if isinstance(usage, dict) else None
-    return count if type(count) is int and count >= 0 else None
-
-
-def make_reply(
-    content: object, stop: object, input_tokens: int | None, output_tokens: int | None
-) -> Reply | None:
-    """A reply whose content is text, null, or a list of blocks of which some are text."""
-    if isinstance(content, list):
-        blocks = [block for block in content if isinstance(block, dict)]
-        content = "".join(str(b.get("text") or "") for b in blocks if b.get("type") == "text")
-    if not isinstance(content, str | None):
-        return None
-    if input_tokens == 0:  # no prompt is that short: the server does not count
-        input_tokens, output_tokens = None, output_tokens or None
-    stop_reason = None if stop is None else str(stop)
-    cut_off = (stop_reason or "").lower() in LENGTH_STOPS
-    return Reply(content or "", stop_reason, cut_off, input_tokens, output_tokens)

@@ -1,0 +1,149 @@
+"""A reply's schema, sent as structured output or as a tool."""
+
+import asyncio
+import json
+import pickle
+
+import pytest
+from anthropic.types import OutputConfigParam, ToolParam
+from openai.types.chat import ChatCompletionFunctionToolParam
+from openai.types.responses import FunctionToolParam, ResponseTextConfigParam
+from openai.types.shared_params import ResponseFormatJSONSchema
+from pydantic import TypeAdapter
+
+import barkup
+from barkup.editing.messages import Prompt, Reply, ReplySchema
+from barkup.models import Model, ProviderError
+from tests.loopback import Answer, Raw, error
+
+SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
+ARGUMENTS = json.dumps({"operations": [{"op": "remove", "id": "é"}]}, ensure_ascii=False)
+PROVIDERS = ["openai", "anthropic", "gemini", "openrouter", "ollama"]
+USE_RESPONSES = error(400, "Function tools are not supported here. Use /v1/responses instead.")
+NO_SCHEMAS = [
+    ("openai", error(400, "'response_format' of type 'json_schema' is not supported")),
+    ("anthropic", error(400, "Schema is too complex for compilation.")),
+    ("gemini", Raw([{"error": {"message": "Request contains an invalid argument."}}], 400)),
+    ("openrouter", error(404, "No endpoints found that can handle the requested parameters.")),
+    ("ollama", Raw({"error": "invalid JSON schema in format"}, 500)),
+    ("ollama", Raw({"error": "m does not support tools"}, 400)),
+]
+
+
+def prompt(send_as="auto"):
+    return Prompt([{"role": "user", "content": "Hello"}], ReplySchema(SCHEMA, send_as))
+
+
+@pytest.mark.parametrize("send_as", ["auto", "output", "tool"])
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_the_schema_is_sent_and_the_reply_is_its_json(serve, provider, send_as):
+    model, server = serve(provider, Answer(ARGUMENTS, as_tool=send_as == "tool"))
+    assert model(prompt(send_as)).text == ARGUMENTS
+    (request,) = server.requests
+    assert (request.schema, request.as_tool) == (SCHEMA, send_as == "tool")
+    assert "tool_choice" not in request.body
+
+
+@pytest.mark.parametrize(
+    ("provider", "before", "send_as", "field", "declared"),
+    [
+        ("openai", [], "output", "response_format", ResponseFormatJSONSchema),
+        ("openai", [], "tool", "tools", list[ChatCompletionFunctionToolParam]),
+        ("openai", [USE_RESPONSES], "output", "text", ResponseTextConfigParam),
+        ("openai", [USE_RESPONSES], "tool", "tools", list[FunctionToolParam]),
+        ("anthropic", [], "output", "output_config", OutputConfigParam),
+        ("anthropic", [], "tool", "tools", list[ToolParam]),
+    ],
+)
+def test_it_has_the_shape_that_the_sdk_declares(serve, provider, before, send_as, field, declared):
+    model, server = serve(provider, *before, "{}")
+    model(prompt(send_as))
+    sent = server.requests[-1].body[field]
+    assert TypeAdapter(declared).validate_python(sent) == sent
+
+
+def test_the_flat_tool_has_the_shape_that_the_sdk_declares():
+    tool = barkup.tool_definition("openai-responses", barkup.loads("<a><b/></a>"))
+    assert TypeAdapter(FunctionToolParam).validate_python(tool) == tool
+
+
+@pytest.mark.parametrize(("provider", "refusal"), NO_SCHEMAS)
+def test_only_an_automatic_schema_is_given_up_when_refused(serve, provider, refusal):
+    model, server = serve(provider, refusal, "[]", retries=0)
+    assert model(prompt()).text == "[]"
+    assert [request.schema for request in server.requests] == [SCHEMA, None]
+    model, server = serve(provider, refusal, "Never sent")
+    with pytest.raises(ProviderError, match="schema was refused") as caught:
+        model(prompt("output"))
+    assert caught.value.halts
+    assert len(server.requests) == 1
+
+
+def test_another_failure_keeps_the_schema(serve, protocol):
+    model, server = serve(protocol, error(503, "The schema service is busy"), "{}")
+    model(prompt())
+    assert [request.schema for request in server.requests] == [SCHEMA, SCHEMA]
+
+
+def test_a_model_that_wants_the_responses_api_gets_it_from_then_on(serve):
+    model, server = serve("openai", USE_RESPONSES, Answer(ARGUMENTS, as_tool=True), max_tokens=77)
+    assert [model(prompt("tool")) for _ in "12"] == [
+        Reply(ARGUMENTS, "completed", False, 10, 5)
+    ] * 2
+    assert [r.path for r in server.requests] == ["/v1/chat/completions", *["/v1/responses"] * 2]
+    last = server.requests[-1]
+    assert (last.messages, last.body["max_output_tokens"], last.body["store"]) == (
+        prompt(),
+        77,
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("response", "reason"),
+    [
+        (Answer(ARGUMENTS, cut_off=True), "cut-off"),
+        (Answer(ARGUMENTS, stop="content_filter"), "interrupted"),
+        (Answer(ARGUMENTS, stop="reasoning_deadline_exceeded"), "interrupted"),
+        (
+            Raw(
+                {"output": [{"type": "message", "content": [{"type": "refusal", "refusal": "[]"}]}]}
+            ),
+            "interrupted",
+        ),
+    ],
+)
+def test_an_incomplete_response_is_never_applied(serve, response, reason):
+    reply = serve("openai", USE_RESPONSES, response)[0](prompt())
+    assert barkup.apply_reply(barkup.loads("<a/>"), reply).issues[0].reason == reason
+
+
+def test_two_tool_calls_are_two_patches(serve):
+    uses = [
+        {"type": "tool_use", "input": {"operations": [{"op": "remove", "id": n}]}} for n in "ab"
+    ]
+    model, _ = serve("anthropic", Raw({"content": uses, "stop_reason": "tool_use"}))
+    result = barkup.apply_reply(
+        barkup.loads('<r><p id="a"/><p id="b"/></r>'), model(prompt("tool"))
+    )
+    assert result.issues[0].reason == "several-patches"
+
+
+def test_the_schema_passes_through_a_subclass_that_knows_nothing_of_it(serve):
+    inner, server = serve("openai")
+
+    class Wrapped(Model):
+        def __init__(self):
+            pass
+
+        def __call__(self, messages):
+            return inner(messages)
+
+    Wrapped()(pickle.loads(pickle.dumps(prompt())))
+    asyncio.run(inner.acall(prompt()))
+    assert [request.schema for request in server.requests] == [SCHEMA, SCHEMA]
+
+
+def test_an_unknown_way_to_send_it_is_named():
+    with pytest.raises(barkup.BarkupError, match='"output" or "tool", not "tools"'):
+        ReplySchema(SCHEMA, "tools")
