@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from collections.abc import Iterable
 from importlib import import_module
 from typing import Annotated
@@ -16,6 +17,7 @@ COMMANDS = ("apply", "check", "format", "view", "find", "diff", "schema", "edit"
 
 
 def main() -> None:
+    _fill_closed_streams()
     # Loading only the command that was named keeps `barkup apply` quick to start.
     named = [name for name in sys.argv[1:2] if name in COMMANDS]
     try:
@@ -23,15 +25,27 @@ def main() -> None:
     except BarkupError as error:
         tell(f"barkup: {error}")
         sys.exit(3 if _is_from_provider(error) else 2)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(2)
+    except SystemExit as exit:
+        # Typer answers a closed pipe with 1, which would say that the patch was rejected.
+        if isinstance(exit.__context__, BrokenPipeError):
+            sys.exit(2)
+        raise
     except OSError as error:
         tell(f"barkup: {error.filename or 'The output'}: {error.strerror or error}.")
         sys.exit(2)
     except MemoryError:
         tell("barkup: There is not enough memory for this input.")
         sys.exit(2)
+    except Exception:  # a bug, on which Python too would exit with 1
+        tell(traceback.format_exc().rstrip())
+        sys.exit(2)
+
+
+def _fill_closed_streams() -> None:
+    """After `>&-` a result fails to be written, and after `2>&-` a message goes nowhere."""
+    for name, access in (("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), "w"))
 
 
 def _app(names: Iterable[str], *, completion: bool) -> typer.Typer:

@@ -74,7 +74,7 @@ def apply(
     delivery = Delivery(doc, output, in_place=in_place, dry_run=dry_run, as_json=as_json)
     # Read before the lock is taken: a patch on a pipe may be slow to come.
     text = _read_patch(patch)
-    with delivery.turn(), rejecting(doc, as_json=as_json):
+    with delivery.locked(), rejecting(doc, as_json=as_json):
         document = inputs.read_document(doc, rules, format)
         _note_if_unchecked(document)
         seen = inputs.read_base(base, document)

@@ -8,11 +8,11 @@ import typer
 
 from barkup.cli.inputs import STDIN
 from barkup.cli.output import reject, show, show_json, tell, tell_issues, write_bytes, write_out
-from barkup.cli.saving import locked, same_file, save
 from barkup.core.document import Document
 from barkup.core.errors import BarkupError
 from barkup.core.result import Result
 from barkup.formats import dump_bytes, dumps
+from barkup.saving import locked, same_file, save
 
 
 class Delivery:
@@ -30,16 +30,18 @@ class Delivery:
         if in_place and source == STDIN:
             raise BarkupError("--in-place needs a file, not standard input.")
         self._source, self._dry_run, self._as_json = source, dry_run, as_json
+        self._saved = False
         self.target = source if in_place else None if output == STDIN else output
         self.in_place = in_place or (source != STDIN and same_file(source, self.target))
 
-    def turn(self) -> AbstractContextManager[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """Read the document and deliver it inside this, and no other run's edit is lost."""
         return locked(self._source) if self.in_place and not self._dry_run else nullcontext()
 
     def document(self, document: Document) -> None:
         if self.target is not None:
             save(self.target, dump_bytes(document))
+            self._saved = True
         elif document.format.native and not sys.stdout.isatty():
             write_bytes(dump_bytes(document))
         else:
@@ -53,7 +55,7 @@ class Delivery:
         if result.ok and not self._dry_run and (to_file or not (self._as_json or self.target)):
             self.document(result.document)
         if self._as_json:
-            show_json(fields)
+            self._show_result(fields)
             raise typer.Exit(0 if result.ok else 1)
         for note in result.notes:
             tell(f"note: {note}")
@@ -64,6 +66,15 @@ class Delivery:
             from barkup.cli.review import reviewed
 
             show(*reviewed(result))
+
+    def _show_result(self, fields: dict[str, Any]) -> None:
+        try:
+            show_json(fields)
+        except OSError as error:
+            if not self._saved:
+                raise
+            # A caller that saw a failure would send the patch again, and so apply it twice.
+            tell(f"warning: Saved {self.target}, but cannot print the result: {error.strerror}.")
 
     def _fields(self, result: Result) -> dict[str, Any]:
         if not self._as_json:

@@ -7,7 +7,6 @@ import typer
 from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
 from barkup.cli.output import note_old_faults, rejecting, tell
-from barkup.cli.saving import check_writable, same_file, save
 from barkup.core.diff import diff
 from barkup.core.document import Document
 from barkup.core.errors import BarkupError
@@ -19,6 +18,7 @@ from barkup.editing import loop
 from barkup.editing.conversation import Settings
 from barkup.editing.messages import Message, Reply
 from barkup.formats import dump_bytes, loads
+from barkup.saving import check_writable, same_file, save
 
 app = typer.Typer()
 _DEFAULTS = Settings()
@@ -115,7 +115,7 @@ def edit(
             tell(_summary(outcome))
             if outcome.status == "asked":
                 raise typer.Exit(1)
-        with delivery.turn():
+        with delivery.locked():
             result = outcome.result
             if outcome.ok and delivery.in_place and (latest := inputs.read_input(doc)) != data:
                 result = _carried_over(document, outcome.document, latest, policy)

@@ -29,5 +29,5 @@ def format_document(
       barkup format brochure.json --grammar page --to markup
     """
     rules, delivery = inputs.grammar_named(grammar), Delivery(doc, output, in_place=in_place)
-    with delivery.turn(), rejecting(doc):
+    with delivery.locked(), rejecting(doc):
         delivery.document(formatted(inputs.read_document(doc, rules, format), to))

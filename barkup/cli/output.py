@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import typer
 
@@ -21,12 +21,16 @@ def write_out(text: str) -> None:
 
 
 def write_bytes(data: bytes) -> None:
-    sys.stdout.flush()
     # With -u the buffer is raw, and one write may take only part.
     rest = memoryview(data)
-    while rest:
-        rest = rest[sys.stdout.buffer.write(rest) :]
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.flush()
+        while rest:
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.buffer.flush()
+    except OSError:
+        _discard(sys.stdout)
+        raise
 
 
 def show(*lines: str) -> None:
@@ -39,7 +43,7 @@ def show_json(value: Any, indent: int | None = None) -> None:
 
 
 def tell(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    _write_error(printable(text))
 
 
 def note_old_faults(issues: tuple[Issue, ...]) -> None:
@@ -54,7 +58,7 @@ def tell_issues(issues: Iterable[Issue], source: str, level: str = "error") -> N
     for issue in issues:
         kind = issue.reason if level == "warning" else "/".join(_distinct(issue.code, issue.reason))
         heading = _styled(f"{level}[{kind}]", "red" if level == "error" else "yellow")
-        print(f"{heading}: {_line(issue.message)}", file=sys.stderr)
+        _write_error(f"{heading}: {_line(issue.message)}")
         tell(f"  --> {_line(source)}: {_line(issue.path)}")
         facts = {
             "node": issue.node_id and quote(issue.node_id),
@@ -82,6 +86,19 @@ def rejecting(source: str, *, as_json: bool = False) -> Iterator[None]:
         yield
     except DocumentError as error:
         reject(error.issues, source, as_json=as_json)
+
+
+def _write_error(line: str) -> None:
+    """A message that nobody reads any more changes neither the work nor its exit code."""
+    try:
+        print(line, file=sys.stderr, flush=True)
+    except OSError:
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Or else Python would fail again on what is still buffered, and exit with 120."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _counted(issues: tuple[Issue, ...]) -> str:

@@ -8,11 +8,11 @@ from typer import Argument, Option
 
 from barkup.cli import inputs, options
 from barkup.cli.output import reject, rejecting, show_json, tell, write_out
-from barkup.cli.saving import check_writable, same_file, save
 from barkup.core.errors import BarkupError
 from barkup.core.wording import plural, quote
 from barkup.formats import loads
 from barkup.formats.files import decode
+from barkup.saving import check_writable, same_file, save
 
 if TYPE_CHECKING:
     from barkup.core.document import Document

@@ -10,11 +10,11 @@ from typer import Argument, Option
 
 from barkup.cli.options import AsJson
 from barkup.cli.output import tell, write_out
-from barkup.cli.saving import save
 from barkup.cli.study import shared
 from barkup.cli.study.shared import given
 from barkup.core.errors import BarkupError
 from barkup.core.wording import plural
+from barkup.saving import save
 
 if TYPE_CHECKING:
     from barkup.analysis.report import Report
