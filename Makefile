@@ -15,8 +15,7 @@ demo: .venv/study
 	@printf '\n== Failures are seeded, and two controls answer them:\n'
 	$(BARKUP) seed --grammar page --count 15 -o $(DEMO)/cases.jsonl
 	$(BARKUP) study run feedback-arms --cases $(DEMO)/cases.jsonl --model control:oracle --model control:echo --out $(DEMO)/controls
-	$(BARKUP) study report $(DEMO)/controls --html $(DEMO)/report.html > $(DEMO)/report.txt
-	@sed -n "/^Success by model/,/^Comparisons/p" $(DEMO)/report.txt | sed "\$$d"
+	$(BARKUP) study report $(DEMO)/controls --html $(DEMO)/report.html
 
 test: .venv/dev
 	$(BIN)/pytest --numprocesses auto

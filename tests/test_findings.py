@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from barkup.analysis.prose.sentences import p_value, points, span
+from barkup.analysis.prose.numbers import p_value, points, span
 from barkup.analysis.report import build_report
 from barkup.seeding.grading import differences
 from barkup.study.protocol import load_study

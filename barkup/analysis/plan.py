@@ -1,24 +1,23 @@
-"""The analysis plan: what is compared and what was predicted, fixed before any cell runs."""
+"""The analysis plan: what is compared and what was predicted, fixed before any cell runs.
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+Where a gate or the primary comparison names two arms, it may name two models instead.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
+from typing import Any, Literal
 
 from barkup.core.errors import BarkupError
 from barkup.core.wording import quote, suggest
 
 MEASURES = (
-    "rate",
-    "first-rate",
-    "rounds",
-    "characters",
-    "harm",
-    "break-even",
-    "valid-but-wrong",
-    "verdict",
+    *("rate", "first-rate", "rounds", "characters", "tokens", "collateral"),
+    *("harm", "break-even", "cost-ratio", "valid-but-wrong", "verdict"),
 )
 VERDICTS = ("different", "better", "worse", "equivalent", "inconclusive")
+Pair = tuple[str, str]
+_SMALLEST_FRACTION = 1e-15  # Below it, 1 - alpha rounds to 1.
 
 
 def _table(properties: Mapping[str, object], *required: str) -> dict[str, object]:
@@ -29,10 +28,17 @@ def _table(properties: Mapping[str, object], *required: str) -> dict[str, object
 _TEXT = {"type": "string", "minLength": 1}
 _FRACTION = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
 _PAIR = {"type": "array", "items": _TEXT, "minItems": 2, "maxItems": 2}
-_GATE = {"first": _TEXT, "second": _TEXT, "models": {"type": "integer", "minimum": 1}}
+_GATE = {
+    **dict.fromkeys(("first", "second"), _TEXT),
+    "models": {"type": "integer", "minimum": 1},
+    "at_least": {"type": "number", "exclusiveMinimum": 0, "maximum": 1},
+    "margin": _FRACTION,
+    "earlier": {"type": "boolean"},
+}
 _PREDICTION = {
     **dict.fromkeys(("claim", "arm", "versus", "model", "class"), _TEXT),
     "measure": {"enum": list(MEASURES)},
+    "tasks": {"enum": ["fact-dependent", "null"]},
     "at_least": {"type": "number"},
     "at_most": {"type": "number"},
     "is": {"enum": list(VERDICTS)},
@@ -41,10 +47,12 @@ SCHEMA = _table(
     {
         "alpha": _FRACTION,
         "margin": _FRACTION,
+        "outcome": {"enum": ["final", "first"]},
+        "primary": _PAIR,
         "comparisons": {"type": "array", "items": _PAIR},
         "descriptive": {"type": "boolean"},
         "baseline": _TEXT,
-        "gate": _table(_GATE, "first", "second"),
+        "gate": _table(_GATE, "first"),
         "predictions": {"type": "array", "items": _table(_PREDICTION, "claim", "measure", "arm")},
     }
 )
@@ -52,11 +60,26 @@ SCHEMA = _table(
 
 @dataclass(frozen=True)
 class Gate:
-    """Passed when `first` beats `second` by the exact test on at least `models` real models."""
+    """What `first` must do: beat `second`, reach a rate, or come within `margin` of a rival."""
 
     first: str
-    second: str
-    models: int = 1
+    second: str | None = None
+    models: int | None = None
+    """On how many real models. None is one for a gate that beats, and otherwise all."""
+    at_least: float | None = None
+    margin: float | None = None
+    earlier: bool = False
+    """Whether the rival is `first` itself, in an earlier run."""
+
+    @property
+    def kind(self) -> Literal["beats", "minimum", "no-worse"]:
+        if self.at_least is not None:
+            return "minimum"
+        return "beats" if self.margin is None else "no-worse"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.first,) if self.second is None else (self.first, self.second)
 
 
 @dataclass(frozen=True)
@@ -72,6 +95,8 @@ class Prediction:
     at_least: float | None = None
     at_most: float | None = None
     verdict: str | None = None
+    tasks: str | None = None
+    """`fact-dependent` or `null`, to use those tasks alone."""
 
 
 @dataclass(frozen=True)
@@ -80,63 +105,138 @@ class Plan:
 
     alpha: float = 0.05
     margin: float = 0.05
-    comparisons: tuple[tuple[str, str], ...] | None = None
+    comparisons: tuple[Pair, ...] | None = None
     descriptive: bool = False
     baseline: str | None = None
     gate: Gate | None = None
     predictions: tuple[Prediction, ...] = ()
+    primary: Pair | None = None
+    outcome: str = "final"
+    """Which attempt the comparisons and the gate judge: `final` or `first`."""
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any], arms: Sequence[str]) -> "Plan":
-        """`data` has the shape that the schema of study.toml gives it."""
+    def from_dict(
+        cls, data: Mapping[str, Any], arms: Sequence[str], models: Sequence[str] | None = None
+    ) -> "Plan":
+        """`data` follows `SCHEMA`. Without `models`, any `provider:name` is taken for one."""
         fields = dict(data)
         if "comparisons" in data:
             fields["comparisons"] = tuple(map(tuple, data["comparisons"]))
+        if "primary" in data:
+            fields["primary"] = tuple(data["primary"])
         if "gate" in data:
-            fields["gate"] = Gate(**data["gate"])
+            gate = Gate(**data["gate"])
+            fields["gate"] = (
+                replace(gate, models=gate.models or 1) if gate.kind == "beats" else gate
+            )
         renamed = {"class": "fault_class", "is": "verdict"}
         fields["predictions"] = tuple(
             Prediction(**{renamed.get(key, key): value for key, value in entry.items()})
             for entry in data.get("predictions", ())
         )
         plan = cls(**fields)
-        for place, fault in _faults(plan, arms):
+        for place, fault in _faults(plan, arms, models):
             raise BarkupError(f"analysis.{place}: {fault}")
         return plan
 
-    def pairs(self, arms: Sequence[str]) -> list[tuple[str, str]]:
-        """The comparisons to report, which always include the gate's."""
-        pairs = list(combinations(arms, 2) if self.comparisons is None else self.comparisons)
-        if self.gate:
-            gated = (self.gate.first, self.gate.second)
-            pairs = [gated if pair == gated[::-1] else pair for pair in pairs]
-            pairs += [] if gated in pairs else [gated]
-        return pairs
+    @property
+    def level(self) -> float:
+        """That of every interval and bound."""
+        return 1 - self.alpha
+
+    def pairs(self, arms: Sequence[str]) -> list[Pair]:
+        """The arms to compare, which always include the gate's and the primary pair."""
+        listed = combinations(arms, 2) if self.comparisons is None else self.comparisons
+        return _with_pairs(list(listed), [p for p in self._named_pairs() if p[0] in arms])
+
+    def model_pairs(self, models: Sequence[str]) -> list[Pair]:
+        named = [pair for pair in self._named_pairs() if set(pair) <= set(models)]
+        return _with_pairs(list(combinations(models, 2)), named)
+
+    def named_models(self, arms: Collection[str]) -> list[str]:
+        names = [*(self.primary or ()), *(self.gate.names if self.gate else ())]
+        predicted = [rule.model for rule in self.predictions if rule.model]
+        return list(dict.fromkeys([*(name for name in names if name not in arms), *predicted]))
+
+    def renamed(self, rename: Callable[[str], str]) -> "Plan":
+        """With `rename` applied to each claim, and wherever a model may be named."""
+        gate, primary = self.gate, self.primary
+        if gate:
+            second = gate.second and rename(gate.second)
+            gate = replace(gate, first=rename(gate.first), second=second)
+        if primary:
+            primary = rename(primary[0]), rename(primary[1])
+        predictions = tuple(
+            replace(rule, claim=rename(rule.claim), model=rule.model and rename(rule.model))
+            for rule in self.predictions
+        )
+        return replace(self, gate=gate, primary=primary, predictions=predictions)
+
+    def _named_pairs(self) -> Iterator[Pair]:
+        if self.primary:
+            yield self.primary
+        if self.gate and self.gate.second:
+            yield self.gate.first, self.gate.second
 
 
-def _faults(plan: Plan, arms: Sequence[str]) -> Iterator[tuple[str, str]]:
+def _with_pairs(pairs: list[Pair], named: Sequence[Pair]) -> list[Pair]:
+    """Each named pair is there once, and the way round that it was named."""
+    for wanted in named:
+        pairs = [wanted if pair == wanted[::-1] else pair for pair in pairs]
+        pairs += [] if wanted in pairs else [wanted]
+    return pairs
+
+
+def _faults(
+    plan: Plan, arms: Sequence[str], models: Sequence[str] | None
+) -> Iterator[tuple[str, str]]:
     """What the schema cannot see, each with its place in the table."""
     for place, named in _named_arms(plan):
-        for arm in named:
-            if arm is not None and arm not in arms:
-                yield place, f"There is no arm {quote(arm)}. {suggest(arm, arms)}"
-        if len(set(named)) < len(named):
+        names = [name for name in named if name is not None]
+        are_models = all(":" in name if models is None else name in models for name in names)
+        if not (are_models and place in ("gate", "primary")):
+            for name in names:
+                if name not in arms:
+                    yield place, f"There is no arm {quote(name)}. {suggest(name, arms)}"
+        if len(set(names)) < len(names):
             yield place, "An arm cannot be compared with itself."
     if plan.comparisons and len(set(map(frozenset, plan.comparisons))) < len(plan.comparisons):
         yield "comparisons", "The same two arms are listed twice."
-    if plan.descriptive and plan.gate:
-        yield "gate", "A gate needs a test, and a descriptive analysis runs none."
+    for fault in gate_faults(plan):
+        yield "gate", fault
     for index, prediction in enumerate(plan.predictions):
         for fault in _rule_faults(prediction, plan.descriptive):
             yield f"predictions[{index}]", fault
 
 
+def check_fractions(alpha: object, margin: object) -> None:
+    for name, value in (("Alpha", alpha), ("The margin", margin)):
+        if not isinstance(value, int | float) or not _SMALLEST_FRACTION <= value < 1:
+            raise BarkupError(
+                f"{name} must be a fraction between 0 and 1, such as 0.05, not {quote(value)}."
+            )
+
+
+def gate_faults(plan: Plan) -> Iterator[str]:
+    if not (gate := plan.gate):
+        return
+    if (gate.second is not None) + (gate.at_least is not None) + gate.earlier != 1:
+        yield 'A gate takes one of "second", "at_least" and "earlier".'
+    elif gate.earlier and gate.margin is None:
+        yield 'A gate on an earlier run needs a "margin": by how much this one may fall short.'
+    elif gate.kind == "minimum" and gate.margin is not None:
+        yield 'A minimum rate takes no "margin".'
+    elif plan.descriptive and gate.kind != "minimum":
+        yield "A gate needs a test, and a descriptive analysis runs none."
+
+
 def _named_arms(plan: Plan) -> Iterator[tuple[str, Sequence[str | None]]]:
     yield "baseline", [plan.baseline]
+    yield "primary", plan.primary or ()
     for index, pair in enumerate(plan.comparisons or ()):
         yield f"comparisons[{index}]", pair
     if plan.gate:
-        yield "gate", [plan.gate.first, plan.gate.second]
+        yield "gate", plan.gate.names
     for index, prediction in enumerate(plan.predictions):
         yield f"predictions[{index}]", [prediction.arm, prediction.versus]
 

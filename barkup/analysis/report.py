@@ -1,25 +1,28 @@
-"""From cells to a report: every number that a rendering shows is worked out here."""
+"""From cells to a report: every number and sentence that a rendering shows is gathered here."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from typing import Any
 
 from barkup.analysis.cells import PENDING, Cell, Run
-from barkup.analysis.plan import Plan
-from barkup.analysis.prose import sentences
-from barkup.analysis.results import measures
-from barkup.analysis.results.comparisons import Comparison, Omnibus, compare_all, omnibus_tests
-from barkup.analysis.results.groups import Layout, first_success, is_control
-from barkup.analysis.results.settle import (
-    GateResult,
-    PredictionResult,
-    settle_gate,
-    settle_prediction,
+from barkup.analysis.plan import Plan, check_fractions, gate_faults
+from barkup.analysis.prose import caveats, headline, rules, verdicts
+from barkup.analysis.results import costs
+from barkup.analysis.results.arms import Arm, ClassTotal, Harm, class_totals, harm, summarise
+from barkup.analysis.results.comparisons import Comparison
+from barkup.analysis.results.families import (
+    Omnibus,
+    between_arms,
+    between_models,
+    judged,
+    omnibus_tests,
 )
+from barkup.analysis.results.gates import GateResult, settle_gate
+from barkup.analysis.results.groups import Groups, first_success
+from barkup.analysis.results.predictions import PredictionResult, settle_prediction
 from barkup.core.errors import BarkupError
-from barkup.core.wording import listing, plural, quote
 
 FORMAT_VERSION = 1
 _PAGE_ONLY = ("transcript", "seeded", "answer", "diff")
@@ -30,22 +33,35 @@ class Report:
     run: Run
     plan: Plan
     exploratory: bool
+    label: str
     headline: str
+    verdict: str | None
+    """The headline's. None where nothing was tested."""
     summary: Sequence[str]
-    """The opening sentences, one for each of `comparisons`."""
+    """A sentence for each of `comparisons`."""
+    model_summary: Sequence[str]
     warnings: Sequence[str]
+    method: Sequence[str]
+    cannot_show: Sequence[str]
     statuses: Mapping[str, int]
-    arms: Sequence[measures.Arm]
+    arms: Sequence[Arm]
     comparisons: Sequence[Comparison]
+    model_comparisons: Sequence[Comparison]
+    """These two judge the plan's outcome."""
     first_attempt_comparisons: Sequence[Comparison]
+    final_comparisons: Sequence[Comparison]
+    """These two are empty unless a retry changed some outcome."""
+    fact_dependent_comparisons: Sequence[Comparison]
     cochran_q: Sequence[Omnibus]
     gate: GateResult | None
     predictions: Sequence[PredictionResult]
     baseline: str | None
-    break_even: Sequence[measures.BreakEven]
-    harm: Sequence[measures.Harm]
-    usage: Sequence[measures.Usage]
-    token_effects: Sequence[measures.TokenEffect]
+    break_even: Sequence[costs.BreakEven]
+    cost_ratios: Sequence[costs.CostRatio]
+    harm: Sequence[Harm]
+    class_totals: Sequence[ClassTotal]
+    usage: Sequence[costs.Usage]
+    token_effects: Sequence[costs.TokenEffect]
     valid_but_wrong: Sequence[Cell]
     unscored: Sequence[Cell]
     cells: Sequence[Cell]
@@ -55,99 +71,90 @@ class Report:
         return {"version": FORMAT_VERSION, **_plain(self)}
 
 
-def build_report(cells: Sequence[Cell], plan: Plan, run: Run) -> Report:
-    _check(plan)
+def build_report(
+    cells: Sequence[Cell], plan: Plan, run: Run, earlier: Sequence[Cell] = ()
+) -> Report:
+    """`earlier` is the run that a gate may measure this one against."""
+    check_fractions(plan.alpha, plan.margin)
+    for fault in gate_faults(plan):
+        raise BarkupError(fault)
     cells = list(cells)
-    layout = Layout(cells)
+    groups = Groups(cells)
     scored = [cell for cell in cells if cell.status == "scored"]
     statuses = Counter(str(cell.status) for cell in cells)
-    comparisons = compare_all(layout, plan)
-    retried = any(first_success(cell) not in (None, cell.succeeded) for cell in scored)
-    gate = settle_gate(layout, plan.gate, plan.alpha, comparisons) if plan.gate else None
-    baseline = measures.baseline_arm(layout, plan, run)
-    treated = [(model, arm, baseline) for model, arm in layout if baseline and arm != baseline]
+    partial = any(status in statuses for status in PENDING)
+    exploratory = partial or not run.registered
+    registered = not exploratory and not run.amended
+    of_arms, of_models = (
+        judged(family, groups, plan, registered=registered)
+        for family in (between_arms, between_models)
+    )
+    attempts = _attempts(groups, plan, of_arms)
+    arms = [summarise(groups, plan, model, arm) for model, arm in groups]
+    gate = settle_gate(groups, plan, plan.gate, Groups(earlier)) if plan.gate else None
+    predictions = [settle_prediction(groups, plan, run, rule) for rule in plan.predictions]
+    family = headline.deciding(of_arms, of_models, plan)
+    answer = headline.answer(family, arms, plan)
+    excluded = caveats.exclusions(cells, family, gate, predictions)
+    baseline = costs.baseline_arm(groups, plan, run)
+    treated = [(model, arm, baseline) for model, arm in groups if baseline and arm != baseline]
     return Report(
         run,
         plan,
-        exploratory=not run.registered or any(status in statuses for status in PENDING),
-        headline=sentences.headline(comparisons, plan),
-        summary=[sentences.opening(comparison, plan) for comparison in comparisons],
+        exploratory=exploratory,
+        label=caveats.standing(run, exploratory, excluded),
+        headline=headline.first_line(answer, plan, gate, excluded, partial=partial),
+        verdict=answer.verdict,
+        summary=[verdicts.describe(comparison, plan) for comparison in of_arms],
+        model_summary=[verdicts.describe(comparison, plan) for comparison in of_models],
         warnings=[
-            *_standing(run, scored, statuses),
-            *_limits(plan, gate, comparisons),
-            *_cut_offs(layout),
+            *(rules.gate_warnings(gate, plan) if gate else ()),
+            *caveats.warnings(groups, run, statuses, [*of_arms, *of_models]),
         ],
+        method=list(caveats.method(groups, plan, run, registered=registered)),
+        cannot_show=list(caveats.cannot_show(groups, plan, run)),
         statuses=statuses,
-        arms=[measures.summarise(layout, plan, model, arm) for model, arm in layout],
-        comparisons=comparisons,
-        first_attempt_comparisons=compare_all(layout, plan, first_success) if retried else [],
-        cochran_q=[] if plan.descriptive else list(omnibus_tests(layout)),
+        arms=arms,
+        comparisons=of_arms,
+        model_comparisons=of_models,
+        first_attempt_comparisons=attempts.get("first", []),
+        final_comparisons=attempts.get("final", []),
+        fact_dependent_comparisons=_fact_dependent(groups, plan),
+        cochran_q=[] if plan.descriptive else list(omnibus_tests(groups, plan)),
         gate=gate,
-        predictions=[settle_prediction(layout, plan, run, rule) for rule in plan.predictions],
+        predictions=predictions,
         baseline=baseline,
-        break_even=[even for key in treated if (even := measures.break_even(layout, run, *key))],
-        harm=[harm for key in treated if (harm := measures.harm(layout, plan, *key))],
-        usage=list(measures.usage(layout)),
-        token_effects=list(measures.token_effects(layout, plan)),
+        break_even=[even for key in treated if (even := costs.break_even(groups, run, *key))],
+        cost_ratios=[ratio for key in treated if (ratio := costs.cost_ratio(groups, *key))],
+        harm=[found for key in treated if (found := harm(groups, plan, *key))],
+        class_totals=list(class_totals(arms)),
+        usage=list(costs.usage(groups)),
+        token_effects=list(costs.token_effects(groups, plan)),
         valid_but_wrong=[cell for cell in scored if cell.outcome == "valid-but-wrong"],
         unscored=[cell for cell in cells if cell.status != "scored"],
         cells=cells,
     )
 
 
-def _check(plan: Plan) -> None:
-    for name, value in (("Alpha", plan.alpha), ("The margin", plan.margin)):
-        if not 0 < value < 1:
-            raise BarkupError(
-                f"{name} must be a fraction between 0 and 1, such as 0.05, not {quote(value)}."
-            )
-    if plan.descriptive and plan.gate:
-        raise BarkupError("A gate needs a test, and a descriptive analysis runs none.")
+def _attempts(
+    groups: Groups, plan: Plan, planned: Sequence[Comparison]
+) -> dict[str, Sequence[Comparison]]:
+    """The comparisons by outcome, where a retry makes the two differ."""
+    scored = (cell for cell in groups.cells if cell.status == "scored")
+    if all(first_success(cell) in (None, cell.succeeded) for cell in scored):
+        return {}
+    other = replace(plan, outcome="first" if plan.outcome == "final" else "final", primary=None)
+    return {
+        plan.outcome: planned,
+        other.outcome: judged(between_arms, groups, other, registered=False),
+    }
 
 
-def _standing(run: Run, scored: Sequence[Cell], statuses: Counter[str]) -> Iterator[str]:
-    """How far this run counts as evidence."""
-    models = dict.fromkeys(cell.model for cell in scored)
-    controls = list(filter(is_control, models))
-    if len(controls) == len(models):
-        yield "No real subject has run this study."
-    if controls:
-        yield (
-            f"Controls ({listing(controls, 'and')}) check the study itself. "
-            "They say nothing about any model and never count toward a gate."
-        )
-    if not run.registered:
-        yield "Exploratory: there is no lock from before the run to show what was planned."
-    planned = plural(statuses.total(), "planned cell")
-    if pending := [f"{statuses[name]:,} {name}" for name in PENDING if statuses[name]]:
-        yield f"Exploratory: the run is partial, with {listing(pending, 'and')} of {planned}."
-    others = [f"{n:,} {name}" for name, n in statuses.items() if name not in ("scored", "missing")]
-    if others:
-        yield f"Not scored, and in no rate: {listing(others, 'and')}, of {planned}."
-
-
-def _limits(
-    plan: Plan, gate: GateResult | None, comparisons: Sequence[Comparison]
-) -> Iterator[str]:
-    if unpaired := dict.fromkeys(task for c in comparisons for task in c.unpaired):
-        yield (
-            "Unpaired tasks, left out of a comparison because only one of its arms is scored: "
-            f"{listing(unpaired, 'and')}."
-        )
-    if gate and gate.could_have_passed is False:
-        yield sentences.gate_warning(gate, plan.alpha)
-
-
-def _cut_offs(layout: Layout) -> Iterator[str]:
-    """A low limit fails the arms whose replies run longest, which can pass for an effect."""
-    for model in layout.models:
-        failures = {
-            arm: sum(bool(cell.cut_off) for cell in cells if not cell.succeeded)
-            for arm in layout.arms
-            if (cells := layout.scored(model, arm))
-        }
-        if any(failures.values()):
-            yield sentences.cut_off_warning(model, failures)
+def _fact_dependent(groups: Groups, plan: Plan) -> list[Comparison]:
+    if not groups.null_tasks:
+        return []
+    dependent = groups.only(lambda cell: cell.task not in groups.null_tasks)
+    return judged(between_arms, dependent, replace(plan, primary=None), registered=False)
 
 
 def _plain(value: Any) -> Any:

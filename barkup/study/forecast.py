@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from barkup.analysis.stats.power import sensitivity
+from barkup.analysis.prose.sensitivity import design_sensitivity
 from barkup.core.errors import BarkupError
 from barkup.core.wording import plural, quote, suggest
 from barkup.editing.messages import Message
@@ -99,7 +99,7 @@ def forecast(
         characters=characters,
         estimates=[_estimate(study, m, sum(characters.values()), budget, sampling) for m in chat],
         findings=design.findings(),
-        sensitivity=[*_sensitivity(study), *out_of_reach(study, models)],
+        sensitivity=[*_sensitivity(study, models), *out_of_reach(study, models)],
     )
 
 
@@ -116,23 +116,17 @@ def _estimate(
     return Estimate(model, sent, received, cost)
 
 
-def _sensitivity(study: Study) -> Iterator[str]:
-    plan, tasks = study.plan, study.design.tasks
-    if plan.descriptive:
-        yield "The analysis is descriptive: it runs no test and makes no claim beyond these tasks."
-        return
-    units = len({(task.cluster, None if task.cluster else task.id) for task in tasks})
-    if units < len(tasks):
-        yield f"Tasks in one cluster count once, so {len(tasks):,} tasks count as {units:,}."
-    if study.draws > 1:
-        yield "Draws are averaged within a task and add no tasks. The figures below are for one."
-    yield from sensitivity(units, plan.alpha, plan.margin)
+def _sensitivity(study: Study, models: Collection[str]) -> list[str]:
+    design, real = study.design, sum(model not in CONTROLS for model in models)
+    return design_sensitivity(
+        design.tasks, study.plan, arms=design.arms, models=real, draws=study.draws
+    )
 
 
 def out_of_reach(study: Study, models: Collection[str]) -> Iterator[str]:
     """The parts of the analysis plan that these tasks and models, if any, could not fulfil."""
     gate, real = study.plan.gate, sum(model not in CONTROLS for model in models)
-    if gate and gate.models > (real if models else 1):
+    if gate and gate.models and gate.models > (real if models else 1):
         needed = f"The gate must hold on {plural(gate.models, 'real model')}"
         yield f"{needed}, so with {real} it cannot pass." if models else f"{needed}."
     classes = {task.fault_class for task in study.design.tasks}

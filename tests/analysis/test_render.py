@@ -11,7 +11,7 @@ from barkup.analysis.plan import Plan
 from barkup.analysis.render import page
 from barkup.analysis.render.page import to_html
 from barkup.analysis.render.plot import forest_plot
-from barkup.analysis.render.text import to_markdown, to_terminal
+from barkup.analysis.render.text import to_markdown, to_screen, to_terminal
 from barkup.analysis.report import build_report
 
 HOSTILE = "</pre><script>go()</script><img src=x> $a_$ **b** _c_ [d](e) `f` | &amp; \\ 表"
@@ -45,6 +45,8 @@ def hostile_report(text):
         checks={text: "fail"},
         citations=[text],
         differences=[text],
+        conduct={text: "fail"},
+        answer=text,
         transcript=[{"role": "assistant", "content": text}],
     )
     others = replace(cell, arm="b", outcome="passed"), replace(cell, status="invalid", draw=2)
@@ -70,10 +72,10 @@ def test_text_stays_text_in_markdown(text):
     )
     ours = {"h1", "h2", "h3", "p", "blockquote", "table", "thead", "tbody", "tr", "th", "td"}
     assert {element.tag for element in root.iterfind(".//*")} == ours
-    assert root.find("h1").text == root.find("p").text == root.find(".//td").text == text
+    assert root.find("h1").text == root.findall("p")[1].text == root.find(".//td").text == text
 
 
-@pytest.mark.parametrize("render", [*RENDERINGS, forest_plot])
+@pytest.mark.parametrize("render", [*RENDERINGS, to_screen, forest_plot])
 def test_control_characters_are_spelled_out(render):
     text = render(hostile_report("\x1b[2J\x00\r\ud800\u202e"))
     assert "u001b" in text
@@ -86,13 +88,15 @@ def test_a_name_cannot_start_a_line_on_the_terminal():
 
 def test_every_cell_opens_its_own_transcript():
     root = parse(to_html(build_report(table_of(2), Plan(), Run("Study"))))
-    replies = {f"#{a.get('id')}": a.find("pre").text for a in root.iter("article")}
+    replies = {
+        f"#{a.get('id')}": a.find("pre").text for a in root.iterfind(".//div[@class='side']")
+    }
     grid = next(s for s in root.iter("section") if s.find("h2").text == "Per-task grid")
     opened = [replies[link.get("href")] for link in grid.iter("a")]
     assert opened == [f"Reply {task}{arm}" for task in (0, 1) for arm in "abc"]
 
 
-@pytest.mark.parametrize("render", [*RENDERINGS, forest_plot])
+@pytest.mark.parametrize("render", [*RENDERINGS, to_screen, forest_plot])
 def test_a_descriptive_report_infers_nothing(render):
     inference = re.compile(r"\bp [=<]|p-value|Exact p|Mid-p|Holm|Cochran|95%")
     cells = table_of(12)
@@ -132,7 +136,7 @@ def test_a_full_page_keeps_the_transcripts_of_discordant_cells(monkeypatch):
     assert "2 of 4 cells open on this page" in text
 
 
-@pytest.mark.parametrize("render", [*RENDERINGS, forest_plot])
+@pytest.mark.parametrize("render", [*RENDERINGS, to_screen, forest_plot])
 def test_a_run_that_has_not_started_renders(render):
     report = build_report([Cell("t", "m", "a", status="missing")], Plan(), Run("Study"))
     assert re.search("No real subject has run|No task is scored", render(report))

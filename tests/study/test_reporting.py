@@ -144,7 +144,7 @@ def test_the_name_of_a_key_does_not_give_an_agent_away(tmp_path, out, monkeypatc
 
 
 def test_the_report_says_why_a_patch_was_rejected(ran):
-    assert "still-invalid · no-patch: " in study("report", ran).out
+    assert "still-invalid · no-patch: " in study("report", ran, "--full").out
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_the_report_says_why_a_patch_was_rejected(ran):
 def test_the_report_says_why_an_agent_failed(tmp_path, out, script, cause):
     folder = write_agent_study(tmp_path / "s", script, tasks=1)
     study("run", folder, "--model", "agent:script", "--no-sandbox", "--out", out)
-    assert cause in study("report", out).out
+    assert cause in study("report", out, "--full").out
     study("publish", out, "--out", tmp_path / "public")
     text = everything_in(tmp_path / "public")
     assert "· done (fail)" in text

@@ -46,6 +46,8 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Entry]]
     caption: str = ""
+    ruled: bool = True
+    """Whether a terminal spends a line on underlining the header."""
 
 
 Block = Paragraph | Table

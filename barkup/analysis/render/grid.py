@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from barkup.analysis.cells import Cell
-from barkup.analysis.prose.sentences import label, points
+from barkup.analysis.prose.numbers import label, points
 from barkup.analysis.render.blocks import (
     Block,
     Entry,
@@ -30,8 +30,12 @@ def mark(cell: Cell) -> str:
     return str(cell.outcome) if cell.status == "scored" else f"({cell.status})"
 
 
+def _current(report: Report) -> Iterator[Cell]:
+    return (cell for cell in report.cells if cell.status != "superseded")
+
+
 def _tasks_by_model(report: Report) -> dict[str, _Tasks]:
-    by_model = group(report.cells, lambda cell: cell.model)
+    by_model = group(_current(report), lambda cell: cell.model)
     return {model: group(cells, lambda cell: cell.task) for model, cells in by_model.items()}
 
 
@@ -49,7 +53,7 @@ def paired_tables(report: Report, limits: Limits) -> Iterator[Block]:
     shown, tasks = compared[: limits.tables], _tasks_by_model(report)
     for c in shown:
         yield _two_by_two(c)
-        cells = tasks[c.model]
+        cells = tasks[c.where]
         most = min(limits.rows, limits.grid_cells // len(shown))
         rows = (
             [
@@ -69,10 +73,15 @@ def paired_tables(report: Report, limits: Limits) -> Iterator[Block]:
 
 
 def _two_by_two(c: Comparison) -> Table:
-    caption = f"{label(c.model)}: {c.first} against {c.second}"
+    caption = f"{label(c.where)}: {c.first} against {c.second}"
     both, first, second, neither = (
         f"{count:,}" for count in (c.both, c.first_only, c.second_only, c.neither)
     )
+    if c.units < c.n:
+        better = c.units_first_better, c.units_second_better
+        counts = [f"{count:,}" for count in (*better, c.units - sum(better))]
+        header = ["", f"{c.first} better", f"{c.second} better", "Level"]
+        return Table(header, [["Clusters", *counts]], caption)
     if c.several_draws:
         header = ["", f"{c.first} better", f"{c.second} better", "Level", "Both always failed"]
         return Table(header, [["Tasks", first, second, both, neither]], caption)
@@ -147,13 +156,13 @@ def _cell_table(
 def task_grid(report: Report, limits: Limits) -> Iterator[Block]:
     by_model = _tasks_by_model(report)
     shown = list(by_model)[: limits.tables]
-    arms = list(dict.fromkeys(cell.arm for cell in report.cells))
+    arms = list(dict.fromkeys(cell.arm for cell in _current(report)))
     for model in shown:
         yield from _model_grid(
             model, by_model[model], arms, limits.grid_cells // len(shown), limits
         )
     yield from capped(len(shown), len(by_model), "models")
-    draws = {cell.draw for cell in report.cells}
+    draws = {cell.draw for cell in _current(report)}
     yield from capped(_MOST_DRAWS, len(draws), "draws of a task")
 
 

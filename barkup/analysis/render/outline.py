@@ -1,48 +1,42 @@
-"""What a report says, and in which order. The terminal, Markdown and HTML all follow this."""
+"""What a whole report says, and in which order."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 
-from barkup.analysis.cells import FAILURES
-from barkup.analysis.prose import sentences
-from barkup.analysis.prose.sentences import label, p_value, percent, points, span
-from barkup.analysis.render import grid, slices
-from barkup.analysis.render.blocks import (
-    Block,
-    Entry,
-    Limits,
-    Paragraph,
-    Section,
-    capped,
-    note,
-    table,
-)
+from barkup.analysis.prose import rules
+from barkup.analysis.prose.numbers import label
+from barkup.analysis.render import grid, rates, slices, spending
+from barkup.analysis.render.blocks import Block, Limits, Paragraph, Section, capped, note, table
 from barkup.analysis.report import Report
-from barkup.analysis.results.comparisons import Comparison
-from barkup.analysis.results.measures import Tally
-from barkup.core.wording import plural
+from barkup.core.wording import listing, plural
 
+GRID = "Per-task grid"
 _HELD = {True: "held", False: "failed", None: "not settled"}
 
 
 def outline(report: Report, limits: Limits) -> list[Section]:
-    """The sections that this report has something to say in."""
+    """The sections that this report has something to say in. The headline goes above them."""
     parts = {
         "Summary": _summary,
-        "Success by model and arm": _rates,
-        "Comparisons": _comparisons,
+        "Success by model and arm": rates.success,
+        "Comparisons": rates.comparisons,
+        "Models compared": rates.models,
+        "Gate and predictions": _registered,
+        "Method and limits": _method,
+        "Agents' conduct": slices.conduct,
+        "First attempt against final": rates.attempts,
+        "Fact-dependent tasks": rates.fact_dependent,
+        "Harm on null tasks": slices.harm,
+        "Cost": spending.cost,
+        "Break-even": spending.break_even,
+        GRID: grid.task_grid,
         "Paired tables": grid.paired_tables,
         "Valid but wrong": grid.valid_but_wrong,
         "Why cells failed": grid.failures,
-        "First attempt against final": _attempts,
-        "Break-even": slices.break_even,
-        "Harm on null tasks": slices.harm,
         "Class by arm (exploratory)": slices.classes,
         "Components (exploratory)": slices.components,
         "Citations (exploratory)": slices.citations,
         "Order (exploratory)": slices.order,
-        "Per-task grid": grid.task_grid,
-        "Gate and predictions": _registered,
-        "Cost": slices.cost,
         "Unscored cells": grid.unscored,
     }
     sections = (Section(title, list(part(report, limits))) for title, part in parts.items())
@@ -50,137 +44,66 @@ def outline(report: Report, limits: Limits) -> list[Section]:
 
 
 def byline(report: Report) -> str:
-    standing = "Exploratory" if report.exploratory else "Pre-registered"
-    if report.run.amended:
-        standing += ", amended after results were seen"
-    scored = f"{report.statuses.get('scored', 0):,} of {plural(len(report.cells), 'cell')} scored"
-    lock = f" · lock {report.run.lock_digest}" if report.run.lock_digest else ""
-    return f"{standing} · {scored}{lock}"
+    planned = plural(len(report.cells) - report.statuses.get("superseded", 0), "cell")
+    lock = f" · lock {report.run.lock_digest[:12]}" if report.run.lock_digest else ""
+    return f"{report.label} · {report.statuses.get('scored', 0):,} of {planned} scored{lock}"
+
+
+def rule_results(report: Report) -> Iterator[Paragraph]:
+    """The gate, unless the headline has given it, and a count of the predictions."""
+    if report.gate:
+        sentence = rules.gate_result(report.gate, report.plan)
+        if sentence.removesuffix(".") not in report.headline:
+            yield Paragraph(sentence, "lead")
+    if results := Counter(_HELD[each.held] for each in report.predictions):
+        yield Paragraph(
+            f"Predictions: {listing((f'{n:,} {k}' for k, n in results.items()), 'and')}."
+        )
 
 
 def _summary(report: Report, limits: Limits) -> Iterator[Block]:
-    yield Paragraph(report.headline, "lead")
-    shown = list(zip(report.comparisons, report.summary, strict=True))[: limits.tables]
-    for comparison, sentence in shown:
-        yield Paragraph(sentence, comparison.verdict or "described")
-    yield from capped(len(shown), len(report.summary), "comparisons")
-    if report.first_attempt_comparisons:
-        yield note("These are final outcomes, after retries. First attempts are compared below.")
-    if report.gate:
-        yield Paragraph(sentences.gate_result(report.gate, report.plan.alpha), "lead")
+    yield from rule_results(report)
     for warning in (*report.warnings, *report.run.notes):
         yield Paragraph(warning, "warning")
+    comparisons = *report.comparisons, *report.model_comparisons
+    sentences = list(zip(comparisons, (*report.summary, *report.model_summary), strict=True))
+    sentences.sort(key=lambda pair: (pair[0].control, not pair[0].primary))
+    for c, sentence in sentences[: limits.tables]:
+        yield Paragraph(sentence, "inconclusive" if c.set_aside else c.verdict or "described")
+    yield from capped(limits.tables, len(sentences), "comparisons")
+    if report.first_attempt_comparisons:
+        first = report.plan.outcome == "first"
+        judged = "first attempts" if first else "final outcomes, after retries"
+        yield note(f"These are {judged}. The other outcome is compared below.")
 
 
-def _rates(report: Report, limits: Limits) -> Iterator[Block]:
-    failures = sorted({name for arm in report.arms for name in arm.outcomes} & FAILURES)
-    rows = (
-        [
-            label(arm.model),
-            arm.arm,
-            f"{arm.successes:,}/{arm.n:,}",
-            "" if arm.rate is None else percent(arm.rate),
-            " to ".join(map(percent, arm.interval or ())),
-            *(f"{arm.outcomes.get(name, 0):,}" for name in failures),
-            f"{arm.planned - arm.n:,}" if report.unscored else "",
-        ]
-        for arm in report.arms
-    )
-    header = ["Model", "Arm", "Successes", "Rate", "95% interval", *failures, "Unscored"]
-    yield from table(header, rows, limits.rows)
-    if any(comparison.test == "sign-flip" for comparison in report.comparisons):
-        yield note("Rates count cells. Their intervals count only independent tasks or clusters.")
-
-
-def _comparisons(report: Report, limits: Limits) -> Iterator[Block]:
-    if not report.comparisons:
-        return
-    yield from _comparison_table(report.comparisons, limits)
-    if report.plan.descriptive:
-        yield note("Differences are in points, first arm minus second. The range is over tasks.")
-        return
-    yield note(
-        "Differences are in points, first arm minus second. The verdict follows the exact p, at "
-        f"{report.plan.alpha:g}. Holm adjusts it for all of this table's tests on real models. "
-        "The smallest p is what a perfect first arm would have reached."
-    )
-    rows = (
-        [
-            label(test.model),
-            f"{test.n:,}",
-            "" if test.q is None else f"{test.q:.2f}",
-            str(test.df),
-            _p(test.p),
-            test.note or "",
-        ]
-        for test in report.cochran_q
-    )
-    header = ["Model", "Tasks", "Q", "df", "p", "Note"]
-    yield from table(header, rows, limits.rows, "Cochran's Q: does any arm differ?")
-
-
-def _p(p: float | None) -> str:
-    return "" if p is None else p_value(p)
-
-
-def _comparison_table(
-    comparisons: Sequence[Comparison], limits: Limits, caption: str = ""
-) -> Iterator[Block]:
-    def row(c: Comparison) -> list[Entry]:
-        return [
-            label(c.model),
-            f"{c.first} vs {c.second}",
-            f"{c.n:,}",
-            "" if c.difference is None else points(c.difference),
-            span(c.interval) if c.interval else "",
-            span(c.range) if c.range and not c.interval else "",
-            *map(_p, (c.p_exact, c.p_mid, c.p_holm, c.smallest_p)),
-            c.verdict or "",
-        ]
-
-    header = ["Model", "Arms", "Tasks", "Difference", "95% interval", "Range"]
-    header += ["Exact p", "Mid-p", "Holm p", "Smallest p", "Verdict"]
-    return table(header, map(row, comparisons), limits.rows, caption)
-
-
-def _attempts(report: Report, limits: Limits) -> Iterator[Block]:
-    if not report.first_attempt_comparisons and not any(
-        (arm.mean_rounds or 0) > 1 or arm.mean_characters is not None for arm in report.arms
-    ):
-        return
-    rows = (
-        [
-            label(arm.model),
-            arm.arm,
-            slices.share(arm.first_attempt),
-            slices.share(Tally(arm.successes, arm.n)),
-            slices.number(arm.mean_rounds, 2),
-            slices.number(arm.mean_characters),
-            slices.number(arm.mean_retry_characters),
-        ]
-        for arm in report.arms
-    )
-    header = ["Model", "Arm", "First attempt", "Final", "Rounds", "Characters", "In retries"]
-    yield from table(header, rows, limits.rows)
-    yield note("Rounds and characters are means per cell.")
-    caption = "First attempts compared (exploratory)"
-    yield from _comparison_table(report.first_attempt_comparisons, limits, caption)
+def _method(report: Report, limits: Limits) -> Iterator[Block]:
+    yield from map(Paragraph, report.method)
+    yield Paragraph(" ".join(report.cannot_show))
+    if report.run.lock_digest:
+        yield note(f"The lock's digest is {report.run.lock_digest}.")
 
 
 def _registered(report: Report, limits: Limits) -> Iterator[Block]:
     if report.gate:
-        yield Paragraph(sentences.gate_result(report.gate, report.plan.alpha))
+        yield Paragraph(rules.gate_result(report.gate, report.plan))
     for result in report.predictions:
         rule = result.prediction
         yield Paragraph(f"Prediction {_HELD[result.held]}: {rule.claim}", "lead")
-        yield note(f"Rule: {sentences.prediction_rule(rule)}.")
-        rows = ([label(f.model), _found(f.value), _HELD[f.held]] for f in result.findings)
-        yield from table(["Model", "Value", "Result"], rows, limits.rows)
+        yield note(f"Rule: {rules.prediction_rule(rule)}.")
+        rows = (
+            [
+                label(f.model),
+                _found(f.value) or "no data",
+                _found(f.value_with_excluded),
+                _HELD[f.held],
+            ]
+            for f in result.findings
+        )
+        yield from table(["Model", "Value", "With the excluded cells", "Result"], rows, limits.rows)
         if not result.findings:
             yield note("No real model has run, and controls settle no prediction.")
 
 
 def _found(value: float | str | None) -> str:
-    if value is None:
-        return "no data"
-    return value if isinstance(value, str) else f"{value:,.6g}"
+    return f"{value:,.6g}" if isinstance(value, int | float) else value or ""

@@ -5,7 +5,8 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from barkup.analysis.prose.sentences import label, points, span
+from barkup.analysis.prose.numbers import confidence, label, points, span
+from barkup.analysis.prose.verdicts import qualified_verdict
 from barkup.analysis.render.blocks import one_line
 from barkup.analysis.report import Report
 from barkup.analysis.results.comparisons import Comparison
@@ -34,7 +35,7 @@ def forest_plot(report: Report) -> str:
     """An SVG file's text. The same report always gives the same bytes."""
     style = import_extra("matplotlib.style", "study")
     figures = import_extra("matplotlib.figure", "study")
-    compared = [c for c in report.comparisons if c.n]
+    compared = [c for c in (*report.comparisons, *report.model_comparisons) if c.n]
     shown = compared[:_MOST_ROWS]
     height = _TOP + _ROW * max(1, len(shown)) + _BOTTOM
     with style.context(["default", _STYLE]), warnings.catch_warnings():
@@ -59,10 +60,11 @@ def _draw_frame(axes: Any, shown: Sequence[Comparison], report: Report, total: i
     if report.plan.descriptive:
         key = "Lines: the range over single tasks."
     else:
-        key = f"Lines: 95% intervals. Band: the margin of ±{margin:g} points."
+        level = confidence(report.plan.alpha)
+        key = f"Lines: {level} intervals. Band: the margin of ±{margin:g} points."
     if len(shown) < total:
         key += f"\nCapped at {len(shown)} of {total:,} comparisons."
-    axes.set_xlabel(f"Difference in success, in points (first arm minus second)\n{key}")
+    axes.set_xlabel(f"Difference in success, in points (first minus second)\n{key}")
     if not shown:
         axes.text(0, 0.5, "No task is scored in two compared arms.", ha="center", color=_MUTED)
     for row in range(len(shown)):
@@ -74,11 +76,15 @@ def _draw_frame(axes: Any, shown: Sequence[Comparison], report: Report, total: i
 
 def _draw_row(axes: Any, row: int, c: Comparison) -> None:
     low, high = c.interval or c.range or (0, 0)
-    difference, colour = c.difference or 0, _COLOURS.get(c.verdict or "", _INK)
+    difference, colour = (
+        c.difference or 0,
+        _COLOURS.get("inconclusive" if c.set_aside else c.verdict or "", _INK),
+    )
     axes.plot((100 * low, 100 * high), (row + 0.78,) * 2, color=colour, linewidth=2)
     axes.plot(100 * difference, row + 0.78, "o", color=colour, mfc="white" if c.control else colour)
-    name = f"{label(clip(c.model, 36))}: {clip(c.first, 16)} vs {clip(c.second, 16)}"
-    result = f"{points(difference)} ({span((low, high))}) {c.verdict or ''}".rstrip()
+    place, side = (36, 16) if c.model else (12, 28)
+    name = f"{label(clip(c.where, place))}: {clip(c.first, side)} vs {clip(c.second, side)}"
+    result = f"{points(difference)} ({span((low, high))}) {qualified_verdict(c)}".rstrip()
     across = axes.get_yaxis_transform()
     axes.text(0, row + 0.28, one_line(name).translate(_NOT_XML), transform=across, color=_INK)
     axes.text(0, row + 0.51, result, transform=across, color=colour, size=8)

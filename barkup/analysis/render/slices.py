@@ -1,45 +1,15 @@
-"""The sections that look at one side of a run: a class, a check, the order, the spending."""
+"""The sections that look at one side of a run: harm, conduct, a class, a check, the order."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import get_args
 
-from barkup.analysis.cells import CheckStatus
-from barkup.analysis.prose.sentences import label, percent
-from barkup.analysis.render.blocks import Block, Limits, note, table
+from barkup.analysis.cells import CheckStatus, Observation
+from barkup.analysis.prose.numbers import confidence, label, number, percent, share
+from barkup.analysis.render.blocks import Block, Entry, Limits, Link, note, table
+from barkup.analysis.render.rates import tally
 from barkup.analysis.report import Report
-from barkup.analysis.results.measures import Arm, Tally, TokenEffect, Usage
+from barkup.analysis.results.arms import Arm, Tally
 from barkup.core.wording import listing
-
-
-def number(value: float | None, decimals: int = 0) -> str:
-    return "" if value is None else f"{value:,.{decimals}f}"
-
-
-def share(tally: Tally) -> str:
-    if not tally.n:
-        return ""
-    return f"{tally.successes:,}/{tally.n:,} ({percent(tally.successes / tally.n)})"
-
-
-def break_even(report: Report, limits: Limits) -> Iterator[Block]:
-    if not report.break_even:
-        return
-    rows = (
-        [
-            label(even.model),
-            even.arm,
-            number(even.context_characters),
-            number(even.retry_overhead),
-            "never" if even.tasks is None else f"{even.tasks:,.1f} tasks",
-        ]
-        for even in report.break_even
-    )
-    yield from table(["Model", "Arm", "Context", "Retry overhead", "Break-even"], rows, limits.rows)
-    yield note(
-        f"The context's characters, divided by those that a {report.baseline} cell spends on "
-        "retries on average. This is the best case: a context that is sent once and prevents "
-        "every retry."
-    )
 
 
 def harm(report: Report, limits: Limits) -> Iterator[Block]:
@@ -50,22 +20,46 @@ def harm(report: Report, limits: Limits) -> Iterator[Block]:
             label(found.model),
             found.arm,
             f"{len(found.harmed):,}/{found.tasks:,}",
+            f"{found.harmed_units:,}/{found.units:,}" if found.units < found.tasks else "",
             "" if found.upper_bound is None else percent(found.upper_bound),
             listing(found.harmed, "and"),
         ]
         for found in report.harm
     )
-    yield from table(
-        ["Model", "Arm", "Tasks harmed", "95% upper bound", "Which"], rows, limits.rows
-    )
+    bound = f"{confidence(report.plan.alpha)} upper bound"
+    header = ["Model", "Arm", "Tasks harmed", "Clusters harmed", bound, "Which"]
+    yield from table(header, rows, limits.rows)
     yield note(
         f"A null task is harmed when it succeeds less often than in {report.baseline}, "
-        "at the first attempt or in the end. Tasks are counted, not cells."
+        "at the first attempt or in the end. A cluster counts once, and cells are not counted."
     )
+
+
+def conduct(report: Report, limits: Limits) -> Iterator[Block]:
+    def entries(arm: Arm) -> dict[str, str]:
+        found = {name: _observed(counts) for name, counts in arm.conduct.items()}
+        if arm.critical_failures is not None:
+            found["critical failures"] = number(arm.critical_failures)
+        return found
+
+    return _by_arm(report, limits, "Outcome", entries)
+
+
+def _observed(counts: Mapping[str, int]) -> str:
+    seen = (name for name in get_args(Observation) if counts.get(name))
+    return ", ".join(f"{counts[name]:,} {name.replace('-', ' ')}" for name in seen)
 
 
 def classes(report: Report, limits: Limits) -> Iterator[Block]:
-    return _by_arm(report, limits, "Class", lambda arm: _shares(arm.classes))
+    yield from _by_arm(report, limits, "Class", lambda arm: _shares(arm.classes))
+    if len({arm.model for arm in report.arms if not arm.control}) > 1:
+        arms = list(dict.fromkeys(arm.arm for arm in report.arms))
+        found: dict[str, dict[str, str]] = {}
+        for total in report.class_totals:
+            found.setdefault(total.fault_class, {})[total.arm] = share(total.successes, total.n)
+        rows = ([name, *(texts.get(arm, "") for arm in arms)] for name, texts in found.items())
+        caption = "Summed over models (descriptive, and never tested)"
+        yield from table(["Class", *arms], rows, limits.rows, caption)
 
 
 def order(report: Report, limits: Limits) -> Iterator[Block]:
@@ -85,10 +79,24 @@ def citations(report: Report, limits: Limits) -> Iterator[Block]:
     if names:
         yield from _by_arm(report, limits, "Rule", counts)
         yield note("Cells whose output names the rule. To name a rule is not to follow it.")
+        rows: Iterator[list[Entry]] = (
+            [
+                [Link(cell.task, cell)],
+                label(cell.model),
+                cell.arm,
+                str(cell.draw),
+                ", ".join(names[rule] for rule in dict.fromkeys(cell.citations)) or "none",
+            ]
+            for cell in report.cells
+            if cell.status == "scored"
+        )
+        yield from table(
+            ["Task", "Model", "Arm", "Draw", "Rules"], rows, limits.rows, "In each run"
+        )
 
 
 def _shares(tallies: Mapping[str, Tally]) -> dict[str, str]:
-    return {name: share(tally) for name, tally in tallies.items()}
+    return {name: tally(counted) for name, counted in tallies.items()}
 
 
 def _by_arm(
@@ -114,41 +122,3 @@ def components(report: Report, limits: Limits) -> Iterator[Block]:
         for name, counts in arm.checks.items()
     )
     return table(["Model", "Arm", "Check", *statuses], rows, limits.rows)
-
-
-def cost(report: Report, limits: Limits) -> Iterator[Block]:
-    if not report.usage:
-        yield note("No tokens or cost were recorded.")
-        return
-    header = ["Model", "Arm", "Cells", "Tokens in", "Tokens out", "Cost", "Seconds", "Gaps"]
-    yield from table(header, map(_spending, report.usage), limits.rows)
-    yield note("Totals include unscored cells. Models count tokens differently and are not added.")
-    header = ["Model", "Arms", "Tasks", "More on", "Fewer on", "Tokens a cell"]
-    caption = "Tokens, first arm against second (exploratory)"
-    yield from table(header, map(_token_effect, report.token_effects), limits.rows, caption)
-
-
-def _spending(usage: Usage) -> list[str]:
-    counted = {"tokens": usage.cells_with_tokens, "cost": usage.cells_with_cost}
-    gaps = [f"no {what} for {usage.cells - n:,}" for what, n in counted.items() if n < usage.cells]
-    return [
-        label(usage.model),
-        "(all arms)" if usage.arm is None else usage.arm,
-        number(usage.cells),
-        number(usage.input_tokens),
-        number(usage.output_tokens),
-        number(usage.cost, 4),
-        number(usage.seconds, 1),
-        ", ".join(gaps),
-    ]
-
-
-def _token_effect(effect: TokenEffect) -> list[str]:
-    direction = "more" if effect.more else "fewer" if effect.fewer else "the same"
-    size = effect.mean_difference
-    return [
-        label(effect.model),
-        f"{effect.first} vs {effect.second}",
-        *map(number, (effect.tasks, effect.more, effect.fewer)),
-        f"{direction} (one pair gives a direction only)" if size is None else f"{size:+,.0f}",
-    ]

@@ -5,12 +5,14 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from barkup.analysis.render.blocks import Limits, Paragraph, Table, one_line
+from barkup.analysis.render.blocks import Block, Limits, Paragraph, Table, one_line
 from barkup.analysis.render.outline import byline, outline
+from barkup.analysis.render.screen import SIZES, screen
 from barkup.analysis.report import Report
 
 _TERMINAL = Limits(rows=100, tables=30, grid_cells=3_000, fold_successes=True)
 _MARKDOWN = Limits(rows=500, tables=60, grid_cells=6_000)
+_SCREEN_LINES, _SCREEN_WIDTH = 40, 100
 _WIDEST_COLUMN = 60
 _MARKUP = re.compile(
     r"""[\\`*\[\]|~$#@]
@@ -23,15 +25,36 @@ _BLOCK_START = re.compile(r"^(\d*)([-+.)])")
 
 
 def to_terminal(report: Report, width: int | None = None) -> str:
-    """Plain text without escape codes. With `width`, sentences are wrapped to it."""
-    lines = [one_line(text) for text in (report.run.title, report.run.question) if text]
-    lines += [one_line(byline(report)), ""]
+    """The whole report, as plain text without escape codes. `width` wraps its sentences."""
+    lines = _opening(report, width)
     for section in outline(report, _TERMINAL):
-        lines += [section.title, "=" * len(section.title), ""]
+        lines += ["", section.title, "=" * len(section.title)]
         for block in section.blocks:
-            lines += _aligned(block) if isinstance(block, Table) else _wrapped(block, width)
-            lines.append("")
-    return "\n".join(lines)
+            lines += ["", *_lines(block, width)]
+    return "\n".join(lines) + "\n"
+
+
+def to_screen(report: Report, width: int | None = None) -> str:
+    """The short report, with as many rows and warnings as one screen has room for."""
+
+    def lines(most: int, width: int | None) -> list[str]:
+        found = _opening(report, width)
+        for blocks in filter(None, screen(report, most)):
+            found += ["", *(line for block in blocks for line in _lines(block, width))]
+        return found
+
+    fitting = (n for n in SIZES if len(lines(n, width or _SCREEN_WIDTH)) <= _SCREEN_LINES)
+    return "\n".join(lines(next(fitting, SIZES[-1]), width)) + "\n"
+
+
+def _opening(report: Report, width: int | None) -> list[str]:
+    about = " ".join(filter(None, (f"{report.run.title}:", report.run.question)))
+    texts = report.headline, "", about.removesuffix(":"), byline(report)
+    return [line for text in texts for line in _wrapped(Paragraph(text), width) or [""]]
+
+
+def _lines(block: Block, width: int | None) -> list[str]:
+    return list(_aligned(block)) if isinstance(block, Table) else _wrapped(block, width)
 
 
 def _wrapped(paragraph: Paragraph, width: int | None) -> list[str]:
@@ -47,14 +70,15 @@ def _aligned(table: Table) -> Iterator[str]:
     widths = [min(_WIDEST_COLUMN, max(map(cell_len, column))) for column in columns]
     if table.caption:
         yield one_line(table.caption)
-    for row in (header, ["-" * width for width in widths], *rows):
+    rule = [["-" * width for width in widths]] if table.ruled else []
+    for row in (header, *rule, *rows):
         padded = (text + " " * (w - cell_len(text)) for text, w in zip(row, widths, strict=True))
         yield "  " + "  ".join(padded).rstrip()
 
 
 def to_markdown(report: Report) -> str:
-    parts = [f"# {_escaped(report.run.title)}", _escaped(report.run.question)]
-    parts.append(_escaped(byline(report)))
+    parts = [f"# {_escaped(report.run.title)}", _escaped(report.headline)]
+    parts += map(_escaped, (report.run.question, byline(report)))
     for section in outline(report, _MARKDOWN):
         parts.append(f"## {section.title}")
         for block in section.blocks:

@@ -1,28 +1,39 @@
-"""Arms compared task by task within one model. Neither draws nor models are ever pooled."""
+"""Two arms, or two models, compared task by task. Neither draws nor models are ever pooled."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+import random
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 
 from barkup.analysis.plan import Plan
-from barkup.analysis.results.groups import Layout, Measure, is_control, success
+from barkup.analysis.results.groups import Groups, Scores, average, is_control, paired_means
 from barkup.analysis.stats import paired as stats
-from barkup.analysis.stats.signflip import sign_flip
-from barkup.core.errors import BarkupError
-from barkup.core.wording import plural
+from barkup.analysis.stats.signflip import TIE, sign_flip
 
-_MOST_COMPARISONS = 10_000
+_FLOOR_RATE = 0.05
+_LOW_RATE = 0.25
+
+
+@dataclass(frozen=True)
+class WithExcluded:
+    """The same comparison, with the cells that were excluded after the run."""
+
+    n: int
+    difference: float | None
+    p_exact: float | None
+    verdict: str | None
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Counts are of tasks. With several draws, a task goes to the arm that succeeded more often.
+    """Two arms on one `model`, or two models in one `arm`.
 
-    The fields from `test` on are None in a descriptive analysis.
+    Counts are of tasks. With several draws, a task goes to the side that succeeded more often.
+    The fields from `test` on are unset in a descriptive analysis.
     """
 
-    model: str
+    model: str | None
+    arm: str | None
     first: str
     second: str
     control: bool
@@ -35,8 +46,14 @@ class Comparison:
     """By task, the difference where it is not zero."""
     unpaired: Sequence[str]
     several_draws: bool
+    unequal_draws: int
+    """On how many tasks one side has more scored draws than the other."""
     units: int
-    """How many independent tasks or clusters there are."""
+    """How many independent tasks or clusters there are. The rates and tests count these."""
+    units_first_better: int
+    units_second_better: int
+    first_rate: float | None
+    second_rate: float | None
     difference: float | None
     range: stats.Interval | None
     """The smallest and the largest difference on one task."""
@@ -48,122 +65,128 @@ class Comparison:
     interval: stats.Interval | None = None
     first_failures: int | None = None
     second_failures: int | None = None
-    """The units on which the arm was less than perfect."""
+    """The units on which the side was less than perfect."""
     smallest_p: float | None = None
+    floor: bool = False
+    """Whether both sides succeed so rarely that their agreement means nothing."""
     verdict: str | None = None
+    primary: bool = False
+    with_excluded: WithExcluded | None = None
+    set_aside: str | None = None
+    """Why the verdict is no finding: `holm` or `exclusions`."""
+
+    @property
+    def where(self) -> str:
+        return self.model or self.arm or ""
 
     @property
     def first_wins(self) -> bool:
         return self.verdict == "different" and (self.difference or 0) > 0
 
-
-@dataclass(frozen=True)
-class Omnibus:
-    """Cochran's Q over all of a model's arms. Where there is none, `note` says why."""
-
-    model: str
-    n: int
-    df: int
-    q: float | None = None
-    p: float | None = None
-    note: str | None = None
-
-
-def compare_all(layout: Layout, plan: Plan, measure: Measure = success) -> list[Comparison]:
-    """Every planned comparison on every model. Those on real models are one family for Holm."""
-    arms, models = len(layout.arms), len(layout.models)
-    pairs = math.comb(arms, 2) if plan.comparisons is None else len(plan.comparisons)
-    if pairs * models > _MOST_COMPARISONS:
-        raise BarkupError(
-            f"{plural(arms, 'arm')} on {plural(models, 'model')} make {pairs * models:,} "
-            f"comparisons, and a report holds at most {_MOST_COMPARISONS:,}."
+    @property
+    def ranked(self) -> tuple[str, str]:
+        """The side that is ahead, and the other."""
+        return (
+            (self.second, self.first) if (self.difference or 0) < 0 else (self.first, self.second)
         )
-    found = [
-        compare(layout, plan, model, first, second, measure)
-        for model in layout.models
-        for first, second in plan.pairs(layout.arms)
-        if layout.planned(model, first) or layout.planned(model, second)
-    ]
-    family = {i: c.p_exact for i, c in enumerate(found) if c.p_exact is not None and not c.control}
-    for index, adjusted in zip(family, stats.holm(list(family.values())), strict=True):
-        found[index] = replace(found[index], p_holm=adjusted)
-    return found
 
 
 def compare(
-    layout: Layout, plan: Plan, model: str, first: str, second: str, measure: Measure = success
+    groups: Groups,
+    plan: Plan,
+    names: tuple[str, str],
+    scores: tuple[Scores, Scores],
+    *,
+    model: str | None = None,
+    arm: str | None = None,
 ) -> Comparison:
-    ours, theirs = (layout.task_means(model, arm, measure) for arm in (first, second))
-    differences = layout.differences(model, first, second, measure)
+    ours, theirs = paired_means(*scores)
+    differences = {task: value - theirs[task] for task, value in ours.items()}
     discordant = {task: value for task, value in differences.items() if value}
     first_only = sum(value > 0 for value in discordant.values())
     neither = sum(not ours[task] and not theirs[task] for task in differences)
-    units = layout.units(differences)
-    unit_means = [fmean([differences[task] for task in unit]) for unit in units]
-    described = Comparison(
+    draws = [(len(scores[0][task]), len(scores[1][task])) for task in differences]
+    gaps, our_units, their_units = map(groups.unit_means, (differences, ours, theirs))
+    found = Comparison(
         model,
-        first,
-        second,
-        control=is_control(model),
+        arm,
+        *names,
+        control=is_control(model or ""),
         n=len(differences),
         both=len(differences) - len(discordant) - neither,
         first_only=first_only,
         second_only=len(discordant) - first_only,
         neither=neither,
         discordant=discordant,
-        unpaired=[task for task in {**ours, **theirs} if task not in differences],
-        several_draws=layout.has_draws(model, first) or layout.has_draws(model, second),
-        units=len(units),
-        difference=fmean(unit_means) if units else None,
-        range=(min(differences.values()), max(differences.values())) if units else None,
+        unpaired=[task for task in {**scores[0], **scores[1]} if task not in differences],
+        several_draws=any(counts != (1, 1) for counts in draws),
+        unequal_draws=sum(one != other for one, other in draws),
+        units=len(gaps),
+        units_first_better=sum(gap > TIE for gap in gaps),
+        units_second_better=sum(gap < -TIE for gap in gaps),
+        first_rate=average(our_units) if gaps else None,
+        second_rate=average(their_units) if gaps else None,
+        difference=math.fsum(gaps) / len(gaps) if gaps else None,
+        range=(min(differences.values()), max(differences.values())) if gaps else None,
     )
     if plan.descriptive:
-        return described
-    if not units:
-        return replace(described, verdict="inconclusive")
-    first_failures, second_failures = (
-        sum(any(means[task] < 1 for task in unit) for unit in units) for means in (ours, theirs)
-    )
+        return found
+    if not gaps:
+        return replace(found, verdict="inconclusive")
+    test, p_exact, p_mid = _test(found, gaps, groups, scores)
+    interval = stats.mean_interval(gaps, (-1, 1), plan.level)
+    floor = all(_at_floor(units, plan.alpha) for units in (our_units, their_units))
+    second_failures = sum(rate < 1 for rate in their_units)
     return replace(
-        _tested(described, unit_means, plan),
-        first_failures=first_failures,
+        found,
+        test=test,
+        p_exact=p_exact,
+        p_mid=p_mid,
+        interval=interval,
+        first_failures=sum(rate < 1 for rate in our_units),
         second_failures=second_failures,
         smallest_p=min(1.0, math.ldexp(2, -second_failures)),
+        floor=floor,
+        verdict=_verdict(p_exact, interval, floor, plan),
     )
 
 
-def _tested(found: Comparison, unit_means: Sequence[float], plan: Plan) -> Comparison:
-    if found.several_draws or found.units < found.n:
-        test, p_exact, p_mid = "sign-flip", sign_flip(unit_means), None
-    else:
+def _test(
+    found: Comparison, gaps: Sequence[float], groups: Groups, scores: tuple[Scores, Scores]
+) -> tuple[str, float, float | None]:
+    if not found.several_draws and found.units == found.n:
         pairs = found.first_only, found.second_only
-        test, p_exact, p_mid = "mcnemar", stats.mcnemar(*pairs), stats.mcnemar_mid(*pairs)
-    low, high = stats.mean_interval(unit_means, (-1, 1))
-    if p_exact < plan.alpha:
-        verdict = "different"
-    else:
-        verdict = "equivalent" if max(-low, high) < plan.margin else "inconclusive"
-    return replace(
-        found, test=test, p_exact=p_exact, p_mid=p_mid, interval=(low, high), verdict=verdict
-    )
+        return "mcnemar", stats.mcnemar(*pairs), stats.mcnemar_mid(*pairs)
+    p = sign_flip(gaps)
+    if found.unequal_draws:
+        p = max(p, sign_flip(groups.unit_means(_matched_differences(*scores))))
+    return "sign-flip", p, None
 
 
-def omnibus_tests(layout: Layout) -> Iterator[Omnibus]:
-    for model in layout.models:
-        arms = [arm for arm in layout.arms if layout.scored(model, arm)]
-        if len(arms) > 2:
-            yield _omnibus(layout, model, arms)
+def _matched_differences(ours: Scores, theirs: Scores) -> dict[str, float]:
+    """Each task's difference over as many draws on one side as on the other.
+
+    The sign-flip test needs equal sides to give a gap and its negative equally often. One draw
+    against the mean of eight is usually a little ahead and now and then far behind, so the spare
+    draws are left out. A lottery picks them, because a table may be sorted by outcome.
+    """
+    differences = {}
+    for task, draws in ours.items():
+        if others := theirs.get(task):
+            if len(draws) != len(others):
+                lottery, size = random.Random(ascii(task)), min(len(draws), len(others))
+                draws, others = (lottery.sample(side, size) for side in (draws, others))
+            differences[task] = average(draws) - average(others)
+    return differences
 
 
-def _omnibus(layout: Layout, model: str, arms: Sequence[str]) -> Omnibus:
-    columns = [layout.task_means(model, arm) for arm in arms]
-    tasks = [task for task in columns[0] if all(task in column for column in columns)]
-    untested = Omnibus(model, len(tasks), len(arms) - 1)
-    if not tasks:
-        return replace(untested, note="No task is scored in every arm.")
-    if len(layout.units(tasks)) < len(tasks) or any(layout.has_draws(model, a) for a in arms):
-        return replace(untested, note="Q needs independent tasks with one draw each.")
-    q, _, p = stats.cochran_q([[int(column[task]) for column in columns] for task in tasks])
-    if q is None:
-        return replace(untested, note="No task tells any two arms apart, so Q is undefined.")
-    return replace(untested, q=q, p=p)
+def _at_floor(rates: Sequence[float], alpha: float) -> bool:
+    too_few = sum(rate > 0 for rate in rates) < stats.pairs_needed(alpha)
+    return average(rates) < (_LOW_RATE if too_few else _FLOOR_RATE)
+
+
+def _verdict(p: float, interval: stats.Interval, floor: bool, plan: Plan) -> str:
+    if p < plan.alpha:
+        return "different"
+    within = max(map(abs, interval)) < plan.margin
+    return "equivalent" if within and not floor else "inconclusive"

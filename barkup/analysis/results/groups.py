@@ -1,14 +1,18 @@
 """Cells grouped by model and arm, and the measures that are averaged over them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from statistics import fmean
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from operator import attrgetter
 
 from barkup.analysis.cells import FAILURES, PENDING, SUCCESSES, Cell
 from barkup.core.errors import BarkupError
 from barkup.core.wording import quote, suggest
 
 Measure = Callable[[Cell], float | None]
+Scores = Mapping[str, Sequence[float]]
+"""By task, a measure in each of its scored draws."""
 
 
 def is_control(model: str) -> bool:
@@ -25,10 +29,21 @@ def first_success(cell: Cell) -> float | None:
     return cell.succeeded if cell.rounds == 1 else None
 
 
+OUTCOMES: dict[str, Measure] = {"final": success, "first": first_success}
+
+
 def tokens(cell: Cell) -> float | None:
     if cell.input_tokens is None or cell.output_tokens is None:
         return None
     return cell.input_tokens + cell.output_tokens
+
+
+def characters(cell: Cell) -> float | None:
+    return cell.characters
+
+
+def money(cell: Cell) -> float | None:
+    return cell.cost
 
 
 def known(cells: Iterable[Cell], measure: Measure) -> list[float]:
@@ -37,7 +52,7 @@ def known(cells: Iterable[Cell], measure: Measure) -> list[float]:
 
 def mean(cells: Iterable[Cell], measure: Measure) -> float | None:
     values = known(cells, measure)
-    return fmean(values) if values else None
+    return average(values) if values else None
 
 
 def group(cells: Iterable[Cell], key: Callable[[Cell], str]) -> dict[str, list[Cell]]:
@@ -47,21 +62,29 @@ def group(cells: Iterable[Cell], key: Callable[[Cell], str]) -> dict[str, list[C
     return dict(groups)
 
 
-class Layout:
+def average(values: Sequence[float]) -> float:
+    # Much quicker than statistics.fmean on the one or two draws of each of many tasks.
+    return sum(values) / len(values)
+
+
+def excluded_after_run(cell: Cell) -> bool:
+    return cell.status == "excluded" and cell.outcome is not None
+
+
+class Groups:
     """Models and arms keep the order in which they first appear, but controls come last."""
 
-    def __init__(self, cells: Sequence[Cell]) -> None:
-        cells = [cell for cell in cells if cell.status != "superseded"]
-        _check(cells)
-        self.cells = cells
-        self.models = sorted(dict.fromkeys(cell.model for cell in cells), key=is_control)
-        self.arms = list(dict.fromkeys(cell.arm for cell in cells))
-        self.null_tasks = {cell.task for cell in cells if cell.null_task}
-        self._clusters = {cell.task: cell.cluster for cell in cells if cell.cluster}
+    def __init__(self, cells: Iterable[Cell]) -> None:
+        self.cells = [cell for cell in cells if cell.status != "superseded"]
+        _check(self.cells)
+        self.models = sorted(dict.fromkeys(cell.model for cell in self.cells), key=is_control)
+        self.real_models = [model for model in self.models if not is_control(model)]
+        self.arms = list(dict.fromkeys(cell.arm for cell in self.cells))
+        self.null_tasks = {cell.task for cell in self.cells if cell.null_task}
+        self._clusters = {cell.task: cell.cluster for cell in self.cells if cell.cluster}
         self._planned: dict[tuple[str, str], list[Cell]] = {}
         self._scored: dict[tuple[str, str], list[Cell]] = {}
-        self._means: dict[tuple[str, str, Measure], dict[str, float]] = {}
-        for cell in cells:
+        for cell in self.cells:
             self._planned.setdefault((cell.model, cell.arm), []).append(cell)
             if cell.status == "scored":
                 self._scored.setdefault((cell.model, cell.arm), []).append(cell)
@@ -70,9 +93,17 @@ class Layout:
         """Each model with each arm that it has cells in."""
         return ((m, arm) for m in self.models for arm in self.arms if (m, arm) in self._planned)
 
-    @property
-    def real_models(self) -> list[str]:
-        return [model for model in self.models if not is_control(model)]
+    @cached_property
+    def with_excluded(self) -> "Groups | None":
+        """As if no cell had been excluded after its result was known. None if none was."""
+        if not any(map(excluded_after_run, self.cells)):
+            return None
+        return Groups(
+            replace(c, status="scored") if excluded_after_run(c) else c for c in self.cells
+        )
+
+    def only(self, wanted: Callable[[Cell], bool]) -> "Groups":
+        return Groups(filter(wanted, self.cells))
 
     def planned(self, model: str, arm: str) -> Sequence[Cell]:
         return self._planned.get((model, arm), ())
@@ -83,23 +114,17 @@ class Layout:
     def finished(self, model: str, *arms: str) -> bool:
         return all(cell.status not in PENDING for arm in arms for cell in self.planned(model, arm))
 
-    def has_draws(self, model: str, arm: str) -> bool:
-        return len(self.scored(model, arm)) > len(self.task_means(model, arm))
+    def scores(self, model: str, arm: str, measure: Measure = success) -> Scores:
+        found: dict[str, list[float]] = {}
+        for cell in sorted(self.scored(model, arm), key=attrgetter("draw")):
+            if (value := measure(cell)) is not None:
+                found.setdefault(cell.task, []).append(value)
+        return found
 
-    def task_means(self, model: str, arm: str, measure: Measure = success) -> dict[str, float]:
-        """Each task's mean over its scored draws."""
-        if (model, arm, measure) not in self._means:
-            by_task = group(self.scored(model, arm), lambda cell: cell.task)
-            means = {task: mean(draws, measure) for task, draws in by_task.items()}
-            self._means[model, arm, measure] = {t: m for t, m in means.items() if m is not None}
-        return self._means[model, arm, measure]
-
-    def differences(
+    def paired(
         self, model: str, first: str, second: str, measure: Measure = success
-    ) -> dict[str, float]:
-        """First minus second, for each task that is scored in both."""
-        ours, theirs = (self.task_means(model, arm, measure) for arm in (first, second))
-        return {task: value - theirs[task] for task, value in ours.items() if task in theirs}
+    ) -> tuple[dict[str, float], dict[str, float]]:
+        return paired_means(self.scores(model, first, measure), self.scores(model, second, measure))
 
     def units(self, tasks: Iterable[str]) -> list[list[str]]:
         """The tasks in independent groups: a cluster, or a task that is in none."""
@@ -112,6 +137,21 @@ class Layout:
                 alone.append([task])
         return [*clusters.values(), *alone]
 
+    def unit_means(self, by_task: Mapping[str, float]) -> list[float]:
+        if not self._clusters:
+            return list(by_task.values())
+        return [average([by_task[task] for task in unit]) for unit in self.units(by_task)]
+
+
+def task_means(scores: Scores) -> dict[str, float]:
+    return {task: average(draws) for task, draws in scores.items()}
+
+
+def paired_means(ours: Scores, theirs: Scores) -> tuple[dict[str, float], dict[str, float]]:
+    """Each side's mean over draws, on the tasks that both have."""
+    tasks = [task for task in ours if task in theirs]
+    return {t: average(ours[t]) for t in tasks}, {t: average(theirs[t]) for t in tasks}
+
 
 def _check(cells: Iterable[Cell]) -> None:
     outcomes = SUCCESSES | FAILURES
@@ -121,7 +161,7 @@ def _check(cells: Iterable[Cell]) -> None:
         if key in seen:
             raise BarkupError(f"{_name(cell)} is there twice.")
         seen.add(key)
-        if cell.status == "scored" and cell.outcome not in outcomes:
+        if (cell.status == "scored" or excluded_after_run(cell)) and cell.outcome not in outcomes:
             raise BarkupError(
                 f"{_name(cell)} has the unknown outcome {quote(cell.outcome)}. "
                 + suggest(cell.outcome or "", sorted(outcomes))

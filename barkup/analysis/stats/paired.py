@@ -44,8 +44,14 @@ def pairs_needed(alpha: float) -> int:
     return math.floor(1 - math.log2(alpha)) + 1
 
 
-def wilson(successes: float, n: float) -> Interval:
-    low, high = _statsmodels("proportion").proportion_confint(successes, n, method="wilson")
+def normal_quantile(level: float) -> float:
+    """The z of a two-sided interval."""
+    return -NormalDist().inv_cdf((1 - level) / 2)
+
+
+def wilson(successes: float, n: float, level: float = 0.95) -> Interval:
+    confint = _statsmodels("proportion").proportion_confint
+    low, high = confint(successes, n, alpha=1 - level, method="wilson")
     return (0.0 if successes == 0 else float(low), 1.0 if successes == n else float(high))
 
 
@@ -69,7 +75,7 @@ def mean_interval(values: Iterable[float], bounds: Interval, level: float = 0.95
     """
     counts = Counter(values)
     mirrored = {-value: count for value, count in counts.items()}
-    z = NormalDist().inv_cdf((1 + level) / 2)
+    z = normal_quantile(level)
     return _lower_limit(counts, bounds[0], z), -_lower_limit(mirrored, -bounds[1], z)
 
 

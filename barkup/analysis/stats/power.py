@@ -6,9 +6,8 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from statistics import NormalDist
 
-from barkup.analysis.stats.paired import pairs_needed, tango
+from barkup.analysis.stats.paired import normal_quantile, pairs_needed
 from barkup.core.errors import BarkupError, import_extra
 from barkup.core.wording import plural, quote
 
@@ -25,7 +24,7 @@ def power(
     either_direction: bool = False,
 ) -> float:
     """The chance that the exact test rejects in favour of the first arm, or of either."""
-    _check_size(n)
+    check_size(n)
     _check_chances(first_only, second_only, alpha)
     chance = _powers([n], first_only, second_only, alpha)[0]
     if either_direction:
@@ -38,7 +37,7 @@ def tasks_needed(
 ) -> int:
     """The fewest tasks whose power reaches `target`."""
     _check_chances(first_only, second_only, alpha)
-    _check_fraction("The target power", target)
+    check_fraction("The target power", target)
     if first_only <= second_only:
         raise BarkupError(
             "The first arm must win more tasks than it loses: "
@@ -60,58 +59,36 @@ def tasks_needed(
     return next((n for n, chance in zip(sizes, powers, strict=True) if chance >= target), found)
 
 
-def sensitivity(n: int, alpha: float = 0.05, margin: float = 0.05) -> list[str]:
-    """Plain sentences on what `n` independent tasks can and cannot show."""
-    _check_size(n)
-    _check_fraction("alpha", alpha)
-    _check_fraction("The margin", margin)
-    needed, tasks = pairs_needed(alpha), plural(n, "task")
-    sentences = [
-        f"The exact test (p < {alpha:g}) needs at least {needed} tasks that one arm gets right "
-        "and the other gets wrong, with none the other way."
-    ]
-    if n < needed:
-        sentences.append(f"With {tasks} it cannot reject, whatever happens.")
-    else:
-        sentences += [
-            _smallest_effect(n, alpha),
-            f"Beware the ceiling: if the weaker arm succeeds on more than {n - needed:,} of "
-            f"{tasks}, not even a perfect arm can beat it.",
-        ]
-    return [*sentences, _equivalence(n, margin)]
+def clustered_power(
+    tasks: int, clusters: int, first_only: float, second_only: float, alpha: float = 0.05
+) -> tuple[float, float]:
+    """The power when a cluster's tasks stand or fall together, and if they were independent.
+
+    The second is a ceiling that few clusters do not reach. Too few can never reject.
+    """
+    check_size(tasks)
+    check_size(clusters)
+    if clusters > tasks:
+        raise BarkupError(f"{plural(tasks, 'task')} cannot fill {clusters:,} clusters.")
+    together, apart = (power(n, first_only, second_only, alpha) for n in (clusters, tasks))
+    return (0.0, 0.0) if clusters < pairs_needed(alpha) else (together, max(together, apart))
 
 
-def tasks_for_equivalence(margin: float) -> int:
+def tasks_for_equivalence(margin: float, alpha: float = 0.05) -> int:
     """The fewest tasks whose interval fits inside the margin, when the arms never disagree."""
-    z_squared = NormalDist().inv_cdf(0.975) ** 2
-    return math.floor(z_squared * (1 - margin) / margin) + 1
+    return math.floor(normal_quantile(1 - alpha) ** 2 * (1 - margin) / margin) + 1
 
 
-def _smallest_effect(n: int, alpha: float) -> str:
-    def points(second_only: float) -> str | None:
-        def detected(difference: float) -> float:
-            return _powers([n], second_only + difference, second_only, alpha)[0] - 0.8
+def smallest_effect(n: int, second_only: float, alpha: float, target: float = 0.8) -> float | None:
+    """The least difference that `n` tasks find with the target power. None if there is none."""
 
-        largest = 1 - 2 * second_only
-        if detected(largest) < 0:
-            return None
-        effect = import_extra("scipy.optimize", "study").brentq(detected, 0, largest, rtol=1e-6)
-        return f"{100 * effect:.3g} points"
+    def surplus(difference: float) -> float:
+        return _powers([n], second_only + difference, second_only, alpha)[0] - target
 
-    sentence = (
-        f"With {plural(n, 'task')}, the smallest difference found with 80% power is {points(0)} "
-        "if the better arm never loses a task"
-    )
-    noisy = points(0.05)
-    return f"{sentence}, and {noisy} if it loses 5% of them." if noisy else f"{sentence}."
-
-
-def _equivalence(n: int, margin: float) -> str:
-    within, fewest = f"Equivalence within {100 * margin:g} points", tasks_for_equivalence(margin)
-    best = f"arms that agree on every task leave an interval of ±{100 * tango(0, 0, n)[1]:.3g}"
-    if n < fewest:
-        return f"{within} cannot be shown: even {best} points. It takes at least {fewest:,} tasks."
-    return f"{within} can be shown: {best} points, and each disagreement widens it."
+    largest = 1 - 2 * second_only
+    if surplus(largest) < 0:
+        return None
+    return float(import_extra("scipy.optimize", "study").brentq(surplus, 0, largest, rtol=1e-6))
 
 
 def _powers(
@@ -133,20 +110,20 @@ def _powers(
     return [float((binom.pmf(counts, n, discordant) * rejects).sum()) for n in sizes]
 
 
-def _check_size(n: int) -> None:
+def check_size(n: int) -> None:
     if isinstance(n, bool) or not isinstance(n, int) or not 1 <= n <= MOST_TASKS:
         raise BarkupError(
             f"The number of tasks must be a whole number from 1 to {MOST_TASKS:,}, not {quote(n)}."
         )
 
 
-def _check_fraction(name: str, value: float) -> None:
+def check_fraction(name: str, value: float) -> None:
     if not isinstance(value, int | float) or not 0 < value < 1:
         raise BarkupError(f"{name} must be a fraction between 0 and 1, not {quote(value)}.")
 
 
 def _check_chances(first_only: float, second_only: float, alpha: float) -> None:
-    _check_fraction("alpha", alpha)
+    check_fraction("alpha", alpha)
     for chance in (first_only, second_only):
         if not isinstance(chance, int | float) or not 0 <= chance <= 1:
             raise BarkupError(f"A share of tasks is a fraction from 0 to 1, not {quote(chance)}.")

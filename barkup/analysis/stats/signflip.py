@@ -8,7 +8,7 @@ from typing import Any
 
 from barkup.core.errors import import_extra
 
-_TIE = 1e-10
+TIE = 1e-10
 _MOST_ENUMERATED = 32
 _MOST_ADDITIONS = 10**9
 _COARSEST_GRID = 20
@@ -16,8 +16,8 @@ _COARSEST_GRID = 20
 
 def sign_flip(differences: Iterable[float]) -> float:
     """The share of all ways to sign the differences whose sum is at least as far from zero."""
-    moved = [difference for difference in differences if abs(difference) > _TIE]
-    if abs(math.fsum(moved)) <= _TIE:
+    moved = [difference for difference in differences if abs(difference) > TIE]
+    if abs(math.fsum(moved)) <= TIE:
         return 1.0
     tail = _enumerate(moved) if len(moved) <= _MOST_ENUMERATED else _convolve(_on_grid(moved))
     return min(1.0, 2 * tail)
@@ -34,7 +34,7 @@ def _enumerate(differences: Sequence[float]) -> float:
         return numpy.sort(totals)
 
     left, right = sums(differences[::2]), sums(differences[1::2])
-    short = numpy.searchsorted(right, abs(math.fsum(differences)) - _TIE - left)
+    short = numpy.searchsorted(right, abs(math.fsum(differences)) - TIE - left)
     return math.ldexp(int((len(right) - short).sum()), -len(differences))
 
 

@@ -151,6 +151,7 @@ def power(
 
     Example: barkup study power --first-only 3/45 --tasks 45
     """
+    from barkup.analysis.prose.sensitivity import sensitivity
     from barkup.analysis.stats import power as exact
 
     if first_only is None and tasks is None:
@@ -164,7 +165,7 @@ def power(
         answer["power"] = chance = exact.power(tasks, first_only, second_only, alpha)
         lines.append(f"With {plural(tasks, 'task')}, the power is {chance:.1%}.")
     if tasks is not None:
-        answer["sensitivity"] = exact.sensitivity(tasks, alpha, margin)
+        answer["sensitivity"] = sensitivity(tasks, alpha, margin)
         lines += answer["sensitivity"]
     if as_json:
         show_json(answer)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from barkup.cli.options import AsJson
 from barkup.cli.output import tell, write_out
-from barkup.cli.study import shared
+from barkup.cli.study import gating, shared
 from barkup.cli.study.shared import given
 from barkup.core.errors import BarkupError
 from barkup.core.wording import plural
@@ -25,6 +25,11 @@ Html = Annotated[Path | None, Option(metavar="FILE", help="Write one self-contai
 Markdown = Annotated[Path | None, Option(metavar="FILE", help="Write the report as Markdown.")]
 Csv = Annotated[Path | None, Option(metavar="FILE", help="Write a row for each cell.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Write the forest plot as SVG.")]
+Full = Annotated[bool, Option("--full", help="Print the whole report, not one screen.")]
+Check = Annotated[bool, Option("--check", help="Exit 1 unless the gate passed.")]
+Earlier = Annotated[
+    Path | None, Option(metavar="DIR|CSV", help="The earlier run that the gate measures against.")
+]
 
 
 def report(
@@ -34,25 +39,31 @@ def report(
     markdown: Markdown = None,
     csv: Csv = None,
     plot: Plot = None,
+    full: Full = False,
+    check: Check = False,
+    earlier: Earlier = None,
 ) -> None:
     """Report on a run, from its folder alone. A FILE of - is standard output."""
-    from barkup.analysis.report import build_report
     from barkup.study.results import read_results
-    from barkup.study.storage.journal import JOURNAL_FILE, RESERVE_FILE
-    from barkup.study.storage.lock import LOCK_FILE
 
-    inputs = [folder / name for name in (LOCK_FILE, JOURNAL_FILE, RESERVE_FILE)]
-    targets = _targets(as_json, given(html=html, markdown=markdown, csv=csv, plot=plot), inputs)
+    files = given(html=html, markdown=markdown, csv=csv, plot=plot)
+    targets = _targets(as_json, files, [*gating.files_of(folder), *gating.files_of(earlier)])
     results = read_results(folder)
-    _deliver(build_report(results.cells, results.plan, results.run), targets)
+    built = gating.build(results.cells, results.plan, results.run, earlier, folder)
+    _deliver(built, targets, full)
+    if check:
+        gating.check(built)
 
 
 def analyze(
     table: Annotated[
         Path, Argument(metavar="CELLS.csv", help="With the columns task, model, arm and outcome.")
     ],
-    margin: Annotated[float, Option(help="The margin of equivalence, as a fraction.")] = 0.05,
-    alpha: Annotated[float, Option(help="The test's level.")] = 0.05,
+    margin: Annotated[
+        float | None,
+        Option(help="The margin of equivalence and of a gate, as a fraction. By default 0.05."),
+    ] = None,
+    alpha: Annotated[float | None, Option(help="The test's level. By default 0.05.")] = None,
     descriptive: Annotated[
         bool, Option("--descriptive", help="Describe the tasks, and run no test.")
     ] = False,
@@ -61,19 +72,42 @@ def analyze(
     markdown: Markdown = None,
     csv: Csv = None,
     plot: Plot = None,
+    full: Full = False,
+    check: Check = False,
+    plan: Annotated[
+        Path | None, Option(metavar="FILE.toml", help="Follow this file's analysis table.")
+    ] = None,
+    gate: Annotated[
+        str | None, Option(metavar="ARM", help="The arm or model that the next four options judge.")
+    ] = None,
+    beats: Annotated[str | None, Option(metavar="ARM", help="It must beat this one.")] = None,
+    no_worse_than: Annotated[
+        str | None, Option(metavar="ARM", help="It must come within the margin of this one.")
+    ] = None,
+    at_least: Annotated[
+        float | None, Option(metavar="RATE", help="It must reach this rate, as a fraction.")
+    ] = None,
+    earlier: Earlier = None,
 ) -> None:
-    """Report on results that were made elsewhere. A FILE of - is standard output."""
-    from barkup.analysis.cells import Run
-    from barkup.analysis.plan import Plan
-    from barkup.analysis.report import build_report
-    from barkup.analysis.tables.rows import read_cells
-    from barkup.cli.inputs import STDIN, read_input
+    """Report on results that were made elsewhere. A FILE of - is standard output.
 
-    targets = _targets(as_json, given(html=html, markdown=markdown, csv=csv, plot=plot), [table])
-    name = "standard input" if str(table) == STDIN else table.name
-    cells = read_cells(read_input(str(table)), name)
-    plan = Plan(alpha=alpha, margin=margin, descriptive=descriptive)
-    _deliver(build_report(cells, plan, Run(title=f"Results from {name}")), targets)
+    Example: barkup study analyze cells.csv --gate new --no-worse-than old --margin 0.1 --check
+    """
+    from barkup.analysis.cells import Run
+
+    files = given(html=html, markdown=markdown, csv=csv, plot=plot)
+    targets = _targets(as_json, files, [table, *gating.files_of(plan), *gating.files_of(earlier)])
+    name, cells = gating.read_table(table)
+    stated = gating.read_analysis(plan) if plan else {}
+    stated |= given(alpha=alpha, margin=margin, descriptive=descriptive or None)
+    rules = given(beats=beats, no_worse_than=no_worse_than, at_least=at_least)
+    if gate or rules:
+        stated["gate"] = gating.stated_gate(gate, rules or given(earlier=earlier), stated)
+    run = Run(title=f"Results from {name}")
+    built = gating.build(cells, gating.plan_for(cells, stated), run, earlier)
+    _deliver(built, targets, full)
+    if check:
+        gating.check(built)
 
 
 def _targets(as_json: bool, files: dict[str, Path], inputs: Sequence[Path]) -> dict[str, Path]:
@@ -89,8 +123,8 @@ def _targets(as_json: bool, files: dict[str, Path], inputs: Sequence[Path]) -> d
     return targets
 
 
-def _deliver(built: "Report", targets: Mapping[str, Path]) -> None:
-    from barkup.analysis.render.text import to_terminal
+def _deliver(built: "Report", targets: Mapping[str, Path], full: bool) -> None:
+    from barkup.analysis.render.text import to_screen, to_terminal
     from barkup.study.exports import FORMS
 
     for form, path in targets.items():
@@ -101,7 +135,7 @@ def _deliver(built: "Report", targets: Mapping[str, Path]) -> None:
             tell(f"Wrote {path}")
     if STANDARD_OUTPUT not in targets.values():
         width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else None
-        write_out(to_terminal(built, width))
+        write_out((to_terminal if full else to_screen)(built, width))
 
 
 def exclude(
