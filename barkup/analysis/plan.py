@@ -159,13 +159,16 @@ class Plan:
         return list(dict.fromkeys([*(name for name in names if name not in arms), *predicted]))
 
     def renamed(self, rename: Callable[[str], str]) -> "Plan":
-        """With `rename` applied to each claim, and wherever a model may be named."""
+        """With `rename` applied to each claim, and to each `provider:name` of a model."""
+
+        def side(name: str) -> str:
+            return rename(name) if ":" in name else name
+
         gate, primary = self.gate, self.primary
         if gate:
-            second = gate.second and rename(gate.second)
-            gate = replace(gate, first=rename(gate.first), second=second)
+            gate = replace(gate, first=side(gate.first), second=gate.second and side(gate.second))
         if primary:
-            primary = rename(primary[0]), rename(primary[1])
+            primary = side(primary[0]), side(primary[1])
         predictions = tuple(
             replace(rule, claim=rename(rule.claim), model=rule.model and rename(rule.model))
             for rule in self.predictions

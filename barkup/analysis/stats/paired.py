@@ -118,7 +118,8 @@ def cochran_q(rows: Sequence[Sequence[int]]) -> CochranQ:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    if not p_values:
-        return []
-    adjusted = _statsmodels("multitest").multipletests(p_values, method="holm")[1]
-    return [float(p) for p in adjusted]
+    """Not statsmodels' own, which runs the garbage collector over every cell at each call."""
+    adjusted, highest = list(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+    return adjusted
