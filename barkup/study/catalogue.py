@@ -13,6 +13,8 @@ from barkup.study.protocol import (
     shipped_studies,
 )
 
+STARTER = "feedback-arms"
+
 
 def list_studies() -> list[dict[str, Any]]:
     tables = {name: read_protocol(path) for name, path in shipped_studies().items()}
@@ -27,9 +29,12 @@ def list_studies() -> list[dict[str, Any]]:
     ]
 
 
-def copy_study(name: str, target: Path) -> Path:
-    """Copy a study without its results, and return its new study.toml."""
-    protocol = find_protocol(name)
+def copy_study(name: str | None, target: Path) -> Path:
+    """Copy a study without its results, and return its new study.toml.
+
+    With no name it is a new study, so it gets today's prompt and not the first release's.
+    """
+    protocol = find_protocol(name or shipped_studies()[STARTER])
     source = protocol.parent.resolve()
     if protocol.name != PROTOCOL_FILE:
         raise BarkupError(f"Start from a shipped study or a study's folder, not from {protocol}.")
@@ -43,6 +48,9 @@ def copy_study(name: str, target: Path) -> Path:
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise BarkupError(f"{target} already exists. Choose a new or empty folder.")
         shutil.copytree(source, target, ignore=left_behind, dirs_exist_ok=True)
+        if name is None:
+            text = protocol.read_text(encoding="utf-8").replace("version = 1", "version = 2", 1)
+            (target / PROTOCOL_FILE).write_text(text, encoding="utf-8")
     except OSError as error:
         raise BarkupError(
             f"Cannot copy the study to {target}: {error.strerror or error}."

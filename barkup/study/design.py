@@ -138,6 +138,14 @@ class Design(ABC):
         `trial.ask` it fills in what is left None of rounds, characters, tokens and cost.
         """
 
+    def answer(self, task: str, arm: str) -> str | None:
+        """A right reply, where one is known."""
+        return None
+
+    def arm_settings(self) -> Mapping[str, Mapping[str, object]]:
+        """By arm, the JSON data in which it could differ from another."""
+        return {}
+
     def subject_fingerprint(self, subject: Subject) -> object:
         """JSON data that defines an agent, for the lock. Refuses a subject that cannot be run."""
         if subject.kind == "agent":

@@ -1,7 +1,8 @@
 """`study plan`: what a study would send, cost and be able to show. It calls no model."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from barkup.analysis.prose.sensitivity import design_sensitivity
@@ -9,10 +10,13 @@ from barkup.core.errors import BarkupError
 from barkup.core.wording import plural, quote, suggest
 from barkup.editing.messages import Message
 from barkup.study.budget import Budget, estimate_tokens
-from barkup.study.design import Findings, Subject
+from barkup.study.design import Design, Findings, Subject
+from barkup.study.method import differing
 from barkup.study.protocol import Study
 from barkup.study.storage.history import count_characters
-from barkup.study.subjects import CONTROLS, sampling_for
+from barkup.study.subjects import ANY_MODEL, CONTROLS, sampling_for
+
+_CHARACTERS_A_DENSE_TOKEN = 2.5
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,10 @@ class Forecast:
     estimates: Sequence[Estimate]
     findings: Findings
     sensitivity: Sequence[str]
+    differences: Mapping[str, Mapping[str, object]]
+    """For each setting in which the arms differ, its value by arm."""
+    longest_answers: Mapping[str, int]
+    """By arm, in characters, where the right replies are known."""
 
     def to_dict(self) -> dict[str, Any]:
         design = self.study.design
@@ -64,6 +72,8 @@ class Forecast:
             "findings": self.findings.lines,
             "faults": self.findings.faults,
             "sensitivity": self.sensitivity,
+            "differences": self.differences,
+            "longestAnswers": self.longest_answers,
             "task": self.task,
             "messages": self.messages,
         }
@@ -88,8 +98,10 @@ def forecast(
     }
     chat = [each.name for each in subjects if each.kind == "chat"]
     if not subjects and design.takes_chat:
-        chat = ["one model"]
+        chat = [ANY_MODEL]
     shown, models = task or names[0], [subject.name for subject in subjects]
+    findings, longest = design.findings(), longest_answers(design)
+    limits = [sampling_for(model, study.table, sampling).max_tokens for model in chat]
     return Forecast(
         study,
         models=models,
@@ -98,9 +110,29 @@ def forecast(
         messages={arm: design.messages(shown, arm) for arm in design.arms},
         characters=characters,
         estimates=[_estimate(study, m, sum(characters.values()), budget, sampling) for m in chat],
-        findings=design.findings(),
+        findings=replace(findings, lines=[*findings.lines, *no_room(longest, limits)]),
         sensitivity=[*_sensitivity(study, models), *out_of_reach(study, models)],
+        differences=differing(design.arm_settings()),
+        longest_answers=longest,
     )
+
+
+def longest_answers(design: Design) -> dict[str, int]:
+    lengths = {
+        arm: max(len(design.answer(task.id, arm) or "") for task in design.tasks)
+        for arm in design.arms
+    }
+    return {arm: length for arm, length in lengths.items() if length}
+
+
+def no_room(longest: Mapping[str, int], limits: Collection[int]) -> Iterator[str]:
+    """The arms in which the token limit could cut off a right reply. Markup is dense in tokens."""
+    for arm, characters in longest.items() if limits else ():
+        if (needed := math.ceil(characters / _CHARACTERS_A_DENSE_TOKEN)) > min(limits):
+            yield (
+                f"A right reply in arm {quote(arm)} may take {needed:,} tokens, and the limit is "
+                f"{min(limits):,}. Raise max_tokens, or the limit may be what you measure."
+            )
 
 
 def _estimate(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from barkup.core.wording import listing, plural
+from barkup.core.wording import clip, listing, plural, printable
 from barkup.study.storage.terms import Terms, arm_of
 
 _COLLATERAL = (
@@ -20,24 +20,22 @@ def settings_by_arm(settings: Terms) -> dict[str, dict[str, Any]]:
     return by_arm
 
 
-def differing(by_arm: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, str]]:
+def differing(by_arm: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
     """For each setting in which arms differ, its value in each arm that has it."""
     names = dict.fromkeys(name for settings in by_arm.values() for name in settings)
     values = {
-        name: {
-            arm: _spelled(settings[name]) for arm, settings in by_arm.items() if name in settings
-        }
+        name: {arm: settings[name] for arm, settings in by_arm.items() if name in settings}
         for name in names
     }
-    return {name: each for name, each in values.items() if len(set(each.values())) > 1}
+    return {name: each for name, each in values.items() if len(set(map(repr, each.values()))) > 1}
 
 
-def difference_sentences(by_setting: Mapping[str, Mapping[str, str]]) -> Iterator[str]:
+def difference_sentences(by_setting: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
     for name, values in by_setting.items():
         arms_with: dict[str, list[str]] = {}
         for arm, value in values.items():
-            arms_with.setdefault(value, []).append(arm)
-        parts = (f"{value} in {listing(arms, 'and')}" for value, arms in arms_with.items())
+            arms_with.setdefault(repr(value), []).append(arm)
+        parts = (f"{_spelled(values[a[0]])} in {listing(a, 'and')}" for a in arms_with.values())
         yield f"The arms differ in {name}: {'; '.join(parts)}."
 
 
@@ -46,7 +44,10 @@ def method(terms: Terms) -> Iterator[str]:
         yield "A command graded each cell, on a fresh copy of the fixture."
         return
     yield "An edit succeeds when it gives the expected document, whatever ids its new nodes have."
-    yield from difference_sentences(differing(settings_by_arm(terms["settings"])))
+    if by_arm := settings_by_arm(terms["settings"]):
+        yield from difference_sentences(differing(by_arm))
+    else:
+        yield "The arms differ only in the feedback on a seeded failure, or in having none."
     if len(rounds := _values(terms, "rounds")) == 1:
         yield f"A cell had at most {plural(rounds.pop(), 'round')}."
     yield _COLLATERAL
@@ -73,4 +74,5 @@ def _spelled(value: object) -> str:
         return f"[{', '.join(map(str, value))}]"
     if value is None or isinstance(value, bool):
         return str(value).lower()
-    return f"text {str(value)[7:13]}" if str(value).startswith("sha256:") else str(value)
+    text = str(value)
+    return f"text {text[7:13]}" if text.startswith("sha256:") else printable(clip(text, 40))

@@ -93,9 +93,8 @@ def read_protocol(path: Path) -> dict[str, Any]:
 
 
 def _check(table: Mapping[str, Any]) -> None:
-    version = table.get("version", schema.VERSION)
-    if version != schema.VERSION:
-        raise BarkupError(f"version: This barkup reads {schema.VERSION}, not {quote(version)}.")
+    if (version := table.get("version", 1)) not in schema.VERSIONS:
+        raise BarkupError(f"version: This barkup reads 1 and 2, not {quote(version)}.")
     faults = schema.faults(table, _module(table).SCHEMA)
     if len(faults) > 1:
         raise BarkupError("\n  ".join([f"{plural(len(faults), 'fault')}.", *faults[:20]]))

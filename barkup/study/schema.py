@@ -10,7 +10,8 @@ from barkup.core.wording import clip, listing, printable, quote, suggest
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
-VERSION = 1
+VERSIONS = (1, 2)
+"""Version 1, which is also a file without the key, gets the first release's defaults."""
 MOST_DRAWS = 100_000
 
 TEXT = {"type": "string", "minLength": 1}

@@ -6,12 +6,14 @@ from typing import Any
 
 from barkup.core.errors import BarkupError
 from barkup.core.wording import quote, suggest
-from barkup.models.providers import PROVIDERS
+from barkup.models.providers import PROVIDERS, default_sampling
 from barkup.models.settings import temperature_of
 from barkup.study.design import ECHO, ORACLE, Subject
 
 CONTROLS = (ORACLE, ECHO)
-_DEFAULTS = {"temperature": 0.0, "max_tokens": 1024}
+ANY_MODEL = "one model"
+"""Stands in a plan that names no model, and is taken for a hosted one."""
+_FIRST_DEFAULTS = 0.0, 1024
 
 
 @dataclass(frozen=True)
@@ -47,5 +49,11 @@ def subject_named(given: str) -> Subject:
 def sampling_for(model: str, table: Mapping[str, Any], overrides: Mapping[str, Any]) -> Sampling:
     """The command line's settings, over the model's own in study.toml, over the study's."""
     common = table.get("sampling", {})
-    chosen = {**_DEFAULTS, **common, **common.get("models", {}).get(model, {}), **overrides}
+    usual = default_sampling("openai:any" if model == ANY_MODEL else model)
+    temperature, max_tokens = usual if table.get("version", 1) > 1 else _FIRST_DEFAULTS
+    defaults = {
+        "temperature": "none" if temperature is None else temperature,
+        "max_tokens": max_tokens,
+    }
+    chosen = {**defaults, **common, **common.get("models", {}).get(model, {}), **overrides}
     return Sampling(temperature_of(chosen["temperature"]), chosen["max_tokens"])

@@ -34,10 +34,10 @@ def list_(as_json: AsJson = False) -> None:
 def new(
     folder: Annotated[Path, Argument(metavar="FOLDER", help="Where the new study goes.")],
     source: Annotated[
-        str, Option("--from", metavar="STUDY", help="The study to start from.")
-    ] = "feedback-arms",
+        str | None, Option("--from", metavar="STUDY", help="The study to copy, exactly.")
+    ] = None,
 ) -> None:
-    """Start a study of your own, as a copy of a shipped one."""
+    """Start a study of your own, as a copy of another: by default, of feedback-arms."""
     from barkup.study.catalogue import copy_study
 
     tell(f"Edit {copy_study(source, folder)}, then check it with: barkup study plan {folder}")
@@ -74,10 +74,15 @@ def plan(
 
 
 def _plan_lines(ahead: "Forecast") -> Iterator[str]:
+    from barkup.study.method import difference_sentences
+
     study, design = ahead.study, ahead.study.design
     yield from filter(None, (study.title, study.table.get("question")))
     yield from _heading(f"The messages of task {quote(ahead.task)}")
     yield from _message_lines(ahead.messages)
+    if ahead.differences:
+        yield from _heading("Where the arms differ")
+        yield from difference_sentences(ahead.differences)
     yield from _heading("Size and cost")
     factors = [plural(len(design.tasks), "task"), plural(len(design.arms), "arm")]
     factors += [plural(study.draws, "draw"), plural(len(ahead.models) or 1, "model")]
@@ -86,6 +91,9 @@ def _plan_lines(ahead: "Forecast") -> Iterator[str]:
     by_arm = listing((f"{n:,} in {arm}" for arm, n in ahead.characters.items()), "and")
     characters = plural(sum(ahead.characters.values()), "character")
     yield f"Opening messages, for each model: {characters} ({by_arm})."
+    if len(set(ahead.longest_answers.values())) > 1:
+        by_arm = listing((f"{n:,} in {arm}" for arm, n in ahead.longest_answers.items()), "and")
+        yield f"The longest right reply, in characters: {by_arm}."
     yield from map(_estimate_line, ahead.estimates)
     yield from ahead.findings.lines
     yield from _heading("What this size can detect")

@@ -38,7 +38,7 @@ def lock(
 
     The lock fixes its tasks, prompts, models, gate and predictions.
     """
-    from barkup.study.forecast import out_of_reach
+    from barkup.study.forecast import longest_answers, no_room, out_of_reach
     from barkup.study.protocol import load_study
     from barkup.study.storage.lock import LOCK_FILE
     from barkup.study.storage.registration import register
@@ -46,7 +46,9 @@ def lock(
     sampling = given(temperature=temperature, max_tokens=max_tokens)
     study = load_study(name, cases=cases)
     written = register(study, models or (), out, sampling, amend)
-    for warning in out_of_reach(study, written.terms["models"]):
+    locked = written.terms["models"]
+    limits = [model["maxTokens"] for model in locked.values() if "maxTokens" in model]
+    for warning in (*out_of_reach(study, locked), *no_room(longest_answers(study.design), limits)):
         tell(f"warning: {warning}")
     if as_json:
         show_json({"digest": written.digest, "registered": written.registered})

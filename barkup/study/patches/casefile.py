@@ -74,4 +74,4 @@ def task_of(case: Case) -> Task:
 
 def _task(name: str, fault_class: str, fields: Mapping[str, Any]) -> Task:
     cluster = fields.get("cluster")
-    return Task(name, str(fault_class), None if cluster is None else str(cluster))
+    return Task(name, str(fault_class) or None, None if cluster is None else str(cluster))

@@ -1,36 +1,52 @@
-"""One cell is production's own conversation, opened with a failed turn."""
+"""One cell is one conversation, in its arm's edit format. All formats are graded alike."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from barkup.analysis.cells import Cell
-from barkup.core.jsontext import write_json
-from barkup.editing.conversation import Conversation, Settings
-from barkup.editing.messages import Message
+from barkup.core.errors import BarkupError
+from barkup.core.handles import HANDLE
+from barkup.core.jsontext import JsonError, parse_json, write_json
+from barkup.core.wording import quote
+from barkup.editing.messages import Message, Prompt
 from barkup.formats import Grammar
 from barkup.seeding.cases import Case
 from barkup.seeding.grading import differences
 from barkup.seeding.storage import stored
 from barkup.study.design import ECHO, ORACLE, Design, Findings, Subject, Trial
+from barkup.study.patches.arms import Arm
+from barkup.study.patches.comparing import collateral, difference
+from barkup.study.patches.edits import TEXT_FORMATS
+from barkup.study.patches.edits.anchored import PatchConversation
+from barkup.study.patches.edits.text import TextConversation, file_text
 
-UNSEEDED = "unseeded"
 GRADER = "tree-equality-1"
 _MOST_ISSUES = 5
+
+Conversation = PatchConversation | TextConversation
 
 
 @dataclass(kw_only=True)
 class Patches(Design):
     cases: Mapping[str, Case]
     notes: Sequence[str]
-    """What both the plan and the report must say about the cases."""
+    """What both the plan and the report must say about the cases and arms."""
     grammar: Grammar | None
-    settings: Mapping[str, Settings]
-    """By arm. They differ in their feedback alone."""
-    templates: Mapping[str, str]
+    by_name: Mapping[str, Arm]
+    version: int
+    first_release: bool
+    """Whether the first release could read this protocol, so that its locks must still match."""
 
     def messages(self, task: str, arm: str) -> list[Message]:
-        return list(self._open(self.cases[task], arm).messages)
+        return _prompt(self._open(self.cases[task], arm))
+
+    def answer(self, task: str, arm: str) -> str:
+        request = self.cases[task].task
+        if form := TEXT_FORMATS.get(self.by_name[arm].edit_format):
+            return form.answer(file_text(request.document), file_text(request.expected))
+        return write_json(request.patch)
 
     def task_fingerprint(self, task: str) -> object:
         case = self.cases[task]
@@ -38,64 +54,104 @@ class Patches(Design):
         return [case.task.instruction, list(case.task.focus), *trees, case.failed_turn]
 
     def fingerprints(self) -> Mapping[str, object]:
-        settings = self.settings[self.arms[0]]
+        common = {"grammar": self.grammar.to_dict() if self.grammar else None, "grader": GRADER}
+        arms = self.arm_settings()
+        if not self.first_release:
+            by_arm = ((arm, *item) for arm, terms in arms.items() for item in terms.items())
+            return common | {f"arms.{arm}.{key}": value for arm, key, value in by_arm}
+        first = arms[self.arms[0]]
         return {
-            "grammar": self.grammar.to_dict() if self.grammar else None,
-            "grader": GRADER,
-            "view": settings.view,
-            "mode": settings.mode,
-            "reader": "strict" if settings.strict else "lenient",
-            "rounds": settings.rounds,
-            "show_rules": settings.show_rules,
-            **{f"templates.{arm}": text for arm, text in self.templates.items()},
+            **common,
+            **{key: first[key] for key in ("view", "mode")},
+            "reader": "strict" if first["strict"] else "lenient",
+            **{key: first[key] for key in ("rounds", "show_rules")},
+            **{
+                f"templates.{a}": terms["template"]
+                for a, terms in arms.items()
+                if "template" in terms
+            },
         }
 
+    def arm_settings(self) -> Mapping[str, Mapping[str, object]]:
+        return {name: arm.terms() for name, arm in self.by_name.items()}
+
     def findings(self) -> Findings:
-        classes = Counter(task.fault_class for task in self.tasks)
+        classes = Counter(task.fault_class for task in self.tasks if task.fault_class)
         counts = ", ".join(f"{count:,} {name}" for name, count in classes.most_common())
-        return Findings([f"Seeded faults: {counts}.", *self.notes])
+        lines = [f"Seeded faults: {counts}."] if classes else []
+        if self.version == 1:
+            lines.append("It has the first release's prompt. For today's, set version = 2.")
+        return Findings([*lines, *self.notes])
 
     def preflight(self, subjects: Sequence[Subject]) -> Sequence[str]:
         return self.notes
 
     def run(self, trial: Trial) -> Cell:
-        case = self.cases[trial.task]
+        case, answer = self.cases[trial.task], self.answer(trial.task, trial.arm)
         conversation = self._open(case, trial.arm)
-        stand_in = _control_answer(trial.subject.name, case)
-        outcomes: list[str] = []
-        found: list[str] = []
-        while conversation.status == "open":
-            conversation.receive(trial.ask(conversation.messages, stand_in))
-            outcome, found = _grade(case, conversation)
-            outcomes.append(outcome)
+        stand_in = {ORACLE: answer, ECHO: case.failed_turn}.get(trial.subject.name)
+        rounds = 0
+        while conversation.is_open:
+            conversation.receive(trial.ask(_prompt(conversation), stand_in))
+            rounds += 1
+        graded = _grade(case, conversation)
         return Cell(
             trial.task,
             trial.subject.name,
             trial.arm,
             trial.draw,
-            outcome=outcomes[-1],
-            first_outcome=outcomes[0],
-            differences=found,
+            first_outcome=graded["outcome"] if rounds == 1 else "still-invalid",
             transcript=list(conversation.messages),
+            seeded=self.by_name[trial.arm].seeded,
+            answer=answer,
+            **graded,
         )
 
-    def _open(self, case: Case, arm: str) -> Conversation:
-        task = case.task
-        conversation = Conversation(task.document, task.instruction, task.focus, self.settings[arm])
-        if arm != UNSEEDED:
-            conversation.seed(case.failed_turn, case.issues)
+    def _open(self, case: Case, name: str) -> Conversation:
+        arm, task = self.by_name[name], case.task
+        conversation: Conversation
+        if form := TEXT_FORMATS.get(arm.edit_format):
+            _require_fair(case, name, arm.edit_format)
+            conversation = TextConversation(form, task.document, task.instruction, arm.settings)
+        else:
+            conversation = PatchConversation(case, arm.settings, focus=arm.focus, seeded=arm.seeded)
+        system = [arm.system or conversation.messages[0]["content"], arm.instructions]
+        conversation.messages[0] = {"role": "system", "content": "\n\n".join(filter(None, system))}
         return conversation
 
 
-def _control_answer(subject: str, case: Case) -> str | None:
-    if subject == ORACLE:
-        return write_json(case.task.patch)
-    return case.failed_turn if subject == ECHO else None
+def _prompt(conversation: Conversation) -> Prompt:
+    return Prompt(conversation.messages, conversation.schema)
 
 
-def _grade(case: Case, conversation: Conversation) -> tuple[str, list[str]]:
-    if conversation.status != "applied":
-        issues = conversation.result.issues[:_MOST_ISSUES]
-        return "still-invalid", [f"{issue.reason}: {issue.message}" for issue in issues]
-    found = differences(case.task, conversation.result.document)
-    return "valid-but-wrong" if found else "recovered", found
+def _require_fair(case: Case, arm: str, edit_format: str) -> None:
+    """Refuse a task that this format could not get right."""
+    task, text = case.task, file_text(case.task.document)
+    cannot = f"The arm {quote(arm)} cannot do task {quote(task.id)}"
+    for handle in HANDLE.finditer(task.instruction):
+        if handle[0] in task.document and handle[0] not in text:
+            raise BarkupError(
+                f"{cannot}: its request names the node {quote(handle[0])}, and the file has no "
+                "such id. Use requests that name things by their words."
+            )
+    if edit_format == "json-patch":
+        try:
+            parse_json(text)
+        except JsonError:
+            kind = task.document.format.name
+            raise BarkupError(f"{cannot}: JSON Patch edits JSON, and this is {kind}.") from None
+
+
+def _grade(case: Case, conversation: Conversation) -> dict[str, Any]:
+    task, edited = case.task, conversation.edited
+    if edited is None:
+        found = [f"{each.reason}: {each.message}" for each in conversation.issues[:_MOST_ISSUES]]
+        return {"outcome": "still-invalid", "differences": found}
+    found = differences(task, edited)
+    original, right, got = map(file_text, (task.document, task.expected, edited))
+    return {
+        "outcome": "valid-but-wrong" if found else "recovered",
+        "differences": found,
+        "diff": difference(right, got) if found else None,
+        "collateral": collateral(original, right, got, correct=not found),
+    }

@@ -1,35 +1,29 @@
-"""This design's keys in study.toml, and the arms and cases that they describe."""
+"""This design's keys in study.toml, and the design that they describe."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import NamedTuple
+from itertools import combinations
 
 from barkup.core.errors import BarkupError
-from barkup.core.wording import quote, suggest
-from barkup.editing.conversation import Settings
-from barkup.editing.feedback import STYLES, Template
+from barkup.core.wording import quote
+from barkup.editing.feedback import STYLES
 from barkup.formats import Grammar
-from barkup.formats.files import read_bytes
-from barkup.seeding.cases import Case, holds_cases, seed
-from barkup.seeding.generate import generate_tasks
-from barkup.seeding.matrix import Matrix
-from barkup.seeding.rows import MOST_BYTES
-from barkup.seeding.tasks import read_tasks
-from barkup.study.design import Source, Task
-from barkup.study.hashing import digest
+from barkup.study.design import Source
 from barkup.study.matrices import load_matrix
-from barkup.study.patches.casefile import CaseFile, task_of
-from barkup.study.patches.design import UNSEEDED, Patches
+from barkup.study.patches.arms import FIRST_KEYS, KEYS, UNSEEDED, Arm, read_arms
+from barkup.study.patches.corpus import Corpus, read_corpus
+from barkup.study.patches.design import Patches
 from barkup.study.schema import COUNT, TEXT, by_name, table
 
 DEFAULT_MATRIX = "published"
 
 _KEEP_HIDDEN = 'To keep them hidden, set show_rules = false and mode = "minimal".'
 _SIZES = {"type": "array", "items": COUNT, "minItems": 2, "maxItems": 2}
+_ARM = {"if": {"type": "string"}, "then": TEXT, "else": table({"name": TEXT, **KEYS}, ["name"])}
 SCHEMA = table(
     {
-        "arms": {"type": "array", "items": TEXT, "minItems": 1, "uniqueItems": True},
+        "arms": {"type": "array", "items": _ARM, "minItems": 1},
+        "settings": table(KEYS),
         "templates": by_name(TEXT),
         "grammar": TEXT,
         "matrix": TEXT,
@@ -38,76 +32,65 @@ SCHEMA = table(
             {"count": COUNT, "sizes": _SIZES, "seed": {"type": "integer"}},
             ["count", "sizes", "seed"],
         ),
-        "view": {"enum": ["markup", "json"]},
-        "mode": {"enum": ["minimal", "focused"]},
-        "reader": {"enum": ["lenient", "strict"]},
-        "rounds": COUNT,
-        "show_rules": {"type": "boolean"},
+        **{key: KEYS[key] for key in FIRST_KEYS},
     },
     ["arms"],
 )
 
 
-class _Corpus(NamedTuple):
-    tasks: Sequence[Task]
-    cases: Mapping[str, Case]
-    hidden: bool
-    """Whether any case has a hidden cause."""
-    left_out: Sequence[tuple[str, str]] = ()
-    """The tasks that could not be seeded, each with the reason."""
-    sources: str | None = None
-
-
 def load(source: Source) -> Patches:
     protocol = source.table
-    settings = Settings(
-        view=protocol.get("view", "markup"),
-        mode=protocol.get("mode", "minimal"),
-        rounds=protocol.get("rounds", 1),
-        strict=protocol.get("reader") == "strict",
-        show_rules=protocol.get("show_rules", True),
+    arms = read_arms(protocol, source.folder)
+    version, first_names = (
+        protocol.get("version", 1),
+        [*STYLES, UNSEEDED, *protocol.get("templates", ())],
     )
-    templates = protocol.get("templates", {})
-    arms = {arm: replace(settings, feedback=_feedback(arm, templates)) for arm in protocol["arms"]}
+    first_release = (
+        version == 1
+        and "settings" not in protocol
+        and all(arm in first_names for arm in protocol["arms"])
+    )
+    seeded = first_release or any(arm.seeded for arm in arms.values())
     matrix = load_matrix(protocol.get("matrix", DEFAULT_MATRIX), source.folder)
-    revealing = settings.show_rules or settings.mode != "minimal"
+    revealing = any(_reveals(arm) for arm in arms.values() if arm.seeded or first_release)
     if matrix.hidden and revealing:
         raise BarkupError(f"This matrix has hidden causes. {_KEEP_HIDDEN}")
     grammar = _grammar(source)
-    corpus = _corpus(source, grammar, matrix)
+    corpus = read_corpus(source, grammar, matrix, seeded=seeded)
     return Patches(
-        tasks=corpus.tasks,
+        tasks=corpus.tasks if seeded else [replace(t, fault_class=None) for t in corpus.tasks],
         arms=list(arms),
-        rounds=settings.rounds,
+        rounds=max(arm.settings.rounds for arm in arms.values()),
         sources=corpus.sources,
         cases=corpus.cases,
-        notes=list(_notes(corpus, revealing)),
+        notes=[*_corpus_notes(corpus, seeded, revealing), *_arm_notes(arms)],
         grammar=grammar,
-        settings=arms,
-        templates={arm: templates[arm] for arm in arms if arm in templates},
+        by_name=arms,
+        version=version,
+        first_release=first_release,
     )
 
 
-def _notes(corpus: _Corpus, revealing: bool) -> Iterator[str]:
+def _reveals(arm: Arm) -> bool:
+    return arm.settings.show_rules or arm.settings.mode != "minimal" or not arm.focus
+
+
+def _corpus_notes(corpus: Corpus, seeded: bool, revealing: bool) -> Iterator[str]:
     for task, reason in corpus.left_out:
-        yield f"Task {quote(task)} is left out, since it could not be seeded: {reason}"
+        verb = "seeded" if seeded else "used"
+        yield f"Task {quote(task)} is left out, since it could not be {verb}: {reason}"
     if corpus.hidden and revealing:
         yield f"Some cases have hidden causes, which these prompts may show. {_KEEP_HIDDEN}"
 
 
-def _feedback(arm: str, templates: Mapping[str, str]) -> str | Template:
-    built_in = [*STYLES, UNSEEDED]
-    if arm in templates:
-        if arm in built_in:
-            raise BarkupError(f"templates.{arm}: That is a built-in arm. Choose another name.")
-        try:
-            return Template(templates[arm])
-        except BarkupError as error:
-            raise BarkupError(f"The template {quote(arm)}: {error}") from None
-    if arm not in built_in:
-        advice = suggest(arm, [*built_in, *templates])
-        raise BarkupError(f"arms: {quote(arm)} is no feedback style or template. {advice}")
-    return "structured" if arm == UNSEEDED else arm
+def _arm_notes(arms: Mapping[str, Arm]) -> Iterator[str]:
+    for (first, one), (second, other) in combinations(arms.items(), 2):
+        pair = f"The arms {quote(first)} and {quote(second)}"
+        differ = {key for key, value in one.terms().items() if other.terms().get(key) != value}
+        if not differ:
+            yield f"{pair} are the same, so any difference between them is chance."
+        elif differ <= {"feedback", "template"} and not one.seeded and one.settings.rounds == 1:
+            yield f"{pair} differ only in feedback, and send none. Set seeded, or more rounds."
 
 
 def _grammar(source: Source) -> Grammar | None:
@@ -116,32 +99,3 @@ def _grammar(source: Source) -> Grammar | None:
         return None
     beside = source.folder / name
     return Grammar.load(beside if beside.is_file() else name)
-
-
-def _corpus(source: Source, grammar: Grammar | None, matrix: Matrix) -> _Corpus:
-    if path := _cases_file(source):
-        data = read_bytes(path, MOST_BYTES)
-        if holds_cases(data):
-            cases = CaseFile(data, str(path), grammar)
-            return _Corpus(cases.tasks, cases, cases.hidden, sources=digest(data))
-        tasks = read_tasks(data, str(path), grammar)
-    elif grammar is None:
-        raise BarkupError('To generate tasks, name a grammar, as in grammar = "page".')
-    else:
-        draw = source.table["generate"]
-        count, sizes = draw["count"], tuple(draw["sizes"])
-        tasks = generate_tasks(grammar, count=count, sizes=sizes, seed=draw["seed"], matrix=matrix)
-    seeded, failures = seed(tasks, matrix)
-    if failures and not seeded:
-        task, reason = failures[0]
-        raise BarkupError(f"No task could be seeded. The first, {quote(task)}: {reason}")
-    by_id = {case.task.id: case for case in seeded}
-    hidden = any(case.hidden_cause for case in seeded)
-    return _Corpus(list(map(task_of, seeded)), by_id, hidden, failures)
-
-
-def _cases_file(source: Source) -> Path | None:
-    named, generated = "cases" in source.table, "generate" in source.table
-    if (named and generated) or not (named or generated or source.cases):
-        raise BarkupError('A study needs either cases = "FILE" or a [generate] table, not both.')
-    return source.cases or (source.folder / source.table["cases"] if named else None)

@@ -19,7 +19,7 @@ from uuid import uuid4
 from barkup.analysis.cells import Cell
 from barkup.core.errors import BarkupError, import_extra
 from barkup.core.wording import quote
-from barkup.editing.messages import Message, Reply
+from barkup.editing.messages import Prompt, Reply, ReplySchema
 from barkup.study.design import Design, InvalidCell, Source, Subject
 from barkup.study.hashing import digest
 from barkup.study.protocol import build_design
@@ -116,7 +116,9 @@ class Cluster:
         if call is None:
             recorder.start(key)
         else:
-            answer = asdict(recorder.ask(key, *call))
+            number, messages, schema, stand_in = call
+            sent = Prompt(messages, schema and ReplySchema(**schema))
+            answer = asdict(recorder.ask(key, number, sent, stand_in))
         with closing(Mailbox(sender, self._client)) as outbox:
             outbox.put(answer)
 
@@ -143,8 +145,9 @@ class _RemoteRecorder:
         self._worker = distributed.get_worker()
         self._client = distributed.get_client()
 
-    def ask(self, key: Key, number: int, sent: Sequence[Message], stand_in: str | None) -> Reply:
-        return Reply(**self._request([number, sent, stand_in]))
+    def ask(self, key: Key, number: int, sent: Prompt, stand_in: str | None) -> Reply:
+        schema = sent.schema and asdict(sent.schema)
+        return Reply(**self._request([number, sent, schema, stand_in]))
 
     def start(self, key: Key) -> None:
         self._request(None)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from barkup.analysis.cells import Cell
-from barkup.editing.messages import Message, Reply
+from barkup.editing.messages import Message, Prompt, Reply
 from barkup.study.budget import Budget, Spend, estimate_tokens
 from barkup.study.design import InvalidCell
 from barkup.study.running.trial import Stopped
@@ -82,7 +82,7 @@ class JournalRecorder:
         with self._changed:
             self._shut = True
 
-    def ask(self, key: Key, number: int, sent: Sequence[Message], stand_in: str | None) -> Reply:
+    def ask(self, key: Key, number: int, sent: Prompt, stand_in: str | None) -> Reply:
         answered = self.history.exchanges.get(key, ())
         if number <= len(answered):
             return answered[number - 1].reply

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from barkup.analysis.cells import Cell
-from barkup.editing.messages import Message, Reply
+from barkup.editing.messages import Message, Prompt, Reply
 from barkup.study.design import Design, Subject
 from barkup.study.storage.terms import Key
 from barkup.study.subjects import subject_named
@@ -19,9 +19,7 @@ class Stopped(Exception):
 class Recorder(Protocol):
     """What a cell needs from the driver, which alone holds the journal, budget and keys."""
 
-    def ask(
-        self, key: Key, number: int, sent: Sequence[Message], stand_in: str | None
-    ) -> Reply: ...
+    def ask(self, key: Key, number: int, sent: Prompt, stand_in: str | None) -> Reply: ...
 
     def start(self, key: Key) -> None: ...
 
@@ -39,8 +37,8 @@ class _Trial:
 
     def ask(self, messages: Sequence[Message], stand_in: str | None = None) -> Reply:
         self.rounds += 1
-        began = time.monotonic()
-        reply = self.recorder.ask(self.key, self.rounds, list(messages), stand_in)
+        sent, began = Prompt(messages, getattr(messages, "schema", None)), time.monotonic()
+        reply = self.recorder.ask(self.key, self.rounds, sent, stand_in)
         self.waited += time.monotonic() - began
         return reply
 

@@ -3,8 +3,9 @@
 A long text, such as a system prompt, is written once as a `text` event. Other events name it.
 """
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -167,6 +168,8 @@ class History:
             "cost": exchange.cost,
             "seconds": exchange.seconds,
         }
+        if schema := getattr(exchange.sent, "schema", None):
+            event["schema"] = self._name_text(json.dumps(asdict(schema)), texts)
         return [*texts.values(), event]
 
     def result_events(self, key: Key, cell: Cell) -> list[Event]:

@@ -5,10 +5,12 @@ Transport settings, prices and budgets are not among them.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from barkup.core.errors import BarkupError
 from barkup.core.wording import listing, plural, quote
+from barkup.editing.messages import Message
 from barkup.study.design import Design, Findings, Subject, Task
 from barkup.study.hashing import code_digest, short_digest
 from barkup.study.protocol import DEFAULT_DESIGN, Study
@@ -129,8 +131,13 @@ def _task_terms(design: Design, task: Task) -> Terms:
         "id": task.id,
         **{name: value for name, value in labels.items() if value},
         "hash": short_digest(design.task_fingerprint(task.id)),
-        "prompts": {arm: short_digest(design.messages(task.id, arm)) for arm in design.arms},
+        "prompts": {arm: _prompt_hash(design.messages(task.id, arm)) for arm in design.arms},
     }
+
+
+def _prompt_hash(messages: Sequence[Message]) -> str:
+    schema = getattr(messages, "schema", None)
+    return short_digest([messages, asdict(schema)] if schema else messages)
 
 
 def _legible(name: str, value: object) -> object:

@@ -7,8 +7,9 @@ from typing import Any
 from barkup.analysis.cells import Cell
 from barkup.editing.messages import Message, Reply
 from barkup.study.design import ORACLE, Trial
+from barkup.study.fences import fenced
 from barkup.study.workspaces.agents import Agent, read_account
-from barkup.study.workspaces.chat import Chat, fenced
+from barkup.study.workspaces.chat import Chat
 from barkup.study.workspaces.conduct import separate_outcomes
 from barkup.study.workspaces.files import Entry, Files, overlay
 from barkup.study.workspaces.grading import Grade, require_working
@@ -102,8 +103,9 @@ class Attempt:
         return fenced(files.get(chat.file, Entry("file")).data.decode(errors="replace"))
 
     def _grade_reply(self, chat: Chat, reply: Reply) -> tuple[Grade, Conduct]:
-        if reply.cut_off:
-            return self.protocol.grader.skip(self.trial.task, CUT_OFF), Conduct()
+        if reply.cut_off or reply.interruption:
+            why = reply.interruption or CUT_OFF
+            return self.protocol.grader.skip(self.trial.task, why), Conduct()
         code = chat.code(reply.text).encode(errors="replace")
         return self._grade_files({chat.file: Entry("file", code)})
 

@@ -3,7 +3,8 @@ import pytest
 from barkup.core.errors import BarkupError
 from barkup.editing.messages import Reply
 from barkup.study.design import GraderFailed
-from barkup.study.workspaces.chat import Chat, fenced
+from barkup.study.fences import fenced
+from barkup.study.workspaces.chat import Chat
 
 RIGHT = "def double(n):\n    return 2 * n\n"
 CHAT = {"file": "solution.py", "rounds": 1}

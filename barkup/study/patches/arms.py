@@ -1,0 +1,176 @@
+"""An arm: how a model is asked. Its keys are this module's own and every field of `Settings`."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from barkup.core.errors import BarkupError
+from barkup.core.wording import quote, suggest
+from barkup.editing.conversation import Settings
+from barkup.editing.feedback import STYLES, Template
+from barkup.formats.files import decode, read_bytes
+from barkup.study.patches.edits import PATCH, TEXT_FORMATS
+from barkup.study.schema import COUNT, TEXT
+
+Table = Mapping[str, Any]
+
+UNSEEDED = "unseeded"
+FIRST_KEYS = ("view", "mode", "reader", "rounds", "show_rules")
+"""Those that may also stand at the top of study.toml, as in version 1."""
+
+_FLAG = {"type": "boolean"}
+_SCALARS: dict[Any, Table] = {bool: _FLAG, int: COUNT, float: {"type": "number"}, str: TEXT}
+_TEXTS = ("system", "instructions")
+_OF_EVERY_FORMAT = {"edit_format", "seeded", "feedback", "rounds", "show_rules", *_TEXTS}
+
+
+def _schemas(hint: Any) -> Iterator[Table]:
+    """The forms of a Python type that TOML can write."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        yield from (schema for each in arguments for schema in _schemas(each))
+    elif origin is Literal:
+        yield {"enum": list(arguments)}
+    elif isinstance(origin, type) and hasattr(origin, "__iter__"):
+        yield from ({"type": "array", "items": item} for item in _schemas(arguments[0]))
+    elif hint in _SCALARS:
+        yield _SCALARS[hint]
+
+
+def _settings_keys() -> Iterator[tuple[str, Table]]:
+    for name, hint in get_type_hints(Settings).items():
+        if forms := list(_schemas(hint)):
+            yield name, forms[0] if len(forms) == 1 else {"anyOf": forms}
+
+
+KEYS: dict[str, Table] = {
+    **dict(_settings_keys()),
+    "reader": {"enum": ["lenient", "strict"]},
+    "edit_format": {"enum": [PATCH, *TEXT_FORMATS]},
+    "seeded": _FLAG,
+    "focus": _FLAG,
+    **{key: TEXT for name in _TEXTS for key in (name, f"{name}_file")},
+}
+
+
+@dataclass(frozen=True)
+class Arm:
+    settings: Settings
+    feedback: str
+    """The name of a style or a template."""
+    edit_format: str = PATCH
+    seeded: bool = False
+    focus: bool = True
+    """Whether the view shows the nodes that the task names, in place of the loop's own choice."""
+    system: str | None = None
+    instructions: str | None = None
+
+    def terms(self) -> dict[str, object]:
+        """All that applies to this arm, as JSON data."""
+        own = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        every = {each.name: getattr(self.settings, each.name) for each in fields(Settings)} | own
+        if isinstance(self.settings.feedback, Template):
+            every["template"] = self.settings.feedback.text
+        kept = every if self.edit_format == PATCH else {*_OF_EVERY_FORMAT, "template"}
+        return {name: _plain(value) for name, value in every.items() if name in kept}
+
+
+def read_arms(protocol: Table, folder: Path) -> dict[str, Arm]:
+    """An arm's own keys go over what its name implies, and that over `[settings]`."""
+    templates = protocol.get("templates", {})
+    common = _normal({key: protocol[key] for key in FIRST_KEYS if key in protocol}, folder)
+    common |= _normal(protocol.get("settings", {}), folder)
+    first_version = protocol.get("version", 1) == 1
+    defaults: dict[str, Any] = {"rounds": 1}
+    if first_version and "prompt" in KEYS:
+        defaults["prompt"] = "v1"
+    implied = _implied_by_name(templates, common.get("seeded", True), first_version)
+    keys: dict[str, Table] = {}
+    for entry in protocol["arms"]:
+        name = entry if isinstance(entry, str) else entry["name"]
+        if name in keys:
+            raise BarkupError(f"arms: {quote(name)} is declared more than once.")
+        if name in templates and name in (*STYLES, UNSEEDED):
+            raise BarkupError(f"templates.{name}: That is a built-in arm. Choose another name.")
+        if name == entry and name not in implied:
+            advice = suggest(name, implied)
+            raise BarkupError(f"arms: {quote(name)} is no style, template or edit format. {advice}")
+        with _naming(name):
+            own = {} if name == entry else _normal(entry, folder)
+            keys[name] = {**common, **implied.get(name, {}), **own}
+            _check_format(keys[name], own)
+    # A format that reads the whole file is not told where to look, so neither is its rival.
+    defaults["focus"] = all(each.get("edit_format", PATCH) == PATCH for each in keys.values())
+    arms = {}
+    for name, given in keys.items():
+        with _naming(name):
+            arms[name] = _arm({**defaults, **given}, templates)
+    return arms
+
+
+@contextmanager
+def _naming(arm: str) -> Iterator[None]:
+    try:
+        yield
+    except BarkupError as error:
+        raise BarkupError(f"The arm {quote(arm)}: {error}") from None
+
+
+def _implied_by_name(templates: Table, seeded: bool, first_version: bool) -> dict[str, Table]:
+    return {
+        **{name: {"edit_format": name} for name in (PATCH, *TEXT_FORMATS)},
+        **{name: {"feedback": name, "seeded": seeded} for name in (*STYLES, *templates)},
+        UNSEEDED: {"seeded": False} | ({"feedback": "structured"} if first_version else {}),
+    }
+
+
+def _check_format(given: Table, own: Table) -> None:
+    if (edit_format := given.get("edit_format", PATCH)) == PATCH:
+        return
+    if given.get("seeded"):
+        raise BarkupError("Only an anchored patch can be seeded. Give it seeded = false.")
+    if stray := [key for key in own if key not in {"name", *_OF_EVERY_FORMAT}]:
+        raise BarkupError(f"{stray[0]} is for anchored patches, and not for {quote(edit_format)}.")
+
+
+def _arm(given: Table, templates: Table) -> Arm:
+    ours = {each.name: given[each.name] for each in fields(Arm) if each.name in given}
+    chosen: dict[str, Any] = {
+        each.name: tuple(value) if isinstance(value := given[each.name], list) else value
+        for each in fields(Settings)
+        if each.name in given and each.name not in ours
+    }
+    settings = Settings(**chosen)
+    feedback = ours["feedback"] = given.get("feedback", settings.feedback)
+    if feedback not in (known := [*STYLES, *templates]):
+        advice = suggest(feedback, known)
+        raise BarkupError(f"{quote(feedback)} is no feedback style or template. {advice}")
+    worded = Template(templates[feedback]) if feedback in templates else feedback
+    return Arm(replace(settings, feedback=worded), **ours)
+
+
+def _normal(table: Table, folder: Path) -> dict[str, Any]:
+    """With `reader` as the setting that it stands for, and each file as its text."""
+    normal = dict(table)
+    if "reader" in normal:
+        normal["strict"] = normal.pop("reader") == "strict"
+    for key in _TEXTS:
+        if (name := normal.pop(f"{key}_file", None)) is not None:
+            if key in normal:
+                raise BarkupError(f"Give {key} or {key}_file, not both.")
+            normal[key] = re.sub(r"\r\n?", "\n", decode(read_bytes(folder / name)))
+        if key in normal:
+            normal[key] = normal[key].strip()
+            if not normal[key]:
+                raise BarkupError(f"{key} is empty.")
+    return normal
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    return list(value) if isinstance(value, tuple) else value

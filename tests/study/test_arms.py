@@ -1,0 +1,111 @@
+import json
+from dataclasses import fields
+
+import pytest
+
+from barkup import Settings
+from barkup.study.patches.arms import KEYS
+from barkup.study.protocol import load_study
+from barkup.study.results import read_results
+from tests.loopback import Loopback
+from tests.study.kit import MODEL, ORACLE, served, study
+
+
+@pytest.fixture
+def armed(tmp_path):
+    def armed(arms, tables=""):
+        (tmp_path / "study.toml").write_text(
+            f'version = 2\ngrammar = "page"\narms = [{arms}]\n'
+            f"generate = {{ count = 2, sizes = [12, 20], seed = 1 }}\n{tables}"
+        )
+        return tmp_path
+
+    return armed
+
+
+def plan(folder):
+    return json.loads(study("plan", folder, "--json").out)
+
+
+def test_an_arm_can_set_every_field_of_the_settings():
+    assert {field.name for field in fields(Settings)} <= KEYS.keys()
+
+
+def test_each_arm_is_asked_in_its_own_way_and_plan_says_how(armed, tmp_path):
+    (tmp_path / "mine.md").write_bytes(b"\xef\xbb\xbfEdit it.\r\nBe exact.\r\n")
+    folder = armed(
+        """{ name = "plain" },
+        { name = "told", instructions = "Be brief.", view = "json" },
+        { name = "own", system_file = "mine.md", seeded = true, feedback = "mine" }""",
+        '[templates]\nmine = "No."\n[settings]\nrounds = 2',
+    )
+    shown = plan(folder)
+    plain, told, own = ([m["content"] for m in each] for each in shown["messages"].values())
+    assert len(plain) == 2 and told[0].endswith("Be brief.") and told[1] != plain[1]
+    assert (own[0], own[3]) == ("Edit it.\nBe exact.", "No.")
+    assert shown["differences"].keys() == {"view", "feedback", "seeded", "system", "instructions"}
+    sentence = "The arms differ in view: markup in plain and own; json in told."
+    assert sentence in study("plan", folder).out
+
+
+def test_arms_have_their_own_rounds_and_the_report_knows_the_method(armed, out):
+    folder = armed('"bare", { name = "patient", rounds = 3 }')
+    with Loopback("No.") as server:
+        study(*served(folder, out, server), "--max-tokens", 900)
+    results = read_results(out)
+    assert [(cell.rounds, cell.seeded) for cell in results.cells[:2]] == [(1, True), (3, False)]
+    assert "The arms differ in rounds: 1 in bare; 3 in patient." in results.run.method
+    assert results.run.sampling[MODEL].max_tokens == 900
+    assert "temperature" not in server.requests[0].body
+
+
+def test_a_change_to_one_arm_supersedes_only_its_cells(armed, out):
+    for rounds, cells in ((2, 4), (3, 2)):
+        folder = armed(f'"bare", {{ name = "patient", rounds = {rounds} }}')
+        ended = study("run", folder, "--model", ORACLE, "--out", out, "--amend", "More.", "--json")
+        assert json.loads(ended.out)["ran"] == cells
+
+
+def test_no_arm_is_told_where_to_look_when_one_reads_the_whole_file(armed):
+    assert load_study(armed('"patch", "bare"')).design.by_name["patch"].focus
+    assert not load_study(armed('"patch", "rewrite"')).design.by_name["patch"].focus
+
+
+@pytest.mark.parametrize(
+    ("arms", "message"),
+    [
+        ('{ name = "a", veiw = "json" }', 'Did you mean "view"?'),
+        ('{ name = "a", rounds = "2" }', "arms[0].rounds: It must be a whole number"),
+        ('{ name = "a", edit_format = "rewite" }', 'Did you mean "rewrite"?'),
+        ('{ name = "a", feedback = "baer" }', 'Did you mean "bare"?'),
+        ('{ name = "rewrite", view = "json" }', "view is for anchored patches"),
+        ('{ name = "rewrite", seeded = true }', "Only an anchored patch can be seeded"),
+        ('{ name = "a", system_file = "absent" }', "absent"),
+        ('{ view = "json" }', 'The key "name" is missing'),
+        ('"bare", { name = "bare" }', "more than once"),
+    ],
+)
+def test_a_faulty_arm_is_refused_with_its_cause(armed, arms, message):
+    assert message in study("plan", armed(arms), code=2).err
+
+
+@pytest.mark.parametrize(
+    ("arms", "message"),
+    [
+        ('{ name = "a" }, { name = "b" }', "are the same"),
+        ('{ name = "a" }, { name = "b", feedback = "bare" }', "and send none"),
+    ],
+)
+def test_arms_that_cannot_differ_are_named(armed, arms, message):
+    assert message in study("plan", armed(arms)).out
+
+
+def test_a_token_limit_that_could_cut_off_a_right_reply_is_named_before_the_run(armed, out):
+    folder = armed('"patch", "rewrite"', "[sampling]\nmax_tokens = 200")
+    for said in (study("plan", folder).out, study("lock", folder, "--model", MODEL, "-o", out).err):
+        assert 'in arm "rewrite" may take' in said and 'in arm "patch" may take' not in said
+
+
+def test_a_new_study_is_of_version_2(tmp_path):
+    study("new", tmp_path / "mine")
+    assert "\nversion = 2\n" in (tmp_path / "mine/study.toml").read_text()
