@@ -161,6 +161,11 @@ def out_of_reach(study: Study, models: Collection[str]) -> Iterator[str]:
     if gate and gate.models and gate.models > (real if models else 1):
         needed = f"The gate must hold on {plural(gate.models, 'real model')}"
         yield f"{needed}, so with {real} it cannot pass." if models else f"{needed}."
+    if models and not study.plan.descriptive:
+        predicted = {rule.model for rule in study.plan.predictions}
+        for name in study.plan.named_models(study.design.arms):
+            if name not in models and name not in predicted:
+                yield f"The analysis names {quote(name)}, which is not among the models."
     classes = {task.fault_class for task in study.design.tasks}
     for rule in study.plan.predictions:
         unsettled = f"The prediction {quote(rule.claim)} cannot be settled"

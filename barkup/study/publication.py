@@ -80,9 +80,9 @@ def publish(
 
 
 def _aliases(results: Results) -> dict[str, str]:
-    """Also for the models without a cell, which an amendment or a prediction may name."""
+    """Also for the models without a cell, which an amendment or the plan may name."""
     names = [cell.model for cell in results.cells]
-    names += [each.model for each in results.plan.predictions if each.model]
+    names += results.plan.named_models({cell.arm for cell in results.cells})
     names += results.run.sampling
     names += _MODEL_NAME.findall(" ".join(results.run.notes))
     models = dict.fromkeys(name for name in names if name not in CONTROLS)
@@ -103,17 +103,13 @@ def _public(results: Results, aliases: Mapping[str, str], transcripts: bool) -> 
             **{name: getattr(cell, name) for name in fields},
         )
 
-    predictions = tuple(
-        replace(each, claim=rename(each.claim), model=each.model and rename(each.model))
-        for each in results.plan.predictions
-    )
     run = results.run
     withheld = [] if transcripts else ["Transcripts and other raw output are withheld."]
     withheld += ["The models' names and costs are withheld."] if aliases else []
     notes = [*map(rename, run.notes), *withheld]
     return Results(
         list(map(public_cell, results.cells)),
-        replace(results.plan, predictions=predictions),
+        results.plan.renamed(rename),
         replace(
             run,
             title=rename(run.title),

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 
+from barkup.study.protocol import load_study
 from barkup.study.results import read_results
 from tests.loopback import Answer, Loopback
 from tests.study.kit import (
@@ -145,6 +146,27 @@ def test_an_exclusion_keeps_the_outcome_that_was_seen_even_across_an_amendment(s
     study("exclude", out, "--task", second, "--reason", "So did this.")
     assert ran(*run) == 4
     assert tally(out)["bare", "excluded", "still-invalid"] == 2
+
+
+def test_excluding_the_lost_tasks_does_not_pass_the_gate(tmp_path, out):
+    gate = '[templates]\nmine = "Please."\n[analysis]\ngate = { first = "mine", second = "bare" }'
+    folder = write_study(tmp_path / "s", tables=gate, tasks=11, arms=["mine", "bare"])
+    design, solve = load_study(folder).design, solver(folder)
+    lost = {design.messages(task.id, "bare")[1]["content"]: task.id for task in design.tasks[:4]}
+
+    def model(request):
+        wins = (request.messages[-1]["content"] == "Please.") != (
+            request.messages[1]["content"] in lost
+        )
+        return solve(request) if wins else "No."
+
+    study("lock", folder, "--model", MODEL, "--out", out)
+    with Loopback(model) as server:
+        study(*served(folder, out, server))
+    study("exclude", out, *(f"--task={task}" for task in lost.values()), "--reason", "Odd ones.")
+    assert report(out)["comparisons"][0]["pExact"] < 0.05
+    assert "exclu" in report(out)["label"]
+    study("report", out, "--check", code=1)
 
 
 def test_a_broken_grader_stops_the_run_and_costs_the_agent_nothing(tmp_path, out):

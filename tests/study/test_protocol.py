@@ -88,6 +88,18 @@ def test_power_gives_the_published_figures(share):
     assert answer["power"] == pytest.approx(0.077, abs=0.001)
 
 
+@pytest.mark.parametrize(("clusters", "possible"), [(5, False), (20, True)])
+def test_power_counts_clusters(clusters, possible):
+    ended = study("power", "--first-only", "60%", "--tasks", 60, "--clusters", clusters, "--json")
+    answer = json.loads(ended.out)
+    assert (answer["power"] > 0) == (answer["powerAtMost"] > 0) == possible
+
+
+def test_a_model_that_the_analysis_names_and_the_run_lacks_is_named(tmp_path):
+    folder = write_study(tmp_path, tables=f'[analysis]\nprimary = ["{MODEL}", "openai:other"]')
+    assert '"openai:other", which is not among' in study("plan", folder, "--model", MODEL).out
+
+
 def test_new_copies_a_study_without_its_results(small, tmp_path):
     (small / "results").mkdir()
     study("new", tmp_path / "mine", "--from", small)

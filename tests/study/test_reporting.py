@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -162,3 +164,23 @@ def test_the_report_says_why_an_agent_failed(tmp_path, out, script, cause):
     text = everything_in(tmp_path / "public")
     assert "· done (fail)" in text
     assert "No credit" not in text
+
+
+def test_an_anonymised_export_hides_the_models_of_the_method_and_the_gate(tmp_path, out):
+    models = ["openai:first-secret", "openai:second-secret"]
+    gate = '[analysis]\ngate = {{ first = "{}", second = "{}" }}'.format(*models)
+    folder = write_study(tmp_path / "s", tables=gate, tasks=1)
+    run = ["run", folder, "--out", out, *(f"--model={name}" for name in models)]
+    with Loopback("No.") as server:
+        study(*run, "--base-url", server.url)
+        study(*run, "--base-url", server.url, "--max-tokens", 99, "--amend", "Less.")
+    study("publish", out, "--out", tmp_path / "public", "--anonymise")
+    assert not [path for path in (tmp_path / "public").iterdir() if "secret" in path.read_text()]
+
+
+def test_a_first_release_publication_is_rebuilt_on_the_record(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "samples/version-1/history.json", tmp_path)
+    publish = ["publish", Path(__file__).parent / "samples/version-1", "--out", tmp_path]
+    assert "Published edition 2" in study(*publish).err
+    assert "Nothing has changed" in study(*publish).err
+    assert "Rebuilt from the same run" in (tmp_path / "report.md").read_text()

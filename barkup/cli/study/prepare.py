@@ -152,6 +152,9 @@ def power(
     alpha: Annotated[float, _share_option(help="The test's level.")] = 0.05,
     margin: Annotated[float, _share_option(help="The margin of equivalence.")] = 0.05,
     as_json: AsJson = False,
+    clusters: Annotated[
+        int | None, Option(metavar="N", help="The documents or facts that --tasks come from.")
+    ] = None,
 ) -> None:
     """Say how many tasks an effect needs.
 
@@ -164,16 +167,26 @@ def power(
 
     if first_only is None and tasks is None:
         raise BarkupError("Give the effect to look for with --first-only, or a size with --tasks.")
+    if clusters is not None and (tasks is None or first_only is None):
+        raise BarkupError("--clusters needs --tasks and --first-only.")
     answer: dict[str, Any] = {}
     lines = []
     if first_only is not None:
         answer["tasksNeeded"] = needed = exact.tasks_needed(first_only, second_only, target, alpha)
         lines.append(f"{100 * target:g}% power at alpha {alpha:g} needs {plural(needed, 'task')}.")
-    if first_only is not None and tasks is not None:
+    if first_only is not None and tasks is not None and clusters is not None:
+        low, high = exact.clustered_power(tasks, clusters, first_only, second_only, alpha)
+        answer["power"], answer["powerAtMost"] = low, high
+        lines.append(
+            f"With {plural(tasks, 'task')} in {plural(clusters, 'cluster')}, the power is "
+            f"{low:.1%} if a cluster's tasks stand or fall together, and at most {high:.1%}."
+        )
+        lines.append("Each cluster counts as one task in what follows.")
+    elif first_only is not None and tasks is not None:
         answer["power"] = chance = exact.power(tasks, first_only, second_only, alpha)
         lines.append(f"With {plural(tasks, 'task')}, the power is {chance:.1%}.")
     if tasks is not None:
-        answer["sensitivity"] = sensitivity(tasks, alpha, margin)
+        answer["sensitivity"] = sensitivity(clusters or tasks, alpha, margin)
         lines += answer["sensitivity"]
     if as_json:
         show_json(answer)

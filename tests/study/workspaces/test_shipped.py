@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from barkup.analysis.cells import Cell, Run
+from barkup.analysis.report import build_report
 from barkup.formats.files import shipped
 from barkup.study.budget import Budget
 from barkup.study.forecast import forecast
@@ -68,6 +70,31 @@ def test_the_context_pack_has_enough_clusters_and_fits_a_small_model():
     assert (len(design.tasks), sum(task.null for task in design.tasks)) == (16, 4)
     assert len({task.cluster for task in design.tasks if not task.null}) == 9
     assert 0 < design.context_characters["pack"] <= 4000
+
+
+def test_a_perfect_pack_can_be_shown_to_work():
+    study = load_study("context-pack")
+    cells = [
+        Cell(
+            *(task.id, "openai:m", arm, draw, "scored", "passed"),
+            first_outcome="passed" if task.null or arm == "pack" else "failed",
+            cluster=task.cluster,
+            null_task=task.null,
+        )
+        for task in study.design.tasks
+        for arm in study.design.arms
+        for draw in (1, 2)
+    ]
+    found = build_report(cells, study.plan, Run("Perfect")).to_dict()
+    assert (found["verdict"], found["comparisons"][0]["pExact"]) == ("different", 2 / 2**9)
+
+
+def test_plan_promises_no_power_that_the_clusters_cannot_give(small, tmp_path):
+    tasks = [{"id": f"t{n}", "prompt": "Do.", "cluster": f"c{n % 5}"} for n in range(20)]
+    tasks += [{"id": f"null{n}", "prompt": "Do.", "null": True} for n in range(4)]
+    small(tasks=tasks)
+    said = " ".join(forecast(load_study(tmp_path / "study"), [], Budget(), {}).sensitivity)
+    assert "With 5 clusters it cannot reject" in said and "80% power" not in said
 
 
 @pytest.mark.parametrize("name", STUDIES)
