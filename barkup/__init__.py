@@ -4,15 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from barkup.core.changes import Change
-    from barkup.core.diff import diff
-    from barkup.core.document import Document
-    from barkup.core.errors import BarkupError
-    from barkup.core.format import Format
-    from barkup.core.issues import DocumentError, Issue
-    from barkup.core.nodes import Node
-    from barkup.core.policy import Policy
-    from barkup.core.result import Result
     from barkup.editing.conversation import Settings
     from barkup.editing.loop import Edit, aedit, edit
     from barkup.editing.messages import Reply
@@ -21,20 +12,29 @@ if TYPE_CHECKING:
     from barkup.editing.schema import patch_schema, tool_definition
     from barkup.editing.search import find, select
     from barkup.editing.views import view
+    from barkup.errors import BarkupError
     from barkup.formats import Grammar, dump_bytes, dumps, load, loads
+    from barkup.model.changes import Change
+    from barkup.model.document import Document
+    from barkup.model.format import Format
+    from barkup.model.issues import DocumentError, Issue
+    from barkup.model.nodes import Node
+    from barkup.patch.diff import diff
+    from barkup.patch.policy import Policy
+    from barkup.patch.result import Result
 
 __version__ = "0.1.0"
 
 _HOMES = {
-    "core.changes": ["Change"],
-    "core.diff": ["diff"],
-    "core.document": ["Document"],
-    "core.errors": ["BarkupError"],
-    "core.format": ["Format"],
-    "core.issues": ["DocumentError", "Issue"],
-    "core.nodes": ["Node"],
-    "core.policy": ["Policy"],
-    "core.result": ["Result"],
+    "model.changes": ["Change"],
+    "patch.diff": ["diff"],
+    "model.document": ["Document"],
+    "errors": ["BarkupError"],
+    "model.format": ["Format"],
+    "model.issues": ["DocumentError", "Issue"],
+    "model.nodes": ["Node"],
+    "patch.policy": ["Policy"],
+    "patch.result": ["Result"],
     "editing.conversation": ["Settings"],
     "editing.loop": ["Edit", "aedit", "edit"],
     "editing.messages": ["Reply"],

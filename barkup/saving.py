@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 
 _POLL_SECONDS = 0.01
 _ENDING_SIGNALS = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]

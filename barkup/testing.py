@@ -6,18 +6,17 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from barkup.core.applier import run
-from barkup.core.declarations import Attribute, NodeType
-from barkup.core.document import Document
-from barkup.core.draft import Draft
-from barkup.core.errors import BarkupError, import_extra
-from barkup.core.nodes import Node, text_of, walk
-from barkup.core.operations import offered
-from barkup.core.patterns import translated
-from barkup.core.policy import Policy
-from barkup.core.rules import Rules
-from barkup.core.values import FORBIDDEN, copy_value
-from barkup.formats import Grammar
+from barkup.errors import BarkupError, import_extra
+from barkup.grammar.declarations import Attribute, NodeType
+from barkup.grammar.grammar import Grammar
+from barkup.grammar.patterns import translated
+from barkup.model.document import Document
+from barkup.model.nodes import Node, text_of, walk
+from barkup.patch.applier import run
+from barkup.patch.draft import Draft
+from barkup.patch.operations.first_release import FIRST_RELEASE
+from barkup.patch.policy import Policy
+from barkup.text.values import FORBIDDEN, copy_value
 
 if TYPE_CHECKING:
     import hypothesis
@@ -82,7 +81,7 @@ def grammars(draw: st.DrawFn) -> Grammar:
 
 
 @st.composite
-def trees(draw: st.DrawFn, grammar: Rules, *, size: int = 12) -> _Dict:
+def trees(draw: st.DrawFn, grammar: Grammar, *, size: int = 12) -> _Dict:
     """Valid trees as plain dicts: up to `size` nodes, and those that the grammar demands."""
     grower = _Grower(draw, grammar, "n")
     roots = [name for name in grammar.roots if name in grower.fewest]
@@ -126,7 +125,7 @@ def _spoiled(draw: st.DrawFn, operation: _Dict) -> Any:
 class _Grower:
     """Builds one subtree that keeps a grammar's rules."""
 
-    def __init__(self, draw: st.DrawFn, grammar: Rules, prefix: str) -> None:
+    def __init__(self, draw: st.DrawFn, grammar: Grammar, prefix: str) -> None:
         self._draw, self._grammar, self._prefix = draw, grammar, prefix
         self._nodes: list[_Dict] = []
         self.fewest = _fewest_levels(grammar)
@@ -206,7 +205,7 @@ class _Grower:
         return node
 
 
-def _fewest_levels(grammar: Rules) -> dict[str, int]:
+def _fewest_levels(grammar: Grammar) -> dict[str, int]:
     """How high each type's lowest valid subtree is. One that demands itself for ever has none."""
     levels: dict[str, int] = {}
     for level in range(len(grammar.types)):
@@ -244,7 +243,7 @@ class _Author:
             "set-text": lambda: {"id": self._node().id, "text": self._draw(_TEXT)},
             "replace-text": self._replace_text,
         }
-        usable = {operation.name for operation in offered(self._document.format)}
+        usable = {operation.name for operation in FIRST_RELEASE.offered(self._document.format)}
         name = self._draw(st.sampled_from([name for name in writers if name in usable]))
         return {"op": name, **writers[name]()}
 
@@ -273,7 +272,7 @@ class _Author:
         grower = _Grower(self._draw, self._grammar, self._prefix)
         node = grower.grow(name, self._draw(st.integers(0, 2)))
         grower.link(self._types)
-        if self._document.format.native or _rarely(self._draw):
+        if self._document.format.has_text or _rarely(self._draw):
             node = {key: value for key, value in node.items() if key not in ("id", "name")}
         elif not self._careful and _rarely(self._draw, 12):
             node["id"] = self._node().id

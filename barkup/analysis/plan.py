@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Literal
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote, suggest
+from barkup.errors import BarkupError
+from barkup.text.wording import quote, suggest
 
 MEASURES = (
     *("rate", "first-rate", "rounds", "characters", "tokens", "collateral"),

@@ -22,7 +22,7 @@ from barkup.analysis.results.families import (
 from barkup.analysis.results.gates import GateResult, settle_gate
 from barkup.analysis.results.groups import Groups, first_success
 from barkup.analysis.results.predictions import PredictionResult, settle_prediction
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 
 FORMAT_VERSION = 1
 _PAGE_ONLY = ("transcript", "seeded", "answer", "diff")

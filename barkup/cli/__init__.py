@@ -11,7 +11,7 @@ import typer
 
 from barkup import __version__
 from barkup.cli.output import tell
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 
 COMMANDS = ("apply", "check", "format", "view", "find", "diff", "schema", "edit", "seed", "study")
 

@@ -5,11 +5,11 @@ import typer
 from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
 from barkup.cli.output import note_old_faults, rejecting, tell
-from barkup.core.document import Document
-from barkup.core.encoding import decode
-from barkup.core.errors import BarkupError
-from barkup.core.policy import Policy
 from barkup.editing.patchtext import apply_text
+from barkup.errors import BarkupError
+from barkup.model.document import Document
+from barkup.patch.policy import Policy
+from barkup.text.encoding import decode
 
 app = typer.Typer()
 
@@ -93,5 +93,5 @@ def _read_patch(path: str) -> str:
 
 
 def _note_if_unchecked(document: Document) -> None:
-    if not document.format.native and not document.grammar.types:
+    if not document.format.has_text and not document.grammar.types:
         tell("note: With no --grammar, types and attributes are not checked.")

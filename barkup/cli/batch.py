@@ -7,20 +7,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, cast
 
+from barkup import limits
 from barkup.cli.output import show_json
-from barkup.core import limits
-from barkup.core.document import Document
-from barkup.core.encoding import Encoding, detect_encoding
-from barkup.core.errors import BarkupError
-from barkup.core.issues import DocumentError, Issue
-from barkup.core.jsontext import parse_json, write_json
-from barkup.core.policy import Policy
-from barkup.core.result import Result
-from barkup.core.values import BadValue, copy_value, kind_of
-from barkup.core.wording import quote
 from barkup.editing.reply import apply_reply
+from barkup.errors import BarkupError
 from barkup.formats import Grammar, loads
 from barkup.formats.saved import saved_result
+from barkup.model.document import Document
+from barkup.model.issues import DocumentError, Issue
+from barkup.patch.policy import Policy
+from barkup.patch.result import Result
+from barkup.text.encoding import Encoding, detect_encoding
+from barkup.text.jsontext import parse_json, write_json
+from barkup.text.values import BadValue, copy_value, kind_of
+from barkup.text.wording import quote
 
 _LONGEST_LINE = limits.DOCUMENT_BYTES + limits.REPLY_BYTES
 _UNDECODED = "\udcff"

@@ -2,7 +2,7 @@ import typer
 
 from barkup.cli import inputs, options
 from barkup.cli.output import reject, rejecting, show, show_json
-from barkup.core.wording import plural
+from barkup.text.wording import plural
 
 app = typer.Typer()
 

@@ -8,10 +8,10 @@ import typer
 
 from barkup.cli.inputs import STDIN
 from barkup.cli.output import reject, show, show_json, tell, tell_issues, write_bytes, write_out
-from barkup.core.document import Document
-from barkup.core.errors import BarkupError
-from barkup.core.result import Result
+from barkup.errors import BarkupError
 from barkup.formats import dump_bytes, dumps
+from barkup.model.document import Document
+from barkup.patch.result import Result
 from barkup.saving import locked, same_file, save
 
 

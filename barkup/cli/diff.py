@@ -2,13 +2,13 @@ from typing import Annotated
 
 import typer
 
+from barkup import limits
 from barkup.cli import inputs, options
 from barkup.cli.output import rejecting, show_json, tell, write_out
-from barkup.core import limits
-from barkup.core.diff import beyond_patches
-from barkup.core.diff import diff as patch_between
-from barkup.core.jsontext import write_json
-from barkup.core.wording import listing
+from barkup.patch.diff import beyond_patches
+from barkup.patch.diff import diff as patch_between
+from barkup.text.jsontext import write_json
+from barkup.text.wording import listing
 
 app = typer.Typer()
 

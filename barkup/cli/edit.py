@@ -7,18 +7,18 @@ import typer
 from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
 from barkup.cli.output import note_old_faults, rejecting, tell
-from barkup.core.diff import diff
-from barkup.core.document import Document
-from barkup.core.errors import BarkupError
-from barkup.core.jsontext import write_json
-from barkup.core.policy import Policy
-from barkup.core.result import Result
-from barkup.core.wording import plural
 from barkup.editing import loop
 from barkup.editing.conversation import Settings
 from barkup.editing.messages import Message, Reply
+from barkup.errors import BarkupError
 from barkup.formats import dump_bytes, loads
+from barkup.model.document import Document
+from barkup.patch.diff import diff
+from barkup.patch.policy import Policy
+from barkup.patch.result import Result
 from barkup.saving import check_writable, same_file, save
+from barkup.text.jsontext import write_json
+from barkup.text.wording import plural
 
 app = typer.Typer()
 _DEFAULTS = Settings()

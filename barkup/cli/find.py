@@ -5,12 +5,12 @@ import typer
 from barkup.cli import inputs, options
 from barkup.cli.output import rejecting, show, show_json, tell
 from barkup.cli.selection import selected
-from barkup.core.document import Document
-from barkup.core.errors import BarkupError
-from barkup.core.nodes import Node
-from barkup.core.wording import clip
 from barkup.editing.search import DEFAULT_LIMIT, ranked
 from barkup.editing.views import preview
+from barkup.errors import BarkupError
+from barkup.model.document import Document
+from barkup.model.nodes import Node
+from barkup.text.wording import clip
 
 app = typer.Typer()
 

@@ -7,15 +7,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from barkup.core import limits
-from barkup.core.changes import Change
-from barkup.core.document import Document
-from barkup.core.errors import BarkupError
-from barkup.core.issues import DocumentError
-from barkup.core.policy import Validator
-from barkup.core.wording import quote
+from barkup import limits
+from barkup.errors import BarkupError
 from barkup.formats import Grammar, loads
 from barkup.formats.files import read_bytes
+from barkup.model.changes import Change
+from barkup.model.document import Document
+from barkup.model.issues import DocumentError
+from barkup.patch.policy import Validator
+from barkup.text.wording import quote
 
 STDIN = "-"
 

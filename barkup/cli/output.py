@@ -8,9 +8,9 @@ from typing import Any, NoReturn, TextIO
 
 import typer
 
-from barkup.core.issues import DocumentError, Issue
-from barkup.core.jsontext import write_json
-from barkup.core.wording import plural, printable, quote
+from barkup.model.issues import DocumentError, Issue
+from barkup.text.jsontext import write_json
+from barkup.text.wording import plural, printable, quote
 
 
 def write_out(text: str) -> None:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from barkup.core.changes import ABSENT, Change, Position
-from barkup.core.document import Document
-from barkup.core.jsontext import write_json
-from barkup.core.nodes import Node, label, text_of, walk
-from barkup.core.result import Result
-from barkup.core.textmatch import shared_ends
-from barkup.core.wording import clip, plural, quote
+from barkup.model.changes import ABSENT, Change, Position
+from barkup.model.document import Document
+from barkup.model.nodes import Node, label, text_of, walk
+from barkup.patch.result import Result
+from barkup.patch.textmatch import shared_ends
+from barkup.text.jsontext import write_json
+from barkup.text.wording import clip, plural, quote
 
 _CONTEXT = 30
 _LONGEST = 400

@@ -5,10 +5,10 @@ import typer
 
 from barkup.cli import inputs, options
 from barkup.cli.output import rejecting, show_json, write_out
-from barkup.core.errors import BarkupError
-from barkup.core.rules import Rules
 from barkup.editing.prompts import system_prompt
 from barkup.editing.schema import patch_schema, tool_definition
+from barkup.errors import BarkupError
+from barkup.grammar.grammar import Grammar
 
 app = typer.Typer()
 
@@ -52,5 +52,5 @@ def schema(
             raise BarkupError("--prompt needs DOC, and cannot go with --tool.")
         write_out(system_prompt(document) + "\n")
         return
-    subject = document or rules or Rules()
+    subject = document or rules or Grammar()
     show_json(patch_schema(subject) if tool is None else tool_definition(tool, subject), indent=2)

@@ -8,14 +8,14 @@ from typer import Argument, Option
 
 from barkup.cli import inputs, options
 from barkup.cli.output import reject, rejecting, show_json, tell, write_out
-from barkup.core.errors import BarkupError
-from barkup.core.wording import plural, quote
+from barkup.errors import BarkupError
 from barkup.formats import loads
 from barkup.formats.files import decode
 from barkup.saving import check_writable, same_file, save
+from barkup.text.wording import plural, quote
 
 if TYPE_CHECKING:
-    from barkup.core.document import Document
+    from barkup.model.document import Document
     from barkup.seeding.cases import Seeded
     from barkup.seeding.tasks import Task
 

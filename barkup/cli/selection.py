@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from barkup.core.document import Document
-from barkup.core.errors import BarkupError
-from barkup.core.jsontext import JsonError, parse_json
-from barkup.core.nodes import Node
-from barkup.core.values import same_value
-from barkup.core.wording import quote
 from barkup.editing.search import select
+from barkup.errors import BarkupError
+from barkup.model.document import Document
+from barkup.model.nodes import Node
+from barkup.text.jsontext import JsonError, parse_json
+from barkup.text.values import same_value
+from barkup.text.wording import quote
 
 
 def selected(

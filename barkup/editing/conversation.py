@@ -4,14 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from barkup.core.arguments import require
-from barkup.core.document import Document, given_document
-from barkup.core.draft import Draft
-from barkup.core.errors import BarkupError
-from barkup.core.issues import Issue, op_path
-from barkup.core.operations import OPERATIONS, unknown_operation
-from barkup.core.policy import Guard, Policy
-from barkup.core.result import Result
 from barkup.editing.feedback import Feedback, feedback_of
 from barkup.editing.focus import focus_for
 from barkup.editing.messages import Message, Reply
@@ -19,6 +11,16 @@ from barkup.editing.outline import Mode
 from barkup.editing.prompts import request_prompt, system_prompt
 from barkup.editing.reply import apply_reply, read_reply
 from barkup.editing.views import Notation, view
+from barkup.errors import BarkupError
+from barkup.model.arguments import require
+from barkup.model.document import Document, given_document
+from barkup.model.issues import Issue, op_path
+from barkup.patch.draft import Draft
+from barkup.patch.operations.first_release import FIRST_RELEASE
+from barkup.patch.operations.parser import unknown_operation
+from barkup.patch.operations.table import OPERATIONS
+from barkup.patch.policy import Guard, Policy
+from barkup.patch.result import Result
 
 Status = Literal["open", "applied", "asked", "gave-up"]
 
@@ -104,8 +106,10 @@ class Conversation:
         )
         # An inverse's operations write a file's raw spelling, which is no business of a model's.
         for change in result.changes:
-            if OPERATIONS[change.op].offered == "never":
-                issue = unknown_operation({"op": change.op}, self._document.format).issue
+            if not OPERATIONS[change.op].summary:
+                issue = unknown_operation(
+                    {"op": change.op}, self._document.format, FIRST_RELEASE
+                ).issue
                 index = change.op_index
                 return Result((replace(issue, path=op_path(index), op_index=index),))
         return result

@@ -1,24 +1,13 @@
 """Complete example operations in a document's own types. Small models copy placeholders."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
 
-from barkup.core.declarations import Attribute
-from barkup.core.document import Document
-from barkup.core.edits import PLACEMENTS
-from barkup.core.nodes import elements, own_text
-from barkup.core.operations import Operation
+from barkup.grammar.declarations import Attribute
+from barkup.model.document import Document
+from barkup.model.nodes import elements, own_text
+from barkup.patch.operations.base import Vocabulary
 
 _VALUES = {"string": "Spring sale", "number": 40, "boolean": True, "json": ["a", "b"]}
-
-
-class Vocabulary(NamedTuple):
-    key: str
-    value: Any
-    node: dict[str, Any]
-    inline: str = ""
-    other_type: str = ""
 
 
 _KNOWN = {
@@ -32,27 +21,7 @@ _KNOWN = {
 def vocabulary_of(document: Document) -> Vocabulary:
     if document.format.name in _KNOWN:
         return _KNOWN[document.format.name]
-    return _in_use(document) if document.format.native else _declared(document)
-
-
-def examples(operation: Operation, words: Vocabulary) -> Iterator[dict[str, Any]]:
-    """One example, or one for each placement."""
-    values = {
-        "id": "a1",
-        "key": words.key,
-        "value": words.value,
-        "name": "intro",
-        "node": words.node,
-        "find": "old words",
-        "with": "new words",
-        "text": "New words.",
-        "type": words.inline if "find" in operation.fields else words.other_type,
-    }
-    fields = {"op": operation.name} | {field: values[field] for field in operation.required}
-    if not operation.placed:
-        yield fields
-    for how in PLACEMENTS if operation.placed else ():
-        yield fields | {how: "b2"}
+    return _in_use(document) if document.format.has_text else _declared(document)
 
 
 def _declared(document: Document) -> Vocabulary:

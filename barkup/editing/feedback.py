@@ -4,9 +4,9 @@ import string
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from barkup.core.errors import BarkupError
-from barkup.core.issues import Issue
-from barkup.core.wording import quote, suggest
+from barkup.errors import BarkupError
+from barkup.model.issues import Issue
+from barkup.text.wording import quote, suggest
 
 Feedback = Callable[[Sequence[Issue]], str]
 

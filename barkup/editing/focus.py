@@ -3,10 +3,10 @@
 import re
 from itertools import islice
 
-from barkup.core.document import Document
-from barkup.core.nodes import Node, own_text, text_of
 from barkup.editing.search import find
 from barkup.editing.views import view
+from barkup.model.document import Document
+from barkup.model.nodes import Node, own_text, text_of
 
 WHOLE_CHARACTERS = 8000
 _MOST_PER_PHRASE = 5

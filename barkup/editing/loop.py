@@ -5,16 +5,16 @@ from collections.abc import Awaitable, Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from barkup.core.arguments import Nodes, node_ids, require
-from barkup.core.changes import Change
-from barkup.core.document import Document, given_document
-from barkup.core.errors import BarkupError
-from barkup.core.issues import Issue
-from barkup.core.policy import Policy
-from barkup.core.result import Result
-from barkup.core.wording import quote
 from barkup.editing.conversation import Conversation, Settings, Turn
 from barkup.editing.messages import Answer, Message, Reply, as_reply
+from barkup.errors import BarkupError
+from barkup.model.arguments import Nodes, node_ids, require
+from barkup.model.changes import Change
+from barkup.model.document import Document, given_document
+from barkup.model.issues import Issue
+from barkup.patch.policy import Policy
+from barkup.patch.result import Result
+from barkup.text.wording import quote
 
 Caller = Callable[[list[Message]], Answer]
 AsyncCaller = Callable[[list[Message]], Awaitable[Answer]]
@@ -146,9 +146,7 @@ def _steps(
             yield _ended(conversation.status, original, conversation.result, conversations)
             return
         document = conversation.result.document
-    changes = tuple(change for one in conversations for change in one.result.changes)
-    notes = tuple(note for one in conversations for note in one.result.notes)
-    result = Result(changes=changes, notes=notes, versions=(original, document))
+    result = Result.joined(original, [one.result for one in conversations])
     yield _ended("applied", document, result, conversations)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypedDict, get_args
 
-from barkup.core.arguments import require
-from barkup.core.errors import BarkupError
-from barkup.core.wording import listing, quote
+from barkup.errors import BarkupError
+from barkup.model.arguments import require
+from barkup.text.wording import listing, quote
 
 SendAs = Literal["auto", "output", "tool"]
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from barkup.core.document import Document, given_document
-from barkup.core.issues import DocumentError, Issue
-from barkup.core.nodes import Node, elements, own_text
-from barkup.core.wording import quote
+from barkup.model.document import Document, given_document
+from barkup.model.issues import DocumentError, Issue
+from barkup.model.nodes import Node, elements, own_text
+from barkup.text.wording import quote
 
 Mode = Literal["minimal", "focused"]
 VIEW_FIELDS = ("collapsed", "childCount", "omittedChildren")
@@ -39,14 +39,14 @@ def outline(document: Document, focus: Iterable[str] | None, mode: Mode) -> Show
             spine[parent.id][lineage[place].id] = lineage[place]
 
     def show(node: Node) -> Shown:
-        if node.id in targets and document.format.native and _is_passage(node):
+        if node.id in targets and document.format.has_text and _is_passage(node):
             return _whole(node)
         onward = spine.get(node.id, {})
         if node.id in targets or mode == "focused":
             return Shown(node, tuple([reveal(child, onward) for child in elements(node)]))
         # One child needs no ordering, so a parent of 10,000 is not scanned for it.
         kept = [each for each in node.children if each.id in onward] if len(onward) > 1 else None
-        count = len(elements(node) if document.format.native else node.children)
+        count = len(elements(node) if document.format.has_text else node.children)
         return Shown(node, tuple(map(show, kept or onward.values())), omitted=count - len(onward))
 
     def reveal(node: Node, onward: dict[str, Node]) -> Shown:
@@ -83,7 +83,7 @@ def _unknown(node_id: str, document: Document) -> Issue:
 
 
 def _check_grammar(document: Document) -> None:
-    for name, kind in () if document.format.native else document.grammar.types.items():
+    for name, kind in () if document.format.has_text else document.grammar.types.items():
         for key in kind.attributes:
             if key in VIEW_FIELDS:
                 message = (

@@ -1,12 +1,12 @@
 """A patch that arrives as text: a model's reply, or else exactly JSON."""
 
-from barkup.core import limits
-from barkup.core.document import Document
-from barkup.core.issues import Issue
-from barkup.core.jsontext import JsonError, parse_json
-from barkup.core.policy import Policy
-from barkup.core.result import Result
+from barkup import limits
 from barkup.editing.reply import apply_reply
+from barkup.model.document import Document
+from barkup.model.issues import Issue
+from barkup.patch.policy import Policy
+from barkup.patch.result import Result
+from barkup.text.jsontext import JsonError, parse_json
 
 
 def apply_text(

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from barkup.core.declarations import Attribute, NodeType
-from barkup.core.document import Document, given_document
-from barkup.core.jsontext import write_json
-from barkup.core.operations import offered
-from barkup.core.rules import Rules
-from barkup.core.wording import clip, listing
-from barkup.editing.examples import examples, vocabulary_of
+from barkup.editing.examples import vocabulary_of
+from barkup.grammar.declarations import Attribute, NodeType
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document, given_document
+from barkup.patch.operations.first_release import FIRST_RELEASE
+from barkup.text.jsontext import write_json
+from barkup.text.wording import clip, listing
 
 _OPENING = """\
 You edit a document tree. Reply with an anchored patch: a JSON array of operations, in a \
@@ -30,7 +30,7 @@ def system_prompt(document: Document, *, show_rules: bool = True) -> str:
     if types := "\n".join(_grammar_lines(given_document(document).grammar, show_rules)):
         sections.append(f"Node types:\n{types}")
     sections.append("Operations:\n" + "\n".join(_operation_lines(document)))
-    sections.append(f"{_ON_TEXT}\n{_CLOSING}" if document.format.native else _CLOSING)
+    sections.append(f"{_ON_TEXT}\n{_CLOSING}" if document.format.has_text else _CLOSING)
     return "\n\n".join(sections)
 
 
@@ -40,12 +40,12 @@ def request_prompt(view: str, request: str) -> str:
 
 def _operation_lines(document: Document) -> Iterator[str]:
     words = vocabulary_of(document)
-    for operation in offered(document.format):
+    for operation in FIRST_RELEASE.offered(document.format):
         yield f"{operation.summary}:"
-        yield from (write_json([example]) for example in examples(operation, words))
+        yield from (write_json([example]) for example in operation.examples(words))
 
 
-def _grammar_lines(grammar: Rules, show_rules: bool) -> Iterator[str]:
+def _grammar_lines(grammar: Grammar, show_rules: bool) -> Iterator[str]:
     if describe := getattr(grammar, "describe", None):
         described = describe(show_rules)
         yield from [described] if isinstance(described, str) else described
@@ -58,7 +58,7 @@ def _grammar_lines(grammar: Rules, show_rules: bool) -> Iterator[str]:
         yield "Any node may have other attributes too, if they are strings."
 
 
-def _children(kind: NodeType, grammar: Rules, show_rules: bool) -> str:
+def _children(kind: NodeType, grammar: Grammar, show_rules: bool) -> str:
     if not kind.children:
         return "no children"
     anything = len(kind.children) == len(grammar.types) > 1

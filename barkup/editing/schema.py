@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from barkup.core.declarations import Attribute
-from barkup.core.document import Document, given_grammar
-from barkup.core.edits import PLACEMENTS
-from barkup.core.errors import BarkupError
-from barkup.core.format import Format
-from barkup.core.operations import Operation, offered
-from barkup.core.rules import Rules
-from barkup.core.values import copy_value
-from barkup.core.wording import quote
+from barkup.errors import BarkupError
 from barkup.formats.registry import format_named
+from barkup.grammar.declarations import Attribute
+from barkup.grammar.grammar import Grammar, given_grammar
+from barkup.model.document import Document
+from barkup.model.format import Format
+from barkup.patch.operations.base import PLACEMENTS, Operation
+from barkup.patch.operations.first_release import FIRST_RELEASE
+from barkup.text.values import copy_value
+from barkup.text.wording import quote
 
 Schema = dict[str, Any]
 
@@ -26,7 +26,7 @@ _LONGEST_ENUM = 100
 """OpenAI allows 1,000 enum values in all, and a list of keys appears several times."""
 
 
-def patch_schema(subject: Document | Rules) -> Schema:
+def patch_schema(subject: Document | Grammar) -> Schema:
     """The shape of a patch for a document, or for any of a grammar. The applier checks more."""
     grammar, format = _terms(subject)
     kinds = {
@@ -44,7 +44,7 @@ def patch_schema(subject: Document | Rules) -> Schema:
             required=["op", *operation.required, *placement],
             description=operation.summary,
         )
-        for operation in offered(format)
+        for operation in FIRST_RELEASE.offered(format)
         for placement in ([(how,) for how in PLACEMENTS] if operation.placed else [()])
     ]
     schema = {
@@ -57,10 +57,14 @@ def patch_schema(subject: Document | Rules) -> Schema:
     return _unshared(schema)
 
 
-def tool_definition(provider: str, subject: Document | Rules) -> Schema:
+def tool_definition(provider: str, subject: Document | Grammar) -> Schema:
     """Every field is required, and null stands for one left out."""
     grammar, format = _terms(subject)
-    variants = [each for operation in offered(format) for each in _Tool(grammar, format)(operation)]
+    variants = [
+        each
+        for operation in FIRST_RELEASE.offered(format)
+        for each in _Tool(grammar, format)(operation)
+    ]
     parameters = _object({"operations": {"type": "array", "items": {"anyOf": variants}}})
     tool = {"name": TOOL_NAME, "description": _DESCRIPTION, "strict": True}
     if provider == "openai":
@@ -73,7 +77,7 @@ def tool_definition(provider: str, subject: Document | Rules) -> Schema:
     raise BarkupError(f"A tool is for {known}, not {quote(provider)}.")
 
 
-def _terms(subject: Document | Rules) -> tuple[Rules, Format]:
+def _terms(subject: Document | Grammar) -> tuple[Grammar, Format]:
     if isinstance(subject, Document):
         return subject.grammar, subject.format
     return given_grammar(subject), format_named(getattr(subject, "format_name", None) or "json")
@@ -92,11 +96,11 @@ def _unshared(schema: Schema) -> Schema:
     return {key: copy_value(value) for key, value in schema.items()}
 
 
-def _node_variants(grammar: Rules, format: Format) -> Iterator[Schema]:
+def _node_variants(grammar: Grammar, format: Format) -> Iterator[Schema]:
     """Required attributes and children's types are left open: a later operation may mend them."""
     common = {
         "id": {"type": "string", "minLength": 1},
-        "text" if format.native else "name": _STRING,
+        "text" if format.has_text else "name": _STRING,
         "children": {"type": "array", "items": {"$ref": "#/$defs/node"}},
     }
     if not grammar.types:
@@ -125,16 +129,16 @@ def _value(rule: Attribute, place: str) -> Schema:
 class _Tool:
     """Anthropic allows 16 union types in a request, which is why so few fields are nullable."""
 
-    def __init__(self, grammar: Rules, format: Format) -> None:
-        self._native = format.native
+    def __init__(self, grammar: Grammar, format: Format) -> None:
+        self._native = format.has_text
         rules = [pair for kind in grammar.types.values() for pair in kind.attributes.items()]
-        closed = not format.native and grammar.unknown_attributes == "error"
+        closed = not format.has_text and grammar.unknown_attributes == "error"
         self._key = _choice([key for key, _ in rules] if closed else [])
         self._type = _choice([name for name in grammar.types if name != "text" or not self._native])
-        self._only_strings = format.name in ("xml", "html")
+        self._only_strings = format.string_values
         self._any_json = not grammar.types or any(rule.type == "json" for _, rule in rules)
 
-    def __call__(self, operation: Operation) -> Iterator[Schema]:
+    def __call__(self, operation: type[Operation]) -> Iterator[Schema]:
         head = {"op": {"type": "string", "enum": [operation.name]}}
         head |= {field: self._field(field, kind) for field, kind in operation.fields.items()}
         if "value" in operation.fields:

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, islice
 from typing import Any
 
-from barkup.core.arguments import require
-from barkup.core.document import Document, given_document
-from barkup.core.errors import BarkupError
-from barkup.core.jsontext import write_json
-from barkup.core.nodes import Node, own_text, text_of, walk
-from barkup.core.values import same_value
+from barkup.errors import BarkupError
+from barkup.model.arguments import require
+from barkup.model.document import Document, given_document
+from barkup.model.nodes import Node, own_text, text_of, walk
+from barkup.text.jsontext import write_json
+from barkup.text.values import same_value
 
 DEFAULT_LIMIT = 5
 _ASCII_WORD = re.compile("[a-z0-9]+")

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from barkup.core.arguments import Nodes, node_ids
-from barkup.core.document import Document
-from barkup.core.errors import BarkupError
-from barkup.core.jsontext import write_json
-from barkup.core.nodes import ENTITY, TEXT, Node, elements
-from barkup.core.serial import to_tree
-from barkup.core.wording import clip, quote
 from barkup.editing.outline import Mode, Shown, outline
+from barkup.errors import BarkupError
 from barkup.formats.markup.writer import attribute_text, tag_of, written
+from barkup.model.arguments import Nodes, node_ids
+from barkup.model.document import Document
+from barkup.model.nodes import ENTITY, TEXT, Node, elements
+from barkup.model.trees import to_tree
+from barkup.text.jsontext import write_json
+from barkup.text.wording import clip, quote
 
 Notation = Literal["markup", "json"]
 _PREVIEW_LENGTH = 60
@@ -91,14 +91,14 @@ def _inline(shown: Shown, document: Document) -> str:
 
 def _tags(shown: Shown, document: Document) -> tuple[str, str]:
     node = shown.node.with_attributes({}) if shown.collapsed else shown.node
-    if document.format.native:
+    if document.format.has_text:
         tag, attributes = node.type, written({"id": node.id} | _spelled(node))
     else:
         tag = tag_of(node, document.grammar)
         attributes = attribute_text(node, node.id, document.grammar)
     if shown.collapsed:
         attributes += f' data-collapsed="true" data-child-count="{len(elements(node))}"'
-        attributes += written({"data-preview": (document.format.native and preview(node)) or None})
+        attributes += written({"data-preview": preview(node) or None})
     elif shown.omitted:
         attributes += f' data-omitted-children="{shown.omitted}"'
     return f"<{tag}{attributes}>", f"</{tag}>"

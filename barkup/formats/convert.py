@@ -1,29 +1,29 @@
 """A document in its usual layout, or in the other format of the same tree."""
 
-from barkup.core.document import Document
-from barkup.core.errors import BarkupError
-from barkup.core.format import Format
-from barkup.core.handles import fresh_id
-from barkup.core.issues import DocumentError, Issue
-from barkup.core.nodes import Node, same_fields
-from barkup.core.treejson import TREE_JSON
-from barkup.core.wording import listing, quote
+from barkup.errors import BarkupError
+from barkup.formats.json.tree import TREE_JSON
 from barkup.formats.markup.spelling import Spelling
 from barkup.formats.registry import dump_bytes, format_named, loads
+from barkup.model.document import Document
+from barkup.model.format import Format
+from barkup.model.handles import fresh_id
+from barkup.model.issues import DocumentError, Issue
+from barkup.model.nodes import Node, same_fields
+from barkup.text.wording import listing, quote
 
 
 def formatted(document: Document, to: str | None = None) -> Document:
     """With an id on every node. A native document is never laid out anew, so it stays as it is."""
     target = format_named(to) if to else document.format
     same = target.name == document.format.name
-    if not same and (target.native or document.format.native):
+    if not same and (target.has_text or document.format.has_text):
         raise BarkupError(
             f"{document.format.name} cannot become {target.name} without loss. "
             "Only json and markup convert into each other."
         )
     if issues := document.check():
         raise DocumentError(*issues)
-    if target.native:
+    if target.has_text:
         return document
     if same:
         note = None if target is TREE_JSON else document.note

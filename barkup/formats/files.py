@@ -3,9 +3,9 @@
 from os import PathLike
 from pathlib import Path
 
-from barkup.core import limits
-from barkup.core.encoding import decode
-from barkup.core.errors import BarkupError
+from barkup import limits
+from barkup.errors import BarkupError
+from barkup.text.encoding import decode
 
 __all__ = ["FilePath", "decode", "read_bytes", "shipped"]
 

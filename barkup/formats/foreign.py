@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
-from barkup.core.jsontext import JsonError, parse_json
-from barkup.core.serial import FIELDS
-from barkup.core.treejson import opening
+from barkup.model.trees import FIELDS
+from barkup.text.encoding import opening
+from barkup.text.jsontext import JsonError, parse_json
 
 _SIGNATURES = {
     rb"PK\x03\x04.*(?:word/document|word/_rels)": "a Word file (docx)",

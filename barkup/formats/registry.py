@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 
-from barkup.core import limits
-from barkup.core.document import Document, given_document, given_grammar
-from barkup.core.encoding import decode
-from barkup.core.errors import BarkupError
-from barkup.core.format import Format
-from barkup.core.issues import DocumentError, unreadable
-from barkup.core.rules import Rules
-from barkup.core.treejson import TREE_JSON, opening
-from barkup.core.wording import listing, quote, suggest
+from barkup import limits
+from barkup.errors import BarkupError
 from barkup.formats.files import FilePath, read_bytes
+from barkup.formats.json.tree import TREE_JSON, read_tree
+from barkup.grammar.grammar import Grammar, given_grammar
+from barkup.model.document import Document, given_document
+from barkup.model.format import Format
+from barkup.model.issues import DocumentError, unreadable
+from barkup.text.encoding import decode, opening
+from barkup.text.wording import listing, quote, suggest
 
 ENTRY_POINTS = "barkup.formats"
 _BUILT_IN = {
@@ -21,19 +21,19 @@ _BUILT_IN = {
     "html": "barkup.formats.html:HTML",
     "xml": "barkup.formats.xml:XML",
     "prosemirror": "barkup.formats.prosemirror:PROSEMIRROR",
-    "json": "barkup.core.treejson:TREE_JSON",
+    "json": "barkup.formats.json.tree:TREE_JSON",
 }
 """Each is imported only when a file may be in it."""
 
 
 def load(
-    path: FilePath, grammar: Rules | None = None, *, format: str | Format | None = None
+    path: FilePath, grammar: Grammar | None = None, *, format: str | Format | None = None
 ) -> Document:
     return loads(read_bytes(path), grammar, format=format)
 
 
 def loads(
-    content: str | bytes, grammar: Rules | None = None, *, format: str | Format | None = None
+    content: str | bytes, grammar: Grammar | None = None, *, format: str | Format | None = None
 ) -> Document:
     """Read a document. One that breaks its grammar still loads; `check` says how."""
     grammar = given_grammar(grammar)
@@ -52,6 +52,10 @@ def loads(
     if isinstance(content, str):
         return chosen.read_text(content, grammar)
     return chosen.read(data, grammar)
+
+
+def from_dict(tree: object, grammar: Grammar | None = None) -> Document:
+    return read_tree(tree, given_grammar(grammar))
 
 
 def dumps(document: Document) -> str:
@@ -93,8 +97,8 @@ def _installed() -> dict[str, str]:
     return dict(sorted((each.name.lower(), f"{each.module}:{each.attr}") for each in found))
 
 
-def _sniffed(data: bytes, grammar: Rules) -> Format:
-    required = getattr(grammar, "format_name", None)
+def _sniffed(data: bytes, grammar: Grammar) -> Format:
+    required = grammar.format_name
     for format in map(format_named, [required] if required else _candidates(data)):
         if format.sniff(data, grammar):
             return format
@@ -117,7 +121,7 @@ def _candidates(data: bytes) -> Iterator[str]:
         yield from ("markup", "html", "xml")
 
 
-def _tree_or_kind(data: bytes, grammar: Rules) -> Document | str:
+def _tree_or_kind(data: bytes, grammar: Grammar) -> Document | str:
     """Tree JSON carries fields that it does not know, so another editor's JSON can pass for it."""
     try:
         document = TREE_JSON.read(data, grammar)
@@ -135,7 +139,7 @@ def _json_kind(data: bytes) -> str | None:
     return json_kind(decode(data))
 
 
-def _installed_for(data: bytes, grammar: Rules, kind: str) -> Format:
+def _installed_for(data: bytes, grammar: Grammar, kind: str) -> Format:
     installed = _installed()
     for name, home in installed.items():
         if (format := _imported(name, home)).sniff(data, grammar):

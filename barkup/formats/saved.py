@@ -2,25 +2,23 @@
 
 from typing import Any
 
-from barkup.core.document import Document
-from barkup.core.result import Result, accepted_fields
 from barkup.formats.registry import dump_bytes, dumps, loads
+from barkup.model.document import Document
+from barkup.patch.result import Result, accepted_fields
 
 
 def saved_result(result: Result) -> dict[str, Any]:
     """`result.to_dict()` for another process, which will have the file but not our memory.
 
-    Handles belong to a revision, so `node` and `inverse` use those of the file as it is saved.
+    Handles belong to a revision, so `node` uses those of the file as it is saved.
     """
     if result.versions is None:
         return result.to_dict()
     before, after = result.versions
     text = {} if after.format.name == "json" else {"text": dumps(after)}
     if result.changes and (_has_handles(before) or _has_handles(after)):
-        from barkup.core.diff import diff
-
         saved = loads(dump_bytes(after), after.grammar, format=after.format)
-        return accepted_fields(result, saved, diff(saved, before)) | text
+        return accepted_fields(result, saved) | text
     return result.to_dict() | text
 
 

@@ -7,7 +7,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from urllib.parse import SplitResult, parse_qsl, quote, unquote, urlsplit
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 
 HIDDEN = "[hidden]"
 LONG_SECRET = 16  # too long to turn up in a text by chance

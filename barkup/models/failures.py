@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import clip, printable
+from barkup.errors import BarkupError
+from barkup.text.wording import clip, printable
 
 DETAIL_LENGTH = 300
 LONGEST_WAIT = 120.0

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from barkup.core.errors import BarkupError, import_extra
 from barkup.editing.messages import Message, Prompt, Reply
+from barkup.errors import BarkupError, import_extra
 from barkup.models import failures
 from barkup.models.failures import Cause, Failure
 from barkup.models.settings import LOCAL_LIMIT, Settings

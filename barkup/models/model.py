@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from time import sleep
 from typing import TYPE_CHECKING, Protocol
 
-from barkup.core.errors import BarkupError
 from barkup.editing.messages import Message, Reply
+from barkup.errors import BarkupError
 from barkup.models.failures import Failure
 from barkup.models.retries import next_wait
 

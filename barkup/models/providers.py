@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlsplit
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import listing, quote, suggest
+from barkup.errors import BarkupError
 from barkup.models.endpoint import Endpoint, parse_url, read_key
 from barkup.models.local import Local
 from barkup.models.model import Backend, Model
@@ -16,6 +15,7 @@ from barkup.models.protocols.messages import MessagesApi
 from barkup.models.protocols.ollama import OllamaApi
 from barkup.models.protocols.remote import Remote
 from barkup.models.settings import LOCAL_LIMIT, ROOMY_LIMIT, Settings
+from barkup.text.wording import listing, quote, suggest
 
 
 @dataclass(frozen=True)

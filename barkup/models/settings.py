@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote
+from barkup.errors import BarkupError
+from barkup.text.wording import quote
 
 # Thinking counts against a reply's token limit, so the default leaves room for it. A server with
 # a small context refuses that much, and is then asked for less.

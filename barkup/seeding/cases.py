@@ -5,15 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from barkup.core.diff import diff
-from barkup.core.errors import BarkupError
-from barkup.core.handles import HANDLE
-from barkup.core.issues import Issue
-from barkup.core.jsontext import parse_json, write_json
-from barkup.core.rules import Rules
-from barkup.core.values import BadValue, copy_value
-from barkup.core.wording import printable, quote
 from barkup.editing.reply import apply_reply
+from barkup.errors import BarkupError
+from barkup.grammar.grammar import Grammar
+from barkup.model.handles import HANDLE
+from barkup.model.issues import Issue
+from barkup.patch.diff import diff
 from barkup.seeding.grading import differences
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.operators import Fault, Operator
@@ -22,6 +19,9 @@ from barkup.seeding.requests import fenced
 from barkup.seeding.rows import Row, first_row, read_rows, write_rows
 from barkup.seeding.storage import reloaded
 from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, Task, patched, task_of
+from barkup.text.jsontext import parse_json, write_json
+from barkup.text.values import BadValue, copy_value
+from barkup.text.wording import printable, quote
 
 VERSION = 1
 
@@ -96,7 +96,7 @@ def holds_cases(data: bytes) -> bool:
     return "corrupted" in first_row(data)
 
 
-def read_cases(data: bytes, name: str, grammar: Rules | None) -> list[Case]:
+def read_cases(data: bytes, name: str, grammar: Grammar | None) -> list[Case]:
     """Each is proved again, and has the issues that this version of barkup gives it."""
     return read_rows(data, name, lambda row: _case_of(row, grammar))
 
@@ -105,7 +105,7 @@ def write_cases(cases: Iterable[Case]) -> str:
     return write_rows(case.to_dict() for case in cases)
 
 
-def _case_of(row: Row, grammar: Rules | None) -> Case:
+def _case_of(row: Row, grammar: Grammar | None) -> Case:
     if (version := row.get("caseVersion", VERSION)) != VERSION:
         raise BarkupError(f"The case has version {quote(version)}; barkup reads {VERSION}.")
     if not isinstance(row.get("class"), str) or "corrupted" not in row:
@@ -151,7 +151,7 @@ def _storable(task: Task, fault: Fault) -> tuple[Task, Fault]:
     task = replace(
         task, instruction=instruction, focus=tuple(focus), document=document, patch=patch
     )
-    if document.format.native:
+    if document.format.has_text:
         task = replace(task, expected=patched(document, patch))
     return task, Fault(corrupted, None, tuple(cause))
 

@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from typing import Any
 
-from barkup.core.changes import ABSENT
-from barkup.core.declarations import Attribute
-from barkup.core.document import Document
-from barkup.core.nodes import TEXT, Node, elements, own_text
+from barkup.grammar.declarations import Attribute
+from barkup.model.changes import ABSENT
+from barkup.model.document import Document
+from barkup.model.nodes import TEXT, Node, elements, own_text
 from barkup.seeding import words
 from barkup.seeding.dice import Dice
 from barkup.seeding.trees import NoValue, Shapes, Tree, attribute_value, attributes_for
@@ -186,11 +186,11 @@ class _NativeEdits(Edits):
 
 
 def edits_of(document: Document, dice: Dice) -> Edits:
-    return (_NativeEdits if document.format.native else _TreeEdits)(document, dice)
+    return (_NativeEdits if document.format.has_text else _TreeEdits)(document, dice)
 
 
 def edit_kinds(document: Document | None) -> tuple[str, ...]:
-    return (_NativeEdits if document and document.format.native else _TreeEdits).kinds
+    return (_NativeEdits if document and document.format.has_text else _TreeEdits).kinds
 
 
 def _has_words(node: Node) -> bool:

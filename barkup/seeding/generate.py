@@ -5,13 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from barkup.core import limits
-from barkup.core.document import Document, given_grammar
-from barkup.core.errors import BarkupError
-from barkup.core.jsontext import write_json
-from barkup.core.nodes import Node, elements, text_of
-from barkup.core.rules import Rules
-from barkup.core.wording import plural
+from barkup import limits
+from barkup.errors import BarkupError
+from barkup.grammar.grammar import Grammar, given_grammar
+from barkup.model.document import Document
+from barkup.model.nodes import Node, elements, text_of
 from barkup.seeding.cases import first_case
 from barkup.seeding.dice import Dice
 from barkup.seeding.edits import Edits, edit_kinds, edits_of
@@ -20,6 +18,8 @@ from barkup.seeding.matrix import Matrix
 from barkup.seeding.requests import request_for
 from barkup.seeding.tasks import PINNED_CLASS, Patch, Task, focus_for, patched
 from barkup.seeding.trees import grow
+from barkup.text.jsontext import write_json
+from barkup.text.wording import plural
 
 SIZES = (20, 60)
 
@@ -38,7 +38,7 @@ class _Want(NamedTuple):
 
 
 def generate_tasks(
-    grammar: Rules | None,
+    grammar: Grammar | None,
     *,
     count: int,
     sizes: tuple[int, int] = SIZES,
@@ -116,7 +116,7 @@ class _Impossible(Exception):
 class _Maker:
     def __init__(
         self,
-        grammar: Rules,
+        grammar: Grammar,
         sizes: tuple[int, int],
         document: Document | None,
         matrix: Matrix | None,

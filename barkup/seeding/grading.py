@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from barkup.core.changes import ABSENT
-from barkup.core.document import Document
-from barkup.core.handles import HANDLE
-from barkup.core.nodes import TEXT, Node, elements, same_fields
-from barkup.core.serial import Carried
-from barkup.core.values import same_value
-from barkup.core.wording import listing, quote, shared_start
+from barkup.model.changes import ABSENT
+from barkup.model.document import Document
+from barkup.model.handles import HANDLE
+from barkup.model.nodes import TEXT, Node, elements, same_fields
+from barkup.model.trees import Carried
 from barkup.seeding.tasks import Task
+from barkup.text.values import same_value
+from barkup.text.wording import listing, quote, shared_start
 
 _MOST = 20
 _ID_KEYS = ("id", "xml:id")
@@ -81,7 +81,7 @@ class _Comparison:
 
     def _identity(self, node: Node) -> str | None:
         """Its stored id, if the task's document has that too. Handles differ with each file."""
-        if not self._original.format.native:
+        if not self._original.format.has_text:
             return None if self._is_new_id(node.saved_id) else node.saved_id
         return node.id if node.id in self._original and not HANDLE.fullmatch(node.id) else None
 
@@ -95,7 +95,7 @@ class _Comparison:
 
     def _attributes(self, node: Node, *, renaming: bool = False) -> dict[str, Any]:
         values = dict(node.attributes)
-        if self._original.format.native and node.id not in self._original:
+        if self._original.format.has_text and node.id not in self._original:
             values = {k: v for k, v in values.items() if not (k in _ID_KEYS and self._is_new_id(v))}
         for key, rule in self._original.grammar.attributes_of(node.type).items():
             if renaming and rule.ref is not None and isinstance(values.get(key), str):

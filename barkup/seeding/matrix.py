@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
-from barkup.core.errors import BarkupError
-from barkup.core.operations import OPERATIONS
-from barkup.core.values import kind_of
-from barkup.core.wording import printable, quote, suggest
+from barkup.errors import BarkupError
+from barkup.patch.operations.table import OPERATIONS
 from barkup.seeding.operators import OPERATORS, Operator
+from barkup.text.values import kind_of
+from barkup.text.wording import printable, quote, suggest
 
 VERSION = 1
 _KEYS = {

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from barkup.core.document import Document
-from barkup.core.edits import placement_of
-from barkup.core.jsontext import write_json
-from barkup.core.wording import listing
+from barkup.model.document import Document
+from barkup.patch.operations.base import placement_of
+from barkup.text.jsontext import write_json
+from barkup.text.wording import listing
 
 _SENTENCES = {
     "set-attribute": "Set the {key} attribute of {target} to {value}.",

@@ -6,11 +6,11 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from barkup.core.encoding import decode
-from barkup.core.errors import BarkupError
-from barkup.core.jsontext import JsonError, parse_json, write_json
-from barkup.core.values import kind_of
-from barkup.core.wording import quote
+from barkup.errors import BarkupError
+from barkup.text.encoding import decode
+from barkup.text.jsontext import JsonError, parse_json, write_json
+from barkup.text.values import kind_of
+from barkup.text.wording import quote
 
 T = TypeVar("T")
 Row = dict[str, Any]

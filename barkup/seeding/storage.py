@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from barkup.core.document import Document
-from barkup.core.encoding import detect_encoding
-from barkup.core.errors import BarkupError
-from barkup.core.rules import Rules
+from barkup.errors import BarkupError
 from barkup.formats.registry import dump_bytes, loads
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.text.encoding import detect_encoding
 
 
 def stored(document: Document) -> dict[str, Any]:
     """A tree, or for a native document its file. Handles depend on every byte of that."""
-    if not document.format.native:
+    if not document.format.has_text:
         return document.to_dict()
     data = dump_bytes(document)
     try:
@@ -22,7 +22,7 @@ def stored(document: Document) -> dict[str, Any]:
     return {"format": document.format.name, "encoding": encoding, "text": text}
 
 
-def restored(value: Any, grammar: Rules | None, *, native: bool) -> Document:
+def restored(value: Any, grammar: Grammar | None, *, native: bool) -> Document:
     if not native:
         return Document.from_dict(value, grammar)
     fields = {"encoding": "utf-8", **value} if isinstance(value, dict) else {}
@@ -39,6 +39,6 @@ def reloaded(document: Document) -> tuple[Document, dict[str, str]]:
     """The document as a row would give it back, and the handles that this changes."""
     if all(node.id == node.saved_id for node in document):
         return document, {}
-    again = restored(stored(document), document.grammar, native=document.format.native)
+    again = restored(stored(document), document.grammar, native=document.format.has_text)
     pairs = zip(document, again, strict=True)
     return again, {old.id: new.id for old, new in pairs if old.id != new.id}

@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from barkup.core.diff import diff
-from barkup.core.document import Document
-from barkup.core.errors import BarkupError
-from barkup.core.operations import named_ids
-from barkup.core.rules import Rules
-from barkup.core.values import kind_of
-from barkup.core.wording import quote
+from barkup.errors import BarkupError
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.patch.diff import diff
+from barkup.patch.operations.base import named_ids
 from barkup.seeding.rows import Row, first_row, read_rows
 from barkup.seeding.storage import restored, stored
+from barkup.text.values import kind_of
+from barkup.text.wording import quote
 
 Patch = list[dict[str, Any]]
 
@@ -56,7 +56,7 @@ class Task:
             "instruction": self.instruction,
             "focus": list(self.focus),
             "patch": self.patch,
-            "document" if self.document.format.native else "tree": stored(self.document),
+            "document" if self.document.format.has_text else "tree": stored(self.document),
             "expected": stored(self.expected),
         }
         return own | {key: value for key, value in self.extra.items() if key not in own}
@@ -106,12 +106,12 @@ def holds_tasks(data: bytes) -> bool:
     )
 
 
-def read_tasks(data: bytes, name: str, grammar: Rules | None) -> list[Task]:
+def read_tasks(data: bytes, name: str, grammar: Grammar | None) -> list[Task]:
     """From JSON Lines. Whether a task's patch is right is for `seed` to prove."""
     return read_rows(data, name, lambda row: task_of(row, grammar))
 
 
-def task_of(row: Row, grammar: Rules | None) -> Task:
+def task_of(row: Row, grammar: Grammar | None) -> Task:
     source = "document" if "tree" not in row and "document" in row else "tree"
     _check(row, source)
     document = _document(row, source, grammar, native=source == "document")
@@ -155,7 +155,7 @@ def _check(row: Row, source: str) -> None:
             raise BarkupError(f"{quote(key)} must be an array of {items}, not {quote(value)}.")
 
 
-def _document(row: Row, key: str, grammar: Rules | None, *, native: bool) -> Document:
+def _document(row: Row, key: str, grammar: Grammar | None, *, native: bool) -> Document:
     try:
         return restored(row[key], grammar, native=native)
     except BarkupError as error:

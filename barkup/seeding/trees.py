@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from barkup.core import limits
-from barkup.core.changes import ABSENT
-from barkup.core.declarations import Attribute
-from barkup.core.document import Document
-from barkup.core.errors import BarkupError
-from barkup.core.rules import Rules
-from barkup.core.wording import plural, quote
+from barkup import limits
+from barkup.errors import BarkupError
+from barkup.grammar.declarations import Attribute
+from barkup.grammar.grammar import Grammar
+from barkup.model.changes import ABSENT
+from barkup.model.document import Document
 from barkup.seeding.dice import Dice
 from barkup.seeding.values import value_for
 from barkup.seeding.words import slug
+from barkup.text.wording import plural, quote
 
 Tree = dict[str, Any]
 Targets = Mapping[str, Sequence[str]]
@@ -34,7 +34,7 @@ class NoValue(Exception):
 class Shapes:
     """The smallest valid subtree of each type that has one."""
 
-    def __init__(self, grammar: Rules, barred: Collection[str] = ()) -> None:
+    def __init__(self, grammar: Grammar, barred: Collection[str] = ()) -> None:
         self.grammar = grammar
         self.sizes: dict[str, int] = {}
         usable = {name: kind for name, kind in grammar.types.items() if name not in barred}
@@ -58,7 +58,7 @@ class Shapes:
         return {"type": name, "children": children}
 
 
-def grow(grammar: Rules, sizes: tuple[int, int], dice: Dice) -> Document:
+def grow(grammar: Grammar, sizes: tuple[int, int], dice: Dice) -> Document:
     """A valid document whose number of nodes is within `sizes`."""
     # A grammar that describes itself is an XML schema or an editor's, with rules beyond these.
     if not grammar.types or hasattr(grammar, "describe"):
@@ -95,7 +95,7 @@ def attribute_value(key: str, rule: Attribute, targets: Targets, own_id: str, di
 
 
 def attributes_for(
-    node: Tree, grammar: Rules, targets: Targets, dice: Dice, optional: Collection[str]
+    node: Tree, grammar: Grammar, targets: Targets, dice: Dice, optional: Collection[str]
 ) -> dict[str, Any]:
     """Every required attribute, and those of `optional` that can be given a value."""
     values = {}
@@ -142,7 +142,7 @@ def _skeleton(shapes: Shapes, root: str, size: int, dice: Dice) -> list[Tree]:
     return [tree for tree, _ in nodes]
 
 
-def _filled(nodes: list[Tree], grammar: Rules, dice: Dice) -> Tree:
+def _filled(nodes: list[Tree], grammar: Grammar, dice: Dice) -> Tree:
     targets = defaultdict(list)
     # In no order, so that an id says nothing of a node's place or of which others exist.
     for node, number in zip(nodes, dice.shuffled(range(1, len(nodes) + 1)), strict=True):
@@ -157,7 +157,7 @@ def _filled(nodes: list[Tree], grammar: Rules, dice: Dice) -> Tree:
     return nodes[0]
 
 
-def _why_not(grammar: Rules, sizes: tuple[int, int], lacking: Mapping[str, str]) -> str:
+def _why_not(grammar: Grammar, sizes: tuple[int, int], lacking: Mapping[str, str]) -> str:
     shapes = Shapes(grammar, lacking)
     smallest = min(
         (shapes.sizes[name] for name in grammar.roots if name in shapes.sizes), default=0

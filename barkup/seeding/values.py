@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from barkup.core.changes import ABSENT
-from barkup.core.declarations import Attribute
-from barkup.core.values import BadValue, kind_of, new_value
+from barkup.grammar.declarations import Attribute
+from barkup.model.changes import ABSENT
 from barkup.seeding import words
 from barkup.seeding.dice import Dice
 from barkup.seeding.patterns import matching
+from barkup.text.values import BadValue, kind_of, new_value
 
 Schema = dict[str, Any]
 

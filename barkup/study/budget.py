@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote
+from barkup.errors import BarkupError
 from barkup.study.design import Subject
 from barkup.study.subjects import CONTROLS, subject_named
+from barkup.text.wording import quote
 
 CHARACTERS_A_TOKEN = 3.5
 

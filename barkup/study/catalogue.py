@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.study.protocol import (
     DEFAULT_DESIGN,
     PROTOCOL_FILE,

@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from barkup.analysis.cells import Cell
-from barkup.core.errors import BarkupError
 from barkup.editing.messages import Message, Reply
+from barkup.errors import BarkupError
 
 DESIGNS = {"patches": "barkup.study.patches", "workspaces": "barkup.study.workspaces"}
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote, suggest
+from barkup.errors import BarkupError
 from barkup.study.results import check_run_folder, read_run
 from barkup.study.storage.folder import sole_use
 from barkup.study.storage.history import exclude_event
 from barkup.study.storage.journal import Journal
 from barkup.study.storage.terms import Key, groups
+from barkup.text.wording import quote, suggest
 
 
 def exclude(folder: Path, chosen: Mapping[str, Sequence[object]], reason: str) -> list[Key]:

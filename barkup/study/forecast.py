@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from barkup.analysis.prose.sensitivity import design_sensitivity
-from barkup.core.errors import BarkupError
-from barkup.core.wording import plural, quote, suggest
 from barkup.editing.messages import Message
+from barkup.errors import BarkupError
 from barkup.study.budget import Budget, estimate_tokens
 from barkup.study.design import Design, Findings, Subject
 from barkup.study.method import differing
 from barkup.study.protocol import Study
 from barkup.study.storage.history import count_characters
 from barkup.study.subjects import ANY_MODEL, CONTROLS, sampling_for
+from barkup.text.wording import plural, quote, suggest
 
 _CHARACTERS_A_DENSE_TOKEN = 2.5
 

@@ -3,10 +3,10 @@
 import sys
 from pathlib import Path
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote, suggest
+from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes, shipped
 from barkup.seeding.matrix import Matrix
+from barkup.text.wording import quote, suggest
 
 
 def load_matrix(name: str, folder: Path) -> Matrix:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from barkup.core.wording import clip, listing, plural, printable
 from barkup.study.storage.terms import Terms, arm_of
+from barkup.text.wording import clip, listing, plural, printable
 
 _COLLATERAL = (
     "Collateral change counts the lines that an accepted edit changed, lost or added beyond those "

@@ -9,11 +9,11 @@ from types import ModuleType
 from typing import Any
 
 from barkup.analysis.plan import Plan
-from barkup.core.errors import BarkupError
-from barkup.core.wording import plural, quote, suggest
+from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes, shipped
 from barkup.study import schema
 from barkup.study.design import DESIGNS, Design, Source
+from barkup.text.wording import plural, quote, suggest
 
 PROTOCOL_FILE = "study.toml"
 DEFAULT_DESIGN = "patches"

@@ -11,7 +11,7 @@ from typing import Any
 from barkup import __version__
 from barkup.analysis.cells import Cell
 from barkup.analysis.report import Report, build_report
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.formats.files import decode
 from barkup.models.providers import PROVIDERS
 from barkup.study.exports import FORMS

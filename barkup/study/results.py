@@ -6,13 +6,13 @@ from pathlib import Path
 
 from barkup.analysis.cells import Cell, Run, Settings, Status
 from barkup.analysis.plan import Plan
-from barkup.core.errors import BarkupError
-from barkup.core.wording import plural
+from barkup.errors import BarkupError
 from barkup.study.method import limits, method
 from barkup.study.storage.history import History, SetAside
 from barkup.study.storage.lock import LOCK_FILE, Lock
 from barkup.study.storage.registration import open_run
 from barkup.study.storage.terms import Key, groups
+from barkup.text.wording import plural
 
 _REASONS = {
     "abandoned": "It started and no result was recorded. It is never run again.",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from barkup.analysis.plan import SCHEMA as ANALYSIS
-from barkup.core.wording import clip, listing, printable, quote, suggest
+from barkup.text.wording import clip, listing, printable, quote, suggest
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError

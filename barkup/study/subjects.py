@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote, suggest
+from barkup.errors import BarkupError
 from barkup.models.providers import PROVIDERS, default_sampling
 from barkup.models.settings import temperature_of
 from barkup.study.design import ECHO, ORACLE, Subject
+from barkup.text.wording import quote, suggest
 
 CONTROLS = (ORACLE, ECHO)
 ANY_MODEL = "one model"

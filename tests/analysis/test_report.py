@@ -13,7 +13,7 @@ from barkup.analysis.plan import Gate, Plan, Prediction
 from barkup.analysis.render.text import to_markdown, to_terminal
 from barkup.analysis.report import build_report
 from barkup.analysis.stats import paired as stats
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 
 LOCKED = Run("Study", registered=True)
 MARKS = {

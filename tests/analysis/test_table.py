@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from barkup.analysis.cells import Cell
 from barkup.analysis.tables.rows import read_cells, write_cells
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 
 HEADER = "task,model,arm,outcome"
 CLEAN = f"{HEADER}\ncafé,m,a,recovered\ncafé,m,b,valid-but-wrong\n"

@@ -197,7 +197,7 @@ def test_apply_imports_nothing_heavy(folder, start):
     command = [sys.executable, "-X", "importtime", "-m", "barkup", *arguments]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "barkup.core.applier" in loaded
+    assert "barkup.patch.applier" in loaded
     assert not loaded & {"jsonschema", "lxml", "rich", "openai", "numpy", "barkup.study"}
 
 

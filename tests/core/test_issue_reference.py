@@ -4,11 +4,11 @@ import ast
 import re
 from pathlib import Path
 
-from barkup.core.operations import OPERATIONS
+from barkup.patch.operations.table import OPERATIONS
 
 ROOT = Path(__file__).parents[2]
 MAKER = r"(?i:issue|refusal|violation|fault|warning|unreadable)"
-OTHER_WORDS = {"gave-up", "http-equiv", "unicode-escape", "raw-unicode-escape", *OPERATIONS}
+OTHER_WORDS = {"note", "gave-up", "http-equiv", "unicode-escape", "raw-unicode-escape", *OPERATIONS}
 
 
 def words_in(source):
@@ -31,7 +31,9 @@ def literals(nodes, pattern):
 
 
 def produced():
-    packages = (ROOT / "barkup" / name for name in ("core", "formats", "editing"))
+    packages = (
+        ROOT / "barkup" / name for name in ("model", "grammar", "patch", "formats", "editing")
+    )
     files = [file for package in packages for file in package.rglob("*.py")]
     files += (ROOT / "barkup/cli").glob("*.py")
     return {word for file in files for word in words_in(file.read_text("utf-8"))} - OTHER_WORDS

@@ -3,8 +3,7 @@ import json
 import pytest
 
 import barkup
-from barkup import BarkupError, Document, DocumentError
-from barkup.core import limits
+from barkup import BarkupError, Document, DocumentError, limits
 from barkup.formats.convert import formatted
 from tests.core.samples import NESTING, box, boxes, chain, insert, move, put, reasons, remove
 

@@ -2,8 +2,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from barkup import Document
-from barkup.core.applier import run
-from barkup.core.draft import Draft
+from barkup.patch.applier import run
+from barkup.patch.draft import Draft
 from barkup.testing import grammars, patches
 from tests.core.samples import documents
 

@@ -9,14 +9,14 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 import barkup
 from barkup import Document, Policy
-from barkup.core.applier import run
-from barkup.core.draft import Draft
-from barkup.core.jsontext import parse_json, write_json
-from barkup.core.nodes import walk
-from barkup.core.operations import OPERATIONS
-from barkup.core.values import same_value
 from barkup.formats.markup import MARKUP
+from barkup.model.nodes import walk
+from barkup.patch.applier import run
+from barkup.patch.draft import Draft
+from barkup.patch.operations.table import OPERATIONS
 from barkup.testing import patches
+from barkup.text.jsontext import parse_json, write_json
+from barkup.text.values import same_value
 from tests.core import naive
 from tests.core.samples import NESTING, box, boxes, documents, scribble
 

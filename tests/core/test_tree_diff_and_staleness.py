@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import barkup
 from barkup import Document
-from barkup.core.values import same_value
 from barkup.formats.markup import MARKUP
 from barkup.testing import patches
+from barkup.text.values import same_value
 from tests.core import naive
 from tests.core.samples import box, boxes, documents, insert, move, put, reasons, remove, rename
 

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 import barkup
-from barkup.core.operations import offered, parse_operation
+from barkup.patch.operations.first_release import FIRST_RELEASE
+from barkup.patch.operations.parser import parse_operation
 from barkup.testing import grammars, patches, trees
 
 SAMPLES = [
@@ -32,7 +33,7 @@ def examples_in(prompt):
 def test_the_prompt_has_a_complete_example_of_each_operation_on_offer(document):
     examples = examples_in(barkup.system_prompt(document))
     names = {parse_operation(example, document.format).name for example in examples}
-    assert names == {operation.name for operation in offered(document.format)}
+    assert names == {operation.name for operation in FIRST_RELEASE.offered(document.format)}
     assert ("set-text" in names) == document.format.native != ("set-name" in names)
     Draft202012Validator(barkup.patch_schema(document)).validate(examples)
 
@@ -48,7 +49,7 @@ def test_the_schema_takes_every_valid_patch_of_one_operation(data):
     grammar = data.draw(grammars())
     document = barkup.Document.from_dict(data.draw(trees(grammar)), grammar)
     patch = data.draw(patches(document, valid=True, size=1))
-    on_offer = {operation.name for operation in offered(document.format)}
+    on_offer = {operation.name for operation in FIRST_RELEASE.offered(document.format)}
     validator = Draft202012Validator(barkup.patch_schema(grammar))
     assert validator.is_valid(patch) == all(each["op"] in on_offer for each in patch)
 

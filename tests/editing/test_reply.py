@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from barkup.core import limits
-from barkup.core.jsontext import write_json
+from barkup import limits
 from barkup.editing.reply import read_reply
+from barkup.text.jsontext import write_json
 
 ONE = '{"op":"remove","id":"x"}'
 TWO = '{"op":"remove","id":"y"}'

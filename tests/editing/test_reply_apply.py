@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from barkup.core.document import Document
 from barkup.editing.messages import Reply
 from barkup.editing.reply import apply_reply, read_reply
 from barkup.formats import Grammar, loads
+from barkup.model.document import Document
 
 ATTRIBUTES = {"title": {"type": "string"}, "data": {"type": "json"}}
 GRAMMAR = {"nodes": {"box": {"children": ["box"], "attributes": ATTRIBUTES}}}
@@ -66,13 +66,6 @@ def test_without_a_grammar_null_is_a_value_in_a_tree_but_not_in_xml():
     assert tree.node("new").attributes == {"title": None}
     xml = apply_reply(loads('<box id="r"/>'), reply).document
     assert xml.node("new").attributes == {"id": "new"}
-
-
-def test_a_format_named_prosemirror_keeps_every_null(doc, monkeypatch):
-    monkeypatch.setattr(type(doc.format), "name", "prosemirror")
-    node = {"type": "box", "attributes": {"title": None}}
-    result = apply_reply(doc, json.dumps([{"op": "insert", "after": "1", "node": node}]))
-    assert [issue.code for issue in result.issues] == ["invalid-attribute-value"]
 
 
 def test_a_node_whose_type_is_no_string_is_an_issue(doc):

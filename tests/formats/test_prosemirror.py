@@ -3,10 +3,10 @@ import json
 
 import pytest
 
-from barkup.core.diff import diff
-from barkup.core.issues import DocumentError
-from barkup.core.policy import Policy
 from barkup.formats import Grammar, dump_bytes, dumps, load, loads
+from barkup.model.issues import DocumentError
+from barkup.patch.diff import diff
+from barkup.patch.policy import Policy
 
 KIT = Grammar.load("tiptap")
 either_way = pytest.mark.parametrize("grammar", [None, KIT], ids=["no grammar", "StarterKit"])

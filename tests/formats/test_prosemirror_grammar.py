@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from barkup.core.errors import BarkupError
-from barkup.core.policy import Policy
+from barkup.errors import BarkupError
 from barkup.formats import Grammar, load, loads
 from barkup.formats.files import shipped
 from barkup.formats.prosemirror.content import BadExpression, Content
+from barkup.patch.policy import Policy
 
 KIT = Grammar.load("tiptap-starter-kit")
 NOTES = load(shipped("corpus") / "documents" / "meeting-notes.tiptap.json", KIT)
@@ -49,7 +49,7 @@ def test_a_grammar_survives_pickling_and_to_dict():
 def test_an_ordinary_grammar_imports_neither_this_nor_lxml():
     code = "import sys, barkup.formats as f; f.Grammar.load('page'); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert "barkup.formats.grammar" in modules
+    assert "barkup.formats.grammars" in modules
     assert not re.search("prosemirror|lxml|xmlschema", modules)
 
 

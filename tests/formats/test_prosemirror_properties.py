@@ -5,9 +5,9 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from barkup.core.diff import diff
-from barkup.core.nodes import elements, text_of
 from barkup.formats import dump_bytes, dumps, loads
+from barkup.model.nodes import elements, text_of
+from barkup.patch.diff import diff
 
 words = st.text('ab é😀"\\/\n', min_size=1, max_size=6)
 values = st.none() | st.booleans() | st.integers() | words | st.lists(st.integers(), max_size=2)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.models import ProviderError, connect
 from tests.loopback import Loopback, error
 

@@ -5,7 +5,7 @@ from base64 import b64encode
 
 import pytest
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.models import ProviderError, connect
 from tests.loopback import Loopback, Raw, error
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from barkup.core.errors import BarkupError
 from barkup.editing.messages import Reply
+from barkup.errors import BarkupError
 from barkup.models import ProviderError, connect
 
 torch = pytest.importorskip("torch")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.models import ProviderError
 from barkup.models.endpoint import Endpoint, parse_url
 from barkup.models.protocols.bodies import Call

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typer.testing import CliRunner
 
 from barkup.cli.study import app
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.study.protocol import load_study
 
 ORACLE, ECHO, MODEL = "control:oracle", "control:echo", "openai:scripted"

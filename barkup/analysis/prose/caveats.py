@@ -12,7 +12,7 @@ from barkup.analysis.results.families import MOST_COMPARISONS, too_many_models
 from barkup.analysis.results.gates import GateResult
 from barkup.analysis.results.groups import Groups, excluded_after_run, is_control
 from barkup.analysis.results.predictions import PredictionResult
-from barkup.core.wording import listing, plural
+from barkup.text.wording import listing, plural
 
 
 def exclusions(

@@ -21,7 +21,7 @@ from barkup.analysis.prose.rules import gate_result
 from barkup.analysis.results.arms import Arm, Tally
 from barkup.analysis.results.comparisons import Comparison
 from barkup.analysis.results.gates import GateResult
-from barkup.core.wording import listing, plural
+from barkup.text.wording import listing, plural
 
 _MOST_CLAIMS = 4
 

@@ -8,7 +8,7 @@ from barkup.analysis.prose.numbers import confidence, percent, points, rate_span
 from barkup.analysis.results.gates import GateFinding, GateResult
 from barkup.analysis.stats.paired import pairs_needed
 from barkup.analysis.stats.power import tasks_for_equivalence
-from barkup.core.wording import listing, plural
+from barkup.text.wording import listing, plural
 
 _MOST_FINDINGS = 3
 _MOST_MODELS_FOR_LUCK = 1_000

@@ -6,7 +6,7 @@ from typing import Protocol
 from barkup.analysis.plan import Plan
 from barkup.analysis.stats import power
 from barkup.analysis.stats.paired import pairs_needed, tango
-from barkup.core.wording import plural
+from barkup.text.wording import plural
 
 
 class PlannedTask(Protocol):

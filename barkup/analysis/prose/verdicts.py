@@ -14,7 +14,7 @@ from barkup.analysis.prose.numbers import (
 )
 from barkup.analysis.results.comparisons import Comparison
 from barkup.analysis.stats.paired import Interval, pairs_needed
-from barkup.core.wording import plural
+from barkup.text.wording import plural
 
 _SET_ASIDE = {"holm": "not after Holm", "exclusions": "not with the excluded cells"}
 

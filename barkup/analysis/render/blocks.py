@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from barkup.analysis.cells import Cell
-from barkup.core.wording import clip, printable
+from barkup.text.wording import clip, printable
 
 _MOST_COLUMNS = 24
 _LONGEST_ENTRY = 2_000

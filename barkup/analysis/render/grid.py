@@ -18,7 +18,7 @@ from barkup.analysis.render.blocks import (
 from barkup.analysis.report import Report
 from barkup.analysis.results.comparisons import Comparison
 from barkup.analysis.results.groups import group, is_control
-from barkup.core.wording import clip, listing, plural
+from barkup.text.wording import clip, listing, plural
 
 _MOST_DRAWS = 20
 _LONGEST_CAUSE = 200

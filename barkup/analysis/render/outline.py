@@ -8,7 +8,7 @@ from barkup.analysis.prose.numbers import label
 from barkup.analysis.render import grid, rates, slices, spending
 from barkup.analysis.render.blocks import Block, Limits, Paragraph, Section, capped, note, table
 from barkup.analysis.report import Report
-from barkup.core.wording import listing, plural
+from barkup.text.wording import listing, plural
 
 GRID = "Per-task grid"
 _HELD = {True: "held", False: "failed", None: "not settled"}

@@ -12,8 +12,8 @@ from barkup.analysis.render.outline import GRID, byline, outline
 from barkup.analysis.render.plot import forest_plot
 from barkup.analysis.report import Report
 from barkup.analysis.results.groups import group, is_control
-from barkup.core.errors import import_extra
-from barkup.core.wording import clip, printable
+from barkup.errors import import_extra
+from barkup.text.wording import clip, printable
 
 _LIMITS = Limits(rows=1_000, tables=60, grid_cells=6_000)
 _MOST_OPENED = 8_000

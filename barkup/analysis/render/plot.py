@@ -10,8 +10,8 @@ from barkup.analysis.prose.verdicts import qualified_verdict
 from barkup.analysis.render.blocks import one_line
 from barkup.analysis.report import Report
 from barkup.analysis.results.comparisons import Comparison
-from barkup.core.errors import import_extra
-from barkup.core.wording import clip
+from barkup.errors import import_extra
+from barkup.text.wording import clip
 
 _MOST_ROWS = 60
 _WIDTH, _ROW, _TOP, _BOTTOM = 5.2, 0.62, 0.05, 0.75  # inches

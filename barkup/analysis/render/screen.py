@@ -8,7 +8,7 @@ from barkup.analysis.render.blocks import Block, Paragraph, Table
 from barkup.analysis.render.outline import rule_results
 from barkup.analysis.report import Report
 from barkup.analysis.results.comparisons import Comparison
-from barkup.core.wording import clip, plural
+from barkup.text.wording import clip, plural
 
 SIZES = (12, 9, 6, 4, 3, 2)
 """The most rows in a table, from the roomiest layout to the tightest."""

@@ -9,7 +9,7 @@ from barkup.analysis.render.blocks import Block, Entry, Limits, Link, note, tabl
 from barkup.analysis.render.rates import tally
 from barkup.analysis.report import Report
 from barkup.analysis.results.arms import Arm, Tally
-from barkup.core.wording import listing
+from barkup.text.wording import listing
 
 
 def harm(report: Report, limits: Limits) -> Iterator[Block]:

@@ -12,8 +12,8 @@ from barkup.analysis.plan import Plan
 from barkup.analysis.results.comparisons import Comparison, WithExcluded, compare
 from barkup.analysis.results.groups import OUTCOMES, Groups
 from barkup.analysis.stats import paired as stats
-from barkup.core.errors import BarkupError
-from barkup.core.wording import plural
+from barkup.errors import BarkupError
+from barkup.text.wording import plural
 
 MOST_COMPARISONS = 10_000
 Family = Callable[[Groups, Plan], list[Comparison]]

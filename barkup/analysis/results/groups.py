@@ -7,8 +7,8 @@ from functools import cached_property
 from operator import attrgetter
 
 from barkup.analysis.cells import FAILURES, PENDING, SUCCESSES, Cell
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote, suggest
+from barkup.errors import BarkupError
+from barkup.text.wording import quote, suggest
 
 Measure = Callable[[Cell], float | None]
 Scores = Mapping[str, Sequence[float]]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
-from barkup.core.errors import import_extra
+from barkup.errors import import_extra
 
 Interval = tuple[float, float]
 _NUDGE = 1e-12

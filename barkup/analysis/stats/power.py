@@ -8,8 +8,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from barkup.analysis.stats.paired import normal_quantile, pairs_needed
-from barkup.core.errors import BarkupError, import_extra
-from barkup.core.wording import plural, quote
+from barkup.errors import BarkupError, import_extra
+from barkup.text.wording import plural, quote
 
 MOST_TASKS = 1_000_000
 _LOOK_BACK = 200

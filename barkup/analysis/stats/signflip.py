@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from barkup.core.errors import import_extra
+from barkup.errors import import_extra
 
 TIE = 1e-10
 _MOST_ENUMERATED = 32

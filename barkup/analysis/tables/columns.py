@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from barkup.analysis.cells import FAILURES, SUCCESSES, CheckStatus, Observation, Status
 from barkup.analysis.tables.sheet import words
-from barkup.core.wording import listing, quote, suggest
+from barkup.text.wording import listing, quote, suggest
 
 _STATUSES = get_args(Status)
 _YES = ("true", "yes", "y", "1", "wahr", "vrai", "verdadero")

@@ -11,8 +11,8 @@ from unicodedata import normalize
 from barkup.analysis.cells import Cell
 from barkup.analysis.tables.columns import BLANKS, FIELDS, READERS, amount, spelling_of
 from barkup.analysis.tables.sheet import Sheet, guard
-from barkup.core.errors import BarkupError
-from barkup.core.wording import listing, plural, quote
+from barkup.errors import BarkupError
+from barkup.text.wording import listing, plural, quote
 
 FORMAT_VERSION = "1"
 _VERSION_COLUMN = "barkup_format"

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import listing, quote
+from barkup.errors import BarkupError
+from barkup.text.wording import listing, quote
 
 _BOMS = {
     codecs.BOM_UTF32_LE: "utf-32",

@@ -12,7 +12,7 @@ from typer import Exit
 
 from barkup.cli.inputs import STDIN, read_input
 from barkup.cli.output import tell
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 
 if TYPE_CHECKING:
     from barkup.analysis.cells import Cell, Run
@@ -114,8 +114,8 @@ def build(
 
 def _refuse_other_tasks(folder: Path, earlier: Path) -> None:
     """Tasks are paired by id, and two sets that were seeded apart may use the same ids."""
-    from barkup.core.wording import listing
     from barkup.study.storage.lock import read_lock
+    from barkup.text.wording import listing
 
     locks = filter(None, map(read_lock, (folder, earlier)))
     ours, theirs = ({task["id"]: task["hash"] for task in lock.terms["tasks"]} for lock in locks)

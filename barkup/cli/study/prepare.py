@@ -12,8 +12,8 @@ from barkup.cli.options import AsJson
 from barkup.cli.output import show, show_json, tell
 from barkup.cli.study import shared
 from barkup.cli.study.shared import given
-from barkup.core.errors import BarkupError
-from barkup.core.wording import listing, plural, quote
+from barkup.errors import BarkupError
+from barkup.text.wording import listing, plural, quote
 
 if TYPE_CHECKING:
     from barkup.editing.messages import Message

@@ -12,9 +12,9 @@ from barkup.cli.options import AsJson
 from barkup.cli.output import tell, write_out
 from barkup.cli.study import gating, shared
 from barkup.cli.study.shared import given
-from barkup.core.errors import BarkupError
-from barkup.core.wording import plural
+from barkup.errors import BarkupError
 from barkup.saving import save
+from barkup.text.wording import plural
 
 if TYPE_CHECKING:
     from barkup.analysis.report import Report

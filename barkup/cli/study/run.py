@@ -9,7 +9,7 @@ from barkup.cli.options import AsJson, BaseUrl, Retries, Timeout
 from barkup.cli.output import show, show_json, tell
 from barkup.cli.study import shared
 from barkup.cli.study.shared import given
-from barkup.core.wording import listing, plural
+from barkup.text.wording import listing, plural
 
 if TYPE_CHECKING:
     from barkup.study.running.runner import Session

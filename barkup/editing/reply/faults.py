@@ -1,7 +1,7 @@
 """Why a reply could not be read, and where."""
 
-from barkup.core.issues import Refusal
-from barkup.core.wording import printable
+from barkup.model.issues import Refusal
+from barkup.text.wording import printable
 
 _CONTEXT = 30
 RESEND = "Send the complete patch as one JSON array of operations."

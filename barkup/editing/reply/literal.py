@@ -4,9 +4,7 @@ import json
 import re
 from typing import Any
 
-from barkup.core import limits
-from barkup.core.jsontext import JsonError, parse_json
-from barkup.core.wording import quote
+from barkup import limits
 from barkup.editing.reply.faults import (
     DOUBLE_THE_BACKSLASH,
     Fault,
@@ -15,6 +13,8 @@ from barkup.editing.reply.faults import (
     syntax_error,
     too_deep,
 )
+from barkup.text.jsontext import JsonError, parse_json
+from barkup.text.wording import quote
 
 # A level of nodes is two levels of JSON, and the deepest node may hold a nested value.
 _DEPTH = 3 * limits.DEPTH + 20

@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from barkup.core import limits
-from barkup.core.document import Document, given_document
-from barkup.core.issues import Issue, Refusal, op_path
-from barkup.core.jsontext import JsonError, parse_json
-from barkup.core.policy import Policy
-from barkup.core.result import Result
-from barkup.core.wording import clip, printable
+from barkup import limits
 from barkup.editing.messages import Answer, as_reply
 from barkup.editing.reply.escapes import check_escapes
 from barkup.editing.reply.faults import RESEND, syntax_error, too_deep
 from barkup.editing.reply.shapes import is_patch
 from barkup.editing.reply.tidy import Nullable, Tidier
+from barkup.model.document import Document, given_document
+from barkup.model.issues import Issue, Refusal, op_path
+from barkup.patch.applier import apply_patch
+from barkup.patch.operations.table import Dialect
+from barkup.patch.policy import Policy
+from barkup.patch.result import Result
+from barkup.text.jsontext import JsonError, parse_json
+from barkup.text.wording import clip, printable
 
 _FENCE_OPENING = r"\s*(`{3,}+|~{3,}+)[ \t]*+[\w+-]*+"
 
@@ -58,16 +60,13 @@ def apply_reply(
     reading = _read(reply.text, cut_off or reply.cut_off, strict, partial(_may_be_null, document))
     if reading.operations is None:
         return Result(issues=reading.issues)
-    return replace(
-        document.apply(reading.operations, policy=policy, base=base), notes=reading.notes
-    )
+    result = apply_patch(document, reading.operations, policy, base, Dialect(forgiving=not strict))
+    return replace(result, notes=(*reading.notes, *result.notes))
 
 
 def _may_be_null(document: Document, type_name: Any, key: str) -> bool:
-    if document.format.name == "prosemirror":
-        return True
-    if not document.grammar.types:
-        return not document.format.native
+    if not (document.format.saves_ids and document.grammar.types):
+        return not document.format.string_values
     node_type = document.grammar.types.get(type_name) if isinstance(type_name, str) else None
     attribute = node_type.attributes.get(key) if node_type else None
     return attribute is not None and attribute.type == "json"

@@ -7,10 +7,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from barkup.core import limits
-from barkup.core.issues import Refusal
+from barkup import limits
 from barkup.editing.reply.faults import Fault, cut_short, syntax_error
 from barkup.editing.reply.literal import Literal
+from barkup.model.issues import Refusal
 
 _REASONING = (
     r"(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|analysis|scratch_?pad"

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from barkup.core.wording import quote
 from barkup.editing.reply.escapes import check_escapes
 from barkup.editing.reply.faults import Fault, cut_short, elided
 from barkup.editing.reply.literal import admits_omission
@@ -17,6 +16,7 @@ from barkup.editing.reply.shapes import (
     is_wrapper_key,
     names_patch,
 )
+from barkup.text.wording import quote
 
 _WRAPPERS = 12
 _NEARBY = 200

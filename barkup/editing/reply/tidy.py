@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from barkup.core.edits import PLACEMENTS
-from barkup.core.issues import Refusal
-from barkup.core.jsontext import JsonError, parse_json
-from barkup.core.operations import OPERATIONS
-from barkup.core.wording import quote
 from barkup.editing.reply.escapes import check_escapes
+from barkup.model.issues import Refusal
+from barkup.patch.operations.base import PLACEMENTS
+from barkup.patch.operations.table import OPERATIONS
+from barkup.text.jsontext import JsonError, parse_json
+from barkup.text.wording import quote
 
 # Given a node's type and an attribute's key: could null be its value?
 Nullable = Callable[[Any, str], bool]

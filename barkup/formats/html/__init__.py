@@ -4,11 +4,6 @@ import codecs
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from barkup.core.document import Document
-from barkup.core.encoding import Encoding
-from barkup.core.nodes import Node
-from barkup.core.rules import Rules, Violation
-from barkup.core.treejson import opening
 from barkup.formats.html import elements as kinds
 from barkup.formats.html import recognise, review, settle
 from barkup.formats.html.reader import read_html
@@ -17,9 +12,14 @@ from barkup.formats.tags import TagFormat
 from barkup.formats.tags.edits import Edit
 from barkup.formats.tags.file import Reading
 from barkup.formats.tags.scripts import Hazard
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.nodes import Node
+from barkup.model.violations import Violation
+from barkup.text.encoding import Encoding, opening
 
 if TYPE_CHECKING:
-    from barkup.core.draft import Draft
+    from barkup.patch.draft import Draft
 
 _WORDLESS = kinds.VOID | kinds.TABLE_FRAME | {"dl", "head", "html", "ol", "select", "ul"}
 
@@ -28,7 +28,7 @@ class Html(TagFormat):
     name = "html"
     escapings = (TEXT_ESCAPING, FOREIGN_ESCAPING)
 
-    def sniff(self, data: bytes, grammar: Rules) -> bool:
+    def sniff(self, data: bytes, grammar: Grammar) -> bool:
         return opening(data).startswith("<") and recognise.is_html(data)
 
     def encoding_of(self, data: bytes) -> Encoding:
@@ -44,6 +44,9 @@ class Html(TagFormat):
 
     def holds_text(self, node: Node, draft: "Draft") -> bool:
         return settle.context_of(draft, node.id).key not in _WORDLESS
+
+    def keeps_space(self, node: Node) -> bool | None:
+        return settle.keeps_space(node)
 
     def settle(self, draft: "Draft") -> None:
         settle.settle(draft)

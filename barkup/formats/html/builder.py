@@ -3,12 +3,12 @@
 Where a browser would move or copy elements, this keeps them in place and records a `Fault`.
 """
 
-from barkup.core.nodes import NO_ATTRIBUTES, Node
-from barkup.core.wording import quote
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.elements import SCOPE, SPECIAL, TABLE_SCOPE
 from barkup.formats.html.syntax import STRAY, lower
 from barkup.formats.html.tree import Tree
+from barkup.model.nodes import NO_ATTRIBUTES, Node
+from barkup.text.wording import quote
 
 _SPACE = " \t\n\f\r"
 _PARAGRAPH_SCOPE = SCOPE | {"button"}

@@ -3,14 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from barkup.core.encoding import Encoding
-from barkup.core.nodes import Node
 from barkup.formats.html import elements as kinds
 from barkup.formats.html import syntax
 from barkup.formats.html.builder import Builder
 from barkup.formats.html.tree import Fault
 from barkup.formats.tags.file import TagFile, indent_of, newline_of
 from barkup.formats.tags.runs import CDATA_END, CDATA_START, COMMENT, plain_newlines
+from barkup.model.nodes import Node
+from barkup.text.encoding import Encoding
 
 _BLANK = r"(?:[ \t\n\f\r]|<!--(?:-?>|(?s:.*?)--!?>))*+"
 _NOTHING_AFTER = {

@@ -3,9 +3,9 @@
 import re
 from xml.parsers import expat
 
-from barkup.core.encoding import Encoding, detect_encoding
 from barkup.formats.html import elements as kinds
 from barkup.formats.tags.file import SUPERSETS, codec_named, first_fitting
+from barkup.text.encoding import Encoding, detect_encoding
 
 _FIRST_TAG = re.compile(r"(?s)(?:\s|<!--.*?-->|<\?.*?\?>)*+<(!doctype\s+)?([^\s/>]*)([^>]*)", re.I)
 _NOT_TAGS = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<(script|style|svg|math)\b.*?(?:</\1|\Z)", re.I)

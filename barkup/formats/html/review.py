@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from barkup.core.document import Document
-from barkup.core.nodes import TEXT, Node, walk
-from barkup.core.rules import Violation
-from barkup.core.wording import quote
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.reader import HtmlFile, parsed
 from barkup.formats.html.syntax import STRAY, lower
 from barkup.formats.tags import scripts
 from barkup.formats.tags.edits import Edit, edits_between
 from barkup.formats.tags.spelling import written
+from barkup.model.document import Document
+from barkup.model.nodes import TEXT, Node, walk
+from barkup.model.violations import Violation
+from barkup.text.wording import quote
 
 _TYPE = re.compile(r"[a-zA-Z][\w:.-]*")
 _KEY = re.compile(r"""[^\s"'<>/=\x00-\x1f\x7f-\x9f]+""")

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from barkup.core.draft import Draft, Placement
-from barkup.core.nodes import TEXT, Node
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.elements import Context
 from barkup.formats.html.reader import HtmlFile
@@ -14,6 +12,8 @@ from barkup.formats.tags import store, touched_ids, with_numbers_as_text
 from barkup.formats.tags.layout import Layout
 from barkup.formats.tags.runs import SPACE, is_space, joined
 from barkup.formats.tags.spelling import Tags
+from barkup.model.nodes import TEXT, Node
+from barkup.patch.draft import Draft, Placement
 
 _PREFORMATTED = kinds.SKIPS_NEWLINE | kinds.RAW_TEXT | kinds.ESCAPABLE_TEXT
 _BLOCKS = kinds.ENDS_PARAGRAPH | kinds.TABLE_PARTS | {"option", "optgroup"}
@@ -28,7 +28,7 @@ def context_of(draft: Draft, node_id: str) -> Context:
 
 
 def settle(draft: Draft) -> None:
-    layout = Layout(draft, _keeps_space, lambda node: lower(node.type) in _BLOCKS)
+    layout = Layout(draft, keeps_space, lambda node: lower(node.type) in _BLOCKS)
     for node_id in touched_ids(draft):
         if node_id not in draft.verbatim and context_of(draft, node_id).key == "table":
             _put_rows_in_sections(draft, draft.subtree(node_id))
@@ -44,7 +44,7 @@ def settle(draft: Draft) -> None:
             _write_needed_tags(draft, draft.subtree(node_id))
 
 
-def _keeps_space(node: Node) -> bool | None:
+def keeps_space(node: Node) -> bool | None:
     return lower(node.type) in _PREFORMATTED or None
 
 

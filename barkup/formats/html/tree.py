@@ -4,15 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from barkup.core import limits
-from barkup.core.frozen import FrozenDict
-from barkup.core.nodes import NO_ATTRIBUTES, TEXT, Node
-from barkup.core.serial import too_large
+from barkup import limits
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.elements import Context
 from barkup.formats.html.syntax import escaping_in, lower
 from barkup.formats.tags.runs import SPACE, text_run
 from barkup.formats.tags.spelling import Tags
+from barkup.model.index import too_large
+from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
+from barkup.text.frozen import FrozenDict
 
 _KEEPS_ITS_SPACE = kinds.RAW_TEXT | kinds.ESCAPABLE_TEXT | kinds.SKIPS_NEWLINE
 

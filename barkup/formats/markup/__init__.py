@@ -1,24 +1,23 @@
 """Markup: a tree as HTML elements, one for each node, with its attributes as `data-*`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from barkup.core.changes import Change
-from barkup.core.document import Document
-from barkup.core.encoding import Encoding, detect_encoding
-from barkup.core.errors import BarkupError
-from barkup.core.format import Format, bad_source
-from barkup.core.issues import DocumentError, Issue, unreadable
-from barkup.core.nodes import Node, walk
-from barkup.core.rules import Rules
-from barkup.core.treejson import opening
-from barkup.core.validation import Causes, as_issues
-from barkup.core.values import FORBIDDEN
+from barkup.errors import BarkupError
 from barkup.formats.markup.fidelity import losses
 from barkup.formats.markup.spelling import TAG, Spelling, is_comment
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.effects import Outcome
+from barkup.model.format import TreeFormat, bad_source
+from barkup.model.issues import DocumentError, unreadable
+from barkup.model.nodes import Node
+from barkup.model.violations import Violation, as_issues
+from barkup.text.encoding import Encoding, detect_encoding, opening
+from barkup.text.values import FORBIDDEN
 
 if TYPE_CHECKING:
-    from barkup.core.policy import Policy
+    from barkup.patch.policy import Policy
 
 _RAW_TEXT_TAGS = frozenset(
     {"iframe", "noembed", "noframes", "noscript", "script", "style", "textarea", "title", "xmp"}
@@ -32,14 +31,13 @@ class MarkupFile(NamedTuple):
     closing_comments: tuple[str, ...] = ()
 
 
-class Markup(Format):
+class Markup(TreeFormat):
     name = "markup"
-    native = False
 
-    def sniff(self, data: bytes, grammar: Rules) -> bool:
+    def sniff(self, data: bytes, grammar: Grammar) -> bool:
         return bool(grammar.types) and opening(data).startswith("<")
 
-    def read(self, data: bytes, grammar: Rules) -> Document:
+    def read(self, data: bytes, grammar: Grammar) -> Document:
         from barkup.formats.markup.reader import read_markup
 
         encoding = detect_encoding(data)
@@ -66,15 +64,8 @@ class Markup(Format):
     def encode(self, document: Document) -> bytes:
         return (document.note or MarkupFile()).encoding.encode(self.write(document))
 
-    def review(
-        self, before: Document, after: Document, changes: Sequence[Change], policy: "Policy"
-    ) -> Iterable[Issue]:
-        written = {change.node_id for change in changes}
-        for change in changes:
-            if isinstance(change.after, Node):
-                written.update(node.id for node in walk(change.after))
-        lost = list(losses(filter(None, map(after.find, written)), after.grammar))
-        return as_issues(after, lost, Causes(changes)) if lost else ()
+    def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
+        return losses((new for _, new in outcome.versions() if new), outcome.after.grammar)
 
     def pack_source(self, node: Node) -> Any:
         if not isinstance(node.source, Spelling):

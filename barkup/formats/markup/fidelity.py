@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from barkup.core.nodes import Node
-from barkup.core.rules import Rules, Violation
-from barkup.core.serial import Carried
-from barkup.core.values import FORBIDDEN, kind_of, same_value
-from barkup.core.wording import listing, quote
 from barkup.formats.markup.spelling import ATTRIBUTE_NAME, camel, kebab, read_value, value_text
+from barkup.grammar.grammar import Grammar
+from barkup.model.nodes import Node
+from barkup.model.trees import Carried
+from barkup.model.violations import Violation
+from barkup.text.values import FORBIDDEN, kind_of, same_value
+from barkup.text.wording import listing, quote
 
 _NAME = re.compile(ATTRIBUTE_NAME)
 
 
-def losses(nodes: Iterable[Node], grammar: Rules) -> Iterator[Violation]:
+def losses(nodes: Iterable[Node], grammar: Grammar) -> Iterator[Violation]:
     for node in nodes:
         if FORBIDDEN.search(f"{node.type} {node.name} {node.saved_id}"):
             yield _loss(node, None, "a type, name or id with NUL or a lone surrogate in it")

@@ -3,14 +3,7 @@
 import re
 from typing import NamedTuple
 
-from barkup.core import limits
-from barkup.core.collector import collector_paused
-from barkup.core.frozen import frozen
-from barkup.core.issues import DocumentError, Issue, capped
-from barkup.core.nodes import NO_ATTRIBUTES, Node, label
-from barkup.core.rules import Rules
-from barkup.core.serial import too_large
-from barkup.core.wording import clip, quote
+from barkup import limits
 from barkup.formats.markup.spelling import (
     ATTRIBUTE_NAME,
     NOT_JSON,
@@ -20,6 +13,13 @@ from barkup.formats.markup.spelling import (
     is_comment,
     read_value,
 )
+from barkup.grammar.grammar import Grammar
+from barkup.model.index import too_large
+from barkup.model.issues import DocumentError, Issue, capped
+from barkup.model.nodes import NO_ATTRIBUTES, Node, label
+from barkup.text.collector import collector_paused
+from barkup.text.frozen import frozen
+from barkup.text.wording import clip, quote
 
 _SPACE = re.compile(r"[ \t\n\r\f]*")
 _ATTRIBUTE = re.compile(
@@ -44,7 +44,7 @@ class _Open(NamedTuple):
 
 
 @collector_paused()
-def read_markup(text: str, grammar: Rules) -> tuple[Node, tuple[str, ...]]:
+def read_markup(text: str, grammar: Grammar) -> tuple[Node, tuple[str, ...]]:
     """The root, and the comments that follow it."""
     # Counting is many times quicker than reading as far as the limit.
     if text.count("<") > limits.NODES:
@@ -55,7 +55,7 @@ def read_markup(text: str, grammar: Rules) -> tuple[Node, tuple[str, ...]]:
 
 
 class _Reader:
-    def __init__(self, text: str, grammar: Rules) -> None:
+    def __init__(self, text: str, grammar: Grammar) -> None:
         self._text, self._grammar = text, grammar
         self._at = self._count = self._unlisted = 0
         self._open: list[_Open] = []

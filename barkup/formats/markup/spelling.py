@@ -3,8 +3,8 @@
 import re
 from typing import Any, NamedTuple
 
-from barkup.core.jsontext import JsonError, Spelled, parse_json, write_json
-from barkup.core.values import BadValue, copy_value, exact, kind_of, same_value
+from barkup.text.jsontext import JsonError, Spelled, parse_json, write_json
+from barkup.text.values import BadValue, copy_value, exact, kind_of, same_value
 
 TAG = re.compile(r"[a-zA-Z][a-zA-Z0-9-]*")
 ATTRIBUTE_NAME = r"""[^\s"'<>/=]+"""

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from barkup.core.nodes import Node
-from barkup.core.rules import Rules
 from barkup.formats.markup.spelling import Spelling, kebab, value_text
+from barkup.grammar.grammar import Grammar
+from barkup.model.nodes import Node
 
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\r": "&#13;"}
 _SPECIAL = re.compile('[&<>"\r]')
 _PLAIN = Spelling(None, (), ())
 
 
-def markup_lines(node: Node, grammar: Rules, margin: str = "") -> Iterator[str]:
+def markup_lines(node: Node, grammar: Grammar, margin: str = "") -> Iterator[str]:
     own_tag, above, within = node.source if isinstance(node.source, Spelling) else _PLAIN
     tag = own_tag or tag_of(node, grammar)
     start = f"{margin}<{tag}{attribute_text(node, node.saved_id, grammar)}>"
@@ -31,11 +31,11 @@ def comment_lines(comments: Iterable[str], margin: str) -> Iterator[str]:
     return (f"{margin}<!--{comment}-->" for comment in comments)
 
 
-def tag_of(node: Node, grammar: Rules) -> str:
+def tag_of(node: Node, grammar: Grammar) -> str:
     return grammar.types[node.type].tag if node.type in grammar.types else "div"
 
 
-def attribute_text(node: Node, node_id: str | None, grammar: Rules) -> str:
+def attribute_text(node: Node, node_id: str | None, grammar: Grammar) -> str:
     """Everything between the tag's name and its `>`."""
     declared, attributes = grammar.attributes_of(node.type), node.attributes
     pairs = {"data-type": node.type, "data-name": node.name, "id": node_id}

@@ -4,20 +4,21 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from barkup.core.document import Document
-from barkup.core.encoding import detect_encoding
-from barkup.core.format import Format
-from barkup.core.issues import Issue, Refusal
-from barkup.core.jsontext import JsonError, parse_json
-from barkup.core.nodes import TEXT, Node
-from barkup.core.rules import Rules
-from barkup.core.treejson import JsonFile, opening, read_json_file
+from barkup.formats.json.files import JsonFile, read_json_file
 from barkup.formats.prosemirror import objects
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.effects import Outcome
+from barkup.model.format import Format
+from barkup.model.issues import Refusal
+from barkup.model.nodes import TEXT, Node
+from barkup.model.violations import Violation
+from barkup.text.encoding import detect_encoding, opening
+from barkup.text.jsontext import JsonError, parse_json
 
 if TYPE_CHECKING:
-    from barkup.core.changes import Change
-    from barkup.core.draft import Draft
-    from barkup.core.policy import Policy
+    from barkup.patch.draft import Draft
+    from barkup.patch.policy import Policy
 
 __all__ = ["PROSEMIRROR"]
 
@@ -33,11 +34,14 @@ class _File(NamedTuple):
 
 class ProseMirror(Format):
     name = "prosemirror"
+    has_marks = True
+    id_keys = ("id",)
+    inline_types = ("hardBreak", "hard_break", "mention", "emoji", "text")
 
-    def sniff(self, data: bytes, grammar: Rules) -> bool:
+    def sniff(self, data: bytes, grammar: Grammar) -> bool:
         if not opening(data).startswith("{"):
             return False
-        if getattr(grammar, "format_name", None) == self.name:
+        if grammar.format_name == self.name:
             return True
         text = data.decode(detect_encoding(data).codec, "replace").lstrip("\ufeff")
         try:
@@ -45,7 +49,7 @@ class ProseMirror(Format):
         except JsonError:
             return True
 
-    def read(self, data: bytes, grammar: Rules) -> Document:
+    def read(self, data: bytes, grammar: Grammar) -> Document:
         value, json = read_json_file(data)
         root, order = objects.read(value)
         file = _File(json, order, json.encoding.decode(data))
@@ -95,12 +99,27 @@ class ProseMirror(Format):
 
         tidy(draft)
 
-    def review(
-        self, before: Document, after: Document, changes: Sequence["Change"], policy: "Policy"
-    ) -> Iterable[Issue]:
+    def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
         from barkup.formats.prosemirror.review import review
 
-        return review(before, after, changes, policy)
+        return review(outcome, policy)
+
+    def may_share_id(self, type_name: str, document: Document) -> bool:
+        """The id of a mention is that of its target, which may be mentioned twice."""
+        return "mention" in type_name.lower()
+
+    def id_scope(self, node: Node, document: Document) -> str | None:
+        return None if self.may_share_id(node.type, document) else ""
+
+    def is_mark(self, type_name: str, document: Document) -> bool:
+        from barkup.formats.prosemirror.customs import Customs
+
+        return Customs(document).is_mark(type_name)
+
+    def with_mark(self, marks: Sequence[Node], new: Node, document: Document) -> Sequence[Node]:
+        from barkup.formats.prosemirror.customs import Customs
+
+        return Customs(document).with_mark(marks, new)
 
     def unpack_source(self, node: Node, packed: Any) -> Any:
         return objects.checked_source(node, packed)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from barkup.core.wording import quote, suggest
+from barkup.text.wording import quote, suggest
 
 MOST_PARTS = 1000
 """How large an expression may be once its ranges are written out."""

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from barkup.core.document import Document
-from barkup.core.nodes import Node
 from barkup.formats.prosemirror.grammar import ProseMirrorGrammar
 from barkup.formats.prosemirror.objects import stored_id
+from barkup.model.document import Document
+from barkup.model.nodes import Node
 
 # The names of Tiptap's extensions, and of ProseMirror's own schemas.
 _TEXTBLOCKS = frozenset({"paragraph", "heading", "codeBlock", "code_block", "detailsSummary"})

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from barkup.core.declarations import (
+from barkup.formats.prosemirror.content import BadExpression, Content
+from barkup.grammar.declarations import (
     Attribute,
     NodeType,
     check_keys,
@@ -11,8 +12,7 @@ from barkup.core.declarations import (
     known_types,
     read_attribute,
 )
-from barkup.core.wording import quote, suggest
-from barkup.formats.prosemirror.content import BadExpression, Content
+from barkup.text.wording import quote, suggest
 
 _GRAMMAR_KEYS = {"nodes": dict, "marks": dict, "roots": list, "$schema": str}
 _SHARED_KEYS = {"label": str, "group": str, "attributes": dict}

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from barkup.core.declarations import Attribute, NodeType
-from barkup.core.jsontext import write_json
 from barkup.formats.prosemirror.declarations import Declarations
+from barkup.grammar.declarations import Attribute, NodeType
+from barkup.text.jsontext import write_json
 
 
 def describe(grammar: Declarations, show_rules: bool) -> str:

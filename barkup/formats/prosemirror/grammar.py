@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Any
 
-from barkup.core.declarations import NodeType
-from barkup.core.nodes import Node
-from barkup.core.rules import Lookup, Rules, Violation
-from barkup.core.values import same_value
-from barkup.core.wording import listing, quote, suggest
-from barkup.formats.grammar import Grammar
 from barkup.formats.prosemirror.content import Mismatch
 from barkup.formats.prosemirror.declarations import declared
+from barkup.grammar.declarations import NodeType
+from barkup.grammar.grammar import Grammar, Lookup
+from barkup.model.nodes import Node
+from barkup.model.violations import Violation
+from barkup.text.values import same_value
+from barkup.text.wording import listing, quote, suggest
 
 
 class ProseMirrorGrammar(Grammar):
@@ -21,7 +21,7 @@ class ProseMirrorGrammar(Grammar):
         self.declared = declared(data)
         super().__init__(self.declared.types, self.declared.roots)
         self.content, self.marks = self.declared.content, self.declared.marks
-        self._attribute_rules = Rules(self.types | self.marks)
+        self._attribute_rules = Grammar(self.types | self.marks)
 
     def excludes(self, mark: str, other: str) -> bool:
         return other in self.declared.excluded.get(mark, [mark])

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from barkup.core.jsonstyle import JsonStyle
-from barkup.core.jsontext import parse_json, write_json
+from barkup.text.jsonstyle import JsonStyle
+from barkup.text.jsontext import parse_json, write_json
 
 _PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
 _skip_value = json.JSONDecoder().raw_decode

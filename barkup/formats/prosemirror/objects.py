@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from barkup.core import limits
-from barkup.core.format import bad_source
-from barkup.core.frozen import frozen
-from barkup.core.issues import DocumentError, unreadable
-from barkup.core.nodes import NO_ATTRIBUTES, TEXT, Node
-from barkup.core.serial import too_large
-from barkup.core.values import BadValue, copy_value, kind_of
-from barkup.core.wording import clip, quote
+from barkup import limits
+from barkup.model.format import bad_source
+from barkup.model.index import too_large
+from barkup.model.issues import DocumentError, unreadable
+from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
+from barkup.text.frozen import frozen
+from barkup.text.values import BadValue, copy_value, kind_of
+from barkup.text.wording import clip, quote
 
 Order = tuple[str, ...]
 Shapes = Mapping[str, type]

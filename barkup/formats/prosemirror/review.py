@@ -1,19 +1,14 @@
 """What must not be saved, whatever the grammar: it is unsafe, or no editor would take it."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from barkup.core.changes import Change
-from barkup.core.document import Document
-from barkup.core.issues import Issue
-from barkup.core.nodes import TEXT, Node, elements, own_text
-from barkup.core.policy import Policy
-from barkup.core.rules import Violation
-from barkup.core.validation import Causes, as_issues
-from barkup.core.wording import quote
 from barkup.formats.prosemirror.customs import Customs
-from barkup.formats.prosemirror.objects import stored_id
+from barkup.model.effects import Outcome
+from barkup.model.nodes import TEXT, Node, own_text
+from barkup.model.violations import Violation
+from barkup.patch.policy import Policy
+from barkup.text.wording import quote
 
 _ADDRESS_KEY = re.compile("href|src|url|uri|link|action|poster", re.IGNORECASE)
 _SCRIPT = re.compile("(?:java|vb)script:|data:(?:text/html|application/xhtml)", re.IGNORECASE)
@@ -21,28 +16,14 @@ _IGNORED_BY_BROWSERS = re.compile(r"[\x00-\x20\s]")
 _FIELDS_OF_A_NODE = ("content", "marks", "attrs")
 
 
-def review(
-    before: Document, after: Document, changes: Sequence[Change], policy: Policy
-) -> tuple[Issue, ...]:
-    customs, edited = Customs(before), list(_edited(before, after))
-    found = list(_duplicate_ids(before, after, edited))
-    for node in edited:
-        old = before.find(node.id)
-        found += _unwritable(node)
-        found += _misplaced(node, old, customs)
-        if not policy.allow_scripts:
-            found += _new_scripts(node, old)
-    return as_issues(after, found, Causes(changes)) if found else ()
-
-
-def _edited(before: Document, after: Document) -> Iterator[Node]:
-    """The nodes that are new or changed, and their ancestors."""
-    stack = [after.root]
-    while stack:
-        node = stack.pop()
-        if before.find(node.id) is not node:
-            yield node
-            stack += elements(node)
+def review(outcome: Outcome, policy: Policy) -> Iterator[Violation]:
+    customs = Customs(outcome.before)
+    for old, node in outcome.versions():
+        if node is not None:
+            yield from _unwritable(node)
+            yield from _misplaced(node, old, customs)
+            if not policy.allow_scripts:
+                yield from _new_scripts(node, old)
 
 
 def _unwritable(node: Node) -> Iterator[Violation]:
@@ -82,23 +63,6 @@ def _misplaced(node: Node, old: Node | None, customs: Customs) -> Iterator[Viola
             message = f"As an attribute, {quote(key)} would be lost in the editor."
             hint = 'Give nodes in "children", words in "text", and marks with wrap-text.'
             yield Violation("unknown-attribute", "unknown-attribute", message, node.id, key, hint)
-
-
-def _duplicate_ids(before: Document, after: Document, edited: list[Node]) -> Iterator[Violation]:
-    claims = []
-    for node in edited:
-        name, old = stored_id(node.attributes), before.find(node.id)
-        # The id of a mention is that of a person, who may be mentioned twice.
-        if name is None or node.type == "mention" or node.id in before.ambiguous.get(name, ()):
-            continue
-        if old is None or stored_id(old.attributes) != name:
-            claims.append((node, name))
-    uses = Counter(stored_id(node.attributes) for node in after) if claims else Counter()
-    for node, name in claims:
-        if uses[name] > 1:
-            message = f"The id {quote(name)} is already in use."
-            hint = 'Choose another, or leave "id" out.'
-            yield Violation("duplicate-id", "duplicate-id", message, node.id, "id", hint)
 
 
 def _new_scripts(node: Node, old: Node | None) -> Iterator[Violation]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from barkup.core.draft import Draft
-from barkup.core.handles import HANDLE
-from barkup.core.jsontext import write_json
-from barkup.core.nodes import Node
 from barkup.formats.prosemirror.customs import Customs
 from barkup.formats.prosemirror.objects import unknown_fields
+from barkup.model.handles import HANDLE
+from barkup.model.nodes import Node
+from barkup.patch.draft import Draft
+from barkup.text.jsontext import write_json
 
 
 def tidy(draft: Draft) -> None:

@@ -5,32 +5,34 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from barkup.core.changes import Change
-from barkup.core.collector import collector_paused
-from barkup.core.document import Document
-from barkup.core.encoding import Encoding
-from barkup.core.errors import BarkupError
-from barkup.core.format import Format, bad_source
-from barkup.core.handles import HANDLE, handles
-from barkup.core.issues import Issue, unreadable
-from barkup.core.nodes import Node, same_fields, walk
-from barkup.core.rules import Rules, Violation
-from barkup.core.validation import Causes
-from barkup.core.values import kind_of
+from barkup.errors import BarkupError
 from barkup.formats.tags import scripts
-from barkup.formats.tags.edits import ID_KEYS, Edit, duplicate_ids, edits_between, non_strings
+from barkup.formats.tags.edits import ID_KEYS, Edit, edits_between, non_strings
 from barkup.formats.tags.file import SUPERSETS, Reading, TagFile, decoded
 from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
 from barkup.formats.tags.spelling import Tags, value_text, written
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.effects import Outcome
+from barkup.model.format import Format, bad_source
+from barkup.model.handles import HANDLE, handles
+from barkup.model.issues import unreadable
+from barkup.model.nodes import Node, same_fields
+from barkup.model.violations import Violation
+from barkup.text.collector import collector_paused
+from barkup.text.encoding import Encoding
+from barkup.text.values import kind_of
 
 if TYPE_CHECKING:
-    from barkup.core.draft import Draft
-    from barkup.core.policy import Policy
+    from barkup.patch.draft import Draft
+    from barkup.patch.policy import Policy
 
 _MARK = "\ufeff"
 
 
 class TagFormat(Format):
+    has_layout = string_values = True
+    id_keys = ID_KEYS
     escapings: Sequence[Escaping]
     """The ways in which this format spells text, besides verbatim."""
 
@@ -54,13 +56,13 @@ class TagFormat(Format):
     def hazards(self, edit: Edit, file: Any) -> Iterable[scripts.Hazard]: ...
 
     @collector_paused()
-    def read(self, data: bytes, grammar: Rules) -> Document:
+    def read(self, data: bytes, grammar: Grammar) -> Document:
         encoding = self.encoding_of(data)
         reading = self.parse(decoded(data, encoding), encoding, handles(data))
         return self._document(reading, data, grammar)
 
     @collector_paused()
-    def read_text(self, text: str, grammar: Rules) -> Document:
+    def read_text(self, text: str, grammar: Grammar) -> Document:
         encoding, body = self.encoding_of_text(text), text.removeprefix(_MARK)
         data = encoding.mark + body.encode(encoding.codec, "xmlcharrefreplace")
         saved = decoded(data, encoding)
@@ -71,7 +73,7 @@ class TagFormat(Format):
         file = replace(reading.file, text_mark=_MARK * text.startswith(_MARK))
         return self._document(reading._replace(file=file), data, grammar)
 
-    def _document(self, reading: Reading, data: bytes, grammar: Rules) -> Document:
+    def _document(self, reading: Reading, data: bytes, grammar: Grammar) -> Document:
         root, file, index = reading
         if index is None:
             return Document.from_root(root, data, grammar, self, file)
@@ -108,25 +110,19 @@ class TagFormat(Format):
         escaping = next(fitting, None)
         return text_run(text[start:end], escaping and escaping.cut(raw, start, end))
 
-    def review(
-        self, before: Document, after: Document, changes: Sequence[Change], policy: "Policy"
-    ) -> Iterator[Issue]:
+    def check(self, outcome: Outcome, policy: "Policy") -> list[Violation]:
+        before, after = outcome.before, outcome.after
         edits = edits_between(before, after)
         found = [violation for edit in edits for violation in non_strings(edit)]
         if edits and not found:
-            exact = any(change.op in ("restore", "rewrite") for change in changes)
-            found = list(self.misreadings(edits, before, after, exact))
-            found += duplicate_ids(edits, after, _put_back(changes))
+            found = list(self.misreadings(edits, before, after, bool(outcome.verbatim)))
             if not policy.allow_scripts:
                 found += scripts.added(
                     edits,
                     lambda: edits_between(after, before),
                     lambda edit: self.hazards(edit, after.note),
                 )
-        cause = Causes(changes if found else ())
-        for each in found:
-            place = after.path(each.node_id), each.node_id, each.attribute
-            yield Issue(*each[:3], *place, caused_by=cause(each), hint=each.hint)
+        return found
 
     def misdecodings(
         self, edits: Sequence[Edit], before: Document, after: Document
@@ -180,12 +176,6 @@ def store(draft: "Draft", old: Node, new: Node) -> None:
     """Leave a node that settling did not change as the very same object."""
     if new[:4] != old[:4] or new.source != old.source or not _same_children(old, new):
         draft.update(new)
-
-
-def _put_back(changes: Sequence[Change]) -> set[str]:
-    restored = (walk(change.after) for change in changes if change.op == "restore")
-    rewritten = {change.node_id for change in changes if change.op == "rewrite"}
-    return rewritten | {node.id for nodes in restored for node in nodes}
 
 
 def _same_children(old: Node, new: Node) -> bool:

@@ -1,14 +1,13 @@
 """Which elements differ between two versions, found without visiting what they share."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from barkup.core.document import Document
-from barkup.core.nodes import Node
-from barkup.core.rules import Violation
-from barkup.core.values import kind_of
-from barkup.core.wording import quote
+from barkup.model.document import Document
+from barkup.model.nodes import Node
+from barkup.model.violations import Violation
+from barkup.text.values import kind_of
+from barkup.text.wording import quote
 
 ID_KEYS = ("xml:id", "id")
 
@@ -66,24 +65,3 @@ def non_strings(edit: Edit) -> Iterator[Violation]:
             message = f"The attribute {quote(key)} must be a string, not {kind_of(value)}."
             hint = "Give its text in quotes. To clear an attribute, use remove-attribute."
             yield edit.violation("invalid-attribute-value", "wrong-type", message, hint, key)
-
-
-def duplicate_ids(
-    edits: Sequence[Edit], after: Document, put_back: set[str]
-) -> Iterator[Violation]:
-    """Undoing an edit may put back an id that the file had twice."""
-    fresh = [
-        (edit, key, name)
-        for edit in edits
-        for key in edit.new_attributes()
-        if key in ID_KEYS and (name := edit.node.attributes[key]) and edit.node.id not in put_back
-    ]
-    if not fresh:
-        return
-    uses = Counter(
-        name for node in after if node.attributes for name in {*map(node.attributes.get, ID_KEYS)}
-    )
-    for edit, key, name in fresh:
-        if uses[name] > 1:
-            message = f"The id {quote(name)} is already in use."
-            yield edit.violation("duplicate-id", "duplicate-id", message, "Choose another.", key)

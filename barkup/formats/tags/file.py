@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from barkup.core.encoding import Encoding
-from barkup.core.errors import BarkupError
-from barkup.core.issues import DocumentError, unreadable
-from barkup.core.nodes import Node
-from barkup.core.serial import Index
-from barkup.core.wording import quote
+from barkup.errors import BarkupError
+from barkup.model.index import Index
+from barkup.model.issues import DocumentError, unreadable
+from barkup.model.nodes import Node
+from barkup.text.encoding import Encoding
+from barkup.text.wording import quote
 
 _NEWLINE = re.compile(r"\r\n?|\n")
 _INDENT = re.compile(r"[\r\n]([ \t]+)<")

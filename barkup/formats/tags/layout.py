@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from barkup.core.draft import Draft
-from barkup.core.nodes import ENTITY, TEXT, Node, walk
-from barkup.core.sequences import staying
 from barkup.formats.tags.file import TagFile
 from barkup.formats.tags.runs import is_space, plain_newlines, text_run
+from barkup.model.nodes import ENTITY, TEXT, Node, walk
+from barkup.patch.draft import Draft
+from barkup.text.sequences import staying
 
 _LAST_LINE = re.compile(r"(\r\n?|\n)([ \t]*)\Z")
 _MOST_EXAMPLES = 3000

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from barkup.core.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.formats.tags.file import TagFile
+from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
 
 COMMENT, INSTRUCTION = "#comment", "#pi"
 SPACE = " \t\r\n"

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from barkup.core.nodes import Node, text_of
-from barkup.core.rules import Violation
-from barkup.core.wording import quote
 from barkup.formats.tags.edits import Edit
+from barkup.model.nodes import Node, text_of
+from barkup.model.violations import Violation
+from barkup.text.wording import quote
 
 _ADDRESSES = {"action", "background", "base", "cite", "classid", "codebase", "data", "dynsrc"}
 _ADDRESSES |= {"formaction", "href", "longdesc", "lowsrc", "manifest", "ping", "poster", "src"}

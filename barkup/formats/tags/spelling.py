@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from barkup.core.jsontext import write_json
-from barkup.core.nodes import Node
 from barkup.formats.tags.file import TagFile
 from barkup.formats.tags.runs import escaped
+from barkup.model.nodes import Node
+from barkup.text.jsontext import write_json
 
 _SPACES = str.maketrans({"\t": "&#9;", "\n": "&#10;", "\r": "&#13;"})
 _QUOTES = {'"': "&quot;", "'": "&#39;"}

@@ -5,13 +5,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from barkup.core.document import Document
-from barkup.core.encoding import Encoding, detect_encoding
-from barkup.core.issues import unreadable
-from barkup.core.nodes import TEXT, Node
-from barkup.core.rules import Rules, Violation
-from barkup.core.treejson import opening
-from barkup.core.wording import quote
 from barkup.formats.tags import TagFormat, store, touched_ids, with_numbers_as_text
 from barkup.formats.tags.edits import Edit
 from barkup.formats.tags.file import SUPERSETS, Reading, codec_named, first_fitting, newline_of
@@ -23,9 +16,16 @@ from barkup.formats.xml import review
 from barkup.formats.xml.namespaces import keep_namespaces
 from barkup.formats.xml.reader import XmlFile, read_xml
 from barkup.formats.xml.syntax import SYNTAX, TEXT_ESCAPING, spelled_aside
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.issues import unreadable
+from barkup.model.nodes import TEXT, Node
+from barkup.model.violations import Violation
+from barkup.text.encoding import Encoding, detect_encoding, opening
+from barkup.text.wording import quote
 
 if TYPE_CHECKING:
-    from barkup.core.draft import Draft
+    from barkup.patch.draft import Draft
 
 _DECLARED = re.compile(r"""\ufeff?<\?xml\s[^>]*?\bencoding\s*=\s*["']([^"'>]*)""")
 _EBCDIC = "<?xm".encode("cp037")
@@ -38,7 +38,7 @@ class Xml(TagFormat):
     name = "xml"
     escapings = (TEXT_ESCAPING,)
 
-    def sniff(self, data: bytes, grammar: Rules) -> bool:
+    def sniff(self, data: bytes, grammar: Grammar) -> bool:
         return data.startswith(_EBCDIC) or opening(data).startswith("<")
 
     def encoding_of(self, data: bytes) -> Encoding:
@@ -69,9 +69,14 @@ class Xml(TagFormat):
             return text_run(text, None)
         return text_run(text, CDATA_START + text.replace("\n", newline_of(raw)) + CDATA_END)
 
+    def keeps_space(self, node: Node) -> bool | None:
+        if "xml:space" in node.attributes:
+            return bool(node.attributes["xml:space"] == "preserve")
+        return True if local(node.type) in _PREFORMATTED else None
+
     def settle(self, draft: "Draft") -> None:
         keep_namespaces(draft)
-        file, layout = draft.original.note, Layout(draft, _keeps_space, lambda node: False)
+        file, layout = draft.original.note, Layout(draft, self.keeps_space, lambda node: False)
         for node_id in touched_ids(draft):
             node = old = draft.subtree(node_id)
             if node_id not in draft.verbatim:
@@ -100,12 +105,6 @@ def _declared(start: str) -> str:
     if found and codec is None:
         raise unreadable("bad-encoding", f"The declared encoding {quote(found[1])} is unknown.")
     return codec or "utf-8"
-
-
-def _keeps_space(node: Node) -> bool | None:
-    if "xml:space" in node.attributes:
-        return bool(node.attributes["xml:space"] == "preserve")
-    return True if local(node.type) in _PREFORMATTED else None
 
 
 def _with_id_key(node: Node, file: XmlFile) -> Node:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from barkup.core.draft import Draft
-from barkup.core.nodes import Node, elements
+from barkup.model.effects import Moved
+from barkup.model.nodes import Node, elements
+from barkup.patch.draft import Draft
 
 XML_NAMESPACE = "http://www.w3.org/XML/1998/namespace"
 
@@ -28,7 +29,7 @@ def scope(from_root: Iterable[Node]) -> dict[str, str]:
 def keep_namespaces(draft: Draft) -> None:
     """Give each moved element the declarations that it has left behind."""
     original = draft.original
-    moved = {change.node_id for change in draft.changes if change.op == "move"}
+    moved = {effect.node_id for effect in draft.effects if isinstance(effect, Moved)}
     moved = {each for each in moved if each in draft and each in original}
     for node_id in sorted(moved, key=lambda each: (draft.depth(each), each)):
         if draft.verbatim & {node_id, draft.parent_id(node_id)}:

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from itertools import groupby
 from xml.parsers import expat
 
-from barkup.core import limits
-from barkup.core.encoding import Encoding
-from barkup.core.frozen import FrozenDict
-from barkup.core.issues import unreadable
-from barkup.core.nodes import ENTITY, NO_ATTRIBUTES, TEXT, Node
-from barkup.core.overlay import Overlay
-from barkup.core.serial import Index, too_large
+from barkup import limits
 from barkup.formats.tags.file import Reading, TagFile, indent_of, newline_of
 from barkup.formats.tags.runs import CDATA, COMMENT, INSTRUCTION, text_run
 from barkup.formats.tags.spelling import Tags
 from barkup.formats.xml.syntax import ENTITY_REFERENCE, SYNTAX, TEXT_ESCAPING, aside
+from barkup.model.index import Index, too_large
+from barkup.model.issues import unreadable
+from barkup.model.nodes import ENTITY, NO_ATTRIBUTES, TEXT, Node
+from barkup.model.overlay import Overlay
+from barkup.text.encoding import Encoding
+from barkup.text.frozen import FrozenDict
 
 _ASIDE = r"<!--.*?-->|<\?.*?\?>"
 _QUOTED = r""""[^"]*+"|'[^']*+'"""

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from xml.parsers import expat
 
-from barkup.core.nodes import ENTITY, TEXT, Node
-from barkup.core.rules import Violation
-from barkup.core.wording import quote
 from barkup.formats.tags import scripts
 from barkup.formats.tags.edits import Edit
 from barkup.formats.xml.namespaces import XML_NAMESPACE, declarations, prefix_of, scope
 from barkup.formats.xml.reader import XmlFile
 from barkup.formats.xml.syntax import ILLEGAL, is_name, is_sound_aside
+from barkup.model.nodes import ENTITY, TEXT, Node
+from barkup.model.violations import Violation
+from barkup.text.wording import quote
 
 _WEB = re.compile(r"w3\.org/(?:1999/xhtml|2000/svg|1998/Math/MathML)|&|DTD (?:XHTML|SVG)")
 _RESERVED = {"xml": XML_NAMESPACE, "xmlns": "http://www.w3.org/2000/xmlns/"}

@@ -3,7 +3,6 @@
 import re
 from xml.parsers import expat
 
-from barkup.core.nodes import ENTITY, Node
 from barkup.formats.tags.runs import (
     CDATA,
     COMMENT,
@@ -14,6 +13,7 @@ from barkup.formats.tags.runs import (
     plain_newlines,
 )
 from barkup.formats.tags.spelling import TagSyntax
+from barkup.model.nodes import ENTITY, Node
 
 _S = r"[ \t\r\n]"
 _NAME = r"""[^ \t\r\n<>/="'&;!?#]++"""

@@ -7,16 +7,16 @@ from typing import Any
 
 from lxml import etree
 
-from barkup.core.errors import BarkupError
-from barkup.core.nodes import ENTITY, walk
-from barkup.core.rules import Violation
-from barkup.core.wording import quote, suggest
+from barkup.errors import BarkupError
 from barkup.formats.xmlschema.contentmodel import ContentModel
 from barkup.formats.xmlschema.dtdreader import Declarations
 from barkup.formats.xmlschema.faults import Faults, masking
 from barkup.formats.xmlschema.instance import has_words, name_of, spelled
 from barkup.formats.xmlschema.sources import Element, Sources, sentence
 from barkup.formats.xmlschema.vocabulary import Vocabulary, local
+from barkup.model.nodes import ENTITY, walk
+from barkup.model.violations import Violation
+from barkup.text.wording import quote, suggest
 
 _CONTENT_ERRORS = ("DTD_CONTENT_MODEL", "DTD_INVALID_CHILD", "DTD_NOT_EMPTY", "DTD_NOT_PCDATA")
 _REFERENCE_ERRORS = ("DTD_ID_REDEFINED", "DTD_UNKNOWN_ID")

@@ -10,7 +10,7 @@ from xml.parsers import expat
 from xml.parsers.expat import model
 from xml.sax.saxutils import quoteattr
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.formats.xml import XML
 from barkup.formats.xmlschema.contentmodel import Particle
 from barkup.formats.xmlschema.sources import Sources

@@ -5,11 +5,11 @@ from hashlib import sha256
 
 from lxml import etree
 
-from barkup.core.rules import Violation
-from barkup.core.wording import listing, nearest, quote, suggest
 from barkup.formats.xmlschema.instance import Instance, attributes_of, name_of
 from barkup.formats.xmlschema.sources import Element, sentence
 from barkup.formats.xmlschema.vocabulary import CONTENT, Vocabulary, local
+from barkup.model.violations import Violation
+from barkup.text.wording import listing, nearest, quote, suggest
 
 OTHER = "schema-violation"
 

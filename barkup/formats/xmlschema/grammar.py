@@ -6,12 +6,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, Protocol
 
-from barkup.core.document import Document
-from barkup.core.errors import BarkupError
-from barkup.core.issues import DocumentError
-from barkup.core.rules import Rules, Violation
-from barkup.core.wording import quote
-from barkup.formats.grammar import Grammar
+from barkup.errors import BarkupError
 from barkup.formats.xml import XML
 from barkup.formats.xmlschema import relaxng, xsd
 from barkup.formats.xmlschema.dtd import Dtd
@@ -20,6 +15,11 @@ from barkup.formats.xmlschema.instance import Instance, Unreadable
 from barkup.formats.xmlschema.references import reference_faults
 from barkup.formats.xmlschema.sources import Sources, sentence
 from barkup.formats.xmlschema.vocabulary import CONTENT, Vocabulary, local
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.issues import DocumentError
+from barkup.model.violations import Violation
+from barkup.text.wording import quote
 
 _DTD = re.compile(r"(?:\s|<!--.*?-->|<\?.*?\?>)*+(?:<!(?!DOCTYPE)|%|\Z)", re.DOTALL)
 _SCHEMATRON = ("http://purl.oclc.org/dsdl/schematron", "http://www.ascc.net/xml/schematron")
@@ -58,7 +58,7 @@ class XmlSchemaGrammar(Grammar):
         except RecursionError:
             raise BarkupError("Its files include one another too deeply.") from None
         self._made_from = (sources.main, data)
-        self._data = {"xmlSchema": self._schema.name, "sha256": sources.fingerprint()}
+        self.data = {"xmlSchema": self._schema.name, "sha256": sources.fingerprint()}
         # An lxml validator keeps the errors of its last run in itself.
         self._lock = Lock()
 
@@ -102,7 +102,7 @@ class XmlSchemaGrammar(Grammar):
 def _unreadable(document: Document, why: str) -> Iterator[Violation]:
     text = XML.write(document)
     try:
-        XML.read_text(text, Rules())
+        XML.read_text(text, Grammar())
     except DocumentError:
         # Only a patch makes such a document, and the format's review says better what is wrong.
         return

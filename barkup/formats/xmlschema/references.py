@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from barkup.core.rules import Violation
 from barkup.formats.xmlschema.faults import Faults
 from barkup.formats.xmlschema.instance import attributes_of
 from barkup.formats.xmlschema.sources import Element
 from barkup.formats.xmlschema.vocabulary import CONTENT, local
+from barkup.model.violations import Violation
 
 
 def reference_faults(faults: Faults) -> Iterator[Violation]:

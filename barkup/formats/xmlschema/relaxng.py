@@ -8,12 +8,12 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from barkup.core.errors import BarkupError
-from barkup.core.rules import Violation
+from barkup.errors import BarkupError
 from barkup.formats.xmlschema.faults import Faults, masking
 from barkup.formats.xmlschema.probing import STUB, Prober, stand_in
 from barkup.formats.xmlschema.sources import Element, Modules, Sources, compiled
 from barkup.formats.xmlschema.vocabulary import CONTENT, Values, Vocabulary, by_name, local, reach
+from barkup.model.violations import Violation
 
 NAMESPACE = "http://relaxng.org/ns/structure/1.0"
 _RNG = f"{{{NAMESPACE}}}"

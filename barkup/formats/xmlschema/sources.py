@@ -9,10 +9,10 @@ from urllib.parse import quote, urljoin
 
 from lxml import etree
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import clip, printable
+from barkup.errors import BarkupError
 from barkup.formats.files import read_bytes
 from barkup.formats.xmlschema.catalog import catalogued, local_file
+from barkup.text.wording import clip, printable
 
 Element = etree._Element
 Modules = dict[str, Element]

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from barkup.core.errors import BarkupError, import_extra
 from barkup.editing.messages import Message, Prompt, Reply
+from barkup.errors import BarkupError, import_extra
 from barkup.models import failures
 from barkup.models.endpoint import HIDDEN, LONG_SECRET, Endpoint
 from barkup.models.failures import Failure

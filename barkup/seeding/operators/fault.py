@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import listing
+from barkup.errors import BarkupError
 from barkup.seeding.tasks import Patch, Task
+from barkup.text.wording import listing
 
 
 class Fault(NamedTuple):

@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from barkup.core.declarations import Attribute
-from barkup.core.errors import BarkupError
-from barkup.core.handles import HANDLE
-from barkup.core.nodes import Node, walk
-from barkup.core.wording import quote
+from barkup.errors import BarkupError
+from barkup.grammar.declarations import Attribute
+from barkup.model.handles import HANDLE
+from barkup.model.nodes import Node, walk
 from barkup.seeding.dice import Dice
 from barkup.seeding.edits import edits_of
 from barkup.seeding.operators.fault import Fault, NotApplicable, first_operation
 from barkup.seeding.prompt import Prompt
 from barkup.seeding.requests import request_for, shown
 from barkup.seeding.tasks import Task, patched
+from barkup.text.wording import quote
 
 _ATTEMPTS = 40
 _GUESSED = (None, 0, 1)

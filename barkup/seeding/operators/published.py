@@ -2,7 +2,8 @@
 
 from itertools import count
 
-from barkup.core.operations import OPERATIONS, named_ids
+from barkup.patch.operations.base import named_ids
+from barkup.patch.operations.table import OPERATIONS
 from barkup.seeding.operators.fault import first_operation, unplaced, with_first
 from barkup.seeding.tasks import Patch, Task
 

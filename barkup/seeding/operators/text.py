@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from barkup.core.nodes import text_of
-from barkup.core.textmatch import shared_ends
+from barkup.model.nodes import text_of
+from barkup.patch.textmatch import shared_ends
 from barkup.seeding.operators.fault import NotApplicable, first_operation, with_first
 from barkup.seeding.tasks import Patch, Task
 

@@ -3,10 +3,10 @@
 from itertools import islice
 from typing import Any
 
-from barkup.core.document import Document
-from barkup.core.edits import placement_of
-from barkup.core.nodes import Node, elements
-from barkup.core.rules import Rules
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.nodes import Node, elements
+from barkup.patch.operations.base import placement_of
 from barkup.seeding.operators.fault import NotApplicable, first_operation, unplaced, with_first
 from barkup.seeding.requests import fenced, shown
 from barkup.seeding.tasks import Patch, Task
@@ -60,7 +60,7 @@ def json_patch(task: Task) -> Patch:
 def illegal_child(task: Task) -> Patch:
     """The node goes into a parent that does not take its type, as near the right one as can be."""
     operation, document = first_operation(task, "insert", "move"), task.document
-    if type(document.grammar) is Rules and not document.grammar.types:
+    if type(document.grammar) is Grammar and not document.grammar.types:
         raise NotApplicable("Without a grammar, any parent takes any child.")
     anchor = document.node(placement_of(operation).anchor)
     nearby = [*document.lineage(anchor.id), *elements(anchor), *islice(document, _PARENTS_TRIED)]

@@ -8,13 +8,13 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote, suggest
 from barkup.editing.conversation import Settings
 from barkup.editing.feedback import STYLES, Template
+from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
 from barkup.study.schema import COUNT, TEXT
+from barkup.text.wording import quote, suggest
 
 Table = Mapping[str, Any]
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.seeding.cases import Case, read_cases
 from barkup.seeding.rows import GZIP, MOST_BYTES

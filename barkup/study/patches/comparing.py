@@ -5,7 +5,7 @@ from collections import Counter
 from difflib import unified_diff
 from itertools import islice
 
-from barkup.core.wording import clip
+from barkup.text.wording import clip
 
 # In a file that is one long line, a line also ends between two tags or two objects.
 _LINE_END = re.compile(r"\n|(?<=>)(?=<)|(?<=\},)(?=\{)")

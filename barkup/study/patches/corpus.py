@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote
+from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.formats.files import read_bytes
 from barkup.seeding.cases import Case, Seeded, _prove_task, holds_cases, seed
@@ -17,6 +16,7 @@ from barkup.seeding.tasks import read_tasks
 from barkup.study.design import Source, Task
 from barkup.study.hashing import digest
 from barkup.study.patches.casefile import CaseFile, task_of
+from barkup.text.wording import quote
 
 
 class Corpus(NamedTuple):

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from barkup.analysis.cells import Cell
-from barkup.core.errors import BarkupError
-from barkup.core.handles import HANDLE
-from barkup.core.jsontext import JsonError, parse_json, write_json
-from barkup.core.wording import quote
 from barkup.editing.messages import Message, Prompt
+from barkup.errors import BarkupError
 from barkup.formats import Grammar
+from barkup.model.handles import HANDLE
 from barkup.seeding.cases import Case
 from barkup.seeding.grading import differences
 from barkup.seeding.storage import stored
@@ -21,6 +19,8 @@ from barkup.study.patches.comparing import collateral, difference
 from barkup.study.patches.edits import TEXT_FORMATS
 from barkup.study.patches.edits.anchored import PatchConversation
 from barkup.study.patches.edits.text import TextConversation, file_text
+from barkup.text.jsontext import JsonError, parse_json, write_json
+from barkup.text.wording import quote
 
 GRADER = "tree-equality-1"
 _MOST_ISSUES = 5

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote
 from barkup.editing.feedback import STYLES
+from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.study.design import Source
 from barkup.study.matrices import load_matrix
@@ -14,6 +13,7 @@ from barkup.study.patches.arms import FIRST_KEYS, KEYS, UNSEEDED, Arm, read_arms
 from barkup.study.patches.corpus import Corpus, read_corpus
 from barkup.study.patches.design import Patches
 from barkup.study.schema import COUNT, TEXT, by_name, table
+from barkup.text.wording import quote
 
 DEFAULT_MATRIX = "published"
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 
 
 class Halt(BarkupError):

@@ -11,15 +11,15 @@ from typing import Any
 
 from barkup import __version__
 from barkup.analysis.cells import Cell, Status
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote
 from barkup.editing.messages import Message, Reply
+from barkup.errors import BarkupError
 from barkup.study.budget import Spend, estimate_tokens
 from barkup.study.hashing import short_digest
 from barkup.study.storage.folder import now
 from barkup.study.storage.journal import Event, damaged, read_events
 from barkup.study.storage.lock import Lock
 from barkup.study.storage.terms import Key
+from barkup.text.wording import quote
 
 VERSION = 1
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.study.storage.folder import Halt, read_file
 
 JOURNAL_FILE = "journal.jsonl"

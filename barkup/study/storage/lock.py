@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from barkup import __version__
-from barkup.core.errors import BarkupError
-from barkup.core.wording import quote
+from barkup.errors import BarkupError
 from barkup.formats.files import decode
 from barkup.study.hashing import digest
 from barkup.study.storage.folder import now, read_file, replace_file
 from barkup.study.storage.terms import Terms
+from barkup.text.wording import quote
 
 LOCK_FILE = "lock.json"
 FORMAT = "barkup-lock"

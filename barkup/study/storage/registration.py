@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.study.design import Subject
 from barkup.study.protocol import Study
 from barkup.study.storage.folder import now, sole_use

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import listing, plural, quote
 from barkup.editing.messages import Message
+from barkup.errors import BarkupError
 from barkup.study.design import Design, Findings, Subject, Task
 from barkup.study.hashing import code_digest, short_digest
 from barkup.study.protocol import DEFAULT_DESIGN, Study
 from barkup.study.subjects import sampling_for
+from barkup.text.wording import listing, plural, quote
 
 Terms = Mapping[str, Any]
 

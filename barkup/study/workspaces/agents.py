@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from barkup.core.wording import printable, quote
 from barkup.study.design import InvalidCell
 from barkup.study.workspaces.sandbox.bubblewrap import PROGRAMS, Grants, Sandbox
 from barkup.study.workspaces.sandbox.process import Finished
+from barkup.text.wording import printable, quote
 
 # Anthropic counts cached input apart from input_tokens. In OpenAI's prompt_tokens it is included.
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")

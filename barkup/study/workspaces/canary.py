@@ -11,11 +11,11 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import clip, listing, printable
+from barkup.errors import BarkupError
 from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
 from barkup.study.workspaces.sandbox.process import Caps, NotStarted
 from barkup.study.workspaces.workspace import fresh_workspace
+from barkup.text.wording import clip, listing, printable
 
 _PROBE = """
 import json, os, socket, sys

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from barkup.analysis.cells import Cell
-from barkup.core.errors import BarkupError
-from barkup.core.wording import listing, plural, quote, suggest
 from barkup.editing.messages import Message
+from barkup.errors import BarkupError
 from barkup.study.design import ORACLE, Design, Findings, Source, Subject, Task, Trial
 from barkup.study.hashing import short_digest
 from barkup.study.workspaces.agents import Agent
@@ -19,6 +18,7 @@ from barkup.study.workspaces.protocol import Protocol, read_protocol
 from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
 from barkup.study.workspaces.sandbox.process import Caps
 from barkup.study.workspaces.workspace import fresh_workspace
+from barkup.text.wording import listing, plural, quote, suggest
 
 NO_SANDBOX = (
     "Cells ran with --no-sandbox: model-written code was not contained, "

@@ -9,9 +9,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from barkup.core import limits
-from barkup.core.errors import BarkupError
-from barkup.core.wording import printable, quote
+from barkup import limits
+from barkup.errors import BarkupError
+from barkup.text.wording import printable, quote
 
 # Left by tools and installers, so they would make two copies of one study differ.
 LITTER = frozenset({"__pycache__", ".DS_Store", ".mypy_cache", ".pytest_cache", ".ruff_cache"})

@@ -9,13 +9,13 @@ from functools import cache
 from pathlib import Path
 
 from barkup.analysis.cells import CheckStatus
-from barkup.core.wording import printable
 from barkup.study.design import GraderFailed
 from barkup.study.workspaces.files import Entry, Files
 from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
 from barkup.study.workspaces.sandbox.mounts import anonymous
 from barkup.study.workspaces.sandbox.process import Finished, NotStarted
 from barkup.study.workspaces.workspace import Conduct, Workspace, lay_out
+from barkup.text.wording import printable
 
 _BEST_FIRST: tuple[CheckStatus, ...] = ("pass", "skipped", "inconclusive", "fail")
 _ERROR_CHARACTERS = 1500

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from barkup.core.wording import listing, plural, quote
 from barkup.study.design import Findings
 from barkup.study.workspaces.files import Files, matches
 from barkup.study.workspaces.protocol import Arm, Protocol
+from barkup.text.wording import listing, plural, quote
 
 PLACEBO_TOLERANCE = 0.1
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from barkup.core.errors import BarkupError
-from barkup.core.wording import plural, quote, suggest
 from barkup.editing.messages import Message
+from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes
 from barkup.study.workspaces.agents import Agent
 from barkup.study.workspaces.chat import Chat
 from barkup.study.workspaces.files import Entry, Files, overlay, read_files
 from barkup.study.workspaces.grading import Check, Grader
+from barkup.text.wording import plural, quote, suggest
 
 Table = Mapping[str, Any]
 

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from barkup.core.wording import quote
 from barkup.study.design import InvalidCell
 from barkup.study.workspaces.files import LITTER, Entry, Files, matches, read_entry, write_files
 from barkup.study.workspaces.sandbox.bubblewrap import WORKSPACE
 from barkup.study.workspaces.sandbox.mounts import toolchain
+from barkup.text.wording import quote
 
 _MOST_DEPTH = 100
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.study.design import InvalidCell
 from barkup.study.subjects import subject_named
 from barkup.study.workspaces.agents import Account, read_account

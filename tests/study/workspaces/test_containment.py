@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.study.subjects import subject_named
 from barkup.study.workspaces.canary import escapes, require_containment
 from barkup.study.workspaces.sandbox import bubblewrap as sandbox_module

@@ -1,7 +1,7 @@
 import pytest
 
-from barkup.core.errors import BarkupError
 from barkup.editing.messages import Reply
+from barkup.errors import BarkupError
 from barkup.study.design import GraderFailed
 from barkup.study.fences import fenced
 from barkup.study.workspaces.chat import Chat

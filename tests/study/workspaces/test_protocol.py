@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from barkup.core.errors import BarkupError
+from barkup.errors import BarkupError
 from barkup.study.storage.terms import design_terms
 from barkup.study.subjects import subject_named
 

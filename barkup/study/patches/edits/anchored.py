@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from barkup.core.document import Document
-from barkup.core.issues import Issue
 from barkup.editing.conversation import Conversation, Settings
 from barkup.editing.messages import Reply
+from barkup.model.document import Document
+from barkup.model.issues import Issue
 from barkup.seeding.cases import Case
 
 

@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from barkup.core.errors import import_extra
-from barkup.core.issues import DocumentError, Refusal
-from barkup.core.jsontext import parse_json, write_json
-from barkup.core.wording import clip, listing, quote
 from barkup.editing.feedback import CLOSING
 from barkup.editing.reply.search import search
+from barkup.errors import import_extra
+from barkup.model.issues import DocumentError, Refusal
 from barkup.study.fences import fenced
 from barkup.study.patches.edits.text import TextFormat, refusal
+from barkup.text.jsontext import parse_json, write_json
+from barkup.text.wording import clip, listing, quote
 
 _PROMPT = """\
 You edit a JSON file. Reply with a JSON Patch (RFC 6902): one JSON array of operations, in a \

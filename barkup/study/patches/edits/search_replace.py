@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher, get_close_matches
 
-from barkup.core.wording import quote
 from barkup.study.patches.edits.text import TextFormat, refusal
+from barkup.text.wording import quote
 
 _PROMPT = """\
 You edit a file. Reply with one block for each change, like these two:

@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from barkup.core.document import Document
-from barkup.core.issues import DocumentError, Issue
 from barkup.editing.conversation import Settings
 from barkup.editing.feedback import CLOSING, OPENING, feedback_of
 from barkup.editing.messages import Message, Reply
 from barkup.editing.prompts import _grammar_lines
 from barkup.formats.registry import dumps, loads
+from barkup.model.document import Document
+from barkup.model.issues import DocumentError, Issue
 from barkup.study.fences import answer_in, fenced
 
 _CARE = "Change only what the request asks, and keep all else exactly as it is."

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from barkup.core.wording import clip, plural, printable, quote
 from barkup.study.design import InvalidCell
+from barkup.text.wording import clip, plural, printable, quote
 
 OUTPUT_BYTES = 2**20
 GRACE_SECONDS = 5

@@ -1,1 +1,0 @@
-"""Nodes, grammars, operations and documents. Nothing here does I/O or reads a clock."""

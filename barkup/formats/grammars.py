@@ -1,0 +1,93 @@
+"""Grammars from files, by path or by shipped name."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from barkup.errors import BarkupError
+from barkup.formats.files import FilePath, decode, read_bytes, shipped
+from barkup.grammar.declarations import declared
+from barkup.grammar.grammar import Grammar
+from barkup.text.encoding import opening
+from barkup.text.jsontext import parse_json
+from barkup.text.values import BadValue, copy_value
+from barkup.text.wording import listing, quote
+
+_ALIASES = dict.fromkeys(("tiptap", "starter-kit", "starterkit"), "tiptap-starter-kit")
+_PROSEMIRROR_KEYS = frozenset({"content", "group", "inline", "marks"})
+_COMPACT_SYNTAX = (
+    r"(?m)^[ \t]*(?:(?:default\s+)?namespace\b.*=|datatypes\s|include\s+[\"']|grammar\s*\{"
+    r"|start\s*\|?=|(?:\S+\s*=\s*)?element\s+\S+\s*\{)"
+)
+
+
+def load_grammar(source: FilePath) -> Grammar:
+    path = _located(source)
+    data = read_bytes(path)
+    try:
+        if opening(data).startswith(("<", "%")):
+            from barkup.formats.xmlschema.grammar import XmlSchemaGrammar
+
+            return XmlSchemaGrammar(path, data)
+        return read_grammar(_parsed(decode(data)))
+    except BarkupError as error:
+        raise BarkupError(f"{source}: {error}") from None
+
+
+def read_grammar(data: Any) -> Grammar:
+    try:
+        data = copy_value(data)
+    except BadValue as error:
+        raise BarkupError(f"Bad grammar: it {error}.") from None
+    if isinstance(data, dict) and "xmlSchema" in data:
+        raise BarkupError("This is only the fingerprint of an XML schema. Load its file.")
+    if _is_prosemirror(data):
+        from barkup.formats.prosemirror.grammar import ProseMirrorGrammar
+
+        grammar: Grammar = ProseMirrorGrammar(data)
+    else:
+        grammar = Grammar(*declared(data))
+    grammar.data = data
+    return grammar
+
+
+def _located(source: FilePath) -> Path:
+    if not isinstance(source, str | os.PathLike):
+        raise BarkupError(f"A grammar is loaded by its path or name; this is {quote(source)}.")
+    path = Path(source)
+    if os.path.isfile(path) or path.suffix or len(path.parts) != 1:  # noqa: PTH113 (never raises)
+        return path
+    grammars = {file.stem: file for file in sorted((shipped("corpus") / "grammars").iterdir())}
+    name = _ALIASES.get(path.name.lower(), path.name.lower())
+    if name not in grammars:
+        raise BarkupError(
+            f"There is no grammar file {quote(str(source))}. "
+            f"The shipped grammars are {listing(grammars, 'and')}."
+        )
+    return grammars[name]
+
+
+def _is_prosemirror(data: Any) -> bool:
+    nodes = data.get("nodes") if isinstance(data, dict) else None
+    specs = nodes.values() if isinstance(nodes, dict) else ()
+    return bool(specs) and (
+        "marks" in data
+        or any(isinstance(spec, dict) and _PROSEMIRROR_KEYS & spec.keys() for spec in specs)
+    )
+
+
+def _parsed(text: str) -> Any:
+    if text.lstrip().startswith("{"):
+        return parse_json(text)
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        if re.search(_COMPACT_SYNTAX, text):
+            raise BarkupError(
+                "RELAX NG's compact syntax is not supported. Use the schema's .rng file, "
+                "or make one with trang."
+            ) from None
+        raise BarkupError(f"It is neither a JSON object nor TOML: {error}.") from None

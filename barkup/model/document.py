@@ -1,0 +1,146 @@
+"""An immutable document: a tree, its grammar, its format and an index of its ids."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from barkup.errors import BarkupError
+from barkup.model.format import Format
+from barkup.model.handles import Ambiguous, with_handles
+from barkup.model.index import WIDE, Index, Order, indexed
+from barkup.model.issues import Issue
+from barkup.model.nodes import Node, label, walk
+from barkup.model.trees import to_tree
+from barkup.model.violations import as_issues
+from barkup.text.wording import quote
+
+if TYPE_CHECKING:
+    from barkup.grammar.grammar import Grammar
+    from barkup.grammar.validation import Validation
+    from barkup.patch.policy import Policy
+    from barkup.patch.result import Result
+
+
+class Document:
+    """`apply` gives a new document that shares every untouched subtree with this one."""
+
+    __slots__ = ("_validation", "ambiguous", "format", "grammar", "index", "note", "orders", "root")
+
+    def __init__(
+        self,
+        root: Node,
+        grammar: "Grammar",
+        format: Format,
+        note: Any = None,
+        *,
+        ambiguous: Ambiguous | None = None,
+        index: Index | None = None,
+    ) -> None:
+        """For a root whose elements all have distinct ids. Formats use `from_root`."""
+        self.root, self.grammar, self.format = root, grammar, format
+        self.note = note
+        """The format's own record of the file: its encoding, prolog or indentation."""
+        self.ambiguous = ambiguous or {}
+        self.index = index or indexed(root)
+        self.orders: dict[str, Order] = {}
+        """Those of wide parents. The next version inherits all that its patch left true."""
+        self._validation: Validation | None = None
+
+    @classmethod
+    def from_root(
+        cls, root: Node, data: bytes, grammar: "Grammar", format: Format, note: Any = None
+    ) -> "Document":
+        """The document of a file's `data`, with handles on the elements that need them."""
+        root, ambiguous = with_handles(root, data)
+        return cls(root, grammar, format, note, ambiguous=ambiguous)
+
+    @classmethod
+    def from_dict(cls, tree: Any, grammar: "Grammar | None" = None) -> "Document":
+        """A copy of a tree of plain dicts. One that breaks the grammar loads, to be repaired."""
+        from barkup.formats.registry import from_dict
+
+        return from_dict(tree, grammar)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The tree as plain dicts, which are the caller's to change."""
+        return to_tree(self.root, handles=not self.format.saves_ids)
+
+    def apply(
+        self, operations: Any, *, policy: "Policy | None" = None, base: "Document | None" = None
+    ) -> "Result":
+        """Apply a patch, whole or not at all. `base` is the version that its author saw."""
+        from barkup.patch.applier import apply_patch
+
+        return apply_patch(self, operations, policy, base)
+
+    def check(self) -> tuple[Issue, ...]:
+        """Where the document breaks its grammar, in document order."""
+        return as_issues(self, self.validation.violations())
+
+    def node(self, node_id: str) -> Node:
+        node = self.find(node_id) if isinstance(node_id, str) else None
+        if node is None:
+            raise BarkupError(f"No node has the id {quote(node_id)}.")
+        return node
+
+    def parent(self, node_id: str) -> Node | None:
+        parent_id = self.index.parents.get(self.node(node_id).id)
+        return None if parent_id is None else self.node(parent_id)
+
+    def path(self, node_id: str) -> str:
+        return " > ".join(map(label, reversed(list(self.lineage(node_id)))))
+
+    def __contains__(self, node_id: object) -> bool:
+        return isinstance(node_id, str) and self.find(node_id) is not None
+
+    def __iter__(self) -> Iterator[Node]:
+        return walk(self.root)
+
+    def __len__(self) -> int:
+        return self.index.nodes.size
+
+    def __repr__(self) -> str:
+        return f"<Document {self.format.name}, root {quote(self.root.type)}, {len(self):,} nodes>"
+
+    def find(self, node_id: str) -> Node | None:
+        return self.index.nodes.get(node_id)
+
+    def referent(self, saved_id: str) -> Node | None:
+        """The node that a `ref` means. Of several with one id, that is the first."""
+        nodes = map(self.find, self.ambiguous.get(saved_id) or [saved_id])
+        return next((node for node in nodes if node), None)
+
+    def lineage(self, node_id: str) -> Iterator[Node]:
+        """The node, and then its ancestors up to the root."""
+        current: str | None = self.node(node_id).id
+        while current is not None:
+            yield self.node(current)
+            current = self.index.parents.get(current)
+
+    def order(self, parent: Node) -> Order:
+        if len(parent.children) < WIDE:
+            return Order.of(parent)
+        return self.orders.get(parent.id) or self.orders.setdefault(parent.id, Order.of(parent))
+
+    def saved_as(self, format: Format, note: Any = None) -> "Document":
+        return Document(
+            self.root, self.grammar, format, note, ambiguous=self.ambiguous, index=self.index
+        )
+
+    def validate_after(self, earlier: "Document", touched: set[str]) -> None:
+        """Take over an earlier version's validation, checking only what was touched since."""
+        self._validation = earlier.validation.after(self, touched)
+
+    @property
+    def validation(self) -> "Validation":
+        """Its violations: found in full once, and from then on only where a patch touched."""
+        if self._validation is None:
+            self._validation = self.grammar.validate(self)
+        return self._validation
+
+
+def given_document(document: object) -> Document:
+    if not isinstance(document, Document):
+        raise BarkupError(
+            f"A document comes from load, loads or Document.from_dict; this is {quote(document)}."
+        )
+    return document

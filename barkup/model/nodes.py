@@ -1,0 +1,124 @@
+"""The immutable node that every format reads into."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from barkup.text.frozen import FrozenDict
+from barkup.text.values import same_value
+from barkup.text.wording import clip
+
+TEXT = "#text"
+ENTITY = "#entity"
+
+NO_ATTRIBUTES: dict[str, Any] = FrozenDict()
+
+
+class Node(NamedTuple):
+    """An element, or a run: a child that has `text` and no id, such as words or a comment."""
+
+    id: str
+    """What a patch calls it: its stored id if that is unique, or else a handle."""
+    type: str
+    name: str | None = None
+    attributes: dict[str, Any] = NO_ATTRIBUTES
+    """Read-only, because documents share their nodes."""
+    children: tuple["Node", ...] = ()
+    saved_id: str | None = None
+    """The `id` field of tree JSON and markup. Elsewhere a stored id is one of the attributes."""
+    text: str | None = None
+    marks: tuple["Node", ...] = ()
+    source: Any = None
+    """The reading format's own note, from which it writes an untouched node back as it was."""
+
+    def with_children(self, children: tuple["Node", ...]) -> "Node":
+        return tuple.__new__(type(self), (*self[:4], children, *self[5:]))
+
+    def with_attributes(self, attributes: dict[str, Any]) -> "Node":
+        return tuple.__new__(Node, (*self[:3], FrozenDict(attributes), *self[4:]))
+
+
+class LoadedNode(Node):
+    """Holds a plain dict and lends read-only copies of it.
+
+    The cycle collector skips a plain dict of strings and numbers, but never a `FrozenDict`,
+    and scanning one for each node would slow loading down.
+    """
+
+    __slots__ = ()
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        return FrozenDict(self[3])
+
+
+def elements(node: Node) -> list[Node]:
+    """The children that a patch can name."""
+    return [child for child in node.children if child.id]
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """`root` and the elements under it, in document order."""
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        if node.text is None:
+            yield node
+            stack += node.children[::-1]
+
+
+def height(root: Node) -> int:
+    levels, level = 0, [root]
+    while level:
+        levels += 1
+        level = [child for node in level for child in node.children if child.text is None]
+    return levels
+
+
+def text_of(node: Node) -> str:
+    """All the words in a node, without markup or comments."""
+    if node.text is not None:
+        return node.text if node.type in (TEXT, ENTITY) else ""
+    return "".join([text_of(child) for child in node.children])
+
+
+def own_text(node: Node) -> str:
+    """The words directly in a node, leaving out those of its elements."""
+    return "".join([text_of(child) for child in node.children if child.text is not None])
+
+
+def same_fields(left: Node, right: Node) -> bool:
+    """Whether two nodes say the same, leaving aside their ids, children and spelling."""
+    return (
+        (left.type, left.name, left.text) == (right.type, right.name, right.text)
+        and same_value(left.attributes, right.attributes)
+        and len(left.marks) == len(right.marks)
+        and all(map(same_fields, left.marks, right.marks))
+    )
+
+
+def content_of(node: Node) -> list[Node]:
+    """The children with no empty run, and with neighbours in one style joined."""
+    content: list[Node] = []
+    for child in node.children:
+        last = content[-1] if content and child.type == TEXT else None
+        if last and last.type == TEXT and same_fields(last, child._replace(text=last.text)):
+            content[-1] = last._replace(text=f"{last.text}{child.text}")
+        elif child.type != TEXT or child.text:
+            content.append(child)
+    return content
+
+
+def first_difference(node: Node, twin: Node) -> Node | None:
+    """The first element that says something else than its twin, leaving aside ids and spelling."""
+    ours, theirs = content_of(node), content_of(twin)
+    if not same_fields(node, twin) or len(ours) != len(theirs):
+        return node
+    for child, other in zip(ours, theirs, strict=True):
+        if differing := first_difference(child, other):
+            return differing if differing.id else node
+    return None
+
+
+def label(node: Node) -> str:
+    """A node's step in a path: `page(intro)`."""
+    return clip(node.type) if node.name is None else f"{clip(node.type)}({clip(node.name)})"

@@ -1,0 +1,86 @@
+"""Names for nodes that cost little and survive a save: a position, with a fingerprint.
+
+A handle needs a hash of the whole file, so an inverse cannot know what its nodes will be called.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+
+from barkup.model.document import Document
+from barkup.model.handles import digest
+from barkup.model.nodes import Node, content_of
+
+_ADDRESS = re.compile(r"((?:/[0-9]{1,7})*)#(\w+)")
+_SAMPLED_NODES, _SAMPLED_CHARACTERS = 12, 80
+
+
+def fingerprint(nodes: Sequence[Node]) -> str:
+    """Of all that some siblings say. Their ids and spelling do not count."""
+    return _digest(_said(Node("", "", children=tuple(nodes))))
+
+
+class Addresses:
+    """An address is `/2/0#k3x9a1bq`: which element of each parent, and what stands on the way."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._known = {document.root.id: ("", _digest(document.root.type))}
+
+    def of(self, node_id: str) -> str:
+        return "#".join(self._address(node_id))
+
+    def find(self, node_id: str, address: object) -> str | None:
+        """The node at an address, or else the one that still has the id that it had."""
+        document = self._document
+        if found := _ADDRESS.fullmatch(address) if isinstance(address, str) else None:
+            node = self._follow(map(int, found[1].split("/")[1:]))
+            if node is not None and self.of(node.id) == address:
+                return node.id
+        return node_id if node_id in document else None
+
+    def _follow(self, ordinals: Iterable[int]) -> Node | None:
+        node = self._document.root
+        for ordinal in ordinals:
+            places = self._document.order(node).places
+            if ordinal >= len(places):
+                return None
+            node = node.children[places[ordinal]]
+        return node
+
+    def _address(self, node_id: str) -> tuple[str, str]:
+        if node_id not in self._known:
+            node, parent = self._document.node(node_id), self._document.parent(node_id)
+            assert parent is not None, "The root is known from the start."
+            (path, above), order = self._address(parent.id), self._document.order(parent)
+            ordinal = order.ordinals[node_id]
+            near = [parent.children[at] for at in order.places[max(0, ordinal - 1) : ordinal + 2]]
+            # Among its like, a node is told only by what it says: one record of many.
+            sample = _sample(node) if sum(each.type == node.type for each in near) > 1 else None
+            seen = [above, node.type, len(order.places), sample]
+            self._known[node_id] = f"{path}/{ordinal}", _digest(seen)
+        return self._known[node_id]
+
+
+def _sample(root: Node) -> list[object]:
+    """The start of a subtree, however large that is."""
+    sample: list[object] = []
+    stack = [root]
+    while stack and len(sample) < _SAMPLED_NODES:
+        node = stack.pop()
+        runs = takewhile(lambda child: not child.id, node.children[:_SAMPLED_CHARACTERS])
+        words = "".join([(run.text or "")[:_SAMPLED_CHARACTERS] for run in runs])
+        words = words[:_SAMPLED_CHARACTERS]
+        sample.append([node.type, node.name, node.saved_id, node.attributes, words])
+        stack += [child for child in node.children[: 2 * _SAMPLED_NODES] if child.id][::-1]
+    return sample
+
+
+def _said(node: Node) -> list[object]:
+    inside = [_said(each) for each in (*node.marks, *content_of(node))]
+    return [node.type, node.name, node.saved_id, node.attributes, node.text, inside]
+
+
+def _digest(value: object) -> str:
+    return digest(json.dumps(value, sort_keys=True, default=str).encode(), 8)

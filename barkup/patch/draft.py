@@ -1,0 +1,295 @@
+"""A document in the middle of a patch. Every change goes through here, and is recorded."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from barkup import limits
+from barkup.model.changes import ABSENT, Change, Position
+from barkup.model.document import Document
+from barkup.model.effects import (
+    Added,
+    Effect,
+    FieldName,
+    FieldSet,
+    Moved,
+    Outcome,
+    Removed,
+    TextChanged,
+)
+from barkup.model.handles import fresh_id
+from barkup.model.issues import Issue, Refusal, warning
+from barkup.model.nodes import Node, height, same_fields, walk
+from barkup.patch.siblings import END, Key
+from barkup.patch.working_tree import WorkingTree
+from barkup.text.sequences import staying
+from barkup.text.values import same_value
+from barkup.text.wording import quote
+
+
+class Placement(NamedTuple):
+    how: str
+    """`before`, `after` or `parentId`."""
+    anchor: str
+
+
+class Stretch(NamedTuple):
+    """Some of a parent's children: those between two of its elements, or else from one to one."""
+
+    parent_id: str
+    left: str | None = None
+    right: str | None = None
+    inclusive: bool = False
+
+
+class Draft(WorkingTree):
+    forgiving = False
+    """Whether words may be found in spite of their quotes and line wraps."""
+    refuses_tags = False
+    """Whether the view's own tags in plain text are a fault, rather than a warning."""
+    watcher: Callable[[Effect], None] | None = None
+    """Told of each effect just before it happens."""
+
+    def __init__(self, original: Document) -> None:
+        super().__init__(original)
+        self.op_index = self._minted = 0
+        self.effects: list[Effect] = []
+        self.changes: list[Change] = []
+        self.remarks: list[Issue] = []
+        """The operations' own warnings, and notes for the result."""
+        self.verbatim: set[str] = set()
+
+    def outcome(self) -> Outcome:
+        return Outcome(
+            self.original, self.finish(), self.effects, self.changes, self.touched, self.verbatim
+        )
+
+    def mint(self, seed: str) -> str:
+        """An id that neither the original nor this patch has used."""
+        return self._fresh(seed, self.format.saves_ids)
+
+    def mint_handle(self, seed: str) -> str:
+        return self._fresh(seed, False)
+
+    def _fresh(self, seed: str, saved: bool) -> str:
+        self._minted += 1
+        return fresh_id(
+            f"{self.original.root.id} {len(self.original)} {self._minted} {seed}",
+            lambda name: name in self._nodes or self.is_taken(name),
+            saved=saved,
+        )
+
+    def warn(self, reason: str, message: str, node_id: str, hint: str | None = None) -> None:
+        self.remarks.append(warning(self.op_index, reason, message, node_id, hint))
+
+    def note(self, message: str) -> None:
+        self.remarks.append(Issue("note", "note", message))
+
+    def parent_for(self, placement: Placement) -> str:
+        self.node(placement.anchor)
+        if placement.how == "parentId":
+            return placement.anchor
+        parent_id = self.parent_id(placement.anchor)
+        if parent_id is None:
+            raise Refusal(
+                "root-anchor",
+                f"Nothing can go {placement.how} {quote(placement.anchor)}, which is the root.",
+                node_id=placement.anchor,
+                hint='Use "before" or "after" with the id of a sibling, or "parentId" to append.',
+            )
+        return parent_id
+
+    def position(self, node_id: str) -> Position:
+        parent_id = self.parent_id(node_id) or ""
+        return Position(parent_id, self._siblings(parent_id).element_before(node_id))
+
+    def contents(self, stretch: Stretch) -> list[Node]:
+        if stretch.inclusive and stretch.left == stretch.right:
+            return [self.subtree(stretch.left or "")]
+        runs = self._siblings(stretch.parent_id).originals
+        keys = self._keys(stretch)[1]
+        return [self.subtree(key) if isinstance(key, str) else runs[key] for key in keys]
+
+    def update(self, node: Node) -> None:
+        """Store a changed copy of what `node` gave. To change its runs, start from `subtree`."""
+        old = self.node(node.id)
+        for field, key, before, after in _field_changes(old, node):
+            self._record(FieldSet(self.op_index, node.id, field, key, before, after))
+        if node.children is not old.children:
+            self._reordered.add(node.id)
+            self._record_text(node.id, old.children, node.children)
+        self._nodes[node.id] = node
+        self._changed(node.id)
+        if node.type != old.type:
+            # Its parent may not take the new type.
+            self.touched.add(self.parent_id(node.id) or node.id)
+
+    def insert(self, node: Node, placement: Placement) -> None:
+        parent_id = self.parent_for(placement)
+        self._add(node, parent_id, self._key_before(parent_id, placement))
+
+    def move(self, node_id: str, placement: Placement) -> None:
+        parent_id = self.parent_for(placement)
+        self._move(node_id, parent_id, self._key_before(parent_id, placement))
+
+    def remove(self, node_id: str) -> Node:
+        node = self.subtree(node_id)
+        # The effects keep what is removed, so it may be no deeper than a document.
+        if self.deepened and height(node) > limits.DEPTH:
+            raise too_deep(node_id)
+        self._record(Removed(self.op_index, node_id, self.parent_id(node_id) or "", node))
+        self._unlink(node_id)
+        self._forget(node)
+        return node
+
+    def put(self, nodes: Sequence[Node], placement: Placement) -> None:
+        """Put runs and elements in one place. An element that the draft has is moved there."""
+        parent_id = self.parent_for(placement)
+        self._fill(parent_id, self._key_before(parent_id, placement), [], nodes, {})
+
+    def set_children(self, node_id: str, children: Sequence[Node]) -> None:
+        self.splice([(Stretch(node_id), children)])
+
+    def replace(self, node: Node) -> None:
+        """Make the subtree with this id into `node`."""
+        left_over: dict[str, str] = {}
+        self._become(node, left_over)
+        self._remove_left_over(left_over)
+
+    def splice(self, replacements: Iterable[tuple[Stretch, Sequence[Node]]]) -> None:
+        """Replace stretches of children, given from the top down.
+
+        An element that bears the id of one in the draft is that one: it is moved and changed as
+        need be, and costs nothing if it is the very object that the draft gave.
+        """
+        left_over: dict[str, str] = {}
+        for stretch, nodes in replacements:
+            self._fill(stretch.parent_id, *self._keys(stretch), nodes, left_over)
+        self._remove_left_over(left_over)
+
+    def _record(self, effect: Effect) -> None:
+        if self.watcher:
+            self.watcher(effect)
+        self.effects.append(effect)
+
+    def _record_text(self, node_id: str, before: Sequence[Node], after: Sequence[Node]) -> None:
+        kept = {each.id for each in before} & {each.id for each in after} - {""}
+        old, new = (
+            [n.id or n for n in side if not n.id or n.id in kept] for side in (before, after)
+        )
+        if old != new and not all(isinstance(each, str) for each in (*old, *new)):
+            self._record(TextChanged(self.op_index, node_id, before, after))
+
+    def _key_before(self, parent_id: str, placement: Placement) -> Key:
+        how, anchor = placement
+        if how == "after":
+            return anchor
+        return self._siblings(parent_id).before(anchor if how == "before" else END)
+
+    def _keys(self, stretch: Stretch) -> tuple[Key, list[Key]]:
+        """The key before a stretch, and those in it."""
+        parent_id, first, last, inclusive = stretch
+        siblings, keys = self._siblings(parent_id), None
+        left, right = first or END, last or END
+        if all(self.parent_id(each) == parent_id for each in (first, last) if each):
+            left = siblings.before(left) if inclusive else left
+            keys = siblings.between(left, right)
+        if keys is None:
+            message = f"{quote(last)} is not a later sibling of {quote(first)}."
+            hint = '"through" names the last of a run of siblings, and "id" the first.'
+            raise Refusal("bad-range", message, node_id=last, hint=hint)
+        return left, [*keys, right] if inclusive else keys
+
+    def _fill(
+        self,
+        parent_id: str,
+        previous: Key,
+        keys: list[Key],
+        nodes: Sequence[Node],
+        left_over: dict[str, str],
+    ) -> None:
+        siblings = self._siblings(parent_id)
+        old = [self.node(key) if isinstance(key, str) else siblings.originals[key] for key in keys]
+        self._record_text(parent_id, old, nodes)
+        for key in keys:
+            if isinstance(key, str):
+                left_over.setdefault(key, parent_id)
+            else:
+                siblings.remove(key)
+        stay = staying([each.id for each in old if each.id], [each.id for each in nodes if each.id])
+        for node in nodes:
+            if not node.id:
+                previous = siblings.add_run(previous, node)
+                continue
+            if node.id not in self:
+                whole = not any(each.id in self for each in walk(node))
+                self._add(node if whole else node.with_children(()), parent_id, previous)
+            elif node.id not in stay:
+                self._move(node.id, parent_id, previous)
+            # It is wanted here, even if a later stretch still lists it.
+            left_over[node.id], previous = "", node.id
+            self._become(node, left_over)
+
+    def _become(self, node: Node, left_over: dict[str, str]) -> None:
+        old = self.node(node.id)
+        if node is old:
+            return
+        if node.attributes is not old.attributes or any(_field_changes(old, node)):
+            self.update(node.with_children(old.children))
+        if node.id in self._open or _outline(old) != _outline(node):
+            self._fill(node.id, *self._keys(Stretch(node.id)), node.children, left_over)
+        else:
+            for child in node.children:
+                if child.id:
+                    self._become(child, left_over)
+
+    def _remove_left_over(self, left_over: dict[str, str]) -> None:
+        for node_id, parent_id in left_over.items():
+            if node_id in self and self.parent_id(node_id) == parent_id:
+                self.remove(node_id)
+
+    def _add(self, node: Node, parent_id: str, previous: Key) -> None:
+        self._record(Added(self.op_index, node.id, parent_id, node))
+        self._register(node, parent_id)
+        self._siblings(parent_id).add_after(previous, node.id)
+        self._stale[parent_id].add(node.id)
+
+    def _move(self, node_id: str, parent_id: str, previous: Key) -> None:
+        lineage, destination = list(self.lineage(node_id)), list(self.lineage(parent_id))
+        if node_id in destination:
+            message = f"The node {quote(node_id)} cannot be placed inside itself."
+            raise Refusal("move-into-self", message, node_id=node_id)
+        self._record(Moved(self.op_index, node_id, parent_id, lineage[1]))
+        if len(destination) >= len(lineage) or not self.deepened.isdisjoint(lineage):
+            self.deepened.add(node_id)
+        if previous != node_id:
+            self._unlink(node_id)
+            self._parents[node_id] = parent_id
+            self._siblings(parent_id).add_after(previous, node_id)
+            self._stale[parent_id].add(node_id)
+
+
+def too_deep(node_id: str | None = None) -> Refusal:
+    message = f"The document would be deeper than the limit of {limits.DEPTH} levels."
+    return Refusal("too-deep", message, node_id=node_id)
+
+
+def _outline(node: Node) -> list[str | Node]:
+    return [child.id or child for child in node.children]
+
+
+def _field_changes(old: Node, new: Node) -> Iterable[tuple[FieldName, str | None, object, object]]:
+    if old.type != new.type:
+        yield "type", None, old.type, new.type
+    if old.name != new.name:
+        yield "name", None, old.name, new.name
+    if old.saved_id != new.saved_id:
+        yield "saved_id", None, old.saved_id, new.saved_id
+    if old.marks != new.marks or not all(map(same_fields, old.marks, new.marks)):
+        yield "marks", None, old.marks, new.marks
+    before, after = old.attributes, new.attributes
+    for key in before | after if before is not after else ():
+        values = before.get(key, ABSENT), after.get(key, ABSENT)
+        if values[0] is not values[1] and not same_value(*values):
+            yield "attribute", key, *values
+    if old.source is not new.source and old.source != new.source:
+        yield "source", None, old.source, new.source

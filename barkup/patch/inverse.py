@@ -1,0 +1,99 @@
+"""The patch that undoes an edit, in memory or on the saved file. It costs the size of the edit."""
+
+from collections.abc import Iterator, Sequence
+
+from barkup import limits
+from barkup.model.effects import Outcome
+from barkup.model.handles import HANDLE
+from barkup.model.nodes import Node, elements, same_fields
+from barkup.patch.addresses import Addresses, fingerprint
+from barkup.patch.differ import Differ, Patch
+from barkup.patch.operations.base import Fields, named_ids
+from barkup.patch.operations.verbatim import VERSION, Revert
+from barkup.patch.payload import pack
+from barkup.text.jsontext import write_json
+from barkup.text.sequences import staying
+
+
+def inverse_of(outcome: Outcome) -> Patch:
+    before = outcome.before
+    versions = [(old, new) for old, new in outcome.versions() if old is not None]
+    versions.sort(key=lambda pair: sum(1 for _ in before.lineage(pair[0].id)))
+    if before.format.saves_ids and (plain := _plain(outcome, versions)) is not None:
+        return plain
+    writer = _Steps(outcome)
+    steps = [step for old, new in versions if new and (step := writer.step(old, new))]
+    if not steps:
+        return []
+    return [{"op": Revert.name, "version": VERSION, "addresses": writer.addresses, "steps": steps}]
+
+
+def _plain(outcome: Outcome, versions: Sequence[tuple[Node, Node | None]]) -> Patch | None:
+    """Ordinary operations, where stored ids name every node and no spelling would be lost."""
+    packed = outcome.before.format.pack_source
+    for old, new in versions:
+        if packed(old) is not None or (new and not _keeps_key_order(old, new)):
+            return None
+    differing = [old for old, _ in versions]
+    patch = Differ(outcome.after, outcome.before.root, plain=False, differing=differing).patch()
+    handles = any(HANDLE.fullmatch(name) for each in patch for _, name in named_ids(each))
+    return None if handles or len(patch) > limits.OPERATIONS else patch
+
+
+def _keeps_key_order(old: Node, new: Node) -> bool:
+    """An attribute that is set again goes last."""
+    before = old.attributes
+    return [key for key in new.attributes | before if key in before] == list(before)
+
+
+def _alike(old: Node, new: Node) -> bool:
+    """Python's `==` is blind to the order of keys, the spelling of numbers, and True against 1."""
+    return same_fields(old, new) and write_json(old.attributes) == write_json(new.attributes)
+
+
+class _Steps:
+    def __init__(self, outcome: Outcome) -> None:
+        self._after, self._format = outcome.after, outcome.after.format
+        self._finder = Addresses(outcome.after)
+        self.addresses: dict[str, str] = {}
+
+    def __contains__(self, node_id: object) -> bool:
+        """Whether the edited document has this node, which is then named and not written out."""
+        if not isinstance(node_id, str) or node_id not in self._after:
+            return False
+        self.addresses[node_id] = self._finder.of(node_id)
+        return True
+
+    def step(self, old: Node, new: Node) -> Fields | None:
+        fields = pack(old, self._format, childless=True)
+        step: Fields = {"id": old.id, "gaps": list(self._gaps(old, new))}
+        if not step["gaps"] and old.with_children(()) == new.with_children(()) and _alike(old, new):
+            return None
+        # Once read again, a node may have another spelling even where memory shows none.
+        step |= {"expect": fingerprint([new.with_children(())]), "fields": fields}
+        return step if old.id in self else None
+
+    def _gaps(self, old: Node, new: Node) -> Iterator[Fields]:
+        """Where the children differ, between two elements that kept their place."""
+        stay = staying(*([child.id for child in elements(node)] for node in (old, new)))
+        sides = zip(_between(old, stay), _between(new, stay), strict=True)
+        for (after, before, olds), (_, _, news) in sides:
+            if [each.id or each for each in olds] != [each.id or each for each in news]:
+                yield {
+                    "after": after if after in self else None,
+                    "before": before if before in self else None,
+                    "expect": fingerprint(news),
+                    "with": [n.id if n.id in self else pack(n, self._format, self) for n in olds],
+                }
+
+
+def _between(parent: Node, ends: set[str]) -> Iterator[tuple[str | None, str | None, list[Node]]]:
+    after = None
+    nodes: list[Node] = []
+    for child in parent.children:
+        if child.id in ends:
+            yield after, child.id, nodes
+            after, nodes = child.id, []
+        else:
+            nodes.append(child)
+    yield after, None, nodes

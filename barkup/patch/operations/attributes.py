@@ -1,0 +1,143 @@
+"""Operations on a node's own fields."""
+
+import re
+from typing import Any
+
+from barkup.model.changes import ABSENT, Change
+from barkup.model.format import Format
+from barkup.model.issues import Refusal
+from barkup.model.nodes import Node
+from barkup.patch.draft import Draft
+from barkup.patch.operations.base import Fields, Operation, Vocabulary, optional, required
+from barkup.patch.payload import check_names, checked_type
+from barkup.text.frozen import frozen
+from barkup.text.values import check_text, copy_value, kind_of, new_value
+from barkup.text.wording import plural, quote, suggest
+
+
+class SetAttribute(Operation):
+    name, summary, in_place = "set-attribute", "Set an attribute", True
+    id: str = required("id")
+    key: str = required("string")
+    value: object = required("value")
+    at: str | None = optional("string")
+
+    @classmethod
+    def example(cls, words: Vocabulary) -> Fields:
+        return {"id": "a1", "key": words.key, "value": words.value}
+
+    def apply(self, draft: Draft) -> Change:
+        node, key, value = draft.node(self.id), check_text(self.key), new_value(self.value)
+        attributes = node.attributes
+        if self.at:
+            value = self._with_one_place_set(node, check_text(self.at), value)
+        draft.update(node.with_attributes({**attributes, key: frozen(value)}))
+        before = copy_value(attributes[key]) if key in attributes else ABSENT
+        return Change(self.name, node.id, before, value, key)
+
+    def _with_one_place_set(self, node: Node, pointer: str, value: object) -> object:
+        def astray(fault: str, hint: str | None = None) -> Refusal:
+            message = f"The pointer {quote(pointer)} leads nowhere in {quote(self.key)}: {fault}."
+            return Refusal("bad-pointer", message, node_id=node.id, attribute=self.key, hint=hint)
+
+        if not re.fullmatch(r"(?:/(?:[^~/]|~[01])*+)++", pointer):
+            raise astray("it is no JSON Pointer", 'Write it like "/1/label", counting from 0.')
+        if self.key not in node.attributes:
+            raise astray("the node has no such attribute", suggest(self.key, node.attributes))
+        steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+        whole: Any = copy_value(node.attributes[self.key])
+        holder = whole
+        for count, step in enumerate(steps, 1):
+            last, place = count == len(steps), step
+            if isinstance(holder, list):
+                holder += [None] * (last and step == "-")
+                place = str(len(holder) - 1) if last and step == "-" else step
+                if not re.fullmatch("0|[1-9][0-9]{0,8}", place) or int(place) >= len(holder):
+                    fault = f"{quote(step)} is not in an array of {plural(len(holder), 'item')}"
+                    raise astray(fault, 'Count from 0. A last step of "-" appends.')
+            elif not isinstance(holder, dict):
+                raise astray(f"{kind_of(holder)} has no part {quote(step)}")
+            elif not last and step not in holder:
+                raise astray(f"there is no key {quote(step)}", suggest(step, holder))
+            key: Any = int(place) if isinstance(holder, list) else place
+            if last:
+                holder[key] = value
+            holder = holder[key]
+        return copy_value(whole)
+
+
+class RemoveAttribute(Operation):
+    name, summary, in_place, destructive = "remove-attribute", "Remove an attribute", True, True
+    id: str = required("id")
+    key: str = required("string")
+
+    @classmethod
+    def example(cls, words: Vocabulary) -> Fields:
+        return {"id": "a1", "key": words.key}
+
+    def apply(self, draft: Draft) -> Change:
+        node, key = draft.node(self.id), self.key
+        if key not in node.attributes:
+            raise Refusal(
+                "absent-attribute",
+                f"The node {quote(node.id)} has no attribute {quote(key)} to remove.",
+                node_id=node.id,
+                attribute=key,
+                hint=suggest(key, node.attributes) if node.attributes else "It has no attributes.",
+            )
+        rest = node.attributes.copy()
+        before = copy_value(rest.pop(key))
+        draft.update(node.with_attributes(rest))
+        return Change(self.name, node.id, before, ABSENT, key)
+
+
+class SetName(Operation):
+    name, summary, in_place = "set-name", "Rename a node", True
+    id: str = required("id")
+    new_name: str = required("string", "name")
+
+    @classmethod
+    def is_offered(cls, format: Format) -> bool:
+        return format.has_names
+
+    @classmethod
+    def example(cls, words: Vocabulary) -> Fields:
+        return {"id": "a1", "name": "intro"}
+
+    def apply(self, draft: Draft) -> Change:
+        node, name = draft.node(self.id), check_text(self.new_name)
+        check_names(draft, node.id)
+        draft.update(node._replace(name=name))
+        return self.change(node.id, ABSENT if node.name is None else node.name, name)
+
+
+class RemoveName(Operation):
+    name, in_place = "remove-name", True
+    id: str = required("id")
+
+    def apply(self, draft: Draft) -> Change:
+        node = draft.node(self.id)
+        if node.name is None:
+            message = f"The node {quote(node.id)} has no name to remove."
+            raise Refusal("absent-name", message, node_id=node.id)
+        draft.update(node._replace(name=None))
+        return self.change(node.id, node.name)
+
+
+class SetType(Operation):
+    name, summary, in_place = "set-type", "Change a node's type", True
+    id: str = required("id")
+    type: str = required("string")
+
+    @classmethod
+    def is_offered(cls, format: Format) -> bool:
+        return format.has_text
+
+    @classmethod
+    def example(cls, words: Vocabulary) -> Fields:
+        return {"id": "a1", "type": words.other_type}
+
+    def apply(self, draft: Draft) -> Change:
+        node, name = draft.node(self.id), checked_type(self.type)
+        draft.update(node._replace(type=name))
+        return self.change(node.id, node.type, name)

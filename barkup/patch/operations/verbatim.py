@@ -1,0 +1,172 @@
+"""Operations that put nodes back exactly as they were stored. Only inverses and diffs use them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from barkup.model.changes import ABSENT, Change
+from barkup.model.handles import HANDLE
+from barkup.model.issues import Refusal
+from barkup.model.nodes import Node, elements, walk
+from barkup.patch.addresses import Addresses, fingerprint
+from barkup.patch.draft import Draft, Stretch
+from barkup.patch.operations.base import Fields, Operation, Placed, required
+from barkup.patch.operations.structure import destination
+from barkup.patch.payload import duplicate, unpack
+from barkup.text.wording import quote
+
+VERSION = 2
+"""Of the inverses that `Revert` reads. Version 1 is a list of the other operations."""
+
+
+class Restore(Placed):
+    name = "restore"
+    node: Fields = required("node")
+
+    def apply(self, draft: Draft) -> Change:
+        parent_id = destination(draft, self.placement)
+        node, seen = unpack(self.node, draft), set()
+        if not node.id:
+            raise Refusal("malformed-node", "Only an element can be restored.")
+        for each in walk(node):
+            if each.id in draft or each.id in seen:
+                raise duplicate(each.id, draft)
+            _check_restored_id(draft, each)
+            seen.add(each.id)
+        draft.insert(node, self.placement)
+        draft.verbatim |= seen
+        return Change(self.name, node.id, ABSENT, node, parent_id=parent_id)
+
+
+class Rewrite(Operation):
+    name = "rewrite"
+    id: str = required("id")
+    node: Fields = required("node")
+
+    def apply(self, draft: Draft) -> Change:
+        before = draft.subtree(self.id)
+        present = {child.id: child for child in elements(before)}
+        after = unpack(self.node, draft, present.get)
+        if after.id != self.id or [*map(id, elements(after))] != [*map(id, present.values())]:
+            message = (
+                f"A rewrite of {quote(self.id)} must keep its id, and list its elements by id."
+            )
+            raise Refusal("malformed-node", message, node_id=self.id)
+        _check_saved_id(draft, after)
+        draft.update(after)
+        draft.verbatim.add(after.id)
+        return self.change(before.id, before, after)
+
+
+class Revert(Operation):
+    """A whole inverse, so that the limit on operations cannot stand in its way."""
+
+    name = "revert"
+    version: int = required("count")
+    addresses: Fields = required("attributes")
+    steps: list[Any] = required("array")
+
+    def apply(self, draft: Draft) -> Change:
+        if self.version != VERSION:
+            message = f"This inverse is of version {self.version}. Upgrade barkup to apply it."
+            raise Refusal("malformed-field", message)
+        finder = Addresses(draft.finish())
+        self._draft, self._wanted = draft, set[str]()
+        self._ids = {name: finder.find(name, address) for name, address in self.addresses.items()}
+        # Everything is compared before anything changes, since nodes may move between steps.
+        plans = [self._planned(step) for step in self.steps]
+        earlier = set(draft.touched)
+        draft.splice([each for _, _, splices in plans for each in splices])
+        for node_id, fields, _ in plans:
+            if fields is not None:
+                draft.update(fields.with_children(draft.node(node_id).children))
+        # A new type touches the parent too, which the format must not tidy either.
+        draft.verbatim |= {node_id for node_id, _, _ in plans} | draft.touched - earlier
+        return self.change(plans[0][0] if plans else draft.original.root.id)
+
+    def _planned(self, step: Any) -> tuple[str, Node | None, list[tuple[Stretch, Sequence[Node]]]]:
+        match step:
+            case {"id": str(name), "gaps": list(gaps)}:
+                node, fields = self._present(name), None
+            case _:
+                raise _malformed()
+        if "fields" in step:
+            _expect(step.get("expect"), [node.with_children(())], node.id)
+            fields = unpack(step["fields"], self._draft)._replace(id=node.id)
+            if fields.text is not None:
+                raise _malformed()
+            if fields.saved_id != node.saved_id:
+                _check_saved_id(self._draft, fields)
+        return node.id, fields, [self._splice(node.id, gap) for gap in gaps]
+
+    def _splice(self, parent_id: str, gap: Any) -> tuple[Stretch, Sequence[Node]]:
+        match gap:
+            case {"after": str() | None, "before": str() | None, "with": list(items)}:
+                left, right = (gap[n] and self._present(gap[n]).id for n in ("after", "before"))
+            case _:
+                raise _malformed()
+        stretch = Stretch(parent_id, left, right)
+        try:
+            _expect(gap.get("expect"), self._draft.contents(stretch), parent_id)
+        except Refusal:
+            raise _stale(parent_id) from None
+        return stretch, [self._named(unpack(item, self._draft, self._kept)) for item in items]
+
+    def _present(self, name: str) -> Node:
+        if name not in self._ids:
+            raise _malformed()
+        if (node_id := self._ids[name]) is None:
+            raise _stale(name)
+        return self._draft.node(node_id)
+
+    def _kept(self, name: str) -> Node:
+        node = self._present(name)
+        if node.id in self._wanted:
+            raise _malformed()
+        self._wanted.add(node.id)
+        return node
+
+    def _named(self, node: Node) -> Node:
+        """The file may have been read again since, and given the old name to another node."""
+        draft = self._draft
+        if not node.id or (node.id in draft and node is draft.node(node.id)):
+            return node
+        if node.id in draft or node.id in self._wanted:
+            if draft.format.saves_ids and node.saved_id is not None:
+                raise duplicate(node.id, draft)
+            node = node._replace(id=draft.mint_handle(node.type))
+        _check_restored_id(draft, node)
+        self._wanted.add(node.id)
+        draft.verbatim.add(node.id)
+        return node.with_children(tuple([self._named(child) for child in node.children]))
+
+
+def _expect(expected: object, nodes: Sequence[Node], node_id: str) -> None:
+    if expected != fingerprint(nodes):
+        raise _stale(node_id)
+
+
+def _stale(node_id: str) -> Refusal:
+    message = f"The node {quote(node_id)} is not as the edit left it, so the edit cannot be undone."
+    hint = "Undo later edits first."
+    return Refusal("node-changed", message, code="stale-patch", node_id=node_id, hint=hint)
+
+
+def _malformed() -> Refusal:
+    return Refusal("malformed-field", "This is not an inverse as barkup wrote it.")
+
+
+def _check_restored_id(draft: Draft, node: Node) -> None:
+    if draft.format.saves_ids:
+        if draft.is_taken(node.id):
+            raise duplicate(node.id, draft)
+        if node.saved_id is None and not HANDLE.fullmatch(node.id):
+            message = f'The stored node {quote(node.id)} has no "savedId", so its id would be lost.'
+            raise Refusal("malformed-node", message, hint='Use "insert" for a new node.')
+    _check_saved_id(draft, node)
+
+
+def _check_saved_id(draft: Draft, node: Node) -> None:
+    """A stored id that differs from the node's address could double another one unseen."""
+    shared = draft.original.ambiguous.get(node.saved_id or "", ())
+    if node.saved_id not in (None, node.id) and node.id not in shared:
+        raise duplicate(node.saved_id or "", draft)

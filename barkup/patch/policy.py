@@ -1,0 +1,116 @@
+"""An app's own limits on what an edit may do."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from barkup.errors import BarkupError
+from barkup.model.arguments import node_ids, several
+from barkup.model.changes import Change
+from barkup.model.document import Document
+from barkup.model.effects import TIDYING, Added, Effect, FieldSet, Removed, TextChanged, holders
+from barkup.model.issues import Issue, Refusal
+from barkup.patch.draft import Draft
+from barkup.text.wording import listing, plural, quote
+
+Validator = Callable[[Document, Sequence[Change]], Iterable[Issue | str] | str | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    within: Collection[str] = ()
+    """The roots of the only subtrees that may change. Such a root may be removed, but not moved."""
+    locked: Collection[str] = ()
+    """Nodes that must stay, with everything inside them, as they are."""
+    max_removals: int | None = None
+    """How many of the document's nodes may go, counting those inside a removed one."""
+    validators: Sequence[Validator] = ()
+    """Called with the patched document and its changes. Each issue or sentence is a rejection."""
+    tolerate_existing: bool = False
+    """Report only the violations of the grammar that the document did not already have."""
+    allow_scripts: bool = False
+    refuse_elisions: bool = False
+    """Reject a value with "... (rest unchanged)" or the like in it, instead of warning."""
+    refuse_losses: bool = False
+    """Reject the loss of a link, mention, comment, image or stored id, instead of warning."""
+
+    def __post_init__(self) -> None:
+        for field in ("within", "locked"):
+            object.__setattr__(self, field, frozenset(node_ids(getattr(self, field), field)))
+        validators = several(self.validators, Callable, "`validators` takes functions")
+        object.__setattr__(self, "validators", validators)
+        if self.max_removals is not None and type(self.max_removals) is not int:
+            raise BarkupError(f"`max_removals` is a whole number, not {quote(self.max_removals)}.")
+        if self.max_removals is not None and self.max_removals < 0:
+            raise BarkupError("The cap on removals cannot be negative.")
+
+
+class Guard:
+    """Holds a patch to a policy by watching its effects, a format's own tidying included."""
+
+    def __init__(self, policy: Policy, draft: Draft) -> None:
+        # A mistyped id must not leave a node unprotected without a word.
+        for node_id in sorted({*policy.within, *policy.locked}):
+            if node_id not in draft:
+                raise BarkupError(f"The policy names {quote(node_id)}, which is no node's id.")
+        self._policy, self._draft = policy, draft
+        self._within, self._locked = set(policy.within), set(policy.locked)
+        self._refusal: Refusal | None = None
+        self._over_cap = False
+        draft.watcher = self._watch
+
+    def check(self, node_id: str) -> None:
+        """Raise the first refusal since the last check. `node_id` is the operation's subject."""
+        refusal, self._refusal = self._refusal, None
+        gone = self._locked & self._draft.removed
+        self._locked -= gone
+        if refusal or gone:
+            raise refusal or _locked(min(gone), node_id)
+        cap, count = self._policy.max_removals, len(self._draft.removed)
+        if cap is not None and count > cap and not self._over_cap:
+            self._over_cap = True
+            message = f"The patch removes {plural(count, 'node')} by here, and the cap is {cap}."
+            raise _refusal("too-many-removals", message, node_id)
+
+    def _watch(self, effect: Effect) -> None:
+        tidying, node_id = effect.op_index == TIDYING, effect.node_id
+        if self._refusal or (tidying and isinstance(effect, FieldSet) and effect.field == "source"):
+            return
+        for holder in holders(effect):
+            lineage = set(self._draft.lineage(holder))
+            if locks := self._locked & {*lineage, node_id}:
+                subject = min(locks) if isinstance(effect, Added) else node_id
+                self._refusal = _locked(min(locks), subject)
+                return
+            lineage.update([node_id] * isinstance(effect, Removed))
+            if self._within and self._within.isdisjoint(lineage) and not self._is_layout(effect):
+                allowed = listing(map(quote, sorted(self._within)), "and")
+                message = f"This edit may change only what is inside {allowed}."
+                self._refusal = _refusal("outside-scope", message, node_id)
+                return
+
+    def _is_layout(self, effect: Effect) -> bool:
+        """When an allowed subtree is removed, its line goes from the parent too."""
+        if not isinstance(effect, TextChanged):
+            return False
+        sides = (effect.before, effect.after)
+        old, new = ("".join(run.text or "" for run in side).split() for side in sides)
+        removal = not effect.after and all(n.id in self._within for n in effect.before if n.id)
+        return old == new and (effect.op_index == TIDYING or (removal and len(effect.before) > 1))
+
+
+def validated(policy: Policy, document: Document, changes: Sequence[Change]) -> Iterator[Issue]:
+    for validator in policy.validators:
+        found = validator(document, changes)
+        if found is None or found == "":
+            continue
+        for each in several(found, str | Issue, "A validator gives its objections, or None"):
+            yield each if isinstance(each, Issue) else Issue("policy-violation", "validator", each)
+
+
+def _locked(lock: str, node_id: str) -> Refusal:
+    message = f"The node {quote(lock)} is locked: neither it nor anything in it may change."
+    return _refusal("locked-node", message, node_id)
+
+
+def _refusal(reason: str, message: str, node_id: str) -> Refusal:
+    return Refusal(reason, message, code="policy-violation", node_id=node_id)

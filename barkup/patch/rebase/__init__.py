@@ -1,0 +1,193 @@
+"""Carries a patch from the version that its author saw to the one that there is now.
+
+The patch is run on both. It is stale where it names a node that cannot surely be told again, or
+where an effect of either run falls on something that other people have changed in between.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from barkup.model.changes import ABSENT
+from barkup.model.document import Document
+from barkup.model.effects import Added, Effect, FieldSet, Moved, Removed, TextChanged
+from barkup.model.issues import Issue, op_path
+from barkup.model.nodes import Node, content_of, elements
+from barkup.model.trees import to_tree
+from barkup.patch.draft import Draft
+from barkup.patch.operations.renaming import renamed
+from barkup.patch.operations.table import Dialect
+from barkup.patch.policy import Policy
+from barkup.patch.rebase.identity import Identity
+from barkup.text.sequences import merged, staying
+from barkup.text.values import same_value
+from barkup.text.wording import quote
+from barkup.text.words import tokens
+
+_Conflict = tuple[str, str]
+"""A reason, and what became of the node."""
+_REMOVED = "node-removed", "was removed"
+_MOVED = "node-moved", "was moved"
+_UNSURE = "node-changed", "or its neighbours changed so much that it cannot be told again"
+
+
+class Rebase:
+    def __init__(self, seen: Draft, current: Document) -> None:
+        """`seen` is the base, with the patch run on it."""
+        self._seen, self._base, self._current = seen, seen.original, current
+        self._identity = Identity(self._base, current)
+        self._pairs = self._identity.pairs
+        self._olds = {new: old for old, new in self._pairs.items()}
+        self._staying: dict[str, set[str]] = {}
+        self._stale: dict[int, Issue] = {}
+
+    @property
+    def issues(self) -> list[Issue]:
+        return [self._stale[index] for index in sorted(self._stale)]
+
+    def operations(self, operations: Sequence[Any], dialect: Dialect) -> list[Any]:
+        """The patch in the current version's handles. What cannot be carried over is an issue."""
+        effects = reversed(self._seen.effects)
+        made = {each.node_id: each.op_index for each in effects if isinstance(each, Added)}
+
+        def carried(index: int, fields: Any) -> Any:
+            def rename(node_id: str, field: str) -> str:
+                if node_id not in self._base or made.get(node_id, index) < index:
+                    return node_id
+                conflict = self._lost(node_id)
+                if not conflict and field in ("before", "after") and self._has_left(node_id):
+                    conflict = _MOVED
+                self._report(index, node_id, conflict)
+                return self._pairs.get(node_id, node_id)
+
+            return renamed(fields, rename, dialect)
+
+        return [carried(*each) for each in enumerate(operations)]
+
+    def policy(self, policy: Policy) -> Policy:
+        """A guess must not decide what is locked, so an unsure node keeps its old name."""
+
+        def now(node_id: str) -> str:
+            sure = node_id in self._base and not self._lost(node_id)
+            return self._pairs[node_id] if sure else node_id
+
+        within, locked = ([*map(now, ids)] for ids in (policy.within, policy.locked))
+        return replace(policy, within=within, locked=locked)
+
+    def conflicts(self, draft: Draft) -> list[Issue]:
+        """Given the current version, with the patch run on it."""
+        ours = list(_on_old_nodes(self._seen))
+        actual = [(each, self._olds.get(node_id)) for each, node_id in _on_old_nodes(draft)]
+        ran = {each.op_index for each in draft.changes} & {n.op_index for n in self._seen.changes}
+        shifts = [
+            {
+                (each.op_index, node_id)
+                for each, node_id in side
+                if isinstance(each, Moved | Removed)
+            }
+            for side in (ours, actual)
+        ]
+        texts: dict[str, bool] = {}
+        for effect, node_id in (*ours, *actual):
+            if node_id is None:
+                self._report(effect.op_index, effect.node_id, ("node-changed", "was added"))
+                continue
+            conflict = self._lost(node_id)
+            if not conflict and isinstance(effect, TextChanged):
+                if node_id not in texts:
+                    texts[node_id] = self._text_merges(node_id, draft)
+                conflict = None if texts[node_id] else _changed("text")
+            elif not conflict:
+                conflict = self._conflict(effect, node_id)
+            # A run of siblings has gained or lost a member.
+            shift = effect.op_index, node_id
+            if effect.op_index in ran and (shift in shifts[0]) != (shift in shifts[1]):
+                conflict = conflict or _MOVED
+            self._report(effect.op_index, node_id, conflict)
+        return self.issues
+
+    def _report(self, index: int, node_id: str, conflict: _Conflict | None) -> None:
+        if conflict and index not in self._stale:
+            message = f"Since the patch was written, the node {quote(node_id)} {conflict[1]}."
+            hint = "Look at the current document and write the patch again."
+            self._stale[index] = Issue(
+                "stale-patch", conflict[0], message, op_path(index), node_id, None, index, hint=hint
+            )
+
+    def _lost(self, node_id: str) -> _Conflict | None:
+        if node_id not in self._pairs:
+            return _REMOVED
+        return None if self._identity.is_sure(node_id) else _UNSURE
+
+    def _conflict(self, effect: Effect, node_id: str) -> _Conflict | None:
+        old, new = self._base.node(node_id), self._current.node(self._pairs[node_id])
+        match effect:
+            case FieldSet(key=str(key)):
+                values = old.attributes.get(key, ABSENT), new.attributes.get(key, ABSENT)
+                return None if same_value(*values) else _changed(f"attribute {quote(key)}")
+            case FieldSet(field="type" | "name" | "marks" as field):
+                return None if getattr(old, field) == getattr(new, field) else _changed(field)
+            case Moved():
+                return None if self._has_its_place(node_id) else _MOVED
+            case Removed() | FieldSet():
+                return None if self._same_content(old, new) else _changed("content")
+        return None
+
+    def _same_content(self, old: Node, new: Node) -> bool:
+        """In a tree, the fields of the app's own are content too."""
+        if not self._identity.says_the_same(old, new):
+            return False
+        return not self._base.format.saves_ids or same_value(to_tree(old), to_tree(new))
+
+    def _text_merges(self, node_id: str, draft: Draft) -> bool:
+        """Whether the patch gives just what merging its words with other people's would."""
+        new_id = self._pairs[node_id]
+        base = _words(self._base.node(node_id), self._if_paired)
+        theirs = _words(self._current.node(new_id), self._olds.get)
+        if base == theirs or node_id not in self._seen or new_id not in draft:
+            return base == theirs
+        ours = _words(self._seen.subtree(node_id), self._if_paired)
+        return merged(base, ours, theirs) == _words(draft.subtree(new_id), self._olds.get)
+
+    def _if_paired(self, node_id: str) -> str | None:
+        return node_id if node_id in self._pairs else None
+
+    def _has_left(self, node_id: str) -> bool:
+        before, after = self._base.parent(node_id), self._current.parent(self._pairs[node_id])
+        return before is not None and after is not None and self._pairs.get(before.id) != after.id
+
+    def _has_its_place(self, node_id: str) -> bool:
+        before, after = self._base.parent(node_id), self._current.parent(self._pairs[node_id])
+        if before is None or after is None or self._has_left(node_id):
+            return before is None
+        if before.id not in self._staying:
+            olds = [self._pairs[node.id] for node in elements(before) if node.id in self._pairs]
+            self._staying[before.id] = staying(olds, [node.id for node in elements(after)])
+        return self._pairs[node_id] in self._staying[before.id]
+
+
+def _changed(part: str) -> _Conflict:
+    return "node-changed", f"had its {part} changed"
+
+
+def _on_old_nodes(draft: Draft) -> Iterator[tuple[Effect, str]]:
+    """Each effect, with the node that it depends on, unless the patch itself made that."""
+    made: set[str] = set()
+    for effect in draft.effects:
+        node_id = effect.parent_id if isinstance(effect, Added) else effect.node_id
+        if node_id in draft.original and node_id not in made:
+            yield effect, node_id
+        if isinstance(effect, Added):
+            made.add(effect.node_id)
+
+
+def _words(node: Node, name: Callable[[str], str | None]) -> list[Hashable]:
+    """A node's own words with their marks, and its elements by their names in the base."""
+    words: list[Hashable] = []
+    for child in content_of(node):
+        style = child.type, repr([(mark.type, mark.attributes) for mark in child.marks])
+        if child.id:
+            words.append(("element", name(child.id)))
+        else:
+            words += [(word.strip() or " ", style) for word in tokens(child.text or "")]
+    return words

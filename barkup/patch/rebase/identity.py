@@ -1,0 +1,116 @@
+"""Whether a node of one revision is surely the one that it lines up with in another.
+
+A price or a version number says nothing of whose it is, so it is the same only if its record is.
+A record that may have been swapped for another is the same only if what names it has not changed.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+
+from barkup.model.document import Document
+from barkup.model.nodes import Node, elements, own_text, text_of, walk
+from barkup.patch.align import Alignment
+from barkup.patch.stored_ids import stored_ids
+from barkup.text.sequences import matching
+from barkup.text.words import tokens
+
+_TELLING_WORDS = 4
+"""A paragraph this long, that occurs once, is known by its words."""
+_TELLING_SHARE = 6
+"""So many words in common show that a passage was edited, even if it now starts otherwise."""
+
+
+class Identity:
+    def __init__(self, base: Document, current: Document) -> None:
+        self._base, self._current, self._format = base, current, base.format
+        self._alignment = Alignment(base, current)
+        self.pairs = self._alignment.pairs
+        self._sure = {base.root.id: True}
+        self._sibling_types: dict[int, Counter[str]] = {}
+
+    def says_the_same(self, old: Node, new: Node) -> bool:
+        return self._alignment.content(old) == self._alignment.content(new)
+
+    def is_sure(self, node_id: str) -> bool:
+        if node_id not in self._sure:
+            self._sure[node_id] = node_id in self.pairs and self._judge(self._base.node(node_id))
+        return self._sure[node_id]
+
+    def _judge(self, old: Node) -> bool:
+        new = self._current.node(self.pairs[old.id])
+        if old.id == new.id or self._is_telling(old):
+            return True
+        names = [set(stored_ids(node, self._format).values()) for node in (old, new)]
+        if old.id in self._alignment.guessed or (all(names) and names[0] != names[1]):
+            return False
+        parent, new_parent = self._base.parent(old.id), self._current.parent(new.id)
+        if not (parent and new_parent and self.pairs.get(parent.id) == new_parent.id):
+            return False
+        if not self.is_sure(parent.id):
+            return False
+        if self.says_the_same(old, new):
+            return True
+        if not (self._could_be_swapped(old, parent) or self._could_be_swapped(new, new_parent)):
+            return True
+        return self._keeps_its_key(old, new) or self._holds_something_telling(old, new)
+
+    def _is_telling(self, old: Node) -> bool:
+        if old.type not in self._format.paragraph_types or old.id not in self._alignment.unique:
+            return False
+        return len(_words(text_of(old))) >= _TELLING_WORDS
+
+    def _holds_something_telling(self, old: Node, new: Node) -> bool:
+        """A stored id, or a paragraph that is known by its words."""
+        inside = {node.id for node in walk(new)}
+        kept = [node for node in walk(old) if self.pairs.get(node.id) in inside and node is not old]
+        return any(node.id == self.pairs[node.id] or self._is_telling(node) for node in kept)
+
+    def _could_be_swapped(self, node: Node, parent: Node) -> bool:
+        """One of several of its type, or the only record in a list. A `body` is neither."""
+        types = self._types_in(parent)
+        if types[node.type] > 1 or node.type in self._format.row_types:
+            return True
+        own = self._types_in(node)
+        prose = not own.keys().isdisjoint(self._format.paragraph_types)
+        is_record = len(own) > 1 or len(node.attributes) > 1
+        return types.total() == 1 and is_record and not prose
+
+    def _keeps_its_key(self, old: Node, new: Node) -> bool:
+        """It may have gained fields, but none of those that could name it has changed."""
+        key = dict(self._key(new))
+        fields = list(self._key(old))
+        if not all(key.get(name) == value for name, value in fields):
+            return False
+        if own_text(old).strip() or own_text(new).strip():
+            return _is_edit_of(text_of(old), text_of(new))
+        return True
+
+    def _key(self, node: Node, path: str = "") -> Iterator[tuple[str, Hashable]]:
+        """Its attributes, its first child, and each field that it has only one of."""
+        yield f"{path}@", (node.type, node.name)
+        yield from ((f"{path}@{key}", repr(value)) for key, value in node.attributes.items())
+        if own_text(node).strip():
+            yield from [(path, " ".join(text_of(node).split()))] if path else []
+            return
+        types = self._types_in(node)
+        for place, child in enumerate(elements(node)):
+            single = types[child.type] == 1 and child.type not in self._format.paragraph_types
+            if single or not place:
+                yield from self._key(child, f"{path}/{child.type}")
+
+    def _types_in(self, parent: Node) -> Counter[str]:
+        if id(parent) not in self._sibling_types:
+            self._sibling_types[id(parent)] = Counter(child.type for child in elements(parent))
+        return self._sibling_types[id(parent)]
+
+
+def _words(text: str) -> list[str]:
+    return [token for token in tokens(text) if token[0].isalnum()]
+
+
+def _is_edit_of(before: str, after: str) -> bool:
+    old, new = _words(before), _words(after)
+    shared = len(matching(old, new))
+    if old == new or 2 * shared < max(len(old), len(new)):
+        return old == new
+    return shared >= _TELLING_SHARE or (shared > 1 and old[0] == new[0])

@@ -1,0 +1,119 @@
+"""What applying a patch gives: a new document, or the reasons why not."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from barkup import limits
+from barkup.errors import BarkupError
+from barkup.model.changes import Change
+from barkup.model.document import Document
+from barkup.model.effects import Outcome
+from barkup.model.issues import Issue
+from barkup.text.values import copy_value
+
+
+@dataclass(frozen=True)
+class Result:
+    issues: tuple[Issue, ...] = ()
+    changes: tuple[Change, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the reply reader unwrapped to find the patch."""
+    outcome: Outcome | None = field(default=None, repr=False, compare=False)
+    operations: Sequence[Any] = field(default=(), repr=False)
+    remarks: Sequence[Issue] = field(default=(), repr=False)
+    """The warnings that the operations gave themselves."""
+
+    @classmethod
+    def accepted(
+        cls, outcome: Outcome, operations: Sequence[Any], remarks: Sequence[Issue]
+    ) -> "Result":
+        notes: tuple[str, ...] = ()
+        if remarks:
+            notes = tuple(dict.fromkeys(each.message for each in remarks if each.code == "note"))
+            remarks = [each for each in remarks if each.code != "note"]
+        return cls((), tuple(outcome.changes), notes, outcome, _copied(operations), remarks)
+
+    @classmethod
+    def joined(cls, original: Document, results: Sequence["Result"]) -> "Result":
+        """Accepted results as one, each having been applied to the document of the one before."""
+        outcomes = [each.outcome for each in results if each.outcome]
+        outcome = Outcome(
+            original,
+            outcomes[-1].after if outcomes else original,
+            [effect for each in outcomes for effect in each.effects],
+            [change for each in outcomes for change in each.changes],
+            {node_id for each in outcomes for node_id in each.touched},
+            {node_id for each in outcomes for node_id in each.verbatim},
+        )
+        notes = tuple(note for each in results for note in each.notes)
+        operations = [operation for each in results for operation in each.operations]
+        remarks = [remark for each in results for remark in each.remarks]
+        return cls((), tuple(outcome.changes), notes, outcome, operations, remarks)
+
+    @property
+    def ok(self) -> bool:
+        return self.outcome is not None
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    @property
+    def versions(self) -> tuple[Document, Document] | None:
+        """The document before and after."""
+        return None if self.outcome is None else (self.outcome.before, self.outcome.after)
+
+    @property
+    def document(self) -> Document:
+        if self.outcome is None:
+            raise BarkupError("The patch was rejected, so there is no document. Check `ok` first.")
+        return self.outcome.after
+
+    @property
+    def patch(self) -> list[dict[str, Any]]:
+        """The operations that were applied, naming nodes as the original document does."""
+        return _copied(self.operations)
+
+    @cached_property
+    def inverse(self) -> list[dict[str, Any]]:
+        """The patch that turns `document` back into the original, also once it has been saved."""
+        return self._fresh_inverse()
+
+    def _fresh_inverse(self) -> list[dict[str, Any]]:
+        from barkup.patch.inverse import inverse_of
+
+        return inverse_of(self.outcome) if self.outcome else []
+
+    @cached_property
+    def warnings(self) -> tuple[Issue, ...]:
+        """What was applied as asked, but may not be what was meant."""
+        from barkup.patch.warnings import warnings_for
+
+        return warnings_for(self.outcome, self.remarks) if self.outcome else ()
+
+    def to_dict(self) -> dict[str, Any]:
+        if self.ok:
+            return accepted_fields(self, self.document)
+        return {"ok": False, "issues": [issue.to_dict() for issue in self.issues], **_notes(self)}
+
+
+def accepted_fields(result: Result, document: Document) -> dict[str, Any]:
+    """`document` is the result's own, or the same as it reads once it is saved."""
+    return {
+        "ok": True,
+        "node": document.to_dict(),
+        "changes": [change.to_dict() for change in result.changes],
+        "inverse": result._fresh_inverse(),
+        "warnings": [warning.to_dict() for warning in result.warnings],
+        **_notes(result),
+    }
+
+
+def _notes(result: Result) -> dict[str, list[str]]:
+    return {"notes": list(result.notes)} if result.notes else {}
+
+
+def _copied(operations: Sequence[Any]) -> list[dict[str, Any]]:
+    """A node is two levels of JSON, and its values may be as deep again as a document."""
+    return [copy_value(each, depth=-2 * limits.DEPTH - 16) for each in operations]

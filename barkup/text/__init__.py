@@ -1,0 +1,1 @@
+"""Characters, bytes and JSON values. Nothing here knows what a document is."""

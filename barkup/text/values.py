@@ -1,0 +1,124 @@
+"""Attribute values: plain JSON, copied at every border so that nobody's lists are shared."""
+
+import math
+import re
+from typing import Any
+
+from barkup import limits
+from barkup.text.jsontext import Spelled
+from barkup.text.wording import quote
+
+IMMUTABLE = frozenset({str, int, bool, type(None)})
+FORBIDDEN = re.compile("[\x00\ud800-\udfff]")
+_TOO_LONG = 10**4300  # Python refuses to print more than 4,300 digits.
+
+
+class BadValue(Exception):
+    """Its text completes a sentence such as "The value ..."."""
+
+
+def check_text(text: str) -> str:
+    if found := FORBIDDEN.search(text):
+        name = "NUL" if found[0] == "\x00" else "a lone surrogate"
+        raise BadValue(f"holds {name} (U+{ord(found[0]):04X}), which a document cannot store")
+    return text
+
+
+def copy_value(value: Any, *, stored: bool = True, depth: int = 0) -> Any:
+    """A deep copy. What is `stored` already may hold any text; what is new is held to more."""
+    if isinstance(value, str):
+        return value if stored else check_text(value)
+    if isinstance(value, float):
+        if not math.isfinite(value) and not (stored and isinstance(value, Spelled)):
+            raise BadValue("holds a number that is not finite")
+        return value
+    if isinstance(value, int) and abs(value) >= _TOO_LONG:
+        raise BadValue("holds an integer with too many digits")
+    if value is None or isinstance(value, int):
+        return value
+    if depth >= limits.DEPTH:
+        raise BadValue(f"is nested deeper than the limit of {limits.DEPTH}")
+    # Loops, because a comprehension is a second frame for each level of a deep value.
+    if isinstance(value, list):
+        items = []
+        for item in value:
+            items.append(copy_value(item, stored=stored, depth=depth + 1))
+        return items
+    if not isinstance(value, dict):
+        raise BadValue(f"holds a Python {type(value).__name__}, which is not JSON")
+    fields = {}
+    for key, item in value.items():
+        if not isinstance(key, str):
+            raise BadValue(f"has the key {quote(key)}, which is not a string")
+        fields[key if stored else check_text(key)] = copy_value(
+            item, stored=stored, depth=depth + 1
+        )
+    return fields
+
+
+def copy_attributes(attributes: dict[str, Any]) -> dict[str, Any]:
+    copy = attributes.copy()
+    for key, value in attributes.items():
+        if type(value) not in IMMUTABLE:
+            copy[key] = copy_value(value)
+    return copy
+
+
+def new_value(value: Any) -> Any:
+    """A patch's value as it is stored. JSON does not tell 2.0 from 2, and apps expect 2."""
+    value = copy_value(value, stored=False)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value) if same_value(value, int(value)) else value
+    return value
+
+
+def same_value(left: Any, right: Any) -> bool:
+    """Equal as JSON. Python's own `==` takes `True` for 1, and rounds long decimals."""
+    if left is right:
+        return True
+    if isinstance(left, dict):
+        return (
+            isinstance(right, dict)
+            and left.keys() == right.keys()
+            and all(same_value(item, right[key]) for key, item in left.items())
+        )
+    if isinstance(left, list):
+        return (
+            isinstance(right, list)
+            and len(left) == len(right)
+            and all(map(same_value, left, right))
+        )
+    if isinstance(left, bool) or isinstance(right, bool):
+        return False
+    if isinstance(left, float) or isinstance(right, float):
+        if not isinstance(left, int | float) or not isinstance(right, int | float):
+            return False
+        return left == right if type(left) is type(right) is float else exact(left) == exact(right)
+    return bool(left == right)
+
+
+def exact(number: float) -> Any:
+    """The decimal that a number is written as. For an exponent too long for one, its spelling."""
+    from decimal import Decimal, InvalidOperation
+
+    if isinstance(number, int):
+        return Decimal(number)
+    spelling = number.spelling if isinstance(number, Spelled) else float.__repr__(number)
+    try:
+        return Decimal(spelling)
+    except InvalidOperation:
+        return spelling
+
+
+def kind_of(value: Any) -> str:
+    """The JSON type of a value, with its article."""
+    kinds = (
+        (bool, "a boolean"),
+        (int | float, "a number"),
+        (str, "a string"),
+        (list, "an array"),
+        (dict, "an object"),
+        (type(None), "null"),
+    )
+    named = (name for kind, name in kinds if isinstance(value, kind))
+    return next(named, f"a Python {type(value).__name__}")

@@ -1,0 +1,28 @@
+"""Text as words, in any script, without ever parting a letter from its accent."""
+
+import regex
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTERS = rf"[\w--{_UNSPACED}]++"
+_TOKEN = regex.compile(
+    rf"\s++|&[^\s&;]{{1,60}};|{_LETTERS}(?:['\u2019]{_LETTERS})*+|\X", regex.VERSION1
+)
+_LETTER = regex.compile(r"\X")
+_REACH = 32
+
+
+def tokens(text: str) -> list[str]:
+    """Words, stretches of white space and other signs. A script with no spaces gives letters."""
+    return _TOKEN.findall(text)
+
+
+def letters(text: str) -> list[str]:
+    """What a reader takes for one character each."""
+    return _LETTER.findall(text)
+
+
+def is_between_letters(text: str, place: int) -> bool:
+    if place in (0, len(text)) or text[place - 1 : place + 1].isascii():
+        return True
+    start = max(0, place - _REACH)
+    return any(found.start() == place for found in _LETTER.finditer(text, start, place + _REACH))
