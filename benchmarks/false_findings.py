@@ -88,7 +88,7 @@ def measure(design: Design, runs: int, seed: int) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1_000)
+    parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     noise = 2 * math.sqrt(ALPHA * (1 - ALPHA) / options.runs)

@@ -11,7 +11,7 @@ from barkup.analysis.stats import paired as stats
 from barkup.analysis.stats.signflip import TIE, sign_flip
 
 _FLOOR_RATE = 0.05
-_LOW_RATE = 0.25
+_LOW_RATE = 0.15
 
 
 @dataclass(frozen=True)
