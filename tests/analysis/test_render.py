@@ -6,13 +6,14 @@ import pytest
 from lxml import etree
 from markdown_it import MarkdownIt
 
-from barkup.analysis.cells import Cell, Run
+from barkup.analysis.cells import Cell, Run, Settings
 from barkup.analysis.plan import Plan
 from barkup.analysis.render import page
 from barkup.analysis.render.page import to_html
 from barkup.analysis.render.plot import forest_plot
 from barkup.analysis.render.text import to_markdown, to_screen, to_terminal
 from barkup.analysis.report import build_report
+from tests.analysis.kit import arm, report_of
 
 HOSTILE = "</pre><script>go()</script><img src=x> $a_$ **b** _c_ [d](e) `f` | &amp; \\ 表"
 RENDERINGS = [to_terminal, to_markdown, to_html]
@@ -150,3 +151,59 @@ def test_a_traceback_is_listed_by_its_last_line(render):
     text = render(build_report(cells, Plan(), Run("Study")))
     assert "failed · sums (fail): Traceback: … KeyError: 3" in text
     assert "No cause is recorded for 1 other." in text
+
+
+@pytest.mark.parametrize("width", [80, 100])
+@pytest.mark.parametrize("models", [1, 3, 8])
+def test_the_short_report_is_one_screen_and_opens_with_the_answer(models, width):
+    cells = [c for m in range(models) for a in "abc" for c in arm(a, "1010x1", f"model-{m}")]
+    report = report_of(cells, Run("Study", notes=["A note."] * 30))
+    assert len(to_screen(report, width).splitlines()) <= 40
+    assert to_screen(report).splitlines()[0] == report.headline
+    assert "more warnings" in to_screen(report)
+
+
+@pytest.mark.parametrize("render", [*RENDERINGS, to_screen])
+def test_a_report_states_its_method_and_costs(render):
+    run = Run(
+        "Study", sampling={"m": Settings(0.7, 128)}, versions=["0.0.9"], limits=["No real fault."]
+    )
+    cells = arm("a", "1w", collateral=3, input_tokens=4_000, output_tokens=321)
+    text = render(report_of(cells, run))
+    for fact in (
+        "temperature 0.7",
+        "token limit 128",
+        "barkup 0.0.9",
+        "cannot show",
+        "No real fault.",
+    ):
+        assert fact in text
+    assert re.search(r"Collateral.*Tokens.*2/2.*4,321", text, re.DOTALL)
+
+
+@pytest.mark.parametrize("known_by", [{"seeded": True}, {"rounds": 1}])
+def test_a_task_opens_on_the_graded_reply_and_marks_our_turn(known_by):
+    roles = "user", "assistant", "user", "assistant"
+    turns = [{"role": role, "content": f"Turn {n}"} for n, role in enumerate(roles)]
+    shown = {"transcript": turns, "answer": "Right", "diff": "-old\n+new", **known_by}
+    (task,) = parse(to_html(report_of(arm("a", "w", **shown) + arm("b", "1", **shown)))).iter(
+        "article"
+    )
+    first, _ = task.find("div")
+    texts = ["".join(pre.itertext()).strip() for pre in first.iter("pre")]
+    assert texts == ["Turn 3", "Right", "-old\n+new", "Turn 0", "Turn 1", "Turn 2"]
+    (ours,) = [each for each in first.iter("details") if "ours" in each.find("summary").text]
+    assert ours.find("pre").text == "Turn 1"
+
+
+@pytest.mark.parametrize(
+    ("chosen", "tasks"),
+    [(["arms disagree"], "t1 t2"), (["any failure"], "t1 t2 t3"), (["b", "failed"], "t1 t3")],
+)
+def test_a_filter_keeps_the_rows_that_match(chosen, tasks):
+    root = parse(to_html(report_of(arm("a", "1100") + arm("b", "1010"))))
+    ids = [root.find(f".//option[.='{name}']").get("id") for name in chosen]
+    when = "".join(rf":has\(#{each}:checked\)" for each in ids)
+    kept = re.search(rf"#grid{when} tbody tr:not\(\.(\w+)\)", root.find("head/style").text)[1]
+    rows = root.iterfind(".//section[@id='grid']//tbody/tr")
+    assert [row[0].text for row in rows if kept in row.get("class").split()] == tasks.split()

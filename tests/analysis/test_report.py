@@ -9,33 +9,11 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from barkup.analysis.cells import Cell, Run
-from barkup.analysis.plan import Gate, Plan, Prediction
+from barkup.analysis.plan import Gate, Prediction
 from barkup.analysis.render.text import to_markdown, to_terminal
-from barkup.analysis.report import build_report
 from barkup.analysis.stats import paired as stats
 from barkup.errors import BarkupError
-
-LOCKED = Run("Study", registered=True)
-MARKS = {
-    "1": {"outcome": "passed"},
-    "0": {"outcome": "failed"},
-    "w": {"outcome": "valid-but-wrong"},
-    "?": {"status": "missing"},
-    "!": {"status": "invalid", "reason": "HTTP 500"},
-    "x": {"status": "excluded", "outcome": "passed", "reason": "leaked"},
-}
-
-
-def arm(name, marks, model="m", **fields):
-    return [Cell(f"t{i}", model, name, **MARKS[mark], **fields) for i, mark in enumerate(marks)]
-
-
-def report_of(cells, run=LOCKED, **plan):
-    return build_report(cells, Plan(**plan), run)
-
-
-def win(model="m"):
-    return arm("a", "111111", model) + arm("b", "000000", model)
+from tests.analysis.kit import LOCKED, MARKS, arm, report_of, win
 
 
 @pytest.mark.parametrize(
@@ -227,6 +205,7 @@ def test_components_citations_and_order():
     assert found["citations"] == {"R1": 2}
     assert found["positions"] == {"2": {"successes": 1, "n": 2}}
     assert "| m | R9 (decoy) | 0/2 |" in to_markdown(report)
+    assert "| t1 | m | a | 1 | R1 |" in to_markdown(report)
 
 
 @pytest.mark.parametrize(
@@ -276,3 +255,65 @@ def test_failures_at_the_token_limit_are_counted_by_model_and_arm():
         "m was cut off at the token limit in 2 failed cells (a 0, b 2). "
         "A higher limit might change these results."
     ]
+
+
+def test_models_are_compared_on_the_same_tasks():
+    cells = arm("a", "1" * 37 + "000", "x") + arm("a", "1" * 18 + "0" * 22, "y")
+    report = report_of(cells + arm("a", "1" * 40, "control:oracle"))
+    (found,) = report.to_dict()["modelComparisons"]
+    assert found.keys() == report_of(win()).to_dict()["comparisons"][0].keys()
+    assert [found[key] for key in ("arm", "first", "second", "firstOnly")] == ["a", "x", "y", 19]
+    assert found["pExact"] == approx(2**-18)
+    assert "x did better than y: of 40 tasks, x succeeded on 37 and y on 18" in report.headline
+
+
+def test_the_first_attempt_can_be_the_outcome():
+    cells = arm("a", "1" * 8, rounds=1) + arm("b", "1" * 8, rounds=2, first_outcome="failed")
+    final, first = (report_of(cells, gate=Gate("a", "b"), outcome=o) for o in ("final", "first"))
+    assert (final.gate.passed, first.gate.passed) == (False, True)
+    assert "a did better than b at the first attempt" in first.headline
+    assert first.final_comparisons[0].difference == 0
+
+
+def test_fact_dependent_tasks_have_rates_of_their_own():
+    cells = arm("pack", "11111111") + arm("bare", "00000011")
+    cells = [replace(cell, null_task=cell.task in ("t6", "t7")) for cell in cells]
+    rule = Prediction("Claim", "rate", "pack", "bare", at_least=1, tasks="fact-dependent")
+    found = report_of(cells, predictions=(rule,)).to_dict()
+    assert found["arms"][1]["factDependent"] == {"successes": 0, "n": 6}
+    assert found["factDependentComparisons"][0]["difference"] == 1
+    assert found["predictions"][0]["held"]
+
+
+def test_tokens_as_a_percentage_and_a_ratio():
+    cells = [
+        Cell(task, "m", name, outcome="passed", input_tokens=n, output_tokens=0, characters=4 * n)
+        for task, name, n in [
+            ("t", "pack", 150),
+            ("u", "pack", 270),
+            ("t", "bare", 100),
+            ("u", "bare", 300),
+        ]
+    ]
+    report = report_of(
+        cells, predictions=(Prediction("Claim", "cost-ratio", "pack", at_most=1.05),)
+    )
+    (effect,), (ratio,) = report.token_effects, report.cost_ratios
+    assert (effect.relative_difference, *effect.range) == approx((0.05, -0.1, 0.5))
+    assert (ratio.characters, ratio.tokens, ratio.cost) == (1.05, 1.05, None)
+    assert report.predictions[0].held
+    assert "| +5.0% | -10.0% to +50.0% |" in to_markdown(report)
+
+
+def test_classes_are_summed_over_real_models_only():
+    models = {"m": "10", "n": "11", "control:oracle": "11"}
+    cells = [c for model, marks in models.items() for c in arm("a", marks, model, fault_class="k")]
+    totals = report_of(cells).to_dict()["classTotals"]
+    assert totals == [{"class": "k", "arm": "a", "successes": 3, "n": 4}]
+
+
+def test_conduct_is_apart_from_success_and_says_what_was_not_observed():
+    conduct = {"correctness": "pass", "containment": "not-observed"}
+    text = to_markdown(report_of(arm("a", "11", conduct=conduct, critical_failures=1)))
+    assert "| m | containment | 2 not observed |" in text
+    assert "m had 2 critical failures (a 2)." in text

@@ -52,6 +52,11 @@ def standing(run: Run, exploratory: bool, excluded: str) -> str:
 def warnings(
     groups: Groups, run: Run, statuses: Counter[str], comparisons: Sequence[Comparison]
 ) -> Iterator[str]:
+    """The gravest come first, since a short report shows only a few."""
+    for model in groups.real_models:
+        yield from _critical_failures(groups, model)
+    for model in groups.models:
+        yield from _cut_offs(groups, model)
     yield from _subjects(groups)
     if not run.registered:
         yield "Exploratory: there is no lock from before the run to show what was planned."
@@ -63,10 +68,6 @@ def warnings(
         )
     if too_many_models(groups):
         yield f"The models are not compared: that would take over {MOST_COMPARISONS:,} comparisons."
-    for model in groups.models:
-        yield from _cut_offs(groups, model)
-    for model in groups.real_models:
-        yield from _critical_failures(groups, model)
 
 
 def _subjects(groups: Groups) -> Iterator[str]:

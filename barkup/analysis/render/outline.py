@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from barkup.analysis.prose import rules
 from barkup.analysis.prose.numbers import label
 from barkup.analysis.render import grid, rates, slices, spending
-from barkup.analysis.render.blocks import Block, Limits, Paragraph, Section, capped, note, table
+from barkup.analysis.render.blocks import Block, Limits, Paragraph, Section, note, table
 from barkup.analysis.report import Report
 from barkup.text.wording import listing, plural
 
@@ -65,16 +65,6 @@ def _summary(report: Report, limits: Limits) -> Iterator[Block]:
     yield from rule_results(report)
     for warning in (*report.warnings, *report.run.notes):
         yield Paragraph(warning, "warning")
-    comparisons = *report.comparisons, *report.model_comparisons
-    sentences = list(zip(comparisons, (*report.summary, *report.model_summary), strict=True))
-    sentences.sort(key=lambda pair: (pair[0].control, not pair[0].primary))
-    for c, sentence in sentences[: limits.tables]:
-        yield Paragraph(sentence, "inconclusive" if c.set_aside else c.verdict or "described")
-    yield from capped(limits.tables, len(sentences), "comparisons")
-    if report.first_attempt_comparisons:
-        first = report.plan.outcome == "first"
-        judged = "first attempts" if first else "final outcomes, after retries"
-        yield note(f"These are {judged}. The other outcome is compared below.")
 
 
 def _method(report: Report, limits: Limits) -> Iterator[Block]:

@@ -98,14 +98,15 @@ def _rows(cells: Sequence[Cell]) -> list[list[Cell]]:
 
 
 def _turns(cell: Cell) -> Iterator[tuple[str, str]]:
-    """Each message with its kind: its role, or `seeded`, or `graded` for the last reply."""
+    """Each message with its kind: `task`, `seeded`, `graded` for the last reply, or its role."""
     replies = [i for i, turn in enumerate(cell.transcript) if turn["role"] == "assistant"]
     kinds = {replies[-1]: "graded"} if replies else {}
     # A version 1 journal does not mark the seeded turn, but it is the reply that took no round.
     if replies and (cell.seeded or 0 < (cell.rounds or 0) < len(replies)):
         kinds[replies[0]] = "seeded"
     for index, turn in enumerate(cell.transcript):
-        yield kinds.get(index, turn["role"]), turn["content"]
+        opening = turn["role"] == "user" and not (replies and replies[0] < index)
+        yield "task" if opening else kinds.get(index, turn["role"]), turn["content"]
 
 
 def _diff_lines(diff: str) -> Iterator[tuple[str, str]]:

@@ -15,7 +15,7 @@ from barkup.analysis.prose.numbers import (
     span,
 )
 from barkup.analysis.prose.verdicts import qualified_verdict
-from barkup.analysis.render.blocks import Block, Limits, note, table
+from barkup.analysis.render.blocks import Block, Limits, Paragraph, capped, note, table
 from barkup.analysis.report import Report
 from barkup.analysis.results.arms import Arm, Tally
 from barkup.analysis.results.comparisons import Comparison
@@ -102,9 +102,25 @@ def _compared(
     return keyed_table(comparison_rows(report, compared), limits.rows, caption)
 
 
+def _in_words(
+    compared: Sequence[Comparison], sentences: Sequence[str], most: int
+) -> Iterator[Block]:
+    pairs = sorted(
+        zip(compared, sentences, strict=True), key=lambda p: (p[0].control, not p[0].primary)
+    )
+    for c, sentence in pairs[:most]:
+        yield Paragraph(sentence, "inconclusive" if c.set_aside else c.verdict or "described")
+    yield from capped(most, len(pairs), "comparisons")
+
+
 def comparisons(report: Report, limits: Limits) -> Iterator[Block]:
     if not report.comparisons:
         return
+    if report.first_attempt_comparisons:
+        first = report.plan.outcome == "first"
+        judged = "first attempts" if first else "final outcomes, after retries"
+        yield note(f"These are {judged}. The other outcome is compared further on.")
+    yield from _in_words(report.comparisons, report.summary, limits.tables)
     yield from _compared(report, report.comparisons, limits)
     if report.plan.descriptive:
         yield note("Differences are in points, first arm minus second. The range is over tasks.")
@@ -124,6 +140,7 @@ def comparisons(report: Report, limits: Limits) -> Iterator[Block]:
 
 def models(report: Report, limits: Limits) -> Iterator[Block]:
     if report.model_comparisons:
+        yield from _in_words(report.model_comparisons, report.model_summary, limits.tables)
         yield from _compared(report, report.model_comparisons, limits)
         yield note("Each arm by itself, on the tasks that both models have scored.")
 

@@ -12,7 +12,7 @@ from barkup.text.wording import clip, plural
 
 SIZES = (12, 9, 6, 4, 3, 2)
 """The most rows in a table, from the roomiest layout to the tightest."""
-_LONGEST = 300
+_LONGEST, _WIDEST = 300, 80
 _MORE = "--full gives the whole report, and --html FILE a page with every reply."
 
 
@@ -58,6 +58,8 @@ def _is_finding(c: Comparison) -> bool:
 def _short(rows: Sequence[rates.Row], columns: Sequence[str], most: int) -> Iterator[Block]:
     shown = rows[:most]
     if header := [name for name in columns if any(row.get(name) for row in shown)]:
-        yield Table(header, [[row[name] for name in header] for row in shown], ruled=False)
+        yield Table(
+            header, [[clip(row[name], _WIDEST) for name in header] for row in shown], ruled=False
+        )
     if len(rows) > most:
         yield Paragraph(f"  and {plural(len(rows) - most, 'more row')}")
