@@ -1,11 +1,13 @@
 """The committed runs are whole, and docs/findings.md says what they show."""
 
+import gzip
 import json
 import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -50,13 +52,92 @@ def test_the_page_has_each_arm(study):
 
 
 @each_study
-def test_the_page_and_its_plot_have_each_comparison(study):
-    plot = (ROOT / f"docs/figures/{study}.svg").read_text()
+def test_the_page_has_each_comparison(study):
     for c in report(study).comparisons:
         arms = f"`{c.first}` against `{c.second}`", f"{c.first_only}, {c.second_only}"
         size = points(c.difference), span(c.interval)
         assert row(*arms, *size, p_value(c.p_exact), p_value(c.p_holm), c.verdict) in PAGE
-        assert "{} ({})".format(*size) in plot
+
+
+def test_the_plot_has_each_comparison():
+    plot = (ROOT / "docs/figures/feedback-arms.svg").read_text()
+    for c in report("feedback-arms").comparisons:
+        assert f"{points(c.difference)} ({span(c.interval)})" in plot
+
+
+def cells_of(study, arm):
+    return [cell for cell in report(study).cells if cell.arm == arm]
+
+
+def test_the_codes_arm_was_nearly_bare():
+    feedback = [cell.transcript[-2]["content"] for cell in cells_of("feedback-arms", "codes")]
+    vague = sum(text.splitlines()[1:-1] == ["- invalid-patch"] for text in feedback)
+    assert f"in {vague} of {len(feedback)} tasks it said only `invalid-patch`" in PROSE
+
+
+@each_study
+def test_how_many_nodes_the_model_saw(study):
+    seen = [cell.transcript[1]["content"].count("data-type=") for cell in cells_of(study, "bare")]
+    assert re.search(rf"model saw (only )?{min(seen)} to {max(seen)} ", PROSE)
+    assert "unseeded" not in {cell.arm for cell in report(study).cells}
+
+
+def test_the_readme_has_the_first_run_and_its_limits():
+    structured, _, bare = report("feedback-arms").arms
+    readme = " ".join((ROOT / "README.md").read_text().split())
+    counts = f"recovered {structured.successes} of {structured.n} seeded failures and a bare notice"
+    assert f"{counts} {bare.successes}. That is one small model, and simply asking again" in readme
+
+
+def fixes():
+    """By task, its class and the values that the right patch has and the seeded one lacks."""
+
+    def values(patch):
+        inserted = (op.get("node", {}).get("attributes", {}).items() for op in patch)
+        assigned = [(op["key"], op.get("value")) for op in patch if "key" in op]
+        return set(map(json.dumps, chain(assigned, *inserted)))
+
+    with gzip.open(ROOT / "studies/hidden-causes/cases.jsonl.gz", "rt") as file:
+        return {
+            case[
+                "id"
+            ]: f"{case['class']} {sorted(values(case['patch']) - values(case['corrupted']))}"
+            for case in map(json.loads, file)
+        }
+
+
+def test_clustered_by_fix_the_gate_fails():
+    found, fix = report("hidden-causes"), fixes()
+    cells = [replace(cell, cluster=fix[cell.task]) for cell in found.cells]
+    again = build_report(cells, found.plan, found.run)
+    gated, hinted, _ = again.comparisons
+    assert [c.verdict for c in again.comparisons] == ["inconclusive", "different", "inconclusive"]
+    assert again.gate.passed is False
+    assert f"need only {gated.units} distinct fixes" in PROSE
+    assert (
+        f"{gated.first_only} wins of `structured` are {gated.units_first_better} of them" in PROSE
+    )
+    assert f"the gate fails (p = {p_value(gated.p_exact)})" in PROSE
+    assert f"(p = {p_value(hinted.p_exact)}, or {p_value(hinted.p_holm)} after Holm)" in PROSE
+
+
+def right_as_one_patch(cell, task):
+    arrays = re.findall(r"^\[.*\]$", cell.transcript[-1]["content"], re.MULTILINE)
+    result = task.document.apply([operation for text in arrays for operation in json.loads(text)])
+    return len(arrays) == 2 and result.ok and not differences(task, result.document)
+
+
+def test_right_operations_were_rejected_for_coming_as_two_arrays():
+    cases = load_study(ROOT / "studies/hidden-causes").design.cases
+    hard = [
+        c
+        for c in cells_of("hidden-causes", "hinted")
+        if c.fault_class in ("id-collision", "hidden-reference")
+    ]
+    scored = sum(cell.succeeded for cell in hard)
+    split = sum(right_as_one_patch(cell, cases[cell.task].task) for cell in hard)
+    assert f"{scored} was scored as recovered. Another {split} hinted replies" in PROSE
+    assert f"they would make it {scored + split} of {len(hard)}." in PROSE
 
 
 def test_the_share_of_accepted_patches_that_were_wrong():
