@@ -12,6 +12,7 @@ from barkup.editing.conversation import Settings
 from barkup.editing.messages import Message, Reply
 from barkup.errors import BarkupError
 from barkup.formats import dump_bytes, loads
+from barkup.formats.registry import read_named
 from barkup.model.document import Document
 from barkup.patch.diff import diff
 from barkup.patch.policy import Policy
@@ -89,7 +90,7 @@ def edit(
     )
     with rejecting(doc, as_json=as_json):
         data = inputs.read_input(doc)
-        document = loads(data, inputs.grammar_named(grammar), format=format)
+        document = read_named(data, doc, inputs.grammar_named(grammar), format)
         client = connect(
             model,
             base_url=base_url,

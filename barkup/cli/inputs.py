@@ -11,6 +11,7 @@ from barkup import limits
 from barkup.errors import BarkupError
 from barkup.formats import Grammar, loads
 from barkup.formats.files import read_bytes
+from barkup.formats.registry import read_named
 from barkup.model.changes import Change
 from barkup.model.document import Document
 from barkup.model.issues import DocumentError
@@ -41,7 +42,7 @@ def grammar_named(name: str | None) -> Grammar | None:
 
 
 def read_document(path: str, grammar: Grammar | None, format: str | None) -> Document:
-    return loads(read_input(path), grammar, format=format)
+    return read_named(read_input(path), path, grammar, format)
 
 
 def read_base(path: str | None, document: Document) -> Document | None:

@@ -21,7 +21,7 @@ FormatName = Annotated[
     Option(
         "--format",
         metavar="NAME",
-        help="json, markup, xml, html or prosemirror. By default the content tells.",
+        help="Such as html, markdown or yaml. By default the content and extension tell.",
     ),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]

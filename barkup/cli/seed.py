@@ -9,8 +9,8 @@ from typer import Argument, Option
 from barkup.cli import inputs, options
 from barkup.cli.output import reject, rejecting, show_json, tell, write_out
 from barkup.errors import BarkupError
-from barkup.formats import loads
 from barkup.formats.files import decode
+from barkup.formats.registry import read_named
 from barkup.saving import check_writable, same_file, save
 from barkup.text.wording import plural, quote
 
@@ -88,7 +88,7 @@ def seed(
         given = tasks.read_tasks(data, source, rules)
     else:
         with rejecting(path or "", as_json=as_json):
-            base = None if path is None else loads(data, rules, format=format)
+            base = None if path is None else read_named(data, path, rules, format)
         if patch is not None:
             _refuse("--patch", count=count, size=size)
             given = [_task_of_patch(base, patch, as_json)]

@@ -32,14 +32,12 @@ def test_the_content_tells_the_format(text, format):
     ("data", "name"),
     [
         (b"", "an empty file"),
-        (b"# Title\n\nWords.\n", "Markdown"),
-        (b"title: a\nitems:\n- b\n", "YAML"),
+        (b"Only words.\n", "plain text"),
         (b"%PDF-1.7", "PDF"),
         (b"PK\x03\x04....word/document.xml", "Word"),
         (b"{\\rtf1 a}", "RTF"),
         (b'{% extends "base.html" %}<p>a</p>', "a template"),
         (b"{{ toctree() }}", "a template"),
-        (b'{"ops": [{"insert": "a"}]}', "Quill"),
     ],
 )
 def test_an_unknown_format_is_refused_by_name(data, name):

@@ -1,0 +1,84 @@
+"""The table of formats, built in and installed, and finding one by its name."""
+
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from typing import Literal, NamedTuple
+
+from barkup.errors import BarkupError
+from barkup.model.format import Format
+from barkup.text.wording import quote, suggest
+
+ENTRY_POINTS = "barkup.formats"
+
+
+class Row(NamedTuple):
+    home: str
+    """The module under `barkup.formats`, and the instance. It is imported only when needed."""
+    syntax: Literal["tags", "json", "text"]
+    extensions: str = ""
+    """Those that decide for it when the content leaves the format open."""
+    telltale: bytes = b""
+    """A pattern that each such JSON file has. Only then is its `sniff` asked."""
+
+
+FORMATS = {
+    "markup": Row("markup:MARKUP", "tags"),
+    "html": Row("html:HTML", "tags", ".html .htm .shtml"),
+    "xml": Row("xml:XML", "tags", ".xml .xhtml .svg .dita .ditamap .dbk .xsd .xsl .xslt .rss"),
+    # The editors are asked in this order, and before tree JSON.
+    "prosemirror": Row("prosemirror:PROSEMIRROR", "json", telltale=rb'"content"\s*:\s*\[|"doc"'),
+    "json": Row("json.tree:TREE_JSON", "json"),
+}
+FIRST_FORMATS = frozenset({"markup", "html", "xml", "prosemirror", "json"})
+"""Every other one came after formats could be installed, and yields its name and files to those."""
+
+
+def format_named(name: str | Format) -> Format:
+    if isinstance(name, Format):
+        return name
+    if not isinstance(name, str):
+        raise BarkupError(f"A format is a name or an instance of Format; this is {quote(name)}.")
+    key = name.lower()
+    if key not in FIRST_FORMATS and key in installed():
+        return _imported(key, installed()[key])
+    if key not in FORMATS:
+        raise BarkupError(f"There is no format {quote(name)}. {suggest(name, format_names())}")
+    return built_in(key)
+
+
+def format_names() -> list[str]:
+    return list(dict.fromkeys([*FORMATS, *installed()]))
+
+
+def built_in(name: str) -> Format:
+    return _imported(name, f"barkup.formats.{FORMATS[name].home}")
+
+
+def installed_formats() -> Iterator[Format]:
+    return map(_imported, installed(), installed().values())
+
+
+def installed() -> dict[str, str]:
+    return _entry_points(tuple(sys.path))
+
+
+@cache
+def _entry_points(search_path: tuple[str, ...]) -> dict[str, str]:
+    """Finding them reads a file of every package, so it is done once for each search path."""
+    from importlib.metadata import entry_points
+
+    found = entry_points(group=ENTRY_POINTS)
+    return dict(sorted((each.name.lower(), f"{each.module}:{each.attr}") for each in found))
+
+
+def _imported(name: str, home: str) -> Format:
+    module, _, attribute = home.partition(":")
+    try:
+        format = getattr(import_module(module), attribute)
+    except (ImportError, AttributeError) as error:
+        raise BarkupError(f"The format {quote(name)} cannot be loaded: {error}.") from error
+    if not isinstance(format, Format):
+        raise BarkupError(f"The format {quote(name)} ({home}) is not an instance of Format.")
+    return format
