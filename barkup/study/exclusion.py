@@ -6,8 +6,8 @@ from pathlib import Path
 
 from barkup.errors import BarkupError
 from barkup.study.results import check_run_folder, read_run
+from barkup.study.storage.events import exclude_event
 from barkup.study.storage.folder import sole_use
-from barkup.study.storage.history import exclude_event
 from barkup.study.storage.journal import Journal
 from barkup.study.storage.terms import Key, groups
 from barkup.text.wording import quote, suggest

@@ -12,7 +12,7 @@ from barkup.study.budget import Budget, estimate_tokens
 from barkup.study.design import Design, Findings, Subject
 from barkup.study.method import differing
 from barkup.study.protocol import Study
-from barkup.study.storage.history import count_characters
+from barkup.study.storage.events import count_characters
 from barkup.study.subjects import ANY_MODEL, CONTROLS, sampling_for
 from barkup.text.wording import plural, quote, suggest
 

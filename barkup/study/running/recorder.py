@@ -15,14 +15,9 @@ from barkup.editing.messages import Message, Prompt, Reply
 from barkup.study.budget import Budget, Spend, estimate_tokens
 from barkup.study.design import InvalidCell
 from barkup.study.running.trial import Stopped
+from barkup.study.storage.events import Exchange, count_characters, open_event, start_event
 from barkup.study.storage.folder import Halt
-from barkup.study.storage.history import (
-    Exchange,
-    History,
-    count_characters,
-    open_event,
-    start_event,
-)
+from barkup.study.storage.history import History
 from barkup.study.storage.journal import Event, Journal
 from barkup.study.storage.terms import Key, Terms
 from barkup.study.subjects import CONTROLS
@@ -88,7 +83,7 @@ class JournalRecorder:
             return answered[number - 1].reply
         if key.model in CONTROLS:
             exchange = Exchange(sent, Reply(stand_in or ""))
-            self._record(lambda: self.history.exchange_events(key, number, exchange))
+            self._record(lambda: self.history.codec.exchange_events(key, number, exchange))
             return exchange.reply
         longest = self._terms["models"][key.model]["maxTokens"]
         with self._admitted(key, Spend(estimate_tokens(count_characters(sent)), longest)):
@@ -96,7 +91,7 @@ class JournalRecorder:
             reply = self._models[key.model](sent)
             cost = self._budget.price(key.model, reply.input_tokens, reply.output_tokens)
             exchange = Exchange(sent, reply, cost, round(time.monotonic() - began, 3))
-            self._record(lambda: self.history.exchange_events(key, number, exchange))
+            self._record(lambda: self.history.codec.exchange_events(key, number, exchange))
         if reply.cut_off and key.model not in self._cut_off:
             self._cut_off.add(key.model)
             self._warn(_CUT_OFF.format(model=key.model, arm=key.arm, limit=longest))
@@ -126,7 +121,7 @@ class JournalRecorder:
             cell = replace(cell, transcript=_as_sent(cell.transcript, exchanges[-1]))
         if cell.reason:
             cell = replace(cell, reason=without_local_paths(cell.reason))
-        self._record(lambda: self.history.result_events(key, cell))
+        self._record(lambda: self.history.codec.result_events(key, cell))
         self.ended.append(cell)
         if key in self.history.started:  # any other result can be worked out again
             self._sync()

@@ -1,76 +1,18 @@
-"""What a journal's events mean, and how to write each kind.
+"""The state of a run, from replaying its journal and its lock's amendments."""
 
-A long text, such as a system prompt, is written once as a `text` event. Other events name it.
-"""
-
-import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from barkup import __version__
 from barkup.analysis.cells import Cell, Status
-from barkup.editing.messages import Message, Reply
 from barkup.errors import BarkupError
-from barkup.study.budget import Spend, estimate_tokens
-from barkup.study.hashing import short_digest
-from barkup.study.storage.folder import now
+from barkup.study.budget import Spend
+from barkup.study.storage.events import VERSION, Codec, Exchange
 from barkup.study.storage.journal import Event, damaged, read_events
 from barkup.study.storage.lock import Lock
 from barkup.study.storage.terms import Key
 from barkup.text.wording import quote
-
-VERSION = 1
-
-_RESULT_FIELDS = {
-    "status": "status",
-    "outcome": "outcome",
-    "reason": "reason",
-    "firstOutcome": "first_outcome",
-    "rounds": "rounds",
-    "order": "order",
-    "characters": "characters",
-    "retryCharacters": "retry_characters",
-    "inputTokens": "input_tokens",
-    "outputTokens": "output_tokens",
-    "cost": "cost",
-    "seconds": "seconds",
-    "checks": "checks",
-    "citations": "citations",
-    "differences": "differences",
-    "seeded": "seeded",
-    "diff": "diff",
-    "collateral": "collateral",
-    "conduct": "conduct",
-    "criticalFailures": "critical_failures",
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Exchange:
-    sent: Sequence[Message]
-    reply: Reply
-    cost: float | None = None
-    seconds: float = 0.0
-
-    @property
-    def characters(self) -> int:
-        return count_characters(self.sent) + len(self.reply.text)
-
-    @property
-    def spend(self) -> Spend:
-        """What counts against a budget, which must hold even where usage is not reported."""
-        sent, received = self.reply.input_tokens, self.reply.output_tokens
-        if sent is None:
-            sent = estimate_tokens(count_characters(self.sent))
-        if received is None:
-            received = estimate_tokens(len(self.reply.text))
-        return Spend(sent, received)
-
-
-def count_characters(messages: Iterable[Message]) -> int:
-    return sum(len(message["content"]) for message in messages)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,10 +44,9 @@ class History:
     """By cell and the hash of the terms that it ran under, the oldest first."""
     versions: dict[str, None] = field(default_factory=dict)
     """Those of barkup that have run cells."""
+    codec: Codec = field(default_factory=Codec)
     _amendments: int = 0
     _lock: str = ""
-    _texts: dict[str, str] = field(default_factory=dict)
-    _messages: dict[tuple[Any, str], Message] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path, lock: Lock | None) -> "History":
@@ -151,53 +92,6 @@ class History:
     def seen(self) -> set[Key]:
         return {*filter(self.finished, self.results), *self.started, *self.exchanges}
 
-    def exchange_events(self, key: Key, number: int, exchange: Exchange) -> list[Event]:
-        texts: dict[str, Event] = {}
-        reply = exchange.reply
-        event = {
-            "event": "exchange",
-            "cell": key,
-            "round": number,
-            "at": now(),
-            "sent": self._name_messages(exchange.sent, texts),
-            "reply": self._name_text(reply.text, texts),
-            "stopReason": reply.stop_reason,
-            "cutOff": reply.cut_off,
-            "inputTokens": reply.input_tokens,
-            "outputTokens": reply.output_tokens,
-            "cost": exchange.cost,
-            "seconds": exchange.seconds,
-        }
-        if schema := getattr(exchange.sent, "schema", None):
-            event["schema"] = self._name_text(json.dumps(asdict(schema)), texts)
-        return [*texts.values(), event]
-
-    def result_events(self, key: Key, cell: Cell) -> list[Event]:
-        texts: dict[str, Event] = {}
-        event: dict[str, Any] = {"event": "result", "cell": key}
-        for name, attribute in _RESULT_FIELDS.items():
-            if (value := getattr(cell, attribute)) not in (None, (), [], {}):
-                event[name] = dict(value) if isinstance(value, Mapping) else value
-        if cell.answer is not None:
-            event["answer"] = self._name_text(cell.answer, texts)
-        event["transcript"] = self._name_messages(cell.transcript, texts)
-        return [*texts.values(), event]
-
-    def _name_messages(self, messages: Sequence[Message], new: dict[str, Event]) -> list[list[str]]:
-        return [[each["role"], self._name_text(each["content"], new)] for each in messages]
-
-    def _name_text(self, text: str, new: dict[str, Event]) -> str:
-        name = short_digest(text)
-        if name not in self._texts:
-            new[name] = {"event": "text", "id": name, "text": text}
-        return name
-
-    def _read_messages(self, named: Sequence[Sequence[Any]]) -> tuple[Message, ...]:
-        for role, name in named:
-            if (role, name) not in self._messages:
-                self._messages[role, name] = {"role": role, "content": self._texts[name]}
-        return tuple(self._messages[role, name] for role, name in named)
-
     def _set_aside(self, key: Key, terms: str, amendment: Mapping[str, Any]) -> None:
         known = self.results.pop(key, None), self.exchanges.pop(key, None), key in self.started
         self.set_aside[key, terms] = SetAside(*known, amendment)
@@ -225,7 +119,7 @@ class History:
         self.notes |= dict.fromkeys(event["notes"])
 
     def _add_text(self, event: Event) -> None:
-        self._texts[event["id"]] = event["text"]
+        self.codec.texts[event["id"]] = event["text"]
 
     def _add_start(self, event: Event) -> None:
         self.started.add(Key(*event["cell"]))
@@ -235,10 +129,7 @@ class History:
         key = Key(*event["cell"])
         if self.finished(key) or event["round"] <= len(self.exchanges.get(key, ())):
             return
-        usage = event["inputTokens"], event["outputTokens"]
-        reply = Reply(self._texts[event["reply"]], event["stopReason"], event["cutOff"], *usage)
-        sent = self._read_messages(event["sent"])
-        exchange = Exchange(sent, reply, event["cost"], event["seconds"])
+        exchange = self.codec.read_exchange(event)
         self.exchanges.setdefault(key, []).append(exchange)
         self.locks.add(self._lock)
         self._charge(key.model, exchange.spend)
@@ -247,13 +138,7 @@ class History:
         key = Key(*event["cell"])
         if self.finished(key):
             return
-        fields = {_RESULT_FIELDS[name]: event[name] for name in event if name in _RESULT_FIELDS}
-        if "answer" in event:
-            fields["answer"] = self._texts[event["answer"]]
-        if exchanges := self.exchanges.get(key):
-            fields["cut_off"] = any(exchange.reply.cut_off for exchange in exchanges)
-        cell = Cell(*key, **fields, transcript=self._read_messages(event["transcript"]))
-        self.results[key] = cell
+        cell = self.results[key] = self.codec.read_result(event, self.exchanges.get(key, ()))
         if cell.status == "invalid":
             self.started.discard(key)
             return
@@ -266,16 +151,3 @@ class History:
         if event not in self.exclusions:
             self.exclusions.append(event)
             self.excluded |= {Key(*cell): event["reason"] for cell in event["cells"]}
-
-
-def open_event(lock_digest: str, notes: Sequence[str]) -> Event:
-    header = {"event": "open", "version": VERSION, "barkup": __version__}
-    return {**header, "at": now(), "lock": lock_digest, "notes": list(notes)}
-
-
-def start_event(key: Key) -> Event:
-    return {"event": "start", "cell": key, "at": now()}
-
-
-def exclude_event(keys: Iterable[Key], reason: str) -> Event:
-    return {"event": "exclude", "at": now(), "reason": reason, "cells": [list(key) for key in keys]}
