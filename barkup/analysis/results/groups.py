@@ -84,6 +84,7 @@ class Groups:
         self._clusters = {cell.task: cell.cluster for cell in self.cells if cell.cluster}
         self._planned: dict[tuple[str, str], list[Cell]] = {}
         self._scored: dict[tuple[str, str], list[Cell]] = {}
+        self._scores: dict[tuple[str, str, Measure], Scores] = {}
         for cell in self.cells:
             self._planned.setdefault((cell.model, cell.arm), []).append(cell)
             if cell.status == "scored":
@@ -115,11 +116,13 @@ class Groups:
         return all(cell.status not in PENDING for arm in arms for cell in self.planned(model, arm))
 
     def scores(self, model: str, arm: str, measure: Measure = success) -> Scores:
-        found: dict[str, list[float]] = {}
-        for cell in sorted(self.scored(model, arm), key=attrgetter("draw")):
-            if (value := measure(cell)) is not None:
-                found.setdefault(cell.task, []).append(value)
-        return found
+        if (model, arm, measure) not in self._scores:
+            found: dict[str, list[float]] = {}
+            for cell in sorted(self.scored(model, arm), key=attrgetter("draw")):
+                if (value := measure(cell)) is not None:
+                    found.setdefault(cell.task, []).append(value)
+            self._scores[model, arm, measure] = found
+        return self._scores[model, arm, measure]
 
     def paired(
         self, model: str, first: str, second: str, measure: Measure = success
