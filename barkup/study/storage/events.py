@@ -117,7 +117,8 @@ class Codec:
             fields["answer"] = self.texts[event["answer"]]
         if exchanges:
             fields["cut_off"] = any(exchange.reply.cut_off for exchange in exchanges)
-        return Cell(*event["cell"], **fields, transcript=self._read_messages(event["transcript"]))
+        fields["transcript"] = self._read_messages(event["transcript"])
+        return Cell(*event["cell"], **fields)
 
     def _name_messages(self, messages: Sequence[Message], new: dict[str, Event]) -> list[list[str]]:
         return [[each["role"], self._name_text(each["content"], new)] for each in messages]
