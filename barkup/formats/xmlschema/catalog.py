@@ -1,16 +1,49 @@
-"""The system's XML catalogs, which name the local copies of published schemas."""
+"""The system's XML catalogs, which name the local copies of published schemas.
+
+They are searched as OASIS XML Catalogs 1.1 says in section 7: by the kind of entry and the length
+of its match, wherever it stands in its file. libxml2 would not tell us which copy it used.
+"""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from urllib.parse import urljoin, urlsplit
+from typing import NamedTuple
+from urllib.parse import quote, urljoin, urlsplit
 from urllib.request import url2pathname
 
 from lxml import etree
 
-_ENTRIES = "{urn:oasis:names:tc:entity:xmlns:xml:catalog}*"
-_WHOLE = ("systemId", "publicId", "name")
-_STARTS = ("systemIdStartString", "publicIdStartString", "uriStartString")
+_NAMESPACE = "{urn:oasis:names:tc:entity:xmlns:xml:catalog}"
+_Names = dict[str, list[str]]
+"""What is looked for: the spellings of a "system" id, a "public" id or a "uri"."""
+
+
+class _Step(NamedTuple):
+    tag: str
+    identifier: str
+    key: str
+    """The attribute that must be all of the identifier, its start or its end."""
+    target: str
+
+
+_STEPS = (
+    _Step("system", "system", "systemId", "uri"),
+    _Step("rewriteSystem", "system", "systemIdStartString", "rewritePrefix"),
+    _Step("systemSuffix", "system", "systemIdSuffix", "uri"),
+    _Step("delegateSystem", "system", "systemIdStartString", "catalog"),
+    _Step("public", "public", "publicId", "uri"),
+    _Step("delegatePublic", "public", "publicIdStartString", "catalog"),
+    _Step("uri", "uri", "name", "uri"),
+    _Step("rewriteURI", "uri", "uriStartString", "rewritePrefix"),
+    _Step("uriSuffix", "uri", "uriSuffix", "uri"),
+    _Step("delegateURI", "uri", "uriStartString", "catalog"),
+)
+
+
+class _Match(NamedTuple):
+    length: int
+    address: str
 
 
 def local_file(address: str) -> Path | None:
@@ -22,32 +55,78 @@ def local_file(address: str) -> Path | None:
     return path if path.is_file() else None
 
 
-def catalogued(name: str) -> Path | None:
-    """The local copy for an address or a public id. libxml2 would not tell us which it used."""
+def catalogued(addresses: Sequence[str], public_id: str | None, *, is_entity: bool) -> Path | None:
+    """The local copy of a DTD's external entity, or of a file that a schema includes by its URI.
+
+    Catalogs often list one as the other, so that is tried next, as libxml2 does.
+    """
     catalogs = os.environ.get("XML_CATALOG_FILES", "/etc/xml/catalog").split()
-    seen: set[Path] = set()
-    found = (address for catalog in catalogs for address in _matches(catalog, name, seen))
-    return next(filter(None, map(local_file, found)), None)
+    spellings = [_normal("uri", address) for address in addresses]
+    external: _Names = {"system": spellings}
+    if public_id:
+        external["public"] = [_normal("public", public_id)]
+    searches = (external, {"uri": spellings})
+    for names in searches if is_entity else reversed(searches):
+        if address := _resolve(catalogs, names, set()):
+            return local_file(address)
+    return None
 
 
-def _matches(address: str, name: str, seen: set[Path]) -> Iterator[str]:
-    path = local_file(address)
-    if path is None or path in seen:
-        return
-    seen.add(path)
+def _resolve(catalogs: Iterable[str], names: _Names, seen: set[tuple[Path, int]]) -> str | None:
+    pending = list(catalogs)
+    while pending:
+        path = local_file(pending.pop(0))
+        # A delegation drops one of two identifiers, and may then come back to a catalog.
+        if path is None or (visit := (path.resolve(), len(names))) in seen:
+            continue
+        seen.add(visit)
+        root = _read(path)
+        for step in _STEPS:
+            matches = sorted(_matches(root, step, names), key=lambda match: -match.length)
+            if matches and step.target == "catalog":  # No other catalog is asked after these.
+                delegates = [match.address for match in matches]
+                return _resolve(delegates, {step.identifier: names[step.identifier]}, seen)
+            if matches:
+                return matches[0].address
+        pending[:0] = [_target(entry, "catalog") for entry in root.iter(f"{_NAMESPACE}nextCatalog")]
+    return None
+
+
+def _read(path: Path) -> etree._Element:
+    """The standard has a catalog that cannot be read count as an empty one."""
     parser = etree.XMLParser(resolve_entities=False)
     try:
-        root = etree.fromstring(path.read_bytes(), parser, base_url=path.absolute().as_uri())
+        return etree.fromstring(path.read_bytes(), parser, base_url=path.absolute().as_uri())
     except (OSError, etree.XMLSyntaxError):
-        return
-    further = []
-    for entry in root.iter(_ENTRIES):
-        base, start = entry.base or "", next(filter(None, map(entry.get, _STARTS)), "")
-        if name in map(entry.get, _WHOLE):
-            yield urljoin(base, entry.get("uri"))
-        elif name.startswith(start) and (prefix := entry.get("rewritePrefix")):
-            yield urljoin(base, prefix) + name[len(start) :]
-        elif name.startswith(start) and (catalog := entry.get("catalog")):
-            further.append(urljoin(base, catalog))
-    for catalog in further:
-        yield from _matches(catalog, name, seen)
+        return etree.Element("catalog")
+
+
+def _matches(root: etree._Element, step: _Step, names: _Names) -> Iterable[_Match]:
+    for entry in root.iter(_NAMESPACE + step.tag):
+        if step.identifier == "public" and "system" in names and _prefers_system(entry):
+            continue
+        if not (key := _normal(step.identifier, entry.get(step.key, ""))):
+            continue
+        for name in names.get(step.identifier, ()):
+            if (
+                name == key
+                or (step.key.endswith("StartString") and name.startswith(key))
+                or (step.key.endswith("Suffix") and name.endswith(key))
+            ):
+                rest = name[len(key) :] if step.target == "rewritePrefix" else ""
+                yield _Match(len(key), _target(entry, step.target) + rest)
+
+
+def _prefers_system(entry: etree._Element) -> bool:
+    choices = (group.get("prefer") for group in entry.iterancestors())
+    return next(filter(None, choices), "public") == "system"
+
+
+def _target(entry: etree._Element, attribute: str) -> str:
+    return urljoin(entry.base or "", entry.get(attribute, ""))
+
+
+def _normal(identifier: str, name: str) -> str:
+    if identifier == "public":
+        return " ".join(name.split())
+    return re.sub(r'[^!-~]|["<>\\^`{|}]', lambda found: quote(found[0]), name)

@@ -10,8 +10,8 @@ from lxml import etree
 from barkup.errors import BarkupError
 from barkup.formats.xmlschema.contentmodel import ContentModel
 from barkup.formats.xmlschema.dtdreader import Declarations
-from barkup.formats.xmlschema.faults import Faults, masking
 from barkup.formats.xmlschema.instance import has_words, name_of, spelled
+from barkup.formats.xmlschema.reporter import Reporter, masking
 from barkup.formats.xmlschema.sources import Element, Sources, sentence
 from barkup.formats.xmlschema.vocabulary import Vocabulary, local
 from barkup.model.nodes import ENTITY, walk
@@ -44,9 +44,9 @@ class Dtd:
         except etree.DTDParseError as error:
             raise BarkupError(f"The DTD cannot be used: {sentence(str(error))}") from None
 
-    def check(self, faults: Faults) -> Iterator[Violation]:
-        instance = faults.instance
-        yield from self._check_prolog(faults)
+    def check(self, reporter: Reporter) -> Iterator[Violation]:
+        instance = reporter.instance
+        yield from self._check_prolog(reporter)
         self._normalise(instance.root)
         self._validator.validate(instance.root)
         explained = set()
@@ -55,17 +55,17 @@ class Dtd:
             if error.type_name in _REFERENCE_ERRORS or error.message.startswith("IDREF"):
                 continue
             if error.type_name not in _CONTENT_ERRORS:
-                yield from self._explain(error.type_name, error.message, element, faults)
+                yield from self._explain(error.type_name, error.message, element, reporter)
             elif element not in explained:
                 explained.add(element)
-                found = list(self._explain_content(element, faults))
-                yield from found or [masking(faults.other(element, error.message), [element])]
+                found = list(self._explain_content(element, reporter))
+                yield from found or [masking(reporter.other(element, error.message), [element])]
 
-    def _check_prolog(self, faults: Faults) -> Iterator[Violation]:
-        instance = faults.instance
+    def _check_prolog(self, reporter: Reporter) -> Iterator[Violation]:
+        instance = reporter.instance
         if instance.doctype.root not in (None, name_of(instance.root)):
             hint = f"The document's DOCTYPE names {quote(instance.doctype.root)}."
-            yield faults.bad_root(instance.root, hint)
+            yield reporter.bad_root(instance.root, hint)
         if not (instance.undefined and instance.doctype.complete):
             return
         for node in walk(instance.node(instance.root)):
@@ -89,42 +89,42 @@ class Dtd:
                         element.set(key, " ".join(filter(None, str(value).split(" "))))
 
     def _explain(
-        self, kind: str, message: str, element: Element, faults: Faults
+        self, kind: str, message: str, element: Element, reporter: Reporter
     ) -> Iterator[Violation]:
         if kind == "DTD_UNKNOWN_ELEM":
-            yield faults.unknown_type(element)
+            yield reporter.unknown_type(element)
         elif found := _UNDECLARED.match(message):
             # An unknown element has no known attributes; one fault says that.
             if name_of(element) in self._models:
-                yield faults.unknown_attribute(element, _key(found[1], element, faults))
+                yield reporter.unknown_attribute(element, _key(found[1], element, reporter))
         elif found := _MISSING.search(message):
-            yield faults.missing_attribute(element, found[1])
+            yield reporter.missing_attribute(element, found[1])
         elif found := _BAD_VALUE.search(message):
-            yield faults.bad_value(element, _key(found[1], element, faults))
+            yield reporter.bad_value(element, _key(found[1], element, reporter))
         elif found := _UNPARSED.search(message):
-            doctype = faults.instance.doctype
+            doctype = reporter.instance.doctype
             if doctype.complete and found[1] not in doctype.entities:
-                yield faults.other(element, message)
+                yield reporter.other(element, message)
         else:
-            yield faults.other(element, message)
+            yield reporter.other(element, message)
 
-    def _explain_content(self, element: Element, faults: Faults) -> Iterator[Violation]:
+    def _explain_content(self, element: Element, reporter: Reporter) -> Iterator[Violation]:
         model = ContentModel(self._models[name_of(element)])
         if has_words(element) and not model.mixed:
-            yield faults.stray_text(element)
+            yield reporter.stray_text(element)
         children = list(element.iterchildren("*"))
         for place, expected, missing in model.mismatches([name_of(each) for each in children]):
             if missing:
-                yield faults.lacking(element, expected, next(iter(children[place:]), None))
+                yield reporter.lacking(element, expected, next(iter(children[place:]), None))
             elif name_of(children[place]) in self._models:
-                yield faults.stray(element, children[place], expected)
+                yield reporter.stray(element, children[place], expected)
             else:
-                yield faults.unknown_type(children[place])
+                yield reporter.unknown_type(children[place])
 
 
-def _key(name: str, element: Element, faults: Faults) -> str:
+def _key(name: str, element: Element, reporter: Reporter) -> str:
     """libxml2 leaves the prefix out of some messages."""
-    keys = faults.instance.node(element).attributes
-    declared = faults.vocabulary.attributes(element.tag)
+    keys = reporter.instance.node(element).attributes
+    declared = reporter.vocabulary.attributes(element.tag)
     alike = [key for key in keys if name in (key, local(key))]
     return min(alike, key=lambda key: (key in declared, key != name), default=name)

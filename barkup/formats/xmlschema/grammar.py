@@ -10,9 +10,9 @@ from barkup.errors import BarkupError
 from barkup.formats.xml import XML
 from barkup.formats.xmlschema import relaxng, xsd
 from barkup.formats.xmlschema.dtd import Dtd
-from barkup.formats.xmlschema.faults import OTHER, Faults, masking
 from barkup.formats.xmlschema.instance import Instance, Unreadable
-from barkup.formats.xmlschema.references import reference_faults
+from barkup.formats.xmlschema.references import reference_violations
+from barkup.formats.xmlschema.reporter import OTHER, Reporter, masking
 from barkup.formats.xmlschema.sources import Sources, sentence
 from barkup.formats.xmlschema.vocabulary import CONTENT, Vocabulary, local
 from barkup.grammar.grammar import Grammar
@@ -33,7 +33,7 @@ class Schema(Protocol):
     bindings: str
     """Declarations in a DTD's syntax, which give prefixes their namespaces."""
 
-    def check(self, faults: Faults) -> Iterable[Violation]:
+    def check(self, reporter: Reporter) -> Iterable[Violation]:
         """Every fault but those of IDs. It may take the instance apart."""
 
 
@@ -88,10 +88,10 @@ class XmlSchemaGrammar(Grammar):
         except Unreadable as error:
             yield from _unreadable(document, str(error))
             return
-        faults = Faults(instance, self._schema.vocabulary)
-        references = list(reference_faults(faults))
+        reporter = Reporter(instance, self._schema.vocabulary)
+        references = list(reference_violations(reporter))
         with self._lock:
-            found = list(self._schema.check(faults))
+            found = list(self._schema.check(reporter))
         # In XSD, libxml2 calls the second use of an ID a bad value.
         doubled = {each.subject for each in references if each.code == "duplicate-id"}
         ids = self._schema.vocabulary.id_keys

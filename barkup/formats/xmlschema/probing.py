@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, replace
 
 from lxml import etree
 
-from barkup.formats.xmlschema.faults import Faults, masking
 from barkup.formats.xmlschema.instance import has_words, spelled
+from barkup.formats.xmlschema.reporter import Reporter, masking
 from barkup.formats.xmlschema.sources import Element
 from barkup.formats.xmlschema.vocabulary import CONTENT, local
 from barkup.model.violations import Violation
@@ -46,7 +46,7 @@ class _Shape:
 _Passes = Callable[[_Shape], bool]
 
 
-class _Spent(Exception):
+class _BudgetSpent(Exception):
     pass
 
 
@@ -55,28 +55,28 @@ class Prober:
         self,
         validate: Callable[[Element], bool],
         holds: Callable[[Element], list[str]],
-        faults: Faults,
+        reporter: Reporter,
     ) -> None:
         """`holds` names the children that an element of such a name may have somewhere."""
-        self._validate, self._holds, self._faults = validate, holds, faults
+        self._validate, self._holds, self._reporter = validate, holds, reporter
         self._left = _BUDGET
         self._found: list[Violation] = []
 
-    def faults(self) -> list[Violation]:
-        root = self._faults.instance.root
+    def violations(self) -> list[Violation]:
+        root = self._reporter.instance.root
         if not self._validate(_stub(_buildable(root.tag))):
-            return [masking(self._faults.bad_root(root), [root])]
+            return [masking(self._reporter.bad_root(root), [root])]
         try:
             self._examine(root, self._ask)
-        except _Spent:
+        except _BudgetSpent:
             why = "it may have more faults than could be traced"
-            self._found.append(masking(self._faults.other(root, why), [root]))
+            self._found.append(masking(self._reporter.other(root, why), [root]))
         return self._found
 
     def _ask(self, shape: _Shape) -> bool:
         self._left -= _QUESTION
         if self._left < 0:
-            raise _Spent
+            raise _BudgetSpent
         return self._validate(self._built(shape))
 
     def _built(self, shape: _Shape) -> Element:
@@ -120,8 +120,8 @@ class Prober:
         self._search(shape, children[:middle], passes)
         self._search(shape, children[middle:], passes)
         if len(self._found) == known:
-            fault = self._faults.other(shape.element, "its children do not go together")
-            self._found.append(masking(fault, [shape.element]))
+            violation = self._reporter.other(shape.element, "its children do not go together")
+            self._found.append(masking(violation, [shape.element]))
 
     def _mended(self, shape: _Shape, passes: _Passes) -> _Shape | None:
         """A shape that passes, once the faults that stood in the way have been recorded."""
@@ -133,30 +133,30 @@ class Prober:
         if (known := self._without_unknown_names(shape)) != shape:
             return self._mended(known, passes)
         why = "its attributes and content match none of its patterns"
-        self._found.append(masking(self._faults.other(shape.element, why), [shape.element]))
+        self._found.append(masking(self._reporter.other(shape.element, why), [shape.element]))
         return None
 
     def _without_unknown_names(self, shape: _Shape) -> _Shape:
         """For an element with several faults. It comes last, as a wildcard may take any name."""
-        element, faults = shape.element, self._faults
-        declared, held = faults.vocabulary.attributes(element.tag), self._holds(element)
+        element, reporter = shape.element, self._reporter
+        declared, held = reporter.vocabulary.attributes(element.tag), self._holds(element)
         attributes, children = {}, []
         for key, value in shape.attributes.items():
             if (name := spelled(key, element)) in declared or local(name) in declared:
                 attributes[key] = value
             else:
-                self._found.append(faults.unknown_attribute(element, name))
+                self._found.append(reporter.unknown_attribute(element, name))
         for child in shape.children:
             if isinstance(child, str) or local(child.tag) in held:
                 children.append(child)
             else:
-                self._found.append(masking(faults.stray(element, child), [child]))
+                self._found.append(masking(reporter.stray(element, child), [child]))
         return replace(shape, attributes=attributes, children=children)
 
     def _attributes(self, shape: _Shape, passes: _Passes) -> _Shape | None:
         """Starts from attributes that pass, and puts the element's own back one at a time."""
-        element, faults = shape.element, self._faults
-        declared = [key for key in faults.vocabulary.attributes(element.tag) if key != CONTENT]
+        element, reporter = shape.element, self._reporter
+        declared = [key for key in reporter.vocabulary.attributes(element.tag) if key != CONTENT]
         names = {key: spelled(key, element) for key in shape.attributes}
         present = [name for name in names.values() if name in declared]
         absent = [name for name in declared if name not in present]
@@ -168,26 +168,26 @@ class Prober:
                 break
         else:
             return None
-        self._found += [faults.missing_attribute(element, key) for key in start if key in absent]
+        self._found += [reporter.missing_attribute(element, key) for key in start if key in absent]
         for key, name in names.items():
             trial = {each: kept[each] for each in kept if each != stand_in(name)}
             trial[key] = shape.attributes[key]
             if passes(replace(shape, attributes=trial)):
                 kept = trial
             else:
-                fault = faults.bad_value if name in start else faults.unknown_attribute
-                self._found.append(fault(element, name))
+                violation = reporter.bad_value if name in start else reporter.unknown_attribute
+                self._found.append(violation(element, name))
         return replace(shape, attributes=kept)
 
     def _text(self, shape: _Shape, passes: _Passes) -> _Shape | None:
-        element, faults = shape.element, self._faults
-        typed = CONTENT in faults.vocabulary.attributes(element.tag)
+        element, reporter = shape.element, self._reporter
+        typed = CONTENT in reporter.vocabulary.attributes(element.tag)
         if typed and not shape.children and not self._holds(element):
             # No text is known to pass, so the attributes stay unchecked.
-            self._found.append(masking(faults.bad_text(element), [element]))
+            self._found.append(masking(reporter.bad_text(element), [element]))
             return replace(shape, attributes={STUB: ""}, text=False)
         if has_words(element) and passes(mended := replace(shape, text=False)):
-            self._found.append(faults.stray_text(element))
+            self._found.append(reporter.stray_text(element))
             return mended
         return None
 
@@ -197,7 +197,7 @@ class Prober:
         kinds: dict[str, list[Element]] = {}
         for child in children:
             kinds.setdefault(child.tag, []).append(child)
-        known = self._faults.vocabulary.elements
+        known = self._reporter.vocabulary.elements
         unknown = [child for child in children if local(child.tag) not in known]
         # A stray is most often of a kind that is rare among its siblings.
         rarest = sorted(kinds.values(), key=len)
@@ -208,7 +208,7 @@ class Prober:
             mended = replace(shape, children=[each for each in children if each not in strays])
             if passes(mended):
                 for child in strays:
-                    self._found.append(masking(self._faults.stray(shape.element, child), [child]))
+                    self._found.append(masking(self._reporter.stray(shape.element, child), [child]))
                 return mended
         return None
 
@@ -225,7 +225,7 @@ class Prober:
             }
             if fitting := [name for name in mended if passes(mended[name])]:
                 before = next((c for c in children[place:] if not isinstance(c, str)), None)
-                self._found.append(self._faults.lacking(element, fitting, before))
+                self._found.append(self._reporter.lacking(element, fitting, before))
                 return mended[fitting[0]]
         return None
 

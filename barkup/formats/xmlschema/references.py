@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from barkup.formats.xmlschema.faults import Faults
 from barkup.formats.xmlschema.instance import attributes_of
+from barkup.formats.xmlschema.reporter import Reporter
 from barkup.formats.xmlschema.sources import Element
 from barkup.formats.xmlschema.vocabulary import CONTENT, local
 from barkup.model.violations import Violation
 
 
-def reference_faults(faults: Faults) -> Iterator[Violation]:
+def reference_violations(reporter: Reporter) -> Iterator[Violation]:
     """Where declarations of one name disagree, a value may be a target but is never at fault."""
-    vocabulary, node = faults.vocabulary, faults.instance.node
+    vocabulary, node = reporter.vocabulary, reporter.instance.node
     owners: dict[str, list[tuple[Element, str]]] = defaultdict(list)
     targets, references = set(), []
-    for element in faults.instance.root.iter("*"):
+    for element in reporter.instance.root.iter("*"):
         fields = attributes_of(element)
         if CONTENT in vocabulary.attributes(element.tag):
             fields[CONTENT] = element.text or ""
@@ -31,7 +31,7 @@ def reference_faults(faults: Faults) -> Iterator[Violation]:
         if len(sharers) > 1:
             # The node that had the id before a patch is still called by it.
             sharers.sort(key=lambda sharer: node(sharer[0]).id != value)
-            yield from (faults.duplicate(*sharer, value) for sharer in sharers[1:])
+            yield from (reporter.duplicate(*sharer, value) for sharer in sharers[1:])
     for element, key, target in references:
         if target not in owners and target not in targets:
-            yield faults.dangling(element, key, target)
+            yield reporter.dangling(element, key, target)

@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from lxml import etree
 
 from barkup.errors import BarkupError
-from barkup.formats.xmlschema.faults import Faults, masking
 from barkup.formats.xmlschema.probing import STUB, Prober, stand_in
+from barkup.formats.xmlschema.reporter import Reporter, masking
 from barkup.formats.xmlschema.sources import Element, Modules, Sources, compiled
 from barkup.formats.xmlschema.vocabulary import CONTENT, Values, Vocabulary, by_name, local, reach
 from barkup.model.violations import Violation
@@ -38,14 +38,14 @@ class RelaxNg:
                 data.attrib.update({"type": _WITHOUT_IDS[kind], "datatypeLibrary": _DATATYPES})
         self._validator: Any = compiled(self._modules, etree.RelaxNG)
 
-    def check(self, faults: Faults) -> Iterator[Violation]:
-        root = faults.instance.root
+    def check(self, reporter: Reporter) -> Iterator[Violation]:
+        root = reporter.instance.root
         if self._validator.validate(root):
             return
         lenient, holds = self._lenient, self._declarations.children
-        found = Prober(lenient.validate, holds, faults).faults() if lenient else []
+        found = Prober(lenient.validate, holds, reporter).violations() if lenient else []
         why = next((error.message for error in self._validator.error_log), "it does not match")
-        yield from found or [masking(faults.other(root, why), [root])]
+        yield from found or [masking(reporter.other(root, why), [root])]
 
     @cached_property
     def _lenient(self) -> Any:

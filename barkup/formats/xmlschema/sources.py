@@ -37,10 +37,12 @@ class Sources(etree.Resolver):
         digests = sorted({sha256(data).digest() for data in self._files.values()})
         return sha256(sha256(self._files[self.main]).digest() + b"".join(digests)).hexdigest()
 
-    def locate(self, address: str, base: str = "", public_id: str | None = None) -> Path:
+    def locate(
+        self, address: str, base: str = "", public_id: str | None = None, *, is_entity: bool = True
+    ) -> Path:
         whole = urljoin(base, address)
         path = self.main if whole == self.main.as_uri() else local_file(whole)
-        path = path or catalogued(whole) or catalogued(address) or catalogued(public_id or address)
+        path = path or catalogued([whole, address], public_id, is_entity=is_entity)
         if path is None:
             raise BarkupError(
                 f"It includes {printable(clip(address, 200))}, which is neither a file here nor "
@@ -74,7 +76,7 @@ class Sources(etree.Resolver):
             root = modules[names[path.resolve()]] = self.parse(self.read(path), path)
             for link in root.iter(*links):
                 if address := link.get(links[link.tag]):
-                    target = self.locate(address.strip(), link.base or "")
+                    target = self.locate(address.strip(), link.base or "", is_entity=False)
                     if target.resolve() not in names:
                         paths.append(target)
                         names[target.resolve()] = f"{len(paths)}-{target.name}"

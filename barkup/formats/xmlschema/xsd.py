@@ -8,8 +8,8 @@ from typing import Any
 from lxml import etree
 
 from barkup.errors import BarkupError
-from barkup.formats.xmlschema.faults import Faults, masking
 from barkup.formats.xmlschema.instance import spelled
+from barkup.formats.xmlschema.reporter import Reporter, masking
 from barkup.formats.xmlschema.sources import Element, Modules, Sources, compiled
 from barkup.formats.xmlschema.vocabulary import CONTENT, Values, Vocabulary, by_name, local, reach
 from barkup.model.violations import Violation
@@ -41,9 +41,9 @@ class Xsd:
         self.entities: dict[str, str] = {}
         self.vocabulary = Vocabulary(_Declarations(modules))
 
-    def check(self, faults: Faults) -> Iterator[Violation]:
+    def check(self, reporter: Reporter) -> Iterator[Violation]:
         """libxml2 skips the rest of a parent after a stray child, so take that out and go again."""
-        instance, strays = faults.instance, _Strays(faults)
+        instance, strays = reporter.instance, _Strays(reporter)
         for rounds_left in reversed(range(_ROUNDS)):
             self._validator.validate(instance.root)
             log = self._validator.error_log.filter_from_errors()
@@ -52,7 +52,7 @@ class Xsd:
             if not fresh or not rounds_left:
                 for element, error in errors:
                     if element not in fresh and not strays.explain(element, error):
-                        yield _explained(error, element, faults)
+                        yield _explained(error, element, reporter)
             for element, error in fresh.items():
                 strays.take_out(element, _expected(error.message), last=not rounds_left)
             if not fresh:
@@ -61,8 +61,8 @@ class Xsd:
 
 
 class _Strays:
-    def __init__(self, faults: Faults) -> None:
-        self._faults = faults
+    def __init__(self, reporter: Reporter) -> None:
+        self._reporter = reporter
         self.found: dict[Element, Violation] = {}
         self._latest: dict[Element, tuple[Element, Element | None]] = {}
         """For a parent, its last stray and the element that followed it."""
@@ -71,16 +71,16 @@ class _Strays:
         parent = next(child.iterancestors())
         rest = list(child.itersiblings("*"))
         earlier, successor = self._latest.get(parent, (child, None))
-        if child is successor and local(child.tag) in self._faults.vocabulary.elements:
+        if child is successor and local(child.tag) in self._reporter.vocabulary.elements:
             # Two in a row: more likely something is missing before them, and all would follow.
-            fault, hidden, blamed = self.found[earlier], [child, *rest], earlier
+            violation, hidden, blamed = self.found[earlier], [child, *rest], earlier
         else:
-            fault, blamed = self._faults.stray(parent, child, expected), child
+            violation, blamed = self._reporter.stray(parent, child, expected), child
             hidden = [child, *rest] if last else [child]
-        self.found[blamed] = masking(fault, hidden)
+        self.found[blamed] = masking(violation, hidden)
         self._latest[parent] = (blamed, rest[0] if rest else None)
         for element in hidden:
-            self._faults.instance.take_out(element)
+            self._reporter.instance.take_out(element)
 
     def explain(self, parent: Element, error: Any) -> bool:
         """Whether the error may only follow from a stray. It is then made part of that fault."""
@@ -101,27 +101,27 @@ def _expected(message: str) -> list[str]:
     return _NAMESPACES.sub("", found[1]).split(", ") if found else []
 
 
-def _explained(error: Any, element: Element, faults: Faults) -> Violation:
+def _explained(error: Any, element: Element, reporter: Reporter) -> Violation:
     kind = error.type_name
     about = _ABOUT.match(error.message)
     key = about and about[1] and spelled(about[1], element)
     why = _NAMESPACES.sub("", error.message[about.end() if about else 0 :])
-    if kind == "SCHEMAV_CVC_ELT_1" and element is faults.instance.root:
-        return masking(faults.bad_root(element), [element])
+    if kind == "SCHEMAV_CVC_ELT_1" and element is reporter.instance.root:
+        return masking(reporter.bad_root(element), [element])
     if _VALUE_ERRORS.match(kind):
-        return faults.bad_value(element, key, why) if key else faults.bad_text(element, why)
+        return reporter.bad_value(element, key, why) if key else reporter.bad_text(element, why)
     if key and why.endswith("is not allowed."):
-        return faults.unknown_attribute(element, key)
+        return reporter.unknown_attribute(element, key)
     if found := re.search(r"The attribute '(.*)' is required but missing", error.message):
-        return faults.missing_attribute(element, spelled(found[1], element))
+        return reporter.missing_attribute(element, spelled(found[1], element))
     if why.startswith("Missing child"):
-        return faults.unfinished(element, _expected(error.message))
+        return reporter.unfinished(element, _expected(error.message))
     if why.startswith("Character content"):
-        return faults.stray_text(element)
+        return reporter.stray_text(element)
     if why.startswith("Element content is not allowed") and (children := element.findall("*")):
-        return masking(faults.stray(element, children[0]), [element])
-    fault = faults.other(element, why)
-    return fault if kind == "SCHEMAV_CVC_IDC" else masking(fault, [element])
+        return masking(reporter.stray(element, children[0]), [element])
+    violation = reporter.other(element, why)
+    return violation if kind == "SCHEMAV_CVC_IDC" else masking(violation, [element])
 
 
 class _Declarations:

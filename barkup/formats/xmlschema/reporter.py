@@ -14,7 +14,7 @@ from barkup.text.wording import listing, nearest, quote, suggest
 OTHER = "schema-violation"
 
 
-class Masking(Violation):
+class MaskingViolation(Violation):
     """A violation that hides others. It is the same one only while what it hides is unchanged."""
 
     hidden: str
@@ -29,12 +29,12 @@ def masking(violation: Violation, hidden: Iterable[Element | str]) -> Violation:
     for part in hidden:
         text = part if isinstance(part, str) else etree.tostring(part, with_tail=False).decode()
         digest.update(text.encode(errors="replace"))
-    marked = Masking(*violation)
+    marked = MaskingViolation(*violation)
     marked.hidden = digest.hexdigest()
     return marked
 
 
-class Faults:
+class Reporter:
     def __init__(self, instance: Instance, vocabulary: Vocabulary) -> None:
         self.instance, self.vocabulary = instance, vocabulary
 
