@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from barkup.errors import BarkupError, import_extra
 from barkup.grammar.declarations import Attribute, NodeType
 from barkup.grammar.grammar import Grammar
-from barkup.grammar.patterns import translated
+from barkup.grammar.patterns import compiled
 from barkup.model.document import Document
 from barkup.model.nodes import Node, text_of, walk
 from barkup.patch.applier import run
@@ -346,7 +346,7 @@ def _of_type(
     name: str, schema: _Dict, inner: Callable[[Any], st.SearchStrategy[Any]]
 ) -> st.SearchStrategy[Any]:
     if name == "string" and "pattern" in schema:
-        matches = st.from_regex(str(translated(schema["pattern"])))
+        matches = st.from_regex(str(compiled(schema["pattern"])))
         return matches.filter(lambda text: not FORBIDDEN.search(text))
     if name == "string":
         shortest = int(schema.get("minLength", 0))

@@ -9,8 +9,8 @@ import sys
 import atheris
 from tokens import spelled
 
-with atheris.instrument_imports(include=["barkup.formats.prosemirror.content"]):
-    from barkup.formats.prosemirror.content import BadExpression, Content
+with atheris.instrument_imports(include=["barkup.grammar.content"]):
+    from barkup.grammar.content import BadExpression, Content
 
 MEANINGS = {"a": ["a"], "b": ["b"], "g": ["a", "b"]}
 TOKENS = ["a ", "b ", "g ", *"()|*+?", "{2}", "{0}", "{1,}", "{0,3}", "{99}", "\u0663", "\ud800"]

@@ -1,10 +1,19 @@
-"""JSON Schema's regular expressions, which are JavaScript's, in the dialect of Python's `re`."""
+"""JSON Schema's regular expressions, which are JavaScript's, in the dialect of Python's `re`.
+
+jsonschema and Hypothesis take only that dialect. Grammars also use spellings such as `[\\w-.]` and
+`(?i)`, which a strict JavaScript engine refuses. So `regress`, which is one, gets only the patterns
+that have no translation.
+"""
 
 import re
 import sys
 import unicodedata
 from collections.abc import Iterable
 from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from regress import Regex
 
 _ESCAPE = r"\\(?:[pPu]\{[^}]*\}|k<\w+>|c[a-zA-Z]|.)"
 _OUTSIDE = re.compile(rf"\[(\^?)((?:\\.|[^\]\\])*)\]|{_ESCAPE}|\(\?<(?![=!])|[.$]", re.DOTALL)
@@ -25,6 +34,7 @@ _CLASSES = {
 }
 """The first and last character of each range, in order."""
 _CATEGORY_NAMES = {"Letter": "L", "Mark": "M", "Number": "N", "Punctuation": "P", "Symbol": "S"}
+_LONGEST_UNTRANSLATED = 1000  # on a very long pattern, regress overflows its stack and crashes
 
 Ranges = list[tuple[int, int]]
 
@@ -34,8 +44,39 @@ class Pattern(str):
 
     written: str
 
+    def matches(self, text: str) -> bool:
+        return re.search(self, text) is not None
+
     def __repr__(self) -> str:
         return repr(self.written)
+
+
+class _Untranslated(Pattern):
+    """Such as `\\p{Script=Greek}`. Its text is empty, so only `matches` can apply it."""
+
+    engine: "Regex"
+
+    def matches(self, text: str) -> bool:
+        # regress takes no half of a surrogate pair.
+        return self.engine.find(re.sub("[\ud800-\udfff]", "\ufffd", text)) is not None
+
+
+def compiled(written: str) -> Pattern:
+    """Raises `re.error` for a pattern that is malformed."""
+    try:
+        return translated(written)
+    except re.error as error:
+        if len(written) > _LONGEST_UNTRANSLATED:
+            limit = f"a pattern of over {_LONGEST_UNTRANSLATED:,} characters"
+            raise re.error(f"{error.msg} (in {limit})") from None
+    from regress import Regex, RegressError  # few grammars need it
+
+    pattern = _Untranslated()
+    try:
+        pattern.written, pattern.engine = written, Regex(written, "u")
+    except (RegressError, UnicodeError) as error:
+        raise re.error(str(error)) from None
+    return pattern
 
 
 def translated(written: str) -> Pattern:

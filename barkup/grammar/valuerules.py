@@ -13,7 +13,7 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from barkup.grammar.declarations import grammar_error
-from barkup.grammar.patterns import translated
+from barkup.grammar.patterns import Pattern, compiled, translated
 from barkup.text.values import copy_value, exact
 from barkup.text.wording import clip, listing, nearest, printable, quote
 
@@ -24,7 +24,7 @@ _ANNOTATIONS = (
     *("contentEncoding", "contentMediaType", "contentSchema"),
 )
 _KEYWORDS = frozenset((*Draft202012Validator.VALIDATORS, *_ANNOTATIONS))
-_FAULTS = {
+_WORDING = {
     "const": "is not {limit}",
     "type": "is not of type {limit}",
     "minimum": "is below the minimum of {limit}",
@@ -55,7 +55,12 @@ def _multiple_of(validator: Any, step: float, value: Any, schema: Any) -> Iterat
             yield ValidationError("not a multiple")
 
 
-_Validator = extend(Draft202012Validator, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+def _pattern(validator: Any, rule: Pattern, value: Any, schema: Any) -> Iterator[ValidationError]:
+    if validator.is_type(value, "string") and not rule.matches(value):
+        yield ValidationError("no match")
+
+
+_Validator = extend(Draft202012Validator, {"multipleOf": _multiple_of, "pattern": _pattern})  # type: ignore[no-untyped-call]
 
 
 class ValueRule:
@@ -65,7 +70,7 @@ class ValueRule:
         try:
             Draft202012Validator.check_schema(schema, format_checker=FormatChecker(()))
             parts = set(map(id, _prepared(resource)))
-            fault = next(_faults(resource, Registry().resolver_with_root(resource), parts), None)
+            fault = next(_mistakes(resource, Registry().resolver_with_root(resource), parts), None)
         except SchemaError as error:
             raise grammar_error(place, f"{printable(clip(error.message, 200))}.") from None
         except (re.error, OverflowError) as error:
@@ -98,7 +103,7 @@ def _prepared(resource: Resource[Any]) -> Iterator[dict[str, Any]]:
         return
     schema.pop("$schema", None)
     if "pattern" in schema:
-        schema["pattern"] = translated(schema["pattern"])
+        schema["pattern"] = compiled(schema["pattern"])
     if parts := schema.get("patternProperties"):
         schema["patternProperties"] = {translated(key): part for key, part in parts.items()}
     yield schema
@@ -106,7 +111,7 @@ def _prepared(resource: Resource[Any]) -> Iterator[dict[str, Any]]:
         yield from _prepared(DRAFT202012.create_resource(part))
 
 
-def _faults(resource: Resource[Any], resolver: Any, parts: set[int]) -> Iterator[str]:
+def _mistakes(resource: Resource[Any], resolver: Any, parts: set[int]) -> Iterator[str]:
     """References that lead nowhere, and misspelled keywords, which JSON Schema would ignore."""
     schema = resource.contents if isinstance(resource.contents, dict) else {}
     for key, value in schema.items():
@@ -121,7 +126,7 @@ def _faults(resource: Resource[Any], resolver: Any, parts: set[int]) -> Iterator
                 if not isinstance(target, bool) and id(target) not in parts:
                     yield f'The reference {quote(value)} leads to no schema. Put it in "$defs".'
     for part in resource.subresources():
-        yield from _faults(part, resolver.in_subresource(part), parts)
+        yield from _mistakes(part, resolver.in_subresource(part), parts)
 
 
 def _worded(error: ValidationError) -> Breach:
@@ -133,8 +138,8 @@ def _worded(error: ValidationError) -> Breach:
         meant = nearest(value, names) if isinstance(value, str) else None
         message = f"{subject} is not one of {listing(map(quote, limit))}"
         return Breach(message, meant and f"Did you mean {quote(meant)}?")
-    if fault := _FAULTS.get(str(error.validator)):
+    if wording := _WORDING.get(str(error.validator)):
         bounded = error.validator in ("minimum", "maximum")
         hint = f"The nearest allowed value is {quote(limit)}." if bounded else None
-        return Breach(f"{subject} {fault.format(limit=quote(limit))}", hint)
+        return Breach(f"{subject} {wording.format(limit=quote(limit))}", hint)
     return Breach(printable(clip(error.message, 160)) + (f" (at {clip(place)})" if place else ""))

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from barkup.errors import BarkupError
 from barkup.formats import Grammar, load, loads
 from barkup.formats.files import shipped
-from barkup.formats.prosemirror.content import BadExpression, Content
+from barkup.grammar.content import BadExpression, Content
 from barkup.patch.policy import Policy
 
 KIT = Grammar.load("tiptap-starter-kit")

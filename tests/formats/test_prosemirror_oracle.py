@@ -12,7 +12,7 @@ import pytest
 
 from barkup.formats import Grammar, dumps, load, loads
 from barkup.formats.files import shipped
-from barkup.formats.prosemirror.content import Content
+from barkup.grammar.content import Content
 
 ORACLE = Path(__file__).parent / "prosemirror_oracle"
 NOTES = shipped("corpus") / "documents" / "meeting-notes.tiptap.json"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from barkup.formats.prosemirror.content import BadExpression, Content
+from barkup.grammar.content import BadExpression, Content
 from barkup.grammar.declarations import (
     Attribute,
     NodeType,

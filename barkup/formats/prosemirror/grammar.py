@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Any
 
-from barkup.formats.prosemirror.content import Mismatch
 from barkup.formats.prosemirror.declarations import declared
+from barkup.grammar.automaton import Mismatch
 from barkup.grammar.declarations import NodeType
 from barkup.grammar.grammar import Grammar, Lookup
 from barkup.model.nodes import Node

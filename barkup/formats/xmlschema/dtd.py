@@ -8,12 +8,12 @@ from typing import Any
 from lxml import etree
 
 from barkup.errors import BarkupError
-from barkup.formats.xmlschema.contentmodel import ContentModel
-from barkup.formats.xmlschema.dtdreader import Declarations
+from barkup.formats.xmlschema.dtdreader import Declarations, takes_text, term_of
 from barkup.formats.xmlschema.instance import has_words, name_of, spelled
 from barkup.formats.xmlschema.reporter import Reporter, masking
 from barkup.formats.xmlschema.sources import Element, Sources, sentence
 from barkup.formats.xmlschema.vocabulary import Vocabulary, local
+from barkup.grammar.automaton import Automaton
 from barkup.model.nodes import ENTITY, walk
 from barkup.model.violations import Violation
 from barkup.text.wording import quote, suggest
@@ -109,11 +109,12 @@ class Dtd:
             yield reporter.other(element, message)
 
     def _explain_content(self, element: Element, reporter: Reporter) -> Iterator[Violation]:
-        model = ContentModel(self._models[name_of(element)])
-        if has_words(element) and not model.mixed:
+        model = self._models[name_of(element)]
+        if has_words(element) and not takes_text(model):
             yield reporter.stray_text(element)
         children = list(element.iterchildren("*"))
-        for place, expected, missing in model.mismatches([name_of(each) for each in children]):
+        names = [name_of(each) for each in children]
+        for place, expected, missing in Automaton(term_of(model)).mismatches(names, find_gaps=True):
             if missing:
                 yield reporter.lacking(element, expected, next(iter(children[place:]), None))
             elif name_of(children[place]) in self._models:

@@ -12,9 +12,12 @@ from xml.sax.saxutils import quoteattr
 
 from barkup.errors import BarkupError
 from barkup.formats.xml import XML
-from barkup.formats.xmlschema.contentmodel import Particle
 from barkup.formats.xmlschema.sources import Sources
 from barkup.formats.xmlschema.vocabulary import Values
+from barkup.grammar.automaton import REPEATS, Term
+
+Particle = tuple[int, int, str | None, tuple[Any, ...]]
+"""A content model as expat reports it: a kind, a quantifier, a name and the parts."""
 
 _KEYWORDS = {model.XML_CTYPE_EMPTY: "EMPTY", model.XML_CTYPE_ANY: "ANY"}
 _QUANTIFIERS = {model.XML_CQUANT_OPT: "?", model.XML_CQUANT_REP: "*", model.XML_CQUANT_PLUS: "+"}
@@ -89,6 +92,23 @@ class Declarations:
 
     def _skipped(self, name: str, is_parameter: bool) -> None:
         raise BarkupError(f"It uses %{name};, which it does not define. Is it only a module?")
+
+
+def takes_text(particle: Particle) -> bool:
+    return particle[0] in (model.XML_CTYPE_MIXED, model.XML_CTYPE_ANY)
+
+
+def term_of(particle: Particle) -> Term:
+    kind, quantifier, name, parts = particle
+    if name is not None:
+        term = Term("name", name=name)
+    else:
+        is_choice = parts and kind != model.XML_CTYPE_SEQ
+        term = Term("choice" if is_choice else "sequence", tuple(map(term_of, parts)))
+    if quantifier not in _QUANTIFIERS:
+        return term
+    fewest, most = REPEATS[_QUANTIFIERS[quantifier]]
+    return Term("repeat", (term,), fewest=fewest, most=most)
 
 
 def _spelled(particle: Particle) -> str:
