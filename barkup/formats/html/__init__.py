@@ -2,18 +2,18 @@
 
 import codecs
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from barkup.formats.edits import Edit
 from barkup.formats.html import elements as kinds
 from barkup.formats.html import recognise, review, settle
 from barkup.formats.html.reader import read_html
 from barkup.formats.html.syntax import FOREIGN_ESCAPING, TEXT_ESCAPING
+from barkup.formats.scripts import Hazard
 from barkup.formats.tags import TagFormat
-from barkup.formats.tags.edits import Edit
 from barkup.formats.tags.file import Reading
-from barkup.formats.tags.scripts import Hazard
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
+from barkup.model.effects import Outcome
 from barkup.model.nodes import Node
 from barkup.model.violations import Violation
 from barkup.text.encoding import Encoding, opening
@@ -51,13 +51,11 @@ class Html(TagFormat):
     def settle(self, draft: "Draft") -> None:
         settle.settle(draft)
 
-    def misreadings(
-        self, edits: Sequence[Edit], before: Document, after: Document, exact: bool
-    ) -> Iterator[Violation]:
-        found = list(review.misreadings(edits, before, after, exact))
-        yield from found or self.misdecodings(edits, before, after)
+    def misreadings(self, edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
+        found = list(review.misreadings(edits, outcome))
+        yield from found or self.misdecodings(edits, outcome.before, outcome.after)
 
-    def hazards(self, edit: Edit, file: Any) -> Iterable[Hazard]:
+    def hazards(self, edit: Edit) -> Iterable[Hazard]:
         return review.hazards(edit)
 
 

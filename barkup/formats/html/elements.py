@@ -2,70 +2,61 @@
 
 from typing import NamedTuple
 
+from barkup.formats.tags.vocabularies import names
 
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-VOID = _names(
+VOID = names(
     "area base basefont bgsound br col embed frame hr image img input keygen link meta param "
     "source track wbr"
 )
-RAW_TEXT = _names("iframe noembed noframes plaintext script style xmp")
-ESCAPABLE_TEXT = _names("textarea title")
-SKIPS_NEWLINE = _names("listing pre textarea")
-IN_HEAD = _names("base basefont bgsound link meta noframes noscript script style template title")
-HEADINGS = _names("h1 h2 h3 h4 h5 h6")
-FORMATTING = _names("a b big code em font i nobr s small strike strong tt u")
-CONTAINERS = _names(
+RAW_TEXT = names("iframe noembed noframes plaintext script style xmp")
+ESCAPABLE_TEXT = names("textarea title")
+SKIPS_NEWLINE = names("listing pre textarea")
+IN_HEAD = names("base basefont bgsound link meta noframes noscript script style template title")
+HEADINGS = names("h1 h2 h3 h4 h5 h6")
+FORMATTING = names("a b big code em font i nobr s small strike strong tt u")
+CONTAINERS = names(
     "address article aside blockquote center details dialog dir div dl fieldset figcaption figure "
     "footer header hgroup listing main menu nav ol pre search section summary ul"
 )
-ENDS_PARAGRAPH = CONTAINERS | HEADINGS | _names("dd dt form hr li p plaintext table xmp")
-SECTIONS = _names("tbody tfoot thead")
-CELLS = _names("td th")
-TABLE_FRAME = SECTIONS | _names("colgroup table tr")
-TABLE_PARTS = SECTIONS | CELLS | _names("caption col colgroup tr")
+ENDS_PARAGRAPH = CONTAINERS | HEADINGS | names("dd dt form hr li p plaintext table xmp")
+SECTIONS = names("tbody tfoot thead")
+CELLS = names("td th")
+TABLE_FRAME = SECTIONS | names("colgroup table tr")
+TABLE_PARTS = SECTIONS | CELLS | names("caption col colgroup tr")
 IMPLIED_PARENTS = {"td": ("tbody", "tr"), "th": ("tbody", "tr"), "tr": ("tbody",)}
 IMPLIED_PARENTS |= {"col": ("colgroup",)}
-IN_SELECT = _names("hr optgroup option script template")
-RUBY = _names("rb rp rt rtc")
+IN_SELECT = names("hr optgroup option script template")
+RUBY = names("rb rp rt rtc")
 
 SVG_DOORS = frozenset({"svg desc", "svg foreignobject", "svg title"})
 MATH_DOORS = frozenset(f"math {name}" for name in ("mi", "mn", "mo", "ms", "mtext"))
 """The foreign elements inside which HTML resumes."""
-LEAVES_FOREIGN = HEADINGS | _names(
+LEAVES_FOREIGN = HEADINGS | names(
     "b big blockquote body br center code dd div dl dt em embed head hr i img li listing menu meta "
     "nobr ol p pre ruby s small span strike strong sub sup table tt u ul var"
 )
 
 SCOPE = SVG_DOORS | MATH_DOORS | CELLS | {"math annotation-xml"}
-SCOPE |= _names("applet caption html marquee object select table template")
+SCOPE |= names("applet caption html marquee object select table template")
 """An end tag does not reach past these."""
-TABLE_SCOPE = _names("html table template")
-SPECIAL = SCOPE | ENDS_PARAGRAPH | TABLE_PARTS | _names("body button frameset head noscript")
+TABLE_SCOPE = names("html table template")
+SPECIAL = SCOPE | ENDS_PARAGRAPH | TABLE_PARTS | names("body button frameset head noscript")
 ENDS_ITS_CONTENT = SPECIAL - {"noscript"}
 
 ENDED_BY = {
     "p": ENDS_PARAGRAPH - {"table"},
-    "li": _names("li"),
-    **dict.fromkeys(("dd", "dt"), _names("dd dt")),
+    "li": names("li"),
+    **dict.fromkeys(("dd", "dt"), names("dd dt")),
     **dict.fromkeys(("rb", "rp", "rt"), RUBY),
-    "option": _names("optgroup option"),
-    "optgroup": _names("optgroup"),
+    "option": names("optgroup option"),
+    "optgroup": names("optgroup"),
     **dict.fromkeys(CELLS, CELLS),
-    "tr": _names("tr"),
+    "tr": names("tr"),
     **dict.fromkeys((*SECTIONS, "caption", "colgroup"), SECTIONS),
-    "head": _names("body"),
-    "body": _names(""),
+    "head": names("body"),
+    "body": names(""),
 }
 """The elements whose end tag may be left out, and the siblings that then end each."""
-
-KNOWN = SPECIAL | VOID | RAW_TEXT | ESCAPABLE_TEXT | FORMATTING | RUBY | LEAVES_FOREIGN
-KNOWN |= _names(
-    "abbr acronym audio bdi bdo canvas cite data datalist del dfn ins kbd label legend map mark "
-    "math meter optgroup option output picture progress q samp slot svg time video"
-)
 
 
 class Context(NamedTuple):

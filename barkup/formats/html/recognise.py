@@ -5,6 +5,7 @@ from xml.parsers import expat
 
 from barkup.formats.html import elements as kinds
 from barkup.formats.tags.file import SUPERSETS, codec_named, first_fitting
+from barkup.formats.tags.vocabularies import HTML_NAMES
 from barkup.text.encoding import Encoding, detect_encoding
 
 _FIRST_TAG = re.compile(r"(?s)(?:\s|<!--.*?-->|<\?.*?\?>)*+<(!doctype\s+)?([^\s/>]*)([^>]*)", re.I)
@@ -33,12 +34,12 @@ def is_html(data: bytes) -> bool:
     if name == "svg" or name == "math" or "xmlns" in first[3]:
         return False
     tags = {(tag.lower(), bool(slash)) for tag, slash in _TAG.findall(_NOT_TAGS.sub("", text))}
-    known = [tag for tag, _ in tags if tag in kinds.KNOWN]
-    foreign = [tag for tag, _ in tags if tag not in kinds.KNOWN and "-" not in tag]
+    known = [tag for tag, _ in tags if tag in HTML_NAMES]
+    foreign = [tag for tag, _ in tags if tag not in HTML_NAMES and "-" not in tag]
     if _is_well_formed(data):
         closed = any(slash and tag not in kinds.VOID for tag, slash in tags)
         return name in _STARTS_FRAGMENTS and not foreign and not closed
-    return (name in kinds.KNOWN or "-" in name) and len(foreign) * 3 <= len(known)
+    return (name in HTML_NAMES or "-" in name) and len(foreign) * 3 <= len(known)
 
 
 def _is_well_formed(data: bytes) -> bool:

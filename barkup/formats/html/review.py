@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
+from barkup.formats import scripts
+from barkup.formats.edits import Edit, edits_of, undoing
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.reader import HtmlFile, parsed
 from barkup.formats.html.syntax import STRAY, lower
-from barkup.formats.tags import scripts
-from barkup.formats.tags.edits import Edit, edits_between
 from barkup.formats.tags.spelling import written
 from barkup.model.document import Document
+from barkup.model.effects import Outcome
 from barkup.model.nodes import TEXT, Node, walk
 from barkup.model.violations import Violation
 from barkup.text.wording import quote
@@ -25,9 +26,8 @@ _END_OF_TEXT = re.compile(rf"</(?:noscript|{'|'.join(sorted(_ONLY_TEXT))})", re.
 _MISREAD = "reads-back-otherwise"
 
 
-def misreadings(
-    edits: Sequence[Edit], before: Document, after: Document, exact: bool
-) -> Iterator[Violation]:
+def misreadings(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
+    before, after, exact = outcome.before, outcome.after, bool(outcome.verbatim)
     if found := [each for edit in edits for each in _unwritable(edit, after.note, exact)]:
         yield from found
         return
@@ -35,7 +35,7 @@ def misreadings(
     if difference := _difference(root, reread):
         yield difference
     elif faults and not exact:
-        earlier = _reread(before, edits_between(after, before))[2]
+        earlier = _reread(before, edits_of(undoing(outcome)))[2]
         for message, node_id in faults - earlier:
             hint = "Put it in an element that can hold it."
             yield Violation("invalid-child", _MISREAD, f"{message}.", node_id, None, hint)
@@ -62,7 +62,7 @@ def _reread(
 ) -> tuple[Node, Node, Counter[tuple[str, str]]]:
     """The tree that was written, the one that was read, and its faults by message and id."""
     file: HtmlFile = document.note
-    edited = {edit.node.id for edit in edits}
+    edited = {node.id for edit in edits for node in document.lineage(edit.node.id)}
     root = document.root if file.misnested else _hollowed(document.root, edited)
     _, reread, _, faults = parsed(f"{file.prolog}{written(root)}{file.epilog}")
     ids = dict(enumerate(node.id for node in walk(root))) if faults else {}
@@ -124,16 +124,17 @@ def _described(node: Node | None) -> str:
 def hazards(edit: Edit) -> Iterator[scripts.Hazard]:
     """Besides the usual ones: text and comments that some parsers would take for tags."""
     node = edit.node
-    yield from scripts.hazards(node)
+    yield from scripts.in_element(node)
     around = [each.type for each in (*edit.ancestors, node) if lower(each.type) in _READ_TWO_WAYS]
     spellings = [(_END_OF_TEXT, node.source.start), (_END_OF_TEXT, node.source.end[1:])]
     for run in node.children:
         if run.type == STRAY and "=" in run.source:
             yield scripts.Hazard("a stray tag with attributes", None, run.source)
-        elif not run.id and node.type != "script":
-            pattern = _TAG_IN_TEXT if run.type == TEXT else _END_OF_TEXT
+        elif not run.id:
+            plain = run.type == TEXT and (around or node.type != "script")
+            pattern = _TAG_IN_TEXT if plain else _END_OF_TEXT
             spellings.append((pattern, run.source[run.type == STRAY :]))
     for pattern, raw in spellings:
         if found := pattern.search(raw):
             content = f"{around} {raw[found.start() :]}"
-            yield scripts.Hazard("text that a browser could take for tags", None, content)
+            yield scripts.Hazard(scripts.TAG_LIKE, None, content)

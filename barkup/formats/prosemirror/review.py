@@ -1,8 +1,8 @@
 """What must not be saved, whatever the grammar: it is unsafe, or no editor would take it."""
 
-import re
 from collections.abc import Iterator
 
+from barkup.formats import scripts
 from barkup.formats.prosemirror.customs import Customs
 from barkup.model.effects import Outcome
 from barkup.model.nodes import TEXT, Node, own_text
@@ -10,9 +10,6 @@ from barkup.model.violations import Violation
 from barkup.patch.policy import Policy
 from barkup.text.wording import quote
 
-_ADDRESS_KEY = re.compile("href|src|url|uri|link|action|poster", re.IGNORECASE)
-_SCRIPT = re.compile("(?:java|vb)script:|data:(?:text/html|application/xhtml)", re.IGNORECASE)
-_IGNORED_BY_BROWSERS = re.compile(r"[\x00-\x20\s]")
 _FIELDS_OF_A_NODE = ("content", "marks", "attrs")
 
 
@@ -22,8 +19,8 @@ def review(outcome: Outcome, policy: Policy) -> Iterator[Violation]:
         if node is not None:
             yield from _unwritable(node)
             yield from _misplaced(node, old, customs)
-            if not policy.allow_scripts:
-                yield from _new_scripts(node, old)
+    if not policy.allow_scripts:
+        yield from scripts.added(outcome, scripts.in_fields, "unsafe-content")
 
 
 def _unwritable(node: Node) -> Iterator[Violation]:
@@ -63,28 +60,3 @@ def _misplaced(node: Node, old: Node | None, customs: Customs) -> Iterator[Viola
             message = f"As an attribute, {quote(key)} would be lost in the editor."
             hint = 'Give nodes in "children", words in "text", and marks with wrap-text.'
             yield Violation("unknown-attribute", "unknown-attribute", message, node.id, key, hint)
-
-
-def _new_scripts(node: Node, old: Node | None) -> Iterator[Violation]:
-    for key, address in sorted(_scripts(node) - (_scripts(old) if old else set())):
-        message = f"The {quote(key)} {quote(address)} would run a script."
-        attribute = key if node.attributes.get(key) == address else None
-        hint = "Use an https: or mailto: address."
-        yield Violation("policy-violation", "unsafe-content", message, node.id, attribute, hint)
-
-
-def _scripts(node: Node) -> set[tuple[str, str]]:
-    marks = [mark for child in node.children if not child.id for mark in child.marks]
-    return {
-        (key, str(value))
-        for each in (node, *node.marks, *marks)
-        for key, value in each.attributes.items()
-        if _ADDRESS_KEY.search(key) and _runs_script(value)
-    }
-
-
-def _runs_script(address: object) -> bool:
-    # JavaScript makes a string of an array by joining its items.
-    while isinstance(address, list) and address:
-        address = address[0]
-    return bool(_SCRIPT.match(_IGNORED_BY_BROWSERS.sub("", str(address))))

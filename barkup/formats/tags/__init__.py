@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from barkup.errors import BarkupError
-from barkup.formats.tags import scripts
-from barkup.formats.tags.edits import ID_KEYS, Edit, edits_between, non_strings
+from barkup.formats import scripts
+from barkup.formats.edits import Edit, edits_of
 from barkup.formats.tags.file import SUPERSETS, Reading, TagFile, decoded
 from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
 from barkup.formats.tags.spelling import Tags, value_text, written
@@ -22,11 +22,13 @@ from barkup.model.violations import Violation
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding
 from barkup.text.values import kind_of
+from barkup.text.wording import quote
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
     from barkup.patch.policy import Policy
 
+ID_KEYS = ("xml:id", "id")
 _MARK = "\ufeff"
 
 
@@ -47,13 +49,11 @@ class TagFormat(Format):
         """Each element has its stored id. One without may be given the next `spare` handle."""
 
     @abstractmethod
-    def misreadings(
-        self, edits: Sequence[Edit], before: Document, after: Document, exact: bool
-    ) -> Iterable[Violation]:
-        """Why `after` would not read back as it is. An `exact` patch may be an inverse."""
+    def misreadings(self, edits: Sequence[Edit], outcome: Outcome) -> Iterable[Violation]:
+        """Why the patched document would not read back as it is."""
 
     @abstractmethod
-    def hazards(self, edit: Edit, file: Any) -> Iterable[scripts.Hazard]: ...
+    def hazards(self, edit: Edit) -> Iterable[scripts.Hazard]: ...
 
     @collector_paused()
     def read(self, data: bytes, grammar: Grammar) -> Document:
@@ -111,17 +111,12 @@ class TagFormat(Format):
         return text_run(text[start:end], escaping and escaping.cut(raw, start, end))
 
     def check(self, outcome: Outcome, policy: "Policy") -> list[Violation]:
-        before, after = outcome.before, outcome.after
-        edits = edits_between(before, after)
-        found = [violation for edit in edits for violation in non_strings(edit)]
+        edits = edits_of(outcome)
+        found = [violation for edit in edits for violation in _non_strings(edit)]
         if edits and not found:
-            found = list(self.misreadings(edits, before, after, bool(outcome.verbatim)))
+            found = list(self.misreadings(edits, outcome))
             if not policy.allow_scripts:
-                found += scripts.added(
-                    edits,
-                    lambda: edits_between(after, before),
-                    lambda edit: self.hazards(edit, after.note),
-                )
+                found += scripts.added(outcome, self.hazards)
         return found
 
     def misdecodings(
@@ -155,6 +150,14 @@ class TagFormat(Format):
             case str() if node.text is not None:
                 return packed
         raise bad_source("the two tags of an element, or the spelling of a run")
+
+
+def _non_strings(edit: Edit) -> Iterator[Violation]:
+    for key in edit.new_attributes():
+        if not isinstance(value := edit.node.attributes[key], str):
+            message = f"The attribute {quote(key)} must be a string, not {kind_of(value)}."
+            hint = "Give its text in quotes. To clear an attribute, use remove-attribute."
+            yield edit.violation("invalid-attribute-value", "wrong-type", message, hint, key)
 
 
 def touched_ids(draft: "Draft") -> list[str]:

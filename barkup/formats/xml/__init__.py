@@ -3,21 +3,21 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from barkup.formats.edits import Edit
+from barkup.formats.scripts import Hazard, local
 from barkup.formats.tags import TagFormat, store, touched_ids, with_numbers_as_text
-from barkup.formats.tags.edits import Edit
 from barkup.formats.tags.file import SUPERSETS, Reading, codec_named, first_fitting, newline_of
 from barkup.formats.tags.layout import Layout
 from barkup.formats.tags.runs import CDATA_END, CDATA_START, SPACE, joined, text_run
-from barkup.formats.tags.scripts import Hazard, local
 from barkup.formats.tags.spelling import Tags
 from barkup.formats.xml import review
 from barkup.formats.xml.namespaces import keep_namespaces
 from barkup.formats.xml.reader import XmlFile, read_xml
 from barkup.formats.xml.syntax import SYNTAX, TEXT_ESCAPING, spelled_aside
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
+from barkup.model.effects import Outcome
 from barkup.model.issues import unreadable
 from barkup.model.nodes import TEXT, Node
 from barkup.model.violations import Violation
@@ -83,17 +83,16 @@ class Xml(TagFormat):
                 node = layout.tidy(node if node_id in draft.original else _with_id_key(node, file))
             store(draft, old, _respelled(with_numbers_as_text(node), file))
 
-    def misreadings(
-        self, edits: Sequence[Edit], before: Document, after: Document, exact: bool
-    ) -> Iterator[Violation]:
+    def misreadings(self, edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
+        before, after = outcome.before, outcome.after
         for edit in edits:
             yield from review.malformations(edit, after.note)
         # Any other encoding is settled by the declaration, which no patch can reach.
         if after.note.encoding.codec.startswith("utf-16"):
             yield from self.misdecodings(edits, before, after)
 
-    def hazards(self, edit: Edit, file: Any) -> Iterable[Hazard]:
-        return review.hazards(edit, file)
+    def hazards(self, edit: Edit) -> Iterable[Hazard]:
+        return review.hazards(edit, edit.document.note)
 
 
 XML = Xml()

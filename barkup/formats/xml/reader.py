@@ -10,6 +10,7 @@ from barkup import limits
 from barkup.formats.tags.file import Reading, TagFile, indent_of, newline_of
 from barkup.formats.tags.runs import CDATA, COMMENT, INSTRUCTION, text_run
 from barkup.formats.tags.spelling import Tags
+from barkup.formats.tags.vocabularies import HTML_NAMES
 from barkup.formats.xml.syntax import ENTITY_REFERENCE, SYNTAX, TEXT_ESCAPING, aside
 from barkup.model.index import Index, too_large
 from barkup.model.issues import unreadable
@@ -46,6 +47,8 @@ class XmlFile(TagFile):
     """The attribute that the file keeps its ids in."""
     given_prefixes: frozenset[str]
     """The prefixes that its DTD binds, or must be taken to."""
+    like_html: bool
+    """Whether it could be a piece of a page, which a browser may be given."""
 
 
 def read_xml(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
@@ -66,8 +69,16 @@ def read_xml(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
         indent=indent_of(text[len(prolog) :]),
         id_key="xml:id" if docbook or "xml:id" in names else "id",
         given_prefixes=frozenset({*unbound, *_DECLARED_PREFIX.findall(prolog)} - {"xmlns"}),
+        like_html=_is_like_html(root.type, {kind for _, kind, _, _ in known.values()}),
     )
     return Reading(root, file, index)
+
+
+def _is_like_html(root: str, names: set[str]) -> bool:
+    """A name with a hyphen may be a custom element's, and so tells nothing."""
+    known = sum(name.lower() in HTML_NAMES for name in names)
+    foreign = sum("-" not in name for name in names) - known
+    return root.lower() in HTML_NAMES or known >= foreign + ("-" not in root)
 
 
 def _check_well_formed(text: str) -> None:

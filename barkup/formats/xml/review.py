@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from xml.parsers import expat
 
-from barkup.formats.tags import scripts
-from barkup.formats.tags.edits import Edit
+from barkup.formats import scripts
+from barkup.formats.edits import Edit
 from barkup.formats.xml.namespaces import XML_NAMESPACE, declarations, prefix_of, scope
 from barkup.formats.xml.reader import XmlFile
 from barkup.formats.xml.syntax import ILLEGAL, is_name, is_sound_aside
@@ -133,8 +133,8 @@ def hazards(edit: Edit, file: XmlFile) -> Iterator[scripts.Hazard]:
         seen, *held = _expanded(node, entities, file) or [node]
         node = node.with_attributes(node.attributes | seen.attributes)
         for each in held:
-            yield from scripts.hazards(each, web=web or bool(declarations(each)))
-    yield from scripts.hazards(node, web=web)
+            yield from scripts.in_element(each, web=web or bool(declarations(each)))
+    yield from scripts.in_element(node, web=web)
 
 
 def _is_for_browsers(edit: Edit, file: XmlFile) -> bool:
@@ -145,4 +145,8 @@ def _is_for_browsers(edit: Edit, file: XmlFile) -> bool:
         return True
     # Pasted into a page, such an element needs no namespace. A DTD can supply one, too.
     inside = any(scripts.local(node.type) in ("html", "math", "svg") for node in lineage)
-    return inside or (not namespace and _WEB.search(file.prolog.replace("&", "")) is not None)
+    return inside or (not namespace and (file.like_html or _has_web_dtd(file)))
+
+
+def _has_web_dtd(file: XmlFile) -> bool:
+    return _WEB.search(file.prolog.replace("&", "")) is not None

@@ -1,0 +1,70 @@
+"""The elements that a format has to review after a patch, found from the patch's effects."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from barkup.model.document import Document
+from barkup.model.effects import Moved, Outcome
+from barkup.model.nodes import Node, walk
+from barkup.model.violations import Violation
+
+
+class Edit(NamedTuple):
+    node: Node
+    old: Node | None
+    document: Document
+    """The version that has `node`."""
+    reframed: bool
+    """Whether it, or something that it is in, is new here or may now be read by other rules."""
+
+    @property
+    def ancestors(self) -> list[Node]:
+        """From the root down."""
+        return list(self.document.lineage(self.node.id))[:0:-1]
+
+    @property
+    def retyped(self) -> bool:
+        return self.old is None or self.old.type != self.node.type
+
+    def new_attributes(self) -> Iterator[str]:
+        old = self.old.attributes if self.old else {}
+        return (key for key, value in self.node.attributes.items() if old.get(key, ...) != value)
+
+    def new_runs(self) -> list[Node]:
+        if self.old and self.old.children is self.node.children:
+            return []
+        runs = dict(zip(map(id, self.node.children), self.node.children, strict=True))
+        new = runs.keys() - map(id, self.old.children if self.old else ())
+        return [runs[key] for key in filter(new.__contains__, runs) if not runs[key].id]
+
+    def violation(
+        self, code: str, reason: str, message: str, hint: str | None = None, key: str | None = None
+    ) -> Violation:
+        return Violation(code, reason, message, self.node.id, key, hint, self.node.id)
+
+
+def edits_of(outcome: Outcome) -> list[Edit]:
+    """Each element that the patch touched, and all that is inside a reframed one."""
+    before, after = outcome.before, outcome.after
+    found: dict[str, Edit] = {}
+    moved = {effect.node_id for effect in outcome.effects if isinstance(effect, Moved)}
+    for node_id in sorted({*outcome.touched, *moved}):
+        old, new = before.find(node_id), after.find(node_id)
+        if new is None or node_id in found:
+            continue
+        if old is None or _frame(old, before) != _frame(new, after):
+            found |= {node.id: Edit(node, before.find(node.id), after, True) for node in walk(new)}
+        elif old is not new:
+            found[node_id] = Edit(new, old, after, False)
+    return list(found.values())
+
+
+def undoing(outcome: Outcome) -> Outcome:
+    """The same edit seen from the other side, so that `edits_of` gives what it replaced."""
+    return outcome._replace(before=outcome.after, after=outcome.before)
+
+
+def _frame(node: Node, document: Document) -> object:
+    """What decides how the inside of an element is read. MathML's `encoding` does."""
+    keys = [item for item in node.attributes.items() if item[0].startswith(("xmlns", "encoding"))]
+    return node.type, document.index.parents.get(node.id), keys

@@ -1,0 +1,217 @@
+"""What would make a browser run code. A patch may keep and move such things, but add none.
+
+A format lists the hazards of one edited element, with the `in_...` functions that fit what it
+stores. `added` compares them with those of what the patch replaced.
+"""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from barkup.formats.edits import Edit, edits_of, undoing
+from barkup.model.effects import Outcome
+from barkup.model.nodes import Node, text_of
+from barkup.model.violations import Violation
+from barkup.text.wording import quote
+
+_ADDRESSES = {"action", "background", "base", "cite", "classid", "codebase", "data", "dynsrc"}
+_ADDRESSES |= {"formaction", "href", "longdesc", "lowsrc", "manifest", "ping", "poster", "src"}
+_ADDRESSES |= {"fileref", "srcset", "url"}
+_ADDRESS_FIELD = re.compile("href|src|url|uri|link|action|poster", re.IGNORECASE)
+_HANDLER = re.compile(r"on(?!(?:ce|e|line|ly|set|tology)?\Z)|@|v-on|x-on|hx-on|v-html|x-html")
+_HANDLER_FIELD = re.compile(r"on(?:blur|click|error|focus|key|load|mouse|pointer|submit|toggle)")
+_ANIMATIONS = {"animate", "animatecolor", "animatemotion", "animatetransform", "set"}
+_PICTURES = {"feimage", "image", "imagedata", "img", "source", "video"}
+_INERT = ("noscript", "template")
+_SANDBOX_POWERS = {"allow-same-origin", "allow-scripts"}
+_IGNORED = re.compile(r"[\x00-\x20\x7f-\xa0\u200b\ufeff\s]+")
+_CODE = re.compile(r"(?:java|vb|live)script:")
+_JSON = re.compile(r"application/(?:[\w.-]+\+)?json", re.IGNORECASE)
+_INERT_DATA = re.compile(
+    r"data:(?:(?:image/(?!svg)|audio/|video/|font/)[\w.-]+|text/(?:plain|csv|css|vtt))?[;,]"
+)
+_CSS_ESCAPE = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|\\([0-9a-fA-F]{1,6})|\\")
+_CSS_CODE = re.compile(r"""(?:url\(|@import)["']?(?:java|vb)script:|:expression\(|-moz-binding:""")
+_ATTRIBUTE = re.compile(
+    r"""(?a)[\s/]*+([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|([^\s>]*+)))?"""
+)
+_TAG = re.compile(rf"(?a)</?([a-zA-Z][^\s/>]*+)((?:{_ATTRIBUTE.pattern[4:]})*+)[\s/]*+(?P<end>>?)")
+_ADDRESS = "an address that runs code"
+TAG_LIKE = "text that a browser could take for tags"
+
+
+class Hazard(NamedTuple):
+    what: str
+    key: str | None
+    content: str
+
+
+def added(
+    outcome: Outcome, find: Callable[[Edit], Iterable[Hazard]], reason: str = "adds-script"
+) -> Iterator[Violation]:
+    """The hazards in the edited elements that were not in what they replaced."""
+    edits = edits_of(outcome)
+    found = [(edit, hazard) for edit in edits for hazard in _with_place(edit, find)]
+    replaced = edits_of(undoing(outcome)) if found else ()
+    spare = Counter(hazard for edit in replaced for hazard in _with_place(edit, find))
+    found += [(edit, hazard) for edit in edits for hazard in _loosened(edit)]
+    reported = set()
+    # Elements that did not change come first, so that the blame falls on one that did.
+    for edit, hazard in sorted(found, key=lambda pair: pair[0].node is not pair[0].old):
+        spare[hazard] -= 1
+        if spare[hazard] < 0 and (edit.node.id, hazard.key) not in reported:
+            reported.add((edit.node.id, hazard.key))
+            where = f" in {quote(hazard.key)}" if hazard.key else ""
+            message = f"The patch would add or change {hazard.what}{where}, which is not allowed."
+            hint = "Make the edit without scripts."
+            key = hazard.key if hazard.key in edit.node.attributes else None
+            yield edit.violation("policy-violation", reason, message, hint, key)
+
+
+def _with_place(edit: Edit, find: Callable[[Edit], Iterable[Hazard]]) -> list[Hazard]:
+    """Each hazard, and once more for each restraint that it is free of. So none can be freed."""
+    found = list(find(edit))
+    if not found:
+        return found
+    around = {local(node.type) for node in edit.ancestors}
+    freedoms = sorted({*_INERT} - around | _powers(edit.node) & _SANDBOX_POWERS)
+    return [h._replace(content=f"{free} {h.content}") for h in found for free in ("", *freedoms)]
+
+
+def _powers(frame: Node) -> set[str]:
+    sandbox = frame.attributes.get("sandbox")
+    if local(frame.type) == "iframe" and isinstance(sandbox, str):
+        return set(sandbox.lower().split())
+    return _SANDBOX_POWERS
+
+
+def _loosened(edit: Edit) -> Iterator[Hazard]:
+    """A new frame may show another site, but one that was kept from running scripts stays so."""
+    if edit.old and (_powers(edit.node) - _powers(edit.old)) & _SANDBOX_POWERS:
+        yield Hazard("what a frame may run", "sandbox", edit.node.id)
+
+
+def local(name: str) -> str:
+    return name.rpartition(":")[2].lower()
+
+
+def in_element(node: Node, *, web: bool = True) -> Iterator[Hazard]:
+    """Those of one element. Outside `web` vocabularies, only a link is taken to be a link."""
+    kind, attributes = local(node.type), node.attributes
+    if web and kind in ("script", "handler") and not is_data_block(node):
+        inside = [(child.type, text_of(child)) for child in node.children]
+        yield Hazard("a script", None, repr((sorted(attributes.items()), inside)))
+    if web and kind == "style" and _css_runs_code(text_of(node)):
+        yield Hazard("a style that runs code", None, text_of(node))
+    for key, value in attributes.items():
+        if key.startswith("xmlns") or not isinstance(value, str):
+            continue
+        if local(key) in _ADDRESSES and _runs_code(value, picture=kind in _PICTURES):
+            yield Hazard(_ADDRESS, key, value)
+        elif web and (what := _in_attribute(kind, key.lower(), value)):
+            # What a refresh or an animation does is in its other attributes.
+            whole = kind == "meta" or kind in _ANIMATIONS
+            yield Hazard(what, key, repr(sorted(attributes.items())) if whole else value)
+
+
+def is_data_block(node: Node) -> bool:
+    """Whether a `script` only holds JSON, as JSON-LD does. Libraries run the other odd types."""
+    declared = _JSON.fullmatch(str(node.attributes.get("type")).strip(" \t\n\r"))
+    return bool(declared) and "</" + local(node.type) not in text_of(node).lower()
+
+
+def in_address(address: str, key: str | None = None, *, picture: bool = False) -> Iterator[Hazard]:
+    """For the target of a link or picture, once its escapes have been read."""
+    if _runs_code(address, picture=picture):
+        yield Hazard(_ADDRESS, key, address)
+
+
+def in_html(raw: str) -> Iterator[Hazard]:
+    """For HTML that is stored as a string. What surrounds it is unknown, so every tag counts."""
+    scripted = False
+    for tag in _TAG.finditer(raw):
+        pairs = [(key.lower(), "".join(value)) for key, *value in _ATTRIBUTE.findall(tag[2])]
+        if not tag["end"] or any(_TAG.search(value) for _, value in pairs):
+            yield Hazard(TAG_LIKE, None, tag[0])
+        if tag[0][1] == "/":
+            continue
+        attributes = {key: html.unescape(value) for key, value in reversed(pairs)}
+        node = Node("", tag[1], attributes=attributes)
+        yield from in_element(node)
+        scripted |= local(node.type) == "script" and not is_data_block(node)
+    if scripted or ("<style" in raw.lower() and _css_runs_code(raw)):
+        yield Hazard("a script", None, raw)
+
+
+def in_fields(edit: Edit) -> list[Hazard]:
+    """For an editor's JSON: a node's attributes at any depth, and the marks on it and its runs."""
+    node = edit.node
+    marks = [
+        mark for child in node.children if child.marks and not child.id for mark in child.marks
+    ]
+    # A link counts once, however many runs it is cut into.
+    holders = (node, *node.marks, *marks)
+    return sorted({h for each in holders for h in _in_values(each.type, each.attributes)})
+
+
+def _in_values(kind: str, fields: Mapping[str, object], outer: str = "") -> Iterator[Hazard]:
+    for key, value in fields.items():
+        name, items = outer or key, [value]
+        for item in items:
+            # JavaScript makes a string of an array by joining its items.
+            if isinstance(item, list | tuple):
+                items += item
+            elif isinstance(item, dict):
+                yield from _in_values(kind, item, name)
+            elif isinstance(item, str):
+                found = _in_field(kind.lower(), key.lower(), item)
+                yield from (hazard._replace(key=name) for hazard in found)
+
+
+def _in_field(kind: str, key: str, value: str) -> Iterator[Hazard]:
+    if _ADDRESS_FIELD.search(key):
+        picture = kind in _PICTURES or "image" in kind or "image" in key
+        yield from in_address(value, picture=picture and "href" not in key and "link" not in key)
+    if key.endswith("html"):
+        yield from in_html(value)
+    as_in_html = key in ("srcdoc", "style") or _HANDLER_FIELD.match(key)
+    if as_in_html and value and (what := _in_attribute(kind, key, value)):
+        yield Hazard(what, key, value)
+
+
+def _in_attribute(kind: str, name: str, value: str) -> str | None:
+    key = local(name)
+    if _HANDLER.match(name) or _HANDLER.match(key):
+        return "an event handler"
+    if key == "srcdoc":
+        return "a page inside a frame, which can hold scripts"
+    if key == "style" and _css_runs_code(value):
+        return "a style that runs code"
+    if (kind, key) == ("base", "href"):
+        return "a base address, which decides where scripts come from"
+    if (kind, key) == ("meta", "http-equiv") and _bare(value) == "refresh":
+        return "a refresh, which can load any address"
+    if kind in _ANIMATIONS and key == "attributename" and local(_bare(value)).startswith("on"):
+        return "an animation of an event handler"
+    if kind in _ANIMATIONS or kind == "param":
+        return _ADDRESS if any(_runs_code(f"{part};") for part in value.split(";")) else None
+    return None
+
+
+def _bare(value: str) -> str:
+    """Without the characters that a browser skips, or once did."""
+    return _IGNORED.sub("", value).lower()
+
+
+def _runs_code(address: str, *, picture: bool = False) -> bool:
+    address = _bare(address)
+    if address.startswith("data:"):
+        return not ((picture and address.startswith("data:image/")) or _INERT_DATA.match(address))
+    return _CODE.match(address) is not None
+
+
+def _css_runs_code(css: str) -> bool:
+    plain = _CSS_ESCAPE.sub(lambda found: chr(min(int(found[1] or "0", 16), 0xFFFF)), css)
+    return _CSS_CODE.search(_bare(plain)) is not None
