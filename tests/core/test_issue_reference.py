@@ -8,7 +8,15 @@ from barkup.patch.operations.table import OPERATIONS
 
 ROOT = Path(__file__).parents[2]
 MAKER = r"(?i:issue|refusal|violation|fault|warning|unreadable)"
-OTHER_WORDS = {"note", "gave-up", "http-equiv", "unicode-escape", "raw-unicode-escape", *OPERATIONS}
+OTHER_WORDS = {
+    "json-data",
+    "note",
+    "gave-up",
+    "http-equiv",
+    "unicode-escape",
+    "raw-unicode-escape",
+    *OPERATIONS,
+}
 
 
 def words_in(source):
