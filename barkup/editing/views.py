@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from barkup.editing.outline import Mode, Shown, outline
 from barkup.errors import BarkupError
-from barkup.formats.markup.writer import attribute_text, tag_of, written
 from barkup.model.arguments import Nodes, node_ids
 from barkup.model.document import Document
 from barkup.model.nodes import ENTITY, TEXT, Node, elements
 from barkup.model.trees import to_tree
+from barkup.notation.tags import shown_attributes, start_tag, written
 from barkup.text.jsontext import write_json
 from barkup.text.wording import clip, quote
 
@@ -85,31 +85,16 @@ def _inline(shown: Shown, document: Document) -> str:
     else:
         text = node.text if node.type == ENTITY else ""
     for mark in reversed(node.marks):
-        text = f"<{mark.type}{written(_spelled(mark))}>{text}</{mark.type}>"
+        text = f"<{mark.type}{written(shown_attributes(mark))}>{text}</{mark.type}>"
     return text
 
 
 def _tags(shown: Shown, document: Document) -> tuple[str, str]:
     node = shown.node.with_attributes({}) if shown.collapsed else shown.node
-    if document.format.has_text:
-        tag, attributes = node.type, written({"id": node.id} | _spelled(node))
-    else:
-        tag = tag_of(node, document.grammar)
-        attributes = attribute_text(node, node.id, document.grammar)
+    tag, attributes = start_tag(node, document, node.id)
     if shown.collapsed:
         attributes += f' data-collapsed="true" data-child-count="{len(elements(node))}"'
         attributes += written({"data-preview": preview(node) or None})
     elif shown.omitted:
         attributes += f' data-omitted-children="{shown.omitted}"'
     return f"<{tag}{attributes}>", f"</{tag}>"
-
-
-def _spelled(node: Node) -> dict[str, str]:
-    """A native node's attributes as text. In a view, `id` is always what a patch calls it."""
-    return {
-        "data-stored-id" if key == "id" and node.id else key: (
-            value if isinstance(value, str) else write_json(value)
-        )
-        for key, value in node.attributes.items()
-        if value is not None and not (key in ("id", "xml:id") and value == node.id)
-    }

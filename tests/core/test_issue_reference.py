@@ -40,7 +40,8 @@ def literals(nodes, pattern):
 
 def produced():
     packages = (
-        ROOT / "barkup" / name for name in ("model", "grammar", "patch", "formats", "editing")
+        ROOT / "barkup" / name
+        for name in ("model", "grammar", "notation", "patch", "formats", "editing")
     )
     files = [file for package in packages for file in package.rglob("*.py")]
     files += (ROOT / "barkup/cli").glob("*.py")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from barkup.errors import BarkupError
 from barkup.formats.markup.fidelity import losses
-from barkup.formats.markup.spelling import TAG, Spelling, is_comment
+from barkup.formats.markup.spelling import Spelling, is_comment
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
 from barkup.model.effects import Outcome
@@ -13,6 +13,7 @@ from barkup.model.format import TreeFormat, bad_source
 from barkup.model.issues import DocumentError, unreadable
 from barkup.model.nodes import Node
 from barkup.model.violations import Violation, as_issues
+from barkup.notation.values import TAG
 from barkup.text.encoding import Encoding, detect_encoding, opening
 from barkup.text.values import FORBIDDEN
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from barkup.formats.markup.spelling import ATTRIBUTE_NAME, camel, kebab, read_value, value_text
 from barkup.grammar.grammar import Grammar
 from barkup.model.nodes import Node
 from barkup.model.trees import Carried
 from barkup.model.violations import Violation
+from barkup.notation.values import ATTRIBUTE_NAME, camel, kebab, read_value, value_text
 from barkup.text.values import FORBIDDEN, kind_of, same_value
 from barkup.text.wording import listing, quote
 

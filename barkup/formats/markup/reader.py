@@ -4,19 +4,12 @@ import re
 from typing import NamedTuple
 
 from barkup import limits
-from barkup.formats.markup.spelling import (
-    ATTRIBUTE_NAME,
-    NOT_JSON,
-    TAG,
-    Spelling,
-    camel,
-    is_comment,
-    read_value,
-)
+from barkup.formats.markup.spelling import Spelling, is_comment
 from barkup.grammar.grammar import Grammar
 from barkup.model.index import too_large
 from barkup.model.issues import DocumentError, Issue, capped
 from barkup.model.nodes import NO_ATTRIBUTES, Node, label
+from barkup.notation.values import ATTRIBUTE_NAME, NOT_JSON, TAG, camel, read_value
 from barkup.text.collector import collector_paused
 from barkup.text.frozen import frozen
 from barkup.text.wording import clip, quote

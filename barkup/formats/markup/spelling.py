@@ -1,14 +1,6 @@
 """What the reader and the writer of markup agree on."""
 
-import re
-from typing import Any, NamedTuple
-
-from barkup.text.jsontext import JsonError, Spelled, parse_json, write_json
-from barkup.text.values import BadValue, copy_value, exact, kind_of, same_value
-
-TAG = re.compile(r"[a-zA-Z][a-zA-Z0-9-]*")
-ATTRIBUTE_NAME = r"""[^\s"'<>/=]+"""
-NOT_JSON = object()
+from typing import NamedTuple
 
 
 class Spelling(NamedTuple):
@@ -22,51 +14,6 @@ class Spelling(NamedTuple):
     """The comments after its last child."""
 
 
-def kebab(key: str) -> str:
-    return key if key.islower() else re.sub("[A-Z]", lambda upper: f"-{upper[0].lower()}", key)
-
-
-def camel(name: str) -> str:
-    return re.sub("-([a-z])", lambda part: part[1].upper(), name) if "-" in name else name
-
-
 def is_comment(text: str) -> bool:
     """Whether a browser, too, would take all of this for the inside of one comment."""
     return not text.startswith((">", "->")) and "-->" not in text and "--!>" not in text
-
-
-def read_value(text: str, kind: str) -> Any:
-    """The declared type's value. A number or boolean that is none stays text, to be repaired."""
-    if kind == "string":
-        return text
-    try:
-        value = copy_value(parse_json(text))
-    except (JsonError, BadValue):
-        return NOT_JSON if kind == "json" else text
-    return value if kind == "json" or kind_of(value) == f"a {kind}" else text
-
-
-def value_text(value: Any, kind: str) -> str:
-    if isinstance(value, str) and kind != "json":
-        return value
-    return write_json(_respelled(value), number=javascript_number)
-
-
-def _respelled(value: Any) -> Any:
-    """Without the spellings that JavaScript's would replace at no loss."""
-    if isinstance(value, Spelled):
-        return float(value) if same_value(value, float(value)) else value
-    if isinstance(value, list):
-        return list(map(_respelled, value))
-    if isinstance(value, dict):
-        return dict(zip(value, map(_respelled, value.values()), strict=True))
-    return value
-
-
-def javascript_number(number: float) -> str:
-    """As `String(number)`: the shortest digits, with an exponent outside 1e-6 to 1e21."""
-    if number == 0:
-        return "0"
-    if 1e-6 <= abs(number) < 1e21:
-        return f"{exact(number):f}".removesuffix(".0")
-    return f"{exact(number):e}"

@@ -1,0 +1,67 @@
+"""A node's tag and attributes, as a view shows them."""
+
+import re
+from collections.abc import Mapping
+
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.nodes import Node
+from barkup.notation.values import ATTRIBUTE_NAME, kebab, value_text
+from barkup.text.jsontext import write_json
+
+STORED_ID = "data-stored-id"
+"""In a view, `id` is always what a patch calls the node. Another stored id goes by this name."""
+_PLAIN_NAME = re.compile(ATTRIBUTE_NAME)
+_ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\r": "&#13;"}
+_SPECIAL = re.compile('[&<>"\r]')
+
+
+def start_tag(node: Node, document: Document, shown_id: str | None) -> tuple[str, str]:
+    """The tag's name, and everything between that and its `>`."""
+    if not document.format.has_text:
+        return tag_of(node, document.grammar), attribute_text(node, shown_id, document.grammar)
+    name = {} if node.name is None else {"data-name": node.name}
+    return node.type, written({"id": shown_id} | name | shown_attributes(node))
+
+
+def shown_attributes(node: Node) -> dict[str, str]:
+    """Those of an element or mark, in a format with text. A null is left out."""
+    return {
+        STORED_ID if key == "id" and node.id else key: shown_value(value)
+        for key, value in node.attributes.items()
+        if value is not None and not (key in ("id", "xml:id") and value == node.id)
+    }
+
+
+def shown_value(value: object) -> str:
+    return value if isinstance(value, str) else write_json(value)
+
+
+def tag_of(node: Node, grammar: Grammar) -> str:
+    return grammar.types[node.type].tag if node.type in grammar.types else "div"
+
+
+def attribute_text(node: Node, node_id: str | None, grammar: Grammar) -> str:
+    """Everything between the tag's name and its `>`."""
+    declared, attributes = grammar.attributes_of(node.type), node.attributes
+    pairs = {"data-type": node.type, "data-name": node.name, "id": node_id}
+    keys = [key for key in declared if key in attributes]
+    for key in keys + sorted(attributes.keys() - declared.keys()):
+        kind = declared[key].type if key in declared else "string"
+        pairs[f"data-{kebab(key)}"] = value_text(attributes[key], kind)
+    return written(pairs)
+
+
+def written(pairs: Mapping[str, str | None]) -> str:
+    return "".join(
+        f' {_name(key)}="{escape(value)}"' for key, value in pairs.items() if value is not None
+    )
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(lambda special: _ESCAPES[special[0]], text)
+
+
+def _name(key: str) -> str:
+    """A key of JSON may be any string."""
+    return key if _PLAIN_NAME.fullmatch(key) else f'"{escape(key)}"'
