@@ -59,7 +59,7 @@ def _refuse_extras(document: Document, target: Format) -> None:
         if isinstance(node.source, Spelling):
             lost = "comments" if node.source.above or node.source.within else ""
         else:
-            lost = listing(map(quote, document.format.pack_source(node) or ()))
+            lost = listing(map(quote, document.format.extras(node) or ()))
         if lost:
             raise _loss(document, node, f"{target.name} has no place for {lost}.")
 

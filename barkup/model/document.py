@@ -61,7 +61,10 @@ class Document:
         return from_dict(tree, grammar)
 
     def to_dict(self) -> dict[str, Any]:
-        """The tree as plain dicts, which are the caller's to change."""
+        """Plain dicts, the caller's to change: in the shape that `from_dict` got, or as a tree."""
+        return self.format.to_dict(self)  # type: ignore[no-any-return]
+
+    def to_tree(self) -> dict[str, Any]:
         return to_tree(self.root, handles=not self.format.saves_ids)
 
     def apply(

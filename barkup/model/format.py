@@ -84,6 +84,10 @@ class Format(ABC):
         """The bytes of the file, in the encoding that it was read in."""
         return self.write(document).encode()
 
+    def to_dict(self, document: "Document") -> Any:
+        """What `Document.to_dict` gives."""
+        return document.to_tree()
+
     def envelope(self, document: "Document") -> dict[str, object]:
         """The parts of the file that no patch can change, by name, for `diff` to compare."""
         return {}
@@ -95,6 +99,14 @@ class Format(ABC):
     def unpack_source(self, node: Node, packed: Any) -> Any:
         """The opposite of `pack_source`. It comes from a patch, so check it."""
         return packed
+
+    def extras(self, node: Node) -> Any:
+        """What `diff` must carry over of a node's source, as JSON. By default, all of it."""
+        return self.pack_source(node)
+
+    def undoes_plainly(self, outcome: Outcome, old: Node, new: Node | None) -> bool:
+        """Whether ordinary operations give a touched node of a tree its old bytes back."""
+        return self.pack_source(old) is None
 
     # New nodes and their ids.
 

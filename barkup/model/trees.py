@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from barkup.model.nodes import Node
 from barkup.text.collector import collector_paused
+from barkup.text.jsonsource import Source
 from barkup.text.values import copy_attributes
 
 FIELDS = ("type", "name", "id", "attributes", "children")
@@ -15,6 +16,8 @@ class Carried(NamedTuple):
 
     keys: tuple[str, ...]
     fields: dict[str, Any]
+    origin: Source | None = None
+    """Its text, if it came from a file."""
 
 
 @collector_paused()

@@ -81,9 +81,7 @@ class Differ:
     def _insertable(self, node: Node) -> bool:
         if not self._format.saves_ids:
             return self._inserting and _sayable(node) and _is_unmixed(node)
-        return (
-            node.saved_id == node.id and self._format.pack_source(node) is None and _sayable(node)
-        )
+        return node.saved_id == node.id and self._format.extras(node) is None and _sayable(node)
 
     def _change(self, before: Node | None, node: Node) -> Iterator[dict[str, Any]]:
         if before is None:
@@ -115,10 +113,11 @@ class Differ:
     def _same_child(self, left: Node, right: Node) -> bool:
         if left.id or right.id or left is right:
             return left.id == right.id
-        return same_value(pack(left, self._format), pack(right, self._format))
+        pairs = zip((left, *left.marks), (right, *right.marks), strict=True)
+        return same_fields(left, right) and all(self._same_source(*pair) for pair in pairs)
 
     def _same_source(self, left: Node, right: Node) -> bool:
-        packed = self._format.pack_source
+        packed = self._format.extras
         return left.source is right.source or same_value(packed(left), packed(right))
 
     def _rewrite(self, node: Node) -> dict[str, Any]:

@@ -30,9 +30,9 @@ def inverse_of(outcome: Outcome) -> Patch:
 
 def _plain(outcome: Outcome, versions: Sequence[tuple[Node, Node | None]]) -> Patch | None:
     """Ordinary operations, where stored ids name every node and no spelling would be lost."""
-    packed = outcome.before.format.pack_source
+    plainly = outcome.before.format.undoes_plainly
     for old, new in versions:
-        if packed(old) is not None or (new and not _keeps_key_order(old, new)):
+        if not plainly(outcome, old, new) or (new and not _keeps_key_order(old, new)):
             return None
     differing = [old for old, _ in versions]
     patch = Differ(outcome.after, outcome.before.root, plain=False, differing=differing).patch()

@@ -102,7 +102,7 @@ def accepted_fields(result: Result, document: Document) -> dict[str, Any]:
     """`document` is the result's own, or the same as it reads once it is saved."""
     return {
         "ok": True,
-        "node": document.to_dict(),
+        "node": document.to_tree(),
         "changes": [change.to_dict() for change in result.changes],
         "inverse": result._fresh_inverse(),
         "warnings": [warning.to_dict() for warning in result.warnings],

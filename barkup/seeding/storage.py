@@ -12,7 +12,7 @@ from barkup.text.encoding import detect_encoding
 def stored(document: Document) -> dict[str, Any]:
     """A tree, or for a native document its file. Handles depend on every byte of that."""
     if not document.format.has_text:
-        return document.to_dict()
+        return document.to_tree()
     data = dump_bytes(document)
     try:
         encoding = detect_encoding(data).codec

@@ -1,1 +1,6 @@
-"""The formats that are stored as JSON."""
+"""The formats that are stored as JSON.
+
+A file is parsed by Python's own `json`, and each node keeps a `Source`: its old value, and the way
+to that value's text. A format says what one node is as JSON, and `text/jsonsplice.py` writes only
+what differs from the source. An inverse carries a node's own text as a template.
+"""

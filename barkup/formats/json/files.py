@@ -1,25 +1,34 @@
-"""A JSON file as its value, its encoding and its style."""
+"""A JSON file as its value, its text and its encoding."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from barkup.errors import BarkupError
 from barkup.model.index import too_large
 from barkup.model.issues import unreadable
+from barkup.model.nodes import Node
+from barkup.model.overlay import Overlay
+from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding, detect_encoding
-from barkup.text.jsonstyle import JsonStyle
-from barkup.text.jsontext import JsonError, TooDeep, parse_json
+from barkup.text.jsonsource import JsonText, Source
+from barkup.text.jsontext import JsonError, TooDeep
 
 
 class JsonFile(NamedTuple):
+    """The note of a document in a JSON format."""
+
+    source: Source
     encoding: Encoding = Encoding()
-    style: JsonStyle = JsonStyle()
+    nodes: Overlay[Node] = Overlay({})
+    """As they were read. The text of one that a document still has is copied whole."""
+    from_value: bool = False
+    """Whether the caller gave dicts and lists, and so expects them back."""
 
 
-def read_json_file(data: bytes) -> tuple[Any, JsonFile]:
+@collector_paused()
+def read_json_file(data: bytes, *, comments: bool = False) -> JsonFile:
     encoding = detect_encoding(data)
     try:
-        text = encoding.decode(data)
-        return parse_json(text), JsonFile(encoding, JsonStyle.of(text))
+        return JsonFile(JsonText(encoding.decode(data), comments=comments).source(), encoding)
     except TooDeep:
         raise too_large(0) from None
     except JsonError as error:

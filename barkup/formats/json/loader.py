@@ -12,6 +12,7 @@ from barkup.model.overlay import Overlay
 from barkup.model.trees import FIELDS, Carried
 from barkup.text.collector import collector_paused
 from barkup.text.frozen import FrozenDict, frozen
+from barkup.text.jsonsource import Source
 from barkup.text.values import BadValue, copy_value, kind_of
 from barkup.text.wording import clip, quote
 
@@ -22,11 +23,13 @@ _UNDECLARED = NodeType()
 
 
 @collector_paused()
-def from_tree(tree: Any, types: Mapping[str, NodeType]) -> tuple[Node, Index | None]:
+def from_tree(
+    tree: Any, types: Mapping[str, NodeType], source: Source | None = None
+) -> tuple[Node, Index | None]:
     """The root, and its index if every node has an id of its own."""
     loader = _Loader(types)
     try:
-        (root,) = loader.nodes([tree], "", types, 1)
+        (root,) = loader.nodes([tree], "", types, 1, [source] if source else None)
     except _Misshapen as fault:
         steps = [f"children[{place}]" for place in reversed(fault.places[:-1])]
         path = clip(".".join(["root", *steps]), 400)
@@ -53,7 +56,12 @@ class _Loader:
         self._layouts: dict[tuple[str, ...], Carried] = {}
 
     def nodes(
-        self, siblings: list[Any], parent: str, allowed: Container[str], depth: int
+        self,
+        siblings: list[Any],
+        parent: str,
+        allowed: Container[str],
+        depth: int,
+        origins: list[Source] | None,
     ) -> tuple[Node, ...]:
         self.count += len(siblings)
         if self.count > limits.NODES or depth > limits.DEPTH:
@@ -97,8 +105,14 @@ class _Loader:
                     self.unsure += address, parent
                 if rules.counted:
                     doubt(address)
-                children = self.nodes(inner, address, rules.allowed, depth + 1) if inner else ()
-                source = layouts.get(tuple(data)) or self._carried(data)
+                source, inside = layouts.get(tuple(data)) or self._carried(data), None
+                if origins:
+                    origin = origins[len(built)]
+                    source = new(Carried, (source[0], source[1], origin))
+                    inside = origin.child("children").items() if inner else None
+                children = (
+                    self.nodes(inner, address, rules.allowed, depth + 1, inside) if inner else ()
+                )
                 node = new(
                     LoadedNode, (address, kind, name, attributes, children, saved, None, (), source)
                 )

@@ -1,10 +1,12 @@
-"""Tree JSON: the format of a document that was made from plain dicts."""
+"""Tree JSON: typed nodes with ids, names and attributes, in a file or as plain dicts."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any
 
-from barkup.formats.json.files import JsonFile, read_json_file
+from barkup.formats.json.format import JsonFormat, arranged, merged
 from barkup.formats.json.loader import from_tree
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
@@ -14,77 +16,154 @@ from barkup.model.nodes import Node, walk
 from barkup.model.trees import FIELDS, Carried, to_tree
 from barkup.model.violations import Violation
 from barkup.patch.policy import Policy
-from barkup.text.collector import collector_paused
 from barkup.text.encoding import opening
 from barkup.text.frozen import frozen
+from barkup.text.jsonsource import Source
+from barkup.text.jsonstyle import JsonStyle
+from barkup.text.jsontext import write_json
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+
+_NOTHING = Carried((), {})
+_SAMPLE = 24
+"""How many nodes show the document's order of keys."""
 
 
-class TreeJson(TreeFormat):
+class TreeJson(JsonFormat, TreeFormat):
     name = "json"
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
         return opening(data).startswith(("{", "["))
 
-    def read(self, data: bytes, grammar: Grammar) -> Document:
-        with collector_paused():
-            tree, file = read_json_file(data)
-            return read_tree(tree, grammar).saved_as(self, file)
+    def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
+        return read_tree(source.value, grammar, source)
+
+    def stored(self, node: Node) -> dict[str, Any]:
+        keys, carried, origin = _carried(node)
+        old = origin.value if origin else {}
+        held = (
+            node.type,
+            node.name,
+            node.saved_id,
+            node.attributes or None,
+            [*node.children] or None,
+        )
+        # A field that the file has as null or empty stays so.
+        empty = {key: old[key] for key in FIELDS if key in old and old[key] in (None, [], {})}
+        given = {key: value for key, value in zip(FIELDS, held, strict=True) if value is not None}
+        return arranged(empty | given | carried, keys, FIELDS)
+
+    def origin(self, node: Node) -> Source | None:
+        return _carried(node).origin
+
+    def with_origin(self, node: Node, origin: Source) -> Node:
+        return node._replace(source=_carried(node)._replace(origin=origin))
 
     def write(self, document: Document) -> str:
-        tree = _ordered(document.root, to_tree(document.root), _usual_order(document.root))
-        return (document.note or JsonFile()).style.write(tree)
+        if document.note:
+            return super().write(document)
+        # There is no text to keep, so it is laid out.
+        root = document.root
+        return JsonStyle().write(_ordered(root, to_tree(root), self._usual_order(root, None)))
 
-    def encode(self, document: Document) -> bytes:
-        return (document.note or JsonFile()).encoding.encode(self.write(document))
+    def settle(self, draft: "Draft") -> None:
+        """New keys go where the document's other nodes have them."""
+        if draft.original.note is None:
+            return
+        usual: tuple[str, ...] = ()
+        for node_id in draft.touched - draft.verbatim:
+            node = draft.subtree(node_id) if node_id in draft else None
+            if node and not self.stored(node).keys() <= {*_carried(node).keys}:
+                usual = usual or self._usual_order(draft.original.root)
+                keys = merged(_carried(node).keys, usual)
+                draft.update(node._replace(source=_carried(node)._replace(keys=keys)))
+        super().settle(draft)
 
     def check(self, outcome: Outcome, policy: Policy) -> Iterable[Violation]:
         """JSON holds every tree."""
         return ()
 
+    def extras(self, node: Node) -> Any:
+        return _carried(node).fields or None
+
     def pack_source(self, node: Node) -> Any:
-        return node.source.fields or None if isinstance(node.source, Carried) else None
+        return super().pack_source(node) or self.extras(node)
 
     def unpack_source(self, node: Node, packed: Any) -> Any:
+        if isinstance(packed, list):
+            origin = super().unpack_source(node, packed)
+            if isinstance(origin.value, dict):
+                fields = {key: value for key, value in origin.value.items() if key not in FIELDS}
+                return Carried(tuple(origin.value), frozen(fields), origin)
         if not isinstance(packed, dict) or not packed.keys().isdisjoint(FIELDS):
             raise bad_source("an object of the node's other fields")
         return Carried((), frozen(packed))
+
+    def undoes_plainly(self, outcome: Outcome, old: Node, new: Node | None) -> bool:
+        """Tries the undo on the node's own text, as that will be read from the saved file."""
+        if self.extras(old) is not None:
+            return False
+        file = outcome.before.note
+        if file is None:
+            return True
+        style = file.source.span().file.style
+        depth = 2 * (len(list(outcome.before.lineage(old.id))) - 1)
+        wanted, start = self.own_text(old, style, depth), _NOTHING
+        if new and [n.id for n in old.children] == [n.id for n in new.children]:
+            packed = self.pack_source(new)
+            start = self.unpack_source(new, packed) if packed else start
+        elif new and self.own_text(old._replace(source=_bare(old)), style, depth) != wanted:
+            return False
+        elif new:
+            start = _bare(new)._replace(keys=tuple(self.stored(new)))
+        keys = start.keys
+        if not self.stored(old._replace(source=None)).keys() <= {*keys}:
+            keys = merged(keys, self._usual_order(outcome.after.root))
+        undone = old._replace(source=start._replace(keys=keys))
+        # The edit may have removed the last escape, and a JSON library respells 1.10.
+        return (
+            self.own_text(undone, style, depth) == wanted
+            and not (style.ascii_only and "\\u" in wanted)
+            and json.dumps(old.attributes, separators=(",", ":"), ensure_ascii=False)
+            == write_json(old.attributes)
+        )
+
+    def _usual_order(self, root: Node, sample: int | None = _SAMPLE) -> tuple[str, ...]:
+        nodes = (node for node in islice(walk(root), sample) if node.source)
+        if sample:
+            layouts = Counter(tuple(self.stored(node)) for node in nodes)
+        else:
+            layouts = Counter(_carried(node).keys for node in nodes)
+        order: tuple[str, ...] = ()
+        for keys, _ in layouts.most_common(8):
+            order = merged(order, keys)
+        return merged(order, FIELDS)
 
 
 TREE_JSON = TreeJson()
 
 
-def read_tree(tree: Any, grammar: Grammar) -> Document:
+def read_tree(tree: Any, grammar: Grammar, source: Source | None = None) -> Document:
     own_checks = type(grammar).check_nodes is not Grammar.check_nodes
-    root, index = from_tree(tree, {} if own_checks else grammar.types)
+    root, index = from_tree(tree, {} if own_checks else grammar.types, source)
     if index is None:
         return Document.from_root(root, ascii(tree).encode(), grammar, TREE_JSON)
     return Document(root, grammar, TREE_JSON, index=index)
 
 
-def _usual_order(root: Node) -> tuple[str, ...]:
-    """The order of keys that new nodes take: the document's own."""
-    layouts = Counter(node.source.keys for node in walk(root) if isinstance(node.source, Carried))
-    order: tuple[str, ...] = ()
-    for keys, _ in layouts.most_common(8):
-        order = _merged(order, keys)
-    return _merged(order, FIELDS)
+def _carried(node: Node) -> Carried:
+    return node.source if isinstance(node.source, Carried) else _NOTHING
 
 
-def _merged(order: tuple[str, ...], others: tuple[str, ...]) -> tuple[str, ...]:
-    """`order`, with each key that only `others` has put after its neighbour there."""
-    merged, place = list(order), 0
-    for key in others:
-        if key not in merged:
-            merged.insert(place, key)
-        place = merged.index(key) + 1
-    return tuple(merged)
+def _bare(node: Node) -> Carried:
+    """Its order of keys, and nothing of its text."""
+    return Carried(_carried(node).keys, {})
 
 
 def _ordered(node: Node, tree: dict[str, Any], usual: tuple[str, ...]) -> dict[str, Any]:
     if node.children:
         pairs = zip(node.children, tree["children"], strict=True)
         tree["children"] = [_ordered(child, data, usual) for child, data in pairs]
-    keys = node.source.keys if isinstance(node.source, Carried) else ()
-    if keys == tuple(tree):
-        return tree
-    return {key: tree[key] for key in _merged(keys, usual) if key in tree} | tree
+    keys = _carried(node).keys
+    return tree if keys == tuple(tree) else arranged(tree, keys, usual)

@@ -14,6 +14,8 @@ from barkup.model.issues import Refusal
 from barkup.model.nodes import TEXT, Node
 from barkup.model.violations import Violation
 from barkup.text.encoding import detect_encoding, opening
+from barkup.text.jsonsource import Source
+from barkup.text.jsonstyle import JsonStyle
 from barkup.text.jsontext import JsonError, parse_json
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ _TELLTALE = re.compile(r'"content"\s*:\s*\[|"type"\s*:\s*"doc"')
 
 
 class _File(NamedTuple):
-    json: JsonFile = JsonFile()
+    json: JsonFile = JsonFile(Source(None))
     order: objects.Order = objects.EDITORS_ORDER
     text: str | None = None
     """As it was read. Whatever an edit leaves alone is copied from here."""
@@ -50,17 +52,19 @@ class ProseMirror(Format):
             return True
 
     def read(self, data: bytes, grammar: Grammar) -> Document:
-        value, json = read_json_file(data)
-        root, order = objects.read(value)
+        json = read_json_file(data)
+        root, order = objects.read(json.source.value)
         file = _File(json, order, json.encoding.decode(data))
         return Document.from_root(root, data, grammar, self, file)
 
     def write(self, document: Document) -> str:
         from barkup.formats.prosemirror.layout import rewritten
 
-        json, order, text = document.note or _File()
+        _, order, text = document.note or _File()
         value = objects.written(document.root, order)
-        return json.style.write(value) if text is None else rewritten(text, value, json.style)
+        return (
+            JsonStyle().write(value) if text is None else rewritten(text, value, JsonStyle.of(text))
+        )
 
     def encode(self, document: Document) -> bytes:
         return (document.note or _File()).json.encoding.encode(self.write(document))
