@@ -6,8 +6,8 @@ from typing import Any
 from barkup.model.changes import ABSENT, Change, Position
 from barkup.model.document import Document
 from barkup.model.nodes import Node, label, text_of, walk
+from barkup.patch.inline.exact import shared_ends
 from barkup.patch.result import Result
-from barkup.patch.textmatch import shared_ends
 from barkup.text.jsontext import write_json
 from barkup.text.wording import clip, plural, quote
 

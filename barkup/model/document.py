@@ -23,7 +23,17 @@ if TYPE_CHECKING:
 class Document:
     """`apply` gives a new document that shares every untouched subtree with this one."""
 
-    __slots__ = ("_validation", "ambiguous", "format", "grammar", "index", "note", "orders", "root")
+    __slots__ = (
+        "_validation",
+        "ambiguous",
+        "format",
+        "grammar",
+        "index",
+        "most_bytes",
+        "note",
+        "orders",
+        "root",
+    )
 
     def __init__(
         self,
@@ -41,6 +51,8 @@ class Document:
         """The format's own record of the file: its encoding, prolog or indentation."""
         self.ambiguous = ambiguous or {}
         self.index = index or indexed(root)
+        self.most_bytes = 0
+        """No less than the size of its file, if it was read from one."""
         self.orders: dict[str, Order] = {}
         """Those of wide parents. The next version inherits all that its patch left true."""
         self._validation: Validation | None = None

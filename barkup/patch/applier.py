@@ -11,16 +11,16 @@ from barkup.model.changes import Change
 from barkup.model.document import Document
 from barkup.model.effects import TIDYING, Outcome
 from barkup.model.issues import Issue, Refusal, capped, op_path
-from barkup.model.nodes import height
 from barkup.model.violations import Violation, as_issues
 from barkup.patch.blame import Causes
 from barkup.patch.cascades import Cascades
-from barkup.patch.draft import Draft, too_deep
+from barkup.patch.draft import Draft
 from barkup.patch.operations.base import named_ids
 from barkup.patch.operations.parser import parse_operation
 from barkup.patch.operations.table import STRICT, Dialect
 from barkup.patch.policy import Guard, Policy, validated
 from barkup.patch.result import Result
+from barkup.patch.size import check_bytes, check_shape
 from barkup.patch.stored_ids import duplicate_ids
 from barkup.text.values import BadValue, kind_of
 
@@ -55,7 +55,17 @@ def apply_patch(
     failures = run(draft, operations, dialect, guard)
     if rebase and (stale := rebase.conflicts(draft)):
         return _rejected(stale)
-    if failures := failures or _check_size(draft) or _settle(draft, guard):
+    if failures:
+        return _rejected(failures)
+    try:
+        return _finished(draft, guard, policy, operations)
+    except Refusal as refusal:
+        return Result((refusal.issue,))
+
+
+def _finished(draft: Draft, guard: Guard | None, policy: Policy, operations: Any) -> Result:
+    check_shape(draft)
+    if failures := _settle(draft, guard):
         return _rejected(failures)
     outcome = draft.outcome()
     if issues := _check_grammar(outcome, draft.touched, policy):
@@ -63,6 +73,7 @@ def apply_patch(
     for objections in _later_checks(outcome, policy):
         if found := list(objections):
             return _rejected(found)
+    check_bytes(outcome)
     return Result.accepted(outcome, operations, draft.remarks)
 
 
@@ -97,9 +108,11 @@ def run(
 
 def _settle(draft: Draft, guard: Guard | None) -> list[Issue]:
     """What a format does to tidy up is held to the policy too, and laid to the last operation."""
-    last, draft.op_index = draft.op_index, TIDYING
+    last, deepened, draft.op_index = draft.op_index, len(draft.deepened), TIDYING
     try:
         draft.format.settle(draft)
+        if len(draft.deepened) > deepened:
+            check_shape(draft)
         if guard:
             guard.check(draft.original.root.id)
     except Refusal as refusal:
@@ -132,22 +145,6 @@ def _check_whole(operations: Any) -> Issue | None:
         )
         return Issue("invalid-patch", "too-many-operations", message)
     return None
-
-
-def _check_size(draft: Draft) -> list[Issue]:
-    for node_id in sorted(draft.deepened):
-        if (
-            node_id in draft
-            and draft.depth(node_id) + height(draft.subtree(node_id)) - 1 > limits.DEPTH
-        ):
-            return [too_deep(node_id).issue]
-    original = draft.original
-    if len(original) + len(draft.touched) > limits.NODES:
-        added = sum((each in draft) - (each in original) for each in draft.touched)
-        if len(original) + added > limits.NODES:
-            message = f"The document would have more than the limit of {limits.NODES:,} nodes."
-            return [Issue("invalid-patch", "too-many-nodes", message)]
-    return []
 
 
 def _check_grammar(outcome: Outcome, touched: set[str], policy: Policy) -> tuple[Issue, ...]:

@@ -5,8 +5,8 @@ from typing import Any
 
 from barkup.model.document import Document
 from barkup.model.nodes import TEXT, Node, elements, own_text, same_fields, text_of, walk
+from barkup.patch.inline.exact import replacement
 from barkup.patch.payload import pack
-from barkup.patch.textmatch import replacement
 from barkup.text.sequences import staying
 from barkup.text.values import BadValue, copy_value, new_value, same_value
 

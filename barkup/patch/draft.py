@@ -46,6 +46,8 @@ class Draft(WorkingTree):
     """Whether words may be found in spite of their quotes and line wraps."""
     refuses_tags = False
     """Whether the view's own tags in plain text are a fault, rather than a warning."""
+    copied = 0
+    """How many characters the patch has copied so far."""
     watcher: Callable[[Effect], None] | None = None
     """Told of each effect just before it happens."""
 
@@ -67,6 +69,9 @@ class Draft(WorkingTree):
         """An id that neither the original nor this patch has used."""
         return self._fresh(seed, self.format.saves_ids)
 
+    def mint_id(self, seed: str) -> str:
+        return self._fresh(seed, True)
+
     def mint_handle(self, seed: str) -> str:
         return self._fresh(seed, False)
 
@@ -74,7 +79,7 @@ class Draft(WorkingTree):
         self._minted += 1
         return fresh_id(
             f"{self.original.root.id} {len(self.original)} {self._minted} {seed}",
-            lambda name: name in self._nodes or self.is_taken(name),
+            self.was_used,
             saved=saved,
         )
 

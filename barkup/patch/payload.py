@@ -66,6 +66,14 @@ def adopted(node: Node, given: str | None, draft: Draft) -> Node:
     return draft.format.adopt(node, given)
 
 
+def twin_of(node: Node, draft: Draft) -> Node:
+    """The other half of a node that is split: all of its fields but its id."""
+    keys = draft.format.id_keys
+    attributes = {key: value for key, value in node.attributes.items() if key not in keys}
+    twin = node._replace(id=draft.mint(node.type), source=None).with_attributes(attributes)
+    return adopted(twin, None, draft)
+
+
 def _is_words(type_name: str, draft: Draft) -> bool:
     """Models write a run as ProseMirror does. SVG and others have an element of that name."""
     if type_name != "text" or not draft.format.has_text or draft.format.has_marks:

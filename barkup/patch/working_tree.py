@@ -75,6 +75,9 @@ class WorkingTree:
     def is_taken(self, node_id: str) -> bool:
         return node_id in self or bool(self.owners(node_id))
 
+    def was_used(self, node_id: str) -> bool:
+        return node_id in self._nodes or self.is_taken(node_id)
+
     def owners(self, shared_id: str) -> list[str]:
         """The handles of the first few nodes that are left of those stored with one id."""
         if shared_id not in self.original.ambiguous:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 QUOTE_LENGTH = 60
 _UNPRINTABLE = re.compile(
@@ -76,7 +76,7 @@ def similar_id(word: str, ids: Iterable[str]) -> str | None:
     return near[0] if len(near) == 1 and len(folded) > 2 else None
 
 
-def shared_start(left: str, right: str) -> int:
+def shared_start(left: Sequence[str], right: Sequence[str]) -> int:
     """How many characters the two have in common at the start."""
     pairs = enumerate(zip(left, right, strict=False))
     return next((place for place, (a, b) in pairs if a != b), min(len(left), len(right)))

@@ -6,6 +6,8 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from barkup.model.changes import ABSENT, Change
 from barkup.model.format import Format
+from barkup.notation.tags import shown_value, written
+from barkup.notation.values import kebab
 from barkup.patch.draft import Draft, Placement
 
 Fields = dict[str, Any]
@@ -38,6 +40,16 @@ class Vocabulary(NamedTuple):
     node: Fields
     inline: str = ""
     other_type: str = ""
+
+    @property
+    def markup(self) -> str:
+        """`node` as a view would show it."""
+        name, attributes = self.node["type"], self.node.get("attributes", {})
+        if "text" in self.node:
+            pairs = {key: shown_value(value) for key, value in attributes.items()}
+            return f"<{name}{written(pairs)}>{self.node['text']}</{name}>"
+        pairs = {f"data-{kebab(key)}": shown_value(value) for key, value in attributes.items()}
+        return f"<div{written({'data-type': name} | pairs)}></div>"
 
 
 class Operation(ABC):

@@ -1,16 +1,24 @@
 """Operations that add, move and remove whole nodes."""
 
+from collections.abc import Sequence
+
 from barkup import limits
 from barkup.model.changes import ABSENT, Change
 from barkup.model.issues import Refusal
+from barkup.model.nodes import Node, own_text, walk
 from barkup.patch.draft import Draft, Placement, Stretch, too_deep
+from barkup.patch.inline.plain import check_plain
 from barkup.patch.operations.base import Fields, Operation, Placed, Vocabulary, optional, required
 from barkup.patch.payload import new_node
 from barkup.text.wording import quote
 
 
 class Remove(Operation):
-    name, summary, destructive = "remove", "Remove a node and all inside it", True
+    name, summary, destructive = (
+        "remove",
+        'Remove a node, or with "through" all siblings up to that one',
+        True,
+    )
     id: str = required("id")
     through: str | None = optional("id")
 
@@ -24,22 +32,74 @@ class Remove(Operation):
 
 
 class Insert(Placed):
-    name, summary = "insert", "Insert a new node"
-    node: Fields = required("node")
+    name, summary = "insert", 'Insert new content, written as the document is shown, in "content"'
+    synonyms = ("add", "append", "insert-node", "insert-after", "insert-before")
+    content: str | None = optional("markup")
+    node: Fields | None = optional("node")
 
     @classmethod
     def example(cls, words: Vocabulary) -> Fields:
-        return {"node": words.node}
+        return {"content": words.markup}
 
     def apply(self, draft: Draft) -> Change:
+        if (self.node is None) == (self.content is None):
+            reason = "missing-field" if self.node is None else "unknown-field"
+            message = f'{quote(self.name)} needs either "content" or "node".'
+            raise Refusal(reason, message, hint='Give the markup of what is new in "content".')
         parent_id = destination(draft, self.placement)
-        node = new_node(self.node, draft)
-        draft.insert(node, self.placement)
-        return Change(self.name, node.id, ABSENT, node, None, parent_id, _after(self.placement))
+        if self.node is not None:
+            nodes = [new_node(self.node, draft)]
+            draft.insert(nodes[0], self.placement)
+            for node in walk(nodes[0]) if draft.format.has_text else ():
+                check_plain(own_text(node), "", node.id, draft)
+        else:
+            from barkup.patch.rewriting import rewritten
+
+            nodes = rewritten((), self.content or "", parent_id, draft)
+            if not nodes:
+                raise Refusal("bad-markup", '"content" holds nothing to insert.')
+            draft.put(nodes, self.placement)
+        return added(self.name, nodes, parent_id, self.placement)
+
+
+class ReplaceNode(Operation):
+    name, destructive = "replace-node", True
+    summary = (
+        "Write a node again as markup: to reword, format, split or wrap it. What you leave out of "
+        'a tag stays. Add "through" with a later sibling\'s id to replace all up to that one'
+    )
+    synonyms = ("replace-block", "replace-element")
+    id: str = required("id")
+    markup: str = required("markup", "with")
+    through: str | None = optional("id")
+
+    @classmethod
+    def example(cls, words: Vocabulary) -> Fields:
+        return {"id": "a1", "with": words.markup}
+
+    def apply(self, draft: Draft) -> Change:
+        from barkup.patch.rewriting import rewritten
+
+        parent_id = draft.parent_id(self.id)
+        if parent_id is None and self.through in (None, self.id):
+            stretch, olds = None, [draft.subtree(self.id)]
+        else:
+            stretch = siblings_from(draft, self.id, self.through, "one of several")
+            olds = draft.contents(stretch)
+        news = rewritten(olds, self.markup, parent_id, draft)
+        if stretch is None or [each.id for each in olds] == [each.id for each in news] == [self.id]:
+            draft.replace(news[0])
+        else:
+            draft.splice([(stretch, news)])
+        return self.change(self.id, _one_or_several(olds), _one_or_several(news))
 
 
 class Move(Placed):
-    name, summary, destructive = "move", "Move a node", True
+    name, summary, destructive = (
+        "move",
+        'Move a node, or with "through" all siblings up to that one',
+        True,
+    )
     id: str = required("id")
     through: str | None = optional("id")
 
@@ -85,6 +145,15 @@ def destination(draft: Draft, placement: Placement) -> str:
     if draft.depth(parent_id) >= limits.DEPTH:
         raise too_deep(placement.anchor)
     return parent_id
+
+
+def added(name: str, nodes: Sequence[Node], parent_id: str, placement: Placement) -> Change:
+    node_id = next((node.id for node in nodes if node.id), parent_id)
+    return Change(name, node_id, ABSENT, _one_or_several(nodes), None, parent_id, _after(placement))
+
+
+def _one_or_several(nodes: Sequence[Node]) -> Node | tuple[Node, ...]:
+    return nodes[0] if len(nodes) == 1 else tuple(nodes)
 
 
 def _after(placement: Placement) -> str | None:

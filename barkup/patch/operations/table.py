@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from barkup.model.format import Format
-from barkup.patch.operations import attributes, structure, text, verbatim
+from barkup.patch.operations import attributes, copy, structure, text, verbatim
 from barkup.patch.operations.base import Operation
 
 OPERATIONS: dict[str, type[Operation]] = {}
@@ -15,8 +15,9 @@ def register(*operations: type[Operation]) -> None:
 
 
 register(attributes.SetAttribute, attributes.RemoveAttribute, attributes.SetName)
-register(structure.Remove, structure.Insert, structure.Move)
-register(text.ReplaceText, text.SetText, text.WrapText, attributes.SetType)
+register(structure.Remove, structure.Insert, structure.Move, copy.Copy)
+register(text.ReplaceText, structure.ReplaceNode, text.SetText, text.WrapText, text.UnwrapText)
+register(attributes.SetType)
 register(attributes.RemoveName, verbatim.Restore, verbatim.Rewrite, verbatim.Revert)
 
 

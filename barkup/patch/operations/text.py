@@ -5,10 +5,10 @@ from barkup.model.format import Format
 from barkup.model.issues import Refusal
 from barkup.model.nodes import ENTITY, TEXT, Node, elements, text_of, walk
 from barkup.patch.draft import Draft
+from barkup.patch.inline.plain import check_plain
+from barkup.patch.inline.spans import crossing, new_runs, span_of, splice, with_text
 from barkup.patch.operations.base import Fields, Operation, Vocabulary, optional, required
 from barkup.patch.payload import checked_type, new_attributes
-from barkup.patch.spans import crossing, new_runs, span_of, splice, with_text
-from barkup.patch.textmatch import only_match, shared_ends
 from barkup.text.values import check_text
 from barkup.text.wording import listing, quote
 
@@ -22,36 +22,36 @@ class OnText(Operation):
 
 
 class ReplaceText(OnText):
-    name, summary = "replace-text", "Replace words that occur exactly once in a node"
+    name = "replace-text"
+    summary = (
+        'Replace words that occur once in a node, keeping their formatting. Add "all":true for '
+        'every match, or "occurrence":2 for the second'
+    )
+    synonyms = ("replace-all", "rename", "edit-text", "update-text")
     find: str = required("string")
     words: str = required("string", "with")
+    every: bool | None = optional("flag", "all")
+    occurrence: int | None = optional("count")
+
+    @classmethod
+    def is_offered(cls, format: Format) -> bool:
+        return True
 
     @classmethod
     def example(cls, words: Vocabulary) -> Fields:
         return {"id": "a1", "find": "old words", "with": "new words"}
 
     def apply(self, draft: Draft) -> Change:
-        node, old, new = with_text(draft, self.id), self.find, check_text(self.words)
-        start = only_match(text_of(node), old, node.id)
-        # What the two share at either end is context: it stays as it is, markup and all.
-        head, tail = shared_ends(old, new)
-        if old == new:
-            return self.change(node.id, text_of(node), text_of(node))
-        if head + tail == len(old):
-            # Only an addition: it joins the character before it, or else the one after.
-            head, tail = (head - 1, tail) if head else (0, tail - 1)
-        span = span_of(node, start + head, start + len(old) - tail)
-        # An entity is never cut, so the context gives back its share of one.
-        if span.touched[0].type == ENTITY and span.start <= head:
-            head, span = head - span.start, span._replace(start=0)
-        rest = len(text_of(span.touched[-1])) - span.end
-        if span.touched[-1].type == ENTITY and rest <= tail:
-            tail, span = tail - rest, span._replace(end=span.end + rest)
-        if span.cuts_markup or any(child.type not in (TEXT, ENTITY) for child in span.touched):
-            raise crossing(old, span)
-        like = next((run for run in span.touched if run.type == TEXT), None)
-        runs = new_runs(draft, new[head : len(new) - tail], span.touched, like)
-        return splice(draft, self.name, span, list(runs))
+        from barkup.patch.inline.replacing import replace_words
+
+        if self.every and self.occurrence is not None:
+            message = '"all" and "occurrence" cannot both be given.'
+            raise Refusal("malformed-field", message, node_id=self.id, hint="Leave one out.")
+        node, words = draft.subtree(self.id), check_text(self.words)
+        change = replace_words(node, self.find, words, draft, bool(self.every), self.occurrence)
+        if change.key is None:
+            check_plain(words, self.find, change.node_id, draft)
+        return change._replace(op=self.name)
 
 
 class SetText(OnText):
@@ -68,6 +68,7 @@ class SetText(OnText):
                 node_id=node.id,
                 hint="Name the node inside it that holds the words, or use replace-text.",
             )
+        check_plain(text, text_of(node), node.id, draft)
         words = [child for child in node.children if child.type == TEXT]
         marks = {repr(run.marks) for run in words}
         replaced = [run for element in walk(node) for run in element.children]
@@ -93,10 +94,12 @@ class WrapText(OnText):
         return {"id": "a1", "find": "old words", "type": words.inline}
 
     def apply(self, draft: Draft) -> Change:
+        from barkup.patch.inline.finding import find_words
+
         node, find = with_text(draft, self.id), self.find
         kind, attributes = checked_type(self.type), new_attributes(self.attributes or {})
-        start = only_match(text_of(node), find, node.id)
-        span = span_of(node, start, start + len(find))
+        (match,) = find_words([text_of(node)], find, node.id, draft)
+        span = span_of(node, match.start, match.end)
         first, last, content = span.touched[0], span.touched[-1], list(span.touched)
         if span.cuts_markup:
             raise crossing(find, span)
@@ -107,6 +110,25 @@ class WrapText(OnText):
         wrapper = draft.format.adopt(Node(draft.mint(kind), kind, attributes=attributes), None)
         change = splice(draft, self.name, span, draft.format.wrap(content, wrapper))
         return change._replace(before=find, after=wrapper.with_children(tuple(content)))
+
+
+class UnwrapText(OnText):
+    name, summary = "unwrap-text", "Take bold, a link or other inline markup off words"
+    synonyms = ("remove-mark", "remove-link", "unmark", "unset-mark", "unbold", "unlink", "unwrap")
+    find: str = required("string")
+    type: str = required("string")
+
+    @classmethod
+    def example(cls, words: Vocabulary) -> Fields:
+        return WrapText.example(words)
+
+    def apply(self, draft: Draft) -> Change:
+        from barkup.patch.inline.unwrapping import unwrap_words
+
+        node = with_text(draft, self.id)
+        unwrap_words(node, self.find, self.type, draft)
+        wrapper = Node("", self.type, children=(Node("", TEXT, text=self.find),))
+        return self.change(node.id, wrapper, self.find)
 
 
 def _among_comments(node: Node, runs: list[Node]) -> list[Node]:

@@ -21,7 +21,7 @@ class _Asset(NamedTuple):
     kind: str
     target: str
     bearer: str
-    """The element's id, or the words of a mark. If that stays, the target was changed, not lost."""
+    """Its words, or else its element's id. If that stays, the target was changed, not lost."""
     node_id: str
 
 
@@ -71,7 +71,7 @@ def _causes(outcome: Outcome) -> dict[str, int]:
 def _assets(node: Node, format: Format) -> Iterator[_Asset]:
     found = _kind_and_target(node)
     if found:
-        yield _Asset(*found, node.id, node.id)
+        yield _Asset(*found, text_of(node) or node.id, node.id)
     if not found or found[0] in ("link", "image"):
         for name in {node.saved_id or "", *stored_ids(node, format).values()} - {""}:
             yield _Asset("id", name, node.id, node.id)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from barkup.model.nodes import text_of
-from barkup.patch.textmatch import shared_ends
+from barkup.patch.inline.exact import shared_ends
 from barkup.seeding.operators.fault import NotApplicable, first_operation, with_first
 from barkup.seeding.tasks import Patch, Task
 

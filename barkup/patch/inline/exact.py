@@ -1,12 +1,14 @@
 """Finding the one place that a text operation means, or saying why there is not one."""
 
+import json
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from barkup.model.issues import Refusal
 from barkup.text.wording import listing, quote, shared_start
 
-_LOOKALIKES = {
+LOOKALIKES = {
     "curly quotes": ("'‘’‚", '"“”„'),  # noqa: RUF001
     "dashes": ("-‐‑–—−",),  # noqa: RUF001
 }
@@ -19,17 +21,24 @@ def only_match(text: str, find: str, node_id: str) -> int:
         raise Refusal("empty-find", '"find" cannot be empty.', node_id=node_id)
     start = text.find(find)
     if start < 0:
-        message = f"{quote(find)} has 0 matches in the text of {quote(node_id)}; it needs one."
-        raise Refusal("no-match", message, node_id=node_id, hint=_near_miss(text, find))
+        raise no_match(text, find, node_id)
     if text.find(find, start + 1) >= 0:
-        count = max(2, text.count(find))
-        raise Refusal(
-            "several-matches",
-            f"{quote(find)} has {count:,} matches in the text of {quote(node_id)}; it needs one.",
-            node_id=node_id,
-            hint='Add the words around the one you mean to "find", or name a smaller node.',
-        )
+        raise several_matches(max(2, text.count(find)), find, node_id)
     return start
+
+
+def no_match(text: str, find: str, node_id: str) -> Refusal:
+    message = f"{quote(find)} has 0 matches in the text of {quote(node_id)}; it needs one."
+    return Refusal("no-match", message, node_id=node_id, hint=_near_miss(text, find))
+
+
+def several_matches(count: int, find: str, node_id: str, hint: str | None = None) -> Refusal:
+    return Refusal(
+        "several-matches",
+        f"{quote(find)} has {count:,} matches in the text of {quote(node_id)}; it needs one.",
+        node_id=node_id,
+        hint=hint or 'Add the words around the one you mean to "find", or name a smaller node.',
+    )
 
 
 def shared_ends(old: str, new: str) -> tuple[int, int]:
@@ -52,9 +61,6 @@ def replacement(old: str, new: str) -> tuple[str, str]:
 
 
 def _near_miss(text: str, find: str) -> str:
-    import json
-    import unicodedata
-
     if len(find) <= _LONGEST_GUESS and find.strip():
         for form in (find, *(unicodedata.normalize(each, find) for each in ("NFC", "NFD"))):
             if found := re.search("".join(_loosely(form.strip())), text, re.IGNORECASE):
@@ -69,7 +75,7 @@ def _near_miss(text: str, find: str) -> str:
 
 def _loosely(find: str) -> Iterator[str]:
     for part in re.findall(r"\s+|.", find):
-        groups = (group for groups in _LOOKALIKES.values() for group in groups if part in group)
+        groups = (group for groups in LOOKALIKES.values() for group in groups if part in group)
         yield r"\s+" if part.isspace() else f"[{re.escape(next(groups, part))}]"
 
 
@@ -77,7 +83,7 @@ def _differences(find: str, actual: str) -> Iterator[str]:
     def differ(pattern: str | re.Pattern[str]) -> bool:
         return re.findall(pattern, find) != re.findall(pattern, actual)
 
-    for name, groups in _LOOKALIKES.items():
+    for name, groups in LOOKALIKES.items():
         if differ(f"[{re.escape(''.join(groups))}]"):
             yield name
     if differ(_NO_BREAK):

@@ -1,0 +1,142 @@
+"""Reads the markup in a patch. It repairs nothing, since a repair could move or lose words."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from html import unescape
+from html.entities import html5
+
+from barkup import limits
+from barkup.model.issues import Refusal
+from barkup.model.nodes import ENTITY, TEXT, Node
+from barkup.notation.values import ATTRIBUTE_NAME
+from barkup.text.wording import clip, quote
+
+_NAME = r"""[^\s\d"'<>/=!?#&.-][^\s"'<>/=]*+"""
+_START = re.compile(rf"<({_NAME})")
+_END = re.compile(rf"</({_NAME})\s*+>")
+_ATTRIBUTE = re.compile(
+    rf"""\s++(?:({ATTRIBUTE_NAME})|"([^"]*)")"""
+    r"""(?:\s*+=\s*+(?:"([^"]*)"|'([^']*)'|((?:[^\s"'<>=`/]|/(?!>))++)))?"""
+)
+_TAG_END = re.compile(r"\s*+(/?)>")
+_REFERENCE = re.compile(r"(&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,7}|[^\W\d][\w.:-]*+);)")
+_EMPTY = frozenset(
+    {"area", "br", "col", "embed", "hr", "img", "input", "meta", "source", "track", "wbr"}
+    | {"hardBreak", "horizontalRule"}
+)
+"""Written without an end tag, these have no content."""
+
+
+@dataclass(slots=True)
+class Tag:
+    name: str
+    attributes: dict[str, str]
+    start: int
+    children: "list[Tag | Node]" = field(default_factory=list)
+    """Tags, and runs of words."""
+
+
+class MarkupReader:
+    def __init__(self, markup: str, is_entity: Callable[[str], bool]) -> None:
+        """`is_entity` tells the references that the document has, and keeps unexpanded."""
+        self._markup, self._is_entity = markup, is_entity
+        self._ended = set(_END.findall(markup))
+        self._open = [Tag("", {}, 0)]
+
+    def read(self) -> list[Tag | Node]:
+        markup, at = self._markup, 0
+        if markup.count("<") - markup.count("</") > limits.NODES:
+            raise Refusal("too-many-nodes", f"Markup may have {limits.NODES:,} elements at most.")
+        while (tag_at := markup.find("<", at)) >= 0:
+            self._words(at, tag_at)
+            at = self._end(tag_at) if markup.startswith("</", tag_at) else self._start(tag_at)
+        self._words(at, len(markup))
+        self._close_empty("")
+        if name := clip(self._open[-1].name):
+            hint = f"Add </{name}>, or write an empty element as <{name}/>."
+            raise self.failure(f"<{name}> is never closed", self._open[-1].start, hint)
+        return self._open[0].children
+
+    def failure(self, fault: str, at: int, hint: str) -> Refusal:
+        markup = self._markup
+        line, column = markup.count("\n", 0, at) + 1, at - markup.rfind("\n", 0, at)
+        place = f"line {line}, column {column} ({quote(markup[at : at + 24])})"
+        return Refusal("bad-markup", f"In the markup, {fault}, at {place}.", hint=hint)
+
+    def _words(self, start: int, end: int) -> None:
+        children = self._open[-1].children
+        text: list[str] = []
+        for count, part in enumerate(_REFERENCE.split(self._markup[start:end])):
+            if count % 2 and self._is_entity(part):
+                children += [Node("", TEXT, text="".join(text)), Node("", ENTITY, text=part)]
+                text = []
+            else:
+                text.append(self._character(part, start) if count % 2 else part)
+            start += len(part)
+        if any(text):
+            children.append(Node("", TEXT, text="".join(text)))
+
+    def _character(self, reference: str, at: int) -> str:
+        if reference[1] != "#":
+            found = html5.get(reference[1:])
+        else:
+            code = int(reference[2:-1].lstrip("xX"), 16 if reference[2] in "xX" else 10)
+            legal = 0 < code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF
+            found = (unescape(reference) or chr(code)) if legal else None
+        if found is None:
+            hint = 'Write the character itself, and "&" as "&amp;".'
+            raise self.failure(f"{clip(reference)} stands for no character", at, hint)
+        return found
+
+    def _start(self, start: int) -> int:
+        markup = self._markup
+        if markup.startswith(("<!", "<?"), start):
+            hint = "Leave it out. The document's own comments stay where they are."
+            raise self.failure("a comment or declaration cannot be written", start, hint)
+        if (name := _START.match(markup, start)) is None:
+            raise self.failure('"<" begins no tag', start, 'In words, write "<" as "&lt;".')
+        tag, at = Tag(name[1], {}, start), name.end()
+        while found := _ATTRIBUTE.match(markup, at):
+            key, at = found[1] or _decoded(found[2]), found.end()
+            if key in tag.attributes:
+                raise self.failure(f"{quote(key)} is given twice", start, "Give it once.")
+            tag.attributes[key] = _decoded(found[3] or found[4] or found[5] or "")
+        if (end := _TAG_END.match(markup, at)) is None:
+            hint = 'Write each attribute as key="value", and end the tag with ">".'
+            raise self.failure(f"the tag <{clip(tag.name)}> is malformed or cut off", at, hint)
+        if len(self._open) > limits.DEPTH:
+            raise Refusal("too-deep", f"Markup may be {limits.DEPTH} levels deep at most.")
+        self._open[-1].children.append(tag)
+        if not end[1] and (tag.name not in _EMPTY or tag.name in self._ended):
+            self._open.append(tag)
+        return end.end()
+
+    def _end(self, start: int) -> int:
+        if (end := _END.match(self._markup, start)) is None:
+            raise self.failure("an end tag is malformed", start, "Write it as </name>.")
+        self._close_empty(end[1])
+        if self._open[-1].name != end[1]:
+            name = clip(self._open[-1].name)
+            where = f"<{name}> is open" if name else "nothing is open"
+            hint = f"Close it first with </{name}>." if name else "Remove it, or add its start tag."
+            raise self.failure(f"</{clip(end[1])}> comes where {where}", start, hint)
+        self._open.pop()
+        return end.end()
+
+    def _close_empty(self, ending: str) -> None:
+        """A `<br>` was taken to be open because another had an end tag, as views write it."""
+        while self._open[-1].name in _EMPTY and self._open[-1].name != ending:
+            tag = self._open.pop()
+            self._open[-1].children += tag.children
+            tag.children = []
+
+
+def _decoded(value: str) -> str:
+    """Only whole references count, so that `?a=1&copy=2` stays an address."""
+    return _REFERENCE.sub(
+        lambda found: (
+            unescape(found[0]) if found[0][1] == "#" else html5.get(found[0][1:], found[0])
+        ),
+        value,
+    )

@@ -1,0 +1,165 @@
+"""Puts new words into the runs of a passage, leaving every other character as it is spelled."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from barkup import limits
+from barkup.model.changes import Change
+from barkup.model.issues import Refusal
+from barkup.model.nodes import ENTITY, TEXT, Node, text_of
+from barkup.patch.draft import Draft
+from barkup.patch.inline.finding import Match, find_words
+from barkup.patch.inline.passage import Leaf, Passage
+from barkup.patch.inline.pieces import Piece, pieces
+from barkup.patch.inline.spans import new_runs
+from barkup.patch.inline.strings import strings_in
+from barkup.patch.size import too_large
+from barkup.text.wording import listing, quote, shared_start
+from barkup.text.words import letters, tokens
+
+_UNREAD = ("script", "style")
+
+
+def replace_words(
+    node: Node, find: str, words: str, draft: Draft, every: bool, occurrence: int | None
+) -> Change:
+    """In the text of a subtree, and in the attributes that its format counts as text."""
+    passage, strings = Passage(node, draft.format), list(strings_in(node, draft.format))
+
+    def is_prose(match: Match) -> bool:
+        """Not a script's, nor the end of one block with the start of the next."""
+        leaves = [] if match.source else list(passage.leaves_in(match.start, match.end))
+        return all(n.block is leaves[0].block and n.block.type not in _UNREAD for n in leaves)
+
+    texts = [passage.text, *(each.text for each in strings)]
+    hint = 'Add the words around the one you mean, or give "occurrence" or "all":true.'
+    matches = find_words(
+        texts,
+        find,
+        node.id,
+        draft,
+        every=every,
+        occurrence=occurrence,
+        preferred=is_prose,
+        hint=hint,
+    )
+    if len(matches) * len(words) > limits.DOCUMENT_BYTES:
+        raise too_large()
+    differing, replacer = list(pieces(find, words)), _Replacer(passage, draft)
+    in_strings: dict[int, list[Piece]] = defaultdict(list)
+    for match in matches:
+        for start, end, new in differing:
+            piece = Piece(match.place(start), match.place(end), new)
+            if match.source:
+                in_strings[match.source - 1].append(piece)
+            else:
+                replacer.add(piece, (match.start, match.end))
+    replacer.apply()
+    changes = [strings[at].replace(edits, draft) for at, edits in in_strings.items()]
+    if changes and not replacer.holders:
+        return changes[0]
+    only = replacer.holders[0] if len(replacer.holders) == 1 else node
+    holder = only if only.id in draft else node
+    return Change("", holder.id, text_of(holder), text_of(draft.subtree(holder.id)))
+
+
+class _Replacer:
+    def __init__(self, passage: Passage, draft: Draft) -> None:
+        self._passage, self._draft = passage, draft
+        self._edits: dict[str, dict[int, list[Piece]]] = defaultdict(lambda: defaultdict(list))
+        """By holder and by the run's place there, pieces of that run's own text."""
+        self._on_the_way: set[str] = set()
+        self._formatting: set[str] = set()
+        self._entities = [leaf.run for leaf in passage.leaves if leaf.run.type == ENTITY]
+        self.holders: list[Node] = []
+
+    def add(self, piece: Piece, match: tuple[int, int]) -> None:
+        """Pieces come in order. `match` is the stretch of text that the operation named."""
+        piece, host = self._with_host(piece, match)
+        covered = list(self._passage.leaves_in(piece.start, piece.end))
+        for leaf in covered:
+            cut = piece.start > leaf.start or piece.end < leaf.end
+            if leaf.block is not host.block or (cut and leaf.run.type == ENTITY):
+                raise self._crossing(piece, leaf)
+        if piece.words and (lost := _types(covered) - _types([host])):
+            message = f"The old words were partly {listing(map(quote, sorted(lost)), 'and')}."
+            hint = "With replace-node you can say which of the new words are."
+            self._draft.warn("dropped-markup", message, host.lineage[-1].id, hint)
+        for leaf in covered if any(each is host for each in covered) else [host, *covered]:
+            start, end = (min(max(at, leaf.start), leaf.end) - leaf.start for at in piece[:2])
+            own = Piece(start, end, piece.words if leaf is host else "")
+            holder = leaf.lineage[-1]
+            self.holders += [holder] * (holder.id not in self._edits)
+            self._edits[holder.id][leaf.place].append(own)
+            self._on_the_way.update(node.id for node in leaf.lineage)
+            below = next(at for at, node in enumerate(leaf.lineage) if node is leaf.block) + 1
+            self._formatting.update(node.id for node in leaf.lineage[below:])
+
+    def apply(self) -> None:
+        if self._edits:
+            self._draft.replace(self._changed(self._passage.root))
+
+    def _with_host(self, piece: Piece, match: tuple[int, int]) -> tuple[Piece, Leaf]:
+        """The run that takes the new words: of those that could, the least formatted."""
+        passage, (start, end, words) = self._passage, piece
+        old, covered = passage.text[start:end], list(passage.leaves_in(start, end))
+        if not covered:
+            sides = [at for at in (start - 1, start) if match[0] <= at < match[1]]
+            return piece, min(map(passage.leaf_at, sides), key=lambda leaf: len(leaf.formatting))
+        # Within one word or one run, the letters that stay keep their spelling and formatting.
+        plain = all(leaf.run.type == TEXT for leaf in covered) and "&" not in words
+        if plain and (len(covered) == 1 or len(tokens(old)) == 1 == len(tokens(words))):
+            olds, news = letters(old), letters(words)
+            head = shared_start(olds, news)
+            tail = shared_start(olds[head:][::-1], news[head:][::-1])
+            start += len("".join(olds[:head]))
+            end = start + len("".join(olds[head : len(olds) - tail]))
+            piece = Piece(start, end, "".join(news[head : len(news) - tail]))
+            covered = list(passage.leaves_in(start, end)) or [passage.leaf_at(start - bool(head))]
+
+        def rank(leaf: Leaf) -> tuple[bool, int]:
+            share = passage.text[max(start, leaf.start) : min(end, leaf.end)]
+            return share.isspace(), len(leaf.formatting)
+
+        return piece, min(covered, key=rank)
+
+    def _changed(self, node: Node) -> Node:
+        edits = self._edits.get(node.id, {})
+        children: list[Node] = []
+        for place, child in enumerate(node.children):
+            if place in edits:
+                children += self._runs(child, edits[place])
+            elif child.id not in self._on_the_way:
+                children.append(child)
+            elif (new := self._changed(child)).children or child.id not in self._formatting:
+                children.append(new)
+        return node.with_children(tuple(children))
+
+    def _runs(self, run: Node, edits: list[Piece]) -> Iterator[Node]:
+        length, like = len(run.text or ""), run if run.type == TEXT else None
+        cuts = sorted({0, length, *(at for edit in edits for at in edit[:2])})
+        slices = self._draft.format.split_run(run, cuts) if len(cuts) > 2 else [run]
+        kept = dict(zip(cuts, slices, strict=False))
+        words: dict[int, str] = defaultdict(str)
+        for start, end, new in edits:
+            words[start] += new
+            if start < end:
+                del kept[start]
+        for at in cuts:
+            yield from new_runs(self._draft, words[at], self._entities, like)
+            if at in kept:
+                yield kept[at]
+
+    def _crossing(self, piece: Piece, leaf: Leaf) -> Refusal:
+        what = "an entity" if leaf.run.type == ENTITY else "the end of a block"
+        old = quote(self._passage.text[piece.start : piece.end])
+        return Refusal(
+            "crosses-markup",
+            f"The change to {old} would cut across {what}.",
+            node_id=self._passage.root.id,
+            hint="Change each side with an operation of its own, or use replace-node.",
+        )
+
+
+def _types(leaves: list[Leaf]) -> set[str]:
+    return {each.type for leaf in leaves for each in leaf.formatting}

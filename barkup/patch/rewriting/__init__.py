@@ -1,0 +1,70 @@
+"""Stores a model's markup as the smallest change to the nodes that it replaces.
+
+Old nodes and new tags both become `Element`s, a mark being an element like any other. `pairing`
+says which new element is which old one, `merging` which words and spaces are the old ones, and
+`building` makes nodes of the result. The draft then finds what differs.
+"""
+
+from collections.abc import Sequence
+
+from barkup.model.issues import Refusal
+from barkup.model.nodes import Node, elements, own_text
+from barkup.patch.draft import Draft
+from barkup.patch.inline.passage import is_inline
+from barkup.patch.rewriting.building import Builder
+from barkup.patch.rewriting.elements import Element, unfolded
+from barkup.patch.rewriting.merging import Merger
+from barkup.patch.rewriting.pairing import pair, pair_by_id
+from barkup.patch.rewriting.written import written
+from barkup.text.wording import quote
+
+
+def rewritten(olds: Sequence[Node], markup: str, parent_id: str | None, draft: Draft) -> list[Node]:
+    """What takes the place of some siblings, which may be none. The root has no parent."""
+    new = written(markup, olds, draft)
+    old = unfolded(olds, draft.format)
+    if olds and _is_content(new, olds[0], parent_id, draft):
+        new.adopt([_as_content(new.children, olds[0], draft)])
+    if parent_id is None and (len(new.children) != 1 or not new.elements):
+        message = f"The node {quote(olds[0].id)} is the root, so one element must take its place."
+        raise Refusal("root-target", message, node_id=olds[0].id)
+    pair(old, new)
+    pair_by_id(old, new, draft)
+    if parent_id is None and (root := new.elements[0]).id != olds[0].id:
+        if root.id or root.is_mark or old.elements[0].partner:
+            message = f"The root must stay the root, with its id {quote(olds[0].id)}."
+            raise Refusal("root-target", message, node_id=olds[0].id)
+        pair(old.elements[0], root)
+    around = map(draft.node, draft.lineage(parent_id))
+    keeps = next(
+        (each for each in map(draft.format.keeps_space, around) if each is not None), False
+    )
+    Merger(draft.format).merge(old, new, keeps)
+    return Builder(draft).children(new)
+
+
+def _is_content(new: Element, target: Node, parent_id: str | None, draft: Draft) -> bool:
+    """Whether the markup is only words and inline markup, and the node is a block."""
+    format = draft.format
+    if not format.has_text or not all(each.inline for each in new.elements):
+        return False
+    if any(each.id == target.id for each in new.descendants()):
+        return False
+    if not new.has_words and any(each.type == target.type for each in new.elements):
+        return False
+    among_words = parent_id is not None and bool(own_text(draft.subtree(parent_id)).strip())
+    return parent_id is None or not is_inline(target.type, format, among_words)
+
+
+def _as_content(content: "list[Element | Node]", target: Node, draft: Draft) -> Element:
+    """Words for a list item or a cell go into its one paragraph."""
+    block = Element(target.type, target.id)
+    if draft.format.holds_text(target, draft) or not content:
+        block.adopt(content)
+    elif len(inner := elements(target)) == 1:
+        block.adopt([_as_content(content, inner[0], draft)])
+    else:
+        message = f"The {quote(target.type)} node {quote(target.id)} holds no text of its own."
+        hint = "Write it with its tags, or name the node inside it that holds the words."
+        raise Refusal("no-text", message, node_id=target.id, hint=hint)
+    return block

@@ -1,0 +1,126 @@
+"""Nodes for merged elements. One that has a partner keeps every field that was not restated."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+from barkup.model.nodes import Node, same_fields
+from barkup.notation.tags import STORED_ID, shown_attributes, shown_value
+from barkup.notation.values import NOT_JSON, camel, kebab, read_value, value_text
+from barkup.patch.draft import Draft
+from barkup.patch.payload import address_for, adopted, new_attributes, twin_of
+from barkup.patch.rewriting.elements import Element
+from barkup.patch.rewriting.written import MOST_EXAMPLES
+
+_WORDS = frozenset({"alt", "class", "href", "id", "label", "name", "src", "text", "title", "url"})
+"""Where nothing else tells, `title="2024"` is a string and `level="2"` a number."""
+
+
+class Builder:
+    def __init__(self, draft: Draft) -> None:
+        self._draft, self._format, self._document = draft, draft.format, draft.original
+        self._taken: set[str] = set()
+
+    def children(self, element: Element) -> list[Node]:
+        return list(self._folded(element, ()))
+
+    def _folded(self, holder: Element, marks: tuple[Element, ...]) -> Iterator[Node]:
+        for child in holder.children:
+            if not isinstance(child, Element):
+                yield self._marked(child, marks) if marks or child.marks else child
+            elif child.is_mark:
+                yield from self._folded(child, (*marks, child))
+            else:
+                # Views show the marks of inline elements only, so the others keep theirs.
+                keeps = child.partner is not None and not child.partner.inline
+                yield self._marked(self._node(child), marks, keeps)
+
+    def _node(self, new: Element) -> Node:
+        draft, old = self._draft, new.partner.node if new.partner else None
+        children = old.children if old and new.whole else tuple(self.children(new))
+        if old is not None:
+            return self._restated(self._retyped(old, new.type), new).with_children(children)
+        if new.id is None and new.model and new.model.node:
+            twin = twin_of(new.model.node.with_children(children), draft)
+            return self._restated(twin, new)
+        node = Node(address_for(new.type, new.id, self._taken, draft), new.type, children=children)
+        if new.model and new.model.node and self._format.id_scope(node, self._document) is None:
+            node = node.with_attributes(new.model.node.attributes)
+        return adopted(self._restated(node, new), new.id, draft)
+
+    def _retyped(self, old: Node, type_name: str) -> Node:
+        """An editor's attributes belong to one type, as a heading's level does."""
+        if old.type == type_name:
+            return old
+        node = old._replace(type=type_name)
+        if self._format.string_values:
+            return node
+        known = {*self._format.id_keys, *self._document.grammar.attributes_of(type_name)}
+        items = old.attributes.items()
+        return node.with_attributes(
+            {key: n for key, n in items if key in known or (type_name, key) in self._examples}
+        )
+
+    def _marked(self, node: Node, wanted: Sequence[Element], keeps: bool = False) -> Node:
+        own, marks = list(node.marks), []
+        for element in wanted:
+            alike = [mark for mark in own if mark.type == element.type]
+            agreeing = (n for n in alike if element.stated.items() <= shown_attributes(n).items())
+            partner = element.partner.node if element.partner else None
+            old = next(agreeing, None) if element.stated or partner in alike else None
+            old = partner if partner in alike and not element.stated else old
+            marks.append(self._restated(old or partner or Node("", element.type), element))
+            own = [mark for mark in own if mark is not old]
+        placed = [n for n in node.marks if keeps or any(same_fields(n, each) for each in marks)]
+        for mark in marks:
+            if not any(same_fields(mark, each) for each in placed):
+                placed = self._with_mark(placed, mark, marks)
+        return node if tuple(placed) == node.marks else node._replace(marks=tuple(placed))
+
+    def _with_mark(self, placed: list[Node], new: Node, wanted: list[Node]) -> list[Node]:
+        """Two comments on the same words were both written, so neither replaces the other."""
+        marks = list(self._format.with_mark(placed, new, self._document))
+        return marks + [each for each in placed if each not in marks and each in wanted]
+
+    def _restated(self, node: Node, new: Element) -> Node:
+        stated, has_text = dict(new.stated), self._format.has_text
+        if self._format.has_names and "data-name" in stated:
+            node = node._replace(name=stated.pop("data-name"))
+        keys = {STORED_ID: "id"} if has_text else {f"data-{kebab(n)}": n for n in node.attributes}
+        changed = {}
+        for name, text in stated.items():
+            key = keys.get(name, name if has_text else camel(name.removeprefix("data-")))
+            if key not in node.attributes or self._shown(node, key) != text:
+                changed[key] = self._value(node, key, text)
+        return node.with_attributes(node.attributes | new_attributes(changed)) if changed else node
+
+    def _shown(self, node: Node, key: str) -> str:
+        rule = self._document.grammar.attributes_of(node.type).get(key)
+        if self._format.has_text:
+            return shown_value(node.attributes[key])
+        return value_text(node.attributes[key], rule.type if rule else "string")
+
+    def _value(self, node: Node, key: str, text: str) -> object:
+        """Of the declared type, or else of the type that the attribute has here or elsewhere."""
+        rule = self._document.grammar.attributes_of(node.type).get(key)
+        if self._format.string_values:
+            return text
+        if rule and (rule.type != "json" or not self._format.has_text):
+            kind = rule.type
+        else:
+            like = node.attributes.get(key)
+            like = self._examples.get((node.type, key)) if like is None else like
+            kind = "string" if isinstance(like, str) or (like is None and key in _WORDS) else "json"
+        value = read_value(text, kind)
+        unquoted = isinstance(value, str) and not (rule and not self._format.has_text)
+        return text if value is NOT_JSON or unquoted else value
+
+    @cached_property
+    def _examples(self) -> dict[tuple[str, str], object]:
+        examples: dict[tuple[str, str], object] = {}
+        for node in islice(self._document, MOST_EXAMPLES):
+            for each in (node, *(mark for child in node.children[:100] for mark in child.marks)):
+                for key, value in each.attributes.items():
+                    if examples.get((each.type, key)) is None:
+                        examples[each.type, key] = value
+        return examples

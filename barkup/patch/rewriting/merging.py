@@ -1,0 +1,175 @@
+"""Puts the old words, spaces and comments back into new content, wherever it still has them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from barkup.model.format import Format
+from barkup.model.nodes import ENTITY, TEXT, Node
+from barkup.patch.rewriting.elements import Element
+from barkup.patch.rewriting.pairing import Pairing
+from barkup.patch.rewriting.stream import Slice, Space, Token, stream
+from barkup.text.sequences import matching
+
+_NO_BREAK = ("\u00a0", "\u202f", "\u2007")
+
+
+class Merger:
+    def __init__(self, format: Format) -> None:
+        self._format = format
+
+    def merge(self, old: Element, new: Element, keeps_space: bool) -> None:
+        """Give `new`, and all inside it, children in which what stayed is the old runs."""
+        if old.node and (verdict := self._format.keeps_space(old.node)) is not None:
+            keeps_space = verdict
+        apart = Pairing(old, new, self._format).apart
+        olds, news = (stream(side, apart, self._format, keeps_space) for side in (old, new))
+        kept = matching([each.key for each in olds[:-1]], [each.key for each in news[:-1]])
+        writer = _Writer(new, self._format, {olds[at].holder for at, _ in kept})
+        start = new_start = 0
+        for end, new_end in (*kept, (len(olds) - 1, len(news) - 1)):
+            self._gap(olds[start : end + 1], news[new_start : new_end + 1], writer)
+            start, new_start = end + 1, new_end + 1
+        writer.finish()
+        for token in news:
+            element = token.element
+            if element in apart and element and element.partner and not element.whole:
+                self.merge(element.partner, element, token.space.kept)
+
+    def _gap(self, olds: Sequence[Token], news: Sequence[Token], writer: "_Writer") -> None:
+        """The tokens that differ, and then one that both sides have."""
+        spaces = self._spaces_that_stay(olds, news) if len(olds) + len(news) > 2 else {}
+        if len(olds) + len(news) == 2 and self._is_same(olds[0].space, news[0].space, True):
+            spaces = {0: 0}
+        used, last = set(spaces.values()), len(news) - 1
+        comments: dict[int, list[Slice]] = defaultdict(list)
+        for place, token in enumerate(olds):
+            at_end = place == len(olds) - 1 and (place > 0 or not token.follows_start)
+            unseen = token.space.slices if place not in used else ()
+            unseen = [*unseen, *(token.slices if place < len(olds) - 1 else ())]
+            comments[last * at_end] += [each for each in unseen if each.is_unseen]
+        words = (each.run for token in olds for each in token.slices if each.run.type == TEXT)
+        writer.like = next(words, writer.like)
+        for place, token in enumerate(news):
+            writer.keep(comments[place])
+            if place in spaces:
+                writer.keep(olds[spaces[place]].space.slices)
+            else:
+                writer.write(token.space.text)
+            writer.put(token, olds[-1] if place == last else None)
+
+    def _spaces_that_stay(self, olds: Sequence[Token], news: Sequence[Token]) -> dict[int, int]:
+        """For a new token, the old one whose space before it serves as well."""
+        ends = [(0, 0), (len(olds) - 1, len(news) - 1)]
+        if len(olds) == 1 and not olds[0].follows_start:
+            ends.reverse()
+        filled = [[at for at, n in enumerate(side) if n.space.text] for side in (olds, news)]
+        between = zip(*filled, strict=True) if len(filled[0]) == len(filled[1]) else ()
+        spaces: dict[int, int] = {}
+        used: set[int] = set()
+        for old, new in (*between, *ends):
+            free = old not in used and new not in spaces
+            if free and self._is_same(olds[old].space, news[new].space, False):
+                spaces[new] = old
+                used.add(old)
+        return spaces
+
+    def _is_same(self, old: Space, new: Space, same_neighbours: bool) -> bool:
+        if old.text == new.text or (new.is_layout and same_neighbours):
+            return True
+        if new.kept or not (old.text and new.text):
+            return False
+        if new.text == " " and old.text in _NO_BREAK:
+            return True
+        wrapped = "\n" in new.text or ("\n" in old.text and new.text == " ")
+        return self._format.has_layout and wrapped and new.text.isascii()
+
+
+class _Writer:
+    """Builds the new elements' children again from a stream."""
+
+    def __init__(self, root: Element, format: Format, surviving: set[Element]) -> None:
+        self._format = format
+        self._surviving = {each for holder in surviving for each in holder.lineage()}
+        self._open = [root]
+        self._parts: dict[Element, list[Element | Slice | _Words]] = {root: []}
+        self._has_words: dict[Element, bool] = {}
+        self.like: Node | None = None
+        """An old run nearby, which new words take after."""
+
+    def put(self, token: Token, old: Token | None) -> None:
+        if token.element is not None:
+            self._parts[self._open[-1]].append(token.element)
+            if token.opens:
+                self._open.append(token.element)
+                self._parts[token.element] = []
+        elif not token.slices:
+            self._open.pop()
+        elif old is not None:
+            self.keep(old.slices)
+        elif token.slices[0].run.type == ENTITY:
+            self.keep(token.slices)
+        else:
+            self.write("".join([each.text for each in token.slices]))
+
+    def write(self, text: str) -> None:
+        parts = self._parts[self._open[-1]]
+        if text and parts and isinstance(parts[-1], _Words):
+            parts[-1].texts.append(text)
+        elif text:
+            parts.append(_Words([text], self.like))
+
+    def keep(self, slices: Sequence[Slice]) -> None:
+        parts = self._parts[self._open[-1]]
+        for each in slices:
+            if each.is_unseen and not self._has_place(each):
+                continue
+            last = parts[-1] if parts else None
+            if isinstance(last, Slice) and last.run is each.run and last.end == each.start > 0:
+                parts[-1] = last._replace(end=each.end)
+            else:
+                parts.append(each)
+
+    def _has_place(self, unseen: Slice) -> bool:
+        """A comment goes with an element that is gone. Indentation suits only its own parent."""
+        here = self._open[-1]
+        if unseen.run.type != TEXT:
+            return unseen.holder in self._surviving or unseen.holder.partner is not None
+        if here not in self._has_words:
+            self._has_words[here] = here.has_words
+        return here.partner is unseen.holder and not self._has_words[here]
+
+    def finish(self) -> None:
+        slices = [
+            each for parts in self._parts.values() for each in parts if isinstance(each, Slice)
+        ]
+        cuts: dict[int, set[int]] = defaultdict(set)
+        for each in slices:
+            if not each.is_whole:
+                cuts[id(each.run)] |= {each.start, each.end}
+        # Equal runs may be one object, cut in several ways, so a slice may come in several parts.
+        runs = {id(each.run): each.run for each in slices}
+        split = {key: self._split(runs[key], sorted(places)) for key, places in cuts.items()}
+        for element, parts in self._parts.items():
+            element.children = [each for part in parts for each in self._nodes(part, split)]
+
+    def _split(self, run: Node, cuts: list[int]) -> dict[int, Node]:
+        return dict(zip(cuts, self._format.split_run(run, cuts), strict=False))
+
+    def _nodes(
+        self, part: "Element | Slice | _Words", split: dict[int, dict[int, Node]]
+    ) -> Iterator[Element | Node]:
+        if isinstance(part, _Words):
+            yield self._format.new_run("".join(part.texts), part.like)
+        elif isinstance(part, Element) or part.is_whole:
+            yield part if isinstance(part, Element) else part.run
+        else:
+            at = part.start
+            while at < part.end:
+                yield (run := split[id(part.run)][at])
+                at += len(run.text or "")
+
+
+class _Words(NamedTuple):
+    texts: list[str]
+    like: Node | None

@@ -1,0 +1,215 @@
+"""Which new element is which old one: by id, by its words, by its attributes, and by its place."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from barkup.model.format import Format
+from barkup.model.handles import HANDLE
+from barkup.model.issues import Refusal
+from barkup.model.nodes import own_text, text_of, walk
+from barkup.notation.tags import shown_attributes, shown_value
+from barkup.notation.values import kebab
+from barkup.patch.draft import Draft
+from barkup.patch.payload import duplicate
+from barkup.patch.rewriting.elements import Element, unfolded
+from barkup.text.sequences import matching, staying
+from barkup.text.wording import quote
+from barkup.text.words import tokens
+
+
+def pair(old: Element, new: Element) -> None:
+    new.partner, old.partner = old, old.partner or new
+
+
+def pair_by_id(old: Element, new: Element, draft: Draft) -> None:
+    olds = {each.id: each for each in old.descendants() if each.id}
+    named = {each.id for each in new.descendants()}
+    for element in list(new.descendants()):
+        if element.id is not None:
+            _pair_with_named(element, olds.get(element.id), draft)
+        if element.partner and element.partial and not element.whole:
+            _add_omitted(element, element.partner, named)
+    for element in new.descendants():
+        if element.partner and element.whole:
+            for inner in element.partner.descendants():
+                if inner.partner is not None:
+                    raise duplicate(inner.id or "", draft)
+                inner.partner = element
+
+
+def _pair_with_named(new: Element, old: Element | None, draft: Draft) -> None:
+    node_id, format = new.id or "", draft.format
+    if old is None and node_id in draft.original and node_id not in draft:
+        # An earlier operation removed it, and this one brings it back.
+        node = draft.original.node(node_id)
+        if not any(each.id in draft for each in walk(node)):
+            (old,) = unfolded([node], format).elements
+    if old is not None and old.partner is None:
+        pair(old, new)
+        return
+    new.whole = False
+    owner = next(iter(draft.owners(node_id)), node_id)
+    if owner in draft and not format.may_share_id(new.type, draft.original):
+        raise duplicate(node_id, draft)
+    if owner in draft and (node := draft.subtree(owner)).type == new.type:
+        if format.id_scope(node, draft.original) is None:
+            # Another mention of the same target.
+            new.model, new.id = Element(node.type, node=node), str(node.attributes.get("id", ""))
+    elif HANDLE.fullmatch(node_id):
+        draft.node(node_id)
+
+
+def _add_omitted(new: Element, old: Element, named: set[str | None]) -> None:
+    """Each goes back after the sibling that it followed."""
+    if old.node and own_text(old.node).strip():
+        message = f"The words of {quote(old.id)} were left out of the view, and would be lost."
+        raise Refusal("bad-markup", message, node_id=old.id, hint="Replace a node inside it.")
+    following: dict[str | None, list[Element]] = defaultdict(list)
+    here, previous = {each.id for each in new.elements}, None
+    for child in old.elements:
+        if child.id not in named:
+            following[previous].append(Element(child.type, child.id, whole=True))
+            pair(child, following[previous][-1])
+        elif child.id in here:
+            previous = child.id
+    children = [*following.pop(None, ())]
+    for element in new.elements:
+        children += [element, *following.pop(element.id, ())]
+    new.adopt(children)
+
+
+class Pairing:
+    """Of what is inside one pair. A pair that is `apart` is left for a pairing of its own."""
+
+    def __init__(self, old: Element, new: Element, format: Format) -> None:
+        self._old, self._new, self._format = old, new, format
+        self.apart: set[Element] = set()
+        """Both sides of each pair that has exchanged no words with the rest."""
+        self._set_apart(lambda element: element.letters == (element.partner or element).letters)
+        self._pair_equals()
+        self._pair_agreeing(lambda element: element.inline)
+        mixed = self._pair_by_votes()
+        self._pair_agreeing(lambda element: True)
+        for element in [new, *self._inside(new)]:
+            if element.partner is not None and element not in self.apart:
+                self._pair_children(element.partner, element)
+        self._pair_in_order(*([n for n in self._inside(side) if n.inline] for side in (old, new)))
+        self._set_apart(lambda element: mixed.isdisjoint((element, element.partner)))
+
+    def _inside(self, root: Element) -> Iterator[Element]:
+        stack = root.elements[::-1]
+        while stack:
+            yield (element := stack.pop())
+            stack += [] if element in self.apart else element.elements[::-1]
+
+    def _set_apart(self, is_apart: Callable[[Element], bool]) -> None:
+        for element in self._inside(self._new):
+            if element.partner and not element.is_mark and (element.whole or is_apart(element)):
+                self.apart |= {element, element.partner}
+
+    def _can_pair(self, old: Element, new: Element) -> bool:
+        free = old.partner is None or old.is_mark
+        return free and new.partner is None and new.id is None and old.is_mark == new.is_mark
+
+    def _pair_equals(self) -> None:
+        """Those that alone have their type and words, wherever they are. This finds a move."""
+        sides: list[dict[Hashable, list[Element]]] = [defaultdict(list), defaultdict(list)]
+        for found, root in zip(sides, (self._old, self._new), strict=True):
+            for element in self._inside(root):
+                if element.letters and element.partner is None and not element.is_mark:
+                    found[element.type, element.letters].append(element)
+        for key, (new, *others) in sides[1].items():
+            olds = sides[0].get(key, [])
+            if len(olds) == 1 and not others and self._can_pair(olds[0], new):
+                pair(olds[0], new)
+                self.apart |= {olds[0], new}
+
+    def _pair_agreeing(self, is_wanted: Callable[[Element], bool]) -> None:
+        """A new element whose attributes are those of just one old one, as an address is."""
+        having: dict[tuple[str, str, str], list[Element]] = defaultdict(list)
+        for old in self._inside(self._old):
+            for key, value in self._shown(old).items():
+                having[old.type, key, value].append(old)
+        for new in self._inside(self._new):
+            if new.stated and new.partner is None and is_wanted(new):
+                olds = min((having[new.type, *item] for item in new.stated.items()), key=len)
+                if len(olds) == 1 and self._agree(olds[0], new) and self._can_pair(olds[0], new):
+                    pair(olds[0], new)
+
+    def _pair_by_votes(self) -> set[Element | None]:
+        """Each word that stays votes for the elements around it. Gives those that trade words."""
+        olds, news = list(self._words(self._old)), list(self._words(self._new))
+        kept = matching([word for word, _ in olds], [word for word, _ in news])
+        holders = Counter((olds[a][1], news[b][1]) for a, b in kept)
+        sizes: Counter[Element] = Counter()
+        for holder, count in Counter(holder for _, holder in (*olds, *news)).items():
+            sizes.update(dict.fromkeys(holder.lineage(), count))
+        votes: Counter[tuple[Element, Element]] = Counter()
+        for (old_holder, new_holder), count in holders.items():
+            around = list(old_holder.lineage())[::-1]
+            for new in reversed(list(new_holder.lineage())):
+                if new.partner is None:
+                    votes.update({(old, new): count for old in around if old.type == new.type})
+        strong = {n: 2 * count >= min(sizes[n[0]], sizes[n[1]]) for n, count in votes.items()}
+        for old, new in sorted(votes, key=lambda each: 0 if strong[each] else 1 / votes[each]):
+            if self._can_pair(old, new):
+                pair(old, new)
+        for old, new in votes:
+            if new.partner is None and not new.model and 2 * votes[old, new] > sizes[new]:
+                new.model = old
+        mixed: set[Element | None] = set()
+        for old_holder, new_holder in holders:
+            partners = {each.partner for each in new_holder.lineage()}
+            mixed |= partners.symmetric_difference(old_holder.lineage())
+        return mixed
+
+    def _words(self, element: Element) -> Iterator[tuple[str, Element]]:
+        for child in element.children:
+            if not isinstance(child, Element):
+                yield from ((word, element) for word in tokens(text_of(child)) if word[0].isalnum())
+            elif child not in self.apart:
+                yield from self._words(child)
+
+    def _pair_children(self, old: Element, new: Element) -> None:
+        """Between each two that kept their place."""
+        olds, news = old.elements, new.elements
+        partners = dict.fromkeys(each.partner for each in news if each.partner)
+        stay = staying(olds, list(partners))
+        gaps: dict[Element | None, tuple[list[Element], list[Element]]] = {}
+        for side, elements in enumerate((olds, news)):
+            previous = None
+            for element in elements:
+                if (kept := element.partner if side else element) in stay:
+                    previous = kept
+                elif element.partner is None:
+                    gaps.setdefault(previous, ([], []))[side].append(element)
+        for gap in gaps.values():
+            self._pair_in_order(*gap)
+
+    def _pair_in_order(self, olds: Sequence[Element], news: Sequence[Element]) -> None:
+        def said(element: Element) -> Hashable:
+            shown = self._shown(element) if element.node else element.stated
+            return element.type, element.letters, frozenset(shown.items())
+
+        keys: list[Callable[[Element], Hashable]] = [said, lambda element: element.type]
+        for key in keys if olds and news else ():
+            waiting: dict[Hashable, deque[Element]] = defaultdict(deque)
+            for old in olds:
+                waiting[key(old)].extend([old] * (old.partner is None))
+            for new in news:
+                if (alike := waiting[key(new)]) and self._can_pair(alike[0], new):
+                    old = alike.popleft()
+                    # A mention of someone else must not take over this one's target.
+                    if "mention" not in old.type.lower() or self._agree(old, new):
+                        pair(old, new)
+
+    def _agree(self, old: Element, new: Element) -> bool:
+        return new.stated.items() <= self._shown(old).items()
+
+    def _shown(self, old: Element) -> dict[str, str]:
+        if (node := old.node) is None:
+            return {}
+        name = {} if node.name is None else {"data-name": node.name}
+        if self._format.has_text:
+            return name | shown_attributes(node)
+        return name | {f"data-{kebab(key)}": shown_value(n) for key, n in node.attributes.items()}

@@ -1,0 +1,62 @@
+"""Whether a patched document is still within the limits, so that it can be read again."""
+
+from barkup import limits
+from barkup.model.effects import Added, FieldSet, Outcome, TextChanged
+from barkup.model.issues import Refusal
+from barkup.model.nodes import Node, height, walk
+from barkup.patch.draft import Draft, too_deep
+
+_PER_NODE, _PER_CHARACTER = 1000, 12
+"""More bytes than any format takes for a node's tags and indentation, or an escaped character."""
+
+
+def check_shape(draft: Draft) -> None:
+    for node_id in sorted(draft.deepened):
+        if (
+            node_id in draft
+            and draft.depth(node_id) + height(draft.subtree(node_id)) > limits.DEPTH + 1
+        ):
+            raise too_deep(node_id)
+    original = draft.original
+    if len(original) + len(draft.touched) > limits.NODES:
+        added = sum((each in draft) - (each in original) for each in draft.touched)
+        if len(original) + added > limits.NODES:
+            raise too_many_nodes()
+
+
+def check_bytes(outcome: Outcome) -> None:
+    """The file is written out to be measured only once a generous estimate passes the limit."""
+    size = outcome.before.most_bytes
+    for effect in outcome.effects:
+        if isinstance(effect, FieldSet):
+            size += _PER_NODE if effect.field == "source" else _weight(effect.after)
+        elif isinstance(effect, TextChanged):
+            size += sum([_weight(run.text) for run in effect.after if not run.id])
+        elif isinstance(effect, Added):
+            size += _PER_CHARACTER * characters(effect.node, _PER_NODE // _PER_CHARACTER)
+    if size > limits.DOCUMENT_BYTES:
+        size = len(outcome.after.format.encode(outcome.after))
+    if size > limits.DOCUMENT_BYTES:
+        raise too_large()
+    outcome.after.most_bytes = size
+
+
+def characters(root: Node, per_node: int) -> int:
+    return sum(
+        per_node + len(repr(node.attributes)) + sum([len(run.text or "") for run in node.children])
+        for node in walk(root)
+    )
+
+
+def _weight(value: object) -> int:
+    return _PER_NODE + _PER_CHARACTER * len(value if isinstance(value, str) else repr(value))
+
+
+def too_large() -> Refusal:
+    most = limits.DOCUMENT_BYTES // 2**20
+    return Refusal("too-large", f"The document would be larger than the limit of {most} MB.")
+
+
+def too_many_nodes() -> Refusal:
+    message = f"The document would have more than the limit of {limits.NODES:,} nodes."
+    return Refusal("too-many-nodes", message)

@@ -1,0 +1,78 @@
+"""Small inputs that once failed, each sent through `barkup apply --in-place`.
+
+In a patch, "@words" stands for the id of the innermost node that holds those words. `right` lists
+the acceptable files afterwards, where null is a rejection. The right results are model-labelled.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+import barkup
+from barkup.cli import main
+from barkup.model.nodes import text_of
+
+FILES = sorted((Path(__file__).parent / "faults").glob("*.json"))
+CASES = [case for file in FILES for case in json.loads(file.read_text("utf-8"))]
+PENDING = {
+    "Markdown that opens with a tag",
+    "Markdown keeps its own style",
+    "Confluence storage",
+    "a tree with props",
+    "any JSON",
+    "YAML keeps comments and quotes",
+    "Puck",
+    "wrapping a word leaves the white space",
+    "a removal must not join two words",
+    "a fragment gains no body",
+    "a self-closed component does not own its siblings",
+    "tree JSON keeps its bytes",
+    "only a real declaration names the encoding",
+    "an encoding label from the standard",
+    "names of XML 1.0, fifth edition",
+    "a node type is no mark",
+}
+
+
+def holder(document, words):
+    def holds(node):
+        return words in text_of(node) or any(words in str(n) for n in node.attributes.values())
+
+    return max(filter(holds, document), key=lambda node: document.path(node.id).count(">")).id
+
+
+def addressed(operation, document):
+    return {
+        key: holder(document, value[1:]) if str(value).startswith("@") else value
+        for key, value in operation.items()
+    }
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_the_file_comes_out_right(case, tmp_path, monkeypatch):
+    if case["name"] in PENDING:
+        pytest.xfail("Not mended yet.")
+    encoding, options = case.get("encoding", "utf-8"), case.get("options", [])
+    file = seen = tmp_path / case["file"]
+    file.write_bytes(case["document"].encode(encoding))
+    if "base" in case:
+        seen = file.with_stem("base")
+        seen.write_bytes(case["base"].encode(encoding))
+        options = [*options, "--base", str(seen)]
+    patch = tmp_path / "reply.txt"
+    patch.write_text(json.dumps([addressed(each, barkup.load(seen)) for each in case["patch"]]))
+    monkeypatch.setattr(
+        sys, "argv", ["barkup", "apply", str(file), str(patch), "--in-place", *options]
+    )
+    with pytest.raises(SystemExit) as exit:
+        main()
+    saved = file.read_bytes().decode(encoding)
+    if exit.value.code:
+        assert (exit.value.code, saved) == (1, case["document"])
+        assert None in case["right"]
+    elif file.suffix == ".json" and not case.get("exact"):
+        assert json.loads(saved) in [json.loads(each) for each in case["right"] if each]
+    else:
+        assert saved in case["right"]
