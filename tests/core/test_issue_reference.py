@@ -17,6 +17,7 @@ OTHER_WORDS = {
     "raw-unicode-escape",
     *OPERATIONS,
 }
+OTHER_WORDS |= {word for each in OPERATIONS.values() for word in each.synonyms}
 
 
 def words_in(source):

@@ -80,7 +80,16 @@ class _Replacer:
         for leaf in covered:
             cut = piece.start > leaf.start or piece.end < leaf.end
             if leaf.block is not host.block or (cut and leaf.run.type == ENTITY):
-                raise self._crossing(piece, leaf)
+                raise self._crossing(
+                    piece, "an entity" if cut and leaf.block is host.block else "a block"
+                )
+        for leaf, at in ((covered[0], piece.start), (covered[-1], piece.end)) if covered else ():
+            # The rest of a word would keep formatting that its new letters lack.
+            halves = (
+                tokens(self._passage.text[at - 1 : at + 1]) if leaf.start < at < leaf.end else ""
+            )
+            if len(halves) == 1 and halves[0].isalnum() and _types([leaf]) != _types([host]):
+                raise self._crossing(piece, "a formatted word")
         if piece.words and (lost := _types(covered) - _types([host])):
             message = f"The old words were partly {listing(map(quote, sorted(lost)), 'and')}."
             hint = "With replace-node you can say which of the new words are."
@@ -150,8 +159,7 @@ class _Replacer:
             if at in kept:
                 yield kept[at]
 
-    def _crossing(self, piece: Piece, leaf: Leaf) -> Refusal:
-        what = "an entity" if leaf.run.type == ENTITY else "the end of a block"
+    def _crossing(self, piece: Piece, what: str) -> Refusal:
         old = quote(self._passage.text[piece.start : piece.end])
         return Refusal(
             "crosses-markup",
