@@ -25,6 +25,7 @@ from barkup.analysis.results.predictions import PredictionResult, settle_predict
 from barkup.errors import BarkupError
 
 FORMAT_VERSION = 1
+_SCALARS = (str, int, float)
 _PAGE_ONLY = ("transcript", "seeded", "answer", "diff")
 
 
@@ -158,16 +159,18 @@ def _fact_dependent(groups: Groups, plan: Plan) -> list[Comparison]:
 
 
 def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, str | int | float):
+    if value is None or isinstance(value, _SCALARS):
         return value
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
-    members = [(key, getattr(value, name)) for name, key in _keys(value.__class__)]
-    if isinstance(value, Cell):
-        members = [(key, item) for key, item in members if item not in (None, (), [], {})]
-    return {key: _plain(item) for key, item in members}
+    sparse = isinstance(value, Cell)
+    return {
+        key: _plain(item)
+        for name, key in _keys(value.__class__)
+        if (item := getattr(value, name)) or not sparse or isinstance(item, _SCALARS)
+    }
 
 
 @cache

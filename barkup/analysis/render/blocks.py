@@ -69,9 +69,16 @@ def capped(shown: int, total: int, things: str) -> Iterator[Paragraph]:
 
 
 def table(
-    header: Sequence[str], rows: Iterable[Sequence[Entry]], most: int, caption: str = ""
+    header: Sequence[str],
+    rows: Iterable[Sequence[Entry]],
+    most: int,
+    caption: str = "",
+    total: int = 0,
 ) -> Iterator[Block]:
-    """A table without its empty columns, cut to size. No rows give no table."""
+    """A table without its empty columns, cut to size. No rows give no table.
+
+    Given their `total`, the rows that are not shown need never be made.
+    """
     remaining = iter(rows)
     shown = list(islice(remaining, most))
     if not shown:
@@ -79,7 +86,7 @@ def table(
     filled = [index for index in range(len(header)) if any(row[index] for row in shown)]
     kept = filled[:_MOST_COLUMNS]
     yield Table([header[i] for i in kept], [[row[i] for i in kept] for row in shown], caption)
-    yield from capped(len(shown), len(shown) + sum(1 for _ in remaining), "rows")
+    yield from capped(len(shown), total or len(shown) + sum(1 for _ in remaining), "rows")
     yield from capped(len(kept), len(filled), "columns")
 
 

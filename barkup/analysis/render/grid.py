@@ -64,7 +64,8 @@ def paired_tables(report: Report, limits: Limits) -> Iterator[Block]:
             ]
             for task, difference in c.discordant.items()
         )
-        yield from table(["Discordant task", "Class", c.first, c.second, "Difference"], rows, most)
+        header = ["Discordant task", "Class", c.first, c.second, "Difference"]
+        yield from table(header, rows, most, total=len(c.discordant))
         if not c.discordant:
             yield note("No discordant pairs.")
         if c.unpaired:
@@ -150,7 +151,9 @@ def _cell_table(
         ]
         for c, remark in zip(cells, remarks, strict=True)
     )
-    return table(["Task", "Model", "Arm", "Draw", "Class", heading], rows, limits.rows)
+    return table(
+        ["Task", "Model", "Arm", "Draw", "Class", heading], rows, limits.rows, total=len(cells)
+    )
 
 
 def task_grid(report: Report, limits: Limits) -> Iterator[Block]:
@@ -186,7 +189,9 @@ def _model_grid(
         ]
         for task in names
     )
-    yield from table(["Task", "Class", "Cluster", "Kind", *arms], rows, most, label(model))
+    yield from table(
+        ["Task", "Class", "Cluster", "Kind", *arms], rows, most, label(model), len(names)
+    )
     if folded := len(tasks) - len(names):
         others = plural(folded, "other task" if names else "task")
         yield note(f"{label(model)}: every cell succeeded on {others}.")
