@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from barkup.editing.conversation import Settings
-    from barkup.editing.loop import Edit, aedit, edit
+    from barkup.editing.loop import Edit
     from barkup.editing.messages import Reply
     from barkup.editing.prompts import system_prompt
     from barkup.editing.reply import apply_reply
     from barkup.editing.schema import patch_schema, tool_definition
     from barkup.editing.search import find, select
+    from barkup.editing.session import Session, aedit, edit
+    from barkup.editing.settings import Settings
     from barkup.editing.views import view
     from barkup.errors import BarkupError
     from barkup.formats import Grammar, dump_bytes, dumps, load, loads
@@ -35,8 +36,9 @@ _HOMES = {
     "model.nodes": ["Node"],
     "patch.policy": ["Policy"],
     "patch.result": ["Result"],
-    "editing.conversation": ["Settings"],
-    "editing.loop": ["Edit", "aedit", "edit"],
+    "editing.settings": ["Settings"],
+    "editing.session": ["Session", "aedit", "edit"],
+    "editing.loop": ["Edit"],
     "editing.messages": ["Reply"],
     "editing.prompts": ["system_prompt"],
     "editing.schema": ["patch_schema", "tool_definition"],
@@ -58,6 +60,7 @@ __all__ = [
     "Policy",
     "Reply",
     "Result",
+    "Session",
     "Settings",
     "aedit",
     "apply_reply",

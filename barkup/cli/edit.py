@@ -1,6 +1,9 @@
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Annotated
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -8,21 +11,31 @@ from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
 from barkup.cli.output import note_old_faults, rejecting, tell
 from barkup.editing import loop
-from barkup.editing.conversation import Settings
 from barkup.editing.messages import Message, Reply
+from barkup.editing.session import Session
+from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
-from barkup.formats import dump_bytes, loads
+from barkup.formats import loads
+from barkup.formats.files import decode
 from barkup.formats.registry import read_named
 from barkup.model.document import Document
-from barkup.patch.diff import diff
 from barkup.patch.policy import Policy
-from barkup.patch.result import Result
 from barkup.saving import check_writable, same_file, save
-from barkup.text.jsontext import write_json
+from barkup.text.jsontext import parse_json, write_json
 from barkup.text.wording import plural
 
 app = typer.Typer()
 _DEFAULTS = Settings()
+
+
+class Structured(StrEnum):
+    auto = "auto"
+    output = "output"
+    tool = "tool"
+    off = "off"
+
+
+_STRUCTURED: dict[str, Any] = {"auto": True, "output": "output", "tool": "tool", "off": False}
 
 
 @app.command()
@@ -65,6 +78,23 @@ def edit(
     tolerate_existing: options.TolerateExisting = False,
     allow_scripts: options.AllowScripts = False,
     refuse_elisions: options.RefuseElisions = False,
+    refuse_losses: options.RefuseLosses = False,
+    base: options.Base = None,
+    instructions: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Standing rules, such as a house style.")
+    ] = None,
+    session_file: Annotated[
+        str | None,
+        typer.Option(
+            "--session", metavar="FILE", help="Keep the conversation here, for follow-ups."
+        ),
+    ] = None,
+    budget: Annotated[
+        int, typer.Option(metavar="N", help="The most characters of the document in one view.")
+    ] = _DEFAULTS.budget,
+    structured: Annotated[
+        Structured, typer.Option(case_sensitive=False, help="How to send the reply's schema.")
+    ] = Structured.auto,
 ) -> None:
     """Ask a model for an edit, and correct it until its patch applies.
 
@@ -72,13 +102,19 @@ def edit(
     Examples:
       barkup edit topic.dita "Make step 2 shorter" --model ollama:llama3.2 --dry-run
       barkup edit brochure.json "Drop the map" -g page --model openai:gpt-4.1 --in-place
+      barkup edit notes.md "No, shorter" --model openai:gpt-4.1 --in-place --session talk.json
     """
     from barkup.models import connect
     from barkup.models.settings import temperature_of
 
     delivery = Delivery(doc, output, in_place=in_place, dry_run=dry_run, as_json=as_json)
-    _check_targets(doc, delivery.target, transcript)
-    settings = Settings(rounds=rounds, feedback=feedback.lower())
+    inputs.one_from_stdin(doc, base)
+    _check_targets(
+        doc, delivery.target, base, {"--transcript": transcript, "--session": session_file}
+    )
+    settings = Settings(
+        rounds=rounds, feedback=feedback.lower(), budget=budget, structured=_STRUCTURED[structured]
+    )
     policy = Policy(
         within=within or (),
         locked=lock or (),
@@ -87,6 +123,7 @@ def edit(
         tolerate_existing=tolerate_existing,
         allow_scripts=allow_scripts,
         refuse_elisions=refuse_elisions,
+        refuse_losses=refuse_losses,
     )
     with rejecting(doc, as_json=as_json):
         data = inputs.read_input(doc)
@@ -101,35 +138,87 @@ def edit(
         )
         if not (tolerate_existing or as_json):
             note_old_faults(document.check())
-        call = _recording(client, transcript)
-        outcome = loop.edit(
-            document,
-            request,
-            call,
-            focus=focus,
-            each=each or None,
-            policy=policy,
-            settings=settings,
+        seen, call = inputs.read_base(base, document) or document, _recording(client, transcript)
+        session = _resumed(session_file, seen, call, policy, settings) or Session(
+            seen, call, policy, settings
         )
-        _save_transcript(transcript, outcome.to_dict())
+        session.configure(instructions=instructions)
+        proposal = session.propose(request, focus=focus, each=each or None)
+        _save_transcript(transcript, proposal.edit.to_dict())
         if not as_json:
-            tell(_summary(outcome))
-            if outcome.status == "asked":
-                raise typer.Exit(1)
+            tell(_summary(proposal.edit))
         with delivery.locked():
-            result = outcome.result
-            if outcome.ok and delivery.in_place and (latest := inputs.read_input(doc)) != data:
-                result = _carried_over(document, outcome.document, latest, policy)
-            delivery.result(result, "the model's reply", outcome.to_dict())
+            if (
+                proposal.edit.ok
+                and delivery.in_place
+                and (latest := inputs.read_input(doc)) != data
+            ):
+                tell("note: The file changed while the model worked; the edit is checked again.")
+                document = loads(latest, document.grammar, format=document.format)
+            if proposal.edit.ok and document is not seen:
+                session.update(document)
+            outcome = session.accept(proposal)
+            with _keeping(None if dry_run else session_file, session):
+                if outcome.status == "asked" and not as_json:
+                    raise typer.Exit(1)
+                delivery.result(outcome.result, "the model's reply", outcome.to_dict())
 
 
-def _check_targets(doc: str, target: str | None, transcript: str | None) -> None:
-    if transcript == inputs.STDIN:
-        raise BarkupError("--transcript needs a file. --json prints the transcript too.")
-    for path in filter(None, (target, transcript)):
+def _check_targets(
+    doc: str, target: str | None, base: str | None, records: dict[str, str | None]
+) -> None:
+    others = [doc, target, base]
+    for flag, path in records.items():
+        if path == inputs.STDIN:
+            raise BarkupError(f"{flag} needs a file, not standard input or output.")
+        if path and any(same_file(path, other) for other in others):
+            raise BarkupError(f"{flag} needs a file of its own.")
+        others.append(path)
+    for path in filter(None, (target, *records.values())):
         check_writable(path)
-    if transcript and any(same_file(transcript, other) for other in (doc, target)):
-        raise BarkupError("--transcript must not be the document's own file.")
+
+
+def _resumed(
+    path: str | None, document: Document, model: loop.Caller, policy: Policy, settings: Settings
+) -> Session | None:
+    """The file is the truth about the document. A guard stays until its flag is given anew."""
+    if path is None or not Path(path).exists() or not (data := inputs.read_input(path)).strip():
+        return None
+    try:
+        session = Session.from_dict(
+            parse_json(decode(data)),
+            model,
+            validators=policy.validators,
+            settings=settings,
+            grammar=document.grammar if document.grammar.to_dict() else None,
+        )
+    except BarkupError as error:
+        raise BarkupError(f"{path}: {error}") from None
+    names = [each.name for each in fields(Policy)]
+    given = {
+        key: getattr(policy, key) for key in names if getattr(policy, key) != getattr(Policy(), key)
+    }
+    if policy.locked:
+        session.configure(replace(session.policy, locked=()))
+    if not document.grammar.to_dict() and session.document.grammar.to_dict():
+        raise BarkupError(f"{path}: The session has a grammar. Give --grammar again.")
+    session.update(document)
+    session.configure(replace(session.policy, **given))
+    return session
+
+
+@contextmanager
+def _keeping(path: str | None, session: Session) -> Iterator[None]:
+    """Save the session after the document, and also after a question or a rejection."""
+    data = write_json(session.to_dict()).encode() + b"\n" if path else b""
+    try:
+        yield
+    except typer.Exit:
+        if path:
+            save(path, data)
+        raise
+    if path:
+        save(path, data)
 
 
 def _recording(client: Callable[[list[Message]], Reply], path: str | None) -> loop.Caller:
@@ -150,14 +239,6 @@ def _recording(client: Callable[[list[Message]], Reply], path: str | None) -> lo
 def _save_transcript(path: str | None, fields: dict[str, object]) -> None:
     if path is not None:
         save(path, (write_json({"version": 1} | fields, 2) + "\n").encode())
-
-
-def _carried_over(seen: Document, edited: Document, latest: bytes, policy: Policy) -> Result:
-    """Someone saved the file while the model was thinking, and their edit must not be lost."""
-    tell("note: The file changed while the model worked; the edit is checked against it again.")
-    current = loads(latest, seen.grammar, format=seen.format)
-    saved = loads(dump_bytes(edited), seen.grammar, format=seen.format)
-    return current.apply(diff(seen, saved), base=seen, policy=replace(policy, within=(), locked=()))
 
 
 def _summary(outcome: loop.Edit) -> str:

@@ -71,6 +71,9 @@ AllowScripts = Annotated[
 RefuseElisions = Annotated[
     bool, Option("--refuse-elisions", help='Reject values like "... (rest unchanged)".')
 ]
+RefuseLosses = Annotated[
+    bool, Option("--refuse-losses", help="Reject the loss of a link, mention, comment or image.")
+]
 
 BaseUrl = Annotated[
     str | None,

@@ -22,16 +22,20 @@ class Shown(NamedTuple):
     omitted: int = 0
     with_text: bool = False
     """Whether `children` is all of its content, runs included."""
+    gap: int = 0
+    """How many siblings are left out just before it."""
+    preview: str | None = None
+    """Some of its words, where not all are shown."""
+    withheld: tuple[str, ...] = ()
+    """The attributes that are left out for their length."""
 
 
 def outline(document: Document, focus: Iterable[str] | None, mode: Mode) -> Shown:
     """With no focus, the whole document."""
-    _check_grammar(given_document(document))
+    targets = dict.fromkeys(focus or ())
+    check_focus(document, targets)
     if focus is None:
         return _whole(document.root)
-    targets = dict.fromkeys(focus)
-    if unknown := [_unknown(each, document) for each in targets if each not in document]:
-        raise DocumentError(*unknown)
     spine: dict[str, dict[str, Node]] = defaultdict(dict)
     for target in targets:
         lineage = list(document.lineage(target))
@@ -53,6 +57,12 @@ def outline(document: Document, focus: Iterable[str] | None, mode: Mode) -> Show
         return show(node) if node.id in onward else Shown(node, collapsed=True)
 
     return show(document.root)
+
+
+def check_focus(document: Document, focus: Iterable[str]) -> None:
+    _check_grammar(given_document(document))
+    if unknown := [_unknown(each, document) for each in focus if each not in document]:
+        raise DocumentError(*unknown)
 
 
 def _is_passage(node: Node) -> bool:

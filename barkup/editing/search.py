@@ -17,7 +17,7 @@ from barkup.text.values import same_value
 DEFAULT_LIMIT = 5
 _ASCII_WORD = re.compile("[a-z0-9]+")
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where a space does not end each word.
-_UNSPACED = re.compile(
+UNSPACED = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
     "\U00020000-\U0003134f]"
 )
@@ -35,8 +35,8 @@ def find(document: Document, query: str, limit: int = DEFAULT_LIMIT) -> list[Nod
 def ranked(nodes: Iterable[Node], query: str, limit: int) -> list[tuple[Node, int]]:
     if limit < 0:
         raise BarkupError("The limit on results cannot be negative.")
-    wanted = set(_words(query, in_query=True))
-    scored = ((node, len(wanted.intersection(_words(_said(node))))) for node in nodes)
+    wanted = set(words_of(query, in_query=True))
+    scored = ((node, len(wanted.intersection(words_of(_said(node))))) for node in nodes)
     return heapq.nlargest(limit, (pair for pair in scored if pair[1]), key=lambda pair: pair[1])
 
 
@@ -85,7 +85,7 @@ def _flattened(value: Any) -> Iterator[str]:
         yield value if isinstance(value, str) else write_json(value)
 
 
-def _words(text: str, *, in_query: bool = False) -> list[str]:
+def words_of(text: str, *, in_query: bool = False) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     # Folding İ leaves a combining dot that nobody types.
@@ -105,4 +105,4 @@ def _script(character: str) -> str | None:
     """`\\w` would cut Devanagari and Arabic words at their vowel marks."""
     if unicodedata.category(character)[0] not in "LMN":
         return None
-    return "unspaced" if _UNSPACED.match(character) else "spaced"
+    return "unspaced" if UNSPACED.match(character) else "spaced"

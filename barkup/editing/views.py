@@ -1,5 +1,6 @@
 """The part of a document that an edit concerns, written for a model."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -15,7 +16,8 @@ from barkup.text.wording import clip, quote
 
 Notation = Literal["markup", "json"]
 _PREVIEW_LENGTH = 60
-_UNREAD = frozenset({"script", "style"})
+UNREAD = frozenset({"script", "style"})
+_NOTES = r'<!-- [0-9]+ not shown -->| data-omitted-attributes="[^"]*"'
 
 
 def view(
@@ -31,9 +33,18 @@ def view(
     if notation not in ("markup", "json"):
         raise BarkupError(f'A view is written as "markup" or "json", not {quote(notation)}.')
     shown = outline(document, None if focus is None else node_ids(focus, "focus"), mode)
+    return written_view(shown, document, notation)
+
+
+def written_view(shown: Shown, document: Document, notation: Notation) -> str:
     if notation == "json":
         return write_json(_as_json(shown), separators=(", ", ": ")) + "\n"
     return "".join(f"{line}\n" for line in _lines(shown, document, ""))
+
+
+def without_notes(markup: str) -> str:
+    """A model may copy what a view says about itself, and that is no content."""
+    return re.sub(_NOTES, "", markup)
 
 
 def preview(node: Node) -> str:
@@ -44,7 +55,7 @@ def preview(node: Node) -> str:
         if each.type in (TEXT, ENTITY):
             words += (each.text or "")[: 4 * _PREVIEW_LENGTH]
             words = " ".join(words.split()) + " " * words[-1:].isspace()
-        elif each is node or each.type not in _UNREAD:
+        elif each is node or each.type not in UNREAD:
             stack.extend(reversed(each.children[:_PREVIEW_LENGTH]))
     return clip(words.strip(), _PREVIEW_LENGTH)
 
@@ -55,10 +66,12 @@ def _as_json(shown: Shown) -> dict[str, Any]:
     if shown.collapsed:
         tree = to_tree(bare.with_attributes({}), handles=True)
         tree |= {"collapsed": True, "childCount": len(elements(node))}
-        return tree | ({"preview": words} if (words := preview(node)) else {})
+        return tree | ({"preview": words} if (words := shown.preview or preview(node)) else {})
     tree = to_tree(bare, handles=True)
     if shown.omitted:
         tree["omittedChildren"] = shown.omitted
+    notes = {"omittedAttributes": list(shown.withheld), "preview": shown.preview}
+    tree |= {key: note for key, note in notes.items() if note}
     if shown.children:
         tree["children"] = [_as_json(child) for child in shown.children]
     return tree
@@ -71,6 +84,7 @@ def _lines(shown: Shown, document: Document, margin: str) -> Iterator[str]:
         return
     yield margin + start
     for child in shown.children:
+        yield from [f"{margin}  <!-- {child.gap} not shown -->"] if child.gap else ()
         yield from _lines(child, document, margin + "  ")
     yield margin + end
 
@@ -91,10 +105,12 @@ def _inline(shown: Shown, document: Document) -> str:
 
 def _tags(shown: Shown, document: Document) -> tuple[str, str]:
     node = shown.node.with_attributes({}) if shown.collapsed else shown.node
-    tag, attributes = start_tag(node, document, node.id)
+    tag, attributes = start_tag(node, document, node.id or None)
     if shown.collapsed:
         attributes += f' data-collapsed="true" data-child-count="{len(elements(node))}"'
-        attributes += written({"data-preview": preview(node) or None})
     elif shown.omitted:
         attributes += f' data-omitted-children="{shown.omitted}"'
+    words = shown.preview or (preview(node) if shown.collapsed else None)
+    notes = {"data-omitted-attributes": " ".join(shown.withheld), "data-preview": words}
+    attributes += written({key: note or None for key, note in notes.items()})
     return f"<{tag}{attributes}>", f"</{tag}>"

@@ -52,6 +52,8 @@ class Format(ABC):
     paragraph_types: Collection[str] = ("p", "para", "paragraph", "simpara")
     row_types: Collection[str] = ("tr", "row", "strow", "tableRow", "table_row")
     """The rows of a table, whose elements are its cells."""
+    example_words: tuple[str, object, dict[str, Any], str, str] | None = None
+    """For a prompt's examples: a key, its value, a new node, an inline type and a heading's."""
 
     def __init_subclass__(cls) -> None:
         # The first release had this one flag for all of them.

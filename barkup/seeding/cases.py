@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from barkup.editing.reply import apply_reply
+from barkup.editing.reply import apply_in
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.model.handles import HANDLE
 from barkup.model.issues import Issue
 from barkup.patch.diff import diff
+from barkup.patch.operations.first_release import FIRST_RELEASE
 from barkup.seeding.grading import differences
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.operators import Fault, Operator
@@ -175,7 +176,7 @@ def _prove_task(task: Task) -> None:
 
 
 def _proved(task: Task, fault_class: str, fault: Fault) -> Case:
-    result = apply_reply(task.document, _as_turn(fault.corrupted))
+    result = apply_in(FIRST_RELEASE, task.document, _as_turn(fault.corrupted))
     if result.ok:
         raise BarkupError("The corrupted patch is accepted.")
     if fault.hidden_cause and (leaks := Prompt(task).leaks(fault.hidden_cause)):

@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from barkup.editing.conversation import Conversation, Settings
 from barkup.seeding.tasks import Task
 
-_SETTINGS = (Settings(view="markup", show_rules=False), Settings(view="json", show_rules=False))
+_SETTINGS = (
+    Settings(prompt="v1", view="markup", show_rules=False),
+    Settings(prompt="v1", view="json", show_rules=False),
+)
 
 
 class Prompt:

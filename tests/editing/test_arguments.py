@@ -17,7 +17,7 @@ def test_found_nodes_serve_wherever_ids_do():
     assert barkup.Policy(locked=found, within=PAGE.root) == barkup.Policy(locked="a", within="r")
 
 
-@pytest.mark.parametrize("nothing", [None, barkup.Reply(None, "content_filter")])
+@pytest.mark.parametrize("nothing", [None, barkup.Reply(None, "stop")])
 def test_a_reply_without_text_is_the_models_outcome(nothing):
     assert barkup.apply_reply(PAGE, nothing).issues[0].reason == "no-patch"
     edit = barkup.edit(PAGE, "Drop the map.", lambda messages: nothing)

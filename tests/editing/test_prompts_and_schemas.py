@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 import barkup
-from barkup.patch.operations.first_release import FIRST_RELEASE
 from barkup.patch.operations.parser import parse_operation
+from barkup.patch.operations.table import STRICT
 from barkup.testing import grammars, patches, trees
 
 SAMPLES = [
@@ -27,13 +27,13 @@ def document(request, corpus):
 
 
 def examples_in(prompt):
-    return [json.loads(line)[0] for line in prompt.splitlines() if line.startswith("[")]
+    return [json.loads(line) for line in prompt.splitlines() if line.startswith('{"op"')]
 
 
 def test_the_prompt_has_a_complete_example_of_each_operation_on_offer(document):
     examples = examples_in(barkup.system_prompt(document))
     names = {parse_operation(example, document.format).name for example in examples}
-    assert names == {operation.name for operation in FIRST_RELEASE.offered(document.format)}
+    assert names == {operation.name for operation in STRICT.offered(document.format)}
     assert ("set-text" in names) == document.format.native != ("set-name" in names)
     Draft202012Validator(barkup.patch_schema(document)).validate(examples)
 
@@ -49,7 +49,7 @@ def test_the_schema_takes_every_valid_patch_of_one_operation(data):
     grammar = data.draw(grammars())
     document = barkup.Document.from_dict(data.draw(trees(grammar)), grammar)
     patch = data.draw(patches(document, valid=True, size=1))
-    on_offer = {operation.name for operation in FIRST_RELEASE.offered(document.format)}
+    on_offer = {operation.name for operation in STRICT.offered(document.format)}
     validator = Draft202012Validator(barkup.patch_schema(grammar))
     assert validator.is_valid(patch) == all(each["op"] in on_offer for each in patch)
 
@@ -105,7 +105,13 @@ def instances(schema, field=None):
         # The same attribute twice is a fault that no schema can rule out.
         return st.lists(instances(schema["items"]), max_size=1)
     strings = ['["a"]', "null"] if field == "valueJson" else ["a", "7"]
-    values = {"string": strings, "number": [2, 0.5], "boolean": [True], "null": [None]}
+    values = {
+        "string": strings,
+        "number": [2, 0.5],
+        "integer": [1],
+        "boolean": [True],
+        "null": [None],
+    }
     kinds = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
     return st.sampled_from([value for kind in kinds for value in values[kind]])
 
@@ -116,7 +122,9 @@ def test_whatever_the_tool_lets_a_model_send_is_understood(document, data):
     for operation in call["operations"]:
         places = [key for key in ("before", "after", "parentId") if operation.get(key)]
         if operation["op"] == "insert":
-            operation |= dict.fromkeys(places) | {"parentId": document.root.id}
+            operation |= dict.fromkeys(places, "") | {"parentId": document.root.id}
+            operation |= {"content": ""} if operation.get("node") else {}
+        operation |= {"occurrence": None} if operation.get("all") else {}
     result = barkup.apply_reply(document, json.dumps(call))
     misread = {"unknown-field", "missing-field", "malformed-field", "malformed-node", "no-patch"}
     assert not {issue.reason for issue in result.issues} & {*misread, "syntax-error"}

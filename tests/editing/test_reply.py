@@ -108,7 +108,7 @@ REFUSED = {
         f"[{ONE} /* next",
     ],
     "several-patches": [
-        f"{PATCH}\n{OTHER}",
+        f"{PATCH}\nor\n{OTHER}",
         f"{ONE}\nor else\n{TWO}",
         f"// {ONE}\n{TWO}",
         f"```\n{ONE}\n```\n```\n{TWO}\n```",
@@ -252,7 +252,6 @@ def test_an_empty_patch(text):
         {"op": "move", "id": True, "after": 1.5, "index": 1},
         {"op": ["insert"], "node": None},
         {"op": "insert", "after": "x", "node": {"id": 7, "children": [None], "attributes": [1]}},
-        {"op": "set-attribute", "id": "x", "key": "k", "value": 1, "valueJson": "2"},
         "remove x",
     ],
 )

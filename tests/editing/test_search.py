@@ -1,7 +1,7 @@
 import pytest
 
 import barkup
-from barkup.editing.focus import focus_for
+from barkup.editing.first_release import focus_for
 
 
 def notes(*texts):

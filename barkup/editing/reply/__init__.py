@@ -4,6 +4,6 @@ It never completes a reply that was cut off, chooses between two different patch
 fragment out of broken JSON or alters a value. docs/replies.md lists what it does accept.
 """
 
-from barkup.editing.reply.reader import Reading, apply_reply, read_reply
+from barkup.editing.reply.reader import Reading, apply_in, apply_reply, read_in, read_reply
 
-__all__ = ["Reading", "apply_reply", "read_reply"]
+__all__ = ["Reading", "apply_in", "apply_reply", "read_in", "read_reply"]

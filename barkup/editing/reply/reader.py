@@ -2,8 +2,8 @@
 
 import json
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from barkup import limits
@@ -11,9 +11,9 @@ from barkup.editing.messages import Answer, as_reply
 from barkup.editing.reply.escapes import check_escapes
 from barkup.editing.reply.faults import RESEND, syntax_error, too_deep
 from barkup.editing.reply.shapes import is_patch
-from barkup.editing.reply.tidy import Nullable, Tidier
+from barkup.editing.reply.tidy import Nullable, Tidier, nullable_in
 from barkup.model.document import Document, given_document
-from barkup.model.issues import Issue, Refusal, op_path
+from barkup.model.issues import Issue, Refusal
 from barkup.patch.applier import apply_patch
 from barkup.patch.operations.table import Dialect
 from barkup.patch.policy import Policy
@@ -22,6 +22,7 @@ from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.wording import clip, printable
 
 _FENCE_OPENING = r"\s*(`{3,}+|~{3,}+)[ \t]*+[\w+-]*+"
+_SHOW = r"(?m)^[ \t>*_`]*+SHOW[*_]{0,2} ?:[*_]{0,2}([^\r\n]++)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +33,14 @@ class Reading:
     issues: tuple[Issue, ...] = ()
     notes: tuple[str, ...] = ()
     question: str | None = None
+    show: str | None = None
+    """The ids or words of what the model asks to see."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Terms:
+    dialect: Dialect
+    nullable: Nullable = lambda _type, _key: True
 
 
 def read_reply(text: str, *, cut_off: bool = False, strict: bool = False) -> Reading:
@@ -40,7 +49,7 @@ def read_reply(text: str, *, cut_off: bool = False, strict: bool = False) -> Rea
     Pass `cut_off` when the provider stopped the model at its token limit. `strict` takes only a
     JSON array, alone or in one fence, exactly as it stands.
     """
-    return _read(text, cut_off, strict, lambda _type, _key: True)
+    return _read(text, cut_off, strict, _Terms(Dialect(forgiving=not strict)))
 
 
 def apply_reply(
@@ -53,30 +62,45 @@ def apply_reply(
     base: Document | None = None,
 ) -> Result:
     """Read a model's reply and apply its patch to `document`, whole or not at all."""
-    given_document(document)
+    reply = replace(as_reply(reply), cut_off=True) if cut_off else reply
+    dialect = Dialect(forgiving=not strict)
+    return apply_in(dialect, document, reply, strict=strict, policy=policy, base=base)
+
+
+def read_in(dialect: Dialect, document: Document, reply: Answer, strict: bool = False) -> Reading:
     reply = as_reply(reply)
     if reply.interruption:
-        return Result(issues=(Issue("invalid-patch", "interrupted", reply.interruption),))
-    reading = _read(reply.text, cut_off or reply.cut_off, strict, partial(_may_be_null, document))
+        return Reading(issues=(Issue("invalid-patch", "interrupted", reply.interruption),))
+    return _read(reply.text, reply.cut_off, strict, _Terms(dialect, nullable_in(document)))
+
+
+def apply_in(
+    dialect: Dialect,
+    document: Document,
+    reply: Answer,
+    *,
+    strict: bool = False,
+    policy: Policy | None = None,
+    base: Document | None = None,
+    translate: Callable[[list[Any]], list[Any]] = list,
+) -> Result:
+    """`apply_reply` in any dialect. `translate` gives the operations the document's own ids."""
+    reading = read_in(dialect, given_document(document), reply, strict)
     if reading.operations is None:
         return Result(issues=reading.issues)
-    result = apply_patch(document, reading.operations, policy, base, Dialect(forgiving=not strict))
+    try:
+        operations = translate(reading.operations)
+    except Refusal as refusal:
+        return Result((refusal.issue,))
+    result = apply_patch(document, operations, policy, base, dialect)
     return replace(result, notes=(*reading.notes, *result.notes))
 
 
-def _may_be_null(document: Document, type_name: Any, key: str) -> bool:
-    if not (document.format.saves_ids and document.grammar.types):
-        return not document.format.string_values
-    node_type = document.grammar.types.get(type_name) if isinstance(type_name, str) else None
-    attribute = node_type.attributes.get(key) if node_type else None
-    return attribute is not None and attribute.type == "json"
-
-
-def _read(text: str, cut_off: bool, strict: bool, nullable: Nullable) -> Reading:
+def _read(text: str, cut_off: bool, strict: bool, terms: _Terms) -> Reading:
     try:
         _check_whole(text, cut_off)
         text = text.removeprefix("\ufeff")
-        return _read_strictly(text) if strict else _read_leniently(text, nullable)
+        return _read_strictly(text, terms) if strict else _read_leniently(text, terms)
     except Refusal as refusal:
         return Reading(issues=(refusal.issue,))
     except RecursionError:
@@ -92,14 +116,14 @@ def _check_whole(text: str, cut_off: bool) -> None:
         raise Refusal("reply-too-large", f"The reply is larger than {most // 2**20} MB.")
 
 
-def _read_strictly(text: str) -> Reading:
+def _read_strictly(text: str, terms: _Terms) -> Reading:
     start, end = _inside_fence(text)
     try:
         if isinstance(value := parse_json(text[start:end]), list):
             return Reading(value, notes=("Took the patch from a code fence.",) if start else ())
     except JsonError as error:
         # The lenient reader explains more: a question, a cut, a quote to escape.
-        if (lenient := _read_leniently(text, lambda _type, _key: True)).issues:
+        if (lenient := _read_leniently(text, _Terms(terms.dialect))).issues:
             return lenient
         if error.line and error.column and text[start:end].lstrip().startswith("["):
             lines = text[start:end].split("\n")[: error.line - 1]
@@ -116,23 +140,33 @@ def _inside_fence(text: str) -> tuple[int, int]:
     return 0, len(text)
 
 
-def _read_leniently(text: str, nullable: Nullable) -> Reading:
+def _read_leniently(text: str, terms: _Terms) -> Reading:
     if (operations := _plain_patch(text)) is not None:
         check_escapes(text, 0, len(text))
-        return _tidied(operations, (), nullable)
+        return _tidied(operations, (), terms)
     # Imported here so that a plain patch does not wait for the scanner's patterns to compile.
     from barkup.editing.reply.search import search
 
-    found = search(text)
+    found = search(text, forgiving=terms.dialect.forgiving)
     sure = [candidate for candidate in found.candidates if candidate.sure]
-    if found.question and not any(candidate.operations for candidate in sure):
-        issue = Issue("invalid-patch", "need-info", f"The reply asks: {_one_line(found.question)}")
-        return Reading(issues=(issue,), question=found.question)
-    readings = [_tidied(one.operations, one.notes, nullable) for one in sure or found.candidates]
-    if not readings:
+    if not any(candidate.operations for candidate in sure):
+        lines = re.findall(_SHOW, text) if terms.dialect.from_model else []
+        if show := found.show or " ".join(lines).strip("` \t"):
+            return Reading(issues=(_asks(" to see", show),), show=show)
+        if found.question:
+            return Reading(issues=(_asks("", found.question),), question=found.question)
+    groups: list[list[Reading]] = []
+    for one in sure or found.candidates:
+        groups += [] if one.follows and terms.dialect.forgiving else [[]]
+        groups[-1].append(_tidied(one.operations, one.notes, terms))
+    if not groups:
         where = " outside its reasoning" if found.had_reasoning else ""
         raise Refusal("no-patch", f"The reply holds no patch{where}.", hint=RESEND)
-    return _the_one(readings)
+    return _the_one([reading for group in groups for reading in _joined(group, terms.dialect)])
+
+
+def _asks(what: str, words: str) -> Issue:
+    return Issue("invalid-patch", "need-info", f"The reply asks{what}: {_one_line(words)}")
 
 
 def _plain_patch(text: str) -> list[Any] | None:
@@ -143,15 +177,31 @@ def _plain_patch(text: str) -> list[Any] | None:
     return value if value == [] or is_patch(value) else None
 
 
-def _tidied(operations: list[Any], notes: tuple[str, ...], nullable: Nullable) -> Reading:
-    tidier = Tidier(nullable)
-    for index, operation in enumerate(operations):
-        try:
-            tidier.tidy(operation)
-        except Refusal as refusal:
-            refusal.issue = replace(refusal.issue, path=op_path(index), op_index=index)
-            raise
+def _tidied(operations: list[Any], notes: tuple[str, ...], terms: _Terms) -> Reading:
+    tidier = Tidier(terms.nullable, terms.dialect)
+    tidier.tidy_all(operations)
     return Reading(operations, notes=tuple(dict.fromkeys((*notes, *tidier.notes))))
+
+
+def _joined(readings: list[Reading], dialect: Dialect) -> Sequence[Reading]:
+    """Arrays in a row are one patch, unless two do the same job: those are drafts or repeats."""
+    if len(readings) == 1:
+        return readings
+    jobs = [{_job(each, dialect) for each in reading.operations or ()} for reading in readings]
+    if len(set().union(*jobs)) < sum(map(len, jobs)):
+        return readings
+    operations = [each for reading in readings for each in reading.operations or ()]
+    notes = [*(note for reading in readings for note in reading.notes), "Joined arrays in a row."]
+    return [Reading(operations, notes=tuple(dict.fromkeys(notes)))]
+
+
+def _job(fields: Any, dialect: Dialect) -> str:
+    """An operation without its last field, where that is the new value that it gives a node."""
+    operation = dialect.operation_of(fields)
+    # The same words may well get two kinds of formatting.
+    if operation and operation.required[1:] and not {"find", "type"} <= {*operation.required}:
+        fields = {key: value for key, value in fields.items() if key != operation.required[-1]}
+    return json.dumps(fields, sort_keys=True)
 
 
 def _the_one(readings: list[Reading]) -> Reading:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from barkup.editing.reply.escapes import check_escapes
@@ -11,6 +11,7 @@ from barkup.editing.reply.literal import admits_omission
 from barkup.editing.reply.scan import Piece, lead_in, scan, stands_alone, starts_block
 from barkup.editing.reply.shapes import (
     holds_envelopes,
+    is_encoded_operation,
     is_operation,
     is_patch,
     is_wrapper_key,
@@ -24,6 +25,7 @@ _SURE_KEYS = ("operations", "ops", "patch")
 _Notes = tuple[str, ...]
 _LINE = re.compile(r"[^\r\n]*")
 _BETWEEN_LINES = re.compile(r"(?:[\s,]++|(?://|#)[^\r\n]*+[\r\n])*+")
+_BETWEEN_ARRAYS = re.compile(r"(?:[\s,]++|(?:`{3,}+|~{3,}+)(?i:json[c5]?)?)*+")
 _COMMENT_AFTER = re.compile(r"[\s,]*+((?://|/\*|#(?=[^\r\n]*+\s*+(?:[{`~]|\Z)))[^\r\n]*+)")
 _INTRODUCTION = re.compile(
     r"\b(?:patch|operation|change|edit|nothing)[^:]*(?::|\bis)[\s*`]*$", re.IGNORECASE
@@ -38,18 +40,22 @@ class Candidate:
     operations: list[Any]
     notes: _Notes
     sure: bool = True
+    follows: bool = False
+    """Whether it is an array that comes straight after another, with no words between."""
 
 
 @dataclass(slots=True)
 class Findings:
+    forgiving: bool
     candidates: list[Candidate] = field(default_factory=list)
     question: str | None = None
+    show: str | None = None
     had_reasoning: bool = False
 
 
-def search(text: str) -> Findings:
+def search(text: str, *, forgiving: bool = False) -> Findings:
     """Raises `Refusal` if anything that was meant as a patch is broken or unfinished."""
-    findings = Findings()
+    findings = Findings(forgiving)
     findings.candidates = _Search(text, findings, 0).candidates(())
     return findings
 
@@ -74,7 +80,15 @@ class _Search:
                 self._check_near_misses(pieces)
         except Fault as fault:
             raise fault.located(self.text) from None
-        return [candidate for _, candidate in found]
+        return [
+            replace(one, follows=True) if at and self._follows(found[at - 1][0], run) else one
+            for at, (run, one) in enumerate(found)
+        ]
+
+    def _follows(self, earlier: list[Piece], run: list[Piece]) -> bool:
+        last, first = earlier[-1], run[0]
+        both_arrays = is_patch(last.value) and is_patch(first.value)
+        return both_arrays and bool(_BETWEEN_ARRAYS.fullmatch(self.text, last.end, first.start))
 
     def _outside_question(self) -> list[Piece]:
         """Note the question, if any. JSON on its line is being asked about, not sent."""
@@ -135,7 +149,7 @@ class _Search:
         if any(is_operation(piece.value) for piece in run):
             self._check_lines(run)
         notes = (*outer, *self._setting(run), *(note for piece in run for note in piece.notes))
-        return [Candidate(one.operations, notes + one.notes, one.sure) for one in found]
+        return [replace(one, notes=notes + one.notes) for one in found]
 
     def _in_piece(self, piece: Piece) -> list[Candidate]:
         value = piece.value
@@ -150,7 +164,8 @@ class _Search:
         return []
 
     def _unwrap(self, value: Any, notes: _Notes, depth: int) -> Iterator[Candidate]:
-        if is_patch(value):
+        encoded = isinstance(value, list) and any(map(is_encoded_operation, value))
+        if is_patch(value) or (encoded and self.findings.forgiving):
             yield Candidate(value, notes)
         elif is_operation(value):
             yield Candidate([value], (*notes, "Read a lone operation as a patch."))
@@ -160,11 +175,18 @@ class _Search:
             inner = _Search(value, self.findings, depth + 1)
             yield from inner.candidates((*notes, "Decoded the patch from a string."))
         elif isinstance(value, dict):
+            self._note_requests(value)
             for key, item in value.items():
                 yield from self._under_key(key, item, notes, depth + 1)
         elif isinstance(value, list) and holds_envelopes(value):
             for item in value:
                 yield from self._unwrap(item, (*notes, "Unwrapped an outer list."), depth + 1)
+
+    def _note_requests(self, value: dict[str, Any]) -> None:
+        """Held to a schema, a model asks in fields beside its operations."""
+        for key in ("question", "show") if self.findings.forgiving else ():
+            if not value.get("operations") and isinstance(words := value.get(key), str):
+                setattr(self.findings, key, words.strip() or getattr(self.findings, key))
 
     def _under_key(self, key: str, item: Any, notes: _Notes, depth: int) -> Iterator[Candidate]:
         if not (is_wrapper_key(key) or is_patch(item)):

@@ -22,6 +22,11 @@ def is_operation(value: Any) -> bool:
     return has_target and (named or not _FIELDS.isdisjoint(value))
 
 
+def is_encoded_operation(value: Any) -> bool:
+    """An operation sent as a JSON string, as some models do in a tool call."""
+    return isinstance(value, str) and value.lstrip().startswith("{") and '"op"' in value
+
+
 def is_patch(value: Any) -> bool:
     return isinstance(value, list) and any(map(is_operation, value))
 

@@ -1,45 +1,107 @@
 """Turns what a tool schema makes a model send into the operations that it stands for."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from barkup.editing.reply.escapes import check_escapes
-from barkup.model.issues import Refusal
-from barkup.patch.operations.base import PLACEMENTS
-from barkup.patch.operations.table import OPERATIONS
+from barkup.editing.reply.shapes import is_encoded_operation
+from barkup.model.document import Document
+from barkup.model.issues import Refusal, op_path
+from barkup.patch.operations.base import PLACEMENTS, Kind, Operation
+from barkup.patch.operations.table import Dialect
 from barkup.text.jsontext import JsonError, parse_json
+from barkup.text.values import copy_value
 from barkup.text.wording import quote
 
 # Given a node's type and an attribute's key: could null be its value?
 Nullable = Callable[[Any, str], bool]
 
 _PAIR_FIELDS = frozenset({"key", "value", "valueJson"})
+_UNUSED: dict[Kind, object] = {"id": "", "string": "", "markup": "", "flag": False}
+"""What stands for an optional field that is left out, where a schema requires every field."""
+
+
+def tidied(operations: list[Any], document: Document, dialect: Dialect) -> list[Any]:
+    """A tidy copy of the operations of a tool call. It may raise a `Refusal`."""
+    return Tidier(nullable_in(document), dialect).tidy_all(copy_value(operations))
+
+
+def nullable_in(document: Document) -> Nullable:
+    return partial(_may_be_null, document)
+
+
+def _may_be_null(document: Document, type_name: Any, key: str) -> bool:
+    if not (document.format.saves_ids and document.grammar.types):
+        return not document.format.string_values
+    node_type = document.grammar.types.get(type_name) if isinstance(type_name, str) else None
+    attribute = node_type.attributes.get(key) if node_type else None
+    return attribute is not None and attribute.type == "json"
 
 
 class Tidier:
     """Works in place, on values fresh from the parser. What it cannot place, it leaves alone."""
 
-    def __init__(self, nullable: Nullable) -> None:
+    def __init__(self, nullable: Nullable, dialect: Dialect) -> None:
         self.notes: dict[str, None] = {}
-        self._nullable = nullable
+        self._nullable, self._dialect = nullable, dialect
 
-    def tidy(self, operation: Any) -> None:
-        if not isinstance(operation, dict) or "path" in operation:
+    def tidy_all(self, operations: list[Any]) -> list[Any]:
+        for index, fields in enumerate(operations):
+            try:
+                if self._dialect.forgiving and is_encoded_operation(fields):
+                    operations[index] = _decoded(fields, "The operation")
+                    self.notes["Decoded an operation from a string."] = None
+                self._tidy(operations[index])
+            except Refusal as refusal:
+                refusal.issue = replace(refusal.issue, path=op_path(index), op_index=index)
+                raise
+        return operations
+
+    def _tidy(self, fields: Any) -> None:
+        operation = self._dialect.operation_of(fields)
+        if operation is None or "path" in fields:
             return
-        name = operation.get("op")
-        if not isinstance(name, str) or name not in OPERATIONS:
-            return
-        if name == "set-attribute":
-            self._decode_value(operation)
-        self._drop_nulls(operation, lambda key: key in OPERATIONS[name].required)
-        for key in ("id", *PLACEMENTS):
-            if type(operation.get(key)) is int:
-                operation[key] = str(operation[key])
+        kinds = dict.fromkeys(("id", *PLACEMENTS), "id") | dict(operation.fields)
+        if kinds.get("value") == "value":
+            self._drop_unused_value(fields)
+            self._decode_value(fields)
+        self._drop_nulls(fields, lambda key: key in operation.required)
+        if self._dialect.forgiving:
+            self._drop_unused(fields, operation)
+        for key, kind in kinds.items():
+            if kind == "id" and type(fields.get(key)) is int:
+                fields[key] = str(fields[key])
                 self.notes["Read an integer id as a string."] = None
-        if name == "insert":
-            self._tidy_nodes(operation.get("node"))
-        elif name == "wrap-text":
-            self._tidy_attributes(operation)
+            elif kind == "node" and operation.summary:
+                self._tidy_nodes(fields.get(key))
+            elif kind == "attributes" and operation.summary:
+                self._tidy_attributes(fields, key)
+
+    def _drop_unused(self, fields: dict[str, Any], operation: type[Operation]) -> None:
+        kinds: dict[str, Kind] = dict.fromkeys(PLACEMENTS, "id")
+        for key, kind in (kinds | dict(operation.fields)).items():
+            value, unused = fields.get(key), _UNUSED.get(kind, ...)
+            if key not in operation.required and type(value) is type(unused) and value == unused:
+                del fields[key]
+                self.notes["Read empty fields as absent."] = None
+
+    def _drop_unused_value(self, fields: dict[str, Any]) -> None:
+        """Of `value` and `valueJson`, a tool's schema requires both."""
+        source = fields.get("valueJson")
+        if not (self._dialect.forgiving and "value" in fields and isinstance(source, str)):
+            return
+        value = fields["value"]
+        if not source or source == value:
+            del fields["valueJson"]
+        elif value in (None, ""):
+            del fields["value"]
+        else:
+            message = 'Both "value" and "valueJson" are given.'
+            raise Refusal(
+                "several-values", message, hint='Leave "valueJson" empty, or "value" null.'
+            )
 
     def _tidy_nodes(self, root: Any) -> None:
         pending = [root]
@@ -50,12 +112,15 @@ class Tidier:
                 if isinstance(children := node.get("children"), list):
                     pending += children
 
-    def _tidy_attributes(self, owner: dict[str, Any]) -> None:
-        attributes = owner.get("attributes")
+    def _tidy_attributes(self, owner: dict[str, Any], field: str = "attributes") -> None:
+        attributes = owner.get(field)
+        for pair in attributes if isinstance(attributes, list) else ():
+            if isinstance(pair, dict):
+                self._drop_unused_value(pair)
         if isinstance(attributes, dict):
             self._drop_nulls(attributes, lambda key: self._nullable(owner.get("type"), key))
         elif isinstance(attributes, list) and all(map(_is_pair, attributes)):
-            owner["attributes"] = self._from_pairs(attributes, owner.get("type"))
+            owner[field] = self._from_pairs(attributes, owner.get("type"))
             self.notes["Read attributes from a list of pairs."] = None
 
     def _from_pairs(self, pairs: list[dict[str, Any]], node_type: Any) -> dict[str, Any]:
@@ -73,15 +138,8 @@ class Tidier:
     def _decode_value(self, fields: dict[str, Any]) -> bool:
         if not _has_value_json(fields):
             return False
-        source = fields.pop("valueJson")
-        try:
-            fields["value"] = parse_json(source)
-        except JsonError as error:
-            message = f'"valueJson" holds {quote(source)}, which is not JSON: {error}'
-            hint = 'A string needs its own quotes there: "\\"text\\"".'
-            reason = "duplicate-key" if "appears twice" in error.message else "syntax-error"
-            raise Refusal(reason, message, hint=hint) from None
-        check_escapes(source, 0, len(source))
+        hint = 'A string needs its own quotes there: "\\"text\\"".'
+        fields["value"] = _decoded(fields.pop("valueJson"), '"valueJson"', hint)
         self.notes['Decoded "valueJson".'] = None
         return True
 
@@ -89,6 +147,17 @@ class Tidier:
         for key in [key for key, value in fields.items() if value is None and not is_value(key)]:
             del fields[key]
             self.notes["Read null fields as absent."] = None
+
+
+def _decoded(source: str, holder: str, hint: str | None = None) -> Any:
+    try:
+        value = parse_json(source)
+    except JsonError as error:
+        message = f"{holder} holds {quote(source)}, which is not JSON: {error}"
+        reason = "duplicate-key" if "appears twice" in error.message else "syntax-error"
+        raise Refusal(reason, message, hint=hint) from None
+    check_escapes(source, 0, len(source))
+    return value
 
 
 def _has_value_json(fields: dict[str, Any]) -> bool:

@@ -26,6 +26,7 @@ _WORDLESS = kinds.VOID | kinds.TABLE_FRAME | {"dl", "head", "html", "ol", "selec
 
 class Html(TagFormat):
     name = "html"
+    example_words = "class", "lead", {"type": "p", "text": "New words."}, "strong", "h2"
     escapings = (TEXT_ESCAPING, FOREIGN_ESCAPING)
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:

@@ -36,6 +36,7 @@ class _File(NamedTuple):
 
 class ProseMirror(Format):
     name = "prosemirror"
+    example_words = "level", 2, {"type": "paragraph", "text": "New words."}, "bold", "heading"
     has_marks = True
     id_keys = ("id",)
     inline_types = ("hardBreak", "hard_break", "mention", "emoji", "text")

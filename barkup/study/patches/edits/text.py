@@ -7,7 +7,7 @@ from functools import lru_cache
 from barkup.editing.conversation import Settings
 from barkup.editing.feedback import CLOSING, OPENING, feedback_of
 from barkup.editing.messages import Message, Reply
-from barkup.editing.prompts import _grammar_lines
+from barkup.editing.prompts.grammar import grammar_lines
 from barkup.formats.registry import dumps, loads
 from barkup.model.document import Document
 from barkup.model.issues import DocumentError, Issue
@@ -41,7 +41,7 @@ class TextConversation:
     def __init__(self, form: TextFormat, document: Document, request: str, settings: Settings):
         self._form, self._document, self._settings = form, document, settings
         self._text = file_text(document)
-        types = "\n".join(_grammar_lines(document.grammar, settings.show_rules))
+        types = "\n".join(grammar_lines(document.grammar, settings.show_rules))
         sections = [form.prompt, *([f"Node types:\n{types}"] if types else []), _CARE]
         self.messages: list[Message] = [
             {"role": "system", "content": "\n\n".join(sections)},

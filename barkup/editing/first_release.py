@@ -1,17 +1,49 @@
-"""What to show a model when the app names no nodes."""
+"""The first release's prompt and choice of nodes, which `Settings(prompt="v1")` gets.
+
+A run that was locked with that release resumes only on the same messages, so none of it may change.
+"""
 
 import re
 from itertools import islice
 
+from barkup.editing.prompts.examples import vocabulary_of
+from barkup.editing.prompts.grammar import grammar_lines
 from barkup.editing.search import find
 from barkup.editing.views import view
 from barkup.model.document import Document
 from barkup.model.nodes import Node, own_text, text_of
+from barkup.patch.operations.table import Dialect
+from barkup.text.jsontext import write_json
+
+_OPENING = """\
+You edit a document tree. Reply with an anchored patch: a JSON array of operations, in a \
+```json fence. Operations name nodes by id, and run in order."""
+
+_CLOSING = """\
+"before" and "after" name a sibling. "parentId" makes the node the last child of that parent.
+The ids and values above are examples: take the real ones from the document and the request.
+Change only what the request asks. Collapsed and omitted nodes are still there.
+If the request needs a fact that you cannot see, reply with NEED-INFO: and your question."""
+
+_ON_TEXT = 'Give "find", "with" and "text" as plain words, without tags.'
 
 WHOLE_CHARACTERS = 8000
 _MOST_PER_PHRASE = 5
 _TOKEN = re.compile(r"""[^\s"'`“”‘’,;()\[\]#]+""")  # noqa: RUF001
 _QUOTED = re.compile(r"""["“]([^"“”]{3,200})["”]|(?<!\w)['‘]([^'‘’]{3,200})['’](?!\w)""")  # noqa: RUF001
+
+
+def system_prompt(document: Document, dialect: Dialect, show_rules: bool) -> str:
+    sections = [_OPENING]
+    if types := "\n".join(grammar_lines(document.grammar, show_rules)):
+        sections.append(f"Node types:\n{types}")
+    lines, words = ["Operations:"], vocabulary_of(document, document)
+    for operation in dialect.offered(document.format):
+        lines.append(f"{operation.summary}:")
+        lines += [write_json([example]) for example in operation.examples(words)]
+    sections.append("\n".join(lines))
+    sections.append(f"{_ON_TEXT}\n{_CLOSING}" if document.format.has_text else _CLOSING)
+    return "\n\n".join(sections)
 
 
 def focus_for(document: Document, request: str) -> list[str] | None:

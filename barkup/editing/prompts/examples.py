@@ -1,27 +1,23 @@
 """Complete example operations in a document's own types. Small models copy placeholders."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from barkup.grammar.declarations import Attribute
 from barkup.model.document import Document
-from barkup.model.nodes import elements, own_text
+from barkup.model.nodes import Node, elements, own_text
 from barkup.patch.operations.base import Vocabulary
 
 _VALUES = {"string": "Spring sale", "number": 40, "boolean": True, "json": ["a", "b"]}
 
-
-_KNOWN = {
-    "html": Vocabulary("class", "lead", {"type": "p", "text": "New words."}, "strong", "h2"),
-    "prosemirror": Vocabulary(
-        "level", 2, {"type": "paragraph", "text": "New words."}, "bold", "heading"
-    ),
-}
+_EMPHASIS = ("b", "bold", "emphasis")
 
 
-def vocabulary_of(document: Document) -> Vocabulary:
-    if document.format.name in _KNOWN:
-        return _KNOWN[document.format.name]
-    return _in_use(document) if document.format.has_text else _declared(document)
+def vocabulary_of(document: Document, nodes: Iterable[Node]) -> Vocabulary:
+    """Where neither the format nor the grammar gives the words, they come from `nodes`."""
+    if words := document.format.example_words:
+        return Vocabulary(*words)
+    return _in_use(nodes) if document.format.has_text else _declared(document)
 
 
 def _declared(document: Document) -> Vocabulary:
@@ -53,11 +49,12 @@ def _is_plain(rule: Attribute) -> bool:
     return rule.rule is None and rule.ref is None and not rule.read_only
 
 
-def _in_use(document: Document) -> Vocabulary:
-    holders = [node for node in document if own_text(node).strip()]
+def _in_use(nodes: Iterable[Node]) -> Vocabulary:
+    holders = [node for node in nodes if own_text(node).strip()]
     inline = Counter(child.type for node in holders for child in elements(node))
+    inline.update(mark.type for node in holders for run in node.children for mark in run.marks)
     blocks = Counter(node.type for node in holders if node.type not in inline)
     names = [*(name for name, _ in blocks.most_common(2)), "p", "title"]
-    emphasis = next((name for name in ("b", "bold", "emphasis") if name in inline), None)
+    emphasis = next((name for name in _EMPHASIS if name in inline), None)
     node = {"type": names[0], "text": "New words."}
     return Vocabulary("role", "note", node, emphasis or next(iter(inline), "b"), names[1])

@@ -1,0 +1,153 @@
+"""What a model is shown of a document, within a budget of characters.
+
+A document that fits is shown whole. Of a longer one, `ranking` finds the nodes that a request is
+about, `choice` adds their sections and an outline, and a `Selection` keeps the count. A `Context`
+remembers what it has shown, so that `unseen` can refuse to replace anything else.
+"""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+from barkup.editing.context import choice
+from barkup.editing.context.ranking import Ranking
+from barkup.editing.context.selection import Selection, size, whole
+from barkup.editing.outline import Mode, Shown, check_focus
+from barkup.editing.settings import BUDGET
+from barkup.editing.short_ids import ShortIds
+from barkup.editing.views import Notation, written_view
+from barkup.model.document import Document
+from barkup.model.handles import HANDLE
+from barkup.model.nodes import Node, text_of
+
+_TOKEN = re.compile(r"""[^\s"'`“”‘’,;()\[\]#]+""")  # noqa: RUF001
+_ATTEMPTS = 4
+
+
+class Context:
+    def __init__(
+        self,
+        document: Document,
+        ids: ShortIds | None = None,
+        budget: int = BUDGET,
+        notation: Notation = "markup",
+        mode: Mode = "minimal",
+    ) -> None:
+        """Without `ids`, nodes are shown under the document's own."""
+        self.document, self.ids = document, ids
+        self._budget, self._notation, self._mode = budget, notation, mode
+        self.seen: dict[str, Shown] = {}
+        """Each node that was shown, as more than a placeholder."""
+        self.read: set[str] = set()
+        """Those whose own words were shown in full."""
+        self.names: dict[str, None] = {}
+        """The ids that the model was given."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the model has seen all that there is."""
+        return len(self.read) == len(self.document)
+
+    def view(self, request: str = "", focus: Iterable[str] = (), recent: Iterable[str] = ()) -> str:
+        """With a `focus`, only that. `recent` are nodes to show whatever the request says."""
+        document, focus = self.document, list(focus)
+        check_focus(document, focus)
+        if focus:
+            return self._fitted(request, lambda each: self._focused(each, focus))
+        if size(document.root, 2 * self._budget) <= 2 * self._budget:
+            shown = whole(document.root)
+            if self._length(shown) <= self._budget:
+                return self._written(shown)
+        ids = dict.fromkeys([*self._mentioned(request), *recent])
+        named = [document.node(each) for each in ids if each in document]
+        return self._fitted(
+            request, lambda each: choice.for_request(each, self._ranking, request, named)
+        )
+
+    def more(self, wanted: str) -> str:
+        """The nodes that `wanted` names, or else those with its words. Empty if there are none."""
+        if named := self._mentioned(wanted):
+            nodes = [self.document.node(each) for each in named]
+            return self._fitted("", lambda each: choice.for_focus(each, nodes, insist=False))
+        if not self._ranking.scored(wanted, 1):
+            return ""
+        return self._fitted(wanted, lambda each: choice.for_words(each, self._ranking, wanted))
+
+    def without_ids(self, node: Node) -> str:
+        """A node as markup that could be inserted again."""
+        shown = self._named(whole(node), lambda _: "")
+        return written_view(shown, self.document, "markup").strip()
+
+    @cached_property
+    def _ranking(self) -> Ranking:
+        return Ranking(self.document)
+
+    def _mentioned(self, words: str) -> list[str]:
+        tokens = (each for token in _TOKEN.findall(words) for each in (token, token.rstrip(".:!?")))
+        ids = map(self.ids.node_id, tokens) if self.ids else tokens
+        return list(dict.fromkeys(each for each in ids if each in self.document))
+
+    def _focused(self, selection: Selection, focus: list[str]) -> None:
+        nodes = [self.document.node(each) for each in focus]
+        choice.for_focus(selection, nodes, insist=True)
+        if self._mode == "focused":
+            choice.with_siblings(selection, nodes)
+
+    def _fitted(self, query: str, choose: Callable[[Selection], object]) -> str:
+        """A selection counts by estimates, so one that comes out too long is made again."""
+        room = self._budget
+        for _ in range(_ATTEMPTS):
+            selection = Selection(self.document, room, query, self.read)
+            choose(selection)
+            shown = selection.shown()
+            if (length := self._length(shown)) <= self._budget:
+                break
+            room = int(0.95 * room * self._budget / length)
+        return self._written(shown)
+
+    def _length(self, shown: Shown) -> int:
+        """Measured without giving out names, as if each new one had four characters."""
+        ids = self.ids
+
+        def name(node_id: str) -> str:
+            if ids is None or not (ids.is_unwieldy(node_id) or node_id in ids.names):
+                return node_id
+            return ids.names.get(node_id, "a" * len(str(10 * (len(ids.issued) + 200))))
+
+        return len(written_view(self._named(shown, name), self.document, self._notation))
+
+    def _written(self, shown: Shown) -> str:
+        def name(node_id: str) -> str:
+            self.names[given := self.ids.name(node_id) if self.ids else node_id] = None
+            return given
+
+        self._remember(shown)
+        return written_view(self._named(shown, name), self.document, self._notation)
+
+    def _remember(self, shown: Shown) -> None:
+        node = shown.node
+        if shown.collapsed or not node.id:
+            return
+        if node.id not in self.seen or not shown.withheld:
+            self.seen[node.id] = shown
+        if not shown.omitted and not shown.preview:
+            self.read.add(node.id)
+        for child in shown.children:
+            self._remember(child)
+
+    def _named(self, shown: Shown, name: Callable[[str], str], among_words: bool = False) -> Shown:
+        node = shown.node
+        if not node.id:
+            return shown
+        given = "" if among_words and self.ids and self._is_formatting(node) else name(node.id)
+        if given != node.id:
+            keys = self.document.format.id_keys
+            kept = {k: v for k, v in node.attributes.items() if k not in keys or v != node.id}
+            node = node.with_attributes(kept)._replace(id=given, saved_id=None)
+        children = tuple([self._named(each, name, shown.with_text) for each in shown.children])
+        return shown._replace(node=node, children=children)
+
+    def _is_formatting(self, node: Node) -> bool:
+        """Plain bold and the like are named by their words, so an id would only cost."""
+        plain = node.type in self.document.format.inline_types and not node.attributes
+        return plain and bool(HANDLE.fullmatch(node.id) and text_of(node).strip())

@@ -1,0 +1,124 @@
+"""One request as one edit for each of several nodes. All are kept, or none."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from barkup.editing.conversation import Check, Conversation
+from barkup.editing.loop import Edit, Steps, ended, finishing
+from barkup.editing.settings import Settings
+from barkup.editing.short_ids import ShortIds
+from barkup.errors import BarkupError
+from barkup.model.document import Document
+from barkup.model.effects import TIDYING, Added, Effect, Outcome, TextChanged
+from barkup.model.issues import Issue
+from barkup.model.nodes import text_of
+from barkup.patch.applier import apply_patch
+from barkup.patch.policy import Policy
+from barkup.patch.result import Result
+from barkup.text.wording import quote
+
+Opener = Callable[[ShortIds, str, Policy, Check], Conversation]
+"""Opens the conversation about one node of the document that the ids belong to."""
+
+
+def fan_out(
+    ids: ShortIds, targets: Sequence[str], open_for: Opener, policy: Policy, settings: Settings
+) -> Steps[tuple[Edit, ShortIds]]:
+    """A batch is asked about one version, and its patches are then applied one after another."""
+    first, original = ids, ids.document
+    conversations: list[Conversation] = []
+    results: list[Result] = []
+
+    def asking(batch: Sequence[str]) -> Steps[Result | None]:
+        """Gives the result that ends the whole, if any."""
+        narrowed = _narrowed(policy, original, ids.document)
+        opened = [open_for(ids, each, narrowed, partial(_outside, each)) for each in batch]
+        conversations.extend(opened)
+        yield from finishing(opened)
+        return next((each.result for each in opened if each.status in ("asked", "gave-up")), None)
+
+    for planned in _batches(original, targets, settings.parallel):
+        # An earlier edit may have removed a node along with its ancestor.
+        if not (batch := [each for each in planned if each in ids.document]):
+            continue
+        if (failure := (yield from asking(batch))) is not None:
+            return ended(original, failure, conversations), first
+        for place, (target, conversation) in enumerate(
+            zip(batch, conversations[-len(batch) :], strict=True)
+        ):
+            result = conversation.result
+            if place:
+                narrowed = _narrowed(policy, original, ids.document)
+                again = apply_patch(ids.document, result.patch, narrowed, None, settings.dialect)
+                result = replace(again, notes=result.notes)
+            if result.outcome is None or any(_outside(target, result.outcome)):
+                # It does not go with the edits beside it, so the model is asked with those in view.
+                if (failure := (yield from asking([target]))) is not None:
+                    return ended(original, failure, conversations), first
+                result = conversations[-1].result
+            results.append(result)
+            ids = ids.after(result)
+    return ended(original, Result.joined(original, results), conversations), ids
+
+
+def _batches(document: Document, targets: Sequence[str], most: int) -> Iterator[list[str]]:
+    """In order. No node is in a batch with one of its ancestors."""
+    batch: dict[str, set[str]] = {}
+    for target in targets:
+        lineage = {node.id for node in document.lineage(target)}
+        if len(batch) == most or any(
+            each in lineage or target in above for each, above in batch.items()
+        ):
+            yield list(batch)
+            batch = {}
+        batch[target] = lineage
+    yield list(batch)
+
+
+def _narrowed(policy: Policy, original: Document, document: Document) -> Policy:
+    """What the edits so far have left of the allowed subtrees and of the cap on removals."""
+    within = [each for each in policy.within if each in document]
+    if policy.within and not within:
+        raise BarkupError(
+            "The nodes that are left lie outside the subtrees that the policy allows."
+        )
+    cap = policy.max_removals
+    left = cap and max(0, cap - sum(node.id not in document for node in original))
+    return replace(policy, within=within, max_removals=left)
+
+
+def _outside(target: str, outcome: Outcome) -> Iterator[Issue]:
+    """An edit may change its own node, move it, and put new nodes beside it."""
+    before = outcome.before
+    parent = before.parent(target)
+
+    def is_own(node_id: str) -> bool:
+        return node_id not in before or any(node.id == target for node in before.lineage(node_id))
+
+    def place_of(effect: Effect) -> str | None:
+        if isinstance(effect, Added):
+            return None if parent and effect.parent_id == parent.id else effect.parent_id
+        if isinstance(effect, TextChanged) and _keeps_other_words(effect, target):
+            return None
+        return effect.node_id
+
+    places = (place_of(effect) for effect in outcome.effects if effect.op_index != TIDYING)
+    for place in dict.fromkeys(each for each in places if each and not is_own(each)):
+        message = f"This edit is for {quote(target)}, and may not change {quote(place)}."
+        yield Issue("policy-violation", "outside-scope", message, node_id=place)
+
+
+def _keeps_other_words(effect: TextChanged, target: str) -> bool:
+    """Layout may change anywhere. Where the node stood, words may come but none may go."""
+    old, new = (
+        Counter(
+            (letter, *(mark.type for mark in run.marks))
+            for run in side
+            if not run.id
+            for letter in "".join(text_of(run).split())
+        )
+        for side in (effect.before, effect.after)
+    )
+    return old <= new if any(each.id == target for each in effect.before) else old == new

@@ -1,0 +1,166 @@
+"""What a model is told of a session's earlier requests. Old views and replies are not kept."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from barkup.editing.context import Context
+from barkup.editing.context.sections import siblings_from
+from barkup.editing.context.selection import size
+from barkup.editing.short_ids import ShortIds
+from barkup.model.changes import ABSENT
+from barkup.model.document import Document
+from barkup.model.effects import TIDYING, Added, Effect, FieldSet, Moved, Outcome, Removed
+from barkup.model.nodes import Node, own_text
+from barkup.text.jsontext import write_json
+from barkup.text.wording import clip, plural, quote
+
+KEPT = 100
+_REQUESTS, _LONGEST_REQUEST, _ECHO, _RECENT = 6000, 1500, 3000, 20
+ENDINGS = {
+    "applied": "Done.",
+    "asked": "You asked:",
+    "gave-up": "Not done.",
+    "undone": "Done, and then undone.",
+}
+
+
+class Exchange(NamedTuple):
+    request: str
+    status: str
+    """One of `ENDINGS`."""
+    question: str = ""
+    echo: str = ""
+    """How the edit left the document different, so that "undo that" can be answered."""
+    nodes: tuple[str, ...] = ()
+    """The short ids of what it was about."""
+
+
+class History(NamedTuple):
+    exchanges: tuple[Exchange, ...] = ()
+
+    def adding(self, exchange: Exchange) -> "History":
+        """Only the last edit keeps its echo."""
+        earlier = self.exchanges[1 - KEPT :]
+        if exchange.echo:
+            earlier = tuple(each._replace(echo="") for each in earlier)
+        return History((*earlier, exchange))
+
+    def undoing(self) -> "History":
+        exchanges = list(self.exchanges)
+        for place, each in reversed(list(enumerate(exchanges))):
+            if each.status == "applied" and each.nodes:
+                exchanges[place] = each._replace(status="undone", echo="")
+                break
+        return History(tuple(exchanges))
+
+    def recent(self) -> list[str]:
+        return next((list(each.nodes) for each in reversed(self.exchanges) if each.nodes), [])
+
+    def query(self, request: str) -> str:
+        """An answer, or "try again", says little alone. It needs the requests that are open."""
+        words = [request]
+        for each in reversed(self.exchanges[-3:]):
+            if each.status == "applied":
+                break
+            words += [each.request, each.question]
+        return "\n".join(words)
+
+    def requests(self) -> list[str]:
+        """As many as fit, since any of them may have set a rule for later edits."""
+        lines, room = [], _REQUESTS
+        for each in reversed(self.exchanges):
+            said = [clip(each.request, _LONGEST_REQUEST), clip(each.question, _LONGEST_REQUEST)]
+            line = f"- {said[0]}\n  {ENDINGS[each.status]} {said[1]}".rstrip()
+            if (room := room - len(line)) < 0:
+                break
+            lines.append(line)
+        title = (
+            "Earlier requests, oldest first. Their rules still hold, unless a newer one differs:"
+        )
+        return ["\n".join([title, *reversed(lines)])] if lines else []
+
+    def told(self) -> list[str]:
+        title = "The document above already has your last edit. Before that edit:"
+        return [
+            *self.requests(),
+            *(f"{title}\n{each.echo}" for each in self.exchanges if each.echo),
+        ]
+
+
+def applied(request: str, outcome: Outcome, ids: ShortIds) -> Exchange:
+    """`ids` are those of the edited document."""
+    subjects: dict[tuple[str, object], tuple[Effect, Node | None]] = {}
+    for effect in outcome.effects:
+        if effect.op_index != TIDYING:
+            passage = _passage(outcome, effect)
+            aspect = (effect.field, effect.key) if isinstance(effect, FieldSet) else type(effect)
+            key = (passage.id, None) if passage else (effect.node_id, aspect)
+            subjects.setdefault(key, (effect, passage))
+    lines, room = [], _ECHO
+    nodes: list[str] = []
+    for count, (effect, passage) in enumerate(subjects.values()):
+        if room < 100:
+            lines.append(f"- ({plural(len(subjects) - count, 'more change')})")
+            break
+        for line in _before(effect, passage, outcome, ids, room):
+            lines.append(f"- {line}")
+            room -= len(line)
+        nodes += _places(outcome, passage.id if passage else effect.node_id)
+    nodes = nodes or [outcome.after.root.id] * bool(outcome.effects)
+    names = tuple(map(ids.name, list(dict.fromkeys(nodes))[:_RECENT]))
+    return Exchange(request, "applied", echo="\n".join(lines), nodes=names)
+
+
+def _passage(outcome: Outcome, effect: Effect) -> Node | None:
+    """The old paragraph whose words or formatting an effect changes, if that is still there."""
+    start = effect.parent_id if isinstance(effect, Added | Removed | Moved) else effect.node_id
+    lineage = list(outcome.before.lineage(start)) if start in outcome.before else []
+    for node in lineage[1:] if isinstance(effect, FieldSet) else lineage:
+        if node.id in outcome.after and own_text(node).strip():
+            return node
+    return None
+
+
+def _before(
+    effect: Effect, passage: Node | None, outcome: Outcome, ids: ShortIds, room: int
+) -> Iterator[str]:
+    before, node_id = outcome.before, effect.node_id
+
+    def markup(node: Node) -> str:
+        fits = size(node, room) <= room
+        return Context(before).without_ids(node) if fits else f"a long {quote(node.type)}"
+
+    if passage is not None:
+        yield f"{quote(ids.name(passage.id))} was {markup(passage)}"
+    elif node_id not in before:
+        if isinstance(effect, Added) and node_id in outcome.after and effect.parent_id in before:
+            yield f"{quote(ids.name(node_id))} was not there."
+    elif isinstance(effect, Removed):
+        yield f"{_place(before, node_id, ids)} stood {markup(before.node(node_id))}"
+    elif node_id not in outcome.after:
+        return
+    elif isinstance(effect, Moved):
+        yield f"{_place(before, node_id, ids)} stood {quote(ids.name(node_id))}."
+    elif isinstance(effect, FieldSet) and effect.field in ("attribute", "type", "name"):
+        value = "absent" if effect.before is ABSENT else write_json(effect.before)
+        value = value if len(value) <= room else "too long to repeat"
+        yield f"The {quote(effect.key or effect.field)} of {quote(ids.name(node_id))} was {value}."
+
+
+def _place(before: Document, node_id: str, ids: ShortIds) -> str:
+    earlier, later = siblings_from(before, before.node(node_id), 50)
+    above = list(before.lineage(node_id))[1:]
+    for how, nodes in (("After", earlier), ("Before", later), ("Inside", above)):
+        for node in nodes:
+            if node.id in ids.document:
+                return f"{how} {quote(ids.name(node.id))}"
+    return "In the document"
+
+
+def _places(outcome: Outcome, node_id: str) -> Iterable[str]:
+    """The node, or else what is left around the place where it was."""
+    if node_id in outcome.after or node_id not in outcome.before:
+        return [node_id] * (node_id in outcome.after)
+    earlier, later = siblings_from(outcome.before, outcome.before.node(node_id), 50)
+    near = [*earlier, *later, *outcome.before.lineage(node_id)]
+    return [node.id for node in near if node.id in outcome.after][:1]

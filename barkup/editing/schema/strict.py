@@ -1,0 +1,127 @@
+"""A patch's schema as providers' strict modes take it: no recursion, and every field required.
+
+Anthropic allows 16 union types in a request, so an unused field is empty rather than null where it
+can be. Markup is a string, which gives new content any depth.
+"""
+
+from collections.abc import Collection, Iterable
+
+from barkup.editing.schema.parts import STRING, Schema, object_of, terms_of, unshared
+from barkup.errors import BarkupError
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.format import Format
+from barkup.patch.operations.base import PLACEMENTS, Kind, Operation
+from barkup.patch.operations.table import STRICT, Dialect
+from barkup.text.wording import listing, quote
+
+TOOL_NAME = "apply_patch"
+_DESCRIPTION = "Edit the document with operations that name nodes by id. All apply, or none."
+_NULLABLE = {"type": ["string", "null"]}
+_UNUSED = {"description": "Empty if unused."}
+_NODE_LEVELS = 3
+_MOST_KEYS, _MOST_TYPES, _MOST_IDS = 60, 60, 240
+"""OpenAI takes 1,000 enum values in all. Keys are listed up to 5 times, types 3 and ids 2."""
+_LONGEST_NAME = 60
+
+
+def tool_definition(provider: str, subject: Document | Grammar) -> Schema:
+    parameters = object_of(_Strict(*terms_of(subject)).operations(STRICT))
+    tool: Schema = {"name": TOOL_NAME, "description": _DESCRIPTION, "strict": True}
+    shapes: dict[str, Schema] = {
+        "openai": {"type": "function", "function": tool | {"parameters": parameters}},
+        "openai-responses": {"type": "function"} | tool | {"parameters": parameters},
+        "anthropic": tool | {"input_schema": parameters},
+    }
+    if not isinstance(provider, str) or provider not in shapes:
+        raise BarkupError(f"A tool is for {listing(map(quote, shapes))}, not {quote(provider)}.")
+    return unshared(shapes[provider])
+
+
+def reply_schema(document: Document, dialect: Dialect, ids: Collection[str], whole: bool) -> Schema:
+    """A whole reply in the loop: operations on the `ids` that were shown, or else a request."""
+    listed = _choice(ids, _MOST_IDS)
+    strict = _Strict(document.grammar, document.format, lists_ids="enum" in listed)
+    fields = strict.operations(dialect)
+    if not whole:
+        fields["show"] = STRING | {"description": "Ids or words to see first. Usually empty."}
+    fields["question"] = STRING | {"description": "Only if a fact is missing. Usually empty."}
+    if "enum" not in listed:
+        return object_of(fields)
+    names = {"id": listed, "optionalId": STRING | {"enum": ["", *ids]}}
+    return object_of(fields) | {"$defs": names}
+
+
+class _Strict:
+    def __init__(self, grammar: Grammar, format: Format, lists_ids: bool = False) -> None:
+        self._format, self._lists_ids = format, lists_ids
+        rules = [pair for kind in grammar.types.values() for pair in kind.attributes.items()]
+        closed = not format.has_text and grammar.unknown_attributes == "error"
+        self._key = _choice([key for key, _ in rules] if closed else [], _MOST_KEYS)
+        self._type = _choice(grammar.types, _MOST_TYPES)
+        self._any_json = not grammar.types or any(rule.type == "json" for _, rule in rules)
+
+    def operations(self, dialect: Dialect) -> Schema:
+        variants = [self._variant(each) for each in dialect.offered(self._format)]
+        return {"operations": {"type": "array", "items": {"anyOf": variants}}}
+
+    def _variant(self, operation: type[Operation]) -> Schema:
+        fields: Schema = {"op": STRING | {"enum": [operation.name]}}
+        in_markup = self._format.has_text and "markup" in operation.fields.values()
+        for key, kind in operation.fields.items():
+            needed = key in operation.required
+            if key == "value":
+                fields |= self._value()
+            elif needed or kind != "node" or not in_markup:
+                fields[key] = self._key if key == "key" else self._field(kind, needed)
+        if not operation.placed:
+            return object_of(fields, description=operation.summary)
+        advice = f". Fill exactly one of {listing(map(quote, PLACEMENTS), 'and')}"
+        fields |= dict.fromkeys(PLACEMENTS, self._field("id", needed=False))
+        return object_of(fields, description=operation.summary + advice)
+
+    def _field(self, kind: Kind, needed: bool) -> Schema:
+        match kind:
+            case "id" if self._lists_ids:
+                return {"$ref": "#/$defs/id" if needed else "#/$defs/optionalId"}
+            case "node":
+                return self._node(1) if needed else {"anyOf": [self._node(1), {"type": "null"}]}
+            case "attributes":
+                return self._pairs()
+            case "flag":
+                return {"type": "boolean"}
+            case "count":
+                return {"type": "integer" if needed else ["integer", "null"]}
+            case "array":
+                return {"type": "array", "items": STRING}
+        return STRING if needed else STRING | _UNUSED
+
+    def _value(self) -> Schema:
+        if self._format.string_values:
+            return {"value": STRING}
+        if not self._any_json:
+            return {"value": {"type": ["string", "number", "boolean"]}}
+        nested = "An array or object as JSON text, with null in `value`. Otherwise empty."
+        scalar = {"type": ["string", "number", "boolean", "null"]}
+        return {"value": scalar, "valueJson": STRING | {"description": nested}}
+
+    def _pairs(self) -> Schema:
+        return {"type": "array", "items": object_of({"key": self._key} | self._value())}
+
+    def _node(self, level: int) -> Schema:
+        fields: Schema = {"type": self._type}
+        if self._format.has_text:
+            fields["text"] = STRING | _UNUSED
+        else:
+            fields |= dict.fromkeys(["id", "name"] if level == 1 else ["name"], _NULLABLE)
+        fields["attributes"] = self._pairs()
+        if level < _NODE_LEVELS:
+            fields["children"] = {"type": "array", "items": self._node(level + 1)}
+        return object_of(fields)
+
+
+def _choice(names: Iterable[str], most: int) -> Schema:
+    """Strict modes refuse a quote or a line break in a listed value."""
+    values = list(dict.fromkeys(names))
+    plain = all(len(each) <= _LONGEST_NAME and quote(each) == f'"{each}"' for each in values)
+    return STRING | {"enum": values} if plain and 0 < len(values) <= most else STRING

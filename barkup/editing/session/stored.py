@@ -1,0 +1,161 @@
+"""A session as JSON. Functions and XML schemas cannot be stored, so they are asked for again."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import partial
+from typing import Any, TypeVar
+
+from barkup.editing.history import ENDINGS, Exchange, History
+from barkup.editing.session import versions
+from barkup.editing.session.versions import Version
+from barkup.editing.settings import Settings
+from barkup.errors import BarkupError
+from barkup.formats.registry import loads
+from barkup.grammar.grammar import Grammar
+from barkup.model.format import Format
+from barkup.patch.policy import Policy, Validator
+from barkup.text.wording import clip, plural, quote
+
+VERSION = 1
+_Options = TypeVar("_Options", Policy, Settings)
+
+_TEXT, _COUNT = {"type": "string"}, {"type": "integer", "minimum": 0}
+
+
+def _list(items: object, **bounds: int) -> dict[str, object]:
+    return {"type": "array", "items": items, **bounds}
+
+
+def _record(**properties: object) -> dict[str, object]:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+_SCHEMA = _record(
+    format=_TEXT,
+    grammar={"type": "object"},
+    versions=_list(
+        _record(
+            encoding={"enum": ["utf-8", "latin-1"]},
+            head=_COUNT,
+            text=_TEXT,
+            tail=_COUNT,
+            names={"type": "object", "additionalProperties": _TEXT},
+            check=_TEXT,
+        ),
+        minItems=1,
+    ),
+    undo=_list(_list(_COUNT, minItems=2, maxItems=2)),
+    issued=_TEXT,
+    history=_list(
+        _record(
+            request=_TEXT,
+            status={"enum": [*ENDINGS]},
+            question=_TEXT,
+            echo=_TEXT,
+            nodes=_list(_TEXT),
+        )
+    ),
+    instructions={"type": ["string", "null"]},
+    settings={"type": "object"},
+    policy=_record(within=_list(_TEXT), locked=_list(_TEXT), validators=_COUNT)
+    | {"patternProperties": {"^(allow|refuse|tolerate)_": {"type": "boolean"}}},
+)
+
+
+@dataclass
+class State:
+    current: Version
+    policy: Policy
+    """It names nodes by their short ids, which outlast handles."""
+    settings: Settings
+    instructions: str | None
+    history: History = field(default_factory=History)
+    undo: list[tuple[Version, Version]] = field(default_factory=list)
+    """The versions before and after each edit."""
+
+    def to_dict(self) -> dict[str, Any]:
+        ids = self.current.ids
+        older = [each for step in reversed(self.undo) for each in reversed(step)]
+        kept = list(dict.fromkeys([self.current, *older]))
+        return {
+            "version": VERSION,
+            "format": ids.document.format.name,
+            "grammar": ids.document.grammar.to_dict(),
+            "versions": list(versions.written(kept)),
+            "undo": [[kept.index(each) for each in step] for step in self.undo],
+            "issued": " ".join(sorted(ids.issued)),
+            "history": [
+                each._asdict() | {"nodes": [*each.nodes]} for each in self.history.exchanges
+            ],
+            "instructions": self.instructions,
+            "settings": _plain(self.settings),
+            "policy": _plain(self.policy) | {"validators": len(self.policy.validators)},
+        }
+
+
+def read_state(
+    data: object,
+    validators: Sequence[Validator],
+    settings: Settings | None,
+    grammar: Grammar | None,
+    format: Format | None,
+) -> State:
+    stored = _checked(data)
+    if grammar is None and stored["grammar"]:
+        try:
+            grammar = Grammar.from_dict(stored["grammar"])
+        except BarkupError as error:
+            raise BarkupError(f"The session needs its grammar again. {error}") from None
+    policy = _made(Policy, stored["policy"] | {"validators": validators})
+    if len(policy.validators) < (count := stored["policy"]["validators"]):
+        raise BarkupError(f"The session had {plural(count, 'validator')}. Give them again.")
+    if settings is None and stored["settings"].get("feedback", "") is None:
+        raise BarkupError("The session's feedback was a function. Give its settings again.")
+    reader = partial(loads, grammar=grammar, format=format or stored["format"])
+    kept = list(versions.read(stored["versions"], reader, set(stored["issued"].split())))
+    if any(place >= len(kept) for step in stored["undo"] for place in step):
+        raise BarkupError("The session is damaged: an undo names a version that it lacks.")
+    exchanges = [
+        Exchange(*(each[key] for key in Exchange._fields))._replace(nodes=tuple(each["nodes"]))
+        for each in stored["history"]
+    ]
+    return State(
+        kept[0],
+        policy,
+        settings or _made(Settings, stored["settings"]),
+        stored["instructions"],
+        History(tuple(exchanges)),
+        [(kept[int(before)], kept[int(after)]) for before, after in stored["undo"]],
+    )
+
+
+def _checked(data: object) -> dict[str, Any]:
+    # Only a stored session needs it, and it would slow every edit's start.
+    from jsonschema import Draft202012Validator
+
+    if not isinstance(data, dict) or "version" not in data or "versions" not in data:
+        raise BarkupError("This is no session: one comes from Session.to_dict or --session.")
+    if data["version"] != VERSION:
+        raise BarkupError(
+            f"The session has version {quote(data['version'])}, and this barkup reads {VERSION}."
+        )
+    for fault in Draft202012Validator(_SCHEMA).iter_errors(data):
+        raise BarkupError(
+            f"The session is damaged at {fault.json_path}: {clip(fault.message, 120)}"
+        )
+    return data
+
+
+def _plain(options: Settings | Policy) -> dict[str, Any]:
+    def plain(value: object) -> object:
+        if isinstance(value, tuple | frozenset):
+            return sorted(value) if isinstance(value, frozenset) else list(value)
+        return None if callable(value) else value
+
+    return {each.name: plain(getattr(options, each.name)) for each in fields(options)}
+
+
+def _made(kind: type[_Options], values: Mapping[str, Any]) -> _Options:
+    for key in values.keys() - {each.name for each in fields(kind)}:
+        raise BarkupError(f"The session has a setting that this barkup lacks: {quote(key)}.")
+    return kind(**values)

@@ -1,0 +1,88 @@
+"""The versions that a session can return to, in memory and as JSON."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from barkup.editing.short_ids import ShortIds
+from barkup.errors import BarkupError
+from barkup.formats.registry import dump_bytes
+from barkup.model.document import Document
+from barkup.model.handles import digest
+from barkup.text.wording import shared_start
+
+Stored = dict[str, Any]
+
+
+class Saved(NamedTuple):
+    """A version that was stored. It is read only when an undo needs it."""
+
+    data: bytes
+    names: dict[str, str]
+    """By each node's place in document order, since handles do not survive a save."""
+    check: str
+    read: Callable[[bytes], Document]
+    issued: set[str]
+
+
+class Version:
+    def __init__(self, state: ShortIds | Saved) -> None:
+        self.state = state
+
+    @property
+    def ids(self) -> ShortIds:
+        if isinstance(saved := self.state, Saved):
+            document = saved.read(saved.data)
+            if _check_of(saved.data, document) != saved.check:
+                raise BarkupError("The document in the session no longer reads as it was stored.")
+            places = enumerate(document)
+            names = {node.id: saved.names[str(at)] for at, node in places if str(at) in saved.names}
+            self.state = ShortIds(document, names, saved.issued)
+        assert isinstance(self.state, ShortIds)
+        return self.state
+
+    @cached_property
+    def data(self) -> bytes:
+        return self.state.data if isinstance(self.state, Saved) else dump_bytes(self.ids.document)
+
+    def names(self) -> Stored:
+        if isinstance(self.state, Saved):
+            return {"names": dict(self.state.names), "check": self.state.check}
+        document, names = self.ids.document, self.ids.names
+        places = {str(at): names[node.id] for at, node in enumerate(document) if node.id in names}
+        return {"names": places, "check": _check_of(self.data, document)}
+
+
+def written(versions: Sequence[Version]) -> Iterator[Stored]:
+    """Each as its difference from the one before: the lengths of the shared ends, and the rest."""
+    previous = ""
+    for version in versions:
+        try:
+            text, encoding = version.data.decode(), "utf-8"
+        except UnicodeDecodeError:
+            text, encoding = version.data.decode("latin-1"), "latin-1"
+        head = shared_start(previous, text)
+        tail = shared_start(previous[head:][::-1], text[head:][::-1])
+        middle = {"head": head, "text": text[head : len(text) - tail], "tail": tail}
+        yield {"encoding": encoding} | middle | version.names()
+        previous = text
+
+
+def read(
+    stored: Sequence[Stored], reader: Callable[[bytes], Document], issued: set[str]
+) -> Iterator[Version]:
+    text = ""
+    for each in stored:
+        text = text[: int(each["head"])] + each["text"] + text[len(text) - int(each["tail"]) :]
+        data = text.encode(each["encoding"], errors="replace")
+        if not each["check"].startswith(digest(data, 8)) or not issued >= {*each["names"].values()}:
+            raise BarkupError(
+                "The session is damaged: its document is not the one that was stored."
+            )
+        yield Version(Saved(data, dict(each["names"]), each["check"], reader, issued))
+
+
+def _check_of(data: bytes, document: Document) -> str:
+    """Of the bytes and of the tree that they gave. A name must never land on another node."""
+    types = " ".join([node.type for node in document])
+    return digest(data, 8) + digest(types.encode(errors="replace"), 8)
