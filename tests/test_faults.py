@@ -17,8 +17,6 @@ from barkup.model.nodes import text_of
 FILES = sorted((Path(__file__).parent / "faults").glob("*.json"))
 CASES = [case for file in FILES for case in json.loads(file.read_text("utf-8"))]
 PENDING = {
-    "Markdown that opens with a tag",
-    "Markdown keeps its own style",
     "Confluence storage",
     "a tree with props",
     "any JSON",

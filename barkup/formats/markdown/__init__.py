@@ -1,0 +1,169 @@
+"""Markdown: CommonMark with GitHub's tables, tasks, strikethrough and footnotes, and front matter.
+
+Each node keeps its own spelling (`source`), and the file is those put end to end. After a patch,
+`writing` spells what is new, and `review` reads the edited parts back to prove that they say what
+the tree says.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from barkup.errors import BarkupError
+from barkup.formats import scripts
+from barkup.formats.markdown import review, vocabulary
+from barkup.formats.markdown.file import MarkdownFile, style_of
+from barkup.formats.markdown.reading.blocks import parse
+from barkup.formats.markdown.source import NEWLINE, Piece, Spelling, Words, sliced, written
+from barkup.formats.markdown.writing.attributes import follow_definitions
+from barkup.formats.markdown.writing.layout import Layout
+from barkup.formats.markdown.writing.shapes import shape
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.effects import Outcome
+from barkup.model.format import Format, bad_source
+from barkup.model.handles import handles
+from barkup.model.issues import unreadable
+from barkup.model.nodes import TEXT, Node
+from barkup.model.violations import Violation
+from barkup.text.collector import collector_paused
+from barkup.text.encoding import detect_encoding
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+    from barkup.patch.policy import Policy
+
+
+class Markdown(Format):
+    name = "markdown"
+    has_layout = string_values = True
+    inline_types = vocabulary.INLINE
+
+    def sniff(self, data: bytes, grammar: Grammar) -> bool:
+        """Any text is Markdown, so only a file's name or the caller can say that it is meant."""
+        return False
+
+    @collector_paused()
+    def read(self, data: bytes, grammar: Grammar, text_mark: str = "") -> Document:
+        encoding = detect_encoding(data)
+        try:
+            text = encoding.decode(data)
+        except BarkupError as error:
+            raise unreadable("bad-encoding", str(error)) from None
+        if "\0" in text:
+            raise unreadable("bad-encoding", "This has a NUL character, so it is not Markdown.")
+        root, habits = parse(text, handles(data))
+        newline = found[0] if (found := NEWLINE.search(text)) else "\n"
+        file = MarkdownFile(encoding, text_mark, style_of(habits, newline))
+        document = Document(root, grammar, self, file)
+        if "]:" in text:
+            file.remember(document)
+        return document
+
+    def read_text(self, text: str, grammar: Grammar) -> Document:
+        mark = "\ufeff" * text.startswith("\ufeff")
+        return self.read(text.encode(errors="surrogatepass"), grammar, mark)
+
+    def write(self, document: Document) -> str:
+        if not isinstance(document.note, MarkdownFile):
+            raise BarkupError("Only a document that was read as markdown can be saved as it.")
+        return document.note.text_mark + written([document.root])
+
+    def encode(self, document: Document) -> bytes:
+        text = self.write(document).removeprefix(document.note.text_mark)
+        file: MarkdownFile = document.note
+        return file.encoding.encode(text)
+
+    def envelope(self, document: Document) -> dict[str, object]:
+        return {"their byte order marks": document.note.encoding.mark}
+
+    def pack_source(self, node: Node) -> Any:
+        if isinstance(node.source, Words):
+            return [[list(piece) for piece in node.source.pieces], node.source.prefix]
+        return list(node.source) if isinstance(node.source, Spelling) else node.source
+
+    def unpack_source(self, node: Node, packed: Any) -> Any:
+        """Only its shape is checked here. What disagrees with its node does not read back."""
+        match packed:
+            case [list(pieces), str(prefix)] if node.type == TEXT:
+                return Words(tuple(_pieces(pieces, len(node.text or ""))), prefix)
+            case [str(), str(), str(), str(), str()] if node.type != TEXT:
+                return Spelling(*packed)
+            case str() if node.type == vocabulary.COMMENT:
+                return packed
+        raise bad_source("its spelling as barkup wrote it")
+
+    def adopt(self, node: Node, given_id: str | None) -> Node:
+        if node.attributes or node.source:
+            return node
+        return node._replace(type=vocabulary.SYNONYMS.get(node.type, node.type))
+
+    def holds_text(self, node: Node, draft: "Draft") -> bool:
+        return node.type not in vocabulary.WORDLESS
+
+    def text_keys(self, node: Node) -> tuple[str, ...]:
+        return ("alt",) if node.type == "img" else ()
+
+    def keeps_space(self, node: Node) -> bool | None:
+        return node.type in vocabulary.LITERAL or node.type == "code" or None
+
+    def slice_run(self, run: Node, start: int, end: int) -> Node:
+        return sliced(run, start, end)
+
+    def settle(self, draft: "Draft") -> None:
+        if not draft.touched or (draft.verbatim and _read_back(draft)):
+            return
+        shape(draft)
+        outcome = draft.outcome()
+        if any(_faults(outcome)):
+            return
+        _remember(outcome)
+        follow_definitions(draft, outcome.after)
+        Layout(draft, draft.finish()).run()
+        _read_back(draft)
+
+    def check(self, outcome: Outcome, policy: "Policy") -> list[Violation]:
+        found = list(_faults(outcome)) or [
+            fault
+            for excerpt in review.excerpts(outcome)
+            if (fault := review.misreading(excerpt.root, excerpt.read_back(outcome.after)))
+        ]
+        if not policy.allow_scripts:
+            found = [*scripts.added(outcome, review.hazards), *found]
+        return found
+
+
+def _pieces(packed: list[Any], length: int) -> Iterator[Piece]:
+    done = 0
+    for piece in packed:
+        match piece:
+            case [int(start), int(end), str(raw)] if done <= start < end <= length:
+                yield Piece(start, done := end, raw)
+            case _:
+                raise bad_source("its spelling as barkup wrote it")
+
+
+def _faults(outcome: Outcome) -> Iterator[Violation]:
+    for _, node in outcome.versions():
+        if node:
+            yield from vocabulary.faults(node, outcome.after.parent(node.id))
+
+
+def _remember(outcome: Outcome) -> None:
+    outcome.after.note.remember(node for _, node in outcome.versions() if node)
+
+
+def _read_back(draft: "Draft") -> bool:
+    """If the draft reads back as it is, its nodes take the sources that they are read with."""
+    outcome = draft.outcome()
+    if any(_faults(outcome)):
+        return False
+    _remember(outcome)
+    readings = [(each, each.read_back(outcome.after)) for each in review.excerpts(outcome)]
+    if any(review.misreading(excerpt.root, read) for excerpt, read in readings):
+        return False
+    for excerpt, read in readings:
+        review.adopt_sources(draft, excerpt, read)
+    return True
+
+
+MARKDOWN = Markdown()

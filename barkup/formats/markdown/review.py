@@ -1,0 +1,193 @@
+"""Reads the edited parts of a document back, each with the blocks on either side of it.
+
+A block at the top of a file reads the same wherever reading starts, given the definitions that it
+uses. So if an edited stretch and its two neighbours read back as they are, the whole file does.
+"""
+
+from collections.abc import Iterator, Set
+from itertools import groupby, zip_longest
+from typing import TYPE_CHECKING, NamedTuple
+
+from barkup.formats import scripts
+from barkup.formats.edits import Edit
+from barkup.formats.markdown import vocabulary as kinds
+from barkup.formats.markdown.file import read_part
+from barkup.formats.markdown.paths import Paths
+from barkup.formats.markdown.source import Spelling, spelling, written
+from barkup.formats.markdown.writing.gaps import seams
+from barkup.formats.markdown.writing.signs import as_html
+from barkup.model.document import Document
+from barkup.model.effects import Moved, Outcome
+from barkup.model.index import WIDE
+from barkup.model.issues import DocumentError
+from barkup.model.nodes import Node, content_of, same_fields, text_of, walk
+from barkup.model.violations import Violation
+from barkup.text.wording import quote
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+
+
+class Excerpt(NamedTuple):
+    """The root with only some of its blocks, and with long lists and tables cut short."""
+
+    root: Node
+    is_start: bool
+    is_end: bool
+
+    def read_back(self, document: Document) -> Node:
+        try:
+            return read_part(written([self.root]), document, is_start=self.is_start)
+        except DocumentError:
+            return self.root.with_children(())
+
+
+def excerpts(outcome: Outcome) -> Iterator[Excerpt]:
+    root = outcome.after.root
+    if _changes_definitions(outcome):
+        yield Excerpt(root, True, True)
+        return
+    cutter, last = _Cutter(outcome.before, outcome.after, outcome.touched), len(root.children) - 1
+    places = cutter.places(root, ends=root.id in outcome.touched)
+    # A rule on the first line and another far below it could make front matter.
+    if last < 0 or (places[:1] == [0] and root.children[0].type == "hr"):
+        yield Excerpt(root, True, True)
+        return
+    for _, group in groupby(enumerate(places), lambda pair: pair[1] - pair[0]):
+        stretch = [place for _, place in group]
+        is_start, is_end = stretch[0] == 0, stretch[-1] == last
+        source = spelling(root)._replace(close=spelling(root).close if is_end else "\n")
+        blocks = tuple(cutter.shortened(root.children[place]) for place in stretch)
+        yield Excerpt(root._replace(children=blocks, source=source), is_start, is_end)
+
+
+def _changes_definitions(outcome: Outcome) -> bool:
+    """Those reach any part of a file. Which of two with one label counts depends on their order."""
+    for old, new in outcome.versions():
+        is_definition = any(node and node.type in kinds.DEFINITIONS for node in (old, new))
+        if is_definition and not (old and new and same_fields(old, new)):
+            return True
+    after = outcome.after
+    moved = (after.find(each.node_id) for each in outcome.effects if isinstance(each, Moved))
+    return any(each.type in kinds.DEFINITIONS for node in moved if node for each in walk(node))
+
+
+class _Cutter:
+    def __init__(self, before: Document, after: Document, touched: Set[str]) -> None:
+        self._before, self._touched, self._paths = before, touched, Paths(after, touched)
+
+    def places(self, parent: Node, *, ends: bool) -> list[int]:
+        """Of the children that changed or have a new neighbour, and of those beside them."""
+        edited, last = self._paths.places(parent), len(parent.children) - 1
+        if parent.id in self._touched:
+            old = self._before.find(parent.id)
+            known = set(seams(old)) if old else set()
+            edited += [place for place, seam in enumerate(seams(parent)) if seam not in known]
+            comments = {id(run) for run in old.children if not run.id} if old else set()
+            edited += [
+                at for at, n in enumerate(parent.children) if not n.id and id(n) not in comments
+            ]
+        near = {place + step for place in edited for step in (-1, 0, 1)}
+        return sorted(
+            place for place in near | ({0, last} if ends else set()) if 0 <= place <= last
+        )
+
+    def shortened(self, node: Node) -> Node:
+        children = node.children
+        if node.type in kinds.PROSE or not children:
+            return node
+        # What a row means depends on the header.
+        has_same_header = node.type == "table" and children[0].id not in self._touched
+        if len(children) >= WIDE and (node.type in kinds.LISTS or has_same_header):
+            children = tuple(children[place] for place in self.places(node, ends=True))
+        return node.with_children(tuple([self.shortened(child) for child in children]))
+
+
+def misreading(ours: Node, theirs: Node, holder: Node | None = None) -> Violation | None:
+    """The first place where what was written is not what is read."""
+    if not same_fields(ours, theirs):
+        return _violation(ours, theirs, holder or ours)
+    own, read = content_of(ours), content_of(theirs)
+    for place, (child, twin) in enumerate(zip_longest(own, read)):
+        if child is None or twin is None:
+            return _violation(child or ours, None, ours)
+        has_grown = child.type in kinds.LISTS and len(twin.children) > len(child.children)
+        if has_grown and [each.type for each in own[place + 1 : place + 2]] == [child.type]:
+            return _violation(child, twin, ours, "lists")
+        following = own[min(place + 1, len(own) - 1)]
+        if child.text and following.id and (twin.text or "")[:-1].startswith(child.text):
+            # These words have run on into the signs of the element after them.
+            return _violation(following, twin, ours)
+        if fault := misreading(child, twin, ours):
+            return fault
+    return None
+
+
+_LINK_HINT = "A link cannot hold a link, and a definition must stay while a link uses it."
+_HINTS = {
+    "lists": "Two lists with nothing between them are one. Move the items of one into the other.",
+    "a": _LINK_HINT,
+    "img": _LINK_HINT,
+    kinds.FOOTNOTE_REF: 'It needs a "footnote" node with the same "label".',
+    "td": "A row cannot have more cells than the header. Add or remove a column in every row.",
+    "li": "A task must start with words, and what follows a list cannot be indented like it.",
+    kinds.RAW_HTML: "It must start with a tag such as <div>, and a blank line would end it.",
+    kinds.FRONT_MATTER: 'It must come first in the file, and start with a "key: value" line.',
+}
+
+
+def _violation(ours: Node, theirs: Node | None, holder: Node, case: str = "") -> Violation:
+    node = ours if ours.id else holder
+    what = "something else" if not theirs or theirs.type == ours.type else quote(theirs.type)
+    if ours.id:
+        what = "plain words" if theirs and not theirs.id else what
+        message = f"In Markdown, this {quote(node.type)} would read back as {what}."
+    else:
+        message = f"In Markdown, the words {quote(text_of(ours))} would read back otherwise."
+    hint = _HINTS.get(case or node.type)
+    return Violation("invalid-child", "reads-back-otherwise", message, node.id, hint=hint)
+
+
+def adopt_sources(draft: "Draft", excerpt: Excerpt, read: Node) -> None:
+    """Give each node the source that it was read back with, as it will be from the saved file.
+
+    An inverse restores only what was touched, so it needs the two to agree on all else.
+    """
+    old = spelling(excerpt.root)
+    end = spelling(read).close if excerpt.is_end else spelling(draft.node(excerpt.root.id)).close
+    source = Spelling(close=end) if excerpt.is_start else old._replace(close=end)
+    pending = [(excerpt.root, read._replace(source=source))]
+    for ours, theirs in pending:
+        node = draft.subtree(ours.id)
+        new = node._replace(source=theirs.source)
+        own, read_runs = ([n for n in each.children if not n.id] for each in (ours, theirs))
+        if own != read_runs and ours.type == kinds.ROOT:
+            swaps = {id(a): b for a, b in zip(own, read_runs, strict=True)}
+            new = new.with_children(tuple(swaps.get(id(n), n) for n in node.children))
+        elif own != read_runs:
+            inside = (child for child in node.children if child.id)
+            new = new.with_children(tuple(next(inside) if n.id else n for n in theirs.children))
+        if own != read_runs or new.source != node.source:
+            draft.update(new)
+        pending += zip(
+            *([n for n in each.children if n.id] for each in (ours, theirs)), strict=True
+        )
+
+
+def hazards(edit: Edit) -> Iterator[scripts.Hazard]:
+    node = edit.node
+    if node.type == kinds.RAW_HTML:
+        yield from scripts.in_html(text_of(node))
+    elif node.type == kinds.RAW_TAG:
+        yield from scripts.in_html(as_html(node))
+    elif node.type == kinds.DEFINITION:
+        # A picture's address is harmless in an image only, and each link that uses it is checked.
+        yield from scripts.in_address(node.attributes.get("href", ""), "href", picture=True)
+    else:
+        yield from scripts.in_element(node)
+    block = next((n for n in (node, *edit.ancestors) if not kinds.is_inline(n)), node)
+    words = kinds.words_and_blocks(block)[0]
+    if any(each.type == kinds.RAW_TAG for child in words for each in walk(child)):
+        # The words between two raw tags may be a script.
+        found = scripts.in_html("".join(map(as_html, words)))
+        yield from (hazard for hazard in found if hazard.key is None)

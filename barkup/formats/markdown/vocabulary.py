@@ -1,0 +1,104 @@
+"""The nodes of a Markdown document, and what each may hold."""
+
+from collections.abc import Iterator
+
+from barkup.model.format import HTML_INLINE
+from barkup.model.nodes import TEXT, Node
+from barkup.model.violations import Violation
+from barkup.text.wording import listing, quote
+
+COMMENT = "#comment"
+ROOT, FRONT_MATTER, RAW_HTML, RAW_TAG = "body", "front-matter", "raw-html", "raw-tag"
+DEFINITION, FOOTNOTE, FOOTNOTE_REF = "definition", "footnote", "footnote-ref"
+
+HEADINGS = frozenset(f"h{level}" for level in range(1, 7))
+CELLS = frozenset({"th", "td"})
+LISTS = frozenset({"ul", "ol"})
+EMPHASIS = frozenset({"em", "strong", "del"})
+VOID = frozenset({"br", "img", "input", "wbr", RAW_TAG, FOOTNOTE_REF})
+INLINE = HTML_INLINE | VOID
+"""Those for which Markdown has no signs are written as HTML tags."""
+PROSE = HEADINGS | CELLS | {"p"}
+LITERAL = frozenset({"pre", RAW_HTML, FRONT_MATTER})
+"""Blocks in which every character means itself."""
+CONTAINERS = frozenset({ROOT, "blockquote", "li", FOOTNOTE})
+DEFINITIONS = frozenset({DEFINITION, FOOTNOTE})
+FLOW = HEADINGS | LISTS | DEFINITIONS | {"p", "pre", "blockquote", "table", "hr", RAW_HTML}
+BLOCKS = FLOW | CELLS | {ROOT, FRONT_MATTER, "li", "tr"}
+WORDLESS = VOID | LISTS | {"table", "tr", "hr", DEFINITION}
+SYNONYMS = {"b": "strong", "i": "em", "s": "del", "strike": "del"}
+
+ATTRIBUTES = {
+    "a": ("href", "title"),
+    "img": ("src", "alt", "title"),
+    "ol": ("start",),
+    "li": ("checked",),
+    "pre": ("language",),
+    "th": ("align",),
+    DEFINITION: ("label", "href", "title"),
+    FOOTNOTE: ("label",),
+    FOOTNOTE_REF: ("label",),
+    RAW_TAG: ("markup",),
+}
+"""What Markdown's own signs can say. An inline element with more is written as HTML."""
+_CHOICES = {("li", "checked"): ("true", "false"), ("th", "align"): ("left", "center", "right")}
+_CHILDREN = {
+    **dict.fromkeys(PROSE | INLINE, INLINE | {TEXT, COMMENT}),
+    **dict.fromkeys(CONTAINERS, FLOW | {COMMENT}),
+    **dict.fromkeys(LITERAL, frozenset({TEXT})),
+    **dict.fromkeys(WORDLESS, frozenset[str]()),
+    **dict.fromkeys(LISTS, frozenset({"li"})),
+    ROOT: FLOW | {COMMENT, FRONT_MATTER},
+    "li": FLOW | INLINE | {TEXT, COMMENT},
+    "table": frozenset({"tr"}),
+    "tr": CELLS,
+}
+_TYPES_HINT = (
+    "Use p, h1 to h6, ul, ol, li, blockquote, pre, table, tr, th, td or hr, and among words "
+    f'strong, em, del, code, a, img or br. Other HTML goes in the text of a "{RAW_HTML}" node.'
+)
+
+
+def is_inline(node: Node) -> bool:
+    if node.type == COMMENT:
+        # One that is a block has a block's source, with what comes before it.
+        return not isinstance(node.source, tuple)
+    return node.type == TEXT or node.type in INLINE
+
+
+def words_and_blocks(node: Node) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
+    """A list item may hold both: its words come first."""
+    children = node.children
+    if node.type != "li":
+        return (children, ()) if node.type in PROSE or node.type in LITERAL else ((), children)
+    count = next((at for at, child in enumerate(children) if not is_inline(child)), len(children))
+    return children[:count], children[count:]
+
+
+def faults(node: Node, parent: Node | None) -> Iterator[Violation]:
+    """What no Markdown can say of this node's type, attributes and children."""
+    name = quote(node.type)
+    if node.type not in _CHILDREN or (node.type == ROOT) != (parent is None):
+        message = f"Markdown has no {name} node here."
+        yield Violation("unknown-type", "not-markdown", message, node.id, hint=_TYPES_HINT)
+        return
+    allowed = _CHILDREN[node.type]
+    for child in node.children:
+        if child.type not in allowed and (child.type in _CHILDREN or not child.id):
+            what = quote(child.type) if child.id else "a comment" if allowed else "words"
+            message = f"In Markdown, {name} cannot hold {'words' if child.type == TEXT else what}."
+            hint = f"Put it before or after the {name} instead."
+            yield Violation(
+                "invalid-child", "not-markdown", message, child.id or node.id, None, hint
+            )
+    known = ATTRIBUTES.get(node.type, ())
+    for key, value in node.attributes.items():
+        choices = _CHOICES.get((node.type, key))
+        if key not in known and node.type not in HTML_INLINE:
+            message = f"In Markdown, {name} cannot have the attribute {quote(key)}."
+            hint = f"It may have {listing(map(quote, known), 'and') or 'none'}."
+            yield Violation("unknown-attribute", "not-markdown", message, node.id, key, hint)
+        elif not isinstance(value, str) or (choices and value not in choices):
+            wanted = listing(map(quote, choices)) if choices else "a string"
+            message = f"The {quote(key)} of {name} must be {wanted}, not {quote(value)}."
+            yield Violation("invalid-attribute-value", "not-markdown", message, node.id, key)

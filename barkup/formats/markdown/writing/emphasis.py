@@ -1,0 +1,85 @@
+"""Chooses the signs of bold, italic and struck words.
+
+Whether `*` opens or closes depends on the characters beside it. Where no sign will do, as around
+`Note:` with a letter straight after it, the element is written as HTML tags.
+"""
+
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+
+from barkup.formats.markdown.source import respelled, spelling, written
+from barkup.formats.markdown.vocabulary import EMPHASIS
+from barkup.formats.markdown.writing.phrases import has_signs
+from barkup.formats.markdown.writing.signs import tags
+from barkup.model.nodes import Node
+
+_OTHER = {"*": "_", "_": "*", "**": "__", "__": "**"}
+
+
+def spellings(nodes: Sequence[Node], style: Mapping[str, str]) -> Iterator[list[Node]]:
+    """Ways to write all the emphasis among some words, the most natural first."""
+    strong = style["strong"]
+    usual = {"em": style["em"], "strong": strong, "del": "~~"}
+    other_em, other_strong = {"em": _OTHER[usual["em"]]}, {"strong": _OTHER[strong]}
+    choices: Sequence[Mapping[str, str]] = (usual, usual | other_em, usual | other_strong, {})
+    seen: list[list[Node]] = []
+    for signs, is_old_doubted in ((usual, False), *((each, True) for each in choices)):
+        if (spelled := _signed(nodes, " ", " ", signs, is_old_doubted)) not in seen:
+            seen.append(spelled)
+            yield spelled
+    yield _signed([_unsigned(node) for node in nodes], " ", " ", {}, True)
+
+
+def _is_signed(node: Node) -> bool:
+    return node.type in EMPHASIS and has_signs(node)
+
+
+def _unsigned(node: Node) -> Node:
+    node = node.with_children(tuple(map(_unsigned, node.children)))
+    return respelled(node, open="") if _is_signed(node) else node
+
+
+def _signed(
+    nodes: Sequence[Node], before: str, after: str, signs: Mapping[str, str], is_old_doubted: bool
+) -> list[Node]:
+    result = list(nodes)
+    for place, node in enumerate(nodes):
+        if not node.children:
+            continue
+        left = _edge(nodes[place - 1], -1) if place else before
+        right = _edge(nodes[place + 1], 0) if place + 1 < len(nodes) else after
+        if _is_signed(node):
+            old, usual = spelling(node).open, signs.get(node.type, "")
+            choices = [each for each in (old, usual, _OTHER.get(usual)) if each]
+            sign = next((s for s in choices if _works(s, node, left, right)), None)
+            sign = old if old and not is_old_doubted else sign
+            start, end = (sign, sign) if sign else tags(node)
+            node = respelled(node, open=start, close=end)
+        # Signs that touch are read as one run of them, between the characters outside it.
+        outside = (left, right) if _is_signed(node) else (">", "<")
+        inside = _signed(node.children, *outside, signs, is_old_doubted)
+        result[place] = node.with_children(tuple(inside))
+    return result
+
+
+def _edge(node: Node, end: int) -> str:
+    """The first or last character with which a node is written."""
+    return "*" if _is_signed(node) else (written([node]) or "*")[end]
+
+
+def _inner_edge(node: Node, end: int) -> str:
+    while _is_signed(node) and node.children:
+        node = node.children[end]
+    return _edge(node, end)
+
+
+def _works(sign: str, node: Node, left: str, right: str) -> bool:
+    sides = (left, _inner_edge(node, 0)), (right, _inner_edge(node, -1))
+    return all(
+        outer.isspace() or _is_punctuation(outer) or not (_is_punctuation(inner) or "_" in sign)
+        for outer, inner in sides
+    )
+
+
+def _is_punctuation(character: str) -> bool:
+    return unicodedata.category(character)[0] in "PS"

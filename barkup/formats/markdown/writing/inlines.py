@@ -1,0 +1,173 @@
+"""Spells the words of one paragraph, heading, item or cell. What still reads right stays."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from barkup.formats.markdown.file import label_key, read_part
+from barkup.formats.markdown.source import (
+    Piece,
+    line_ends,
+    moved,
+    respelled,
+    spelling,
+    with_pieces,
+    with_prefix,
+    written,
+)
+from barkup.formats.markdown.vocabulary import COMMENT, EMPHASIS, FOOTNOTE_REF, RAW_TAG, VOID
+from barkup.formats.markdown.writing import emphasis
+from barkup.formats.markdown.writing.attributes import ABSOLUTE_ADDRESS
+from barkup.formats.markdown.writing.escapes import runs_of, with_escapes
+from barkup.formats.markdown.writing.phrases import has_signs
+from barkup.formats.markdown.writing.signs import (
+    escaped,
+    needs_tags,
+    tags,
+    target_text,
+    with_address,
+)
+from barkup.model.document import Document
+from barkup.model.nodes import TEXT, Node, first_difference, text_of
+
+SETTINGS = {
+    "p": ("", "", "", ("p",)),
+    "item": ("+ ", "  ", "", ("ul", "li")),
+    "heading": ("# ", "", "", ("h1",)),
+    "underlined": ("", "", "\n=", ("h1",)),
+    "cell": ("| ", "", " |\n|-|", ("table", "tr", "th")),
+}
+"""A block in which words can be tried: its start, line prefix, end, and the nodes that it makes."""
+_SAMPLE = Node("", TEXT, text="x")
+
+
+class InlineWriter:
+    def __init__(self, document: Document, setting: str, prefix: str) -> None:
+        self._document, self._setting, self._prefix = document, setting, prefix
+        self._style = document.note.style
+        self._break = self._style["newline"] + prefix
+        self._new: set[int] = set()
+
+    def spelled(self, words: Sequence[Node]) -> Sequence[Node]:
+        """If no spelling reads back, the most natural one, for the review to refuse."""
+        nodes = self._nodes(words)
+        new = {number for number, run in enumerate(runs_of(nodes)) if id(run) in self._new}
+        for attempt in emphasis.spellings(nodes, self._style):
+            if (found := with_escapes(attempt, new, self._reads)) is not None:
+                return found
+        return next(emphasis.spellings(nodes, self._style))
+
+    def _reads(self, nodes: Sequence[Node]) -> bool:
+        start, prefix, end, kinds = SETTINGS[self._setting]
+        text = with_prefix(written(nodes), self._prefix, prefix)
+        found = read_part(f"{start}{text}{end}\n", self._document)
+        for kind in kinds:
+            if [child.type for child in found.children] != [kind]:
+                return not nodes
+            found = found.children[0]
+        wanted = Node(found.id, found.type, children=tuple(nodes))
+        return first_difference(wanted, found) is None
+
+    def _nodes(self, nodes: Sequence[Node]) -> list[Node]:
+        # At the end of a block, or of emphasis, only HTML can break a line.
+        breaks_until = max((at for at, node in enumerate(nodes) if node.type != "br"), default=0)
+        return [
+            self._line_break(node, nodes[place - 1] if place else None, place < breaks_until)
+            if node.type == "br" and has_signs(node)
+            else self._node(node)
+            for place, node in enumerate(nodes)
+        ]
+
+    def _node(self, node: Node) -> Node:
+        if node.type == TEXT:
+            return self._run(node)
+        if node.type == COMMENT:
+            raw = f"<!--{node.text}-->".replace("\n", self._break)
+            is_kept = node.source and self._reads([_SAMPLE, node])
+            return node if is_kept else node._replace(source=raw)
+        node = respelled(moved(node, self._prefix), lead="", prefix=self._prefix)
+        is_tag = needs_tags(node) or (
+            len(spelling(node).open) > 1 and spelling(node).open[0] == "<"
+        )
+        if node.type == "code" and not is_tag:
+            return self._code(node)
+        node = node.with_children(tuple(self._nodes(node.children)))
+        if node.type in EMPHASIS and not is_tag:
+            return node
+        choices = [respelled(node, open=a, close=b) for a, b in self._choices(node, is_tag)]
+        return next((each for each in choices if self._says(each)), choices[-1])
+
+    def _run(self, run: Node) -> Node:
+        if run.source is not None:
+            return moved(run, self._prefix)
+        breaks = (Piece(at, at + 1, self._break) for at in line_ends(run.text or ""))
+        run = with_pieces(run, breaks, self._prefix)
+        self._new.add(id(run))
+        return run
+
+    def _line_break(self, node: Node, previous: Node | None, may_break: bool) -> Node:
+        node = moved(node, self._prefix)
+        if not may_break or self._setting in ("heading", "cell"):
+            return respelled(node, open="<br>")
+        if not previous or previous.type == "br" or (previous.text or "").endswith("\n"):
+            # Spaces alone would be a blank line.
+            return respelled(node, open=f"\\{self._break}")
+        return respelled(node, open=spelling(node).open or self._style["br"] + self._break)
+
+    def _choices(self, node: Node, is_tag: bool) -> Iterator[tuple[str, str]]:
+        """Its start and end as they are, and then ever more of them written anew."""
+        old = spelling(node)
+        if old.open and (old.open.startswith("<") or not is_tag):
+            yield old.open, old.close
+        if node.type == RAW_TAG:
+            yield node.attributes.get("markup", "").replace("\n", self._break), ""
+        elif node.type == FOOTNOTE_REF:
+            yield f"[^{node.attributes.get('label', '')}]", ""
+        elif is_tag:
+            yield tags(node)
+        else:
+            yield from self._link_choices(node)
+
+    def _link_choices(self, node: Node) -> Iterator[tuple[str, str]]:
+        old, attributes = spelling(node), node.attributes
+        address = attributes["src" if node.type == "img" else "href"]
+        target = target_text(address, attributes.get("title"))
+        if not old.open and text_of(node) == target and ABSOLUTE_ADDRESS.fullmatch(target):
+            yield "<", ">"
+        starts = ["["]
+        if node.type == "img":
+            alt = attributes.get("alt", "")
+            starts = [old.open, f"![{alt}", f"![{escaped(alt, '[]*_`<~|')}"]
+        inline = f"]({target})".replace("|", "\\|" if self._setting == "cell" else "|")
+        by_label = f"][{old.label}]" * bool(old.label)
+        for end in (old.close, by_label, with_address(old.close, address), inline):
+            yield from ((start, end) for start in starts if start and end)
+
+    def _says(self, node: Node) -> bool:
+        """Whether an element's own start and end read back, whatever words are inside it."""
+        source = spelling(node)
+        if source.close in ("]", "][]") and node.type == "a":
+            if label_key(written(node.children)) != label_key(source.label):
+                return False
+            node = respelled(node, close=f"][{source.label}]")
+        if source.open != "<" and node.type not in VOID:
+            node = node.with_children((_SAMPLE,))
+        return self._reads([_SAMPLE, node])
+
+    def _code(self, node: Node) -> Node:
+        if spelling(node).open:
+            old = node.with_children(tuple(map(self._run, node.children)))
+            if self._reads([_SAMPLE, old]):
+                return old
+        text = text_of(node)
+        lengths = {len(found) for found in re.findall("`+", text)}
+        ticks = "`" * min(set(range(1, len(lengths) + 2)) - lengths)
+        is_padded = "`" in text[0] + text[-1] or (text[0] == text[-1] == " " and text.strip(" "))
+        space = " " * bool(is_padded)
+        node = respelled(node, open=ticks + space, close=space + ticks)
+        return node.with_children(tuple(map(self._code_run, node.children)))
+
+    def _code_run(self, run: Node) -> Node:
+        """Inside backticks there are no escapes, but for that of a pipe in a table."""
+        found = re.finditer(r"\|", run.text or "") if self._setting == "cell" else ()
+        pipes = [Piece(*each.span(), "\\|") for each in found]
+        return with_pieces(run, pipes, self._prefix)

@@ -1,0 +1,94 @@
+"""Spells the markers of list items: bullets, numbers and the boxes of tasks."""
+
+import re
+from collections.abc import Container, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from barkup.formats.markdown.source import respelled, spelling
+from barkup.formats.markdown.vocabulary import words_and_blocks
+from barkup.model.nodes import Node
+
+_SIGNS = {"ul": "-*+", "ol": ".)"}
+_MARKER = re.compile(r"(?s)([0-9]*)([-+*.)]?)([\s>]*)(\[[ xX\t]\])?(.*)")
+
+
+class Marker(NamedTuple):
+    number: str
+    sign: str
+    spaces: str
+    box: str
+    rest: str
+
+
+def marker_of(item: Node) -> Marker:
+    found = _MARKER.match(spelling(item).open)
+    return Marker(*(found.groups("") if found else [""] * 5))
+
+
+def sign_of(node: Node | None) -> str:
+    """That of a list's first item. Two lists with the same one and nothing between are one."""
+    return (
+        marker_of(node.children[0]).sign if node and node.type in _SIGNS and node.children else ""
+    )
+
+
+def marked_items(
+    node: Node, old: Node | None, style: Mapping[str, str], taken: Container[str]
+) -> list[Node]:
+    """The items of an edited list, all with one sign that is not `taken`, and numbered in turn."""
+    signs = _SIGNS[node.type]
+    own = [marker_of(item) for item in (old.children if old else ())]
+    known = [
+        m for m in own + [marker_of(item) for item in node.children] if m.sign and m.sign in signs
+    ]
+    usual = style[node.type]
+    sign = next(
+        (s for s in [*(m.sign for m in known[:1]), usual[0], *signs] if s not in taken), usual[0]
+    )
+    spaces = next((m.spaces for m in known if m.spaces.strip(" \t") == "" != m.spaces), usual[1:])
+    numbers = _numbers(node, [m.number for m in own or known if m.number])
+    items = []
+    for item, number in zip(node.children, numbers, strict=True):
+        marker = marker_of(item)
+        is_alike = marker.sign and marker.sign in signs
+        marker = marker._replace(
+            number=number, sign=sign, spaces=marker.spaces if is_alike else spaces
+        )
+        items.append(respelled(item, open="".join(marker)))
+    return items
+
+
+def _numbers(node: Node, old: Sequence[str]) -> list[str]:
+    """As the list was numbered: in turn, all alike, or in no order that could be kept up."""
+    if node.type == "ul":
+        return [""] * len(node.children)
+    start = node.attributes.get("start", "1")
+    first = int(start) if start.isascii() and start.isdigit() and len(start) < 10 else 1
+    steps = {int(b) - int(a) for a, b in pairwise(old)}
+    width = len(old[0]) if old and old[0].startswith("0") else 1
+    step = 0 if steps == {0} else 1
+    numbers = [str(first + step * at).zfill(width) for at in range(len(node.children))]
+    if not steps <= {step}:
+        for place, item in enumerate(node.children[1:], 1):
+            numbers[place] = marker_of(item).number or str(int(numbers[place - 1]) + 1)
+    return numbers
+
+
+def with_box(item: Node, old: Node | None) -> Node:
+    """An edited item with the box of its task, and a space only where something follows it."""
+    marker, checked = marker_of(item), item.attributes.get("checked")
+    if not checked:
+        marker = marker._replace(box="", rest="")
+    elif ("x" in marker.box.lower()) != (checked == "true") or not marker.box:
+        marker = marker._replace(box="[x]" if checked == "true" else "[ ]")
+    words, blocks = words_and_blocks(item)
+    is_followed = words or (
+        blocks and not (old and old.children[:1] and old.children[0].id == blocks[0].id)
+    )
+    if (is_followed or checked) and not marker.spaces:
+        marker = marker._replace(spaces=" ")
+    if checked and not marker.rest:
+        marker = marker._replace(rest=" ")
+    text = "".join(marker)
+    return respelled(item, open=text if item.children or checked else marker.number + marker.sign)

@@ -1,0 +1,265 @@
+"""Brings edited blocks into the one form that Markdown reads back.
+
+HTML can say a thing in several ways, and a patch leaves loose ends: words with no paragraph, an
+item with no list, a list with no items. Each is given its plain meaning.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from heapq import heapify, heappop, heappush
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from barkup.formats.markdown import vocabulary as kinds
+from barkup.formats.markdown.source import BLANK, NEWLINE, Spelling, respelled, spelling
+from barkup.formats.markdown.vocabulary import COMMENT, RAW_HTML, is_inline
+from barkup.formats.markdown.writing.attributes import plain_attributes
+from barkup.formats.markdown.writing.phrases import has_signs, tidied
+from barkup.formats.markdown.writing.signs import as_html
+from barkup.model.nodes import TEXT, Node, text_of
+from barkup.patch.draft import Stretch
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+
+_HTML_BLOCKS = frozenset(
+    {"address", "article", "aside", "audio", "center", "details", "div", "dl", "figure", "footer"}
+    | {"form", "header", "iframe", "nav", "picture", "script", "section", "style", "video"}
+)
+_ROW_GROUPS = ("thead", "tbody", "tfoot")
+
+
+def shape(draft: "Draft") -> None:
+    for node_id in sorted(draft.touched):
+        if node_id in draft:
+            _prepare(draft, node_id)
+    blocks = {_block_of(draft, node_id) for node_id in draft.touched if node_id in draft}
+    pending = [(-draft.depth(node_id), node_id) for node_id in blocks]
+    heapify(pending)
+    shaper = _Shaper(draft)
+    while pending:
+        level, node_id = heappop(pending)
+        if node_id not in draft:
+            continue
+        node, parent_id = draft.subtree(node_id), draft.parent_id(node_id)
+        shaped = shaper.shaped(node)
+        if [each.id for each in shaped] == [node_id] or parent_id is None:
+            draft.replace(shaped[0])
+            continue
+        draft.splice([(Stretch(parent_id, node_id, node_id, True), shaped)])
+        if parent_id not in blocks:
+            blocks.add(parent_id)
+            heappush(pending, (level + 1, parent_id))
+
+
+def _prepare(draft: "Draft", node_id: str) -> None:
+    node, old = draft.subtree(node_id), draft.original.find(node_id)
+    if node.type in _HTML_BLOCKS and _is_outermost_html(draft, node_id):
+        draft.replace(_raw(node))
+        return
+    new = plain_attributes(node, old)
+    if old and old.type != node.type and node.source and not {old.type, node.type} <= kinds.CELLS:
+        new = _retyped(new, node.type)
+    if new is not node:
+        draft.update(new)
+
+
+def _is_outermost_html(draft: "Draft", node_id: str) -> bool:
+    above = [draft.node(each).type for each in draft.lineage(draft.parent_id(node_id))]
+    return bool(above) and _HTML_BLOCKS.isdisjoint(above)
+
+
+def _raw(node: Node) -> Node:
+    return Node(node.id, RAW_HTML, children=(Node("", TEXT, text=as_html(node)),))
+
+
+def _retyped(node: Node, kind: str) -> Node:
+    """It keeps its place in the file, and none of its signs."""
+    old = spelling(node)
+    source = Spelling(old.lead, prefix=old.prefix) if old.lead and kind in kinds.BLOCKS else None
+    return node._replace(type=kind, source=source)
+
+
+def _block_of(draft: "Draft", node_id: str) -> str:
+    ids = list(draft.lineage(node_id))
+    return next((each for each in ids if not is_inline(draft.node(each))), ids[-1])
+
+
+class _Shaper:
+    def __init__(self, draft: "Draft") -> None:
+        self._draft, self._original = draft, draft.original
+
+    def shaped(self, node: Node) -> list[Node]:
+        """What stands in a block's place, whose own blocks are in shape."""
+        method = _METHODS.get(node.type)
+        return method(self, node) if method else [node]
+
+    def _new(self, kind: str, children: Sequence[Node]) -> list[Node]:
+        return self.shaped(Node(self._draft.mint(kind), kind, children=tuple(children)))
+
+    def prose(self, node: Node) -> list[Node]:
+        is_underlined = bool(NEWLINE.search(spelling(node).close))
+        words: list[Node] = []
+        for child in node.children:
+            if child.type == "p" and node.type in kinds.CELLS:
+                apart = [Node(self._draft.mint("br"), "br")] if tidied(words, one_line=True) else []
+                words += [*apart, *child.children]
+            else:
+                words.append(child)
+        words = tidied(words, one_line=node.type != "p" and not is_underlined)
+        if node.type != "p":
+            return [node.with_children(tuple(words))]
+        if all(_is_aside(each) for each in words):
+            return [each._replace(source=BLANK) for each in words if each.type == COMMENT]
+        if len(words) == 1 and words[0].type in kinds.VOID and not has_signs(words[0]):
+            # A tag that is alone on its line starts a block of HTML.
+            return [_raw(words[0])._replace(id=node.id)]
+        return [node.with_children(tuple(words))]
+
+    def container(self, node: Node) -> list[Node]:
+        blocks = self._blocks(node.children)
+        if not blocks and node.type == "blockquote" and self._had_children(node):
+            return []
+        return [node.with_children(tuple(blocks))]
+
+    def _had_children(self, node: Node) -> bool:
+        old = self._original.find(node.id)
+        return bool(old and old.children)
+
+    def _blocks(self, children: Sequence[Node]) -> list[Node]:
+        groups = [(role, list(group)) for role, group in _by_role(children)]
+        blocks: list[Node] = []
+        for place, (role, group) in enumerate(groups):
+            if role == "li":
+                beside = blocks[-1:] + [later[0] for _, later in groups[place + 1 : place + 2]]
+                blocks += self._stray_items(group, beside)
+            else:
+                blocks += self._new("p", group) if role == "words" else group
+        return blocks
+
+    def _stray_items(self, items: list[Node], beside: list[Node]) -> list[Node]:
+        """Next to the list that they left, they are items no more. Elsewhere they are a list."""
+        home = self._original.parent(items[0].id) if items[0].id in self._original else None
+        if home and (home.id not in self._draft or any(each.id == home.id for each in beside)):
+            return [block for item in items for block in self._unlisted(item)]
+        return self._new(home.type if home else "ul", items)
+
+    def _unlisted(self, item: Node) -> list[Node]:
+        words, blocks = kinds.words_and_blocks(item)
+        return [*self.prose(Node(item.id, "p", children=words)), *blocks]
+
+    def item(self, node: Node) -> list[Node]:
+        node = _with_checkbox(node)
+        words, rest = kinds.words_and_blocks(node)
+        if not any(each.text != "" and not _is_aside(each) for each in words):
+            words, rest = (), node.children
+        blocks, spaces = self._blocks(rest), spelling(node).close
+        count = sum(block.type == "p" for block in blocks)
+        if words and count:
+            first = [respelled(p, close=spaces) if spaces else p for p in self._new("p", words)]
+            words, blocks, spaces = (), first + blocks, ""
+        elif count == 1 and blocks[0].type == "p" and not blocks[0].attributes:
+            words, spaces = blocks[0].children, spelling(blocks.pop(0)).close
+        children = (*tidied(words, one_line=False), *blocks)
+        old = self._original.find(node.id)
+        if not children and old and old.children and not is_inline(old.children[0]):
+            return []
+        node = node.with_children(children)
+        spaces *= bool(words)
+        return [node if spaces == spelling(node).close else respelled(node, close=spaces)]
+
+    def list_(self, node: Node) -> list[Node]:
+        items: list[Node] = []
+        for role, group in _by_role(node.children):
+            for child in self._new("p", list(group)) if role == "words" else group:
+                if child.type == "li":
+                    items.append(child)
+                elif child.type == "p":
+                    items += self.item(_retyped(child, "li"))
+                elif items and child.type in kinds.LISTS | {COMMENT}:
+                    items[-1] = items[-1].with_children((*items[-1].children, child))
+                else:
+                    items += self._new("li", [child])
+        return [node.with_children(tuple(items))] if items else []
+
+    def table(self, node: Node) -> list[Node]:
+        rows = [
+            row
+            for child in _without_space(node.children)
+            for row in (_without_space(child.children) if child.type in _ROW_GROUPS else [child])
+        ]
+        rows = [self._with_cells(row, place == 0, node.id) for place, row in enumerate(rows)]
+        return [node.with_children(tuple(rows))] if rows else []
+
+    def row(self, node: Node) -> list[Node]:
+        node = node.with_children(tuple(_without_space(node.children)))
+        table = self._draft.node(self._draft.parent_id(node.id) or node.id)
+        if table.type == "table" and table.id not in self._draft.touched:
+            node = self._with_cells(node, table.children[0].id == node.id, table.id)
+        return [node] if node.children else []
+
+    def _with_cells(self, row: Node, is_header: bool, table_id: str) -> Node:
+        """The first row is the header, and a column's alignment is stored there."""
+        wrong, old = "td" if is_header else "th", self._original.find(table_id)
+        if all(cell.type != wrong for cell in row.children):
+            return row
+        heads = old.children[0].children if old and old.type == "table" else ()
+        promoted = is_header and len(heads) == len(row.children) and heads[0].id != row.id
+        cells = list(row.children)
+        for place, cell in enumerate(cells):
+            if cell.type == wrong:
+                kept = {key: value for key, value in cell.attributes.items() if key != "align"}
+                cell = cell._replace(type="th" if is_header else "td")
+                cells[place] = cell.with_attributes(
+                    kept | (heads[place].attributes if promoted else {})
+                )
+        return row.with_children(tuple(cells))
+
+    def literal(self, node: Node) -> list[Node]:
+        runs: list[Node] = []
+        for child in node.children:
+            if child.type == "code" and node.type == "pre":
+                node = plain_attributes(node.with_attributes(node.attributes | child.attributes))
+            runs += child.children if child.type == "code" else [child]
+        runs = [Node("", TEXT, text="\n") if run.type == "br" else run for run in runs]
+        if all(run.source is None and run.type == TEXT for run in runs):
+            # In HTML the last line of code ends with a line end, which here is the fence's.
+            text = NEWLINE.sub("\n", "".join(map(text_of, runs))).removesuffix("\n")
+            runs = [Node("", TEXT, text=text.strip() if node.type == RAW_HTML else text)]
+        node = node.with_children(tuple(run for run in runs if run.text != ""))
+        return [node] if node.children or node.type == "pre" else []
+
+
+def _is_aside(node: Node) -> bool:
+    return node.type == COMMENT or (node.type == TEXT and not (node.text or "").strip(" \t\r\n"))
+
+
+def _without_space(nodes: Sequence[Node]) -> list[Node]:
+    return [node for node in nodes if node.type != TEXT or not _is_aside(node)]
+
+
+def _by_role(children: Sequence[Node]) -> Iterator[tuple[str, Iterator[Node]]]:
+    """Stretches of words, of items and of other blocks, without the white space between them."""
+    groups = [list(group) for _, group in groupby(children, is_inline)]
+    kept = (n for g in groups if not is_inline(g[0]) or _without_space(g) for n in g)
+    return groupby(kept, lambda n: "words" if is_inline(n) else "li" * (n.type == "li"))
+
+
+def _with_checkbox(item: Node) -> Node:
+    """HTML shows a task with an `input`."""
+    box = next(iter(_without_space(item.children)), item)
+    if box.type != "input" or box.source or box.attributes.get("type") != "checkbox":
+        return item
+    item = item.with_children(tuple(child for child in item.children if child is not box))
+    checked = box.attributes.get("checked", "false") != "false"
+    return item.with_attributes(item.attributes | {"checked": str(checked).lower()})
+
+
+_METHODS: dict[str, Callable[[_Shaper, Node], list[Node]]] = {
+    **dict.fromkeys(kinds.PROSE, _Shaper.prose),
+    **dict.fromkeys(kinds.CONTAINERS, _Shaper.container),
+    **dict.fromkeys(kinds.LISTS, _Shaper.list_),
+    **dict.fromkeys(kinds.LITERAL, _Shaper.literal),
+    "li": _Shaper.item,
+    "table": _Shaper.table,
+    "tr": _Shaper.row,
+}

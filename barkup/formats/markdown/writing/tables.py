@@ -1,0 +1,107 @@
+"""Spells the pipes and padding of table rows, and the line of dashes under the header."""
+
+import re
+from collections.abc import Container, Sequence
+
+from barkup.formats.markdown.source import NEWLINE, respelled, spelling, written
+from barkup.model.nodes import Node
+
+_CLOSE = re.compile(r"([^\r\n]*)(?:((?:\r\n?|\n)[ \t>]*)(\|?)(.*?)(\|[ \t]*)?)?")
+_COLONS = {None: ("", ""), "left": (":", ""), "center": (":", ":"), "right": ("", ":")}
+
+
+class TableWriter:
+    """New rows and cells look like those that the table has."""
+
+    def __init__(self, table: Node, old: Node | None, new_line: str) -> None:
+        self._table, self._new_line = table, new_line
+        self._old = old if old and old.type == "table" else table
+        self._model = model = self._old.children[0]
+        found = _CLOSE.fullmatch(spelling(model).close)
+        self._end, self._break, self._start, dashes, self._last = (
+            found.groups("") if found else [""] * 5
+        )
+        self._dashes = dashes.split("|") if self._break else []
+        self._is_tight = bool(self._dashes) and not any(
+            spelling(cell).open or spelling(cell).close for cell in model.children
+        )
+        lines = [[_width(cell) for cell in row.children] for row in self._old.children[:3]]
+        self._is_aligned = all(line == [*map(len, self._dashes)] for line in lines)
+        self._widths: dict[int, int] = {}
+
+    def row(self, row: Node, emptied: Container[str]) -> Node:
+        """`emptied` has the cells whose padding was written around no words."""
+        cells = [self._cell(cell, at, cell.id in emptied) for at, cell in enumerate(row.children)]
+        old = spelling(row)
+        start, end = old.open, NEWLINE.split(old.close)[0]
+        if (
+            not any(cell.source and spelling(cell).lead for cell in row.children)
+            and not start + end
+        ):
+            has_model = bool(self._dashes)
+            start, end = (spelling(self._model).open, self._end[:1]) if has_model else "||"
+        if not start and (not cells[0].children or len(cells) == 1):
+            start = "|"
+        if "|" not in end and (not cells[-1].children or len(cells) == 1):
+            end = "|"
+        if not start:
+            cells[0] = respelled(cells[0], open="")
+        if row.id == self._table.children[0].id:
+            end += self._rule(cells)
+        return respelled(row, open=start, close=end).with_children(tuple(cells))
+
+    def _cell(self, cell: Node, column: int, was_empty: bool) -> Node:
+        text, lead = written(cell.children), "|" * bool(column)
+        if cell.source and spelling(cell).lead != lead:
+            # It was at the edge of its row, where a table without outer pipes has no padding.
+            cell = respelled(cell, open=spelling(cell).open or " " * (not self._is_tight))
+        if cell.source is None or (was_empty and text):
+            space = " " * (not self._is_tight)
+            width = self._column_width(column) if self._is_aligned else 0
+            is_last = column + 1 == len(self._table.children[0].children)
+            end = "" if is_last and self._dashes and "|" not in self._end else space
+            cell = respelled(cell, open=space, close=end.ljust(width - len(space + text)))
+        if text.endswith("\\") and not spelling(cell).close:
+            cell = respelled(cell, close=" ")
+        return respelled(cell, lead=lead)
+
+    def _old_dashes(self, column: int) -> str | None:
+        old, new = ([c.id for c in t.children[0].children] for t in (self._old, self._table))
+        if column < len(new) and new[column] in old:
+            column = old.index(new[column])
+        elif len(old) != len(new) or set(old) & set(new):
+            return None
+        return self._dashes[column] if column < len(self._dashes) == len(old) else None
+
+    def _column_width(self, column: int) -> int:
+        if dashes := self._old_dashes(column):
+            return len(dashes)
+        if column not in self._widths:
+            cells = (
+                cell for row in self._table.children for cell in row.children[column : column + 1]
+            )
+            self._widths[column] = max(5, *(len(written(cell.children)) + 2 for cell in cells))
+        return self._widths[column]
+
+    def _rule(self, heads: Sequence[Node]) -> str:
+        dashes = [self._column_rule(cell, column) for column, cell in enumerate(heads)]
+        own = _CLOSE.fullmatch(spelling(self._table.children[0]).close)
+        new_line = (own and own[2]) or self._new_line
+        if not self._dashes or len(dashes) == 1 != len(self._dashes):
+            return f"{new_line}|{'|'.join(dashes)}|"
+        line = self._start + "|".join(dashes) + self._last
+        return new_line + (line if dashes == self._dashes else line.strip())
+
+    def _column_rule(self, head: Node, column: int) -> str:
+        left, right = _COLONS[head.attributes.get("align")]
+        old = self._old_dashes(column)
+        core = (old or "").strip()
+        if old and (core.startswith(":"), core.endswith(":")) == (bool(left), bool(right)):
+            return old
+        space = " " * (not self._dashes or any(" " in each for each in self._dashes))
+        width = self._column_width(column) - 2 * len(space) if self._is_aligned else len(core)
+        return space + left + "-" * (max(width, 3) - len(left + right)) + right + space
+
+
+def _width(cell: Node) -> int:
+    return len(written([cell])) - len(spelling(cell).lead)
