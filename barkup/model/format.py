@@ -1,7 +1,7 @@
 """The protocol between the applier and a file format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -52,6 +52,8 @@ class Format(ABC):
     paragraph_types: Collection[str] = ("p", "para", "paragraph", "simpara")
     row_types: Collection[str] = ("tr", "row", "strow", "tableRow", "table_row")
     """The rows of a table, whose elements are its cells."""
+    type_synonyms: Mapping[str, str] = {}
+    """Other names by which a patch may call a type, such as `b` for `strong`."""
     example_words: tuple[str, object, dict[str, Any], str, str] | None = None
     """For a prompt's examples: a key, its value, a new node, an inline type and a heading's."""
 

@@ -1,13 +1,13 @@
 """The nodes that travel inside a patch: new ones for `insert`, stored ones for `restore`."""
 
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any
 
 from barkup import limits
 from barkup.model.format import Format
 from barkup.model.handles import HANDLE
 from barkup.model.issues import Refusal
-from barkup.model.nodes import Node
+from barkup.model.nodes import Node, walk
 from barkup.patch.draft import Draft, too_deep
 from barkup.text.frozen import FrozenDict, frozen
 from barkup.text.values import BadValue, check_text, copy_value, kind_of, new_value
@@ -92,6 +92,14 @@ def checked_type(name: str) -> str:
         hint = 'Give words in the "text" field of a node.' if name == "#text" else None
         raise Refusal("malformed-node", f"{quote(name)} cannot be the type of a node.", hint=hint)
     return check_text(name)
+
+
+def meant_type(name: str, among: Iterable[Node], format: Format) -> str:
+    """The type for which a name is a synonym, unless the nodes in question have that very type."""
+    if name not in format.type_synonyms:
+        return name
+    is_used = any(each.type == name for node in among for each in walk(node))
+    return name if is_used else format.type_synonyms[name]
 
 
 def check_names(draft: Draft, node_id: str) -> None:

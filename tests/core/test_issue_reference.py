@@ -9,6 +9,7 @@ from barkup.patch.operations.table import OPERATIONS
 ROOT = Path(__file__).parents[2]
 MAKER = r"(?i:issue|refusal|violation|fault|warning|unreadable)"
 OTHER_WORDS = {
+    *("footnote-ref", "front-matter", "raw-html", "raw-tag"),
     "json-data",
     "note",
     "gave-up",

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 class Markdown(Format):
     name = "markdown"
     has_layout = string_values = True
-    inline_types = vocabulary.INLINE
+    inline_types, type_synonyms = vocabulary.INLINE, vocabulary.SYNONYMS
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
         """Any text is Markdown, so only a file's name or the caller can say that it is meant."""

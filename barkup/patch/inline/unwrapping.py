@@ -7,13 +7,14 @@ from barkup.model.nodes import ENTITY, Node, text_of
 from barkup.patch.draft import Draft, Stretch
 from barkup.patch.inline.finding import Match, find_words
 from barkup.patch.inline.passage import Passage
-from barkup.patch.payload import twin_of
+from barkup.patch.payload import meant_type, twin_of
 from barkup.text.wording import listing, quote
 
 _Halves = tuple[list[Node], list[Node]]
 
 
 def unwrap_words(node: Node, find: str, type_name: str, draft: Draft) -> None:
+    type_name = meant_type(type_name, [node], draft.format)
     # The node that is named may be the wrapper itself, or inside it.
     around = [draft.node(each) for each in draft.lineage(node.id)][:-1]
     wrapper = next((each for each in around if each.type == type_name), None)

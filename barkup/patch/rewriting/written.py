@@ -1,14 +1,14 @@
 """The markup of a patch as elements of one document."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, islice
 
 from barkup.model.nodes import ENTITY, Node, elements, own_text, walk
 from barkup.notation.reader import MarkupReader, Tag
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline
-from barkup.patch.payload import checked_type
+from barkup.patch.payload import checked_type, meant_type
 from barkup.patch.rewriting.elements import Element
 from barkup.text.values import check_text
 from barkup.text.wording import clip, quote
@@ -30,6 +30,7 @@ class _Converter:
         self._olds, self._draft, self._format = olds, draft, draft.format
         self._reader = MarkupReader(markup, self._is_entity)
         self._marks: dict[str, bool] = {}
+        self._meant = cache(lambda name: meant_type(name, olds, draft.format))
 
     def root(self) -> Element:
         children = self._reader.read()
@@ -62,6 +63,7 @@ class _Converter:
     def _element(self, tag: Tag, among_words: bool) -> Element:
         stated, draft = dict(tag.attributes), self._draft
         type_name = checked_type(tag.name if self._format.has_text else self._type(tag, stated))
+        type_name = self._meant(type_name)
         if type_name not in self._marks:
             self._marks[type_name] = self._format.is_mark(type_name, draft.original)
         is_mark = self._marks[type_name]

@@ -44,6 +44,11 @@ class TableWriter:
             start = "|"
         if "|" not in end and (not cells[-1].children or len(cells) == 1):
             end = "|"
+        for place, cell in enumerate(row.children[:-1]):
+            if "|" not in old.close[:1] and cell.source and row.children[place + 1].source is None:
+                # It may have ended a row that has no last pipe, and so no padding before one.
+                padding = spelling(cell).close or " " * (not self._is_tight)
+                cells[place] = respelled(cells[place], close=padding)
         if not start:
             cells[0] = respelled(cells[0], open="")
         if row.id == self._table.children[0].id:
@@ -59,8 +64,9 @@ class TableWriter:
             space = " " * (not self._is_tight)
             width = self._column_width(column) if self._is_aligned else 0
             is_last = column + 1 == len(self._table.children[0].children)
-            end = "" if is_last and self._dashes and "|" not in self._end else space
-            cell = respelled(cell, open=space, close=end.ljust(width - len(space + text)))
+            is_bare = is_last and self._dashes and "|" not in self._end
+            end = "" if is_bare else space.ljust(width - len(space + text))
+            cell = respelled(cell, open=space, close=end)
         if text.endswith("\\") and not spelling(cell).close:
             cell = respelled(cell, close=" ")
         return respelled(cell, lead=lead)
@@ -80,7 +86,7 @@ class TableWriter:
             cells = (
                 cell for row in self._table.children for cell in row.children[column : column + 1]
             )
-            self._widths[column] = max(5, *(len(written(cell.children)) + 2 for cell in cells))
+            self._widths[column] = max(3, *(len(written(cell.children)) + 2 for cell in cells))
         return self._widths[column]
 
     def _rule(self, heads: Sequence[Node]) -> str:
