@@ -10,7 +10,7 @@ The common keys, which the runner reads, are `version`, `design`, `title`, `ques
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -155,6 +155,10 @@ class Design(ABC):
     def findings(self) -> Findings:
         """The design's own checks. They call no model and run no code."""
         return Findings()
+
+    def cautions(self) -> Iterable[str]:
+        """Warnings that take a look at every task, so only `plan` and `lock` ask for them."""
+        return ()
 
     def preflight(self, subjects: Sequence[Subject]) -> Sequence[str]:
         """Check this machine before it runs cells, and return notes for the report.

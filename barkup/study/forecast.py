@@ -110,7 +110,9 @@ def forecast(
         messages={arm: design.messages(shown, arm) for arm in design.arms},
         characters=characters,
         estimates=[_estimate(study, m, sum(characters.values()), budget, sampling) for m in chat],
-        findings=replace(findings, lines=[*findings.lines, *no_room(longest, limits)]),
+        findings=replace(
+            findings, lines=[*findings.lines, *design.cautions(), *no_room(longest, limits)]
+        ),
         sensitivity=[*_sensitivity(study, models), *out_of_reach(study, models)],
         differences=differing(design.arm_settings()),
         longest_answers=longest,

@@ -8,7 +8,7 @@ from barkup.study.patches.arms import KEYS
 from barkup.study.protocol import load_study
 from barkup.study.results import read_results
 from tests.loopback import Loopback
-from tests.study.kit import MODEL, ORACLE, served, study
+from tests.study.kit import MODEL, ORACLE, events, served, study
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_each_arm_is_asked_in_its_own_way_and_plan_says_how(armed, tmp_path):
     )
     shown = plan(folder)
     plain, told, own = ([m["content"] for m in each] for each in shown["messages"].values())
-    assert len(plain) == 2 and told[0].endswith("Be brief.") and told[1] != plain[1]
+    assert len(plain) == 2 and "Be brief." in told[0] and told[1] != plain[1]
     assert (own[0], own[3]) == ("Edit it.\nBe exact.", "No.")
     assert shown["differences"].keys() == {"view", "feedback", "seeded", "system", "instructions"}
     sentence = "The arms differ in view: markup in plain and own; json in told."
@@ -66,9 +66,32 @@ def test_a_change_to_one_arm_supersedes_only_its_cells(armed, out):
         assert json.loads(ended.out)["ran"] == cells
 
 
-def test_no_arm_is_told_where_to_look_when_one_reads_the_whole_file(armed):
+def test_the_view_is_aimed_only_where_a_failure_is_seeded(armed):
     assert load_study(armed('"patch", "bare"')).design.by_name["patch"].focus
-    assert not load_study(armed('"patch", "rewrite"')).design.by_name["patch"].focus
+    assert not load_study(armed('"patch", "unseeded"')).design.by_name["patch"].focus
+
+
+def test_a_schema_is_sent_only_in_the_arms_that_ask_for_it_and_is_journalled(armed, out):
+    folder = armed(
+        """{ name = "held", operations = ["remove"] }, { name = "free", structured = false },
+        { name = "old", prompt = "v1" }, "rewrite" """
+    )
+    with Loopback("No.") as server:
+        study(*served(folder, out, server), "--limit", 4)
+    held, *others = (request.schema for request in server.requests)
+    assert others == [None] * 3
+    assert '"remove"' in json.dumps(held) and '"move"' not in json.dumps(held)
+    assert ["schema" in event for event in events(out, "exchange")] == [True, False, False, False]
+    assert 'In arm "held", the right patch has an operation' in study("plan", folder).out
+
+
+def test_an_arm_that_asks_afresh_keeps_every_attempt(armed, out):
+    folder = armed('{ name = "again", afresh = true, rounds = 2, system = "Edit." }')
+    with Loopback("First.", "Second.") as server:
+        study(*served(folder, out, server), "--limit", 1)
+    assert server.requests[0].messages == server.requests[1].messages
+    said = [message["content"] for message in read_results(out).cells[0].transcript]
+    assert (said[::3], said[2::3]) == (["Edit."] * 2, ["First.", "Second."])
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,8 @@ def lock(
     written = register(study, models or (), out, sampling, amend)
     locked = written.terms["models"]
     limits = [model["maxTokens"] for model in locked.values() if "maxTokens" in model]
-    for warning in (*out_of_reach(study, locked), *no_room(longest_answers(study.design), limits)):
+    cramped = no_room(longest_answers(study.design), limits)
+    for warning in (*out_of_reach(study, locked), *study.design.cautions(), *cramped):
         tell(f"warning: {warning}")
     if as_json:
         show_json({"digest": written.digest, "registered": written.registered})

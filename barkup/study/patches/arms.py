@@ -8,8 +8,8 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from barkup.editing.conversation import Settings
 from barkup.editing.feedback import STYLES, Template
+from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
@@ -85,9 +85,7 @@ def read_arms(protocol: Table, folder: Path) -> dict[str, Arm]:
     common = _normal({key: protocol[key] for key in FIRST_KEYS if key in protocol}, folder)
     common |= _normal(protocol.get("settings", {}), folder)
     first_version = protocol.get("version", 1) == 1
-    defaults: dict[str, Any] = {"rounds": 1}
-    if first_version and "prompt" in KEYS:
-        defaults["prompt"] = "v1"
+    defaults: dict[str, Any] = {"rounds": 1} | ({"prompt": "v1"} if first_version else {})
     implied = _implied_by_name(templates, common.get("seeded", True), first_version)
     keys: dict[str, Table] = {}
     for entry in protocol["arms"]:
@@ -103,8 +101,10 @@ def read_arms(protocol: Table, folder: Path) -> dict[str, Arm]:
             own = {} if name == entry else _normal(entry, folder)
             keys[name] = {**common, **implied.get(name, {}), **own}
             _check_format(keys[name], own)
-    # A format that reads the whole file is not told where to look, so neither is its rival.
-    defaults["focus"] = all(each.get("edit_format", PATCH) == PATCH for each in keys.values())
+    # A seeded patch names nodes, so the view must show them. Otherwise no arm gets that help.
+    only_patches = all(each.get("edit_format", PATCH) == PATCH for each in keys.values())
+    seeded = any(each.get("seeded") for each in keys.values())
+    defaults["focus"] = only_patches and (seeded or first_version)
     arms = {}
     for name, given in keys.items():
         with _naming(name):
@@ -145,6 +145,9 @@ def _arm(given: Table, templates: Table) -> Arm:
         if each.name in given and each.name not in ours
     }
     settings = Settings(**chosen)
+    # The loop would drop a schema that the server refuses. A study must send what it says.
+    send_as = settings.send_as
+    settings = replace(settings, structured="output" if send_as == "auto" else send_as or False)
     feedback = ours["feedback"] = given.get("feedback", settings.feedback)
     if feedback not in (known := [*STYLES, *templates]):
         advice = suggest(feedback, known)

@@ -1,12 +1,13 @@
 """One cell is one conversation, in its arm's edit format. All formats are graded alike."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from barkup.analysis.cells import Cell
-from barkup.editing.messages import Message, Prompt
+from barkup.editing.messages import Message
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.model.handles import HANDLE
@@ -15,8 +16,9 @@ from barkup.seeding.grading import differences
 from barkup.seeding.storage import stored
 from barkup.study.design import ECHO, ORACLE, Design, Findings, Subject, Trial
 from barkup.study.patches.arms import Arm
+from barkup.study.patches.cautions import cautions
 from barkup.study.patches.comparing import collateral, difference
-from barkup.study.patches.edits import TEXT_FORMATS
+from barkup.study.patches.edits import PATCH, TEXT_FORMATS
 from barkup.study.patches.edits.anchored import PatchConversation
 from barkup.study.patches.edits.text import TextConversation, file_text
 from barkup.text.jsontext import JsonError, parse_json, write_json
@@ -40,7 +42,7 @@ class Patches(Design):
     """Whether the first release could read this protocol, so that its locks must still match."""
 
     def messages(self, task: str, arm: str) -> list[Message]:
-        return _prompt(self._open(self.cases[task], arm))
+        return self._open(self.cases[task], arm).prompt()
 
     def answer(self, task: str, arm: str) -> str:
         request = self.cases[task].task
@@ -86,24 +88,35 @@ class Patches(Design):
     def preflight(self, subjects: Sequence[Subject]) -> Sequence[str]:
         return self.notes
 
+    def cautions(self) -> Iterator[str]:
+        if self.first_release:  # Its cases were proved under the very prompt that they get.
+            return
+        for name, arm in self.by_name.items():
+            if arm.edit_format == PATCH:
+                yield from cautions(
+                    name, arm, self.cases.values(), partial(self.messages, arm=name)
+                )
+
     def run(self, trial: Trial) -> Cell:
-        case, answer = self.cases[trial.task], self.answer(trial.task, trial.arm)
+        case, subject = self.cases[trial.task], trial.subject.name
         conversation = self._open(case, trial.arm)
-        stand_in = {ORACLE: answer, ECHO: case.failed_turn}.get(trial.subject.name)
-        rounds = 0
-        while conversation.is_open:
-            conversation.receive(trial.ask(_prompt(conversation), stand_in))
-            rounds += 1
+        stand_in = conversation.answer() if subject == ORACLE else None
+        while conversation.status == "open":
+            reply = trial.ask(
+                conversation.prompt(), case.failed_turn if subject == ECHO else stand_in
+            )
+            conversation.receive(reply)
         graded = _grade(case, conversation)
         return Cell(
             trial.task,
-            trial.subject.name,
+            subject,
             trial.arm,
             trial.draw,
-            first_outcome=graded["outcome"] if rounds == 1 else "still-invalid",
-            transcript=list(conversation.messages),
+            first_outcome=graded["outcome"] if conversation.rounds == 1 else "still-invalid",
+            rounds=conversation.rounds,
+            transcript=list(conversation.transcript),
             seeded=self.by_name[trial.arm].seeded,
-            answer=answer,
+            answer=stand_in or conversation.answer(),
             **graded,
         )
 
@@ -112,16 +125,15 @@ class Patches(Design):
         conversation: Conversation
         if form := TEXT_FORMATS.get(arm.edit_format):
             _require_fair(case, name, arm.edit_format)
-            conversation = TextConversation(form, task.document, task.instruction, arm.settings)
+            conversation = TextConversation(form, task, arm.settings, arm.instructions)
         else:
-            conversation = PatchConversation(case, arm.settings, focus=arm.focus, seeded=arm.seeded)
-        system = [arm.system or conversation.messages[0]["content"], arm.instructions]
-        conversation.messages[0] = {"role": "system", "content": "\n\n".join(filter(None, system))}
+            conversation = PatchConversation(task, arm.settings, arm.instructions, focus=arm.focus)
+        if arm.system:
+            content = "\n\n".join(filter(None, (arm.system, arm.instructions)))
+            conversation.messages[0] = {"role": "system", "content": content}
+        if arm.seeded and isinstance(conversation, PatchConversation):
+            conversation.seed(case.failed_turn, case.issues)
         return conversation
-
-
-def _prompt(conversation: Conversation) -> Prompt:
-    return Prompt(conversation.messages, conversation.schema)
 
 
 def _require_fair(case: Case, arm: str, edit_format: str) -> None:

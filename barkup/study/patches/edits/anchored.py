@@ -2,35 +2,38 @@
 
 from collections.abc import Sequence
 
-from barkup.editing.conversation import Conversation, Settings
-from barkup.editing.messages import Reply
+from barkup.editing.conversation import Conversation
+from barkup.editing.settings import Settings
+from barkup.editing.short_ids import ShortIds
 from barkup.model.document import Document
 from barkup.model.issues import Issue
-from barkup.seeding.cases import Case
+from barkup.seeding.tasks import Task
+from barkup.text.jsontext import write_json
 
 
-class PatchConversation:
-    def __init__(self, case: Case, settings: Settings, *, focus: bool, seeded: bool) -> None:
-        task = case.task
-        self._loop = Conversation(
-            task.document, task.instruction, task.focus if focus else None, settings
+class PatchConversation(Conversation):
+    def __init__(self, task: Task, settings: Settings, instructions: str | None, *, focus: bool):
+        self._task, self._names = task, ShortIds(task.document)
+        nodes = task.focus if focus else None
+        super().__init__(
+            task.document,
+            task.instruction,
+            nodes,
+            settings,
+            None,
+            instructions,
+            short_ids=self._names,
         )
-        if seeded:
-            self._loop.seed(case.failed_turn, case.issues)
-        self.messages = self._loop.messages
-        self.schema = None
-
-    @property
-    def is_open(self) -> bool:
-        return self._loop.status == "open"
 
     @property
     def edited(self) -> Document | None:
-        return self._loop.result.document if self._loop.status == "applied" else None
+        return self.result.document if self.status == "applied" else None
 
     @property
     def issues(self) -> Sequence[Issue]:
-        return self._loop.result.issues
+        return self.result.issues
 
-    def receive(self, reply: Reply) -> None:
-        self._loop.receive(reply)
+    def answer(self) -> str:
+        """The right patch, in the ids that the model was given. It may give out new ones."""
+        patch = self._task.patch
+        return write_json(patch if self._settings.is_first_release else self._names.to_model(patch))

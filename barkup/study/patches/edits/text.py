@@ -4,13 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from barkup.editing.conversation import Settings
+from barkup.editing.conversation import Status
 from barkup.editing.feedback import CLOSING, OPENING, feedback_of
-from barkup.editing.messages import Message, Reply
+from barkup.editing.messages import Message, Prompt, Reply
 from barkup.editing.prompts.grammar import grammar_lines
+from barkup.editing.settings import Settings
 from barkup.formats.registry import dumps, loads
 from barkup.model.document import Document
 from barkup.model.issues import DocumentError, Issue
+from barkup.seeding.tasks import Task
 from barkup.study.fences import answer_in, fenced
 
 _CARE = "Change only what the request asks, and keep all else exactly as it is."
@@ -36,36 +38,45 @@ def file_text(document: Document) -> str:
 
 
 class TextConversation:
-    """It has the members of `Conversation` that a cell uses."""
+    """It has the members of `PatchConversation` that a cell uses."""
 
-    def __init__(self, form: TextFormat, document: Document, request: str, settings: Settings):
-        self._form, self._document, self._settings = form, document, settings
-        self._text = file_text(document)
-        types = "\n".join(grammar_lines(document.grammar, settings.show_rules))
-        sections = [form.prompt, *([f"Node types:\n{types}"] if types else []), _CARE]
+    def __init__(self, form: TextFormat, task: Task, settings: Settings, instructions: str | None):
+        self._form, self._task, self._settings = form, task, settings
+        self._document, self._text = task.document, file_text(task.document)
+        types = "\n".join(grammar_lines(task.document.grammar, settings.show_rules))
+        sections = [form.prompt, types and f"Node types:\n{types}", _CARE, instructions]
+        request = f"File:\n{fenced(self._text)}\n\nRequest: {task.instruction}"
         self.messages: list[Message] = [
-            {"role": "system", "content": "\n\n".join(sections)},
-            {"role": "user", "content": f"File:\n{fenced(self._text)}\n\nRequest: {request}"},
+            {"role": "system", "content": "\n\n".join(filter(None, sections))},
+            {"role": "user", "content": request},
         ]
-        self.is_open = True
-        self.schema = None
+        self.transcript = self.messages
+        self.status: Status = "open"
+        self.rounds = 0
         self.edited: Document | None = None
         self.issues: Sequence[Issue] = ()
-        self._rounds = 0
+
+    def prompt(self) -> Prompt:
+        return Prompt(self.messages)
+
+    def answer(self) -> str:
+        return self._form.answer(self._text, file_text(self._task.expected))
 
     def receive(self, reply: Reply) -> None:
         self.messages.append({"role": "assistant", "content": reply.text})
-        self._rounds += 1
+        self.rounds += 1
         try:
-            self.edited, self.issues = self._applied(reply), ()
+            self.edited, self.issues, self.status = self._applied(reply), (), "applied"
         except DocumentError as error:
             self.issues = error.issues
-        spent = self._rounds >= self._settings.rounds
-        self.is_open = not (self.edited is not None or spent or reply.interruption)
-        if self.is_open:
-            said = feedback_of(self._settings.feedback)(self.issues)
-            said = said.replace(OPENING, self._form.rejected).replace(CLOSING, self._form.resend)
-            self.messages.append({"role": "user", "content": said})
+            if reply.interruption or self.rounds >= self._settings.rounds:
+                self.status = "gave-up"
+            else:
+                self.messages.append({"role": "user", "content": self._feedback()})
+
+    def _feedback(self) -> str:
+        said = feedback_of(self._settings.feedback)(self.issues)
+        return said.replace(OPENING, self._form.rejected).replace(CLOSING, self._form.resend)
 
     def _applied(self, reply: Reply) -> Document:
         if reply.interruption:
