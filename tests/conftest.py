@@ -14,6 +14,10 @@ settings.register_profile(
     max_examples=60,
     suppress_health_check=list(HealthCheck),
 )
+# New cases on every run, and many more: pytest --hypothesis-profile explore
+settings.register_profile(
+    "explore", deadline=None, max_examples=1000, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("quick")
 
 

@@ -10,6 +10,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 import barkup
 from barkup import Document, Policy
 from barkup.formats.markup import MARKUP
+from barkup.model.effects import Removed
 from barkup.model.nodes import walk
 from barkup.patch.applier import run
 from barkup.patch.draft import Draft
@@ -48,7 +49,7 @@ def assert_agrees_with_naive(document, patch):
     draft = Draft(document)
     run(draft, patch)
     fresh_ids = {change.op_index: change.node_id for change in draft.changes}
-    expected = naive.apply(tree, patch, fresh_ids)
+    expected = naive.apply(tree, patch, fresh_ids, document.grammar.to_dict())
     if isinstance(expected, int):
         assert result.issues[0].path == f"(patch op {expected})"
         return result
@@ -83,11 +84,12 @@ def test_an_accepted_patch_is_valid_keeps_the_rest_and_can_be_undone(document, d
     after = result.document.to_dict()
     assert Document.from_dict(after, document.grammar).check() == ()
 
-    named = {op.get("id") for op in patch if op["op"] != "move"}
     kept = {node["id"]: node for node in naive.nodes(after)}
-    removed = {
-        n.id for change in result.changes if change.op == "remove" for n in walk(change.before)
-    }
+    named = {op.get("id") for op in patch if op["op"] not in ("move", "copy")}
+    effects = [each for each in result.outcome.effects if isinstance(each, Removed)]
+    removed = {node.id for each in effects for node in walk(each.node)}
+    if any(op["op"].startswith("replace-") for op in patch):
+        named |= result.outcome.touched
     for node in naive.nodes(tree):
         if node["id"] not in named | removed:
             assert node | {"children": []} == kept[node["id"]] | {"children": []}

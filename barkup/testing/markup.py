@@ -1,0 +1,72 @@
+"""Nodes as a model might write them again: with other words, formatting and paragraphs."""
+
+import re
+from collections.abc import Sequence
+
+from hypothesis import strategies as st
+
+from barkup.model.document import Document
+from barkup.model.nodes import ENTITY, TEXT, Node, own_text
+from barkup.notation.tags import escape, shown_attributes, start_tag, written
+
+WORDS = st.sampled_from(["new", "fresh words", "café", "a & b", "1 < 2", "*", "好", "it's"])
+_CHANGES = ("none", "reword", "drop", "format", "unformat", "split", "whole")
+
+
+def markup_of(draw: st.DrawFn, nodes: Sequence[Node], document: Document, ids: bool = True) -> str:
+    """With up to three changes. Without `ids`, only the words tell which element is which."""
+    writer = _Writer(draw, document, ids)
+    for node in nodes:
+        writer.write(node)
+    places = st.integers(0, max(0, writer.count - 1))
+    writer.changes = draw(st.dictionaries(places, st.sampled_from(_CHANGES), max_size=3))
+    writer.count = 0
+    return "".join(map(writer.write, nodes))
+
+
+class _Writer:
+    def __init__(self, draw: st.DrawFn, document: Document, ids: bool) -> None:
+        self._draw, self._document, self._ids = draw, document, ids
+        self.changes: dict[int, str] = {}
+        """By the place of an element or word, in document order."""
+        self.count = 0
+
+    def write(self, node: Node, block: str = "") -> str:
+        change = self._next()
+        if node.id:
+            text = self._element(node, change)
+        elif node.type == TEXT:
+            text = "".join(self._word(each, block) for each in re.split(r"(\s+)", node.text or ""))
+        else:
+            text = (node.text or "") if node.type == ENTITY else ""
+        for mark in () if change == "unformat" else reversed(node.marks):
+            text = f"<{mark.type}{written(shown_attributes(mark))}>{text}</{mark.type}>"
+        return text
+
+    def _next(self) -> str:
+        self.count += 1
+        return self.changes.get(self.count - 1, "none")
+
+    def _element(self, node: Node, change: str) -> str:
+        format = self._document.format
+        if change == "reword" and format.has_names:
+            node = node._replace(name=self._draw(WORDS))
+        if not self._ids:
+            items = node.attributes.items()
+            node = node.with_attributes({k: n for k, n in items if k not in format.id_keys})
+        name, attributes = start_tag(node, self._document, node.id if self._ids else None)
+        block = name if name in format.paragraph_types and own_text(node).strip() else ""
+        inside = "".join([self.write(child, block) for child in node.children])
+        if change == "unformat" and name in format.inline_types:
+            return inside
+        inside = "" if change == "whole" and self._ids else inside
+        return "" if change == "drop" else f"<{name}{attributes}>{inside}</{name}>"
+
+    def _word(self, word: str, block: str) -> str:
+        change = self._next() if word.strip() else "none"
+        if change == "reword":
+            return escape(self._draw(WORDS))
+        bold = "bold" if self._document.format.has_marks else "strong"
+        changed = {"drop": "", "format": f"<{bold}>{escape(word)}</{bold}>"}
+        changed |= {"split": f"</{block}><{block}>{escape(word)}"} if block else {}
+        return changed.get(change, escape(word))

@@ -1,0 +1,160 @@
+"""Grammars, and trees that keep them."""
+
+from collections.abc import Mapping, Sequence
+
+import hypothesis
+from hypothesis import strategies as st
+
+from barkup.errors import BarkupError
+from barkup.grammar.declarations import Attribute, NodeType
+from barkup.grammar.grammar import Grammar
+from barkup.patch.operations.base import Fields
+from barkup.testing.values import PLAIN, TEXT, rarely, values_for
+
+_TYPE_NAMES = ("page", "block", "text-atom", "Figure", "liste à puces")
+_KEYS = ("title", "maxLength", "aspectRatio2", "isURL", "x")
+_DECLARATIONS: Sequence[Fields] = (
+    *({"type": kind} for kind in PLAIN),
+    {"type": "string", "ref": True},
+    {"type": "string", "readOnly": True},
+    {"type": "string", "schema": {"enum": ["draft", "live"]}},
+    {"type": "string", "schema": {"pattern": r"^[a-z]{1,3}-\d$"}},
+    {"type": "number", "schema": {"type": "integer", "minimum": 1, "maximum": 9}},
+    {"type": "json", "schema": {"type": "array", "items": {"type": "boolean"}, "maxItems": 2}},
+)
+
+
+@st.composite
+def grammars(draw: st.DrawFn) -> Grammar:
+    """Small grammars that between them use every kind of rule. Each has valid trees."""
+    names = _TYPE_NAMES[: draw(st.integers(1, len(_TYPE_NAMES)))]
+    some_types = st.lists(st.sampled_from(names), max_size=3, unique=True)
+    nodes: dict[str, Fields] = {}
+    for place, name in enumerate(names):
+        children = draw(st.just(["*"]) | some_types)
+        node = nodes[name] = {"tag": draw(st.sampled_from(["div", "p", "li", "x-card"]))}
+        node |= {"children": children, "attributes": {}}
+        # Only later types can be demanded, so that every demand comes to an end.
+        if not set(children).isdisjoint(names[place + 1 :]) and draw(st.booleans()):
+            node["minChildren"] = draw(st.integers(1, 2))
+        if len(children) > 0 and draw(st.booleans()):
+            node["maxChildren"] = draw(st.integers(2, 4))
+        for key in draw(st.lists(st.sampled_from(_KEYS), max_size=3, unique=True)):
+            rule = draw(st.sampled_from(_DECLARATIONS)) | {"required": rarely(draw)}
+            if "ref" in rule and not rule["required"]:
+                rule["ref"] = draw(some_types)
+            node["attributes"][key] = rule
+    unknown = draw(st.sampled_from(["error", "string"]))
+    roots = [names[0], *draw(some_types)]
+    return Grammar.from_dict({"nodes": nodes, "roots": roots, "unknownAttributes": unknown})
+
+
+@st.composite
+def trees(draw: st.DrawFn, grammar: Grammar, *, size: int = 12) -> Fields:
+    """Valid trees as plain dicts: up to `size` nodes, and those that the grammar demands."""
+    grower = Grower(draw, grammar, "n")
+    roots = [name for name in grammar.roots if name in grower.fewest]
+    if not roots:
+        raise BarkupError("This grammar has no valid tree: no root type can be completed.")
+    tree = grower.grow(draw(st.sampled_from(roots)), draw(st.integers(0, max(size - 1, 0))))
+    hypothesis.assume(grower.link({}))
+    return tree
+
+
+class Grower:
+    """Builds one subtree that keeps a grammar's rules."""
+
+    def __init__(self, draw: st.DrawFn, grammar: Grammar, prefix: str) -> None:
+        self._draw, self._grammar, self._prefix = draw, grammar, prefix
+        self._nodes: list[Fields] = []
+        self.fewest = _fewest_levels(grammar)
+
+    def grow(self, type_name: str, extra: int) -> Fields:
+        root = self._new(type_name)
+        for _ in range(extra):
+            if places := [(node, name) for node in self._nodes for name in self._takes(node)]:
+                self._add(*self._draw(st.sampled_from(places)))
+        return root
+
+    def link(self, outside: Mapping[str, str]) -> bool:
+        """Point each `ref` at a node here or `outside`. False if a required one finds none."""
+        for node in self._nodes:
+            for key, rule in self._grammar.attributes_of(node["type"]).items():
+                if rule.ref is None or not (rule.required or self._draw(st.booleans())):
+                    continue
+                known = {**outside, **{each["id"]: each["type"] for each in self._nodes}}
+                if targets := targets(rule, known) or self._sprout(rule.ref):
+                    node.setdefault("attributes", {})[key] = self._draw(st.sampled_from(targets))
+                    if rule.breach(node["attributes"][key]):
+                        return False
+                elif rule.required:
+                    return False
+        return True
+
+    def _sprout(self, wanted: Sequence[str]) -> list[str]:
+        """The id of a new node of a wanted type, by the shortest way down that has room."""
+        ways = [(node, [name]) for node in self._nodes for name in self._takes(node)]
+        seen = set()
+        for node, names in ways:
+            if names[-1] in wanted:
+                for name in names:
+                    there = [child for child in node.get("children", ()) if child["type"] == name]
+                    node = (
+                        self._add(node, name)
+                        if name in self._takes(node) or not there
+                        else there[0]
+                    )
+                return [node["id"]] if len(self._nodes) < 1000 else []
+            if names[-1] not in seen:
+                seen.add(names[-1])
+                ways += [(node, [*names, name]) for name in self._takes({"type": names[-1]}, 1)]
+        return []
+
+    def _takes(self, node: Fields, coming: int = 0) -> list[str]:
+        kind = self._grammar.types.get(node["type"], NodeType())
+        count = len(node.get("children", ())) + coming * kind.min_children
+        full = kind.max_children is not None and count >= kind.max_children
+        return [] if full else [name for name in kind.children if name in self.fewest]
+
+    def _add(self, parent: Fields, type_name: str) -> Fields:
+        child = self._new(type_name)
+        parent.setdefault("children", []).append(child)
+        return child
+
+    def _new(self, type_name: str) -> Fields:
+        draw, kind = self._draw, self._grammar.types.get(type_name, NodeType())
+        node: Fields = {"type": type_name, "id": f"{self._prefix}{len(self._nodes)}"}
+        self._nodes.append(node)
+        if rarely(draw):
+            node |= {"name": draw(TEXT), "id": f"{node['id']}:{draw(TEXT)}"}
+        attributes = {
+            key: draw(values_for(rule))
+            for key, rule in kind.attributes.items()
+            if rule.ref is None and (rule.required or draw(st.booleans()))
+        }
+        free = self._grammar.unknown_attributes == "string" and "sideNote" not in kind.attributes
+        if free and rarely(draw):
+            attributes["sideNote"] = draw(TEXT)
+        if attributes:
+            node["attributes"] = attributes
+        levels = self.fewest.get(type_name, 0)
+        lower = [name for name in kind.children if self.fewest.get(name, levels) < levels]
+        for _ in range(kind.min_children if lower else 0):
+            self._add(node, draw(st.sampled_from(lower)))
+        return node
+
+
+def _fewest_levels(grammar: Grammar) -> dict[str, int]:
+    """How high each type's lowest valid subtree is. One that demands itself for ever has none."""
+    levels: dict[str, int] = {}
+    for level in range(len(grammar.types)):
+        levels |= {
+            name: level
+            for name, kind in grammar.types.items()
+            if name not in levels and (not kind.min_children or kind.allowed & levels.keys())
+        }
+    return levels
+
+
+def targets(rule: Attribute, types: Mapping[str, str]) -> list[str]:
+    return [node_id for node_id, name in types.items() if not rule.ref or name in rule.ref]
