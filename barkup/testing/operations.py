@@ -167,7 +167,7 @@ class _Author:
         return {"id": node.id, "key": self._pick(list(node.attributes), ["absent"])}
 
     def _words(self) -> str:
-        return self._draw(self._pick([WORDS], [TEXT]))
+        return self._draw(TEXT if not self._careful and rarely(self._draw, 12) else WORDS)
 
     def _with_words(self) -> Node:
         return self._node([each for each in self._nodes if own_text(each).strip()])
@@ -185,7 +185,8 @@ class _Author:
             node_id, _, _, text = self._draw(st.sampled_from(strings))
         find = self._find(text)
         kept = [self._draw(st.sampled_from([word, self._words()])) for word in find.split(" ")]
-        which = self._draw(st.sampled_from([{}, {}, {"all": True}, {"occurrence": 1}]))
+        choices: list[Fields] = [{}, {}, {"all": True}, {"occurrence": 1}]
+        which = self._draw(st.sampled_from(choices))
         return {"id": node_id, "find": find, "with": " ".join(kept).strip(), **which}
 
     def _formatting(self) -> list[tuple[Node, Node, Node]]:

@@ -83,8 +83,8 @@ class Grower:
                 if rule.ref is None or not (rule.required or self._draw(st.booleans())):
                     continue
                 known = {**outside, **{each["id"]: each["type"] for each in self._nodes}}
-                if targets := targets(rule, known) or self._sprout(rule.ref):
-                    node.setdefault("attributes", {})[key] = self._draw(st.sampled_from(targets))
+                if found := targets(rule, known) or self._sprout(rule.ref):
+                    node.setdefault("attributes", {})[key] = self._draw(st.sampled_from(found))
                     if rule.breach(node["attributes"][key]):
                         return False
                 elif rule.required:

@@ -238,7 +238,7 @@ def test_long_patches_and_long_chains_agree_with_the_naive_applier(chance):
                     {"op": "set-name", "id": node_id, "name": anchor},
                 ]
             )
-            if (after := naive.apply(tree, [op], {})) != 0:
+            if (after := naive.apply(tree, [op], {}, None)) != 0:
                 tree = after
                 patch.append(op)
         result = document.apply(patch)
