@@ -12,10 +12,10 @@ from barkup.model.nodes import Node, elements, own_text
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline
 from barkup.patch.rewriting.building import Builder
-from barkup.patch.rewriting.elements import Element, unfolded
+from barkup.patch.rewriting.content import Element, unfolded
+from barkup.patch.rewriting.markup import written
 from barkup.patch.rewriting.merging import Merger
 from barkup.patch.rewriting.pairing import pair, pair_by_id
-from barkup.patch.rewriting.written import written
 from barkup.text.wording import quote
 
 

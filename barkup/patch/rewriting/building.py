@@ -9,8 +9,8 @@ from barkup.notation.tags import STORED_ID, shown_attributes, shown_value
 from barkup.notation.values import NOT_JSON, camel, kebab, read_value, value_text
 from barkup.patch.draft import Draft
 from barkup.patch.payload import address_for, adopted, new_attributes, twin_of
-from barkup.patch.rewriting.elements import Element
-from barkup.patch.rewriting.written import MOST_EXAMPLES
+from barkup.patch.rewriting.content import Element
+from barkup.patch.rewriting.markup import MOST_EXAMPLES
 
 _WORDS = frozenset({"alt", "class", "href", "id", "label", "name", "src", "text", "title", "url"})
 """Where nothing else tells, `title="2024"` is a string and `level="2"` a number."""

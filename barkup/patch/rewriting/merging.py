@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from barkup.model.format import Format
 from barkup.model.nodes import ENTITY, TEXT, Node
-from barkup.patch.rewriting.elements import Element
+from barkup.patch.rewriting.content import Element
 from barkup.patch.rewriting.pairing import Pairing
 from barkup.patch.rewriting.stream import Slice, Space, Token, stream
 from barkup.text.sequences import matching

@@ -11,7 +11,7 @@ from barkup.notation.tags import shown_attributes, shown_value
 from barkup.notation.values import kebab
 from barkup.patch.draft import Draft
 from barkup.patch.payload import duplicate
-from barkup.patch.rewriting.elements import Element, unfolded
+from barkup.patch.rewriting.content import Element, unfolded
 from barkup.text.sequences import matching, staying
 from barkup.text.wording import quote
 from barkup.text.words import tokens

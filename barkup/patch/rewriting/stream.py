@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from barkup.model.format import Format
 from barkup.model.nodes import TEXT, Node, text_of
-from barkup.patch.rewriting.elements import Element
+from barkup.patch.rewriting.content import Element
 from barkup.text.words import tokens
 
 

@@ -9,7 +9,7 @@ from barkup.notation.reader import MarkupReader, Tag
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline
 from barkup.patch.payload import checked_type, meant_type
-from barkup.patch.rewriting.elements import Element
+from barkup.patch.rewriting.content import Element
 from barkup.text.values import check_text
 from barkup.text.wording import clip, quote
 
