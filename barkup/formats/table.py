@@ -28,6 +28,7 @@ FORMATS = {
     "html": Row("html:HTML", "tags", ".html .htm .shtml"),
     "xml": Row("xml:XML", "tags", ".xml .xhtml .svg .dita .ditamap .dbk .xsd .xsl .xslt .rss"),
     "markdown": Row("markdown:MARKDOWN", "text", ".md .markdown .mdown .mkd"),
+    "yaml": Row("yaml.format:YAML", "text", ".yaml .yml"),
     # The editors are asked in this order, and before tree JSON.
     "prosemirror": Row("prosemirror:PROSEMIRROR", "json", telltale=rb'"content"\s*:\s*\[|"doc"'),
     "json": Row("json.tree:TREE_JSON", "json"),

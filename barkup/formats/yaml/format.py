@@ -1,0 +1,107 @@
+"""YAML as a format."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from barkup.errors import BarkupError
+from barkup.formats.data.format import DataFormat
+from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT, STREAM
+from barkup.formats.yaml import spelling
+from barkup.formats.yaml.anchors import Aliases, BadAlias
+from barkup.formats.yaml.reader import Reader
+from barkup.formats.yaml.spelling import Habits
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.effects import Outcome
+from barkup.model.issues import DocumentError, unreadable
+from barkup.model.nodes import Node
+from barkup.model.violations import Violation
+from barkup.text.collector import collector_paused
+from barkup.text.encoding import Encoding, detect_encoding
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+    from barkup.patch.policy import Policy
+
+
+class _File(NamedTuple):
+    encoding: Encoding = Encoding()
+    habits: Habits = Habits()
+
+
+class Yaml(DataFormat):
+    name = "yaml"
+
+    def sniff(self, data: bytes, grammar: Grammar) -> bool:
+        """Any words are a YAML scalar, so only a file with a collection counts."""
+        try:
+            root = self.read(data, grammar).root
+        except DocumentError as error:
+            if error.issues[0].reason not in ("syntax-error", "bad-encoding"):
+                raise
+            return False
+        tops = root.children if root.type == STREAM else [root]
+        words = any(top.type == ITEM and top.source.body for top in tops)
+        return not words and bool(root.children or root.attributes.keys() - {"value"})
+
+    def read(self, data: bytes, grammar: Grammar) -> Document:
+        encoding = detect_encoding(data)
+        try:
+            reader = Reader(encoding.decode(data))
+        except BarkupError as error:
+            raise unreadable("bad-encoding", str(error)) from None
+        with collector_paused():
+            root = reader.read()
+            try:
+                if reader.has_aliases:
+                    Aliases(root)
+            except BadAlias as fault:
+                raise unreadable(fault.violation.reason, fault.violation.message) from None
+            return Document.from_root(root, data, grammar, self, _File(encoding, reader.habits))
+
+    def write(self, document: Document) -> str:
+        text = spelling.file_text("".join(spelling.pieces(document.root)))
+        return "\ufeff" * bool(document.note.encoding.mark) + text
+
+    def encode(self, document: Document) -> bytes:
+        return self.write(document).encode(document.note.encoding.codec)
+
+    def envelope(self, document: Document) -> dict[str, object]:
+        return {"encoding": document.note.encoding}
+
+    def pack_source(self, node: Node) -> Any:
+        return node.source and spelling.packed(node.source)
+
+    def unpack_source(self, node: Node, packed: Any) -> Any:
+        return spelling.unpacked(node, packed)
+
+    def settle(self, draft: "Draft") -> None:
+        from barkup.formats.data.members import Members
+        from barkup.formats.yaml.settling import spell
+
+        Members(draft, (OBJECT, ARRAY, ITEM, ALIAS), _keys).settle()
+        spell(draft, draft.original.note.habits)
+
+    def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
+        from barkup.formats.yaml.review import faults
+
+        return faults(outcome, outcome.after.note.habits)
+
+    def warnings(self, outcome: Outcome) -> Iterable[Violation]:
+        from barkup.formats.yaml.review import shared_changes
+
+        return shared_changes(outcome)
+
+    def values(self, document: Document) -> Iterator[tuple[Node, Any]]:
+        try:
+            return iter(Aliases(document.root).values)
+        except BadAlias:
+            # `check` says what is wrong with it.
+            return iter(())
+
+
+YAML = Yaml()
+
+
+def _keys(node: Node) -> list[str]:
+    return [entry.name or "" for entry in spelling.entries(node)]

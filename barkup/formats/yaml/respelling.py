@@ -1,0 +1,138 @@
+"""One entry's spelling, made to fit a new key, value or place. All that still fits is kept."""
+
+import re
+
+from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT
+from barkup.formats.yaml import scalars
+from barkup.formats.yaml.reader import GAP
+from barkup.formats.yaml.spelling import TEXTS, Context, Habits, Spelling, is_leaf
+from barkup.text.values import same_value
+
+BRACKETS = {OBJECT: "{}", ARRAY: "[]"}
+_MARGIN = re.compile(r"(?<=\n) *+(?![\r\n])")
+_HEADER = re.compile(r"([|>][-+\d]*)([ \t]*#[^\r\n]*)?")
+_CORE_TAG = re.compile(r"[ \t]*!(?:!\w+|<tag:yaml\.org[^>]*>|(?!\S))")
+
+
+def respelled(old: Spelling | None, wanted: Spelling, is_flat: bool, habits: Habits) -> Spelling:
+    """`wanted` has only what is to be spelled and where. A new collection `is_flat` if in flow."""
+    context = wanted.context
+    if old is None:
+        return _with_body(_with_head(wanted, "", habits), None, is_flat, habits)
+    new = shifted(old, context.indent - old.context.indent)._replace(context=context)
+    moved = old.context[:2] != context[:2]
+    if (
+        moved
+        or old.name != wanted.name
+        or (context.keyed and not old.mark and old[:3] != wanted[:3])
+    ):
+        new = _with_head(new._replace(name=wanted.name), old.key, habits)
+    if moved:
+        new = _in_other_kind(new, old.context, habits)
+    if old.type != wanted.type or not same_value(old.value, wanted.value):
+        return _with_body(new._replace(type=wanted.type, value=wanted.value), new, is_flat, habits)
+    return new
+
+
+def shifted(spelling: Spelling, by: int) -> Spelling:
+    if not by:
+        return spelling
+    texts = {field: shifted_text(getattr(spelling, field), by) for field in TEXTS}
+    inner = spelling.inner and spelling.inner._replace(indent=spelling.inner.indent + by)
+    return spelling._replace(inner=inner)._replace(**texts)  # type: ignore[arg-type]
+
+
+def shifted_text(text: str, by: int) -> str:
+    return _MARGIN.sub(lambda margin: " " * (len(margin[0]) + by), text) if by else text
+
+
+def without_comma(tail: str) -> str:
+    before = (GAP.match(tail) or [""])[0]
+    if not tail.startswith(",", len(before)):
+        return tail
+    return before * ("#" in before) + tail[len(before) + 1 :]
+
+
+def as_flow(spelling: Spelling) -> Spelling:
+    """A block collection, or a pair in a flow sequence, in brackets. Its comments stay."""
+    opening, closing = BRACKETS[spelling.type]
+    inner = Context("flow", spelling.type == OBJECT, spelling.context.indent)
+    comment = spelling.gap * ("#" in spelling.gap)
+    return spelling._replace(
+        gap=_space(spelling), body=opening + comment, close=spelling.close + closing, inner=inner
+    )
+
+
+def as_block(spelling: Spelling, habits: Habits) -> Spelling:
+    context, keyed = spelling.context, spelling.type == OBJECT
+    step = 2 if not context.keyed else habits.step if keyed else habits.dash_step
+    inner = Context("block", keyed, 0 if context.style == "stream" else context.indent + step)
+    if spelling.inner is not None and spelling.inner.style == "block":
+        close = shifted_text(spelling.close, inner.indent - spelling.inner.indent)
+        return spelling._replace(inner=inner, close=close)
+    if context.style == "stream":
+        return spelling._replace(inner=inner, gap=spelling.gap.rstrip(), body="", close="")
+    gap = spelling.gap.rstrip() + spelling.tail
+    return spelling._replace(inner=inner, gap=gap, body="", close="", tail="")
+
+
+def with_scalar(spelling: Spelling, body: str) -> Spelling:
+    """A comment beside a block scalar stands in its header, and beside any other after it."""
+    old, new = _HEADER.match(spelling.body), _HEADER.match(body)
+    tail = ((old and old[2]) or "") + spelling.tail
+    if new and (new[2] or spelling.context.style == "block"):
+        comment = new[2] or tail * ("#" in tail)
+        body, tail = new[1] + comment + body[new.end() :], spelling.tail * bool(new[2])
+    return spelling._replace(body=body, tail=tail, gap=spelling.gap or _space(spelling))
+
+
+def _space(spelling: Spelling) -> str:
+    return " " if spelling.mark or spelling.props else ""
+
+
+def _with_head(spelling: Spelling, old_key: str, habits: Habits) -> Spelling:
+    context, key = spelling.context, ""
+    mark = {"block": "-", "flow": "", "stream": "---"}[context.style]
+    if context.keyed:
+        name = spelling.name or ""
+        merges = name == "<<" and spelling.type != ITEM
+        key = name if merges else scalars.spelled_key(name, old_key, context, habits)
+        mark = spelling.mark if spelling.mark.strip(" ") == ":" else ":"
+    return spelling._replace(key=key, mark=mark)
+
+
+def _in_other_kind(spelling: Spelling, old: Context, habits: Habits) -> Spelling:
+    """From a mapping to a sequence, from block to flow, or back."""
+    in_flow, space = spelling.context.style == "flow", " " * bool(spelling.mark)
+    props = spelling.props and space + spelling.props.lstrip()
+    tail = re.sub(r"\r?\n\.\.\.", "", without_comma(spelling.tail)).rstrip()
+    spelling = spelling._replace(props=props, tail=tail)
+    if spelling.inner is not None and spelling.inner.style == "block":
+        return as_flow(spelling) if in_flow else as_block(spelling, habits)
+    if spelling.inner is not None and not spelling.body:
+        return as_flow(spelling)
+    if "#" not in spelling.gap:
+        spelling = spelling._replace(gap=_space(spelling) if spelling.body else "")
+    body = spelling.body
+    is_open = not body.startswith(("'", '"')) and (in_flow or old.style == "stream")
+    if spelling.type == ITEM and is_open and not re.fullmatch(r"[\w.+~-]+", body):
+        return with_scalar(
+            spelling, scalars.spelled(spelling.value, "", None, spelling.context, habits)
+        )
+    return spelling
+
+
+def _with_body(new: Spelling, old: Spelling | None, is_flat: bool, habits: Habits) -> Spelling:
+    # A tag such as !!int would give the new value the old one's type.
+    if not (isinstance(new.value, str) and "!!str" in new.props):
+        new = new._replace(props=_CORE_TAG.sub("", new.props))
+    if old is not None and not is_leaf(old):
+        tail = new.gap * ("#" in new.gap and not new.body) + new.tail
+        new = new._replace(gap="", body="", close="", tail=tail, inner=None, scalars=(), places=())
+    if new.type == ITEM:
+        before = old.value if old is not None and old.type == ITEM else None
+        return with_scalar(new, scalars.spelled(new.value, new.body, before, new.context, habits))
+    if new.type == ALIAS:
+        return with_scalar(new._replace(props=""), f"*{new.value}")
+    new = with_scalar(new, "")
+    return as_flow(new) if is_flat or new.context.style == "flow" else as_block(new, habits)

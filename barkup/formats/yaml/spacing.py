@@ -1,0 +1,154 @@
+"""What stands between the entries of a collection: line breaks, commas and comments.
+
+Spacing belongs to a place, and a comment to the entry below it. A comment moves with its entry,
+unless a blank line parts them. When the entry is removed, a comment above it stays.
+"""
+
+import re
+from collections.abc import Sequence
+
+from barkup.formats.yaml.respelling import BRACKETS, shifted_text, without_comma
+from barkup.formats.yaml.spelling import TOP, Context, Habits, Spelling
+
+_BREAKS = re.compile(r"\s*\n|")
+_DETACHED = re.compile(r"(?s).*#[^\n]*\n(?:[ \t\r]*\n)*[ \t]*(?=\r?\n)|")
+_ENDS_IN_COMMENT = re.compile(r"#[^\n]*\Z")
+_LAST_LINE = re.compile(r"\r?\n[ \t]*\Z")
+
+
+class Lines:
+    def __init__(
+        self, parent: Spelling, olds: Sequence[Spelling], habits: Habits, opened: bool
+    ) -> None:
+        self._parent, self._olds, self._newline, self._opened = parent, olds, habits.newline, opened
+        self._context = context = parent.inner or TOP
+        within = max(context.indent, 0) + habits.step * (context.style == "flow")
+        self._line = habits.newline + " " * within
+
+    def mended(
+        self, news: Sequence[Spelling], places: Sequence[int | None], living: Sequence[bool]
+    ) -> tuple[Spelling, list[Spelling]]:
+        """`places` are the old ones that entries kept. `living` tells a move from a removal."""
+        mended, done = [], 0
+        for at, (new, place) in enumerate(zip(news, places, strict=True)):
+            lead = self._lead(new, at, place, done)
+            if place is not None:
+                lead, done = self._after(self._left_behind(done, place, living), lead), place + 1
+            mended.append(new if lead == new.lead else new._replace(lead=lead))
+        parent, left = self._parent, self._left_behind(done, len(self._olds), living)
+        if self._context.style == "flow":
+            return self._in_flow(parent._replace(close=left + parent.close), mended)
+        if self._context.style == "stream":
+            mended[1:] = [each._replace(mark="---") for each in mended[1:]]
+        elif not news and self._olds:
+            return self._emptied(left + parent.close), []
+        return parent._replace(close=left + parent.close), mended
+
+    def _lead(self, new: Spelling, at: int, place: int | None, near: int) -> str:
+        style, olds = self._context.style, self._olds
+        if style == "stream":
+            return new.lead or self._newline * (at > 0 or bool(new.mark))
+        stays = place is not None and olds[place].context.style == style
+        if stays and (place == 0) == (at == 0) and not (self._opened and at == 0):
+            return new.lead
+        usual = self._first() if at == 0 else self._later(near)
+        lead = new.lead if place is not None else new.lead[_length(_DETACHED, new.lead) :]
+        if "#" not in lead:
+            return usual
+        breaks = usual[: _length(_BREAKS, usual)] or self._newline
+        comments = _LAST_LINE.sub("", lead[_length(_BREAKS, lead) :])
+        return breaks + comments + self._line_of(usual)
+
+    def _first(self) -> str:
+        parent, like = self._parent, self._like(0)
+        if self._context.style == "flow":
+            return like or ""
+        follows_dash = parent.mark == "-" and not parent.props and not parent.gap
+        if follows_dash and (self._opened or like is None):
+            return " " * (self._context.indent - parent.context.indent - 1)
+        return like if like and ("\n" in like or follows_dash) else self._line
+
+    def _later(self, near: int) -> str:
+        if (
+            len(self._olds) > 1
+            and (like := self._like(max(1, min(near, len(self._olds) - 1)))) is not None
+        ):
+            return like
+        if self._context.style == "block":
+            return self._line
+        return first if "\n" in (first := self._like(0) or "") else " "
+
+    def _like(self, place: int) -> str | None:
+        """The spacing before an old entry, without its comments."""
+        if place >= len(self._olds) or self._olds[place].context.style != self._context.style:
+            return None
+        lead = self._shifted(self._olds[place])
+        if "#" not in lead:
+            return lead
+        return (lead[: _length(_BREAKS, lead)] or self._newline) + lead.rpartition("\n")[2]
+
+    def _line_of(self, usual: str) -> str:
+        return self._newline + usual.rpartition("\n")[2] if "\n" in usual else self._line
+
+    def _shifted(self, old: Spelling) -> str:
+        return shifted_text(old.lead, self._context.indent - old.context.indent)
+
+    def _left_behind(self, start: int, end: int, living: Sequence[bool]) -> str:
+        """The comments above the entries that have left these places."""
+        left = ""
+        for place in range(start, end):
+            if "#" in (lead := self._shifted(self._olds[place])):
+                moved = living[place] and self._context.style != "stream"
+                left += (
+                    lead[: _length(_DETACHED, lead)]
+                    if moved
+                    else _LAST_LINE.sub("", lead) * (not living[place])
+                )
+        return left
+
+    def _after(self, text: str, following: str) -> str:
+        return text + self._on_new_line(text, following)
+
+    def _on_new_line(self, text: str, following: str) -> str:
+        """Nothing but a line break can follow a comment."""
+        if (
+            text
+            and not following.lstrip(" \t\r").startswith("\n")
+            and _ENDS_IN_COMMENT.search(text)
+        ):
+            return self._line + following.lstrip(" ")
+        return following
+
+    def _in_flow(self, parent: Spelling, news: list[Spelling]) -> tuple[Spelling, list[Spelling]]:
+        last = self._olds[-1] if self._olds else None
+        trails = last is not None and without_comma(last.tail) != last.tail
+        before = parent.body
+        for at, new in enumerate(news):
+            bare = without_comma(new.tail)
+            if at == len(news) - 1 and not trails:
+                tail = bare
+            else:
+                tail = new.tail if bare != new.tail else f",{bare}"
+            news[at], before = (
+                new._replace(lead=self._on_new_line(before, new.lead), tail=tail),
+                tail,
+            )
+        if not parent.body:
+            return parent, news
+        close = parent.close[:-1] if news or "#" in parent.close else ""
+        close = self._on_new_line(before, close + self._on_new_line(close, parent.close[-1:]))
+        return parent._replace(close=close), news
+
+    def _emptied(self, comments: str) -> Spelling:
+        parent = self._parent
+        opening, closing = BRACKETS[parent.type]
+        gap, tail = " ", parent.gap * ("#" in parent.gap) + comments + parent.tail
+        if parent.context.style == "stream" and ("#" in parent.gap or not parent.mark):
+            gap, tail = parent.gap + self._newline, comments + parent.tail
+        inner = Context("flow", self._context.keyed, parent.context.indent)
+        return parent._replace(gap=gap, body=opening, close=closing, tail=tail, inner=inner)
+
+
+def _length(pattern: re.Pattern[str], text: str) -> int:
+    found = pattern.match(text)
+    return found.end() if found else 0
