@@ -60,6 +60,16 @@ class Unread(NamedTuple):
             return format.read(self.data, self.grammar)
         return format.read_text(self.text, self.grammar)
 
+    def read_json(self) -> Document:
+        """The name `json` is that of tree JSON, and is what anyone would call other JSON too."""
+        try:
+            if not self.grammar.judges_values:
+                return self.read_as(TREE)
+        except DocumentError:
+            if self.grammar.types or signs.is_broken_tree(self._value()):
+                raise
+        return self.read_as(ANY_JSON)
+
     def _tags(self, start: str, named: str | None) -> Document:
         declared = signs.XML_PROLOG.match(start)
         is_text = named is not None and FORMATS[named].syntax == "text"
@@ -88,8 +98,6 @@ class Unread(NamedTuple):
             # The zero bytes of UTF-16 would hide the words.
             if (b"\0" in self.data[:4] or re.search(telltale, self.data)) and self._sniffs(name):
                 return (name not in FIRST_FORMATS and self._claimed()) or self.read_as(name)
-        if ANY_JSON not in FORMATS:
-            return self._tree() or self._claimed() or self.read_as(TREE)
         fallback = named if named and is_text else ANY_JSON
         return self._tree() or self._claimed() or self.read_as(fallback)
 
@@ -106,6 +114,8 @@ class Unread(NamedTuple):
             return document if is_ours else self._claimed() or document
         # Most trees show what they are without being parsed twice.
         evident = b'"attributes"' in self.data and b'"props"' not in self.data
+        if self.grammar.judges_values and not (evident and self._has_word("children")):
+            return None
         if not (evident or (self._has_word("type") and signs.is_tree(self._value()))):
             return None
         try:
@@ -127,7 +137,9 @@ class Unread(NamedTuple):
             raise _unknown(kind)
         if named:
             return self.read_as(named)
-        is_yaml = "yaml" in FORMATS and self._sniffs("yaml")
+        if self.grammar.judges_values:
+            return self.read_as("yaml")
+        is_yaml = self._sniffs("yaml")
         if is_yaml and signs.reads_as_yaml(start):
             return self.read_as("yaml")
         if is_yaml:
@@ -158,7 +170,7 @@ class Unread(NamedTuple):
 
 def is_plain_tree(value: object, grammar: Grammar) -> bool:
     """Whether plain data need not be told apart from the other kinds of JSON."""
-    if grammar.format_name:
+    if grammar.format_name or grammar.judges_values:
         return False
     if not isinstance(value, dict):
         return bool(grammar.types) or not isinstance(value, list)

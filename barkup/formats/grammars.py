@@ -16,6 +16,17 @@ from barkup.text.wording import listing, quote
 
 _ALIASES = dict.fromkeys(("tiptap", "starter-kit", "starterkit"), "tiptap-starter-kit")
 _PROSEMIRROR_KEYS = frozenset({"content", "group", "inline", "marks"})
+_SCHEMA_KEYS = frozenset(
+    {"$schema", "$ref", "$defs", "type", "enum", "const", "allOf", "anyOf", "oneOf", "not", "if"}
+    | {
+        "properties",
+        "patternProperties",
+        "additionalProperties",
+        "required",
+        "items",
+        "prefixItems",
+    }
+)
 _COMPACT_SYNTAX = (
     r"(?m)^[ \t]*(?:(?:default\s+)?namespace\b.*=|datatypes\s|include\s+[\"']|grammar\s*\{"
     r"|start\s*\|?=|(?:\S+\s*=\s*)?element\s+\S+\s*\{)"
@@ -30,18 +41,28 @@ def load_grammar(source: FilePath) -> Grammar:
             from barkup.formats.xmlschema.grammar import XmlSchemaGrammar
 
             return XmlSchemaGrammar(path, data)
+        if path.suffix.lower() in (".yaml", ".yml"):
+            from barkup.formats.yaml.format import YAML
+
+            return read_grammar(next(YAML.values(YAML.read(data, Grammar())))[1])
         return read_grammar(_parsed(decode(data)))
     except BarkupError as error:
         raise BarkupError(f"{source}: {error}") from None
 
 
 def read_grammar(data: Any) -> Grammar:
+    if hasattr(data, "model_json_schema"):  # A Pydantic model
+        data = data.model_json_schema()
     try:
         data = copy_value(data)
     except BadValue as error:
         raise BarkupError(f"Bad grammar: it {error}.") from None
     if isinstance(data, dict) and "xmlSchema" in data:
         raise BarkupError("This is only the fingerprint of an XML schema. Load its file.")
+    if isinstance(data, dict) and "nodes" not in data and _SCHEMA_KEYS & data.keys():
+        from barkup.formats.data.schema import JsonSchemaGrammar
+
+        return JsonSchemaGrammar(data)
     if _is_prosemirror(data):
         from barkup.formats.prosemirror.grammar import ProseMirrorGrammar
 

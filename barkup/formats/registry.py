@@ -45,6 +45,8 @@ def read_named(
         message = f"A document may be {limits.DOCUMENT_BYTES // 2**20} MB at most."
         raise unreadable("too-large", message)
     file = Unread(data, text, PurePath(path).suffix.lower(), grammar)
+    if isinstance(format, str) and format.lower() == "json":
+        return file.read_json()
     return file.read() if format is None else file.read_as(format)
 
 

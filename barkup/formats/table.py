@@ -32,6 +32,7 @@ FORMATS = {
     # The editors are asked in this order, and before tree JSON.
     "prosemirror": Row("prosemirror:PROSEMIRROR", "json", telltale=rb'"content"\s*:\s*\[|"doc"'),
     "json": Row("json.tree:TREE_JSON", "json"),
+    "json-data": Row("data.json:JSON_DATA", "json", ".json .jsonc"),
 }
 FIRST_FORMATS = frozenset({"markup", "html", "xml", "prosemirror", "json"})
 """Every other one came after formats could be installed, and yields its name and files to those."""

@@ -22,6 +22,8 @@ class Grammar:
 
     format_name: str | None = None
     """The only format that it can judge, if there is one."""
+    judges_values = False
+    """Whether it is about the JSON or YAML value that a file holds, as a JSON Schema is."""
 
     def __init__(
         self,
@@ -40,7 +42,7 @@ class Grammar:
 
     @classmethod
     def load(cls, source: str | PathLike[str]) -> "Grammar":
-        """From a JSON, TOML, DTD, XSD or RELAX NG file, or by the name of a shipped grammar."""
+        """From a file (barkup's own, JSON Schema, DTD, XSD, RELAX NG), or by a shipped name."""
         from barkup.formats.grammars import load_grammar
 
         return load_grammar(source)

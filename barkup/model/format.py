@@ -37,6 +37,8 @@ class Format(ABC):
     has_text = True
     """Whether nodes hold runs of words. If not, views show nodes as barkup's markup does."""
     has_names = False
+    has_any_key = False
+    """Whether attributes are free data: a key may be any string, and null is a value."""
     has_marks = False
     """Whether formatting is a mark on a run, rather than an element around it."""
     has_layout = False
@@ -125,6 +127,10 @@ class Format(ABC):
     def id_scope(self, node: Node, document: "Document") -> Hashable | None:
         """Within what the node's stored id must be unique. None if it is only a reference."""
         return ""
+
+    def member(self, node_id: str, key: str, draft: "Draft") -> tuple[Node, object] | None:
+        """The child that a patch may treat as the attribute `key`, and its value as one."""
+        return None
 
     # Words and their formatting.
 

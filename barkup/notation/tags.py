@@ -5,12 +5,16 @@ from collections.abc import Mapping
 
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
+from barkup.model.format import Format
 from barkup.model.nodes import Node
 from barkup.notation.values import ATTRIBUTE_NAME, kebab, value_text
 from barkup.text.jsontext import write_json
 
 STORED_ID = "data-stored-id"
 """In a view, `id` is always what a patch calls the node. Another stored id goes by this name."""
+_OWN_NAME = re.compile(
+    "(?:data-)+(?:name|stored-id|collapsed|child-count|preview|omitted-children)"
+)
 _PLAIN_NAME = re.compile(ATTRIBUTE_NAME)
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\r": "&#13;"}
 _SPECIAL = re.compile('[&<>"\r]')
@@ -21,16 +25,24 @@ def start_tag(node: Node, document: Document, shown_id: str | None) -> tuple[str
     if not document.format.has_text:
         return tag_of(node, document.grammar), attribute_text(node, shown_id, document.grammar)
     name = {} if node.name is None else {"data-name": node.name}
-    return node.type, written({"id": shown_id} | name | shown_attributes(node))
+    return node.type, written({"id": shown_id} | name | shown_attributes(node, document.format))
 
 
-def shown_attributes(node: Node) -> dict[str, str]:
-    """Those of an element or mark, in a format with text. A null is left out."""
+def shown_attributes(node: Node, format: Format | None = None) -> dict[str, str]:
+    """Those of an element or mark, in a format with text. A null is left out, unless it is data."""
+    if format and format.has_any_key:
+        shown = {shown_key(key): shown_value(value) for key, value in node.attributes.items()}
+        return {key: text for key, text in shown.items() if (key, text) != (STORED_ID, node.id)}
     return {
         STORED_ID if key == "id" and node.id else key: shown_value(value)
         for key, value in node.attributes.items()
         if value is not None and not (key in ("id", "xml:id") and value == node.id)
     }
+
+
+def shown_key(key: str) -> str:
+    """A key that reads as one of the view's own is told from it by one more `data-`."""
+    return STORED_ID if key == "id" else f"data-{key}" if _OWN_NAME.fullmatch(key) else key
 
 
 def shown_value(value: object) -> str:

@@ -19,6 +19,12 @@ class Causes:
         for effect in effects:
             if effect.op_index != TIDYING:
                 self._record(effect)
+            elif isinstance(effect, Added) and effect.node.name is not None:
+                # A format has made a node of a value that an operation set.
+                parent_id, name = effect.parent_id, effect.node.name
+                index = self._attribute.get((parent_id, name), self._node.get(parent_id))
+                if index is not None:
+                    self._record(effect._replace(op_index=index))
 
     def _record(self, effect: Effect) -> None:
         index = effect.op_index
@@ -33,6 +39,8 @@ class Causes:
                 reason = "too-many-children" if isinstance(effect, Added) else "too-few-children"
                 self._content[effect.parent_id] = self._count[effect.parent_id, reason] = index
                 self._node.update((node.id, index) for node in walk(effect.node))
+                if isinstance(effect, Removed) and effect.node.name is not None:
+                    self._attribute.setdefault((effect.parent_id, effect.node.name), index)
             case Moved(_, node_id, parent_id, old_parent_id):
                 self._place[node_id] = self._content[parent_id] = index
                 self._content[old_parent_id] = index

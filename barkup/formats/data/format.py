@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from barkup.formats.data.values import ARRAY, ID_KEYS, ITEM, OBJECT, value_of
+from barkup.formats.data.values import ARRAY, ID_KEYS, ITEM, OBJECT, own_id, value_of
 from barkup.model.document import Document
 from barkup.model.format import Format
 from barkup.model.nodes import Node
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class DataFormat(Format):
-    has_names = True
+    has_names = has_any_key = True
     id_keys = ID_KEYS
     inline_types = paragraph_types = row_types = ()
 
@@ -24,8 +24,13 @@ class DataFormat(Format):
 
     def id_scope(self, node: Node, document: Document) -> Hashable | None:
         """Records in one array must differ. The same id elsewhere is often a reference to one."""
-        parent = document.parent(node.id)
-        return parent.id if parent is not None and parent.type == ARRAY else None
+        parent = document.parent(node.id) if node.id in document else None
+        is_shared = own_id(node.attributes) in document.ambiguous
+        return parent.id if parent and parent.type == ARRAY and not is_shared else None
+
+    def member(self, node_id: str, key: str, draft: "Draft") -> tuple[Node, object] | None:
+        named = (child for child in draft.subtree(node_id).children if child.name == key)
+        return next(((child, value_of(child)) for child in named), None)
 
     def holds_text(self, node: Node, draft: "Draft") -> bool:
         return node.type == ITEM

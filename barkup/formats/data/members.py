@@ -1,10 +1,12 @@
 """Brings the nodes that a patch touched back to the shape of JSON, or refuses."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count, dropwhile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from barkup import limits
+from barkup.formats.data.ids import settle_ids
 from barkup.formats.data.values import (
     ALIAS,
     ARRAY,
@@ -38,8 +40,11 @@ class Members:
         self._draft, self._types = draft, tuple(types)
         self._keys_of = keys_of
         """The keys of an object of the original, in the file's order."""
+        self.given: dict[str, Sequence[str]] = {}
+        """By id, the order in which the patch gave an object's keys."""
 
-    def settle(self) -> None:
+    def settle(self) -> list[str]:
+        """Gives the nodes whose own value has changed."""
         draft = self._draft
         edited = {each for each in draft.touched - draft.verbatim if each in draft}
         parents = {draft.parent_id(each) or each for each in edited if self._is_renamed(each)}
@@ -48,6 +53,8 @@ class Members:
             self._settle(self._wordless(draft.subtree(node_id)))
         if draft.node(draft.original.root.id).name is not None:
             raise _misshapen(draft.original.root, "is the root, which has no key")
+        settle_ids(draft, edited)
+        return sorted(each for each in draft.touched - draft.verbatim | parents if each in draft)
 
     def _settle(self, node: Node) -> None:
         draft = self._draft
@@ -62,7 +69,9 @@ class Members:
         elif node.type in (ARRAY, STREAM) and not node.attributes:
             self._drop_names(node)
         elif node.type == ALIAS:
-            if node.children or [*node.attributes] != [TARGET]:
+            target = node.attributes.get(TARGET)
+            is_name = isinstance(target, str) and re.fullmatch(r"[\w-]+", target, re.ASCII)
+            if node.children or len(node.attributes) > 1 or not is_name:
                 raise _misshapen(node, f"has only {quote(TARGET)}, the name of an anchor")
         elif node.type == STREAM or [*node.attributes] != [VALUE]:
             fault = f"has only a {quote(VALUE)}" if node.type == ITEM else "has no keys"
@@ -97,6 +106,7 @@ class Members:
     def _settle_object(self, node: Node) -> None:
         draft, attributes = self._draft, dict(node.attributes)
         members = self._members(node)
+        self.given[node.id] = list(attributes)
         for name, member in members.items():
             if name in node.attributes:
                 value = attributes.pop(name)
@@ -152,9 +162,16 @@ class Members:
 
     def _holding(self, value: object, name: str | None, old: Node | None, near: str) -> Node:
         node = holding(value, name, old, self._draft.mint)
+        self._note_order(node, value)
         if self._draft.depth(near) + height(node) - (old is not None) > limits.DEPTH:
             raise too_deep(near)
         return node
+
+    def _note_order(self, node: Node, value: Any) -> None:
+        if node.type == OBJECT:
+            self.given[node.id] = list(value)
+        for place, child in enumerate(node.children):
+            self._note_order(child, value[child.name if node.type == OBJECT else place])
 
     def _was(self, node: Node) -> str | None:
         old = self._draft.original.find(node.id)

@@ -42,7 +42,7 @@ def value_of(node: Node) -> Any:
 def holding(value: object, name: str | None, old: Node | None, mint: Callable[[str], str]) -> Node:
     """The node for a value. Whatever `old` already holds keeps its id and its spelling."""
     if old is not None and old.type == ALIAS and same_value(value_of(old), value):
-        return old
+        return old._replace(name=name)
     kind = OBJECT if isinstance(value, dict) else ARRAY if isinstance(value, list) else ITEM
     earlier = old.children if old is not None and old.type == kind else ()
     attributes: dict[str, object] = {}
@@ -60,7 +60,7 @@ def holding(value: object, name: str | None, old: Node | None, mint: Callable[[s
         children = [holding(item, None, twins.get(at), mint) for at, item in enumerate(value)]
     else:
         attributes[VALUE] = value
-    node = old or Node(mint(kind), kind, name)
+    node = old._replace(name=name) if old else Node(mint(kind), kind, name)
     if same_value(node.attributes, attributes):
         attributes = node.attributes
     return node._replace(type=kind, attributes=FrozenDict(attributes), children=tuple(children))

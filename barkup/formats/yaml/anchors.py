@@ -96,6 +96,7 @@ def _in_key(spelling: Spelling) -> Iterator[tuple[str, str]]:
     if "&" in spelling.key or "*" in spelling.key:
         signs = {yaml.AnchorToken: "&", yaml.AliasToken: "*"}
         try:
+            token: Any
             for token in yaml.scan(spelling.key):
                 if type(token) in signs:
                     yield signs[type(token)], token.value

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from barkup.errors import BarkupError
 from barkup.formats.data.format import DataFormat
-from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT, STREAM
+from barkup.formats.data.values import ITEM, STREAM
 from barkup.formats.yaml import spelling
 from barkup.formats.yaml.anchors import Aliases, BadAlias
 from barkup.formats.yaml.reader import Reader
@@ -76,10 +76,8 @@ class Yaml(DataFormat):
         return spelling.unpacked(node, packed)
 
     def settle(self, draft: "Draft") -> None:
-        from barkup.formats.data.members import Members
         from barkup.formats.yaml.settling import spell
 
-        Members(draft, (OBJECT, ARRAY, ITEM, ALIAS), _keys).settle()
         spell(draft, draft.original.note.habits)
 
     def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
@@ -101,7 +99,3 @@ class Yaml(DataFormat):
 
 
 YAML = Yaml()
-
-
-def _keys(node: Node) -> list[str]:
-    return [entry.name or "" for entry in spelling.entries(node)]

@@ -1,10 +1,11 @@
 """Spells what a patch added, moved or changed, and mends the lines and commas around it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from barkup.formats.data.values import ARRAY, ITEM, OBJECT
+from barkup.formats.data.order import Earlier, planned
+from barkup.formats.data.values import ARRAY, ITEM
 from barkup.formats.yaml import spacing
 from barkup.formats.yaml.respelling import as_block, as_flow, respelled
 from barkup.formats.yaml.spelling import (
@@ -20,20 +21,17 @@ from barkup.formats.yaml.spelling import (
     with_scalars,
 )
 from barkup.model.nodes import Node
-from barkup.text.sequences import staying
 from barkup.text.values import same_value
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
 _ANCHOR = re.compile(r"[ \t]*(?<!\S)&[\w-]+")
-Plan = list[tuple[Entry, int | None]]
-"""A collection's entries, each with its old place if it has kept that."""
 
 
 class Layout:
-    def __init__(self, draft: "Draft", habits: Habits) -> None:
-        self._draft, self._habits = draft, habits
+    def __init__(self, draft: "Draft", habits: Habits, given: Mapping[str, Sequence[str]]) -> None:
+        self._draft, self._habits, self._given = draft, habits, given
         self._done: set[str] = set()
         self._opened: set[str] = set()
         """The blocks that have a new dash or key, after which their first entry starts anew."""
@@ -81,13 +79,17 @@ class Layout:
         before = original or node
         same_kind = before.source is not None and before.source.type == node.type
         earlier = [each for each in entries(before) if same_kind and spelling_of(each) is not None]
-        plan = _planned(node, earlier)
+        plan = [
+            (Spelling(ITEM, n, node.attributes[n], TOP) if isinstance(n, str) else n, place)
+            for n, place in planned(node, [*map(_earlier, earlier)], self._given.get(node.id, ()))
+        ]
         spelling = self._styled(node, spelling, len(plan), len(earlier))
         context, olds = spelling.inner or TOP, [spelling_of(each) for each in earlier]
+        living = [isinstance(each, Node) and each.id in self._draft for each in earlier]
         news: list[Spelling] = []
         for entry, place in plan:
             own = entry.source if isinstance(entry, Node) else None
-            old = own if own is not None or place is None else olds[place]
+            old = own or (None if place is None or living[place] else olds[place])
             like = news[-1] if news else olds[0] if olds else None
             new = self._spelled(entry, old, context, like)
             # An anchor names one node, so a copy goes without.
@@ -95,7 +97,6 @@ class Layout:
                 new = new._replace(props=_ANCHOR.sub("", new.props))
             news.append(new)
         lines = spacing.Lines(spelling, olds, self._habits, node.id in self._opened)
-        living = [isinstance(each, Node) and each.id in self._draft for each in earlier]
         spelling, news = lines.mended(news, [place for _, place in plan], living)
         for (entry, _), new in zip(plan, news, strict=True):
             if isinstance(entry, Node) and (new != entry.source or entry.id in self._draft.touched):
@@ -113,51 +114,12 @@ class Layout:
             return spelling if count == 1 else as_flow(spelling)
         nests = any(not is_leaf(child) for child in node.children)
         was_empty = not old_count and node.source is not None and node.source.type == node.type
-        if style == "flow" and was_empty and nests and spelling.context.style != "flow":
-            if "#" not in spelling.body + spelling.close:
-                self._opened.add(node.id)
-                return as_block(spelling, self._habits)
+        is_bare = "#" not in spelling.body + spelling.close
+        if style == "flow" and was_empty and nests and is_bare and spelling.context.style != "flow":
+            self._opened.add(node.id)
+            return as_block(spelling, self._habits)
         return spelling
 
 
-def _planned(node: Node, earlier: Sequence[Entry]) -> Plan:
-    """Nodes are in the patch's order. A scalar stays behind the entry that it followed."""
-    attributes = node.attributes if node.type == OBJECT else {}
-    both = {each.id for each in earlier if isinstance(each, Node)} & {n.id for n in node.children}
-
-    def token_of(entry: Entry) -> tuple[str, str | None]:
-        """A new value under an old key takes that key's place."""
-        if isinstance(entry, Node) and (entry.id in both or entry.name is None):
-            return "id", entry.id
-        return "key", entry.name
-
-    places = {token_of(each): place for place, each in enumerate(earlier)}
-    tokens = [token_of(child) for child in node.children]
-    stay = {places[token] for token in staying([*places], tokens)}
-    scalars = {places["key", key]: key for key in attributes if ("key", key) in places}
-    fresh = [key for key in attributes if ("key", key) not in places]
-    # A key that went, and a new one with its value, are a renaming.
-    for place, each in enumerate(earlier if fresh else ()):
-        if isinstance(each, Spelling) and place not in scalars and place not in stay:
-            renamed = next((key for key in fresh if same_value(attributes[key], each.value)), None)
-            if renamed is not None:
-                scalars[place] = fresh.pop(fresh.index(renamed))
-    waiting = sorted(scalars, reverse=True)
-    plan: Plan = []
-    arrivals: Plan = []
-
-    def add_scalars(until: int) -> None:
-        while waiting and waiting[-1] < until:
-            key = scalars[place := waiting.pop()]
-            plan.append((Spelling(ITEM, key, attributes[key], TOP), place))
-        plan.extend(arrivals)
-        arrivals.clear()
-
-    for child, token in zip(node.children, tokens, strict=True):
-        if places.get(token) in stay:
-            add_scalars(places[token])
-            plan.append((child, places[token]))
-        else:
-            arrivals.append((child, None))
-    add_scalars(len(earlier))
-    return plan + [(Spelling(ITEM, key, attributes[key], TOP), None) for key in fresh]
+def _earlier(entry: Entry) -> Earlier:
+    return Earlier(entry.id, entry.name) if isinstance(entry, Node) else Earlier("", *entry[1:3])

@@ -1,6 +1,7 @@
 """Reads YAML into nodes. The parser's events give the structure, and the text between the rest."""
 
 import re
+from itertools import pairwise
 from typing import Any
 
 import yaml
@@ -33,7 +34,7 @@ _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 class Reader:
     def __init__(self, text: str, newline: str | None = None) -> None:
         first = _NEWLINE.search(text)
-        self._newline = newline or (first[0] if first else "\n")
+        self._newline = (newline or first[0]) if first else "\n"
         self._text, self._at, self._count = self._newline + text, 0, 0
         self._seen: dict[str, Any] = {}
         """The first example of each habit."""
@@ -104,18 +105,19 @@ class Reader:
             self._at += 1
         while True:
             event = self._parser.get_event()
+            end: int = event.end_mark.index
             self.has_aliases |= isinstance(event, yaml.AliasEvent)
             if isinstance(event, yaml.CollectionStartEvent):
                 levels.append(event.flow_style)
                 if depth + len(levels) > limits.DEPTH:
                     raise too_large(0)
-                self._at = max(self._at, event.end_mark.index) if event.flow_style else self._at
+                self._at = max(self._at, end) if event.flow_style else self._at
             elif isinstance(event, _ENDS):
-                if levels.pop() and event.end_mark.index > _start(event):
-                    self._at = event.end_mark.index
+                if levels.pop() and end > _start(event):
+                    self._at = end
             else:
                 name = None if levels else getattr(event, "value", None)
-                if event.end_mark.index > _start(event):
+                if end > _start(event):
                     self._at = self._end_of(event)
             if not levels:
                 return name
@@ -196,7 +198,7 @@ class Reader:
 
     def _repeated(self, found: list[Entry], start: int) -> Exception:
         names = sorted(entry.name or "" for entry in found)
-        name = next(name for name, other in zip(names, names[1:], strict=False) if name == other)
+        name = next(name for name, other in pairwise(names) if name == other)
         line = self._text.count("\n", 0, start)
         message = f"The key {quote(name)} appears twice in the mapping that starts on line {line}."
         return unreadable("syntax-error", message)

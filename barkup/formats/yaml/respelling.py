@@ -8,7 +8,7 @@ from barkup.formats.yaml.reader import GAP
 from barkup.formats.yaml.spelling import TEXTS, Context, Habits, Spelling, is_leaf
 from barkup.text.values import same_value
 
-BRACKETS = {OBJECT: "{}", ARRAY: "[]"}
+BRACKETS = {OBJECT: ("{", "}"), ARRAY: ("[", "]")}
 _MARGIN = re.compile(r"(?<=\n) *+(?![\r\n])")
 _HEADER = re.compile(r"([|>][-+\d]*)([ \t]*#[^\r\n]*)?")
 _CORE_TAG = re.compile(r"[ \t]*!(?:!\w+|<tag:yaml\.org[^>]*>|(?!\S))")
@@ -21,11 +21,9 @@ def respelled(old: Spelling | None, wanted: Spelling, is_flat: bool, habits: Hab
         return _with_body(_with_head(wanted, "", habits), None, is_flat, habits)
     new = shifted(old, context.indent - old.context.indent)._replace(context=context)
     moved = old.context[:2] != context[:2]
-    if (
-        moved
-        or old.name != wanted.name
-        or (context.keyed and not old.mark and old[:3] != wanted[:3])
-    ):
+    # Only a mapping can be merged, and a key with no colon has no place for a value.
+    unfit = old.type != wanted.type if old.key == "<<" else context.keyed and not old.mark
+    if moved or old.name != wanted.name or unfit:
         new = _with_head(new._replace(name=wanted.name), old.key, habits)
     if moved:
         new = _in_other_kind(new, old.context, habits)
@@ -95,7 +93,7 @@ def _with_head(spelling: Spelling, old_key: str, habits: Habits) -> Spelling:
     mark = {"block": "-", "flow": "", "stream": "---"}[context.style]
     if context.keyed:
         name = spelling.name or ""
-        merges = name == "<<" and spelling.type != ITEM
+        merges = name == "<<" and spelling.type == ALIAS
         key = name if merges else scalars.spelled_key(name, old_key, context, habits)
         mark = spelling.mark if spelling.mark.strip(" ") == ":" else ":"
     return spelling._replace(key=key, mark=mark)
@@ -105,7 +103,7 @@ def _in_other_kind(spelling: Spelling, old: Context, habits: Habits) -> Spelling
     """From a mapping to a sequence, from block to flow, or back."""
     in_flow, space = spelling.context.style == "flow", " " * bool(spelling.mark)
     props = spelling.props and space + spelling.props.lstrip()
-    tail = re.sub(r"\r?\n\.\.\.", "", without_comma(spelling.tail)).rstrip()
+    tail = re.sub(r"\r?\n *\.\.\.", "", without_comma(spelling.tail)).rstrip()
     spelling = spelling._replace(props=props, tail=tail)
     if spelling.inner is not None and spelling.inner.style == "block":
         return as_flow(spelling) if in_flow else as_block(spelling, habits)

@@ -111,16 +111,17 @@ def _reworded(body: str, old: str, new: str, line: str) -> Iterator[str]:
     if len(written) != len(before):
         return
     offsets = list(accumulate(map(len, written), initial=start))
-    parts, done = [], 0
+    # Outside a literal block, one line break is read as a space.
+    extra = "" if body.startswith("|") else line.rstrip(" ")
+    parts: list[str] = []
+    done = 0
     for first, last, new_first, new_last in gaps(matching(before, after), len(before), len(after)):
         words = "".join(after[new_first:new_last])
         if quote == '"':
             words = double_quoted(words)[1:-1]
         elif quote:
             words = words.replace("'", "''")
-        # Outside a literal block, one line break is read as a space.
-        extra = "" if body.startswith("|") else line.rstrip(" ")
-        words = re.sub(r"\n+", lambda ends, extra=extra: extra + _blank(ends[0], line), words)
+        words = re.sub(r"\n+", lambda ends: extra + _blank(ends[0], line), words)
         parts += body[done : offsets[first]], words
         done = offsets[last]
     yield "".join(parts) + body[done:]

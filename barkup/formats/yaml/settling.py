@@ -3,24 +3,28 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from barkup.formats.data.values import STREAM
+from barkup.formats.data.members import Members
+from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT, STREAM
 from barkup.formats.yaml.excerpt import Excerpt, Reading
 from barkup.formats.yaml.layout import Layout
 from barkup.formats.yaml.respelling import with_scalar
 from barkup.formats.yaml.scalars import double_quoted, is_block
-from barkup.formats.yaml.spelling import Habits, Spelling
+from barkup.formats.yaml.spelling import Habits, Spelling, entries
 from barkup.model.issues import Refusal
+from barkup.model.nodes import Node
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
 
 def spell(draft: "Draft", habits: Habits) -> None:
+    members = Members(draft, (OBJECT, ARRAY, ITEM, ALIAS), _keys)
+    members.settle()
     present = [draft.node(each) for each in draft.touched if each in draft]
     edited = {each.id for each in present if each.id not in draft.verbatim or each.source is None}
     if not edited:
         return
-    Layout(draft, habits).settle(edited)
+    Layout(draft, habits, members.given).settle(edited)
     _unwrap_last_document(draft)
     readings = _readings(draft, habits)
     if mended := [(each, new) for each in readings if (new := _mended(each))]:
@@ -29,6 +33,10 @@ def spell(draft: "Draft", habits: Habits) -> None:
     # A comment may now count as another entry's. If a value is misread, `check` says so.
     if all(each.is_true for each in readings):
         _store(draft, ((each, each.again) for each in readings if each.again))
+
+
+def _keys(node: Node) -> list[str]:
+    return [entry.name or "" for entry in entries(node)]
 
 
 def _readings(draft: "Draft", habits: Habits) -> list[Reading]:

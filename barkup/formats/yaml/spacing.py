@@ -13,6 +13,7 @@ from barkup.formats.yaml.spelling import TOP, Context, Habits, Spelling
 _BREAKS = re.compile(r"\s*\n|")
 _DETACHED = re.compile(r"(?s).*#[^\n]*\n(?:[ \t\r]*\n)*[ \t]*(?=\r?\n)|")
 _ENDS_IN_COMMENT = re.compile(r"#[^\n]*\Z")
+_BLANKS = re.compile(r"[ \t]+(?=\r?\n)")
 _LAST_LINE = re.compile(r"\r?\n[ \t]*\Z")
 
 
@@ -40,15 +41,18 @@ class Lines:
             return self._in_flow(parent._replace(close=left + parent.close), mended)
         if self._context.style == "stream":
             mended[1:] = [each._replace(mark="---") for each in mended[1:]]
-        elif not news and self._olds:
+        elif not news and (self._olds or parent.mark):
             return self._emptied(left + parent.close), []
         return parent._replace(close=left + parent.close), mended
 
     def _lead(self, new: Spelling, at: int, place: int | None, near: int) -> str:
         style, olds = self._context.style, self._olds
         if style == "stream":
-            return new.lead or self._newline * (at > 0 or bool(new.mark))
-        stays = place is not None and olds[place].context.style == style
+            kept = new.lead.strip()
+            if place is not None and new.lead:
+                return new.lead
+            return self._newline * (at > 0 or bool(new.mark)) + kept + self._newline * bool(kept)
+        stays = place is not None and olds[place].context.style == style and bool(new.lead)
         if stays and (place == 0) == (at == 0) and not (self._opened and at == 0):
             return new.lead
         usual = self._first() if at == 0 else self._later(near)
@@ -82,7 +86,7 @@ class Lines:
         """The spacing before an old entry, without its comments."""
         if place >= len(self._olds) or self._olds[place].context.style != self._context.style:
             return None
-        lead = self._shifted(self._olds[place])
+        lead = _BLANKS.sub("", self._shifted(self._olds[place]))
         if "#" not in lead:
             return lead
         return (lead[: _length(_BREAKS, lead)] or self._newline) + lead.rpartition("\n")[2]

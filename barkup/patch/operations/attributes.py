@@ -30,7 +30,9 @@ class SetAttribute(Operation):
         node, key, value = draft.node(self.id), check_text(self.key), new_value(self.value)
         attributes = node.attributes
         if self.at:
-            value = self._with_one_place_set(node, check_text(self.at), value)
+            member = None if key in attributes else draft.format.member(node.id, key, draft)
+            holder = node.with_attributes({key: member[1]}) if member else node
+            value = self._with_one_place_set(holder, check_text(self.at), value)
         draft.update(node.with_attributes({**attributes, key: frozen(value)}))
         before = copy_value(attributes[key]) if key in attributes else ABSENT
         return Change(self.name, node.id, before, value, key)
@@ -77,6 +79,9 @@ class RemoveAttribute(Operation):
 
     def apply(self, draft: Draft) -> Change:
         node, key = draft.node(self.id), self.key
+        if key not in node.attributes and (member := draft.format.member(node.id, key, draft)):
+            draft.remove(member[0].id)
+            return Change(self.name, node.id, member[1], ABSENT, key)
         if key not in node.attributes:
             raise Refusal(
                 "absent-attribute",

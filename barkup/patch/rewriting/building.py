@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 from barkup.model.nodes import Node, same_fields
-from barkup.notation.tags import STORED_ID, shown_attributes, shown_value
+from barkup.notation.tags import STORED_ID, shown_attributes, shown_key, shown_value
 from barkup.notation.values import NOT_JSON, camel, kebab, read_value, value_text
 from barkup.patch.draft import Draft
 from barkup.patch.payload import address_for, adopted, new_attributes, twin_of
@@ -87,6 +87,12 @@ class Builder:
         if self._format.has_names and "data-name" in stated:
             node = node._replace(name=stated.pop("data-name"))
         keys = {STORED_ID: "id"} if has_text else {f"data-{kebab(n)}": n for n in node.attributes}
+        if self._format.has_any_key:
+            keys |= {
+                shown_key(n): n
+                for n in (*node.attributes, *(n[5:] for n in stated))
+                if n != shown_key(n)
+            }
         changed = {}
         for name, text in stated.items():
             key = keys.get(name, name if has_text else camel(name.removeprefix("data-")))

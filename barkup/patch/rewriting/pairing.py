@@ -211,5 +211,5 @@ class Pairing:
             return {}
         name = {} if node.name is None else {"data-name": node.name}
         if self._format.has_text:
-            return name | shown_attributes(node)
+            return name | shown_attributes(node, self._format)
         return name | {f"data-{kebab(key)}": shown_value(n) for key, n in node.attributes.items()}

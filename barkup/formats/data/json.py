@@ -1,0 +1,194 @@
+"""Any JSON, with comments and trailing commas too."""
+
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from barkup import limits
+from barkup.formats.data.format import DataFormat
+from barkup.formats.data.values import ARRAY, ITEM, OBJECT, VALUE, is_nested, own_id
+from barkup.formats.json.format import JsonFormat, arranged
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.effects import Outcome
+from barkup.model.format import bad_source
+from barkup.model.handles import handles
+from barkup.model.index import Index, too_large
+from barkup.model.nodes import NO_ATTRIBUTES, LoadedNode, Node
+from barkup.model.overlay import Overlay
+from barkup.model.violations import Violation
+from barkup.text.jsonsource import Source
+from barkup.text.wording import quote
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+    from barkup.patch.policy import Policy
+
+
+class JsonData(DataFormat, JsonFormat):
+    name = "json-data"
+    comments = True
+
+    def recognises(self, value: Any) -> bool:
+        return True
+
+    def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
+        builder = _Builder(data, _stored_ids(source.value))
+        root = builder.root(source)
+        index = Index(Overlay(builder.nodes), Overlay(builder.parents))
+        ambiguous = {name: tuple(owners) for name, owners in builder.shared.items()}
+        return Document(root, grammar, self, ambiguous=ambiguous, index=index)
+
+    def stored(self, node: Node) -> Any:
+        if node.type == ITEM:
+            return node.attributes.get(VALUE)
+        if node.type != OBJECT:
+            return list(node.children)
+        members = node.attributes | {child.name or "": child for child in node.children}
+        return arranged(members, _keys(node))
+
+    def pack_source(self, node: Node) -> Any:
+        """An object that no file has held has only the order of its keys."""
+        return super().pack_source(node) or ({"keys": keys} if (keys := _keys(node)) else None)
+
+    def unpack_source(self, node: Node, packed: Any) -> Any:
+        if not isinstance(packed, dict):
+            return super().unpack_source(node, packed)
+        keys = packed.get("keys")
+        if not isinstance(keys, list) or not all(isinstance(key, str) for key in keys):
+            raise bad_source("the keys of an object")
+        return Source(dict.fromkeys(keys))
+
+    def settle(self, draft: "Draft") -> None:
+        from barkup.formats.data.members import Members
+
+        members = Members(draft, (OBJECT, ARRAY, ITEM), _keys)
+        for node_id in members.settle():
+            if draft.node(node_id).type == OBJECT:
+                _order_keys(draft, node_id, members.given.get(node_id, ()))
+        super().settle(draft)
+
+    def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
+        """JSON holds every tree that is in shape. Only an inverse can bring one that is not."""
+        after = outcome.after
+        nodes = [node for node in map(after.find, sorted(outcome.verbatim)) if node is not None]
+        renamed = (n for n in nodes if (old := outcome.before.find(n.id)) and old.name != n.name)
+        for node in [*nodes, *filter(None, (after.parent(each.id) for each in renamed))]:
+            if not _is_in_shape(node) or (node is after.root and node.name is not None):
+                message = f"As JSON, this {quote(node.type)} would read back as something else."
+                yield Violation("invalid-child", "reads-back-otherwise", message, node.id)
+
+
+JSON_DATA = JsonData()
+
+
+class _Builder:
+    """Loading spends its time here, so it gives the ids and makes the index in the same pass."""
+
+    def __init__(self, data: bytes, uses: Counter[str]) -> None:
+        self._uses = uses
+        self._next_handle = _unused(handles(data), uses).__next__
+        self.nodes: dict[str, Node] = {}
+        self.parents: dict[str, str] = {}
+        self.shared: dict[str, list[str]] = {}
+
+    def root(self, source: Source) -> Node:
+        (root,) = self._children(None, [(None, source.value)], "", 1)
+        del self.parents[root.id]
+        # Its children point to the source that was made for it here.
+        root.source.found = source.found
+        return root
+
+    def _children(
+        self, outer: Source | None, members: Iterable[tuple[Any, Any]], parent: str, depth: int
+    ) -> tuple[Node, ...]:
+        nodes, parents, handle, new = self.nodes, self.parents, self._next_handle, tuple.__new__
+        if depth > limits.DEPTH:
+            raise too_large(0)
+        built = []
+        for key, value in members:
+            source, kind = Source(value, outer, key), type(value)
+            children: tuple[Node, ...] = ()
+            name = key if type(key) is str else None
+            if kind is dict:
+                inside = [pair for pair in value.items() if type(pair[1]) in _NESTED]
+                scalars = value
+                if inside:
+                    scalars = value.copy()
+                    for member, _ in inside:
+                        del scalars[member]
+                address = self._address(own_id(scalars)) if self._uses else handle()
+                fields = address, OBJECT, name, scalars
+                if inside:
+                    children = self._children(source, inside, address, depth + 1)
+            elif kind is list:
+                fields = (address := handle()), ARRAY, name, NO_ATTRIBUTES
+                if len(nodes) + len(value) > limits.NODES:
+                    raise too_large(len(nodes) + len(value))
+                if value:
+                    children = self._children(source, enumerate(value), address, depth + 1)
+            else:
+                fields = (address := handle()), ITEM, None, {VALUE: value}
+            nodes[address] = node = new(LoadedNode, (*fields, children, None, None, (), source))
+            parents[address] = parent
+            built.append(node)
+        if len(nodes) > limits.NODES:
+            raise too_large(len(nodes))
+        return tuple(built)
+
+    def _address(self, stored: str) -> str:
+        if stored and self._uses[stored] == 1:
+            return stored
+        handle = self._next_handle()
+        if stored:
+            self.shared.setdefault(stored, []).append(handle)
+        return handle
+
+
+_NESTED = (dict, list)
+
+
+def _stored_ids(value: object) -> Counter[str]:
+    waiting: list[Any] = [value] * is_nested(value)
+    for each in waiting:
+        waiting += [
+            n for n in (each.values() if type(each) is dict else each) if type(n) in _NESTED
+        ]
+    return Counter(filter(None, [own_id(each) for each in waiting if type(each) is dict]))
+
+
+def _unused(names: Iterator[str], taken: Container[str]) -> Iterator[str]:
+    return (name for name in names if name not in taken) if taken else names
+
+
+def _keys(node: Node) -> list[str]:
+    fields = node.source and node.source.fields
+    return list(fields) if isinstance(fields, dict) and node.type == OBJECT else []
+
+
+def _order_keys(draft: "Draft", node_id: str, given: Sequence[str]) -> None:
+    from barkup.formats.data.order import Earlier, key_of, planned
+
+    node, keys = draft.subtree(node_id), _keys(draft.node(node_id))
+    before = draft.original.find(node_id) or node
+    ids = {child.name: child.id for child in before.children}
+    earlier = [Earlier(ids.get(key, ""), key, before.attributes.get(key)) for key in keys]
+    order = [key_of(entry) for entry, _ in planned(node, earlier, given)]
+    if order != keys:
+        fields = dict.fromkeys(order)
+        source = node.source.changed(fields) if node.source else Source(fields)
+        draft.update(draft.node(node_id)._replace(source=source))
+
+
+def _is_in_shape(node: Node) -> bool:
+    names = [child.name for child in node.children]
+    if not all(child.id for child in node.children) or any(
+        map(is_nested, node.attributes.values())
+    ):
+        return False
+    if node.type == OBJECT:
+        distinct = len({*names, *node.attributes}) == len(names) + len(node.attributes)
+        return distinct and None not in names and all(n.type != ITEM for n in node.children)
+    if node.type == ARRAY:
+        return not node.attributes and names.count(None) == len(names)
+    return node.type == ITEM and not names and [*node.attributes] == [VALUE] and node.name is None
