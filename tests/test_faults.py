@@ -18,9 +18,6 @@ FILES = sorted((Path(__file__).parent / "faults").glob("*.json"))
 CASES = [case for file in FILES for case in json.loads(file.read_text("utf-8"))]
 PENDING = {
     "Confluence storage",
-    "a tree with props",
-    "any JSON",
-    "YAML keeps comments and quotes",
     "Puck",
     "wrapping a word leaves the white space",
     "a removal must not join two words",

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class DataFormat(Format):
     has_names = has_any_key = True
     id_keys = ID_KEYS
+    example_words = "title", "New", {"type": OBJECT, "attributes": {"tags": ["a"]}}, ITEM, ARRAY
     inline_types = paragraph_types = row_types = ()
 
     def adopt(self, node: Node, given_id: str | None) -> Node:

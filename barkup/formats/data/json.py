@@ -66,6 +66,9 @@ class JsonData(DataFormat, JsonFormat):
         for node_id in members.settle():
             if draft.node(node_id).type == OBJECT:
                 _order_keys(draft, node_id, members.given.get(node_id, ()))
+        for node_id in draft.verbatim:
+            if node_id in draft and (old := draft.original.find(node_id)):
+                _keep_comments(old.source, draft.node(node_id).source)
         super().settle(draft)
 
     def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
@@ -178,6 +181,12 @@ def _order_keys(draft: "Draft", node_id: str, given: Sequence[str]) -> None:
         fields = dict.fromkeys(order)
         source = node.source.changed(fields) if node.source else Source(fields)
         draft.update(draft.node(node_id)._replace(source=source))
+
+
+def _keep_comments(old: Source | None, new: Source | None) -> None:
+    """A source that an inverse has just brought must still lead to the comments beside it."""
+    if old is not None and new is not None and new.found is not None and new.parent is None:
+        new.parent, new.key = old.parent, old.key
 
 
 def _is_in_shape(node: Node) -> bool:
