@@ -1,5 +1,7 @@
+import gzip
 import json
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 
@@ -127,6 +129,18 @@ def test_a_token_limit_that_could_cut_off_a_right_reply_is_named_before_the_run(
     folder = armed('"patch", "rewrite"', "[sampling]\nmax_tokens = 200")
     for said in (study("plan", folder).out, study("lock", folder, "--model", MODEL, "-o", out).err):
         assert 'in arm "rewrite" may take' in said and 'in arm "patch" may take' not in said
+
+
+def test_cases_that_an_arm_would_spoil_are_named(armed, tmp_path):
+    arms = '{ name = "hinted", focus = false, show_rules = false }'
+    folder = armed(arms)
+    shipped = Path(__file__).parents[2] / "studies/hidden-causes/cases.jsonl.gz"
+    cases = tmp_path / "cases.jsonl"
+    cases.write_bytes(b"\n".join(gzip.decompress(shipped.read_bytes()).splitlines()[:6]))
+    protocol = folder / "study.toml"
+    protocol.write_text(protocol.read_text().replace('"page"', '"course"'))
+    shown = study("plan", folder, "--cases", cases).out
+    assert 'In arm "hinted", the prompt shows a cause that should be hidden' in shown
 
 
 def test_a_new_study_is_of_version_2(tmp_path):
