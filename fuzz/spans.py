@@ -12,7 +12,10 @@ def shape(node: Node) -> object:
 
 
 def check_spans(source: bytes, format: str, choices: bytes) -> None:
-    """Nothing is lost in reading, and one edit reads back as its tree and can be undone."""
+    """Nothing is lost in reading, and one edit reads back as its tree and can be undone.
+
+    Undoing is tried in memory, and on the saved file.
+    """
     try:
         document = barkup.loads(source, format=format)
     except barkup.DocumentError:
@@ -33,13 +36,19 @@ def check_spans(source: bytes, format: str, choices: bytes) -> None:
         {"op": "set-text", "id": node.id, "text": words},
         {"op": "replace-text", "id": node.id, "find": find, "with": words},
         {"op": "wrap-text", "id": node.id, "find": find, "type": other.type},
+        {"op": "unwrap-text", "id": node.id, "find": find, "type": other.type},
+        {"op": "copy", "id": node.id, "after": other.id},
+        {"op": "remove", "id": node.id, "through": other.id},
+        {"op": "replace-node", "id": node.id, "with": f"<{other.type}>a</{other.type}><b>c</b>"},
     ]
     operation = operations[kind % len(operations)]
     result = document.apply([operation], policy=TRUSTING)
     if result.ok:
         saved = barkup.dump_bytes(result.document)
         story = (source, operation, saved)
-        assert shape(barkup.loads(saved, format=format).root) == shape(result.document.root), story
-        undo = result.document.apply(result.inverse, policy=TRUSTING)
-        assert undo.ok, (story, undo.issues)
-        assert barkup.dump_bytes(undo.document) == source, story
+        again = barkup.loads(saved, format=format)
+        assert shape(again.root) == shape(result.document.root), story
+        for edited in (result.document, again):
+            undo = edited.apply(result.inverse, policy=TRUSTING)
+            assert undo.ok, (story, undo.issues)
+            assert barkup.dump_bytes(undo.document) == source, story

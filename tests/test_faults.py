@@ -17,16 +17,8 @@ from barkup.model.nodes import text_of
 FILES = sorted((Path(__file__).parent / "faults").glob("*.json"))
 CASES = [case for file in FILES for case in json.loads(file.read_text("utf-8"))]
 PENDING = {
-    "Confluence storage",
     "Puck",
-    "wrapping a word leaves the white space",
-    "a removal must not join two words",
-    "a fragment gains no body",
-    "a self-closed component does not own its siblings",
     "tree JSON keeps its bytes",
-    "only a real declaration names the encoding",
-    "an encoding label from the standard",
-    "names of XML 1.0, fifth edition",
     "a node type is no mark",
 }
 

@@ -1,6 +1,8 @@
 """The elements that a format has to review after a patch, found from the patch's effects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import compress, count, islice
+from operator import is_not
 from typing import NamedTuple
 
 from barkup.model.document import Document
@@ -30,17 +32,35 @@ class Edit(NamedTuple):
         old = self.old.attributes if self.old else {}
         return (key for key, value in self.node.attributes.items() if old.get(key, ...) != value)
 
+    @property
+    def span(self) -> tuple[int, int, int]:
+        return differing(self.old.children if self.old else (), self.node.children)
+
+    def changed_children(self) -> Sequence[Node]:
+        """All of them if it is reframed, or else from the first that changed to the last."""
+        start, _, end = self.span
+        return self.node.children if self.reframed else self.node.children[start:end]
+
     def new_runs(self) -> list[Node]:
-        if self.old and self.old.children is self.node.children:
-            return []
-        runs = dict(zip(map(id, self.node.children), self.node.children, strict=True))
-        new = runs.keys() - map(id, self.old.children if self.old else ())
-        return [runs[key] for key in filter(new.__contains__, runs) if not runs[key].id]
+        start, old_end, end = self.span
+        old = set(map(id, self.old.children[start:old_end])) if self.old else ()
+        return [run for run in self.node.children[start:end] if not run.id and id(run) not in old]
 
     def violation(
         self, code: str, reason: str, message: str, hint: str | None = None, key: str | None = None
     ) -> Violation:
         return Violation(code, reason, message, self.node.id, key, hint, self.node.id)
+
+
+def differing(old: Sequence[Node], new: Sequence[Node]) -> tuple[int, int, int]:
+    """Where two lists stop being the very same nodes, and where the rest resumes in each."""
+    most = min(len(old), len(new))
+    if old is new:
+        return most, most, most
+    start = next(compress(count(), map(is_not, old, new)), most)
+    from_end = map(is_not, islice(reversed(old), most - start), reversed(new))
+    shared = next(compress(count(), from_end), most - start)
+    return start, len(old) - shared, len(new) - shared
 
 
 def edits_of(outcome: Outcome) -> list[Edit]:

@@ -47,7 +47,11 @@ def read_named(
     file = Unread(data, text, PurePath(path).suffix.lower(), grammar)
     if isinstance(format, str) and format.lower() == "json":
         return file.read_json()
-    return file.read() if format is None else file.read_as(format)
+    if format is not None:
+        return file.read_as(format)
+    document = file.read()
+    document.extension = file.extension
+    return document
 
 
 def from_dict(tree: object, grammar: Grammar | None = None) -> Document:

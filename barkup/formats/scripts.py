@@ -4,7 +4,6 @@ A format lists the hazards of one edited element, with the `in_...` functions th
 stores. `added` compares them with those of what the patch replaced.
 """
 
-import html
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -14,6 +13,7 @@ from barkup.formats.edits import Edit, edits_of, undoing
 from barkup.model.effects import Outcome
 from barkup.model.nodes import Node, text_of
 from barkup.model.violations import Violation
+from barkup.text.references import in_attribute
 from barkup.text.wording import quote
 
 _ADDRESSES = {"action", "background", "base", "cite", "classid", "codebase", "data", "dynsrc"}
@@ -110,7 +110,7 @@ def in_element(node: Node, *, web: bool = True) -> Iterator[Hazard]:
             continue
         if local(key) in _ADDRESSES and _runs_code(value, picture=kind in _PICTURES):
             yield Hazard(_ADDRESS, key, value)
-        elif web and (what := _in_attribute(kind, key.lower(), value)):
+        elif web and (what := _attribute_hazard(kind, key.lower(), value)):
             # What a refresh or an animation does is in its other attributes.
             whole = kind == "meta" or kind in _ANIMATIONS
             yield Hazard(what, key, repr(sorted(attributes.items())) if whole else value)
@@ -137,7 +137,7 @@ def in_html(raw: str) -> Iterator[Hazard]:
             yield Hazard(TAG_LIKE, None, tag[0])
         if tag[0][1] == "/":
             continue
-        attributes = {key: html.unescape(value) for key, value in reversed(pairs)}
+        attributes = {key: in_attribute(value) for key, value in reversed(pairs)}
         node = Node("", tag[1], attributes=attributes)
         yield from in_element(node)
         scripted |= local(node.type) == "script" and not is_data_block(node)
@@ -177,11 +177,11 @@ def _in_field(kind: str, key: str, value: str) -> Iterator[Hazard]:
     if key.endswith("html"):
         yield from in_html(value)
     as_in_html = key in ("srcdoc", "style") or _HANDLER_FIELD.match(key)
-    if as_in_html and value and (what := _in_attribute(kind, key, value)):
+    if as_in_html and value and (what := _attribute_hazard(kind, key, value)):
         yield Hazard(what, key, value)
 
 
-def _in_attribute(kind: str, name: str, value: str) -> str | None:
+def _attribute_hazard(kind: str, name: str, value: str) -> str | None:
     key = local(name)
     if _HANDLER.match(name) or _HANDLER.match(key):
         return "an event handler"

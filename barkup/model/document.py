@@ -26,6 +26,7 @@ class Document:
     __slots__ = (
         "_validation",
         "ambiguous",
+        "extension",
         "format",
         "grammar",
         "index",
@@ -51,6 +52,8 @@ class Document:
         """The format's own record of the file: its encoding, prolog or indentation."""
         self.ambiguous = ambiguous or {}
         self.index = index or indexed(root)
+        self.extension: str | None = None
+        """That of its file, or "" without one, if its format was detected rather than named."""
         self.most_bytes = 0
         """No less than the size of its file, if it was read from one."""
         self.orders: dict[str, Order] = {}

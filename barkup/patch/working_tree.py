@@ -92,6 +92,7 @@ class WorkingTree:
         new = Document(
             root, old.grammar, old.format, old.note, ambiguous=old.ambiguous, index=index
         )
+        new.extension = old.extension
         if old.orders:
             new.orders = old.orders.copy()
             for parent_id in self._reordered:

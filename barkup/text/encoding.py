@@ -1,6 +1,8 @@
 """Bytes to text and back, in the encoding that the file came in."""
 
 import codecs
+import re
+from functools import cache
 from typing import NamedTuple
 
 from barkup.errors import BarkupError
@@ -15,22 +17,61 @@ _MARKS = (
 
 
 class Encoding(NamedTuple):
+    """`codec` is Python's, but "windows-..." and "ms932" are as the WHATWG standard has them."""
+
     codec: str = "utf-8"
     mark: bytes = b""
+    rivals: tuple[str, ...] = ()
+    """The codecs that other programs would read the file with."""
+    extended: bool = False
+    """Whether it already has characters that those lack."""
 
-    def decode(self, data: bytes) -> str:
+    def decode(self, data: bytes, errors: str = "strict") -> str:
         body = data[len(self.mark) :]
         try:
-            return body.decode(self.codec)
+            if self.codec.startswith("windows-"):
+                return codecs.charmap_decode(body, errors, _code_page(self.codec))[0]
+            return body.decode(self.codec, errors)
         except UnicodeDecodeError as error:
-            line = body[: error.start].decode(self.codec, "replace").count("\n") + 1
+            line = self.decode(self.mark + body[: error.start], "replace").count("\n") + 1
             raise BarkupError(
                 f"Byte 0x{body[error.start]:02X} on line {line} is not {self.codec.upper()}. "
                 "Save the file as UTF-8."
             ) from None
 
-    def encode(self, text: str) -> bytes:
-        return self.mark + text.encode(self.codec)
+    def encode(self, text: str, errors: str = "strict") -> bytes:
+        if self.codec.startswith("windows-"):
+            return codecs.charmap_encode(
+                text, errors, codecs.charmap_build(_code_page(self.codec))
+            )[0]
+        data = text.encode(self.codec, errors)
+        if self.codec == "ms932" and (b"\xed" in data or b"\xee" in data):
+            return re.sub(rb"(?s)[\x81-\x9f\xe0-\xfc].", lambda b: _ibm().get(b[0], b[0]), data)
+        return self.mark + data
+
+    def holds(self, text: str) -> bool:
+        try:
+            return self.decode(self.encode(text), "replace") == text
+        except UnicodeError:
+            return False
+
+
+@cache
+def _code_page(name: str) -> str:
+    """The standard gives the control characters the bytes that Windows leaves unused."""
+    codec = name.replace("windows-", "cp")
+    return "".join(
+        bytes([byte]).decode(codec, "ignore") or (chr(byte) if byte < 0xA0 else "\ufffe")
+        for byte in range(256)
+    )
+
+
+@cache
+def _ibm() -> dict[bytes, bytes]:
+    """Shift JIS has some kanji twice. Python writes NEC's bytes, and all others write IBM's."""
+    pairs = (bytes([lead, trail]) for lead in (0xFA, 0xFB, 0xFC) for trail in range(0x40, 0xFD))
+    spellings = {pair.decode("cp932", "ignore").encode("cp932"): pair for pair in pairs}
+    return {nec: ibm for nec, ibm in spellings.items() if len(nec) == 2 and nec[0] in b"\xed\xee"}
 
 
 def detect_encoding(data: bytes) -> Encoding:

@@ -1,14 +1,19 @@
-"""Ordinary HTML pages, and pieces of them."""
+"""Ordinary HTML pages, and pieces of them.
+
+`reader` cuts a page into tags and text, and `builder` nests them by the standard's rules. After a
+patch, `settle` writes the tags that changed, and `review` reads an `excerpt` back to check them.
+"""
 
 import codecs
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from barkup.formats.edits import Edit
+from barkup.formats.html import charset, recognise, reopening, review, settle
 from barkup.formats.html import elements as kinds
-from barkup.formats.html import recognise, review, settle
+from barkup.formats.html.hazards import hazards
 from barkup.formats.html.reader import read_html
-from barkup.formats.html.syntax import FOREIGN_ESCAPING, TEXT_ESCAPING
+from barkup.formats.html.syntax import FOREIGN_ESCAPING, TEXT_ESCAPING, lower
 from barkup.formats.scripts import Hazard
 from barkup.formats.tags import TagFormat
 from barkup.formats.tags.file import Reading
@@ -21,6 +26,7 @@ from barkup.text.encoding import Encoding, opening
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
+_PREFORMATTED = kinds.SKIPS_NEWLINE | kinds.ONLY_TEXT
 _WORDLESS = kinds.VOID | kinds.TABLE_FRAME | {"dl", "head", "html", "ol", "select", "ul"}
 
 
@@ -33,31 +39,31 @@ class Html(TagFormat):
         return opening(data).startswith("<") and recognise.is_html(data)
 
     def encoding_of(self, data: bytes) -> Encoding:
-        return recognise.encoding_of(data)
+        return charset.encoding_of(data)
 
     def encoding_of_text(self, text: str) -> Encoding:
         if text.startswith("\ufeff"):
             return Encoding("utf-8", codecs.BOM_UTF8)
-        return Encoding(recognise.codec_for(text))
+        return charset.encoding_of_text(text)
 
     def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
-        return Reading(*read_html(text, encoding))
+        return read_html(text, encoding, spare)
 
     def holds_text(self, node: Node, draft: "Draft") -> bool:
         return settle.context_of(draft, node.id).key not in _WORDLESS
 
     def keeps_space(self, node: Node) -> bool | None:
-        return settle.keeps_space(node)
+        return lower(node.type) in _PREFORMATTED or None
 
     def settle(self, draft: "Draft") -> None:
         settle.settle(draft)
 
     def misreadings(self, edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
         found = list(review.misreadings(edits, outcome))
-        yield from found or self.misdecodings(edits, outcome.before, outcome.after)
+        yield from found or reopening.misreadings(edits, outcome)
 
     def hazards(self, edit: Edit) -> Iterable[Hazard]:
-        return review.hazards(edit)
+        return hazards(edit)
 
 
 HTML = Html()

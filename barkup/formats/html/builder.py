@@ -3,11 +3,14 @@
 Where a browser would move or copy elements, this keeps them in place and records a `Fault`.
 """
 
+from collections.abc import Callable
+from itertools import chain
+
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.elements import SCOPE, SPECIAL, TABLE_SCOPE
 from barkup.formats.html.syntax import STRAY, lower
-from barkup.formats.html.tree import Tree
-from barkup.model.nodes import NO_ATTRIBUTES, Node
+from barkup.formats.html.tree import Path, StartTag, Tree
+from barkup.model.nodes import Node
 from barkup.text.wording import quote
 
 _SPACE = " \t\n\f\r"
@@ -15,48 +18,60 @@ _PARAGRAPH_SCOPE = SCOPE | {"button"}
 _LIST_SCOPE = SCOPE | {"ol", "ul"}
 _ITEM_SCOPE = SPECIAL - {"address", "dialog", "div", "p"}
 _OPTIONAL = kinds.RUBY | {"dd", "dt", "li", "optgroup", "option", "p"}
+_ONCE = ("body", "form", "frame", "frameset", "head", "html")
 _IN_TABLES = ("script", "style", "template")
 
 
 class Builder(Tree):
-    def __init__(self) -> None:
-        super().__init__()
-        self.doctype = False
+    def __init__(self, name_for: Callable[[str], str], components: bool) -> None:
+        super().__init__(name_for, components)
+        self.doctype = ""
+        """The text as far as the end of the doctype, if there is one."""
         self.quirks = True
         self._has_head = self._has_body = self._in_form = False
+        self._repeatable = True
 
     def text(self, raw: str) -> None:
         if self.top.key in ("", "html", "head", "colgroup"):
             words = raw.lstrip(_SPACE)
-            self.top.text.append(raw[: len(raw) - len(words)])
+            if len(words) < len(raw):
+                self.add_text(raw[: len(raw) - len(words)])
             if not (raw := words):
                 return
             self._make_room("")
-        if self.top.key in (*kinds.TABLE_FRAME, "frameset") and raw.strip(_SPACE):
+        if self.top.key in kinds.WORDLESS and raw.strip(_SPACE):
             self.fault(f"A browser moves text out of {quote(self.top.key)}")
-        self.top.text.append(raw)
+        self.add_text(raw)
 
     def stray(self, raw: str) -> None:
-        self.top.add(Node("", STRAY, text=raw, source=raw))
+        self.top.children.append(Node("", STRAY, text=raw, source=raw))
 
-    def start(self, kind: str, raw: str, attributes: dict[str, str]) -> bool:
-        """Whether the tag opened an element."""
-        name = lower(kind)
-        if not self.top.context.reads_as_html(name) and _leaves_foreign(name, attributes):
+    def start(self, tag: StartTag) -> bool:
+        """Whether the tag opened an element. What it did is kept, if it would do the same again."""
+        path, depth, faults, count = self.top.path, len(self.stack), len(self.faults), self.count
+        self._repeatable = tag.name not in _ONCE and path.key not in ("", "head", "html")
+        opened = self._start(tag)
+        if opened and self._repeatable and (len(self.faults), self.count) == (faults, count + 1):
+            path.outcomes[tag.rule] = depth + 1 - len(self.stack), self.top.path
+        return opened
+
+    def _start(self, tag: StartTag) -> bool:
+        name = tag.name
+        if not self.top.context.reads_as_html(name) and _leaves_foreign(name, tag.folded):
             while not self.top.context.takes_html:
-                self.close(len(self.stack) - 1)
+                self.close_top()
         if self.top.context.reads_as_html(name):
             self._make_room(name)
             if self._is_ignored(name):
                 self.fault(f"A browser ignores {quote(name)} here")
-                self.stray(raw)
+                self.stray(tag.raw)
                 return False
             if name in kinds.TABLE_PARTS:
                 self._prepare_table(name)
             else:
                 self._end_what_it_ends(name)
-                self._check_place(name, attributes)
-        self.open(kind, raw, attributes)
+                self._check_place(name, tag.attributes)
+        self.open(tag)
         self._has_head |= self.top.key == "head"
         self._has_body |= self.top.key in ("body", "frameset")
         self._in_form |= self.top.key == "form" and not self.find(["template"], ())
@@ -67,7 +82,7 @@ class Builder(Tree):
         if name in ("body", "html") and last:
             self.finish(keep=2 if name == "html" else 3)
             if self.top.key == name:
-                return self.close(len(self.stack) - 1, raw)
+                return self.close_top(raw)
         elif self._end_foreign(name, raw) or self._end_html(name, raw):
             return None
         return self.stray(raw)
@@ -84,10 +99,10 @@ class Builder(Tree):
     def _make_room(self, name: str) -> None:
         """Open and close what a start tag implies, or text, whose name is empty."""
         if self.top.key == "" and name != "html":
-            self.open("html")
+            self.open(StartTag.implied("html"))
         if self.top.key == "html" and not self._has_head and name not in ("head", "html"):
             self._has_head = True
-            self.open("head")
+            self.open(StartTag.implied("head"))
         if self.top.key == "head" and name not in (*kinds.IN_HEAD, "head", "html"):
             self.close(2)
         if self.top.key == "html" and not self._has_body:
@@ -95,9 +110,9 @@ class Builder(Tree):
                 self.fault(f"A browser moves {quote(name)} into the head")
             elif name not in ("body", "frameset", "head", "html"):
                 self._has_body = True
-                self.open("body")
+                self.open(StartTag.implied("body"))
         if self.top.key == "colgroup" and name not in ("col", "template"):
-            self.close(len(self.stack) - 1)
+            self.close_top()
 
     def _is_ignored(self, name: str) -> bool:
         here = self.top.key
@@ -122,19 +137,21 @@ class Builder(Tree):
             fitting = kinds.SECTIONS if parent == "tbody" else [parent]
             if depth == len(self.stack) or self.stack[depth].key not in fitting:
                 self.close_inside(depth - 1)
-                self.open(parent)
+                self.open(StartTag.implied(parent))
         return self.close_inside(depth)
 
     def _prepare_loose_part(self, name: str) -> None:
         """Rows and cells with no table suit a template, or a file that is a piece of a page."""
         depth = self.find(["template", "body"], ()) or 1
-        host, peers = self.stack[depth], _peers(name)
+        host, peers, self._repeatable = self.stack[depth], _peers(name), False
         self.close_any(peers, TABLE_SCOPE)
+        inside = chain(host.children, (Node(each.id, each.key) for each in self.stack[depth + 1 :]))
+        first = next((lower(child.type) for child in inside if child.id), name)
         if self.top is host:
-            fits = (host.key == "template" or not self.doctype) and (host.first or name) in peers
+            fits = (host.key == "template" or not self.doctype) and first in peers
         else:
             parents = _peers(kinds.IMPLIED_PARENTS.get(name, ("",))[-1])
-            fits = host.first in kinds.TABLE_PARTS and self.top.key in parents
+            fits = first in kinds.TABLE_PARTS and self.top.key in parents
         if not fits:
             self.fault(f"A browser ignores {quote(name)} outside a table")
 
@@ -156,7 +173,7 @@ class Builder(Tree):
             else:
                 self.close(depth)
         while self._is_ended_by(name):
-            self.close(len(self.stack) - 1)
+            self.close_top()
 
     def _is_ended_by(self, name: str) -> bool:
         here = self.top.key
@@ -183,7 +200,7 @@ class Builder(Tree):
     def _end_foreign(self, name: str, raw: str) -> bool:
         depth = len(self.stack) - 1
         while self.stack[depth].context.foreign:
-            if lower(self.stack[depth].type) == name:
+            if self.stack[depth].tag.name == name:
                 self.close(depth, raw)
                 return True
             depth -= 1
@@ -215,8 +232,8 @@ class Builder(Tree):
         if self.top.key in kinds.TABLE_FRAME or self.top.context.foreign:
             self.fault("A browser adds an empty paragraph here")
             return False
-        self.open("p", "", NO_ATTRIBUTES)
-        self.close(len(self.stack) - 1, raw)
+        self.open(StartTag.implied("p"))
+        self.close_top(raw)
         return True
 
     def _end_form(self, raw: str) -> bool:
@@ -233,13 +250,16 @@ class Builder(Tree):
         if early:
             self.fault(f"{quote(self.stack[depth].key)} ends before an element inside it does")
             self.stack[depth].ended = True
+            # From here on, closing one of these may close more than it did elsewhere.
+            for each in self.stack[depth:]:
+                each.path = Path(each.context)
         else:
             self.close(depth, raw)
         return not early
 
 
 def _leaves_foreign(name: str, attributes: dict[str, str]) -> bool:
-    styled = name == "font" and any(lower(key) in ("color", "face", "size") for key in attributes)
+    styled = name == "font" and any(key in attributes for key in ("color", "face", "size"))
     return styled or name in kinds.LEAVES_FOREIGN
 
 

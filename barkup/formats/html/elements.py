@@ -10,6 +10,7 @@ VOID = names(
 )
 RAW_TEXT = names("iframe noembed noframes plaintext script style xmp")
 ESCAPABLE_TEXT = names("textarea title")
+ONLY_TEXT = RAW_TEXT | ESCAPABLE_TEXT
 SKIPS_NEWLINE = names("listing pre textarea")
 IN_HEAD = names("base basefont bgsound link meta noframes noscript script style template title")
 HEADINGS = names("h1 h2 h3 h4 h5 h6")
@@ -23,6 +24,8 @@ SECTIONS = names("tbody tfoot thead")
 CELLS = names("td th")
 TABLE_FRAME = SECTIONS | names("colgroup table tr")
 TABLE_PARTS = SECTIONS | CELLS | names("caption col colgroup tr")
+WORDLESS = TABLE_FRAME | {"", "frameset", "head", "html"}
+"""A browser keeps no words directly in these. The empty name is the file itself."""
 IMPLIED_PARENTS = {"td": ("tbody", "tr"), "th": ("tbody", "tr"), "tr": ("tbody",)}
 IMPLIED_PARENTS |= {"col": ("colgroup",)}
 IN_SELECT = names("hr optgroup option script template")
@@ -69,6 +72,12 @@ class Context(NamedTuple):
     @property
     def foreign(self) -> bool:
         return " " in self.key
+
+    def may_close_itself(self, components: bool) -> bool:
+        """Whether a start tag that ends in `/>` is the whole element."""
+        return self.foreign or (
+            components and self.key not in ONLY_TEXT and self.key not in WORDLESS
+        )
 
     def reads_as_html(self, name: str) -> bool:
         if self.key in MATH_DOORS:

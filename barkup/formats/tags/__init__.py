@@ -3,14 +3,19 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
+from operator import is_
 from typing import TYPE_CHECKING, Any
 
 from barkup.errors import BarkupError
 from barkup.formats import scripts
 from barkup.formats.edits import Edit, edits_of
-from barkup.formats.tags.file import SUPERSETS, Reading, TagFile, decoded
+from barkup.formats.tags.charsets import decoded
+from barkup.formats.tags.comments import wrong_comments
+from barkup.formats.tags.file import Margins, Reading, TagFile, Tags, with_references
+from barkup.formats.tags.reopening import MISREAD
 from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
-from barkup.formats.tags.spelling import Tags, value_text, written
+from barkup.formats.tags.spelling import value_text, written
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
 from barkup.model.effects import Outcome
@@ -64,7 +69,7 @@ class TagFormat(Format):
     @collector_paused()
     def read_text(self, text: str, grammar: Grammar) -> Document:
         encoding, body = self.encoding_of_text(text), text.removeprefix(_MARK)
-        data = encoding.mark + body.encode(encoding.codec, "xmlcharrefreplace")
+        data = _encoded(body, encoding)
         saved = decoded(data, encoding)
         reading = self.parse(saved, encoding, handles(data))
         if saved != body and not _same_reading(reading, self.parse(body, encoding, handles(data))):
@@ -74,28 +79,29 @@ class TagFormat(Format):
         return self._document(reading._replace(file=file), data, grammar)
 
     def _document(self, reading: Reading, data: bytes, grammar: Grammar) -> Document:
-        root, file, index = reading
+        root, file, index, ambiguous = reading
         if index is None:
             return Document.from_root(root, data, grammar, self, file)
-        return Document(root, grammar, self, file, index=index)
+        return Document(root, grammar, self, file, ambiguous=ambiguous, index=index)
 
     def write(self, document: Document) -> str:
         file = document.note
         if not isinstance(file, TagFile):
             raise BarkupError(f"Only a document that was read as {self.name} can be saved as it.")
-        return f"{file.text_mark}{file.prolog}{written(document.root)}{file.epilog}"
+        return file.text_mark + written(document.root).join(file.around(document.root))
 
     def encode(self, document: Document) -> bytes:
         text = self.write(document).removeprefix(document.note.text_mark)
         encoding: Encoding = document.note.encoding
         # A schema sees a patched document before `review` has refused what the encoding lacks.
-        return encoding.mark + text.encode(encoding.codec, "xmlcharrefreplace")
+        return encoding.encode(text, "xmlcharrefreplace")
 
     def envelope(self, document: Document) -> dict[str, object]:
         file: TagFile = document.note
+        prolog, epilog = file.outside(document.root)
         return {
-            "what comes before the root element": file.prolog,
-            "what comes after the root element": file.epilog,
+            "what comes before the root element": prolog,
+            "what comes after the root element": epilog,
             "their byte order marks": file.encoding.mark,
         }
 
@@ -105,41 +111,34 @@ class TagFormat(Format):
         return node.with_attributes({"id": given_id, **node.attributes})
 
     def slice_run(self, run: Node, start: int, end: int) -> Node:
+        return self.split_run(run, (start, end))[0]
+
+    def split_run(self, run: Node, cuts: Sequence[int]) -> list[Node]:
         text, raw = run.text or "", run.source
+        texts = [text[start:end] for start, end in pairwise(cuts)]
         fitting = (each for each in (VERBATIM, *self.escapings) if raw and each.read(raw) == text)
-        escaping = next(fitting, None)
-        return text_run(text[start:end], escaping and escaping.cut(raw, start, end))
+        if (escaping := next(fitting, None)) is None:
+            return [text_run(each, None) for each in texts]
+        return list(map(text_run, texts, map(type(raw), escaping.split(raw, cuts))))
 
     def check(self, outcome: Outcome, policy: "Policy") -> list[Violation]:
         edits = edits_of(outcome)
         found = [violation for edit in edits for violation in _non_strings(edit)]
+        found += _margins(outcome.after)
         if edits and not found:
             found = list(self.misreadings(edits, outcome))
             if not policy.allow_scripts:
                 found += scripts.added(outcome, self.hazards)
         return found
 
-    def misdecodings(
-        self, edits: Sequence[Edit], before: Document, after: Document
-    ) -> Iterator[Violation]:
-        """Without a byte order mark, a file's encoding is told from what an edit can change."""
-        encoding = after.note.encoding
-        if encoding.mark or self._decodes_alike(after) or not self._decodes_alike(before):
-            return
-        message = f"The file is saved as {encoding.codec}, but would be read in another encoding."
-        hint = "Leave its first characters, and any declaration of its encoding, as they are."
-        metas = [edit for edit in edits if edit.node.type == "meta"]
-        edit, code = (metas[0], "invalid-attribute-value") if metas else (edits[-1], "invalid-text")
-        yield edit.violation(code, "reads-back-otherwise", message, hint)
-
-    def _decodes_alike(self, document: Document) -> bool:
-        data, written_in = self.encode(document), document.note.encoding.codec
-        codec, mark = self.encoding_of(data)
-        if not mark and written_in in (codec, SUPERSETS.get(codec)):
-            return True
-        return data[len(mark) :].decode(codec, "replace") == data.decode(written_in, "replace")
+    def warnings(self, outcome: Outcome) -> Iterable[Violation]:
+        if not outcome.after.note.has_paired_comments:
+            return ()
+        return wrong_comments(outcome)
 
     def pack_source(self, node: Node) -> Any:
+        if isinstance(node.source, Margins):
+            return {"before": node.source.start, "after": node.source.end}
         return list(node.source) if isinstance(node.source, Tags) else node.source
 
     def unpack_source(self, node: Node, packed: Any) -> Any:
@@ -147,9 +146,25 @@ class TagFormat(Format):
         match packed:
             case [str(start), str(end)] if node.text is None:
                 return Tags(start, end)
+            case {"before": str(before), "after": str(after)} if node.text is None:
+                return Margins(before, after)
             case str() if node.text is not None:
                 return packed
         raise bad_source("the two tags of an element, or the spelling of a run")
+
+
+def _encoded(text: str, encoding: Encoding) -> bytes:
+    if not encoding.codec.startswith("utf") and not encoding.holds(text):
+        text = with_references(text, encoding.holds)
+    return encoding.encode(text, "xmlcharrefreplace")
+
+
+def _margins(document: Document) -> Iterator[Violation]:
+    root = document.root
+    if isinstance(root.source, Margins) and root.attributes:
+        message = "The root of this file has no tag to hold an attribute."
+        key = next(iter(root.attributes))
+        yield Violation("unknown-attribute", MISREAD, message, root.id, key)
 
 
 def _non_strings(edit: Edit) -> Iterator[Violation]:
@@ -177,12 +192,11 @@ def with_numbers_as_text(node: Node) -> Node:
 
 def store(draft: "Draft", old: Node, new: Node) -> None:
     """Leave a node that settling did not change as the very same object."""
-    if new[:4] != old[:4] or new.source != old.source or not _same_children(old, new):
-        draft.update(new)
-
-
-def _same_children(old: Node, new: Node) -> bool:
-    return list(map(id, old.children)) == list(map(id, new.children))
+    same = old.children is new.children or (
+        len(old.children) == len(new.children) and all(map(is_, old.children, new.children))
+    )
+    if not same or new[:4] != old[:4] or new.source != old.source:
+        draft.update(new.with_children(old.children) if same else new)
 
 
 def _same_reading(left: Reading, right: Reading) -> bool:
@@ -193,4 +207,5 @@ def _same_reading(left: Reading, right: Reading) -> bool:
             and all(map(same, one.children, other.children))
         )
 
-    return left.file == right.file and same(left.root, right.root)
+    outside = [(each.file.prolog, each.file.epilog) for each in (left, right)]
+    return outside[0] == outside[1] and same(left.root, right.root)

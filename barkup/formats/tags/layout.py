@@ -1,98 +1,179 @@
-"""Line breaks and indentation around the elements that a patch adds, moves and removes."""
+"""Line breaks and indentation around the elements that a patch adds, moves and removes.
 
-import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+White space between two inline things is content. It is never added where there was none, nor
+taken where there was some, unless those things each have a line of their own.
+"""
+
+from collections.abc import Callable
 from functools import cached_property
-from itertools import islice
-from typing import NamedTuple
+from itertools import islice, pairwise
 
+from barkup.formats.edits import differing
 from barkup.formats.tags.file import TagFile
-from barkup.formats.tags.runs import is_space, plain_newlines, text_run
-from barkup.model.nodes import ENTITY, TEXT, Node, walk
+from barkup.formats.tags.lines import (
+    LAST_LINE,
+    Difference,
+    Lines,
+    breaks,
+    closed_up,
+    indentation,
+    keys,
+    last_line,
+    splits_a_remark,
+    stayed,
+    with_old_runs,
+)
+from barkup.model.effects import Added, Moved
+from barkup.model.nodes import TEXT, Node, walk
 from barkup.patch.draft import Draft
-from barkup.text.sequences import staying
 
-_LAST_LINE = re.compile(r"(\r\n?|\n)([ \t]*)\Z")
 _MOST_EXAMPLES = 3000
 """How many elements are looked through to learn which types the file spreads over lines."""
-
-
-class Lines(NamedTuple):
-    """Content without words: its elements and comments, and the space before each and after all."""
-
-    items: list[Node]
-    gaps: list[str]
-
-    @classmethod
-    def of(cls, children: Sequence[Node]) -> "Lines | None":
-        lines = cls([], [""])
-        for child in children:
-            if is_space(child):
-                lines.gaps[-1] += child.source or child.text or ""
-            elif child.type in (TEXT, ENTITY):
-                return None
-            else:
-                lines.items.append(child)
-                lines.gaps.append("")
-        return lines
-
-    @property
-    def broken(self) -> bool:
-        return any(map(_breaks, self.gaps))
-
-    def children(self) -> tuple[Node, ...]:
-        runs = {gap: text_run(plain_newlines(gap), gap) for gap in set(self.gaps) if gap}
-        pairs = zip(self.gaps, [*self.items, None], strict=True)
-        return tuple(each for gap, item in pairs for each in (runs.get(gap), item) if each)
+_NEARBY = 24
+"""How many children on each side of a change show how their parent is laid out."""
 
 
 class Layout:
     """Call `tidy` for parents before their children."""
 
-    def __init__(
-        self,
-        draft: Draft,
-        keeps_space: Callable[[Node], bool | None],
-        is_block: Callable[[Node], bool],
-    ) -> None:
-        self._draft, self._keeps_space, self._is_block = draft, keeps_space, is_block
+    def __init__(self, draft: Draft, is_inline: Callable[[Node], bool | None]) -> None:
+        """`is_inline` gives None for a type that the format does not know."""
+        self._draft, self._is_inline = draft, is_inline
         self._file: TagFile = draft.original.note
         self._margins: dict[str, str | None] = {draft.original.root.id: ""}
 
     def tidy(self, node: Node) -> Node:
         before = self._draft.original.find(node.id) or node.with_children(())
-        if _keys(before.children) == _keys(node.children):
+        start, old_end, end = differing(before.children, node.children)
+        if keys(before.children[start:old_end]) == keys(node.children[start:end]):
             return node
-        old, new = Lines.of(before.children), Lines.of(node.children)
-        if new is None or self._is_preserved(node.id):
+        low, beyond = max(start - _NEARBY, 0), min(_NEARBY, len(node.children) - end)
+        old = Lines.of(before.children[low : old_end + beyond])
+        new = Lines.of(node.children[low : end + beyond])
+        if old is None or new is None or self._is_preserved(node.id):
             return node
-        if old and old.items and old.broken and any(new.gaps):
-            model = next((gap for gap in old.gaps[:-1] if _breaks(gap)), old.gaps[0])
-            return node.with_children(_rearranged(old, new.items, model).children())
-        if old and node.source and not node.source.start:
+        if (lines := self._laid_out(node, old, new)) is None:
+            return node
+        middle = with_old_runs(lines.children(), node.children[low : end + beyond])
+        return node.with_children(node.children[:low] + middle + node.children[end + beyond :])
+
+    def _laid_out(self, node: Node, old: Lines, new: Lines) -> Lines | None:
+        if old.items and any(map(breaks, old.gaps)) and any(new.gaps):
+            model = next(filter(breaks, old.gaps[:-1]), old.gaps[0])
+            return self._rearranged(node, old, new, model)
+        if node.source and not node.source.start and self._draft.parent_id(node.id):
             # An element that HTML only implies starts where its first child does.
             indent = self._margin(node.id)
             model = "" if indent is None else self._file.newline + indent
-            lines = old if old.items else Lines(new.items[:1], ["", ""])
-            return node.with_children(_rearranged(lines, new.items, model).children())
-        if not (old and old.items) and new.items and (margin := self._spread(node, new)):
-            gaps = [margin + self._file.indent] * len(new.items)
-            return node.with_children(Lines(new.items, [*gaps, margin]).children())
-        return node
+            old = old if old.items else Lines(new.items[:1], ["", ""])
+            return self._rearranged(node, old, new, model) if old.items else None
+        if not old.items and new.items and (margin := self._spread(node, new)):
+            return Lines(new.items, [*[margin + self._file.indent] * len(new.items), margin])
+        return None
+
+    def _rearranged(self, parent: Node, old: Lines, new: Lines, model: str) -> Lines:
+        """What stayed keeps the space before it. What is new takes after its neighbour."""
+        between = set(old.gaps[1:-1])
+        usual = between.pop() if len(between) == 1 and all(item.id for item in old.items) else ""
+        lines, waiting = Lines([], []), list[Node]()
+        for (left, new_left), (right, new_right) in pairwise(stayed(old, new)):
+            if left > 0 and old.items[left].id:
+                model = old.gaps[left]
+            sides = (old.items[at] if 0 <= at < len(old.items) else None for at in (left, right))
+            was, now = old.between(left, right), new.between(new_left, new_right)
+            now = Lines([*waiting, *now.items], [""] * len(waiting) + now.gaps)
+            change, waiting = (
+                Difference(next(sides), next(sides), was, now, usual or last_line(model)),
+                [],
+            )
+            if splits_a_remark(change, old.gaps[right + 1 : right + 2]):
+                waiting = now.items
+                lines.gaps.extend(was.gaps)
+            else:
+                lines.items.extend(now.items)
+                lines.gaps.extend(self._gaps(parent, change, spaced=bool(usual)))
+            lines.items.extend(new.items[new_right : new_right + 1])
+        return lines
+
+    def _gaps(self, parent: Node, change: Difference, *, spaced: bool) -> list[str]:
+        left, right, old, new, step = change
+        if not (old.items or new.items):
+            return new.gaps
+        inline = [self._among_words(each, parent) for each in (left, *new.items, right)]
+        touching = [one and other for one, other in pairwise(inline)]
+        if not new.items:
+            return [closed_up(change, inline=touching[0] or self._among_words(None, parent))]
+        first = old.gaps[0] if old.items or left is None else step
+        last = old.gaps[-1] if old.items or left is not None else step
+        gaps = [first, *[step] * (len(new.items) - 1), last]
+        for place, pair in enumerate(pairwise(new.items), 1):
+            if touching[place] and self._came_together(*pair):
+                gaps[place], touching[place] = new.gaps[place], False
+        if not any(touching) or self._stand_apart(parent, change, spaced=spaced):
+            return gaps
+        if right is None and not (old.items or new.gaps[-1]) and breaks(new.gaps[0]):
+            # What is appended goes before the line break that belongs to the end tag.
+            return [step or new.gaps[0], *new.gaps[1:-1], new.gaps[0]]
+        return new.gaps
+
+    def _stand_apart(self, parent: Node, change: Difference, *, spaced: bool) -> bool:
+        """Whether inline items are in a list, as links in a menu are, and not in a sentence."""
+        left, right, old, new, step = change
+        if "".join(old.gaps) != ("".join(new.gaps) if old.items else new.gaps[0] + new.gaps[-1]):
+            return False  # The patch has said where the space goes.
+        if spaced and all(self._was_in(item, parent) for item in new.items):
+            return True
+        own = (
+            old.gaps
+            if self._among_words(None, parent)
+            else old.gaps[not left : None if right else -1]
+        )
+        return all(map(breaks, [*own, step]))
+
+    def _was_in(self, item: Node, parent: Node) -> bool:
+        return self._draft.original.index.parents.get(item.id) == parent.id
+
+    def _among_words(self, item: Node | None, parent: Node) -> bool:
+        """None is the parent's edge, which joins what is inside to what is outside, if inline."""
+        if item is None:
+            return bool(self._is_inline(parent) and self._draft.parent_id(parent.id))
+        verdict = self._is_inline(item) if item.id else True
+        return parent.type in self._draft.format.paragraph_types if verdict is None else verdict
+
+    def _came_together(self, one: Node, other: Node) -> bool:
+        return self._placed_by.get(one.id) == self._placed_by.get(other.id)
+
+    @cached_property
+    def _placed_by(self) -> dict[str, int]:
+        effects = self._draft.effects
+        return {each.node_id: each.op_index for each in effects if isinstance(each, Added | Moved)}
 
     def _is_preserved(self, node_id: str) -> bool:
-        verdicts = (self._keeps_space(self._draft.node(id)) for id in self._draft.lineage(node_id))
+        draft = self._draft
+        verdicts = (draft.format.keeps_space(draft.node(id)) for id in draft.lineage(node_id))
         return next((verdict for verdict in verdicts if verdict is not None), False)
 
     def _spread(self, node: Node, lines: Lines) -> str | None:
-        """The line break before the end tag, if a first child should have a line of its own."""
-        if found := _LAST_LINE.search(lines.gaps[0] + lines.gaps[-1]):
-            return found[0]
-        margin = self._margin(node.id)
-        if margin is None or any(lines.gaps) or not self._spread_types:
+        """The line break before the end tag, if first children should have lines of their own."""
+        inline = [self._among_words(item, node) for item in lines.items]
+        glued = any(
+            inline[at - 1] and inline[at] and not breaks(lines.gaps[at])
+            for at in range(1, len(inline))
+        )
+        found = LAST_LINE.search(lines.gaps[0] + lines.gaps[-1])
+        if found and node.id in self._draft.original:
+            together = all(self._came_together(*pair) for pair in pairwise(lines.items))
+            return None if glued and together else found[0]
+        if any(gap and not breaks(gap) for gap in lines.gaps):
             return None
-        blocks = all(map(self._is_block, lines.items))
-        spread = blocks or self._spread_types.get(node.type, False)
+        margin = self._margin(node.id)
+        if margin is None or not self._spread_types:
+            return None
+        blocks = all(self._is_inline(item) is False for item in lines.items)
+        most = self._spread_types.get(node.type, 0)
+        # Only a record, whose like have a line for each of several fields, parts inline ones.
+        is_record = most > 1 and not self._among_words(None, node)
+        spread = blocks or (most and (is_record or not glued)) or breaks(lines.gaps[0])
         return self._file.newline + margin if spread else None
 
     def _margin(self, node_id: str) -> str | None:
@@ -101,76 +182,20 @@ class Layout:
             margin = None
             for child in self._draft.subtree(self._draft.parent_id(node_id) or "").children:
                 self._margins[child.id] = margin
-                found = _LAST_LINE.search(child.text or "") if is_space(child) else None
-                margin = found[2] if found else None
+                margin = indentation(child.text or "") if child.type == TEXT else None
         return self._margins[node_id]
 
     @cached_property
-    def _spread_types(self) -> dict[str, bool]:
-        """Whether each type is always spread. Empty if the file has no layout at all."""
-        types: dict[str, bool] = {}
+    def _spread_types(self) -> dict[str, int]:
+        """For the types that always have a line for each child, the most children. Else 0."""
+        types: dict[str, int] = {}
+        has_layout = False
         for node in islice(walk(self._draft.original.root), _MOST_EXAMPLES):
             lines = Lines.of(node.children[:20])
             if lines is None or lines.items:
-                spread = lines is not None and _breaks(lines.gaps[0]) > 0
-                types[node.type] = types.get(node.type, True) and spread
-        return types if any(types.values()) else {}
-
-
-def _rearranged(old: Lines, items: list[Node], model: str) -> Lines:
-    """What stayed keeps the space before it. What is new takes after its neighbour."""
-    stay = staying(_keys(old.items), _keys(items))
-    kept = dict(_kept_gaps(old, stay))
-    between = set(old.gaps[1:-1])
-    usual = between.pop() if len(between) == 1 and all(item.id for item in old.items) else None
-    lines = Lines([], [])
-    for item in _after_remarks(items, kept):
-        gap = kept.get(_key(item))
-        if gap is not None and item.id:
-            model = gap
-        lines.items.append(item)
-        lines.gaps.append((usual or _last_line(model)) if gap is None else gap)
-    return Lines(lines.items, [old.gaps[0], *lines.gaps[1:]][: len(items)] + old.gaps[-1:])
-
-
-def _kept_gaps(old: Lines, stay: set[Hashable]) -> Iterator[tuple[Hashable, str]]:
-    """Of the gaps around what has gone, the one with the most line breaks remains."""
-    widest = ""
-    for place, (item, gap) in enumerate(zip(old.items, old.gaps, strict=False)):
-        widest = gap if _breaks(gap) >= _breaks(widest) else widest
-        if _key(item) in stay:
-            if place:
-                yield _key(item), widest
-            widest = ""
-
-
-def _after_remarks(items: list[Node], kept: dict[Hashable, str]) -> Iterator[Node]:
-    """A comment at the end of a line stays with the element on that line."""
-    waiting: list[Node] = []
-    for place, item in enumerate(items):
-        gap = kept.get(_key(item))
-        if gap is None and place:
-            waiting.append(item)
-            continue
-        if item.id or _breaks(gap or ""):
-            yield from waiting
-            waiting = []
-        yield item
-    yield from waiting
-
-
-def _breaks(gap: str) -> int:
-    return max(gap.count("\n"), gap.count("\r"))
-
-
-def _last_line(gap: str) -> str:
-    found = _LAST_LINE.search(gap)
-    return found[0] if found else gap
-
-
-def _key(node: Node) -> Hashable:
-    return node.id or id(node)
-
-
-def _keys(nodes: Sequence[Node]) -> list[Hashable]:
-    return [_key(node) for node in nodes if node.type != TEXT]
+                spread = lines is not None and breaks(lines.gaps[0]) > 0
+                items = sum(map(bool, map(breaks, lines.gaps[:-1]))) if lines and spread else 0
+                most = types.get(node.type, items)
+                types[node.type] = most and items and max(most, items)
+                has_layout |= spread
+        return types if has_layout else {}

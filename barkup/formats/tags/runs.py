@@ -1,10 +1,13 @@
 """Runs of text keep their spelling when they are cut and joined."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby, pairwise
+from operator import is_
 from typing import NamedTuple
 
+from barkup.formats.edits import differing
 from barkup.formats.tags.file import TagFile
 from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
 
@@ -26,6 +29,12 @@ def text_run(text: str, raw: str | None) -> Node:
 def is_space(node: Node) -> bool:
     """Whether it is only layout. A space in CDATA, or as a reference, was meant."""
     return node.type == TEXT and not (node.source or node.text or "").strip(SPACE)
+
+
+class Proposed(str):
+    """A spelling that is not the file's own, and is used only if all would read it alike."""
+
+    __slots__ = ()
 
 
 class Escaping(NamedTuple):
@@ -51,20 +60,28 @@ class Escaping(NamedTuple):
             text = file.with_references(escaped(text).replace("\r", "&#13;"))
         return text.replace("\n", file.newline)
 
-    def cut(self, raw: str, start: int, end: int) -> str:
-        """The spelling of a slice of the text."""
-        parts, offset = [], 0
+    def split(self, raw: str, cuts: Sequence[int]) -> list[str]:
+        """The spelling of the text between each two `cuts`, which ascend."""
+        slices: list[list[str]] = [[] for _ in cuts[1:]]
+        offset = 0
         for spelling, text in self._pieces(raw):
-            low, high = max(0, start - offset), min(len(text), end - offset)
-            if high - low == len(text) and (text or start <= offset < end):
-                parts.append(spelling)
-            elif low < high and spelling != text and spelling.startswith(CDATA_START):
-                inside = spelling[len(CDATA_START) : -len(CDATA_END)]
-                parts.append(CDATA_START + VERBATIM.cut(inside, low, high) + CDATA_END)
-            elif low < high:
-                parts.append(text[low:high])
-            offset += len(text)
-        return "".join(parts)
+            end = offset + len(text)
+            first = max(bisect_right(cuts, offset) - 1, 0)
+            inside = [
+                min(max(cut - offset, 0), len(text))
+                for cut in cuts[first : bisect_left(cuts, end + (not text)) + 1]
+            ]
+            if len(inside) == 2 and inside[1] - inside[0] == len(text):
+                parts = [spelling]
+            elif spelling != text and spelling.startswith(CDATA_START):
+                held = VERBATIM.split(spelling[len(CDATA_START) : -len(CDATA_END)], inside)
+                parts = [part and CDATA_START + part + CDATA_END for part in held]
+            else:
+                parts = [text[low:high] for low, high in pairwise(inside)]
+            for place, part in enumerate(parts, first):
+                slices[place].append(part)
+            offset = end
+        return ["".join(parts) for parts in slices]
 
     def _pieces(self, raw: str) -> Iterator[tuple[str, str]]:
         at = 0
@@ -86,8 +103,30 @@ def cdata_text(section: str) -> str:
     return plain_newlines(section[len(CDATA_START) : -len(CDATA_END)])
 
 
-def joined(children: Iterable[Node], escaping: Escaping, file: TagFile) -> Iterator[Node]:
-    """The children as a reader would find them: no empty text, and no two texts side by side."""
+def respelled(
+    node: Node,
+    old: Node | None,
+    escaping: Escaping,
+    file: TagFile,
+    spelled: Callable[[Node], Node],
+) -> tuple[Node, ...]:
+    """The children as a reader would find them. `spelled` gives a comment its source."""
+    children, olds = node.children, old.children if old and old.type == node.type else ()
+    if children is olds:
+        return children
+    start, _, end = differing(olds, children)
+    start, end = max(start - 1, 0), end + 1
+    middle = [
+        child if child.id or child.type == TEXT else spelled(child)
+        for child in _joined(children[start:end], escaping, file)
+    ]
+    if len(middle) == len(children[start:end]) and all(map(is_, middle, children[start:end])):
+        return children
+    return (*children[:start], *middle, *children[end:])
+
+
+def _joined(children: Iterable[Node], escaping: Escaping, file: TagFile) -> Iterator[Node]:
+    """With no empty text, and no two texts side by side."""
     for is_text, group in groupby(children, _is_text):
         if not is_text:
             yield from group
@@ -108,6 +147,8 @@ def _is_text(node: Node) -> bool:
 
 def _spelling(run: Node, escaping: Escaping, file: TagFile) -> str:
     raw: str | None = run.source
+    if isinstance(raw, Proposed):
+        raw = str(raw) if file.with_references(raw) == raw else None
     if raw and escaping.spells(raw, run.text or "") and file.can_hold(raw):
         return raw
     return escaping.spell(run.text or "", file)

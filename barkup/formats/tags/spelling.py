@@ -14,13 +14,6 @@ _QUOTES = {'"': "&quot;", "'": "&#39;"}
 _ESCAPED_ENTITY = re.compile(r"&amp;([^\s&;]+;)")
 
 
-class Tags(NamedTuple):
-    """The `source` of an element. A tag that the file leaves out is empty."""
-
-    start: str
-    end: str
-
-
 def value_text(value: Any) -> str:
     return value if isinstance(value, str) else write_json(value)
 
@@ -105,6 +98,23 @@ class TagSyntax(NamedTuple):
 
 def _unquoted(value: str) -> str:
     return value[1:-1] if value[:1] in _QUOTES else value
+
+
+def beginning(root: Node, length: int) -> str:
+    """The first characters of what `written` gives, at no more cost than theirs."""
+
+    def parts(node: Node) -> Iterator[str]:
+        yield node.source.start
+        for child in node.children:
+            yield from parts(child) if child.text is None else [child.source]
+        yield node.source.end
+
+    taken, left = [], length
+    for part in parts(root):
+        taken.append(part[:left])
+        if (left := left - len(part)) <= 0:
+            break
+    return "".join(taken)
 
 
 def written(root: Node) -> str:

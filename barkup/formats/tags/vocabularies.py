@@ -1,5 +1,7 @@
 """The names of elements in the common vocabularies."""
 
+from barkup.model.format import HTML_INLINE
+
 
 def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -16,3 +18,23 @@ HTML_NAMES = names(
     "strike strong style sub summary sup svg table tbody td template textarea tfoot th thead time "
     "title tr track tt u ul var video wbr xmp "
 )
+CONFLUENCE = ("ac:", "at:", "ri:")
+"""The prefixes that Confluence's storage format uses without declaring them."""
+
+_DITA_INLINE = names(
+    "abbreviated-form apiname cmdname codeph filepath fn indexterm keyword line-through "
+    "menucascade msgnum msgph overline parmname ph synph systemoutput term tm uicontrol userinput "
+    "varname wintitle xmlatt xmlelement xref"
+)
+_DOCBOOK_INLINE = names(
+    "abbrev citation citetitle computeroutput emphasis envar firstterm footnote footnoteref "
+    "foreignphrase guibutton guilabel guimenu guimenuitem inlineequation inlinemediaobject keycap "
+    "keycombo literal olink phrase quote replaceable subscript superscript trademark ulink"
+)
+_JATS_INLINE = names(
+    "bold break ext-link inline-formula inline-graphic italic monospace named-content roman "
+    "sans-serif sc styled-content underline"
+)
+XML_INLINE = HTML_INLINE | _DITA_INLINE | _DOCBOOK_INLINE | _JATS_INLINE
+XML_INLINE |= names("ac:emoticon ac:inline-comment-marker ac:link tspan")
+"""Not `link`, `email` and the like, which are fields of a record in other vocabularies."""

@@ -5,21 +5,26 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from barkup.formats.edits import Edit
+from barkup.formats import signs
+from barkup.formats.edits import Edit, edits_of, undoing
 from barkup.formats.scripts import Hazard, local
 from barkup.formats.tags import TagFormat, store, touched_ids, with_numbers_as_text
-from barkup.formats.tags.file import SUPERSETS, Reading, codec_named, first_fitting, newline_of
+from barkup.formats.tags.charsets import UTF_8, Charset, encoding_in, xml_charset
+from barkup.formats.tags.file import Margins, Reading, Tags, newline_of
 from barkup.formats.tags.layout import Layout
-from barkup.formats.tags.runs import CDATA_END, CDATA_START, SPACE, joined, text_run
-from barkup.formats.tags.spelling import Tags
-from barkup.formats.xml import review
+from barkup.formats.tags.lines import keys
+from barkup.formats.tags.reopening import misdecodings, mistaken_format, own_spelling
+from barkup.formats.tags.runs import CDATA_END, CDATA_START, SPACE, Proposed, respelled, text_run
+from barkup.formats.tags.vocabularies import HTML_NAMES, XML_INLINE
+from barkup.formats.xml import dita, review
 from barkup.formats.xml.namespaces import keep_namespaces
 from barkup.formats.xml.reader import XmlFile, read_xml
-from barkup.formats.xml.syntax import SYNTAX, TEXT_ESCAPING, spelled_aside
+from barkup.formats.xml.syntax import IN_A_DOCUMENT, IN_A_FRAGMENT, spelled_aside
 from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
 from barkup.model.effects import Outcome
 from barkup.model.issues import unreadable
-from barkup.model.nodes import TEXT, Node
+from barkup.model.nodes import Node
 from barkup.model.violations import Violation
 from barkup.text.encoding import Encoding, detect_encoding, opening
 from barkup.text.wording import quote
@@ -29,6 +34,7 @@ if TYPE_CHECKING:
 
 _DECLARED = re.compile(r"""\ufeff?<\?xml\s[^>]*?\bencoding\s*=\s*["']([^"'>]*)""")
 _EBCDIC = "<?xm".encode("cp037")
+_WIDE = ("utf-16", "utf-32")
 _PREFORMATTED = {"codeblock", "lines", "msgblock", "pre", "screen"}  # DITA and XHTML
 _PREFORMATTED |= {"literallayout", "programlisting", "synopsis"}  # DocBook
 _PREFORMATTED |= {"preformat"}  # JATS
@@ -36,7 +42,8 @@ _PREFORMATTED |= {"preformat"}  # JATS
 
 class Xml(TagFormat):
     name = "xml"
-    escapings = (TEXT_ESCAPING,)
+    escapings = (IN_A_DOCUMENT.escaping, IN_A_FRAGMENT.escaping)
+    inline_types = XML_INLINE
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
         return data.startswith(_EBCDIC) or opening(data).startswith("<")
@@ -45,19 +52,17 @@ class Xml(TagFormat):
         evident = detect_encoding(data)
         if evident != Encoding():
             return evident
-        codec = _declared(data[:1024].decode("cp037" if data.startswith(_EBCDIC) else "latin-1"))
+        charset = _declared(data[:1024].decode("cp037" if data.startswith(_EBCDIC) else "latin-1"))
         # A declaration that could be read a byte at a time is not in UTF-16, whatever it says.
-        if codec.startswith(("utf-16", "utf-32")):
-            return evident
-        return first_fitting(data, [codec, SUPERSETS.get(codec, codec)])
+        return evident if charset.codecs[0].startswith(_WIDE) else encoding_in(data, charset)
 
     def encoding_of_text(self, text: str) -> Encoding:
-        codec = _declared(text[:1024])
-        if codec.startswith(("utf-16", "utf-32")):
+        charset = _declared(text[:1024])
+        if (codec := charset.codecs[0]).startswith(_WIDE):
             codec = codec if codec.endswith("e") else f"{codec}-le"
             return Encoding(codec, "\ufeff".encode(codec))
         marked = text.startswith("\ufeff")
-        return Encoding("utf-8", codecs.BOM_UTF8) if marked else Encoding(codec)
+        return Encoding("utf-8", codecs.BOM_UTF8) if marked else encoding_in(text, charset)
 
     def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
         return read_xml(text, encoding, spare)
@@ -67,7 +72,14 @@ class Xml(TagFormat):
         raw = (like.source or "").strip(SPACE) if like else ""
         if not (raw.startswith(CDATA_START) and raw.endswith(CDATA_END)):
             return text_run(text, None)
-        return text_run(text, CDATA_START + text.replace("\n", newline_of(raw)) + CDATA_END)
+        section = CDATA_START + text.replace("\n", newline_of(raw)) + CDATA_END
+        return text_run(text, Proposed(section))
+
+    def may_share_id(self, type_name: str, document: Document) -> bool:
+        return document.note.is_dita and not dita.is_topic_type(type_name, document)
+
+    def id_scope(self, node: Node, document: Document) -> str:
+        return dita.topic_of(node, document) if document.note.is_dita else ""
 
     def keeps_space(self, node: Node) -> bool | None:
         if "xml:space" in node.attributes:
@@ -76,20 +88,30 @@ class Xml(TagFormat):
 
     def settle(self, draft: "Draft") -> None:
         keep_namespaces(draft)
-        file, layout = draft.original.note, Layout(draft, self.keeps_space, lambda node: False)
+        file, layout = draft.original.note, Layout(draft, _is_inline)
         for node_id in touched_ids(draft):
             node = old = draft.subtree(node_id)
             if node_id not in draft.verbatim:
                 node = layout.tidy(node if node_id in draft.original else _with_id_key(node, file))
-            store(draft, old, _respelled(with_numbers_as_text(node), file))
+            store(
+                draft,
+                old,
+                _respelled(with_numbers_as_text(node), draft.original.find(node_id), file),
+            )
 
     def misreadings(self, edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
-        before, after = outcome.before, outcome.after
-        for edit in edits:
-            yield from review.malformations(edit, after.note)
+        file = outcome.after.note
+        found = [
+            violation
+            for edit in edits
+            for violation in review.malformations(edit, file, edit.node.id in outcome.verbatim)
+        ]
         # Any other encoding is settled by the declaration, which no patch can reach.
-        if after.note.encoding.codec.startswith("utf-16"):
-            yield from self.misdecodings(edits, before, after)
+        if not found and file.encoding.codec.startswith(_WIDE) and not file.encoding.mark:
+            found += misdecodings(edits, outcome, self.encoding_of)
+        yield from found or (
+            () if _reopens_alike(edits, outcome) else mistaken_format(edits, outcome)
+        )
 
     def hazards(self, edit: Edit) -> Iterable[Hazard]:
         return review.hazards(edit, edit.document.note)
@@ -98,12 +120,45 @@ class Xml(TagFormat):
 XML = Xml()
 
 
-def _declared(start: str) -> str:
+def _declared(start: str) -> Charset:
     found = _DECLARED.match(start)
-    codec = codec_named(found[1]) if found else "utf-8"
-    if found and codec is None:
+    charset = xml_charset(found[1]) if found else UTF_8
+    if found and charset is None:
         raise unreadable("bad-encoding", f"The declared encoding {quote(found[1])} is unknown.")
-    return codec or "utf-8"
+    return charset or UTF_8
+
+
+def _is_inline(node: Node) -> bool | None:
+    return node.type in XML_INLINE or None
+
+
+def _reopens_alike(edits: Sequence[Edit], outcome: Outcome) -> bool:
+    """Whether the edit leaves alone all that made this XML, and a fragment if it is one."""
+    after = outcome.after
+    root, prolog = after.root, after.note.prolog
+    is_fragment = isinstance(root.source, Margins)
+    if not is_fragment and (after.extension is None or signs.XML_PROLOG.match(prolog.lstrip())):
+        return True
+    if root.source != outcome.before.root.source:
+        return False
+    unlike_html = "xmlns" in root.source.start or root.type.lower() not in HTML_NAMES
+    if not is_fragment and (unlike_html or after.extension == ".xml"):
+        return True
+    # What is left is told by the names of its elements, and by its top level and its entities.
+    lost = "".join(map(own_spelling, edits_of(undoing(outcome))))
+    has_siblings = not is_fragment or sum(bool(each.id) for each in root.children[:9]) > 1
+    inside = all(edit.node.id != root.id for edit in edits)
+    if is_fragment and has_siblings and inside and after.extension in (None, ".xml"):
+        return True
+    return (has_siblings or "&" not in lost) and all(map(_keeps_its_elements, edits))
+
+
+def _keeps_its_elements(edit: Edit) -> bool:
+    if edit.reframed or edit.old is None or edit.node.id == edit.document.root.id:
+        return False
+    start, old_end, end = edit.span
+    sides = edit.old.children[start:old_end], edit.node.children[start:end]
+    return edit.old.source.end == edit.node.source.end and keys(sides[0]) == keys(sides[1])
 
 
 def _with_id_key(node: Node, file: XmlFile) -> Node:
@@ -114,14 +169,14 @@ def _with_id_key(node: Node, file: XmlFile) -> Node:
     return node.with_attributes({file.id_key if key == "id" else key: each for key, each in items})
 
 
-def _respelled(node: Node, file: XmlFile) -> Node:
-    children = tuple(
-        child if child.id or child.type == TEXT else spelled_aside(child)
-        for child in joined(node.children, TEXT_ESCAPING, file)
-    )
+def _respelled(node: Node, before: Node | None, file: XmlFile) -> Node:
+    escaping, syntax, _ = file.spelling
+    children = respelled(node, before, escaping, file, spelled_aside)
+    if before and isinstance(before.source, Margins):
+        return node._replace(children=children, source=before.source)
     old = node.source or Tags("", "")
-    start = SYNTAX.start_tag(node, old.start, ">" if children else "/>", file)
+    start = syntax.start_tag(node, old.start, ">" if children else "/>", file)
     if start.endswith("/>") and children:
         start = start[:-2].rstrip(SPACE) + ">"
-    end = "" if start.endswith("/>") else SYNTAX.end_tag(node, old.end)
+    end = "" if start.endswith("/>") else syntax.end_tag(node, old.end)
     return node._replace(children=children, source=Tags(start, end))

@@ -3,18 +3,24 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
-from xml.parsers import expat
+from itertools import chain, groupby
 
 from barkup import limits
-from barkup.formats.tags.file import Reading, TagFile, indent_of, newline_of
-from barkup.formats.tags.runs import CDATA, COMMENT, INSTRUCTION, text_run
-from barkup.formats.tags.spelling import Tags
-from barkup.formats.tags.vocabularies import HTML_NAMES
-from barkup.formats.xml.syntax import ENTITY_REFERENCE, SYNTAX, TEXT_ESCAPING, aside
+from barkup.formats.tags.comments import has_paired_comments
+from barkup.formats.tags.file import Margins, Reading, TagFile, Tags, indent_of, newline_of
+from barkup.formats.tags.runs import CDATA, COMMENT, INSTRUCTION, SPACE, cdata_text, text_run
+from barkup.formats.tags.vocabularies import CONFLUENCE, HTML_NAMES, names
+from barkup.formats.xml.dita import is_dita
+from barkup.formats.xml.syntax import (
+    ENTITY_REFERENCE,
+    IN_A_DOCUMENT,
+    IN_A_FRAGMENT,
+    Spelling,
+    aside,
+)
+from barkup.formats.xml.wellformed import FRAGMENT, fragment_error, syntax_error
 from barkup.model.index import Index, too_large
-from barkup.model.issues import unreadable
-from barkup.model.nodes import ENTITY, NO_ATTRIBUTES, TEXT, Node
+from barkup.model.nodes import ENTITY, NO_ATTRIBUTES, TEXT, Node, elements, own_text
 from barkup.model.overlay import Overlay
 from barkup.text.encoding import Encoding
 from barkup.text.frozen import FrozenDict
@@ -30,12 +36,10 @@ _MARKUP = re.compile(
 )
 _ENTITIES = re.compile(f"({ENTITY_REFERENCE.pattern})")
 _DECLARED_PREFIX = re.compile(r"xmlns:([^\s=]+)")
-_PLAINER = {
-    expat.errors.XML_ERROR_INVALID_TOKEN: "a character that cannot be there",
-    expat.errors.XML_ERROR_MISPLACED_XML_PI: 'nothing may come before "<?xml", not even a space',
-    expat.errors.XML_ERROR_NO_ELEMENTS: "the file ends too soon",
-    expat.errors.XML_ERROR_UNDEFINED_ENTITY: "an entity that no DTD defines",
-}
+_HAS_PROLOG = re.compile(r"<\?xml\s|<!DOCTYPE")
+_BLOCKS = names("blockquote div h1 h2 h3 h4 h5 h6 ol p pre table ul")
+_CONFLUENCE_TAG = re.compile(f"<(?:{'|'.join(CONFLUENCE)})")
+_TYPE = re.compile(r"[^ \t\r\n/>]*")
 
 _Opened = tuple[str, str, dict[str, str], Tags | None]
 """What a start tag says: the stored id, type and attributes, and the tags of an empty element."""
@@ -49,56 +53,77 @@ class XmlFile(TagFile):
     """The prefixes that its DTD binds, or must be taken to."""
     like_html: bool
     """Whether it could be a piece of a page, which a browser may be given."""
+    is_dita: bool
+    spelling: Spelling
 
 
 def read_xml(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
-    _check_well_formed(text)
-    prolog = (_PROLOG.match(text) or [""])[0]
+    """A file with no prolog that is no document may be a fragment, as Confluence's pages are."""
+    error, prolog = syntax_error(text), (_PROLOG.match(text) or [""])[0]
+    if not _HAS_PROLOG.search(prolog):
+        confluence = "xmlns:" not in text and _CONFLUENCE_TAG.search(text) is not None
+        if (error or confluence) and not fragment_error(text):
+            reading = _fragment(text, encoding, spare)
+            if confluence or _is_meant_as_fragment(reading.root):
+                return reading
+    if error:
+        raise error
+    return _read(text, prolog, IN_A_DOCUMENT, encoding, spare)
+
+
+def _fragment(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
+    # The root's handle is number 0, so that the file's own elements count from 1.
+    first = next(spare)
+    handles = chain([f"{first[:-1]}0", first], spare)
+    return _read(f"<{FRAGMENT}>{text}</{FRAGMENT}>", "", IN_A_FRAGMENT, encoding, handles)
+
+
+def _is_meant_as_fragment(root: Node) -> bool:
+    """Words outside the root, or an unknown entity in it, are more often a broken document's."""
+    tops = elements(root)
+    several = len(tops) > 1 and not own_text(root).strip(SPACE)
+    return several or any(top.type in _BLOCKS for top in tops)
+
+
+def _read(
+    text: str, prolog: str, spelling: Spelling, encoding: Encoding, spare: Iterator[str]
+) -> Reading:
     pieces = _MARKUP.split(text[len(prolog) :])
     known: dict[str, _Opened] = {}
-    root, last, index = _tree(pieces, known, spare)
-    names = {name for _, kind, keys, _ in known.values() for name in (kind, *keys) if ":" in name}
-    parts = [name.partition(":") for name in names]
+    root, last, index = _tree(pieces, known, spelling, spare)
+    used = {name for _, kind, keys, _ in known.values() for name in (kind, *keys) if ":" in name}
+    parts = [name.partition(":") for name in used]
     unbound = {part[0] for part in parts} - {part[2] for part in parts if part[0] == "xmlns"}
-    docbook = "docbook.org/ns" in root.source.start
+    types = {kind for _, kind, _, _ in known.values()}
+    if is_fragment := spelling is IN_A_FRAGMENT:
+        root = root._replace(source=Margins("", ""))
+        index = index and index._replace(nodes=index.nodes.updated({root.id: root}))
+        unbound |= {prefix[:-1] for prefix in CONFLUENCE}
     file = XmlFile(
         prolog=prolog,
         epilog="".join(pieces[last + 1 :]),
         encoding=encoding,
         newline=newline_of(text),
         indent=indent_of(text[len(prolog) :]),
-        id_key="xml:id" if docbook or "xml:id" in names else "id",
+        has_paired_comments=has_paired_comments(text),
+        id_key="xml:id" if "docbook.org/ns" in root.source.start or "xml:id" in used else "id",
         given_prefixes=frozenset({*unbound, *_DECLARED_PREFIX.findall(prolog)} - {"xmlns"}),
-        like_html=_is_like_html(root.type, {kind for _, kind, _, _ in known.values()}),
+        like_html=is_fragment or _is_like_html(root.type, types),
+        is_dita=is_dita(prolog, root),
+        spelling=spelling,
     )
     return Reading(root, file, index)
 
 
-def _is_like_html(root: str, names: set[str]) -> bool:
+def _is_like_html(root: str, types: set[str]) -> bool:
     """A name with a hyphen may be a custom element's, and so tells nothing."""
-    known = sum(name.lower() in HTML_NAMES for name in names)
-    foreign = sum("-" not in name for name in names) - known
+    known = sum(name.lower() in HTML_NAMES for name in types)
+    foreign = sum("-" not in name for name in types) - known
     return root.lower() in HTML_NAMES or known >= foreign + ("-" not in root)
 
 
-def _check_well_formed(text: str) -> None:
-    parser = expat.ParserCreate()
-    if "<!ENTITY" in text:
-        # With a default handler, expat passes references in text on instead of expanding them.
-        parser.DefaultHandler = len
-    try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        place = f"line {error.lineno}, column {error.offset + 1}"
-        cause = expat.ErrorString(error.code)
-        message = f"The XML is not well formed: {_PLAINER.get(cause, cause)}, at {place}."
-        raise unreadable("syntax-error", message, place) from None
-    except UnicodeError:
-        raise unreadable("bad-encoding", "The XML holds a lone surrogate.") from None
-
-
 def _tree(
-    pieces: list[str], known: dict[str, _Opened], spare: Iterator[str]
+    pieces: list[str], known: dict[str, _Opened], spelling: Spelling, spare: Iterator[str]
 ) -> tuple[Node, int, Index | None]:
     """The root, the place of its last tag, and the index unless two elements share an id.
 
@@ -114,7 +139,7 @@ def _tree(
     for place in range(1, len(pieces), 2):
         raw, tag = pieces[place - 1], pieces[place]
         if raw:
-            children += runs.get(raw) or runs.setdefault(raw, _runs(raw))
+            children += runs.get(raw) or runs.setdefault(raw, _runs(raw, spelling))
         if tag[1] == "/":
             start, name, (_, kind, attributes, _), siblings = stack.pop()
             pair = (start, tag)
@@ -129,7 +154,7 @@ def _tree(
             count += 1
             if count > limits.NODES or len(stack) >= limits.DEPTH:
                 raise too_large(count)
-            opened = known.get(tag) or known.setdefault(tag, _opened(tag))
+            opened = known.get(tag) or known.setdefault(tag, _opened(tag, spelling))
             name = opened[0] or next(spare)
             if opened[3] is None:
                 stack.append((tag, name, opened, children))
@@ -144,22 +169,22 @@ def _tree(
     return node, place, Index(Overlay(nodes), Overlay(parents)) if len(nodes) == count else None
 
 
-def _opened(tag: str) -> _Opened:
-    kind = tag[1:].split(None, 1)[0].rstrip("/>")
+def _opened(tag: str, spelling: Spelling) -> _Opened:
+    kind = (_TYPE.match(tag, 1) or [""])[0]
     attributes = NO_ATTRIBUTES
     if "=" in tag:
-        attributes = FrozenDict(SYNTAX.attributes(tag.rstrip("/> \t\r\n")))
+        attributes = FrozenDict(spelling.syntax.attributes(tag.rstrip("/> \t\r\n")))
     name = attributes.get("xml:id") or attributes.get("id", "")
     return name, kind, attributes, Tags(tag, "") if tag[-2] == "/" else None
 
 
-def _runs(raw: str) -> tuple[Node, ...]:
+def _runs(raw: str, spelling: Spelling) -> tuple[Node, ...]:
     if "&" not in raw and "\r" not in raw:
         return (text_run(raw, raw),)
-    if not ENTITY_REFERENCE.search(raw):
-        return (text_run(TEXT_ESCAPING.read(raw), raw),)
+    if not (spelling.has_entities and ENTITY_REFERENCE.search(raw)):
+        return (text_run(spelling.escaping.read(raw), raw),)
     return tuple(
-        aside(ENTITY, part) if place % 2 else text_run(TEXT_ESCAPING.read(part), part)
+        aside(ENTITY, part) if place % 2 else text_run(spelling.escaping.read(part), part)
         for place, part in enumerate(_ENTITIES.split(raw))
         if part
     )
@@ -167,7 +192,7 @@ def _runs(raw: str) -> tuple[Node, ...]:
 
 def _other(raw: str) -> Node:
     if raw.startswith("<!["):
-        return text_run(TEXT_ESCAPING.read(raw), raw)
+        return text_run(cdata_text(raw), raw)
     return aside(COMMENT if raw[1] == "!" else INSTRUCTION, raw)
 
 

@@ -6,9 +6,12 @@ from xml.parsers import expat
 
 from barkup.formats import scripts
 from barkup.formats.edits import Edit
+from barkup.formats.tags.file import Margins
 from barkup.formats.xml.namespaces import XML_NAMESPACE, declarations, prefix_of, scope
 from barkup.formats.xml.reader import XmlFile
 from barkup.formats.xml.syntax import ILLEGAL, is_name, is_sound_aside
+from barkup.formats.xml.wellformed import syntax_error, with_ascii_names
+from barkup.model.issues import DocumentError
 from barkup.model.nodes import ENTITY, TEXT, Node
 from barkup.model.violations import Violation
 from barkup.text.wording import quote
@@ -19,11 +22,16 @@ _NOT_IN_ADDRESSES = re.compile(r"""[^!-~]|["<>\\^`{|}]|%(?![0-9a-fA-F]{2})""")
 _NAME_HINT = 'A name starts with a letter, and holds only letters, digits, "-", "_" and ".".'
 
 
-def malformations(edit: Edit, file: XmlFile) -> Iterator[Violation]:
+def malformations(edit: Edit, file: XmlFile, exact: bool) -> Iterator[Violation]:
+    """An `exact` element comes back from an inverse, with the prefixes that it had."""
+    if isinstance(edit.node.source, Margins) and edit.retyped:
+        message = "This file is a fragment, so its root has no tag to hold a name."
+        yield edit.violation("invalid-root", "reads-back-otherwise", message)
     if edit.node is not edit.old:
         found = [*_names(edit, file), *_values(edit), *_runs(edit, file)]
         yield from found or _references(edit, file)
-    if edit.reframed or edit.old is None or edit.node.attributes is not edit.old.attributes:
+    same = edit.old and not edit.reframed and edit.node.attributes is edit.old.attributes
+    if not (same or exact):
         yield from _prefixes(edit, file)
 
 
@@ -80,14 +88,13 @@ def _illegal(character: str) -> str:
 
 def _references(edit: Edit, file: XmlFile) -> Iterator[Violation]:
     """An inverse may bring references of its own, which have to be defined."""
-    had = {run.source for run in edit.old.children if run.type == ENTITY} if edit.old else ()
-    entities = [
-        run.source for run in edit.new_runs() if run.type == ENTITY and run.source not in had
-    ]
+    entities = [run.source for run in edit.new_runs() if run.type == ENTITY]
+    if entities and edit.old:
+        had = {run.source for run in edit.old.children if run.type == ENTITY}
+        entities = [each for each in entities if each not in had]
     respelled = edit.old is None or edit.old.source != edit.node.source
-    if (entities or (respelled and "&" in edit.node.source.start)) and not _expanded(
-        edit.node, entities, file
-    ):
+    in_tag = respelled and file.spelling.has_entities and "&" in edit.node.source.start
+    if (entities or in_tag) and not _expanded(edit.node, entities, file):
         message = f"{quote(edit.node.type)} would refer to an entity that cannot be used there."
         yield edit.violation("invalid-text", "bad-entity", message)
 
@@ -99,10 +106,10 @@ def _expanded(node: Node, entities: list[str], file: XmlFile) -> list[Node]:
     parser.StartElementHandler = lambda kind, attributes: found.append(
         Node("", kind, attributes=attributes)
     )
-    start, end = node.source
+    text = f"{file.prolog}{node.source.start}{''.join(entities)}{node.source.end}"
     try:
-        parser.Parse(f"{file.prolog}{start}{''.join(entities)}{end}", True)
-    except (expat.ExpatError, UnicodeError):
+        parser.Parse(with_ascii_names(text) if syntax_error(text) else text, True)
+    except (expat.ExpatError, DocumentError):
         return []
     return found
 
@@ -128,7 +135,7 @@ def _prefixes(edit: Edit, file: XmlFile) -> Iterator[Violation]:
 
 def hazards(edit: Edit, file: XmlFile) -> Iterator[scripts.Hazard]:
     node, web = edit.node, _is_for_browsers(edit, file)
-    entities = [run.source for run in node.children if run.type == ENTITY]
+    entities = [run.source for run in edit.changed_children() if run.type == ENTITY]
     if "<!ENTITY" in file.prolog and (entities or "&" in node.source.start):
         seen, *held = _expanded(node, entities, file) or [node]
         node = node.with_attributes(node.attributes | seen.attributes)

@@ -1,7 +1,7 @@
 """How XML spells names, values and text."""
 
 import re
-from xml.parsers import expat
+from typing import NamedTuple
 
 from barkup.formats.tags.runs import (
     CDATA,
@@ -14,13 +14,19 @@ from barkup.formats.tags.runs import (
 )
 from barkup.formats.tags.spelling import TagSyntax
 from barkup.model.nodes import ENTITY, Node
+from barkup.text.references import named
 
 _S = r"[ \t\r\n]"
 _NAME = r"""[^ \t\r\n<>/="'&;!?#]++"""
-_PREDEFINED = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&apos;": "'"}
 _CHARACTER = r"&(?:amp|lt|gt|quot|apos|#0*[0-9]{1,7}|#x0*[0-9a-fA-F]{1,6});"
 _VALUE = rf""""(?:[^"<&]++|&#?{_NAME};)*+"|'(?:[^'<&]++|&#?{_NAME};)*+'"""
 _IN_VALUE = re.compile(rf"{_CHARACTER}|\r\n|[\t\r\n]")
+NAME_START = (
+    "[A-Z_a-z\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u0370-\u037d\u037f-\u1fff\u200c\u200d\u2070-\u218f"
+    "\u2c00-\u2fef\u3001-\ud7ff\uf900-\ufdcf\ufdf0-\ufffd\U00010000-\U000effff]"
+)
+NAME_CHARACTER = "[.0-9\xb7\u0300-\u036f\u203f\u2040-]"
+"""What may follow the start of a name, besides what may be it."""
 _ASCII_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 
 ENTITY_REFERENCE = re.compile(rf"&(?!(?:amp|lt|gt|quot|apos);){_NAME};")
@@ -30,7 +36,7 @@ _DELIMITERS = {COMMENT: ("<!--", "-->"), INSTRUCTION: ("<?", "?>"), ENTITY: ("",
 
 def _character(reference: str) -> str:
     if reference[1] != "#":
-        return _PREDEFINED[reference]
+        return named(reference) or "\x00"
     digits = reference[2:-1].lstrip("x0") or "0"
     code = int(digits, 16 if reference[2] == "x" else 10)
     return chr(code) if code <= 0x10FFFF else "\x00"
@@ -42,10 +48,10 @@ def _meaning(special: str) -> str:
     return cdata_text(special) if special[0] == "<" else "\n"
 
 
-def _value(raw: str) -> str:
+def _value(raw: str, special: re.Pattern[str] = _IN_VALUE) -> str:
     if "&" not in raw and raw.isprintable():
         return raw
-    return _IN_VALUE.sub(lambda found: _character(found[0]) if found[0][0] == "&" else " ", raw)
+    return special.sub(lambda found: _character(found[0]) if found[0][0] == "&" else " ", raw)
 
 
 TEXT_ESCAPING = Escaping(
@@ -59,6 +65,26 @@ SYNTAX = TagSyntax(
     fold=str,
     repeats=False,
 )
+
+
+class Spelling(NamedTuple):
+    """How one kind of file spells its text and tags."""
+
+    escaping: Escaping
+    syntax: TagSyntax
+    has_entities: bool
+    """Whether a name that XML does not define stays a reference, for a DTD to explain."""
+
+
+IN_A_DOCUMENT = Spelling(TEXT_ESCAPING, SYNTAX, has_entities=True)
+_ANY_CHARACTER = f"{_CHARACTER}|&[a-zA-Z][a-zA-Z0-9]{{1,31}};"
+_IN_FRAGMENT_VALUE = re.compile(rf"{_ANY_CHARACTER}|\r\n|[\t\r\n]")
+IN_A_FRAGMENT = Spelling(
+    TEXT_ESCAPING._replace(special=re.compile(f"{_ANY_CHARACTER}|{CDATA}|{RETURN}")),
+    SYNTAX._replace(value=lambda raw: _value(raw, _IN_FRAGMENT_VALUE)),
+    has_entities=False,
+)
+"""With no DTD to say otherwise, HTML's entities are characters."""
 
 
 def aside(kind: str, raw: str) -> Node:
@@ -85,10 +111,7 @@ def is_sound_aside(run: Node) -> bool:
 
 def is_name(name: str) -> bool:
     """Whether it is a name without a colon."""
-    if name.isascii() or ILLEGAL.search(name):
+    if name.isascii():
         return _ASCII_NAME.fullmatch(name) is not None
-    try:
-        expat.ParserCreate().Parse(f"<{name}/>", True)
-    except expat.ExpatError:
-        return False
-    return ":" not in name and re.fullmatch(_NAME, name) is not None
+    # The pattern takes a while to compile, and few files need it.
+    return re.fullmatch(f"{NAME_START}(?:{NAME_START}|{NAME_CHARACTER})*", name) is not None

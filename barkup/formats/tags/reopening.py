@@ -1,0 +1,87 @@
+"""Whether a patched file would be opened again in the same encoding, and as the same format.
+
+Both are told from what an edit can change. Asking costs the whole file, so a format asks only
+when it cannot tell from the edit alone.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from barkup.formats import signs
+from barkup.formats.detection import Unread
+from barkup.formats.edits import Edit
+from barkup.formats.tags.file import Margins, TagFile
+from barkup.formats.tags.spelling import beginning
+from barkup.model.document import Document
+from barkup.model.effects import Outcome
+from barkup.model.issues import DocumentError
+from barkup.model.violations import Violation
+from barkup.text.encoding import Encoding
+
+MISREAD = "reads-back-otherwise"
+
+
+def start_of(document: Document, length: int) -> str:
+    file: TagFile = document.note
+    prolog = file.around(document.root)[0]
+    return prolog + beginning(document.root, max(length - len(prolog), 1))
+
+
+def own_spelling(edit: Edit) -> str:
+    """An element's tags and the runs that changed, with the elements among them left out."""
+    start, end = edit.node.source
+    return "".join([start, *("<>" if n.id else n.source for n in edit.changed_children()), end])
+
+
+def misdecodings(
+    edits: Sequence[Edit], outcome: Outcome, encoding_of: Callable[[bytes], Encoding]
+) -> Iterator[Violation]:
+    def decodes_alike(document: Document) -> bool:
+        data, file = document.format.encode(document), document.note
+        written_in: Encoding = file.encoding
+        found = encoding_of(data)
+        same = found[:2] == written_in[:2]
+        return same or found.decode(data, "replace") == written_in.decode(data, "replace")
+
+    if not decodes_alike(outcome.after) and decodes_alike(outcome.before):
+        codec = outcome.after.note.encoding.codec
+        message = f"The file is saved as {codec}, but would be read in another encoding."
+        hint = "Leave its first characters, and any declaration of its encoding, as they are."
+        metas = [edit for edit in edits if edit.node.type == "meta"]
+        edit, code = (metas[0], "invalid-attribute-value") if metas else (edits[-1], "invalid-text")
+        yield edit.violation(code, MISREAD, message, hint)
+
+
+def has_prolog(start: str) -> bool:
+    """Whether it starts in a way that settles its format, whatever follows."""
+    start = start.lstrip()
+    return bool(signs.XML_PROLOG.match(start) or signs.HTML_PAGE.match(start))
+
+
+def mistaken_format(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
+    after, hint = outcome.after, "Keep an element at its start that shows what it is."
+    try:
+        again = _reopened(after)
+    except DocumentError as error:
+        cause = f"could not be opened again. {error.issues[0].message.rstrip('.')}"
+    else:
+        if again.format.name != after.format.name:
+            cause = f"would be opened as {again.format.name}, not {after.format.name}"
+            hint += "" if after.extension else " A file with an extension is told by that."
+        elif _lost_its_root(after, again):
+            cause = "would be opened as a document with one root, not as a fragment"
+            hint = "Keep two elements at its top level. One may be empty."
+        else:
+            return
+    yield edits[0].violation("invalid-child", MISREAD, f"The file {cause}.", hint)
+
+
+def _lost_its_root(document: Document, again: Document) -> bool:
+    return isinstance(document.root.source, Margins) and len(again) < len(document)
+
+
+def _reopened(document: Document) -> Document:
+    """In the way that it was opened the first time."""
+    file = Unread(
+        document.format.encode(document), None, document.extension or "", document.grammar
+    )
+    return file.read_as(document.format) if document.extension is None else file.read()

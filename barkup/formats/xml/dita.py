@@ -1,0 +1,34 @@
+"""In DITA, only a topic's id is the file's. Any other is unique within its topic."""
+
+import re
+
+from barkup.formats.tags.vocabularies import names
+from barkup.model.document import Document
+from barkup.model.nodes import Node
+
+_TOPICS = names(
+    "concept glossentry glossgroup learningAssessment learningContent learningOverview "
+    "learningPlan learningSummary reference task topic troubleshooting"
+)
+_SIGNS = re.compile(r"(?i)//DTD [\w -]*DITA|dita\.oasis-open\.org|urn:oasis:names:tc:dita")
+
+
+def is_dita(prolog: str, root: Node) -> bool:
+    start = prolog + root.source.start
+    if "docbook" in start.lower() or root.type.endswith("map"):
+        return False
+    return root.type == "dita" or root.type in _TOPICS or _SIGNS.search(start) is not None
+
+
+def is_topic_type(type_name: str, document: Document) -> bool:
+    return type_name in _TOPICS or type_name == document.root.type
+
+
+def topic_of(node: Node, document: Document) -> str:
+    """The id of the topic that an element is in. Empty for a topic."""
+    for each in document.lineage(node.id):
+        if is_topic_type(each.type, document) or " topic/topic " in each.attributes.get(
+            "class", ""
+        ):
+            return "" if each.id == node.id else each.id
+    return ""
