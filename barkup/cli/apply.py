@@ -42,6 +42,8 @@ def apply(
     tolerate_existing: options.TolerateExisting = False,
     allow_scripts: options.AllowScripts = False,
     refuse_elisions: options.RefuseElisions = False,
+    refuse_losses: options.RefuseLosses = False,
+    html: options.Html = None,
 ) -> None:
     """Apply a patch to a document, whole or not at all.
 
@@ -49,6 +51,7 @@ def apply(
     Examples:
       barkup apply brochure.json reply.txt --grammar page
       barkup apply topic.dita patch.json --in-place --base seen.dita
+      barkup apply page.html reply.txt --dry-run --html changes.html
       barkup apply --batch --grammar page < requests.jsonl
     """
     rules = inputs.grammar_named(grammar)
@@ -60,9 +63,10 @@ def apply(
         tolerate_existing=tolerate_existing,
         allow_scripts=allow_scripts,
         refuse_elisions=refuse_elisions,
+        refuse_losses=refuse_losses,
     )
     if batch:
-        if doc or output or in_place or dry_run or base:
+        if doc or output or in_place or dry_run or base or html:
             raise BarkupError("--batch reads and answers lines, so it takes no files.")
         from barkup.cli.batch import Batch
 
@@ -71,7 +75,15 @@ def apply(
     if doc is None or patch is None:
         raise BarkupError("apply needs DOC and PATCH, or --batch. See barkup apply --help.")
     inputs.one_from_stdin(doc, patch, base)
-    delivery = Delivery(doc, output, in_place=in_place, dry_run=dry_run, as_json=as_json)
+    delivery = Delivery(
+        doc,
+        output,
+        in_place=in_place,
+        dry_run=dry_run,
+        as_json=as_json,
+        html=html,
+        inputs=[patch, base, grammar],
+    )
     # Read before the lock is taken: a patch on a pipe may be slow to come.
     text = _read_patch(patch)
     with delivery.locked(), rejecting(doc, as_json=as_json):

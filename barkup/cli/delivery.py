@@ -1,18 +1,20 @@
 """Where a changed document goes: standard output, a file, back in place, or nowhere."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import typer
 
 from barkup.cli.inputs import STDIN
-from barkup.cli.output import reject, show, show_json, tell, tell_issues, write_bytes, write_out
+from barkup.cli.output import reject, show_json, tell, tell_issues, write_bytes, write_out
+from barkup.cli.review import save_page, show_changes
 from barkup.errors import BarkupError
 from barkup.formats import dump_bytes, dumps
 from barkup.model.document import Document
 from barkup.patch.result import Result
-from barkup.saving import locked, same_file, save
+from barkup.saving import check_writable, locked, same_file, save
 
 
 class Delivery:
@@ -24,7 +26,10 @@ class Delivery:
         in_place: bool,
         dry_run: bool = False,
         as_json: bool = False,
+        html: str | None = None,
+        inputs: Iterable[str | None] = (),
     ) -> None:
+        """`inputs` are the command's other files, which the `html` page must not replace."""
         if in_place and output is not None:
             raise BarkupError("Give --in-place or --output, not both.")
         if in_place and source == STDIN:
@@ -33,6 +38,11 @@ class Delivery:
         self._saved = False
         self.target = source if in_place else None if output == STDIN else output
         self.in_place = in_place or (source != STDIN and same_file(source, self.target))
+        self._html = html
+        if html is not None:
+            if html == STDIN or any(same_file(html, each) for each in (source, output, *inputs)):
+                raise BarkupError("--html needs a file of its own.")
+            check_writable(html)
 
     def locked(self) -> AbstractContextManager[None]:
         """Read the document and deliver it inside this, and no other run's edit is lost."""
@@ -42,7 +52,7 @@ class Delivery:
         if self.target is not None:
             save(self.target, dump_bytes(document))
             self._saved = True
-        elif document.format.native and not sys.stdout.isatty():
+        elif document.format.has_text and not sys.stdout.isatty():
             write_bytes(dump_bytes(document))
         else:
             write_out(dumps(document))
@@ -50,6 +60,8 @@ class Delivery:
     def result(self, result: Result, patch_name: str, extra: dict[str, Any] | None = None) -> None:
         # Everything that could fail is done before the file is replaced.
         fields = self._fields(result) | (extra or {})
+        if result.ok and self._html is not None:
+            save_page(result, self._html, self._source)
         unchanged = self.in_place and not result.changes
         to_file = self.target is not None and not unchanged
         if result.ok and not self._dry_run and (to_file or not (self._as_json or self.target)):
@@ -63,9 +75,7 @@ class Delivery:
             reject(result.issues, patch_name, as_json=False, ending="Nothing was applied.")
         tell_issues(result.warnings, patch_name, "warning")
         if self._dry_run:
-            from barkup.cli.review import reviewed
-
-            show(*reviewed(result))
+            show_changes(result, f"{'Only the page' if self._html else 'Nothing'} was written.")
 
     def _show_result(self, fields: dict[str, Any]) -> None:
         try:

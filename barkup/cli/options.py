@@ -30,7 +30,11 @@ Output = Annotated[
     str | None, Option("--output", "-o", metavar="FILE", help="Write the document to this file.")
 ]
 InPlace = Annotated[bool, Option("--in-place", help="Replace DOC, atomically.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, and write nothing.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the changes, and save no document.")]
+Html = Annotated[
+    str | None,
+    Option("--html", metavar="FILE", help="Write a page of the insertions and deletions."),
+]
 
 Focus = Annotated[
     list[str] | None, Option("--focus", metavar="ID", help="A node to show in full. Repeatable.")
@@ -72,7 +76,8 @@ RefuseElisions = Annotated[
     bool, Option("--refuse-elisions", help='Reject values like "... (rest unchanged)".')
 ]
 RefuseLosses = Annotated[
-    bool, Option("--refuse-losses", help="Reject the loss of a link, mention, comment or image.")
+    bool,
+    Option("--refuse-losses", help="Reject the loss of a link, mention, comment, image or id."),
 ]
 
 BaseUrl = Annotated[

@@ -58,12 +58,14 @@ def apply_patch(
     if failures:
         return _rejected(failures)
     try:
-        return _finished(draft, guard, policy, operations)
+        return _finished(draft, guard, policy, operations, dialect)
     except Refusal as refusal:
         return Result((refusal.issue,))
 
 
-def _finished(draft: Draft, guard: Guard | None, policy: Policy, operations: Any) -> Result:
+def _finished(
+    draft: Draft, guard: Guard | None, policy: Policy, operations: Any, dialect: Dialect
+) -> Result:
     check_shape(draft)
     if failures := _settle(draft, guard):
         return _rejected(failures)
@@ -74,7 +76,7 @@ def _finished(draft: Draft, guard: Guard | None, policy: Policy, operations: Any
         if found := list(objections):
             return _rejected(found)
     check_bytes(outcome)
-    return Result.accepted(outcome, operations, draft.remarks)
+    return Result.accepted(outcome, operations, draft.remarks, policy, dialect)
 
 
 def run(

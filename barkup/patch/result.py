@@ -1,6 +1,6 @@
 """What applying a patch gives: a new document, or the reasons why not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,8 @@ from barkup.model.changes import Change
 from barkup.model.document import Document
 from barkup.model.effects import Outcome
 from barkup.model.issues import Issue
+from barkup.patch.operations.table import STRICT, Dialect
+from barkup.patch.policy import Policy
 from barkup.text.values import copy_value
 
 
@@ -24,16 +26,33 @@ class Result:
     operations: Sequence[Any] = field(default=(), repr=False)
     remarks: Sequence[Issue] = field(default=(), repr=False)
     """The warnings that the operations gave themselves."""
+    policy: Policy | None = field(default=None, repr=False, compare=False)
+    dialect: Dialect = field(default=STRICT, repr=False, compare=False)
+    """With `policy`, the terms on which the patch was accepted. They hold for any part of it."""
 
     @classmethod
     def accepted(
-        cls, outcome: Outcome, operations: Sequence[Any], remarks: Sequence[Issue]
+        cls,
+        outcome: Outcome,
+        operations: Sequence[Any],
+        remarks: Sequence[Issue],
+        policy: Policy,
+        dialect: Dialect,
     ) -> "Result":
         notes: tuple[str, ...] = ()
         if remarks:
             notes = tuple(dict.fromkeys(each.message for each in remarks if each.code == "note"))
             remarks = [each for each in remarks if each.code != "note"]
-        return cls((), tuple(outcome.changes), notes, outcome, _copied(operations), remarks)
+        return cls(
+            (),
+            tuple(outcome.changes),
+            notes,
+            outcome,
+            _copied(operations),
+            remarks,
+            policy,
+            dialect,
+        )
 
     @classmethod
     def joined(cls, original: Document, results: Sequence["Result"]) -> "Result":
@@ -50,7 +69,8 @@ class Result:
         notes = tuple(note for each in results for note in each.notes)
         operations = [operation for each in results for operation in each.operations]
         remarks = [remark for each in results for remark in each.remarks]
-        return cls((), tuple(outcome.changes), notes, outcome, operations, remarks)
+        terms = (results[0].policy, results[0].dialect) if results else (None, STRICT)
+        return cls((), tuple(outcome.changes), notes, outcome, operations, remarks, *terms)
 
     @property
     def ok(self) -> bool:
@@ -66,9 +86,12 @@ class Result:
 
     @property
     def document(self) -> Document:
+        return self._accepted("there is no document").after
+
+    def _accepted(self, otherwise: str) -> Outcome:
         if self.outcome is None:
-            raise BarkupError("The patch was rejected, so there is no document. Check `ok` first.")
-        return self.outcome.after
+            raise BarkupError(f"The patch was rejected, so {otherwise}. Check `ok` first.")
+        return self.outcome
 
     @property
     def patch(self) -> list[dict[str, Any]]:
@@ -91,6 +114,36 @@ class Result:
         from barkup.patch.warnings import warnings_for
 
         return warnings_for(self.outcome, self.remarks) if self.outcome else ()
+
+    @property
+    def groups(self) -> tuple["Result", ...]:
+        """The parts of the edit that stand alone, each as the result of applying only that."""
+        return tuple(self._groups.values())
+
+    def keep(self, numbers: Iterable[int]) -> "Result":
+        """The result of only these of the `groups`, counted from 0, under the same policy."""
+        from barkup.review.groups import kept
+
+        self._accepted("there is nothing to keep")
+        return kept(self, list(self._groups), numbers)
+
+    @cached_property
+    def _groups(self) -> dict[tuple[int, ...], "Result"]:
+        from barkup.review.groups import groups_of
+
+        return groups_of(self)
+
+    def describe(self, *, colour: bool = False) -> str:
+        """The changed words, as lines for a person to read. `colour` is for a terminal."""
+        from barkup.review.terminal import described
+
+        return described(self._accepted("nothing changed"), colour=colour)
+
+    def to_html(self, title: str = "Changes") -> str:
+        """One self-contained page of insertions and deletions."""
+        from barkup.review.page import page
+
+        return page(self._accepted("nothing changed"), self.warnings, title)
 
     def to_dict(self) -> dict[str, Any]:
         if self.ok:

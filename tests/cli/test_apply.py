@@ -83,7 +83,9 @@ def test_a_dry_run_shows_what_is_wrapped(run, name, type):
     word = max(holder.children[0].text.split(), key=len)
     patch = json.dumps([{"op": "wrap-text", "id": holder.id, "find": word, "type": type}])
     shown = run("apply", name, "-", "--dry-run", stdin=patch).out
-    assert shown.splitlines()[1:3] == [f'  - "{word}"', f'  + {type} "{word}"']
+    _, before, after, _ = shown.splitlines()
+    assert f"<{type}>{word}</{type}>" in after
+    assert after[4:].replace(f"<{type}>{word}</{type}>", word) == before[4:]
 
 
 def test_writers_at_once_lose_no_edit(start, folder):
