@@ -1,7 +1,11 @@
+import sys
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from barkup import limits
 from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
 from barkup.cli.output import note_old_faults, rejecting, tell
@@ -97,9 +101,19 @@ def apply(
 
 
 def _read_patch(path: str) -> str:
-    data = inputs.read_input(path)
+    """In pieces, because one read would set aside as much memory as the limit allows."""
+    data = bytearray()
     try:
-        return decode(data)
+        with (
+            nullcontext(sys.stdin.buffer) if path == inputs.STDIN else Path(path).open("rb") as file
+        ):
+            while piece := file.read(2**20):
+                data += piece
+                if len(data) > limits.PATCH_BYTES:
+                    raise BarkupError(f"It is over the limit of {limits.PATCH_BYTES >> 30} GB.")
+        return decode(bytes(data))
+    except OSError as error:
+        raise BarkupError(f"Cannot read {path}: {error.strerror}.") from None
     except BarkupError as error:
         raise BarkupError(f"Cannot read the patch {path}. {error}") from None
 

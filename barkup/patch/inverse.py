@@ -1,5 +1,6 @@
 """The patch that undoes an edit, in memory or on the saved file. It costs the size of the edit."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from barkup import limits
@@ -13,6 +14,9 @@ from barkup.patch.operations.verbatim import VERSION, Revert
 from barkup.patch.payload import pack
 from barkup.text.jsontext import write_json
 from barkup.text.sequences import staying
+
+_MISTAKEN = re.compile(r'\\[bf]|\\[nrt][a-z]|(?<!"value"):null')
+"""What a reader of replies may take for a model's slip: a LaTeX command, or an unused field."""
 
 
 def inverse_of(outcome: Outcome) -> Patch:
@@ -37,7 +41,9 @@ def _plain(outcome: Outcome, versions: Sequence[tuple[Node, Node | None]]) -> Pa
     differing = [old for old, _ in versions]
     patch = Differ(outcome.after, outcome.before.root, plain=False, differing=differing).patch()
     handles = any(HANDLE.fullmatch(name) for each in patch for _, name in named_ids(each))
-    return None if handles or len(patch) > limits.OPERATIONS else patch
+    if handles or len(patch) > limits.OPERATIONS or _MISTAKEN.search(write_json(patch)):
+        return None
+    return patch
 
 
 def _keeps_key_order(old: Node, new: Node) -> bool:
