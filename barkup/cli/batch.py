@@ -12,7 +12,7 @@ from barkup.cli.output import show_json
 from barkup.editing.reply import apply_reply
 from barkup.errors import BarkupError
 from barkup.formats import Grammar, loads
-from barkup.formats.saved import saved_result
+from barkup.formats.saved import Saved
 from barkup.model.document import Document
 from barkup.model.issues import DocumentError, Issue
 from barkup.patch.policy import Policy
@@ -47,7 +47,10 @@ class Batch:
         try:
             request = _request(line)
             echo = _echo(request)
-            return echo | saved_result(self._apply(request))
+            result = self._apply(request)
+            return echo | (
+                Saved(result.outcome).fields(result) if result.outcome else result.to_dict()
+            )
         except DocumentError as error:
             issues = error.issues
         except BarkupError as error:

@@ -8,13 +8,14 @@ from typing import Any
 import typer
 
 from barkup.cli.inputs import STDIN
-from barkup.cli.output import reject, show_json, tell, tell_issues, write_bytes, write_out
+from barkup.cli.output import reject, tell, tell_issues, write_bytes, write_out
 from barkup.cli.review import save_page, show_changes
 from barkup.errors import BarkupError
 from barkup.formats import dump_bytes, dumps
 from barkup.model.document import Document
 from barkup.patch.result import Result
 from barkup.saving import check_writable, locked, same_file, save
+from barkup.text.collector import collector_paused
 
 
 class Delivery:
@@ -59,7 +60,7 @@ class Delivery:
 
     def result(self, result: Result, patch_name: str, extra: dict[str, Any] | None = None) -> None:
         # Everything that could fail is done before the file is replaced.
-        fields = self._fields(result) | (extra or {})
+        line = _result_line(result, extra or {}) if self._as_json else ""
         if result.ok and self._html is not None:
             save_page(result, self._html, self._source)
         unchanged = self.in_place and not result.changes
@@ -67,7 +68,7 @@ class Delivery:
         if result.ok and not self._dry_run and (to_file or not (self._as_json or self.target)):
             self.document(result.document)
         if self._as_json:
-            self._show_result(fields)
+            self._show_result(line)
             raise typer.Exit(0 if result.ok else 1)
         for note in result.notes:
             tell(f"note: {note}")
@@ -77,18 +78,19 @@ class Delivery:
         if self._dry_run:
             show_changes(result, f"{'Only the page' if self._html else 'Nothing'} was written.")
 
-    def _show_result(self, fields: dict[str, Any]) -> None:
+    def _show_result(self, line: str) -> None:
         try:
-            show_json(fields)
+            write_bytes(line.encode())
         except OSError as error:
             if not self._saved:
                 raise
             # A caller that saw a failure would send the patch again, and so apply it twice.
             tell(f"warning: Saved {self.target}, but cannot print the result: {error.strerror}.")
 
-    def _fields(self, result: Result) -> dict[str, Any]:
-        if not self._as_json:
-            return {}
-        from barkup.formats.saved import saved_result
 
-        return saved_result(result)
+@collector_paused()
+def _result_line(result: Result, extra: dict[str, Any]) -> str:
+    from barkup.formats.saved import Saved, json_line
+
+    fields = Saved(result.outcome).fields(result) if result.outcome else result.to_dict()
+    return json_line(fields | extra) + "\n"

@@ -147,15 +147,15 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         if self.ok:
-            return accepted_fields(self, self.document)
+            return accepted_fields(self, self.document.to_tree())
         return {"ok": False, "issues": [issue.to_dict() for issue in self.issues], **_notes(self)}
 
 
-def accepted_fields(result: Result, document: Document) -> dict[str, Any]:
-    """`document` is the result's own, or the same as it reads once it is saved."""
+def accepted_fields(result: Result, tree: dict[str, Any]) -> dict[str, Any]:
+    """`tree` is that of the result's document, or the same as it reads once it is saved."""
     return {
         "ok": True,
-        "node": document.to_tree(),
+        "node": tree,
         "changes": [change.to_dict() for change in result.changes],
         "inverse": result._fresh_inverse(),
         "warnings": [warning.to_dict() for warning in result.warnings],
