@@ -92,7 +92,7 @@ class Saved:
         return dict(zip(orders[0], handles(self.data), strict=False))
 
 
-def json_line(value: object) -> str:
+def json_line(value: Any) -> str:
     """`write_json` in ASCII, by Python's much quicker encoder if it would respell no number."""
     try:
         marshal.dumps(value)  # It refuses any subclass, and so finds a `Spelled` number in C.

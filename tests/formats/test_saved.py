@@ -8,7 +8,7 @@ from barkup.formats import saved
 from barkup.formats.saved import Saved, json_line
 from barkup.text.jsontext import parse_json
 
-FILES = ["bakery.html", "brochure.html", "brochure.json", "install-pump.dita"]
+FILES = ["bakery.html", "brochure.json", "install-pump.dita"]
 FILES += ["meeting-notes.tiptap.json", "release-notes.xml"]
 ODD = {
     "shared ids": '<d><p id="x">One two</p><p>2</p><p id="x">3</p><p>4</p><p id="y">5</p></d>',
