@@ -2,6 +2,7 @@
 
 from barkup.errors import BarkupError
 from barkup.formats.json.tree import TREE_JSON
+from barkup.formats.markup import MARKUP, laid_out
 from barkup.formats.markup.spelling import Spelling
 from barkup.formats.registry import dump_bytes, format_named, loads
 from barkup.model.document import Document
@@ -26,7 +27,8 @@ def formatted(document: Document, to: str | None = None) -> Document:
     if target.has_text:
         return document
     if same:
-        note = None if target is TREE_JSON else document.note
+        note = laid_out(document) if target is MARKUP else document.note
+        note = None if target is TREE_JSON else note
         return Document(_filled(document, keep_sources=True), document.grammar, target, note)
     if not document.grammar.types:
         raise BarkupError("Converting needs a grammar, which says what type each value has.")
@@ -45,7 +47,7 @@ def _filled(document: Document, *, keep_sources: bool) -> Node:
         given.add(saved)
         source = node.source if keep_sources else None
         if isinstance(source, Spelling):
-            source = source._replace(tag=None)
+            source = source._replace(tag=None, written=None)
         children = tuple(map(fill, node.children))
         return node._replace(id=saved, saved_id=saved, children=children, source=source)
 

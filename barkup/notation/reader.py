@@ -3,13 +3,12 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from html import unescape
-from html.entities import html5
 
 from barkup import limits
 from barkup.model.issues import Refusal
 from barkup.model.nodes import ENTITY, TEXT, Node
 from barkup.notation.values import ATTRIBUTE_NAME
+from barkup.text.references import in_attribute, named, numbered
 from barkup.text.wording import clip, quote
 
 _NAME = r"""[^\s\d"'<>/=!?#&.-][^\s"'<>/=]*+"""
@@ -78,12 +77,7 @@ class MarkupReader:
             children.append(Node("", TEXT, text="".join(text)))
 
     def _character(self, reference: str, at: int) -> str:
-        if reference[1] != "#":
-            found = html5.get(reference[1:])
-        else:
-            code = int(reference[2:-1].lstrip("xX"), 16 if reference[2] in "xX" else 10)
-            legal = 0 < code <= 0x10FFFF and not 0xD800 <= code <= 0xDFFF
-            found = (unescape(reference) or chr(code)) if legal else None
+        found = numbered(reference) if reference[1] == "#" else named(reference)
         if found is None:
             hint = 'Write the character itself, and "&" as "&amp;".'
             raise self.failure(f"{clip(reference)} stands for no character", at, hint)
@@ -135,8 +129,6 @@ class MarkupReader:
 def _decoded(value: str) -> str:
     """Only whole references count, so that `?a=1&copy=2` stays an address."""
     return _REFERENCE.sub(
-        lambda found: (
-            unescape(found[0]) if found[0][1] == "#" else html5.get(found[0][1:], found[0])
-        ),
+        lambda found: in_attribute(found[0]) if found[0][1] == "#" else named(found[0]) or found[0],
         value,
     )

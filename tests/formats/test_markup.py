@@ -90,7 +90,10 @@ def test_character_references_mean_what_they_do_in_a_browser(written, meant):
 def test_any_layout_and_quoting_is_read_and_nesting_is_kept():
     text = "\n<P DATA-TYPE=box id = 'a' ><div\ndata-type=box id=b/></p >"
     expected = '<p data-type="box" id="a">\n  <div data-type="box" id="b"></div>\n</p>\n'
-    assert barkup.dumps(read(text)) == expected
+    assert barkup.dumps(read(text)) == text
+    assert barkup.dumps(formatted(read(text))) == expected.replace("<p", "<div").replace(
+        "p>", "div>"
+    )
 
 
 COMMENTED = f"""\
@@ -114,7 +117,7 @@ def test_comments_and_tags_survive_an_edit_and_its_undoing(operation):
 
 
 def test_a_doubled_carriage_return_in_a_comment_is_one_line_end():
-    saved = barkup.dumps(read(f"\n<!--a\r\r\nb-->{OPEN}/>"))
+    saved = barkup.dumps(formatted(read(f"\n<!--a\r\r\nb-->{OPEN}/>")))
     assert saved == barkup.dumps(read(saved)) == f"<!--a\nb-->\n{OPEN}></div>\n"
 
 
@@ -137,3 +140,55 @@ def test_a_conversion_that_would_lose_something_is_refused(document, to):
     with pytest.raises(DocumentError) as caught:
         formatted(document, to)
     assert reasons(caught.value) == ["lossy-conversion"]
+
+
+OWN_LAYOUT = """\
+<DIV id='a' data-type=box data-max-size='1.50'>
+
+\t<!-- about b -->
+\t<div id='b'
+\t     data-type=box />
+\t<div id='c' data-type=box>
+\t\t<div id='d' data-type=box data-text='caf&eacute;'></div>
+\t</div>
+</DIV>"""
+NEW = '<div data-type="box" id="n"></div>'
+
+
+def add(**placement):
+    return {"op": "insert", "node": {"type": "box", "id": "n"}, **placement}
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("operation", "old", "new"),
+    [
+        (put("a", "on", True), "'1.50'", "'1.50' data-on='true'"),
+        (put("d", "text", 'it\'s "x"'), "caf&eacute;", 'it&#39;s "x"'),
+        (remove("b"), "\n\n\t<!-- about b -->\n\t<div id='b'\n\t     data-type=box />", ""),
+        (add(after="d"), "</div>\n\t</div>", f"</div>\n\t\t{NEW}\n\t</div>"),
+        (add(parentId="b"), "box />", f"box>\n\t\t{NEW}\n\t</div>"),
+        (
+            move("d", after="c"),
+            "\n\t\t<div id='d' data-type=box data-text='caf&eacute;'></div>\n\t</div>",
+            "</div>\n\t<div id='d' data-type=box data-text='caf&eacute;'></div>",
+        ),
+    ],
+)
+def test_a_file_keeps_its_own_layout(operation, old, new, newline):
+    text = OWN_LAYOUT.replace("\n", newline)
+    result = read(text).apply([operation])
+    saved = barkup.dumps(result.document)
+    assert saved == OWN_LAYOUT.replace(old, new).replace("\n", newline)
+    for edited in (result.document, read(saved)):
+        assert barkup.dumps(edited.apply(result.inverse).document) == text
+
+
+def test_a_source_in_a_patch_cannot_say_more_than_its_node():
+    written = ["", "<script data-type=box id=n onclick=x>", "", "</script><b>"]
+    node = {"type": "box", "id": "n", "savedId": "n", "source": {"written": written}}
+    restore = {"op": "restore", "parentId": "a", "node": node}
+    result = read(f"{OPEN}/>").apply([restore])
+    assert "<div data-type=box id=n></div>" in barkup.dumps(result.document)
+    written[0] = "<script></script>"
+    assert reasons(read(f"{OPEN}/>").apply([restore])) == ["malformed-node"]

@@ -58,8 +58,10 @@ def _whole_page(outcome: Outcome, exact: bool) -> Iterator[Violation]:
         return
     if difference := _difference(root, again.root):
         yield difference
-    elif not exact and file.outside(root) != (again.prolog, again.epilog):
-        message = "A browser would read part of the page as standing outside it."
+    elif not exact and (
+        file.outside(root) != (again.prolog, again.epilog) or _tags(root) != _tags(again.root)
+    ):
+        message = "A browser would take one of the page's end tags for another element's."
         yield Violation("invalid-child", MISREAD, message, root.id)
     elif faults and not exact:
         for message, node_id in faults - _reread(outcome.before.root, file)[1]:

@@ -1,11 +1,17 @@
-"""Markup: a tree as HTML elements, one for each node, with its attributes as `data-*`."""
+"""Markup: a tree as HTML elements, one for each node, with its attributes as `data-*`.
 
+A file in the usual layout is written from its tree alone, which keeps inverses plain. In any
+other, each element keeps its own characters, and `settle` changes no more of them than it must.
+"""
+
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from barkup.errors import BarkupError
 from barkup.formats.markup.fidelity import losses
-from barkup.formats.markup.spelling import Spelling, is_comment
+from barkup.formats.markup.spelling import Spelling, Written, is_comment
+from barkup.formats.markup.writer import comment_lines, markup_text, spelling_of
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
 from barkup.model.effects import Outcome
@@ -18,6 +24,7 @@ from barkup.text.encoding import Encoding, detect_encoding, opening
 from barkup.text.values import FORBIDDEN
 
 if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
     from barkup.patch.policy import Policy
 
 _RAW_TEXT_TAGS = frozenset(
@@ -30,6 +37,8 @@ class MarkupFile(NamedTuple):
     encoding: Encoding = Encoding()
     newline: str = "\n"
     closing_comments: tuple[str, ...] = ()
+    tail: str = "\n"
+    """All that follows the root, those comments included."""
 
 
 class Markup(TreeFormat):
@@ -46,21 +55,18 @@ class Markup(TreeFormat):
             text = encoding.decode(data)
         except BarkupError as error:
             raise unreadable("bad-encoding", str(error)) from None
-        root, comments = read_markup(text.replace("\r\n", "\n"), grammar)
+        root, tail, comments = read_markup(text, grammar)
         newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
-        return Document.from_root(
-            root, data, grammar, self, MarkupFile(encoding, newline, comments)
-        )
+        if markup_text(usual := _in_usual_layout(root), grammar, newline) + tail == text:
+            root = usual
+        file = MarkupFile(encoding, newline, comments, tail)
+        return Document.from_root(root, data, grammar, self, file)
 
     def write(self, document: Document) -> str:
-        from barkup.formats.markup.writer import comment_lines, markup_lines
-
         if lost := list(losses(document, document.grammar)):
             raise DocumentError(*as_issues(document, lost))
         file = document.note or MarkupFile()
-        lines = [*markup_lines(document.root, document.grammar)]
-        lines += comment_lines(file.closing_comments, "")
-        return ("\n".join(lines) + "\n").replace("\n", file.newline)
+        return markup_text(document.root, document.grammar, file.newline) + file.tail
 
     def encode(self, document: Document) -> bytes:
         return (document.note or MarkupFile()).encoding.encode(self.write(document))
@@ -68,19 +74,61 @@ class Markup(TreeFormat):
     def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
         return losses((new for _, new in outcome.versions() if new), outcome.after.grammar)
 
-    def pack_source(self, node: Node) -> Any:
-        if not isinstance(node.source, Spelling):
+    def settle(self, draft: "Draft") -> None:
+        if any(spelling_of(draft.node(each)).written for each in draft.touched if each in draft):
+            from barkup.formats.markup.settle import Settling
+
+            Settling(draft).run()
+
+    def extras(self, node: Node) -> Any:
+        tag, above, within, _ = spelling_of(node)
+        if tag is None and not (above or within):
             return None
-        tag, above, within = node.source
         return {"tag": tag, "above": list(above), "within": list(within)}
 
+    def pack_source(self, node: Node) -> Any:
+        extras, written = self.extras(node), spelling_of(node).written
+        return (extras or {}) | {"written": list(written)} if written else extras
+
     def unpack_source(self, node: Node, packed: Any) -> Any:
-        match packed:
+        defaults: dict[str, Any] = {"tag": None, "above": [], "within": [], "written": None}
+        match defaults | packed if isinstance(packed, dict) and packed else None:
             case {"tag": str() | None as tag, "above": list(above), "within": list(within)} if (
                 _can_be_tag(tag) and all(map(_can_be_comment, above + within))
             ):
-                return Spelling(tag, tuple(above), tuple(within))
+                return Spelling(tag, tuple(above), tuple(within), _written(packed.get("written")))
         raise bad_source("a tag and two arrays of comments")
+
+
+def laid_out(document: Document) -> MarkupFile:
+    """The note of a markup document once it is in the usual layout."""
+    file: MarkupFile = document.note or MarkupFile()
+    tail = comment_lines(file.closing_comments, "\n") + "\n"
+    return file._replace(tail=tail.replace("\n", file.newline))
+
+
+def _in_usual_layout(node: Node) -> Node:
+    tag, above, within, _ = node.source
+    source = Spelling(tag, above, within) if tag or above or within else None
+    children = tuple(map(_in_usual_layout, node.children))
+    return Node(*node[:4], children, node.saved_id, source=source)
+
+
+def _written(packed: Any) -> Written | None:
+    """Its tags are checked when the draft settles."""
+    match packed:
+        case None:
+            return None
+        case [str(lead), str(start), str(gap), str(end)] if (
+            _is_blank(lead) and _is_blank(gap) and not FORBIDDEN.search(start)
+        ):
+            return Written(lead, start, gap, end)
+    raise bad_source("an element's tags, and the space and comments around them")
+
+
+def _is_blank(text: str) -> bool:
+    parts = re.split(r"(?s)<!--(.*?)-->", text)
+    return not "".join(parts[::2]).strip(" \t\n\r\f") and all(map(_can_be_comment, parts[1::2]))
 
 
 def _can_be_tag(tag: str | None) -> bool:

@@ -4,25 +4,29 @@ import re
 from typing import NamedTuple
 
 from barkup import limits
-from barkup.formats.markup.spelling import Spelling, is_comment
+from barkup.formats.markup.spelling import (
+    ATTRIBUTE,
+    END_TAG,
+    TAG_END,
+    Spelling,
+    Written,
+    is_comment,
+    value_of,
+)
 from barkup.grammar.grammar import Grammar
 from barkup.model.index import too_large
 from barkup.model.issues import DocumentError, Issue, capped
 from barkup.model.nodes import NO_ATTRIBUTES, Node, label
-from barkup.notation.values import ATTRIBUTE_NAME, NOT_JSON, TAG, camel, read_value
+from barkup.notation.tags import tag_of
+from barkup.notation.values import NOT_JSON, TAG, camel, read_value
 from barkup.text.collector import collector_paused
 from barkup.text.frozen import frozen
+from barkup.text.references import numbered
 from barkup.text.wording import clip, quote
 
 _SPACE = re.compile(r"[ \t\n\r\f]*")
-_ATTRIBUTE = re.compile(
-    rf"[ \t\n\r\f]+({ATTRIBUTE_NAME})"
-    r"""(?:[ \t\n\r\f]*=[ \t\n\r\f]*(?:"([^"]*)"|'([^']*)'|((?:[^\s"'<>=`/]|/(?!>))++)))?"""
-)
 _LINE_END = re.compile(r"(?<!\r)\r++\n")
-_TAG_END = re.compile(r"[ \t\n\r\f]*(/?)>")
-_END_TAG = re.compile(rf"</({TAG.pattern})[ \t\n\r\f]*>")
-_REFERENCE = re.compile(r"&#(?:([0-9]+)|[xX]([0-9a-fA-F]+));?|&([a-zA-Z][a-zA-Z0-9]*+(?:;|(?!=)))")
+_NUMBERED = re.compile(r"&#(?:[0-9]+|[xX][0-9a-fA-F]+);?")
 _COMMENT_OR_TAG = re.compile(
     r"""<!--.*?(?:-->|\Z)|(<)[a-zA-Z](?:[^"'>]++|"[^"]*+"|'[^']*+')*+""", re.DOTALL
 )
@@ -34,11 +38,21 @@ class _Open(NamedTuple):
     node: Node
     above: tuple[str, ...]
     children: list[Node]
+    lead: str
+    start_tag: str
+
+
+class Reading(NamedTuple):
+    root: Node
+    tail: str
+    """The space and comments after the root."""
+    comments: tuple[str, ...]
+    """Those in the tail."""
 
 
 @collector_paused()
-def read_markup(text: str, grammar: Grammar) -> tuple[Node, tuple[str, ...]]:
-    """The root, and the comments that follow it."""
+def read_markup(text: str, grammar: Grammar) -> Reading:
+    """Each element's source has its characters as they were written."""
     # Counting is many times quicker than reading as far as the limit.
     if text.count("<") > limits.NODES:
         count = _COMMENT_OR_TAG.findall(text).count("<")
@@ -50,13 +64,13 @@ def read_markup(text: str, grammar: Grammar) -> tuple[Node, tuple[str, ...]]:
 class _Reader:
     def __init__(self, text: str, grammar: Grammar) -> None:
         self._text, self._grammar = text, grammar
-        self._at = self._count = self._unlisted = 0
+        self._at = self._after_tag = self._count = self._unlisted = 0
         self._open: list[_Open] = []
         self._root: Node | None = None
         self._comments: list[str] = []
         self._issues: list[Issue] = []
 
-    def read(self) -> tuple[Node, tuple[str, ...]]:
+    def read(self) -> Reading:
         text = self._text
         if "\x00" in text:
             raise self._failure("A NUL character cannot be in markup", text.index("\x00"))
@@ -75,7 +89,7 @@ class _Reader:
             raise DocumentError(*capped(self._issues, len(self._issues) + self._unlisted))
         if self._root is None:
             raise self._failure("There is no element", self._at)
-        return self._root, tuple(self._comments)
+        return Reading(self._root, text[self._after_tag :], tuple(self._comments))
 
     def _skip_space(self) -> int:
         space = _SPACE.match(self._text, self._at)
@@ -115,40 +129,30 @@ class _Reader:
             raise too_large(self._count)
         self._at = name.end()
         given = self._attributes()
-        end = _TAG_END.match(self._text, self._at)
+        end = TAG_END.match(self._text, self._at)
         if end is None:
             raise self._failure(f"The tag <{name[0]}> is malformed or cut off", self._skip_space())
         self._at = end.end()
         node = self._node(given, start)
-        self._open.append(_Open(name[0].lower(), start, node, self._take_comments(), []))
+        lead, tag = self._pass_tag(start)
+        self._open.append(_Open(name[0].lower(), start, node, self._take_comments(), [], lead, tag))
         for key in given:
             self._report("reserved-attribute", f'{quote(key)} is neither "id" nor "data-*".', key)
         if end[1]:
-            self._close()
+            self._close("", "")
 
     def _attributes(self) -> dict[str, str]:
         given: dict[str, str] = {}
-        while match := _ATTRIBUTE.match(self._text, self._at):
-            key, value = match[1].lower(), match[2] or match[3] or match[4] or ""
+        while match := ATTRIBUTE.match(self._text, self._at):
+            key, value = match[2].lower(), match[4] or ""
             if key in given:
-                raise self._failure(f"The attribute {quote(key)} appears twice", match.start(1))
-            given[key] = _REFERENCE.sub(self._character, value) if "&" in value else value
+                raise self._failure(f"The attribute {quote(key)} appears twice", match.start(2))
+            for reference in _NUMBERED.findall(value) if "&#" in value else ():
+                if numbered(reference) is None:
+                    raise self._failure(f"{clip(reference)} is not a character", match.start(2))
+            given[key] = value_of(value)
             self._at = match.end()
         return given
-
-    def _character(self, reference: re.Match[str]) -> str:
-        """As a browser reads it, or else saving would change what the page shows."""
-        if reference[3]:
-            from html.entities import html5
-
-            return html5.get(reference[3], reference[0])
-        digits = (reference[1] or reference[2]).lstrip("0")[:8] or "0"
-        code = int(digits, 10 if reference[1] else 16)
-        if not 0 < code <= 0x10FFFF or 0xD800 <= code <= 0xDFFF:
-            raise self._failure(f"{clip(reference[0])} is not a character", self._skip_space())
-        # HTML takes these numbers from Windows: &#150; is a dash.
-        windows = bytes([code]).decode("cp1252", "ignore") if 0x80 <= code <= 0x9F else ""
-        return windows or chr(code)
 
     def _node(self, given: dict[str, str], start: int) -> Node:
         """Takes from `given` all that a node can hold."""
@@ -170,24 +174,26 @@ class _Reader:
         return Node(saved or "", kind, name, frozen(attributes) or NO_ATTRIBUTES, (), saved)
 
     def _end_tag(self) -> None:
-        match = _END_TAG.match(self._text, self._at)
+        match = END_TAG.match(self._text, self._at)
         if match is None:
             raise self._failure("An end tag is malformed or cut off", self._at)
         if not self._open or self._open[-1].tag != match[1].lower():
             expected = f"<{self._open[-1].tag}> is open" if self._open else "nothing is open"
             raise self._failure(f"</{match[1]}> comes where {expected}", self._at)
         self._at = match.end()
-        self._close()
+        self._close(*self._pass_tag(match.start()))
 
-    def _close(self) -> None:
-        tag, _, node, above, children = self._open.pop()
-        kind = self._grammar.types.get(node.type)
-        usual = tag == (kind.tag.lower() if kind else "div")
-        node = node.with_children(tuple(children))
-        if above or self._comments or not usual:
-            node = node._replace(
-                source=Spelling(None if usual else tag, above, self._take_comments())
-            )
+    def _pass_tag(self, start: int) -> tuple[str, str]:
+        """What stood between the last tag and the one just read, and that tag."""
+        last, self._after_tag = self._after_tag, self._at
+        return self._text[last:start], self._text[start : self._at]
+
+    def _close(self, gap: str, end_tag: str) -> None:
+        tag, _, node, above, children, lead, start_tag = self._open.pop()
+        own_tag = None if tag == tag_of(node, self._grammar).lower() else tag
+        written = Written(lead, start_tag, gap, end_tag)
+        source = Spelling(own_tag, above, self._take_comments(), written)
+        node = node._replace(children=tuple(children), source=source)
         if self._open:
             self._open[-1].children.append(node)
         else:

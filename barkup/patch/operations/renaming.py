@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
-from html import escape, unescape
+from html import escape
 from typing import Any
 
 from barkup.patch.operations.base import PLACEMENTS
 from barkup.patch.operations.table import STRICT, Dialect
+from barkup.text.references import in_attribute
 
 _TAG = re.compile(r"""<[^\s<>/!](?:[^<>"']|"[^"]*"|'[^']*')*+>""")
 _ATTRIBUTE = re.compile(r"""(\s[^\s=]++\s*+=\s*+)(?:"([^"]*)"|'([^']*)'|((?:[^\s>/]|/(?!>))++))""")
@@ -27,7 +28,7 @@ def renamed(fields: Any, rename: Callable[[str, str], str], dialect: Dialect = S
 
 def _in_markup(markup: str, field: str, rename: Callable[[str, str], str]) -> str:
     def attribute(found: re.Match[str]) -> str:
-        old = unescape(found[2] or found[3] or found[4] or "")
+        old = in_attribute(found[2] or found[3] or found[4] or "")
         new = rename(old, field) if found[1].strip("= \t\r\n") == "id" else old
         return found[0] if new == old else f'{found[1]}"{escape(new)}"'
 

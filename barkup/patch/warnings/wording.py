@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from barkup.model.effects import TIDYING, Added, Effect, FieldSet, Outcome, TextChanged
 from barkup.model.issues import Issue, warning
 from barkup.model.nodes import Node, own_text, text_of, walk
+from barkup.text.references import named
 from barkup.text.wording import quote
 
 _DOTS = r"(?:\.\.\.|…)"
@@ -50,11 +51,7 @@ def entities(outcome: Outcome) -> Iterator[Issue]:
 
 def _references(text: str) -> list[str]:
     """Those that HTML knows: "Q&As; fees" has none."""
-    if not (found := _ENTITY.findall(text)):
-        return []
-    from html.entities import html5
-
-    return [each for each in found if each[1] == "#" or each[1:] in html5]
+    return [each for each in _ENTITY.findall(text) if each[1] == "#" or named(each)]
 
 
 def _newly_written(
