@@ -44,7 +44,12 @@ def read_named(
     if len(data) > limits.DOCUMENT_BYTES:
         message = f"A document may be {limits.DOCUMENT_BYTES // 2**20} MB at most."
         raise unreadable("too-large", message)
-    file = Unread(data, text, PurePath(path).suffix.lower(), grammar)
+    document = _read(Unread(data, text, PurePath(path).suffix.lower(), grammar), format)
+    document.most_bytes = len(data)
+    return document
+
+
+def _read(file: Unread, format: str | Format | None) -> Document:
     if isinstance(format, str) and format.lower() == "json":
         return file.read_json()
     if format is not None:

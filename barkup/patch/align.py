@@ -114,13 +114,13 @@ class Alignment:
         waiting: dict[Hashable, deque[Node]] = defaultdict(deque)
         for node in news:
             waiting[key(node)].append(node)
-        surplus = Counter(map(key, olds))
-        surplus.subtract(map(key, news))
+        counts, new_counts = Counter(map(key, olds)), Counter(map(key, news))
         for node in olds:
             if waiting[name := key(node)]:
                 partner = waiting[name].popleft()
                 self._pair(node, partner)
-                if surplus[name] or (key in (_fields, _type) and len(olds) > 1):
+                by_place = key in (_fields, _type) and counts[name] > 1
+                if by_place or counts[name] != new_counts[name]:
                     self.guessed.add(node.id)
 
 

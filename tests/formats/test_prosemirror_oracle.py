@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 from collections import Counter
+from html import escape
 from itertools import product
 from pathlib import Path
 
@@ -52,8 +53,18 @@ def operation(rng, document):
     text = "".join(run.text or "" for run in holder.children)
     find = text[(start := rng.randrange(len(text))) : start + rng.randint(4, 30)]
     placement = {rng.choice(["before", "after", "parentId"]): other.id}
+    tag, block = rng.choice([*MARKS, "hardBreak"]), rng.choice(["paragraph", rng.choice(TYPES)])
+    head, _, tail = text.partition(find)
+    words = f"{escape(head)}<{tag}>{escape(find)}</{tag}>{escape(tail)}"
+    marked = rng.choice([each for each in document if any(run.marks for run in each.children)])
+    run = rng.choice([run for run in marked.children if run.marks])
     return rng.choice(
         [
+            {"op": "copy", "id": node.id, **placement},
+            {"op": "insert", "content": f"<{block}>{words}</{block}>", **placement},
+            {"op": "replace-node", "id": holder.id, "with": words},
+            {"op": "replace-node", "id": node.id, "with": f"<{block}>{words}</{block}>" * 2},
+            {"op": "unwrap-text", "id": marked.id, "find": run.text, "type": run.marks[0].type},
             {"op": "remove", "id": node.id},
             {"op": "move", "id": node.id, **placement},
             {"op": "insert", "node": new_node(rng), **placement},

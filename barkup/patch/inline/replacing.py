@@ -29,7 +29,8 @@ def replace_words(
     def is_prose(match: Match) -> bool:
         """Not a script's, nor the end of one block with the start of the next."""
         leaves = [] if match.source else list(passage.leaves_in(match.start, match.end))
-        return all(n.block is leaves[0].block and n.block.type not in _UNREAD for n in leaves)
+        unread = any(each.type in _UNREAD for leaf in leaves for each in leaf.lineage)
+        return not unread and all(leaf.block is leaves[0].block for leaf in leaves)
 
     texts = [passage.text, *(each.text for each in strings)]
     hint = 'Add the words around the one you mean, or give "occurrence" or "all":true.'

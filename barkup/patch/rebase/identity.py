@@ -41,13 +41,15 @@ class Identity:
         if old.id == new.id or self._is_telling(old):
             return True
         names = [set(stored_ids(node, self._format).values()) for node in (old, new)]
-        if old.id in self._alignment.guessed or (all(names) and names[0] != names[1]):
+        if all(names) and names[0] != names[1]:
             return False
         parent, new_parent = self._base.parent(old.id), self._current.parent(new.id)
         if not (parent and new_parent and self.pairs.get(parent.id) == new_parent.id):
             return False
         if not self.is_sure(parent.id):
             return False
+        if old.id in self._alignment.guessed:
+            return self._holds_something_telling(old, new)
         if self.says_the_same(old, new):
             return True
         if not (self._could_be_swapped(old, parent) or self._could_be_swapped(new, new_parent)):

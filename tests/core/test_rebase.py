@@ -1,0 +1,105 @@
+"""Patches under `base`, in files whose nodes have only handles."""
+
+import pytest
+
+import barkup
+from barkup.model.nodes import text_of
+
+
+def dependency(artifact, version="1.2"):
+    fields = {"groupId": "org.tea", "artifactId": artifact, "version": version}
+    return f"<dependency>{''.join(f'<{k}>{v}</{k}>' for k, v in fields.items())}</dependency>"
+
+
+def project(*dependencies, name="Shop"):
+    listed = "".join(dependencies)
+    return f"<project><name>{name}</name><dependencies>{listed}</dependencies></project>"
+
+
+def rebased(base, current, words):
+    """The file after an edit to the last node that holds these words, or None if stale."""
+    seen, now = barkup.loads(base), barkup.loads(current)
+    target = [node for node in seen if words in text_of(node)][-1]
+    patch = [{"op": "replace-text", "id": target.id, "find": words, "with": "MINE"}]
+    result = now.apply(patch, base=seen)
+    assert {issue.code for issue in result.issues} <= {"stale-patch"}
+    return barkup.dumps(result.document) if result.ok else None
+
+
+POT, CUP, URN = dependency("pot", "3"), dependency("cup"), dependency("urn")
+ROWS = "<table><tr><td>Tea</td><td>4</td><td>a</td></tr>"
+ROWS += "<tr><td>Jam</td><td>9</td><td>b</td></tr></table>"
+PROSE = (
+    "<doc><section><title>One</title><p>We open at nine on weekdays.</p><p>Short</p></section>"
+    "<section><title>Two</title><p>Bring your own bag, please.</p></section></doc>"
+)
+
+
+@pytest.mark.parametrize(
+    ("base", "current", "words"),
+    [
+        (project(POT, CUP), project(POT, URN), "1.2"),
+        (project(POT, CUP), project(URN, POT), "1.2"),
+        (project(CUP), project(URN), "1.2"),
+        (project(URN, CUP), project(URN), "1.2"),
+        (project(URN, CUP), project(URN, dependency("mug")), "1.2"),
+        (ROWS, ROWS.replace("Jam", "Soap"), "9"),
+        (
+            "<l><i>Tea costs 4</i><i>Jam costs 9</i></l>",
+            "<l><i>Tea costs 4</i><i>Oil costs 9</i></l>",
+            "9",
+        ),
+        ("<l><i k='a'>1</i><i k='b'>9</i></l>", "<l><i k='a'>1</i><i k='c'>9</i></l>", "9"),
+        (PROSE, PROSE.replace("nine", "nineteen"), "nine"),
+    ],
+)
+def test_an_edit_never_lands_on_another_record(base, current, words):
+    assert rebased(base, current, words) is None
+
+
+@pytest.mark.parametrize(
+    ("base", "current", "words"),
+    [
+        (project(POT, CUP), project(dependency("pot", "4"), CUP), "1.2"),
+        (project(POT, CUP), project(CUP, POT, name="Store"), "1.2"),
+        (project(CUP), project(POT, CUP), "1.2"),
+        (project(POT, CUP), project(POT, CUP.replace("</dep", "<scope>test</scope></dep")), "1.2"),
+        (ROWS, ROWS.replace(">b<", ">c<"), "9"),
+        (PROSE, PROSE.replace("One", "First"), "nine"),
+        (PROSE, PROSE.replace("One", "First"), "Short"),
+        (PROSE, PROSE.replace("Short", "Brief"), "nine"),
+        (PROSE, PROSE.replace("weekdays", "Mondays"), "nine"),
+        ("<div><h1>Title</h1><p>Body</p></div>", "<div><h1>Other</h1><p>Body</p></div>", "Body"),
+    ],
+)
+def test_an_unrelated_change_nearby_still_merges(base, current, words):
+    assert rebased(base, current, words) == current.replace(words, "MINE")
+
+
+def test_a_rewrite_does_not_take_back_someone_elses_word():
+    seen = barkup.loads(PROSE)
+    target = [node for node in seen if "nine" in text_of(node)][-1]
+    patch = [{"op": "replace-node", "id": target.id, "with": "We open at ten on weekdays."}]
+    result = barkup.loads(PROSE.replace("weekdays", "Mondays")).apply(patch, base=seen)
+    assert [issue.reason for issue in result.issues] == ["node-changed"]
+
+
+def test_handles_in_markup_are_carried_over():
+    source = "<r><p id='p'>See <a href='/m'>the map</a> here</p><q>1</q></r>"
+    seen, current = barkup.loads(source), barkup.loads(source.replace(">1<", ">2<"))
+    markup = f'<a id="{seen.node("p").children[1].id}"/> first'
+    result = current.apply([{"op": "replace-node", "id": "p", "with": markup}], base=seen)
+    assert barkup.dumps(result.document) == (
+        "<r><p id='p'><a href='/m'>the map</a> first</p><q>2</q></r>"
+    )
+
+
+def test_a_range_that_has_gained_a_node_is_stale():
+    source = "<r><a id='a'/><b id='b'/><c id='c'/></r>"
+    patch = [{"op": "remove", "id": "a", "through": "b"}]
+    for current in (
+        "<r><a id='a'/><n/><b id='b'/></r>",
+        "<r><a id='a'/><c id='c'/><b id='b'/></r>",
+    ):
+        result = barkup.loads(current).apply(patch, base=barkup.loads(source))
+        assert [issue.code for issue in result.issues] == ["stale-patch"]
