@@ -80,6 +80,7 @@ def edit(
     refuse_elisions: options.RefuseElisions = False,
     refuse_losses: options.RefuseLosses = False,
     base: options.Base = None,
+    html: options.Html = None,
     instructions: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Standing rules, such as a house style.")
     ] = None,
@@ -107,7 +108,15 @@ def edit(
     from barkup.models import connect
     from barkup.models.settings import temperature_of
 
-    delivery = Delivery(doc, output, in_place=in_place, dry_run=dry_run, as_json=as_json)
+    delivery = Delivery(
+        doc,
+        output,
+        in_place=in_place,
+        dry_run=dry_run,
+        as_json=as_json,
+        html=html,
+        inputs=[base, session_file, transcript],
+    )
     inputs.one_from_stdin(doc, base)
     _check_targets(
         doc, delivery.target, base, {"--transcript": transcript, "--session": session_file}

@@ -76,3 +76,42 @@ def test_a_bad_target_costs_no_call(edit, option):
     with Loopback(GOOD) as server:
         assert edit(server.url, *option).code == 2
     assert not server.requests
+
+
+def test_a_session_file_carries_a_follow_up_and_its_guards(edit, folder):
+    talk = ("--in-place", "--session", "talk.json")
+    with Loopback("NEED-INFO: Which map?", GOOD, '[{"op": "remove", "id": "hero"}]') as server:
+        assert edit(server.url, *talk, "--lock", "hero", "--instructions", "Be brief.").code == 1
+        assert edit(server.url, *talk).code == 0
+        code, _, err = edit(server.url, *talk, "--rounds", "1")
+    assert (code, "locked" in err) == (1, True)
+    second, third = (str(request.messages) for request in server.requests[1:])
+    assert "Which map?" in second
+    assert "Be brief." in third and "meeting-point" in third
+    assert server.requests[0].schema["required"] == ["operations", "question"]
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"version": 9, "versions": []}'])
+def test_a_bad_session_file_costs_no_call_and_is_kept(edit, folder, text):
+    (folder / "talk.json").write_text(text)
+    with Loopback(GOOD) as server:
+        code, _, err = edit(server.url, "--in-place", "--session", "talk.json")
+    assert (code, server.requests, (folder / "talk.json").read_text()) == (2, [], text)
+    assert "talk.json" in err
+
+
+def test_a_dry_run_leaves_no_session(edit, folder):
+    with Loopback(GOOD) as server:
+        assert edit(server.url, "--dry-run", "--session", "talk.json").code == 0
+    assert not (folder / "talk.json").exists()
+
+
+@pytest.mark.parametrize(("old", "code"), [("Sea caves", 0), ("meeting-point", 1)])
+def test_the_model_sees_the_base_and_its_edit_is_carried_over(edit, folder, old, code):
+    path = folder / "brochure.json"
+    (folder / "base.json").write_text(path.read_text())
+    path.write_text(path.read_text().replace(old, "Theirs"))
+    with Loopback(GOOD) as server:
+        assert edit(server.url, "--in-place", "--base", "base.json").code == code
+    assert "Theirs" in path.read_text()
+    assert "Theirs" not in str(server.requests[0].messages)

@@ -6,18 +6,10 @@ import pytest
 
 import barkup
 from barkup.editing.feedback import CLOSING, OPENING, STYLES, Template
+from tests.editing.kit import scripted
 
 GOOD = '[{"op": "remove", "id": "map"}]'
 BAD = '[{"op": "remove", "id": "mapp"}]'
-
-
-def scripted(*replies):
-    def model(messages):
-        model.calls.append(messages)
-        return replies[len(model.calls) - 1]
-
-    model.calls = []
-    return model
 
 
 def test_a_rejected_patch_is_answered_and_the_next_one_applied(brochure):

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 import barkup
+from barkup.patch.operations.base import Operation, optional, required
 from barkup.patch.operations.parser import parse_operation
-from barkup.patch.operations.table import STRICT
+from barkup.patch.operations.table import OPERATIONS, STRICT
 from barkup.testing import grammars, patches, trees
+from tests.editing.kit import id_of, page, scripted, told
 
 SAMPLES = [
     ("brochure.json", "page"),
@@ -128,3 +130,62 @@ def test_whatever_the_tool_lets_a_model_send_is_understood(document, data):
     result = barkup.apply_reply(document, json.dumps(call))
     misread = {"unknown-field", "missing-field", "malformed-field", "malformed-node", "no-patch"}
     assert not {issue.reason for issue in result.issues} & {*misread, "syntax-error"}
+
+
+def test_a_large_grammar_stays_within_the_budget_of_listed_values():
+    def listed(count):
+        names = [f"t{n}" for n in range(count)]
+        nodes = {n: {"children": names, "attributes": {f"k{n}": {"type": "json"}}} for n in names}
+        tool = barkup.tool_definition("anthropic", barkup.Grammar.from_dict({"nodes": nodes}))
+        return sum(len(part.get("enum", ())) for part, _ in subschemas(tool["input_schema"]))
+
+    # The loop adds up to twice 240 ids.
+    assert 400 < max(map(listed, (60, 61, 100))) <= 1000 - 481
+
+
+def test_a_tool_has_one_variant_for_each_operation(document):
+    schema = barkup.tool_definition("anthropic", document)["input_schema"]
+    variants = schema["properties"]["operations"]["items"]["anyOf"]
+    names = [each["properties"]["op"]["enum"][0] for each in variants]
+    assert names == [each.name for each in STRICT.offered(document.format)]
+
+
+@pytest.mark.parametrize(("count", "listed"), [(3, True), (400, False)])
+def test_the_loop_sends_the_visible_ids_when_they_fit(count, listed):
+    model = scripted("[]")
+    barkup.edit(page("<p>A</p>" * count), "Go", model, settings=barkup.Settings(structured="tool"))
+    sent = model.calls[0].schema
+    removal = {"op": "remove", "id": id_of("A", model.calls[0]), "through": ""}
+    validator = Draft202012Validator(sent.schema)
+    assert sent.send_as == "tool"
+    assert validator.is_valid({"operations": [removal], "question": ""})
+    assert validator.is_valid({"operations": [removal | {"id": "q"}], "question": ""}) != listed
+
+
+def test_only_the_chosen_operations_are_offered():
+    model = scripted("[]")
+    barkup.edit(page("<p>A</p>"), "Go", model, settings=barkup.Settings(operations=["remove"]))
+    assert {each["op"] for each in examples_in(told(model.calls[0]))} == {"remove"}
+    assert "insert" not in json.dumps(model.calls[0].schema.schema)
+
+
+def test_an_operation_registered_in_one_place_is_offered_and_read(monkeypatch):
+    class Stamp(Operation):
+        name, summary = "stamp", "Mark a node as checked"
+        id: str = required("id")
+        beside: str | None = optional("id")
+
+        def apply(self, draft):
+            for each in filter(None, (self.id, self.beside)):
+                draft.update(draft.node(each).with_attributes({"class": "checked"}))
+            return self.change(self.id)
+
+    def stamp(messages):
+        first, second = id_of("A", messages), id_of("B", messages)
+        return [{"op": "stamp", "id": first, "beside": each} for each in ("", second)]
+
+    monkeypatch.setitem(OPERATIONS, "stamp", Stamp)
+    edit = barkup.edit(document := page("<p>A</p><p>B</p>"), "Go", model := scripted(stamp))
+    assert barkup.dumps(edit.document).count("checked") == 2
+    schemas = barkup.patch_schema(document), barkup.tool_definition("openai", document)
+    assert all("stamp" in str(each) for each in (*schemas, model.calls[0], model.calls[0].schema))

@@ -2,10 +2,12 @@ import json
 
 import pytest
 
+import barkup
 from barkup.editing.messages import Reply
-from barkup.editing.reply import apply_reply, read_reply
+from barkup.editing.reply import apply_in, apply_reply, read_reply
 from barkup.formats import Grammar, loads
 from barkup.model.document import Document
+from barkup.patch.operations.first_release import FIRST_RELEASE
 
 ATTRIBUTES = {"title": {"type": "string"}, "data": {"type": "json"}}
 GRAMMAR = {"nodes": {"box": {"children": ["box"], "attributes": ATTRIBUTES}}}
@@ -83,3 +85,52 @@ def test_the_known_shapes_of_reply(shared):
         assert bool(result.warnings) == case.get("warns", False), case["shape"]
         if result.ok:
             assert read_reply(case["reply"]).operations == case["operations"], case["shape"]
+
+
+ABC = barkup.loads('<r><p id="a">A</p><p id="b">B</p></r>')
+SET_A, SET_B = ({"op": "set-text", "id": each, "text": "X"} for each in "ab")
+A, B = json.dumps([SET_A]), json.dumps([SET_B])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"{A}{B}",
+        f"Here:\n```json\n{A},\n{B}\n```",
+        f"```json\n{A}\n```\n\n```json\n{B}\n```",
+        json.dumps([json.dumps(SET_A), json.dumps(SET_B)]),
+        json.dumps({"operations": [SET_A, json.dumps(SET_B)]}),
+        json.dumps(
+            [
+                {"op": "insert", "content": "<p>X</p>", "before": "", "after": "b", "parentId": ""},
+                {"op": "remove", "id": "b", "through": ""},
+                SET_A,
+            ]
+        ),
+    ],
+)
+def test_what_the_first_release_refused_is_read_but_not_in_its_dialect(reply):
+    assert barkup.dumps(apply_reply(ABC, reply).document).count("X") == 2
+    assert not apply_in(FIRST_RELEASE, ABC, reply).ok
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"{A}\nOr:\n{B}",
+        f"{A} // or\n{B}",
+        f"{A}\n{json.dumps([SET_A, SET_B])}",
+        f"{A}\n{A.replace('X', 'Y')}",
+    ],
+)
+def test_rival_drafts_are_not_joined(reply):
+    assert apply_reply(ABC, reply).issues[0].reason == "several-patches"
+
+
+def test_a_repeated_array_is_applied_once():
+    insert = json.dumps([{"op": "insert", "content": "<p>X</p>", "after": "a"}])
+    assert barkup.dumps(apply_reply(ABC, f"{insert}\n{insert}").document).count("X") == 1
+
+
+def test_a_second_array_that_is_cut_off_spoils_the_first():
+    assert apply_reply(ABC, f"{A}\n{B[:-3]}").issues[0].reason == "cut-off"

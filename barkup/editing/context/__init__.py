@@ -19,6 +19,7 @@ from barkup.editing.views import Notation, written_view
 from barkup.model.document import Document
 from barkup.model.handles import HANDLE
 from barkup.model.nodes import Node, text_of
+from barkup.text.collector import collector_paused
 
 _TOKEN = re.compile(r"""[^\s"'`“”‘’,;()\[\]#]+""")  # noqa: RUF001
 _ATTEMPTS = 4
@@ -48,6 +49,7 @@ class Context:
         """Whether the model has seen all that there is."""
         return len(self.read) == len(self.document)
 
+    @collector_paused()
     def view(self, request: str = "", focus: Iterable[str] = (), recent: Iterable[str] = ()) -> str:
         """With a `focus`, only that. `recent` are nodes to show whatever the request says."""
         document, focus = self.document, list(focus)

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -20,7 +20,10 @@ from barkup.model.nodes import ENTITY, TEXT, Node, text_of
 from barkup.text.collector import collector_paused
 
 _MOST_TERMS, _MOST_HITS, _SHORTLIST = 40, 3000, 200
-_STEM_WEIGHT, _LONG_PASSAGE = 0.6, 5000
+_MOST_FOLDED = 2_000_000
+"""In a longer text, accents count: taking them off would cost more than reading the file."""
+_Fold = Callable[[str], str]
+_STEM_WEIGHT, _PAIR_BONUS, _LONG_PASSAGE = 0.6, 0.15, 5000
 # Accents, and the vowel points of Hebrew and Arabic, which people leave out when they type.
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0655\u0670]")
 _JOINS_PREFIXES = re.compile("[\u05d0-\u05ea\u0620-\u064a]")
@@ -51,7 +54,8 @@ class Ranking:
     def __init__(self, document: Document) -> None:
         self.nodes, said = _sayings(document)
         """All elements, in document order."""
-        said = [each.lower() if each.isascii() else folded(each) for each in said]
+        self._fold = _folded if sum(map(len, said)) <= _MOST_FOLDED else str.casefold
+        said = list(map(self._fold, said))
         self._text = "\0".join(said)
         self._starts = [0, *accumulate([len(each) + 1 for each in said])]
 
@@ -59,7 +63,7 @@ class Ranking:
         """The best first, and ties in document order."""
         weights: dict[int, float] = defaultdict(float)
         unfinished = []
-        for term in _terms(query):
+        for term in _terms(query, self._fold):
             places, share = self._holders(term)
             exact = {place for place in places if term.exact.search(self._saying(place))}
             full, partial = (self._rarity(len(each) / share) for each in (exact, places))
@@ -67,14 +71,17 @@ class Ranking:
                 unfinished.append((term, full, places[-1] if places else -1))
             for place in places:
                 weights[place] += full if place in exact else partial * _STEM_WEIGHT
-        pairs = [re.compile(rf"{re.escape(a)}\W*+{re.escape(b)}") for a, b in _pairs(query)]
+        pairs = [
+            re.compile(rf"{re.escape(a)}\W*+{re.escape(b)}") for a, b in _pairs(query, self._fold)
+        ]
         final = []
         for place in sorted(heapq.nlargest(max(limit, _SHORTLIST), weights, weights.__getitem__)):
             said = self._saying(place)
-            score = weights[place] + sum(1 for pair in pairs if pair.search(said))
+            score = weights[place]
             score += sum(
                 w for term, w, last in unfinished if place > last and term.exact.search(said)
             )
+            score *= 1 + _PAIR_BONUS * sum(1 for pair in pairs if pair.search(said))
             final.append((self.nodes[place], score / (1 + len(said) / _LONG_PASSAGE)))
         return heapq.nlargest(limit, final, lambda pair: pair[1])
 
@@ -97,10 +104,12 @@ class Ranking:
 
     def _rarity(self, count: float) -> float:
         """Squared, so that one rare word outweighs the small words of a whole sentence."""
-        return math.log(1 + len(self.nodes) / max(count, 1)) ** 2 / 4
+        return math.log((len(self.nodes) + 1) / max(count, 1)) ** 2
 
 
-def folded(text: str) -> str:
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     return _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
 
 
@@ -155,15 +164,15 @@ def _called(kind: str) -> str:
     return _CALLED.get(kind) or re.sub("(?<=[a-z])(?=[A-Z])|_", " ", kind)
 
 
-def _terms(query: str) -> Iterator[_Term]:
+def _terms(query: str, fold: _Fold) -> Iterator[_Term]:
     for phrase in _QUOTED.findall(query)[:_MOST_TERMS]:
-        words = folded(phrase).split()
+        words = fold(phrase).split()
         if len(words) > 1:
             pattern = re.compile(r"\s++".join(map(re.escape, words)))
             yield _Term(words[0], pattern, pattern)
     words = list(dict.fromkeys(words_of(query, in_query=True)))
     for word in sorted(words, key=len, reverse=True)[:_MOST_TERMS]:
-        if plain := folded(word):
+        if plain := fold(word):
             yield _term(plain, bool(UNSPACED.match(word)))
 
 
@@ -180,9 +189,13 @@ def _term(word: str, unspaced: bool) -> _Term:
     stem = word[: max(3 + (len(word) > 4), len(word) - 3)]
     # A long stem may lie inside a compound. A short one would match too much there.
     form = {3: r"(?<!\w){}\w{{0,2}}(?!\w)", 4: r"(?<!\w){}"}.get(len(stem), "{}")
-    return _Term(stem, exact, re.compile(f"{exact.pattern}|{form.format(re.escape(stem))}"))
+    return _Term(
+        stem,
+        exact,
+        re.compile(f"{whole if len(word) > 4 else exact.pattern}|{form.format(re.escape(stem))}"),
+    )
 
 
-def _pairs(query: str) -> list[tuple[str, str]]:
-    words = [folded(word) for word in words_of(query, in_query=True) if not UNSPACED.match(word)]
+def _pairs(query: str, fold: _Fold) -> list[tuple[str, str]]:
+    words = [fold(word) for word in words_of(query, in_query=True) if not UNSPACED.match(word)]
     return list(dict.fromkeys(pairwise(words)))[:_MOST_TERMS]

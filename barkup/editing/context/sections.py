@@ -11,15 +11,18 @@ from barkup.model.nodes import Node, elements
 _HEADING = re.compile(r"h([1-6])|heading[-_]?(\w*)|title|bridgehead", re.IGNORECASE)
 _SPELLED = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _LEVEL_KEYS = ("level", "depth", "tag", "style")
+_DIGITS = frozenset("123456")
 _WRAPPERS = 3
 
 
 def level_of(node: Node) -> int | None:
     """A heading's level. It is 0 where only nesting tells, and None for any other node."""
     level = _level_of_type(node.type)
+    if not node.attributes:
+        return level
     for key in _LEVEL_KEYS if level == 0 else _LEVEL_KEYS[-1:] * (level is None):
         value = node.attributes.get(key)
-        if isinstance(value, str | int) and re.fullmatch("h?[1-6]", str(value)):
+        if isinstance(value, str | int) and str(value).removeprefix("h") in _DIGITS:
             return int(str(value)[-1])
     return level
 
@@ -29,16 +32,25 @@ def _level_of_type(kind: str) -> int | None:
     if not (found := _HEADING.fullmatch(kind)):
         return None
     suffix = found[1] or found[2] or ""
-    return int(suffix) if suffix in tuple("123456") else _SPELLED.get(suffix.lower(), 0)
+    return int(suffix) if suffix in _DIGITS else _SPELLED.get(suffix.lower(), 0)
 
 
 def headings(document: Document, nodes: Sequence[Node]) -> list[list[Node]]:
-    """The headings among `nodes`, by level from the top."""
-    styled = document.format.has_marks
-    levels: dict[int, list[Node]] = {}
-    for node in [each for each in nodes if styled or _level_of_type(each.type) is not None]:
-        if (level := level_of(node)) is not None:
-            levels.setdefault(level or sum(1 for _ in document.lineage(node.id)), []).append(node)
+    """The headings among `nodes`, by level from the top. Of one level, the deeper come later."""
+    parents, styled = document.index.parents, document.format.has_marks
+    kinds = {kind for kind in {node.type for node in nodes} if _level_of_type(kind) is not None}
+
+    @cache
+    def depth(node_id: str | None) -> int:
+        return 0 if node_id is None else 1 + depth(parents.get(node_id))
+
+    levels: dict[tuple[int, int], list[Node]] = {}
+    for node in nodes:
+        if (node.type in kinds or (styled and node.attributes)) and (
+            level := level_of(node)
+        ) is not None:
+            below = depth(parents.get(node.id))
+            levels.setdefault((level or below, below), []).append(node)
     return [levels[level] for level in sorted(levels)]
 
 

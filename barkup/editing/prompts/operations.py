@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from barkup.editing.prompts.examples import vocabulary_of
+from barkup.editing.schema.strict import filled_in
 from barkup.model.document import Document
 from barkup.patch.operations.base import PLACEMENTS, Fields, Operation, Vocabulary
 from barkup.patch.operations.renaming import renamed
@@ -22,15 +23,20 @@ _KEEPING = (
 )
 
 
-def operations_guide(document: Document, dialect: Dialect) -> str:
+def operations_guide(document: Document, dialect: Dialect, filled: bool = False) -> str:
+    """With `filled`, the examples have every field, as a strict schema demands."""
     offered, words = dialect.offered(document.format), _words(document)
-    lines = [line for operation in offered for line in _described(operation, words)]
+    lines = [
+        line
+        for operation in offered
+        for line in _described(operation, words, document if filled else None)
+    ]
     lines += [_PLACING] * any(each.placed for each in offered)
     lines += [_KEEPING] * any("markup" in each.fields.values() for each in offered)
     return "\n".join(lines)
 
 
-def whole_reply(document: Document, dialect: Dialect) -> str:
+def whole_reply(document: Document, dialect: Dialect, filled: bool = False) -> str:
     """Two operations in one array. Shown an array for each, models send an array for each."""
     offered, words = dialect.offered(document.format), _words(document)
     # Models copy this example most, so it is of the operations that they need most.
@@ -38,15 +44,22 @@ def whole_reply(document: Document, dialect: Dialect) -> str:
     writing = [each for each in offered if "markup" in each.fields.values()]
     chosen = [*quoting[:1], *sorted(writing, key=lambda each: each.placed), *offered, *offered]
     first, second = (next(_examples(each, words)) for each in chosen[:2])
-    return write_json([first, renamed(second, lambda name, _: "x3")])
+    patch = [first, renamed(second, lambda name, _: "x3")]
+    if not filled:
+        return write_json(patch)
+    patch = [filled_in(each, kind, document) for each, kind in zip(patch, chosen, strict=False)]
+    return write_json({"operations": patch, "question": ""})
 
 
 def _words(document: Document) -> Vocabulary:
     return vocabulary_of(document, islice(document, _SAMPLED_NODES))
 
 
-def _described(operation: type[Operation], words: Vocabulary) -> Iterator[str]:
+def _described(
+    operation: type[Operation], words: Vocabulary, filled: Document | None
+) -> Iterator[str]:
     examples = list(_examples(operation, words))
+    examples = [filled_in(each, operation, filled) if filled else each for each in examples]
     shown = {key for each in examples for key in each}
     others = [
         key

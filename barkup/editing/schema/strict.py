@@ -11,7 +11,7 @@ from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
 from barkup.model.format import Format
-from barkup.patch.operations.base import PLACEMENTS, Kind, Operation
+from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation
 from barkup.patch.operations.table import STRICT, Dialect
 from barkup.text.wording import listing, quote
 
@@ -52,6 +52,14 @@ def reply_schema(document: Document, dialect: Dialect, ids: Collection[str], who
     return object_of(fields) | {"$defs": names}
 
 
+def filled_in(example: Fields, operation: type[Operation], document: Document) -> Fields:
+    """An example with its unused fields. Unless it is shown them empty, a small model uses them."""
+    fields = _Strict(document.grammar, document.format).variant(operation)["properties"]
+    kinds = {key: str(each.get("type")) for key, each in fields.items()}
+    blanks = {"string": "", "boolean": False, "array": []}
+    return {key: example.get(key, blanks.get(kind)) for key, kind in kinds.items()}
+
+
 class _Strict:
     def __init__(self, grammar: Grammar, format: Format, lists_ids: bool = False) -> None:
         self._format, self._lists_ids = format, lists_ids
@@ -62,10 +70,10 @@ class _Strict:
         self._any_json = not grammar.types or any(rule.type == "json" for _, rule in rules)
 
     def operations(self, dialect: Dialect) -> Schema:
-        variants = [self._variant(each) for each in dialect.offered(self._format)]
+        variants = [self.variant(each) for each in dialect.offered(self._format)]
         return {"operations": {"type": "array", "items": {"anyOf": variants}}}
 
-    def _variant(self, operation: type[Operation]) -> Schema:
+    def variant(self, operation: type[Operation]) -> Schema:
         fields: Schema = {"op": STRING | {"enum": [operation.name]}}
         in_markup = self._format.has_text and "markup" in operation.fields.values()
         for key, kind in operation.fields.items():

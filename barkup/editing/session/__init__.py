@@ -1,10 +1,10 @@
 """A conversation about one document, over many requests.
 
 Each request gets a fresh view, with the earlier requests and an echo of the last edit. The session
-keeps the document's `versions` for undo, and all of its state can be `stored` as JSON.
+keeps the document's `versions` in its `state`, all of which can be `stored` as JSON.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -13,7 +13,8 @@ from barkup.editing import history
 from barkup.editing.conversation import Check, Conversation, log
 from barkup.editing.fanout import fan_out
 from barkup.editing.loop import AsyncCaller, Caller, Edit, Steps, adrive, drive, ended, finishing
-from barkup.editing.session.stored import State, read_state
+from barkup.editing.session.state import State, named, resolved
+from barkup.editing.session.stored import read_state, written_state
 from barkup.editing.session.versions import Version
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
@@ -28,11 +29,10 @@ from barkup.patch.applier import apply_patch
 from barkup.patch.diff import diff
 from barkup.patch.draft import Draft
 from barkup.patch.policy import Guard, Policy, Validator
+from barkup.patch.result import Result
 from barkup.text.wording import quote
 
-UNDO_DEPTH = 20
 _MODEL = "A model is a callable, such as barkup.models.connect gives"
-_RESTORING = Policy(allow_scripts=True, tolerate_existing=True)
 
 
 class Proposal(NamedTuple):
@@ -66,7 +66,7 @@ class Session:
     @property
     def policy(self) -> Policy:
         """With the ids of the present document."""
-        return _resolved(self._state.policy, self._state.current.ids)
+        return resolved(self._state.policy, self._state.current.ids)
 
     @property
     def can_undo(self) -> bool:
@@ -83,7 +83,7 @@ class Session:
         require(settings, Settings | None, "`settings` is a Settings")
         require(instructions, str | None, "`instructions` is text")
         state = self._state
-        state.policy = _named(policy, state.current.ids) if policy else state.policy
+        state.policy = named(policy, state.current.ids) if policy else state.policy
         state.settings = settings or state.settings
         state.instructions = state.instructions if instructions is None else instructions
 
@@ -99,49 +99,23 @@ class Session:
     ) -> Edit:
         return self.accept(await adrive(self._steps(request, focus, each), self._model))
 
+    def keep(self, numbers: Iterable[int]) -> Result:
+        """Drop all but these of the last edit's `result.groups`. A rejection changes nothing."""
+        return self._state.keep(numbers)
+
     def undo(self) -> Document:
         """Take back the last edit, keeping what others saved since. A clash is a DocumentError."""
-        state = self._state
-        if not state.undo:
-            raise BarkupError("There is no edit to undo.")
-        (before, after), ids = state.undo[-1], state.current.ids
-        if after is state.current or after.data == state.current.data:
-            before.state = ids.follow(before.ids.document, before.ids)
-            state.current = before
-        else:
-            edited = after.ids.document
-            result = self.document.apply(
-                diff(edited, before.ids.document), base=edited, policy=_RESTORING
-            )
-            if not result.ok:
-                raise DocumentError(*result.issues)
-            state.current = Version(ids.after(result).follow(result.document, before.ids))
-        state.undo.pop()
-        state.history = state.history.undoing()
+        self._state.undo_last()
         return self.document
 
     def update(self, newer: Document, policy: Policy | None = None) -> None:
         """Go on from a version that someone else saved. A new `policy` names its nodes."""
         require(policy, Policy | None, "`policy` is a Policy")
-        state, old = self._state, self._state.current.ids
-        if given_document(newer).format.name != self.document.format.name:
-            raise BarkupError(
-                f"The session edits {self.document.format.name}, and this is {newer.format.name}."
-            )
-        ids = old.follow(newer)
-        for name in () if policy else sorted(state.policy.locked):
-            # A node with no stored id may have been changed past knowing, rather than removed.
-            if ids.is_gone(name) and HANDLE.fullmatch(old.node_id(name)):
-                place = old.document.path(old.node_id(name))
-                raise BarkupError(
-                    f"The locked node at {place} is changed or gone. Give the policy again."
-                )
-        state.policy = _named(policy, ids) if policy else state.policy
-        state.current = Version(ids)
+        self._state.update(given_document(newer), policy)
 
     def to_dict(self) -> dict[str, Any]:
         """JSON data with all that `from_dict` needs, the document included."""
-        return self._state.to_dict()
+        return written_state(self._state)
 
     @classmethod
     def from_dict(
@@ -198,17 +172,14 @@ class Session:
         state, edit, ids = self._state, proposal.edit, proposal.ids
         if proposal.seen is not state.current:
             edit, ids = self._carried_over(proposal)
-        if (outcome := edit.result.outcome) is None:
+        if edit.ok:
+            state.record(proposal.request, edit.result, ids)
+        else:
             nodes = tuple(map(proposal.seen.ids.name, proposal.nodes))
             exchange = history.Exchange(
                 proposal.request, edit.status, edit.question or "", "", nodes
             )
-        else:
-            exchange = history.applied(proposal.request, outcome, ids)
-            if exchange.nodes:
-                state.undo = [*state.undo[1 - UNDO_DEPTH :], (state.current, Version(ids))]
-                state.current = state.undo[-1][1]
-        state.history = state.history.adding(exchange)
+            state.history, state.patch = state.history.adding(exchange), None
         log.info("Edit %s, after %d calls and %d characters", edit.status, *edit.usage[:2])
         return edit
 
@@ -222,28 +193,6 @@ class Session:
         if not result.ok:
             return replace(edit, status="gave-up", document=ids.document, result=result), ids
         return replace(edit, document=result.document, result=result), ids.after(result)
-
-
-def _named(policy: Policy, ids: ShortIds) -> Policy:
-    Guard(policy, Draft(ids.document))
-    within, locked = (
-        [ids.name(each) for each in sorted(nodes)] for nodes in (policy.within, policy.locked)
-    )
-    return replace(policy, within=within, locked=locked)
-
-
-def _resolved(policy: Policy, ids: ShortIds) -> Policy:
-    within, locked = (
-        [
-            ids.node_id(each)
-            for each in names
-            if not ids.is_gone(each) and ids.node_id(each) in ids.document
-        ]
-        for names in (policy.within, policy.locked)
-    )
-    if policy.within and not within:
-        raise BarkupError("Every subtree that the policy allows is gone from the document.")
-    return replace(policy, within=within, locked=locked)
 
 
 def edit(

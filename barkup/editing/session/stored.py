@@ -1,13 +1,14 @@
 """A session as JSON. Functions and XML schemas cannot be stored, so they are asked for again."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from copy import deepcopy
+from dataclasses import fields
 from functools import partial
 from typing import Any, TypeVar
 
 from barkup.editing.history import ENDINGS, Exchange, History
 from barkup.editing.session import versions
-from barkup.editing.session.versions import Version
+from barkup.editing.session.state import State
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats.registry import loads
@@ -45,6 +46,7 @@ _SCHEMA = _record(
         minItems=1,
     ),
     undo=_list(_list(_COUNT, minItems=2, maxItems=2)),
+    patch={"type": ["array", "null"]},
     issued=_TEXT,
     history=_list(
         _record(
@@ -62,35 +64,23 @@ _SCHEMA = _record(
 )
 
 
-@dataclass
-class State:
-    current: Version
-    policy: Policy
-    """It names nodes by their short ids, which outlast handles."""
-    settings: Settings
-    instructions: str | None
-    history: History = field(default_factory=History)
-    undo: list[tuple[Version, Version]] = field(default_factory=list)
-    """The versions before and after each edit."""
-
-    def to_dict(self) -> dict[str, Any]:
-        ids = self.current.ids
-        older = [each for step in reversed(self.undo) for each in reversed(step)]
-        kept = list(dict.fromkeys([self.current, *older]))
-        return {
-            "version": VERSION,
-            "format": ids.document.format.name,
-            "grammar": ids.document.grammar.to_dict(),
-            "versions": list(versions.written(kept)),
-            "undo": [[kept.index(each) for each in step] for step in self.undo],
-            "issued": " ".join(sorted(ids.issued)),
-            "history": [
-                each._asdict() | {"nodes": [*each.nodes]} for each in self.history.exchanges
-            ],
-            "instructions": self.instructions,
-            "settings": _plain(self.settings),
-            "policy": _plain(self.policy) | {"validators": len(self.policy.validators)},
-        }
+def written_state(state: State) -> dict[str, Any]:
+    ids = state.current.ids
+    older = [each for step in reversed(state.undo) for each in reversed(step)]
+    kept = list(dict.fromkeys([state.current, *older]))
+    return {
+        "version": VERSION,
+        "format": ids.document.format.name,
+        "grammar": ids.document.grammar.to_dict(),
+        "versions": list(versions.written(kept)),
+        "undo": [[kept.index(each) for each in step] for step in state.undo],
+        "patch": deepcopy(state.patch),
+        "issued": " ".join(sorted(ids.issued)),
+        "history": [each._asdict() | {"nodes": [*each.nodes]} for each in state.history.exchanges],
+        "instructions": state.instructions,
+        "settings": _plain(state.settings),
+        "policy": _plain(state.policy) | {"validators": len(state.policy.validators)},
+    }
 
 
 def read_state(
@@ -126,6 +116,7 @@ def read_state(
         stored["instructions"],
         History(tuple(exchanges)),
         [(kept[int(before)], kept[int(after)]) for before, after in stored["undo"]],
+        stored["patch"],
     )
 
 

@@ -1,0 +1,89 @@
+"""Ways of asking a real model, on short development tasks with one reply each.
+
+Run it as: python benchmarks/prompt_choice.py --model ollama:NAME
+Replies are kept in a file, so a run resumes. Without --model it grades the replies that are there.
+"""
+
+import argparse
+import json
+import re
+import tomllib
+from collections import Counter
+from itertools import groupby, product
+from operator import itemgetter
+from pathlib import Path
+
+import barkup
+from barkup.editing.context import Context
+from barkup.models import connect
+
+FOLDER = Path(__file__).with_name("prompts")
+FEW = ("replace-text", "replace-node", "insert", "remove", "move")
+ARMS = {
+    "all operations, schema": {"structured": "output"},
+    "all operations": {"structured": False},
+    "first release": {"prompt": "v1"},
+    "five operations": {"operations": FEW, "structured": False},
+    "five operations, schema": {"operations": FEW, "structured": "output"},
+}
+FIELDS = ("arm", "request", "reply", "stop")
+OUTCOMES = ("right", "wrong", "refused")
+
+
+def said(document: barkup.Document) -> str:
+    """The view without ids and layout, in which either spelling of bold is the same."""
+    view = Context(document).without_ids(document.root)
+    view = re.sub(r"\s*(</?(?:p|paragraph)>)\s*", r"\1", re.sub(r"\n *", "", view))
+    return re.sub(r"(</?)b>", r"\1strong>", view)
+
+
+def outcome(task: dict, arm: str, model) -> str:
+    document = barkup.load(FOLDER / task["file"])
+    right = said(document)
+    for old, new in task["change"]:
+        assert old in right, old
+        right = right.replace(old, new)
+    settings = barkup.Settings(rounds=1, **ARMS[arm])
+    edit = barkup.edit(document, task["request"], model, settings=settings)
+    return "refused" if not edit.ok else "right" if said(edit.document) == right else "wrong"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model")
+    parser.add_argument("--base-url")
+    parser.add_argument("--replies", type=Path, default=FOLDER / "granite-3.3-2b.jsonl")
+    parser.add_argument("--arm", action="append", choices=ARMS)
+    options = parser.parse_args()
+    tasks = tomllib.loads((FOLDER / "tasks.toml").read_text())["task"]
+    lines = options.replies.read_text().splitlines() if options.replies.exists() else []
+    rows = {(row["arm"], row["request"]): row for row in map(json.loads, lines)}
+    client = options.model and connect(
+        options.model, base_url=options.base_url, max_tokens=200, timeout=1800
+    )
+    counts = {arm: Counter[str]() for arm in options.arm or ARMS}
+    # One document and one arm after another, so that the server's cache holds all but the request.
+    for _, same_file in groupby(tasks, itemgetter("file")):
+        for arm, task in product(counts, same_file):
+            key = arm, task["request"]
+
+            def model(messages, key=key):
+                if key not in rows:
+                    reply = client(messages)
+                    rows[key] = dict(
+                        zip(FIELDS, (*key, reply.text, reply.stop_reason), strict=True)
+                    )
+                    with options.replies.open("a") as file:
+                        print(json.dumps(rows[key]), file=file)
+                return barkup.Reply(rows[key]["reply"], rows[key]["stop"])
+
+            if client or key in rows:
+                counts[arm][outcome(task, arm, model)] += 1
+    print(f"| Asked with | {' | '.join(map(str.capitalize, OUTCOMES))} |\n|---|---:|---:|---:|")
+    for arm, count in counts.items():
+        if count:
+            print(f"| {arm} | {' | '.join(str(count[each]) for each in OUTCOMES)} |")
+
+
+if __name__ == "__main__":
+    main()
