@@ -18,17 +18,12 @@ from barkup.editing.session.stored import read_state, written_state
 from barkup.editing.session.versions import Version
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
-from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.model.arguments import Nodes, node_ids, require
 from barkup.model.document import Document, given_document
 from barkup.model.format import Format
-from barkup.model.handles import HANDLE
-from barkup.model.issues import DocumentError
 from barkup.patch.applier import apply_patch
-from barkup.patch.diff import diff
-from barkup.patch.draft import Draft
-from barkup.patch.policy import Guard, Policy, Validator
+from barkup.patch.policy import Policy, Validator
 from barkup.patch.result import Result
 from barkup.text.wording import quote
 
