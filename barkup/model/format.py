@@ -56,6 +56,8 @@ class Format(ABC):
     """The rows of a table, whose elements are its cells."""
     type_synonyms: Mapping[str, str] = {}
     """Other names by which a patch may call a type, such as `b` for `strong`."""
+    guide = ""
+    """What a prompt must say about its nodes that a view does not show."""
     example_words: tuple[str, object, dict[str, Any], str, str] | None = None
     """For a prompt's examples: a key, its value, a new node, an inline type and a heading's."""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
+from operator import is_not
 
 from barkup import limits
 from barkup.model.document import Document
@@ -135,7 +136,9 @@ class WorkingTree:
             children, (ordinals, places) = list(node.children), self.original.order(node)
             for key in changed:
                 children[places[ordinals[key]]] = self.node(key)
-        self._nodes[node_id] = node.with_children(tuple(children))
+        # A node that was only looked into stays the same object, by which `splice` knows it.
+        if len(children) != len(node.children) or any(map(is_not, children, node.children)):
+            self._nodes[node_id] = node.with_children(tuple(children))
 
     def _register(self, root: Node, parent_id: str) -> None:
         self._parents[root.id] = parent_id

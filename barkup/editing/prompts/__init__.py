@@ -61,6 +61,7 @@ def system_message(
     limits = _limits(policy or Policy(), ids.name if ids else str)
     sections = {
         "Operations:": operations_guide(document, dialect, filled),
+        "How the document is shown:": document.format.guide,
         "Node types:": "\n".join(grammar_lines(document.grammar, settings.show_rules)),
         "Rules:": _CLOSING.format(asking=_ASKING[filled]),
         "Instructions for every edit:": (instructions or "").strip(),

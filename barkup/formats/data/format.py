@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from barkup.formats.data.values import ARRAY, ID_KEYS, ITEM, OBJECT, own_id, value_of
+from barkup.formats.data.values import ARRAY, ID_KEYS, ITEM, OBJECT, VALUE, own_id, value_of
 from barkup.model.document import Document
 from barkup.model.format import Format
 from barkup.model.nodes import Node
@@ -15,7 +15,13 @@ if TYPE_CHECKING:
 class DataFormat(Format):
     has_names = has_any_key = True
     id_keys = ID_KEYS
-    example_words = "title", "New", {"type": OBJECT, "attributes": {"tags": ["a"]}}, ITEM, ARRAY
+    guide = (
+        "It is a JSON or YAML value. Each object and array is a node, and data-name is its key. "
+        "An object's other values are its attributes, and those in an array are item nodes with "
+        'a "value".\nset-attribute gives a key of an object any JSON value, objects and arrays '
+        "too: write numbers, true, false and null without quotes. set-name changes a node's key."
+    )
+    example_words = "title", "New", {"type": ITEM, "attributes": {VALUE: "a"}}, ITEM, ARRAY
     inline_types = paragraph_types = row_types = ()
 
     def adopt(self, node: Node, given_id: str | None) -> Node:

@@ -31,6 +31,7 @@ class _File(NamedTuple):
 
 class Yaml(DataFormat):
     name = "yaml"
+    guide = f"{DataFormat.guide}\nAn alias node stands for the value that has its anchor."
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
         """Any words are a YAML scalar, so only a file with a collection counts."""

@@ -136,7 +136,7 @@ class SetType(Operation):
 
     @classmethod
     def is_offered(cls, format: Format) -> bool:
-        return format.has_text
+        return format.has_text and not format.has_any_key
 
     @classmethod
     def example(cls, words: Vocabulary) -> Fields:

@@ -18,7 +18,7 @@ class OnText(Operation):
 
     @classmethod
     def is_offered(cls, format: Format) -> bool:
-        return format.has_text
+        return format.has_text and not format.has_any_key
 
 
 class ReplaceText(OnText):
