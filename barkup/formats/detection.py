@@ -30,6 +30,8 @@ from barkup.text.wording import listing
 
 TREE = "json"
 ANY_JSON = "json-data"
+_FOR_PROSE = ("", ".txt", ".text", ".tmp", ".bak", ".orig")
+"""Under any other name, what looks like a heading is more likely a comment in code."""
 _BY_EXTENSION = {each: name for name, row in FORMATS.items() for each in row.extensions.split()}
 _EDITORS = {name: row.telltale for name, row in FORMATS.items() if row.telltale}
 
@@ -144,7 +146,7 @@ class Unread(NamedTuple):
             return self.read_as("yaml")
         if is_yaml:
             raise _ambiguous("yaml", "markdown")
-        if "markdown" in FORMATS and signs.reads_as_markdown(start):
+        if self.extension in _FOR_PROSE and signs.reads_as_markdown(start):
             return self.read_as("markdown")
         raise _unknown("plain text or Markdown")
 

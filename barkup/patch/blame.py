@@ -16,6 +16,8 @@ class Causes:
         self._place: dict[str, int] = {}
         self._content: dict[str, int] = {}
         self._count: dict[tuple[str, str], int] = {}
+        operations = {effect.op_index for effect in effects} - {TIDYING}
+        self._only = operations.pop() if len(operations) == 1 else None
         for effect in effects:
             if effect.op_index != TIDYING:
                 self._record(effect)
@@ -60,4 +62,4 @@ class Causes:
             suspects.append(self._count[node_id, violation.reason])
         elif not direct and (violation.code != "invalid-child" or suspects == [None] * 4):
             suspects += [self._content.get(node_id), self._place.get(node_id)]
-        return max((index for index in suspects if index is not None), default=None)
+        return max((index for index in suspects if index is not None), default=self._only)

@@ -73,3 +73,10 @@ def test_a_broken_entry_point_is_named(install, target, said):
     install(target)
     with pytest.raises(barkup.BarkupError, match=f'"todo".*{said}'):
         barkup.loads(SOURCE)
+
+
+@pytest.mark.parametrize("name", ["list.md", "list.yaml", "list.json"])
+def test_an_installed_format_keeps_its_files_from_those_that_take_any(install, tmp_path, name):
+    install("todo_format:TODO")
+    (tmp_path / name).write_text(SOURCE)
+    assert barkup.load(tmp_path / name).format is TODO

@@ -42,6 +42,8 @@ def whole_reply(document: Document, dialect: Dialect, filled: bool = False) -> s
     # Models copy this example most, so it is of the operations that they need most.
     quoting = [each for each in offered if "find" in each.required]
     writing = [each for each in offered if "markup" in each.fields.values()]
+    # In plain data, setting a value does nearly everything.
+    quoting = offered if document.format.has_any_key else quoting
     chosen = [*quoting[:1], *sorted(writing, key=lambda each: each.placed), *offered, *offered]
     first, second = (next(_examples(each, words)) for each in chosen[:2])
     patch = [first, renamed(second, lambda name, _: "x3")]

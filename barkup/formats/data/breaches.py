@@ -58,6 +58,7 @@ def _worded(error: ValidationError, schema: dict[str, Any]) -> Iterator[Breach]:
         for key in detail:
             message, code = f"{_name(path)} takes no key {quote(key)}.", "unknown-attribute"
             free = [name for name in declared if name not in value]
+            free = [meant] if (meant := nearest(key, declared)) else free
             yield Breach(
                 code, code, message, path, key, suggest(key, free) if free else "Remove it."
             )

@@ -3,13 +3,15 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from barkup.formats.data.values import ARRAY, ID_KEYS, ITEM, OBJECT, VALUE, own_id, value_of
+from barkup.formats.data.values import ARRAY, ID_KEYS, ITEM, OBJECT, own_id, value_of
 from barkup.model.document import Document
 from barkup.model.format import Format
 from barkup.model.nodes import Node
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
+
+_EXAMPLE = {"type": OBJECT, "name": "intro", "attributes": {"title": "New"}, "text": ""}
 
 
 class DataFormat(Format):
@@ -21,7 +23,7 @@ class DataFormat(Format):
         'a "value".\nset-attribute gives a key of an object any JSON value, objects and arrays '
         "too: write numbers, true, false and null without quotes. set-name changes a node's key."
     )
-    example_words = "title", "New", {"type": ITEM, "attributes": {VALUE: "a"}}, ITEM, ARRAY
+    example_words = "title", "New", _EXAMPLE, ITEM, ARRAY
     inline_types = paragraph_types = row_types = ()
 
     def adopt(self, node: Node, given_id: str | None) -> Node:

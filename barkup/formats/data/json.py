@@ -1,11 +1,13 @@
 """Any JSON, with comments and trailing commas too."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from barkup import limits
 from barkup.formats.data.format import DataFormat
+from barkup.formats.data.members import Members
+from barkup.formats.data.order import Earlier, key_of
 from barkup.formats.data.values import ARRAY, ITEM, OBJECT, VALUE, is_nested, own_id
 from barkup.formats.json.format import JsonFormat, arranged
 from barkup.grammar.grammar import Grammar
@@ -60,12 +62,10 @@ class JsonData(DataFormat, JsonFormat):
         return Source(dict.fromkeys(keys))
 
     def settle(self, draft: "Draft") -> None:
-        from barkup.formats.data.members import Members
-
         members = Members(draft, (OBJECT, ARRAY, ITEM), _keys)
         for node_id in members.settle():
             if draft.node(node_id).type == OBJECT:
-                _order_keys(draft, node_id, members.given.get(node_id, ()))
+                _order_keys(draft, node_id, members)
         for node_id in draft.verbatim:
             if node_id in draft and (old := draft.original.find(node_id)):
                 _keep_comments(old.source, draft.node(node_id).source)
@@ -169,14 +169,12 @@ def _keys(node: Node) -> list[str]:
     return list(fields) if isinstance(fields, dict) and node.type == OBJECT else []
 
 
-def _order_keys(draft: "Draft", node_id: str, given: Sequence[str]) -> None:
-    from barkup.formats.data.order import Earlier, key_of, planned
-
+def _order_keys(draft: "Draft", node_id: str, members: Members) -> None:
     node, keys = draft.subtree(node_id), _keys(draft.node(node_id))
     before = draft.original.find(node_id) or node
     ids = {child.name: child.id for child in before.children}
     earlier = [Earlier(ids.get(key, ""), key, before.attributes.get(key)) for key in keys]
-    order = [key_of(entry) for entry, _ in planned(node, earlier, given)]
+    order = [key_of(entry) for entry, _ in members.plan(node, earlier)]
     if order != keys:
         fields = dict.fromkeys(order)
         source = node.source.changed(fields) if node.source else Source(fields)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from barkup import limits
 from barkup.formats.data.ids import settle_ids
+from barkup.formats.data.order import Earlier, Plan, planned
 from barkup.formats.data.values import (
     ALIAS,
     ARRAY,
@@ -18,6 +19,7 @@ from barkup.formats.data.values import (
     holding,
     is_nested,
 )
+from barkup.model.effects import Moved
 from barkup.model.issues import Refusal
 from barkup.model.nodes import TEXT, Node, elements, height, own_text
 from barkup.patch.draft import Placement, too_deep
@@ -40,8 +42,12 @@ class Members:
         self._draft, self._types = draft, tuple(types)
         self._keys_of = keys_of
         """The keys of an object of the original, in the file's order."""
-        self.given: dict[str, Sequence[str]] = {}
+        self._given: dict[str, Sequence[str]] = {}
         """By id, the order in which the patch gave an object's keys."""
+        self._moved = {each.node_id for each in draft.effects if isinstance(each, Moved)}
+
+    def plan(self, node: Node, earlier: Sequence[Earlier]) -> Plan:
+        return planned(node, earlier, self._given.get(node.id, ()), self._moved)
 
     def settle(self) -> list[str]:
         """Gives the nodes whose own value has changed."""
@@ -106,7 +112,7 @@ class Members:
     def _settle_object(self, node: Node) -> None:
         draft, attributes = self._draft, dict(node.attributes)
         members = self._members(node)
-        self.given[node.id] = list(attributes)
+        self._given[node.id] = list(attributes)
         for name, member in members.items():
             if name in node.attributes:
                 value = attributes.pop(name)
@@ -169,7 +175,7 @@ class Members:
 
     def _note_order(self, node: Node, value: Any) -> None:
         if node.type == OBJECT:
-            self.given[node.id] = list(value)
+            self._given[node.id] = list(value)
         for place, child in enumerate(node.children):
             self._note_order(child, value[child.name if node.type == OBJECT else place])
 

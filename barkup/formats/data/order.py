@@ -1,6 +1,6 @@
 """The order of a collection's entries after a patch, scalars and nodes together."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from barkup.formats.data.values import OBJECT
@@ -21,7 +21,9 @@ class Earlier(NamedTuple):
     value: object = None
 
 
-def planned(node: Node, earlier: Sequence[Earlier], given: Sequence[str] = ()) -> Plan:
+def planned(
+    node: Node, earlier: Sequence[Earlier], given: Sequence[str], moved: Container[str]
+) -> Plan:
     """Nodes are in the patch's order, and a scalar stays behind the entry that it followed.
 
     New keys go last, in the order in which the patch has `given` them.
@@ -34,7 +36,8 @@ def planned(node: Node, earlier: Sequence[Earlier], given: Sequence[str] = ()) -
         return ("id", entry.id) if entry.id in both or entry.name is None else ("key", entry.name)
 
     places = {identity(each): place for place, each in enumerate(earlier)}
-    stay = {places[each] for each in staying([*places], [*map(identity, node.children)])}
+    unmoved = [identity(child) for child in node.children if child.id not in moved]
+    stay = {places[each] for each in staying([*places], unmoved)}
     scalars = {places["key", key]: key for key in attributes if ("key", key) in places}
     fresh = [key for key in attributes if ("key", key) not in places]
     # A key that went, and a new one with its value, are a renaming.

@@ -27,6 +27,8 @@ class Aliases:
     def __init__(self, root: Node) -> None:
         self.targets: dict[Owner, Owner] = {}
         """For each alias, what bears its anchor."""
+        self.meanings: dict[Owner, object] = {}
+        """For each alias, its value."""
         self.owners: set[Owner] = set()
         """All that bears an anchor."""
         self.values: list[tuple[Node, Any]] = []
@@ -71,6 +73,7 @@ class Aliases:
             hint = f"Keep {quote(name)} above its aliases, or remove them too."
             raise BadAlias("bad-alias", f"The alias {quote(name)} {fault}.", alias[0], hint)
         self.targets[alias], value, size, levels = anchored
+        self.meanings[alias] = value
         self._added += size
         if self._added > limits.ALIASED_VALUES or depth + levels > limits.DEPTH + 2:
             message = (

@@ -84,7 +84,7 @@ class Yaml(DataFormat):
     def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
         from barkup.formats.yaml.review import faults
 
-        return faults(outcome, outcome.after.note.habits)
+        return faults(outcome, outcome.after.note.habits, policy.locked)
 
     def warnings(self, outcome: Outcome) -> Iterable[Violation]:
         from barkup.formats.yaml.review import shared_changes

@@ -1,10 +1,10 @@
 """Spells what a patch added, moved or changed, and mends the lines and commas around it."""
 
 import re
-from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from barkup.formats.data.order import Earlier, planned
+from barkup.formats.data.members import Members
+from barkup.formats.data.order import Earlier
 from barkup.formats.data.values import ARRAY, ITEM
 from barkup.formats.yaml import spacing
 from barkup.formats.yaml.respelling import as_block, as_flow, respelled
@@ -30,8 +30,8 @@ _ANCHOR = re.compile(r"[ \t]*(?<!\S)&[\w-]+")
 
 
 class Layout:
-    def __init__(self, draft: "Draft", habits: Habits, given: Mapping[str, Sequence[str]]) -> None:
-        self._draft, self._habits, self._given = draft, habits, given
+    def __init__(self, draft: "Draft", habits: Habits, members: Members) -> None:
+        self._draft, self._habits, self._members = draft, habits, members
         self._done: set[str] = set()
         self._opened: set[str] = set()
         """The blocks that have a new dash or key, after which their first entry starts anew."""
@@ -81,7 +81,7 @@ class Layout:
         earlier = [each for each in entries(before) if same_kind and spelling_of(each) is not None]
         plan = [
             (Spelling(ITEM, n, node.attributes[n], TOP) if isinstance(n, str) else n, place)
-            for n, place in planned(node, [*map(_earlier, earlier)], self._given.get(node.id, ()))
+            for n, place in self._members.plan(node, [*map(_earlier, earlier)])
         ]
         spelling = self._styled(node, spelling, len(plan), len(earlier))
         context, olds = spelling.inner or TOP, [spelling_of(each) for each in earlier]

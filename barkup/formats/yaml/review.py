@@ -1,17 +1,18 @@
 """Whether an edited YAML file says what its nodes do, and its aliases what they did."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Collection, Iterator
 
-from barkup.formats.yaml.anchors import Aliases, BadAlias, has_links, links
+from barkup.formats.yaml.anchors import Aliases, BadAlias, Owner, has_links, links
 from barkup.formats.yaml.excerpt import Excerpt
 from barkup.formats.yaml.spelling import Habits
-from barkup.model.effects import TIDYING, Added, FieldSet, Moved, Outcome, holders
+from barkup.model.effects import Added, FieldSet, Moved, Outcome, holders
 from barkup.model.violations import Violation
+from barkup.text.values import same_value
 from barkup.text.wording import plural, quote
 
 
-def faults(outcome: Outcome, habits: Habits) -> Iterator[Violation]:
+def faults(outcome: Outcome, habits: Habits, locked: Collection[str]) -> Iterator[Violation]:
     before, after = outcome.before, outcome.after
     if not outcome.touched:
         return
@@ -21,11 +22,13 @@ def faults(outcome: Outcome, habits: Habits) -> Iterator[Violation]:
             key = None if reading.scalar is None else reading.spelling.name
             yield Violation("invalid-child", "reads-back-otherwise", message, reading.node.id, key)
             return
-    if _may_affect_aliases(outcome):
-        try:
+    try:
+        if _may_affect_aliases(outcome):
             yield from _rebound(outcome)
-        except BadAlias as fault:
-            yield fault.violation
+        if locked and _changed_anchors(outcome):
+            yield from _changed_through_aliases(outcome, locked)
+    except BadAlias as fault:
+        yield fault.violation
 
 
 def _may_affect_aliases(outcome: Outcome) -> bool:
@@ -58,24 +61,36 @@ def _rebound(outcome: Outcome) -> Iterator[Violation]:
             yield Violation("invalid-reference", "bad-alias", message, node.id)
 
 
+def _changed_through_aliases(outcome: Outcome, locked: Collection[str]) -> Iterator[Violation]:
+    before, after = outcome.before, outcome.after
+    old = Aliases(before.root).meanings
+    for alias, value in Aliases(after.root).meanings.items():
+        lock = next((node.id for node in after.lineage(alias[0]) if node.id in locked), None)
+        if lock and not same_value(old.get(alias, value), value):
+            message = f"The node {quote(lock)} is locked, and would change through an alias."
+            yield Violation("policy-violation", "locked-node", message, lock)
+            return
+
+
 def shared_changes(outcome: Outcome) -> Iterator[Violation]:
     """A change under an anchor shows wherever that is used, which a model may not have seen."""
+    owners = set() if outcome.verbatim else _changed_anchors(outcome)
+    uses = Counter(Aliases(outcome.after.root).targets.values() if owners else ())
+    for node_id, key in sorted(owners & uses.keys(), key=str):
+        aliases = plural(uses[node_id, key], "alias", "aliases")
+        message = f"The change shows in {aliases} of this anchor too."
+        yield Violation("warning", "shared-value", message, node_id, key)
+
+
+def _changed_anchors(outcome: Outcome) -> set[Owner]:
     after = outcome.after
-    owners: set[tuple[str, str | None]] = set()
+    owners: set[Owner] = set()
     for effect in outcome.effects:
-        if effect.op_index == TIDYING or outcome.verbatim:
+        if isinstance(effect, FieldSet) and effect.field == "source":
             continue
         for holder in filter(None, map(after.find, holders(effect))):
             owners |= {(each.id, None) for each in after.lineage(holder.id) if each.source.anchor}
-            if isinstance(effect, FieldSet) and effect.key is not None:
-                scalars = holder.source.scalars
-                owners |= {
-                    (holder.id, n.name) for n in scalars if n.name == effect.key and n.anchor
-                }
-    targets = []
-    with suppress(BadAlias):
-        targets = list(Aliases(after.root).targets.values()) if owners else []
-    for node_id, key in sorted(owners, key=str):
-        if uses := targets.count((node_id, key)):
-            message = f"The change shows in {plural(uses, 'alias', 'aliases')} of this anchor too."
-            yield Violation("warning", "shared-value", message, node_id, key)
+            if isinstance(effect, FieldSet):
+                named = (each for each in holder.source.scalars if each.name == effect.key)
+                owners |= {(holder.id, each.name) for each in named if each.anchor}
+    return owners

@@ -24,7 +24,7 @@ def spell(draft: "Draft", habits: Habits) -> None:
     edited = {each.id for each in present if each.id not in draft.verbatim or each.source is None}
     if not edited:
         return
-    Layout(draft, habits, members.given).settle(edited)
+    Layout(draft, habits, members).settle(edited)
     _unwrap_last_document(draft)
     readings = _readings(draft, habits)
     if mended := [(each, new) for each in readings if (new := _mended(each))]:

@@ -46,7 +46,8 @@ class Vocabulary(NamedTuple):
         """`node` as a view would show it."""
         name, attributes = self.node["type"], self.node.get("attributes", {})
         if "text" in self.node:
-            pairs = {key: shown_value(value) for key, value in attributes.items()}
+            pairs = {"data-name": self.node.get("name")}
+            pairs |= {key: shown_value(value) for key, value in attributes.items()}
             return f"<{name}{written(pairs)}>{self.node['text']}</{name}>"
         pairs = {f"data-{kebab(key)}": shown_value(value) for key, value in attributes.items()}
         return f"<div{written({'data-type': name} | pairs)}></div>"

@@ -6,9 +6,10 @@ says which new element is which old one, `merging` which words and spaces are th
 """
 
 from collections.abc import Sequence
+from itertools import chain
 
 from barkup.model.issues import Refusal
-from barkup.model.nodes import Node, elements, own_text
+from barkup.model.nodes import Node, elements, own_text, walk
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline
 from barkup.patch.rewriting.building import Builder
@@ -40,7 +41,9 @@ def rewritten(olds: Sequence[Node], markup: str, parent_id: str | None, draft: D
         (each for each in map(draft.format.keeps_space, around) if each is not None), False
     )
     Merger(draft.format).merge(old, new, keeps)
-    return Builder(draft).children(new)
+    siblings = draft.node(parent_id).children if parent_id and not olds else ()
+    near = chain(siblings, chain.from_iterable(map(walk, olds)))
+    return Builder(draft, near).children(new)
 
 
 def _is_content(new: Element, target: Node, parent_id: str | None, draft: Draft) -> bool:

@@ -1,8 +1,8 @@
 """Nodes for merged elements. One that has a partner keeps every field that was not restated."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from barkup.model.nodes import Node, same_fields
 from barkup.notation.tags import STORED_ID, shown_attributes, shown_key, shown_value
@@ -17,7 +17,9 @@ _WORDS = frozenset({"alt", "class", "href", "id", "label", "name", "src", "text"
 
 
 class Builder:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, near: Iterable[Node] = ()) -> None:
+        """The nodes `near` the new ones are the best examples of an attribute's type."""
+        self._near = near
         self._draft, self._format, self._document = draft, draft.format, draft.original
         self._taken: set[str] = set()
 
@@ -124,7 +126,7 @@ class Builder:
     @cached_property
     def _examples(self) -> dict[tuple[str, str], object]:
         examples: dict[tuple[str, str], object] = {}
-        for node in islice(self._document, MOST_EXAMPLES):
+        for node in islice(chain(self._near, self._document), MOST_EXAMPLES):
             for each in (node, *(mark for child in node.children[:100] for mark in child.marks)):
                 for key, value in each.attributes.items():
                     if examples.get((each.type, key)) is None:

@@ -188,3 +188,45 @@ def assert_edits_hold(dice, document, read=None, rounds=8):
             error.add_note(f"{barkup.dumps(document)!r}\n{patch}\n{barkup.view(document)}")
             raise
     return accepted
+
+
+def at(document, path):
+    """The id of the node at a path such as `/services/web/ports/0`."""
+    node = document.root
+    for step in filter(None, path.split("/")):
+        named = (child for child in node.children if child.name == step)
+        node = next(named) if node.type == "object" else node.children[int(step)]
+    return node.id
+
+
+def op(name, id=None, **fields):
+    """An operation whose nodes are given by their paths. `with_` is `with`."""
+    named = {"op": name} | ({"id": id} if id else {})
+    return named | {key.rstrip("_"): value for key, value in fields.items()}
+
+
+def put(path, key, value, **fields):
+    return op("set-attribute", path, key=key, value=value, **fields)
+
+
+def applied(document, operations, policy=None):
+    places = ("id", "before", "after", "parentId")
+    patch = [
+        each | {key: at(document, each[key]) for key in places if each.get(key, "").startswith("/")}
+        for each in operations
+    ]
+    return document.apply(patch, policy=policy)
+
+
+def edited(text, *operations, format="yaml"):
+    """The file afterwards. The edit must undo."""
+    document = barkup.loads(text, format=format)
+    result = applied(document, operations)
+    assert result.ok, result.issues
+    assert_undone(document, result)
+    return barkup.dumps(result.document)
+
+
+def refusal(text, *operations, format="yaml", grammar=None):
+    (issue,) = applied(barkup.loads(text, grammar, format=format), operations).issues
+    return issue
