@@ -52,6 +52,8 @@ class Reader:
             self._parser: Any = PARSER(self._text)
             return self._stream()
         except yaml.MarkedYAMLError as error:
+            if "nesting depth" in (error.problem or ""):
+                raise too_large(0) from None
             mark = error.problem_mark
             place = f" at line {mark.line}, column {mark.column + 1}" if mark else ""
             problem = f"{error.problem}{place}"

@@ -199,7 +199,7 @@ def at(document, path):
     return node.id
 
 
-def op(name, id=None, **fields):
+def op(name, id=None, /, **fields):
     """An operation whose nodes are given by their paths. `with_` is `with`."""
     named = {"op": name} | ({"id": id} if id else {})
     return named | {key.rstrip("_"): value for key, value in fields.items()}

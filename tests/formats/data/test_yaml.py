@@ -1,8 +1,6 @@
 """YAML's own matters: comments, styles, types, anchors and several documents."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 import yaml
@@ -15,21 +13,14 @@ NOTES = "# file\n\na: 1\n\n# section\n\n# about b\nb:\n  - x # ex\n  # - y\nc: [
 SHARED = "base: &base\n  image: &image old\nweb:\n  <<: *base\n  copy: *image\n"
 
 
-@pytest.fixture
-def shared():
-    if not (folder := os.environ.get("BARKUP_SHARED")):
-        pytest.skip("BARKUP_SHARED names no folder of real files.")
-    return Path(folder)
-
-
 @pytest.mark.parametrize(
     ("old", "value", "new"),
     [
         ("a: 'x'   # c\n", "it's", "a: 'it''s'   # c\n"),
         ('a: "x"\n', "y", 'a: "y"\n'),
-        ("a:\nb: 1\n", "y", "a: y\nb: 1\n"),
-        ("a: !!int 1\n", "y", "a: y\n"),
-        ("a: !Ref x\n", "y", "a: !Ref y\n"),
+        ("a:\nb: 1\n", "z", "a: z\nb: 1\n"),
+        ("a: !!int 1\n", "z", "a: z\n"),
+        ("a: !Ref x\n", "z", "a: !Ref z\n"),
         ("a: 1\n", 1e20, "a: 1.0e+20\n"),
         ("a: 1 # c\r\n", "x\ny\n", "a: | # c\r\n  x\r\n  y\r\n"),
         ("a: |\n    x\n", "x\ny", "a: |-\n    x\n    y\n"),
@@ -37,7 +28,7 @@ def shared():
         ("a: one two\n  three\n", "one two 3", "a: one two\n  3\n"),
         ("a: 1\n   # deep\nb: 2\n", "x\ny\n", 'a: "x\\ny\\n"\n   # deep\nb: 2\n'),
         ("{a: x}", "y, z", '{a: "y, z"}'),
-        ("\ufeffa: é😀", "y", "\ufeffa: y"),
+        ("\ufeffa: é😀", "z", "\ufeffa: z"),
         ("# only\n", 1, "# only\na: 1\n"),
         ("b:\n- 1\n", [{"c": 1, "d": {}}], "b:\n- 1\na:\n- c: 1\n  d: {}\n"),
         ("a:\n- x # ex\n- y # why\n", ["y", "z"], "a:\n- y # why\n- z\n"),
