@@ -13,6 +13,7 @@ from barkup.formats.yaml.spelling import Habits
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
 from barkup.model.effects import Outcome
+from barkup.model.handles import handles
 from barkup.model.issues import DocumentError, unreadable
 from barkup.model.nodes import Node
 from barkup.model.violations import Violation
@@ -48,7 +49,7 @@ class Yaml(DataFormat):
     def read(self, data: bytes, grammar: Grammar) -> Document:
         encoding = detect_encoding(data)
         try:
-            reader = Reader(encoding.decode(data))
+            reader = Reader(encoding.decode(data), handles=handles(data))
         except BarkupError as error:
             raise unreadable("bad-encoding", str(error)) from None
         with collector_paused():

@@ -1,7 +1,8 @@
 """Reads YAML into nodes. The parser's events give the structure, and the text between the rest."""
 
 import re
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import pairwise, repeat
 from typing import Any
 
 import yaml
@@ -28,11 +29,16 @@ _OPENING = re.compile(f".(?:{_COMMENT})?")
 _DOCUMENT_MARK = re.compile(rf"(?:{_SPACE}%[^\r\n]*)*{_SPACE}(?=---)")
 _LATER_COMMENT = re.compile(r"(?:[ \t]*\r?\n)+?( *)#[^\r\n]*")
 _NEWLINE = re.compile(r"\r?\n")
+_SHORT = 6
+"""Scalars shorter than this are mostly the same few words, which are kept once."""
 _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 
 
 class Reader:
-    def __init__(self, text: str, newline: str | None = None) -> None:
+    def __init__(
+        self, text: str, newline: str | None = None, handles: Iterator[str] | None = None
+    ) -> None:
+        self._handles = handles or repeat("")
         first = _NEWLINE.search(text)
         self._newline = (newline or first[0]) if first else "\n"
         self._text, self._at, self._count = self._newline + text, 0, 0
@@ -47,7 +53,7 @@ class Reader:
         return Habits(self._newline, step, step)._replace(**self._seen)
 
     def read(self) -> Node:
-        """The root, on which only the ids that the file stores are set."""
+        """The root. An id that the file stores twice is on two nodes."""
         try:
             self._parser: Any = PARSER(self._text)
             return self._stream()
@@ -70,7 +76,7 @@ class Reader:
             mark = _DOCUMENT_MARK.match(text, self._at) if start.explicit else None
             lead = self._take(mark.end()) if mark else ""
             dashes = self._take(self._at + 3) if mark else ""
-            node = _as_node(self._value(None, TOP, (lead, "", dashes), 1))
+            node = self._as_node(self._value(None, TOP, (lead, "", dashes), 1))
             parser.get_event()
             is_last = parser.check_event(yaml.StreamEndEvent)
             tail = self._take(end if is_last else self._break_before(_start(parser.peek_event())))
@@ -149,13 +155,15 @@ class Reader:
             kind, value = ITEM, resolved(event.value, not event.style, event.tag)
             if event.style in ("'", '"'):
                 self._seen.setdefault("quote", event.style)
-        body = value if value == body else body
+        if len(body) < _SHORT:
+            body = self._shared.setdefault(body, body)
+        value = body if value == body else value
         tail = self._tail(context, in_pair)
         spelling = Spelling(kind, name, value, context, *head, props, gap, body, "", tail)
         if context.keyed and not is_alias:
             return spelling
         self._count_node(depth)
-        return _as_node(spelling)
+        return self._as_node(spelling)
 
     def _collection(self, spelling: Spelling, event: Any, depth: int, in_pair: bool) -> Node:
         self._count_node(depth)
@@ -186,7 +194,11 @@ class Reader:
         else:
             close, tail = "" if is_pair else self._take(end), self._tail(outer, in_pair)
         spelling = Spelling(*spelling[:8], gap, body, close, tail, inner)
-        return self._node(with_scalars(spelling, found) if keyed else spelling, found, start)
+        if keyed:
+            spelling = with_scalars(spelling, found)
+            places = self._shared.setdefault(spelling.places, spelling.places)
+            spelling = spelling._replace(places=places)
+        return self._node(spelling, found, start)
 
     def _node(self, spelling: Spelling, found: list[Entry], start: int) -> Node:
         attributes = NO_ATTRIBUTES
@@ -195,8 +207,15 @@ class Reader:
                 raise self._repeated(found, start)
             attributes = FrozenDict({each.name or "": each.value for each in spelling.scalars})
         children = tuple([entry for entry in found if isinstance(entry, Node)])
-        address = own_id(attributes) or spelling.anchor or ""
+        address = own_id(attributes) or spelling.anchor or next(self._handles)
         return Node(address, spelling.type, spelling.name, attributes, children, source=spelling)
+
+    def _as_node(self, entry: Entry) -> Node:
+        if isinstance(entry, Node):
+            return entry
+        attributes = FrozenDict({TARGET if entry.type == ALIAS else VALUE: entry.value})
+        address = entry.anchor or next(self._handles)
+        return Node(address, entry.type, entry.name, attributes, source=entry)
 
     def _repeated(self, found: list[Entry], start: int) -> Exception:
         names = sorted(entry.name or "" for entry in found)
@@ -256,13 +275,6 @@ def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
 
 def _start(event: Any) -> int:
     return int(event.start_mark.index)
-
-
-def _as_node(entry: Entry) -> Node:
-    if isinstance(entry, Node):
-        return entry
-    attributes = FrozenDict({TARGET if entry.type == ALIAS else VALUE: entry.value})
-    return Node(entry.anchor or "", entry.type, entry.name, attributes, source=entry)
 
 
 def _with_tail(node: Node, more: str) -> Node:

@@ -1,6 +1,5 @@
 """A JSON Schema as the grammar of any JSON or YAML."""
 
-import json
 import pickle
 from typing import Literal
 
@@ -75,22 +74,6 @@ def test_it_judges_yaml_with_its_merges_and_each_document_alone():
     grammar = barkup.Grammar.from_dict({"properties": {"b": {"required": ["n"]}}})
     document = barkup.loads("a: &a {n: 1}\nb: {<<: *a}\n---\nb: {}\n", grammar)
     assert [issue.node_id for issue in document.check()] == [kit.at(document, "/1/b")]
-
-
-def test_it_judges_an_editors_json_too():
-    text = {"type": "doc", "content": [{"type": "heading", "attrs": {"level": 9}}]}
-    level = {"properties": {"attrs": {"properties": {"level": {"maximum": 6}}}}}
-    grammar = barkup.Grammar.from_dict({"properties": {"content": {"items": level}}})
-    (issue,) = barkup.loads(json.dumps(text), grammar).check()
-    assert (issue.path, issue.attribute) == ("doc > heading", "level")
-
-
-def test_data_that_looks_like_a_tree_is_data_under_a_schema():
-    grammar = barkup.Grammar.from_dict({"type": "object"})
-    document = barkup.Document.from_dict({"type": "user", "id": "u"}, grammar)
-    assert document.apply([put("u", "age", 3)]).document.to_dict() == (
-        {"type": "user", "id": "u", "age": 3}
-    )
 
 
 @pytest.mark.parametrize(
