@@ -13,7 +13,19 @@ from barkup import __version__
 from barkup.cli.output import tell
 from barkup.errors import BarkupError
 
-COMMANDS = ("apply", "check", "format", "view", "find", "diff", "schema", "edit", "seed", "study")
+COMMANDS = (
+    "apply",
+    "check",
+    "format",
+    "view",
+    "find",
+    "diff",
+    "schema",
+    "edit",
+    "mcp",
+    "seed",
+    "study",
+)
 
 
 def main() -> None:

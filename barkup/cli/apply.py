@@ -72,9 +72,9 @@ def apply(
     if batch:
         if doc or output or in_place or dry_run or base or html:
             raise BarkupError("--batch reads and answers lines, so it takes no files.")
-        from barkup.cli.batch import Batch
+        from barkup.cli.batch import serve
 
-        Batch(rules, format, policy, strict).serve()
+        serve(rules, format, policy, strict)
         return
     if doc is None or patch is None:
         raise BarkupError("apply needs DOC and PATCH, or --batch. See barkup apply --help.")

@@ -6,11 +6,8 @@ from barkup.cli import inputs, options
 from barkup.cli.output import rejecting, show, show_json, tell
 from barkup.cli.selection import selected
 from barkup.editing.search import DEFAULT_LIMIT, ranked
-from barkup.editing.views import preview
 from barkup.errors import BarkupError
-from barkup.model.document import Document
-from barkup.model.nodes import Node
-from barkup.text.wording import clip
+from barkup.serving.matches import match_of, row_of
 
 app = typer.Typer()
 
@@ -49,20 +46,13 @@ def find(
         document = inputs.read_document(doc, inputs.grammar_named(grammar), format)
     nodes = selected(document, type, name, attribute or (), within)
     if query is None:
-        matches = [_match(document, node) for node in nodes[:limit]]
+        matches: list[Any] = [match_of(document, node) for node in nodes[:limit]]
     else:
         best = ranked(nodes, query, DEFAULT_LIMIT if limit is None else limit)
-        matches = [_match(document, node) | {"score": score} for node, score in best]
+        matches = [match_of(document, node) | {"score": score} for node, score in best]
     if as_json:
         show_json({"matches": matches})
     elif matches:
-        cells = ([match[key] for key in ("id", "path", "text")] for match in matches)
-        show(*("\t".join(" ".join(cell.split()) for cell in row).rstrip() for row in cells))
+        show(*map(row_of, matches))
     else:
         tell("No node matches.")
-
-
-def _match(document: Document, node: Node) -> dict[str, Any]:
-    strings = (value for value in node.attributes.values() if isinstance(value, str))
-    text = preview(node) or clip(max(strings, key=len, default=""))
-    return {"id": node.id, "type": node.type, "path": document.path(node.id), "text": text}

@@ -1,0 +1,53 @@
+"""The documents that were last read or written, by their content."""
+
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any
+
+from barkup.formats.registry import from_dict, read_named
+from barkup.formats.saved import json_line
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+
+MOST_DOCUMENTS, MOST_CHARACTERS = 16, 16 * 2**20
+"""A parsed document takes up to forty times its size, so this bounds the memory that is held."""
+_TREE = "(tree)"
+
+_Key = tuple[str | bytes, str]
+"""The content, and whatever else decides how that is read."""
+
+
+class Recent:
+    def __init__(self, grammar: Grammar | None = None, format: str | None = None) -> None:
+        self._grammar, self._format = grammar, format
+        self._known: dict[_Key, Document | Callable[[], Document]] = {}
+
+    def read(self, content: str | bytes, path: str | PurePath = "") -> Document:
+        key = content, PurePath(path).suffix
+        return self._found(key, lambda: read_named(content, path, self._grammar, self._format))
+
+    def read_tree(self, tree: Any) -> Document:
+        return self._found((json_line(tree), _TREE), lambda: from_dict(tree, self._grammar))
+
+    def wrote(self, text: str, document: Callable[[], Document]) -> None:
+        """`document` is called only if this text comes back."""
+        self._keep((text, ""), document)
+
+    def wrote_tree(self, tree: Any, document: Document) -> None:
+        self._keep((json_line(tree), _TREE), document)
+
+    def _found(self, key: _Key, read: Callable[[], Document]) -> Document:
+        known = self._known.get(key, read)
+        document = known if isinstance(known, Document) else known()
+        self._keep(key, document)
+        return document
+
+    def _keep(self, key: _Key, document: Document | Callable[[], Document]) -> None:
+        known = self._known
+        known.pop(key, None)
+        known[key] = document
+        # The last two stay whatever their size: a document, and what a patch made of it.
+        while len(known) > MOST_DOCUMENTS or (
+            len(known) > 2 and sum(len(content) for content, _ in known) > MOST_CHARACTERS
+        ):
+            del known[next(iter(known))]
