@@ -52,7 +52,8 @@ def edits(text: str) -> Iterator[dict[str, object]]:
     for turn in range(LATER_LINES + 1):
         document = barkup.loads(text)
         nodes = [each for each in document if each.type in document.format.paragraph_types]
-        patch = [{"op": "set-text", "id": nodes[len(nodes) // 2 + turn].id, "text": "New words."}]
+        node = nodes[len(nodes) // 2 + turn]
+        patch = [{"op": "replace-text", "id": node.id, "find": node.children[0].text, "with": "New "}]
         yield {"text": text, "patch": patch}
         text = barkup.dumps(document.apply(patch).document)
 
