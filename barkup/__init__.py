@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from barkup.editing.views import view
     from barkup.errors import BarkupError
     from barkup.formats import Grammar, dump_bytes, dumps, load, loads
+    from barkup.formats.editors.editor import Editor
     from barkup.model.changes import Change
     from barkup.model.document import Document
     from barkup.model.format import Format
@@ -45,6 +46,7 @@ _HOMES = {
     "editing.search": ["find", "select"],
     "editing.views": ["view"],
     "editing.reply": ["apply_reply"],
+    "formats.editors.editor": ["Editor"],
     "formats": ["Grammar", "dump_bytes", "dumps", "load", "loads"],
 }
 __all__ = [
@@ -53,6 +55,7 @@ __all__ = [
     "Document",
     "DocumentError",
     "Edit",
+    "Editor",
     "Format",
     "Grammar",
     "Issue",

@@ -16,11 +16,6 @@ from barkup.model.nodes import text_of
 
 FILES = sorted((Path(__file__).parent / "faults").glob("*.json"))
 CASES = [case for file in FILES for case in json.loads(file.read_text("utf-8"))]
-PENDING = {
-    "Puck",
-    "tree JSON keeps its bytes",
-    "a node type is no mark",
-}
 
 
 def holder(document, words):
@@ -39,8 +34,6 @@ def addressed(operation, document):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_the_file_comes_out_right(case, tmp_path, monkeypatch):
-    if case["name"] in PENDING:
-        pytest.xfail("Not mended yet.")
     encoding, options = case.get("encoding", "utf-8"), case.get("options", [])
     file = seen = tmp_path / case["file"]
     file.write_bytes(case["document"].encode(encoding))

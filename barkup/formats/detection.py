@@ -12,6 +12,8 @@ from typing import NamedTuple
 from barkup.errors import BarkupError
 from barkup.formats import signs
 from barkup.formats.foreign import binary_kind, text_kind
+from barkup.formats.json.files import read_json_file
+from barkup.formats.json.format import JsonFormat
 from barkup.formats.table import (
     FIRST_FORMATS,
     FORMATS,
@@ -96,12 +98,27 @@ class Unread(NamedTuple):
         is_text = named is not None and FORMATS[named].syntax == "text"
         if named and is_text and self._value() is None:
             return self._claimed() or self.read_as(named)
-        for name, telltale in _EDITORS.items():
-            # The zero bytes of UTF-16 would hide the words.
-            if (b"\0" in self.data[:4] or re.search(telltale, self.data)) and self._sniffs(name):
-                return (name not in FIRST_FORMATS and self._claimed()) or self.read_as(name)
+        if document := self._editors():
+            return document
         fallback = named if named and is_text else ANY_JSON
         return self._tree() or self._claimed() or self.read_as(fallback)
+
+    def _editors(self) -> Document | None:
+        """The file is parsed once, however many editors are asked."""
+        file = None
+        for name, telltale in _EDITORS.items():
+            # The zero bytes of UTF-16 would hide the words.
+            if b"\0" not in self.data[:4] and not re.search(telltale, self.data):
+                continue
+            try:
+                file = file or read_json_file(self.data)
+            except DocumentError:
+                return None
+            editor = built_in(name)
+            if isinstance(editor, JsonFormat) and editor.recognises(file.source.value):
+                claimed = None if name in FIRST_FORMATS else self._claimed()
+                return claimed or editor.from_file(file, self.data, self.grammar)
+        return None
 
     def _tree(self) -> Document | None:
         """The document, if it is meant as tree JSON."""

@@ -6,6 +6,7 @@ from barkup import limits
 from barkup.errors import BarkupError
 from barkup.formats.detection import Unread, is_plain_tree
 from barkup.formats.files import FilePath, read_bytes
+from barkup.formats.json.files import JsonFile
 from barkup.formats.json.tree import read_tree
 from barkup.formats.table import format_named
 from barkup.grammar.grammar import Grammar, given_grammar
@@ -64,9 +65,14 @@ def from_dict(tree: object, grammar: Grammar | None = None) -> Document:
     if is_plain_tree(tree, grammar):
         return read_tree(tree, grammar)
     try:
-        return loads(write_json(copy_value(tree), 2) + "\n", grammar)
+        # A node is two levels of JSON.
+        text = write_json(copy_value(tree, depth=-limits.DEPTH - 2), 2)
     except BadValue as error:
         raise unreadable("malformed-node", f"The document {error}.") from None
+    document = loads(text + "\n", grammar)
+    if isinstance(document.note, JsonFile):
+        document.note.from_value = True
+    return document
 
 
 def dumps(document: Document) -> str:

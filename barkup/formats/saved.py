@@ -7,6 +7,7 @@ follow from its bytes and the order of its nodes. Only where that is in doubt is
 import json
 import marshal
 from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -79,6 +80,8 @@ class Saved:
         """The saved file's handle for each one in memory, if that is sure."""
         before, after = self._outcome.before, self._after
         if not all(_is_named_alike(old, new, after) for old, new in self._outcome.versions()):
+            return None
+        if getattr(after.format, "skips_handles", False):
             return None
         news = _orders(after)
         if not news[0]:
@@ -155,6 +158,7 @@ def _renamed(document: Document, names: dict[str, str]) -> Document:
 
     root = rename(document.root)
     if isinstance(note, JsonFile):
-        note = note._replace(nodes=Overlay(untouched))
+        note = copy(note)
+        note.nodes = Overlay(untouched)
     shared = {key: tuple(map(names.__getitem__, ids)) for key, ids in document.ambiguous.items()}
     return Document(root, document.grammar, document.format, note, ambiguous=shared)

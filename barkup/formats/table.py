@@ -20,9 +20,10 @@ class Row(NamedTuple):
     extensions: str = ""
     """Those that decide for it when the content leaves the format open."""
     telltale: bytes = b""
-    """A pattern that each such JSON file has. Only then is its `sniff` asked."""
+    """A pattern that each such JSON file has. Only then is it asked whether it `recognises` it."""
 
 
+_ARRAY = rb"\A[^[{]*\["
 FORMATS = {
     "markup": Row("markup:MARKUP", "tags"),
     "html": Row("html:HTML", "tags", ".html .htm .shtml"),
@@ -30,7 +31,14 @@ FORMATS = {
     "markdown": Row("markdown:MARKDOWN", "text", ".md .markdown .mdown .mkd"),
     "yaml": Row("yaml.format:YAML", "text", ".yaml .yml"),
     # The editors are asked in this order, and before tree JSON.
-    "prosemirror": Row("prosemirror:PROSEMIRROR", "json", telltale=rb'"content"\s*:\s*\[|"doc"'),
+    "adf": Row("editors.adf:ADF", "json", telltale=rb'version"\s*:\s*1\b'),
+    "prosemirror": Row("prosemirror:PROSEMIRROR", "json", telltale=rb'"(?:content"\s*:\s*\[|doc")'),
+    "lexical": Row("editors.lexical:LEXICAL", "json", telltale=rb'root"\s*:\s*\{'),
+    "puck": Row("editors.puck:PUCK", "json", telltale=rb'root"\s*:\s*\{'),
+    "notebook": Row("editors.notebook:NOTEBOOK", "json", telltale=rb'nbformat"'),
+    "portable-text": Row("editors.portable_text:PORTABLE_TEXT", "json", telltale=_ARRAY),
+    "blocknote": Row("editors.blocknote:BLOCKNOTE", "json", telltale=_ARRAY),
+    "slate": Row("editors.slate:SLATE", "json", telltale=_ARRAY),
     "json": Row("json.tree:TREE_JSON", "json"),
     "json-data": Row("data.json:JSON_DATA", "json", ".json .jsonc"),
 }

@@ -144,6 +144,10 @@ class Format(ABC):
         """The attributes whose strings `replace-text` searches, when no run holds the words."""
         return () if self.has_text else node.attributes
 
+    def hides(self, node: Node, key: str) -> bool:
+        """Whether views leave an attribute out, as one that says nothing or is far too long."""
+        return False
+
     def keeps_space(self, node: Node) -> bool | None:
         """Whether its white space is content, as in `pre`. None leaves that to its parent."""
         return None

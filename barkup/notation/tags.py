@@ -25,7 +25,10 @@ def start_tag(node: Node, document: Document, shown_id: str | None) -> tuple[str
     if not document.format.has_text:
         return tag_of(node, document.grammar), attribute_text(node, shown_id, document.grammar)
     name = {} if node.name is None else {"data-name": node.name}
-    return node.type, written({"id": shown_id} | name | shown_attributes(node, document.format))
+    format = document.format
+    shown = {key: value for key, value in node.attributes.items() if not format.hides(node, key)}
+    pairs = shown_attributes(node.with_attributes(shown), format)
+    return node.type, written({"id": shown_id} | name | pairs)
 
 
 def shown_attributes(node: Node, format: Format | None = None) -> dict[str, str]:

@@ -160,10 +160,10 @@ def _partners(old: Span, entries: Sequence[Any]) -> list[int | None]:
             alike = waiting[repr(holes.get(entry.name) if holes and type(entry) is Part else entry)]
             place = alike.popleft() if alike else None
         else:
-            parent = entry.source and entry.source.parent
-            place = entry.source.key if parent and parent.value is olds else None
+            source = entry.source
+            place = source.key if source and source.parent and source.parent.value is olds else None
         places.append(place if place in free else None)
-        free.discard(place)  # type: ignore[arg-type]
+        free.discard(place)
     following = 0
     for count, place in enumerate(places if free else ()):
         if place is None and following in free:

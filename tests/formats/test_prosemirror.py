@@ -78,8 +78,8 @@ def test_a_real_document_is_edited_in_one_line(shared):
         ('{"type":"doc"}', "prosemirror"),
         ('{"content":[{"type":"paragraph"}],"type":"page","version":1}', "prosemirror"),
         ('{"type":"doc","id":"d"}', "json"),
-        ('{"type":"doc","children":[{"type":"a","content":[{"type":"b"}]}]}', "json"),
-        ('{"type":"page","id":"p","content":["carried"]}', "json"),
+        ('{"type":"doc","children":[{"type":"a","content":[{"type":"b"}]}]}', "json-data"),
+        ('{"type":"page","id":"p","content":["carried"]}', "json-data"),
     ],
 )
 def test_it_is_told_from_tree_json(text, name):

@@ -164,3 +164,11 @@ def test_content_expressions_match_as_in_prosemirror():
     for source, real in zip(expressions, ask([], expressions, sequences)["matches"], strict=True):
         content = Content(source, meanings)
         assert [not any(content.mismatches(each)) for each in sequences] == real, source
+
+
+def test_the_manual_gives_the_lines_that_export_a_grammar_here():
+    tests = Path(__file__).parent
+    manual = (tests.parents[1] / "docs" / "editors.md").read_text()
+    lines = manual.partition("```js\n")[2].partition("```")[0]
+    assert "const grammar" in lines
+    assert lines in (tests / "prosemirror_oracle" / "oracle.js").read_text()

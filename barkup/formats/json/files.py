@@ -1,6 +1,6 @@
 """A JSON file as its value, its text and its encoding."""
 
-from typing import NamedTuple
+from typing import Any
 
 from barkup.errors import BarkupError
 from barkup.model.index import too_large
@@ -13,14 +13,17 @@ from barkup.text.jsonsource import JsonText, Source
 from barkup.text.jsontext import JsonError, TooDeep
 
 
-class JsonFile(NamedTuple):
-    """The note of a document in a JSON format."""
+class JsonFile:
+    """The note of a document in a JSON format, which all its versions share."""
 
-    source: Source
-    encoding: Encoding = Encoding()
+    def __init__(self, source: Source, encoding: Encoding) -> None:
+        self.source, self.encoding = source, encoding
+
     nodes: Overlay[Node] = Overlay({})
     """As they were read. The text of one that a document still has is copied whole."""
-    from_value: bool = False
+    usage: Any = None
+    """What an editor's format has inferred from those nodes, once it had to."""
+    from_value = False
     """Whether the caller gave dicts and lists, and so expects them back."""
 
 

@@ -4,22 +4,21 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from barkup import limits
 from barkup.formats.json.files import JsonFile, read_json_file
 from barkup.formats.json.templates import packed_template, unpacked_template
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
 from barkup.model.effects import Moved
 from barkup.model.format import Format
-from barkup.model.issues import DocumentError, unreadable
+from barkup.model.issues import DocumentError
 from barkup.model.nodes import Node
 from barkup.text.collector import collector_paused
+from barkup.text.encoding import Encoding
 from barkup.text.jsongaps import shifted
 from barkup.text.jsonsource import Source
 from barkup.text.jsonsplice import HOLE, Part, spliced
 from barkup.text.jsonstyle import JsonStyle
 from barkup.text.jsontext import parse_json
-from barkup.text.values import BadValue, copy_value
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
@@ -62,15 +61,8 @@ class JsonFormat(Format):
     def from_file(self, file: JsonFile, data: bytes, grammar: Grammar) -> Document:
         with collector_paused():
             document = self.build(file.source, data, grammar)
-        return document.saved_as(self, file._replace(nodes=document.index.nodes))
-
-    def from_value(self, value: Any, grammar: Grammar) -> Document:
-        """A document from dicts and lists, whose `to_dict` gives them back in that shape."""
-        try:
-            data = JsonStyle().write(copy_value(value, depth=-2 * limits.DEPTH)).encode()
-        except BadValue as fault:
-            raise unreadable("malformed-node", f"The document {fault}.") from None
-        return self.from_file(read_json_file(data)._replace(from_value=True), data, grammar)
+        file.nodes, file.source = document.index.nodes, self.origin(document.root) or file.source
+        return document.saved_as(self, file)
 
     def to_dict(self, document: Document) -> Any:
         if isinstance(document.note, JsonFile) and document.note.from_value:
@@ -78,7 +70,7 @@ class JsonFormat(Format):
         return super().to_dict(document)
 
     def write(self, document: Document) -> str:
-        file = document.note or JsonFile(Source(None))
+        file = document.note or JsonFile(Source(None), Encoding())
         read, origin, stored, new = file.nodes.get, self.origin, self.stored, tuple.__new__
 
         def expand(node: Node) -> Part:
@@ -87,8 +79,9 @@ class JsonFormat(Format):
             return new(Part, (value, source, node.id))
 
         span = file.source.span()
+        style = span.file.style if span else JsonStyle()
         with collector_paused():
-            text = spliced(expand(document.root), expand, span.file.style if span else JsonStyle())
+            text = spliced(expand(document.root), expand, style, span.depth if span else 0)
         if span is None:
             return text + "\n"
         return span.file.text[: span.start] + text + span.file.text[span.end :]

@@ -1,143 +1,149 @@
-"""ProseMirror's JSON, as Tiptap and other editors store it."""
+"""ProseMirror's JSON, as Tiptap and other editors store it, and its grammars."""
 
-import re
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
-from barkup.formats.json.files import JsonFile, read_json_file
-from barkup.formats.prosemirror import objects
+from barkup.formats.editors.editor import Editor
+from barkup.formats.editors.fields import Fields, Misshapen, Parts, fields_of, listed, names
+from barkup.formats.editors.reading import read_only
+from barkup.formats.editors.schema import InferredSchema
+from barkup.formats.json.format import arranged
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.format import Format
-from barkup.model.issues import Refusal
-from barkup.model.nodes import TEXT, Node
-from barkup.model.violations import Violation
-from barkup.text.encoding import detect_encoding, opening
+from barkup.model.format import bad_source
+from barkup.model.nodes import NO_ATTRIBUTES, Node
+from barkup.text.encoding import opening
 from barkup.text.jsonsource import Source
-from barkup.text.jsonstyle import JsonStyle
-from barkup.text.jsontext import JsonError, parse_json
+from barkup.text.wording import quote
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
-    from barkup.patch.policy import Policy
 
 __all__ = ["PROSEMIRROR"]
 
-_TELLTALE = re.compile(r'"content"\s*:\s*\[|"type"\s*:\s*"doc"')
+_HELD = ("type", "attrs", "content", "marks", "text")
 
 
-class _File(NamedTuple):
-    json: JsonFile = JsonFile(Source(None))
-    order: objects.Order = objects.EDITORS_ORDER
-    text: str | None = None
-    """As it was read. Whatever an edit leaves alone is copied from here."""
+class ProseMirror(Editor):
+    """The names are those of Tiptap's extensions, and of ProseMirror's own schemas."""
 
-
-class ProseMirror(Format):
     name = "prosemirror"
     example_words = "level", 2, {"type": "paragraph", "text": "New words."}, "bold", "heading"
-    has_marks = True
-    id_keys = ("id",)
-    inline_types = ("hardBreak", "hard_break", "mention", "emoji", "text")
+    marks_elements = open_schema = True
+    key_order = _HELD
+    marks: Sequence[str] = names(
+        "link textStyle bold code italic strike underline highlight subscript superscript em strong"
+    )
+    text_blocks: Sequence[str] = names("paragraph heading codeBlock code_block detailsSummary")
+    textless: Sequence[str] = names(
+        "doc blockquote details detailsContent image mention bulletList orderedList listItem "
+        "taskList taskItem bullet_list ordered_list list_item table tableRow tableCell "
+        "tableHeader table_row table_cell table_header hardBreak horizontalRule hard_break "
+        "horizontal_rule"
+    )
+    inline_types: Sequence[str] = ("hardBreak", "hard_break", "mention", "emoji", "text")
+    wrappers = ()
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
-        if not opening(data).startswith("{"):
-            return False
         if grammar.format_name == self.name:
-            return True
-        text = data.decode(detect_encoding(data).codec, "replace").lstrip("\ufeff")
-        try:
-            return bool(_TELLTALE.search(text)) and _is_document(parse_json(text))
-        except JsonError:
-            return True
+            return opening(data).startswith("{")
+        return super().sniff(data, grammar)
 
-    def read(self, data: bytes, grammar: Grammar) -> Document:
-        json = read_json_file(data)
-        root, order = objects.read(json.source.value)
-        file = _File(json, order, json.encoding.decode(data))
-        return Document.from_root(root, data, grammar, self, file)
+    def recognises(self, value: Any) -> bool:
+        """As opposed to tree JSON, whose root may be a "doc" or carry a "content" of its own."""
+        if not (isinstance(value, dict) and "type" in value):
+            return False
+        if not value.keys().isdisjoint(("children", "attributes")):
+            return False
+        content = value.get("content")
+        if content and isinstance(content, list) and isinstance(content[0], dict):
+            return value["type"] == "doc" or "type" in content[0]
+        return value["type"] == "doc" and value.keys().isdisjoint(("id", "name"))
 
-    def write(self, document: Document) -> str:
-        from barkup.formats.prosemirror.layout import rewritten
+    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+        if fields.get("type") != "text":
+            return None
+        if len(fields) == 2:
+            return fields.get("text"), NO_ATTRIBUTES, (), ()
+        return fields.get("text"), _attributes(fields), self.read_marks(fields, holder), ()
 
-        _, order, text = document.note or _File()
-        value = objects.written(document.root, order)
-        return (
-            JsonStyle().write(value) if text is None else rewritten(text, value, JsonStyle.of(text))
-        )
+    def read_element(self, source: Source) -> Parts:
+        fields = source.value
+        if "children" in fields and fields["children"] and "content" not in fields:
+            raise Misshapen('A ProseMirror node has "content". With "children", it is tree JSON.')
+        attributes = _attributes(fields) if "attrs" in fields else NO_ATTRIBUTES
+        marks = self.read_marks(fields, None) if "marks" in fields else ()
+        return fields.get("type"), attributes, marks, listed(source, "content")
 
-    def encode(self, document: Document) -> bytes:
-        return (document.note or _File()).json.encoding.encode(self.write(document))
+    def read_marks(self, fields: Fields, holder: Any) -> tuple[Node, ...]:
+        marks = fields.get("marks")
+        if marks is not None and type(marks) is not list:
+            raise Misshapen(f'"marks" must be an array, not {quote(marks)}.')
+        return tuple([_mark(each) for each in marks or ()])
 
-    def adopt(self, node: Node, given_id: str | None) -> Node:
-        """A new node of type `text` stays an element until `settle` makes it a run."""
-        if node.type == "text" and (node.attributes or [c.type for c in node.children] != [TEXT]):
-            raise Refusal(
-                "malformed-node",
-                'A "text" node has a "text" that is not empty, and nothing else.',
-                hint='For bold words, insert {"type":"bold","text":"..."} or use wrap-text.',
+    def stored(self, node: Node) -> Any:
+        held: Fields = {"attrs": node.attributes, "marks": [_stored_mark(n) for n in node.marks]}
+        if node.text is None:
+            return _stored(
+                fields_of(node), {"type": node.type}, held | {"content": [*node.children]}
             )
-        return node
-
-    def holds_text(self, node: Node, draft: "Draft") -> bool:
-        from barkup.formats.prosemirror.customs import Customs
-
-        return Customs(draft.original).holds_text(node)
-
-    def new_run(self, text: str, like: Node | None = None) -> Node:
-        return like._replace(text=text) if like else Node("", TEXT, text=text)
-
-    def wrap(self, content: Sequence[Node], wrapper: Node) -> Sequence[Node]:
-        """The new mark keeps its handle, by which `settle` knows to put it in its place."""
-        if all(node.id for node in content):
-            raise Refusal(
-                "crosses-markup",
-                "A mark cannot reach from one block into the next.",
-                node_id=content[0].id,
-                hint="Wrap the words in each block with an operation of their own.",
-            )
-        return [node._replace(marks=(*node.marks, wrapper)) for node in content]
-
-    def settle(self, draft: "Draft") -> None:
-        from barkup.formats.prosemirror.tidy import tidy
-
-        tidy(draft)
-
-    def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
-        from barkup.formats.prosemirror.review import review
-
-        return review(outcome, policy)
-
-    def may_share_id(self, type_name: str, document: Document) -> bool:
-        """The id of a mention is that of its target, which may be mentioned twice."""
-        return "mention" in type_name.lower()
-
-    def id_scope(self, node: Node, document: Document) -> str | None:
-        return None if self.may_share_id(node.type, document) else ""
-
-    def is_mark(self, type_name: str, document: Document) -> bool:
-        from barkup.formats.prosemirror.customs import Customs
-
-        return Customs(document).is_mark(type_name)
-
-    def with_mark(self, marks: Sequence[Node], new: Node, document: Document) -> Sequence[Node]:
-        from barkup.formats.prosemirror.customs import Customs
-
-        return Customs(document).with_mark(marks, new)
+        return _stored(fields_of(node), {"type": "text", "text": node.text}, held)
 
     def unpack_source(self, node: Node, packed: Any) -> Any:
-        return objects.checked_source(node, packed)
+        """The first release packed the object itself, with `true` for each value the node holds."""
+        if not isinstance(packed, dict) or not (node.id or node.text is not None):
+            return super().unpack_source(node, packed)
+        held = _HELD[:-1] if node.id else (*_HELD[:2], *_HELD[3:])
+        if any(packed.get(key) not in (True, None, [], {}) for key in held):
+            raise bad_source("the node's JSON object, with true for each value that the node holds")
+        return Source(packed)
+
+    def extras(self, node: Node) -> Any:
+        if isinstance(node.source, dict):
+            return {k: v for k, v in node.source.items() if k not in _HELD[:2] or not v} or None
+        return super().extras(node)
+
+    def schema(self, document: Document) -> InferredSchema:
+        if document.grammar.format_name != PROSEMIRROR.name:
+            return super().schema(document)
+        from barkup.formats.prosemirror.schema import DeclaredSchema
+
+        return DeclaredSchema(self, document)
+
+    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+        return fields
 
 
 PROSEMIRROR = ProseMirror()
 
 
-def _is_document(root: dict[str, Any]) -> bool:
-    """As opposed to tree JSON, whose root may be a "doc" or carry a "content" of its own."""
-    if "type" not in root or not root.keys().isdisjoint(("children", "attributes")):
-        return False
-    content = root.get("content")
-    if content and isinstance(content, list) and isinstance(content[0], dict):
-        return root["type"] == "doc" or "type" in content[0]
-    return root["type"] == "doc" and root.keys().isdisjoint(("id", "name"))
+def _attributes(fields: Fields) -> Any:
+    attributes = fields.get("attrs")
+    return NO_ATTRIBUTES if attributes is None or attributes == {} else attributes
+
+
+def _mark(fields: Any) -> Node:
+    if type(fields) is not dict or type(kind := fields.get("type")) is not str or kind[:1] in "#":
+        raise Misshapen(f'A mark must be an object with a "type", not {quote(fields)}.')
+    if len(fields) == 1:
+        return _bare_mark(kind)
+    attributes = read_only(_attributes(fields))
+    is_usual = attributes and list(fields) == ["type", "attrs"]
+    return Node("", kind, None, attributes, source=None if is_usual else fields)
+
+
+@lru_cache(64)
+def _bare_mark(kind: str) -> Node:
+    return Node("", kind)
+
+
+def _stored_mark(mark: Node) -> Fields:
+    return _stored(mark.source or {}, {"type": mark.type}, {"attrs": mark.attributes})
+
+
+def _stored(old: Fields, always: Fields, unless_empty: Fields) -> Fields:
+    """The editor leaves out what is empty. What the file had as empty stays so."""
+    kept = {key: value for key, value in old.items() if not (key in unless_empty and value)}
+    given = {key: value for key, value in unless_empty.items() if value}
+    return arranged(kept | always | given, old, _HELD)

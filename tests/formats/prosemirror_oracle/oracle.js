@@ -7,14 +7,14 @@ import { Schema } from "prosemirror-model";
 const { documents, expressions, sequences } = JSON.parse(readFileSync(0, "utf8"));
 const schema = getSchema([StarterKit]);
 
-// docs/prosemirror.md gives users these same lines.
+// docs/editors.md gives users these same lines.
 const specs = (types) => Object.fromEntries(Object.values(types).map(({ name, spec }) => {
   const { content, group, inline, marks, excludes, attrs = {} } = spec;
   const attributes = Object.fromEntries(Object.entries(attrs).map(([key, attr]) =>
     [key, attr.default === undefined ? { required: true } : { default: attr.default }]));
   return [name, name === "text" ? { group } : { content, group, inline, marks, excludes, attributes }];
 }));
-const grammar = { roots: [schema.topNodeType.name], nodes: specs(schema.nodes), marks: specs(schema.marks) };
+const grammarOf = (schema) => ({ roots: [schema.topNodeType.name], nodes: specs(schema.nodes), marks: specs(schema.marks) });
 
 function verdict(json) {
   try {
@@ -36,4 +36,4 @@ function matches(content) {
   });
 }
 
-console.log(JSON.stringify({ grammar, verdicts: documents.map(verdict), matches: expressions.map(matches) }));
+console.log(JSON.stringify({ grammar: grammarOf(schema), verdicts: documents.map(verdict), matches: expressions.map(matches) }));

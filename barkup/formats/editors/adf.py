@@ -1,0 +1,92 @@
+"""The Atlassian Document Format, ProseMirror's JSON under Jira's and Confluence's names."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from barkup.formats.editors.fields import names
+from barkup.formats.prosemirror import ProseMirror
+from barkup.model.document import Document
+from barkup.model.nodes import Node
+from barkup.model.violations import Violation
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+
+_IDENTIFIED = ("taskList", "taskItem", "decisionList", "decisionItem")
+_TIPTAP = ("bold", "italic", "horizontalRule", "image", "textStyle")
+_NEVER_EMPTY = ("listItem", "panel", "blockquote", "expand", "tableCell", "tableHeader")
+_SAMPLE = 2000
+
+
+class Adf(ProseMirror):
+    name = "adf"
+    example_words = "level", 2, {"type": "paragraph", "text": "New words."}, "strong", "heading"
+    id_keys = ("id", "localId")
+    open_schema, skips_handles = False, True
+    marks = names(
+        "link em strong strike subsup underline code textColor backgroundColor annotation "
+        "alignment indentation breakout border"
+    )
+    text_blocks = ("paragraph", "heading", "codeBlock", "caption", "taskItem", "decisionItem")
+    inline_types = names("hardBreak mention emoji date status inlineCard mediaInline text")
+    textless = names(
+        "doc blockquote panel expand nestedExpand rule blockCard embedCard bulletList "
+        "orderedList listItem taskList decisionList table tableRow tableCell tableHeader "
+        "layoutSection layoutColumn media mediaSingle mediaGroup hardBreak mention emoji date "
+        "status inlineCard mediaInline"
+    )
+    parts = {
+        **dict.fromkeys(("bulletList", "orderedList"), ("listItem",)),
+        "taskList": ("taskItem", "blockTaskItem", "taskList"),
+        "decisionList": ("decisionItem",),
+        "table": ("tableRow",),
+        "tableRow": ("tableCell", "tableHeader"),
+        "layoutSection": ("layoutColumn",),
+    }
+    defaults = {
+        "heading": {"level": 1},
+        "panel": {"panelType": "info"},
+        "taskItem": {"state": "TODO"},
+        "decisionItem": {"state": "DECIDED"},
+        "status": {"color": "neutral"},
+    }
+    required = {
+        "link": ("href",),
+        "textColor": ("color",),
+        "subsup": ("type",),
+        "mention": ("id",),
+        "emoji": ("shortName",),
+        "date": ("timestamp",),
+        "status": ("text",),
+    }
+
+    def recognises(self, value: Any) -> bool:
+        """An app may have put a version on its Tiptap documents too."""
+        if not (super().recognises(value) and value["type"] == "doc" and value.get("version") == 1):
+            return False
+        waiting = [value]
+        for fields in islice(waiting, _SAMPLE):
+            if fields.get("type") in _TIPTAP:
+                return False
+            lists = [
+                fields[key] for key in ("content", "marks") if isinstance(fields.get(key), list)
+            ]
+            waiting += [
+                each for items in lists for each in items[:_SAMPLE] if isinstance(each, dict)
+            ]
+        return True
+
+    def may_share_id(self, type_name: str, document: Document) -> bool:
+        return type_name in ("mention", "emoji", "media", "mediaInline")
+
+    def needs_id(self, node: Node, draft: "Draft") -> bool:
+        return node.type in _IDENTIFIED
+
+    def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
+        needs_content = node.type in self.parts or node.type in _NEVER_EMPTY
+        if needs_content and not node.children and (old is None or old.children):
+            yield self.emptied(node, self.parts.get(node.type, ["paragraph"])[0])
+
+
+ADF = Adf()

@@ -1,0 +1,180 @@
+"""BlockNote's blocks."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from barkup.formats.editors.editor import Editor
+from barkup.formats.editors.fields import Parts, fields_of, listed, put
+from barkup.model.document import Document
+from barkup.model.nodes import NO_ATTRIBUTES, Node
+from barkup.model.violations import Violation
+from barkup.text.jsonsource import Source
+from barkup.text.wording import quote
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+
+_STYLED = {"backgroundColor": "default", "textColor": "default", "textAlignment": "left"}
+_ITEMS = ("bulletListItem", "numberedListItem", "checkListItem", "toggleListItem")
+_TEXT_BLOCKS = ("paragraph", "heading", "quote", "codeBlock", *_ITEMS)
+_BARE_BLOCKS = ("image", "video", "audio", "file", "divider", "columnList", "column")
+_BLOCKS = (*_TEXT_BLOCKS, *_BARE_BLOCKS, "table")
+
+
+class BlockNote(Editor):
+    """A block's children are its words, or a table's rows, and then the blocks nested in it."""
+
+    name = "blocknote"
+    example_words = "level", 2, {"type": "paragraph", "text": "New words."}, "bold", "heading"
+    attributes_key, children_key, marks_key = "props", "content", "styles"
+    marks = ("bold", "italic", "underline", "strike", "code", "textColor", "backgroundColor")
+    text_blocks = (*_TEXT_BLOCKS, "tableCell")
+    parts = {"table": ("tableRow",), "tableRow": ("tableCell",)}
+    textless = (*_BARE_BLOCKS, *parts)
+    inline_types = ("link", "mention")
+    nests_blocks = True
+    run_fields = {"type": "text", "styles": {}}
+    key_order = ("id", "type", "href", "props", "content", "children", "text", "styles")
+    required = {"link": ("href",), "textColor": ("value",), "backgroundColor": ("value",)}
+    boilerplate = _STYLED | {"colspan": 1, "rowspan": 1, "isToggleable": False}
+    defaults = {
+        **dict.fromkeys(("paragraph", *_ITEMS), _STYLED),
+        "heading": _STYLED | {"level": 1, "isToggleable": False},
+        "checkListItem": _STYLED | {"checked": False},
+        "tableCell": _STYLED | {"colspan": 1, "rowspan": 1},
+    }
+
+    def recognises(self, value: Any) -> bool:
+        if not (
+            value
+            and isinstance(value, list)
+            and all(isinstance(n, dict) and "type" in n for n in value)
+        ):
+            return False
+        return all(n.keys() >= {"id", "props", "content", "children"} for n in value) or any(
+            n["type"] in _BLOCKS
+            and ("props" in n or _is_styled(n.get("content")))
+            and n.keys() <= {"id", "type", "props", "content", "children"}
+            for n in value
+        )
+
+    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+        if isinstance(fields, str):
+            return fields, NO_ATTRIBUTES, (), ()
+        is_text = type(fields) is dict and fields.get("type") == "text"
+        return super().read_run(fields, holder) if is_text else None
+
+    def read_element(self, source: Source) -> Parts:
+        fields = source.value
+        if isinstance(fields, list):
+            kind, *rest = (
+                super().read_element(source)
+                if not source.parent
+                else ("tableCell", {}, (), source.items())
+            )
+            return kind, *rest  # type: ignore[return-value]
+        if "type" not in fields and "cells" in fields:
+            return "tableRow", NO_ATTRIBUTES, (), listed(source, "cells")
+        content = fields.get("content")
+        if isinstance(content, dict):
+            inside = listed(source.child("content"), "rows")
+        else:
+            inside = (
+                [source.child("content")]
+                if isinstance(content, str | Node)
+                else listed(source, "content")
+            )
+        outer = {key: fields[key] for key in ("id", "href") if key in fields}
+        return (
+            fields.get("type"),
+            outer | (fields.get("props") or {}),
+            (),
+            inside + listed(source, "children"),
+        )
+
+    def stored(self, node: Node) -> Any:
+        old = fields_of(node)
+        if node.text is not None and isinstance(old, str):
+            return super().stored(node._replace(source=None)) if node.marks else node.text
+        if node.text is not None or isinstance(old, list):
+            return super().stored(node)
+        if node.type == "tableRow":
+            return {**old, "cells": list(node.children)}
+        props = {**node.attributes}
+        outer = {key: props.pop(key) for key in ("id", "href") if key in old and key in props}
+        fields = {key: old[key] for key in old if key in outer or key not in ("id", "href")}
+        fields = put(fields | outer | {"type": node.type}, "props", props)
+        content, before = [n for n in node.children if not self.is_nested(n)], old.get("content")
+        if isinstance(before, dict):
+            fields["content"] = {**before, "rows": content}
+        elif (
+            type(before) in (str, int)
+            and len(content) == 1
+            and isinstance(fields_of(content[0]), str)
+            and not content[0].marks
+        ):
+            fields["content"] = content[0]
+        else:
+            fields = put(fields, "content", content)
+        return put(fields, "children", [child for child in node.children if self.is_nested(child)])
+
+    def is_nested(self, node: Node) -> bool:
+        fields = fields_of(node)
+        is_whole = (
+            bool(node.id) and isinstance(fields, dict) and ("id" in fields or "children" in fields)
+        )
+        return (
+            is_whole
+            or node.type in _BLOCKS
+            or (bool(node.source and node.source.parent) and node.source.parent.key == "children")
+        )
+
+    def needs_id(self, node: Node, draft: "Draft") -> bool:
+        """Whether it is a block. One of an unknown type is not, if it is put among words."""
+        schema, parent_id = self.schema(draft.original), draft.parent_id(node.id)
+        if (
+            parent_id is None
+            or node.type in ("tableRow", "tableCell")
+            or schema.is_inline(node.type)
+        ):
+            return False
+        return schema.is_block(node.type) or not schema.holds_text(draft.subtree(parent_id))
+
+    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+        if node.type == "link":
+            return {"href": "", "content": [], **fields}
+        if not self.needs_id(node, draft):
+            return {"content": [], **fields} if node.type == "tableCell" else fields
+        new = {"id": "", "props": {}, "children": [], **fields}
+        content = new.pop("content", None)
+        if node.type == "table":
+            return new | {"content": {"type": "tableContent", "rows": []}}
+        has_words = node.type in _TEXT_BLOCKS or (content is not None and node.type not in _BLOCKS)
+        return new | {"content": []} if has_words else new
+
+    def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
+        yield from super().faults(node, old, document)
+        had = {(n.id, n.type) for n in old.children} if old and old.type == node.type else ()
+        for child in [
+            each for each in node.children if each.id and (each.id, each.type) not in had
+        ]:
+            if self.is_nested(child):
+                fits = node.type not in ("tableRow", "tableCell", *self.inline_types)
+            else:
+                fits = node is not document.root and node.type not in (*_BARE_BLOCKS, "link")
+            if not fits:
+                message = f"{quote(child.type)} cannot stand in {quote(node.type)}."
+                yield Violation(
+                    "invalid-child", "invalid-child", message, node.id, subject=child.id
+                )
+        if node.type in self.parts and all(map(self.is_nested, node.children)):
+            yield self.emptied(node, self.parts[node.type][0])
+
+
+BLOCKNOTE = BlockNote()
+
+
+def _is_styled(content: object) -> bool:
+    """Whether it is BlockNote's way of giving words, and not ProseMirror's."""
+    items = content if isinstance(content, list) else [content]
+    return any(isinstance(n, str) or (isinstance(n, dict) and "styles" in n) for n in items)

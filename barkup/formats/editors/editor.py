@@ -1,0 +1,261 @@
+"""The description of an editor's JSON."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from barkup.formats.editors.fields import ROOT, Fields, Parts, fields_of, hollow, listed, put
+from barkup.formats.editors.reading import read_document
+from barkup.formats.editors.schema import InferredSchema
+from barkup.formats.json.format import JsonFormat
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.effects import Outcome
+from barkup.model.format import bad_source
+from barkup.model.issues import Refusal
+from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
+from barkup.model.violations import Violation
+from barkup.text.frozen import frozen
+from barkup.text.jsonsource import Source
+from barkup.text.values import same_value
+from barkup.text.wording import quote
+
+if TYPE_CHECKING:
+    from barkup.formats.edits import Edit
+    from barkup.formats.scripts import Hazard
+    from barkup.patch.draft import Draft
+    from barkup.patch.policy import Policy
+
+
+class Editor(JsonFormat):
+    """By default a node is `{"type", "children", ...}` and a run is `{"text", "bold": true}`."""
+
+    has_marks = True
+    id_keys: Sequence[str] = ("id",)
+
+    type_key = "type"
+    children_key = "children"
+    text_key = "text"
+    attributes_key: str | None = None
+    """None if a node's attributes are its other fields."""
+    marks_key: str | None = None
+    """None if a run's marks are its other fields."""
+
+    marks: Sequence[str] = ("bold", "italic", "underline", "strikethrough", "code")
+    text_blocks: Collection[str] = ("paragraph", "heading")
+    textless: Collection[str] = ()
+    """The types that never hold words directly."""
+    inline_types: Collection[str] = ("link",)
+    wrappers: Collection[str] = ("link",)
+    """The inline types that `wrap-text` puts around words as elements. Any other is a mark."""
+
+    parts: Mapping[str, Sequence[str]] = {}
+    """The types that hold only certain others, which stand nowhere else: a list and its items."""
+
+    defaults: Mapping[str, Mapping[str, Any]] = {}
+    """By type, the attributes that a node gets if it lacks them."""
+    required: Mapping[str, Sequence[str]] = {}
+    """By type, those that a patch must give."""
+    run_fields: Mapping[str, Any] = {}
+    """What a new run has besides its words and marks."""
+    always_ids = False
+
+    # The rest is for the built-in descriptions.
+
+    key_order: Sequence[str] = ()
+    boilerplate: Mapping[str, Any] = {}
+    """Attributes that views leave out while they have these values."""
+    marks_elements = False
+    """Whether an element can have marks. If not, they go to its words."""
+    open_schema = False
+    """Whether apps name their types so freely that another editor's name is no slip."""
+    skips_handles = False
+    """Whether a node with another key than `id` uses up the handle that it once had."""
+    nests_blocks = False
+    """Whether a block may hold words and then other blocks."""
+
+    # JSON to nodes.
+
+    def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
+        return read_document(self, source, data, grammar)
+
+    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+        """Its words, attributes and marks. None for an element."""
+        if type(fields) is not dict or self.text_key not in fields or self.children_key in fields:
+            return None
+        return fields[self.text_key], NO_ATTRIBUTES, self.read_marks(fields, holder), ()
+
+    def read_marks(self, fields: Fields, holder: Any) -> tuple[Node, ...]:
+        flags = fields if self.marks_key is None else fields.get(self.marks_key) or {}
+        return tuple([
+            Node("", key, None, NO_ATTRIBUTES if value is True else frozen({"value": value}))
+            for key, value in flags.items()
+            if self._is_flag(key, value)
+        ])  # fmt: skip
+
+    def read_element(self, source: Source) -> Parts:
+        """Its type, attributes and marks, and the sources of its children."""
+        fields = source.value
+        if type(fields) is list and source.parent is None:
+            return ROOT, NO_ATTRIBUTES, (), source.items()
+        if self.attributes_key:
+            attributes = fields.get(self.attributes_key) or NO_ATTRIBUTES
+        else:
+            own = self.type_key, self.children_key
+            attributes = {key: value for key, value in fields.items() if key not in own}
+        return fields.get(self.type_key), attributes, (), listed(source, self.children_key)
+
+    def _is_flag(self, key: str, value: object) -> bool:
+        own = self.text_key, self.type_key, *self.id_keys, *self.run_fields
+        return value is not False and value is not None and (bool(self.marks_key) or key not in own)
+
+    # Nodes to JSON.
+
+    def stored(self, node: Node) -> Any:
+        old = fields_of(node)
+        if node.text is not None:
+            fields = {**(self.run_fields if node.source is None else old), self.text_key: node.text}
+            return self.write_marks(node.marks, fields)
+        if isinstance(old, list):
+            return list(node.children)
+        fields = {**old, self.type_key: node.type}
+        if self.attributes_key:
+            fields = put(fields, self.attributes_key, node.attributes)
+        else:
+            own, attributes = (self.type_key, self.children_key), node.attributes
+            fields = {key: fields[key] for key in fields if key in own or key in attributes}
+            fields |= {key: value for key, value in attributes.items() if key not in own}
+        return put(fields, self.children_key, list(node.children))
+
+    def write_marks(self, marks: Sequence[Node], fields: Fields) -> Fields:
+        old = fields if self.marks_key is None else fields.get(self.marks_key) or {}
+        new = {mark.type: mark.attributes.get("value", True) for mark in marks}
+        flags = {k: v for k, v in old.items() if k in new or not self._is_flag(k, v)} | new
+        return flags if self.marks_key is None else put(fields, self.marks_key, flags)
+
+    def pack_source(self, node: Node) -> Any:
+        """A mark's is its own JSON. That of a node that no text has held yet is `[fields]`."""
+        if not isinstance(node.source, Source):
+            return node.source
+        return super().pack_source(node) or [hollow(self.stored(node))]
+
+    def unpack_source(self, node: Node, packed: Any) -> Any:
+        if not node.id and node.text is None:
+            if not isinstance(packed, dict):
+                raise bad_source("the mark's JSON object")
+            return packed
+        unwritten = isinstance(packed, list) and len(packed) == 1
+        source = Source(packed[0]) if unwritten else super().unpack_source(node, packed)
+        try:
+            self.stored(node._replace(source=source))
+        except (AttributeError, TypeError, ValueError):
+            raise bad_source("the node's JSON, as barkup wrote it into an inverse") from None
+        return source
+
+    def extras(self, node: Node) -> Any:
+        """The fields that only its source knows of."""
+        if not isinstance(node.source, Source) or not isinstance(node.source.fields, dict):
+            return None
+        bare = node.with_children(node.children[:1])
+        ours, plain = self.stored(bare), self.stored(bare._replace(source=None))
+        unknown = {k: v for k, v in ours.items() if k not in plain or not same_value(v, plain[k])}
+        return unknown or None
+
+    # What operations ask.
+
+    def schema(self, document: Document) -> InferredSchema:
+        return InferredSchema(self, document)
+
+    def adopt(self, node: Node, given_id: str | None) -> Node:
+        """A new node of type `text` stays an element until `settle` makes it a run."""
+        if node.type == "text" and (node.attributes or [c.type for c in node.children] != [TEXT]):
+            raise Refusal(
+                "malformed-node",
+                'A "text" node has a "text" that is not empty, and nothing else.',
+                hint="For formatted words, use wrap-text.",
+            )
+        return node
+
+    def holds_text(self, node: Node, draft: "Draft") -> bool:
+        return self.schema(draft.original).holds_text(node)
+
+    def hides(self, node: Node, key: str) -> bool:
+        return key in self.boilerplate and same_value(node.attributes[key], self.boilerplate[key])
+
+    def new_run(self, text: str, like: Node | None = None) -> Node:
+        return like._replace(text=text) if like else Node("", TEXT, text=text)
+
+    def wrap(self, content: Sequence[Node], wrapper: Node) -> Sequence[Node]:
+        """A new mark keeps its handle, by which `settle` knows to put it in its place."""
+        if all(node.id for node in content):
+            raise Refusal(
+                "crosses-markup",
+                "A mark cannot reach from one block into the next.",
+                node_id=content[0].id,
+                hint="Wrap the words in each block with an operation of their own.",
+            )
+        if wrapper.type in self.wrappers:
+            return super().wrap(content, wrapper)
+        return [node._replace(marks=(*node.marks, wrapper)) for node in content]
+
+    def is_mark(self, type_name: str, document: Document) -> bool:
+        return self.schema(document).is_mark(type_name)
+
+    def with_mark(self, marks: Sequence[Node], new: Node, document: Document) -> Sequence[Node]:
+        return self.schema(document).with_mark(marks, new)
+
+    def may_share_id(self, type_name: str, document: Document) -> bool:
+        """The id of a mention is that of its target, which may be mentioned twice."""
+        return "mention" in type_name.lower()
+
+    def id_scope(self, node: Node, document: Document) -> str | None:
+        return None if self.may_share_id(node.type, document) else ""
+
+    # After the last operation.
+
+    def settle(self, draft: "Draft") -> None:
+        from barkup.formats.editors.tidy import tidy
+
+        tidy(self, draft)
+        super().settle(draft)
+
+    def defaults_of(self, node: Node) -> Mapping[str, Any]:
+        return self.defaults.get(node.type, {})
+
+    def needs_id(self, node: Node, draft: "Draft") -> bool:
+        return self.always_ids
+
+    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+        """An edited element's JSON, with the empty fields that the editor needs of its type."""
+        return fields if node.source else {self.children_key: []}
+
+    def padded(self, node: Node, children: list[Node], draft: "Draft") -> list[Node]:
+        """An edited element's children, with the empty runs and keys that the editor needs."""
+        return children
+
+    def is_nested(self, node: Node) -> bool:
+        """Whether it is a block that follows its parent's words, and is not among them."""
+        return False
+
+    def as_stored(self, node: Node, is_root: bool) -> Source:
+        """For `read_element` to read back."""
+        return Source(self.stored(node), None if is_root else Source(None))
+
+    def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
+        """What this editor would not take in an edited node."""
+        if isinstance(fields_of(node), list) and node is document.root and not node.children:
+            yield self.emptied(node, "block")
+
+    def emptied(self, node: Node, child: str) -> Violation:
+        message = f"{quote(node.type)} needs a {quote(child)} at least."
+        hint = "Keep one, and empty it with set-text."
+        return Violation("invalid-child-count", "too-few-children", message, node.id, None, hint)
+
+    def hazards(self, edit: "Edit") -> "Iterable[Hazard]":
+        from barkup.formats.scripts import in_fields
+
+        return in_fields(edit)
+
+    def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
+        from barkup.formats.editors.review import review
+
+        return review(self, outcome, policy)

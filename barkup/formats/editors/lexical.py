@@ -1,0 +1,160 @@
+"""Lexical's editor state."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from barkup.formats.editors.editor import Editor
+from barkup.formats.editors.fields import Fields, Parts, fields_of, names
+from barkup.formats.editors.reading import read_only
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.model.nodes import NO_ATTRIBUTES, Node
+from barkup.text.jsonsource import Source
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+
+_FORMATS = names(
+    "bold italic strikethrough underline code subscript superscript highlight lowercase "
+    "uppercase capitalize"
+)
+_CODE = "codeBlock"
+"""Lexical calls both the block and the format "code", and a view must tell them apart."""
+_BITS = {name: 1 << place for place, name in enumerate(_FORMATS)}
+_RUN = {
+    "detail": 0,
+    "format": 0,
+    "mode": "normal",
+    "style": "",
+    "text": "",
+    "type": "text",
+    "version": 1,
+}
+_ELEMENT = {"direction": None, "format": "", "indent": 0, "version": 1}
+_LEAVES: dict[str, dict[str, Any]] = {
+    "linebreak": {"version": 1},
+    "horizontalrule": {"version": 1},
+    "tab": {"detail": 2, "format": 0, "mode": "normal", "style": "", "text": "\t", "version": 1},
+}
+
+
+class Lexical(Editor):
+    """A subclass of its text node, such as a hashtag, is a mark on a run."""
+
+    name = "lexical"
+    example_words = "tag", "h2", {"type": "paragraph", "text": "New words."}, "bold", "heading"
+    id_keys = ()
+    marks = _FORMATS
+    text_blocks = ("paragraph", "heading", "quote", _CODE)
+    textless = ("root", "list", "table", "tablerow", "tablecell", *_LEAVES)
+    inline_types = ("link", "autolink", "mark", "linebreak", "tab")
+    wrappers = ("link", "autolink", "mark")
+    paragraph_types = ("paragraph",)
+    parts = {"list": ("listitem",), "table": ("tablerow",), "tablerow": ("tablecell",)}
+    row_types = ("tablerow",)
+    run_fields = _RUN
+    key_order = names("children detail direction format indent mode style text type version")
+    required = {"link": ("url",), "autolink": ("url",), "mark": ("ids",)}
+    defaults = {
+        "paragraph": {"textFormat": 0, "textStyle": ""},
+        "heading": {"tag": "h1"},
+        "list": {"listType": "bullet", "start": 1, "tag": "ul"},
+        "listitem": {"value": 1},
+        "link": {"rel": None, "target": None, "title": None},
+        "tablecell": {"backgroundColor": None, "colSpan": 1, "headerState": 0, "rowSpan": 1},
+    }
+    boilerplate = {**_ELEMENT, **defaults["paragraph"], **defaults["tablecell"], "direction": "ltr"}
+
+    def recognises(self, value: Any) -> bool:
+        return _root(Source(value)) is not None
+
+    def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
+        return super().build(_root(source) or source, data, grammar)
+
+    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+        is_text = type(fields) is dict and "children" not in fields and "text" in fields
+        if not is_text or (
+            fields.get("type") != "text" and ("mode" not in fields or fields["type"] == "tab")
+        ):
+            return None
+        return fields["text"], NO_ATTRIBUTES, self.read_marks(fields, holder), ()
+
+    def read_marks(self, fields: Fields, holder: Any) -> tuple[Node, ...]:
+        bits = fields.get("format") or 0
+        marks = tuple([Node("", name) for name, bit in _BITS.items() if bits & bit]) if bits else ()
+        if fields["type"] == "text":
+            return marks
+        own = read_only({key: value for key, value in fields.items() if key not in _RUN})
+        return Node("", fields["type"] + "", None, own), *marks
+
+    def write_marks(self, marks: Sequence[Node], fields: Fields) -> Fields:
+        kind = next((mark for mark in marks if mark.type not in _BITS), Node("", "text"))
+        if fields.get("type", "text") != "text":
+            fields = {k: v for k, v in fields.items() if k in _RUN or k in kind.attributes}
+        bits = (fields.get("format") or 0) & ~sum(_BITS.values())
+        bits += sum({_BITS.get(mark.type, 0) for mark in marks})
+        formats = {"format": bits} if bits or fields.get("format") else {}
+        return {**fields, **kind.attributes, **formats, "type": kind.type}
+
+    def read_element(self, source: Source) -> Parts:
+        kind, attributes, marks, inside = super().read_element(source)
+        return _CODE if kind == "code" else kind, attributes, marks, inside
+
+    def stored(self, node: Node) -> Any:
+        is_code = node.type == _CODE and fields_of(node).get("type") != _CODE
+        return super().stored(node._replace(type="code") if is_code else node)
+
+    def holds_text(self, node: Node, draft: "Draft") -> bool:
+        return (node.type == "listitem" and not _holds_list(node)) or super().holds_text(
+            node, draft
+        )
+
+    def defaults_of(self, node: Node) -> Mapping[str, Any]:
+        if node.type in _LEAVES:
+            return _LEAVES[node.type]
+        return {**_ELEMENT, **super().defaults_of(node)} if _is_element(node) else {"version": 1}
+
+    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+        return {"children": [], **fields} if _is_element(node) else fields
+
+    def settle(self, draft: "Draft") -> None:
+        edited = [draft.subtree(n) for n in sorted(draft.touched - draft.verbatim) if n in draft]
+        for node in edited:
+            if node.type == "list":
+                _number(draft.subtree(node.id), draft)
+        super().settle(draft)
+
+
+LEXICAL = Lexical()
+
+
+def _root(source: Source) -> Source | None:
+    """A file that the playground exports has the state under `editorState`."""
+    for key in ("editorState", "root"):
+        if isinstance(source.value, dict) and isinstance(source.value.get(key), dict):
+            source = source.child(key)
+    is_root = source.key == "root" and source.value.get("type") == "root"
+    return source if is_root and isinstance(source.value.get("children"), list) else None
+
+
+def _is_element(node: Node) -> bool:
+    """As opposed to a decorator, such as an image."""
+    kinds = (*Lexical.text_blocks, *Lexical.textless, *Lexical.wrappers, "listitem")
+    return node.type not in _LEAVES and (node.type in kinds or bool(node.children))
+
+
+def _holds_list(item: Node) -> bool:
+    return bool(item.children) and item.children[0].type == "list"
+
+
+def _number(items: Node, draft: "Draft") -> None:
+    """Each item stores its number. Only in a numbered list is an old one worth changing."""
+    numbered, number = items.attributes.get("listType") == "number", items.attributes.get("start")
+    if items.attributes.get("tag") != (tag := "ol" if numbered else "ul"):
+        draft.update(items.with_attributes(items.attributes | {"tag": tag}))
+    number = number if isinstance(number, int) else 1
+    for item in items.children:
+        wrong = item.type == "listitem" and item.attributes.get("value") != number
+        if wrong and (numbered or item.id not in draft.original):
+            draft.update(item.with_attributes(item.attributes | {"value": number}))
+        number += not _holds_list(item)

@@ -1,0 +1,130 @@
+"""Jupyter notebooks, in version 4 of their format."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from barkup.formats.editors.editor import Editor
+from barkup.formats.editors.fields import Parts, fields_of, listed, names
+from barkup.formats.json.format import arranged
+from barkup.model.document import Document
+from barkup.model.nodes import Node, text_of
+from barkup.model.violations import Violation
+from barkup.text.jsonsource import Source
+from barkup.text.jsontext import write_json
+from barkup.text.wording import listing, quote
+
+if TYPE_CHECKING:
+    from barkup.formats.edits import Edit
+    from barkup.formats.scripts import Hazard
+    from barkup.patch.draft import Draft
+
+_CELL = {"id": str, "metadata": dict}
+_KINDS: dict[str, dict[str, Any]] = {
+    "markdown": _CELL | {"attachments": dict},
+    "code": _CELL | {"outputs": list, "execution_count": int | None},
+    "raw": _CELL | {"attachments": dict},
+}
+_NOTEBOOK = {"metadata": dict, "nbformat": int, "nbformat_minor": int}
+_ID = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+_LONGEST_SHOWN = 1000
+
+
+class Notebook(Editor):
+    """A cell's type is its `cell_type`, and its text is its `source`."""
+
+    name = "notebook"
+    example_words = (
+        "metadata",
+        {"tags": ["a"]},
+        {"type": "markdown", "text": "New words."},
+        "",
+        "code",
+    )
+    has_marks = False
+    marks = inline_types = wrappers = ()
+    text_blocks = tuple(_KINDS)
+    key_order = names("attachments cell_type execution_count id metadata outputs source")
+    boilerplate = {"metadata": {}, "outputs": []}
+    required = {"notebook": tuple(_NOTEBOOK)}
+    defaults = {
+        "markdown": {"metadata": {}},
+        "raw": {"metadata": {}},
+        "code": {"metadata": {}, "execution_count": None, "outputs": []},
+    }
+
+    def recognises(self, value: Any) -> bool:
+        return isinstance(value, dict) and value.get("nbformat") == 4 and "cells" in value
+
+    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+        return None
+
+    def read_element(self, source: Source) -> Parts:
+        fields = source.value
+        own = ("cell_type", "source") if source.parent else ("cells",)
+        attributes = {key: value for key, value in fields.items() if key not in own}
+        if source.parent is None:
+            return "notebook", attributes, (), listed(source, "cells")
+        return fields.get("cell_type"), attributes, (), "".join(fields.get("source", ""))
+
+    def stored(self, node: Node) -> Any:
+        old = fields_of(node)
+        if node.text is not None:
+            return node.text
+        if node.type == "notebook":
+            return arranged(node.attributes | {"cells": list(node.children)}, old)
+        text, lines = text_of(node), old.get("source", [])
+        if "".join(lines) != text:
+            lines = text if isinstance(lines, str) else text.splitlines(keepends=True)
+        return arranged(node.attributes | {"cell_type": node.type, "source": lines}, old)
+
+    def keeps_space(self, node: Node) -> bool:
+        return node.type != "notebook"
+
+    def hides(self, node: Node, key: str) -> bool:
+        """Outputs hold whole pictures."""
+        return super().hides(node, key) or len(write_json(node.attributes[key])) > _LONGEST_SHOWN
+
+    def needs_id(self, node: Node, draft: "Draft") -> bool:
+        return node.type in _KINDS and _has_ids(draft.original)
+
+    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+        return fields
+
+    def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
+        kinds = _NOTEBOOK if node is document.root else _KINDS.get(node.type)
+        if kinds is None:
+            if old is None or old.type != node.type:
+                message = f"A notebook holds only {listing(map(quote, _KINDS), 'and')} cells."
+                hint = "A cell's text is plain: write Markdown or code in it."
+                yield Violation("unknown-type", "unknown-type", message, node.id, None, hint)
+            return
+        before = old.attributes if old and old.type == node.type else {}
+        for key, value in node.attributes.items():
+            if key in before and before[key] == value:
+                continue
+            fits = key in kinds and isinstance(value, kinds[key]) and not isinstance(value, bool)
+            if key == "id":
+                fits = fits and _has_ids(document) and bool(_ID.fullmatch(value))
+            if not fits or (key == "nbformat" and value != 4):
+                message = (
+                    f"In a notebook, {quote(node.type)} cannot have {quote(value)} as {quote(key)}."
+                )
+                hint = 'Settings go inside "metadata", and an id has letters, digits, "-" and "_".'
+                yield Violation(
+                    "invalid-attribute-value", "wrong-type", message, node.id, key, hint
+                )
+
+    def hazards(self, edit: "Edit") -> "Iterator[Hazard]":
+        """Those of the page that shows it. Code runs only when its reader says so."""
+        from barkup.formats.editors.notebook_scripts import in_cell
+
+        return in_cell(edit.node)
+
+
+NOTEBOOK = Notebook()
+
+
+def _has_ids(document: Document) -> bool:
+    minor = document.root.attributes.get("nbformat_minor")
+    return isinstance(minor, int) and minor >= 5

@@ -1,0 +1,126 @@
+"""Portable Text, as Sanity stores it."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from barkup.formats.editors.editor import Editor
+from barkup.formats.editors.fields import ROOT, Fields, Parts, fields_of, put, with_fields
+from barkup.formats.editors.reading import read_only
+from barkup.model.document import Document
+from barkup.model.handles import digest
+from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
+from barkup.model.violations import Violation
+from barkup.text.jsonsource import Source
+from barkup.text.jsontext import write_json
+from barkup.text.values import same_value
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+
+
+class PortableText(Editor):
+    """An annotation is a mark with attributes. Its block's `markDefs` follow from the runs."""
+
+    name = "portable-text"
+    example_words = "style", "h2", {"type": "block", "text": "New words."}, "strong", "block"
+    type_key = "_type"
+    id_keys = ("_key",)
+    always_ids = True
+    marks = ("strong", "em", "code", "underline", "strike-through", "link")
+    text_blocks = paragraph_types = ("block",)
+    inline_types = wrappers = ()
+    defaults = {"block": {"style": "normal"}}
+    required = {"link": ("href",)}
+    run_fields = {"_type": "span", "marks": []}
+    key_order = ("_type", "_key", "style", "markDefs", "children", "text", "marks")
+
+    def recognises(self, value: Any) -> bool:
+        typed = isinstance(value, list) and all(isinstance(n, dict) and "_type" in n for n in value)
+        return typed and any(n["_type"] == "block" and "children" in n for n in value)
+
+    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+        if type(fields) is not dict or fields.get("_type") != "span":
+            return None
+        return fields.get("text"), NO_ATTRIBUTES, self.read_marks(fields, holder), ()
+
+    def read_marks(self, fields: Fields, holder: Any) -> tuple[Node, ...]:
+        names = fields.get("marks") or ()
+        definitions = {each["_key"]: each for each in holder.get("markDefs") or ()} if names else {}
+        return tuple([_mark(name + "", definitions.get(name)) for name in names])
+
+    def read_element(self, source: Source) -> Parts:
+        """Any other object than a block of text is one node, whatever its fields are called."""
+        fields = source.value
+        if isinstance(fields, dict) and not _has_spans(fields):
+            return fields.get("_type"), {k: v for k, v in fields.items() if k != "_type"}, (), ()
+        kind, attributes, marks, inside = super().read_element(source)
+        return kind, {k: v for k, v in attributes.items() if k != "markDefs"}, marks, inside
+
+    def stored(self, node: Node) -> Any:
+        old = fields_of(node)
+        if not node.id or isinstance(old, list):
+            return super().stored(node)
+        if node.type != "block" and not node.children and "markDefs" not in old:
+            kept = {key: None for key in old if key == "_type" or key in node.attributes}
+            return kept | node.attributes | {"_type": node.type}
+        marks = [mark for child in node.children for mark in child.marks]
+        used = {each["_key"]: each for each in map(_definition, marks) if each}
+        spans = [span for span in old.get("children") or () if isinstance(span, dict)]
+        once_used = [name for span in spans for name in span.get("marks") or ()]
+        before = {each["_key"]: each for each in old.get("markDefs") or ()}
+        kept = {key: each for key, each in before.items() if key in used or key not in once_used}
+        held = {"markDefs": old["markDefs"]} if "markDefs" in old else {}
+        fields = super().stored(node.with_attributes(node.attributes | held))
+        return put(fields, "markDefs", list((kept | used).values()))
+
+    def write_marks(self, marks: Sequence[Node], fields: Fields) -> Fields:
+        names = [(_definition(mark) or {"_key": mark.type})["_key"] for mark in marks]
+        return put(fields, "marks", names)
+
+    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+        return {"markDefs": [], "children": [], **fields} if node.type == "block" else fields
+
+    def padded(self, node: Node, children: list[Node], draft: "Draft") -> list[Node]:
+        """A block has a span at least, and each new one has a key of its own."""
+        old, keys = draft.original.find(node.id), set[str | None]()
+        kept, padded = set(map(id, old.children if old else ())), []
+        for child in children or [Node("", TEXT, text="")] * (node.type == "block"):
+            key = None if child.id else fields_of(child).get("_key")
+            if (
+                not child.id
+                and id(child) not in kept
+                and (not child.source or key in keys - {None})
+            ):
+                key = digest(draft.mint_handle(f"{node.id} {child.text} {len(keys)}").encode(), 12)
+                child = with_fields(child, self.stored(child) | {"_key": key})
+            keys.add(key if isinstance(key, str) else None)
+            padded.append(child)
+        return padded
+
+    def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
+        if node.type == ROOT and all(child.type != "block" for child in node.children):
+            yield self.emptied(node, "block")
+
+
+PORTABLE_TEXT = PortableText()
+
+
+def _has_spans(fields: Fields) -> bool:
+    return fields.get("_type") == "block" or "markDefs" in fields
+
+
+def _mark(name: str, definition: Fields | None) -> Node:
+    if definition is None:
+        return Node("", name)
+    own = {key: value for key, value in definition.items() if key not in ("_key", "_type")}
+    return Node("", definition["_type"] + "", None, read_only(own), source=definition)
+
+
+def _definition(mark: Node) -> Fields | None:
+    """None for a decorator. A changed annotation is a new one: other runs may keep the old."""
+    old = mark.source if isinstance(mark.source, dict) else {}
+    new = {"_key": old.get("_key"), "_type": mark.type, **mark.attributes}
+    if isinstance(new["_key"], str) and same_value(old, new):
+        return old
+    key = digest(write_json([mark.type, mark.attributes]).encode(), 12)
+    return new | {"_key": key} if old or mark.attributes else None

@@ -1,0 +1,137 @@
+"""The data of a Puck page."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from barkup.formats.editors.editor import Editor
+from barkup.formats.editors.fields import Fields, Parts, fields_of, listed, put
+from barkup.formats.json.format import arranged
+from barkup.model.document import Document
+from barkup.model.nodes import Node
+from barkup.model.violations import Violation
+from barkup.text.jsonsource import Source
+from barkup.text.wording import quote
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+
+SLOT, ZONE = "slot", "zone"
+
+
+class Puck(Editor):
+    """A prop that lists components, or nothing, is a `slot`. The root holds each `zone`."""
+
+    name = "puck"
+    example_words = "title", "Hello", {"type": "Heading", "attributes": {"title": "Hi"}}, "", "Text"
+    has_marks = False
+    marks = text_blocks = inline_types = wrappers = ()
+    key_order = ("type", "props")
+    required = {SLOT: ("name",), ZONE: ("name",)}
+
+    def recognises(self, value: Any) -> bool:
+        is_page = isinstance(value, dict) and isinstance(value.get("root"), dict)
+        return is_page and "type" not in value and _is_slot(value.get("content"))
+
+    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+        return None
+
+    def read_element(self, source: Source) -> Parts:
+        fields = source.value
+        if isinstance(fields, list):
+            in_zones = source.parent and source.parent.key == "zones"
+            return ZONE if in_zones else SLOT, {"name": source.key}, (), source.items()
+        if source.parent:
+            attributes, slots = _props(source.child("props"))
+            return fields.get("type"), attributes, (), slots
+        root = source.child("root")
+        attributes, slots = _props(root.child("props") if "props" in root.value else root)
+        zones = [source.child("zones").child(name) for name in fields.get("zones") or ()]
+        return "root", attributes, (), listed(source, "content") + slots + zones
+
+    def stored(self, node: Node) -> Any:
+        old = fields_of(node)
+        if node.text is not None or isinstance(old, list):
+            return node.text or list(node.children)
+        props = node.attributes | _by_name(node, SLOT)
+        if "type" in old or "root" not in old:
+            return {**old, "type": node.type, "props": arranged(props, old.get("props", ()))}
+        root = old["root"]
+        if "props" in root or not root:
+            root = put(root, "props", arranged(props, root.get("props", ())))
+        else:
+            root = arranged(props, root)
+        content = [child for child in node.children if not is_list(child)]
+        return put({**old, "root": root, "content": content}, "zones", _by_name(node, ZONE))
+
+    def as_stored(self, node: Node, is_root: bool) -> Source:
+        if not is_list(node):
+            return super().as_stored(node, is_root)
+        holder = Source(None, None, "zones" if node.type == ZONE else "props")
+        return Source(list(node.children), holder, node.attributes.get("name"))
+
+    def adopt(self, node: Node, given_id: str | None) -> Node:
+        return node._replace(source=Source([])) if node.type in (SLOT, ZONE) else node
+
+    def holds_text(self, node: Node, draft: "Draft") -> bool:
+        return False
+
+    def text_keys(self, node: Node) -> Iterable[str]:
+        return [] if is_list(node) else [key for key in node.attributes if key != "id"]
+
+    def needs_id(self, node: Node, draft: "Draft") -> bool:
+        return not is_list(node) and node.id != draft.original.root.id
+
+    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+        return fields
+
+    def settle(self, draft: "Draft") -> None:
+        from barkup.formats.editors.puck_slots import fill_slots, follow_owners
+
+        fill_slots(draft)
+        follow_owners(draft)
+        super().settle(draft)
+
+    def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
+        for child in node.children:
+            if not child.id:
+                fault, hint = "text", "Words go in attributes."
+            elif is_list(node) == is_list(child) and (node is not document.root):
+                fault, hint = quote(child.type), "A component holds slots, and a slot components."
+            elif is_list(child) and not isinstance(child.attributes.get("name"), str):
+                fault, hint = f"a {child.type} without a name", 'Give it the attribute "name".'
+            else:
+                continue
+            message = f"{quote(node.type)} cannot hold {fault}."
+            yield Violation(
+                "invalid-child", "invalid-child", message, node.id, None, hint, child.id
+            )
+
+
+PUCK = Puck()
+
+
+def is_list(node: Node) -> bool:
+    """Whether it is a slot or a zone."""
+    return isinstance(fields_of(node), list)
+
+
+def _by_name(node: Node, kind: str) -> dict[str, Node]:
+    lists = (child for child in node.children if child.type == kind and is_list(child))
+    return {str(child.attributes.get("name")): child for child in lists}
+
+
+def _is_slot(value: object) -> bool:
+    return isinstance(value, Node) or (
+        isinstance(value, list)
+        and all(
+            isinstance(n, dict)
+            and isinstance(n.get("type"), str)
+            and isinstance(n.get("props"), dict)
+            for n in value
+        )
+    )
+
+
+def _props(source: Source) -> tuple[Fields, list[Source]]:
+    attributes = {key: value for key, value in source.value.items() if not _is_slot(value)}
+    return attributes, [source.child(key) for key in source.value if key not in attributes]

@@ -1,0 +1,206 @@
+"""What must not be saved, whatever the grammar: it is unsafe, or no editor would take it."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from barkup.formats import scripts
+from barkup.formats.editors.fields import Parts
+from barkup.formats.editors.reading import MISREAD
+from barkup.formats.editors.schema import InferredSchema
+from barkup.model.effects import Outcome
+from barkup.model.nodes import TEXT, Node, own_text, same_fields, text_of
+from barkup.model.violations import Violation
+from barkup.patch.policy import Policy
+from barkup.text.wording import listing, quote
+
+if TYPE_CHECKING:
+    from barkup.formats.editors.editor import Editor
+
+_FIELDS_OF_A_NODE = ("content", "marks", "attrs", "props", "children")
+_SYNONYMS = (
+    ("b", "bold", "strong"),
+    ("i", "italic", "em"),
+    ("u", "underline"),
+    ("s", "strike", "strikethrough", "strike-through"),
+    ("a", "link"),
+    ("br", "hardBreak", "linebreak"),
+    ("hr", "horizontalRule", "rule", "divider"),
+)
+
+
+def review(editor: "Editor", outcome: Outcome, policy: Policy) -> Iterator[Violation]:
+    schema = editor.schema(outcome.before)
+    for old, node in outcome.versions():
+        if node is None:
+            continue
+        faults = list(_unwritable(node))
+        if node.id not in outcome.verbatim:
+            faults += _misplaced(editor, node, old, schema)
+            faults += editor.faults(node, old, outcome.after)
+        yield from faults or _misread(editor, node, old, node is outcome.after.root)
+    if not policy.allow_scripts:
+        yield from scripts.added(outcome, editor.hazards, "unsafe-content")
+
+
+def _fault(code: str, reason: str, node: Node, message: str, hint: str | None = None) -> Violation:
+    return Violation(code, reason, message, node.id, None, hint)
+
+
+def _unwritable(node: Node) -> Iterator[Violation]:
+    runs = [child for child in node.children if not child.id]
+    marks = [mark for each in (node, *runs) for mark in each.marks]
+    if node.type == "text":
+        hint = "Remove it, and put its words in with replace-text or set-text."
+        message = 'An element cannot become a "text" node.'
+        yield _fault("unknown-type", "not-an-element", node, message, hint)
+    elif any(run.type != TEXT for run in runs) or any(
+        not each.type or each.type.startswith("#") for each in (node, *marks)
+    ):
+        message = "An editor stores only elements, text and marks, each with a type."
+        yield _fault("invalid-child", "malformed-node", node, message)
+    elif any(mark.text is not None or mark.marks for mark in marks):
+        message = "A mark has no text and no marks of its own."
+        yield _fault("invalid-mark", "malformed-node", node, message)
+
+
+def _misread(editor: "Editor", node: Node, old: Node | None, is_root: bool) -> Iterator[Violation]:
+    """Stores the node and its new runs, and reads them again. Its elements stay as they are."""
+    kept = set(map(id, old.children if old else ()))
+    what, hint = quote(node.type), None
+    try:
+        source = editor.as_stored(node, is_root)
+        parts = editor.read_run(source.value, None) or editor.read_element(source)
+        if lost := [key for key in node.attributes if key not in parts[1]]:
+            what = f"{quote(node.type)} with the attribute {quote(lost[0])}"
+        if same_fields(node, Node("", parts[0], None, parts[1], marks=parts[2])):
+            what = f"content in {quote(node.type)}"
+            if _has_children(node, parts):
+                what = f"formatting in {quote(node.type)}"
+                known = listing(map(quote, editor.marks), "and", 20)
+                hint = f'Its usual marks are {known}. A colour or the like goes in "value".'
+                runs = (n for n in node.children if not n.id and id(n) not in kept)
+                if isinstance(parts[3], str) or all(
+                    _reads_back(editor, n, source.value) for n in runs
+                ):
+                    return
+    except MISREAD:
+        pass
+    message = f"The {editor.name} format cannot store this {what}."
+    yield _fault("invalid-child", "reads-back-otherwise", node, message, hint)
+
+
+def _has_children(node: Node, parts: Parts) -> bool:
+    if isinstance(inside := parts[3], str):
+        return inside == text_of(node) and not any(n.id or n.marks for n in node.children)
+    return [id(each.value) for each in inside] == list(map(id, node.children))
+
+
+def _reads_back(editor: "Editor", run: Node, holder: object) -> bool:
+    parts = editor.read_run(editor.stored(run), holder)
+    return bool(
+        parts and same_fields(run, Node("", TEXT, None, parts[1], (), None, parts[0], parts[2]))
+    )
+
+
+def _misplaced(
+    editor: "Editor", node: Node, old: Node | None, schema: InferredSchema
+) -> Iterator[Violation]:
+    name, fresh = quote(node.type), old is None or old.type != node.type
+    if fresh and schema.is_mark(node.type):
+        message = f"{name} is a mark on words, not a node."
+        yield _fault("unknown-type", "not-an-element", node, message, "Use wrap-text.")
+    if not schema.guesses:
+        return
+    if fresh and (schema.is_root(node.type) or (old and schema.is_root(old.type))):
+        yield _fault(
+            "invalid-child", "invalid-child", node, "The root's type is its own, and stays."
+        )
+    if own_text(node) and schema.never_holds_text(node.type):
+        hint = f"Put the words in a {quote(next(iter(editor.text_blocks), 'block'))}."
+        yield _fault(
+            "unexpected-text", "unexpected-text", node, f"{name} cannot hold text directly.", hint
+        )
+    marks = _marks(node) - (_marks(old) if old else set())
+    for kind in sorted(filter(schema.is_node, marks)):
+        hint = "Insert it as a node, or use set-type."
+        yield _fault(
+            "invalid-child",
+            "invalid-child",
+            node,
+            f"{quote(kind)} is a node, not a mark on words.",
+            hint,
+        )
+    for kind in sorted(marks | {node.type} if fresh else marks):
+        if meant := _meant(kind, editor, schema):
+            message = f"This editor has no {quote(kind)}."
+            yield _fault("unknown-type", "unknown-type", node, message, f"Use {quote(meant)}.")
+    yield from _misfits(editor, node, old if not fresh else None, schema)
+    yield from _wrong_attributes(editor, node, old, schema)
+
+
+def _misfits(
+    editor: "Editor", node: Node, old: Node | None, schema: InferredSchema
+) -> Iterator[Violation]:
+    """Blocks among words, and the parts of a line among blocks."""
+    had = {child.type for child in old.children} if old else set()
+    kinds = {child.type for child in node.children}
+    wordy = node.type in editor.text_blocks or node.type in editor.wrappers or TEXT in kinds
+    own = editor.parts.get(node.type)
+    # One that is a part of itself, as a nested list is, may stand anywhere.
+    elsewhere = {kind for whole, parts in editor.parts.items() for kind in parts if kind != whole}
+    for kind in sorted(
+        {n.type for n in node.children if n.id and not (own and editor.is_nested(n))} - had
+    ):
+        if kind in elsewhere if own is None else kind not in own:
+            homes = [quote(name) for name, parts in editor.parts.items() if kind in parts]
+            hint = (
+                f"It holds {listing(map(quote, own))}." if own else f"Put it in {listing(homes)}."
+            )
+            message = f"{quote(kind)} cannot stand in {quote(node.type)}."
+            yield _fault("invalid-child", "invalid-child", node, message, hint)
+    for kind in sorted(kinds - {TEXT} - (had if TEXT in had or TEXT not in kinds else set())):
+        nested = editor.nests_blocks and node.type not in editor.wrappers
+        if wordy and not nested and schema.is_block(kind):
+            message = f"{quote(kind)} is a block, so it cannot stand among words."
+            hint = f"Put it before or after the {quote(node.type)}, or use set-type."
+            yield _fault("invalid-child", "invalid-child", node, message, hint)
+        elif kind in editor.wrappers and (kind == node.type or schema.never_holds_text(node.type)):
+            message = f"{quote(kind)} cannot stand directly in {quote(node.type)}."
+            yield _fault("invalid-child", "invalid-child", node, message, "Put it among words.")
+
+
+def _wrong_attributes(
+    editor: "Editor", node: Node, old: Node | None, schema: InferredSchema
+) -> Iterator[Violation]:
+    had = set(_lacking(editor, old)) if old else set()
+    for kind, key in sorted(set(_lacking(editor, node)) - had):
+        message = f"{quote(kind)} needs the attribute {quote(key)}."
+        yield _fault("missing-attribute", "missing-attribute", node, message)
+    for key in _FIELDS_OF_A_NODE if old is None and schema.is_customary(node.type) else ():
+        nested = isinstance(node.attributes.get(key), list | dict)
+        if nested and not schema.seen("attribute", node.type, key):
+            message = f"As an attribute, {quote(key)} would be lost in the editor."
+            hint = 'Give nodes in "children", words in "text", and marks with wrap-text.'
+            yield Violation("unknown-attribute", "unknown-attribute", message, node.id, key, hint)
+
+
+def _lacking(editor: "Editor", node: Node) -> Iterator[tuple[str, str]]:
+    for each in (node, *(mark for child in node.children for mark in child.marks)):
+        keys = editor.required.get(each.type, ())
+        yield from ((each.type, key) for key in keys if each.attributes.get(key) is None)
+
+
+def _marks(node: Node) -> set[str]:
+    return {mark.type for child in node.children for mark in child.marks}
+
+
+def _meant(kind: str, editor: "Editor", schema: InferredSchema) -> str | None:
+    """This editor's name for what a patch calls by that of HTML, or of another editor."""
+
+    def is_known(name: str) -> bool:
+        return schema.is_mark(name) or schema.is_node(name) or name in editor.inline_types
+
+    group = next((names for names in _SYNONYMS if kind in names), None)
+    if not group or is_known(kind) or (editor.open_schema and kind != group[0]):
+        return None
+    return next(filter(is_known, group), None)

@@ -1,0 +1,156 @@
+"""What an editor expects, as far as its description and the document show."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from barkup.formats.editors.fields import ROOT, fields_of
+from barkup.formats.json.format import merged
+from barkup.model.document import Document
+from barkup.model.nodes import TEXT, Node
+
+if TYPE_CHECKING:
+    from barkup.formats.editors.editor import Editor
+
+Fact = tuple[str, ...]
+"""What some node shows of its type: `("text", "caption")`, `("attribute", "image", "src")`."""
+
+
+class Usage:
+    """How some nodes use their types."""
+
+    def __init__(self, nodes: Iterable[Node], editor: "Editor") -> None:
+        self.facts: set[Fact] = set()
+        self.layouts: Counter[tuple[str, tuple[str, ...]]] = Counter()
+        """How often a type has its keys in each order."""
+        for node in nodes:
+            self.facts.update(_facts(node, editor))
+            for each in (node, *[child for child in node.children if not child.id]):
+                if isinstance(fields := fields_of(each), dict):
+                    self.layouts[each.type, tuple(fields)] += 1
+
+
+class InferredSchema:
+    """The file is looked through once, and only for what the description leaves open."""
+
+    guesses = True
+    """False where a grammar says what may stand where."""
+
+    def __init__(self, editor: "Editor", document: Document) -> None:
+        self._editor, self._document = editor, document
+        self._marks = editor.marks
+
+    def seen(self, *fact: str) -> bool:
+        return fact in self._as_read.facts or fact in self._since_read.facts
+
+    def holds_text(self, node: Node) -> bool:
+        has_runs = any(child.text is not None for child in node.children)
+        return node.type in self._editor.text_blocks or has_runs or self.seen("text", node.type)
+
+    def never_holds_text(self, type_name: str) -> bool:
+        textless = type_name in self._editor.textless or type_name == ROOT
+        return textless and not self.seen("text", type_name)
+
+    def is_root(self, type_name: str) -> bool:
+        is_only_root = not self._editor.open_schema and type_name == self._document.root.type
+        return is_only_root and not self.seen("block", type_name)
+
+    def is_customary(self, type_name: str) -> bool:
+        editor = self._editor
+        return any(type_name in n for n in (editor.text_blocks, editor.textless, editor.wrappers))
+
+    def is_mark(self, type_name: str) -> bool:
+        if self.is_customary(type_name):
+            return False
+        usual = type_name in self._marks and not self.seen("node", type_name)
+        return usual or self.seen("mark", type_name)
+
+    def is_node(self, type_name: str) -> bool:
+        known = self.is_customary(type_name) or self.seen("node", type_name)
+        return known and not self.seen("mark", type_name)
+
+    def is_inline(self, type_name: str) -> bool:
+        return type_name in self._editor.inline_types or self.seen("inline", type_name)
+
+    def is_block(self, type_name: str) -> bool:
+        known = self.is_customary(type_name) or (
+            not self._editor.open_schema and self.seen("block", type_name)
+        )
+        # Editors differ on whether an image stands among words.
+        return known and type_name != "image" and not self.is_inline(type_name)
+
+    def with_mark(self, marks: Sequence[Node], new: Node) -> tuple[Node, ...]:
+        """In the schema's order. It replaces one of its type, unless such marks may overlap."""
+        overlap = self._overlaps(new.type)
+        kept = [
+            mark
+            for mark in marks
+            if mark.type != new.type or (overlap and mark.attributes != new.attributes)
+        ]
+        later = (at for at, mark in enumerate(kept) if self._rank(mark) > self._rank(new))
+        kept.insert(next(later, len(kept)), new)
+        return tuple(kept)
+
+    def saves_id(self, type_name: str) -> bool:
+        """Editors give ids to some types and not to others."""
+        declared = self._document.grammar.attributes_of(type_name)
+        if any(key in declared for key in self._editor.id_keys):
+            return True
+        like = [type_name] if self.seen("node", type_name) else self._editor.text_blocks
+        return any(self.seen("id", each) for each in like)
+
+    def key_order(self, type_name: str) -> tuple[str, ...]:
+        """That of the file's nodes of this type, then of its other nodes, then the editor's."""
+        layouts = [layout for layout, _ in self._as_read.layouts.most_common(60)]
+        layouts.sort(key=lambda each: (each[0] != type_name, each[0] == TEXT))
+        order: tuple[str, ...] = ()
+        for _, keys in layouts:
+            order = merged(order, keys)
+        return merged(order, self._editor.key_order)
+
+    def _overlaps(self, mark: str) -> bool:
+        return False
+
+    def _rank(self, mark: Node) -> int:
+        return self._marks.index(mark.type) if mark.type in self._marks else len(self._marks)
+
+    @cached_property
+    def _as_read(self) -> Usage:
+        file = self._document.note
+        if file is None:
+            return Usage(self._document, self._editor)
+        if file.usage is None:
+            file.usage = Usage(file.nodes.values(), self._editor)
+        return file.usage  # type: ignore[no-any-return]
+
+    @cached_property
+    def _since_read(self) -> Usage:
+        file = self._document.note
+        changed = (
+            [self._document.root]
+            if file and file.nodes.get(self._document.root.id) is not self._document.root
+            else []
+        )
+        for node in changed:
+            changed += [n for n in node.children if n.id and file.nodes.get(n.id) is not n]
+        return Usage(changed, self._editor)
+
+
+def _facts(node: Node, editor: "Editor") -> Iterator[Fact]:
+    kind, children = node.type, node.children
+    yield "node", kind
+    for key, value in node.attributes.items():
+        yield "attribute", kind, key
+        if value and key in editor.id_keys and isinstance(value, str):
+            yield "id", kind
+    has_runs = False
+    for child in children:
+        has_runs = has_runs or child.text is not None
+        for mark in child.marks:
+            yield "mark", mark.type
+    if has_runs:
+        yield "text", kind
+        yield from (("inline", n.type) for n in children if n.id and not editor.is_nested(n))
+    elif kind not in editor.text_blocks:
+        yield from (("block", name) for name in {child.type for child in children})

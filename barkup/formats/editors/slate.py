@@ -1,0 +1,79 @@
+"""The value of a Slate or Plate editor."""
+
+from typing import TYPE_CHECKING, Any
+
+from barkup.formats.editors.editor import Editor
+from barkup.formats.editors.fields import Parts, fields_of, names
+from barkup.model.nodes import TEXT, Node
+from barkup.text.jsonsource import Source
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+
+_UNTYPED = "element"
+
+
+class Slate(Editor):
+    name = "slate"
+    marks = names(
+        "bold italic underline strikethrough code subscript superscript highlight kbd color "
+        "backgroundColor"
+    )
+    text_blocks = ("paragraph", "p", "h1", "h2", "h3", "heading", "heading-one", "heading-two")
+    textless = ("bulleted-list", "numbered-list", "ul", "ol", "table", "table-row", "tr")
+    inline_types = ("link", "a", "mention")
+    wrappers = ("link", "a")
+    row_types = ("table-row", "tr")
+    key_order = ("type", "children", "text")
+
+    def recognises(self, value: Any) -> bool:
+        if not (value and isinstance(value, list) and all(map(_children, value))):
+            return False
+        leaf = value[0]
+        while inner := _children(leaf):
+            leaf = inner[0]
+        is_leaf = isinstance(leaf, dict) and isinstance(leaf.get("text"), str)
+        # The items of a menu or an outline have both.
+        return is_leaf and "children" not in leaf and not all("text" in each for each in value)
+
+    def read_element(self, source: Source) -> Parts:
+        kind, *rest = super().read_element(source)
+        return (_UNTYPED if kind is None else kind), *rest  # type: ignore[return-value]
+
+    def stored(self, node: Node) -> Any:
+        fields = super().stored(node)
+        if node.type == _UNTYPED and isinstance(fields, dict) and "type" not in fields_of(node):
+            del fields["type"]
+        return fields
+
+    def needs_id(self, node: Node, draft: "Draft") -> bool:
+        """Plate gives one to every block."""
+        schema = self.schema(draft.original)
+        return (
+            node.id not in draft.original
+            and not schema.is_inline(node.type)
+            and schema.saves_id(node.type)
+        )
+
+    def padded(self, node: Node, children: list[Node], draft: "Draft") -> list[Node]:
+        """An element holds blocks, or else has text at its ends and between its inlines."""
+        is_inline = self.schema(draft.original).is_inline
+        if isinstance(fields_of(node), list) or (
+            children and all(n.id and not is_inline(n.type) for n in children)
+        ):
+            return children
+        spare = [run for run in reversed(node.children) if run.text == ""]
+        padded: list[Node] = []
+        for child in (*children, None):
+            if (child is None or child.id) and (not padded or padded[-1].id):
+                padded.append(spare.pop() if spare else Node("", TEXT, text=""))
+            padded += [child] if child else []
+        return padded
+
+
+SLATE = Slate()
+
+
+def _children(fields: object) -> list[Any]:
+    children = fields.get("children") if isinstance(fields, dict) else None
+    return children if isinstance(children, list) else []
