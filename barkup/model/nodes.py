@@ -31,7 +31,9 @@ class Node(NamedTuple):
     """The reading format's own note, from which it writes an untouched node back as it was."""
 
     def with_children(self, children: tuple["Node", ...]) -> "Node":
-        return tuple.__new__(type(self), (*self[:4], children, *self[5:]))
+        fields = list(self)
+        fields[4] = children
+        return tuple.__new__(type(self), fields)
 
     def with_attributes(self, attributes: dict[str, Any]) -> "Node":
         return tuple.__new__(Node, (*self[:3], FrozenDict(attributes), *self[4:]))

@@ -31,13 +31,14 @@ class Overlay(Generic[V]):
         """A version with these entries set. None deletes one."""
         if not changes:
             return self
-        successor = Overlay(self._base)
-        successor._top = {**self._top, **changes}
-        successor.size = self.size
+        base, top, size = self._base, self._top, self.size
         for key, value in changes.items():
-            successor.size += (value is not None) - (self.get(key) is not None)
+            size += (value is not None) - (top[key] is not None if key in top else key in base)
+        successor = Overlay(base)
+        successor._top, successor.size = top.copy(), size
+        successor._top.update(changes)
         # Near the square root, copying the top for each version costs what folding it does.
-        if len(successor._top) > 32 + 4 * isqrt(len(self._base)):
+        if len(successor._top) > 32 + 2 * isqrt(len(base)):
             successor._fold()
         return successor
 

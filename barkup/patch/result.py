@@ -13,7 +13,7 @@ from barkup.model.effects import Outcome
 from barkup.model.issues import Issue
 from barkup.patch.operations.table import STRICT, Dialect
 from barkup.patch.policy import Policy
-from barkup.text.values import copy_value
+from barkup.text.values import copy_attributes
 
 
 @dataclass(frozen=True)
@@ -169,4 +169,4 @@ def _notes(result: Result) -> dict[str, list[str]]:
 
 def _copied(operations: Sequence[Any]) -> list[dict[str, Any]]:
     """A node is two levels of JSON, and its values may be as deep again as a document."""
-    return [copy_value(each, depth=-2 * limits.DEPTH - 16) for each in operations]
+    return [copy_attributes(each, -2 * limits.DEPTH - 16) for each in operations]

@@ -1,7 +1,5 @@
 """One parent's children while a patch is changing them."""
 
-from collections.abc import Iterator
-
 from barkup.model.nodes import Node
 
 Key = str | int
@@ -18,14 +16,19 @@ class Siblings:
     def __init__(self, children: tuple[Node, ...]) -> None:
         keys: list[Key] = [child.id or place for place, child in enumerate(children)]
         self.originals = dict(zip(keys, children, strict=True))
-        self._next = dict(zip([END, *keys], [*keys, END], strict=True))
-        self._previous = dict(zip([*keys, END], [END, *keys], strict=True))
+        lefts, rights = [END, *keys], [*keys, END]
+        self._next = dict(zip(lefts, rights, strict=True))
+        self._previous = dict(zip(rights, lefts, strict=True))
 
-    def __iter__(self) -> Iterator[Key]:
-        key = self._next[END]
+    def nodes(self, changed: dict[str, Node]) -> list[Node]:
+        """In order, with the newer version of each element that has one."""
+        nodes: list[Node] = []
+        current, following = self.originals | changed, self._next
+        key = following[END]
         while key != END:
-            yield key
-            key = self._next[key]
+            nodes.append(current[key])
+            key = following[key]
+        return nodes
 
     def before(self, key: Key) -> Key:
         return self._previous[key]

@@ -30,6 +30,7 @@ class WorkingTree:
         """The nodes that may now reach past the limit on depth."""
 
         self._index = original.index
+        self._stored, self._stored_parent = self._index.nodes.get, self._index.parents.get
         self._nodes: dict[str, Node | None] = {}
         self._parents: dict[str, str | None] = {}
         self._open: dict[str, Siblings] = {}
@@ -43,14 +44,15 @@ class WorkingTree:
 
     def node(self, node_id: str) -> Node:
         """The node with its own fields up to date. For its children, ask for its `subtree`."""
-        node = self._find(node_id)
+        # `_find`, written out: a patch spends much of its time here.
+        node = self._nodes[node_id] if node_id in self._nodes else self._stored(node_id)
         if node is None:
             raise self._unknown(node_id)
         return node
 
     def parent_id(self, node_id: str) -> str | None:
         moved = node_id in self._parents
-        parent_id = self._parents[node_id] if moved else self._index.parents.get(node_id)
+        parent_id = self._parents[node_id] if moved else self._stored_parent(node_id)
         if parent_id is None and node_id not in self:
             raise self._unknown(node_id)
         return parent_id
@@ -66,11 +68,13 @@ class WorkingTree:
         return len(list(islice(self.lineage(node_id), limits.DEPTH + 1)))
 
     def subtree(self, node_id: str) -> Node:
-        pending = [node_id] if node_id in self._stale else []
-        for each in pending:
-            pending.extend(child for child in self._stale[each] if child in self._stale)
-        for each in reversed(pending):
-            self._rebuild(each)
+        stale = self._stale
+        if node_id in stale:
+            pending = [node_id]
+            for each in pending:
+                pending += filter(stale.__contains__, stale[each])
+            for each in reversed(pending):
+                self._rebuild(each)
         return self.node(node_id)
 
     def is_taken(self, node_id: str) -> bool:
@@ -101,7 +105,7 @@ class WorkingTree:
         return new
 
     def _find(self, node_id: str) -> Node | None:
-        return self._nodes[node_id] if node_id in self._nodes else self._index.nodes.get(node_id)
+        return self._nodes[node_id] if node_id in self._nodes else self._stored(node_id)
 
     def _siblings(self, parent_id: str) -> Siblings:
         if parent_id not in self._open:
@@ -128,8 +132,7 @@ class WorkingTree:
     def _rebuild(self, node_id: str) -> None:
         node, changed = self.node(node_id), self._stale.pop(node_id)
         if (siblings := self._open.pop(node_id, None)) is not None:
-            current = siblings.originals | {key: self.node(key) for key in changed}
-            children = [current[key] for key in siblings]
+            children = siblings.nodes({key: self.node(key) for key in changed})
         elif len(node.children) < WIDE or node_id in self._reordered:
             children = [self.node(old.id) if old.id in changed else old for old in node.children]
         else:

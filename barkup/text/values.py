@@ -56,11 +56,11 @@ def copy_value(value: Any, *, stored: bool = True, depth: int = 0) -> Any:
     return fields
 
 
-def copy_attributes(attributes: dict[str, Any]) -> dict[str, Any]:
+def copy_attributes(attributes: dict[str, Any], depth: int = 0) -> dict[str, Any]:
     copy = attributes.copy()
     for key, value in attributes.items():
         if type(value) not in IMMUTABLE:
-            copy[key] = copy_value(value)
+            copy[key] = copy_value(value, depth=depth)
     return copy
 
 

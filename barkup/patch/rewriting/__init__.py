@@ -17,9 +17,11 @@ from barkup.patch.rewriting.content import Element, unfolded
 from barkup.patch.rewriting.markup import written
 from barkup.patch.rewriting.merging import Merger
 from barkup.patch.rewriting.pairing import pair, pair_by_id
+from barkup.text.collector import collector_paused
 from barkup.text.wording import quote
 
 
+@collector_paused()
 def rewritten(olds: Sequence[Node], markup: str, parent_id: str | None, draft: Draft) -> list[Node]:
     """What takes the place of some siblings, which may be none. The root has no parent."""
     new = written(markup, olds, draft)
