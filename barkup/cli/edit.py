@@ -1,8 +1,5 @@
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import fields, replace
+from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -10,18 +7,17 @@ import typer
 from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
 from barkup.cli.output import note_old_faults, rejecting, tell
+from barkup.cli.session_file import keeping, resumed
 from barkup.editing import loop
-from barkup.editing.messages import Message, Reply
+from barkup.editing.messages import Answer, Message
 from barkup.editing.session import Session
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats import loads
-from barkup.formats.files import decode
 from barkup.formats.registry import read_named
-from barkup.model.document import Document
 from barkup.patch.policy import Policy
 from barkup.saving import check_writable, same_file, save
-from barkup.text.jsontext import parse_json, write_json
+from barkup.text.jsontext import write_json
 from barkup.text.wording import plural
 
 app = typer.Typer()
@@ -147,8 +143,8 @@ def edit(
         )
         if not (tolerate_existing or as_json):
             note_old_faults(document.check())
-        seen, call = inputs.read_base(base, document) or document, _recording(client, transcript)
-        session = _resumed(session_file, seen, call, policy, settings) or Session(
+        seen, call = inputs.read_base(base, document) or document, _Recording(client, transcript)
+        session = resumed(session_file, seen, call, policy, settings) or Session(
             seen, call, policy, settings
         )
         session.configure(instructions=instructions)
@@ -167,7 +163,7 @@ def edit(
             if proposal.edit.ok and document is not seen:
                 session.update(document)
             outcome = session.accept(proposal)
-            with _keeping(None if dry_run else session_file, session):
+            with keeping(None if dry_run else session_file, session):
                 if outcome.status == "asked" and not as_json:
                     raise typer.Exit(1)
                 delivery.result(outcome.result, "the model's reply", outcome.to_dict())
@@ -187,62 +183,25 @@ def _check_targets(
         check_writable(path)
 
 
-def _resumed(
-    path: str | None, document: Document, model: loop.Caller, policy: Policy, settings: Settings
-) -> Session | None:
-    """The file is the truth about the document. A guard stays until its flag is given anew."""
-    if path is None or not Path(path).exists() or not (data := inputs.read_input(path)).strip():
-        return None
-    try:
-        session = Session.from_dict(
-            parse_json(decode(data)),
-            model,
-            validators=policy.validators,
-            settings=settings,
-            grammar=document.grammar if document.grammar.to_dict() else None,
-        )
-    except BarkupError as error:
-        raise BarkupError(f"{path}: {error}") from None
-    names = [each.name for each in fields(Policy)]
-    given = {
-        key: getattr(policy, key) for key in names if getattr(policy, key) != getattr(Policy(), key)
-    }
-    if policy.locked:
-        session.configure(replace(session.policy, locked=()))
-    if not document.grammar.to_dict() and session.document.grammar.to_dict():
-        raise BarkupError(f"{path}: The session has a grammar. Give --grammar again.")
-    session.update(document)
-    session.configure(replace(session.policy, **given))
-    return session
-
-
-@contextmanager
-def _keeping(path: str | None, session: Session) -> Iterator[None]:
-    """Save the session after the document, and also after a question or a rejection."""
-    data = write_json(session.to_dict()).encode() + b"\n" if path else b""
-    try:
-        yield
-    except typer.Exit:
-        if path:
-            save(path, data)
-        raise
-    if path:
-        save(path, data)
-
-
-def _recording(client: Callable[[list[Message]], Reply], path: str | None) -> loop.Caller:
+@dataclass
+class _Recording:
     """Keeps what was said so far when a provider fails midway."""
 
-    def call(messages: list[Message]) -> Reply:
-        try:
-            return client(messages)
-        except BarkupError as error:
-            _save_transcript(
-                path, {"status": "failed", "error": str(error), "transcript": messages}
-            )
-            raise
+    client: loop.Caller
+    path: str | None
+    takes_schema = True
 
-    return call
+    def __call__(self, messages: list[Message]) -> Answer:
+        try:
+            return self.client(messages)
+        except BarkupError as error:
+            failure: dict[str, object] = {
+                "status": "failed",
+                "error": str(error),
+                "transcript": messages,
+            }
+            _save_transcript(self.path, failure)
+            raise
 
 
 def _save_transcript(path: str | None, fields: dict[str, object]) -> None:

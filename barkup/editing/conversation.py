@@ -11,7 +11,7 @@ from barkup.editing.context.unseen import unseen_text
 from barkup.editing.feedback import feedback_of
 from barkup.editing.history import History
 from barkup.editing.messages import Message, Prompt, Reply, ReplySchema
-from barkup.editing.prompts import more_prompt, request_prompt, system_message
+from barkup.editing.prompts import more_prompt, partial_note, request_prompt, system_message
 from barkup.editing.reply import apply_in, read_in
 from barkup.editing.schema import reply_schema
 from barkup.editing.settings import Settings
@@ -141,15 +141,16 @@ class Conversation:
         if settings.is_first_release:
             nodes = focus or first_release.focus_for(document, request)
             shown = view(document, nodes, mode=settings.mode, notation=settings.view)
-            return request_prompt(shown, request, earlier=history.requests())
+            return request_prompt(shown, request, history.requests())
         recent = [self._ids.node_id(each) if self._ids else each for each in history.recent()]
         recent += sorted(self._policy.within) if self._policy else ()
         shown = context.view(history.query(request), focus, recent)
         log.info(
             "Showing %d of %d nodes in %d characters", len(context.seen), len(document), len(shown)
         )
-        request = self._ids.text(request) if self._ids else request
-        return request_prompt(shown, request, not context.is_whole, history.told())
+        partial = [] if context.is_whole else [partial_note(settings)]
+        request = self._ids.request(request) if self._ids else request
+        return request_prompt(shown, request, [*partial, *history.told()])
 
     def _applied(self, reply: Reply) -> Result:
         settings = self._settings

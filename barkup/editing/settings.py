@@ -37,7 +37,7 @@ class Settings:
     budget: int = BUDGET
     """The most characters in one view."""
     structured: bool | Sending = True
-    """Send the reply's schema as "output" or as a "tool". True is output where it is taken."""
+    """Send the reply's schema as "output" or as a "tool". True is output, where it is taken."""
     afresh: bool = False
     """After a rejection, ask again from the start instead of sending feedback."""
     parallel: int = 4

@@ -70,6 +70,15 @@ class ShortIds:
     def text(self, sentence: str) -> str:
         return _LONG_NAME.sub(lambda found: self.name(found[0]), sentence)
 
+    def request(self, words: str) -> str:
+        """A stored id stays in a user's words, since it may be meant as a value."""
+
+        def named(found: re.Match[str]) -> str:
+            name = self.name(word := found[0])
+            return name if name == word or HANDLE.fullmatch(word) else f"{word} (shown as {name})"
+
+        return _LONG_NAME.sub(named, words)
+
     def issue(self, issue: Issue) -> Issue:
         return replace(
             issue,
@@ -134,9 +143,12 @@ class ShortIds:
         return fields
 
     def is_unwieldy(self, node_id: str) -> bool:
-        """A random stored id is shown only where a link or a reference may have to name it."""
-        linked = self.document.format.string_values or self.document.grammar.has_refs
-        return bool(HANDLE.fullmatch(node_id) or (not linked and _RANDOM.search(node_id)))
+        """A random stored id is kept where a link or another value may have to name it."""
+        format, grammar = self.document.format, self.document.grammar
+        is_private = format.has_marks or (
+            format.saves_ids and grammar.types and not grammar.has_refs
+        )
+        return bool(HANDLE.fullmatch(node_id) or (is_private and _RANDOM.search(node_id)))
 
     def _is_free(self, name: str) -> bool:
         document = self.document

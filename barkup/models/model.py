@@ -27,6 +27,9 @@ class Backend(Protocol):
 class Model:
     """A callable from messages to a `Reply`, safe to share between threads. See `connect`."""
 
+    takes_schema = True
+    """It sends on the schema that a `Prompt` carries."""
+
     def __init__(self, name: str, backend: Backend, retries: int) -> None:
         self.name = name
         self._backend = backend

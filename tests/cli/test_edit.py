@@ -115,3 +115,20 @@ def test_the_model_sees_the_base_and_its_edit_is_carried_over(edit, folder, old,
         assert edit(server.url, "--in-place", "--base", "base.json").code == code
     assert "Theirs" in path.read_text()
     assert "Theirs" not in str(server.requests[0].messages)
+
+
+def test_a_session_of_another_document_is_refused(edit, run, folder):
+    (folder / "other.json").write_text('{"type": "document", "id": "another"}')
+    with Loopback("[]") as server:
+        assert edit(server.url, "--session", "talk.json").code == 0
+        model = ("--model", "openai:any", "--base-url", server.url)
+        code, _, err = run(
+            "edit", "other.json", "Go", "-g", "page", "--session", "talk.json", *model
+        )
+    assert (code, "another document" in err) == (2, True)
+
+
+def test_an_edit_that_was_not_saved_is_not_told_as_done(edit):
+    with Loopback(GOOD) as server:
+        assert [edit(server.url, "--session", "talk.json").code for _ in range(2)] == [0, 0]
+    assert "undone" in server.requests[1].messages[1]["content"]

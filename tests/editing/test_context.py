@@ -1,3 +1,4 @@
+import json
 import re
 import sys
 from pathlib import Path
@@ -166,3 +167,34 @@ def test_the_benchmarks_requests_find_what_they_need(monkeypatch):
             view = re.sub(r'data-preview="[^"]*"', "", first_view(document, request))
             found.append(all(need in view for need in needs))
     assert sum(found) >= 0.9 * len(found) >= 54
+
+
+def test_a_random_stored_id_gets_a_short_one_but_stays_in_the_request():
+    stored = "0f8fad5b-d9cb-469f-a165-70867728950e"
+    paragraph = {
+        "type": "paragraph",
+        "attrs": {"id": stored},
+        "content": [{"type": "text", "text": "A"}],
+    }
+    document = barkup.loads(json.dumps({"type": "doc", "content": [paragraph]}))
+    view, request = (
+        Conversation(document, f"Quote {stored}").messages[1]["content"].split("Request")
+    )
+    assert stored not in view
+    assert request == f": Quote {stored} (shown as a1)"
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [
+        ("html", "<p>A</p>"),
+        ("markdown", "A\n"),
+        ("yaml", "- a\n"),
+        ("json-data", '["a"]'),
+        ("xml", "<r><p>A</p></r>"),
+    ],
+)
+def test_the_prompts_example_of_new_content_is_valid(format, text):
+    document = barkup.loads(text, format=format)
+    example = json.loads(re.search('{"op":"insert".*', barkup.system_prompt(document))[0])
+    assert document.apply([example | {"after": [*document][-1].id}]).issues == ()

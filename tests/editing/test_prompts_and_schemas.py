@@ -164,7 +164,12 @@ def test_the_loop_sends_the_visible_ids_when_they_fit(count, listed):
 
 def test_only_the_chosen_operations_are_offered():
     model = scripted("[]")
-    barkup.edit(page("<p>A</p>"), "Go", model, settings=barkup.Settings(operations=["remove"]))
+    barkup.edit(
+        page("<p>A</p>"),
+        "Go",
+        model,
+        settings=barkup.Settings(operations=["remove"], structured="output"),
+    )
     assert {each["op"] for each in examples_in(told(model.calls[0]))} == {"remove"}
     assert "insert" not in json.dumps(model.calls[0].schema.schema)
 
@@ -185,7 +190,8 @@ def test_an_operation_registered_in_one_place_is_offered_and_read(monkeypatch):
         return [{"op": "stamp", "id": first, "beside": each} for each in ("", second)]
 
     monkeypatch.setitem(OPERATIONS, "stamp", Stamp)
-    edit = barkup.edit(document := page("<p>A</p><p>B</p>"), "Go", model := scripted(stamp))
+    document, model = page("<p>A</p><p>B</p>"), scripted(stamp)
+    edit = barkup.edit(document, "Go", model, settings=barkup.Settings(structured="output"))
     assert barkup.dumps(edit.document).count("checked") == 2
     schemas = barkup.patch_schema(document), barkup.tool_definition("openai", document)
     assert all("stamp" in str(each) for each in (*schemas, model.calls[0], model.calls[0].schema))

@@ -121,9 +121,11 @@ def _nearest(selection: Selection, node: Node, in_section: bool = False) -> Iter
 
 def _ends(selection: Selection, nodes: Iterable[Node]) -> None:
     """The first of these nodes that say anything."""
-    has_text = selection.document.format.has_text
+    format = selection.document.format
     for node in islice(nodes, 1000):
-        says = selection.has_words(node) if has_text else not node.children
+        says = selection.has_words(node) or any(
+            key in node.attributes for key in format.text_keys(node)
+        )
         if says and node.type not in UNREAD and not selection.take(node):
             selection.mention(node, min(selection.room // 2, 1000))
             return

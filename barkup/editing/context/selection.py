@@ -4,17 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
+from itertools import islice
 
 from barkup.editing.context.ranking import excerpt
 from barkup.editing.outline import Shown
 from barkup.editing.views import preview
 from barkup.model.document import Document
-from barkup.model.nodes import Node, elements, own_text, text_of
+from barkup.model.nodes import Node, elements, own_text, text_of, walk
 from barkup.text.wording import clip
 
 _TAGS, _GAP, _PLACEHOLDER = 18, 20, 60
 """About what the signs around a node's type take, a mark of omission, and a placeholder's notes."""
-_OPAQUE, _BRIEF = 1000, 200
+_OPAQUE, _BRIEF, _WORTH_OPENING, _SAMPLED = 1000, 200, 300, 20
 
 
 class Detail(IntEnum):
@@ -97,6 +98,8 @@ class Selection:
         children = elements(node)
         if self.has_words(node) or not children:
             return self.mention(node, min(self.room // 2, 3000))
+        if self.room < _WORTH_OPENING:
+            return self.mention(node)
         if not (self._add(node, Detail.FIELDS, _own_size(node)) or self.mention(node)):
             return False
         self.bring(children)
@@ -140,7 +143,7 @@ class Selection:
             for child in sorted(chosen[node.id], key=lambda each: ordinals[each.id]):
                 children.append(show(child)._replace(gap=ordinals[child.id] - last - 1))
                 last = ordinals[child.id]
-            words = words or (preview(node) if self.has_words(node) else None)
+            words = (words or preview(node)) if self.has_words(node) else None
             fields = _legible(node, _OPAQUE if detail is Detail.FIELDS else _BRIEF)
             return fields._replace(
                 children=tuple(children),
@@ -197,10 +200,13 @@ def _is_legible(value: object, longest: int) -> bool:
 
 
 def _words(node: Node, query: str, length: int) -> str:
-    values = [value for value in node.attributes.values() if isinstance(value, str)]
-    longest = max(values, key=len, default="")
     if length:
-        return excerpt(
-            text_of(node).strip() or " ".join(map(str, node.attributes.values())), query, length
-        )
-    return preview(node) or clip(longest)
+        text = text_of(node).strip() or " ".join(map(str, node.attributes.values()))
+        return excerpt(text, query, length)
+    near = islice(walk(node), _SAMPLED)
+    values = [
+        value for each in near for value in each.attributes.values() if isinstance(value, str)
+    ]
+    return preview(node) or clip(
+        next((each for each in values if " " in each), "".join(values[:1]))
+    )

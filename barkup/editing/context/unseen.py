@@ -31,7 +31,7 @@ def unseen_text(
         blind = next((node_id for each in own for node_id in _blind(context, each)), None)
         if blind is not None:
             message = f"This would replace text in {quote(blind)} that you have not been shown."
-            hint = f"Reply with SHOW: {blind} to read it first."
+            hint = f"Ask to see it first: SHOW: {blind}"
             yield Issue(
                 "invalid-patch",
                 "unseen-text",

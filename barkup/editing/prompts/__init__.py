@@ -30,9 +30,11 @@ _ASKING = {
     False: "reply with NEED-INFO: and your question",
     True: 'send no operations, and ask in "question"',
 }
-_PARTIAL = """\
-This is part of the document, and the rest is still there. To read more before you edit, reply \
-with SHOW: and the ids of nodes, or with SHOW: and words to search for."""
+_PARTIAL = "This is part of the document, and the rest is still there. To read more first, {}."
+_SHOWING = {
+    False: "reply with SHOW: and the ids of nodes, or with SHOW: and words to search for",
+    True: 'send no operations, and put the ids of nodes, or words to search for, in "show"',
+}
 _MOST_NAMED = 50
 
 
@@ -71,10 +73,11 @@ def system_message(
     return "\n\n".join([opening, *(f"{title}\n{body}" for title, body in sections.items() if body)])
 
 
-def request_prompt(
-    view: str, request: str, partial: bool = False, earlier: Sequence[str] = ()
-) -> str:
-    notes = [*[_PARTIAL] * partial, *earlier]
+def partial_note(settings: Settings) -> str:
+    return _PARTIAL.format(_SHOWING[settings.send_as is not None])
+
+
+def request_prompt(view: str, request: str, notes: Sequence[str] = ()) -> str:
     return f"Document:\n{view}\n" + "".join(f"{each}\n\n" for each in notes) + f"Request: {request}"
 
 

@@ -16,7 +16,10 @@ _EMPHASIS = ("b", "bold", "emphasis")
 def vocabulary_of(document: Document, nodes: Iterable[Node]) -> Vocabulary:
     """Where neither the format nor the grammar gives the words, they come from `nodes`."""
     if words := document.format.example_words:
-        return Vocabulary(*words)
+        given = Vocabulary(*words)
+        # A node with `text`, even none, is written under its own name, as such a format is shown.
+        text = {"text": given.node.get("text", "")} if document.format.has_text else {}
+        return given._replace(node=given.node | text)
     return _in_use(nodes) if document.format.has_text else _declared(document)
 
 

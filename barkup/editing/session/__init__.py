@@ -140,15 +140,19 @@ class Session:
         state, policy = self._state, self.policy
         version, document, ids = state.current, self.document, state.current.ids
         shown = [ids.node_id(one) for one in ([] if focus is None else node_ids(focus, "focus"))]
+        settings = state.settings
+        if settings.structured is True and not getattr(self._model, "takes_schema", False):
+            settings = replace(settings, structured=False)
         terms = partial(
             Conversation,
-            settings=state.settings,
+            settings=settings,
             instructions=state.instructions,
             history=state.history,
         )
 
         def open_for(ids: ShortIds, target: str, policy: Policy, check: Check) -> Conversation:
-            only = f"{request}\nDo this for the node with id {quote(target)} only."
+            name = target if state.settings.is_first_release else ids.name(target)
+            only = f"{request}\nDo this for the node with id {quote(name)} only."
             seen = [target, *(one for one in shown if one in ids.document or one not in document)]
             return terms(ids.document, only, seen, policy=policy, short_ids=ids, check=check)
 

@@ -9,6 +9,7 @@ from barkup.editing.session.versions import Version
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
+from barkup.formats.registry import dump_bytes
 from barkup.model.document import Document
 from barkup.model.handles import HANDLE
 from barkup.model.issues import DocumentError
@@ -89,7 +90,10 @@ class State:
             raise BarkupError(
                 f"The session edits {self.document.format.name}, and this is {newer.format.name}."
             )
-        ids = old.follow(newer)
+        before, after = self.undo[-1] if self.undo else (None, None)
+        # An edit that never reached the file must not be echoed as if it had.
+        dropped = before and after is self.current and before.data == dump_bytes(newer)
+        ids = old.follow(newer, before.ids if before and dropped else None)
         for name in () if policy else sorted(self.policy.locked):
             # A node with no stored id may have been changed past knowing, rather than removed.
             if ids.is_gone(name) and HANDLE.fullmatch(old.node_id(name)):
@@ -99,6 +103,8 @@ class State:
                 )
         self.policy = named(policy, ids) if policy else self.policy
         self.current = Version(ids)
+        if dropped:
+            self.undo, self.history, self.patch = self.undo[:-1], self.history.undoing(), None
 
 
 def named(policy: Policy, ids: ShortIds) -> Policy:

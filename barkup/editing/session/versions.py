@@ -1,5 +1,6 @@
 """The versions that a session can return to, in memory and as JSON."""
 
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +10,6 @@ from barkup.errors import BarkupError
 from barkup.formats.registry import dump_bytes
 from barkup.model.document import Document
 from barkup.model.handles import digest
-from barkup.text.wording import shared_start
 
 Stored = dict[str, Any]
 
@@ -61,8 +61,8 @@ def written(versions: Sequence[Version]) -> Iterator[Stored]:
             text, encoding = version.data.decode(), "utf-8"
         except UnicodeDecodeError:
             text, encoding = version.data.decode("latin-1"), "latin-1"
-        head = shared_start(previous, text)
-        tail = shared_start(previous[head:][::-1], text[head:][::-1])
+        head = _shared(previous, text)
+        tail = _shared(previous[head:][::-1], text[head:][::-1])
         middle = {"head": head, "text": text[head : len(text) - tail], "tail": tail}
         yield {"encoding": encoding} | middle | version.names()
         previous = text
@@ -80,6 +80,11 @@ def read(
                 "The session is damaged: its document is not the one that was stored."
             )
         yield Version(Saved(data, dict(each["names"]), each["check"], reader, issued))
+
+
+def _shared(old: str, new: str) -> int:
+    """The length of their common start, found by halving, since a text may have megabytes."""
+    return bisect(range(1, len(old) + 1), False, key=lambda end: not new.startswith(old[:end]))
 
 
 def _check_of(data: bytes, document: Document) -> str:

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 class Markdown(Format):
     name = "markdown"
+    example_words = "href", "/help", {"type": "p", "text": "New words."}, "strong", "h2"
     has_layout = string_values = True
     inline_types, type_synonyms = vocabulary.INLINE, vocabulary.SYNONYMS
 

@@ -83,7 +83,13 @@ class SetText(OnText):
         return self.change(node.id, text_of(node), text)
 
 
-class WrapText(OnText):
+class OnInline(OnText):
+    @classmethod
+    def is_offered(cls, format: Format) -> bool:
+        return format.has_text and bool(format.has_marks or format.inline_types)
+
+
+class WrapText(OnInline):
     name, summary = "wrap-text", "Put bold, a link or other inline markup around words"
     find: str = required("string")
     type: str = required("string")
@@ -112,7 +118,7 @@ class WrapText(OnText):
         return change._replace(before=find, after=wrapper.with_children(tuple(content)))
 
 
-class UnwrapText(OnText):
+class UnwrapText(OnInline):
     name, summary = "unwrap-text", "Take bold, a link or other inline markup off words"
     synonyms = ("remove-mark", "remove-link", "unmark", "unset-mark", "unbold", "unlink", "unwrap")
     find: str = required("string")

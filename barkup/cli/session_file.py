@@ -1,0 +1,78 @@
+"""The file in which `barkup edit --session` keeps a conversation."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields, replace
+from pathlib import Path
+
+import typer
+
+from barkup.cli import inputs
+from barkup.editing import loop
+from barkup.editing.search import words_of
+from barkup.editing.session import Session
+from barkup.editing.settings import Settings
+from barkup.errors import BarkupError
+from barkup.formats.files import decode
+from barkup.model.document import Document
+from barkup.model.nodes import own_text
+from barkup.patch.policy import Policy
+from barkup.saving import save
+from barkup.text.jsontext import parse_json, write_json
+
+_ENOUGH_WORDS = 10
+
+
+def resumed(
+    path: str | None, document: Document, model: loop.Caller, policy: Policy, settings: Settings
+) -> Session | None:
+    """The file is the truth about the document. A guard stays until its flag is given anew."""
+    if path is None or not Path(path).exists() or not (data := inputs.read_input(path)).strip():
+        return None
+    try:
+        session = Session.from_dict(
+            parse_json(decode(data)),
+            model,
+            validators=policy.validators,
+            settings=settings,
+            grammar=document.grammar if document.grammar.to_dict() else None,
+        )
+    except BarkupError as error:
+        raise BarkupError(f"{path}: {error}") from None
+    names = [each.name for each in fields(Policy)]
+    given = {
+        key: getattr(policy, key) for key in names if getattr(policy, key) != getattr(Policy(), key)
+    }
+    if policy.locked:
+        session.configure(replace(session.policy, locked=()))
+    if not document.grammar.to_dict() and session.document.grammar.to_dict():
+        raise BarkupError(f"{path}: The session has a grammar. Give --grammar again.")
+    if _are_unrelated(session.document, document):
+        raise BarkupError(f"{path}: This session is about another document. Use a new file.")
+    session.update(document)
+    session.configure(replace(session.policy, **given))
+    return session
+
+
+@contextmanager
+def keeping(path: str | None, session: Session) -> Iterator[None]:
+    """Save the session after the document, and also after a question or a rejection."""
+    data = write_json(session.to_dict()).encode() + b"\n" if path else b""
+    try:
+        yield
+    except typer.Exit:
+        if path:
+            save(path, data)
+        raise
+    if path:
+        save(path, data)
+
+
+def _are_unrelated(old: Document, new: Document) -> bool:
+    """By their format, their roots' stored ids, or less than a third of their words in common."""
+    roots = {each.root.saved_id for each in (old, new)} - {None}
+    if old.format.name != new.format.name or len(roots) > 1:
+        return True
+    ours, theirs = ({*words_of(" ".join(map(own_text, each)))} for each in (old, new))
+    fewest = min(len(ours), len(theirs))
+    return fewest >= _ENOUGH_WORDS and 3 * len(ours & theirs) < fewest
