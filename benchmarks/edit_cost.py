@@ -6,15 +6,19 @@ Run it as: python benchmarks/edit_cost.py
 import random
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import barkup
 
 WORDS = "the pump valve must be closed before water runs through its return pipe at low speed"
-PAGE = '<!doctype html>\n<html>\n<head><meta charset="utf-8"/><title>T</title></head>\n<body>\n%s</body>\n</html>\n'
+HEAD = '<head><meta charset="utf-8"/><title>T</title></head>'
+PAGE = f"<!doctype html>\n<html>\n{HEAD}\n<body>\n%s</body>\n</html>\n"
 XML = '<?xml version="1.0"?>\n' + PAGE.partition("\n")[2]
 LINE = "  <p{id}>{words} <b>{few}</b> &amp; <a href='/{number}'>{few}</a>.</p>\n"
 SECTION = "<section>\n  <h2>{few}</h2>\n" + LINE.replace("{id}", "") * 3 + LINE + "</section>\n"
+NESTED = LINE.replace("<b>{few}</b>", "<b><i>{few}</i></b>")
+MISNESTED = NESTED.replace("</i></b>", "</b></i>")
 SHAPES = {
     "XML, in sections": (XML, SECTION),
     "XML, flat": (XML, LINE),
@@ -22,7 +26,7 @@ SHAPES = {
     "HTML, flat": (PAGE, LINE),
     "HTML, flat fragment": ("%s", LINE),
     "HTML, end tags left out": (PAGE, LINE.replace("</p>", "")),
-    "HTML, misnested": (PAGE, LINE.replace("<b>{few}</b>", "<b><i>{few}</b></i>")),
+    "HTML, misnested": (PAGE, MISNESTED),
 }
 TEXT_EDIT = {"op": "replace-text", "id": "here", "find": "needle", "with": "thread"}
 INSERTION = {"op": "insert", "after": "here", "node": {"type": "p", "text": "New."}}
@@ -69,8 +73,10 @@ def main() -> None:
         assert documents[1].format.name == name.partition(",")[0].lower()
         text = [edit_cost(each, TEXT_EDIT, 20) for each in documents]
         insertion = [edit_cost(each, INSERTION, 3) for each in documents]
-        twin = file_of(XML, SECTION if block is SECTION else LINE, 10**6)
-        load, as_xml = (best(lambda data=data: barkup.loads(data), 3) for data in (large, twin))
+        twin = file_of(XML, {SECTION: SECTION, MISNESTED: NESTED}.get(block, LINE), 10**6)
+        # In turns, so that both meet the same noise.
+        turns = [[best(partial(barkup.loads, data), 1) for data in (large, twin)] for _ in range(5)]
+        load, as_xml = map(min, zip(*turns, strict=True))
         print(
             f"| {name} | {text[0]:.2f} | {text[1]:.2f} | {text[1] / text[0]:.1f} "
             f"| {insertion[0]:.1f} | {insertion[1]:.1f} | {load:.0f} | {load / as_xml:.1f} |"

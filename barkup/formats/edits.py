@@ -1,14 +1,13 @@
 """The elements that a format has to review after a patch, found from the patch's effects."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress, count, islice
-from operator import is_not
 from typing import NamedTuple
 
 from barkup.model.document import Document
 from barkup.model.effects import Moved, Outcome
 from barkup.model.nodes import Node, walk
 from barkup.model.violations import Violation
+from barkup.text.sequences import differing
 
 
 class Edit(NamedTuple):
@@ -18,6 +17,14 @@ class Edit(NamedTuple):
     """The version that has `node`."""
     reframed: bool
     """Whether it, or something that it is in, is new here or may now be read by other rules."""
+    span: tuple[int, int, int]
+    """Where its children start to differ, and where they stop in `old` and in `node`."""
+
+    @classmethod
+    def of(cls, node: Node, old: Node | None, document: Document, reframed: bool) -> "Edit":
+        return cls(
+            node, old, document, reframed, differing(old.children if old else (), node.children)
+        )
 
     @property
     def ancestors(self) -> list[Node]:
@@ -31,10 +38,6 @@ class Edit(NamedTuple):
     def new_attributes(self) -> Iterator[str]:
         old = self.old.attributes if self.old else {}
         return (key for key, value in self.node.attributes.items() if old.get(key, ...) != value)
-
-    @property
-    def span(self) -> tuple[int, int, int]:
-        return differing(self.old.children if self.old else (), self.node.children)
 
     def changed_children(self) -> Sequence[Node]:
         """All of them if it is reframed, or else from the first that changed to the last."""
@@ -52,17 +55,6 @@ class Edit(NamedTuple):
         return Violation(code, reason, message, self.node.id, key, hint, self.node.id)
 
 
-def differing(old: Sequence[Node], new: Sequence[Node]) -> tuple[int, int, int]:
-    """Where two lists stop being the very same nodes, and where the rest resumes in each."""
-    most = min(len(old), len(new))
-    if old is new:
-        return most, most, most
-    start = next(compress(count(), map(is_not, old, new)), most)
-    from_end = map(is_not, islice(reversed(old), most - start), reversed(new))
-    shared = next(compress(count(), from_end), most - start)
-    return start, len(old) - shared, len(new) - shared
-
-
 def edits_of(outcome: Outcome) -> list[Edit]:
     """Each element that the patch touched, and all that is inside a reframed one."""
     before, after = outcome.before, outcome.after
@@ -73,9 +65,11 @@ def edits_of(outcome: Outcome) -> list[Edit]:
         if new is None or node_id in found:
             continue
         if old is None or _frame(old, before) != _frame(new, after):
-            found |= {node.id: Edit(node, before.find(node.id), after, True) for node in walk(new)}
+            found |= {
+                node.id: Edit.of(node, before.find(node.id), after, True) for node in walk(new)
+            }
         elif old is not new:
-            found[node_id] = Edit(new, old, after, False)
+            found[node_id] = Edit.of(new, old, after, False)
     return list(found.values())
 
 

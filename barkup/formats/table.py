@@ -26,7 +26,7 @@ class Row(NamedTuple):
 _ARRAY = rb"\A[^[{]*\["
 FORMATS = {
     "markup": Row("markup:MARKUP", "tags"),
-    "html": Row("html:HTML", "tags", ".html .htm .shtml"),
+    "html": Row("html:HTML", "tags", ".html .htm .shtml .vue"),
     "xml": Row("xml:XML", "tags", ".xml .xhtml .svg .dita .ditamap .dbk .xsd .xsl .xslt .rss"),
     "markdown": Row("markdown:MARKDOWN", "text", ".md .markdown .mdown .mkd"),
     "yaml": Row("yaml.format:YAML", "text", ".yaml .yml"),

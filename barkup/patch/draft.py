@@ -21,7 +21,7 @@ from barkup.model.issues import Issue, Refusal, warning
 from barkup.model.nodes import Node, height, same_fields, walk
 from barkup.patch.siblings import END, Key
 from barkup.patch.working_tree import WorkingTree
-from barkup.text.sequences import staying
+from barkup.text.sequences import differing, staying
 from barkup.text.values import same_value
 from barkup.text.wording import quote
 
@@ -177,10 +177,10 @@ class Draft(WorkingTree):
         self.effects.append(effect)
 
     def _record_text(self, node_id: str, before: Sequence[Node], after: Sequence[Node]) -> None:
-        kept = {each.id for each in before} & {each.id for each in after} - {""}
-        old, new = (
-            [n.id or n for n in side if not n.id or n.id in kept] for side in (before, after)
-        )
+        start, old_end, end = differing(before, after)
+        sides = before[start:old_end], after[start:end]
+        kept = {each.id for each in sides[0]} & {each.id for each in sides[1]} - {""}
+        old, new = ([n.id or n for n in side if not n.id or n.id in kept] for side in sides)
         if old != new and not all(isinstance(each, str) for each in (*old, *new)):
             self._record(TextChanged(self.op_index, node_id, before, after))
 

@@ -13,7 +13,7 @@ from barkup.patch.operations.base import Fields, named_ids
 from barkup.patch.operations.verbatim import VERSION, Revert
 from barkup.patch.payload import pack
 from barkup.text.jsontext import write_json
-from barkup.text.sequences import staying
+from barkup.text.sequences import differing, staying
 
 _MISTAKEN = re.compile(r'\\[bf]|\\[nrt][a-z]|(?<!"value"):null')
 """What a reader of replies may take for a model's slip: a LaTeX command, or an unused field."""
@@ -81,6 +81,7 @@ class _Steps:
 
     def _gaps(self, old: Node, new: Node) -> Iterator[Fields]:
         """Where the children differ, between two elements that kept their place."""
+        old, new = _narrowed(old, new)
         stay = staying(*([child.id for child in elements(node)] for node in (old, new)))
         sides = zip(_between(old, stay), _between(new, stay), strict=True)
         for (after, before, olds), (_, _, news) in sides:
@@ -91,6 +92,16 @@ class _Steps:
                     "expect": fingerprint(news),
                     "with": [n.id if n.id in self else pack(n, self._format, self) for n in olds],
                 }
+
+
+def _narrowed(old: Node, new: Node) -> tuple[Node, Node]:
+    """With only the children that differ, as far as the next element on each side."""
+    start, old_end, end = differing(old.children, new.children)
+    children = new.children
+    low = next((at for at in range(start - 1, -1, -1) if children[at].id), 0)
+    high = next((at + 1 for at in range(end, len(children)) if children[at].id), len(children))
+    olds = old.children[low : old_end + high - end]
+    return old.with_children(olds), new.with_children(children[low:high])
 
 
 def _between(parent: Node, ends: set[str]) -> Iterator[tuple[str | None, str | None, list[Node]]]:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from barkup.model.effects import Outcome
+from barkup.model.effects import Moved, Outcome
 from barkup.model.format import Format
-from barkup.model.nodes import Node
+from barkup.model.nodes import Node, walk
 from barkup.model.violations import Violation
 from barkup.text.wording import quote
 
@@ -18,6 +18,19 @@ def stored_ids(node: Node, format: Format) -> dict[str, str]:
     }
 
 
+def _rescoped(outcome: Outcome) -> Iterator[tuple[Node, str, str]]:
+    """An id that is moved to another scope has to be unique there."""
+    before, after, format = outcome.before, outcome.after, outcome.after.format
+    moves = (each for each in outcome.effects if isinstance(each, Moved))
+    for move in moves:
+        root = after.find(move.node_id)
+        if root and move.parent_id != move.old_parent_id and move.parent_id not in outcome.verbatim:
+            for node in walk(root):
+                ids, old = stored_ids(node, format), before.find(node.id)
+                if ids and old and format.id_scope(old, before) != format.id_scope(node, after):
+                    yield from ((node, key, name) for key, name in ids.items())
+
+
 def duplicate_ids(outcome: Outcome) -> Iterator[Violation]:
     """Undoing an edit may put back an id that the file had twice."""
     after, format = outcome.after, outcome.after.format
@@ -28,6 +41,7 @@ def duplicate_ids(outcome: Outcome) -> Iterator[Violation]:
         for key, name in stored_ids(new, format).items()
         if old is None or old.attributes.get(key) != name
     ]
+    claims += _rescoped(outcome)
     if not claims:
         return
     names = {name for _, _, name in claims}

@@ -3,6 +3,8 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import compress, count, islice
+from operator import is_not
 from typing import TypeVar
 
 T = TypeVar("T", bound=Hashable)
@@ -12,6 +14,17 @@ Gap = tuple[int, int, int, int]
 _SMALL = 10_000
 """Up to this product of their lengths, two stretches are compared in every way."""
 _MOST_ROUNDS = 24
+
+
+def differing(old: Sequence[object], new: Sequence[object]) -> tuple[int, int, int]:
+    """Where two lists stop being the very same objects, and where the rest resumes in each."""
+    most = min(len(old), len(new))
+    if old is new:
+        return most, most, most
+    start = next(compress(count(), map(is_not, old, new)), most)
+    from_end = map(is_not, islice(reversed(old), most - start), reversed(new))
+    shared = next(compress(count(), from_end), most - start)
+    return start, len(old) - shared, len(new) - shared
 
 
 def staying(old: Sequence[T], new: Sequence[T]) -> set[T]:

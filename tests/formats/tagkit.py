@@ -11,18 +11,23 @@ import barkup
 TRUSTING = barkup.Policy(allow_scripts=True)
 
 
-def patched(source, *operations, policy=None):
+def patched(source, *operations, policy=None, format=None):
     """The file after a patch that must apply, and whose inverse must give the same bytes back."""
-    document = barkup.loads(source)
+    document = barkup.loads(source, format=format)
     result = document.apply(addressed(document, operations), policy=policy)
     assert result.ok, result.issues
     saved = barkup.dump_bytes(result.document)
     assert undone(result) == barkup.dump_bytes(document)
+    again = barkup.loads(saved, format=format)
+    assert again.format is document.format
+    undo = again.apply(result.inverse, policy=TRUSTING)
+    assert undo.ok, undo.issues
+    assert barkup.dump_bytes(undo.document) == barkup.dump_bytes(document)
     return saved if isinstance(source, bytes) else barkup.dumps(result.document)
 
 
-def refusal(source, *operations):
-    document = barkup.loads(source)
+def refusal(source, *operations, format=None):
+    document = barkup.loads(source, format=format)
     result = document.apply(addressed(document, operations))
     assert not result.ok, barkup.dumps(result.document)
     return result.issues[0]

@@ -2,6 +2,7 @@ import pytest
 from lxml import etree
 
 import barkup
+from barkup.model.nodes import text_of
 from tests.formats.tagkit import lxml_tree, op, patched, refusal, xml_tree
 
 DTD = '<!DOCTYPE r SYSTEM "unread.dtd">'
@@ -219,3 +220,46 @@ def test_a_broken_file_is_refused_with_its_cause(data, said):
 def test_unmarked_utf_16_keeps_the_start_that_shows_it():
     issue = refusal("<notes/>".encode("utf-16-le"), op("set-type", "<notes>", type="中文"))
     assert issue.reason == "reads-back-otherwise"
+
+
+TOPICS = '<dita><topic id="a"><p id="x">1</p></topic><topic id="b"><p id="y">2</p></topic></dita>'
+
+
+def test_a_dita_id_is_unique_only_within_its_topic():
+    new = {"type": "p", "id": "x"}
+    assert patched(TOPICS, op("insert", node=new, parentId="b")).count('id="x"') == 2
+    shared = patched(TOPICS, op("set-attribute", "y", key="id", value="x"))
+    clashes = [
+        refusal(TOPICS, op("insert", node=new, parentId="a")),
+        refusal(TOPICS, op("set-attribute", "b", key="id", value="a")),
+        refusal(shared, op("move", "<p>", parentId="b")),
+        refusal(TOPICS.replace("dita", "book"), op("insert", node=new, parentId="b")),
+    ]
+    assert {issue.reason for issue in clashes} == {"duplicate-id"}
+
+
+def test_names_are_those_of_the_fifth_edition():
+    assert patched("<r><țară/></r>", op("set-type", "<r>", type="ሰላም")) == "<ሰላም><țară/></ሰላም>"
+    with pytest.raises(barkup.DocumentError, match="well formed"):
+        barkup.loads("<țară></șară>")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "agency.html",
+        "receipt-email.html",
+        "using-dita-command.dita",
+        "globalization-languages.dita",
+    ],
+)
+def test_real_files_are_edited_and_undone_through_a_save(shared, name):
+    data = (shared / "documents" / name).read_bytes()
+    first, second = [node for node in barkup.loads(data) if node.type in ("p", "li")][:2]
+    word = max(text_of(second).split(), key=len)
+    edits = [
+        op("replace-text", second.id, find=word, with_="changed", occurrence=1),
+        op("copy", second.id, after=second.id),
+        op("remove", first.id),
+    ]
+    assert all(patched(data, edit) != data for edit in edits)

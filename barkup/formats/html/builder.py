@@ -10,7 +10,7 @@ from barkup.formats.html import elements as kinds
 from barkup.formats.html.elements import SCOPE, SPECIAL, TABLE_SCOPE
 from barkup.formats.html.syntax import STRAY, lower
 from barkup.formats.html.tree import Path, StartTag, Tree
-from barkup.model.nodes import Node
+from barkup.model.nodes import NO_ATTRIBUTES, Node
 from barkup.text.wording import quote
 
 _SPACE = " \t\n\f\r"
@@ -44,7 +44,8 @@ class Builder(Tree):
         self.add_text(raw)
 
     def stray(self, raw: str) -> None:
-        self.top.children.append(Node("", STRAY, text=raw, source=raw))
+        fields = ("", STRAY, None, NO_ATTRIBUTES, (), None, raw, (), raw)
+        self.top.children.append(tuple.__new__(Node, fields))
 
     def start(self, tag: StartTag) -> bool:
         """Whether the tag opened an element. What it did is kept, if it would do the same again."""
@@ -199,7 +200,7 @@ class Builder(Tree):
 
     def _end_foreign(self, name: str, raw: str) -> bool:
         depth = len(self.stack) - 1
-        while self.stack[depth].context.foreign:
+        while " " in self.stack[depth].key:
             if self.stack[depth].tag.name == name:
                 self.close(depth, raw)
                 return True
@@ -243,7 +244,7 @@ class Builder(Tree):
         return depth > 0 and self._end_unless(early, depth, raw)
 
     def _end_formatting(self, depth: int, raw: str) -> bool:
-        early = any(each.key in SPECIAL for each in self.stack[depth + 1 :])
+        early = not SPECIAL.isdisjoint([each.key for each in self.stack[depth + 1 :]])
         return self._end_unless(early, depth, raw)
 
     def _end_unless(self, early: bool, depth: int, raw: str) -> bool:

@@ -11,7 +11,7 @@ from barkup.formats.html import elements as kinds
 from barkup.formats.html import syntax
 from barkup.formats.html.builder import Builder
 from barkup.formats.html.charset import REACH, declaration
-from barkup.formats.html.recognise import has_plain_tags
+from barkup.formats.html.recognise import has_plain_tags, is_component_file
 from barkup.formats.html.tree import Fault, StartTag
 from barkup.formats.tags.comments import has_paired_comments
 from barkup.formats.tags.file import Margins, Reading, TagFile, indent_of, newline_of
@@ -33,9 +33,6 @@ _MODERN_DOCTYPE = re.compile(
 )
 _IN_SCRIPT = re.compile(r"<!(?=--)|-->|</?script[ \t\n\f\r/>]", re.IGNORECASE | re.ASCII)
 _VOID_TAG = re.compile(r"<(?:br|hr|img|input|link|meta)\b[^<>]*?( ?/)?>", re.IGNORECASE)
-_COMPONENT_FILE = re.compile(
-    rf"(?is)(?:{_BLANK}<(script|style)\b.*?</\1\s*>)*+{_BLANK}<template[\s>]"
-)
 _LIKELY_ID = re.compile(r"""id=(?<=\sid=)["']?([^\s"'>]*)""")
 _CHARSET = re.compile(r"<[mM][eE][tT][aA][^<>]*?(?i:charset)")
 _SECTIONS = re.compile(rf"(?:{CDATA}[^<]*+)++")
@@ -88,10 +85,6 @@ def read_html(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
         mentions_charset=bool(declared or _CHARSET.search(text)),
     )
     return Reading(page.root, file, page.ids, {name: tuple(owners[name]) for name in truly})
-
-
-def is_component_file(text: str) -> bool:
-    return _COMPONENT_FILE.match(text) is not None
 
 
 def _repeated(names: list[str]) -> set[str]:

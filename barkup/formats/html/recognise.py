@@ -10,6 +10,10 @@ from barkup.text.encoding import detect_encoding
 _FIRST_TAG = re.compile(r"(?s)(?:\s|<!--.*?-->|<\?.*?\?>)*+<(!doctype\s+)?([^\s/>]*)([^>]*)", re.I)
 _NOT_TAGS = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<(script|style|svg|math)\b.*?(?:</\1|\Z)", re.I)
 _TAG = re.compile(r"<([a-zA-Z][^\s/<>]*+)[^<>]*?(/?)>")
+_BLANK = r"(?:\s|<!--.*?-->)*+"
+_COMPONENT_FILE = re.compile(
+    rf"(?ais)(?:{_BLANK}<(script|style)\b.*?</\1\s*>)*+{_BLANK}<template[\s>]"
+)
 _STARTS_FRAGMENTS = kinds.ENDS_PARAGRAPH - {"address", "menu", "search", "summary"}
 _STARTS_FRAGMENTS |= kinds.TABLE_PARTS | {"body", "button", "head", "select", "span"}
 
@@ -33,7 +37,13 @@ def is_html(data: bytes) -> bool:
     if _is_well_formed(data):
         closed = any(slash and tag not in kinds.VOID for tag, slash in tags)
         return name in _STARTS_FRAGMENTS and not foreign and not closed
-    return (name in HTML_NAMES or "-" in name) and len(foreign) * 3 <= len(known)
+    mostly_html = (name in HTML_NAMES or "-" in name) and len(foreign) * 3 <= len(known)
+    return mostly_html or is_component_file(text)
+
+
+def is_component_file(text: str) -> bool:
+    """Whether it is a Vue component: a `template`, among scripts and styles."""
+    return _COMPONENT_FILE.match(text) is not None
 
 
 def starts_a_fragment(start: str) -> bool:

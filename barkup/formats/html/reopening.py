@@ -8,6 +8,7 @@ from barkup.formats.html.charset import declaration, encoding_of
 from barkup.formats.html.excerpt import changes_only_words
 from barkup.formats.html.reader import HtmlFile
 from barkup.formats.html.recognise import has_plain_tags, starts_a_fragment
+from barkup.formats.table import FORMATS
 from barkup.formats.tags.reopening import (
     has_prolog,
     misdecodings,
@@ -59,7 +60,7 @@ def _stays_html(start: str, edits: Sequence[Edit], outcome: Outcome) -> bool:
     new = "".join(map(own_spelling, edits))
     if not start.startswith("<") or (not after.extension and _LIKE_MARKDOWN.search(new)):
         return False
-    if after.extension in (".html", ".htm", ".shtml"):
+    if after.extension in FORMATS["html"].extensions.split():
         return True
     if after.note.plain_tags and starts_a_fragment(start) and has_plain_tags(new):
         return True

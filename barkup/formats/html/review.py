@@ -8,7 +8,8 @@ from itertools import zip_longest
 from barkup.formats.edits import Edit, edits_of, undoing
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.excerpt import changes_only_words, excerpt, reaches_far
-from barkup.formats.html.reader import HtmlFile, Parsed, is_component_file, parsed
+from barkup.formats.html.reader import HtmlFile, Parsed, parsed
+from barkup.formats.html.recognise import is_component_file
 from barkup.formats.html.syntax import lower
 from barkup.formats.html.tree import Fault
 from barkup.formats.tags.reopening import MISREAD

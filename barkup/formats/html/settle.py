@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from barkup.formats.edits import differing
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.elements import Context
 from barkup.formats.html.fragment import share_out
@@ -17,6 +16,7 @@ from barkup.formats.tags.runs import SPACE, is_space, respelled
 from barkup.formats.tags.vocabularies import HTML_NAMES
 from barkup.model.nodes import TEXT, Node
 from barkup.patch.draft import Draft, Placement
+from barkup.text.sequences import differing
 
 _BLOCKS = kinds.ENDS_PARAGRAPH | kinds.TABLE_PARTS | {"option", "optgroup"}
 _INLINE = HTML_NAMES - _BLOCKS - kinds.IN_HEAD - kinds.WORDLESS - {"body", "source", "track"}

@@ -106,7 +106,8 @@ class Tree:
         children = self.top.children
         if children and children[-1].type == TEXT:
             raw = children.pop().source + raw
-        children.append(self._run(raw, self.top))
+        known = self._runs.get(raw) if self.top.key not in kinds.RAW_TEXT else None
+        children.append(known or self._run(raw, self.top))
 
     def open(self, tag: StartTag, path: Path | None = None) -> None:
         self.count += 1

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import islice, pairwise
 
-from barkup.formats.edits import differing
 from barkup.formats.tags.file import TagFile
 from barkup.formats.tags.lines import (
     LAST_LINE,
@@ -23,9 +22,11 @@ from barkup.formats.tags.lines import (
     stayed,
     with_old_runs,
 )
+from barkup.formats.tags.vocabularies import XML_BLOCKS
 from barkup.model.effects import Added, Moved
 from barkup.model.nodes import TEXT, Node, walk
 from barkup.patch.draft import Draft
+from barkup.text.sequences import differing
 
 _MOST_EXAMPLES = 3000
 """How many elements are looked through to learn which types the file spreads over lines."""
@@ -75,28 +76,33 @@ class Layout:
         """What stayed keeps the space before it. What is new takes after its neighbour."""
         between = set(old.gaps[1:-1])
         usual = between.pop() if len(between) == 1 and all(item.id for item in old.items) else ""
-        lines, waiting = Lines([], []), list[Node]()
-        for (left, new_left), (right, new_right) in pairwise(stayed(old, new)):
+        lines, waiting, line = Lines([], []), list[Node](), last_line(model)
+        apart = {
+            item.id
+            for item, *gaps in zip(old.items, old.gaps, old.gaps[1:], strict=False)
+            if all(gaps)
+        }
+        for (left, new_left), (right, new_right) in pairwise(stayed(old, new, self._placed_by)):
             if left > 0 and old.items[left].id:
                 model = old.gaps[left]
             sides = (old.items[at] if 0 <= at < len(old.items) else None for at in (left, right))
             was, now = old.between(left, right), new.between(new_left, new_right)
-            now = Lines([*waiting, *now.items], [""] * len(waiting) + now.gaps)
-            change, waiting = (
-                Difference(next(sides), next(sides), was, now, usual or last_line(model)),
-                [],
-            )
+            now, waiting = Lines([*waiting, *now.items], [""] * len(waiting) + now.gaps), []
+            # What stood apart from its neighbours still does, once it has been moved among them.
+            spaced = all(was.gaps) and all(item.id in apart for item in now.items)
+            step = usual or last_line(model) or (" " if spaced else "")
+            change = Difference(next(sides), next(sides), was, now, step, line)
             if splits_a_remark(change, old.gaps[right + 1 : right + 2]):
                 waiting = now.items
                 lines.gaps.extend(was.gaps)
             else:
                 lines.items.extend(now.items)
-                lines.gaps.extend(self._gaps(parent, change, spaced=bool(usual)))
+                lines.gaps.extend(self._gaps(parent, change, spaced=spaced))
             lines.items.extend(new.items[new_right : new_right + 1])
         return lines
 
     def _gaps(self, parent: Node, change: Difference, *, spaced: bool) -> list[str]:
-        left, right, old, new, step = change
+        left, right, old, new, step, _ = change
         if not (old.items or new.items):
             return new.gaps
         inline = [self._among_words(each, parent) for each in (left, *new.items, right)]
@@ -113,15 +119,15 @@ class Layout:
             return gaps
         if right is None and not (old.items or new.gaps[-1]) and breaks(new.gaps[0]):
             # What is appended goes before the line break that belongs to the end tag.
-            return [step or new.gaps[0], *new.gaps[1:-1], new.gaps[0]]
+            return [step or change.line, *new.gaps[1:-1], new.gaps[0]]
         return new.gaps
 
     def _stand_apart(self, parent: Node, change: Difference, *, spaced: bool) -> bool:
         """Whether inline items are in a list, as links in a menu are, and not in a sentence."""
-        left, right, old, new, step = change
+        left, right, old, new, step, _ = change
         if "".join(old.gaps) != ("".join(new.gaps) if old.items else new.gaps[0] + new.gaps[-1]):
             return False  # The patch has said where the space goes.
-        if spaced and all(self._was_in(item, parent) for item in new.items):
+        if spaced:
             return True
         own = (
             old.gaps
@@ -129,9 +135,6 @@ class Layout:
             else old.gaps[not left : None if right else -1]
         )
         return all(map(breaks, [*own, step]))
-
-    def _was_in(self, item: Node, parent: Node) -> bool:
-        return self._draft.original.index.parents.get(item.id) == parent.id
 
     def _among_words(self, item: Node | None, parent: Node) -> bool:
         """None is the parent's edge, which joins what is inside to what is outside, if inline."""
@@ -171,6 +174,8 @@ class Layout:
             return None
         blocks = all(self._is_inline(item) is False for item in lines.items)
         most = self._spread_types.get(node.type, 0)
+        if node.type not in self._spread_types:
+            blocks = blocks or all(item.type in XML_BLOCKS for item in lines.items)
         # Only a record, whose like have a line for each of several fields, parts inline ones.
         is_record = most > 1 and not self._among_words(None, node)
         spread = blocks or (most and (is_record or not glued)) or breaks(lines.gaps[0])
@@ -179,8 +184,10 @@ class Layout:
     def _margin(self, node_id: str) -> str | None:
         """The indentation of an element that starts a line."""
         if node_id not in self._margins:
-            margin = None
-            for child in self._draft.subtree(self._draft.parent_id(node_id) or "").children:
+            parent = self._draft.subtree(self._draft.parent_id(node_id) or "")
+            is_implied = parent.type == "tbody" and parent.source and not parent.source.start
+            margin = self._margin(parent.id) if is_implied else None
+            for child in parent.children:
                 self._margins[child.id] = margin
                 margin = indentation(child.text or "") if child.type == TEXT else None
         return self._margins[node_id]

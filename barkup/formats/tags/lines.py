@@ -1,7 +1,7 @@
 """An element's content without words, seen as items and the white space between them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from barkup.formats.tags.runs import is_space, plain_newlines, text_run
@@ -48,11 +48,16 @@ class Difference(NamedTuple):
     new: Lines
     step: str
     """The space that a new item takes before it."""
+    line: str
+    """The same, where it starts a line."""
 
 
-def stayed(old: Lines, new: Lines) -> Iterator[tuple[int, int]]:
+def stayed(old: Lines, new: Lines, placed: Container[str]) -> Iterator[tuple[int, int]]:
     """The old and new places of the items that kept their order, between those of the edges."""
-    olds, news = ({_key(item): at for at, item in enumerate(side.items)} for side in (old, new))
+    olds, news = (
+        {_key(item): at for at, item in enumerate(side.items) if item.id not in placed}
+        for side in (old, new)
+    )
     yield -1, -1
     in_order = (sorted(side, key=side.__getitem__) for side in (olds, news))
     yield from sorted((olds[key], news[key]) for key in staying(*in_order))
@@ -61,14 +66,14 @@ def stayed(old: Lines, new: Lines) -> Iterator[tuple[int, int]]:
 
 def splits_a_remark(change: Difference, after: list[str]) -> bool:
     """A comment at the end of a line stays with the element on that line."""
-    left, right, old, new, _ = change
+    left, right, old, new, *_ = change
     is_remark = left and right and not right.id and not old.items and not breaks(old.gaps[0])
     return bool(is_remark and new.items and breaks("".join(after)))
 
 
 def closed_up(change: Difference, *, inline: bool) -> str:
     """Of the gaps around what has gone, the widest remains, or the one at the parent's edge."""
-    left, right, old, new, _ = change
+    left, right, old, new, *_ = change
     remaining = [gap for gap in old.gaps if gap in new.gaps[0]]
     widest = max(reversed(remaining), key=lambda gap: (breaks(gap), bool(gap)), default="")
     kept = widest if left and right else old.gaps[0 if right else -1]

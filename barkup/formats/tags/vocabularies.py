@@ -38,3 +38,7 @@ _JATS_INLINE = names(
 XML_INLINE = HTML_INLINE | _DITA_INLINE | _DOCBOOK_INLINE | _JATS_INLINE
 XML_INLINE |= names("ac:emoticon ac:inline-comment-marker ac:link tspan")
 """Not `link`, `email` and the like, which are fields of a record in other vocabularies."""
+XML_BLOCKS = names(
+    "dlentry li list-item listitem p para row simpara step strow tbody tgroup thead tr varlistentry"
+)
+"""These take a line each, even in an element of a type that the file has no example of."""

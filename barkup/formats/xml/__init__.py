@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from barkup.formats import signs
 from barkup.formats.edits import Edit, edits_of, undoing
 from barkup.formats.scripts import Hazard, local
+from barkup.formats.table import FORMATS
 from barkup.formats.tags import TagFormat, store, touched_ids, with_numbers_as_text
 from barkup.formats.tags.charsets import UTF_8, Charset, encoding_in, xml_charset
 from barkup.formats.tags.file import Margins, Reading, Tags, newline_of
@@ -141,14 +142,15 @@ def _reopens_alike(edits: Sequence[Edit], outcome: Outcome) -> bool:
         return True
     if root.source != outcome.before.root.source:
         return False
+    by_name = after.extension in FORMATS["xml"].extensions.split()
     unlike_html = "xmlns" in root.source.start or root.type.lower() not in HTML_NAMES
-    if not is_fragment and (unlike_html or after.extension == ".xml"):
+    if not is_fragment and (unlike_html or by_name):
         return True
     # What is left is told by the names of its elements, and by its top level and its entities.
     lost = "".join(map(own_spelling, edits_of(undoing(outcome))))
     has_siblings = not is_fragment or sum(bool(each.id) for each in root.children[:9]) > 1
     inside = all(edit.node.id != root.id for edit in edits)
-    if is_fragment and has_siblings and inside and after.extension in (None, ".xml"):
+    if is_fragment and has_siblings and inside and (by_name or after.extension is None):
         return True
     return (has_siblings or "&" not in lost) and all(map(_keeps_its_elements, edits))
 

@@ -1,0 +1,63 @@
+import pytest
+import webencodings
+
+import barkup
+from barkup.model.nodes import text_of
+from tests.formats.tagkit import op, patched
+
+FRAMES = ['<meta charset="%s"><p>%s</p>', '<?xml version="1.0" encoding="%s"?><p>%s</p>']
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+def test_every_label_of_the_standard_is_known(frame):
+    for label, name in webencodings.LABELS.items():
+        if name not in ("replacement", "x-user-defined", "utf-16be", "utf-16le"):
+            saved = patched((frame % (label, "x")).encode(), op("set-text", "<p>", text="é€я日"))
+            text = webencodings.decode(saved, label)[0]
+            assert text_of(barkup.loads(text).root) == "é€я日", label
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize(
+    ("label", "plain", "disputed"),
+    [
+        ("euc-kr", "가", "똠"),
+        ("shift_jis", "日", "〜"),
+        ("shift_jis", "日", "\uff5e"),
+        ("shift_jis", "日", "①"),
+        ("euc-jp", "日", "〜"),
+        ("gb2312", "日", "€"),
+        ("big5", "日", "•"),
+        ("iso-8859-1", "é", "€"),
+    ],
+)
+def test_what_another_decoder_would_misread_is_a_reference(frame, label, plain, disputed):
+    saved = patched((frame % (label, "x")).encode(), op("set-text", "<p>", text=plain + disputed))
+    assert saved == (frame % (label, f"{plain}&#x{ord(disputed):X};")).encode(label)
+
+
+def test_cdata_gives_way_to_a_reference():
+    source = (FRAMES[1] % ("euc-kr", "<![CDATA[a b]]>")).encode()
+    assert b"&#xB620;" in patched(source, op("replace-text", "<p>", find="b", with_="똠"))
+
+
+@pytest.mark.parametrize(
+    ("head", "data", "words"),
+    [
+        ("<meta charset=latin1>", b"\x93\x81", "“\x81"),
+        ("<meta charset=sjis>", b"\xfb\xfc\x81\x60", "髙\uff5e"),
+        ("<meta charset=sjis>", b"\xee\xe0", "髙"),
+        ("<meta content='text/html; charset=koi8-r' http-equiv=Content-Type>", b"\xd1", "я"),
+        ("<meta content='charset=koi8-r'>", "я".encode(), "я"),
+        ("<meta name=x content=' charset=koi8-r http-equiv'>", "я".encode(), "я"),
+        ("<link title='<meta charset=koi8-r>'><!-- <meta charset=big5> -->", "я".encode(), "я"),
+        ("<style>/*<meta charset=big5>*/</style><meta charset=koi8-r>", b"\xd1", "я"),
+        ("<meta charset=utf-16><meta charset=koi8-r>", "я".encode(), "я"),
+        ("<meta charset=klingon><meta charset=koi8-r>", b"\xd1", "я"),
+    ],
+)
+def test_a_page_is_read_as_a_browser_reads_it(head, data, words):
+    source = f"<!doctype html>{head}<p>".encode() + data + b" old"
+    assert text_of(barkup.loads(source).root).endswith(f"{words} old")
+    edit = op("replace-text", "<p>", find="old", with_="new")
+    assert patched(source, edit) == source.replace(b"old", b"new")
