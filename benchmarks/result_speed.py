@@ -53,7 +53,9 @@ def edits(text: str) -> Iterator[dict[str, object]]:
         document = barkup.loads(text)
         nodes = [each for each in document if each.type in document.format.paragraph_types]
         node = nodes[len(nodes) // 2 + turn]
-        patch = [{"op": "replace-text", "id": node.id, "find": node.children[0].text, "with": "New "}]
+        patch = [
+            {"op": "replace-text", "id": node.id, "find": node.children[0].text, "with": "New "}
+        ]
         yield {"text": text, "patch": patch}
         text = barkup.dumps(document.apply(patch).document)
 

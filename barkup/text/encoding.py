@@ -41,9 +41,8 @@ class Encoding(NamedTuple):
 
     def encode(self, text: str, errors: str = "strict") -> bytes:
         if self.codec.startswith("windows-"):
-            return codecs.charmap_encode(
-                text, errors, codecs.charmap_build(_code_page(self.codec))
-            )[0]
+            table = codecs.charmap_build(_code_page(self.codec))
+            return codecs.charmap_encode(text, errors, table)[0]
         data = text.encode(self.codec, errors)
         if self.codec == "ms932" and (b"\xed" in data or b"\xee" in data):
             return re.sub(rb"(?s)[\x81-\x9f\xe0-\xfc].", lambda b: _ibm().get(b[0], b[0]), data)

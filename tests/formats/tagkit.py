@@ -36,7 +36,7 @@ def refusal(source, *operations, format=None):
 def addressed(document, operations):
     """In an operation, "<p>" stands for the handle of the first element of that type."""
     handles = {f"<{node.type}>": node.id for node in reversed(list(document))}
-    places = ("id", "before", "after", "parentId")
+    places = ("id", "before", "after", "parentId", "through")
     return [
         operation
         | {key: handles[operation[key]] for key in places if operation.get(key) in handles}

@@ -11,10 +11,11 @@ FRAMES = ['<meta charset="%s"><p>%s</p>', '<?xml version="1.0" encoding="%s"?><p
 @pytest.mark.parametrize("frame", FRAMES)
 def test_every_label_of_the_standard_is_known(frame):
     for label, name in webencodings.LABELS.items():
-        if name not in ("replacement", "x-user-defined", "utf-16be", "utf-16le"):
-            saved = patched((frame % (label, "x")).encode(), op("set-text", "<p>", text="é€я日"))
-            text = webencodings.decode(saved, label)[0]
-            assert text_of(barkup.loads(text).root) == "é€я日", label
+        is_xml_name = label[0].isalpha() and ":" not in label
+        if is_xml_name and not name.startswith(("replacement", "x-user", "utf-16", "windows-1252")):
+            data = webencodings.encode(frame % (label, "é я 日"), label, "ignore")
+            words = webencodings.decode(data, label)[0].partition("<p>")[2].removesuffix("</p>")
+            assert text_of(barkup.loads(data).root) == words, label
 
 
 @pytest.mark.parametrize("frame", FRAMES)

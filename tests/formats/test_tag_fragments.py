@@ -5,7 +5,15 @@ import pytest
 import barkup
 from tests.formats.tagkit import addressed, op, patched, refusal
 
-VUE = '<template>\n  <div>\n    <SideBar :myProp="x" />\n    <p>Keep</p>\n  </div>\n</template>\n<style></style>'
+VUE = """\
+<template>
+  <div>
+    <SideBar :myProp="x" />
+    <p>Keep</p>
+  </div>
+</template>
+<style></style>
+"""
 PAGE = (
     '<h2>Caf&eacute;</h2><p>Ask <ac:link><ri:user ri:name="Ren&eacute;" /></ac:link>&nbsp;now.</p>'
 )
@@ -83,11 +91,11 @@ def test_a_broken_file_is_no_fragment(text):
         ("a", "<p>x</p>", op("remove", "<p>"), "could not be opened again"),
         ("a", "<div><r/></div>", op("remove", "<r>"), "as html, not xml"),
         ("a", "<b>x&nbsp;</b>", op("set-text", "<b>", text="x"), "as xml, not html"),
-        ("a.xml", "<r/>", op("set-type", "<r>", type="html"), "as html, not xml"),
+        ("a.xml", "<r></r>", op("set-type", "<r>", type="html"), "as html, not xml"),
         ("a.xml", "<one/><two/>", op("remove", "<one>"), "not as a fragment"),
         ("a.xml", PAGE, op("set-attribute", "<fragment>", key="k", value="v"), "no tag"),
         ("a.html", "<p>x</p>", op("set-type", "<p>", type="b"), None),
-        ("a.html", "<p>x</p>", op("remove", "<p>"), None),
+        ("a.html", "<p>x</p>", op("remove", "<p>"), "could not be opened again"),
     ],
 )
 def test_a_patched_file_opens_as_it_did(name, text, operation, said, tmp_path):

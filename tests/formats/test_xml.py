@@ -255,7 +255,11 @@ def test_names_are_those_of_the_fifth_edition():
 )
 def test_real_files_are_edited_and_undone_through_a_save(shared, name):
     data = (shared / "documents" / name).read_bytes()
-    first, second = [node for node in barkup.loads(data) if node.type in ("p", "li")][:2]
+    first, second = [
+        node
+        for node in barkup.loads(data)
+        if node.type in ("p", "li", "entry") and text_of(node).strip()
+    ][:2]
     word = max(text_of(second).split(), key=len)
     edits = [
         op("replace-text", second.id, find=word, with_="changed", occurrence=1),

@@ -18,7 +18,7 @@ from barkup.formats.tags.vocabularies import HTML_NAMES
 from barkup.model.document import Document
 from barkup.model.effects import Outcome
 from barkup.model.issues import DocumentError
-from barkup.model.nodes import TEXT, Node, text_of, walk
+from barkup.model.nodes import TEXT, Node, elements, own_text, text_of, walk
 from barkup.model.violations import Violation
 from barkup.text.wording import quote
 
@@ -75,7 +75,7 @@ def _self_closed(undone: Sequence[Edit], after: Document) -> Iterator[Violation]
     for edit in undone:
         node, now = edit.node, edit.old
         is_open = node.source.start.endswith("/>") and not node.source.end and node.children
-        changed = now is None or now.source.end or (now is not node and not now.children)
+        changed = now is None or now.source.end or _is_overwritten(node, now)
         if is_open and changed and lower(node.type) not in HTML_NAMES:
             message = (
                 f'{quote(node.type)} is closed by "/>", which a browser ignores. So it is unclear '
@@ -84,6 +84,11 @@ def _self_closed(undone: Sequence[Edit], after: Document) -> Iterator[Violation]
             stays = next(each.id for each in edit.document.lineage(node.id) if each.id in after)
             hint = "Give it an end tag in the file, or edit what follows it."
             yield Violation("invalid-child", MISREAD, message, stays, None, hint)
+
+
+def _is_overwritten(old: Node, new: Node) -> bool:
+    words = [own_text(each).split() for each in (old, new)]
+    return bool(elements(old)) and not elements(new) and words[0] != words[1]
 
 
 def _unwritable(edit: Edit, file: HtmlFile, exact: bool) -> Iterator[Violation]:
