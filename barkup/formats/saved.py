@@ -54,8 +54,7 @@ class Saved:
             return self._read
         document = _renamed(self._after, self._names)
         document.most_bytes = len(self.data)
-        # So may the note of an installed format.
-        return document if dump_bytes(document) == self.data else self._read
+        return document
 
     def _tree(self) -> dict[str, Any]:
         if self._after.format.saves_ids:
@@ -81,18 +80,18 @@ class Saved:
         before, after = self._outcome.before, self._after
         if not all(_is_named_alike(old, new, after) for old, new in self._outcome.versions()):
             return None
-        if getattr(after.format, "skips_handles", False):
-            return None
         news = _orders(after)
         if not news[0]:
             return {}
+        if not after.format.numbers_in_order:
+            return None
         # Whichever order gave the original its handles gives the new file its own.
         olds = _orders(before)
-        given = [name for name, _ in zip(handles(dump_bytes(before)), olds[0], strict=False)]
-        orders = [new for old, new in zip(olds, news, strict=True) if old == given]
-        if not (given and orders) or orders[0] != orders[-1]:
+        orders = [new for old, new in zip(olds, news, strict=True) if _is_numbered(old)]
+        if not orders or orders[0] != orders[-1]:
             return None
-        return dict(zip(orders[0], handles(self.data), strict=False))
+        pairs = zip(orders[0], handles(self.data), strict=False)
+        return {old: new for old, new in pairs if HANDLE.fullmatch(old)}
 
 
 def json_line(value: Any) -> str:
@@ -122,8 +121,8 @@ def _is_named_alike(old: Node | None, new: Node | None, after: Document) -> bool
 
 
 def _orders(document: Document) -> tuple[list[str], list[str]]:
-    """The nodes with no id of their own: as they stand, and with those that share one last."""
-    keys = document.format.id_keys
+    """The nodes that count for handles: as they stand, and with those that share an id last."""
+    keys = ("id",) if document.format.skips_handles else document.format.id_keys
     order = [
         name
         for name, _, _, attributes, _, saved_id, _, _, _ in document
@@ -131,6 +130,13 @@ def _orders(document: Document) -> tuple[list[str], list[str]]:
     ]
     sharing = {name for owners in document.ambiguous.values() for name in owners}
     return order, sorted(order, key=sharing.__contains__) if sharing else order
+
+
+def _is_numbered(order: list[str]) -> bool:
+    return all(
+        name.endswith(f"-{ordinal}") or not HANDLE.fullmatch(name)
+        for ordinal, name in enumerate(order, 1)
+    )
 
 
 def _join_runs(trees: list[dict[str, Any]], node: Node) -> None:

@@ -49,6 +49,10 @@ class Format(ABC):
     """Whether an id is stored as `Node.saved_id`, so that each new node gets a fresh one."""
     id_keys: Sequence[str] = ()
     """Otherwise, the attributes in which an id may be stored."""
+    numbers_in_order = False
+    """Whether it numbers handles in document order, so that a saved file's can be foreseen."""
+    skips_handles = False
+    """Whether that count includes a node whose id is stored under another key than "id"."""
     inline_types: Collection[str] = HTML_INLINE
     """The elements that stand among words. One that a document has there counts as well."""
     paragraph_types: Collection[str] = ("p", "para", "paragraph", "simpara")

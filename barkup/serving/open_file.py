@@ -1,5 +1,6 @@
 """One file that an agent reads and edits. Every answer is text for a model."""
 
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -34,6 +35,7 @@ MOST_UNDOS, MOST_UNDO_BYTES = 100, 256 * 2**20
 _MATCHES = 10
 _PARTIAL = 'This is part of the file. To read more, give ids as "focus", or use find.'
 _UNNAMED = re.compile(rf' \(id "{HANDLE.pattern}"\)$', re.MULTILINE)
+log = logging.getLogger("barkup.serving")
 
 
 class _Edit(NamedTuple):
@@ -50,6 +52,10 @@ class OpenFile:
         self._seen = self._latest = Version(data, ShortIds(recent.read(data, path)))
         self._edits: list[_Edit] = []
         self._introduced = False
+        document = self._seen.document
+        for name in sorted(policy.locked):
+            if name not in document and name not in document.ambiguous:
+                log.warning("%s has no node %s to lock.", quote(path.name), quote(name))
 
     def view(self, focus: Sequence[str]) -> str:
         ids = self._refreshed().ids

@@ -11,6 +11,17 @@ from barkup.text.jsontext import parse_json
 FILES = ["bakery.html", "brochure.json", "install-pump.dita"]
 FILES += ["meeting-notes.tiptap.json", "release-notes.xml"]
 ODD = {
+    "markdown": "# One\n\nTwo ![three](a.png) [*four* five](b)\n\n- six\n- seven\n",
+    "ids under another key": json.dumps(
+        {
+            "type": "doc",
+            "version": 1,
+            "content": [
+                {"type": "paragraph", "content": [{"type": "text", "text": "One two"}]} | more
+                for more in ({}, {}, {}, {"attrs": {"localId": "x"}})
+            ],
+        }
+    ),
     "shared ids": '<d><p id="x">One two</p><p>2</p><p id="x">3</p><p>4</p><p id="y">5</p></d>',
     "misnested": "<b>One <p>two</b> 3<table><tr><td>x</td><i>y</i></table><p id=a>z<p id=a>w",
     "tree": '{"type": "d", "children": [{"type": "p"}, {"type": "p", "id": "a"}, {"type": "p"}]}',
@@ -54,7 +65,7 @@ def test_a_saved_document_is_what_reading_its_file_gives(corpus, name):
             assert document.ambiguous == read.ambiguous
 
 
-@pytest.mark.parametrize("name", [*FILES, "shared ids"])
+@pytest.mark.parametrize("name", [*FILES, "shared ids", "ids under another key"])
 def test_an_ordinary_edit_is_not_read_again(corpus, name, monkeypatch):
     document = barkup.loads(ODD.get(name) or (corpus / "documents" / name).read_bytes())
     monkeypatch.setattr(saved, "loads", None)

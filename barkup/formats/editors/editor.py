@@ -30,6 +30,7 @@ class Editor(JsonFormat):
     """By default a node is `{"type", "children", ...}` and a run is `{"text", "bold": true}`."""
 
     has_marks = True
+    numbers_in_order = True
     id_keys: Sequence[str] = ("id",)
 
     type_key = "type"
@@ -68,8 +69,6 @@ class Editor(JsonFormat):
     """Whether an element can have marks. If not, they go to its words."""
     open_schema = False
     """Whether apps name their types so freely that another editor's name is no slip."""
-    skips_handles = False
-    """Whether a node with another key than `id` uses up the handle that it once had."""
     nests_blocks = False
     """Whether a block may hold words and then other blocks."""
 

@@ -38,7 +38,7 @@ _MARK = "\ufeff"
 
 
 class TagFormat(Format):
-    has_layout = string_values = True
+    has_layout = string_values = numbers_in_order = True
     id_keys = ID_KEYS
     escapings: Sequence[Escaping]
     """The ways in which this format spells text, besides verbatim."""
