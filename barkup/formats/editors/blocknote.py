@@ -66,13 +66,11 @@ class BlockNote(Editor):
 
     def read_element(self, source: Source) -> Parts:
         fields = source.value
-        if isinstance(fields, list):
-            kind, *rest = (
-                super().read_element(source)
-                if not source.parent
-                else ("tableCell", {}, (), source.items())
-            )
-            return kind, *rest  # type: ignore[return-value]
+        if isinstance(fields, list) and source.parent is None:
+            return super().read_element(source)
+        # Older versions store a cell as its bare content.
+        if isinstance(fields, list) and source.parent and source.parent.key == "cells":
+            return "tableCell", NO_ATTRIBUTES, (), source.items()
         if "type" not in fields and "cells" in fields:
             return "tableRow", NO_ATTRIBUTES, (), listed(source, "cells")
         content = fields.get("content")
@@ -117,6 +115,9 @@ class BlockNote(Editor):
         else:
             fields = put(fields, "content", content)
         return put(fields, "children", [child for child in node.children if self.is_nested(child)])
+
+    def as_stored(self, node: Node, is_root: bool) -> Source:
+        return Source(self.stored(node), None if is_root else Source(None, None, "cells"))
 
     def is_nested(self, node: Node) -> bool:
         fields = fields_of(node)

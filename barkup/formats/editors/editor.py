@@ -178,7 +178,9 @@ class Editor(JsonFormat):
         return self.schema(draft.original).holds_text(node)
 
     def hides(self, node: Node, key: str) -> bool:
-        return key in self.boilerplate and same_value(node.attributes[key], self.boilerplate[key])
+        value = node.attributes[key]
+        is_usual = key in self.boilerplate and same_value(value, self.boilerplate[key])
+        return is_usual or (key in self.id_keys and value == node.id)
 
     def new_run(self, text: str, like: Node | None = None) -> Node:
         return like._replace(text=text) if like else Node("", TEXT, text=text)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import Parts, fields_of, listed, names
+from barkup.formats.editors.fields import Parts, fields_of, names
 from barkup.formats.json.format import arranged
 from barkup.model.document import Document
 from barkup.model.nodes import Node, text_of
@@ -63,8 +63,8 @@ class Notebook(Editor):
         fields = source.value
         own = ("cell_type", "source") if source.parent else ("cells",)
         attributes = {key: value for key, value in fields.items() if key not in own}
-        if source.parent is None:
-            return "notebook", attributes, (), listed(source, "cells")
+        if source.parent is None and isinstance(fields["cells"], list):
+            return "notebook", attributes, (), source.child("cells").items()
         return fields.get("cell_type"), attributes, (), "".join(fields.get("source", ""))
 
     def stored(self, node: Node) -> Any:

@@ -4,7 +4,15 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import ROOT, Fields, Parts, fields_of, put, with_fields
+from barkup.formats.editors.fields import (
+    ROOT,
+    Fields,
+    Misshapen,
+    Parts,
+    fields_of,
+    put,
+    with_fields,
+)
 from barkup.formats.editors.reading import read_only
 from barkup.model.document import Document
 from barkup.model.handles import digest
@@ -53,6 +61,9 @@ class PortableText(Editor):
         fields = source.value
         if isinstance(fields, dict) and not _has_spans(fields):
             return fields.get("_type"), {k: v for k, v in fields.items() if k != "_type"}, (), ()
+        definitions = fields.get("markDefs") or [] if isinstance(fields, dict) else []
+        if len({each["_key"] + "" for each in definitions}) < len(definitions):
+            raise Misshapen('Two of the "markDefs" have one "_key".')
         kind, attributes, marks, inside = super().read_element(source)
         return kind, {k: v for k, v in attributes.items() if k != "markDefs"}, marks, inside
 
@@ -65,7 +76,9 @@ class PortableText(Editor):
             return kept | node.attributes | {"_type": node.type}
         marks = [mark for child in node.children for mark in child.marks]
         used = {each["_key"]: each for each in map(_definition, marks) if each}
-        spans = [span for span in old.get("children") or () if isinstance(span, dict)]
+        spans = [
+            n for n in old.get("children") or () if isinstance(n, dict) and n.get("_type") == "span"
+        ]
         once_used = [name for span in spans for name in span.get("marks") or ()]
         before = {each["_key"]: each for each in old.get("markDefs") or ()}
         kept = {key: each for key, each in before.items() if key in used or key not in once_used}
@@ -86,6 +99,7 @@ class PortableText(Editor):
         kept, padded = set(map(id, old.children if old else ())), []
         for child in children or [Node("", TEXT, text="")] * (node.type == "block"):
             key = None if child.id else fields_of(child).get("_key")
+            key = key if isinstance(key, str) else None
             if (
                 not child.id
                 and id(child) not in kept
@@ -93,7 +107,7 @@ class PortableText(Editor):
             ):
                 key = digest(draft.mint_handle(f"{node.id} {child.text} {len(keys)}").encode(), 12)
                 child = with_fields(child, self.stored(child) | {"_key": key})
-            keys.add(key if isinstance(key, str) else None)
+            keys.add(key)
             padded.append(child)
         return padded
 

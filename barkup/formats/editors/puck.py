@@ -1,5 +1,6 @@
 """The data of a Puck page."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +14,11 @@ from barkup.text.jsonsource import Source
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
+    from barkup.formats.edits import Edit
+    from barkup.formats.scripts import Hazard
     from barkup.patch.draft import Draft
 
+_TAG = re.compile(r"<[a-zA-Z][^<>]*+>|\A\s*<")
 SLOT, ZONE = "slot", "zone"
 
 
@@ -37,7 +41,7 @@ class Puck(Editor):
 
     def read_element(self, source: Source) -> Parts:
         fields = source.value
-        if isinstance(fields, list):
+        if isinstance(fields, list) and not isinstance(source.key, int):
             in_zones = source.parent and source.parent.key == "zones"
             return ZONE if in_zones else SLOT, {"name": source.key}, (), source.items()
         if source.parent:
@@ -90,6 +94,16 @@ class Puck(Editor):
         fill_slots(draft)
         follow_owners(draft)
         super().settle(draft)
+
+    def hazards(self, edit: "Edit") -> "Iterator[Hazard]":
+        """A rich-text field is a string of HTML, under any name."""
+        from barkup.formats.scripts import in_html
+        from barkup.patch.inline.strings import strings_in
+
+        yield from super().hazards(edit)
+        for string in strings_in(edit.node.with_children(()), self):
+            if _TAG.search(string.text):
+                yield from (each._replace(key=string.key) for each in in_html(string.text))
 
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
         for child in node.children:

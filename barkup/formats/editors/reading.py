@@ -68,6 +68,9 @@ class _Reader:
             try:
                 run = read_run(source.value, holder)
                 kind, attributes, marks, inside = run or read_element(source)
+                for mark in marks:
+                    if mark.type[:1] in "#":
+                        raise Misshapen(f"{quote(mark.type)} cannot be the type of a mark.")
                 if attributes is not NO_ATTRIBUTES:
                     attributes = read_only(attributes)
             except MISREAD as fault:

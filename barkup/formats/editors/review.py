@@ -33,7 +33,7 @@ def review(editor: "Editor", outcome: Outcome, policy: Policy) -> Iterator[Viola
     for old, node in outcome.versions():
         if node is None:
             continue
-        faults = list(_unwritable(node))
+        faults = list(_unwritable(node, editor.has_marks and node.id not in outcome.verbatim))
         if node.id not in outcome.verbatim:
             faults += _misplaced(editor, node, old, schema)
             faults += editor.faults(node, old, outcome.after)
@@ -46,10 +46,10 @@ def _fault(code: str, reason: str, node: Node, message: str, hint: str | None = 
     return Violation(code, reason, message, node.id, None, hint)
 
 
-def _unwritable(node: Node) -> Iterator[Violation]:
+def _unwritable(node: Node, reserves_text: bool) -> Iterator[Violation]:
     runs = [child for child in node.children if not child.id]
     marks = [mark for each in (node, *runs) for mark in each.marks]
-    if node.type == "text":
+    if node.type == "text" and reserves_text:
         hint = "Remove it, and put its words in with replace-text or set-text."
         message = 'An element cannot become a "text" node.'
         yield _fault("unknown-type", "not-an-element", node, message, hint)

@@ -38,7 +38,7 @@ class Slate(Editor):
 
     def read_element(self, source: Source) -> Parts:
         kind, *rest = super().read_element(source)
-        return (_UNTYPED if kind is None else kind), *rest  # type: ignore[return-value]
+        return (kind if kind is not None or "type" in source.value else _UNTYPED), *rest  # type: ignore[return-value]
 
     def stored(self, node: Node) -> Any:
         fields = super().stored(node)

@@ -124,7 +124,7 @@ def _attributes(fields: Fields) -> Any:
 
 
 def _mark(fields: Any) -> Node:
-    if type(fields) is not dict or type(kind := fields.get("type")) is not str or kind[:1] in "#":
+    if type(fields) is not dict or type(kind := fields.get("type")) is not str:
         raise Misshapen(f'A mark must be an object with a "type", not {quote(fields)}.')
     if len(fields) == 1:
         return _bare_mark(kind)

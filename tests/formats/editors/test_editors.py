@@ -3,6 +3,7 @@ import json
 import pytest
 
 import barkup
+from barkup.formats.table import built_in
 from barkup.model.nodes import elements, own_text
 from tests.formats.editors.editorkit import (
     COLOURS,
@@ -12,6 +13,7 @@ from tests.formats.editors.editorkit import (
     component,
     holder,
     lexical,
+    named,
     opened,
     reasons,
     saved,
@@ -140,6 +142,7 @@ def test_a_diff_gives_the_other_file(name):
         ("portable-text", wrap("Daily", "link", href="javascript:go()")),
         ("adf", wrap("Daily", "link", href="javascript:go()")),
         ("puck", setting("Heading-1", "links", [{"href": "javascript:go()"}])),
+        ("puck", setting("Heading-1", "title", "<p><img src=x onerror=go()></p>")),
         ("notebook", insert("markdown", text="[a](javascript:go())")),
         ("notebook", insert("markdown", text="<img src=x onerror=go()>")),
         ("notebook", setting("p", "outputs", [{"data": {"application/javascript": "go()"}}])),
@@ -186,8 +189,6 @@ def test_an_array_keeps_a_block_by_which_it_is_known(name):
     ],
 )
 def test_other_json_is_not_taken_for_an_editors(value):
-    from barkup.formats.table import built_in
-
     assert not any(built_in(name).recognises(value) for name in SAMPLES)
 
 
@@ -301,3 +302,27 @@ def test_an_older_notebook_gets_no_ids():
 def test_views_leave_out_what_says_nothing():
     document = opened("lexical")
     assert f'<heading id="{holder(document, "Daily")}" tag="h2">Daily' in barkup.view(document)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "place"),
+    [
+        ("slate", '[{"children": [{"text": 1}]}]', r"root\[0\]\.children\[0\]"),
+        ("slate", '[{"children": [{"text": "a", "#": true}]}]', "type of a mark"),
+        ("puck", '{"content": [[]], "root": {}}', r"root\.content\[0\]"),
+        ("blocknote", '[{"type": "paragraph", "children": [[]]}]', "must be an object"),
+        ("notebook", '{"nbformat": 4}', "wrong kind"),
+    ],
+)
+def test_misshapen_json_is_refused_with_its_place(name, text, place):
+    with pytest.raises(barkup.DocumentError, match=place):
+        barkup.loads(text, format=name)
+
+
+def test_a_mark_that_an_earlier_edit_brought_is_known():
+    first = opened("slate").apply(named(opened("slate"), [wrap("Daily", "glow")]))
+    again = {"op": "replace-node", "id": "@Rye loaf", "with": "<glow>Rye</glow> loaf"}
+    assert saved(first.document, again)[2]["children"][0]["children"][0] == {
+        "text": "Rye",
+        "glow": True,
+    }
