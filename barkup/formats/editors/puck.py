@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import Fields, Parts, fields_of, listed, put
+from barkup.formats.editors.fields import Fields, Misshapen, Parts, fields_of, put
 from barkup.formats.json.format import arranged
 from barkup.model.document import Document
 from barkup.model.nodes import Node
@@ -47,10 +47,12 @@ class Puck(Editor):
         if source.parent:
             attributes, slots = _props(source.child("props"))
             return fields.get("type"), attributes, (), slots
+        if not isinstance(fields.get("content"), list):
+            raise Misshapen('A page needs an array as its "content".')
         root = source.child("root")
         attributes, slots = _props(root.child("props") if "props" in root.value else root)
         zones = [source.child("zones").child(name) for name in fields.get("zones") or ()]
-        return "root", attributes, (), listed(source, "content") + slots + zones
+        return "root", attributes, (), source.child("content").items() + slots + zones
 
     def stored(self, node: Node) -> Any:
         old = fields_of(node)

@@ -63,12 +63,13 @@ class InferredSchema:
     def is_mark(self, type_name: str) -> bool:
         if self.is_customary(type_name):
             return False
-        usual = type_name in self._marks and not self.seen("node", type_name)
-        return usual or self.seen("mark", type_name)
+        is_usual = type_name in self._marks
+        return self.seen("mark", type_name) or (is_usual and not self.seen("node", type_name))
 
     def is_node(self, type_name: str) -> bool:
-        known = self.is_customary(type_name) or self.seen("node", type_name)
-        return known and not self.seen("mark", type_name)
+        if self.seen("mark", type_name):
+            return False
+        return self.is_customary(type_name) or self.seen("node", type_name)
 
     def is_inline(self, type_name: str) -> bool:
         return type_name in self._editor.inline_types or self.seen("inline", type_name)
