@@ -17,7 +17,7 @@ ODD = {
             "type": "doc",
             "version": 1,
             "content": [
-                {"type": "paragraph", "content": [{"type": "text", "text": "One two"}]} | more
+                {"type": "paragraph", **more, "content": [{"type": "text", "text": "One two"}]}
                 for more in ({}, {}, {}, {"attrs": {"localId": "x"}})
             ],
         }
