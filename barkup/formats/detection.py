@@ -76,21 +76,22 @@ class Unread(NamedTuple):
 
     def _tags(self, start: str, named: str | None) -> Document:
         declared = signs.XML_PROLOG.match(start)
-        is_text = named is not None and FORMATS[named].syntax == "text"
+        # Markdown may open with any tag, and YAML only with the key `<<`.
+        is_text = named == "markdown" or (named == "yaml" and start.startswith("<<"))
         if self._sniffs("markup") and (not is_text or "data-type" in start):
             return self.read_as("markup")
         if named and is_text and not declared:
             return self._claimed() or self.read_as(named)
-        if signs.HTML_PAGE.match(start) and named == "xml":
-            # XHTML is XML. Without its namespace, only HTML's guard would know its scripts.
-            if "xmlns=" in start:
+        is_page = signs.HTML_PAGE.match(start)
+        if named == "xml" and (is_page or signs.VOID_TAG.search(start)):
+            # XHTML is XML. Without its namespace, only HTML's guard would know a page's scripts.
+            if "xmlns=" in start or not is_page:
                 with suppress(DocumentError):
                     return self.read_as("xml")
         elif named in ("html", "xml") and not declared:
             return self.read_as(named)
         told = "html" if self._sniffs("html") else "xml"
-        evident = declared or signs.HTML_PAGE.match(start)
-        if not evident and signs.has_markdown_among_tags(self.data):
+        if not (declared or is_page) and signs.has_markdown_among_tags(self.data):
             raise _ambiguous("markdown", told)
         return self.read_as(told)
 

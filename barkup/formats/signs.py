@@ -13,6 +13,7 @@ JSON_START = re.compile(
 )
 XML_PROLOG = re.compile(r"<\?xml\s|(?s:<!--.*?-->\s*)*+<!DOCTYPE\s+(?!(?i:html)\b)")
 HTML_PAGE = re.compile(r"(?is)(?:<!--.*?-->\s*)*+<(?:!doctype\s+)?html[\s>]")
+VOID_TAG = re.compile(r"(?i)<(?:br|hr|img|input)(?:\s[^<>]*+)?(?<!/)>")
 
 _MARKDOWN_BLOCK = re.compile(rb"\n\r?\n(?:#{1,6} \S|```|~~~|\[!\[|[^\s<].*\r?\n={3,}\r?\n)")
 _NESTING = re.compile(
@@ -55,8 +56,8 @@ def reads_as_yaml(text: str) -> bool:
 def is_tree(value: Any) -> bool:
     """Whether JSON is meant as tree JSON, even a broken one, and loses nothing as such.
 
-    A tree carries the fields that it does not know, unseen. That suits an app's notes beside
-    `attributes`, and not a file that keeps its content in them.
+    A tree carries the fields that it does not know, unseen. That suits an app's notes on the
+    root or beside `attributes`, and not a file that keeps its content in them.
     """
     if not isinstance(value, dict) or not isinstance(value.get("type"), str):
         return False
@@ -64,8 +65,11 @@ def is_tree(value: Any) -> bool:
     others = {key for node in nodes for key in node if key not in FIELDS}
     if any(isinstance(node.get("attributes"), dict) for node in nodes):
         return not any(isinstance(node.get("props"), dict) for node in nodes)
-    known = not others or not value.keys().isdisjoint(("id", "children"))
-    return known and all(isinstance(key, str) and _BOOKKEEPING.match(key) for key in others)
+    if others and value.keys().isdisjoint(("id", "children")):
+        return False
+    if len(nodes) > 1 and all(node.keys() <= set(FIELDS) for node in nodes[1:]):
+        return "props" not in value
+    return all(isinstance(key, str) and _BOOKKEEPING.match(key) for key in others)
 
 
 def is_broken_tree(value: Any) -> bool:

@@ -50,8 +50,10 @@ class JsonData(DataFormat, JsonFormat):
         return arranged(members, _keys(node))
 
     def pack_source(self, node: Node) -> Any:
-        """An object that no file has held has only the order of its keys."""
-        return super().pack_source(node) or ({"keys": keys} if (keys := _keys(node)) else None)
+        """What is written anew is laid out by its place, and has only the order of its keys."""
+        if _is_written_anew(node):
+            return {"keys": keys} if (keys := _keys(node)) else None
+        return super().pack_source(node)
 
     def unpack_source(self, node: Node, packed: Any) -> Any:
         if not isinstance(packed, dict):
@@ -179,6 +181,16 @@ def _order_keys(draft: "Draft", node_id: str, members: Members) -> None:
         fields = dict.fromkeys(order)
         source = node.source.changed(fields) if node.source else Source(fields)
         draft.update(draft.node(node_id)._replace(source=source))
+
+
+def _is_written_anew(node: Node) -> bool:
+    """Whether it has members, and no text in which it had any, or at least a comment."""
+    if (span := node.source and node.source.span()) is None:
+        return True
+    if node.type == ITEM or not (node.children or node.attributes):
+        return False
+    alike = isinstance(span.value, dict if node.type == OBJECT else list)
+    return not (alike and (span.value or "/" in span.file.text[span.start : span.end]))
 
 
 def _keep_comments(old: Source | None, new: Source | None) -> None:

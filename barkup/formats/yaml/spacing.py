@@ -101,13 +101,11 @@ class Lines:
         """The comments above the entries that have left these places."""
         left = ""
         for place in range(start, end):
-            if "#" in (lead := self._shifted(self._olds[place])):
-                moved = living[place] and self._context.style != "stream"
-                left += (
-                    lead[: _length(_DETACHED, lead)]
-                    if moved
-                    else _LAST_LINE.sub("", lead) * (not living[place])
-                )
+            lead = self._shifted(self._olds[place])
+            if "#" in lead and not living[place]:
+                left += _LAST_LINE.sub("", lead)
+            elif "#" in lead and self._context.style != "stream":
+                left += lead[: _length(_DETACHED, lead)]
         return left
 
     def _after(self, text: str, following: str) -> str:

@@ -84,6 +84,9 @@ def yaml_text(dice):
 
 def json_text(dice):
     text = json.dumps(value(dice), indent=dice.choice([None, 2, 2, "\t"]))
+    if dice.random() < 0.3:
+        # Short arrays on one line, as Prettier writes them.
+        text = re.sub(r"\[\n[^\[\]]*\]", lambda short: re.sub(r"\n\s*", "", short[0]), text)
     return commented(dice, text + "\n", "//", lambda each: True) if dice.random() < 0.4 else text
 
 

@@ -1,5 +1,6 @@
 """A JSON Schema as the grammar of any JSON or YAML."""
 
+import json
 import pickle
 from typing import Literal
 
@@ -102,3 +103,19 @@ def test_the_prompt_has_the_schema_and_may_leave_out_its_rules():
     assert '"maximum":9' in barkup.system_prompt(document)
     bare = barkup.system_prompt(document, show_rules=False)
     assert '"title":{"type":"string"}' in bare and "maximum" not in bare
+
+
+def test_it_judges_an_editors_json_too():
+    text = {"type": "doc", "content": [{"type": "heading", "attrs": {"level": 9}}]}
+    level = {"properties": {"attrs": {"properties": {"level": {"maximum": 6}}}}}
+    grammar = barkup.Grammar.from_dict({"properties": {"content": {"items": level}}})
+    (issue,) = barkup.loads(json.dumps(text), grammar).check()
+    assert (issue.path, issue.attribute) == ("doc > heading", "level")
+
+
+def test_data_that_looks_like_a_tree_is_data_under_a_schema():
+    grammar = barkup.Grammar.from_dict({"type": "object"})
+    document = barkup.Document.from_dict({"type": "user", "id": "u"}, grammar)
+    assert document.apply([put("u", "age", 3)]).document.to_dict() == (
+        {"type": "user", "id": "u", "age": 3}
+    )
