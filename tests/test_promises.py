@@ -100,7 +100,8 @@ def test_a_stored_export_takes_a_correction(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["page.html", "topic.xml", "notes.json", "tree.json"])
-def test_a_stored_inverse_still_undoes_its_patch(name):
-    stored = json.loads((FIRST / "inverses.json").read_text())[name]
+@pytest.mark.parametrize("version", ["version-1", "version-2"])
+def test_a_stored_inverse_still_undoes_its_patch(name, version):
+    stored = json.loads((SAMPLES / version / "inverses.json").read_text())[name]
     undone = barkup.loads(stored["after"]).apply(stored["inverse"])
     assert barkup.dumps(undone.document) == stored["before"]

@@ -1,0 +1,1 @@
+<h2>Set-up</h2><p>Ask <ac:link><ri:user ri:account-id="u1" /></ac:link>&nbsp;first, <strong>then wait</strong>.</p><ul><li>One step</li><li>Two steps</li></ul>
