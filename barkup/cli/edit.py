@@ -10,7 +10,7 @@ from barkup.cli.output import note_old_faults, rejecting, tell
 from barkup.cli.session_file import keeping, resumed
 from barkup.editing import loop
 from barkup.editing.messages import Answer, Message
-from barkup.editing.session import Session
+from barkup.editing.session import Proposal, Session
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats import loads
@@ -149,7 +149,8 @@ def edit(
         )
         session.configure(instructions=instructions)
         proposal = session.propose(request, focus=focus, each=each or None)
-        _save_transcript(transcript, proposal.edit.to_dict())
+        if transcript:
+            _save_transcript(transcript, proposal.edit.to_dict() | _for_replay(proposal))
         if not as_json:
             tell(_summary(proposal.edit))
         with delivery.locked():
@@ -207,6 +208,14 @@ class _Recording:
 def _save_transcript(path: str | None, fields: dict[str, object]) -> None:
     if path is not None:
         save(path, (write_json({"version": 1} | fields, 2) + "\n").encode())
+
+
+def _for_replay(proposal: Proposal) -> dict[str, object]:
+    """After a rejected reply, what `barkup seed` needs to make a case of it."""
+    from barkup.seeding.replay import record
+
+    failed = any(turn.issues for turn in proposal.edit.turns)
+    return record(proposal.request, proposal.seen.ids) if failed else {}
 
 
 def _summary(outcome: loop.Edit) -> str:

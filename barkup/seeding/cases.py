@@ -11,20 +11,17 @@ from barkup.grammar.grammar import Grammar
 from barkup.model.handles import HANDLE
 from barkup.model.issues import Issue
 from barkup.patch.diff import diff
-from barkup.patch.operations.first_release import FIRST_RELEASE
 from barkup.seeding.grading import differences
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.operators import Fault, Operator
-from barkup.seeding.prompt import Prompt
+from barkup.seeding.prompt import Prompt, settings_for
 from barkup.seeding.requests import fenced
 from barkup.seeding.rows import Row, first_row, read_rows, write_rows
 from barkup.seeding.storage import reloaded
-from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, Task, patched, task_of
+from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, Task, patched, task_of, version_for
 from barkup.text.jsontext import parse_json, write_json
 from barkup.text.values import BadValue, copy_value
 from barkup.text.wording import printable, quote
-
-VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -43,8 +40,9 @@ class Case:
 
     def to_dict(self) -> Row:
         task = self.task.to_dict()
+        task.pop("taskVersion", None)
         return {
-            "caseVersion": VERSION,
+            "caseVersion": self.task.version,
             "id": self.task.id,
             "class": self.fault_class,
             "corrupted": self.corrupted,
@@ -77,7 +75,9 @@ def seed(tasks: Iterable[Task], matrix: Matrix) -> Seeded:
 
 def first_case(task: Task, classes: Sequence[str], matrix: Matrix) -> Case:
     """The case of the first class that fits, or else an error with each one's reason."""
-    _prove_task(task)
+    if task.version == 1:
+        task = replace(task, version=version_for(task.document, task.patch))
+    prove_task(task)
     reasons = []
     for name in classes:
         try:
@@ -86,7 +86,7 @@ def first_case(task: Task, classes: Sequence[str], matrix: Matrix) -> Case:
                 raise BarkupError("The matrix is hidden, and this operator names no hidden cause.")
             rewritten, fault = _storable(fault.task or task, fault)
             if rewritten is not task:
-                _prove_task(rewritten)
+                prove_task(rewritten)
             return _proved(rewritten, name, fault)
         except BarkupError as error:
             reasons.append(f"{name}: {error}")
@@ -107,15 +107,13 @@ def write_cases(cases: Iterable[Case]) -> str:
 
 
 def _case_of(row: Row, grammar: Grammar | None) -> Case:
-    if (version := row.get("caseVersion", VERSION)) != VERSION:
-        raise BarkupError(f"The case has version {quote(version)}; barkup reads {VERSION}.")
     if not isinstance(row.get("class"), str) or "corrupted" not in row:
         raise BarkupError('A case needs "class" and "corrupted". Make cases with barkup seed.')
     cause = row.get("hiddenCause", [])
     if not isinstance(cause, list) or not all(isinstance(word, str) for word in cause):
         raise BarkupError(f'"hiddenCause" must be an array of strings, not {quote(cause)}.')
     task = task_of(row, grammar)
-    _prove_task(task)
+    prove_task(task)
     return _proved(task, row["class"], Fault(row["corrupted"], None, tuple(cause)))
 
 
@@ -141,7 +139,7 @@ def _fault(operator: Operator, task: Task) -> Fault:
 
 def _storable(task: Task, fault: Fault) -> tuple[Task, Fault]:
     """Both, in the handles that the task's document will have when its row is read."""
-    document, renamed = reloaded(task.document)
+    document, renamed = reloaded(task.document, as_file=task.as_file)
     if not renamed:
         return task, fault
     text = write_json(
@@ -152,12 +150,13 @@ def _storable(task: Task, fault: Fault) -> tuple[Task, Fault]:
     task = replace(
         task, instruction=instruction, focus=tuple(focus), document=document, patch=patch
     )
-    if document.format.has_text:
-        task = replace(task, expected=patched(document, patch))
+    if task.as_file:
+        task = replace(task, expected=patched(document, patch, task.version))
     return task, Fault(corrupted, None, tuple(cause))
 
 
-def _prove_task(task: Task) -> None:
+def prove_task(task: Task) -> None:
+    """Raises the reason, unless its patch gives the document that it expects."""
     if not task.patch:
         diff(task.document, task.expected)  # Raises the reason, if no patch could be derived.
         raise BarkupError("The correct patch is empty, so there is nothing to corrupt.")
@@ -165,7 +164,7 @@ def _prove_task(task: Task) -> None:
         if node_id not in task.document:
             raise BarkupError(f"The focus names {quote(node_id)}, which is not in the tree.")
     try:
-        result = patched(task.document, task.patch)
+        result = patched(task.document, task.patch, task.version)
     except BarkupError as error:
         if issues := task.document.check():
             fault = f"The tree breaks the grammar, at {issues[0].path}: {issues[0].message}"
@@ -173,10 +172,12 @@ def _prove_task(task: Task) -> None:
         raise
     if found := differences(task, result):
         raise BarkupError(f"The correct patch does not give the expected tree: {found[0]}")
+    if task.version > 1 and not differences(task, task.document):
+        raise BarkupError("The correct patch changes nothing, so doing nothing would be right.")
 
 
 def _proved(task: Task, fault_class: str, fault: Fault) -> Case:
-    result = apply_in(FIRST_RELEASE, task.document, _as_turn(fault.corrupted))
+    result = apply_in(settings_for(task).dialect, task.document, _as_turn(fault.corrupted))
     if result.ok:
         raise BarkupError("The corrupted patch is accepted.")
     if fault.hidden_cause and (leaks := Prompt(task).leaks(fault.hidden_cause)):

@@ -1,4 +1,4 @@
-"""Tasks for any grammar, or for one given document. The same seed gives the same tasks."""
+"""Tasks whose requests name ids, for any grammar or document. A seed always gives the same."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -12,12 +12,12 @@ from barkup.model.document import Document
 from barkup.model.nodes import Node, elements, text_of
 from barkup.seeding.cases import first_case
 from barkup.seeding.dice import Dice
-from barkup.seeding.edits import Edits, edit_kinds, edits_of
 from barkup.seeding.grading import differences
+from barkup.seeding.growing.edits import Edits, edit_kinds, edits_of
+from barkup.seeding.growing.trees import grow
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.requests import request_for
-from barkup.seeding.tasks import PINNED_CLASS, Patch, Task, focus_for, patched
-from barkup.seeding.trees import grow
+from barkup.seeding.tasks import PINNED_CLASS, Patch, Task, focus_for, patched, version_for
 from barkup.text.jsontext import write_json
 from barkup.text.wording import plural
 
@@ -29,7 +29,7 @@ _VIEW_CHARACTERS = 1000
 """About 400 tokens of markup. It is an estimate, so that tasks do not change when views do."""
 
 
-class _Want(NamedTuple):
+class Want(NamedTuple):
     edit: str
     fault_class: str | None = None
 
@@ -53,9 +53,9 @@ def generate_tasks(
     A kind or class that cannot be made is an error, unless `skipped` is there to be told of it.
     """
     _check(count, sizes, document)
-    maker = _Maker(given_grammar(grammar), sizes, document, matrix)
+    maker = Maker(given_grammar(grammar), sizes, document, matrix)
     # Each class has its turn, and within a class each of its kinds of edit.
-    turns = deque(map(deque, _wants(matrix, edit_kinds(document))))
+    turns = deque(map(deque, wants(matrix, edit_kinds(document))))
     tasks: list[Task] = []
     reasons: list[str] = []
     while len(tasks) < count:
@@ -66,7 +66,7 @@ def generate_tasks(
         try:
             number = len(tasks) + 1
             tasks.append(maker.make(f"t{seed}-{number:03}", want, Dice(seed, number, want)))
-        except _Impossible as reason:
+        except Impossible as reason:
             if skipped is None:
                 raise BarkupError(str(reason)) from None
             skipped(str(reason))
@@ -79,11 +79,12 @@ def generate_tasks(
     return tasks
 
 
-def task_for(document: Document, patch: Patch, task_id: str = "patch") -> Task:
+def task_for(document: Document, patch: Patch, task_id: str = "patch", version: int = 0) -> Task:
     """The task that `patch` answers, with a request worded from it."""
-    expected = patched(document, patch)
+    version = version or version_for(document, patch)
+    expected, focus = patched(document, patch, version), focus_for(document, patch)
     instruction = " ".join(request_for(document, operation) for operation in patch)
-    return Task(task_id, instruction, focus_for(document, patch), document, expected, patch)
+    return Task(task_id, instruction, focus, document, expected, patch, version=version)
 
 
 def _check(count: int, sizes: tuple[int, int], document: Document | None) -> None:
@@ -91,50 +92,57 @@ def _check(count: int, sizes: tuple[int, int], document: Document | None) -> Non
         raise BarkupError("The number of tasks must be at least 1.")
     if not 1 <= sizes[0] <= sizes[1] <= limits.NODES:
         raise BarkupError(f"Sizes go from low to high, between 1 and {limits.NODES:,} nodes.")
-    if document is not None and (issues := document.check()):
+    if document is not None:
+        check_document(document)
+
+
+def check_document(document: Document) -> None:
+    if issues := document.check():
         raise BarkupError(
             "The document breaks its grammar, so every patch would be rejected. "
             f"At {issues[0].path}: {issues[0].message}"
         )
 
 
-def _wants(matrix: Matrix | None, kinds: tuple[str, ...]) -> list[list[_Want]]:
+def wants(matrix: Matrix | None, kinds: tuple[str, ...]) -> list[list[Want]]:
     if matrix is None or not matrix.balanced:
-        return [[_Want(kind)] for kind in kinds]
+        return [[Want(kind)] for kind in kinds]
     wants = []
     for name in matrix.operators:
         listed = [kind for kind, names in matrix.edits.items() if name in names]
         fitting = [kind for kind in listed if kind in kinds] or listed[:1] or kinds
-        wants.append([_Want(kind, name) for kind in fitting])
+        wants.append([Want(kind, name) for kind in fitting])
     return wants
 
 
-class _Impossible(Exception):
+class Impossible(Exception):
     pass
 
 
-class _Maker:
+class Maker:
     def __init__(
         self,
         grammar: Grammar,
         sizes: tuple[int, int],
         document: Document | None,
         matrix: Matrix | None,
+        version: int = 1,
     ) -> None:
+        self._version = version
         self._grammar, self._sizes, self._document, self._matrix = grammar, sizes, document, matrix
         self._made: set[str] = set()
         """The requests so far. On one document, a second alike would count a task twice."""
 
-    def make(self, task_id: str, want: _Want, dice: Dice) -> Task:
+    def make(self, task_id: str, want: Want, dice: Dice) -> Task:
         """The first task with a small view, or failing that the one with the smallest."""
         if want.edit not in edit_kinds(self._document):
-            raise _Impossible(f"No {want} can be made. That edit is not generated for this format.")
+            raise Impossible(f"No {want} can be made. That edit is not generated for this format.")
         reason = "No such edit is valid here, or all have been used."
         for _ in range(_TREES):
             edits = edits_of(self._document or grow(self._grammar, self._sizes, dice), dice)
             for patch in _proposals(edits, want.edit):
                 try:
-                    task = task_for(edits.document, patch, task_id)
+                    task = task_for(edits.document, patch, task_id, self._version)
                 except BarkupError:
                     continue
                 if task.instruction in self._made or not differences(task, task.document):
@@ -143,7 +151,7 @@ class _Maker:
                     return self._accepted(task, want.fault_class)
                 except BarkupError as error:
                     reason = str(error)
-        raise _Impossible(f"No {want} can be made. {reason}")
+        raise Impossible(f"No {want} can be made. {reason}")
 
     def _accepted(self, task: Task, fault_class: str | None) -> Task:
         request = task.instruction

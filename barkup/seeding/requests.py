@@ -2,39 +2,57 @@
 
 from typing import Any
 
+from barkup.errors import BarkupError
 from barkup.model.document import Document
 from barkup.patch.operations.base import placement_of
 from barkup.text.jsontext import write_json
-from barkup.text.wording import listing
+from barkup.text.wording import listing, quote
 
 _SENTENCES = {
-    "set-attribute": "Set the {key} attribute of {target} to {value}.",
+    "set-attribute": "Set {at}the {key} attribute of {target} to {value}.",
     "remove-attribute": "Remove the {key} attribute from {target}.",
     "set-name": "Change the name of {target} to {name}.",
     "remove-name": "Remove the name of {target}.",
-    "remove": "Remove {target}.",
+    "remove": "Remove {target}{through}.",
     "insert": "Insert {node} {place}.{details}",
-    "move": "Move {target} so that it is {place}.",
-    "replace-text": "In {target}, replace the words {find} with {with}.",
+    "move": "Move {target}{through} so that it is {place}.",
+    "copy": "Copy {target}{through} so that the copy is {place}.",
+    "replace-node": "Replace {target}{through} with the markup {with}.",
+    "replace-text": "In {target}, replace {all}{occurrence}the words {find} with {with}.",
     "set-text": "Replace all the text of {target} with {text}.",
     "wrap-text": "In {target}, wrap the words {find} in {type} markup{settings}.",
+    "unwrap-text": "In {target}, take the {type} markup off the words {find}.",
     "set-type": "Change the type of {target} to {type}.",
     "restore": "Restore a removed node {place}.",
     "rewrite": "Restore {target} as it was.",
+}
+_OPTIONS = {
+    "at": "the place {} in ",
+    "through": " and its siblings up to and including {}",
+    "all": "every occurrence of ",
+    "occurrence": "occurrence {} of ",
 }
 _PLACES = {"before": "just before", "after": "just after", "parentId": "the last child of"}
 
 
 def request_for(document: Document, operation: dict[str, Any]) -> str:
     """For an operation that is well formed."""
+    if operation["op"] not in _SENTENCES:
+        raise BarkupError(f"No request can be worded for {quote(operation['op'])}. Write a task.")
     words = {key: shown(value) for key, value in operation.items()}
+    if "through" in operation:
+        words["through"] = mention(document, operation["through"])
+    for key, phrase in _OPTIONS.items():
+        words[key] = phrase.format(words[key]) if operation.get(key) else ""
     if "id" in operation:
         words["target"] = mention(document, operation["id"])
     if not operation.keys().isdisjoint(_PLACES):
         how, anchor = placement_of(operation)
         lead = "as " if how == "parentId" and operation["op"] != "move" else ""
         words["place"] = f"{lead}{_PLACES[how]} {mention(document, anchor)}"
-    if operation["op"] == "insert":
+    if "content" in operation:
+        words |= {"node": f"the markup {words['content']}", "details": ""}
+    elif operation["op"] == "insert":
         parts = _parts(operation["node"])
         words["node"] = f"a new {operation['node']['type']}"
         words["details"] = f" Give it {parts}." if parts else ""

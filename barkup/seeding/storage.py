@@ -9,9 +9,9 @@ from barkup.model.document import Document
 from barkup.text.encoding import detect_encoding
 
 
-def stored(document: Document) -> dict[str, Any]:
+def stored(document: Document, *, as_file: bool = False) -> dict[str, Any]:
     """A tree, or for a native document its file. Handles depend on every byte of that."""
-    if not document.format.has_text:
+    if not (as_file or document.format.has_text):
         return document.to_tree()
     data = dump_bytes(document)
     try:
@@ -35,10 +35,10 @@ def restored(value: Any, grammar: Grammar | None, *, native: bool) -> Document:
     return loads(data, grammar, format=fields["format"])
 
 
-def reloaded(document: Document) -> tuple[Document, dict[str, str]]:
+def reloaded(document: Document, *, as_file: bool) -> tuple[Document, dict[str, str]]:
     """The document as a row would give it back, and the handles that this changes."""
     if all(node.id == node.saved_id for node in document):
         return document, {}
-    again = restored(stored(document), document.grammar, native=document.format.has_text)
+    again = restored(stored(document, as_file=as_file), document.grammar, native=as_file)
     pairs = zip(document, again, strict=True)
     return again, {old.id: new.id for old, new in pairs if old.id != new.id}

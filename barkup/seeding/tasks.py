@@ -1,14 +1,18 @@
 """A request, the document that it is about, and the patch that answers it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
+from barkup.patch.applier import apply_patch
 from barkup.patch.diff import diff
 from barkup.patch.operations.base import named_ids
+from barkup.patch.operations.first_release import FIRST_RELEASE
+from barkup.patch.operations.table import STRICT
+from barkup.patch.result import Result
 from barkup.seeding.rows import Row, first_row, read_rows
 from barkup.seeding.storage import restored, stored
 from barkup.text.values import kind_of
@@ -16,6 +20,8 @@ from barkup.text.wording import quote
 
 Patch = list[dict[str, Any]]
 
+VERSIONS = (1, 2)
+"""Of tasks and their cases. Version 1 is applied, proved and graded as the first release did."""
 CASE_FIELDS = ("caseVersion", "class", "corrupted", "issues", "hiddenCause")
 PINNED_CLASS = "seedAs"
 """The field by which a task asks for one class, in place of its turn in the matrix."""
@@ -31,11 +37,20 @@ class Task:
     patch: Patch
     extra: Mapping[str, Any] = field(default_factory=dict)
     """The other fields of its row."""
+    version: int = 1
+
+    @property
+    def as_file(self) -> bool:
+        """Whether its row holds the document's file, and not a tree."""
+        return self.document.format.has_text or self.version > 1
 
     @property
     def edit(self) -> str:
         """Its kind of edit: the name of the first operation."""
         return str(self.patch[0].get("op")) if self.patch else ""
+
+    def apply(self, patch: Any) -> Result:
+        return _applied(self.document, patch, self.version)
 
     def rewritten(self, instruction: str, patch: Patch, document: Document | None = None) -> "Task":
         """The same task with another request and answer, and the tree which that answer gives."""
@@ -46,7 +61,7 @@ class Task:
             instruction=instruction,
             focus=tuple(focus),
             document=document,
-            expected=patched(document, patch),
+            expected=patched(document, patch, self.version),
             patch=patch,
         )
 
@@ -56,14 +71,24 @@ class Task:
             "instruction": self.instruction,
             "focus": list(self.focus),
             "patch": self.patch,
-            "document" if self.document.format.has_text else "tree": stored(self.document),
-            "expected": stored(self.expected),
+            "document" if self.as_file else "tree": stored(self.document, as_file=self.as_file),
+            "expected": stored(self.expected, as_file=self.as_file),
+            **({"taskVersion": self.version} if self.version > 1 else {}),
         }
         return own | {key: value for key, value in self.extra.items() if key not in own}
 
 
-def patched(document: Document, patch: Any) -> Document:
-    result = document.apply(patch)
+def version_for(document: Document, patch: Patch) -> int:
+    """The earliest in which a patch applies."""
+    return 1 if _applied(document, patch, 1).ok or not document.apply(patch).ok else 2
+
+
+def _applied(document: Document, patch: Any, version: int) -> Result:
+    return apply_patch(document, patch, dialect=FIRST_RELEASE if version == 1 else STRICT)
+
+
+def patched(document: Document, patch: Any, version: int) -> Document:
+    result = _applied(document, patch, version)
     if not result.ok:
         issue = result.issues[0]
         raise BarkupError(f"The correct patch is rejected, at {issue.path}: {issue.message}")
@@ -106,24 +131,45 @@ def holds_tasks(data: bytes) -> bool:
     )
 
 
-def read_tasks(data: bytes, name: str, grammar: Grammar | None) -> list[Task]:
+def read_tasks(
+    data: bytes, name: str, grammar: Grammar | None, complete: Callable[[Row], Row] = dict
+) -> list[Task]:
     """From JSON Lines. Whether a task's patch is right is for `seed` to prove."""
-    return read_rows(data, name, lambda row: task_of(row, grammar))
+    return read_rows(data, name, lambda row: task_of(complete(row), grammar))
 
 
 def task_of(row: Row, grammar: Grammar | None) -> Task:
     source = "document" if "tree" not in row and "document" in row else "tree"
     _check(row, source)
-    document = _document(row, source, grammar, native=source == "document")
-    expected = _document(row, "expected", grammar, native=source == "document")
-    patch = _derived(document, expected) if row.get("patch") is None else row["patch"]
-    if source == "document":
-        expected = _in_the_same_handles(expected, document, patch)
+    version, native = _stated_version(row), source == "document"
+    if version > 1 and isinstance(row.get("grammar"), dict):
+        grammar = Grammar.from_dict(row["grammar"])
+    document = _document(row, source, grammar, native=native)
+    if row.get("expected") is None:
+        # A patch that is rejected is this one task's failure, and not the file's.
+        patch, result = row["patch"], document.apply(row["patch"])
+        expected = result.document if result.ok else document
+    else:
+        expected = _document(row, "expected", grammar, native=native)
+        patch = _derived(document, expected) if row.get("patch") is None else row["patch"]
+        version = version if version > 1 else version_for(document, patch)
+        if native:
+            expected = _in_the_same_handles(expected, _applied(document, patch, version))
     focus: Sequence[str] = row.get("focus") or focus_for(document, patch) or [document.root.id]
-    taken = {"id", "instruction", "focus", "patch", source, "expected"}
+    taken = {"id", "instruction", "focus", "patch", source, "expected", "taskVersion"}
     taken.update(CASE_FIELDS if "corrupted" in row else ())
     extra = {key: value for key, value in row.items() if key not in taken}
-    return Task(str(row["id"]), row["instruction"], tuple(focus), document, expected, patch, extra)
+    name, request = str(row["id"]), row["instruction"]
+    return Task(name, request, tuple(focus), document, expected, patch, extra, version)
+
+
+def _stated_version(row: Row) -> int:
+    """The first release needed `expected`, so a row without it is a later one."""
+    kind = "case" if "corrupted" in row else "task"
+    version = row.get(f"{kind}Version", 1)
+    if version not in VERSIONS:
+        raise BarkupError(f"The {kind} has version {quote(version)}; barkup reads 1 and 2.")
+    return 2 if row.get("expected") is None else int(version)
 
 
 def _derived(document: Document, expected: Document) -> Patch:
@@ -134,18 +180,19 @@ def _derived(document: Document, expected: Document) -> Patch:
         return []
 
 
-def _in_the_same_handles(expected: Document, document: Document, patch: Patch) -> Document:
-    """The same file as an edit of `document`, in which old nodes can be told from new ones."""
-    result = document.apply(patch)
+def _in_the_same_handles(expected: Document, result: Result) -> Document:
+    """The same file as an edit of the task's, in which old nodes can be told from new ones."""
     return (
         result.document if result.ok and stored(result.document) == stored(expected) else expected
     )
 
 
 def _check(row: Row, source: str) -> None:
-    for key in ("id", "instruction", source, "expected"):
+    for key in ("id", "instruction", source):
         if row.get(key) in (None, ""):
             raise BarkupError(f"A task needs {quote(key)}.")
+    if row.get("expected") is None and row.get("patch") is None:
+        raise BarkupError('A task needs "expected" or "patch".')
     for key, kinds in (("id", (str, int)), ("instruction", (str,))):
         if type(row[key]) not in kinds:
             raise BarkupError(f"{quote(key)} must be a string, not {kind_of(row[key])}.")

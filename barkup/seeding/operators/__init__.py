@@ -1,6 +1,6 @@
 """The operators that corrupt a task's patch, by the name of the class that each makes."""
 
-from barkup.seeding.operators import hidden, published, text, wild
+from barkup.seeding.operators import hidden, published, rich_text, text, wild
 from barkup.seeding.operators.fault import Fault, NotApplicable, Operator
 
 __all__ = ["OPERATORS", "Fault", "NotApplicable", "Operator"]
@@ -19,6 +19,14 @@ OPERATORS: dict[str, Operator] = {
     "straightened-quotes": text.straightened_quotes,
     "paraphrased-find": text.paraphrased_find,
     "ambiguous-find": text.ambiguous_find,
+    "unclosed-tag": rich_text.unclosed_tag,
+    "markup-as-node": rich_text.markup_as_node,
+    "tags-in-find": rich_text.tags_in_find,
+    "tags-in-text": rich_text.tags_in_text,
+    "wrong-formatting": rich_text.wrong_formatting,
+    "missing-all": rich_text.missing_all,
+    "bad-occurrence": rich_text.bad_occurrence,
+    "stray-through": rich_text.stray_through,
     "id-collision": hidden.id_collision,
     "hidden-enum": hidden.hidden_enum,
     "hidden-range": hidden.hidden_range,

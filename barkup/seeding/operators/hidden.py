@@ -10,7 +10,7 @@ from barkup.grammar.declarations import Attribute
 from barkup.model.handles import HANDLE
 from barkup.model.nodes import Node, walk
 from barkup.seeding.dice import Dice
-from barkup.seeding.edits import edits_of
+from barkup.seeding.growing.edits import edits_of
 from barkup.seeding.operators.fault import Fault, NotApplicable, first_operation
 from barkup.seeding.prompt import Prompt
 from barkup.seeding.requests import request_for, shown
@@ -24,7 +24,7 @@ _GUESSED = (None, 0, 1)
 
 def id_collision(task: Task) -> Fault:
     """The new node takes the id of a node outside the view."""
-    if all(operation["op"] != "insert" for operation in task.patch):
+    if not any(map(_inserts_a_node, task.patch)):
         task = _with_an_insert(task)
     prompt = Prompt(task)
     ids = _dice(task).shuffled(node.id for node in task.document if node.id in task.expected)
@@ -34,7 +34,7 @@ def id_collision(task: Task) -> Fault:
     if taken is None:
         raise NotApplicable("The view shows every node.")
     corrupted = [dict(operation) for operation in task.patch]
-    insert = next(operation for operation in corrupted if operation["op"] == "insert")
+    insert = next(filter(_inserts_a_node, corrupted))
     given = insert["node"].get("id")
     if given is not None and prompt.shows(given):
         raise NotApplicable("The request gives the id of the new node.")
@@ -83,7 +83,7 @@ def hidden_reference(task: Task) -> Fault:
             plant = {"op": "set-attribute", "id": node.id, "key": key, "value": target.id}
             patch = [removal, {"op": "remove-attribute", "id": node.id, "key": key}]
             request = request_for(document, removal) + proviso
-            rewritten = task.rewritten(request, patch, patched(document, [plant]))
+            rewritten = task.rewritten(request, patch, patched(document, [plant], task.version))
             return Fault([removal], rewritten, (node.id,))
     raise NotApplicable("No node outside the view can refer to the removed one.")
 
@@ -95,7 +95,13 @@ def _dice(task: Task) -> Dice:
 def _only_operation(task: Task, *names: str) -> dict[str, Any]:
     if len(task.patch) > 1:
         raise NotApplicable("It needs a patch of one operation.")
+    if not task.patch[0].keys().isdisjoint(("content", "through", "at")):
+        raise NotApplicable("It needs an operation on one whole node or attribute.")
     return first_operation(task, *names)
+
+
+def _inserts_a_node(operation: dict[str, Any]) -> bool:
+    return operation["op"] == "insert" and "node" in operation
 
 
 def _with_an_insert(task: Task) -> Task:
@@ -103,7 +109,7 @@ def _with_an_insert(task: Task) -> Task:
     edits = edits_of(task.document, _dice(task))
     for _ in range(_ATTEMPTS):
         insert = edits.propose("insert")
-        if insert and task.document.apply([*task.patch, insert]).ok:
+        if insert and task.apply([*task.patch, insert]).ok:
             request = request_for(task.document, insert)
             instruction = f"{task.instruction} Then i{request[1:]}"
             return task.rewritten(instruction, [*task.patch, insert])
@@ -144,7 +150,7 @@ def _wrong_value(
 
 def _told(fault: Fault, right: Any) -> bool:
     """Whether the issue's message holds the right value, as it may not for a long enum."""
-    issues = fault.task.document.apply(fault.corrupted).issues if fault.task else ()
+    issues = fault.task.apply(fault.corrupted).issues if fault.task else ()
     return any(quote(right) in issue.message for issue in issues)
 
 

@@ -4,14 +4,16 @@ from itertools import count
 
 from barkup.patch.operations.base import named_ids
 from barkup.patch.operations.table import OPERATIONS
-from barkup.seeding.operators.fault import first_operation, unplaced, with_first
+from barkup.seeding.operators.fault import NotApplicable, first_operation, unplaced, with_first
 from barkup.seeding.tasks import Patch, Task
 
 
 def dangling_id(task: Task) -> Patch:
     """The target, or an insert's anchor, is no node."""
     operation = first_operation(task)
-    field, _ = next(named_ids(operation))
+    field = next((key for key, _ in named_ids(operation)), None)
+    if field is None:
+        raise NotApplicable("The operation names no node.")
     ids = (f"n{number}" for number in count(999_999))
     absent = next(each for each in ids if each not in task.document)
     return with_first(task, operation | {field: absent})
@@ -33,7 +35,7 @@ def malformed_op(task: Task) -> Patch:
 
 def bad_anchor(task: Task) -> Patch:
     """The node is placed before the root."""
-    operation = unplaced(first_operation(task, "insert", "move"))
+    operation = unplaced(first_operation(task, "insert", "move", "copy"))
     return with_first(task, operation | {"before": task.document.root.id})
 
 

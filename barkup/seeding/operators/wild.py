@@ -12,7 +12,12 @@ from barkup.seeding.requests import fenced, shown
 from barkup.seeding.tasks import Patch, Task
 
 _PARENTS_TRIED = 200
-_VALUE_FIELDS = {"set-name": "name", "set-text": "text", "replace-text": "with"}
+_VALUE_FIELDS = {
+    "set-name": "name",
+    "set-text": "text",
+    "replace-text": "with",
+    "replace-node": "with",
+}
 
 
 def cut_off(task: Task) -> str:
@@ -24,14 +29,14 @@ def cut_off(task: Task) -> str:
 def wrong_type(task: Task) -> Patch:
     """A number or a boolean is sent in quotes, or a string in an array."""
     operation = first_operation(task, "set-attribute", "insert", *_VALUE_FIELDS)
-    if task.edit != "insert":
-        field = _VALUE_FIELDS.get(task.edit, "value")
+    if "node" not in operation:
+        field = "content" if "content" in operation else _VALUE_FIELDS.get(task.edit, "value")
         return with_first(task, operation | {field: _retyped(operation[field])})
     node = operation["node"]
     for key, value in node.get("attributes", {}).items():
         attributes = node["attributes"] | {key: _retyped(value)}
         patch = with_first(task, operation | {"node": node | {"attributes": attributes}})
-        if not task.document.apply(patch).ok:
+        if not task.apply(patch).ok:
             return patch
     raise NotApplicable("The new node has no attribute whose type is checked.")
 
@@ -39,27 +44,30 @@ def wrong_type(task: Task) -> Patch:
 def json_patch(task: Task) -> Patch:
     """The operation is written as JSON Patch (RFC 6902), with a path in place of an id."""
     operation, document = first_operation(task), task.document
-    if "node" in operation and "id" not in operation:
+    if new := "id" not in operation and (operation.get("node") or operation.get("content")):
         path = _destination(document, operation)
-        return with_first(task, {"op": "add", "path": path, "value": operation["node"]})
+        return with_first(task, {"op": "add", "path": path, "value": new})
+    if "id" not in operation or "through" in operation:
+        raise NotApplicable("One operation of JSON Patch cannot say this.")
     path = _pointer(document, operation["id"])
-    if task.edit == "move":
-        moved = {"op": "move", "from": path, "path": _destination(document, operation)}
+    if task.edit in ("move", "copy"):
+        moved = {"op": task.edit, "from": path, "path": _destination(document, operation)}
         return with_first(task, moved)
     if "key" in operation:
         path += "/attributes/" + operation["key"].replace("~", "~0").replace("/", "~1")
-    elif task.edit != "remove":
+    elif task.edit not in ("remove", "replace-node"):
         path += "/" + task.edit.rpartition("-")[2]
     if task.edit.startswith("remove"):
         return with_first(task, {"op": "remove", "path": path})
     fields = ("value", "name", "with", "text", "type", "node")
-    value = next(operation[field] for field in fields if field in operation)
-    return with_first(task, {"op": "replace", "path": path, "value": value})
+    for field in filter(operation.__contains__, fields):
+        return with_first(task, {"op": "replace", "path": path, "value": operation[field]})
+    raise NotApplicable("One operation of JSON Patch cannot say this.")
 
 
 def illegal_child(task: Task) -> Patch:
     """The node goes into a parent that does not take its type, as near the right one as can be."""
-    operation, document = first_operation(task, "insert", "move"), task.document
+    operation, document = first_operation(task, "insert", "move", "copy"), task.document
     if type(document.grammar) is Grammar and not document.grammar.types:
         raise NotApplicable("Without a grammar, any parent takes any child.")
     anchor = document.node(placement_of(operation).anchor)
@@ -69,7 +77,7 @@ def illegal_child(task: Task) -> Patch:
         nearest_of_type.setdefault(node.type, node)
     for parent in nearest_of_type.values():
         patch = with_first(task, unplaced(operation) | {"parentId": parent.id})
-        if any(issue.code == "invalid-child" for issue in document.apply(patch).issues):
+        if any(issue.code == "invalid-child" for issue in task.apply(patch).issues):
             return patch
     raise NotApplicable("No parent was found that refuses this type of child.")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.formats.files import read_bytes
-from barkup.seeding.cases import Case, Seeded, _prove_task, holds_cases, seed
+from barkup.seeding.cases import Case, Seeded, holds_cases, prove_task, seed
 from barkup.seeding.generate import generate_tasks
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.rows import MOST_BYTES
@@ -57,7 +57,7 @@ def _without_faults(tasks: Sequence[Request]) -> Seeded:
     proved = Seeded([], [])
     for task in tasks:
         try:
-            _prove_task(task)
+            prove_task(task)
             proved.cases.append(Case(task, "", [], ()))
         except BarkupError as error:
             proved.failures.append((task.id, str(error)))

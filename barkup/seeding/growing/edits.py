@@ -9,9 +9,9 @@ from barkup.grammar.declarations import Attribute
 from barkup.model.changes import ABSENT
 from barkup.model.document import Document
 from barkup.model.nodes import TEXT, Node, elements, own_text
-from barkup.seeding import words
 from barkup.seeding.dice import Dice
-from barkup.seeding.trees import NoValue, Shapes, Tree, attribute_value, attributes_for
+from barkup.seeding.growing import words
+from barkup.seeding.growing.trees import NoValue, Shapes, Tree, attribute_value, attributes_for
 
 Proposal = dict[str, Any] | None
 

@@ -1,9 +1,8 @@
-"""Whether a document is the one that a task expects, and if not, how it differs."""
+"""Grading node by node, as version 1 tasks are. Its verdicts may never change."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 from barkup.model.changes import ABSENT
@@ -15,14 +14,12 @@ from barkup.seeding.tasks import Task
 from barkup.text.values import same_value
 from barkup.text.wording import listing, quote, shared_start
 
-_MOST = 20
 _ID_KEYS = ("id", "xml:id")
 _INDENT = re.compile(r"[ \t]*[\r\n][ \t\r\n]*")
 
 
-def differences(task: Task, result: Document) -> list[str]:
-    """Empty when `result` is the expected tree, whatever ids its new nodes have."""
-    return list(islice(_Comparison(task, result).of(task.expected.root, result.root), _MOST))
+def differences(task: Task, result: Document) -> Iterator[str]:
+    return _Comparison(task, result).of(task.expected.root, result.root)
 
 
 class _Comparison:
@@ -51,15 +48,13 @@ class _Comparison:
             yield from self.of(*pair)
 
     def _faults(self, wanted: Node, got: Node) -> Iterator[str]:
-        yield from _unlike(
-            "the id", self._identity(wanted) or ABSENT, self._identity(got) or ABSENT
-        )
-        yield from _unlike("the type", wanted.type, got.type)
-        yield from _unlike("the name", *(_name(node) for node in (wanted, got)))
+        yield from unlike("the id", self._identity(wanted) or ABSENT, self._identity(got) or ABSENT)
+        yield from unlike("the type", wanted.type, got.type)
+        yield from unlike("the name", *(_name(node) for node in (wanted, got)))
         left, right = self._attributes(wanted), self._attributes(got, renaming=True)
         for key in left | right:
-            yield from _unlike(quote(key), left.get(key, ABSENT), right.get(key, ABSENT))
-        yield from _unlike("the other fields", _carried(wanted), _carried(got))
+            yield from unlike(quote(key), left.get(key, ABSENT), right.get(key, ABSENT))
+        yield from unlike("the other fields", _carried(wanted), _carried(got))
         if not _same_marks(wanted, got):
             yield "the marks differ"
         yield from self._content_faults(wanted, got)
@@ -103,10 +98,15 @@ class _Comparison:
         return values
 
 
-def _unlike(what: str, wanted: Any, got: Any) -> Iterator[str]:
+def unlike(what: str, wanted: Any, got: Any) -> Iterator[str]:
     if not same_value(wanted, got):
         left, right = ("absent" if each is ABSENT else quote(each) for each in (wanted, got))
         yield f"{what} is {right}, expected {left}"
+
+
+def unlike_text(wanted: str, got: str) -> str:
+    start = max(0, shared_start(wanted, got) - 20)
+    return f"the text reads {quote(got[start:])}, expected {quote(wanted[start:])}"
 
 
 def _without(keys: Sequence[str], others: Sequence[str]) -> list[str]:
@@ -141,7 +141,6 @@ def _content(node: Node) -> list[Node]:
 def _text_faults(wanted: list[Node], got: list[Node]) -> Iterator[str]:
     left, right = ("".join(run.text or "" for run in runs) for runs in (wanted, got))
     if left != right:
-        start = max(0, shared_start(left, right) - 20)
-        yield f"the text reads {quote(right[start:])}, expected {quote(left[start:])}"
+        yield unlike_text(left, right)
     elif len(wanted) != len(got) or not all(map(same_fields, wanted, got)):
         yield "the text is the same, but its markup is not"

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from barkup.seeding.dice import Dice
-from barkup.seeding.words import word
+from barkup.seeding.growing.words import word
 
 # Python has no public parser of patterns, and Hypothesis draws otherwise in each release.
 _parse = import_module("re._parser").parse

@@ -6,9 +6,9 @@ from typing import Any
 
 from barkup.grammar.declarations import Attribute
 from barkup.model.changes import ABSENT
-from barkup.seeding import words
 from barkup.seeding.dice import Dice
-from barkup.seeding.patterns import matching
+from barkup.seeding.growing import words
+from barkup.seeding.growing.patterns import matching
 from barkup.text.values import BadValue, kind_of, new_value
 
 Schema = dict[str, Any]

@@ -11,8 +11,8 @@ from barkup.grammar.grammar import Grammar
 from barkup.model.changes import ABSENT
 from barkup.model.document import Document
 from barkup.seeding.dice import Dice
-from barkup.seeding.values import value_for
-from barkup.seeding.words import slug
+from barkup.seeding.growing.values import value_for
+from barkup.seeding.growing.words import slug
 from barkup.text.wording import plural, quote
 
 Tree = dict[str, Any]

@@ -1,0 +1,137 @@
+"""From the input of `barkup seed`, whichever kind it is, to cases."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from barkup.cli import inputs
+from barkup.cli.output import reject, rejecting
+from barkup.cli.seed import sources
+from barkup.editing.reply import read_reply
+from barkup.errors import BarkupError
+from barkup.formats.files import decode
+from barkup.formats.registry import read_named
+from barkup.formats.table import FIRST_FORMATS, installed
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.seeding import cases, collection, generate, replay, tasks
+from barkup.seeding.cases import Seeded
+from barkup.seeding.matrix import Matrix
+from barkup.seeding.rows import Row
+from barkup.seeding.tasks import Patch, Task
+from barkup.text.wording import quote
+
+DEFAULT_COUNT = 45
+
+
+@dataclass(kw_only=True)
+class Job:
+    grammar: Grammar | None
+    matrix: Matrix
+    format: str | None
+    seed: int
+    as_json: bool
+    count: int | None
+    size: str | None
+    edits: str | None
+    patch: str | None
+    document: str | None
+    skipped: list[str] = field(default_factory=list)
+
+    def run(self, source: str | None) -> Seeded:
+        if source and Path(source).is_dir():
+            return self._of_folder(Path(source))
+        path = self.document if source is None else source
+        data = b"" if path is None else inputs.read_input(path)
+        if source and (transcript := replay.transcript_in(data)):
+            return self._of_transcript(transcript, source)
+        if source is not None and self.document is not None:
+            raise BarkupError("Give either a first argument or --document, not both.")
+        if source and (".jsonl" in Path(source.lower()).suffixes or tasks.holds_tasks(data)):
+            self._refuse("a file of tasks", "count", "size", "patch", "edits")
+            beside, grammar = Path(source).parent, self.grammar
+            given = tasks.read_tasks(
+                data, source, grammar, lambda row: sources.with_document(row, beside, grammar)
+            )
+            return cases.seed(given, self.matrix)
+        with rejecting(path or "", as_json=self.as_json):
+            document = None if path is None else read_named(data, path, self.grammar, self.format)
+        return cases.seed(self._tasks_on(document, Path(path or "").name), self.matrix)
+
+    def _of_folder(self, path: Path) -> Seeded:
+        self._refuse("a folder", "size", "patch", "document")
+        folder = sources.read_folder(path, self.grammar, self.format, self.skipped.append)
+        real = sources.replay_all(folder.transcripts, self.grammar, self.skipped.append)
+        if not folder.documents:
+            self._refuse("transcripts", "count", "edits")
+            if not any(real):
+                raise BarkupError(f"No reply was rejected in any transcript in {path}.")
+            return real
+        made = cases.seed(map(folder.with_grammar, self._in_turn(folder.documents)), self.matrix)
+        return Seeded(made.cases + real.cases, made.failures + real.failures)
+
+    def _of_transcript(self, transcript: Row, path: str) -> Seeded:
+        self._refuse("a transcript", "count", "size", "edits")
+        if self.document is None:
+            document = replay.document_of(transcript, self.grammar)
+        else:
+            with rejecting(self.document, as_json=self.as_json):
+                document = inputs.read_document(self.document, self.grammar, self.format)
+        right = None if self.patch is None else self._right_patch(document, self.patch)
+        case = replay.replayed(transcript, Path(path).name, document, right)
+        return Seeded([sources.clustered(case)], [])
+
+    def _tasks_on(self, document: Document | None, name: str) -> list[Task]:
+        if self.patch is not None:
+            self._refuse("--patch", "count", "size", "edits")
+            if document is None:
+                raise BarkupError("--patch needs the document that it applies to. Give --document.")
+            return [generate.task_for(document, self._right_patch(document, self.patch))]
+        if document is None:
+            self._refuse("generated trees", "edits")
+        else:
+            self._refuse("a document", "size")
+            # What the first release could read keeps the tasks that it got then.
+            if self.edits or document.format.name not in {*FIRST_FORMATS, *installed()}:
+                generate.check_document(document)
+                return self._in_turn({name: document})
+        return generate.generate_tasks(
+            self.grammar,
+            count=self.count or DEFAULT_COUNT,
+            sizes=generate.SIZES if self.size is None else _sizes(self.size),
+            seed=self.seed,
+            document=document,
+            matrix=self.matrix,
+            skipped=self.skipped.append,
+        )
+
+    def _in_turn(self, documents: dict[str, Document]) -> list[Task]:
+        usual = collection.BY_ID if self.matrix.hidden else collection.EVERYDAY
+        return collection.tasks_on(
+            documents,
+            collection.edits_named(usual if self.edits is None else self.edits),
+            count=self.count or max(DEFAULT_COUNT, len(documents)),
+            exactly=self.count is not None,
+            seed=self.seed,
+            matrix=self.matrix,
+            skipped=self.skipped.append,
+        )
+
+    def _right_patch(self, document: Document, path: str) -> Patch:
+        reading = read_reply(decode(inputs.read_input(path)))
+        if issues := reading.issues or document.apply(reading.operations).issues:
+            ending = "Only a correct patch can be corrupted."
+            reject(issues, path, as_json=self.as_json, ending=ending)
+        return reading.operations or []
+
+    def _refuse(self, what: str, *options: str) -> None:
+        for name in options:
+            if getattr(self, name) is not None:
+                raise BarkupError(f"--{name} does not go with {what}.")
+
+
+def _sizes(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", re.sub(r"[\s,_]", "", text))
+    if not found:
+        raise BarkupError(f"--size takes a number or a range such as 20-60, not {quote(text)}.")
+    return int(found[1]), int(found[2] or found[1])

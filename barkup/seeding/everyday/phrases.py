@@ -1,0 +1,191 @@
+"""Edits among the words of a passage."""
+
+import re
+from collections.abc import Iterator
+
+from barkup.formats.registry import dumps
+from barkup.model.nodes import Node, text_of, walk
+from barkup.notation.tags import escape
+from barkup.seeding.everyday.customs import ADDRESS_KEYS, LINKS, STYLES
+from barkup.seeding.everyday.page import Offer, Page, Span, plain_runs, said
+from barkup.seeding.growing import words
+from barkup.text.wording import listing
+
+_WORD = r"[^\W\d_]"
+_PHRASE = re.compile(rf"(?<!\S)(?=({_WORD}{{4,}} {_WORD}{{4,}})(?:[\s,.;:!?]|$))")
+_UNSPACED = re.compile(r"(?=([\u3040-\u9fff]{4}))")
+_IN_CONTEXT = re.compile(
+    rf"(?<!\S)(?=((?:{_WORD}+ ){{1,2}})(\d{{1,4}}|{_WORD}{{4,}})(?:[\s,;]|\.(?!\S)))"
+)
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{3,}(?: [A-Z][a-z]+)*\b")
+_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = ("January", "February", "March", "April", "June", "July", "August", "September")
+_MONTHS_AND_DAYS = (_DAYS, (*_MONTHS, "October", "November", "December"))
+_NEW_NAMES = ("Alder", "Bramley", "Corvid", "Dunmore", "Elmstead", "Fenwick", "Garnet", "Halcyon")
+_REWRITES = (
+    "For the details, see {}.",
+    "Everything else is under {}.",
+    "Start with {} if you are new here.",
+    "We keep {} up to date.",
+    "Most questions are answered by {}.",
+    "Have a look at {} before you begin.",
+    "You can rely on {} for the rest.",
+    "Please check {} first.",
+)
+_MOST_LINKS = 3
+
+
+def rewrite(page: Page) -> Iterator[Offer]:
+    """New words around the old links."""
+    for node in page.some(page.paragraphs):
+        links = [span for span in page.spans(node) if span.style.type in LINKS]
+        frame = page.dice.pick(_REWRITES)
+        text = frame.format(listing([said(link.words) for link in links], "and"))
+        # Bold or an image would leave open whether that stays too.
+        only_links = len(links) == len(list(page.spans(node))) <= _MOST_LINKS
+        if links and only_links and '"' not in text:
+            if any(text.count(said(link.words)) != 1 for link in links):
+                continue
+            parts = [page.markup([n.style] if n.style.id else n.content) for n in links]
+            markup = escape(frame).format(listing(parts, "and"))
+            request = (
+                f'Rewrite the paragraph that begins "{page.opening(node)}" to read: "{text}" '
+                f"Keep its {'links' if links[1:] else 'link'} on the same words."
+            )
+            yield Offer(request, [{"op": "replace-node", "id": node.id, "with": markup}], [node])
+
+
+def reword(page: Page) -> Iterator[Offer]:
+    """Another number, day or month if there is one, and else another word."""
+    found = [
+        (node, lead, old)
+        for node in page.passages
+        for run in plain_runs(node)
+        for lead, old in _IN_CONTEXT.findall(run)
+    ]
+    for node, lead, old in sorted(page.dice.shuffled(found), key=lambda n: not _is_fact(n[2])):
+        if page.count(lead + old) == 1:
+            new = lead + _other(old, page)
+            edit = {"op": "replace-text", "id": node.id, "find": lead + old, "with": new}
+            yield Offer(f'Change "{lead}{old}" to "{new}".', [edit], [node])
+
+
+def add_formatting(page: Page) -> Iterator[Offer]:
+    styles = [each for each in zip(STYLES, page.customs[1:3], strict=True) if each[1]]
+    for node, phrase in _phrases(page) if styles else ():
+        name, kind = page.dice.pick(styles)
+        edit = {"op": "wrap-text", "id": node.id, "find": phrase, "type": kind}
+        yield Offer(f'Make the words "{phrase}" {name}.', [edit], [node])
+
+
+def remove_formatting(page: Page) -> Iterator[Offer]:
+    names = {kind: name for name, kinds in STYLES.items() for kind in kinds}
+    names |= dict.fromkeys(LINKS, "link")
+    for span in _spans(page):
+        if name := names.get(kind := span.style.type):
+            edit = {"op": "unwrap-text", "id": span.passage.id, "find": span.words, "type": kind}
+            what = name if name == "link" else f"{name} formatting"
+            request = f'Remove the {what} from "{said(span.words)}", and keep the words.'
+            yield Offer(request, [edit], [span.passage])
+
+
+def add_link(page: Page) -> Iterator[Offer]:
+    if page.customs.link is None:
+        return
+    kind, key = page.customs.link
+    for node, phrase in _phrases(page):
+        address = words.text_for("url", page.dice)
+        edit = {"op": "wrap-text", "id": node.id, "find": phrase, "type": kind}
+        request = f'Link the words "{phrase}" to {address}'
+        yield Offer(request, [edit | {"attributes": {key: address}}], [node])
+
+
+def change_link(page: Page) -> Iterator[Offer]:
+    for span in _spans(page):
+        link, passage = span.style, span.passage
+        key = next((each for each in ADDRESS_KEYS if link.attributes.get(each)), None)
+        # Where the words are the address, it is open whether they change too.
+        if link.type not in LINKS or key is None or span.words in str(link.attributes[key]):
+            continue
+        address = words.text_for("url", page.dice)
+        edit = {"op": "set-attribute", "id": link.id, "key": key, "value": address}
+        if not link.id:
+            moved = link.with_attributes(link.attributes | {key: address})
+            runs = [_with_mark(run, moved, span) for run in passage.children]
+            edit = {"op": "replace-node", "id": passage.id, "with": page.markup(runs)}
+        request = f'Change the address of the link "{said(span.words)}" to {address}'
+        yield Offer(request, [edit], [passage])
+
+
+def rename(page: Page) -> Iterator[Offer]:
+    """A name whose every mention in the file is one that a reader sees, and is spelled alike."""
+    nodes = page.passages or list(page.document)
+    texts = [said(text_of(node)) for node in page.passages] or list(_strings(page, nodes))
+    names = dict.fromkeys(name for text in texts for name in _NAME.findall(text))
+    file = said(dumps(page.document)).casefold()
+    addresses = " ".join(_addresses(page)).casefold()
+    for name in page.dice.shuffled(names):
+        mentions = sum(len(re.findall(rf"\b{name}\b", text)) for text in texts)
+        hidden = addresses.count(name.casefold())
+        if _is_fact(name) or not 2 <= mentions == file.count(name.casefold()) - hidden:
+            continue
+        new, root = page.dice.pick(_NEW_NAMES), page.document.root
+        edit = {"op": "replace-text", "id": root.id, "find": name, "with": new, "all": True}
+        request = f'Rename "{name}" to "{new}" everywhere.' + " Leave addresses alone." * (
+            hidden > 0
+        )
+        focus = [node for node in nodes if name in said(text_of(node)) + str(node.attributes)]
+        # A line may wrap inside the name, where a strict patch would pass it by.
+        result = page.document.apply([edit])
+        if result.ok and said(dumps(result.document)).casefold().count(name.casefold()) == hidden:
+            yield Offer(request, [edit], focus)
+
+
+def _phrases(page: Page) -> list[tuple[Node, str]]:
+    """Plain words in running text that occur once in the whole document."""
+    found = [
+        (node, phrase)
+        for node in page.passages
+        if text_of(node).rstrip().endswith((".", "!", "?", "。"))
+        for run in plain_runs(node)
+        for phrase in _PHRASE.findall(run) or _UNSPACED.findall(run)
+    ]
+    return [each for each in page.dice.shuffled(found)[:200] if page.count(each[1]) == 1]
+
+
+def _spans(page: Page) -> Iterator[Span]:
+    for passage in page.some(page.passages):
+        for span in page.dice.shuffled(page.spans(passage)):
+            if span.words and '"' not in span.words and page.count(span.words) == 1:
+                yield span
+
+
+def _with_mark(run: Node, mark: Node, span: Span) -> Node:
+    if not any(run is each for each in span.content):
+        return run
+    return run._replace(marks=tuple(mark if n.type == mark.type else n for n in run.marks))
+
+
+def _is_fact(word: str) -> bool:
+    return word.isdecimal() or any(word in names for names in _MONTHS_AND_DAYS)
+
+
+def _other(word: str, page: Page) -> str:
+    if word.isdecimal():
+        return str(int(word) + page.dice.between(1, 4))
+    for names in _MONTHS_AND_DAYS:
+        if word in names:
+            return page.dice.pick([each for each in names if each != word])
+    return page.dice.pick(_NEW_NAMES) if word[0].isupper() else words.word(page.dice)
+
+
+def _strings(page: Page, nodes: list[Node]) -> Iterator[str]:
+    for node in nodes:
+        values = (node.attributes.get(key) for key in page.format.text_keys(node))
+        yield from (value for value in values if isinstance(value, str))
+
+
+def _addresses(page: Page) -> Iterator[str]:
+    for node in walk(page.document.root) if page.passages else ():
+        for each in (node, *(mark for run in node.children for mark in run.marks)):
+            yield from (str(each.attributes.get(key, "")) for key in (*ADDRESS_KEYS, "src"))

@@ -1,0 +1,102 @@
+"""Edits of a whole section, or in data of a whole entry."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from barkup.editing.context.sections import level_of, siblings_from
+from barkup.model.nodes import Node, text_of, walk
+from barkup.seeding.everyday.entries import entries
+from barkup.seeding.everyday.page import Offer, Page, said
+
+_CONTAINERS = ("section", "sect1", "sect2", "sect3", "chapter", "example")
+_NOT_SURELY_ITS_OWN = frozenset(
+    {"footer", "nav", "aside", "script", "section", "hr", "horizontalRule", "rule"}
+    | {"definition", "footnote"}
+)
+_LONGEST = 40
+
+
+class Section(NamedTuple):
+    name: str
+    """How a request points to it."""
+    nodes: Sequence[Node]
+    rank: tuple[object, ...]
+    """The same for sections that may change places."""
+    is_keyed: bool = False
+    """Whether it stands under a key of an object, where order says nothing and no key repeats."""
+
+    def operation(self, name: str, **placement: str) -> list[dict[str, Any]]:
+        through = {"through": self.nodes[-1].id} if self.nodes[1:] else {}
+        return [{"op": name, "id": self.nodes[0].id, **through, **placement}]
+
+
+def duplicate(page: Page) -> Iterator[Offer]:
+    for each in page.dice.shuffled(_sections(page)):
+        # Whether a link inside the copy leads to the copy would be open.
+        if not each.is_keyed and not _has_inner_reference(page, each):
+            request = f"Duplicate {each.name}, and put the copy right after it."
+            yield Offer(request, each.operation("copy", after=each.nodes[-1].id), each.nodes)
+
+
+def move(page: Page) -> Iterator[Offer]:
+    sections = [each for each in _sections(page) if not each.is_keyed]
+    for each in page.dice.shuffled(sections):
+        others = [other for other in sections if other.rank == each.rank and other is not each]
+        for other in page.dice.shuffled(others)[:2]:
+            request = f"Move {each.name} so that it comes just before {other.name}."
+            patch = each.operation("move", before=other.nodes[0].id)
+            yield Offer(request, patch, [*each.nodes, other.nodes[0]])
+
+
+def delete(page: Page) -> Iterator[Offer]:
+    for each in page.dice.shuffled(_sections(page)):
+        whole = ", with its heading and all that is in it" if page.passages else ""
+        yield Offer(f"Delete {each.name}{whole}.", each.operation("remove"), each.nodes)
+
+
+def _sections(page: Page) -> list[Section]:
+    document = page.document
+    if not page.passages:
+        return [
+            Section(name, [node], (parent.id,), bool(node.name) and not page.format.saves_ids)
+            for node, name in entries(page)
+            if (parent := document.parent(node.id))
+        ]
+    headings = [node for node in page.passages if level_of(node) is not None]
+    titles = Counter(said(text_of(node)).casefold() for node in headings)
+    sections = []
+    for heading in headings:
+        title, nodes = said(text_of(heading)), _extent(page, heading)
+        if nodes and titles[title.casefold()] == 1 and '"' not in title:
+            rank = (list(document.lineage(nodes[0].id))[1].id, nodes[0].type, level_of(heading))
+            sections.append(Section(f'the section "{title}"', nodes, rank))
+    return sections
+
+
+def _extent(page: Page, heading: Node) -> list[Node]:
+    """The heading and what stands under it, or their container. Empty where readers may differ."""
+    level, parent = level_of(heading) or 0, page.document.parent(heading.id)
+    before, after = siblings_from(page.document, heading, _LONGEST)
+    body = list(takewhile(lambda node: (level_of(node) or level + 1) > level, after))
+    if parent is None or not body:
+        return []
+    if not before and len(body) == len(after):
+        is_section = parent.type in _CONTAINERS and parent is not page.document.root
+        return [parent] if is_section else []
+    has_comments = any(not run.id and not text_of(run) for run in parent.children)
+    unclear = any(node.type in _NOT_SURELY_ITS_OWN for node in body)
+    return [] if not level or unclear or has_comments or len(body) == _LONGEST else [heading, *body]
+
+
+def _has_inner_reference(page: Page, section: Section) -> bool:
+    nodes = [node for top in section.nodes for node in walk(top)]
+    ids = {node.id for node in nodes}
+    return any(
+        isinstance(value, str) and value.rpartition("#")[2].rpartition("/")[2] in ids
+        for node in nodes
+        for each in (node, *(mark for run in node.children for mark in run.marks))
+        for key, value in each.attributes.items()
+        if key not in page.format.id_keys
+    )

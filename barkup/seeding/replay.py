@@ -1,0 +1,125 @@
+"""A real failure as a case: the first rejected reply in a transcript of `barkup edit`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from barkup.editing.conversation import Conversation
+from barkup.editing.reply import apply_in
+from barkup.editing.settings import Settings
+from barkup.editing.short_ids import ShortIds
+from barkup.errors import BarkupError
+from barkup.formats.files import decode
+from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
+from barkup.patch.diff import diff
+from barkup.patch.result import Result
+from barkup.seeding.cases import Case, first_case
+from barkup.seeding.matrix import Matrix
+from barkup.seeding.rows import Row
+from barkup.seeding.storage import reloaded, restored, stored
+from barkup.seeding.tasks import Patch, Task, focus_for, patched
+from barkup.text.jsontext import JsonError, parse_json
+from barkup.text.wording import quote
+
+REPLAYED = "replayed"
+_VERSION = 2
+_QUOTED = re.compile(r"""(?<=["'])[\w-]+(?=\\?["'])""")
+
+
+class NothingFailed(BarkupError):
+    """Most transcripts in a folder are of edits that went well."""
+
+
+def record(request: str, ids: ShortIds) -> Row:
+    """What a transcript needs besides its messages, to be replayed once the file has changed."""
+    _, renamed = reloaded(ids.document, as_file=True)
+    names = {name: renamed.get(node_id, node_id) for node_id, name in ids.names.items()}
+    return {"request": request, "document": stored(ids.document, as_file=True), "ids": names}
+
+
+def transcript_in(data: bytes) -> Row | None:
+    if b'"transcript"' not in data:
+        return None
+    try:
+        value = parse_json(decode(data))
+    except (JsonError, BarkupError):
+        return None
+    is_one = isinstance(value, dict) and "status" in value and "transcript" in value
+    return value if is_one and isinstance(value["transcript"], list) else None
+
+
+def document_of(transcript: Row, grammar: Grammar | None) -> Document:
+    if "document" not in transcript:
+        _rejected_reply(transcript)
+        raise BarkupError("The transcript does not hold its document. Give --document.")
+    return restored(transcript["document"], grammar, native=True)
+
+
+def replayed(transcript: Row, name: str, document: Document, patch: Patch | None = None) -> Case:
+    """Without a `patch`, the right answer is the one that the loop accepted in the end."""
+    failed, opening = _rejected_reply(transcript), _said(transcript, "user")[0]
+    request = transcript.get("request") or opening.rpartition("\nRequest: ")[2]
+    if "\nDo this for the node with id " in opening:
+        raise BarkupError("An edit with --each is several conversations, and cannot be replayed.")
+    names = _names(transcript, document, str(request), opening)
+
+    def in_real_ids(text: str) -> str:
+        return _QUOTED.sub(lambda word: names.get(word[0], word[0]), text)
+
+    if patch is None:
+        if transcript["status"] != "applied":
+            raise BarkupError("No reply was accepted, so give the right answer with --patch.")
+        ids = ShortIds(document, {node_id: short for short, node_id in names.items()})
+        last = _said(transcript, "assistant")[-1]
+        result = apply_in(Settings().dialect, document, last, translate=ids.to_document)
+        if not result.ok:
+            raise BarkupError(f"The accepted reply does not apply: {result.issues[0].message}")
+        patch = _strict(document, result)
+    expected, focus = patched(document, patch, _VERSION), focus_for(document, patch)
+    task = Task(name, str(request), focus, document, expected, patch, version=_VERSION)
+    # The view must show what the failed reply names too.
+    named = (each for each in _QUOTED.findall(in_real_ids(failed)) if each in document)
+    task = replace(task, focus=tuple(dict.fromkeys([*focus, *named])) or (document.root.id,))
+    matrix = Matrix(REPLAYED, {}, (REPLAYED,), {REPLAYED: lambda _: in_real_ids(failed)})
+    return first_case(task, [REPLAYED], matrix)
+
+
+def _strict(document: Document, result: Result) -> Patch:
+    """The loop forgives a quote or a line wrap in `find`, and a task's patch must need none."""
+    patch = list(result.operations)
+    return patch if document.apply(patch).ok else diff(document, result.document)
+
+
+def _rejected_reply(transcript: Row) -> str:
+    if transcript.get("version", 1) != 1:
+        raise BarkupError(f"It has version {quote(transcript['version'])}; barkup reads 1.")
+    try:
+        _said(transcript, "user")[0]
+        turns = zip(_said(transcript, "assistant"), transcript.get("turns", []), strict=False)
+        for reply, turn in turns:
+            if any(issue["reason"] != "need-info" for issue in turn["issues"]):
+                return reply
+    except (LookupError, TypeError):
+        raise BarkupError("Its messages or turns are not as barkup edit writes them.") from None
+    raise NothingFailed("No reply in it was rejected.")
+
+
+def _said(transcript: Row, role: str) -> list[str]:
+    return [str(each["content"]) for each in transcript["transcript"] if each["role"] == role]
+
+
+def _names(transcript: Row, document: Document, request: str, opening: str) -> Mapping[str, str]:
+    """By each short id that the model saw, the node's own."""
+    if "ids" in transcript:
+        names: dict[str, str] = transcript["ids"]
+        if stored(document, as_file=True) != transcript["document"]:
+            raise BarkupError("This is not the document that the transcript was made on.")
+        return names
+    shown = re.findall(r'(?: id=|"id": )"([^"]*)"', opening.rpartition("\nRequest: ")[0])
+    if all(each in document for each in shown):
+        return {}
+    ids = ShortIds(document)
+    if Conversation(document, request, short_ids=ids).messages[1]["content"] != opening:
+        raise BarkupError("The transcript's view is not of this document as it is now.")
+    return {short: node_id for node_id, short in ids.names.items()}
