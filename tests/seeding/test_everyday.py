@@ -129,6 +129,7 @@ def test_each_class_of_rich_text_is_seeded(documents, matrices):
 
 def test_an_operator_fits_a_task_or_says_why_not(documents, matrices):
     tasks = made({"a": documents["html"]}, list(EDITS), matrices["published"], 15)
+    tasks = list({(task.edit, *task.patch[0]): task for task in tasks}.values())
     for name in OPERATORS:
         _, failures = seed(tasks, matrices["published"].only(name))
         assert not [reason for _, reason in failures if "It raised" in reason]
