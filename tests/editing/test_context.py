@@ -80,6 +80,11 @@ def test_a_passage_longer_than_the_budget_is_shown_around_the_words():
     assert len(view) < 24_000
 
 
+def test_a_long_passage_that_matches_best_is_shown_whole():
+    words = "quokka " + "lorem ipsum " * 1000
+    assert words in first_view(long_page(f"<p>{words}</p>"), "Shorten the quokka story")
+
+
 def test_an_embedded_image_is_left_out_and_survives_a_rewrite():
     document = page(f'<p>See <img src="data:image/png;base64,{"A" * 50_000}" alt="map"></p>')
 

@@ -11,9 +11,11 @@ from barkup.model.nodes import Node, elements
 
 _HITS, _FIRST_HITS, _WIDENED = 40, 8, 4
 _NAMED, _BEST, _OUTLINE, _START, _END = 0.4, 0.3, 0.3, 0.1, 0.07
+_LONGEST = 0.6
+"""The best match is shown whole up to this share, even if little else then fits."""
 _RECORD = 1000
 """A row, an item or a card up to this size comes whole with any word in it."""
-_NEIGHBOURS = 60
+_NEIGHBOURS, _FEW_HEADINGS = 60, 3
 
 
 def for_request(selection: Selection, ranking: Ranking, query: str, named: Sequence[Node]) -> None:
@@ -23,6 +25,9 @@ def for_request(selection: Selection, ranking: Ranking, query: str, named: Seque
     hits = _hits(ranking, query)
     with selection.spending(budget * _NAMED):
         for_focus(selection, named, insist=False)
+    for node in hits[:1]:
+        if selection.has_words(node) or not elements(node):
+            selection.take(node, budget * _LONGEST)
     with selection.spending(budget * _BEST):
         _records(selection, hits[:_FIRST_HITS])
     with selection.spending(budget * _START):
@@ -33,6 +38,8 @@ def for_request(selection: Selection, ranking: Ranking, query: str, named: Seque
         _outline(selection, levels)
     _widen(selection, hits)
     _openings(selection, levels)
+    if sum(map(len, levels)) < _FEW_HEADINGS:
+        selection.bring([selection.document.root])
 
 
 def for_words(selection: Selection, ranking: Ranking, query: str) -> bool:
@@ -138,7 +145,7 @@ def _outline(selection: Selection, levels: Sequence[Sequence[Node]]) -> None:
             selection.take(node, _RECORD) or selection.mention(node) for node in _spread(level)
         ):
             return
-    level = [selection.document.root] if sum(map(len, levels)) < 3 else []
+    level = [selection.document.root] if sum(map(len, levels)) < _FEW_HEADINGS else []
     while level := [
         child for node in level if not selection.has_words(node) for child in elements(node)
     ]:
