@@ -12,6 +12,7 @@ from barkup.errors import BarkupError
 from barkup.formats import scripts
 from barkup.formats.markdown import review, vocabulary
 from barkup.formats.markdown.file import MarkdownFile, style_of
+from barkup.formats.markdown.misreadings import misreading
 from barkup.formats.markdown.reading.blocks import parse
 from barkup.formats.markdown.source import NEWLINE, Piece, Spelling, Words, sliced, written
 from barkup.formats.markdown.writing.attributes import follow_definitions
@@ -126,7 +127,7 @@ class Markdown(Format):
         found = list(_faults(outcome)) or [
             fault
             for excerpt in review.excerpts(outcome)
-            if (fault := review.misreading(excerpt.root, excerpt.read_back(outcome.after)))
+            if (fault := misreading(excerpt.root, excerpt.read_back(outcome.after)))
         ]
         if not policy.allow_scripts:
             found = [*scripts.added(outcome, review.hazards), *found]
@@ -160,7 +161,7 @@ def _read_back(draft: "Draft") -> bool:
         return False
     _remember(outcome)
     readings = [(each, each.read_back(outcome.after)) for each in review.excerpts(outcome)]
-    if any(review.misreading(excerpt.root, read) for excerpt, read in readings):
+    if any(misreading(excerpt.root, read) for excerpt, read in readings):
         return False
     for excerpt, read in readings:
         review.adopt_sources(draft, excerpt, read)

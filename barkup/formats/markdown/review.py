@@ -5,7 +5,7 @@ uses. So if an edited stretch and its two neighbours read back as they are, the 
 """
 
 from collections.abc import Iterator, Set
-from itertools import groupby, zip_longest
+from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.formats import scripts
@@ -20,9 +20,7 @@ from barkup.model.document import Document
 from barkup.model.effects import Moved, Outcome
 from barkup.model.index import WIDE
 from barkup.model.issues import DocumentError
-from barkup.model.nodes import Node, content_of, same_fields, text_of, walk
-from barkup.model.violations import Violation
-from barkup.text.wording import quote
+from barkup.model.nodes import Node, same_fields, text_of, walk
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
@@ -101,51 +99,6 @@ class _Cutter:
         if len(children) >= WIDE and (node.type in kinds.LISTS or has_same_header):
             children = tuple(children[place] for place in self.places(node, ends=True))
         return node.with_children(tuple([self.shortened(child) for child in children]))
-
-
-def misreading(ours: Node, theirs: Node, holder: Node | None = None) -> Violation | None:
-    """The first place where what was written is not what is read."""
-    if not same_fields(ours, theirs):
-        return _violation(ours, theirs, holder or ours)
-    own, read = content_of(ours), content_of(theirs)
-    for place, (child, twin) in enumerate(zip_longest(own, read)):
-        if child is None or twin is None:
-            return _violation(child or ours, None, ours)
-        has_grown = child.type in kinds.LISTS and len(twin.children) > len(child.children)
-        if has_grown and [each.type for each in own[place + 1 : place + 2]] == [child.type]:
-            return _violation(child, twin, ours, "lists")
-        following = own[min(place + 1, len(own) - 1)]
-        if child.text and following.id and (twin.text or "")[:-1].startswith(child.text):
-            # These words have run on into the signs of the element after them.
-            return _violation(following, twin, ours)
-        if fault := misreading(child, twin, ours):
-            return fault
-    return None
-
-
-_LINK_HINT = "A link cannot hold a link, and a definition must stay while a link uses it."
-_HINTS = {
-    "lists": "Two lists with nothing between them are one. Move the items of one into the other.",
-    "a": _LINK_HINT,
-    "img": _LINK_HINT,
-    kinds.FOOTNOTE_REF: 'It needs a "footnote" node with the same "label".',
-    "td": "A row cannot have more cells than the header. Add or remove a column in every row.",
-    "li": "A task must start with words, and what follows a list cannot be indented like it.",
-    kinds.RAW_HTML: "It must start with a tag such as <div>, and a blank line would end it.",
-    kinds.FRONT_MATTER: 'It must come first in the file, and start with a "key: value" line.',
-}
-
-
-def _violation(ours: Node, theirs: Node | None, holder: Node, case: str = "") -> Violation:
-    node = ours if ours.id else holder
-    what = "something else" if not theirs or theirs.type == ours.type else quote(theirs.type)
-    if ours.id:
-        what = "plain words" if theirs and not theirs.id else what
-        message = f"In Markdown, this {quote(node.type)} would read back as {what}."
-    else:
-        message = f"In Markdown, the words {quote(text_of(ours))} would read back otherwise."
-    hint = _HINTS.get(case or node.type)
-    return Violation("invalid-child", "reads-back-otherwise", message, node.id, hint=hint)
 
 
 def adopt_sources(draft: "Draft", excerpt: Excerpt, read: Node) -> None:

@@ -1,5 +1,6 @@
 """The nodes of a Markdown document, and what each may hold."""
 
+import re
 from collections.abc import Iterator
 
 from barkup.model.format import HTML_INLINE
@@ -41,7 +42,14 @@ ATTRIBUTES = {
     RAW_TAG: ("markup",),
 }
 """What Markdown's own signs can say. An inline element with more is written as HTML."""
-_CHOICES = {("li", "checked"): ("true", "false"), ("th", "align"): ("left", "center", "right")}
+_LABEL = (r"[^\s\[\]]+", "one word without brackets")
+_VALUES = {
+    ("li", "checked"): ("true|false", '"true" or "false"'),
+    ("th", "align"): ("left|center|right", '"left", "center" or "right"'),
+    ("ol", "start"): ("0|[1-9][0-9]{0,8}", "a whole number of up to nine digits"),
+    (FOOTNOTE, "label"): _LABEL,
+    (FOOTNOTE_REF, "label"): _LABEL,
+}
 _CHILDREN = {
     **dict.fromkeys(PROSE | INLINE, INLINE | {TEXT, COMMENT}),
     **dict.fromkeys(CONTAINERS, FLOW | {COMMENT}),
@@ -93,12 +101,11 @@ def faults(node: Node, parent: Node | None) -> Iterator[Violation]:
             )
     known = ATTRIBUTES.get(node.type, ())
     for key, value in node.attributes.items():
-        choices = _CHOICES.get((node.type, key))
+        pattern, wanted = _VALUES.get((node.type, key), ("(?s).*", "a string"))
         if key not in known and node.type not in HTML_INLINE:
             message = f"In Markdown, {name} cannot have the attribute {quote(key)}."
             hint = f"It may have {listing(map(quote, known), 'and') or 'none'}."
             yield Violation("unknown-attribute", "not-markdown", message, node.id, key, hint)
-        elif not isinstance(value, str) or (choices and value not in choices):
-            wanted = listing(map(quote, choices)) if choices else "a string"
+        elif not isinstance(value, str) or not re.fullmatch(pattern, value):
             message = f"The {quote(key)} of {name} must be {wanted}, not {quote(value)}."
             yield Violation("invalid-attribute-value", "not-markdown", message, node.id, key)

@@ -261,17 +261,15 @@ class _Reader(InlineReader):
             return
         for number, line in enumerate(text.split("\n")):
             ending, raw = self.take_match(_LINE_END) if number else "", self.take_match(_LINE)
-            if not raw.endswith(line):
-                # Part of a tab was indentation, and the rest of it became spaces.
-                self.add_text("\n" * bool(number) + line, ending + raw)
-                continue
-            indentation = raw[: len(raw) - len(line)]
-            if number:
-                self.add_text("\n", ending + indentation)
+            # If part of a tab was indentation, the rest of it has become spaces.
+            rest = line if raw.endswith(line) else line.lstrip(" ")
+            start_text = "\n" * bool(number) + line.removesuffix(rest)
+            if start_text:
+                self.add_text(start_text, ending + raw.removesuffix(rest))
             else:
-                frame.open += indentation
-            if line:
-                self.add_text(line, line)
+                frame.open += raw.removesuffix(rest)
+            if rest:
+                self.add_text(rest, raw[-len(rest) :])
 
     def start_table(self, alignments: tuple[str, ...], start: int, end: int) -> None:
         self._block("table", self._marker_at(start))

@@ -27,7 +27,7 @@ from barkup.formats.markdown.writing.signs import (
     with_address,
 )
 from barkup.model.document import Document
-from barkup.model.nodes import TEXT, Node, first_difference, text_of
+from barkup.model.nodes import TEXT, Node, first_difference, text_of, walk
 
 SETTINGS = {
     "p": ("", "", "", ("p",)),
@@ -51,7 +51,8 @@ class InlineWriter:
         """If no spelling reads back, the most natural one, for the review to refuse."""
         nodes = self._nodes(words)
         new = {number for number, run in enumerate(runs_of(nodes)) if id(run) in self._new}
-        for attempt in emphasis.spellings(nodes, self._style):
+        choices = (nodes, list(map(_with_labels, nodes)))
+        for attempt in (each for n in choices for each in emphasis.spellings(n, self._style)):
             if (found := with_escapes(attempt, new, self._reads)) is not None:
                 return found
         return next(emphasis.spellings(nodes, self._style))
@@ -146,7 +147,8 @@ class InlineWriter:
         """Whether an element's own start and end read back, whatever words are inside it."""
         source = spelling(node)
         if source.close in ("]", "][]") and node.type == "a":
-            if label_key(written(node.children)) != label_key(source.label):
+            has_new_signs = any(each.source.open == "" for each in walk(node))
+            if has_new_signs or label_key(written(node.children)) != label_key(source.label):
                 return False
             node = respelled(node, close=f"][{source.label}]")
         if source.open != "<" and node.type not in VOID:
@@ -171,3 +173,10 @@ class InlineWriter:
         found = re.finditer(r"\|", run.text or "") if self._setting == "cell" else ()
         pipes = [Piece(*each.span(), "\\|") for each in found]
         return with_pieces(run, pipes, self._prefix)
+
+
+def _with_labels(node: Node) -> Node:
+    """`[name]` as `[name][name]`, which no bracket after it can turn into another link."""
+    if spelling(node).close == "]":
+        node = respelled(node, close=f"][{spelling(node).label}]")
+    return node.with_children(tuple(map(_with_labels, node.children))) if node.children else node

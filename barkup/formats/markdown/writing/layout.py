@@ -95,7 +95,8 @@ class Layout:
         if kind == "li":
             return lists.with_box(node, self._original.find(node.id))
         if kind == "hr" and not old.open:
-            return respelled(node, open=style["hr"])
+            # After a bullet, dashes or stars could take the bullet for one of them.
+            return respelled(node, open="___" if self._starts_item(node) else style["hr"])
         if kind == "blockquote" and not old.open:
             return respelled(node, open="> " if node.children else ">")
         if kind == kinds.FOOTNOTE and not old.open.startswith(
@@ -142,11 +143,13 @@ class Layout:
     def _setting(self, node: Node) -> str:
         if node.type in kinds.HEADINGS:
             return "heading" if spelling(node).open else "underlined"
+        if node.type in kinds.CELLS:
+            return "cell"
+        return "item" if node.type == "li" or self._starts_item(node) else "p"
+
+    def _starts_item(self, node: Node) -> bool:
         parent = self._document.parent(node.id)
-        is_first = parent and parent.type == "li" and parent.children[0].id == node.id
-        return (
-            "cell" if node.type in kinds.CELLS else "item" if node.type == "li" or is_first else "p"
-        )
+        return parent is not None and parent.type == "li" and parent.children[0].id == node.id
 
     def _with_blocks(self, node: Node, inside: Inside, taken: Collection[str]) -> None:
         old = self._original.find(node.id)

@@ -63,8 +63,7 @@ def _numbers(node: Node, old: Sequence[str]) -> list[str]:
     """As the list was numbered: in turn, all alike, or in no order that could be kept up."""
     if node.type == "ul":
         return [""] * len(node.children)
-    start = node.attributes.get("start", "1")
-    first = int(start) if start.isascii() and start.isdigit() and len(start) < 10 else 1
+    first = int(node.attributes.get("start", "1"))
     steps = {int(b) - int(a) for a, b in pairwise(old)}
     width = len(old[0]) if old and old[0].startswith("0") else 1
     step = 0 if steps == {0} else 1

@@ -73,7 +73,7 @@ def _old_pieces(node: Node) -> Iterator[Piece]:
         if run.source is not None:
             plain = {at: Piece(at, at + 1, "\n") for at in line_ends(text)}
             for start, end, raw in (plain | {piece.start: piece for piece in pieces(run)}).values():
-                if NEWLINE.match(raw) or "\t" in raw:
+                if NEWLINE.match(raw) or not raw.strip(" \t>"):
                     yield Piece(start + offset, end + offset, raw)
         offset += len(text)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from barkup.formats.markdown.source import NEWLINE, pieces, sliced, spelling, with_pieces
-from barkup.formats.markdown.vocabulary import EMPHASIS
+from barkup.formats.markdown.vocabulary import COMMENT, EMPHASIS
 from barkup.formats.markdown.writing.signs import needs_tags
 from barkup.model.nodes import TEXT, Node
 
@@ -15,6 +15,9 @@ _AROUND_NEWLINE = r"[ \t]++(?=\n)|(?<=\n)[ \t\n]+"
 def tidied(words: Sequence[Node], *, one_line: bool) -> list[Node]:
     """The content of a paragraph, heading, item or cell."""
     nodes = _trimmed(_phrases(words, one_line, ()), is_whole=True)
+    # A comment at the start would make its whole line HTML.
+    if first := next((at for at, node in enumerate(nodes) if node.type != COMMENT), 0):
+        nodes = _trimmed(nodes[first:] + nodes[:first], is_whole=True) if not one_line else nodes
     # A line break whose next line has gone has nothing left to do.
     while nodes and nodes[-1].source and _is_break(nodes[-1]):
         nodes = _trimmed(nodes[:-1], is_whole=True)

@@ -41,7 +41,7 @@ def shape(draft: "Draft") -> None:
         if node_id not in draft:
             continue
         node, parent_id = draft.subtree(node_id), draft.parent_id(node_id)
-        shaped = shaper.shaped(node)
+        shaped = shaper.shaped(node) if parent_id else shaper.root(node)
         if [each.id for each in shaped] == [node_id] or parent_id is None:
             draft.replace(shaped[0])
             continue
@@ -114,6 +114,9 @@ class _Shaper:
             # A tag that is alone on its line starts a block of HTML.
             return [_raw(words[0])._replace(id=node.id)]
         return [node.with_children(tuple(words))]
+
+    def root(self, node: Node) -> list[Node]:
+        return [node.with_children(tuple(self._blocks(node.children)))]
 
     def container(self, node: Node) -> list[Node]:
         blocks = self._blocks(node.children)

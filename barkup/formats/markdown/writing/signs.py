@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from html import escape
 
 from barkup.formats.markdown.vocabulary import ATTRIBUTES, COMMENT, EMPHASIS, RAW_HTML, RAW_TAG
-from barkup.model.nodes import Node, text_of
+from barkup.model.nodes import TEXT, Node, text_of
 
 _ENTITY_OR_ESCAPE = r"&(?=#?\w+;)|\\(?=[!-/:-@\[-`{-~]|\Z)"
 _BARE_ADDRESS = re.compile(r"(?!<)(?:[^\x00-\x20\x7f()]|\([^\x00-\x20\x7f()]*\))+")
@@ -40,7 +40,7 @@ def needs_tags(node: Node) -> bool:
     if node.type in ("a", "img"):
         return known[0] not in keys or not keys <= set(known)
     if node.type in EMPHASIS or node.type in ("br", "code"):
-        return bool(keys) or (node.type == "code" and any(n.id for n in node.children))
+        return bool(keys) or (node.type == "code" and any(n.type != TEXT for n in node.children))
     return not known
 
 

@@ -7,6 +7,8 @@ from barkup.formats.markdown.source import NEWLINE, respelled, spelling, written
 from barkup.model.nodes import Node
 
 _CLOSE = re.compile(r"([^\r\n]*)(?:((?:\r\n?|\n)[ \t>]*)(\|?)(.*?)(\|[ \t]*)?)?")
+_NO_ROW = re.compile(r"\Z|(?:[-+*]|#{1,6}|[0-9]{1,9}[.)])(?:\s|\Z)|>|<!--|~~~")
+"""What a row cannot start with, unless a pipe comes first."""
 _COLONS = {None: ("", ""), "left": (":", ""), "center": (":", ":"), "right": ("", ":")}
 
 
@@ -40,10 +42,10 @@ class TableWriter:
         ):
             has_model = bool(self._dashes)
             start, end = (spelling(self._model).open, self._end[:1]) if has_model else "||"
-        if not start and (not cells[0].children or len(cells) == 1):
-            start = "|"
+        if not start and (_NO_ROW.match(written(cells[0].children)) or len(cells) == 1):
+            start, cells[0] = "|", respelled(cells[0], open=" ")
         if "|" not in end and (not cells[-1].children or len(cells) == 1):
-            end = "|"
+            end, cells[-1] = "|", respelled(cells[-1], close=" ")
         for place, cell in enumerate(row.children[:-1]):
             if "|" not in old.close[:1] and cell.source and row.children[place + 1].source is None:
                 # It may have ended a row that has no last pipe, and so no padding before one.
