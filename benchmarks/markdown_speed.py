@@ -83,7 +83,8 @@ def main() -> int:
             ("peak memory at 10 MB, over the file's size", large[1], 40),
         ]
         print(
-            f"{shape}: a loaded edit takes {small[2] * 1e3:.1f} ms at 1 MB and {large[2] * 1e3:.1f} ms at 10 MB"
+            f"{shape}: a loaded edit takes {small[2] * 1e3:.1f} ms at 1 MB, "
+            f"and {large[2] * 1e3:.1f} ms at 10 MB"
         )
         for label, ratio, bound in rows:
             print(f"  {ratio:6.2f} (at most {bound})  {label}")

@@ -13,7 +13,7 @@ from barkup.formats import scripts
 from barkup.formats.markdown import review, vocabulary
 from barkup.formats.markdown.file import MarkdownFile, style_of
 from barkup.formats.markdown.misreadings import misreading
-from barkup.formats.markdown.reading.blocks import parse
+from barkup.formats.markdown.reading.events import parse
 from barkup.formats.markdown.source import NEWLINE, Piece, Spelling, Words, sliced, written
 from barkup.formats.markdown.writing.attributes import follow_definitions
 from barkup.formats.markdown.writing.layout import Layout

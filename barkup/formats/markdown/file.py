@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
-from barkup.formats.markdown.reading.blocks import parse
+from barkup.formats.markdown.reading.events import parse
 from barkup.formats.markdown.vocabulary import DEFINITIONS, FOOTNOTE
 from barkup.formats.markdown.writing.signs import definition_text
 from barkup.model.document import Document

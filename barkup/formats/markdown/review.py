@@ -138,6 +138,8 @@ def hazards(edit: Edit) -> Iterator[scripts.Hazard]:
         yield from scripts.in_address(node.attributes.get("href", ""), "href", picture=True)
     else:
         yield from scripts.in_element(node)
+    if edit.reframed and kinds.is_inline(node):
+        return
     block = next((n for n in (node, *edit.ancestors) if not kinds.is_inline(n)), node)
     words = kinds.words_and_blocks(block)[0]
     if any(each.type == kinds.RAW_TAG for child in words for each in walk(child)):

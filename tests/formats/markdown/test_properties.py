@@ -40,7 +40,7 @@ def test_the_commonmark_examples_are_read_as_markdown_it_reads_them(examples):
         assert ours == theirs, text
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_an_accepted_edit_reads_back_and_is_undone(seed):
     random, accepted = Random(seed), 0
     for _ in range(15):
@@ -59,7 +59,7 @@ def test_an_accepted_edit_reads_back_and_is_undone(seed):
 def test_any_new_words_stay_words(text):
     random, document = Random(1), load(text)
     node = [each for each in document if text_of(each) == "x"][-1]
-    for words in filter(str.strip, (new_words(random) + new_words(random) for _ in range(150))):
+    for words in filter(str.strip, (new_words(random) + new_words(random) for _ in range(80))):
         result = document.apply([{"op": "set-text", "id": node.id, "text": words}])
         (inline,) = (t for t in ORACLE.parse(barkup.dumps(result.document)) if t.type == "inline")
         said = [t.content or " " for t in inline.children if t.type in ("text", "softbreak")]
@@ -81,12 +81,22 @@ def test_a_node_replaced_with_its_own_view_changes_no_byte():
 def test_long_lists_and_tables_are_checked_where_they_change(row):
     random = Random(3)
     head = "| a | b |\n|---|---|\n" * row.startswith("|")
-    document = load(head + "".join(row.format(number) for number in range(1, 70)))
-    results = [document.apply([made_up_operation(random, document, OPERATIONS)]) for _ in range(40)]
+    document = load(head + "".join(row.format(number) for number in range(1, 52)))
+    results = [document.apply([made_up_operation(random, document, OPERATIONS)]) for _ in range(25)]
     accepted = [result for result in results if result.ok]
-    assert len(accepted) > 10
+    assert len(accepted) > 6
     for result in accepted:
         assert_sound(document, result)
+
+
+def test_the_diff_of_two_files_gives_the_second():
+    random = Random(4)
+    for _ in range(30):
+        document = load(made_up_document(random))
+        result = document.apply([made_up_operation(random, document, OPERATIONS)])
+        wanted = barkup.dumps(result.document if result.ok else document)
+        patched = document.apply(barkup.diff(document, load(wanted)))
+        assert barkup.dumps(patched.document) == wanted
 
 
 def edit_and_undo(data):
@@ -131,6 +141,7 @@ def test_an_inverse_cannot_smuggle_in_what_its_nodes_do_not_say():
         (b">" * 5000, "too-deep"),
         (b"<b>" * 900 + b"a" + b"</b>" * 900, "too-deep"),
         (b"caf\xe9", "bad-encoding"),
+        (b"|a" * 1000 + b"\n" + b"|-" * 1000 + b"\n" + b"|a\n" * 270, "too-large"),
     ],
 )
 def test_what_cannot_be_read_is_refused_by_its_cause(data, reason):

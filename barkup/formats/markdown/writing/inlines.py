@@ -41,7 +41,8 @@ _SAMPLE = Node("", TEXT, text="x")
 
 
 class InlineWriter:
-    def __init__(self, document: Document, setting: str, prefix: str) -> None:
+    def __init__(self, document: Document, original: Document, setting: str, prefix: str) -> None:
+        self._original = original
         self._document, self._setting, self._prefix = document, setting, prefix
         self._style = document.note.style
         self._break = self._style["newline"] + prefix
@@ -85,6 +86,8 @@ class InlineWriter:
             raw = f"<!--{node.text}-->".replace("\n", self._break)
             is_kept = node.source and self._reads([_SAMPLE, node])
             return node if is_kept else node._replace(source=raw)
+        if self._is_as_read(node):
+            return node
         node = respelled(moved(node, self._prefix), lead="", prefix=self._prefix)
         is_tag = needs_tags(node) or (
             len(spelling(node).open) > 1 and spelling(node).open[0] == "<"
@@ -96,6 +99,10 @@ class InlineWriter:
             return node
         choices = [respelled(node, open=a, close=b) for a, b in self._choices(node, is_tag)]
         return next((each for each in choices if self._says(each)), choices[-1])
+
+    def _is_as_read(self, node: Node) -> bool:
+        is_same = self._original.find(node.id) is node and spelling(node).prefix == self._prefix
+        return is_same and not (self._setting == "cell" and "|" in written([node]))
 
     def _run(self, run: Node) -> Node:
         if run.source is not None:

@@ -133,7 +133,8 @@ class Layout:
     def _with_words(self, node: Node, words: Sequence[Node], prefix: str) -> Node:
         below = self._paths.below(node)
         if node.id in self._touched or any(each.id in below for each in words):
-            spelled = InlineWriter(self._document, self._setting(node), prefix).spelled(words)
+            writer = InlineWriter(self._document, self._original, self._setting(node), prefix)
+            spelled = writer.spelled(words)
         elif any(each.source.prefix != prefix for each in words if each.type != kinds.COMMENT):
             spelled = [_all_moved(each, prefix) for each in words]
         else:

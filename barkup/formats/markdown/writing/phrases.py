@@ -30,15 +30,20 @@ def has_signs(node: Node) -> bool:
 
 
 def _phrases(nodes: Sequence[Node], one_line: bool, around: tuple[Node, ...]) -> list[Node]:
-    result: list[Node] = []
+    groups: list[list[Node]] = []
     for node in nodes:
         for part in _phrase(node, one_line, around):
-            if result and _joins(result[-1], part):
-                first, second = result.pop(), part
-                kept = second if first.source is None else first
-                inside = _phrases(first.children + second.children, one_line, around)
-                part = kept.with_children(tuple(inside))
-            result.append(part)
+            if groups and _joins(groups[-1][-1], part):
+                groups[-1].append(part)
+            else:
+                groups.append([part])
+    result = []
+    for group in groups:
+        kept = next((node for node in group if node.source), group[0])
+        if len(group) > 1:
+            inside = [child for node in group for child in node.children]
+            kept = kept.with_children(tuple(_phrases(inside, one_line, around)))
+        result.append(kept)
     return result
 
 

@@ -15,6 +15,7 @@ from barkup.formats.markdown.vocabulary import COMMENT, RAW_HTML, is_inline
 from barkup.formats.markdown.writing.attributes import plain_attributes
 from barkup.formats.markdown.writing.phrases import has_signs, tidied
 from barkup.formats.markdown.writing.signs import as_html
+from barkup.formats.markdown.writing.tables import with_cell_types
 from barkup.model.nodes import TEXT, Node, text_of
 from barkup.patch.draft import Stretch
 
@@ -190,32 +191,16 @@ class _Shaper:
             for child in _without_space(node.children)
             for row in (_without_space(child.children) if child.type in _ROW_GROUPS else [child])
         ]
-        rows = [self._with_cells(row, place == 0, node.id) for place, row in enumerate(rows)]
+        old = self._original.find(node.id)
+        rows = [with_cell_types(row, place == 0, old) for place, row in enumerate(rows)]
         return [node.with_children(tuple(rows))] if rows else []
 
     def row(self, node: Node) -> list[Node]:
         node = node.with_children(tuple(_without_space(node.children)))
         table = self._draft.node(self._draft.parent_id(node.id) or node.id)
         if table.type == "table" and table.id not in self._draft.touched:
-            node = self._with_cells(node, table.children[0].id == node.id, table.id)
+            node = with_cell_types(node, table.children[0].id == node.id, table)
         return [node] if node.children else []
-
-    def _with_cells(self, row: Node, is_header: bool, table_id: str) -> Node:
-        """The first row is the header, and a column's alignment is stored there."""
-        wrong, old = "td" if is_header else "th", self._original.find(table_id)
-        if all(cell.type != wrong for cell in row.children):
-            return row
-        heads = old.children[0].children if old and old.type == "table" else ()
-        promoted = is_header and len(heads) == len(row.children) and heads[0].id != row.id
-        cells = list(row.children)
-        for place, cell in enumerate(cells):
-            if cell.type == wrong:
-                kept = {key: value for key, value in cell.attributes.items() if key != "align"}
-                cell = cell._replace(type="th" if is_header else "td")
-                cells[place] = cell.with_attributes(
-                    kept | (heads[place].attributes if promoted else {})
-                )
-        return row.with_children(tuple(cells))
 
     def literal(self, node: Node) -> list[Node]:
         runs: list[Node] = []
@@ -225,8 +210,9 @@ class _Shaper:
             runs += child.children if child.type == "code" else [child]
         runs = [Node("", TEXT, text="\n") if run.type == "br" else run for run in runs]
         if all(run.source is None and run.type == TEXT for run in runs):
-            # In HTML the last line of code ends with a line end, which here is the fence's.
+            # The line ends next to the tags are those of the fences.
             text = NEWLINE.sub("\n", "".join(map(text_of, runs))).removesuffix("\n")
+            text = text if node.source else text.removeprefix("\n")
             runs = [Node("", TEXT, text=text.strip() if node.type == RAW_HTML else text)]
         node = node.with_children(tuple(run for run in runs if run.text != ""))
         return [node] if node.children or node.type == "pre" else []

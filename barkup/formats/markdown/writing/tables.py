@@ -12,6 +12,24 @@ _NO_ROW = re.compile(r"\Z|(?:[-+*]|#{1,6}|[0-9]{1,9}[.)])(?:\s|\Z)|>|<!--|~~~")
 _COLONS = {None: ("", ""), "left": (":", ""), "center": (":", ":"), "right": ("", ":")}
 
 
+def with_cell_types(row: Node, is_header: bool, old: Node | None) -> Node:
+    """The first row is the header, and a column's alignment is stored there. `old` is the table."""
+    wrong = "td" if is_header else "th"
+    if all(cell.type != wrong for cell in row.children):
+        return row
+    heads = old.children[0].children if old and old.type == "table" else ()
+    promoted = is_header and len(heads) == len(row.children) and heads[0].id != row.id
+    cells = list(row.children)
+    for place, cell in enumerate(cells):
+        if cell.type == wrong:
+            kept = {key: value for key, value in cell.attributes.items() if key != "align"}
+            cell = cell._replace(type="th" if is_header else "td")
+            cells[place] = cell.with_attributes(
+                kept | (heads[place].attributes if promoted else {})
+            )
+    return row.with_children(tuple(cells))
+
+
 class TableWriter:
     """New rows and cells look like those that the table has."""
 
