@@ -3,12 +3,15 @@ import json
 import pytest
 
 from barkup import BarkupError
+from barkup.editing.reply import apply_in
 from barkup.formats import dumps, loads
 from barkup.model.handles import HANDLE
+from barkup.patch.operations.first_release import FIRST_RELEASE
 from barkup.seeding import differences, seed
 from barkup.seeding.cases import read_cases, write_cases
 from barkup.seeding.collection import tasks_on
 from barkup.seeding.everyday import EDITS
+from barkup.seeding.first_release import first_release_patch
 from barkup.seeding.generate import task_for
 from barkup.seeding.operators import OPERATORS
 from barkup.seeding.requests import request_for
@@ -155,3 +158,11 @@ def test_a_task_with_a_patch_needs_no_expected(matrices):
     [case], [(failed, reason)] = seed(tasks, matrices["published"])
     assert dumps(case.task.expected) == '<p id="a">One <b>two</b></p>'
     assert failed == "1" and "rejected" in reason
+
+
+@pytest.mark.parametrize("name", ["html", "markdown", "tiptap", "yaml"])
+def test_the_first_releases_operations_can_make_each_edit(documents, matrices, name):
+    count = 5 if name == "yaml" else 15
+    for task in made({name: documents[name]}, list(EDITS), matrices["published"], count):
+        result = apply_in(FIRST_RELEASE, task.document, json.dumps(first_release_patch(task)))
+        assert result.ok and not differences(task, result.document), task.instruction

@@ -172,7 +172,8 @@ def _is_fact(word: str) -> bool:
 
 def _other(word: str, page: Page) -> str:
     if word.isdecimal():
-        return str(int(word) + page.dice.between(1, 4))
+        # Downwards where there is room, so that no month gets a day 32.
+        return str(int(word) + page.dice.between(1, 4) * (-1 if int(word) > 5 else 1))
     for names in _MONTHS_AND_DAYS:
         if word in names:
             return page.dice.pick([each for each in names if each != word])
