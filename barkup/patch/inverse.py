@@ -1,6 +1,5 @@
 """The patch that undoes an edit, in memory or on the saved file. It costs the size of the edit."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from barkup import limits
@@ -13,10 +12,8 @@ from barkup.patch.operations.base import Fields, named_ids
 from barkup.patch.operations.verbatim import VERSION, Revert
 from barkup.patch.payload import pack
 from barkup.text.jsontext import write_json
+from barkup.text.latex import lookalikes
 from barkup.text.sequences import differing, staying
-
-_MISTAKEN = re.compile(r'\\[bf]|\\[nrt][a-z]|(?<!"value"):null')
-"""What a reader of replies may take for a model's slip: a LaTeX command, or an unused field."""
 
 
 def inverse_of(outcome: Outcome) -> Patch:
@@ -41,9 +38,18 @@ def _plain(outcome: Outcome, versions: Sequence[tuple[Node, Node | None]]) -> Pa
     differing = [old for old, _ in versions]
     patch = Differ(outcome.after, outcome.before.root, plain=False, differing=differing).patch()
     handles = any(HANDLE.fullmatch(name) for each in patch for _, name in named_ids(each))
-    if handles or len(patch) > limits.OPERATIONS or _MISTAKEN.search(write_json(patch)):
+    if handles or len(patch) > limits.OPERATIONS or _looks_mistaken(patch, outcome):
         return None
     return patch
+
+
+def _looks_mistaken(patch: Patch, outcome: Outcome) -> bool:
+    """The reply reader refuses what may be LaTeX, and drops a null that a grammar forbids."""
+    nodes = [each["node"] for each in patch if "node" in each]
+    if outcome.before.grammar.types and ":null" in write_json(nodes):
+        return True
+    text = write_json(patch)
+    return any(lookalikes(text, 0, len(text)))
 
 
 def _keeps_key_order(old: Node, new: Node) -> bool:

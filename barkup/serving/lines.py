@@ -11,6 +11,7 @@ from barkup.editing.settings import BUDGET, Settings
 from barkup.errors import BarkupError
 from barkup.formats.saved import Saved
 from barkup.model.document import Document
+from barkup.model.index import too_large
 from barkup.model.issues import DocumentError, Issue
 from barkup.patch.policy import Policy
 from barkup.patch.result import Result
@@ -48,6 +49,8 @@ class Service:
             return echo | ACTIONS[name](request)
         except BarkupError as error:
             return echo | refusal(error)
+        except RecursionError:  # JSON so deep that it could only just be parsed
+            return echo | refusal(too_large(0))
 
 
 def refusal(error: BarkupError) -> Answer:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import barkup
 from barkup import limits
 
 AWKWARD = {"tab": "2\times", "feed": "\f", "none": None, "pairs": [{"key": "k", "value": None}]}
@@ -46,6 +47,16 @@ def test_an_inverse_may_be_larger_than_a_reply(run, folder, name, flags):
         )
     )
     assert len(undone(run, folder, name, text, flags)) > limits.REPLY_BYTES
+
+
+def test_a_null_that_the_grammar_forbids_is_reported_and_not_dropped(run, folder):
+    page = {"type": "page", "id": "p", "attributes": {"layoutSize": None}}
+    text = json.dumps({"type": "document", "id": "d", "children": [page]})
+    (folder / "a.json").write_text(text)
+    result = barkup.load("a.json", barkup.Grammar.load("page")).apply([{"op": "remove", "id": "p"}])
+    (folder / "a.json").write_bytes(barkup.dump_bytes(result.document))
+    done = run("apply", "a.json", "-", "-g", "page", "--json", stdin=json.dumps(result.inverse))
+    assert (done.code, json.loads(done.out)["issues"][0]["attribute"]) == (1, "layoutSize")
 
 
 def test_a_patch_past_the_limit_is_refused(run, monkeypatch):

@@ -128,6 +128,13 @@ def test_a_bad_line_names_its_cause(fields, cause):
     assert cause in answer["issues"][0]["message"]
 
 
+def test_a_tree_too_deep_to_write_is_refused():
+    tree = {"type": "d"}
+    for _ in range(2000):
+        tree = {"type": "d", "children": [tree]}
+    assert reason(ask(text=None, tree=tree, patch=[])) == "too-deep"
+
+
 @pytest.fixture
 def parses(monkeypatch):
     """Counts each time that a document is read."""

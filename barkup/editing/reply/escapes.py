@@ -3,20 +3,8 @@ r"""Escapes that are valid JSON but were not meant as such: `\frac` is a form fe
 import re
 
 from barkup.editing.reply.faults import DOUBLE_THE_BACKSLASH, Fault
+from barkup.text.latex import lookalikes
 
-# Without its first letter, none of these is a word that could follow a tab or a line break.
-_COMMANDS = (
-    "times|theta|tilde|tfrac|tbinom|tanh|therefore|triangle[a-z]*|thinspace"
-    "|text(?:bf|it|rm|sf|tt|sc|color|style|width|degree|backslash|su(?:per|b)script)"
-    "|rho|right(?:[a-z]*arrows?|leftharpoons)?|rangle|rceil|rfloor|r[vV]ert|rbrace|renewcommand"
-    "|nabla|neq|notin|nleq|ngeq|nexists|nsubseteq|newline|newpage|newcommand|noindent|nonumber"
-)
-# Without theirs these may be ("an", "o", "e"), so they count only where they look like maths.
-_SHORT_COMMANDS = "text|tan|tau|top?|tag|tt|ref|rm|neg?|nu|not|ni|nmid"
-_ESCAPE = (
-    rf"\\(?:\\|(?P<sure>[fb]|(?:{_COMMANDS})(?![A-Za-z]))"
-    rf"|(?P<short>{_SHORT_COMMANDS})(?![A-Za-z]))"
-)
 _NAMES = {
     "b": "a backspace (U+0008)",
     "f": "a form feed (U+000C)",
@@ -29,10 +17,8 @@ _FORMULA_LENGTH = 80
 
 def check_escapes(text: str, start: int, end: int) -> None:
     """Refuse JSON source in which LaTeX or a Windows path would turn into control characters."""
-    if text.find("\\", start, end) < 0:
-        return
-    for escape in re.compile(_ESCAPE).finditer(text, start, end):
-        if escape["sure"] or (escape["short"] and _is_maths(text, *escape.span())):
+    for escape in lookalikes(text, start, end):
+        if escape["sure"] or _is_maths(text, *escape.span()):
             letter = escape[0][1]
             hint = f"{DOUBLE_THE_BACKSLASH} If the character is meant, write it as a \\u escape."
             message = f"\\{letter} would put {_NAMES[letter]} in a value"
