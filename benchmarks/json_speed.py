@@ -114,7 +114,7 @@ def measures(shape: Shape, runs: int, large: int) -> Iterator[tuple[float, float
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--quick", action="store_true", help="fewer runs, and 2 MB for 10 MB")
-    runs, large = (3, 2 * 10**6) if parser.parse_args().quick else (5, 10**7)
+    runs, large = (3, 2 * 10**6) if parser.parse_args().quick else (4, 10**7)
     print("| File | Times `json` | A byte of 10 MB, over 1 MB | Memory | A loaded edit |")
     print("|---|---:|---:|---:|---:|")
     met = True

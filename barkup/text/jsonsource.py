@@ -82,6 +82,19 @@ class Source:
         self.pinned = False
         """Whether it keeps its indentation wherever it goes."""
 
+    def __eq__(self, other: object) -> bool:
+        """Two readings of one text give equal nodes."""
+        if not isinstance(other, Source) or self.pinned != other.pinned:
+            return False
+        as_read = self.fields is self.value and other.fields is other.value
+        if not (as_read and self.span()) and repr(self.fields) != repr(other.fields):
+            return False
+        return self._text() == other._text()
+
+    def _text(self) -> str | None:
+        span = self.span()
+        return span.file.text[span.start : span.end] if span else None
+
     def child(self, key: str | int) -> "Source":
         return Source(self.value[key], self, key)
 

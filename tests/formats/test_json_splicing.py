@@ -145,3 +145,8 @@ def test_a_source_cannot_say_otherwise_than_its_node():
     node = {"type": "t", "id": "n", "savedId": "n", "source": source}
     after = edited(json.dumps(TREE), {"op": "restore", "node": node, "after": "a"})
     assert json.loads(after)["children"][1] == {"type": "t", "id": "n"}
+
+
+def test_two_readings_of_one_text_are_equal():
+    first, second, spaced = (barkup.loads(json.dumps(TREE, indent=n)).root for n in (1, 1, 2))
+    assert first == second != spaced

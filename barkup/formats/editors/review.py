@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from barkup.formats import scripts
-from barkup.formats.editors.fields import Parts
-from barkup.formats.editors.reading import MISREAD
+from barkup.formats.editors.readback import misread, unwritable
 from barkup.formats.editors.schema import InferredSchema
 from barkup.model.effects import Outcome
-from barkup.model.nodes import TEXT, Node, own_text, same_fields, text_of
+from barkup.model.nodes import TEXT, Node, own_text
 from barkup.model.violations import Violation
 from barkup.patch.policy import Policy
 from barkup.text.wording import listing, quote
@@ -33,11 +32,11 @@ def review(editor: "Editor", outcome: Outcome, policy: Policy) -> Iterator[Viola
     for old, node in outcome.versions():
         if node is None:
             continue
-        faults = list(_unwritable(node, editor.has_marks and node.id not in outcome.verbatim))
+        faults = list(unwritable(node))
         if node.id not in outcome.verbatim:
             faults += _misplaced(editor, node, old, schema)
             faults += editor.faults(node, old, outcome.after)
-        yield from faults or _misread(editor, node, old, node is outcome.after.root)
+        yield from faults or misread(editor, node, old, node is outcome.after.root)
     if not policy.allow_scripts:
         yield from scripts.added(outcome, editor.hazards, "unsafe-content")
 
@@ -46,66 +45,14 @@ def _fault(code: str, reason: str, node: Node, message: str, hint: str | None = 
     return Violation(code, reason, message, node.id, None, hint)
 
 
-def _unwritable(node: Node, reserves_text: bool) -> Iterator[Violation]:
-    runs = [child for child in node.children if not child.id]
-    marks = [mark for each in (node, *runs) for mark in each.marks]
-    if node.type == "text" and reserves_text:
-        hint = "Remove it, and put its words in with replace-text or set-text."
-        message = 'An element cannot become a "text" node.'
-        yield _fault("unknown-type", "not-an-element", node, message, hint)
-    elif any(run.type != TEXT for run in runs) or any(
-        not each.type or each.type.startswith("#") for each in (node, *marks)
-    ):
-        message = "An editor stores only elements, text and marks, each with a type."
-        yield _fault("invalid-child", "malformed-node", node, message)
-    elif any(mark.text is not None or mark.marks for mark in marks):
-        message = "A mark has no text and no marks of its own."
-        yield _fault("invalid-mark", "malformed-node", node, message)
-
-
-def _misread(editor: "Editor", node: Node, old: Node | None, is_root: bool) -> Iterator[Violation]:
-    """Stores the node and its new runs, and reads them again. Its elements stay as they are."""
-    kept = set(map(id, old.children if old else ()))
-    what, hint = quote(node.type), None
-    try:
-        source = editor.as_stored(node, is_root)
-        parts = editor.read_run(source.value, None) or editor.read_element(source)
-        if lost := [key for key in node.attributes if key not in parts[1]]:
-            what = f"{quote(node.type)} with the attribute {quote(lost[0])}"
-        if same_fields(node, Node("", parts[0], None, parts[1], marks=parts[2])):
-            what = f"content in {quote(node.type)}"
-            if _has_children(node, parts):
-                what = f"formatting in {quote(node.type)}"
-                known = listing(map(quote, editor.marks), "and", 20)
-                hint = f'Its usual marks are {known}. A colour or the like goes in "value".'
-                runs = (n for n in node.children if not n.id and id(n) not in kept)
-                if isinstance(parts[3], str) or all(
-                    _reads_back(editor, n, source.value) for n in runs
-                ):
-                    return
-    except MISREAD:
-        pass
-    message = f"The {editor.name} format cannot store this {what}."
-    yield _fault("invalid-child", "reads-back-otherwise", node, message, hint)
-
-
-def _has_children(node: Node, parts: Parts) -> bool:
-    if isinstance(inside := parts[3], str):
-        return inside == text_of(node) and not any(n.id or n.marks for n in node.children)
-    return [id(each.value) for each in inside] == list(map(id, node.children))
-
-
-def _reads_back(editor: "Editor", run: Node, holder: object) -> bool:
-    parts = editor.read_run(editor.stored(run), holder)
-    return bool(
-        parts and same_fields(run, Node("", TEXT, None, parts[1], (), None, parts[0], parts[2]))
-    )
-
-
 def _misplaced(
     editor: "Editor", node: Node, old: Node | None, schema: InferredSchema
 ) -> Iterator[Violation]:
     name, fresh = quote(node.type), old is None or old.type != node.type
+    if fresh and node.type == "text" and editor.has_marks:
+        hint = "Remove it, and put its words in with replace-text or set-text."
+        message = 'An element cannot become a "text" node.'
+        yield _fault("unknown-type", "not-an-element", node, message, hint)
     if fresh and schema.is_mark(node.type):
         message = f"{name} is a mark on words, not a node."
         yield _fault("unknown-type", "not-an-element", node, message, "Use wrap-text.")

@@ -289,6 +289,7 @@ def test_a_cell_gets_the_fields_of_its_type():
     assert new == empty | {"id": new["id"], "source": ["a\n", "b <script>"]}
     assert list(new) == sorted(new)
     assert list(old) == ["cell_type", "id", "metadata", "source"]
+    assert [each.reason for each in opened("notebook").apply([retype]).warnings] == ["lost-content"]
 
 
 def test_an_older_notebook_gets_no_ids():

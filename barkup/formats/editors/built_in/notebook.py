@@ -8,6 +8,7 @@ from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Parts, fields_of, names
 from barkup.formats.json.format import arranged
 from barkup.model.document import Document
+from barkup.model.effects import Outcome
 from barkup.model.nodes import Node, text_of
 from barkup.model.violations import Violation
 from barkup.text.jsonsource import Source
@@ -91,6 +92,12 @@ class Notebook(Editor):
     def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
         return fields
 
+    def warnings(self, outcome: Outcome) -> Iterator[Violation]:
+        for old, new in outcome.versions():
+            if old and new and old.type != new.type and old.attributes.get("outputs"):
+                message = f"As {quote(new.type)}, the cell no longer has its outputs."
+                yield Violation("warning", "lost-content", message, new.id)
+
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
         kinds = _NOTEBOOK if node is document.root else _KINDS.get(node.type)
         if kinds is None:
@@ -117,7 +124,7 @@ class Notebook(Editor):
 
     def hazards(self, edit: "Edit") -> "Iterator[Hazard]":
         """Those of the page that shows it. Code runs only when its reader says so."""
-        from barkup.formats.editors.notebook_scripts import in_cell
+        from barkup.formats.editors.built_in.notebook_scripts import in_cell
 
         return in_cell(edit.node)
 

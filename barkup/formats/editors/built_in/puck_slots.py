@@ -1,7 +1,7 @@
 """Keeps a Puck page's slots and zones in step with its components."""
 
+from barkup.formats.editors.built_in.puck import PUCK, SLOT, ZONE, is_list
 from barkup.formats.editors.fields import fields_of, hollow, with_fields
-from barkup.formats.editors.puck import PUCK, SLOT, ZONE, is_list
 from barkup.model.effects import Added, Moved
 from barkup.model.issues import Refusal
 from barkup.model.nodes import Node, walk

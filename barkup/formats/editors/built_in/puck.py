@@ -91,7 +91,7 @@ class Puck(Editor):
         return fields
 
     def settle(self, draft: "Draft") -> None:
-        from barkup.formats.editors.puck_slots import fill_slots, follow_owners
+        from barkup.formats.editors.built_in.puck_slots import fill_slots, follow_owners
 
         fill_slots(draft)
         follow_owners(draft)

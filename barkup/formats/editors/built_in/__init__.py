@@ -1,0 +1,1 @@
+"""The descriptions of the editors that barkup knows. That of ProseMirror is with its grammars."""
