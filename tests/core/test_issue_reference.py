@@ -10,7 +10,8 @@ ROOT = Path(__file__).parents[2]
 MAKER = r"(?i:issue|refusal|violation|fault|warning|unreadable)"
 OTHER_WORDS = {
     *("footnote-ref", "front-matter", "raw-html", "raw-tag"),
-    "json-data",
+    *("allow-same-origin", "allow-scripts", "annotation-xml", "euc-jp", "euc-kr", "x-user-defined"),
+    *("json-data", "list-item"),
     "note",
     "gave-up",
     "http-equiv",

@@ -34,6 +34,7 @@ EDITS = [
     ("<p>a<span><q></q> <b>c</b>\n</span></p>", op("remove", "<q>"), "<q></q>", ""),
     (MENU, op("insert", after="<a>", node=NOTE), "</a>", "</a>\n  <sup>1</sup>"),
     (MENU, op("move", "<a>", after="<b>"), "<a>A</a>\n  <b>B</b>", "<b>B</b>\n  <a>A</a>"),
+    (BLOCKS, op("move", "<p>", after="<h2>"), "", ""),
     (BLOCKS, op("copy", "<h2>", after="<p>"), "x -->", "x -->\n  <h2>T</h2>"),
     (BLOCKS, op("remove", "<h2>", through="<p>"), "<h2>T</h2>\n  <p>x</p> ", ""),
     (

@@ -46,7 +46,10 @@ class Layout:
     def tidy(self, node: Node) -> Node:
         before = self._draft.original.find(node.id) or node.with_children(())
         start, old_end, end = differing(before.children, node.children)
-        if keys(before.children[start:old_end]) == keys(node.children[start:end]):
+        items = keys(node.children[start:end])
+        if keys(before.children[start:old_end]) == items and self._placed_by.keys().isdisjoint(
+            items
+        ):
             return node
         low, beyond = max(start - _NEARBY, 0), min(_NEARBY, len(node.children) - end)
         old = Lines.of(before.children[low : old_end + beyond])
