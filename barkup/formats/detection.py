@@ -52,7 +52,7 @@ class Unread(NamedTuple):
                 message = f"The grammar is for {required}, and this is not that."
                 raise unreadable("wrong-format", message)
             return self.read_as(required)
-        if signs.JSON_START.match(start):
+        if re.match(signs.JSON_START, start):
             return self._json(named)
         if start.startswith("<") or self._sniffs("xml"):
             return self._tags(start, named)
@@ -75,15 +75,15 @@ class Unread(NamedTuple):
         return self.read_as(ANY_JSON)
 
     def _tags(self, start: str, named: str | None) -> Document:
-        declared = signs.XML_PROLOG.match(start)
+        declared = re.match(signs.XML_PROLOG, start)
         # Markdown may open with any tag, and YAML only with the key `<<`.
         is_text = named == "markdown" or (named == "yaml" and start.startswith("<<"))
         if self._sniffs("markup") and (not is_text or "data-type" in start):
             return self.read_as("markup")
         if named and is_text and not declared:
             return self._claimed() or self.read_as(named)
-        is_page = signs.HTML_PAGE.match(start)
-        if named == "xml" and (is_page or signs.VOID_TAG.search(start)):
+        is_page = re.match(signs.HTML_PAGE, start)
+        if named == "xml" and (is_page or re.search(signs.VOID_TAG, start)):
             # XHTML is XML. Without its namespace, only HTML's guard would know a page's scripts.
             if "xmlns=" in start or not is_page:
                 with suppress(DocumentError):

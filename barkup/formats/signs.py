@@ -1,4 +1,7 @@
-"""What a file's content says about its format, before any format's code is imported."""
+"""What a file's content says about its format, before any format's code is imported.
+
+The patterns are compiled on first use, since each command imports them all and needs few.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,34 +9,34 @@ from typing import Any
 
 from barkup.model.trees import FIELDS
 
-JSON_START = re.compile(
+JSON_START = (
     r"(?s)(?:\s|//[^\n]*|/\*.*?\*/)*+"
     r"""(?:\{(?!\\rtf|[%#]|\{[^"]*\}\})|\[\s*(?:[\[\]{"]|/[/*]|(?:-?\d[\d.eE+-]*|true|false|null)"""
     r"\s*(?:,|\]\s*\Z)))"
 )
-XML_PROLOG = re.compile(r"<\?xml\s|(?s:<!--.*?-->\s*)*+<!DOCTYPE\s+(?!(?i:html)\b)")
-HTML_PAGE = re.compile(r"(?is)(?:<!--.*?-->\s*)*+<(?:!doctype\s+)?html[\s>]")
-VOID_TAG = re.compile(r"(?i)<(?:br|hr|img|input)(?:\s[^<>]*+)?(?<!/)>")
+XML_PROLOG = r"<\?xml\s|(?s:<!--.*?-->\s*)*+<!DOCTYPE\s+(?!(?i:html)\b)"
+HTML_PAGE = r"(?is)(?:<!--.*?-->\s*)*+<(?:!doctype\s+)?html[\s>]"
+VOID_TAG = r"(?i)<(?:br|hr|img|input)(?:\s[^<>]*+)?(?<!/)>"
 
-_MARKDOWN_BLOCK = re.compile(rb"\n\r?\n(?:#{1,6} \S|```|~~~|\[!\[|[^\s<].*\r?\n={3,}\r?\n)")
-_NESTING = re.compile(
+_MARKDOWN_BLOCK = rb"\n\r?\n(?:#{1,6} \S|```|~~~|\[!\[|[^\s<].*\r?\n={3,}\r?\n)"
+_NESTING = (
     rb"(?is)<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)"
     rb"|<(/?)(?!(?:br|hr|img|input|link|meta|source)[\s/>])[a-z][^<>]*+(?<!/)>"
 )
-_MARKDOWN = re.compile(r"(?m)^```|\]\([^\s)]+[ )]|(?<!\S)\*\*\w[^*\n]*\*\*|^\|? *:?-{3,}:? *\|")
-_HEADING = re.compile(r"(?m)^#{1,6} \S.*\n\r?\n|^\w.*\n={3,}\r?$|\A---\s*\n(?s:.*?)\n---\s*\n\s*#")
-_CODE = re.compile(r"(?m)\A#!|^(?:import |def |\[[\w.]+\]\s*$|[\w.-]+ ?= ?\S)|^ +[\w-]+:\s")
+_MARKDOWN = r"(?m)^```|\]\([^\s)]+[ )]|(?<!\S)\*\*\w[^*\n]*\*\*|^\|? *:?-{3,}:? *\|"
+_HEADING = r"(?m)^#{1,6} \S.*\n\r?\n|^\w.*\n={3,}\r?$|\A---\s*\n(?s:.*?)\n---\s*\n\s*#"
+_CODE = r"(?m)\A#!|^(?:import |def |\[[\w.]+\]\s*$|[\w.-]+ ?= ?\S)|^ +[\w-]+:\s"
 _KEY = r"""[\w"'$][^\s:]*:"""
-_YAML = re.compile(rf"(?m)^%YAML|^ *(?:- )?{_KEY} *(?:[&#].*)?\r?\n(?: +| *- ){_KEY}\s")
-_KEYED_LINE = re.compile(rf"(?m)^(?:- )? *{_KEY}(?:\s|\Z)")
-_BOOKKEEPING = re.compile(r"[$_]|x-|(?:schema)?[vV]ersion$")
+_YAML = rf"(?m)^%YAML|^ *(?:- )?{_KEY} *(?:[&#].*)?\r?\n(?: +| *- ){_KEY}\s"
+_KEYED_LINE = rf"(?m)^(?:- )? *{_KEY}(?:\s|\Z)"
+_BOOKKEEPING = r"[$_]|x-|(?:schema)?[vV]ersion$"
 
 
 def has_markdown_among_tags(data: bytes) -> bool:
     """Whether a Markdown block stands outside every element, as in a README with a logo."""
     depth = position = 0
-    for block in _MARKDOWN_BLOCK.finditer(data, 0, 2**16):
-        while (tag := _NESTING.search(data, position)) and tag.start() < block.start():
+    for block in re.finditer(_MARKDOWN_BLOCK, data[: 2**16]):
+        while (tag := re.compile(_NESTING).search(data, position)) and tag.start() < block.start():
             depth += {None: 0, b"": 1, b"/": -1}[tag[1]]
             position = tag.end()
         if depth <= 0 and position <= block.start():
@@ -42,15 +45,15 @@ def has_markdown_among_tags(data: bytes) -> bool:
 
 
 def reads_as_markdown(text: str) -> bool:
-    return bool(_MARKDOWN.search(text) or _HEADING.search(text)) and (
-        "```" in text or not _CODE.search(text)
+    return bool(re.search(_MARKDOWN, text) or re.search(_HEADING, text)) and (
+        "```" in text or not re.search(_CODE, text)
     )
 
 
 def reads_as_yaml(text: str) -> bool:
     """Of a text that parses as YAML, as a list of words or `Note: this` does: is it no prose?"""
-    plain = len(_KEYED_LINE.findall(text)) > 1 and not reads_as_markdown(text)
-    return plain or bool(_YAML.search(text))
+    plain = len(re.findall(_KEYED_LINE, text)) > 1 and not reads_as_markdown(text)
+    return plain or bool(re.search(_YAML, text))
 
 
 def is_tree(value: Any) -> bool:
@@ -69,7 +72,7 @@ def is_tree(value: Any) -> bool:
         return False
     if len(nodes) > 1 and all(node.keys() <= set(FIELDS) for node in nodes[1:]):
         return "props" not in value
-    return all(isinstance(key, str) and _BOOKKEEPING.match(key) for key in others)
+    return all(isinstance(key, str) and re.match(_BOOKKEEPING, key) for key in others)
 
 
 def is_broken_tree(value: Any) -> bool:
