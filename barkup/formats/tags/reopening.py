@@ -4,6 +4,7 @@ Both are told from what an edit can change. Asking costs the whole file, so a fo
 when it cannot tell from the edit alone.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 from barkup.formats import signs
@@ -54,7 +55,7 @@ def misdecodings(
 def has_prolog(start: str) -> bool:
     """Whether it starts in a way that settles its format, whatever follows."""
     start = start.lstrip()
-    return bool(signs.XML_PROLOG.match(start) or signs.HTML_PAGE.match(start))
+    return bool(re.match(signs.XML_PROLOG, start) or re.match(signs.HTML_PAGE, start))
 
 
 def mistaken_format(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:

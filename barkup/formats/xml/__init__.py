@@ -138,7 +138,7 @@ def _reopens_alike(edits: Sequence[Edit], outcome: Outcome) -> bool:
     after = outcome.after
     root, prolog = after.root, after.note.prolog
     is_fragment = isinstance(root.source, Margins)
-    if not is_fragment and (after.extension is None or signs.XML_PROLOG.match(prolog.lstrip())):
+    if not is_fragment and (after.extension is None or re.match(signs.XML_PROLOG, prolog.lstrip())):
         return True
     if root.source != outcome.before.root.source:
         return False
