@@ -82,6 +82,19 @@ def test_each_format_is_told_of_its_own_errors(tmp_path, out, arm, wrong, words)
     assert "patch" not in " ".join(message["content"] for message in cell.transcript)
 
 
+def test_the_right_file_is_right_when_a_copy_repeats_a_mention(tmp_path, out):
+    mention = {"type": "mention", "attrs": {"id": "5fb8", "text": "@Sam"}}
+    content = [{"type": "paragraph", "content": [{"type": "text", "text": "Ask "}, mention]}]
+    document = barkup.loads(json.dumps({"version": 1, "type": "doc", "content": content}))
+    node = barkup.select(document, type="paragraph")[0].id
+    patch = [{"op": "copy", "id": node, "after": node}]
+    folder = page_study(tmp_path, "rewrite")
+    row = {"id": "t", "instruction": "Say it twice.", "document": stored(document), "patch": patch}
+    (folder / "tasks.jsonl").write_text(json.dumps(row))
+    study("run", folder, "--model", ORACLE, "--out", out)
+    assert read_results(out).cells[0].outcome == "recovered"
+
+
 def test_a_text_format_is_held_to_the_grammar(tmp_path, out):
     folder = write_study(tmp_path / "s", "version = 2", tasks=1, arms=["json-patch"])
     cell = cell_of(folder, out, '[{"op": "replace", "path": "/children/0/type", "value": "odd"}]')

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from barkup.analysis.cells import Cell
 from barkup.editing.messages import Message
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
+from barkup.formats.registry import dump_bytes, loads
 from barkup.model.handles import HANDLE
 from barkup.seeding.cases import Case
 from barkup.seeding.grading import differences
@@ -160,6 +161,10 @@ def _grade(case: Case, conversation: Conversation) -> dict[str, Any]:
         found = [f"{each.reason}: {each.message}" for each in conversation.issues[:_MOST_ISSUES]]
         return {"outcome": "still-invalid", "differences": found}
     found = differences(task, edited)
+    if found and isinstance(conversation, TextConversation):
+        # Its result was read from a file, which can give nodes other ids than an edit does.
+        saved = loads(dump_bytes(task.expected), edited.grammar, format=edited.format)
+        found = differences(replace(task, expected=saved), edited) and found
     original, right, got = map(file_text, (task.document, task.expected, edited))
     return {
         "outcome": "valid-but-wrong" if found else "recovered",
