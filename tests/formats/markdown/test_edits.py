@@ -187,6 +187,8 @@ LISTS = [
     ),
     ("- _a_\n- b\n", rewrite("ul:a", "<p><em>a</em></p><p>b</p>"), "_a_\n\nb\n"),
     ("- a\n- b\n", rewrite("ul:a", "<ol><li>a</li><li>b</li></ol>"), "1. a\n2. b\n"),
+    ("1. a\n2. _b_\n3. c\n", rewrite("li:b", "<p><em>b</em></p>"), "1. a\n\n_b_\n\n1. c\n"),
+    ("* a\n* b\n", put("set-type", "li:a", type="h2"), "## a\n\n* b\n"),
     ("- [ ] a\n", attribute("li:a", "checked", True), "- [x] a\n"),
     ("- [X] a\n", put("remove-attribute", "li:a", key="checked"), "- a\n"),
     (

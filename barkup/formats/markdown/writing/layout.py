@@ -125,7 +125,12 @@ class Layout:
             return respelled(node, open=old.open + " " * bool(is_cramped), close=end)
         if node.children and NEWLINE.search(old.close):
             return node
-        if node.children and self._style.get(node.type) == "underlined" and len(hashes) < 3:
+        # Some parsers take a line with a pipe, over dashes, for a table.
+        if (
+            node.children
+            and self._style.get(node.type) == "underlined"
+            and "|" not in text_of(node)
+        ):
             line = "=-"[len(hashes) - 1] * max(3, len(text_of(node)))
             return respelled(node, close=self._style["newline"] + old.prefix + line)
         return respelled(node, open=hashes + " " * bool(node.children), close="")

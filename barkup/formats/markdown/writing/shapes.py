@@ -10,11 +10,11 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from barkup.formats.markdown import vocabulary as kinds
-from barkup.formats.markdown.source import BLANK, NEWLINE, Spelling, respelled, spelling
+from barkup.formats.markdown.source import BLANK, NEWLINE, respelled, spelling
 from barkup.formats.markdown.vocabulary import COMMENT, RAW_HTML, is_inline
 from barkup.formats.markdown.writing.attributes import plain_attributes
 from barkup.formats.markdown.writing.phrases import has_signs, tidied
-from barkup.formats.markdown.writing.signs import as_html
+from barkup.formats.markdown.writing.retyping import as_raw, prepare, retyped
 from barkup.formats.markdown.writing.tables import with_cell_types
 from barkup.model.nodes import TEXT, Node, text_of
 from barkup.patch.draft import Stretch
@@ -22,17 +22,13 @@ from barkup.patch.draft import Stretch
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
-_HTML_BLOCKS = frozenset(
-    {"address", "article", "aside", "audio", "center", "details", "div", "dl", "figure", "footer"}
-    | {"form", "header", "iframe", "nav", "picture", "script", "section", "style", "video"}
-)
 _ROW_GROUPS = ("thead", "tbody", "tfoot")
 
 
 def shape(draft: "Draft") -> None:
     for node_id in sorted(draft.touched):
         if node_id in draft:
-            _prepare(draft, node_id)
+            prepare(draft, node_id)
     blocks = {_block_of(draft, node_id) for node_id in draft.touched if node_id in draft}
     pending = [(-draft.depth(node_id), node_id) for node_id in blocks]
     heapify(pending)
@@ -50,34 +46,6 @@ def shape(draft: "Draft") -> None:
         if parent_id not in blocks:
             blocks.add(parent_id)
             heappush(pending, (level + 1, parent_id))
-
-
-def _prepare(draft: "Draft", node_id: str) -> None:
-    node, old = draft.subtree(node_id), draft.original.find(node_id)
-    if node.type in _HTML_BLOCKS and _is_outermost_html(draft, node_id):
-        draft.replace(_raw(node))
-        return
-    new = plain_attributes(node, old)
-    if old and old.type != node.type and node.source and not {old.type, node.type} <= kinds.CELLS:
-        new = _retyped(new, node.type)
-    if new is not node:
-        draft.update(new)
-
-
-def _is_outermost_html(draft: "Draft", node_id: str) -> bool:
-    above = [draft.node(each).type for each in draft.lineage(draft.parent_id(node_id))]
-    return bool(above) and _HTML_BLOCKS.isdisjoint(above)
-
-
-def _raw(node: Node) -> Node:
-    return Node(node.id, RAW_HTML, children=(Node("", TEXT, text=as_html(node)),))
-
-
-def _retyped(node: Node, kind: str) -> Node:
-    """It keeps its place in the file, and none of its signs."""
-    old = spelling(node)
-    source = Spelling(old.lead, prefix=old.prefix) if old.lead and kind in kinds.BLOCKS else None
-    return node._replace(type=kind, source=source)
 
 
 def _block_of(draft: "Draft", node_id: str) -> str:
@@ -113,7 +81,7 @@ class _Shaper:
             return [each._replace(source=BLANK) for each in words if each.type == COMMENT]
         if len(words) == 1 and words[0].type in kinds.VOID and not has_signs(words[0]):
             # A tag that is alone on its line starts a block of HTML.
-            return [_raw(words[0])._replace(id=node.id)]
+            return [as_raw(words[0])._replace(id=node.id)]
         return [node.with_children(tuple(words))]
 
     def root(self, node: Node) -> list[Node]:
@@ -172,18 +140,39 @@ class _Shaper:
         return [node if spaces == spelling(node).close else respelled(node, close=spaces)]
 
     def list_(self, node: Node) -> list[Node]:
+        """A block that takes an item's place splits the list. Any other becomes an item."""
+        old, items = self._original.find(node.id), {n.id for n in node.children if n.type == "li"}
+        lost = (
+            {item.id for item in old.children} - items if old and old.type == node.type else set()
+        )
+
+        def splits(child: Node) -> bool:
+            is_new = child.id in lost or child.id not in self._original
+            return bool(lost) and is_new and child.type in kinds.FLOW - kinds.LISTS
+
+        blocks: list[Node] = []
+        for is_split, group in groupby(node.children, splits):
+            if is_split:
+                blocks += group
+            elif found := self._items(list(group)):
+                is_first = all(block.id != node.id for block in blocks)
+                part = node if is_first else Node(self._draft.mint(node.type), node.type)
+                blocks.append(part.with_children(tuple(found)))
+        return blocks
+
+    def _items(self, children: Sequence[Node]) -> list[Node]:
         items: list[Node] = []
-        for role, group in _by_role(node.children):
+        for role, group in _by_role(children):
             for child in self._new("p", list(group)) if role == "words" else group:
                 if child.type == "li":
                     items.append(child)
                 elif child.type == "p":
-                    items += self.item(_retyped(child, "li"))
+                    items += self.item(retyped(child, "li"))
                 elif items and child.type in kinds.LISTS | {COMMENT}:
                     items[-1] = items[-1].with_children((*items[-1].children, child))
                 else:
                     items += self._new("li", [child])
-        return [node.with_children(tuple(items))] if items else []
+        return items
 
     def table(self, node: Node) -> list[Node]:
         rows = [

@@ -47,6 +47,7 @@ class TableWriter:
         )
         lines = [[_width(cell) for cell in row.children] for row in self._old.children[:3]]
         self._is_aligned = all(line == [*map(len, self._dashes)] for line in lines)
+        self._is_spaced = not self._dashes or " " in dashes
         self._widths: dict[int, int] = {}
 
     def row(self, row: Node, emptied: Container[str]) -> Node:
@@ -106,7 +107,9 @@ class TableWriter:
             cells = (
                 cell for row in self._table.children for cell in row.children[column : column + 1]
             )
-            self._widths[column] = max(3, *(len(written(cell.children)) + 2 for cell in cells))
+            self._widths[column] = max(
+                3 + 2 * self._is_spaced, *(len(written(cell.children)) + 2 for cell in cells)
+            )
         return self._widths[column]
 
     def _rule(self, heads: Sequence[Node]) -> str:
@@ -124,7 +127,7 @@ class TableWriter:
         core = (old or "").strip()
         if old and (core.startswith(":"), core.endswith(":")) == (bool(left), bool(right)):
             return old
-        space = " " * (not self._dashes or any(" " in each for each in self._dashes))
+        space = " " * self._is_spaced
         width = self._column_width(column) - 2 * len(space) if self._is_aligned else len(core)
         return space + left + "-" * (max(width, 3) - len(left + right)) + right + space
 
