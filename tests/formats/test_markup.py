@@ -192,3 +192,9 @@ def test_a_source_in_a_patch_cannot_say_more_than_its_node():
     assert "<div data-type=box id=n></div>" in barkup.dumps(result.document)
     written[0] = "<script></script>"
     assert reasons(read(f"{OPEN}/>").apply([restore])) == ["malformed-node"]
+
+
+def test_undoing_a_move_leaves_the_other_siblings_their_lines():
+    text = f'{OPEN}>\n <p data-type="box" id="b"/><p data-type="box" id="c"/></div>'
+    result = read(text).apply([move("b", after="c")])
+    assert barkup.dumps(result.document.apply(result.inverse).document) == text

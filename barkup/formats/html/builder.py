@@ -1,6 +1,7 @@
 """The HTML standard's tree construction, as far as it keeps everything in the order written.
 
 Where a browser would move or copy elements, this keeps them in place and records a `Fault`.
+A library that builds the browser's tree would lose that order, and with it the file's bytes.
 """
 
 from collections.abc import Callable

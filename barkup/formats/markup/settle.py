@@ -28,7 +28,10 @@ class Settling:
         moved = {effect.node_id for effect in draft.effects if isinstance(effect, Moved)}
         touched = sorted(each for each in {*draft.touched, *moved} if each in draft)
         placed = {each for each in touched if each in moved or each not in draft.original}
-        placed -= draft.verbatim
+        # An inverse may move another sibling than the edit did, and that one keeps its line.
+        placed = {
+            each for each in placed if draft.verbatim.isdisjoint((each, draft.parent_id(each)))
+        }
         for node_id in sorted(touched, key=draft.depth):
             node = draft.subtree(node_id)
             if written := spelling_of(node).written:
