@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from barkup.model.nodes import Node
+from barkup.model.nodes import Node, own_text
 from barkup.seeding.everyday.page import Offer, Page
 from barkup.seeding.growing import words
 from barkup.seeding.requests import shown
@@ -16,7 +16,7 @@ _DATA_TYPES = ("object", "array", "item")
 
 
 def entries(page: Page) -> list[tuple[Node, str]]:
-    """Each node that one name or label tells from all others, and how a request points to it."""
+    """Each node that a name, a label or its first words tell apart, and how a request says so."""
     nodes = list(page.document)
     seen = Counter(
         each
@@ -31,6 +31,8 @@ def entries(page: Page) -> list[tuple[Node, str]]:
         if label and len(label) <= _LONGEST_LABEL:
             kind = "entry" if node.type in _DATA_TYPES else node.type
             found.append((node, f"the {kind} {shown(label)}"))
+        elif start := own_text(node).strip() and page.opening(node):
+            found.append((node, f'the {node.type} block that begins "{start}"'))
     return found
 
 

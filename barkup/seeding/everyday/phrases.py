@@ -23,15 +23,16 @@ _MONTHS = ("January", "February", "March", "April", "June", "July", "August", "S
 _MONTHS_AND_DAYS = (_DAYS, (*_MONTHS, "October", "November", "December"))
 _NEW_NAMES = ("Alder", "Bramley", "Corvid", "Dunmore", "Elmstead", "Fenwick", "Garnet", "Halcyon")
 _REWRITES = (
-    "For the details, see {}.",
-    "Everything else is under {}.",
-    "Start with {} if you are new here.",
-    "We keep {} up to date.",
-    "Most questions are answered by {}.",
-    "Have a look at {} before you begin.",
-    "You can rely on {} for the rest.",
-    "Please check {} first.",
+    "For the details: {}.",
+    "Everything else is here: {}.",
+    "If you are new, start with this: {}.",
+    "Worth a look this week: {}.",
+    "One more thing before you go: {}.",
+    "Still unsure? Try this: {}.",
+    "Here is the next step: {}.",
+    "We were asked to pass this on: {}.",
 )
+"""Each reads well whether a link's words are a noun or a command."""
 _MOST_LINKS = 3
 
 
@@ -43,7 +44,7 @@ def rewrite(page: Page) -> Iterator[Offer]:
         text = frame.format(listing([said(link.words) for link in links], "and"))
         # Bold or an image would leave open whether that stays too.
         only_links = len(links) == len(list(page.spans(node))) <= _MOST_LINKS
-        if links and only_links and '"' not in text:
+        if links and only_links and '"' not in text and "://" not in text:
             if any(text.count(said(link.words)) != 1 for link in links):
                 continue
             parts = [page.markup([n.style] if n.style.id else n.content) for n in links]

@@ -19,7 +19,7 @@ DEFAULTS: Mapping[str, tuple[Any, ...]] = {
 """Values that say no more than no attribute does."""
 _LOOKS = {
     **dict.fromkeys(("a", "link", "xref"), ("target", "rel", "class", "scope", "format")),
-    **dict.fromkeys(("table", "tr", "th", "td"), ("class", "style", "border", "scope")),
+    **dict.fromkeys(("table", "tr", "th", "td"), ("class", "style", "border", "scope", "align")),
     **dict.fromkeys(("ul", "ol", "li"), ("class",)),
 }
 """What a new link, table or list may have unasked, as its neighbours often do."""
