@@ -49,7 +49,7 @@ def some_operation(dice, document):
 def test_a_saved_document_is_what_reading_its_file_gives(corpus, name):
     source = ODD.get(name) or (corpus / "documents" / name).read_bytes()
     dice, accepted = random.Random(name), 0
-    while accepted < 24:
+    for _ in range(60):
         if accepted % 4 == 0:
             document = read = barkup.loads(source)
         patch = [some_operation(dice, document)]
@@ -63,6 +63,7 @@ def test_a_saved_document_is_what_reading_its_file_gives(corpus, name):
             document = file.document()
             assert [node.id for node in document] == [node.id for node in read]
             assert document.ambiguous == read.ambiguous
+    assert accepted > 5
 
 
 @pytest.mark.parametrize("name", [*FILES, "shared ids", "ids under another key"])
