@@ -161,6 +161,7 @@ class Conversation:
             strict=settings.strict,
             policy=self._policy,
             translate=self._ids.to_document if self._ids else list,
+            quiet=settings.send_as is not None,
         )
         if result.outcome is None:
             return result

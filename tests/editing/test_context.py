@@ -153,6 +153,18 @@ def test_text_that_was_never_shown_cannot_be_replaced(patch, applies):
     assert [issue.reason for issue in edit.result.issues] == ([] if applies else ["unseen-text"])
 
 
+def test_focused_paragraphs_become_a_list_though_their_parent_is_not_shown():
+    document = long_page('<p id="a">Open the port.</p>\n<p id="b">Check it.</p>')
+    markup = "<ul><li>Open the port.</li><li>Check it.</li></ul>"
+    model = scripted([{"op": "replace-node", "id": "a", "through": "b", "with": markup}])
+    assert barkup.edit(document, "Make a list", model, focus=["a", "b"]).ok
+
+
+def test_stray_words_in_a_parent_do_not_bring_all_of_it_with_a_focus():
+    view = first_view(long_page(f'Stray <p id="a">{"word " * 1000}</p>'), "Go", ["a"], budget=500)
+    assert 5000 < len(view) < 5500
+
+
 def test_short_ids_cost_less_than_half(corpus):
     document = barkup.load(corpus / "documents/meeting-notes.tiptap.json")
     views = barkup.view(document), Context(document, ShortIds(document)).view()

@@ -16,6 +16,7 @@ from barkup.text.wording import clip
 _TAGS, _GAP, _PLACEHOLDER = 18, 20, 60
 """About what the signs around a node's type take, a mark of omission, and a placeholder's notes."""
 _OPAQUE, _BRIEF, _WORTH_OPENING, _SAMPLED = 1000, 200, 300, 20
+_UNLIMITED = 2**62
 
 
 class Detail(IntEnum):
@@ -59,12 +60,13 @@ class Selection:
 
     def insist(self, node: Node) -> None:
         """Show a node that the app chose, whatever it costs."""
-        room, self.room = self.room, 2**62
-        if self.has_words(node) or not node.children:
-            self.take(node)
-        else:
-            self._add(node, Detail.FIELDS, _own_size(node))
-        self.room += room - 2**62
+        is_passage = self.has_words(node) or not node.children
+        if is_passage and self.take(node):
+            return
+        cost = size(node, _UNLIMITED) if is_passage else _own_size(node)
+        self.room += _UNLIMITED
+        self._add(node, Detail.WHOLE if is_passage else Detail.FIELDS, cost)
+        self.room -= _UNLIMITED
 
     def mention(self, node: Node, length: int = 0) -> bool:
         """Show a placeholder, with `length` characters of its words or else the first few."""

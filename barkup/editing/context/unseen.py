@@ -87,4 +87,5 @@ def _is_lost_prose(before: object, after: object) -> bool:
 
 
 def _words(children: Sequence[Node]) -> Counter[str]:
-    return Counter("".join(map(text_of, children)).split())
+    """Those of the runs alone. An element that goes has an effect of its own."""
+    return Counter("".join([" " if each.id else text_of(each) for each in children]).split())

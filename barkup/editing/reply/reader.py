@@ -83,8 +83,12 @@ def apply_in(
     policy: Policy | None = None,
     base: Document | None = None,
     translate: Callable[[list[Any]], list[Any]] = list,
+    quiet: bool = False,
 ) -> Result:
-    """`apply_reply` in any dialect. `translate` gives the operations the document's own ids."""
+    """`apply_reply` in any dialect. `translate` gives the operations the document's own ids.
+
+    `quiet` leaves out the notes on unwrapping, for a reply whose wrapping was asked for.
+    """
     reading = read_in(dialect, given_document(document), reply, strict)
     if reading.operations is None:
         return Result(issues=reading.issues)
@@ -93,7 +97,7 @@ def apply_in(
     except Refusal as refusal:
         return Result((refusal.issue,))
     result = apply_patch(document, operations, policy, base, dialect)
-    return replace(result, notes=(*reading.notes, *result.notes))
+    return result if quiet else replace(result, notes=(*reading.notes, *result.notes))
 
 
 def _read(text: str, cut_off: bool, strict: bool, terms: _Terms) -> Reading:
