@@ -29,6 +29,11 @@ _CODE = r"(?m)\A#!|^(?:import |def |\[[\w.]+\]\s*$|[\w.-]+ ?= ?\S)|^ +[\w-]+:\s"
 _KEY = r"""[\w"'$][^\s:]*:"""
 _YAML = rf"(?m)^%YAML|^ *(?:- )?{_KEY} *(?:[&#].*)?\r?\n(?: +| *- ){_KEY}\s"
 _KEYED_LINE = rf"(?m)^(?:- )? *{_KEY}(?:\s|\Z)"
+_CONTENT_KEY = (
+    r"(?i)props|properties|attrs|data|fields|config|settings|options|style"
+    r"|text|content|body|value|label|title|description|caption|html|src|url|href"
+)
+"""Where every node has a type and an id, only such a field makes a tree hide its content."""
 _BOOKKEEPING = r"[$_]|x-|(?:schema)?[vV]ersion$"
 
 
@@ -72,6 +77,8 @@ def is_tree(value: Any) -> bool:
         return False
     if len(nodes) > 1 and all(node.keys() <= set(FIELDS) for node in nodes[1:]):
         return "props" not in value
+    if "children" in value and all("id" in node and "type" in node for node in nodes):
+        return not any(re.search(_CONTENT_KEY, str(key)) for key in others)
     return all(isinstance(key, str) and re.match(_BOOKKEEPING, key) for key in others)
 
 
