@@ -6,6 +6,7 @@ from typing import NamedTuple
 from barkup.model.document import Document
 from barkup.model.effects import Moved, Outcome
 from barkup.model.nodes import Node, walk
+from barkup.model.reasons import Reason
 from barkup.model.violations import Violation
 from barkup.text.sequences import differing
 
@@ -50,7 +51,12 @@ class Edit(NamedTuple):
         return [run for run in self.node.children[start:end] if not run.id and id(run) not in old]
 
     def violation(
-        self, code: str, reason: str, message: str, hint: str | None = None, key: str | None = None
+        self,
+        code: str,
+        reason: Reason,
+        message: str,
+        hint: str | None = None,
+        key: str | None = None,
     ) -> Violation:
         return Violation(code, reason, message, self.node.id, key, hint, self.node.id)
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from barkup.formats.edits import Edit, edits_of, undoing
 from barkup.model.effects import Outcome
 from barkup.model.nodes import Node, text_of
+from barkup.model.reasons import Reason
 from barkup.model.violations import Violation
 from barkup.text.references import in_attribute
 from barkup.text.wording import quote
@@ -49,7 +50,7 @@ class Hazard(NamedTuple):
 
 
 def added(
-    outcome: Outcome, find: Callable[[Edit], Iterable[Hazard]], reason: str = "adds-script"
+    outcome: Outcome, find: Callable[[Edit], Iterable[Hazard]], reason: Reason = "adds-script"
 ) -> Iterator[Violation]:
     """The hazards in the edited elements that were not in what they replaced."""
     edits = edits_of(outcome)

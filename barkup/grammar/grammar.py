@@ -9,6 +9,7 @@ from barkup.grammar.declarations import KEY, RESERVED_KEYS, Attribute, NodeType
 from barkup.grammar.validation import Validation
 from barkup.model.document import Document
 from barkup.model.nodes import Node
+from barkup.model.reasons import Reason
 from barkup.model.violations import Violation
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.values import copy_value, kind_of
@@ -124,7 +125,8 @@ class Grammar:
             yield from _check_ref(node, key, rule.ref, find(value))
 
     def _undeclared(self, node: Node, kind: NodeType, key: str) -> Violation:
-        code, hint = "unknown-attribute", suggest(key, kind.attributes)
+        code: Reason = "unknown-attribute"
+        hint = suggest(key, kind.attributes)
         message = f"The attribute {quote(key)} is not declared for {quote(node.type)}."
         if key in RESERVED_KEYS:
             hint = f"A node's {key} is not an attribute." + " Use set-name." * (key == "name")
@@ -154,7 +156,7 @@ def given_grammar(grammar: object) -> Grammar:
     return grammar
 
 
-def _twice(code: str) -> tuple[str, str]:
+def _twice(code: Reason) -> tuple[str, Reason]:
     """A code that has no finer reason is its own."""
     return code, code
 
@@ -169,7 +171,7 @@ def _missing(node: Node, key: str, rule: Attribute) -> Violation:
     return Violation(*_twice("missing-attribute"), message, node.id, key, hint)
 
 
-def _bad_value(node: Node, key: str, reason: str, fault: str, hint: str | None) -> Violation:
+def _bad_value(node: Node, key: str, reason: Reason, fault: str, hint: str | None) -> Violation:
     message = f"The attribute {quote(key)} of {quote(node.type)} {fault}"
     subject = repr(node.attributes[key])
     return Violation("invalid-attribute-value", reason, message, node.id, key, hint, subject)
@@ -208,6 +210,7 @@ def _check_ref(
 
 def _check_count(node: Node, kind: NodeType) -> Iterator[Violation]:
     count = len(node.children)
+    reason: Reason
     if count < kind.min_children:
         reason, bound, limit = "too-few-children", "needs at least", kind.min_children
     elif kind.max_children is not None and count > kind.max_children:

@@ -7,6 +7,7 @@ from typing import Any
 
 from barkup import limits
 from barkup.errors import BarkupError
+from barkup.model.reasons import Reason
 from barkup.text.wording import plural
 
 
@@ -50,7 +51,7 @@ class DocumentError(BarkupError):
         return "\n".join(f"{issue.path}: {issue.message}" for issue in self.issues)
 
 
-def unreadable(reason: str, message: str, path: str = "(document)") -> DocumentError:
+def unreadable(reason: Reason, message: str, path: str = "(document)") -> DocumentError:
     return DocumentError(Issue("parse-failed", reason, message, path))
 
 
@@ -59,7 +60,7 @@ class Refusal(Exception):
 
     def __init__(
         self,
-        reason: str,
+        reason: Reason,
         message: str,
         *,
         code: str = "invalid-patch",
@@ -76,7 +77,7 @@ def op_path(index: int) -> str:
 
 def warning(
     index: int | None,
-    reason: str,
+    reason: Reason,
     message: str,
     node_id: str,
     hint: str | None = None,

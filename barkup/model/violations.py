@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.model.issues import Issue, capped
+from barkup.model.reasons import Reason
 
 if TYPE_CHECKING:
     from barkup.model.document import Document
@@ -13,7 +14,7 @@ class Violation(NamedTuple):
     """A broken rule, before it is given a path and a cause."""
 
     code: str
-    reason: str
+    reason: Reason
     message: str
     node_id: str
     attribute: str | None = None

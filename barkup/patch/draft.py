@@ -19,6 +19,7 @@ from barkup.model.effects import (
 from barkup.model.handles import fresh_id
 from barkup.model.issues import Issue, Refusal, warning
 from barkup.model.nodes import Node, height, same_fields, walk
+from barkup.model.reasons import Reason
 from barkup.patch.siblings import END, Key
 from barkup.patch.working_tree import WorkingTree
 from barkup.text.sequences import differing, staying
@@ -83,7 +84,7 @@ class Draft(WorkingTree):
             saved=saved,
         )
 
-    def warn(self, reason: str, message: str, node_id: str, hint: str | None = None) -> None:
+    def warn(self, reason: Reason, message: str, node_id: str, hint: str | None = None) -> None:
         self.remarks.append(warning(self.op_index, reason, message, node_id, hint))
 
     def note(self, message: str) -> None:

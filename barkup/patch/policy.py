@@ -9,6 +9,7 @@ from barkup.model.changes import Change
 from barkup.model.document import Document
 from barkup.model.effects import TIDYING, Added, Effect, FieldSet, Removed, TextChanged, holders
 from barkup.model.issues import Issue, Refusal
+from barkup.model.reasons import Reason
 from barkup.patch.draft import Draft
 from barkup.text.wording import listing, plural, quote
 
@@ -112,5 +113,5 @@ def _locked(lock: str, node_id: str) -> Refusal:
     return _refusal("locked-node", message, node_id)
 
 
-def _refusal(reason: str, message: str, node_id: str) -> Refusal:
+def _refusal(reason: Reason, message: str, node_id: str) -> Refusal:
     return Refusal(reason, message, code="policy-violation", node_id=node_id)

@@ -1,11 +1,10 @@
-"""The policy of one request or one file, which is never looser than the command's own."""
+"""The policy of one request or one file. It cannot lift a limit that the command's flags set."""
 
 from dataclasses import fields, replace
 from typing import Any
 
 from barkup.errors import BarkupError
 from barkup.model.document import Document
-from barkup.notation.values import kebab
 from barkup.patch.policy import Policy
 from barkup.text.values import kind_of
 from barkup.text.wording import listing, quote, suggest
@@ -48,11 +47,6 @@ def _stricter(key: str, own: Any, value: object) -> Any:
             return most if own is None else min(own, most)
         case "maxRemovals", _:
             wanted = "a whole number from 0"
-        case _, True if key in _PERMISSIONS and not own:
-            flag = f"--{kebab(key)}"
-            raise BarkupError(
-                f"A line may set {quote(key)} only if barkup was started with {flag}."
-            )
         case _, bool():
             return value if key in _PERMISSIONS else own or value
         case _:

@@ -80,7 +80,7 @@ ELISION = [{"op": "set-text", "id": "a", "text": "Drain ... (rest unchanged)"}]
         ({}, {"refuseLosses": True}, REMOVE, "lost-content"),
         ({}, {"refuseElisions": True}, ELISION, "elision"),
         ({"allow_scripts": True}, {"allowScripts": False}, SCRIPT, "adds-script"),
-        ({"allow_scripts": True}, {"allowScripts": True}, SCRIPT, None),
+        ({}, {"allowScripts": True}, SCRIPT, None),
         ({"within": ["s"]}, {"within": ["a"]}, words("a"), None),
         ({"within": ["a"]}, {"within": ["s"]}, words("a"), None),
         ({"within": ["d"]}, {"within": ["s"]}, words("b"), "outside-scope"),
@@ -102,8 +102,6 @@ def test_a_lines_policy(flags, policy, patch, expected):
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"policy": {"allowScripts": True}}, "--allow-scripts"),
-        ({"policy": {"tolerateExisting": True}}, "--tolerate-existing"),
         ({"policy": {"validators": ["os:getcwd"]}}, "--validator"),
         ({"policy": {"max_removals": 0}}, '"maxRemovals"'),
         ({"policy": {"maxRemovals": True}}, "whole number"),

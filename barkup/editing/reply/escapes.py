@@ -2,7 +2,7 @@ r"""Escapes that are valid JSON but were not meant as such: `\frac` is a form fe
 
 import re
 
-from barkup.editing.reply.faults import DOUBLE_THE_BACKSLASH, Fault
+from barkup.editing.reply.faults import DOUBLE_THE_BACKSLASH, ReplyError
 from barkup.text.latex import lookalikes
 
 _NAMES = {
@@ -22,7 +22,7 @@ def check_escapes(text: str, start: int, end: int) -> None:
             letter = escape[0][1]
             hint = f"{DOUBLE_THE_BACKSLASH} If the character is meant, write it as a \\u escape."
             message = f"\\{letter} would put {_NAMES[letter]} in a value"
-            raise Fault("suspect-escape", message, escape.start(), hint).located(text)
+            raise ReplyError("suspect-escape", message, escape.start(), hint).located(text)
 
 
 def _is_maths(text: str, start: int, end: int) -> bool:

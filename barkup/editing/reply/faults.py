@@ -1,6 +1,7 @@
 """Why a reply could not be read, and where."""
 
 from barkup.model.issues import Refusal
+from barkup.model.reasons import Reason
 from barkup.text.wording import printable
 
 _CONTEXT = 30
@@ -8,10 +9,10 @@ RESEND = "Send the complete patch as one JSON array of operations."
 DOUBLE_THE_BACKSLASH = "To keep a backslash, double it: \\\\."
 
 
-class Fault(Exception):
+class ReplyError(Exception):
     """A fault at an offset. Most are met in prose and forgotten, so lines are counted late."""
 
-    def __init__(self, reason: str, message: str, offset: int, hint: str | None = None) -> None:
+    def __init__(self, reason: Reason, message: str, offset: int, hint: str | None = None) -> None:
         self.reason, self.message, self.offset, self.hint = reason, message, offset, hint
 
     def located(self, text: str) -> Refusal:
@@ -23,15 +24,15 @@ class Fault(Exception):
         return Refusal(self.reason, message, hint=self.hint)
 
 
-def syntax_error(message: str, offset: int, hint: str | None = None) -> Fault:
-    return Fault("syntax-error", message, offset, hint)
+def syntax_error(message: str, offset: int, hint: str | None = None) -> ReplyError:
+    return ReplyError("syntax-error", message, offset, hint)
 
 
-def cut_short(inside: str, offset: int) -> Fault:
-    return Fault("cut-off", f"The reply was cut off inside {inside}", offset, RESEND)
+def cut_short(inside: str, offset: int) -> ReplyError:
+    return ReplyError("cut-off", f"The reply was cut off inside {inside}", offset, RESEND)
 
 
-def elided(offset: int) -> Fault:
+def elided(offset: int) -> ReplyError:
     return syntax_error("Part of the patch is left out", offset, "Write out everything in full.")
 
 

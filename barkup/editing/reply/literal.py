@@ -7,7 +7,7 @@ from typing import Any
 from barkup import limits
 from barkup.editing.reply.faults import (
     DOUBLE_THE_BACKSLASH,
-    Fault,
+    ReplyError,
     cut_short,
     elided,
     syntax_error,
@@ -46,7 +46,7 @@ _HINTS = {
 
 
 class Literal:
-    """Reads the value at `start`. After a `Fault`, `at` and `open` tell how far it came."""
+    """Reads the value at `start`. After a `ReplyError`, `at` and `open` tell how far it came."""
 
     def __init__(self, text: str, start: int) -> None:
         self.text = text
@@ -114,7 +114,7 @@ class Literal:
             raise self._expected('":"')
         if key in fields:
             message = f"The key {quote(key)} appears twice in one object"
-            raise Fault("duplicate-key", message, start, "Give each key once.")
+            raise ReplyError("duplicate-key", message, start, "Give each key once.")
         return key
 
     def _bare_key(self) -> str:
@@ -186,7 +186,7 @@ class Literal:
         message = f"A string holds the control character U+{ord(special[0]):04X}"
         raise syntax_error(message, offset, "Leave it out, or write it as a \\u escape.")
 
-    def _expected(self, what: str) -> Fault:
+    def _expected(self, what: str) -> ReplyError:
         offset = self.at
         if _LAST_WORD.match(self.text, offset):
             self.at = len(self.text)

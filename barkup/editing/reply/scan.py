@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from barkup import limits
-from barkup.editing.reply.faults import Fault, cut_short, syntax_error
+from barkup.editing.reply.faults import ReplyError, cut_short, syntax_error
 from barkup.editing.reply.literal import Literal
 from barkup.model.issues import Refusal
 
@@ -57,7 +57,7 @@ class Piece:
     end: int
     value: Any = None
     notes: tuple[str, ...] = ()
-    fault: Fault | None = None
+    fault: ReplyError | None = None
     broken: bool = False
     names_patch: bool = False
     fence: int | None = None
@@ -69,7 +69,7 @@ class Answer:
 
     pieces: list[Piece] = field(default_factory=list)
     question: int | None = None
-    stray: Fault | None = None
+    stray: ReplyError | None = None
     open_fence: int | None = None
     had_reasoning: bool = False
 
@@ -135,7 +135,7 @@ class _Scanner:
         literal = Literal(self.text, mark.start())
         try:
             literal.read()
-        except Fault as fault:
+        except ReplyError as fault:
             # A draft abandoned in mid-string runs on through the closing tag.
             opened, closed = literal.last_string
             tags = re.compile(_ENDS_REASONING, re.IGNORECASE)
@@ -217,7 +217,7 @@ class _Scanner:
         literal = Literal(self.text, piece.start)
         try:
             piece.value = literal.read()
-        except Fault as fault:
+        except ReplyError as fault:
             piece.fault, piece.broken = fault.with_traceback(None), True
         self.at = piece.end = literal.at
         if piece.broken:
@@ -234,7 +234,7 @@ class _Scanner:
             self.broken, self.floor = piece, self.depth
         self.depth += still_open
 
-    def _surrounding_fault(self, piece: Piece) -> Fault | None:
+    def _surrounding_fault(self, piece: Piece) -> ReplyError | None:
         """Why a value that is whole in itself must be part of something that is not."""
         if self.broken:
             return self.broken.fault

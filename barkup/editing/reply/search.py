@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from barkup.editing.reply.escapes import check_escapes
-from barkup.editing.reply.faults import Fault, cut_short, elided
+from barkup.editing.reply.faults import ReplyError, cut_short, elided
 from barkup.editing.reply.literal import admits_omission
 from barkup.editing.reply.scan import Piece, lead_in, scan, stands_alone, starts_block
 from barkup.editing.reply.shapes import (
@@ -78,7 +78,7 @@ class _Search:
                 self._check_ending(sure[-1])
             elif not self.findings.question:
                 self._check_near_misses(pieces)
-        except Fault as fault:
+        except ReplyError as fault:
             raise fault.located(self.text) from None
         return [
             replace(one, follows=True) if at and self._follows(found[at - 1][0], run) else one

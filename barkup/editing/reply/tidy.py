@@ -9,6 +9,7 @@ from barkup.editing.reply.escapes import check_escapes
 from barkup.editing.reply.shapes import is_encoded_operation
 from barkup.model.document import Document
 from barkup.model.issues import Refusal, op_path
+from barkup.model.reasons import Reason
 from barkup.patch.operations.base import PLACEMENTS, Kind, Operation
 from barkup.patch.operations.table import Dialect
 from barkup.text.jsontext import JsonError, parse_json
@@ -154,7 +155,7 @@ def _decoded(source: str, holder: str, hint: str | None = None) -> Any:
         value = parse_json(source)
     except JsonError as error:
         message = f"{holder} holds {quote(source)}, which is not JSON: {error}"
-        reason = "duplicate-key" if "appears twice" in error.message else "syntax-error"
+        reason: Reason = "duplicate-key" if "appears twice" in error.message else "syntax-error"
         raise Refusal(reason, message, hint=hint) from None
     check_escapes(source, 0, len(source))
     return value

@@ -6,12 +6,16 @@ from typing import Any, NamedTuple
 
 from jsonschema_rs import ValidationError
 
+from barkup.model.reasons import Reason
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.values import kind_of
 from barkup.text.wording import clip, listing, nearest, plural, printable, quote, suggest
 
 _VALUE = "invalid-attribute-value"
-_COUNTS = {"minItems": ("too-few-children", "least"), "maxItems": ("too-many-children", "most")}
+_COUNTS: dict[str, tuple[Reason, str]] = {
+    "minItems": ("too-few-children", "least"),
+    "maxItems": ("too-many-children", "most"),
+}
 _LIMITS = {
     "minimum": "is below the minimum of {}",
     "maximum": "is above the maximum of {}",
@@ -26,7 +30,7 @@ _LIMITS = {
 
 class Breach(NamedTuple):
     code: str
-    reason: str
+    reason: Reason
     message: str
     path: Sequence[str | int]
     key: str | None = None
@@ -50,6 +54,7 @@ def _worded(error: ValidationError, schema: dict[str, Any]) -> Iterator[Breach]:
     value: Any = error.instance
     detail: Any = error.kind.value
     declared = _part(schema, error.schema_path[:-1]).get("properties", {})
+    code: Reason
     if kind == "required":
         wanted = _described(declared.get(detail), schema)
         message, code = f"{_name(path)} needs the key {quote(detail)}.", "missing-attribute"

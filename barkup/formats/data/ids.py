@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from barkup.formats.data.values import ARRAY, ID_KEYS, OBJECT, own_id
 from barkup.model.issues import Refusal
 from barkup.model.nodes import Node
+from barkup.model.reasons import Reason
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
@@ -30,7 +31,8 @@ def settle_ids(draft: "Draft", edited: set[str]) -> None:
             name, key = own_id(node.attributes), _id_key(node)
             # Strings are checked for all formats alike.
             if parent.type == ARRAY and name in taken and node.attributes[key] != name:
-                message, code = f"The id {quote(name)} is already in use.", "duplicate-id"
+                code: Reason = "duplicate-id"
+                message = f"The id {quote(name)} is already in use."
                 raise Refusal(code, message, code=code, node_id=node.id, hint="Choose another.")
             taken.add(name)
 

@@ -22,6 +22,7 @@ from barkup.formats.data.values import (
 from barkup.model.effects import Moved
 from barkup.model.issues import Refusal
 from barkup.model.nodes import TEXT, Node, elements, height, own_text
+from barkup.model.reasons import Reason
 from barkup.patch.draft import Placement, too_deep
 from barkup.text.values import same_value
 from barkup.text.wording import listing, quote
@@ -196,7 +197,7 @@ class Members:
 
 
 def _misshapen(
-    node: Node, fault: str, hint: str | None = None, reason: str = "not-a-value"
+    node: Node, fault: str, hint: str | None = None, reason: Reason = "not-a-value"
 ) -> Refusal:
     message = f"The {quote(node.type)} node {quote(node.id)} {fault}."
     return Refusal(reason, message, node_id=node.id, hint=hint)

@@ -8,6 +8,7 @@ from barkup.formats.editors.readback import misread, unwritable
 from barkup.formats.editors.schema import InferredSchema
 from barkup.model.effects import Outcome
 from barkup.model.nodes import TEXT, Node, own_text
+from barkup.model.reasons import Reason
 from barkup.model.violations import Violation
 from barkup.patch.policy import Policy
 from barkup.text.wording import listing, quote
@@ -41,7 +42,9 @@ def review(editor: "Editor", outcome: Outcome, policy: Policy) -> Iterator[Viola
         yield from scripts.added(outcome, editor.hazards, "unsafe-content")
 
 
-def _fault(code: str, reason: str, node: Node, message: str, hint: str | None = None) -> Violation:
+def _fault(
+    code: str, reason: Reason, node: Node, message: str, hint: str | None = None
+) -> Violation:
     return Violation(code, reason, message, node.id, None, hint)
 
 

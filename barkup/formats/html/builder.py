@@ -1,6 +1,6 @@
 """The HTML standard's tree construction, as far as it keeps everything in the order written.
 
-Where a browser would move or copy elements, this keeps them in place and records a `Fault`.
+Where a browser would move or copy elements, this keeps them in place and records a `Misnesting`.
 A library that builds the browser's tree would lose that order, and with it the file's bytes.
 """
 

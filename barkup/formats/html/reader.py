@@ -12,7 +12,7 @@ from barkup.formats.html import syntax
 from barkup.formats.html.builder import Builder
 from barkup.formats.html.charset import REACH, declaration
 from barkup.formats.html.recognise import has_plain_tags, is_component_file
-from barkup.formats.html.tree import Fault, StartTag
+from barkup.formats.html.tree import Misnesting, StartTag
 from barkup.formats.tags.comments import has_paired_comments
 from barkup.formats.tags.file import Margins, Reading, TagFile, indent_of, newline_of
 from barkup.formats.tags.runs import CDATA, CDATA_START, COMMENT, plain_newlines
@@ -58,7 +58,7 @@ class Parsed(NamedTuple):
     prolog: str
     root: Node
     epilog: str
-    faults: list[Fault]
+    faults: list[Misnesting]
     ids: Index
 
 

@@ -11,7 +11,7 @@ from barkup.formats.html.excerpt import changes_only_words, excerpt, reaches_far
 from barkup.formats.html.reader import HtmlFile, Parsed, parsed
 from barkup.formats.html.recognise import is_component_file
 from barkup.formats.html.syntax import lower
-from barkup.formats.html.tree import Fault
+from barkup.formats.html.tree import Misnesting
 from barkup.formats.tags.reopening import MISREAD
 from barkup.formats.tags.spelling import written
 from barkup.formats.tags.vocabularies import HTML_NAMES
@@ -115,7 +115,9 @@ def _is_doubtful(run: Node, edit: Edit, file: HtmlFile) -> bool:
     return file.with_references(new) != new
 
 
-def _reread(root: Node, file: HtmlFile, *, whole: bool = False) -> tuple[Parsed, Counter[Fault]]:
+def _reread(
+    root: Node, file: HtmlFile, *, whole: bool = False
+) -> tuple[Parsed, Counter[Misnesting]]:
     """Its elements are given the ids of those that were written, in order."""
     text, ids = written(root).join(file.around(root)), (node.id for node in walk(root))
     components = is_component_file(text) if whole else file.components

@@ -19,7 +19,7 @@ _DECIDING = {"annotation-xml": ("encoding",), "font": ("color", "face", "size"),
 _new = tuple.__new__
 
 
-class Fault(NamedTuple):
+class Misnesting(NamedTuple):
     """A place where a browser builds another tree than the one that is written."""
 
     message: str
@@ -93,7 +93,7 @@ class Tree:
         self.stack = [Open(Path(Context("")), StartTag.implied(""), "")]
         """At the bottom is the file itself, which holds the prolog, the root and the epilog."""
         self.top = self.stack[0]
-        self.faults: list[Fault] = []
+        self.faults: list[Misnesting] = []
         self.nodes: dict[str, Node] = {}
         self.parents: dict[str, str] = {}
         self.count = 0
@@ -150,7 +150,7 @@ class Tree:
         return depth > 0
 
     def fault(self, message: str) -> None:
-        self.faults.append(_new(Fault, (message, self.top.id)))
+        self.faults.append(_new(Misnesting, (message, self.top.id)))
 
     def _run(self, raw: str, element: Open) -> Node:
         """Texts recur, so each is read once and shared."""

@@ -9,6 +9,7 @@ from barkup.grammar.automaton import Mismatch
 from barkup.grammar.declarations import NodeType
 from barkup.grammar.grammar import Grammar, Lookup
 from barkup.model.nodes import Node
+from barkup.model.reasons import Reason
 from barkup.model.violations import Violation
 from barkup.text.values import same_value
 from barkup.text.wording import listing, quote, suggest
@@ -92,11 +93,11 @@ class ProseMirrorGrammar(Grammar):
         message = f"{what} does not fit here in {quote(node.type)}: "
         message += f"{self._expected(node, mismatch)}."
         if kind in self.content[node.type].types:
-            reason = "wrong-order" if mismatch.expected else "too-many-children"
+            reason: Reason = "wrong-order" if mismatch.expected else "too-many-children"
             return Violation("invalid-child", reason, message, node.id, subject=child.id)
         homes = [quote(name) for name, content in self.content.items() if kind in content.types]
         hint = f"{quote(kind)} can go in {listing(homes) or 'no other node'}."
-        code = "invalid-child" if child.id else "unexpected-text"
+        code: Reason = "invalid-child" if child.id else "unexpected-text"
         return Violation(code, code, message, node.id, None, hint, child.id)
 
     def _expected(self, node: Node, mismatch: Mismatch) -> str:
@@ -112,7 +113,7 @@ class ProseMirrorGrammar(Grammar):
         return f"{quote(name)} ({listing(self.declared.groups[name])})"
 
     def _check_marks(self, parent: Node, child: Node) -> Iterator[Violation]:
-        def fault(reason: str, message: str, hint: str | None, subject: str) -> Violation:
+        def fault(reason: Reason, message: str, hint: str | None, subject: str) -> Violation:
             return Violation("invalid-mark", reason, message, parent.id, None, hint, subject)
 
         allowed = self.declared.allowed_marks[parent.type]

@@ -15,10 +15,11 @@ from barkup.formats.tags.spelling import beginning
 from barkup.model.document import Document
 from barkup.model.effects import Outcome
 from barkup.model.issues import DocumentError
+from barkup.model.reasons import Reason
 from barkup.model.violations import Violation
 from barkup.text.encoding import Encoding
 
-MISREAD = "reads-back-otherwise"
+MISREAD: Reason = "reads-back-otherwise"
 
 
 def start_of(document: Document, length: int) -> str:

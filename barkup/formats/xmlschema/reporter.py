@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
+from typing import cast
 
 from lxml import etree
 
 from barkup.formats.xmlschema.instance import Instance, attributes_of, name_of
 from barkup.formats.xmlschema.sources import Element, sentence
 from barkup.formats.xmlschema.vocabulary import CONTENT, Vocabulary, local
+from barkup.model.reasons import Reason
 from barkup.model.violations import Violation
 from barkup.text.wording import listing, nearest, quote, suggest
 
-OTHER = "schema-violation"
+OTHER: Reason = "schema-violation"
 
 
 class MaskingViolation(Violation):
@@ -141,12 +143,14 @@ class Reporter:
         code: str,
         message: str,
         hint: str | None,
-        reason: str | None = None,
+        reason: Reason | None = None,
         key: str | None = None,
         subject: str = "",
     ) -> Violation:
         node_id = self.instance.node(element).id
-        return Violation(code, reason or code, message, node_id, key or None, hint, subject)
+        return Violation(
+            code, reason or cast(Reason, code), message, node_id, key or None, hint, subject
+        )
 
 
 def _named(element: Element) -> str:

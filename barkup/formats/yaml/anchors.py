@@ -9,6 +9,7 @@ from barkup import limits
 from barkup.formats.data.values import ALIAS, ITEM, OBJECT, STREAM
 from barkup.formats.yaml.spelling import Entry, Spelling, entries, spelling_of
 from barkup.model.nodes import Node, walk
+from barkup.model.reasons import Reason
 from barkup.model.violations import Violation
 from barkup.text.wording import quote
 
@@ -17,7 +18,7 @@ Owner = tuple[str, str | None]
 
 
 class BadAlias(Exception):
-    def __init__(self, reason: str, message: str, node_id: str, hint: str | None = None) -> None:
+    def __init__(self, reason: Reason, message: str, node_id: str, hint: str | None = None) -> None:
         self.violation = Violation("invalid-reference", reason, message, node_id, hint=hint)
 
 

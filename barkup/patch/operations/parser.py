@@ -4,6 +4,7 @@ from typing import Any
 
 from barkup.model.format import Format
 from barkup.model.issues import Refusal
+from barkup.model.reasons import Reason
 from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation, named_ids
 from barkup.patch.operations.table import STRICT, Dialect
 from barkup.text.values import kind_of
@@ -118,5 +119,5 @@ def _shape(operation: type[Operation]) -> str:
     return f"{quote(operation.name)} takes {listing(fields, 'and')}."
 
 
-def _refusal(reason: str, message: str, fields: Fields, hint: str | None = None) -> Refusal:
+def _refusal(reason: Reason, message: str, fields: Fields, hint: str | None = None) -> Refusal:
     return Refusal(reason, message, node_id=dict(named_ids(fields)).get("id"), hint=hint)

@@ -6,6 +6,7 @@ from barkup import limits
 from barkup.model.changes import ABSENT, Change
 from barkup.model.issues import Refusal
 from barkup.model.nodes import Node, own_text, walk
+from barkup.model.reasons import Reason
 from barkup.patch.draft import Draft, Placement, Stretch, too_deep
 from barkup.patch.inline.plain import check_plain
 from barkup.patch.operations.base import Fields, Operation, Placed, Vocabulary, optional, required
@@ -43,7 +44,7 @@ class Insert(Placed):
 
     def apply(self, draft: Draft) -> Change:
         if (self.node is None) == (self.content is None):
-            reason = "missing-field" if self.node is None else "unknown-field"
+            reason: Reason = "missing-field" if self.node is None else "unknown-field"
             message = f'{quote(self.name)} needs either "content" or "node".'
             raise Refusal(reason, message, hint='Give the markup of what is new in "content".')
         parent_id = destination(draft, self.placement)

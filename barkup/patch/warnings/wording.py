@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from barkup.model.effects import TIDYING, Added, Effect, FieldSet, Outcome, TextChanged
 from barkup.model.issues import Issue, warning
 from barkup.model.nodes import Node, own_text, text_of, walk
+from barkup.model.reasons import Reason
 from barkup.text.references import named
 from barkup.text.wording import quote
 
@@ -92,6 +93,6 @@ def _strings(value: object) -> Iterator[str]:
             yield from _strings(item)
 
 
-def _warning(effect: Effect, reason: str, message: str, hint: str) -> Issue:
+def _warning(effect: Effect, reason: Reason, message: str, hint: str) -> Issue:
     key = effect.key if isinstance(effect, FieldSet) else None
     return warning(effect.op_index, reason, message, effect.node_id, hint, key)
