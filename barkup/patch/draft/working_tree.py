@@ -1,4 +1,4 @@
-"""A scratch layer over a document that never changes. `Draft` records what is done to it."""
+"""A scratch layer over a document that never changes. `Recorder` notes what is done to it."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -10,7 +10,7 @@ from barkup.model.handles import HANDLE
 from barkup.model.index import WIDE, Index
 from barkup.model.issues import Refusal
 from barkup.model.nodes import Node, walk
-from barkup.patch.siblings import Siblings
+from barkup.patch.draft.siblings import Siblings
 from barkup.text.wording import listing, quote, similar_id
 
 _MOST_COMPARISONS = 120_000
