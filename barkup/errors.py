@@ -8,6 +8,10 @@ class BarkupError(Exception):
     """Wrong usage, an unreadable file, or a bad grammar or protocol."""
 
 
+def grammar_error(place: str, message: str) -> BarkupError:
+    return BarkupError(f"Bad grammar at {place}: {message}")
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say in one line how to install it."""
     try:

@@ -5,13 +5,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
-from barkup.editing import first_release
 from barkup.editing.context import Context
 from barkup.editing.context.unseen import unseen_text
 from barkup.editing.feedback import feedback_of
 from barkup.editing.history import History
 from barkup.editing.messages import Message, Prompt, Reply, ReplySchema
-from barkup.editing.prompts import more_prompt, partial_note, request_prompt, system_message
+from barkup.editing.prompts import (
+    first_release,
+    more_prompt,
+    partial_note,
+    request_prompt,
+    system_message,
+)
 from barkup.editing.reply import apply_in, read_in
 from barkup.editing.schema import reply_schema
 from barkup.editing.settings import Settings

@@ -31,7 +31,7 @@ FORMATS = {
     "markdown": Row("markdown:MARKDOWN", "text", ".md .markdown .mdown .mkd"),
     "yaml": Row("yaml.format:YAML", "text", ".yaml .yml"),
     # The editors are asked in this order, and before tree JSON.
-    "adf": Row("editors.built_in.adf:ADF", "json", telltale=rb'version"\s*:\s*1\b'),
+    "adf": Row("prosemirror.adf:ADF", "json", telltale=rb'version"\s*:\s*1\b'),
     "prosemirror": Row("prosemirror:PROSEMIRROR", "json", telltale=rb'"(?:content"\s*:\s*\[|doc")'),
     "lexical": Row("editors.built_in.lexical:LEXICAL", "json", telltale=rb'root"\s*:\s*\{'),
     "puck": Row("editors.built_in.puck:PUCK", "json", telltale=rb'root"\s*:\s*\{'),

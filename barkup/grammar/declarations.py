@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from barkup.errors import BarkupError
+from barkup.errors import grammar_error
 from barkup.text.values import BadValue, check_text, kind_of
 from barkup.text.wording import quote, suggest
 
@@ -90,10 +90,6 @@ def declared(data: Any) -> tuple[dict[str, NodeType], list[str], str]:
     if unknown not in ("error", "string"):
         raise grammar_error("unknownAttributes", 'It must be "error" or "string".')
     return types, roots, unknown
-
-
-def grammar_error(place: str, message: str) -> BarkupError:
-    return BarkupError(f"Bad grammar at {place}: {message}")
 
 
 def check_keys(data: Any, kinds: Mapping[str, type | None], place: str) -> None:

@@ -12,7 +12,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from barkup.grammar.declarations import grammar_error
+from barkup.errors import grammar_error
 from barkup.grammar.patterns import Pattern, compiled, translated
 from barkup.text.values import copy_value, exact
 from barkup.text.wording import clip, listing, nearest, printable, quote

@@ -1,7 +1,7 @@
 import pytest
 
 import barkup
-from barkup.editing.first_release import focus_for
+from barkup.editing.prompts.first_release import focus_for
 
 
 def notes(*texts):

@@ -6,7 +6,7 @@ app's instructions and its policy, and only then the document, the earlier reque
 
 from collections.abc import Callable, Iterator, Sequence
 
-from barkup.editing import first_release
+from barkup.editing.prompts import first_release
 from barkup.editing.prompts.grammar import grammar_lines
 from barkup.editing.prompts.operations import operations_guide, whole_reply
 from barkup.editing.settings import Settings

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import count, pairwise
 
 from barkup.formats.markdown.reading.events import parse
+from barkup.formats.markdown.signs import definition_text
 from barkup.formats.markdown.vocabulary import DEFINITIONS, FOOTNOTE
-from barkup.formats.markdown.writing.signs import definition_text
 from barkup.model.document import Document
 from barkup.model.nodes import Node
 from barkup.text.encoding import Encoding

@@ -13,9 +13,9 @@ from barkup.formats.edits import Edit
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.file import read_part
 from barkup.formats.markdown.paths import Paths
+from barkup.formats.markdown.signs import as_html
 from barkup.formats.markdown.source import Spelling, spelling, written
 from barkup.formats.markdown.writing.gaps import seams
-from barkup.formats.markdown.writing.signs import as_html
 from barkup.model.document import Document
 from barkup.model.effects import Moved, Outcome
 from barkup.model.index import WIDE

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from barkup.errors import grammar_error
 from barkup.grammar.content import BadExpression, Content
 from barkup.grammar.declarations import (
     Attribute,
     NodeType,
     check_keys,
-    grammar_error,
     known_types,
     read_attribute,
 )

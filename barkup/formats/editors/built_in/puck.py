@@ -4,6 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from barkup.formats.editors.built_in.puck_slots import (
+    SLOT,
+    ZONE,
+    fill_slots,
+    follow_owners,
+    is_list,
+)
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Fields, Misshapen, Parts, fields_of, put
 from barkup.formats.json.format import arranged
@@ -19,7 +26,6 @@ if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
 _TAG = re.compile(r"<[a-zA-Z][^<>]*+>|\A\s*<")
-SLOT, ZONE = "slot", "zone"
 
 
 class Puck(Editor):
@@ -91,10 +97,8 @@ class Puck(Editor):
         return fields
 
     def settle(self, draft: "Draft") -> None:
-        from barkup.formats.editors.built_in.puck_slots import fill_slots, follow_owners
-
         fill_slots(draft)
-        follow_owners(draft)
+        follow_owners(draft, self)
         super().settle(draft)
 
     def hazards(self, edit: "Edit") -> "Iterator[Hazard]":
@@ -124,11 +128,6 @@ class Puck(Editor):
 
 
 PUCK = Puck()
-
-
-def is_list(node: Node) -> bool:
-    """Whether it is a slot or a zone."""
-    return isinstance(fields_of(node), list)
 
 
 def _by_name(node: Node, kind: str) -> dict[str, Node]:

@@ -1,6 +1,6 @@
 """Keeps a Puck page's slots and zones in step with its components."""
 
-from barkup.formats.editors.built_in.puck import PUCK, SLOT, ZONE, is_list
+from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import fields_of, hollow, with_fields
 from barkup.model.effects import Added, Moved
 from barkup.model.issues import Refusal
@@ -8,6 +8,13 @@ from barkup.model.nodes import Node, walk
 from barkup.patch.draft import Draft, Placement
 from barkup.patch.operations.copy import Copy
 from barkup.text.jsonsource import Source
+
+SLOT, ZONE = "slot", "zone"
+
+
+def is_list(node: Node) -> bool:
+    """Whether it is a slot or a zone."""
+    return isinstance(fields_of(node), list)
 
 
 def fill_slots(draft: Draft) -> None:
@@ -35,7 +42,7 @@ def fill_slots(draft: Draft) -> None:
                 draft.move(child.id, Placement("parentId", slots[0].id))
 
 
-def follow_owners(draft: Draft) -> None:
+def follow_owners(draft: Draft, puck: Editor) -> None:
     """The zone `Columns-1:left` is removed, renamed and copied with the component `Columns-1`."""
     zones: dict[str, list[Node]] = {}
     root = draft.original.root
@@ -70,7 +77,7 @@ def follow_owners(draft: Draft) -> None:
                 draft.update(draft.node(zone.id).with_attributes({"name": f"{name}{suffix}"}))
     for node_id, _ in waiting:
         if node_id in draft and (node := draft.subtree(node_id)).source and not is_list(node):
-            draft.update(with_fields(node, hollow(PUCK.stored(node))))
+            draft.update(with_fields(node, hollow(puck.stored(node))))
 
 
 def _owner(zone: Node) -> str:

@@ -4,6 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from barkup.formats.markdown.file import label_key, read_part
+from barkup.formats.markdown.signs import (
+    escaped,
+    needs_tags,
+    tags,
+    target_text,
+    with_address,
+)
 from barkup.formats.markdown.source import (
     Piece,
     line_ends,
@@ -19,13 +26,6 @@ from barkup.formats.markdown.writing import emphasis
 from barkup.formats.markdown.writing.attributes import ABSOLUTE_ADDRESS
 from barkup.formats.markdown.writing.escapes import runs_of, with_escapes
 from barkup.formats.markdown.writing.phrases import has_signs
-from barkup.formats.markdown.writing.signs import (
-    escaped,
-    needs_tags,
-    tags,
-    target_text,
-    with_address,
-)
 from barkup.model.document import Document
 from barkup.model.nodes import TEXT, Node, first_difference, text_of, walk
 

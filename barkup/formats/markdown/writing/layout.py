@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.file import read_part
 from barkup.formats.markdown.paths import Paths
+from barkup.formats.markdown.signs import definition_text, with_address
 from barkup.formats.markdown.source import (
     NEWLINE,
     blanked,
@@ -21,7 +22,6 @@ from barkup.formats.markdown.vocabulary import is_inline, words_and_blocks
 from barkup.formats.markdown.writing import lists, literals
 from barkup.formats.markdown.writing.gaps import Inside, Spacer, is_loose
 from barkup.formats.markdown.writing.inlines import InlineWriter
-from barkup.formats.markdown.writing.signs import definition_text, with_address
 from barkup.formats.markdown.writing.tables import TableWriter
 from barkup.model.document import Document
 from barkup.model.effects import Added, Moved

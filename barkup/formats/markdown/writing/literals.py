@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from barkup.formats.markdown.file import read_part
+from barkup.formats.markdown.signs import escaped
 from barkup.formats.markdown.source import (
     NEWLINE,
     Piece,
@@ -15,7 +16,6 @@ from barkup.formats.markdown.source import (
     with_pieces,
 )
 from barkup.formats.markdown.vocabulary import FRONT_MATTER
-from barkup.formats.markdown.writing.signs import escaped
 from barkup.model.document import Document
 from barkup.model.nodes import TEXT, Node, text_of
 

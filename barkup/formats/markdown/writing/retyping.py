@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from barkup.formats.markdown import vocabulary as kinds
+from barkup.formats.markdown.signs import as_html
 from barkup.formats.markdown.source import Spelling, spelling
 from barkup.formats.markdown.vocabulary import RAW_HTML
 from barkup.formats.markdown.writing.attributes import plain_attributes
-from barkup.formats.markdown.writing.signs import as_html
 from barkup.model.nodes import TEXT, Node
 
 if TYPE_CHECKING:
