@@ -10,6 +10,7 @@ from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
+from barkup.formats.registry import dump_bytes
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
 from barkup.patch.diff import diff
@@ -18,12 +19,13 @@ from barkup.seeding.cases import Case, first_case
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.rows import Row
 from barkup.seeding.storage import reloaded, restored, stored
-from barkup.seeding.tasks import Patch, Task, focus_for, patched
+from barkup.seeding.tasks import Patch, Task, focus_for, holds_tasks, patched
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.wording import quote
 
 REPLAYED = "replayed"
 _VERSION = 2
+_MESSAGES = re.compile(rb'"transcript"\s*:\s*\[\s*\{\s*"role"')
 _QUOTED = re.compile(r"""(?<=["'])[\w-]+(?=\\?["'])""")
 
 
@@ -39,11 +41,14 @@ def record(request: str, ids: ShortIds) -> Row:
 
 
 def transcript_in(data: bytes) -> Row | None:
-    if b'"transcript"' not in data:
+    if b"transcript" not in data.replace(b"\0", b""):  # UTF-16 has those between its letters.
         return None
     try:
         value = parse_json(decode(data))
-    except (JsonError, BarkupError):
+    except (JsonError, BarkupError) as error:
+        # Else it would open as a document, since JSON data may have comments.
+        if _MESSAGES.search(data) and not holds_tasks(data):
+            raise BarkupError(f"It looks like a transcript, but is not JSON: {error}") from None
         return None
     is_one = isinstance(value, dict) and "status" in value and "transcript" in value
     return value if is_one and isinstance(value["transcript"], list) else None
@@ -112,9 +117,11 @@ def _said(transcript: Row, role: str) -> list[str]:
 def _names(transcript: Row, document: Document, request: str, opening: str) -> Mapping[str, str]:
     """By each short id that the model saw, the node's own."""
     if "ids" in transcript:
-        names: dict[str, str] = transcript["ids"]
-        if stored(document, as_file=True) != transcript["document"]:
+        names = transcript["ids"]
+        if not isinstance(names, dict) or not all(each in document for each in names.values()):
             raise BarkupError("This is not the document that the transcript was made on.")
+        if dump_bytes(document) != dump_bytes(document_of(transcript, document.grammar)):
+            raise BarkupError("The document has changed since the transcript was made.")
         return names
     shown = re.findall(r'(?: id=|"id": )"([^"]*)"', opening.rpartition("\nRequest: ")[0])
     if all(each in document for each in shown):

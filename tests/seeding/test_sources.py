@@ -118,3 +118,16 @@ def test_a_transcript_without_its_document_is_checked_against_the_one_given(fold
     (folder / "notes.md").write_text(NOTES)
     [case], _ = seed("docs/talk.json --document docs/notes.md")
     assert case.issues[0].reason == "no-match"
+
+
+def test_a_damaged_transcript_is_not_taken_for_a_document(folder):
+    edit(replying("downstairs"), replying("upstairs"))
+    (folder / "talk.json").write_text("// Seen on Monday\n" + (folder / "talk.json").read_text())
+    with pytest.raises(barkup.BarkupError, match="looks like a transcript"):
+        seed("docs/talk.json")
+
+
+def test_a_document_saved_on_windows_gives_the_same_requests(folder):
+    clean = [case.task.instruction for case in seed("docs --count 5")[0]]
+    (folder / "notes.md").write_text(NOTES, encoding="utf-8-sig", newline="\r\n")
+    assert [case.task.instruction for case in seed("docs --count 5")[0]] == clean
