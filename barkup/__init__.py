@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from barkup.patch.policy import Policy
     from barkup.patch.result import Result
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "model.changes": ["Change"],
