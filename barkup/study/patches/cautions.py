@@ -8,6 +8,7 @@ from barkup.editing.messages import Message
 from barkup.editing.reply import apply_in
 from barkup.seeding.cases import Case
 from barkup.study.patches.arms import Arm
+from barkup.study.patches.edits.anchored import right_patch
 from barkup.text.jsontext import write_json
 from barkup.text.wording import plural, quote
 
@@ -23,8 +24,9 @@ def cautions(name: str, arm: Arm, cases: Iterable[Case], opening: Opening) -> It
 def _flaws(case: Case, arm: Arm, opening: Opening) -> Iterator[str]:
     task, dialect = case.task, arm.settings.dialect
     offered = {operation.name for operation in dialect.offered(task.document.format)}
-    used = {str(operation.get("op")) for operation in task.patch}
-    if not (used <= offered and apply_in(dialect, task.document, write_json(task.patch)).ok):
+    patch = right_patch(task, arm.settings)
+    used = {str(operation.get("op")) for operation in patch}
+    if not (used <= offered and apply_in(dialect, task.document, write_json(patch)).ok):
         yield "the right patch has an operation in a form not offered, so control:oracle may fail"
     if not arm.seeded:
         return

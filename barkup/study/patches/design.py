@@ -20,7 +20,7 @@ from barkup.study.patches.arms import Arm
 from barkup.study.patches.cautions import cautions
 from barkup.study.patches.comparing import collateral, difference
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
-from barkup.study.patches.edits.anchored import PatchConversation
+from barkup.study.patches.edits.anchored import PatchConversation, right_patch
 from barkup.study.patches.edits.text import TextConversation, file_text
 from barkup.text.jsontext import JsonError, parse_json, write_json
 from barkup.text.wording import quote
@@ -49,7 +49,7 @@ class Patches(Design):
         request = self.cases[task].task
         if form := TEXT_FORMATS.get(self.by_name[arm].edit_format):
             return form.answer(file_text(request.document), file_text(request.expected))
-        return write_json(request.patch)
+        return write_json(right_patch(request, self.by_name[arm].settings))
 
     def task_fingerprint(self, task: str) -> object:
         case = self.cases[task]
