@@ -8,6 +8,7 @@ from barkup.patch.inline.spans import crossing, new_runs, span_of, splice, with_
 from barkup.patch.operations import attributes, structure, text, verbatim
 from barkup.patch.operations.base import Fields, Vocabulary, required
 from barkup.patch.operations.table import Dialect
+from barkup.patch.payload import duplicate
 from barkup.text.values import check_text
 
 
@@ -30,6 +31,13 @@ class Insert(structure.Insert, without=["content"]):
     @classmethod
     def example(cls, words: Vocabulary) -> Fields:
         return {"node": words.node}
+
+    def apply(self, draft: Draft) -> Change:
+        """It knew of no id that two nodes may share."""
+        structure.destination(draft, self.placement)
+        if isinstance(given := self.node.get("id"), str) and draft.is_taken(given):
+            raise duplicate(given, draft)
+        return super().apply(draft)
 
 
 class ReplaceText(text.OnText):
