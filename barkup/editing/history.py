@@ -15,7 +15,7 @@ from barkup.text.jsontext import write_json
 from barkup.text.wording import clip, plural, quote
 
 KEPT = 100
-_REQUESTS, _LONGEST_REQUEST, _ECHO, _RECENT = 6000, 1500, 3000, 20
+_REQUESTS, _LONGEST_REQUEST, _ECHO, _RECENT = 6000, 1500, 4000, 20
 ENDINGS = {
     "applied": "Done.",
     "asked": "You asked:",
@@ -80,7 +80,7 @@ class History(NamedTuple):
         return ["\n".join([title, *reversed(lines)])] if lines else []
 
     def told(self) -> list[str]:
-        title = "The document above already has your last edit. Before that edit:"
+        title = "Your last edit is already in the document above. This is what it changed:"
         return [
             *self.requests(),
             *(f"{title}\n{each.echo}" for each in self.exchanges if each.echo),
@@ -127,11 +127,13 @@ def _before(
     before, node_id = outcome.before, effect.node_id
 
     def markup(node: Node) -> str:
-        fits = size(node, room) <= room
+        fits = size(node, room) <= room / 2
         return Context(before).without_ids(node) if fits else f"a long {quote(node.type)}"
 
     if passage is not None:
-        yield f"{quote(ids.name(passage.id))} was {markup(passage)}"
+        # Told only the old words, a small model searches for those.
+        now = markup(outcome.after.node(passage.id))
+        yield f"{quote(ids.name(passage.id))} was {markup(passage)}\n  It now reads {now}"
     elif node_id not in before:
         if isinstance(effect, Added) and node_id in outcome.after and effect.parent_id in before:
             yield f"{quote(ids.name(node_id))} was not there."
