@@ -103,3 +103,40 @@ def test_a_range_that_has_gained_a_node_is_stale():
     ):
         result = barkup.loads(current).apply(patch, base=barkup.loads(source))
         assert [issue.code for issue in result.issues] == ["stale-patch"]
+
+
+def test_a_lock_that_cannot_be_told_again_makes_the_patch_stale():
+    base, current = barkup.loads(project(POT, CUP)), barkup.loads(project(POT, URN))
+    (name,), (_, cup) = (barkup.select(base, type=each) for each in ("name", "dependency"))
+    patch = [{"op": "set-text", "id": name.id, "text": "Stall"}]
+    (issue,) = current.apply(patch, base=base, policy=barkup.Policy(locked=[cup.id])).issues
+    assert (issue.code, issue.node_id) == ("stale-patch", cup.id)
+
+
+AT = {"op": "set-attribute", "key": "v", "at": "/0/n", "value": 9}
+WORD = {"op": "replace-text", "find": "Tea", "with": "Jam"}
+
+
+@pytest.mark.parametrize(
+    ("base", "current", "operation", "right"),
+    [
+        ([{"n": 1}, {"n": 2}], [{"n": 1}, {"n": 3}], AT, [{"n": 9}, {"n": 3}]),
+        ([{"n": 1}, {"n": 2}], [{"n": 2}, {"n": 1}], AT, None),
+        ([{"n": 1}], [{"n": 1}, {"n": 1}], AT, None),
+        ([{"n": 1, "of": "tea"}], [{"n": 1, "of": "jam"}], AT, None),
+        ({"0": {"n": 1}}, {"0": {"n": 1}, "1": 2}, AT, {"0": {"n": 9}, "1": 2}),
+        ({"0": {"n": 1}}, {"0": {"n": 2}}, AT, None),
+        ("Tea at four", "Tea at five", WORD, "Jam at five"),
+        ("Tea at four", "Teas at four", WORD, None),
+        ("Tea at four", "Tea at five", AT | {"at": None, "value": "Jam at four"}, None),
+    ],
+)
+def test_changes_to_other_parts_of_a_value_merge(base, current, operation, right):
+    seen, now = (
+        barkup.Document.from_dict({"type": "t", "id": "a", "attributes": {"v": value}})
+        for value in (base, current)
+    )
+    fields = {key: value for key, value in operation.items() if value is not None}
+    result = now.apply([fields | {"id": "a"}], base=seen)
+    assert {issue.code for issue in result.issues} <= {"stale-patch"}
+    assert (result.document.root.attributes["v"] if result.ok else None) == right

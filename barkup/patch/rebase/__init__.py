@@ -65,13 +65,14 @@ class Rebase:
         return [carried(*each) for each in enumerate(operations)]
 
     def policy(self, policy: Policy) -> Policy:
-        """A guess must not decide what is locked, so an unsure node keeps its old name."""
+        """A guess must not decide what is locked, so an unsure node makes the patch stale."""
 
         def now(node_id: str) -> str:
-            sure = node_id in self._base and not self._lost(node_id)
-            return self._pairs[node_id] if sure else node_id
+            if node_id in self._base:
+                self._report(0, node_id, self._lost(node_id))
+            return self._pairs.get(node_id, node_id)
 
-        within, locked = ([*map(now, ids)] for ids in (policy.within, policy.locked))
+        within, locked = ([*map(now, sorted(ids))] for ids in (policy.within, policy.locked))
         return replace(policy, within=within, locked=locked)
 
     def conflicts(self, draft: Draft) -> list[Issue]:
@@ -98,7 +99,7 @@ class Rebase:
                     texts[node_id] = self._text_merges(node_id, draft)
                 conflict = None if texts[node_id] else _changed("text")
             elif not conflict:
-                conflict = self._conflict(effect, node_id)
+                conflict = self._conflict(effect, node_id, draft)
             # A run of siblings has gained or lost a member.
             shift = effect.op_index, node_id
             if effect.op_index in ran and (shift in shifts[0]) != (shift in shifts[1]):
@@ -119,12 +120,16 @@ class Rebase:
             return _REMOVED
         return None if self._identity.is_sure(node_id) else _UNSURE
 
-    def _conflict(self, effect: Effect, node_id: str) -> _Conflict | None:
+    def _conflict(self, effect: Effect, node_id: str, draft: Draft) -> _Conflict | None:
         old, new = self._base.node(node_id), self._current.node(self._pairs[node_id])
         match effect:
             case FieldSet(key=str(key)):
                 values = old.attributes.get(key, ABSENT), new.attributes.get(key, ABSENT)
-                return None if same_value(*values) else _changed(f"attribute {quote(key)}")
+                if same_value(*values):
+                    return None
+                ours, result = _value(self._seen, old.id, key), _value(draft, new.id, key)
+                merges = not same_value(ours, result) and _merges(*values, ours, result)
+                return None if merges else _changed(f"attribute {quote(key)}")
             case FieldSet(field="type" | "name" | "marks" as field):
                 return None if getattr(old, field) == getattr(new, field) else _changed(field)
             case Moved():
@@ -168,6 +173,29 @@ class Rebase:
 
 def _changed(part: str) -> _Conflict:
     return "node-changed", f"had its {part} changed"
+
+
+def _value(draft: Draft, node_id: str, key: str) -> object:
+    return draft.node(node_id).attributes.get(key, ABSENT) if node_id in draft else ABSENT
+
+
+def _merges(base: Any, theirs: Any, ours: Any, result: Any) -> bool:
+    """Whether `result` has both sides' changes to a value, which fell on different parts of it."""
+    sides = base, theirs, ours, result
+    if same_value(base, ours) or same_value(base, theirs):
+        return same_value(result, theirs if same_value(base, ours) else ours)
+    if all(isinstance(each, str) for each in sides):
+        return merged(tokens(base), tokens(ours), tokens(theirs)) == tokens(result)
+    if all(isinstance(each, dict) for each in sides):
+        keys = set().union(*sides)
+        return all(_merges(*(each.get(key, ABSENT) for each in sides)) for key in keys)
+    if all(isinstance(each, list) and len(each) == len(base) for each in sides):
+        # An item that both sides have changed may be another record by now.
+        return all(
+            (same_value(old, their) or same_value(old, our)) and _merges(old, their, our, new)
+            for old, their, our, new in zip(*sides, strict=True)
+        )
+    return False
 
 
 def _on_old_nodes(draft: Draft) -> Iterator[tuple[Effect, str]]:
