@@ -114,3 +114,21 @@ def candidates(document, kind):
         elif kind != "words" and len(children) > 1:
             place = {} if kind == "remove" else {"after": children[-1]}
             yield {"op": kind, "id": children[0], **place}
+
+
+@pytest.mark.parametrize(
+    ("format", "around", "each"),
+    [
+        ("xml", "<r>{}</r>", '<s id="{}"><t/></s>'),
+        ("html", "<main>{}</main>", "<div id={}>x</div>"),
+        ("markup", '<div data-type="r" id="r">{}</div>', '<div data-type="s" id="{}"></div>'),
+        (None, '{{"type":"r","id":"r","children":[{}]}}', '{{"type":"s","id":"{}"}}'),
+    ],
+)
+def test_a_node_comes_back_out_of_one_that_then_moved(format, around, each):
+    source = around.format(("" if format else ",").join(map(each.format, "abc")))
+    patch = [{"op": "move", "id": "a", "parentId": "b"}, {"op": "move", "id": "b", "after": "c"}]
+    result = barkup.loads(source, format=format).apply(patch)
+    assert result.document.parent("a").id == "b"
+    for document in (result.document, saved(result.document)):
+        assert undone(document, result.inverse) == source.encode()

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import filterfalse, groupby, islice
 from typing import NamedTuple
 
 from barkup.model.issues import Refusal
@@ -35,9 +35,13 @@ def find_words(
     every: bool = False,
     occurrence: int | None = None,
     preferred: Callable[[Match], bool] = lambda match: True,
+    is_accident: Callable[[Match], bool] = lambda match: False,
     hint: str | None = None,
 ) -> list[Match]:
-    """The one match, or those asked for. If any is `preferred`, the others do not count."""
+    """The one match, or those asked for. If any is `preferred`, the others do not count.
+
+    One that `is_accident` is taken only as a last resort, and never by `every` or `occurrence`.
+    """
     if not find:
         raise Refusal("empty-find", '"find" cannot be empty.', node_id=node_id)
     overlapping = not every and occurrence is None
@@ -49,6 +53,7 @@ def find_words(
         if len(loose) > len(found) and (len(loose) == 1 or not overlapping):
             draft.note(f"Found {quote(find)} with other quotes, dashes, accents or white space.")
         found = max(found, loose, key=len)
+    found = list(filterfalse(is_accident, found)) or (found if overlapping else [])
     found = list(filter(preferred, found)) or found
     if not found:
         raise no_match("\n".join(texts), find, node_id)

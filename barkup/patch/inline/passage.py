@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from barkup.model.format import Format
@@ -19,6 +20,8 @@ class Leaf(NamedTuple):
     """From the subtree's root down to its holder."""
     block: Node
     """The nearest of those that is not inline."""
+    line: int
+    """How many line breaks come before it."""
 
     @property
     def end(self) -> int:
@@ -34,7 +37,7 @@ class Passage:
     def __init__(self, root: Node, format: Format) -> None:
         self.root, self._format = root, format
         self.leaves: list[Leaf] = []
-        self._length = 0
+        self._length = self._line = 0
         self._read((root,), root)
         self._starts = [leaf.start for leaf in self.leaves]
         self.text = "".join([leaf.run.text or "" for leaf in self.leaves])
@@ -46,15 +49,24 @@ class Passage:
         first, last = (bisect_right(self._starts, place) for place in (start, end - 1))
         return iter(self.leaves[first - 1 : last] if start < end else ())
 
+    def joins(self, start: int, end: int) -> bool:
+        """Whether a stretch only seems to be one: it has two blocks, or a word has two lines."""
+        return any(
+            left.block is not right.block
+            or (left.line != right.line and self.text[left.end - 1 : left.end + 1].isalnum())
+            for left, right in pairwise(self.leaves_in(start, end))
+        )
+
     def _read(self, lineage: tuple[Node, ...], block: Node) -> None:
         holder = lineage[-1]
         among_words = bool(own_text(holder).strip())
         for place, child in enumerate(holder.children):
             if child.text is None:
                 inline = is_inline(child.type, self._format, among_words)
+                self._line += child.type.lower() in _BREAKS
                 self._read((*lineage, child), block if inline else child)
             elif child.text and child.type in (TEXT, ENTITY):
-                self.leaves.append(Leaf(child, self._length, place, lineage, block))
+                self.leaves.append(Leaf(child, self._length, place, lineage, block, self._line))
                 self._length += len(child.text)
 
 
@@ -64,5 +76,6 @@ def is_inline(type_name: str, format: Format, among_words: bool) -> bool:
     )
 
 
+_BREAKS = frozenset({"br", "hard_break", "hardbreak", "linebreak", "sbr"})
 _BLOCKS = frozenset({"blockquote", "div", "dl", "ol", "pre", "table", "ul"})
 """A list item may hold these beside words of its own."""

@@ -33,7 +33,7 @@ def pieces(old: str, new: str) -> Iterator[Piece]:
 
 def _key(token: str) -> str:
     """A colon lines up with its full-width twin, so that a translated label stays a label."""
-    return token if token[0].isalnum() else unicodedata.normalize("NFKC", token)
+    return token.casefold() if token[0].isalnum() else unicodedata.normalize("NFKC", token)
 
 
 def _between(olds: list[str], news: list[str], start: int) -> Iterator[Piece]:

@@ -8,7 +8,7 @@ from barkup.patch.draft import Draft
 from barkup.text.wording import quote
 
 _TAG = r"</?([a-zA-Z][\w:.-]*+)(?:\s[^<>]*+)?/?>"
-_BLANK_LINE = r"\S[^\S\n]*+\n[^\S\n]*+\n\s*+\S"
+_BLANK_LINE = r"\n[^\S\n]*+\n"
 _CODE = ("code", "kbd", "pre", "samp", "script", "style", "textarea")
 _HINT = "To write markup, or to make two paragraphs, use replace-node."
 

@@ -14,6 +14,7 @@ from barkup.patch.inline.pieces import Piece, pieces
 from barkup.patch.inline.spans import new_runs
 from barkup.patch.inline.strings import strings_in
 from barkup.patch.size import too_large
+from barkup.patch.stored_ids import stored_ids
 from barkup.text.wording import listing, quote, shared_start
 from barkup.text.words import letters, tokens
 
@@ -27,10 +28,8 @@ def replace_words(
     passage, strings = Passage(node, draft.format), list(strings_in(node, draft.format))
 
     def is_prose(match: Match) -> bool:
-        """Not a script's, nor the end of one block with the start of the next."""
         leaves = [] if match.source else list(passage.leaves_in(match.start, match.end))
-        unread = any(each.type in _UNREAD for leaf in leaves for each in leaf.lineage)
-        return not unread and all(leaf.block is leaves[0].block for leaf in leaves)
+        return not any(each.type in _UNREAD for leaf in leaves for each in leaf.lineage)
 
     texts = [passage.text, *(each.text for each in strings)]
     hint = 'Add the words around the one you mean, or give "occurrence" or "all":true.'
@@ -42,6 +41,7 @@ def replace_words(
         every=every,
         occurrence=occurrence,
         preferred=is_prose,
+        is_accident=lambda match: not match.source and passage.joins(match.start, match.end),
         hint=hint,
     )
     if len(matches) * len(words) > limits.DOCUMENT_BYTES:
@@ -71,11 +71,17 @@ class _Replacer:
         """By holder and by the run's place there, pieces of that run's own text."""
         self._on_the_way: set[str] = set()
         self._formatting: set[str] = set()
+        """The inline elements that go if they are left empty."""
+        self._beside: dict[tuple[str, int], list[Node]] = defaultdict(list)
+        """By holder and place, new runs that go before a child."""
         self._entities = [leaf.run for leaf in passage.leaves if leaf.run.type == ENTITY]
+        self._known_places: dict[str, dict[str, int]] = {}
         self.holders: list[Node] = []
 
     def add(self, piece: Piece, match: tuple[int, int]) -> None:
         """Pieces come in order. `match` is the stretch of text that the operation named."""
+        if piece.start == piece.end and piece.start in match and self._add_outside(piece, match):
+            return
         piece, host = self._with_host(piece, match)
         covered = list(self._passage.leaves_in(piece.start, piece.end))
         for leaf in covered:
@@ -98,12 +104,46 @@ class _Replacer:
         for leaf in covered if any(each is host for each in covered) else [host, *covered]:
             start, end = (min(max(at, leaf.start), leaf.end) - leaf.start for at in piece[:2])
             own = Piece(start, end, piece.words if leaf is host else "")
-            holder = leaf.lineage[-1]
-            self.holders += [holder] * (holder.id not in self._edits)
-            self._edits[holder.id][leaf.place].append(own)
-            self._on_the_way.update(node.id for node in leaf.lineage)
+            self._edits_near(leaf)[leaf.place].append(own)
             below = next(at for at, node in enumerate(leaf.lineage) if node is leaf.block) + 1
-            self._formatting.update(node.id for node in leaf.lineage[below:])
+            inline, format = leaf.lineage[below:], self._draft.format
+            self._formatting.update(node.id for node in inline if not stored_ids(node, format))
+
+    def _add_outside(self, piece: Piece, match: tuple[int, int]) -> bool:
+        """Whole words before or after a partly formatted match do not join its outermost link."""
+        passage, at, is_after = self._passage, piece.start, piece.start == match[1]
+        edge = passage.leaf_at(at - is_after)
+        inside = (leaf for leaf in passage.leaves_in(*match) if leaf.block is edge.block)
+        plain = min(inside, key=lambda leaf: len(leaf.formatting))
+        holder, depth = plain.lineage[-1], len(plain.lineage)
+        is_apart = piece.words[0 if is_after else -1].isspace()
+        is_plainer = len(plain.formatting) < len(edge.formatting)
+        if not (is_apart and is_plainer and any(each is holder for each in edge.lineage)):
+            return False
+        outer = edge.lineage[depth] if depth < len(edge.lineage) else None
+        beyond = at if is_after else at - 1
+        if 0 <= beyond < len(passage.text) and (other := passage.leaf_at(beyond)):
+            same_element = any(each is outer for each in other.lineage)
+            same_marks = other.block is edge.block and other.run.marks == edge.run.marks
+            if same_element or (outer is None and same_marks):
+                return False
+        place = edge.place if outer is None else self._places(holder)[outer.id]
+        self._edits_near(plain)
+        like = plain.run if plain.run.type == TEXT else None
+        runs = new_runs(self._draft, piece.words, self._entities, like)
+        self._beside[holder.id, place + is_after] += runs
+        return True
+
+    def _places(self, holder: Node) -> dict[str, int]:
+        if holder.id not in self._known_places:
+            self._known_places[holder.id] = {n.id: at for at, n in enumerate(holder.children)}
+        return self._known_places[holder.id]
+
+    def _edits_near(self, leaf: Leaf) -> dict[int, list[Piece]]:
+        holder = leaf.lineage[-1]
+        self.holders += [holder] * (holder.id not in self._edits)
+        self._on_the_way.update(node.id for node in leaf.lineage)
+        return self._edits[holder.id]
 
     def apply(self) -> None:
         if self._edits:
@@ -137,12 +177,14 @@ class _Replacer:
         edits = self._edits.get(node.id, {})
         children: list[Node] = []
         for place, child in enumerate(node.children):
+            children += self._beside.get((node.id, place), ())
             if place in edits:
                 children += self._runs(child, edits[place])
             elif child.id not in self._on_the_way:
                 children.append(child)
             elif (new := self._changed(child)).children or child.id not in self._formatting:
                 children.append(new)
+        children += self._beside.get((node.id, len(node.children)), ())
         return node.with_children(tuple(children))
 
     def _runs(self, run: Node, edits: list[Piece]) -> Iterator[Node]:

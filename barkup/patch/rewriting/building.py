@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 
+from barkup.model.issues import Refusal
 from barkup.model.nodes import Node, same_fields
 from barkup.notation.tags import STORED_ID, shown_attributes, shown_key, shown_value
 from barkup.notation.values import NOT_JSON, camel, kebab, read_value, value_text
@@ -14,6 +15,7 @@ from barkup.patch.rewriting.markup import MOST_EXAMPLES
 
 _WORDS = frozenset({"alt", "class", "href", "id", "label", "name", "src", "text", "title", "url"})
 """Where nothing else tells, `title="2024"` is a string and `level="2"` a number."""
+_OF_ANY_BLOCK = ("align", "class", "dir", "direction", "indent", "textAlign", "textAlignment")
 
 
 class Builder:
@@ -55,9 +57,12 @@ class Builder:
         if old.type == type_name:
             return old
         node = old._replace(type=type_name)
-        if self._format.string_values:
+        grammar = self._document.grammar
+        is_declared = type_name in grammar.types
+        if self._format.string_values or not (is_declared or self._format.has_marks):
             return node
-        known = {*self._format.id_keys, *self._document.grammar.attributes_of(type_name)}
+        known = {*self._format.id_keys, *grammar.attributes_of(type_name)}
+        known.update(() if is_declared else _OF_ANY_BLOCK)
         items = old.attributes.items()
         return node.with_attributes(
             {key: n for key, n in items if key in known or (type_name, key) in self._examples}
@@ -82,7 +87,11 @@ class Builder:
     def _with_mark(self, placed: list[Node], new: Node, wanted: list[Node]) -> list[Node]:
         """Two comments on the same words were both written, so neither replaces the other."""
         marks = list(self._format.with_mark(placed, new, self._document))
-        return marks + [each for each in placed if each not in marks and each in wanted]
+        displaced = [each for each in placed if each not in marks and each in wanted]
+        if displaced and "link" in new.type.lower():
+            hint = "Close one before the other begins."
+            raise Refusal("bad-markup", "In the markup, one link is inside another.", hint=hint)
+        return marks + displaced
 
     def _restated(self, node: Node, new: Element) -> Node:
         stated, has_text = dict(new.stated), self._format.has_text

@@ -131,10 +131,11 @@ class _Writer:
                 parts.append(each)
 
     def _has_place(self, unseen: Slice) -> bool:
-        """A comment goes with an element that is gone. Indentation suits only its own parent."""
+        """A comment goes with a block that is gone. Indentation suits only its own parent."""
         here = self._open[-1]
         if unseen.run.type != TEXT:
-            return unseen.holder in self._surviving or unseen.holder.partner is not None
+            block = next(n for n in unseen.holder.lineage() if n.partner or not n.inline)
+            return block in self._surviving or block.partner is not None
         if here not in self._has_words:
             self._has_words[here] = here.has_words
         return here.partner is unseen.holder and not self._has_words[here]

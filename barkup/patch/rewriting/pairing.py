@@ -12,7 +12,8 @@ from barkup.notation.values import kebab
 from barkup.patch.draft import Draft
 from barkup.patch.payload import duplicate
 from barkup.patch.rewriting.content import Element, unfolded
-from barkup.text.sequences import matching, staying
+from barkup.patch.rewriting.voting import Vote, Word
+from barkup.text.sequences import staying
 from barkup.text.wording import quote
 from barkup.text.words import tokens
 
@@ -86,8 +87,9 @@ class Pairing:
         self.apart: set[Element] = set()
         """Both sides of each pair that has exchanged no words with the rest."""
         self._set_apart(lambda element: element.letters == (element.partner or element).letters)
-        self._pair_equals()
+        self._pair_equals(marks=False)
         self._pair_agreeing(lambda element: element.inline)
+        self._pair_equals(marks=True)
         mixed = self._pair_by_votes()
         self._pair_agreeing(lambda element: True)
         for element in [new, *self._inside(new)]:
@@ -111,18 +113,18 @@ class Pairing:
         free = old.partner is None or old.is_mark
         return free and new.partner is None and new.id is None and old.is_mark == new.is_mark
 
-    def _pair_equals(self) -> None:
+    def _pair_equals(self, marks: bool) -> None:
         """Those that alone have their type and words, wherever they are. This finds a move."""
         sides: list[dict[Hashable, list[Element]]] = [defaultdict(list), defaultdict(list)]
         for found, root in zip(sides, (self._old, self._new), strict=True):
             for element in self._inside(root):
-                if element.letters and element.partner is None and not element.is_mark:
+                if element.letters and element.partner is None and element.is_mark == marks:
                     found[element.type, element.letters].append(element)
         for key, (new, *others) in sides[1].items():
             olds = sides[0].get(key, [])
             if len(olds) == 1 and not others and self._can_pair(olds[0], new):
                 pair(olds[0], new)
-                self.apart |= {olds[0], new}
+                self.apart.update(() if marks else (olds[0], new))
 
     def _pair_agreeing(self, is_wanted: Callable[[Element], bool]) -> None:
         """A new element whose attributes are those of just one old one, as an address is."""
@@ -137,33 +139,21 @@ class Pairing:
                     pair(olds[0], new)
 
     def _pair_by_votes(self) -> set[Element | None]:
-        """Each word that stays votes for the elements around it. Gives those that trade words."""
-        olds, news = list(self._words(self._old)), list(self._words(self._new))
-        kept = matching([word for word, _ in olds], [word for word, _ in news])
-        holders = Counter((olds[a][1], news[b][1]) for a, b in kept)
-        sizes: Counter[Element] = Counter()
-        for holder, count in Counter(holder for _, holder in (*olds, *news)).items():
-            sizes.update(dict.fromkeys(holder.lineage(), count))
-        votes: Counter[tuple[Element, Element]] = Counter()
-        for (old_holder, new_holder), count in holders.items():
-            around = list(old_holder.lineage())[::-1]
-            for new in reversed(list(new_holder.lineage())):
-                if new.partner is None:
-                    votes.update({(old, new): count for old in around if old.type == new.type})
-        strong = {n: 2 * count >= min(sizes[n[0]], sizes[n[1]]) for n, count in votes.items()}
-        for old, new in sorted(votes, key=lambda each: 0 if strong[each] else 1 / votes[each]):
+        """Gives those that trade words."""
+        vote = Vote(list(self._words(self._old)), list(self._words(self._new)))
+        for old, new in vote.ranked():
             if self._can_pair(old, new):
                 pair(old, new)
-        for old, new in votes:
-            if new.partner is None and not new.model and 2 * votes[old, new] > sizes[new]:
+        for old, new in vote.origins():
+            if new.partner is None and not new.model:
                 new.model = old
         mixed: set[Element | None] = set()
-        for old_holder, new_holder in holders:
+        for old_holder, new_holder in vote.holders:
             partners = {each.partner for each in new_holder.lineage()}
             mixed |= partners.symmetric_difference(old_holder.lineage())
         return mixed
 
-    def _words(self, element: Element) -> Iterator[tuple[str, Element]]:
+    def _words(self, element: Element) -> Iterator[Word]:
         for child in element.children:
             if not isinstance(child, Element):
                 yield from ((word, element) for word in tokens(text_of(child)) if word[0].isalnum())
@@ -191,6 +181,10 @@ class Pairing:
             shown = self._shown(element) if element.node else element.stated
             return element.type, element.letters, frozenset(shown.items())
 
+        # Where links have been added, one that gives its own address is the likelier to be new.
+        added = Counter(n.type for n in news if not n.partner)
+        added -= Counter(n.type for n in olds if not n.partner)
+        news = sorted(news, key=lambda new: new.inline and bool(new.stated) and new.type in added)
         keys: list[Callable[[Element], Hashable]] = [said, lambda element: element.type]
         for key in keys if olds and news else ():
             waiting: dict[Hashable, deque[Element]] = defaultdict(deque)

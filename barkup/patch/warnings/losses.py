@@ -12,8 +12,20 @@ from barkup.model.nodes import Node, text_of, walk
 from barkup.patch.stored_ids import stored_ids
 from barkup.text.wording import quote
 
-_ADDRESSES = ("href", "xlink:href", "url", "keyref", "linkend", "src", "fileref")
+_ADDRESSES = (
+    "href",
+    "xlink:href",
+    "url",
+    "keyref",
+    "conref",
+    "conkeyref",
+    "linkend",
+    "src",
+    "fileref",
+)
 _TARGETS = ("id", "threadId", "commentId", "data-id", "label", "name", "text", "value")
+_EDITABLE = ("link", "image")
+"""These may be given another target. A comment or a mention with another is not the old one."""
 _IMAGES = ("img", "image", "imagedata", "graphic", "media")
 
 
@@ -32,21 +44,34 @@ def losses(outcome: Outcome) -> Iterator[Issue]:
     for old, new in outcome.versions():
         had += _assets(old, format) if old and old.id not in meant else ()
         has += _assets(new, format) if new else ()
+    gone = [each for each in _missing(had, has) if each.node_id not in outcome.verbatim]
+    if any(each.kind == "comment" for each in gone):
+        # A thread is lost only with its last anchor, which may be far from the edit.
+        left = {each[:2] for node in outcome.after for each in _assets(node, format)}
+        gone = [each for each in gone if each.kind != "comment" or each[:2] not in left]
+    causes = _causes(outcome) if gone else {}
+    for asset in gone:
+        message = f"The {asset.kind} {quote(asset.target)} is no longer in the document."
+        hint = "If it should stay, keep its tag or its id in what you write."
+        yield warning(causes.get(asset.node_id), "lost-content", message, asset.node_id, hint)
+
+
+def _missing(had: list[_Asset], has: list[_Asset]) -> Iterator[_Asset]:
     spare = Counter(each[:2] for each in has)
     gained = spare - Counter(each[:2] for each in had)
-    changed = Counter((n.kind, n.bearer) for n in has if n[:2] in gained and n.kind != "id")
-    causes = _causes(outcome) if had else {}
+    changed = Counter((n.kind, n.bearer) for n in has if n[:2] in gained and n.kind in _EDITABLE)
+    lengths: Counter[tuple[str, str]] = Counter()
+    for sign, side in ((-1, had), (1, has)):
+        for each in side:
+            lengths[each[:2]] += sign * len("".join(each.bearer.split()))
     for asset in had:
         if spare[asset[:2]]:
-            # One mark that was on several stretches of words may now be on one.
-            spare[asset[:2]] -= asset.kind != "comment"
+            spare[asset[:2]] -= 1
         elif changed[asset.kind, asset.bearer]:
             changed[asset.kind, asset.bearer] -= 1
-        elif asset.node_id not in outcome.verbatim:
-            message = f"The {asset.kind} {quote(asset.target)} is no longer in the document."
-            hint = "If it should stay, keep its tag or its id in what you write."
-            index = causes.get(asset.node_id)
-            yield warning(index, "lost-content", message, asset.node_id, hint)
+        # Two links to one address that have become one still cover all their words.
+        elif asset.kind != "link" or asset[:2] not in spare or lengths[asset[:2]] < 0:
+            yield asset
 
 
 def _meant_to_go(outcome: Outcome) -> set[str]:
@@ -72,8 +97,11 @@ def _assets(node: Node, format: Format) -> Iterator[_Asset]:
     found = _kind_and_target(node)
     if found:
         yield _Asset(*found, text_of(node) or node.id, node.id)
-    if not found or found[0] in ("link", "image"):
-        for name in {node.saved_id or "", *stored_ids(node, format).values()} - {""}:
+    if not found or found[0] in _EDITABLE:
+        anchor = str(node.attributes.get("name") or "") if node.type == "a" else ""
+        for name in sorted(
+            {anchor, node.saved_id or "", *stored_ids(node, format).values()} - {""}
+        ):
             yield _Asset("id", name, node.id, node.id)
     words: dict[tuple[str, str], str] = {}
     for child in node.children:
