@@ -12,10 +12,12 @@ from pathlib import Path
 
 import pytest
 
+from barkup import limits
+from barkup.formats.table import FORMATS
 from tests.loopback import Loopback
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLE = re.compile(r"^```(sh|python|js)\n(.*?)^```\n(?:```\w+\n(.*?)^```\n)?", re.M | re.S)
 # Python examples share one process, so each is followed by a line that tells their outputs apart.
 DIVIDER = "--- end of example ---\n"
@@ -94,4 +96,28 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
+
+
+def table_of(name):
+    """The rows under a page's one header, as lists of cells."""
+    (page,) = [page for page in PAGES if page.name == name]
+    return [row.split(" | ") for row in re.findall(r"^\| (.*) \|$", page.read_text(), re.M)[1:]]
+
+
+def test_the_table_of_formats_has_every_format():
+    listed = [name for row in table_of("formats.md") for name in re.findall("`(.+?)`", row[0])]
+    assert sorted(listed) == sorted(FORMATS)
+
+
+def test_the_table_of_limits_has_the_real_ones():
+    stated = dict(table_of("limits.md"))
+    megabytes = limits.DOCUMENT_BYTES >> 20
+    real = {
+        "A document": f"{megabytes} MB, {limits.NODES:,} nodes and {limits.DEPTH} levels",
+        "A patch": f"{limits.OPERATIONS:,} operations",
+        "A model's reply": f"{limits.REPLY_BYTES >> 20} MB",
+        "A bare JSON patch, or a `--batch` line": f"{limits.PATCH_BYTES >> 30} GB",
+        "Values that YAML aliases stand for": f"{limits.ALIASED_VALUES:,}",
+    }
+    assert {what: stated[what] for what in real} == real
