@@ -5,10 +5,12 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from barkup.model.document import Document
 from barkup.model.handles import handles
-from barkup.model.nodes import Node, elements, text_of, walk
+from barkup.model.nodes import Node, elements, own_text, text_of, walk
 from barkup.text.sequences import staying
 
 Key = Callable[[Node], Hashable]
+_PHRASE = 3
+"""In words."""
 
 
 def aligned(old: Document, new: Document) -> Node:
@@ -87,7 +89,8 @@ class Alignment:
 
     def _pair_children(self, old_parent: Node, new_parent: Node) -> None:
         children = elements(old_parent), elements(new_parent)
-        for key in (self.content, _nonempty_text, _fields, _type, self._all_but_type):
+        alike = _name, _opening, _ending, _fields, _type, self._all_but_type
+        for key in (self.content, _nonempty_text, *alike):
             if any(map(self._old_is_free, children[0])):
                 for olds, news in list(self._gaps(*children)):
                     self._pair_in_order(olds, news, key)
@@ -119,13 +122,31 @@ class Alignment:
             if waiting[name := key(node)]:
                 partner = waiting[name].popleft()
                 self._pair(node, partner)
-                by_place = key in (_fields, _type) and counts[name] > 1
+                by_place = key in (_name, _opening, _ending, _fields, _type) and counts[name] > 1
                 if by_place or counts[name] != new_counts[name]:
                     self.guessed.add(node.id)
 
 
 def _type(node: Node) -> Hashable:
     return node.type
+
+
+def _name(node: Node) -> Hashable:
+    return id(node) if node.name is None else (node.type, node.name)
+
+
+def _opening(node: Node) -> Hashable:
+    return _phrase(node, slice(_PHRASE))
+
+
+def _ending(node: Node) -> Hashable:
+    return _phrase(node, slice(-_PHRASE, None))
+
+
+def _phrase(node: Node, part: slice) -> Hashable:
+    """An edited passage mostly still starts as it did, or ends so."""
+    words = text_of(node).split() if own_text(node).strip() else []
+    return (node.type, *words[part]) if len(words) > _PHRASE else id(node)
 
 
 def _nonempty_text(node: Node) -> Hashable:

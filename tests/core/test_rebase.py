@@ -140,3 +140,45 @@ def test_changes_to_other_parts_of_a_value_merge(base, current, operation, right
     result = now.apply([fields | {"id": "a"}], base=seen)
     assert {issue.code for issue in result.issues} <= {"stale-patch"}
     assert (result.document.root.attributes["v"] if result.ok else None) == right
+
+
+PARENT = f"<project><name>Shop</name>{CUP}</project>"
+PLIST = "<dict><key>Width</key><real>4</real><key>Depth</key><real>7</real></dict>"
+NAMED = '<shop><item sku="tea"><price>4</price></item></shop>'
+
+
+@pytest.mark.parametrize(
+    ("base", "current", "words"),
+    [
+        (PARENT, PARENT.replace("cup", "urn"), "1.2"),
+        (PLIST, PLIST.replace("Depth", "Height"), "7"),
+        (NAMED, NAMED.replace("tea", "jam"), "4"),
+    ],
+)
+def test_a_value_is_stale_once_what_names_it_has_changed(base, current, words):
+    assert rebased(base, current, words) is None
+
+
+@pytest.mark.parametrize("neighbour", ["", "<p>Bring a bag.</p>", "<p>New.</p><p>Bring coins.</p>"])
+@pytest.mark.parametrize("edit", [("five", "six"), ("We", "They")])
+def test_an_edited_paragraph_is_known_whatever_became_of_its_neighbours(neighbour, edit):
+    hours = "<p>We open at nine on weekdays and close at five.</p>"
+    current = f"<r>{neighbour}{hours.replace(*edit)}</r>"
+    merged = rebased(f"<r><p>Bring coins.</p>{hours}</r>", current, "weekdays")
+    assert merged == current.replace("weekdays", "MINE")
+
+
+@pytest.mark.parametrize(
+    ("current", "right"),
+    [
+        ("a: {p: 1, q: 5}\nb: {p: 6}\n", "a: {p: 9, q: 5}\nb: {p: 6}\n"),
+        ("z: {p: 1, q: 4}\nb: {p: 2}\n", None),
+    ],
+)
+def test_a_member_is_known_by_its_key(current, right):
+    base, now = (barkup.loads(n, format="yaml") for n in ("a: {p: 1, q: 4}\nb: {p: 2}\n", current))
+    (member,) = barkup.select(base, name="a")
+    result = now.apply(
+        [{"op": "set-attribute", "id": member.id, "key": "p", "value": 9}], base=base
+    )
+    assert (barkup.dumps(result.document) if result.ok else None) == right

@@ -4,6 +4,7 @@ A price or a version number says nothing of whose it is, so it is the same only 
 A record that may have been swapped for another is the same only if what names it has not changed.
 """
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
@@ -18,6 +19,10 @@ _TELLING_WORDS = 4
 """A paragraph this long, that occurs once, is known by its words."""
 _TELLING_SHARE = 6
 """So many words in common show that a passage was edited, even if it now starts otherwise."""
+_NAMING = re.compile(r"(?i:(?:.*[-_:])?(?:id|name|key|sku|code))|.*[a-z](?:Id|ID|Name|Key|Code)")
+"""The attributes and fields that say which record this is."""
+_LABELS = ("dt", "key", "term")
+"""Each says what the sibling after it is the value of."""
 
 
 class Identity:
@@ -46,15 +51,17 @@ class Identity:
         parent, new_parent = self._base.parent(old.id), self._current.parent(new.id)
         if not (parent and new_parent and self.pairs.get(parent.id) == new_parent.id):
             return False
-        if not self.is_sure(parent.id):
+        if not self.is_sure(parent.id) or old.name != new.name:
+            return False
+        if _label(old, parent, self._base) != _label(new, new_parent, self._current):
             return False
         if old.id in self._alignment.guessed:
             return self._holds_something_telling(old, new)
         if self.says_the_same(old, new):
             return True
-        if not (self._could_be_swapped(old, parent) or self._could_be_swapped(new, new_parent)):
-            return True
-        return self._keeps_its_key(old, new) or self._holds_something_telling(old, new)
+        swappable = self._could_be_swapped(old, parent) or self._could_be_swapped(new, new_parent)
+        keeps = self._keeps_its_key if swappable else self._keeps_its_names
+        return keeps(old, new) or self._holds_something_telling(old, new)
 
     def _is_telling(self, old: Node) -> bool:
         if old.type not in self._format.paragraph_types or old.id not in self._alignment.unique:
@@ -69,6 +76,8 @@ class Identity:
 
     def _could_be_swapped(self, node: Node, parent: Node) -> bool:
         """One of several of its type, or the only record in a list. A `body` is neither."""
+        if self._format.has_any_key and node.name is not None:
+            return False
         types = self._types_in(parent)
         if types[node.type] > 1 or node.type in self._format.row_types:
             return True
@@ -87,6 +96,18 @@ class Identity:
             return _is_edit_of(text_of(old), text_of(new))
         return True
 
+    def _keeps_its_names(self, old: Node, new: Node) -> bool:
+        """The only one of its kind, as a Maven `parent` is, may still have become another."""
+        names = dict(self._names(new))
+        return all(names.get(key, value) == value for key, value in self._names(old))
+
+    def _names(self, node: Node) -> Iterator[tuple[str, object]]:
+        yield from ((f"@{key}", n) for key, n in node.attributes.items() if _NAMING.fullmatch(key))
+        types = self._types_in(node)
+        for child in elements(node) if len(types) > 1 else ():
+            if types[child.type] == 1 and _NAMING.fullmatch(child.type) and child.type != "code":
+                yield child.type, text_of(child).split()
+
     def _key(self, node: Node, path: str = "") -> Iterator[tuple[str, Hashable]]:
         """Its attributes, its first child, and each field that it has only one of."""
         yield f"{path}@", (node.type, node.name)
@@ -104,6 +125,14 @@ class Identity:
         if id(parent) not in self._sibling_types:
             self._sibling_types[id(parent)] = Counter(child.type for child in elements(parent))
         return self._sibling_types[id(parent)]
+
+
+def _label(node: Node, parent: Node, document: Document) -> list[str] | None:
+    order = document.order(parent)
+    ordinal = order.ordinals[node.id]
+    previous = parent.children[order.places[ordinal - 1]] if ordinal else node
+    is_label = previous.type in _LABELS and previous.type != node.type
+    return text_of(previous).split() if is_label else None
 
 
 def _words(text: str) -> list[str]:
