@@ -43,6 +43,7 @@ PROSE = (
         (project(CUP), project(URN), "1.2"),
         (project(URN, CUP), project(URN), "1.2"),
         (project(URN, CUP), project(URN, dependency("mug")), "1.2"),
+        ("<r><i k='a'><v>9</v></i></r>", "<r><i k='b'><v>9</v></i></r>", "9"),
         (ROWS, ROWS.replace("Jam", "Soap"), "9"),
         (
             "<l><i>Tea costs 4</i><i>Jam costs 9</i></l>",

@@ -83,7 +83,8 @@ class Identity:
             return True
         own = self._types_in(node)
         prose = not own.keys().isdisjoint(self._format.paragraph_types)
-        is_record = len(own) > 1 or len(node.attributes) > 1
+        fields = sum(count == 1 for count in own.values()) + len(node.attributes)
+        is_record = len(own) > 1 or fields > 1
         return types.total() == 1 and is_record and not prose
 
     def _keeps_its_key(self, old: Node, new: Node) -> bool:
