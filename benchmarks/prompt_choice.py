@@ -61,10 +61,10 @@ def main() -> None:
     client = options.model and connect(
         options.model, base_url=options.base_url, max_tokens=200, timeout=1800
     )
-    counts = {arm: Counter[str]() for arm in options.arm or ARMS}
+    outcomes: dict[str, dict[str, str]] = {arm: {} for arm in options.arm or ARMS}
     # One document and one arm after another, so that the server's cache holds all but the request.
     for _, same_file in groupby(tasks, itemgetter("file")):
-        for arm, task in product(counts, same_file):
+        for arm, task in product(outcomes, same_file):
             key = arm, task["request"]
 
             def model(messages, key=key):
@@ -78,11 +78,17 @@ def main() -> None:
                 return barkup.Reply(rows[key]["reply"], rows[key]["stop"])
 
             if client or key in rows:
-                counts[arm][outcome(task, arm, model)] += 1
+                outcomes[arm][task["request"]] = outcome(task, arm, model)
+    report({arm: each for arm, each in outcomes.items() if each}, len(tasks))
+
+
+def report(outcomes: dict[str, dict[str, str]], planned: int) -> None:
+    shared = set.intersection(*map(set, outcomes.values())) if outcomes else set()
+    print(f"On the {len(shared)} of {planned} tasks that each of these has answered:\n")
     print(f"| Asked with | {' | '.join(map(str.capitalize, OUTCOMES))} |\n|---|---:|---:|---:|")
-    for arm, count in counts.items():
-        if count:
-            print(f"| {arm} | {' | '.join(str(count[each]) for each in OUTCOMES)} |")
+    for arm, by_request in outcomes.items():
+        count = Counter(by_request[each] for each in shared)
+        print(f"| {arm} | {' | '.join(str(count[each]) for each in OUTCOMES)} |")
 
 
 if __name__ == "__main__":
