@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import zipfile
@@ -22,7 +23,7 @@ def test_it_holds_one_package_with_its_data_and_no_results(wheel):
     names = wheel.namelist()
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"barkup"}
     assert {"barkup/py.typed", "barkup/analysis/render/page.html"} <= set(names)
-    assert [name for name in names if "/results/" in name or "__pycache__" in name] == []
+    assert [name for name in names if re.search("studies/.*/results/|__pycache__", name)] == []
 
 
 def test_it_works_outside_the_checkout(wheel, tmp_path):
@@ -36,4 +37,4 @@ def test_it_works_outside_the_checkout(wheel, tmp_path):
         "valid" in run("check", "barkup/data/corpus/documents/course.json", "-g", "course").stdout
     )
     assert "60 tasks" in run("study", "plan", "hidden-causes").stdout
-    assert len(run("study", "list").stdout.splitlines()) == 5
+    assert len(run("study", "list").stdout.splitlines()) == 7

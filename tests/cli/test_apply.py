@@ -174,7 +174,7 @@ def test_a_fault_that_was_there_before_is_not_blamed_on_the_patch(run, folder):
         ((*APPLY, "-o", "none/x.json"), "Cannot write none/x.json"),
         ((*APPLY, "--lock", "mop"), '"mop"'),
         ((*APPLY, "--validator", "none:such"), "no validator"),
-        ((*APPLY, "--format", "yaml"), "no format"),
+        ((*APPLY, "--format", "docx"), "no format"),
         ((*APPLY, "--base", "brochure-reply.txt"), "The base"),
     ],
 )

@@ -69,7 +69,9 @@ def test_a_read_only_file_is_left_alone(run, page, flags):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_in_mid_save_leaves_no_temporary_file(page, number):
-    ended_while_writing = f"os.fsync = lambda _: os.kill(os.getpid(), {number:d})"
+    # Under nohup, the test's own processes would inherit an ignored SIGHUP.
+    ended_while_writing = f"import signal; signal.signal({number:d}, signal.SIG_DFL); "
+    ended_while_writing += f"os.fsync = lambda _: os.kill(os.getpid(), {number:d})"
     assert started(*APPLY, "--in-place", before=ended_while_writing).wait() == -number
     assert (page.read_text(), names_beside(page)) == (PAGE, set())
 

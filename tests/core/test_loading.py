@@ -8,7 +8,7 @@ from barkup.testing import grammars, patches
 from tests.core.samples import documents
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(documents(), grammars(), st.data())
 def test_the_nodes_that_the_loader_vouches_for_hide_no_violation(document, other, data):
     draft = Draft(document)

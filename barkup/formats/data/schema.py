@@ -41,7 +41,7 @@ class JsonSchemaGrammar(Grammar):
                 self._schema, validate_formats=False, offline=True
             )
         except (ValueError, jsonschema_rs.ReferencingError) as error:
-            raise BarkupError(f"Bad JSON Schema: {_fault_of(error)}") from None
+            raise BarkupError(f"Bad grammar: as a JSON Schema, {_fault_of(error)}") from None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return JsonSchemaGrammar, (self.data,)
