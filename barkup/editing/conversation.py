@@ -26,6 +26,7 @@ from barkup.errors import BarkupError
 from barkup.model.document import Document, given_document
 from barkup.model.effects import Outcome
 from barkup.model.issues import Issue, capped, op_path
+from barkup.model.nodes import text_of
 from barkup.patch.draft import Draft
 from barkup.patch.operations.parser import unknown_operation
 from barkup.patch.policy import Guard, Policy
@@ -36,6 +37,7 @@ __all__ = ["Conversation", "Settings", "Turn"]
 Status = Literal["open", "applied", "asked", "gave-up"]
 Check = Callable[[Outcome], Iterable[Issue]]
 
+_QUOTED = 400
 LOOKS = 3
 """How often a model may ask to see more. After that, asking counts as a failed round."""
 log = logging.getLogger("barkup.editing")
@@ -194,8 +196,17 @@ class Conversation:
             self._abandoned += self.messages
             del self.messages[self._clean :]
         else:
-            named = [self._ids.issue(each) for each in issues] if self._ids else issues
+            named = [self._ids.issue(self._with_words(n)) for n in issues] if self._ids else issues
             self._say(feedback_of(self._settings.feedback)(named))
+
+    def _with_words(self, issue: Issue) -> Issue:
+        """In a follow-up, a model may search for the words that it replaced last time."""
+        if issue.reason != "no-match" or issue.node_id not in self._context.read:
+            return issue
+        words = " ".join(text_of(self._document.node(issue.node_id or "")).split())
+        if not 0 < len(words) <= _QUOTED:
+            return issue
+        return replace(issue, hint=f"{issue.hint or ''} The node now reads: {words}".lstrip())
 
     def _say(self, content: str) -> None:
         self.messages.append({"role": "user", "content": content})

@@ -267,3 +267,14 @@ def test_a_reviewer_keeps_some_changes_also_in_a_later_request(through, numbers)
     with pytest.raises(barkup.BarkupError, match="straight after"):
         session.keep([0])
     assert barkup.dumps(session.undo() if numbers else session.document) == barkup.dumps(page(BODY))
+
+
+def test_a_search_for_replaced_words_is_answered_with_the_present_ones():
+    def stale(messages):
+        return [{"op": "replace-text", "id": id_of("We", messages), "find": "nine", "with": "six"}]
+
+    model = scripted(rewording("We open at nine", "We open at ten"), stale, "[]")
+    session = barkup.Session(page(BODY), model)
+    session.edit("Later")
+    session.edit("No, at six")
+    assert "now reads: We open at ten on weekdays." in model.calls[2][-1]["content"]
