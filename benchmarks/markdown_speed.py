@@ -16,7 +16,7 @@ from markdown_it import MarkdownIt
 import barkup
 
 MANUAL = "\n".join(
-    p.read_text("utf-8") for p in sorted(Path(__file__).parents[1].glob("docs/*.md"))
+    p.read_text("utf-8") for p in sorted(Path(__file__).parents[1].glob("docs/**/*.md"))
 )
 SHAPES = {
     "the manual": ("", MANUAL, "\nThe last needle.\n"),

@@ -168,7 +168,7 @@ def test_content_expressions_match_as_in_prosemirror():
 
 def test_the_manual_gives_the_lines_that_export_a_grammar_here():
     tests = Path(__file__).parent
-    manual = (tests.parents[1] / "docs" / "editors.md").read_text()
+    manual = (tests.parents[1] / "docs/reference/editors.md").read_text()
     lines = manual.partition("```js\n")[2].partition("```")[0]
     assert "const grammar" in lines
     assert lines in (tests / "prosemirror_oracle" / "oracle.js").read_text()

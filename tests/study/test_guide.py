@@ -12,7 +12,7 @@ from tests.loopback import Loopback
 from tests.study.kit import COMMAND, report, study
 
 ROOT = Path(__file__).parents[2]
-GUIDE = (ROOT / "docs/studies.md").read_text()
+GUIDE = (ROOT / "docs/guides/studies.md").read_text()
 PROTOCOLS = dict(re.findall(r"cat > (\w+)\.toml <<'END'\n(.*?)^END", GUIDE, re.M | re.S))
 
 

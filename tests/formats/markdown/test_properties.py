@@ -19,7 +19,7 @@ from tests.formats.markdown.kit import (
     outlines,
 )
 
-DOCS = sorted((Path(__file__).parents[3] / "docs").glob("*.md"))
+DOCS = sorted((Path(__file__).parents[3] / "docs").rglob("*.md"))
 
 
 @pytest.fixture(scope="module")

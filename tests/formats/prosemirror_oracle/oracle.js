@@ -7,7 +7,7 @@ import { Schema } from "prosemirror-model";
 const { documents, expressions, sequences } = JSON.parse(readFileSync(0, "utf8"));
 const schema = getSchema([StarterKit]);
 
-// docs/editors.md gives users these same lines.
+// docs/reference/editors.md gives users these same lines.
 const specs = (types) => Object.fromEntries(Object.values(types).map(({ name, spec }) => {
   const { content, group, inline, marks, excludes, attrs = {} } = spec;
   const attributes = Object.fromEntries(Object.entries(attrs).map(([key, attr]) =>
