@@ -19,12 +19,13 @@ from barkup.models import connect
 
 FOLDER = Path(__file__).with_name("prompts")
 FEW = ("replace-text", "replace-node", "insert", "remove", "move")
+WORKED = "all operations, schema, worked examples"
 ARMS = {
     "all operations, schema": {"structured": "output"},
     "all operations": {"structured": False},
     "first release": {"prompt": "v1"},
-    "five operations": {"operations": FEW, "structured": False},
     "five operations, schema": {"operations": FEW, "structured": "output"},
+    WORKED: {"structured": "output"},
 }
 FIELDS = ("arm", "request", "reply", "stop")
 OUTCOMES = ("right", "wrong", "refused")
@@ -44,7 +45,8 @@ def outcome(task: dict, arm: str, model) -> str:
         assert old in right, old
         right = right.replace(old, new)
     settings = barkup.Settings(rounds=1, **ARMS[arm])
-    edit = barkup.edit(document, task["request"], model, settings=settings)
+    examples = (FOLDER / f"{task['file']}.examples.txt").read_text() if arm == WORKED else None
+    edit = barkup.edit(document, task["request"], model, settings=settings, instructions=examples)
     return "refused" if not edit.ok else "right" if said(edit.document) == right else "wrong"
 
 
