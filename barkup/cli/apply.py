@@ -12,7 +12,6 @@ from barkup.cli.output import note_old_faults, rejecting, tell
 from barkup.editing.patchtext import apply_text
 from barkup.errors import BarkupError
 from barkup.model.document import Document
-from barkup.patch.policy import Policy
 from barkup.text.encoding import decode
 
 app = typer.Typer()
@@ -20,6 +19,7 @@ app = typer.Typer()
 
 @app.command()
 def apply(
+    context: typer.Context,
     doc: Annotated[
         str | None, typer.Argument(metavar="DOC", help="The document, or - for standard input.")
     ] = None,
@@ -59,16 +59,7 @@ def apply(
       barkup apply --batch --grammar page < requests.jsonl
     """
     rules = inputs.grammar_named(grammar)
-    policy = Policy(
-        within=within or (),
-        locked=lock or (),
-        max_removals=max_removals,
-        validators=inputs.validators_named(validator),
-        tolerate_existing=tolerate_existing,
-        allow_scripts=allow_scripts,
-        refuse_elisions=refuse_elisions,
-        refuse_losses=refuse_losses,
-    )
+    policy = inputs.policy_from(context.params)
     if batch:
         if doc or output or in_place or dry_run or base or html:
             raise BarkupError("--batch reads and answers lines, so it takes no files.")

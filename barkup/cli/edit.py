@@ -15,7 +15,6 @@ from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats import loads
 from barkup.formats.registry import read_named
-from barkup.patch.policy import Policy
 from barkup.saving import check_writable, same_file, save
 from barkup.text.jsontext import write_json
 from barkup.text.wording import plural
@@ -36,6 +35,7 @@ _STRUCTURED: dict[str, Any] = {"auto": True, "output": "output", "tool": "tool",
 
 @app.command()
 def edit(
+    context: typer.Context,
     doc: options.DocumentPath,
     request: Annotated[str, typer.Argument(metavar="REQUEST", help="What to change, in words.")],
     model: Annotated[str, typer.Option(metavar="PROVIDER:NAME", help="The model to ask.")],
@@ -120,16 +120,7 @@ def edit(
     settings = Settings(
         rounds=rounds, feedback=feedback.lower(), budget=budget, structured=_STRUCTURED[structured]
     )
-    policy = Policy(
-        within=within or (),
-        locked=lock or (),
-        max_removals=max_removals,
-        validators=inputs.validators_named(validator),
-        tolerate_existing=tolerate_existing,
-        allow_scripts=allow_scripts,
-        refuse_elisions=refuse_elisions,
-        refuse_losses=refuse_losses,
-    )
+    policy = inputs.policy_from(context.params)
     with rejecting(doc, as_json=as_json):
         data = inputs.read_input(doc)
         document = read_named(data, doc, inputs.grammar_named(grammar), format)

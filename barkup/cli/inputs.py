@@ -1,7 +1,7 @@
 """What the arguments name: files, grammars, documents and policies."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from importlib import import_module
 from pathlib import Path
@@ -15,10 +15,14 @@ from barkup.formats.registry import read_named
 from barkup.model.changes import Change
 from barkup.model.document import Document
 from barkup.model.issues import DocumentError
-from barkup.patch.policy import Validator
+from barkup.patch.policy import Policy, Validator
 from barkup.text.wording import quote
 
 STDIN = "-"
+_SAME_IN_POLICY = (
+    *("max_removals", "tolerate_existing", "allow_scripts"),
+    *("refuse_elisions", "refuse_losses"),
+)
 
 
 def read_input(path: str) -> bytes:
@@ -55,8 +59,14 @@ def read_base(path: str | None, document: Document) -> Document | None:
         raise BarkupError(f"The base {path} cannot be read. {error}") from None
 
 
-def validators_named(names: Sequence[str] | None) -> list[Validator]:
-    return [_validator(name) for name in names or ()]
+def policy_from(flags: Mapping[str, Any]) -> Policy:
+    """`flags` are those of a command that declares every guard."""
+    return Policy(
+        within=flags["within"] or (),
+        locked=flags["lock"] or (),
+        validators=[_validator(name) for name in flags["validator"] or ()],
+        **{name: flags[name] for name in _SAME_IN_POLICY},
+    )
 
 
 def _validator(name: str) -> Validator:

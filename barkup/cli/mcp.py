@@ -4,7 +4,6 @@ import typer
 
 from barkup.cli import inputs, options
 from barkup.errors import import_extra
-from barkup.patch.policy import Policy
 from barkup.saving import cleaning_up_on_signals
 from barkup.serving.folder import Folder
 from barkup.serving.recent import Recent
@@ -14,6 +13,7 @@ app = typer.Typer()
 
 @app.command()
 def mcp(
+    context: typer.Context,
     folder: Annotated[str, typer.Argument(metavar="FOLDER", help="Only files in it are opened.")],
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Offer only view and find.")
@@ -36,16 +36,7 @@ def mcp(
       barkup mcp docs --refuse-losses --max-removals 20
       barkup mcp site --read-only
     """
-    policy = Policy(
-        within=within or (),
-        locked=lock or (),
-        max_removals=max_removals,
-        validators=inputs.validators_named(validator),
-        tolerate_existing=tolerate_existing,
-        allow_scripts=allow_scripts,
-        refuse_elisions=refuse_elisions,
-        refuse_losses=refuse_losses,
-    )
+    policy = inputs.policy_from(context.params)
     served = Folder(folder, Recent(inputs.grammar_named(grammar), format), policy)
     import_extra("mcp.server", "mcp")
     from barkup.mcp.server import server_for
