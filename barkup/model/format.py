@@ -116,6 +116,14 @@ class Format(ABC):
         """What `diff` must carry over of a node's source, as JSON. By default, all of it."""
         return self.pack_source(node)
 
+    def guessed_encoding(self, document: "Document") -> str | None:
+        """An encoding that only the content reveals. An edit may hide it, so undo names it."""
+        return None
+
+    def note_in(self, encoding: str, document: "Document") -> object:
+        """The document's `note` with that encoding back, if this changes none of its bytes."""
+        return document.note
+
     def undoes_plainly(self, outcome: Outcome, old: Node, new: Node | None) -> bool:
         """Whether ordinary operations give a touched node of a tree its old bytes back."""
         return self.pack_source(old) is None

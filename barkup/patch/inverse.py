@@ -26,7 +26,9 @@ def inverse_of(outcome: Outcome) -> Patch:
     steps = [step for old, new in versions if new and (step := writer.step(old, new))]
     if not steps:
         return []
-    return [{"op": Revert.name, "version": VERSION, "addresses": writer.addresses, "steps": steps}]
+    revert = {"op": Revert.name, "version": VERSION, "addresses": writer.addresses, "steps": steps}
+    encoding = before.format.guessed_encoding(before)
+    return [revert | {"encoding": encoding} if encoding else revert]
 
 
 def _plain(outcome: Outcome, versions: Sequence[tuple[Node, Node | None]]) -> Patch | None:

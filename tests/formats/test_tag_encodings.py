@@ -62,3 +62,22 @@ def test_a_page_is_read_as_a_browser_reads_it(head, data, words):
     assert text_of(barkup.loads(source).root).endswith(f"{words} old")
     edit = op("replace-text", "<p>", find="old", with_="new")
     assert patched(source, edit) == source.replace(b"old", b"new")
+
+
+@pytest.mark.parametrize("codec", ["windows-1252", "utf-8"])
+@pytest.mark.parametrize("edit", [op("remove", id="a"), op("set-text", id="a", text="Tea")])
+def test_undo_restores_an_undeclared_encoding_that_the_saved_file_no_longer_shows(codec, edit):
+    data = "<!doctype html><p id=a>Café “ici”<p id=b>Open".encode(codec)
+    result = barkup.loads(data).apply([edit])
+    saved = barkup.dump_bytes(result.document)
+    assert saved.isascii()
+    assert barkup.dump_bytes(barkup.loads(saved).apply(result.inverse).document) == data
+
+
+def test_undo_keeps_the_encoding_that_a_later_edit_gave_the_file():
+    result = barkup.loads(b"<!doctype html><p id=a>Caf\xe9<p id=b>Open").apply(
+        [op("set-text", id="a", text="Tea")]
+    )
+    later = barkup.dump_bytes(result.document).replace(b"Open", "Fermé".encode())
+    undone = barkup.loads(later).apply(result.inverse).document
+    assert barkup.dump_bytes(undone) == "<!doctype html><p id=a>Café<p id=b>Fermé".encode()

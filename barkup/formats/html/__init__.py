@@ -6,18 +6,20 @@ patch, `settle` writes the tags that changed, and `review` reads an `excerpt` ba
 
 import codecs
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from barkup.formats.edits import Edit
 from barkup.formats.html import charset, recognise, reopening, review, settle
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.hazards import hazards
-from barkup.formats.html.reader import read_html
+from barkup.formats.html.reader import HtmlFile, read_html
 from barkup.formats.html.syntax import FOREIGN_ESCAPING, TEXT_ESCAPING, lower
 from barkup.formats.scripts import Hazard
 from barkup.formats.tags import TagFormat
 from barkup.formats.tags.file import Reading
 from barkup.grammar.grammar import Grammar
+from barkup.model.document import Document
 from barkup.model.effects import Outcome
 from barkup.model.nodes import Node
 from barkup.model.violations import Violation
@@ -45,6 +47,16 @@ class Html(TagFormat):
         if text.startswith("\ufeff"):
             return Encoding("utf-8", codecs.BOM_UTF8)
         return charset.encoding_of_text(text)
+
+    def guessed_encoding(self, document: Document) -> str | None:
+        return charset.FALLBACK.codec if document.note.encoding == charset.FALLBACK else None
+
+    def note_in(self, encoding: str, document: Document) -> object:
+        file: HtmlFile = document.note
+        is_open = file.encoding == Encoding() and encoding == charset.FALLBACK.codec
+        if is_open and (text := self.write(document)).isascii() and not charset.declaration(text):
+            return replace(file, encoding=charset.FALLBACK)
+        return file
 
     def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
         return read_html(text, encoding, spare)

@@ -14,7 +14,10 @@ REACH = 2**16
 PRESCAN = 1024
 """Failing that, a browser takes one from this far, even out of a script's text."""
 
-_UNDECLARED = Charset(["utf-8", "windows-1252"])
+FALLBACK = Encoding("windows-1252")
+"""That of a page which declares none, and is not UTF-8."""
+
+_UNDECLARED = Charset(["utf-8", FALLBACK.codec])
 _TAG_OR_COMMENT = rf"<!--(?:-?>|.*?(?:-->|\Z))|</?(?P<name>{TAG_NAME})(?P<attributes>{ATTRIBUTES})"
 _ONLY_TEXT = "|".join(sorted(kinds.ONLY_TEXT))
 _PRESCANNED = re.compile(rf"(?ais){_TAG_OR_COMMENT}")

@@ -22,6 +22,7 @@ _MOST_OWNERS = 6
 class WorkingTree:
     def __init__(self, original: Document) -> None:
         self.original, self.format = original, original.format
+        self.file_note = original.note
         self.touched: set[str] = set()
         """The nodes that are new, gone, or changed in their own fields or list of children."""
         self.removed: set[str] = set()
@@ -95,7 +96,7 @@ class WorkingTree:
         root, (nodes, parents, _) = self.subtree(old.root.id), self._index
         index = Index(nodes.updated(self._nodes), parents.updated(self._parents))
         new = Document(
-            root, old.grammar, old.format, old.note, ambiguous=old.ambiguous, index=index
+            root, old.grammar, old.format, self.file_note, ambiguous=old.ambiguous, index=index
         )
         new.extension = old.extension
         if old.orders:

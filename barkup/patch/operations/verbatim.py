@@ -9,7 +9,7 @@ from barkup.model.issues import Refusal
 from barkup.model.nodes import Node, elements, walk
 from barkup.patch.addresses import Addresses, fingerprint
 from barkup.patch.draft import Draft, Stretch
-from barkup.patch.operations.base import Fields, Operation, Placed, required
+from barkup.patch.operations.base import Fields, Operation, Placed, optional, required
 from barkup.patch.operations.structure import destination
 from barkup.patch.payload import duplicate, unpack
 from barkup.text.wording import quote
@@ -64,12 +64,15 @@ class Revert(Operation):
     version: int = required("count")
     addresses: Fields = required("attributes")
     steps: list[Any] = required("array")
+    encoding: str | None = optional("string")
 
     def apply(self, draft: Draft) -> Change:
         if self.version != VERSION:
             message = f"This inverse is of version {self.version}. Upgrade barkup to apply it."
             raise Refusal("malformed-field", message)
-        finder = Addresses(draft.finish())
+        finder = Addresses(document := draft.finish())
+        if self.encoding:
+            draft.file_note = draft.format.note_in(self.encoding, document)
         self._draft, self._wanted = draft, set[str]()
         self._ids = {name: finder.find(name, address) for name, address in self.addresses.items()}
         # Everything is compared before anything changes, since nodes may move between steps.
