@@ -27,19 +27,19 @@ _STAND_IN = (
     rf"|{_TEXT} (?:{_KEPT}|continues?))"
 )
 # Prose has all of these words. A stand-in is set apart from it, and says nothing else.
-_ELISION = re.compile(
-    rf"(?:[(\[<]|<!--|/\*|//|{_DOTS}) ?{_DOTS}? ?{_STAND_IN} ?(?:{_DOTS} ?)?"
+_ELISION = (
+    rf"(?i)(?:[(\[<]|<!--|/\*|//|{_DOTS}) ?{_DOTS}? ?{_STAND_IN} ?(?:{_DOTS} ?)?"
     rf"(?:[)\]>]|-->|\*/|{_DOTS}|\.?(?=\n|\Z))"
     rf"|(?:\[|<!--|/\*|\A\(|{_DOTS} ?\(|\( ?{_DOTS}) ?{_DOTS}? ?{_KEPT} ?{_DOTS}? ?"
     r"(?:[)\]]|-->|\*/)"
-    rf"|\A\[{_DOTS}\]|\[{_DOTS}\]\Z|\A{_DOTS} ?{_KEPT} ?{_DOTS}?\Z",
-    re.IGNORECASE,
+    rf"|\A\[{_DOTS}\]|\[{_DOTS}\]\Z|\A{_DOTS} ?{_KEPT} ?{_DOTS}?\Z"
 )
+_SETS_APART = re.compile(rf"[(\[<]|/[*/]|{_DOTS}")
 _ENTITY = re.compile(r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#\d{1,7}|#[xX][0-9a-fA-F]{1,6});")
 
 
 def elisions(outcome: Outcome) -> Iterator[Issue]:
-    for effect, found in _newly_written(_ELISION.findall, outcome):
+    for effect, found in _newly_written(_stand_ins, outcome):
         message = f"{quote(found)} looks like a stand-in for text, and is stored as it is."
         yield _warning(effect, "elision", message, "Write the value out in full.")
 
@@ -48,6 +48,11 @@ def entities(outcome: Outcome) -> Iterator[Issue]:
     for effect, found in _newly_written(_references, outcome):
         message = f"{quote(found)} is stored letter by letter, not as the character it stands for."
         yield _warning(effect, "html-entity", message, "Write the character itself.")
+
+
+def _stand_ins(text: str) -> list[str]:
+    """Compiling the pattern takes longer than most patches, so it waits until it could match."""
+    return re.findall(_ELISION, text) if _SETS_APART.search(text) else []
 
 
 def _references(text: str) -> list[str]:
