@@ -29,5 +29,6 @@ Reason = Literal[
     "several-roots", "missing-type", "reserved-name", "too-many-issues",
     # Warnings.
     "html-entity", "same-anchor", "dropped-keys", "dropped-markup", "shared-value", "ragged-table",
+    "no-address",
     "stale-comment", "blank-line",
 ]  # fmt: skip

@@ -308,3 +308,30 @@ def test_it_agrees_with_a_naive_applier(name, data):
     actual = solid(naive_text.read(result.document.to_tree())[0])
     assert [each for each, _ in actual] == [each for each, _ in expected]
     assert all(tags in (None, got) for (_, tags), (_, got) in zip(expected, actual, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("source", "change", "warned"),
+    [
+        (BOLD, op("wrap-text", find="here", type="a"), True),
+        (BOLD, op("wrap-text", find="here", type="a", attributes={"href": "/x"}), False),
+        (LINKS, node("<a>See</a> <a>one</a> &amp; <a>two</a>."), True),
+        (LINKS, node("Read <a>one</a> &amp; <a>two</a>."), False),
+        ("<p id=a>An <a>old</a> one</p>", words("one", "link"), False),
+        (
+            "<?xml version='1.0'?><item id='a'>x</item>",
+            op("wrap-text", find="x", type="link"),
+            False,
+        ),
+        (
+            '{"type":"doc","content":[{"type":"paragraph","attrs":{"id":"a"},'
+            '"content":[{"type":"text","text":"Hi"}]}]}',
+            op("wrap-text", find="Hi", type="link"),
+            True,
+        ),
+    ],
+)
+def test_a_new_link_without_an_address_is_warned_of(source, change, warned):
+    result = applied(source, change, format=None)
+    assert result.ok
+    assert [each.reason for each in result.warnings] == ["no-address"] * warned

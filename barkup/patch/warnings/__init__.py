@@ -6,6 +6,7 @@ from barkup.model.changes import Change
 from barkup.model.effects import FieldSet, Outcome
 from barkup.model.issues import Issue, capped, warning
 from barkup.patch.blame import Causes
+from barkup.patch.warnings.links import empty_links
 from barkup.patch.warnings.losses import losses
 from barkup.patch.warnings.tables import ragged_tables
 from barkup.patch.warnings.wording import elisions, entities
@@ -17,7 +18,8 @@ __all__ = ["elisions", "losses", "warnings_for"]
 def warnings_for(outcome: Outcome, remarks: Sequence[Issue]) -> tuple[Issue, ...]:
     found = [*_reversed_order(outcome.changes), *_dropped_keys(outcome), *remarks]
     found += [*elisions(outcome), *entities(outcome), *losses(outcome)]
-    if shapes := [*ragged_tables(outcome), *outcome.after.format.warnings(outcome)]:
+    checks = ragged_tables, empty_links, outcome.after.format.warnings
+    if shapes := [each for check in checks for each in check(outcome)]:
         cause = Causes(outcome.effects)
         found += [warning(cause(v), v.reason, v.message, v.node_id, v.hint) for v in shapes]
     return capped(sorted(found, key=lambda issue: issue.op_index or 0), len(found))
