@@ -1,6 +1,7 @@
 """Grading by what a document says, so that no sensible answer is wrong for its spelling."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from barkup.model.changes import ABSENT
@@ -24,9 +25,12 @@ _LOOKS = {
 }
 """What a new link, table or list may have unasked, as its neighbours often do."""
 
+_outline = lru_cache(maxsize=4)(Outline)
+"""A task's document and right answer are compared with one result after another."""
+
 
 def differences(task: Task, result: Document) -> Iterator[str]:
-    return _Comparison(*map(Outline, (task.document, task.expected, result))).faults()
+    return _Comparison(*map(_outline, (task.document, task.expected, result))).faults()
 
 
 def is_default(key: str, value: Any) -> bool:
