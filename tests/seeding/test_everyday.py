@@ -10,7 +10,9 @@ from barkup.patch.operations.first_release import FIRST_RELEASE
 from barkup.seeding import differences, seed
 from barkup.seeding.cases import read_cases, write_cases
 from barkup.seeding.collection import tasks_on
+from barkup.seeding.dice import Dice
 from barkup.seeding.everyday import EDITS
+from barkup.seeding.everyday.page import Page
 from barkup.seeding.first_release import first_release_patch
 from barkup.seeding.generate import task_for
 from barkup.seeding.operators import OPERATORS
@@ -166,3 +168,12 @@ def test_the_first_releases_operations_can_make_each_edit(documents, matrices, n
     for task in made({name: documents[name]}, list(EDITS), matrices["published"], count):
         result = apply_in(FIRST_RELEASE, task.document, json.dumps(first_release_patch(task)))
         assert result.ok and not differences(task, result.document), task.instruction
+
+
+def test_a_long_document_is_searched_for_one_stretch_of_passages(monkeypatch):
+    document = loads("".join(f"Note {n} is here.\n\n" for n in range(2000)), format="markdown")
+    searched, count = [], Page.count
+    monkeypatch.setattr(Page, "count", lambda *given: searched.append(given) or count(*given))
+    page = Page(document, Dice(1))
+    assert len(page.paragraphs) == len(searched) == 500
+    assert document.apply(next(iter(EDITS["merge"](page))).patch).ok

@@ -19,6 +19,7 @@ _UNREAD = frozenset(
     | {"pre", "code", "codeBlock", "code_block", "codeblock"}
 )
 _FEWEST_WORDS, _MOST_WORDS = 4, 12
+_MOST_CANDIDATES = 500
 
 
 class Offer(NamedTuple):
@@ -45,6 +46,10 @@ class Page:
         self.document, self.format, self.dice = document, document.format, dice
         self.passages = list(self._passages(document.root))
         """The blocks that have words of their own. Code and metadata are left out."""
+        spare = len(self.passages) - _MOST_CANDIDATES
+        start = dice.between(0, spare) if spare > 0 else 0
+        self.candidates = self.passages[start : start + _MOST_CANDIDATES]
+        """Those to edit: a stretch of a long document, since each costs a search of all of it."""
         marks = (mark for node in document for run in node.children for mark in run.marks)
         self.customs = customs_of(self.format, {each.type for each in (*document, *marks)})
 
@@ -86,7 +91,7 @@ class Page:
         """Those in the run of the text, and not alone in a list item or a cell."""
         return [
             node
-            for node in self.passages
+            for node in self.candidates
             if self.is_paragraph(node) and not self._is_in_item(node) and self.opening(node)
         ]
 

@@ -34,6 +34,7 @@ _REWRITES = (
 )
 """Each reads well whether a link's words are a noun or a command."""
 _MOST_LINKS = 3
+_MOST_TRIED = 200
 
 
 def rewrite(page: Page) -> Iterator[Offer]:
@@ -60,7 +61,7 @@ def reword(page: Page) -> Iterator[Offer]:
     """Another number, day or month if there is one, and else another word."""
     found = [
         (node, lead, old)
-        for node in page.passages
+        for node in page.candidates
         for run in plain_runs(node)
         for lead, old in _IN_CONTEXT.findall(run)
     ]
@@ -125,7 +126,7 @@ def rename(page: Page) -> Iterator[Offer]:
     names = dict.fromkeys(name for text in texts for name in _NAME.findall(text))
     file = said(dumps(page.document)).casefold()
     addresses = " ".join(_addresses(page)).casefold()
-    for name in page.dice.shuffled(names):
+    for name in page.dice.shuffled(names)[:_MOST_TRIED]:
         mentions = sum(len(re.findall(rf"\b{name}\b", text)) for text in texts)
         hidden = addresses.count(name.casefold())
         if _is_fact(name) or not 2 <= mentions == file.count(name.casefold()) - hidden:
@@ -146,16 +147,16 @@ def _phrases(page: Page) -> list[tuple[Node, str]]:
     """Plain words in running text that occur once in the whole document."""
     found = [
         (node, phrase)
-        for node in page.passages
+        for node in page.candidates
         if text_of(node).rstrip().endswith((".", "!", "?", "。"))
         for run in plain_runs(node)
         for phrase in _PHRASE.findall(run) or _UNSPACED.findall(run)
     ]
-    return [each for each in page.dice.shuffled(found)[:200] if page.count(each[1]) == 1]
+    return [each for each in page.dice.shuffled(found)[:_MOST_TRIED] if page.count(each[1]) == 1]
 
 
 def _spans(page: Page) -> Iterator[Span]:
-    for passage in page.some(page.passages):
+    for passage in page.some(page.candidates):
         for span in page.dice.shuffled(page.spans(passage)):
             if span.words and '"' not in span.words and page.count(span.words) == 1:
                 yield span

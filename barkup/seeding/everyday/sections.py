@@ -64,15 +64,18 @@ def _sections(page: Page) -> list[Section]:
             for node, name in entries(page)
             if (parent := document.parent(node.id))
         ]
-    headings = [node for node in page.passages if level_of(node) is not None]
-    titles = Counter(said(text_of(node)).casefold() for node in headings)
+    titles = Counter(said(text_of(node)).casefold() for node in _headings(page.passages))
     sections = []
-    for heading in headings:
+    for heading in _headings(page.candidates):
         title, nodes = said(text_of(heading)), _extent(page, heading)
         if nodes and titles[title.casefold()] == 1 and '"' not in title:
             rank = (list(document.lineage(nodes[0].id))[1].id, nodes[0].type, level_of(heading))
             sections.append(Section(f'the section "{title}"', nodes, rank))
     return sections
+
+
+def _headings(passages: Sequence[Node]) -> list[Node]:
+    return [node for node in passages if level_of(node) is not None]
 
 
 def _extent(page: Page, heading: Node) -> list[Node]:
