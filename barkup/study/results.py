@@ -117,6 +117,8 @@ def _why_superseded(earlier: SetAside) -> str:
 def _notes(lock: Lock, history: History) -> Iterator[str]:
     if lock.terms["order"] == "alternating":
         yield "The arms ran in a declared alternating order, which is not a random one."
+    if lock.terms["order"] == "by-prompt":
+        yield "Cells with the same system prompt ran together, so arms may have run hours apart."
     for amendment in lock.amendments:
         seen = amendment["cellsSeen"]
         when = f"after {plural(seen, 'cell')} had run" if seen else "before any cell had run"

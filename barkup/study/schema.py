@@ -42,7 +42,7 @@ COMMON = {
     "title": TEXT,
     "question": {"type": "string"},
     "draws": {**COUNT, "maximum": MOST_DRAWS},
-    "order": {"enum": ["declared", "alternating"]},
+    "order": {"enum": ["declared", "alternating", "by-prompt"]},
     "sampling": table({**_SAMPLING, "models": by_name(table(_SAMPLING))}),
     "prices": by_name(table({"input": _AMOUNT, "output": _AMOUNT}, ["input", "output"])),
     "budget": table({"tokens": COUNT, "cost": _AMOUNT}),

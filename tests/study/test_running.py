@@ -90,6 +90,17 @@ def test_arms_alternate_as_declared(tmp_path, out):
     assert [order for _, order in ran] == [1, 2] * 4
 
 
+def test_by_prompt_runs_each_system_prompt_once_and_every_cell(tmp_path, out):
+    folder = write_study(tmp_path / "s", 'version = 2\norder = "by-prompt"', tasks=2, arms=[])
+    arms = '["hinted", { name = "own", system = "Edit." }, "bare"]'
+    protocol = folder / "study.toml"
+    protocol.write_text(protocol.read_text().replace("arms = []", f"arms = {arms}"))
+    study("run", folder, "--model", ORACLE, "--out", out, "--limit", 3)
+    study("run", folder, "--model", ORACLE, "--out", out)
+    ran = "".join(event["cell"][2][0] for event in events(out, "result"))
+    assert ran in ("hbhb" + "oo", "oo" + "hbhb")
+
+
 def test_concurrency_is_reached_and_not_passed(small, out):
     together = threading.Barrier(8, timeout=30)
     with Loopback(lambda _: str(together.wait())) as server:

@@ -1,6 +1,6 @@
 """The one runner: from a study and a folder to a journal, one session at a time."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -12,6 +12,7 @@ from barkup.analysis.cells import Cell, Status
 from barkup.models import connect
 from barkup.study.budget import Budget
 from barkup.study.design import Design, Subject
+from barkup.study.hashing import short_digest
 from barkup.study.protocol import Study
 from barkup.study.running.pool import Executor, Job, Schedule, WorkerPool
 from barkup.study.running.recorder import Caller, JournalRecorder
@@ -83,7 +84,8 @@ def run_study(
         execute, slots, notes = _executor(study, subjects, terms, options.scheduler, stack)
         stack.enter_context(sole_use(folder))
         lock, history = _enter(study, folder, terms, options.amend)
-        todo = _limited(_pending(lock.terms, history, set(terms["models"])), options.limit)
+        todo = _pending(lock.terms, history, set(terms["models"]), study.design)
+        todo = _limited(todo, options.limit)
         if not todo:
             return _session(lock, history, [], None)
         journal = stack.enter_context(closing(Journal(folder)))
@@ -92,7 +94,7 @@ def run_study(
         )
         recorder.open(lock.digest, notes)
         agents = any(subject.kind == "agent" for subject in subjects)
-        schedule = Schedule(todo, shareable=terms["order"] == "declared" and not agents)
+        schedule = Schedule(todo, shareable=terms["order"] != "alternating" and not agents)
         pool = WorkerPool(schedule, execute, recorder, progress.advance)
         cells = sum(map(len, todo))
         progress.begin(cells, notes)
@@ -132,14 +134,26 @@ def _enter(study: Study, folder: Path, terms: Terms, amend: str | None) -> tuple
     return agree_lock(study, folder, old, history, terms, amend), history
 
 
-def _pending(terms: Terms, history: History, models: set[str]) -> list[list[Job]]:
+def _pending(terms: Terms, history: History, models: set[str], design: Design) -> list[list[Job]]:
     todo = [
         [Job(key, order) for order, key in enumerate(group, 1) if not history.closed(key)]
         for group in groups(terms)
         if group[0].model in models
     ]
+    if terms["order"] == "by-prompt":
+        todo = _by_prompt(todo, design)
     # Cells that failed before go last, so that a few hopeless ones cannot hold up the rest.
     return sorted(filter(None, todo), key=lambda jobs: all(j.key in history.results for j in jobs))
+
+
+def _by_prompt(todo: list[list[Job]], design: Design) -> list[list[Job]]:
+    """A local server caches only its last prompt, and would read each system prompt anew."""
+    batches: dict[tuple[str, str], dict[int, list[Job]]] = defaultdict(lambda: defaultdict(list))
+    for number, group in enumerate(todo):
+        for job in group:
+            opening = design.messages(job.key.task, job.key.arm)[:1]
+            batches[job.key.model, short_digest(opening)][number].append(job)
+    return [group for key in sorted(batches) for group in batches[key].values()]
 
 
 def _limited(todo: list[list[Job]], limit: int | None) -> list[list[Job]]:
