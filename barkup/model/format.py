@@ -56,7 +56,10 @@ class Format(ABC):
     inline_types: Collection[str] = HTML_INLINE
     """The elements that stand among words. One that a document has there counts as well."""
     paragraph_types: Collection[str] = ("p", "para", "paragraph", "simpara")
-    row_types: Collection[str] = ("tr", "row", "strow", "tableRow", "table_row")
+    row_types: Collection[str] = (
+        *("tr", "row", "tableRow", "table_row"),
+        *("sthead", "strow", "chhead", "chrow"),
+    )
     """The rows of a table, whose elements are its cells."""
     type_synonyms: Mapping[str, str] = {}
     """Other names by which a patch may call a type, such as `b` for `strong`."""

@@ -335,3 +335,10 @@ def test_a_new_link_without_an_address_is_warned_of(source, change, warned):
     result = applied(source, change, format=None)
     assert result.ok
     assert [each.reason for each in result.warnings] == ["no-address"] * warned
+
+
+@pytest.mark.parametrize("rows", [("sthead", "strow"), ("chhead", "chrow")])
+def test_a_dita_header_is_a_row_of_its_table(rows):
+    table = "<t><{0} id='a'><c>1</c></{0}><{1}><c>2</c></{1}></t>".format(*rows)
+    result = applied(table, {"op": "insert", "parentId": "a", "content": "<c>n</c>"}, format="xml")
+    assert [each.reason for each in result.warnings] == ["ragged-table"]
