@@ -215,3 +215,10 @@ def test_the_prompts_example_of_new_content_is_valid(format, text):
     document = barkup.loads(text, format=format)
     example = json.loads(re.search('{"op":"insert".*', barkup.system_prompt(document))[0])
     assert document.apply([example | {"after": [*document][-1].id}]).issues == ()
+
+
+def test_a_deep_runner_up_is_shown_on_a_small_budget():
+    deep = '<div class="row justify-content-center">' * 9 + "Lines" + "</div>" * 9
+    filler = "".join(f"<section><h2>Part {n}</h2><p>{'Lorem. ' * 30}</section>" for n in range(30))
+    document = barkup.loads(f"<h1>Our project</h1>{filler}{deep}{filler}", format="html")
+    assert ">Lines<" in Context(document, budget=2500).view("Rename the Lines project")

@@ -9,10 +9,11 @@ from barkup.editing.context.selection import Selection, size
 from barkup.editing.views import UNREAD
 from barkup.model.nodes import Node, elements
 
-_HITS, _FIRST_HITS, _WIDENED = 40, 8, 4
+_HITS, _FIRST_HITS, _WIDENED, _SURE = 40, 8, 4, 3
 _NAMED, _BEST, _OUTLINE, _START, _END = 0.4, 0.3, 0.3, 0.1, 0.07
 _LONGEST = 0.6
 """The best match is shown whole up to this share, even if little else then fits."""
+_RUNNER_UP = 0.1
 _RECORD = 1000
 """A row, an item or a card up to this size comes whole with any word in it."""
 _NEIGHBOURS, _FEW_HEADINGS = 60, 3
@@ -25,9 +26,10 @@ def for_request(selection: Selection, ranking: Ranking, query: str, named: Seque
     hits = _hits(ranking, query)
     with selection.spending(budget * _NAMED):
         for_focus(selection, named, insist=False)
-    for node in hits[:1]:
+    # These come before any share is set, which the tags around a deep node could use up.
+    for rank, node in enumerate(hits[:_SURE]):
         if selection.has_words(node) or not elements(node):
-            selection.take(node, budget * _LONGEST)
+            selection.take(node, budget * (_RUNNER_UP if rank else _LONGEST))
     with selection.spending(budget * _BEST):
         _records(selection, hits[:_FIRST_HITS])
     with selection.spending(budget * _START):
