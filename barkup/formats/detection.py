@@ -6,13 +6,14 @@ a file is read only as what it plainly is, and one that could be two things is r
 """
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from barkup.errors import BarkupError
 from barkup.formats import signs
 from barkup.formats.foreign import binary_kind, text_kind
-from barkup.formats.json.files import read_json_file
+from barkup.formats.json.files import JsonFile, read_json_file
 from barkup.formats.json.format import JsonFormat
 from barkup.formats.table import (
     FIRST_FORMATS,
@@ -101,22 +102,43 @@ class Unread(NamedTuple):
             return self._claimed() or self.read_as(named)
         if document := self._editors():
             return document
-        fallback = named if named and is_text else ANY_JSON
-        return self._tree() or self._claimed() or self.read_as(fallback)
+        if document := self._tree() or self._claimed():
+            return document
+        return self.read_as(named) if named and is_text else self._data()
+
+    def _data(self) -> Document:
+        """Only plain data may have comments. A stray comma must not lift an editor's guards."""
+        document = self.read_as(ANY_JSON)
+        if self.extension == ".jsonc" or not isinstance(document.note, JsonFile):
+            return document
+        value = document.note.source.value
+        editors = (name for name, editor in self._suspects() if editor.recognises(value))
+        is_tree = not self.grammar.judges_values and signs.is_tree(value) and "children" in value
+        meant = next(editors, "tree JSON" if is_tree else None)
+        if meant and self._value() is None:
+            message = (
+                f"This looks like {meant}, which allows no comments or trailing commas. "
+                f"Remove them, or edit it as plain data with --format {ANY_JSON}."
+            )
+            raise unreadable("syntax-error", message)
+        return document
+
+    def _suspects(self) -> Iterator[tuple[str, JsonFormat]]:
+        for name, telltale in _EDITORS.items():
+            # The zero bytes of UTF-16 would hide the words.
+            if b"\0" in self.data[:4] or re.search(telltale, self.data):
+                editor = built_in(name)
+                yield from [(name, editor)] if isinstance(editor, JsonFormat) else ()
 
     def _editors(self) -> Document | None:
         """The file is parsed once, however many editors are asked."""
         file = None
-        for name, telltale in _EDITORS.items():
-            # The zero bytes of UTF-16 would hide the words.
-            if b"\0" not in self.data[:4] and not re.search(telltale, self.data):
-                continue
+        for name, editor in self._suspects():
             try:
                 file = file or read_json_file(self.data)
             except DocumentError:
                 return None
-            editor = built_in(name)
-            if isinstance(editor, JsonFormat) and editor.recognises(file.source.value):
+            if editor.recognises(file.source.value):
                 claimed = None if name in FIRST_FORMATS else self._claimed()
                 return claimed or editor.from_file(file, self.data, self.grammar)
         return None

@@ -89,3 +89,19 @@ def test_a_well_formed_fragment_in_an_html_file_has_its_guard(tmp_path):
     document = barkup.load(tmp_path / "a.html")
     patch = [{"op": "set-attribute", "id": list(document)[-1].id, "key": "onclick", "value": "f()"}]
     assert document.apply(patch).issues[0].code == "policy-violation"
+
+
+@pytest.mark.parametrize("slip", [lambda text: text[:-1] + "," + text[-1], "// Notes\n{}".format])
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        (TREE, "tree JSON"),
+        ('{"type": "doc", "content": [{"type": "paragraph"}]}', "prosemirror"),
+        ('[{"type": "paragraph", "children": [{"text": "a"}]}]', "slate"),
+    ],
+)
+def test_a_comment_or_comma_does_not_turn_a_document_into_plain_data(tmp_path, slip, text, meant):
+    with pytest.raises(barkup.DocumentError, match=f"looks like {meant}, which allows no comments"):
+        told(tmp_path, "a.json", slip(text))
+    assert told(tmp_path, "a.jsonc", slip(text)) == "json-data"
+    assert told(tmp_path, "a.json", slip('{"type": "module"}')) == "json-data"
