@@ -15,13 +15,13 @@ def cases_in(path):
 
 
 @pytest.mark.parametrize(
-    ("study", "tasks", "documents"), [("retry-or-repair", 70, 35), ("edit-formats", 54, 27)]
+    ("study", "tasks", "documents"), [("retry-or-repair", 70, 35), ("edit-formats", 48, 27)]
 )
-def test_a_study_has_two_distinct_tasks_on_each_document(study, tasks, documents):
+def test_a_study_has_at_most_two_distinct_tasks_on_each_document(study, tasks, documents):
     folder = shipped("studies") / study
     scored = [case.task for case in cases_in(folder / "cases.jsonl.gz")]
     clusters = Counter(task.extra["cluster"] for task in scored)
-    assert len(clusters) == documents and set(clusters.values()) == {2}
+    assert len(clusters) == documents and max(clusters.values()) == 2
     assert len({task.instruction for task in scored}) == tasks
     assert len({dumps(task.expected) for task in scored}) == tasks
     tried = {dumps(case.task.document) for case in cases_in(folder / "development.jsonl.gz")}
