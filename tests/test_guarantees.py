@@ -60,6 +60,19 @@ def test_the_saved_file_reads_back_and_the_inverse_restores_its_bytes(name, data
     assert undone(again, result.inverse) == original
 
 
+@pytest.mark.parametrize("number", [2.0, -0.0, 2.0**53, 1e20, 1e23])
+@pytest.mark.parametrize("kind", ["number", "json"])
+def test_an_edit_is_undone_though_its_whole_number_was_saved_as_an_integer(number, kind):
+    nodes = {"row": {"children": ["row"], "attributes": {"size": {"type": kind}}}}
+    grammar = barkup.Grammar.from_dict({"nodes": nodes})
+    source = '<div data-type="row"><div data-type="row"></div><div data-type="row"></div></div>'
+    document = barkup.loads(source, grammar, format="markup")
+    value = number if kind == "number" else {"of": [number]}
+    last = document.root.children[-1].id
+    result = document.apply([{"op": "set-attribute", "id": last, "key": "size", "value": value}])
+    assert undone(saved(result.document), result.inverse) == source.encode()
+
+
 def outside(node, scope):
     """All that a tree says but for one subtree, and for the white space that it stood in."""
     inside = [

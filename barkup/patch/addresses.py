@@ -11,6 +11,7 @@ from itertools import takewhile
 from barkup.model.document import Document
 from barkup.model.handles import digest
 from barkup.model.nodes import Node, content_of
+from barkup.text.values import exact
 
 _ADDRESS = re.compile(r"((?:/[0-9]{1,7})*)#(\w+)")
 _SAMPLED_NODES, _SAMPLED_CHARACTERS = 12, 80
@@ -72,14 +73,23 @@ def _sample(root: Node) -> list[object]:
         runs = takewhile(lambda child: not child.id, node.children[:_SAMPLED_CHARACTERS])
         words = "".join([(run.text or "")[:_SAMPLED_CHARACTERS] for run in runs])
         words = words[:_SAMPLED_CHARACTERS]
-        sample.append([node.type, node.name, node.saved_id, node.attributes, words])
+        sample.append([node.type, node.name, node.saved_id, _valued(node.attributes), words])
         stack += [child for child in node.children[: 2 * _SAMPLED_NODES] if child.id][::-1]
     return sample
 
 
 def _said(node: Node) -> list[object]:
     inside = [_said(each) for each in (*node.marks, *content_of(node))]
-    return [node.type, node.name, node.saved_id, node.attributes, node.text, inside]
+    return [node.type, node.name, node.saved_id, _valued(node.attributes), node.text, inside]
+
+
+def _valued(value: object) -> object:
+    """With whole numbers as integers, since a format may save 2.0 as 2."""
+    if isinstance(value, dict):
+        return dict(zip(value, map(_valued, value.values()), strict=True))
+    if isinstance(value, list):
+        return list(map(_valued, value))
+    return int(exact(float(value))) if isinstance(value, float) and value.is_integer() else value
 
 
 def _digest(value: object) -> str:
