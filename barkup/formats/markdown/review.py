@@ -135,7 +135,7 @@ def hazards(edit: Edit) -> Iterator[scripts.Hazard]:
         yield from scripts.in_html(as_html(node))
     elif node.type == kinds.DEFINITION:
         # A picture's address is harmless in an image only, and each link that uses it is checked.
-        yield from scripts.in_address(node.attributes.get("href", ""), "href", picture=True)
+        yield from scripts.in_address(str(node.attributes.get("href", "")), "href", picture=True)
     else:
         yield from scripts.in_element(node)
     if edit.reframed and kinds.is_inline(node):

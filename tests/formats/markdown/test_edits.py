@@ -161,6 +161,8 @@ BLOCKS = [
     ("a\nb\n", rewrite("a", "<blockquote><p>a\nb</p></blockquote>"), "> a\n> b\n"),
 ]
 LISTS = [
+    ("a\n\nb\n", put("set-type", "p:b", type="li"), "a\n\n- b\n"),
+    ("a\n\n> b\n", put("set-type", "p:b", type="li"), "a\n\n> - b\n"),
     ("*   a\n*   b\n", insert("<li>c</li>", after="@a"), "*   a\n*   c\n*   b\n"),
     ("- a\n\n- b\n", insert("<li>c</li>", before="@a"), "- c\n\n- a\n\n- b\n"),
     ("1) a \n2) b\n", insert("<li>c</li>", after="@a"), "1) a \n2) c\n3) b\n"),
@@ -247,6 +249,7 @@ def test_an_edit_is_written_as_a_person_would(text, operations, expected):
 
 
 MISREAD = [
+    ("[a]\n\n[a]: /r\n", put("remove-attribute", "definition:/r", key="href"), None),
     ("- a\n\nb\n\n- c\n", put("remove", "b"), "Two lists"),
     ("- a\n\nb\n\n    c\n", put("remove", "b"), "indented"),
     ("[a]\n\nb\n\nc\n\n[a]: /r\n", put("remove", "definition:/r"), "definition"),
@@ -278,6 +281,12 @@ def test_an_edit_that_would_read_back_otherwise_is_refused(text, operation, hint
 def test_what_markdown_cannot_say_is_laid_to_its_operation(operation, code):
     (issue,) = applied(load("a\n\nz\n"), operation, replace("z", "y")).issues
     assert (issue.code, issue.reason, issue.caused_by) == (code, "not-markdown", 0)
+
+
+@pytest.mark.parametrize("value", [[], {}])
+def test_the_address_of_a_definition_is_a_string(value):
+    (issue,) = applied(load("[a]\n\n[a]: /r\n"), attribute("definition:/r", "href", value)).issues
+    assert issue.code == "invalid-attribute-value"
 
 
 SCRIPTS = [

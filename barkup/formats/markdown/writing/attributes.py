@@ -64,7 +64,8 @@ def follow_definitions(draft: "Draft", document: Document) -> None:
         definition = definition_of(document, key) if key else None
         if definition and definition.id in before and (old or node).attributes == node.attributes:
             attributes = {k: v for k, v in node.attributes.items() if k != "title"}
-            attributes["src" if node.type == "img" else "href"] = definition.attributes.get("href")
+            address = definition.attributes.get("href", "")
+            attributes["src" if node.type == "img" else "href"] = address
             attributes |= {k: v for k, v in definition.attributes.items() if k == "title"}
             if attributes != node.attributes:
                 draft.update(draft.node(node.id).with_attributes(attributes))

@@ -111,9 +111,11 @@ class _Shaper:
     def _stray_items(self, items: list[Node], beside: list[Node]) -> list[Node]:
         """Next to the list that they left, they are items no more. Elsewhere they are a list."""
         home = self._original.parent(items[0].id) if items[0].id in self._original else None
-        if home and (home.id not in self._draft or any(each.id == home.id for each in beside)):
+        if home is None or home.type not in kinds.LISTS:
+            return self._new("ul", items)
+        if home.id not in self._draft or any(each.id == home.id for each in beside):
             return [block for item in items for block in self._unlisted(item)]
-        return self._new(home.type if home else "ul", items)
+        return self._new(home.type, items)
 
     def _unlisted(self, item: Node) -> list[Node]:
         words, blocks = kinds.words_and_blocks(item)
