@@ -272,6 +272,23 @@ def test_a_puck_slot_is_filled_and_emptied():
     assert [each["props"].get("links") for each in refilled["content"]] == [[1], None, None]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("left", "right", "duplicate-key"),
+        ("left", "gap", "duplicate-key"),
+        ("c:top", "c:end", "duplicate-key"),
+        ("left", [], "reads-back-otherwise"),
+    ],
+)
+def test_a_puck_slot_or_zone_cannot_be_renamed_over_another(old, new, reason):
+    columns = component("c", gap=2, left=[component("a")], right=[component("b")])
+    page = {"root": {}, "content": [columns], "zones": {"c:top": [], "c:end": [component("z")]}}
+    document = barkup.loads(json.dumps(page), format="puck")
+    (slot,) = (node.id for node in document if node.attributes.get("name") == old)
+    assert reasons(document, setting(slot, "name", new)) == [reason]
+
+
 def test_a_puck_zone_follows_its_component():
     assert saved(opened("puck"), {"op": "remove", "id": "Columns-1"})["zones"] == {}
     assert list(saved(opened("puck"), setting("Columns-1", "id", "C"))["zones"]) == ["C:left"]

@@ -79,7 +79,7 @@ class Puck(Editor):
         if not is_list(node):
             return super().as_stored(node, is_root)
         holder = Source(None, None, "zones" if node.type == ZONE else "props")
-        return Source(list(node.children), holder, node.attributes.get("name"))
+        return Source(list(node.children), holder, str(node.attributes.get("name")))
 
     def adopt(self, node: Node, given_id: str | None) -> Node:
         return node._replace(source=Source([])) if node.type in (SLOT, ZONE) else node
@@ -112,6 +112,9 @@ class Puck(Editor):
                 yield from (each._replace(key=string.key) for each in in_html(string.text))
 
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
+        if is_list(node) and _name_is_taken(node, document):
+            message = f"Its holder already has something named {quote(node.attributes['name'])}."
+            yield Violation("invalid-attribute-value", "duplicate-key", message, node.id, "name")
         for child in node.children:
             if not child.id:
                 fault, hint = "text", "Words go in attributes."
@@ -133,6 +136,16 @@ PUCK = Puck()
 def _by_name(node: Node, kind: str) -> dict[str, Node]:
     lists = (child for child in node.children if child.type == kind and is_list(child))
     return {str(child.attributes.get("name")): child for child in lists}
+
+
+def _name_is_taken(node: Node, document: Document) -> bool:
+    """The name is a key in the file, so a second one would overwrite the first."""
+    holder, name = document.parent(node.id), node.attributes.get("name")
+    if holder is None or not isinstance(name, str):
+        return False
+    others = (each for each in holder.children if each.type == node.type and each.id != node.id)
+    is_prop = node.type == SLOT and name in holder.attributes
+    return is_prop or any(each.attributes.get("name") == name for each in others)
 
 
 def _is_slot(value: object) -> bool:
