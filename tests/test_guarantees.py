@@ -184,7 +184,8 @@ def shown(markup):
     around, letters = [], []
     for end, tag, text in re.findall(r'<(/?)([^\s>]+)(?:[^<>"]|"[^"]*")*>|([^<]+)', markup):
         if tag:
-            around = around[:-1] if end else [*around, tag]
+            # In Markdown, a cell's row decides whether it is a header.
+            around = around[:-1] if end else [*around, "td" if tag == "th" else tag]
         plain = re.sub(r"\s", "", text.replace("&gt;", ">").replace("&quot;", '"'))
         letters += [(letter, frozenset(around)) for letter in plain]
     return letters
