@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+import barkup
 from barkup.analysis.prose.numbers import p_value, points, span
 from barkup.analysis.report import build_report
 from barkup.seeding.grading import differences
@@ -22,12 +23,14 @@ ROOT = Path(__file__).parent.parent
 PAGE = (ROOT / "docs/findings.md").read_text()
 PROSE = " ".join(PAGE.split())
 STUDIES = ["feedback-arms", "hidden-causes"]
+RETRY = "retry-or-repair"
 each_study = pytest.mark.parametrize("study", STUDIES)
 
 
 @cache
 def report(study):
-    results = read_results(ROOT / "studies" / study / "results/smollm2-1.7b")
+    (folder,) = (ROOT / "studies" / study / "results").iterdir()
+    results = read_results(folder)
     return build_report(results.cells, results.plan, results.run)
 
 
@@ -35,34 +38,63 @@ def row(*values):
     return f"| {' | '.join(map(str, values))} |"
 
 
-@each_study
-def test_a_run_is_whole_and_went_as_registered(study):
+@pytest.mark.parametrize(
+    ("study", "held"), [*((each, [True] * 4) for each in STUDIES), (RETRY, [True, False, False])]
+)
+def test_a_run_is_whole_and_its_gate_passed(study, held):
     found = report(study)
     assert list(found.statuses) == ["scored"]
     assert (found.exploratory, found.run.amended, found.gate.passed) == (False, False, True)
-    assert [each.held for each in found.predictions] == [True] * 4
+    assert [each.held for each in found.predictions] == held
+
+
+def by_cause(hidden):
+    found = report(RETRY)
+    cells = [cell for cell in found.cells if cell.fault_class.startswith("hidden") == hidden]
+    return build_report(cells, found.plan, found.run)
+
+
+def test_the_page_has_each_arm():
+    arms = report(RETRY).arms, by_cause(hidden=False).arms, by_cause(hidden=True).arms
+    for arm, visible, hidden in zip(*arms, strict=True):
+        failures = (arm.outcomes[name] for name in ("valid-but-wrong", "still-invalid"))
+        right = visible.successes, hidden.successes
+        assert row(f"`{arm.arm}`", arm.successes, *failures, *right) in PAGE
+        assert (arm.n, visible.n, hidden.n) == (70, 54, 16)
+    assert not any(cell.cut_off for cell in report(RETRY).cells)
+
+
+def test_the_page_and_its_plot_have_each_comparison():
+    plot = (ROOT / "docs/figures/retry-or-repair.svg").read_text()
+    for c in report(RETRY).comparisons:
+        arms, size = f"`{c.first}` against `{c.second}`", (points(c.difference), span(c.interval))
+        assert row(arms, *size, p_value(c.p_exact), p_value(c.p_holm), c.verdict) in PAGE
+        assert "{} ({})".format(*size) in plot
+
+
+def test_visible_faults_alone_show_no_gain():
+    primary = by_cause(hidden=False).comparisons[0]
+    assert primary.verdict == "inconclusive"
+    assert f"it is {points(primary.difference)} points ({span(primary.interval)})" in PROSE
+
+
+def test_the_readme_has_the_primary_comparison():
+    hinted, unseeded, *_ = report(RETRY).arms
+    readme = " ".join((ROOT / "README.md").read_text().split())
+    assert f"{hinted.successes} of {hinted.n} edits right with barkup's feedback" in readme
+    assert f"and {unseeded.successes} when asked afresh" in readme
+
+
+def test_the_loop_follows_the_best_arm():
+    best = max(report(RETRY).arms, key=lambda arm: arm.successes)
+    assert (barkup.Settings().feedback, barkup.Settings().afresh) == (best.arm, False)
 
 
 @each_study
-def test_the_page_has_each_arm(study):
-    for arm in report(study).arms:
-        failures = (arm.outcomes.get(name, 0) for name in ("valid-but-wrong", "still-invalid"))
-        cut_off = sum(cell.cut_off for cell in report(study).cells if cell.arm == arm.arm)
-        assert row(f"`{arm.arm}`", f"{arm.successes} of {arm.n}", *failures, cut_off) in PAGE
-
-
-@each_study
-def test_the_page_has_each_comparison(study):
-    for c in report(study).comparisons:
-        arms = f"`{c.first}` against `{c.second}`", f"{c.first_only}, {c.second_only}"
-        size = points(c.difference), span(c.interval)
-        assert row(*arms, *size, p_value(c.p_exact), p_value(c.p_holm), c.verdict) in PAGE
-
-
-def test_the_plot_has_each_comparison():
-    plot = (ROOT / "docs/figures/feedback-arms.svg").read_text()
-    for c in report("feedback-arms").comparisons:
-        assert f"{points(c.difference)} ({span(c.interval)})" in plot
+def test_the_page_has_the_counts_on_smollm2(study):
+    right = {arm.arm: arm.successes for arm in report(study).arms}
+    counts = (right.get(arm, "") for arm in ("hinted", "structured", "codes", "bare"))
+    assert " ".join(row(f"`{study}`, of {report(study).arms[0].n}", *counts).split()) in PAGE
 
 
 def cells_of(study, arm):
@@ -78,15 +110,8 @@ def test_the_codes_arm_was_nearly_bare():
 @each_study
 def test_how_many_nodes_the_model_saw(study):
     seen = [cell.transcript[1]["content"].count("data-type=") for cell in cells_of(study, "bare")]
-    assert re.search(rf"model saw (only )?{min(seen)} to {max(seen)} ", PROSE)
+    assert re.search(rf"model saw (only )?{min(seen)} to {max(seen)}\.", PROSE)
     assert "unseeded" not in {cell.arm for cell in report(study).cells}
-
-
-def test_the_readme_has_the_first_run_and_its_limits():
-    structured, _, bare = report("feedback-arms").arms
-    readme = " ".join((ROOT / "README.md").read_text().split())
-    counts = f"recovered {structured.successes} of {structured.n} seeded failures and a bare notice"
-    assert f"{counts} {bare.successes}. That is one small model, and simply asking again" in readme
 
 
 def fixes():
@@ -141,10 +166,10 @@ def test_right_operations_were_rejected_for_coming_as_two_arrays():
 
 
 def test_the_share_of_accepted_patches_that_were_wrong():
-    outcomes = Counter(cell.outcome for study in STUDIES for cell in report(study).cells)
+    outcomes = Counter(cell.outcome for cell in report(RETRY).cells)
     wrong = outcomes["valid-but-wrong"]
     accepted = wrong + outcomes["recovered"]
-    assert f"of the {accepted} patches that barkup accepted in these runs, {wrong} were" in PROSE
+    assert f"of the {accepted} patches that barkup accepted, {wrong} were" in PROSE
 
 
 def whole_operations(reply):
