@@ -10,13 +10,14 @@ from barkup.patch.warnings.links import empty_links
 from barkup.patch.warnings.losses import losses
 from barkup.patch.warnings.tables import ragged_tables
 from barkup.patch.warnings.wording import elisions, entities
+from barkup.text.values import kind_of
 from barkup.text.wording import listing, quote
 
 __all__ = ["elisions", "losses", "warnings_for"]
 
 
 def warnings_for(outcome: Outcome, remarks: Sequence[Issue]) -> tuple[Issue, ...]:
-    found = [*_reversed_order(outcome.changes), *_dropped_keys(outcome), *remarks]
+    found = [*_reversed_order(outcome.changes), *_new_values(outcome), *remarks]
     found += [*elisions(outcome), *entities(outcome), *losses(outcome)]
     checks = ragged_tables, empty_links, outcome.after.format.warnings
     if shapes := [each for check in checks for each in check(outcome)]:
@@ -39,7 +40,7 @@ def _reversed_order(changes: Sequence[Change]) -> Iterator[Issue]:
             latest[change.placed_after] = change.node_id
 
 
-def _dropped_keys(outcome: Outcome) -> Iterator[Issue]:
+def _new_values(outcome: Outcome) -> Iterator[Issue]:
     for effect in outcome.effects:
         if isinstance(effect, FieldSet) and effect.key and effect.node_id not in outcome.verbatim:
             index, node_id, _, key, before, after = effect
@@ -47,6 +48,10 @@ def _dropped_keys(outcome: Outcome) -> Iterator[Issue]:
                 message = f"The new value drops {listing(map(quote, lost), 'and')}."
                 hint = "A value is replaced, not merged."
                 yield warning(index, "dropped-keys", message, node_id, hint, key)
+            if isinstance(before, int | float) and isinstance(after, str):
+                message = f"{quote(key)} was {kind_of(before)}, and is now a string."
+                hint = "To keep its type, give the value without quotes."
+                yield warning(index, "became-string", message, node_id, hint, key)
 
 
 def _lost(old: object, new: object, path: str) -> Iterator[str]:

@@ -174,3 +174,17 @@ def test_a_real_compose_file_is_edited_and_undone_through_a_save(shared):
     del services["ollama-cpu"]
     assert yaml.safe_load(saved)["services"] == services
     assert list(yaml.safe_load(saved)["services"])[:3] == ["qdrant", "postgres", "redis"]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "warnings"),
+    [
+        ("port", "81", ['"port" was a number, and is now a string.']),
+        ("open", "true", ['"open" was a boolean, and is now a string.']),
+        ("port", 81, []),
+        ("host", "81", []),
+    ],
+)
+def test_a_value_that_becomes_a_string_is_warned_of(key, value, warnings):
+    document = barkup.loads("web:\n  port: 80\n  open: false\n  host: a\n", format="yaml")
+    assert [each.message for each in document.apply([put("web", key, value)]).warnings] == warnings
