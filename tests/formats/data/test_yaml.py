@@ -187,4 +187,6 @@ def test_a_real_compose_file_is_edited_and_undone_through_a_save(shared):
 )
 def test_a_value_that_becomes_a_string_is_warned_of(key, value, warnings):
     document = barkup.loads("web:\n  port: 80\n  open: false\n  host: a\n", format="yaml")
-    assert [each.message for each in document.apply([put("web", key, value)]).warnings] == warnings
+    result = document.apply([put(kit.at(document, "/web"), key, value)])
+    assert result.ok
+    assert [each.message for each in result.warnings] == warnings
