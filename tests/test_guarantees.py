@@ -179,13 +179,12 @@ def test_nor_does_it_in_a_real_document(shared):
             assert_own_views_change_nothing(barkup.load(file), step=7)
 
 
-def shown(markup):
+def shown(markup, alike):
     """Each letter with the tags around it, whatever their order."""
     around, letters = [], []
     for end, tag, text in re.findall(r'<(/?)([^\s>]+)(?:[^<>"]|"[^"]*")*>|([^<]+)', markup):
         if tag:
-            # In Markdown, a cell's row decides whether it is a header.
-            around = around[:-1] if end else [*around, "td" if tag == "th" else tag]
+            around = around[:-1] if end else [*around, alike.get(tag, tag)]
         plain = re.sub(r"\s", "", text.replace("&gt;", ">").replace("&quot;", '"'))
         letters += [(letter, frozenset(around)) for letter in plain]
     return letters
@@ -200,5 +199,7 @@ def test_after_replace_node_the_view_shows_what_was_written(name, data):
     patch = [{"op": "replace-node", "id": document.root.id, "with": markup}]
     result = document.apply(patch, policy=Policy(**LENIENT))
     if result.ok and markup:
-        assert shown(barkup.view(result.document)) == shown(markup)
+        # In Markdown, a cell's row decides whether it is a header.
+        alike = {"th": "td"} if name.endswith(".md") else {}
+        assert shown(barkup.view(result.document), alike) == shown(markup, alike)
         assert undone(saved(result.document), result.inverse) == barkup.dump_bytes(document)
