@@ -28,9 +28,9 @@ each_study = pytest.mark.parametrize("study", STUDIES)
 
 
 @cache
-def report(study):
-    (folder,) = (ROOT / "studies" / study / "results").iterdir()
-    results = read_results(folder)
+def report(study, model=None):
+    model = model or ("smollm2-1.7b" if study in STUDIES else "granite-3.3-2b")
+    results = read_results(ROOT / "studies" / study / "results" / model)
     return build_report(results.cells, results.plan, results.run)
 
 
