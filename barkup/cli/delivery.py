@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
 
 import typer
 
@@ -58,7 +57,9 @@ class Delivery:
         else:
             write_out(dumps(document))
 
-    def result(self, result: Result, patch_name: str, extra: dict[str, Any] | None = None) -> None:
+    def result(
+        self, result: Result, patch_name: str, extra: dict[str, object] | None = None
+    ) -> None:
         # Everything that could fail is done before the file is replaced.
         line = _result_line(result, extra or {}) if self._as_json else ""
         if result.ok and self._html is not None:
@@ -89,7 +90,7 @@ class Delivery:
 
 
 @collector_paused()
-def _result_line(result: Result, extra: dict[str, Any]) -> str:
+def _result_line(result: Result, extra: dict[str, object]) -> str:
     from barkup.formats.saved import Saved, json_line
 
     fields = Saved(result.outcome).fields(result) if result.outcome else result.to_dict()

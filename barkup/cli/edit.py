@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 import typer
 
@@ -30,7 +30,12 @@ class Structured(StrEnum):
     off = "off"
 
 
-_STRUCTURED: dict[str, Any] = {"auto": True, "output": "output", "tool": "tool", "off": False}
+_STRUCTURED: dict[str, bool | Literal["output", "tool"]] = {
+    "auto": True,
+    "output": "output",
+    "tool": "tool",
+    "off": False,
+}
 
 
 @app.command()

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn, TextIO
+from typing import NoReturn, TextIO
 
 import typer
 
@@ -37,7 +37,7 @@ def show(*lines: str) -> None:
     write_out("".join(f"{printable(line)}\n" for line in lines))
 
 
-def show_json(value: Any, indent: int | None = None) -> None:
+def show_json(value: object, indent: int | None = None) -> None:
     """In ASCII, so that no reader of lines finds a line end inside a string."""
     write_out(write_json(value, indent, ascii_only=True) + "\n")
 

@@ -1,7 +1,6 @@
 """Exact criteria as they are typed on a command line."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from barkup.editing.search import select
 from barkup.errors import BarkupError
@@ -30,7 +29,7 @@ def selected(
     ]
 
 
-def _criterion(text: str) -> tuple[str, list[Any]]:
+def _criterion(text: str) -> tuple[str, list[object]]:
     """A shell cannot tell 2 from "2", so either matches."""
     key, equals, value = text.partition("=")
     if not equals:

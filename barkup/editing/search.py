@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, islice
-from typing import Any
 
 from barkup.errors import BarkupError
 from barkup.model.arguments import require
@@ -45,7 +44,7 @@ def select(
     *,
     type: str | None = None,
     name: str | None = None,
-    attributes: Mapping[str, Any] | None = None,
+    attributes: Mapping[str, object] | None = None,
     within: str | None = None,
 ) -> list[Node]:
     """The nodes that meet every criterion, in document order. `within` leaves out that node."""
@@ -73,7 +72,7 @@ def _said(node: Node) -> str:
     return " ".join(parts)
 
 
-def _flattened(value: Any) -> Iterator[str]:
+def _flattened(value: object) -> Iterator[str]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield key

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Any
 
 from barkup.editing.views import without_notes
 from barkup.model.document import Document
@@ -60,11 +59,11 @@ class ShortIds:
         """Whether this named a node that the document no longer has."""
         return name in self.issued and name not in self._nodes
 
-    def to_document(self, operations: Sequence[Any]) -> list[Any]:
+    def to_document(self, operations: Sequence[object]) -> list[object]:
         """With the document's own ids. Raises a `Refusal` for the name of a node that is gone."""
         return [self._to_document(index, fields) for index, fields in enumerate(operations)]
 
-    def to_model(self, operations: Sequence[Any]) -> list[Any]:
+    def to_model(self, operations: Sequence[object]) -> list[object]:
         return [renamed(fields, lambda node_id, _: self.name(node_id)) for fields in operations]
 
     def text(self, sentence: str) -> str:
@@ -114,7 +113,7 @@ class ShortIds:
         identity = Identity(self.document, document)
         return {old: identity.pairs[old] for old in self.names if identity.is_sure(old)}
 
-    def _to_document(self, index: int, fields: Any) -> Any:
+    def _to_document(self, index: int, fields: object) -> object:
         operation = STRICT.operation_of(fields)
         markup = (
             [key for key in operation.fields if operation.fields[key] == "markup"]

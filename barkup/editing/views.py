@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Literal
 
 from barkup.editing.outline import Mode, Shown, outline
 from barkup.errors import BarkupError
@@ -60,7 +60,7 @@ def preview(node: Node) -> str:
     return clip(words.strip(), _PREVIEW_LENGTH)
 
 
-def _as_json(shown: Shown) -> dict[str, Any]:
+def _as_json(shown: Shown) -> dict[str, object]:
     node = shown.node
     bare = node._replace(children=(), source=None)
     if shown.collapsed:

@@ -50,7 +50,7 @@ def load_grammar(source: FilePath) -> Grammar:
         raise BarkupError(f"{source}: {error}") from None
 
 
-def read_grammar(data: Any) -> Grammar:
+def read_grammar(data: object) -> Grammar:
     if hasattr(data, "model_json_schema"):  # A Pydantic model
         data = data.model_json_schema()
     try:
@@ -98,7 +98,7 @@ def _is_prosemirror(data: Any) -> bool:
     )
 
 
-def _parsed(text: str) -> Any:
+def _parsed(text: str) -> object:
     if text.lstrip().startswith("{"):
         return parse_json(text)
     import tomllib

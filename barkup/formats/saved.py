@@ -56,7 +56,7 @@ class Saved:
         document.most_bytes = len(self.data)
         return document
 
-    def _tree(self) -> dict[str, Any]:
+    def _tree(self) -> dict[str, object]:
         if self._after.format.saves_ids:
             return self._after.to_tree()
         if (names := self._names) is None:
@@ -139,10 +139,10 @@ def _is_numbered(order: list[str]) -> bool:
     )
 
 
-def _join_runs(trees: list[dict[str, Any]], node: Node) -> None:
+def _join_runs(trees: list[dict[str, object]], node: Node) -> None:
     """An edit may leave words in pieces that a reader takes as one."""
     if len(content := content_of(node)) < len(trees) and not any(n.marks for n in content):
-        elements: Iterator[dict[str, Any]] = (each for each in trees if "id" in each)
+        elements: Iterator[dict[str, object]] = (each for each in trees if "id" in each)
         trees[:] = [next(elements) if child.id else to_tree(child) for child in content]
 
 

@@ -61,7 +61,7 @@ def reads_as_yaml(text: str) -> bool:
     return plain or bool(re.search(_YAML, text))
 
 
-def is_tree(value: Any) -> bool:
+def is_tree(value: object) -> bool:
     """Whether JSON is meant as tree JSON, even a broken one, and loses nothing as such.
 
     A tree carries the fields that it does not know, unseen. That suits an app's notes on the
@@ -92,7 +92,7 @@ def is_broken_tree(value: Any) -> bool:
     )
 
 
-def _nodes(root: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _nodes(root: dict[str, object]) -> Iterator[dict[str, object]]:
     waiting, seen = [root], {id(root)}
     for node in waiting:
         yield node

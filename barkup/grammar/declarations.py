@@ -37,7 +37,7 @@ class Attribute(NamedTuple):
     """The types that it may refer to. Empty means any."""
     rule: "ValueRule | None" = None
 
-    def fits(self, value: Any) -> bool:
+    def fits(self, value: object) -> bool:
         """Whether the value is of the declared type."""
         if self.type != "number":
             return self.type == "json" or isinstance(value, _PLAIN[self.type])
@@ -45,7 +45,7 @@ class Attribute(NamedTuple):
             return math.isfinite(value)
         return isinstance(value, int) and not isinstance(value, bool)
 
-    def breach(self, value: Any) -> "Breach | None":
+    def breach(self, value: object) -> "Breach | None":
         return self.rule.breach(value) if self.rule else None
 
 
@@ -92,7 +92,7 @@ def declared(data: Any) -> tuple[dict[str, NodeType], list[str], str]:
     return types, roots, unknown
 
 
-def check_keys(data: Any, kinds: Mapping[str, type | None], place: str) -> None:
+def check_keys(data: object, kinds: Mapping[str, type | None], place: str) -> None:
     if not isinstance(data, dict):
         raise grammar_error(place, f"It must be an object, not {kind_of(data)}.")
     for key, value in data.items():
@@ -113,7 +113,7 @@ def known_types(names: list[Any], nodes: Collection[str], place: str) -> list[st
     return list(nodes if "*" in names else dict.fromkeys(names))
 
 
-def _node_type(name: Any, nodes: dict[str, Any]) -> NodeType:
+def _node_type(name: object, nodes: dict[str, Any]) -> NodeType:
     if not isinstance(name, str) or name in ("", "*") or name.startswith("#"):
         raise grammar_error("nodes", f"{quote(name)} cannot name a type.")
     try:
@@ -142,7 +142,7 @@ def _node_type(name: Any, nodes: dict[str, Any]) -> NodeType:
     )
 
 
-def _attribute(key: Any, data: Any, nodes: Collection[str], place: str) -> Attribute:
+def _attribute(key: object, data: object, nodes: Collection[str], place: str) -> Attribute:
     if not isinstance(key, str) or not KEY.fullmatch(key) or key in RESERVED_KEYS:
         raise grammar_error(place, 'A key is camelCase, and never "type", "name" or "id".')
     return read_attribute(data, nodes, place)
@@ -165,7 +165,7 @@ def read_attribute(data: Any, nodes: Collection[str], place: str) -> Attribute:
     return Attribute(kind, data.get("required", False), data.get("readOnly", False), ref, rule)
 
 
-def _ref(ref: Any, nodes: Collection[str], place: str) -> tuple[str, ...] | None:
+def _ref(ref: object, nodes: Collection[str], place: str) -> tuple[str, ...] | None:
     if isinstance(ref, bool):
         return () if ref else None
     if not isinstance(ref, str | list):

@@ -49,7 +49,7 @@ class Grammar:
         return load_grammar(source)
 
     @classmethod
-    def from_dict(cls, data: Any) -> "Grammar":
+    def from_dict(cls, data: object) -> "Grammar":
         from barkup.formats.grammars import read_grammar
 
         return read_grammar(data)

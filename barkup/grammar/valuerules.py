@@ -45,7 +45,9 @@ class Breach(NamedTuple):
     hint: str | None = None
 
 
-def _multiple_of(validator: Any, step: float, value: Any, schema: Any) -> Iterator[ValidationError]:
+def _multiple_of(
+    validator: Any, step: float, value: Any, schema: object
+) -> Iterator[ValidationError]:
     """In decimals, where 19.99 is a multiple of 0.01. In floats it is not."""
     if validator.is_type(value, "number"):
         number = exact(value)
@@ -55,7 +57,9 @@ def _multiple_of(validator: Any, step: float, value: Any, schema: Any) -> Iterat
             yield ValidationError("not a multiple")
 
 
-def _pattern(validator: Any, rule: Pattern, value: Any, schema: Any) -> Iterator[ValidationError]:
+def _pattern(
+    validator: Any, rule: Pattern, value: Any, schema: object
+) -> Iterator[ValidationError]:
     if validator.is_type(value, "string") and not rule.matches(value):
         yield ValidationError("no match")
 
@@ -85,10 +89,10 @@ class ValueRule:
         # An empty registry retrieves nothing, where the default one would fetch a URL.
         self._validator = _Validator(resource.contents, registry=Registry())
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return ValueRule, (self.schema, "schema")
 
-    def breach(self, value: Any) -> Breach | None:
+    def breach(self, value: object) -> Breach | None:
         try:
             error = best_match(self._validator.iter_errors(value))
         except (RecursionError, OverflowError):
@@ -96,7 +100,7 @@ class ValueRule:
         return error and _worded(error)
 
 
-def _prepared(resource: Resource[Any]) -> Iterator[dict[str, Any]]:
+def _prepared(resource: Resource[object]) -> Iterator[dict[str, object]]:
     """Every part of a schema, with its patterns in Python's dialect and held to the one draft."""
     schema = resource.contents
     if not isinstance(schema, dict):
@@ -111,7 +115,7 @@ def _prepared(resource: Resource[Any]) -> Iterator[dict[str, Any]]:
         yield from _prepared(DRAFT202012.create_resource(part))
 
 
-def _mistakes(resource: Resource[Any], resolver: Any, parts: set[int]) -> Iterator[str]:
+def _mistakes(resource: Resource[object], resolver: Any, parts: set[int]) -> Iterator[str]:
     """References that lead nowhere, and misspelled keywords, which JSON Schema would ignore."""
     schema = resource.contents if isinstance(resource.contents, dict) else {}
     for key, value in schema.items():

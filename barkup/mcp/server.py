@@ -1,6 +1,6 @@
 """The four tools, on the official SDK."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
@@ -81,7 +81,10 @@ def server_for(folder: Folder, *, read_only: bool) -> MCPServer[None]:
             return _sendable(file.undo())
 
     guide = operations_guide(loads("<p>Words</p>", format="html"), DIALECT)
-    tools: list[tuple[Any, str, ToolAnnotations]] = [(view, _VIEW, _READS), (find, _FIND, _READS)]
+    tools: list[tuple[Callable[..., object], str, ToolAnnotations]] = [
+        (view, _VIEW, _READS),
+        (find, _FIND, _READS),
+    ]
     tools += [] if read_only else [(apply, _APPLY + guide, _WRITES), (undo, _UNDO, _WRITES)]
     for tool, description, hints in tools:
         server.add_tool(tool, description=description, annotations=hints, structured_output=False)

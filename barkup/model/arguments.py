@@ -10,7 +10,7 @@ from barkup.text.wording import quote
 Nodes = Iterable[str | Node]
 
 
-def require(given: Any, kind: Any, rule: str) -> None:
+def require(given: object, kind: Any, rule: str) -> None:
     if not isinstance(given, kind):
         raise BarkupError(f"{rule}, not {quote(given)}.")
 

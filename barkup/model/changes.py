@@ -35,7 +35,7 @@ class Change(NamedTuple):
     op_index: int = 0
 
     def to_dict(self) -> dict[str, Any]:
-        fields: dict[str, Any] = {"op": self.op, "opIndex": self.op_index, "id": self.node_id}
+        fields: dict[str, object] = {"op": self.op, "opIndex": self.op_index, "id": self.node_id}
         if self.key is not None:
             fields["key"] = self.key
         if self.parent_id is not None:
@@ -46,7 +46,7 @@ class Change(NamedTuple):
         return fields
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     if isinstance(value, Node):
         return to_tree(value, handles=True)
     if isinstance(value, Position):

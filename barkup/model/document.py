@@ -62,14 +62,14 @@ class Document:
 
     @classmethod
     def from_root(
-        cls, root: Node, data: bytes, grammar: "Grammar", format: Format, note: Any = None
+        cls, root: Node, data: bytes, grammar: "Grammar", format: Format, note: object = None
     ) -> "Document":
         """The document of a file's `data`, with handles on the elements that need them."""
         root, ambiguous = with_handles(root, data)
         return cls(root, grammar, format, note, ambiguous=ambiguous)
 
     @classmethod
-    def from_dict(cls, tree: Any, grammar: "Grammar | None" = None) -> "Document":
+    def from_dict(cls, tree: object, grammar: "Grammar | None" = None) -> "Document":
         """A copy of a tree of plain dicts. One that breaks the grammar loads, to be repaired."""
         from barkup.formats.registry import from_dict
 
@@ -83,7 +83,7 @@ class Document:
         return to_tree(self.root, handles=not self.format.saves_ids)
 
     def apply(
-        self, operations: Any, *, policy: "Policy | None" = None, base: "Document | None" = None
+        self, operations: object, *, policy: "Policy | None" = None, base: "Document | None" = None
     ) -> "Result":
         """Apply a patch, whole or not at all. `base` is the version that its author saw."""
         from barkup.patch.applier import apply_patch
@@ -139,7 +139,7 @@ class Document:
             return Order.of(parent)
         return self.orders.get(parent.id) or self.orders.setdefault(parent.id, Order.of(parent))
 
-    def saved_as(self, format: Format, note: Any = None) -> "Document":
+    def saved_as(self, format: Format, note: object = None) -> "Document":
         return Document(
             self.root, self.grammar, format, note, ambiguous=self.ambiguous, index=self.index
         )

@@ -107,11 +107,11 @@ class Format(ABC):
         """The parts of the file that no patch can change, by name, for `diff` to compare."""
         return {}
 
-    def pack_source(self, node: Node) -> Any:
+    def pack_source(self, node: Node) -> object:
         """`node.source` as JSON, for an inverse. None if its fields alone give the same bytes."""
         return node.source
 
-    def unpack_source(self, node: Node, packed: Any) -> Any:
+    def unpack_source(self, node: Node, packed: object) -> object:
         """The opposite of `pack_source`. It comes from a patch, so check it."""
         return packed
 

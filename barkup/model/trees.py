@@ -1,7 +1,7 @@
 """Nodes as plain dicts, in the shape of tree JSON."""
 
 from gc import is_tracked
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from barkup.model.nodes import Node
 from barkup.text.collector import collector_paused
@@ -15,21 +15,21 @@ class Carried(NamedTuple):
     """What a stored node had besides its content: an order of keys, and fields of the app's own."""
 
     keys: tuple[str, ...]
-    fields: dict[str, Any]
+    fields: dict[str, object]
     origin: Source | None = None
     """Its text, if it came from a file."""
 
 
 @collector_paused()
-def to_tree(node: Node, *, handles: bool = False) -> dict[str, Any]:
+def to_tree(node: Node, *, handles: bool = False) -> dict[str, object]:
     """A node as fresh dicts and lists. Handles are left out unless asked for."""
     return _to_trees((node,), handles)[0]
 
 
-def _to_trees(nodes: tuple[Node, ...], handles: bool) -> list[dict[str, Any]]:
+def _to_trees(nodes: tuple[Node, ...], handles: bool) -> list[dict[str, object]]:
     trees = []
     for address, type_name, name, attributes, children, saved_id, text, marks, source in nodes:
-        tree: dict[str, Any] = {"type": type_name}
+        tree: dict[str, object] = {"type": type_name}
         if name is not None:
             tree["name"] = name
         if handles and address:

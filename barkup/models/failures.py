@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
 
 from barkup.errors import BarkupError
 from barkup.text.wording import clip, printable
@@ -166,7 +165,7 @@ def from_success(error: object) -> Failure:
 def _read_error(body: str) -> tuple[str, str]:
     """An error's sentence, and its machine-readable labels. Other fields may echo the prompt."""
     try:
-        error: Any = json.loads(body)
+        error: object = json.loads(body)
     except (ValueError, RecursionError):
         return body, ""
     if isinstance(error, list) and error:

@@ -96,7 +96,7 @@ class Local:
         tokens = [*(declared if isinstance(declared, list) else [declared])]
         return [token for token in (*tokens, self._tokenizer.eos_token_id) if token is not None]
 
-    def _decoding(self) -> dict[str, Any]:
+    def _decoding(self) -> dict[str, object]:
         """A given temperature replaces all of the sampling that the model's makers suggest."""
         ends = self._end_tokens()
         options = {"eos_token_id": ends, "pad_token_id": ends[0]} if ends else {}

@@ -1,7 +1,6 @@
 """Names and values as they stand in a tag."""
 
 import re
-from typing import Any
 
 from barkup.text.jsontext import JsonError, Spelled, parse_json, write_json
 from barkup.text.values import BadValue, copy_value, exact, kind_of, same_value
@@ -19,7 +18,7 @@ def camel(name: str) -> str:
     return re.sub("-([a-z])", lambda part: part[1].upper(), name) if "-" in name else name
 
 
-def read_value(text: str, kind: str) -> Any:
+def read_value(text: str, kind: str) -> object:
     """The declared type's value. A number or boolean that is none stays text, to be repaired."""
     if kind == "string":
         return text
@@ -30,13 +29,13 @@ def read_value(text: str, kind: str) -> Any:
     return value if kind == "json" or kind_of(value) == f"a {kind}" else text
 
 
-def value_text(value: Any, kind: str) -> str:
+def value_text(value: object, kind: str) -> str:
     if isinstance(value, str) and kind != "json":
         return value
     return write_json(_respelled(value), number=javascript_number)
 
 
-def _respelled(value: Any) -> Any:
+def _respelled(value: object) -> object:
     """Without the spellings that JavaScript's would replace at no loss."""
     if isinstance(value, Spelled):
         return float(value) if same_value(value, float(value)) else value

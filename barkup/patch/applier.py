@@ -80,7 +80,10 @@ def _finished(
 
 
 def run(
-    draft: Draft, operations: Sequence[Any], dialect: Dialect = STRICT, guard: Guard | None = None
+    draft: Draft,
+    operations: Sequence[object],
+    dialect: Dialect = STRICT,
+    guard: Guard | None = None,
 ) -> list[Issue]:
     """Run every operation, and list the failures that do not follow from an earlier one."""
     draft.forgiving, draft.refuses_tags = dialect.forgiving, dialect.refuses_tags
@@ -129,14 +132,14 @@ def _placed(issue: Issue, index: int) -> Issue:
     return replace(issue, path=op_path(index), op_index=index)
 
 
-def _with_sole_owners(fields: Any, draft: Draft) -> Any:
+def _with_sole_owners(fields: Any, draft: Draft) -> object:
     """An id that several nodes shared names the last of them, once the others are gone."""
     owners = {key: draft.owners(node_id) for key, node_id in named_ids(fields)}
     sole = {key: handles[0] for key, handles in owners.items() if len(handles) == 1}
     return fields | sole if sole else fields
 
 
-def _check_whole(operations: Any) -> Issue | None:
+def _check_whole(operations: object) -> Issue | None:
     if not isinstance(operations, list | tuple):
         message = f"A patch must be an array of operations, not {kind_of(operations)}."
         hint = "Put even a single operation in square brackets."

@@ -1,7 +1,6 @@
 """Tells a patch's independent failures from those that follow from an earlier one."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from barkup import limits
 from barkup.model.issues import Issue
@@ -25,7 +24,7 @@ class Cascades:
         self._content: set[str] = set()
         self._place: set[str] = set()
 
-    def add(self, fields: Any, operation: type[Operation] | None) -> None:
+    def add(self, fields: object, operation: type[Operation] | None) -> None:
         if not isinstance(fields, dict):
             return
         ids = set(_new_ids(fields.get("node")))
@@ -35,7 +34,7 @@ class Cascades:
         if not (operation and operation.in_place):
             self._place |= ids
 
-    def explain(self, issue: Issue, fields: Any) -> bool:
+    def explain(self, issue: Issue, fields: object) -> bool:
         if issue.reason in _ABOUT_CONTENT:
             return issue.node_id in self._content
         if issue.reason == "move-into-self":
@@ -48,7 +47,7 @@ class Cascades:
         return node_id in self._place
 
 
-def _new_ids(root: Any) -> Iterator[str]:
+def _new_ids(root: object) -> Iterator[str]:
     """The ids in a node that may be malformed, or even contain itself."""
     level = [root]
     for _ in range(limits.DEPTH):

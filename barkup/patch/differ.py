@@ -1,16 +1,16 @@
 """The operations that turn a document into a tree with the same ids."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from barkup.model.document import Document
 from barkup.model.nodes import TEXT, Node, elements, own_text, same_fields, text_of, walk
 from barkup.patch.inline.exact import replacement
+from barkup.patch.operations.base import Fields
 from barkup.patch.payload import pack
 from barkup.text.sequences import staying
 from barkup.text.values import BadValue, copy_value, new_value, same_value
 
-Patch = list[dict[str, Any]]
+Patch = list[Fields]
 
 
 class Differ:
@@ -58,7 +58,7 @@ class Differ:
                 yield node
                 stack.extend(reversed(elements(node)))
 
-    def _place_children(self, before: Node | None, node: Node) -> Iterator[dict[str, Any]]:
+    def _place_children(self, before: Node | None, node: Node) -> Iterator[Fields]:
         old_ids = [child.id for child in elements(before)] if before else []
         children = elements(node)
         stay = staying(old_ids, [child.id for child in children])
@@ -71,7 +71,7 @@ class Differ:
                 yield {"op": "move", "id": child.id} | placement
             placement = {"after": child.id}
 
-    def _addition(self, node: Node) -> dict[str, Any]:
+    def _addition(self, node: Node) -> Fields:
         if node.id in self._holding_old:
             node = node.with_children(())
         if all(map(self._insertable, walk(node))):
@@ -83,7 +83,7 @@ class Differ:
             return self._inserting and _sayable(node) and _is_unmixed(node)
         return node.saved_id == node.id and self._format.extras(node) is None and _sayable(node)
 
-    def _change(self, before: Node | None, node: Node) -> Iterator[dict[str, Any]]:
+    def _change(self, before: Node | None, node: Node) -> Iterator[Fields]:
         if before is None:
             if not (self._format.saves_ids or self._plain):
                 yield self._rewrite(node)
@@ -120,7 +120,7 @@ class Differ:
         packed = self._format.extras
         return left.source is right.source or same_value(packed(left), packed(right))
 
-    def _rewrite(self, node: Node) -> dict[str, Any]:
+    def _rewrite(self, node: Node) -> Fields:
         kept = {child.id for child in elements(node)}
         return {"op": "rewrite", "id": node.id, "node": pack(node, self._format, kept)}
 
@@ -134,7 +134,7 @@ def _sayable(node: Node) -> bool:
     return bool(node.type) and not node.type.startswith("#")
 
 
-def _would_be_respelled(value: Any) -> bool:
+def _would_be_respelled(value: object) -> bool:
     """As `set-attribute` turns 2.0 into 2."""
     return isinstance(value, float) and not isinstance(new_value(value), float)
 
@@ -146,7 +146,7 @@ def _is_unmixed(node: Node) -> bool:
     return plain and not (elements(node) and own_text(node).strip())
 
 
-def _insertion(node: Node) -> dict[str, Any]:
+def _insertion(node: Node) -> Fields:
     fields = {
         "type": node.type,
         "name": node.name,
@@ -158,7 +158,7 @@ def _insertion(node: Node) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def _field_changes(before: Node, node: Node) -> Iterator[dict[str, Any]]:
+def _field_changes(before: Node, node: Node) -> Iterator[Fields]:
     if before.type != node.type:
         yield {"op": "set-type", "id": node.id, "type": node.type}
     if before.name is not None and node.name is None:
@@ -173,7 +173,7 @@ def _field_changes(before: Node, node: Node) -> Iterator[dict[str, Any]]:
             yield {"op": "set-attribute", "id": node.id, "key": key, "value": copy_value(value)}
 
 
-def _text_changes(before: Node, node: Node) -> Iterator[dict[str, Any]]:
+def _text_changes(before: Node, node: Node) -> Iterator[Fields]:
     """One replacement, where the node's own words changed and its elements did not."""
     if [(child.id, text_of(child)) for child in elements(before)] != [
         (child.id, text_of(child)) for child in elements(node)

@@ -81,7 +81,7 @@ def _is_words(type_name: str, draft: Draft) -> bool:
     return not any(node.type.lower() in ("svg", "text") for node in draft.original)
 
 
-def new_attributes(attributes: Mapping[Any, Any]) -> dict[str, Any]:
+def new_attributes(attributes: Mapping[Any, object]) -> dict[str, object]:
     if not all(isinstance(key, str) for key in attributes):
         raise BadValue("has an attribute whose key is not a string")
     return FrozenDict({check_text(key): frozen(new_value(v)) for key, v in attributes.items()})
@@ -124,7 +124,7 @@ def duplicate(node_id: str, draft: Draft) -> Refusal:
 
 def pack(
     node: Node, format: Format, by_id: Container[str] = (), *, childless: bool = False
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """A node exactly as stored. An element under it that is in `by_id` is only its id."""
     inside = () if childless else node.children
     children = [each.id if each.id in by_id else pack(each, format, by_id) for each in inside]
@@ -168,7 +168,7 @@ def unpack(data: Any, draft: Draft, present: Callable[[str], Node | None] | None
     return build(data, 1)
 
 
-def _check_storable(data: dict[str, Any], format: Format, mark: bool) -> None:
+def _check_storable(data: dict[str, object], format: Format, mark: bool) -> None:
     held = {"name": format.has_names, "savedId": format.saves_ids}
     held |= dict.fromkeys(("text", "marks"), format.has_text)
     foreign = {field for field, is_held in held.items() if not is_held}
@@ -182,7 +182,7 @@ def _check_storable(data: dict[str, Any], format: Format, mark: bool) -> None:
         raise Refusal("malformed-node", "The id of a node cannot be empty.")
 
 
-def _check_shape(data: Any, shapes: Mapping[str, type], depth: int, draft: Draft) -> None:
+def _check_shape(data: object, shapes: Mapping[str, type], depth: int, draft: Draft) -> None:
     if depth > limits.DEPTH + 2:
         raise too_deep()
     if not isinstance(data, dict):
@@ -201,7 +201,7 @@ def _check_shape(data: Any, shapes: Mapping[str, type], depth: int, draft: Draft
         raise Refusal("malformed-node", "The id of a node cannot be empty.", hint=hint)
 
 
-def _unknown_field(key: Any, data: dict[str, Any], draft: Draft) -> Refusal:
+def _unknown_field(key: object, data: dict[str, object], draft: Draft) -> Refusal:
     held = {"name": draft.format.has_names, "text": draft.format.has_text}
     fields = [name for name in _NEW if held.get(name, True)]
     declared = draft.original.grammar.attributes_of(str(data.get("type")))

@@ -11,6 +11,7 @@ from barkup.model.changes import Change
 from barkup.model.document import Document
 from barkup.model.effects import Outcome
 from barkup.model.issues import Issue
+from barkup.patch.operations.base import Fields
 from barkup.patch.operations.table import STRICT, Dialect
 from barkup.patch.policy import Policy
 from barkup.text.values import copy_attributes
@@ -34,7 +35,7 @@ class Result:
     def accepted(
         cls,
         outcome: Outcome,
-        operations: Sequence[Any],
+        operations: Sequence[object],
         remarks: Sequence[Issue],
         policy: Policy,
         dialect: Dialect,
@@ -94,16 +95,16 @@ class Result:
         return self.outcome
 
     @property
-    def patch(self) -> list[dict[str, Any]]:
+    def patch(self) -> list[Fields]:
         """The operations that were applied, naming nodes as the original document does."""
         return _copied(self.operations)
 
     @cached_property
-    def inverse(self) -> list[dict[str, Any]]:
+    def inverse(self) -> list[Fields]:
         """The patch that turns `document` back into the original, also once it has been saved."""
         return self._fresh_inverse()
 
-    def _fresh_inverse(self) -> list[dict[str, Any]]:
+    def _fresh_inverse(self) -> list[Fields]:
         from barkup.patch.inverse import inverse_of
 
         return inverse_of(self.outcome) if self.outcome else []
@@ -167,6 +168,6 @@ def _notes(result: Result) -> dict[str, list[str]]:
     return {"notes": list(result.notes)} if result.notes else {}
 
 
-def _copied(operations: Sequence[Any]) -> list[dict[str, Any]]:
+def _copied(operations: Sequence[Any]) -> list[Fields]:
     """A node is two levels of JSON, and its values may be as deep again as a document."""
     return [copy_attributes(each, -2 * limits.DEPTH - 16) for each in operations]

@@ -6,7 +6,6 @@ original, and one that is refused there, or does something else, is joined to th
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Any
 
 from barkup.errors import BarkupError
 from barkup.model.arguments import several
@@ -80,7 +79,7 @@ def _applied(result: Result, group: Group) -> Result:
 class _Trace:
     """Which operations depend on which earlier ones, from the nodes that their effects fall on."""
 
-    def __init__(self, outcome: Outcome, operations: Sequence[Any], dialect: Dialect) -> None:
+    def __init__(self, outcome: Outcome, operations: Sequence[object], dialect: Dialect) -> None:
         self.links: set[tuple[int, int]] = set()
         self.places: dict[int, set[str]] = defaultdict(set)
         self._original = outcome.before

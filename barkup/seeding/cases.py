@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from barkup.editing.reply import apply_in
 from barkup.errors import BarkupError
@@ -28,7 +28,7 @@ from barkup.text.wording import printable, quote
 class Case:
     task: Task
     fault_class: str
-    corrupted: Any
+    corrupted: object
     """A patch, or as a string the whole text of a reply."""
     issues: tuple[Issue, ...]
     hidden_cause: tuple[str, ...] = ()
@@ -117,7 +117,7 @@ def _case_of(row: Row, grammar: Grammar | None) -> Case:
     return _proved(task, row["class"], Fault(row["corrupted"], None, tuple(cause)))
 
 
-def _as_turn(corrupted: Any) -> str:
+def _as_turn(corrupted: object) -> str:
     return corrupted if isinstance(corrupted, str) else fenced(corrupted)
 
 

@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import count
-from typing import Any
 
 from barkup.model.nodes import Node, elements, first_difference, own_text, text_of
 from barkup.patch.applier import apply_patch
 from barkup.patch.inline.passage import is_inline
+from barkup.patch.operations.base import Fields
 from barkup.patch.operations.first_release import FIRST_RELEASE
 from barkup.seeding.dice import Dice
 from barkup.seeding.everyday.page import Page
 from barkup.seeding.grading import differences
 from barkup.seeding.tasks import Patch, Task
-
-Fields = dict[str, Any]
 
 
 def first_release_patch(task: Task) -> Patch | None:

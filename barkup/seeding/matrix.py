@@ -96,7 +96,7 @@ def _check(table: dict[str, Any]) -> None:
             raise BarkupError(f"There is no edit {quote(edit)}. {suggest(edit, OPERATIONS)}")
 
 
-def _classes(names: Any, place: str) -> tuple[str, ...]:
+def _classes(names: object, place: str) -> tuple[str, ...]:
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise BarkupError(f"{place} must be an array of class names, not {quote(names)}.")
     return tuple(names)
@@ -110,7 +110,7 @@ def _operator(name: str, known: Mapping[str, Operator]) -> Operator:
     raise BarkupError(f"There is no class {quote(name)}. {suggest(name, known)}")
 
 
-def _imported(path: Any) -> Operator:
+def _imported(path: object) -> Operator:
     if not isinstance(path, str) or ":" not in path:
         raise BarkupError(f'An operator is named as "module:function", not {quote(path)}.')
     try:

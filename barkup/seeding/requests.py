@@ -1,10 +1,8 @@
 """An operation in plain words: every node by its id, and every value that it needs."""
 
-from typing import Any
-
 from barkup.errors import BarkupError
 from barkup.model.document import Document
-from barkup.patch.operations.base import placement_of
+from barkup.patch.operations.base import Fields, placement_of
 from barkup.text.jsontext import write_json
 from barkup.text.wording import listing, quote
 
@@ -35,7 +33,7 @@ _OPTIONS = {
 _PLACES = {"before": "just before", "after": "just after", "parentId": "the last child of"}
 
 
-def request_for(document: Document, operation: dict[str, Any]) -> str:
+def request_for(document: Document, operation: Fields) -> str:
     """For an operation that is well formed."""
     if operation["op"] not in _SENTENCES:
         raise BarkupError(f"No request can be worded for {quote(operation['op'])}. Write a task.")
@@ -65,16 +63,16 @@ def mention(document: Document, node_id: str) -> str:
     return f"the {node.type if node else 'new node'} with id {shown(node_id)}"
 
 
-def fenced(patch: Any) -> str:
+def fenced(patch: object) -> str:
     """A patch as an assistant's turn."""
     return f"```json\n{shown(patch)}\n```"
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     return write_json(value, separators=(", ", ": "))
 
 
-def _parts(node: dict[str, Any]) -> str:
+def _parts(node: Fields) -> str:
     parts = [f"the {key} {shown(node[key])}" for key in ("name", "text") if key in node]
     parts += [f"{key} = {shown(value)}" for key, value in node.get("attributes", {}).items()]
     for child in node.get("children", ()):

@@ -1,7 +1,5 @@
 """A document inside a row, stored so that it loads again with the same handles."""
 
-from typing import Any
-
 from barkup.errors import BarkupError
 from barkup.formats.registry import dump_bytes, loads
 from barkup.grammar.grammar import Grammar
@@ -9,7 +7,7 @@ from barkup.model.document import Document
 from barkup.text.encoding import detect_encoding
 
 
-def stored(document: Document, *, as_file: bool = False) -> dict[str, Any]:
+def stored(document: Document, *, as_file: bool = False) -> dict[str, object]:
     """A tree, or for a native document its file. Handles depend on every byte of that."""
     if not (as_file or document.format.has_text):
         return document.to_tree()
@@ -22,7 +20,7 @@ def stored(document: Document, *, as_file: bool = False) -> dict[str, Any]:
     return {"format": document.format.name, "encoding": encoding, "text": text}
 
 
-def restored(value: Any, grammar: Grammar | None, *, native: bool) -> Document:
+def restored(value: object, grammar: Grammar | None, *, native: bool) -> Document:
     if not native:
         return Document.from_dict(value, grammar)
     fields = {"encoding": "utf-8", **value} if isinstance(value, dict) else {}

@@ -9,7 +9,7 @@ from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
 from barkup.patch.applier import apply_patch
 from barkup.patch.diff import diff
-from barkup.patch.operations.base import named_ids
+from barkup.patch.operations.base import Fields, named_ids
 from barkup.patch.operations.first_release import FIRST_RELEASE
 from barkup.patch.operations.table import STRICT
 from barkup.patch.result import Result
@@ -18,7 +18,7 @@ from barkup.seeding.storage import restored, stored
 from barkup.text.values import kind_of
 from barkup.text.wording import quote
 
-Patch = list[dict[str, Any]]
+Patch = list[Fields]
 
 VERSIONS = (1, 2)
 """Of tasks and their cases. Version 1 is applied, proved and graded as the first release did."""
@@ -49,7 +49,7 @@ class Task:
         """Its kind of edit: the name of the first operation."""
         return str(self.patch[0].get("op")) if self.patch else ""
 
-    def apply(self, patch: Any) -> Result:
+    def apply(self, patch: object) -> Result:
         return _applied(self.document, patch, self.version)
 
     def rewritten(self, instruction: str, patch: Patch, document: Document | None = None) -> "Task":
@@ -83,11 +83,11 @@ def version_for(document: Document, patch: Patch) -> int:
     return 1 if _applied(document, patch, 1).ok or not document.apply(patch).ok else 2
 
 
-def _applied(document: Document, patch: Any, version: int) -> Result:
+def _applied(document: Document, patch: object, version: int) -> Result:
     return apply_patch(document, patch, dialect=FIRST_RELEASE if version == 1 else STRICT)
 
 
-def patched(document: Document, patch: Any, version: int) -> Document:
+def patched(document: Document, patch: object, version: int) -> Document:
     result = _applied(document, patch, version)
     if not result.ok:
         issue = result.issues[0]
@@ -104,7 +104,7 @@ def focus_for(document: Document, patch: Patch, instruction: str | None = None) 
     return tuple(each for each in present if instruction is None or f'"{each}"' in instruction)
 
 
-def _references(document: Document, operation: dict[str, Any]) -> list[str]:
+def _references(document: Document, operation: Fields) -> list[str]:
     level = [operation.get("node")]
     if operation.get("id") in document and isinstance(key := operation.get("key"), str):
         kind = document.node(operation["id"]).type
@@ -119,7 +119,7 @@ def _references(document: Document, operation: dict[str, Any]) -> list[str]:
     return [each for each in found if isinstance(each, str)]
 
 
-def _field(node: dict[str, Any], key: str, kind: type) -> Any:
+def _field(node: dict[str, object], key: str, kind: type) -> Any:
     return node[key] if isinstance(node.get(key), kind) else kind()
 
 

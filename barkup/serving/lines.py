@@ -21,7 +21,7 @@ from barkup.text.jsontext import write_json
 from barkup.text.values import BadValue, copy_value, kind_of
 from barkup.text.wording import quote, suggest
 
-Answer = dict[str, Any]
+Answer = dict[str, object]
 T = TypeVar("T")
 _FEEDBACK = feedback_of("hinted")
 _MATCHES = 10
@@ -213,14 +213,14 @@ ACTIONS: dict[str, Callable[[Request], Answer]] = {
 """Each imports what only it needs, so that the first `apply` does not wait for all of them."""
 
 
-def _echo(fields: dict[str, Any]) -> Answer:
+def _echo(fields: dict[str, object]) -> Answer:
     try:
         return {"id": copy_value(fields["id"])} if "id" in fields else {}
     except BadValue as fault:
         raise BarkupError(f'"id" {fault}.') from None
 
 
-def _check_spellings(fields: dict[str, Any]) -> None:
+def _check_spellings(fields: dict[str, object]) -> None:
     for key in fields:
         right = _SPELLINGS.get(key.lower().replace("_", "").replace("-", ""), key)
         if key != right:

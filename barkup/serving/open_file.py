@@ -114,7 +114,7 @@ class OpenFile:
             self._latest = self._seen.followed_by(data, self._recent.read(data, self._path))
         return self._latest
 
-    def _applied(self, operations: list[Any]) -> Result:
+    def _applied(self, operations: list[object]) -> Result:
         seen, latest = self._seen, self._latest
         policy, base = for_file(self._policy, latest.document), seen.document
         try:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import PurePath
-from typing import Any
 
 from barkup.formats.registry import from_dict, read_named
 from barkup.formats.saved import json_line
@@ -26,14 +25,14 @@ class Recent:
         key = content, PurePath(path).suffix
         return self._found(key, lambda: read_named(content, path, self._grammar, self._format))
 
-    def read_tree(self, tree: Any) -> Document:
+    def read_tree(self, tree: object) -> Document:
         return self._found((json_line(tree), _TREE), lambda: from_dict(tree, self._grammar))
 
     def wrote(self, text: str, document: Callable[[], Document]) -> None:
         """`document` is called only if this text comes back."""
         self._keep((text, ""), document)
 
-    def wrote_tree(self, tree: Any, document: Document) -> None:
+    def wrote_tree(self, tree: object, document: Document) -> None:
         self._keep((json_line(tree), _TREE), document)
 
     def _found(self, key: _Key, read: Callable[[], Document]) -> Document:

@@ -83,7 +83,7 @@ def forecast(
     study: Study,
     subjects: Sequence[Subject],
     budget: Budget,
-    sampling: Mapping[str, Any],
+    sampling: Mapping[str, object],
     task: str | None = None,
 ) -> Forecast:
     design = study.design
@@ -138,7 +138,7 @@ def no_room(longest: Mapping[str, int], limits: Collection[int]) -> Iterator[str
 
 
 def _estimate(
-    study: Study, model: str, characters: int, budget: Budget, sampling: Mapping[str, Any]
+    study: Study, model: str, characters: int, budget: Budget, sampling: Mapping[str, object]
 ) -> Estimate:
     cells, rounds = study.count_cells(1), study.design.rounds
     longest = sampling_for(model, study.table, sampling).max_tokens

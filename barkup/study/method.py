@@ -12,15 +12,15 @@ _COLLATERAL = (
 )
 
 
-def settings_by_arm(settings: Terms) -> dict[str, dict[str, Any]]:
-    by_arm: dict[str, dict[str, Any]] = {}
+def settings_by_arm(settings: Terms) -> dict[str, dict[str, object]]:
+    by_arm: dict[str, dict[str, object]] = {}
     for name, value in settings.items():
         if name.startswith("arms."):
             by_arm.setdefault(arm_of(name) or "", {})[name.rpartition(".")[2]] = value
     return by_arm
 
 
-def differing(by_arm: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:
+def differing(by_arm: Mapping[str, Mapping[str, object]]) -> dict[str, dict[str, object]]:
     """For each setting in which arms differ, its value in each arm that has it."""
     names = dict.fromkeys(name for settings in by_arm.values() for name in settings)
     values = {
@@ -30,7 +30,7 @@ def differing(by_arm: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, An
     return {name: each for name, each in values.items() if len(set(map(repr, each.values()))) > 1}
 
 
-def difference_sentences(by_setting: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+def difference_sentences(by_setting: Mapping[str, Mapping[str, object]]) -> Iterator[str]:
     for name, values in by_setting.items():
         arms_with: dict[str, list[str]] = {}
         for arm, value in values.items():

@@ -92,7 +92,7 @@ def read_protocol(path: Path) -> dict[str, Any]:
     return table
 
 
-def _check(table: Mapping[str, Any]) -> None:
+def _check(table: Mapping[str, object]) -> None:
     if (version := table.get("version", 1)) not in schema.VERSIONS:
         raise BarkupError(f"version: This barkup reads 1 and 2, not {quote(version)}.")
     faults = schema.faults(table, _module(table).SCHEMA)
@@ -102,7 +102,7 @@ def _check(table: Mapping[str, Any]) -> None:
         raise BarkupError(faults[0])
 
 
-def _module(table: Mapping[str, Any]) -> ModuleType:
+def _module(table: Mapping[str, object]) -> ModuleType:
     name = str(table.get("design", DEFAULT_DESIGN))
     if name not in DESIGNS:
         raise BarkupError(f"design: There is no design {quote(name)}. {suggest(name, DESIGNS)}")

@@ -136,7 +136,7 @@ def _renamer(aliases: Mapping[str, str]) -> Callable[[str], str]:
     return lambda text: pattern.sub(lambda match: spellings.get(match[0].lower(), "a model"), text)
 
 
-def _read_editions(target: Path) -> list[dict[str, Any]]:
+def _read_editions(target: Path) -> list[dict[str, object]]:
     path = target / HISTORY_FILE
     if not path.exists():
         if any(not entry.name.startswith(".") for entry in target.iterdir()):
@@ -152,7 +152,7 @@ def _read_editions(target: Path) -> list[dict[str, Any]]:
         raise BarkupError(f"{path} is damaged, or needs a newer barkup.") from None
 
 
-def _only_barkup_changed(last: Mapping[str, Any], public: Results) -> bool:
+def _only_barkup_changed(last: Mapping[str, object], public: Results) -> bool:
     """Another version words the same run in its own way, which is no fault to explain."""
     same_run = public.run.lock_digest, Counter(cell.status for cell in public.cells)
     return (
@@ -171,7 +171,7 @@ def _checked(correction: str | None, editions: Sequence[object], target: Path) -
     return reason
 
 
-def _edition(public: Results, content: str, correction: str) -> dict[str, Any]:
+def _edition(public: Results, content: str, correction: str) -> dict[str, object]:
     """With its own summary, so that a reader can see what a correction changed."""
     report = build_report(public.cells, public.plan, public.run)
     return {

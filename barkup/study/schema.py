@@ -18,7 +18,7 @@ TEXT = {"type": "string", "minLength": 1}
 COUNT = {"type": "integer", "minimum": 1}
 
 
-def table(properties: Mapping[str, Any], required: Sequence[str] = ()) -> dict[str, Any]:
+def table(properties: Mapping[str, object], required: Sequence[str] = ()) -> dict[str, object]:
     return {
         "type": "object",
         "additionalProperties": False,
@@ -27,7 +27,7 @@ def table(properties: Mapping[str, Any], required: Sequence[str] = ()) -> dict[s
     }
 
 
-def by_name(entry: Mapping[str, Any]) -> dict[str, Any]:
+def by_name(entry: Mapping[str, object]) -> dict[str, object]:
     return {"type": "object", "additionalProperties": dict(entry)}
 
 
@@ -58,7 +58,7 @@ _KINDS = {
 }
 
 
-def faults(data: Mapping[str, Any], design_schema: Mapping[str, Any]) -> list[str]:
+def faults(data: Mapping[str, object], design_schema: Mapping[str, Any]) -> list[str]:
     """Everything wrong with the shape of a study.toml, each with its place."""
     from jsonschema import Draft202012Validator, validators
 

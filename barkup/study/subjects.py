@@ -46,7 +46,7 @@ def subject_named(given: str) -> Subject:
     return Subject(name, "chat")
 
 
-def sampling_for(model: str, table: Mapping[str, Any], overrides: Mapping[str, Any]) -> Sampling:
+def sampling_for(model: str, table: Mapping[str, Any], overrides: Mapping[str, object]) -> Sampling:
     """The command line's settings, over the model's own in study.toml, over the study's."""
     common = table.get("sampling", {})
     usual = default_sampling("openai:any" if model == ANY_MODEL else model)

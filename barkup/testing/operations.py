@@ -23,12 +23,12 @@ from barkup.testing.values import JSON, TEXT, rarely, values_for
 @st.composite
 def patches(
     draw: st.DrawFn, document: Document, *, valid: bool = False, size: int = 5
-) -> list[Any]:
+) -> list[object]:
     """Up to `size` operations, each aimed at what those before it left.
 
     Some fail, and some break the grammar. With `valid`, none fails or adds a violation.
     """
-    patch: list[Any] = []
+    patch: list[object] = []
     for index in range(draw(st.integers(min(size, 1), size))):
         draft = Draft(document)
         run(draft, patch)
@@ -40,7 +40,7 @@ def patches(
     return patch
 
 
-def _spoiled(draw: st.DrawFn, operation: Fields) -> Any:
+def _spoiled(draw: st.DrawFn, operation: Fields) -> object:
     key = draw(st.sampled_from([*operation, "extra", "after"]))
     without = {each: value for each, value in operation.items() if each != key}
     return draw(st.sampled_from([without, operation | {key: draw(JSON)}, [operation]]))
@@ -84,7 +84,7 @@ class _Author:
         }
         return fields | (self._placement(self._node()) if operation.placed else {})
 
-    def _pick(self, sensible: Sequence[Any], others: Sequence[Any]) -> Any:
+    def _pick(self, sensible: Sequence[object], others: Sequence[object]) -> Any:
         slip = not sensible or (not self._careful and rarely(self._draw, 12))
         return self._draw(st.sampled_from(others if slip else sensible))
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any
 
 from hypothesis import strategies as st
 
@@ -21,7 +20,7 @@ JSON = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
     max_leaves=4,
 )
-PLAIN: dict[str, st.SearchStrategy[Any]] = {
+PLAIN: dict[str, st.SearchStrategy[object]] = {
     "string": TEXT,
     "number": _NUMBERS,
     "boolean": st.booleans(),
@@ -34,7 +33,7 @@ def rarely(draw: st.DrawFn, one_in: int = 5) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def values_for(attribute: Attribute) -> st.SearchStrategy[Any]:
+def values_for(attribute: Attribute) -> st.SearchStrategy[object]:
     if attribute.rule is None:
         return PLAIN[attribute.type]
     schema = attribute.rule.schema
@@ -42,7 +41,7 @@ def values_for(attribute: Attribute) -> st.SearchStrategy[Any]:
     return likely.filter(lambda value: attribute.fits(value) and not attribute.breach(value))
 
 
-def _likely(schema: Any, root: Any, kind: str, depth: int) -> st.SearchStrategy[Any]:
+def _likely(schema: object, root: object, kind: str, depth: int) -> st.SearchStrategy[object]:
     """Values that most often keep a schema. The schema itself has the last word."""
     if not isinstance(schema, dict) or depth < 0:
         return PLAIN.get(kind, JSON)
@@ -64,15 +63,15 @@ def _likely(schema: Any, root: Any, kind: str, depth: int) -> st.SearchStrategy[
     return st.one_of(*map(st.just, schema.get("examples", ())), *made)
 
 
-def _referred(pointer: str, root: Any) -> list[Any]:
+def _referred(pointer: str, root: object) -> list[object]:
     for step in pointer.split("/")[1:]:
         root = root.get(step) if isinstance(root, dict) else None
     return [root] if pointer.startswith("#") else []
 
 
 def _of_type(
-    name: str, schema: Fields, inner: Callable[[Any], st.SearchStrategy[Any]]
-) -> st.SearchStrategy[Any]:
+    name: str, schema: Fields, inner: Callable[[object], st.SearchStrategy[object]]
+) -> st.SearchStrategy[object]:
     if name == "string" and "pattern" in schema:
         matches = st.from_regex(str(compiled(schema["pattern"])))
         return matches.filter(lambda text: not FORBIDDEN.search(text))
@@ -99,7 +98,7 @@ def _of_type(
     return PLAIN.get(name, st.none())
 
 
-def _within_bounds(schema: Fields, *, whole: bool) -> st.SearchStrategy[Any]:
+def _within_bounds(schema: Fields, *, whole: bool) -> st.SearchStrategy[object]:
     low = schema.get("minimum", schema.get("exclusiveMinimum"))
     high = schema.get("maximum", schema.get("exclusiveMaximum"))
     if not whole and "multipleOf" not in schema:

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 from barkup.errors import BarkupError
 
 
-def _refuse(*arguments: Any, **fields: Any) -> NoReturn:
+def _refuse(*arguments: object, **fields: object) -> NoReturn:
     raise BarkupError("A node cannot be changed in place. Apply a patch to its document.")
 
 
@@ -14,7 +14,7 @@ class FrozenDict(dict[str, Any]):
     __setitem__ = __delitem__ = __ior__ = _refuse
     clear = pop = popitem = setdefault = update = _refuse
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (dict(self),)
 
 
@@ -23,11 +23,11 @@ class FrozenList(list[Any]):
     __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
     append = clear = extend = insert = pop = remove = reverse = sort = _refuse
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), (list(self),)
 
 
-def frozen(value: Any) -> Any:
+def frozen(value: object) -> Any:
     """A JSON value, read-only at every level."""
     if isinstance(value, dict):
         return FrozenDict(zip(value, map(frozen, value.values()), strict=True))

@@ -26,7 +26,7 @@ class JsonText:
         self.style = JsonStyle.of(self.plain)
         self.holes: dict[str, int] | None = None
         """In a node's part, numbers stand for its children. This is the number of each, by id."""
-        self._members: dict[int, dict[Any, Span]] = {}
+        self._members: dict[int, dict[object, Span]] = {}
 
     def source(self, depth: int = 0) -> "Source":
         """Parses it. `depth` is how many containers it stood in."""
@@ -101,7 +101,7 @@ class Source:
     def items(self) -> "list[Source]":
         return [Source(item, self, place) for place, item in enumerate(self.value)]
 
-    def changed(self, fields: Any, *, pinned: bool = False) -> "Source":
+    def changed(self, fields: object, *, pinned: bool = False) -> "Source":
         copy = Source(self.value, self.parent, self.key)
         copy.fields, copy.found, copy.pinned = fields, self.found, self.pinned or pinned
         return copy

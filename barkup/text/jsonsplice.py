@@ -25,7 +25,7 @@ _CHARACTER = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL)
 
 
 class Part(NamedTuple):
-    value: Any
+    value: object
     source: Source | None
     name: str
 
@@ -65,9 +65,9 @@ def spliced(part: Part, expand: Expand, style: JsonStyle, depth: int = 0) -> str
 class _Splicer:
     def __init__(self, expand: Expand) -> None:
         self._expand = expand
-        self._gaps: dict[tuple[int, int], tuple[Gaps, dict[Any, int]]] = {}
+        self._gaps: dict[tuple[int, int], tuple[Gaps, dict[object, int]]] = {}
 
-    def write(self, value: Any, old: Span | None, at: _Place) -> "str | Pieces":
+    def write(self, value: object, old: Span | None, at: _Place) -> "str | Pieces":
         if type(value) is Part:
             value, source, _ = value
             if value is HOLE:
@@ -87,11 +87,11 @@ class _Splicer:
             return self._revised(value, old, at)
         return self._fresh(value, at)
 
-    def _entries(self, value: dict[str, Any] | list[Any]) -> list[Any]:
+    def _entries(self, value: dict[str, object] | list[object]) -> list[object]:
         items, expand = value.values() if isinstance(value, dict) else value, self._expand
         return [expand(item) if isinstance(item, tuple) else item for item in items]
 
-    def _fresh(self, value: dict[str, Any] | list[Any], at: _Place) -> Pieces:
+    def _fresh(self, value: dict[str, object] | list[object], at: _Place) -> Pieces:
         style, keys = at.style, list(value) if isinstance(value, dict) else None
         inner = at.margin and at.margin + (style.indent or "")
         inside = _Place(at.depth + 1, inner, style)
@@ -102,7 +102,7 @@ class _Splicer:
             yield self.write(entry, None, inside)
         yield (at.margin or "" if value else "") + ("]" if keys is None else "}")
 
-    def _revised(self, value: dict[str, Any] | list[Any], old: Span, at: _Place) -> Pieces:
+    def _revised(self, value: dict[str, object] | list[object], old: Span, at: _Place) -> Pieces:
         file, text, shift = old.file, old.file.text, at.shift
         members, entries = list(file.members(old).values()), self._entries(value)
         gaps, known = self._gaps_of(old)
@@ -130,7 +130,7 @@ class _Splicer:
             left = place
         yield shift(gaps.last(left, beside)) + text[old.end - 1]
 
-    def _gaps_of(self, container: Span) -> tuple[Gaps, dict[Any, int]]:
+    def _gaps_of(self, container: Span) -> tuple[Gaps, dict[object, int]]:
         """With the place of each key."""
         key = id(container.file), container.start
         if key not in self._gaps:
@@ -179,7 +179,7 @@ def _has_comments(span: Span) -> bool:
     )
 
 
-def _same_scalar(old: Span, new: Any) -> bool:
+def _same_scalar(old: Span, new: object) -> bool:
     if isinstance(new, dict | list):
         return False
     # An inverse that went through an ordinary JSON library has lost the digits that a float does.
@@ -191,7 +191,7 @@ def _label(key: str, style: JsonStyle) -> str:
     return write_json(key, ascii_only=style.ascii_only) + style.separators[1]
 
 
-def _scalar(value: Any, old: Span | None, style: JsonStyle) -> str:
+def _scalar(value: object, old: Span | None, style: JsonStyle) -> str:
     """A changed string keeps the escapes of its unchanged start and end."""
     spelling = old.file.text[old.start + 1 : old.end - 1] if old else ""
     if not (old and isinstance(value, str) and isinstance(old.value, str) and "\\" in spelling):

@@ -1,7 +1,7 @@
 """How a JSON file was laid out, so that an edited one differs only where it was edited."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from barkup.text.jsontext import write_json
 
@@ -34,7 +34,7 @@ class JsonStyle(NamedTuple):
         """What parts two members on one line."""
         return ", " if self.separators[1].endswith(" ") else ","
 
-    def write(self, value: Any) -> str:
+    def write(self, value: object) -> str:
         text = write_json(
             value,
             self.indent,

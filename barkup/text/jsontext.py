@@ -47,7 +47,7 @@ def _read_int(spelling: str) -> float:
     return read_float(spelling) if spelling == "-0" else int(spelling)
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
@@ -77,7 +77,7 @@ def parse_json(text: str) -> Any:
 
 
 def write_json(
-    value: Any,
+    value: object,
     indent: str | int | None = None,
     *,
     separators: tuple[str, str] | None = None,
@@ -92,7 +92,7 @@ def write_json(
     parts: list[str] = []
     add = parts.append
 
-    def write(value: Any, margin: str) -> None:
+    def write(value: object, margin: str) -> None:
         if isinstance(value, str):
             add(string(value))
         elif isinstance(value, float):

@@ -24,7 +24,7 @@ def check_text(text: str) -> str:
     return text
 
 
-def copy_value(value: Any, *, stored: bool = True, depth: int = 0) -> Any:
+def copy_value(value: object, *, stored: bool = True, depth: int = 0) -> Any:
     """A deep copy. What is `stored` already may hold any text; what is new is held to more."""
     if isinstance(value, str):
         return value if stored else check_text(value)
@@ -56,7 +56,7 @@ def copy_value(value: Any, *, stored: bool = True, depth: int = 0) -> Any:
     return fields
 
 
-def copy_attributes(attributes: dict[str, Any], depth: int = 0) -> dict[str, Any]:
+def copy_attributes(attributes: dict[str, object], depth: int = 0) -> dict[str, object]:
     copy = attributes.copy()
     for key, value in attributes.items():
         if type(value) not in IMMUTABLE:
@@ -64,7 +64,7 @@ def copy_attributes(attributes: dict[str, Any], depth: int = 0) -> dict[str, Any
     return copy
 
 
-def new_value(value: Any) -> Any:
+def new_value(value: object) -> object:
     """A patch's value as it is stored. JSON does not tell 2.0 from 2, and apps expect 2."""
     value = copy_value(value, stored=False)
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
@@ -72,7 +72,7 @@ def new_value(value: Any) -> Any:
     return value
 
 
-def same_value(left: Any, right: Any) -> bool:
+def same_value(left: object, right: object) -> bool:
     """Equal as JSON. Python's own `==` takes `True` for 1, and rounds long decimals."""
     if left is right:
         return True
@@ -110,7 +110,7 @@ def exact(number: float) -> Any:
         return spelling
 
 
-def kind_of(value: Any) -> str:
+def kind_of(value: object) -> str:
     """The JSON type of a value, with its article."""
     kinds = (
         (bool, "a boolean"),

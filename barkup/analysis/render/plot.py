@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from barkup.analysis.prose.numbers import confidence, label, points, span
 from barkup.analysis.prose.verdicts import qualified_verdict
@@ -12,6 +12,9 @@ from barkup.analysis.report import Report
 from barkup.analysis.results.comparisons import Comparison
 from barkup.errors import import_extra
 from barkup.text.wording import clip
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MOST_ROWS = 60
 _WIDTH, _ROW, _TOP, _BOTTOM = 5.2, 0.62, 0.05, 0.75  # inches
@@ -52,7 +55,7 @@ def forest_plot(report: Report) -> str:
     return text[text.index("<svg") :]
 
 
-def _draw_frame(axes: Any, shown: Sequence[Comparison], report: Report, total: int) -> None:
+def _draw_frame(axes: "Axes", shown: Sequence[Comparison], report: Report, total: int) -> None:
     margin = 100 * report.plan.margin
     ends = [100 * abs(end) for c in shown for end in c.interval or c.range or ()]
     reach = 1.1 * max([margin, *ends])
@@ -74,7 +77,7 @@ def _draw_frame(axes: Any, shown: Sequence[Comparison], report: Report, total: i
             axes.fill_between((-margin, margin), row + 0.6, row + 0.96, color=_WASH, lw=0)
 
 
-def _draw_row(axes: Any, row: int, c: Comparison) -> None:
+def _draw_row(axes: "Axes", row: int, c: Comparison) -> None:
     low, high = c.interval or c.range or (0, 0)
     difference, colour = (
         c.difference or 0,

@@ -4,7 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 
 from barkup.errors import import_extra
 
@@ -20,7 +21,7 @@ class CochranQ(NamedTuple):
     p: float | None
 
 
-def _statsmodels(module: str) -> Any:
+def _statsmodels(module: str) -> ModuleType:
     return import_extra(f"statsmodels.stats.{module}", "study")
 
 

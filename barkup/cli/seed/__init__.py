@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-def _option(name: str, metavar: str, help: str, **limits: Any) -> Any:
+def _option(name: str, metavar: str, help: str, **limits: Any) -> object:
     return Option(name, metavar=metavar, help=help, **limits)
 
 

@@ -6,7 +6,7 @@ The analysis is imported inside each function, so that other commands start quic
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from typer import Exit
 
@@ -36,7 +36,7 @@ def read_table(path: Path) -> tuple[str, list["Cell"]]:
     return name, read_cells(read_input(str(path)), name)
 
 
-def read_analysis(path: Path) -> dict[str, Any]:
+def read_analysis(path: Path) -> dict[str, object]:
     """The `[analysis]` table of a study.toml, or of a file that holds nothing else."""
     import tomllib
 
@@ -72,7 +72,7 @@ def stated_gate(
     return {"first": name, **forms[option]}
 
 
-def plan_for(cells: Sequence["Cell"], analysis: Mapping[str, Any]) -> "Plan":
+def plan_for(cells: Sequence["Cell"], analysis: Mapping[str, object]) -> "Plan":
     from barkup.analysis.plan import Plan, check_fractions
     from barkup.study.schema import faults
 

@@ -134,7 +134,7 @@ def _share(text: str | float) -> float:
         raise BadParameter("Write a share as 0.1, 10% or 3/45.") from None
 
 
-def _share_option(*names: str, help: str) -> Any:
+def _share_option(*names: str, help: str) -> object:
     return Option(*names, parser=_share, metavar="SHARE", help=help)
 
 

@@ -32,5 +32,5 @@ Prices = Annotated[
 ]
 
 
-def given(**options: Any) -> dict[str, Any]:
+def given(**options: object) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}

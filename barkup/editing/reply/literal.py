@@ -56,7 +56,7 @@ class Literal:
         self.last_string = (-1, -1)
         self._python = False
 
-    def read(self) -> Any:
+    def read(self) -> object:
         root = self._value()
         while self.open:
             container = self.open[-1]
@@ -94,7 +94,7 @@ class Literal:
         self.at += found
         return found
 
-    def _has_more(self, container: Any) -> bool:
+    def _has_more(self, container: object) -> bool:
         closer = "]" if isinstance(container, list) else "}"
         if self._take(closer):
             return False
@@ -107,7 +107,7 @@ class Literal:
             return False
         return True
 
-    def _key(self, fields: dict[str, Any]) -> str:
+    def _key(self, fields: dict[str, object]) -> str:
         quoted, start = self._peek() in _STRINGS, self.at
         key = self._string() if quoted else self._bare_key()
         if not self._take(":"):
@@ -128,7 +128,7 @@ class Literal:
     def _word(self) -> str:
         return self.text[self.at : _end(_WORD, self.text, self.at)]
 
-    def _value(self) -> Any:
+    def _value(self) -> object:
         """A scalar, or an empty container for `read` to fill."""
         character = self._peek()
         if character in _STRINGS:
@@ -141,7 +141,7 @@ class Literal:
         self.open.append([] if character == "[" else {})
         return self.open[-1]
 
-    def _scalar(self) -> Any:
+    def _scalar(self) -> object:
         word = self._word()
         if word in _CONSTANTS:
             value = _CONSTANTS[word]

@@ -82,7 +82,7 @@ def apply_in(
     strict: bool = False,
     policy: Policy | None = None,
     base: Document | None = None,
-    translate: Callable[[list[Any]], list[Any]] = list,
+    translate: Callable[[list[object]], list[object]] = list,
     quiet: bool = False,
 ) -> Result:
     """`apply_reply` in any dialect. `translate` gives the operations the document's own ids.
@@ -173,7 +173,7 @@ def _asks(what: str, words: str) -> Issue:
     return Issue("invalid-patch", "need-info", f"The reply asks{what}: {_one_line(words)}")
 
 
-def _plain_patch(text: str) -> list[Any] | None:
+def _plain_patch(text: str) -> list[object] | None:
     try:
         value = parse_json(text) if text.lstrip().startswith("[") else None
     except JsonError:
@@ -181,7 +181,7 @@ def _plain_patch(text: str) -> list[Any] | None:
     return value if value == [] or is_patch(value) else None
 
 
-def _tidied(operations: list[Any], notes: tuple[str, ...], terms: _Terms) -> Reading:
+def _tidied(operations: list[object], notes: tuple[str, ...], terms: _Terms) -> Reading:
     tidier = Tidier(terms.nullable, terms.dialect)
     tidier.tidy_all(operations)
     return Reading(operations, notes=tuple(dict.fromkeys((*notes, *tidier.notes))))

@@ -5,7 +5,6 @@ Each value is read whole before the scan goes on, so a tag or a fence inside a s
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 from barkup import limits
 from barkup.editing.reply.faults import ReplyError, cut_short, syntax_error
@@ -55,7 +54,7 @@ class Piece:
 
     start: int
     end: int
-    value: Any = None
+    value: object = None
     notes: tuple[str, ...] = ()
     fault: ReplyError | None = None
     broken: bool = False

@@ -37,7 +37,7 @@ _SENTENCE_END = re.compile(r"[`*. \t]*+(?:[\r\n]|\Z)")
 class Candidate:
     """A possible patch. One that is not `sure` counts only if the reply has nothing better."""
 
-    operations: list[Any]
+    operations: list[object]
     notes: _Notes
     sure: bool = True
     follows: bool = False
@@ -182,13 +182,13 @@ class _Search:
             for item in value:
                 yield from self._unwrap(item, (*notes, "Unwrapped an outer list."), depth + 1)
 
-    def _note_requests(self, value: dict[str, Any]) -> None:
+    def _note_requests(self, value: dict[str, object]) -> None:
         """Held to a schema, a model asks in fields beside its operations."""
         for key in ("question", "show") if self.findings.forgiving else ():
             if not value.get("operations") and isinstance(words := value.get(key), str):
                 setattr(self.findings, key, words.strip() or getattr(self.findings, key))
 
-    def _under_key(self, key: str, item: Any, notes: _Notes, depth: int) -> Iterator[Candidate]:
+    def _under_key(self, key: str, item: object, notes: _Notes, depth: int) -> Iterator[Candidate]:
         if not (is_wrapper_key(key) or is_patch(item)):
             return
         notes = (*notes, f"Unwrapped {quote(key)}.")

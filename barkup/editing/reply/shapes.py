@@ -1,7 +1,6 @@
 """What an operation, a patch and the wrappers around one look like."""
 
 import re
-from typing import Any
 
 _PATCH_WORDS = "action|change|command|edit|modification|mutation|op|operation|patch|step|update"
 _ENVELOPE_WORDS = (
@@ -11,7 +10,7 @@ _ENVELOPE_WORDS = (
 _FIELDS = frozenset({"key", "value", "valueJson", "before", "after", "parentId", "find"})
 
 
-def is_operation(value: Any) -> bool:
+def is_operation(value: object) -> bool:
     """Whether this was meant as an operation, however wrong it is."""
     if not isinstance(value, dict):
         return False
@@ -22,12 +21,12 @@ def is_operation(value: Any) -> bool:
     return has_target and (named or not _FIELDS.isdisjoint(value))
 
 
-def is_encoded_operation(value: Any) -> bool:
+def is_encoded_operation(value: object) -> bool:
     """An operation sent as a JSON string, as some models do in a tool call."""
     return isinstance(value, str) and value.lstrip().startswith("{") and '"op"' in value
 
 
-def is_patch(value: Any) -> bool:
+def is_patch(value: object) -> bool:
     return isinstance(value, list) and any(map(is_operation, value))
 
 
@@ -45,7 +44,7 @@ def _ends_in(key: str, nouns: str) -> bool:
     return bool(words and re.fullmatch(f"(?:{nouns})(?:e?s)?", words[-1].lower()))
 
 
-def holds_envelopes(items: list[Any]) -> bool:
+def holds_envelopes(items: list[object]) -> bool:
     """Whether this lists tool calls or content blocks, so that no operation is among them."""
     return all(
         isinstance(item, list)

@@ -10,21 +10,21 @@ from barkup.editing.reply.shapes import is_encoded_operation
 from barkup.model.document import Document
 from barkup.model.issues import Refusal, op_path
 from barkup.model.reasons import Reason
-from barkup.patch.operations.base import PLACEMENTS, Kind, Operation
+from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation
 from barkup.patch.operations.table import Dialect
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.values import copy_value
 from barkup.text.wording import quote
 
 # Given a node's type and an attribute's key: could null be its value?
-Nullable = Callable[[Any, str], bool]
+Nullable = Callable[[object, str], bool]
 
 _PAIR_FIELDS = frozenset({"key", "value", "valueJson"})
 _UNUSED: dict[Kind, object] = {"id": "", "string": "", "markup": "", "flag": False}
 """What stands for an optional field that is left out, where a schema requires every field."""
 
 
-def tidied(operations: list[Any], document: Document, dialect: Dialect) -> list[Any]:
+def tidied(operations: list[object], document: Document, dialect: Dialect) -> list[object]:
     """A tidy copy of the operations of a tool call. It may raise a `Refusal`."""
     return Tidier(nullable_in(document), dialect).tidy_all(copy_value(operations))
 
@@ -33,7 +33,7 @@ def nullable_in(document: Document) -> Nullable:
     return partial(_may_be_null, document)
 
 
-def _may_be_null(document: Document, type_name: Any, key: str) -> bool:
+def _may_be_null(document: Document, type_name: object, key: str) -> bool:
     if not (document.format.saves_ids and document.grammar.types):
         return not document.format.string_values
     node_type = document.grammar.types.get(type_name) if isinstance(type_name, str) else None
@@ -48,7 +48,7 @@ class Tidier:
         self.notes: dict[str, None] = {}
         self._nullable, self._dialect = nullable, dialect
 
-    def tidy_all(self, operations: list[Any]) -> list[Any]:
+    def tidy_all(self, operations: list[Any]) -> list[object]:
         for index, fields in enumerate(operations):
             try:
                 if self._dialect.forgiving and is_encoded_operation(fields):
@@ -80,7 +80,7 @@ class Tidier:
             elif kind == "attributes" and operation.summary:
                 self._tidy_attributes(fields, key)
 
-    def _drop_unused(self, fields: dict[str, Any], operation: type[Operation]) -> None:
+    def _drop_unused(self, fields: dict[str, object], operation: type[Operation]) -> None:
         kinds: dict[str, Kind] = dict.fromkeys(PLACEMENTS, "id")
         for key, kind in (kinds | dict(operation.fields)).items():
             value, unused = fields.get(key), _UNUSED.get(kind, ...)
@@ -88,7 +88,7 @@ class Tidier:
                 del fields[key]
                 self.notes["Read empty fields as absent."] = None
 
-    def _drop_unused_value(self, fields: dict[str, Any]) -> None:
+    def _drop_unused_value(self, fields: dict[str, object]) -> None:
         """Of `value` and `valueJson`, a tool's schema requires both."""
         source = fields.get("valueJson")
         if not (self._dialect.forgiving and "value" in fields and isinstance(source, str)):
@@ -104,7 +104,7 @@ class Tidier:
                 "several-values", message, hint='Leave "valueJson" empty, or "value" null.'
             )
 
-    def _tidy_nodes(self, root: Any) -> None:
+    def _tidy_nodes(self, root: object) -> None:
         pending = [root]
         while pending:
             if isinstance(node := pending.pop(), dict):
@@ -113,7 +113,7 @@ class Tidier:
                 if isinstance(children := node.get("children"), list):
                     pending += children
 
-    def _tidy_attributes(self, owner: dict[str, Any], field: str = "attributes") -> None:
+    def _tidy_attributes(self, owner: dict[str, object], field: str = "attributes") -> None:
         attributes = owner.get(field)
         for pair in attributes if isinstance(attributes, list) else ():
             if isinstance(pair, dict):
@@ -124,7 +124,7 @@ class Tidier:
             owner[field] = self._from_pairs(attributes, owner.get("type"))
             self.notes["Read attributes from a list of pairs."] = None
 
-    def _from_pairs(self, pairs: list[dict[str, Any]], node_type: Any) -> dict[str, Any]:
+    def _from_pairs(self, pairs: list[Fields], node_type: object) -> dict[str, object]:
         attributes = {}
         for pair in pairs:
             key = pair["key"]
@@ -136,7 +136,7 @@ class Tidier:
                 attributes[key] = pair["value"]
         return attributes
 
-    def _decode_value(self, fields: dict[str, Any]) -> bool:
+    def _decode_value(self, fields: Fields) -> bool:
         if not _has_value_json(fields):
             return False
         hint = 'A string needs its own quotes there: "\\"text\\"".'
@@ -144,13 +144,13 @@ class Tidier:
         self.notes['Decoded "valueJson".'] = None
         return True
 
-    def _drop_nulls(self, fields: dict[str, Any], is_value: Callable[[str], bool]) -> None:
+    def _drop_nulls(self, fields: dict[str, object], is_value: Callable[[str], bool]) -> None:
         for key in [key for key, value in fields.items() if value is None and not is_value(key)]:
             del fields[key]
             self.notes["Read null fields as absent."] = None
 
 
-def _decoded(source: str, holder: str, hint: str | None = None) -> Any:
+def _decoded(source: str, holder: str, hint: str | None = None) -> object:
     try:
         value = parse_json(source)
     except JsonError as error:
@@ -161,11 +161,11 @@ def _decoded(source: str, holder: str, hint: str | None = None) -> Any:
     return value
 
 
-def _has_value_json(fields: dict[str, Any]) -> bool:
+def _has_value_json(fields: dict[str, object]) -> bool:
     return isinstance(fields.get("valueJson"), str) and fields.get("value") is None
 
 
-def _is_pair(item: Any) -> bool:
+def _is_pair(item: object) -> bool:
     return (
         isinstance(item, dict)
         and isinstance(item.get("key"), str)

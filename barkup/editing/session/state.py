@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from barkup.editing.history import History, applied
 from barkup.editing.session.versions import Version
@@ -33,7 +32,7 @@ class State:
     history: History = field(default_factory=History)
     undo: list[tuple[Version, Version]] = field(default_factory=list)
     """The versions before and after each edit."""
-    patch: list[Any] | None = None
+    patch: list[object] | None = None
     """That of the last edit, in short ids, while some of its changes may still be dropped."""
 
     @property

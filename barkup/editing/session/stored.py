@@ -64,7 +64,7 @@ _SCHEMA = _record(
 )
 
 
-def written_state(state: State) -> dict[str, Any]:
+def written_state(state: State) -> dict[str, object]:
     ids = state.current.ids
     older = [each for step in reversed(state.undo) for each in reversed(step)]
     kept = list(dict.fromkeys([state.current, *older]))
@@ -137,7 +137,7 @@ def _checked(data: object) -> dict[str, Any]:
     return data
 
 
-def _plain(options: Settings | Policy) -> dict[str, Any]:
+def _plain(options: Settings | Policy) -> dict[str, object]:
     def plain(value: object) -> object:
         if isinstance(value, tuple | frozenset):
             return sorted(value) if isinstance(value, frozenset) else list(value)

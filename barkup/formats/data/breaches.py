@@ -41,7 +41,7 @@ class Breach(NamedTuple):
     severity: int = 0
 
 
-def breaches(errors: Iterable[ValidationError], schema: dict[str, Any]) -> Iterator[Breach]:
+def breaches(errors: Iterable[ValidationError], schema: dict[str, object]) -> Iterator[Breach]:
     for error in errors:
         value = error.instance
         rule = f"{error.schema_path} {'' if isinstance(value, dict | list) else repr(value)}"
@@ -49,7 +49,7 @@ def breaches(errors: Iterable[ValidationError], schema: dict[str, Any]) -> Itera
             yield breach if breach.rule else breach._replace(rule=rule)
 
 
-def _worded(error: ValidationError, schema: dict[str, Any]) -> Iterator[Breach]:
+def _worded(error: ValidationError, schema: dict[str, object]) -> Iterator[Breach]:
     path, kind = error.instance_path, error.kind.name
     value: Any = error.instance
     detail: Any = error.kind.value
@@ -94,7 +94,7 @@ def _worded(error: ValidationError, schema: dict[str, Any]) -> Iterator[Breach]:
 
 
 def _of_choice(
-    error: ValidationError, branches: list[list[ValidationError]], schema: dict[str, Any]
+    error: ValidationError, branches: list[list[ValidationError]], schema: dict[str, object]
 ) -> Iterator[Breach]:
     """The faults by the alternative that was most likely meant: its type, and then its tag, fit."""
     depth = len(error.instance_path)
@@ -132,7 +132,7 @@ def _wrong_type(error: ValidationError, types: Sequence[str]) -> Breach:
     return Breach(_VALUE, "wrong-type", message, error.instance_path, hint=hint)
 
 
-def _not_among(error: ValidationError, options: list[Any]) -> Breach:
+def _not_among(error: ValidationError, options: list[object]) -> Breach:
     value, choices = error.instance, listing(map(quote, options))
     names = [option for option in options if isinstance(option, str)]
     meant = nearest(value, names) if isinstance(value, str) else None
@@ -141,7 +141,7 @@ def _not_among(error: ValidationError, options: list[Any]) -> Breach:
     return Breach(_VALUE, "schema-violation", message, error.instance_path, hint=hint)
 
 
-def _options(error: ValidationError) -> list[Any]:
+def _options(error: ValidationError) -> list[object]:
     detail: Any = error.kind.value
     return list(detail) if error.kind.name == "enum" else [detail]
 
@@ -167,7 +167,7 @@ def _part(schema: Any, path: Iterable[str | int]) -> dict[str, Any]:
     )
 
 
-def _described(rule: object, schema: dict[str, Any]) -> str:
+def _described(rule: object, schema: dict[str, object]) -> str:
     if isinstance(rule, dict) and isinstance(rule.get("$ref"), str):
         rule = _part(schema, rule["$ref"].split("/")[1:])
     match rule:

@@ -1,7 +1,7 @@
 """What any JSON and any YAML declare alike."""
 
 from collections.abc import Hashable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from barkup.formats.data.values import ARRAY, ID_KEYS, ITEM, OBJECT, own_id, value_of
 from barkup.model.document import Document
@@ -49,6 +49,6 @@ class DataFormat(Format):
     def text_keys(self, node: Node) -> Iterable[str]:
         return node.attributes
 
-    def values(self, document: Document) -> Iterator[tuple[Node, Any]]:
+    def values(self, document: Document) -> Iterator[tuple[Node, object]]:
         """What a program that reads the file gets: each top value, with its node."""
         yield document.root, value_of(document.root)

@@ -31,7 +31,7 @@ class JsonData(DataFormat, JsonFormat):
     name = "json-data"
     comments = True
 
-    def recognises(self, value: Any) -> bool:
+    def recognises(self, value: object) -> bool:
         return True
 
     def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
@@ -41,7 +41,7 @@ class JsonData(DataFormat, JsonFormat):
         ambiguous = {name: tuple(owners) for name, owners in builder.shared.items()}
         return Document(root, grammar, self, ambiguous=ambiguous, index=index)
 
-    def stored(self, node: Node) -> Any:
+    def stored(self, node: Node) -> object:
         if node.type == ITEM:
             return node.attributes.get(VALUE)
         if node.type != OBJECT:
@@ -49,13 +49,13 @@ class JsonData(DataFormat, JsonFormat):
         members = node.attributes | {child.name or "": child for child in node.children}
         return arranged(members, _keys(node))
 
-    def pack_source(self, node: Node) -> Any:
+    def pack_source(self, node: Node) -> object:
         """What is written anew is laid out by its place, and has only the order of its keys."""
         if _is_written_anew(node):
             return {"keys": keys} if (keys := _keys(node)) else None
         return super().pack_source(node)
 
-    def unpack_source(self, node: Node, packed: Any) -> Any:
+    def unpack_source(self, node: Node, packed: object) -> object:
         if not isinstance(packed, dict):
             return super().unpack_source(node, packed)
         keys = packed.get("keys")
@@ -105,7 +105,7 @@ class _Builder:
         return root
 
     def _children(
-        self, outer: Source | None, members: Iterable[tuple[Any, Any]], parent: str, depth: int
+        self, outer: Source | None, members: Iterable[tuple[object, Any]], parent: str, depth: int
     ) -> tuple[Node, ...]:
         nodes, parents, handle, new = self.nodes, self.parents, self._next_handle, tuple.__new__
         if depth > limits.DEPTH:

@@ -32,7 +32,7 @@ class JsonSchemaGrammar(Grammar):
 
     judges_values = True
 
-    def __init__(self, schema: dict[str, Any]) -> None:
+    def __init__(self, schema: dict[str, object]) -> None:
         super().__init__()
         self.data, self._schema = schema, _plain(schema)
         try:
@@ -43,7 +43,7 @@ class JsonSchemaGrammar(Grammar):
         except (ValueError, jsonschema_rs.ReferencingError) as error:
             raise BarkupError(f"Bad grammar: as a JSON Schema, {_fault_of(error)}") from None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return JsonSchemaGrammar, (self.data,)
 
     def describe(self, show_rules: bool = True) -> str:
@@ -76,9 +76,9 @@ class _Finder:
 
     def __init__(self, format: DataFormat | JsonFormat) -> None:
         self._format = format
-        self._inside: dict[int, Any] = {}
+        self._inside: dict[int, object] = {}
 
-    def values(self, document: Document) -> Iterator[tuple[Node, Any]]:
+    def values(self, document: Document) -> Iterator[tuple[Node, object]]:
         if isinstance(self._format, DataFormat):
             return self._format.values(document)
         return iter([(document.root, parse_json(self._format.write(document)))])
@@ -114,7 +114,7 @@ class _Finder:
         return self._inside[id(node)]
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> Any:
     """The validator takes no subclass of float, such as a number that keeps its spelling."""
     if isinstance(value, dict):
         return dict(zip(value, map(_plain, value.values()), strict=True))
@@ -131,7 +131,7 @@ def _fault_of(error: Exception) -> str:
     return f"{message} (at {quote(path)})." if path else f"{message}."
 
 
-def _trimmed(schema: Any, unsaid: frozenset[str], show_rules: bool) -> Any:
+def _trimmed(schema: object, unsaid: frozenset[str], show_rules: bool) -> Any:
     if isinstance(schema, list):
         return [_trimmed(each, unsaid, show_rules) for each in schema]
     if not isinstance(schema, dict):

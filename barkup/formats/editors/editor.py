@@ -77,13 +77,13 @@ class Editor(JsonFormat):
     def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
         return read_document(self, source, data, grammar)
 
-    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+    def read_run(self, fields: object, holder: object) -> Parts | None:
         """Its words, attributes and marks. None for an element."""
         if type(fields) is not dict or self.text_key not in fields or self.children_key in fields:
             return None
         return fields[self.text_key], NO_ATTRIBUTES, self.read_marks(fields, holder), ()
 
-    def read_marks(self, fields: Fields, holder: Any) -> tuple[Node, ...]:
+    def read_marks(self, fields: Fields, holder: object) -> tuple[Node, ...]:
         flags = fields if self.marks_key is None else fields.get(self.marks_key) or {}
         return tuple([
             Node("", key, None, NO_ATTRIBUTES if value is True else frozen({"value": value}))
@@ -131,7 +131,7 @@ class Editor(JsonFormat):
         flags = {k: v for k, v in old.items() if k in new or not self._is_flag(k, v)} | new
         return flags if self.marks_key is None else put(fields, self.marks_key, flags)
 
-    def pack_source(self, node: Node) -> Any:
+    def pack_source(self, node: Node) -> object:
         """A mark's is its own JSON. That of a node that no text has held yet is `[fields]`."""
         if not isinstance(node.source, Source):
             return node.source
@@ -225,7 +225,7 @@ class Editor(JsonFormat):
     def needs_id(self, node: Node, draft: "Draft") -> bool:
         return self.always_ids
 
-    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+    def shaped(self, node: Node, fields: object, draft: "Draft") -> object:
         """An edited element's JSON, with the empty fields that the editor needs of its type."""
         return fields if node.source else {self.children_key: []}
 

@@ -25,7 +25,7 @@ def fields_of(node: Node) -> Any:
     return node.source.fields if isinstance(node.source, Source) else {}
 
 
-def with_fields(node: Node, fields: Any) -> Node:
+def with_fields(node: Node, fields: object) -> Node:
     return node._replace(source=node.source.changed(fields) if node.source else Source(fields))
 
 
@@ -39,12 +39,12 @@ def listed(source: Source, key: str) -> list[Source]:
     return []
 
 
-def put(fields: Fields, key: str, value: Any) -> Fields:
+def put(fields: Fields, key: str, value: object) -> Fields:
     """With a field set. One that is empty is not added, and one that was empty stays as it was."""
     return {**fields, key: value} if value or fields.get(key) else fields
 
 
-def hollow(value: Any) -> Any:
+def hollow(value: object) -> Any:
     """What `stored` gave, without the nodes in it."""
     if isinstance(value, dict):
         return {key: hollow(item) for key, item in value.items()}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Sequence
 from gc import is_tracked
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from barkup import limits
 from barkup.formats.editors.fields import Misshapen
@@ -42,7 +42,7 @@ def read_document(editor: "Editor", source: Source, data: bytes, grammar: Gramma
     return Document(root, grammar, editor, ambiguous=ambiguous, index=index)
 
 
-def read_only(attributes: Any) -> dict[str, Any]:
+def read_only(attributes: object) -> dict[str, object]:
     if not isinstance(attributes, dict):
         raise Misshapen(f"Attributes must be an object, not {kind_of(attributes)}.")
     # Python does not track a dict that holds no list or dict, which saves a look inside.
@@ -60,7 +60,7 @@ class _Reader:
         self.count = 0
 
     def nodes(
-        self, sources: Sequence[Source], holder: Any, parent: str, depth: int
+        self, sources: Sequence[Source], holder: object, parent: str, depth: int
     ) -> tuple[Node, ...]:
         read_run, read_element = self._editor.read_run, self._editor.read_element
         built, new = [], tuple.__new__
@@ -95,7 +95,7 @@ class _Reader:
             built.append(node)
         return tuple(built)
 
-    def _address(self, attributes: dict[str, Any]) -> str:
+    def _address(self, attributes: dict[str, object]) -> str:
         for key in self._editor.id_keys:
             if (name := attributes.get(key)) and isinstance(name, str):
                 self.stored.append(name)

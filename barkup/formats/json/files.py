@@ -1,7 +1,5 @@
 """A JSON file as its value, its text and its encoding."""
 
-from typing import Any
-
 from barkup.errors import BarkupError
 from barkup.model.index import too_large
 from barkup.model.issues import unreadable
@@ -21,7 +19,7 @@ class JsonFile:
 
     nodes: Overlay[Node] = Overlay({})
     """As they were read. The text of one that a document still has is copied whole."""
-    usage: Any = None
+    usage: object = None
     """What an editor's format has inferred from those nodes, once it had to."""
     from_value = False
     """Whether the caller gave dicts and lists, and so expects them back."""

@@ -30,7 +30,7 @@ class JsonFormat(Format):
     comments = False
     """Whether a file may have comments and trailing commas."""
 
-    def recognises(self, value: Any) -> bool:
+    def recognises(self, value: object) -> bool:
         """Whether parsed JSON is a document of this format."""
         return False
 
@@ -39,7 +39,7 @@ class JsonFormat(Format):
         """The document of `source.value`. Each node keeps the `Source` of its own value."""
 
     @abstractmethod
-    def stored(self, node: Node) -> Any:
+    def stored(self, node: Node) -> object:
         """The node as a JSON value, in which its children stand as they are."""
 
     def origin(self, node: Node) -> Source | None:
@@ -98,17 +98,17 @@ class JsonFormat(Format):
 
         return spliced(Part(self.stored(node), self.origin(node), node.id), expand, style, depth)
 
-    def pack_source(self, node: Node) -> Any:
+    def pack_source(self, node: Node) -> object:
         origin = self.origin(node)
         if origin is None or (span := origin.span()) is None:
             return None
         text = self.own_text(node, span.file.style, span.depth)
         return packed_template(text, span.depth, origin.pinned, span.file.style)
 
-    def unpack_source(self, node: Node, packed: Any) -> Any:
+    def unpack_source(self, node: Node, packed: object) -> Any:
         return unpacked_template(packed, comments=self.comments)
 
-    def extras(self, node: Node) -> Any:
+    def extras(self, node: Node) -> object:
         return None
 
     def settle(self, draft: "Draft") -> None:
@@ -148,7 +148,7 @@ class JsonFormat(Format):
                 draft.replace(pinned(draft.subtree(node_id)))
 
 
-def children_in(value: Any) -> list[Node]:
+def children_in(value: object) -> list[Node]:
     """The nodes in what `stored` gave, in the order in which they are written."""
     if isinstance(value, Node):
         return [value]
@@ -157,8 +157,8 @@ def children_in(value: Any) -> list[Node]:
 
 
 def arranged(
-    values: Mapping[str, Any], keys: Iterable[str], usual: Iterable[str] = ()
-) -> dict[str, Any]:
+    values: Mapping[str, object], keys: Iterable[str], usual: Iterable[str] = ()
+) -> dict[str, object]:
     """In the order of `keys`. Any other goes where `usual` has it, or else last."""
     return {key: values[key] for key in merged(keys, usual) if key in values} | dict(values)
 

@@ -24,7 +24,7 @@ _UNDECLARED = NodeType()
 
 @collector_paused()
 def from_tree(
-    tree: Any, types: Mapping[str, NodeType], source: Source | None = None
+    tree: object, types: Mapping[str, NodeType], source: Source | None = None
 ) -> tuple[Node, Index | None]:
     """The root, and its index if every node has an id of its own."""
     loader = _Loader(types)
@@ -124,7 +124,7 @@ class _Loader:
             raise
         return tuple(built)
 
-    def _carried(self, data: dict[str, Any]) -> Carried:
+    def _carried(self, data: dict[str, object]) -> Carried:
         fields = _copied({key: value for key, value in data.items() if key not in FIELDS})
         carried = Carried(tuple(data), fields)
         if not fields:
@@ -139,7 +139,7 @@ class _Misshapen(Exception):
         """Where it is among its siblings, then its parent among its own, and so on up."""
 
 
-def _copied(fields: dict[Any, Any]) -> FrozenDict:
+def _copied(fields: dict[object, object]) -> FrozenDict:
     copy = {}
     for key, value in fields.items():
         if not isinstance(key, str):
@@ -151,7 +151,7 @@ def _copied(fields: dict[Any, Any]) -> FrozenDict:
     return FrozenDict(copy)
 
 
-def _check_shape(data: Any) -> None:
+def _check_shape(data: object) -> None:
     if not isinstance(data, dict):
         raise _Misshapen(f"A node must be an object, not {kind_of(data)}.")
     if data.get("type") is None:

@@ -19,7 +19,7 @@ _STYLE = re.compile(r"( ?: ?)(\r?\n)(u?)(?:>([ \t]{0,32}))?")
 """The colon, the line break, `u` if only ASCII is written, and the indent if there is one."""
 
 
-def packed_template(text: str, depth: int, pinned: bool, style: JsonStyle) -> list[Any]:
+def packed_template(text: str, depth: int, pinned: bool, style: JsonStyle) -> list[object]:
     """`text` has a NUL for each child."""
     counted = ((piece, len(list(same))) for piece, same in groupby(text.split("\0")))
     pieces = (piece if count == 1 else [piece, count] for piece, count in counted)

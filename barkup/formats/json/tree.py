@@ -39,7 +39,7 @@ class TreeJson(JsonFormat, TreeFormat):
     def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
         return read_tree(source.value, grammar, source)
 
-    def stored(self, node: Node) -> dict[str, Any]:
+    def stored(self, node: Node) -> dict[str, object]:
         keys, carried, origin = _carried(node)
         old = origin.value if origin else {}
         held = (
@@ -84,13 +84,13 @@ class TreeJson(JsonFormat, TreeFormat):
         """JSON holds every tree."""
         return ()
 
-    def extras(self, node: Node) -> Any:
+    def extras(self, node: Node) -> object:
         return _carried(node).fields or None
 
-    def pack_source(self, node: Node) -> Any:
+    def pack_source(self, node: Node) -> object:
         return super().pack_source(node) or self.extras(node)
 
-    def unpack_source(self, node: Node, packed: Any) -> Any:
+    def unpack_source(self, node: Node, packed: object) -> Any:
         if isinstance(packed, list):
             origin = super().unpack_source(node, packed)
             if isinstance(origin.value, dict):
@@ -144,7 +144,7 @@ class TreeJson(JsonFormat, TreeFormat):
 TREE_JSON = TreeJson()
 
 
-def read_tree(tree: Any, grammar: Grammar, source: Source | None = None) -> Document:
+def read_tree(tree: object, grammar: Grammar, source: Source | None = None) -> Document:
     own_checks = type(grammar).check_nodes is not Grammar.check_nodes
     root, index = from_tree(tree, {} if own_checks else grammar.types, source)
     if index is None:
@@ -161,7 +161,7 @@ def _bare(node: Node) -> Carried:
     return Carried(_carried(node).keys, {})
 
 
-def _ordered(node: Node, tree: dict[str, Any], usual: tuple[str, ...]) -> dict[str, Any]:
+def _ordered(node: Node, tree: dict[str, Any], usual: tuple[str, ...]) -> dict[str, object]:
     if node.children:
         pairs = zip(node.children, tree["children"], strict=True)
         tree["children"] = [_ordered(child, data, usual) for child, data in pairs]

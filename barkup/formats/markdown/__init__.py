@@ -6,7 +6,7 @@ the tree says.
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from barkup.errors import BarkupError
 from barkup.formats import scripts
@@ -78,12 +78,12 @@ class Markdown(Format):
     def envelope(self, document: Document) -> dict[str, object]:
         return {"their byte order marks": document.note.encoding.mark}
 
-    def pack_source(self, node: Node) -> Any:
+    def pack_source(self, node: Node) -> object:
         if isinstance(node.source, Words):
             return [[list(piece) for piece in node.source.pieces], node.source.prefix]
         return list(node.source) if isinstance(node.source, Spelling) else node.source
 
-    def unpack_source(self, node: Node, packed: Any) -> Any:
+    def unpack_source(self, node: Node, packed: object) -> object:
         """Only its shape is checked here. What disagrees with its node does not read back."""
         match packed:
             case [list(pieces), str(prefix)] if node.type == TEXT:
@@ -134,7 +134,7 @@ class Markdown(Format):
         return found
 
 
-def _pieces(packed: list[Any], length: int) -> Iterator[Piece]:
+def _pieces(packed: list[object], length: int) -> Iterator[Piece]:
     done = 0
     for piece in packed:
         match piece:

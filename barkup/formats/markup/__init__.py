@@ -86,12 +86,12 @@ class Markup(TreeFormat):
             return None
         return {"tag": tag, "above": list(above), "within": list(within)}
 
-    def pack_source(self, node: Node) -> Any:
+    def pack_source(self, node: Node) -> object:
         extras, written = self.extras(node), spelling_of(node).written
         return (extras or {}) | {"written": list(written)} if written else extras
 
-    def unpack_source(self, node: Node, packed: Any) -> Any:
-        defaults: dict[str, Any] = {"tag": None, "above": [], "within": [], "written": None}
+    def unpack_source(self, node: Node, packed: Any) -> object:
+        defaults: dict[str, object] = {"tag": None, "above": [], "within": [], "written": None}
         match defaults | packed if isinstance(packed, dict) and packed else None:
             case {"tag": str() | None as tag, "above": list(above), "within": list(within)} if (
                 _can_be_tag(tag) and all(map(_can_be_comment, above + within))
@@ -114,7 +114,7 @@ def _in_usual_layout(node: Node) -> Node:
     return Node(*node[:4], children, node.saved_id, source=source)
 
 
-def _written(packed: Any) -> Written | None:
+def _written(packed: object) -> Written | None:
     """Its tags are checked when the draft settles."""
     match packed:
         case None:
@@ -135,7 +135,7 @@ def _can_be_tag(tag: str | None) -> bool:
     return tag is None or (TAG.fullmatch(tag) is not None and tag.lower() not in _RAW_TEXT_TAGS)
 
 
-def _can_be_comment(text: Any) -> bool:
+def _can_be_comment(text: object) -> bool:
     return isinstance(text, str) and is_comment(text) and not FORBIDDEN.search(text)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from barkup.grammar.grammar import Grammar
 from barkup.model.nodes import Node
@@ -41,7 +40,7 @@ def _can_be_named(key: str) -> bool:
     )
 
 
-def _value_fault(value: Any, kind: str) -> str | None:
+def _value_fault(value: object, kind: str) -> str | None:
     text = value_text(value, kind)
     if FORBIDDEN.search(text):
         return "NUL or a lone surrogate"

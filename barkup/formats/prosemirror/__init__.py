@@ -50,7 +50,7 @@ class ProseMirror(Editor):
             return opening(data).startswith("{")
         return super().sniff(data, grammar)
 
-    def recognises(self, value: Any) -> bool:
+    def recognises(self, value: object) -> bool:
         """As opposed to tree JSON, whose root may be a "doc" or carry a "content" of its own."""
         if not (isinstance(value, dict) and "type" in value):
             return False
@@ -61,7 +61,7 @@ class ProseMirror(Editor):
             return value["type"] == "doc" or "type" in content[0]
         return value["type"] == "doc" and value.keys().isdisjoint(("id", "name"))
 
-    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+    def read_run(self, fields: Any, holder: object) -> Parts | None:
         if fields.get("type") != "text":
             return None
         if len(fields) == 2:
@@ -76,13 +76,13 @@ class ProseMirror(Editor):
         marks = self.read_marks(fields, None) if "marks" in fields else ()
         return fields.get("type"), attributes, marks, listed(source, "content")
 
-    def read_marks(self, fields: Fields, holder: Any) -> tuple[Node, ...]:
+    def read_marks(self, fields: Fields, holder: object) -> tuple[Node, ...]:
         marks = fields.get("marks")
         if marks is not None and type(marks) is not list:
             raise Misshapen(f'"marks" must be an array, not {quote(marks)}.')
         return tuple([_mark(each) for each in marks or ()])
 
-    def stored(self, node: Node) -> Any:
+    def stored(self, node: Node) -> object:
         held: Fields = {"attrs": node.attributes, "marks": [_stored_mark(n) for n in node.marks]}
         if node.text is None:
             return _stored(
@@ -90,7 +90,7 @@ class ProseMirror(Editor):
             )
         return _stored(fields_of(node), {"type": "text", "text": node.text}, held)
 
-    def unpack_source(self, node: Node, packed: Any) -> Any:
+    def unpack_source(self, node: Node, packed: object) -> object:
         """The first release packed the object itself, with `true` for each value the node holds."""
         if not isinstance(packed, dict) or not (node.id or node.text is not None):
             return super().unpack_source(node, packed)
@@ -99,7 +99,7 @@ class ProseMirror(Editor):
             raise bad_source("the node's JSON object, with true for each value that the node holds")
         return Source(packed)
 
-    def extras(self, node: Node) -> Any:
+    def extras(self, node: Node) -> object:
         if isinstance(node.source, dict):
             return {k: v for k, v in node.source.items() if k not in _HELD[:2] or not v} or None
         return super().extras(node)
@@ -111,19 +111,19 @@ class ProseMirror(Editor):
 
         return DeclaredSchema(self, document)
 
-    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+    def shaped(self, node: Node, fields: object, draft: "Draft") -> object:
         return fields
 
 
 PROSEMIRROR = ProseMirror()
 
 
-def _attributes(fields: Fields) -> Any:
+def _attributes(fields: Fields) -> object:
     attributes = fields.get("attrs")
     return NO_ATTRIBUTES if attributes is None or attributes == {} else attributes
 
 
-def _mark(fields: Any) -> Node:
+def _mark(fields: object) -> Node:
     if type(fields) is not dict or type(kind := fields.get("type")) is not str:
         raise Misshapen(f'A mark must be an object with a "type", not {quote(fields)}.')
     if len(fields) == 1:

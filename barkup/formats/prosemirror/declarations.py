@@ -20,7 +20,8 @@ _NODE_KEYS = {**_SHARED_KEYS, "content": str, "inline": bool, "marks": str}
 _MARK_KEYS = {**_SHARED_KEYS, "excludes": str}
 _ATTRIBUTE_KEYS = {"type": str, "required": bool, "readOnly": bool, "schema": None, "default": None}
 
-Specs = Mapping[str, dict[str, Any]]
+Spec = dict[str, Any]
+Specs = Mapping[str, Spec]
 
 
 class Declarations(NamedTuple):
@@ -32,11 +33,11 @@ class Declarations(NamedTuple):
     allowed_marks: dict[str, list[str]]
     """For each type, the marks that its children may have."""
     excluded: dict[str, list[str]]
-    defaults: dict[str, dict[str, Any]]
+    defaults: dict[str, dict[str, object]]
     """For each type and mark, what the editor fills in for its optional attributes."""
 
 
-def declared(data: dict[str, Any]) -> Declarations:
+def declared(data: Spec) -> Declarations:
     nodes, marks = _specs(data)
     elements = {name: spec for name, spec in nodes.items() if name != "text"}
     inline = {"text", *(name for name, spec in nodes.items() if spec.get("inline"))}
@@ -60,7 +61,7 @@ def declared(data: dict[str, Any]) -> Declarations:
     )
 
 
-def _specs(data: dict[str, Any]) -> tuple[Specs, Specs]:
+def _specs(data: Spec) -> tuple[Specs, Specs]:
     check_keys(data, _GRAMMAR_KEYS, "top level")
     nodes, marks = dict(data.get("nodes", {})), data.get("marks", {})
     if not nodes.keys() - {"text"}:
@@ -112,7 +113,7 @@ def _marks(names: str, marks: Specs, owner: str) -> list[str]:
     return list(dict.fromkeys(mark for name in names.split() for mark in meanings[name]))
 
 
-def _node_type(name: str, spec: dict[str, Any], content: Content) -> NodeType:
+def _node_type(name: str, spec: Spec, content: Content) -> NodeType:
     return NodeType(
         [kind for kind in content.types if kind != "text"],
         _attributes(spec, f"nodes.{name}"),
@@ -120,7 +121,7 @@ def _node_type(name: str, spec: dict[str, Any], content: Content) -> NodeType:
     )
 
 
-def _attributes(spec: dict[str, Any], owner: str) -> dict[str, Attribute]:
+def _attributes(spec: Spec, owner: str) -> dict[str, Attribute]:
     attributes = {}
     for key, data in spec.get("attributes", {}).items():
         place = f"{owner}.attributes.{key}"
@@ -132,7 +133,7 @@ def _attributes(spec: dict[str, Any], owner: str) -> dict[str, Attribute]:
     return attributes
 
 
-def _defaults(spec: dict[str, Any]) -> dict[str, Any]:
+def _defaults(spec: Spec) -> dict[str, object]:
     """TOML cannot say null, so that is the default of an optional attribute that gives none."""
     attributes = spec.get("attributes", {}).items()
     return {key: rule.get("default") for key, rule in attributes if not rule.get("required")}

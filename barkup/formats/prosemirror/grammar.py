@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations
-from typing import Any
 
 from barkup.formats.prosemirror.declarations import declared
 from barkup.grammar.automaton import Mismatch
@@ -18,7 +17,7 @@ from barkup.text.wording import listing, quote, suggest
 class ProseMirrorGrammar(Grammar):
     format_name = "prosemirror"
 
-    def __init__(self, data: dict[str, Any]) -> None:
+    def __init__(self, data: dict[str, object]) -> None:
         self.declared = declared(data)
         super().__init__(self.declared.types, self.declared.roots)
         self.content, self.marks = self.declared.content, self.declared.marks

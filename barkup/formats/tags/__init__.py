@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from operator import is_
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from barkup.errors import BarkupError
 from barkup.formats import scripts
@@ -136,12 +136,12 @@ class TagFormat(Format):
             return ()
         return wrong_comments(outcome)
 
-    def pack_source(self, node: Node) -> Any:
+    def pack_source(self, node: Node) -> object:
         if isinstance(node.source, Margins):
             return {"before": node.source.start, "after": node.source.end}
         return list(node.source) if isinstance(node.source, Tags) else node.source
 
-    def unpack_source(self, node: Node, packed: Any) -> Any:
+    def unpack_source(self, node: Node, packed: object) -> object:
         """Only its shape is checked here. `settle` respells whatever disagrees with the node."""
         match packed:
             case [str(start), str(end)] if node.text is None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from barkup.formats.tags.file import TagFile
 from barkup.formats.tags.runs import escaped
@@ -14,7 +14,7 @@ _QUOTES = {'"': "&quot;", "'": "&#39;"}
 _ESCAPED_ENTITY = re.compile(r"&amp;([^\s&;]+;)")
 
 
-def value_text(value: Any) -> str:
+def value_text(value: object) -> str:
     return value if isinstance(value, str) else write_json(value)
 
 

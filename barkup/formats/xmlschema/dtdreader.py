@@ -16,7 +16,7 @@ from barkup.formats.xmlschema.sources import Sources
 from barkup.formats.xmlschema.vocabulary import Values
 from barkup.grammar.automaton import REPEATS, Term
 
-Particle = tuple[int, int, str | None, tuple[Any, ...]]
+Particle = tuple[int, int, str | None, tuple["Particle", ...]]
 """A content model as expat reports it: a kind, a quantifier, a name and the parts."""
 
 _KEYWORDS = {model.XML_CTYPE_EMPTY: "EMPTY", model.XML_CTYPE_ANY: "ANY"}
@@ -67,7 +67,9 @@ class Declarations:
         if self.models.setdefault(name, particle) is particle:
             self.flat.append(f"<!ELEMENT {name} {_spelled(particle)}>")
 
-    def _attribute(self, element: str, key: str, kind: str, default: Any, required: bool) -> None:
+    def _attribute(
+        self, element: str, key: str, kind: str, default: str | None, required: bool
+    ) -> None:
         if key in self.attributes[element]:
             return
         choices = kind.partition("(")[2].rstrip(")").split("|") if "(" in kind else []

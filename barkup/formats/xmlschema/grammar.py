@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from threading import Lock
-from typing import Any, Protocol
+from typing import Protocol
 
 from barkup.errors import BarkupError
 from barkup.formats.xml import XML
@@ -62,7 +62,7 @@ class XmlSchemaGrammar(Grammar):
         # An lxml validator keeps the errors of its last run in itself.
         self._lock = Lock()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return XmlSchemaGrammar, self._made_from
 
     def describe(self, show_rules: bool = True) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from copy import deepcopy
 from functools import cache, cached_property
-from typing import Any
 from urllib.parse import unquote
 
 from lxml import etree
@@ -36,7 +35,7 @@ class RelaxNg:
         for data in _all(self._modules, f"{_RNG}data"):
             if (kind := data.get("type", "").strip()) in _WITHOUT_IDS:
                 data.attrib.update({"type": _WITHOUT_IDS[kind], "datatypeLibrary": _DATATYPES})
-        self._validator: Any = compiled(self._modules, etree.RelaxNG)
+        self._validator = compiled(self._modules, etree.RelaxNG)
 
     def check(self, reporter: Reporter) -> Iterator[Violation]:
         root = reporter.instance.root
@@ -48,7 +47,7 @@ class RelaxNg:
         yield from found or [masking(reporter.other(root, why), [root])]
 
     @cached_property
-    def _lenient(self) -> Any:
+    def _lenient(self) -> etree.RelaxNG:
         """The same schema, but a stub passes for any element and a stand-in for any attribute."""
         modules = {name: deepcopy(root) for name, root in self._modules.items()}
         for attribute in _all(modules, _ATTRIBUTE):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import quote, urljoin
 
 from lxml import etree
@@ -55,7 +55,7 @@ class Sources(etree.Resolver):
             self._files[path] = read_bytes(path)
         return self._files[path]
 
-    def resolve(self, address: str, public_id: str, context: Any) -> Any:  # type: ignore[override]
+    def resolve(self, address: str, public_id: str, context: object) -> object:  # type: ignore[override]
         path = self.locate(address, public_id=public_id)
         return self.resolve_string(self.read(path), context, base_url=path.as_uri())
 

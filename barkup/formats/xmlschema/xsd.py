@@ -82,7 +82,7 @@ class _Strays:
         for element in hidden:
             self._reporter.instance.take_out(element)
 
-    def explain(self, parent: Element, error: Any) -> bool:
+    def explain(self, parent: Element, error: "etree._LogEntry") -> bool:
         """Whether the error may only follow from a stray. It is then made part of that fault."""
         if error.type_name != "SCHEMAV_ELEMENT_CONTENT" or parent not in self._latest:
             return False
@@ -91,7 +91,7 @@ class _Strays:
         return True
 
 
-def _is_stray(error: Any) -> bool:
+def _is_stray(error: "etree._LogEntry") -> bool:
     unexpected = "This element is not expected" in error.message
     return unexpected and error.type_name == "SCHEMAV_ELEMENT_CONTENT"
 
@@ -101,7 +101,7 @@ def _expected(message: str) -> list[str]:
     return _NAMESPACES.sub("", found[1]).split(", ") if found else []
 
 
-def _explained(error: Any, element: Element, reporter: Reporter) -> Violation:
+def _explained(error: "etree._LogEntry", element: Element, reporter: Reporter) -> Violation:
     kind = error.type_name
     about = _ABOUT.match(error.message)
     key = about and about[1] and spelled(about[1], element)

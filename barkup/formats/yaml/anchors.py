@@ -32,14 +32,14 @@ class Aliases:
         """For each alias, its value."""
         self.owners: set[Owner] = set()
         """All that bears an anchor."""
-        self.values: list[tuple[Node, Any]] = []
+        self.values: list[tuple[Node, object]] = []
         """Each document with its aliases and merges resolved."""
         self._added = 0
         for document in root.children if root.type == STREAM else [root]:
-            self._anchors: dict[str, tuple[Owner, Any, int, int] | None] = {}
+            self._anchors: dict[str, tuple[Owner, object, int, int] | None] = {}
             self.values.append((document, self._value(document, document.id, 1)[0]))
 
-    def _value(self, entry: Entry, holder: str, depth: int) -> tuple[Any, int, int]:
+    def _value(self, entry: Entry, holder: str, depth: int) -> tuple[object, int, int]:
         """With how many values it has and how deep it is, once its aliases are written out."""
         spelling = spelling_of(entry)
         owner: Owner = (entry.id, None) if isinstance(entry, Node) else (holder, entry.name)
@@ -65,7 +65,7 @@ class Aliases:
             self._anchors[anchor] = owner, value, size, levels
         return value, size, levels
 
-    def _follow(self, name: str, alias: Owner, depth: int) -> tuple[Any, int, int]:
+    def _follow(self, name: str, alias: Owner, depth: int) -> tuple[object, int, int]:
         anchored = self._anchors.get(name)
         if anchored is None:
             fault = (
@@ -85,7 +85,7 @@ class Aliases:
         return value, size, levels
 
 
-def _mapping(inside: list[Entry], values: list[Any]) -> dict[str | None, Any]:
+def _mapping(inside: list[Entry], values: list[object]) -> dict[str | None, object]:
     own, merged = {}, {}
     for entry, value in zip(inside, values, strict=True):
         sources = value if isinstance(value, list) else [value]

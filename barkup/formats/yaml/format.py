@@ -1,7 +1,7 @@
 """YAML as a format."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.errors import BarkupError
 from barkup.formats.data.format import DataFormat
@@ -71,10 +71,10 @@ class Yaml(DataFormat):
     def envelope(self, document: Document) -> dict[str, object]:
         return {"encoding": document.note.encoding}
 
-    def pack_source(self, node: Node) -> Any:
+    def pack_source(self, node: Node) -> object:
         return node.source and spelling.packed(node.source)
 
-    def unpack_source(self, node: Node, packed: Any) -> Any:
+    def unpack_source(self, node: Node, packed: object) -> object:
         return spelling.unpacked(node, packed)
 
     def settle(self, draft: "Draft") -> None:
@@ -92,7 +92,7 @@ class Yaml(DataFormat):
 
         return shared_changes(outcome)
 
-    def values(self, document: Document) -> Iterator[tuple[Node, Any]]:
+    def values(self, document: Document) -> Iterator[tuple[Node, object]]:
         try:
             return iter(Aliases(document.root).values)
         except BadAlias:

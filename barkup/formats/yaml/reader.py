@@ -44,7 +44,7 @@ class Reader:
         self._text, self._at, self._count = self._newline + text, 0, 0
         self._seen: dict[str, Any] = {}
         """The first example of each habit."""
-        self._shared: dict[Any, Any] = {}
+        self._shared: dict[object, Any] = {}
         self.has_aliases = False
 
     @property

@@ -116,8 +116,8 @@ def file_text(spelled: str) -> str:
     return spelled[first.end() :] if first else spelled
 
 
-def packed(spelling: Spelling) -> dict[str, Any]:
-    fields: dict[str, Any] = {"text": list(spelling[4:12]), "in": list(spelling.context)}
+def packed(spelling: Spelling) -> dict[str, object]:
+    fields: dict[str, object] = {"text": list(spelling[4:12]), "in": list(spelling.context)}
     if spelling.inner:
         scalars = zip(spelling.places, spelling.scalars, strict=True)
         fields["holds"] = list(spelling.inner)
@@ -125,7 +125,7 @@ def packed(spelling: Spelling) -> dict[str, Any]:
     return fields
 
 
-def unpacked(node: Node, fields: Any) -> Spelling:
+def unpacked(node: Node, fields: object) -> Spelling:
     """Of the right shape. Whether it spells this node shows when the edit is read back."""
     if not isinstance(fields, dict) or not isinstance(fields.get("scalars", []), list):
         raise _malformed()

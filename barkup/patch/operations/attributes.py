@@ -47,7 +47,7 @@ class SetAttribute(Operation):
         if self.key not in node.attributes:
             raise astray("the node has no such attribute", suggest(self.key, node.attributes))
         steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
-        whole: Any = copy_value(node.attributes[self.key])
+        whole: object = copy_value(node.attributes[self.key])
         holder = whole
         for count, step in enumerate(steps, 1):
             last, place = count == len(steps), step

@@ -1,7 +1,5 @@
 """One item of a patch as an operation, or what is wrong with its shape."""
 
-from typing import Any
-
 from barkup.model.format import Format
 from barkup.model.issues import Refusal
 from barkup.model.reasons import Reason
@@ -23,7 +21,7 @@ _PYTHON_TYPES: dict[Kind, type] = {
 }
 
 
-def parse_operation(fields: Any, format: Format, dialect: Dialect = STRICT) -> Operation:
+def parse_operation(fields: object, format: Format, dialect: Dialect = STRICT) -> Operation:
     if not isinstance(fields, dict):
         raise Refusal("malformed-op", f"An operation must be an object, not {kind_of(fields)}.")
     operation = dialect.operation_of(fields)
@@ -101,7 +99,7 @@ def _check_kind(fields: Fields, key: str, value: object, kind: Kind) -> None:
         )
 
 
-def _unknown_field(operation: type[Operation], fields: Fields, key: Any) -> Refusal:
+def _unknown_field(operation: type[Operation], fields: Fields, key: object) -> Refusal:
     known = [*operation.fields, *(PLACEMENTS if operation.placed else ())]
     hint = _shape(operation)
     if operation.placed and key in ("index", "position", "at"):

@@ -13,7 +13,7 @@ _TAG = re.compile(r"""<[^\s<>/!](?:[^<>"']|"[^"]*"|'[^']*')*+>""")
 _ATTRIBUTE = re.compile(r"""(\s[^\s=]++\s*+=\s*+)(?:"([^"]*)"|'([^']*)'|((?:[^\s>/]|/(?!>))++))""")
 
 
-def renamed(fields: Any, rename: Callable[[str, str], str], dialect: Dialect = STRICT) -> Any:
+def renamed(fields: object, rename: Callable[[str, str], str], dialect: Dialect = STRICT) -> Any:
     """`rename` is given each id, in markup too, and the field that it stands in."""
     if not isinstance(fields, dict):
         return fields

@@ -63,7 +63,7 @@ class Revert(Operation):
     name = "revert"
     version: int = required("count")
     addresses: Fields = required("attributes")
-    steps: list[Any] = required("array")
+    steps: list[object] = required("array")
     encoding: str | None = optional("string")
 
     def apply(self, draft: Draft) -> Change:

@@ -45,12 +45,12 @@ class Rebase:
     def issues(self) -> list[Issue]:
         return [self._stale[index] for index in sorted(self._stale)]
 
-    def operations(self, operations: Sequence[Any], dialect: Dialect) -> list[Any]:
+    def operations(self, operations: Sequence[object], dialect: Dialect) -> list[object]:
         """The patch in the current version's handles. What cannot be carried over is an issue."""
         effects = reversed(self._seen.effects)
         made = {each.node_id: each.op_index for each in effects if isinstance(each, Added)}
 
-        def carried(index: int, fields: Any) -> Any:
+        def carried(index: int, fields: object) -> object:
             def rename(node_id: str, field: str) -> str:
                 if node_id not in self._base or made.get(node_id, index) < index:
                     return node_id

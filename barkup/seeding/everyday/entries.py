@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from barkup.model.nodes import Node, own_text
 from barkup.seeding.everyday.page import Offer, Page
@@ -46,7 +45,7 @@ def set_value(page: Page) -> Iterator[Offer]:
             yield Offer(f"In {name}, set {key} to {shown(value)}.", [edit], [node])
 
 
-def _other(key: str, value: Any, page: Page) -> Any:
+def _other(key: str, value: object, page: Page) -> object:
     """None where no new value would look like the old."""
     if isinstance(value, bool):
         return not value

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from barkup.editing.context.sections import level_of, siblings_from
 from barkup.model.nodes import Node, text_of, walk
@@ -27,7 +27,7 @@ class Section(NamedTuple):
     is_keyed: bool = False
     """Whether it stands under a key of an object, where order says nothing and no key repeats."""
 
-    def operation(self, name: str, **placement: str) -> list[dict[str, Any]]:
+    def operation(self, name: str, **placement: str) -> list[dict[str, object]]:
         through = {"through": self.nodes[-1].id} if self.nodes[1:] else {}
         return [{"op": name, "id": self.nodes[0].id, **through, **placement}]
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from barkup.model.changes import ABSENT
 from barkup.model.document import Document
@@ -80,7 +79,7 @@ class _Comparison:
             return None if self._is_new_id(node.saved_id) else node.saved_id
         return node.id if node.id in self._original and not HANDLE.fullmatch(node.id) else None
 
-    def _is_new_id(self, value: Any) -> bool:
+    def _is_new_id(self, value: object) -> bool:
         original = self._original
         return isinstance(value, str) and value not in original and value not in original.ambiguous
 
@@ -88,7 +87,7 @@ class _Comparison:
         named = ((self._identity(child), child.type) for child in children)
         return [quote(name) if name else f"a {quote(kind)} node" for name, kind in named]
 
-    def _attributes(self, node: Node, *, renaming: bool = False) -> dict[str, Any]:
+    def _attributes(self, node: Node, *, renaming: bool = False) -> dict[str, object]:
         values = dict(node.attributes)
         if self._original.format.has_text and node.id not in self._original:
             values = {k: v for k, v in values.items() if not (k in _ID_KEYS and self._is_new_id(v))}
@@ -98,7 +97,7 @@ class _Comparison:
         return values
 
 
-def unlike(what: str, wanted: Any, got: Any) -> Iterator[str]:
+def unlike(what: str, wanted: object, got: object) -> Iterator[str]:
     if not same_value(wanted, got):
         left, right = ("absent" if each is ABSENT else quote(each) for each in (wanted, got))
         yield f"{what} is {right}, expected {left}"
@@ -113,11 +112,11 @@ def _without(keys: Sequence[str], others: Sequence[str]) -> list[str]:
     return list((Counter(keys) - Counter(others)).elements())
 
 
-def _name(node: Node) -> Any:
+def _name(node: Node) -> object:
     return ABSENT if node.name is None else node.name
 
 
-def _carried(node: Node) -> dict[str, Any]:
+def _carried(node: Node) -> dict[str, object]:
     return node.source.fields if isinstance(node.source, Carried) else {}
 
 

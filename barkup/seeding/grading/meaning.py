@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Any
 
 from barkup.model.changes import ABSENT
 from barkup.model.document import Document
@@ -11,7 +10,7 @@ from barkup.seeding.grading.outline import Outline, Part, Words
 from barkup.seeding.tasks import Task
 from barkup.text.wording import listing, quote
 
-DEFAULTS: Mapping[str, tuple[Any, ...]] = {
+DEFAULTS: Mapping[str, tuple[object, ...]] = {
     **dict.fromkeys(("colspan", "rowspan", "colSpan", "rowSpan", "start"), (1, "1")),
     **dict.fromkeys(("textColor", "backgroundColor"), ("default",)),
     **dict.fromkeys(("textAlign", "textAlignment"), ("left",)),
@@ -33,7 +32,7 @@ def differences(task: Task, result: Document) -> Iterator[str]:
     return _Comparison(*map(_outline, (task.document, task.expected, result))).faults()
 
 
-def is_default(key: str, value: Any) -> bool:
+def is_default(key: str, value: object) -> bool:
     return value in DEFAULTS.get(key, ()) and not isinstance(value, bool)
 
 
@@ -86,7 +85,7 @@ class _Comparison:
             if not (is_new and ours is ABSENT and key in _LOOKS.get(wanted.type, ())):
                 yield from unlike(quote(key), ours, theirs)
 
-    def _value(self, part: Part, key: str) -> Any:
+    def _value(self, part: Part, key: str) -> object:
         value = part.attributes.get(key, ABSENT)
         # Editors write out their defaults. In data, a null or a 1 is what the file says.
         of_editor = self._original.document.format.has_marks

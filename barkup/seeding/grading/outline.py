@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from barkup.model.document import Document
 from barkup.model.nodes import ENTITY, TEXT, Node, own_text
@@ -39,7 +38,7 @@ class Part:
     node: Node
     type: str
     stored_id: str | None
-    attributes: Mapping[str, Any]
+    attributes: Mapping[str, object]
     inline: bool
     content: "list[Part | Words]"
 

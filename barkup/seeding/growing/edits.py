@@ -9,11 +9,12 @@ from barkup.grammar.declarations import Attribute
 from barkup.model.changes import ABSENT
 from barkup.model.document import Document
 from barkup.model.nodes import TEXT, Node, elements, own_text
+from barkup.patch.operations.base import Fields
 from barkup.seeding.dice import Dice
 from barkup.seeding.growing import words
 from barkup.seeding.growing.trees import NoValue, Shapes, Tree, attribute_value, attributes_for
 
-Proposal = dict[str, Any] | None
+Proposal = Fields | None
 
 _LARGEST_NEW = 12
 _PLAIN_TYPES = {str: "string", int: "number", float: "number", bool: "boolean"}
@@ -143,7 +144,7 @@ class _NativeEdits(Edits):
             value = self._other_value(key, value)
         return {"id": node.id, "key": key, "value": value}
 
-    def _other_value(self, key: str, value: Any) -> Any:
+    def _other_value(self, key: str, value: Any) -> object:
         if isinstance(value, str):
             digits = re.fullmatch(r"[0-9]{1,9}", value)
             return str(int(value) + 1) if digits else words.text_for(key, self._dice)
@@ -197,7 +198,7 @@ def _has_words(node: Node) -> bool:
     return bool(own_text(node).strip())
 
 
-def _settings(node: Node) -> dict[str, Any]:
+def _settings(node: Node) -> dict[str, object]:
     """The short, plain attributes: no ids and nothing of XML's own machinery."""
     return {
         key: value

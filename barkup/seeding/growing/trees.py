@@ -83,7 +83,7 @@ def grow(grammar: Grammar, sizes: tuple[int, int], dice: Dice) -> Document:
     raise BarkupError(_why_not(grammar, sizes, lacking))
 
 
-def attribute_value(key: str, rule: Attribute, targets: Targets, own_id: str, dice: Dice) -> Any:
+def attribute_value(key: str, rule: Attribute, targets: Targets, own_id: str, dice: Dice) -> object:
     """`ABSENT` if there is none. A node refers to itself only if it must."""
     if rule.ref is None:
         return value_for(key, rule, dice)
@@ -96,7 +96,7 @@ def attribute_value(key: str, rule: Attribute, targets: Targets, own_id: str, di
 
 def attributes_for(
     node: Tree, grammar: Grammar, targets: Targets, dice: Dice, optional: Collection[str]
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """Every required attribute, and those of `optional` that can be given a value."""
     values = {}
     for key, rule in grammar.attributes_of(node["type"]).items():

@@ -24,7 +24,7 @@ _IMPLIED = {
 }
 
 
-def value_for(key: str, rule: Attribute, dice: Dice) -> Any:
+def value_for(key: str, rule: Attribute, dice: Dice) -> object:
     """`ABSENT` if no guess fits."""
     schema = rule.rule.schema if rule.rule else {}
     for attempt in range(_ATTEMPTS):
@@ -39,13 +39,13 @@ def value_for(key: str, rule: Attribute, dice: Dice) -> Any:
 
 
 class _Guesser:
-    def __init__(self, root: Any, key: str, dice: Dice, *, sparing: bool) -> None:
+    def __init__(self, root: object, key: str, dice: Dice, *, sparing: bool) -> None:
         self._root, self._key, self._dice = root, key, dice
         self._sparing = sparing
         """Whether to give only what is required, which is plainer but more often valid."""
         self._depth = 0
 
-    def guess(self, schema: Any, kind: str | None = None, key: str | None = None) -> Any:
+    def guess(self, schema: object, kind: str | None = None, key: str | None = None) -> object:
         flat, dice = self._flat(schema), self._dice
         if "const" in flat:
             return flat["const"]
@@ -54,7 +54,7 @@ class _Guesser:
             return dice.pick(choices)
         if self._depth > _DEEPEST:
             return None
-        makers: dict[str, Callable[[Schema, str], Any]] = {
+        makers: dict[str, Callable[[Schema, str], object]] = {
             "string": self._string,
             "number": self._number,
             "integer": self._number,
@@ -76,7 +76,7 @@ class _Guesser:
         implied = (kind for kind, keys in _IMPLIED.items() if not schema.keys().isdisjoint(keys))
         return next(implied, "string" if self._depth or self._sparing else "array")
 
-    def _flat(self, schema: Any, hops: int = 0) -> Schema:
+    def _flat(self, schema: object, hops: int = 0) -> Schema:
         """One schema with what it refers to, all of `allOf` and one of each choice merged in."""
         if not isinstance(schema, dict) or hops > _DEEPEST:
             return {}
@@ -92,7 +92,7 @@ class _Guesser:
                 merged |= {"properties": properties, "required": required}
         return merged
 
-    def _target(self, reference: str) -> Any:
+    def _target(self, reference: str) -> object:
         target = self._root
         for step in reference.split("/")[1:]:
             step = step.replace("~1", "/").replace("~0", "~")
@@ -122,7 +122,7 @@ class _Guesser:
         last = min(math.floor(high / step), first + 1000)
         return round(self._dice.between(first, max(first, last)) * step, 12)  # type: ignore[no-any-return]
 
-    def _array(self, schema: Schema, key: str) -> list[Any]:
+    def _array(self, schema: Schema, key: str) -> list[object]:
         leading = list(schema.get("prefixItems", ()))
         if "contains" in schema:
             leading += [schema["contains"]] * int(schema.get("minContains", 1))
@@ -132,7 +132,7 @@ class _Guesser:
         length = int(min(length, schema.get("maxItems", _LONGEST), _LONGEST))
         return [self.guess(each, None, key) for each in [*leading, *[rest] * length][:length]]
 
-    def _object(self, schema: Schema, key: str) -> dict[str, Any]:
+    def _object(self, schema: Schema, key: str) -> dict[str, object]:
         properties, required = schema.get("properties", {}), schema.get("required", [])
         others = [name for name in properties if name not in required]
         fewest = int(min(schema.get("minProperties", 0), _LONGEST))

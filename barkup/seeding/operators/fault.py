@@ -1,15 +1,16 @@
 """What an operator takes and gives."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from barkup.errors import BarkupError
+from barkup.patch.operations.base import Fields
 from barkup.seeding.tasks import Patch, Task
 from barkup.text.wording import listing
 
 
 class Fault(NamedTuple):
-    corrupted: Any
+    corrupted: object
     """A patch, or as a string the whole text of a reply."""
     task: Task | None = None
     """The task, if the operator had to rewrite it."""
@@ -24,16 +25,16 @@ class NotApplicable(BarkupError):
     """Raised by an operator, with the reason why it cannot corrupt this task."""
 
 
-def first_operation(task: Task, *names: str) -> dict[str, Any]:
+def first_operation(task: Task, *names: str) -> Fields:
     """A copy of the operation to corrupt, which must be one of `names` if any are given."""
     if names and task.edit not in names:
         raise NotApplicable(f"It needs a patch that starts with {listing(names)}.")
     return dict(task.patch[0])
 
 
-def with_first(task: Task, operation: dict[str, Any]) -> Patch:
+def with_first(task: Task, operation: Fields) -> Patch:
     return [operation, *task.patch[1:]]
 
 
-def unplaced(operation: dict[str, Any]) -> dict[str, Any]:
+def unplaced(operation: dict[str, object]) -> Fields:
     return {k: v for k, v in operation.items() if k not in ("before", "after", "parentId")}

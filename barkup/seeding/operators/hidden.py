@@ -3,12 +3,12 @@
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from barkup.errors import BarkupError
 from barkup.grammar.declarations import Attribute
 from barkup.model.handles import HANDLE
 from barkup.model.nodes import Node, walk
+from barkup.patch.operations.base import Fields
 from barkup.seeding.dice import Dice
 from barkup.seeding.growing.edits import edits_of
 from barkup.seeding.operators.fault import Fault, NotApplicable, first_operation
@@ -92,7 +92,7 @@ def _dice(task: Task) -> Dice:
     return Dice(task.id, task.instruction)
 
 
-def _only_operation(task: Task, *names: str) -> dict[str, Any]:
+def _only_operation(task: Task, *names: str) -> Fields:
     if len(task.patch) > 1:
         raise NotApplicable("It needs a patch of one operation.")
     if not task.patch[0].keys().isdisjoint(("content", "through", "at")):
@@ -100,7 +100,7 @@ def _only_operation(task: Task, *names: str) -> dict[str, Any]:
     return first_operation(task, *names)
 
 
-def _inserts_a_node(operation: dict[str, Any]) -> bool:
+def _inserts_a_node(operation: dict[str, object]) -> bool:
     return operation["op"] == "insert" and "node" in operation
 
 
@@ -116,7 +116,7 @@ def _with_an_insert(task: Task) -> Task:
     raise NotApplicable("No node can be inserted into this document.")
 
 
-def _ruled_attributes(task: Task) -> Iterator[tuple[str, Attribute, dict[str, Any]]]:
+def _ruled_attributes(task: Task) -> Iterator[tuple[str, Attribute, Fields]]:
     """The attributes with a schema on the node that is edited or inserted, the task's own first."""
     operation = _only_operation(task, "set-attribute", "insert")
     node = operation.get("node") or {"type": task.document.node(operation["id"]).type}
@@ -127,11 +127,11 @@ def _ruled_attributes(task: Task) -> Iterator[tuple[str, Attribute, dict[str, An
 
 
 def _wrong_value(
-    task: Task, key: str, wrong: Any, right: Any, proviso: str, cause: tuple[str, ...]
+    task: Task, key: str, wrong: object, right: object, proviso: str, cause: tuple[str, ...]
 ) -> Fault | None:
     """The task asking for `wrong` where only `right` is allowed, unless the prompt shows why."""
 
-    def setting(value: Any) -> dict[str, Any]:
+    def setting(value: object) -> dict[str, object]:
         operation = task.patch[0]
         if "node" not in operation:
             return operation | {"key": key, "value": value}
@@ -148,7 +148,7 @@ def _wrong_value(
     return None if Prompt(rewritten).leaks(cause) else Fault([setting(wrong)], rewritten, cause)
 
 
-def _told(fault: Fault, right: Any) -> bool:
+def _told(fault: Fault, right: object) -> bool:
     """Whether the issue's message holds the right value, as it may not for a long enum."""
     issues = fault.task.apply(fault.corrupted).issues if fault.task else ()
     return any(quote(right) in issue.message for issue in issues)

@@ -1,10 +1,10 @@
 """A `find` that does not have exactly one match."""
 
 import re
-from typing import Any
 
 from barkup.model.nodes import text_of
 from barkup.patch.inline.exact import shared_ends
+from barkup.patch.operations.base import Fields
 from barkup.seeding.operators.fault import NotApplicable, first_operation, with_first
 from barkup.seeding.tasks import Patch, Task
 
@@ -56,7 +56,7 @@ def ambiguous_find(task: Task) -> Patch:
     raise NotApplicable("The words that change occur only once.")
 
 
-def _text_edit(task: Task) -> tuple[dict[str, Any], str]:
+def _text_edit(task: Task) -> tuple[Fields, str]:
     operation = first_operation(task, "replace-text", "wrap-text")
     return operation, text_of(task.document.node(operation["id"]))
 

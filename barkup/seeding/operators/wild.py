@@ -1,7 +1,6 @@
 """Mistakes that models make in real use."""
 
 from itertools import islice
-from typing import Any
 
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
@@ -90,7 +89,7 @@ def move_into_self(task: Task) -> Patch:
     return with_first(task, operation | place)
 
 
-def _retyped(value: Any) -> Any:
+def _retyped(value: object) -> object:
     return [value] if isinstance(value, str) else shown(value)
 
 
@@ -106,7 +105,7 @@ def _index(document: Document, node_id: str) -> int:
     return [child.id for child in elements(parent)].index(node_id) if parent else 0
 
 
-def _destination(document: Document, operation: dict[str, Any]) -> str:
+def _destination(document: Document, operation: dict[str, object]) -> str:
     how, anchor = placement_of(operation)
     if how == "parentId":
         return f"{_pointer(document, anchor)}/children/-"

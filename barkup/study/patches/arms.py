@@ -23,12 +23,12 @@ FIRST_KEYS = ("view", "mode", "reader", "rounds", "show_rules")
 """Those that may also stand at the top of study.toml, as in version 1."""
 
 _FLAG = {"type": "boolean"}
-_SCALARS: dict[Any, Table] = {bool: _FLAG, int: COUNT, float: {"type": "number"}, str: TEXT}
+_SCALARS: dict[object, Table] = {bool: _FLAG, int: COUNT, float: {"type": "number"}, str: TEXT}
 _TEXTS = ("system", "instructions")
 _OF_EVERY_FORMAT = {"edit_format", "seeded", "feedback", "rounds", "show_rules", *_TEXTS}
 
 
-def _schemas(hint: Any) -> Iterator[Table]:
+def _schemas(hint: object) -> Iterator[Table]:
     """The forms of a Python type that TOML can write."""
     origin, arguments = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
@@ -85,7 +85,7 @@ def read_arms(protocol: Table, folder: Path) -> dict[str, Arm]:
     common = _normal({key: protocol[key] for key in FIRST_KEYS if key in protocol}, folder)
     common |= _normal(protocol.get("settings", {}), folder)
     first_version = protocol.get("version", 1) == 1
-    defaults: dict[str, Any] = {"rounds": 1} | ({"prompt": "v1"} if first_version else {})
+    defaults: dict[str, object] = {"rounds": 1} | ({"prompt": "v1"} if first_version else {})
     implied = _implied_by_name(templates, common.get("seeded", True), first_version)
     keys: dict[str, Table] = {}
     for entry in protocol["arms"]:

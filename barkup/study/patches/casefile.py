@@ -9,7 +9,6 @@ import json
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any
 
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
@@ -72,6 +71,6 @@ def task_of(case: Case) -> Task:
     return _task(case.task.id, case.fault_class, case.task.extra)
 
 
-def _task(name: str, fault_class: str, fields: Mapping[str, Any]) -> Task:
+def _task(name: str, fault_class: str, fields: Mapping[str, object]) -> Task:
     cluster = fields.get("cluster")
     return Task(name, str(fault_class) or None, None if cluster is None else str(cluster))

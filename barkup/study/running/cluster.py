@@ -46,7 +46,7 @@ class Recipe:
 class Mailbox:
     """A queue on the scheduler, for JSON data."""
 
-    def __init__(self, name: str, client: Any) -> None:
+    def __init__(self, name: str, client: object) -> None:
         self.name = name
         self._queue = distributed.Queue(name, client=client)
 
@@ -152,7 +152,7 @@ class _RemoteRecorder:
     def start(self, key: Key) -> None:
         self._request(None)
 
-    def _request(self, call: list[Any] | None) -> Any:
+    def _request(self, call: list[object] | None) -> Any:
         with (
             closing(Mailbox(self._task, self._client)) as driver,
             closing(Mailbox(f"barkup-{uuid4().hex}", self._client)) as inbox,
@@ -190,7 +190,7 @@ async def _check_worker(recipe: Recipe) -> list[str]:
     return list(notes)
 
 
-def _run_on_worker(recipe: Recipe, key: Sequence[Any], task: str) -> Cell:
+def _run_on_worker(recipe: Recipe, key: Key, task: str) -> Cell:
     design, _ = _rebuild(recipe)
     return run_trial(design, Key(*key), _RemoteRecorder(task))
 

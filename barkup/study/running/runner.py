@@ -6,7 +6,6 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from barkup.analysis.cells import Cell, Status
 from barkup.models import connect
@@ -32,7 +31,7 @@ class Options:
     """With no `models`, those of the lock. Only `models` and `sampling` are terms of the run."""
 
     models: Sequence[str] = ()
-    sampling: Mapping[str, Any] = field(default_factory=dict)
+    sampling: Mapping[str, object] = field(default_factory=dict)
     amend: str | None = None
     budget: Budget = field(default_factory=Budget)
     limit: int | None = None

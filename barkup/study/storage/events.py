@@ -71,7 +71,7 @@ class Codec:
 
     def __init__(self) -> None:
         self.texts: dict[str, str] = {}
-        self._messages: dict[tuple[Any, str], Message] = {}
+        self._messages: dict[tuple[object, str], Message] = {}
 
     def exchange_events(self, key: Key, number: int, exchange: Exchange) -> list[Event]:
         texts: dict[str, Event] = {}
@@ -96,7 +96,7 @@ class Codec:
 
     def result_events(self, key: Key, cell: Cell) -> list[Event]:
         texts: dict[str, Event] = {}
-        event: dict[str, Any] = {"event": "result", "cell": key}
+        event: dict[str, object] = {"event": "result", "cell": key}
         for name, attribute in _RESULT_FIELDS.items():
             if (value := getattr(cell, attribute)) not in (None, (), [], {}):
                 event[name] = dict(value) if isinstance(value, Mapping) else value

@@ -92,7 +92,7 @@ class History:
     def seen(self) -> set[Key]:
         return {*filter(self.finished, self.results), *self.started, *self.exchanges}
 
-    def _set_aside(self, key: Key, terms: str, amendment: Mapping[str, Any]) -> None:
+    def _set_aside(self, key: Key, terms: str, amendment: Mapping[str, object]) -> None:
         known = self.results.pop(key, None), self.exchanges.pop(key, None), key in self.started
         self.set_aside[key, terms] = SetAside(*known, amendment)
         self.started.discard(key)

@@ -40,7 +40,12 @@ class Lock:
         return [*(amendment["previous"] for amendment in self.amendments), self.digest]
 
     def amended(
-        self, terms: Terms, reason: str, changes: Sequence[str], seen: int, cells: Mapping[str, Any]
+        self,
+        terms: Terms,
+        reason: str,
+        changes: Sequence[str],
+        seen: int,
+        cells: Mapping[str, object],
     ) -> "Lock":
         amendment = {
             "at": now(),
@@ -62,7 +67,7 @@ class Lock:
         data = {**header, "digest": self.digest, **self._hashed()}
         replace_file(folder / LOCK_FILE, json.dumps(data, indent=1) + "\n")
 
-    def _hashed(self) -> dict[str, Any]:
+    def _hashed(self) -> dict[str, object]:
         return {
             "created": self.created,
             "registered": self.registered,

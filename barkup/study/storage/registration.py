@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from barkup.errors import BarkupError
 from barkup.study.design import Subject
@@ -20,7 +19,7 @@ def register(
     study: Study,
     models: Sequence[str],
     folder: Path,
-    sampling: Mapping[str, Any],
+    sampling: Mapping[str, object],
     amend: str | None = None,
 ) -> Lock:
     """Write the lock before any run, or amend it."""
@@ -31,7 +30,7 @@ def register(
 
 
 def propose(
-    study: Study, models: Sequence[str], folder: Path, sampling: Mapping[str, Any]
+    study: Study, models: Sequence[str], folder: Path, sampling: Mapping[str, object]
 ) -> tuple[list[Subject], Terms]:
     """What a command asks for. Models and sampling that it does not give are the lock's."""
     lock = read_lock(folder)

@@ -7,7 +7,6 @@ under the same terms.
 """
 
 from collections.abc import Callable, Collection, Iterable
-from typing import Any
 
 from barkup.study.hashing import short_digest
 from barkup.study.storage.terms import Key, Terms, arm_of
@@ -18,7 +17,7 @@ _NOT_OF_A_CELL = ("files of the arms", "draw of tasks", "rules")
 
 def supersede(
     old: Terms, new: Terms, seen: Iterable[Key], set_aside: Collection[tuple[Key, str]]
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """The fields of an amendment that say which results go, and which come back."""
     before, after = _cell_hashes(old), _cell_hashes(new)
     compared = after if "armFiles" in old else _cell_hashes({**new, "armFiles": {}})

@@ -34,7 +34,7 @@ class Key(NamedTuple):
 def terms_of(
     study: Study,
     subjects: Sequence[Subject],
-    overrides: Mapping[str, Any],
+    overrides: Mapping[str, object],
     known_tasks: Sequence[Terms] = (),
 ) -> Terms:
     design = study.design
@@ -115,8 +115,8 @@ def differences(old: Terms, new: Terms) -> list[str]:
     ]
 
 
-def _model_terms(study: Study, subject: Subject, overrides: Mapping[str, Any]) -> Terms:
-    terms: dict[str, Any] = {}
+def _model_terms(study: Study, subject: Subject, overrides: Mapping[str, object]) -> Terms:
+    terms: dict[str, object] = {}
     if (definition := study.design.subject_fingerprint(subject)) is not None:
         terms["definition"] = short_digest(definition)
     if subject.kind == "chat":

@@ -113,20 +113,20 @@ def read_account(stdout: str) -> Account:
     )
 
 
-def _model_usage(totals: dict[str, Any]) -> list[dict[str, Any]]:
+def _model_usage(totals: dict[str, object]) -> list[dict[str, object]]:
     by_model = totals.get("modelUsage")
     entries = by_model.values() if isinstance(by_model, dict) else ()
     return [each for each in entries if isinstance(each, dict)]
 
 
-def _events(stdout: str) -> Iterator[dict[str, Any]]:
+def _events(stdout: str) -> Iterator[dict[str, object]]:
     """The objects of one JSON document, or of JSON Lines among other output."""
     for value in _parsed([stdout]) or _parsed(stdout.split("\n")):
         items = value if isinstance(value, list) else [value]
         yield from (item for item in items if isinstance(item, dict))
 
 
-def _parsed(texts: Sequence[str]) -> list[Any]:
+def _parsed(texts: Sequence[str]) -> list[object]:
     values = []
     for text in texts:
         with suppress(ValueError, RecursionError):
@@ -134,7 +134,7 @@ def _parsed(texts: Sequence[str]) -> list[Any]:
     return values
 
 
-def _message(event: dict[str, Any]) -> str | None:
+def _message(event: dict[str, object]) -> str | None:
     match event:
         case {"result": str(text)} | {"item": {"type": "agent_message", "text": str(text)}}:
             return text

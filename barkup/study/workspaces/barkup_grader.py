@@ -68,7 +68,7 @@ def check(name: str) -> Iterator[None]:
     print(f"\n{_word} {status} {name} {json.dumps(detail[-10_000:])}", flush=True)
 
 
-def call(file: str, function: str, *arguments: Any, seconds: float = 20) -> Any:
+def call(file: str, function: str, *arguments: object, seconds: float = 20) -> Any:
     """What a function in a Python file returns. Arguments and result travel as JSON."""
     with tempfile.NamedTemporaryFile() as result, tempfile.TemporaryFile() as errors:
         request = json.dumps(

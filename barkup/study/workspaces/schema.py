@@ -1,11 +1,9 @@
 """The keys that this design adds to study.toml."""
 
-from typing import Any
-
 from barkup.study.schema import COUNT, TEXT, by_name, table
 
 
-def _list(item: Any, least: int = 0) -> dict[str, Any]:
+def _list(item: object, least: int = 0) -> dict[str, object]:
     return {"type": "array", "items": item, "minItems": least}
 
 

@@ -44,7 +44,7 @@ class BlockNote(Editor):
         "tableCell": _STYLED | {"colspan": 1, "rowspan": 1},
     }
 
-    def recognises(self, value: Any) -> bool:
+    def recognises(self, value: object) -> bool:
         if not (
             value
             and isinstance(value, list)
@@ -58,7 +58,7 @@ class BlockNote(Editor):
             for n in value
         )
 
-    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+    def read_run(self, fields: object, holder: object) -> Parts | None:
         if isinstance(fields, str):
             return fields, NO_ATTRIBUTES, (), ()
         is_text = type(fields) is dict and fields.get("type") == "text"
@@ -90,7 +90,7 @@ class BlockNote(Editor):
             inside + listed(source, "children"),
         )
 
-    def stored(self, node: Node) -> Any:
+    def stored(self, node: Node) -> object:
         old = fields_of(node)
         if node.text is not None and isinstance(old, str):
             return super().stored(node._replace(source=None)) if node.marks else node.text
@@ -141,7 +141,7 @@ class BlockNote(Editor):
             return False
         return schema.is_block(node.type) or not schema.holds_text(draft.subtree(parent_id))
 
-    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+    def shaped(self, node: Node, fields: Any, draft: "Draft") -> object:
         if node.type == "link":
             return {"href": "", "content": [], **fields}
         if not self.needs_id(node, draft):

@@ -31,7 +31,7 @@ _RUN = {
     "version": 1,
 }
 _ELEMENT = {"direction": None, "format": "", "indent": 0, "version": 1}
-_LEAVES: dict[str, dict[str, Any]] = {
+_LEAVES: dict[str, dict[str, object]] = {
     "linebreak": {"version": 1},
     "horizontalrule": {"version": 1},
     "tab": {"detail": 2, "format": 0, "mode": "normal", "style": "", "text": "\t", "version": 1},
@@ -65,13 +65,13 @@ class Lexical(Editor):
     }
     boilerplate = {**_ELEMENT, **defaults["paragraph"], **defaults["tablecell"], "direction": "ltr"}
 
-    def recognises(self, value: Any) -> bool:
+    def recognises(self, value: object) -> bool:
         return _root(Source(value)) is not None
 
     def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
         return super().build(_root(source) or source, data, grammar)
 
-    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+    def read_run(self, fields: Any, holder: object) -> Parts | None:
         is_text = type(fields) is dict and "children" not in fields and "text" in fields
         if not is_text or (
             fields.get("type") != "text" and ("mode" not in fields or fields["type"] == "tab")
@@ -79,7 +79,7 @@ class Lexical(Editor):
             return None
         return fields["text"], NO_ATTRIBUTES, self.read_marks(fields, holder), ()
 
-    def read_marks(self, fields: Fields, holder: Any) -> tuple[Node, ...]:
+    def read_marks(self, fields: Fields, holder: object) -> tuple[Node, ...]:
         bits = fields.get("format") or 0
         marks = tuple([Node("", name) for name, bit in _BITS.items() if bits & bit]) if bits else ()
         if fields["type"] == "text":
@@ -100,7 +100,7 @@ class Lexical(Editor):
         kind, attributes, marks, inside = super().read_element(source)
         return _CODE if kind == "code" else kind, attributes, marks, inside
 
-    def stored(self, node: Node) -> Any:
+    def stored(self, node: Node) -> object:
         is_code = node.type == _CODE and fields_of(node).get("type") != _CODE
         return super().stored(node._replace(type="code") if is_code else node)
 
@@ -109,12 +109,12 @@ class Lexical(Editor):
             node, draft
         )
 
-    def defaults_of(self, node: Node) -> Mapping[str, Any]:
+    def defaults_of(self, node: Node) -> Mapping[str, object]:
         if node.type in _LEAVES:
             return _LEAVES[node.type]
         return {**_ELEMENT, **super().defaults_of(node)} if _is_element(node) else {"version": 1}
 
-    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+    def shaped(self, node: Node, fields: Any, draft: "Draft") -> object:
         return {"children": [], **fields} if _is_element(node) else fields
 
     def settle(self, draft: "Draft") -> None:

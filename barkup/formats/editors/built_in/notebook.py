@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import Parts, fields_of, names
+from barkup.formats.editors.fields import Fields, Parts, fields_of, names
 from barkup.formats.json.format import arranged
 from barkup.model.document import Document
 from barkup.model.effects import Outcome
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
 _CELL = {"id": str, "metadata": dict}
-_KINDS: dict[str, dict[str, Any]] = {
+_KINDS: dict[str, Fields] = {
     "markdown": _CELL | {"attachments": dict},
     "code": _CELL | {"outputs": list, "execution_count": int | None},
     "raw": _CELL | {"attachments": dict},
@@ -54,10 +54,10 @@ class Notebook(Editor):
         "code": {"metadata": {}, "execution_count": None, "outputs": []},
     }
 
-    def recognises(self, value: Any) -> bool:
+    def recognises(self, value: object) -> bool:
         return isinstance(value, dict) and value.get("nbformat") == 4 and "cells" in value
 
-    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+    def read_run(self, fields: object, holder: object) -> Parts | None:
         return None
 
     def read_element(self, source: Source) -> Parts:
@@ -68,7 +68,7 @@ class Notebook(Editor):
             return "notebook", attributes, (), source.child("cells").items()
         return fields.get("cell_type"), attributes, (), "".join(fields.get("source", ""))
 
-    def stored(self, node: Node) -> Any:
+    def stored(self, node: Node) -> object:
         old = fields_of(node)
         if node.text is not None:
             return node.text
@@ -89,7 +89,7 @@ class Notebook(Editor):
     def needs_id(self, node: Node, draft: "Draft") -> bool:
         return node.type in _KINDS and _has_ids(draft.original)
 
-    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+    def shaped(self, node: Node, fields: object, draft: "Draft") -> object:
         return fields
 
     def warnings(self, outcome: Outcome) -> Iterator[Violation]:

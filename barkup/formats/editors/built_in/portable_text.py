@@ -46,7 +46,7 @@ class PortableText(Editor):
         typed = isinstance(value, list) and all(isinstance(n, dict) and "_type" in n for n in value)
         return typed and any(n["_type"] == "block" and "children" in n for n in value)
 
-    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+    def read_run(self, fields: object, holder: object) -> Parts | None:
         if type(fields) is not dict or fields.get("_type") != "span":
             return None
         return fields.get("text"), NO_ATTRIBUTES, self.read_marks(fields, holder), ()
@@ -90,7 +90,7 @@ class PortableText(Editor):
         names = [(_definition(mark) or {"_key": mark.type})["_key"] for mark in marks]
         return put(fields, "marks", names)
 
-    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+    def shaped(self, node: Node, fields: Any, draft: "Draft") -> object:
         return {"markDefs": [], "children": [], **fields} if node.type == "block" else fields
 
     def padded(self, node: Node, children: list[Node], draft: "Draft") -> list[Node]:

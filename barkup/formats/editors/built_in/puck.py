@@ -42,7 +42,7 @@ class Puck(Editor):
         is_page = isinstance(value, dict) and isinstance(value.get("root"), dict)
         return is_page and "type" not in value and _is_slot(value.get("content"))
 
-    def read_run(self, fields: Any, holder: Any) -> Parts | None:
+    def read_run(self, fields: object, holder: object) -> Parts | None:
         return None
 
     def read_element(self, source: Source) -> Parts:
@@ -60,7 +60,7 @@ class Puck(Editor):
         zones = [source.child("zones").child(name) for name in fields.get("zones") or ()]
         return "root", attributes, (), source.child("content").items() + slots + zones
 
-    def stored(self, node: Node) -> Any:
+    def stored(self, node: Node) -> object:
         old = fields_of(node)
         if node.text is not None or isinstance(old, list):
             return node.text or list(node.children)
@@ -93,7 +93,7 @@ class Puck(Editor):
     def needs_id(self, node: Node, draft: "Draft") -> bool:
         return not is_list(node) and node.id != draft.original.root.id
 
-    def shaped(self, node: Node, fields: Any, draft: "Draft") -> Any:
+    def shaped(self, node: Node, fields: object, draft: "Draft") -> object:
         return fields
 
     def settle(self, draft: "Draft") -> None:

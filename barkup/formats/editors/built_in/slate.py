@@ -1,6 +1,6 @@
 """The value of a Slate or Plate editor."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Parts, fields_of, names
@@ -26,7 +26,7 @@ class Slate(Editor):
     row_types = ("table-row", "tr")
     key_order = ("type", "children", "text")
 
-    def recognises(self, value: Any) -> bool:
+    def recognises(self, value: object) -> bool:
         if not (value and isinstance(value, list) and all(map(_children, value))):
             return False
         leaf = value[0]
@@ -40,7 +40,7 @@ class Slate(Editor):
         kind, *rest = super().read_element(source)
         return (kind if kind is not None or "type" in source.value else _UNTYPED), *rest  # type: ignore[return-value]
 
-    def stored(self, node: Node) -> Any:
+    def stored(self, node: Node) -> object:
         fields = super().stored(node)
         if node.type == _UNTYPED and isinstance(fields, dict) and "type" not in fields_of(node):
             del fields["type"]
@@ -74,6 +74,6 @@ class Slate(Editor):
 SLATE = Slate()
 
 
-def _children(fields: object) -> list[Any]:
+def _children(fields: object) -> list[object]:
     children = fields.get("children") if isinstance(fields, dict) else None
     return children if isinstance(children, list) else []

@@ -1,7 +1,6 @@
 """Reads the blocks that hold others, and the paragraphs and definitions in them."""
 
 import re
-from typing import Any
 
 import pyromark
 
@@ -83,7 +82,7 @@ class ContainerReader(InlineReader):
         self.habits["hr", self._block("hr", self._marker_at(start), LINE).open.strip()] += 1
         self.pop("")
 
-    def start_heading(self, heading: Any, start: int, end: int) -> None:
+    def start_heading(self, heading: dict[str, str], start: int, end: int) -> None:
         is_underlined = LINE_END.search(self.data[start:end].rstrip(b"\r\n"))
         frame = self._block(heading["level"].lower(), start, None if is_underlined else _HASHES)
         self.habits[frame.type, "underlined" if is_underlined else "#"] += 1

@@ -35,7 +35,7 @@ class _Reader(BlockReader):
         self.push(ROOT, "", "")
         first = self.front_matter() if is_start else 0
         stack, take, offset = self.stack, self.take, first - len(context.encode())
-        events: Iterator[tuple[Any, Any]]
+        events: Iterator[tuple[object, object]]
         events = PARSER.events_with_range(context + self.data[first:].decode())
         value: Any
         for event, span in events:

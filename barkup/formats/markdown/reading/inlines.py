@@ -3,7 +3,6 @@
 import re
 from functools import cache
 from html import unescape
-from typing import Any
 
 from barkup.formats.markdown.reading.builder import Builder
 from barkup.formats.markdown.source import NEWLINE, spelling, written
@@ -121,7 +120,7 @@ class InlineReader(Builder):
         return True
 
 
-def tag_attributes(markup: str) -> dict[str, Any]:
+def tag_attributes(markup: str) -> dict[str, str]:
     attributes: dict[str, str] = {}
     for key, *values in _ATTRIBUTE.findall(markup)[1:]:
         attributes.setdefault(key.lower(), unescape("".join(values)))

@@ -66,11 +66,11 @@ def _operations(reply: str) -> list[Any]:
     if len(patches) != 1:
         problem = "several different patches" if patches else "no JSON Patch"
         raise refusal("no-patch", f"The reply holds {problem}.", hint="Send one JSON array.")
-    operations: list[Any] = parse_json(patches.pop())
+    operations: list[object] = parse_json(patches.pop())
     return operations
 
 
-def _dead_end(value: Any, operation: Any) -> str | None:
+def _dead_end(value: object, operation: Any) -> str | None:
     """Where a path leaves the file, and what is there instead."""
     path = operation.get("from", operation.get("path")) if isinstance(operation, dict) else None
     walked = ""
@@ -92,13 +92,13 @@ def _dead_end(value: Any, operation: Any) -> str | None:
     return None
 
 
-def _holding(value: Any) -> str:
+def _holding(value: object) -> str:
     if isinstance(value, dict):
         return f"whose keys are {listing(map(quote, value), 'and') or 'none'}"
     return f"an array of {len(value):,}" if isinstance(value, list) else f"which is {quote(value)}"
 
 
-def _written_like(text: str, value: Any) -> str:
+def _written_like(text: str, value: object) -> str:
     indent = re.match(r"[\[{]\n([ \t]+)", text)
     return (
         write_json(value, indent and indent[1], ascii_only=text.isascii() and "\\u" in text) + "\n"
