@@ -183,3 +183,13 @@ def test_a_member_is_known_by_its_key(current, right):
         [{"op": "set-attribute", "id": member.id, "key": "p", "value": 9}], base=base
     )
     assert (barkup.dumps(result.document) if result.ok else None) == right
+
+
+def test_another_element_around_the_same_words_is_another_node():
+    base = barkup.loads("<p>Ask <link><user/></link> and <b>wait</b>.</p>")
+    now = barkup.loads("<p>Ask <link><user><b>wait</b></user></link> <i>and <b>wait</b>.</i></p>")
+    (bold,) = barkup.select(base, type="b")
+    result = now.apply(
+        [{"op": "set-attribute", "id": bold.id, "key": "k", "value": "v"}], base=base
+    )
+    assert [issue.code for issue in result.issues] == ["stale-patch"]

@@ -55,6 +55,9 @@ class Identity:
             return False
         if _label(old, parent, self._base) != _label(new, new_parent, self._current):
             return False
+        # A heading may change its level, but a new element around the same words is another node.
+        if old.type != new.type and self._alignment.inside(old) != self._alignment.inside(new):
+            return False
         if old.id in self._alignment.guessed:
             return self._holds_something_telling(old, new)
         if self.says_the_same(old, new):
