@@ -17,6 +17,7 @@ from barkup.editing.prompts import (
     request_prompt,
     system_message,
 )
+from barkup.editing.quoting import idle_quotes, with_directions
 from barkup.editing.reply import apply_in, read_in
 from barkup.editing.schema import reply_schema
 from barkup.editing.settings import Settings
@@ -26,7 +27,6 @@ from barkup.errors import BarkupError
 from barkup.model.document import Document, given_document
 from barkup.model.effects import Outcome
 from barkup.model.issues import Issue, capped, op_path
-from barkup.model.nodes import text_of
 from barkup.patch.draft import Draft
 from barkup.patch.operations.parser import unknown_operation
 from barkup.patch.policy import Guard, Policy
@@ -37,7 +37,6 @@ __all__ = ["Conversation", "Settings", "Turn"]
 Status = Literal["open", "applied", "asked", "gave-up"]
 Check = Callable[[Outcome], Iterable[Issue]]
 
-_QUOTED = 400
 LOOKS = 3
 """How often a model may ask to see more. After that, asking counts as a failed round."""
 log = logging.getLogger("barkup.editing")
@@ -176,7 +175,8 @@ class Conversation:
             objections = self._never_offered(result.operations)
         else:
             objections = [
-                *unseen_text(self._context, result.outcome, result.operations, settings.dialect)
+                *unseen_text(self._context, result.outcome, result.operations, settings.dialect),
+                *idle_quotes(result.outcome, result.operations),
             ]
         objections += self._check(result.outcome) if self._check else ()
         return Result(capped(objections, len(objections))) if objections else result
@@ -196,17 +196,14 @@ class Conversation:
             self._abandoned += self.messages
             del self.messages[self._clean :]
         else:
-            named = [self._ids.issue(self._with_words(n)) for n in issues] if self._ids else issues
-            self._say(feedback_of(self._settings.feedback)(named))
+            self._say(feedback_of(self._settings.feedback)(self._for_the_model(issues)))
 
-    def _with_words(self, issue: Issue) -> Issue:
-        """In a follow-up, a model may search for the words that it replaced last time."""
-        if issue.reason != "no-match" or issue.node_id not in self._context.read:
-            return issue
-        words = " ".join(text_of(self._document.node(issue.node_id or "")).split())
-        if not 0 < len(words) <= _QUOTED:
-            return issue
-        return replace(issue, hint=f"{issue.hint or ''} The node now reads: {words}".lstrip())
+    def _for_the_model(self, issues: Sequence[Issue]) -> Sequence[Issue]:
+        if self._ids is None:
+            return issues
+        reply = Reply(self.messages[-1]["content"])
+        patch = read_in(self._settings.dialect, self._document, reply).operations or []
+        return [self._ids.issue(with_directions(each, patch, self._context)) for each in issues]
 
     def _say(self, content: str) -> None:
         self.messages.append({"role": "user", "content": content})

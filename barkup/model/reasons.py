@@ -12,6 +12,7 @@ Reason = Literal[
     "several-matches", "crosses-markup", "too-many-operations", "too-large", "too-many-nodes",
     "too-deep", "syntax-error", "duplicate-key", "suspect-escape", "no-patch", "several-patches",
     "cut-off", "reply-too-large", "interrupted", "need-info", "several-values", "unseen-text",
+    "no-change",
     # The tree breaks a rule.
     "invalid-root", "unknown-type", "not-an-element", "invalid-child", "wrong-order",
     "too-many-children", "too-few-children", "unknown-attribute", "reserved-attribute",

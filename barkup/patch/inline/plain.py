@@ -1,6 +1,7 @@
 """Plain text in which a model has tried to write structure."""
 
 import re
+from collections.abc import Iterable
 from itertools import islice
 
 from barkup.model.issues import Refusal
@@ -10,18 +11,23 @@ from barkup.text.wording import quote
 _TAG = r"</?([a-zA-Z][\w:.-]*+)(?:\s[^<>]*+)?/?>"
 _BLANK_LINE = r"\n[^\S\n]*+\n"
 _CODE = ("code", "kbd", "pre", "samp", "script", "style", "textarea")
-_HINT = "To write markup, or to make two paragraphs, use replace-node."
+_HINT = "To format or link words, use wrap-text. For other markup or two paragraphs, replace-node."
 
 
 def check_plain(words: str, replaced: str, node_id: str, draft: Draft) -> None:
     if ("<" not in words and "\n" not in words) or _is_code(node_id, draft):
         return
     had = set(re.findall(_TAG, replaced))
-    if tag := next((each for each in re.finditer(_TAG, words) if each[1] not in had), None):
-        message = f"{quote(tag[0])} would be stored as words, not as markup."
-        if draft.refuses_tags and _is_in_the_view(tag[1], draft):
-            raise Refusal("tags-in-text", message, node_id=node_id, hint=_HINT)
-        draft.warn("tags-in-text", message.replace("would be", "is"), node_id, _HINT)
+    tags: dict[str, str] = {}
+    for found in re.finditer(_TAG, words):
+        if found[1] not in had:
+            tags.setdefault(found[1], found[0])
+    if tags and draft.refuses_tags and (name := _first_in_the_view(tags, draft)):
+        message = f"{quote(tags[name])} would be stored as words, not as markup."
+        raise Refusal("tags-in-text", message, node_id=node_id, hint=_HINT)
+    if tags:
+        message = f"{quote(next(iter(tags.values())))} is stored as words, not as markup."
+        draft.warn("tags-in-text", message, node_id, _HINT)
     if re.search(_BLANK_LINE, words) and not re.search(_BLANK_LINE, replaced):
         message = "A blank line in text does not start a new paragraph."
         draft.warn("blank-line", message, node_id, _HINT)
@@ -35,8 +41,8 @@ def _is_code(node_id: str, draft: Draft) -> bool:
     return False
 
 
-def _is_in_the_view(name: str, draft: Draft) -> bool:
+def _first_in_the_view(names: Iterable[str], draft: Draft) -> str | None:
     format, document = draft.format, draft.original
-    if name in format.inline_types or format.is_mark(name, document):
-        return True
-    return name in document.grammar.types or any(n.type == name for n in islice(document, 10_000))
+    used = {node.type for node in islice(document, 10_000)}
+    known = used.union(format.inline_types, document.grammar.types)
+    return next((name for name in names if name in known or format.is_mark(name, document)), None)
