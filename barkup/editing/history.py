@@ -81,9 +81,11 @@ class History(NamedTuple):
 
     def told(self) -> list[str]:
         title = "Your last edit is already in the document above. This is what it changed:"
+        # Without this, a small model searches for the words that it replaced.
+        rule = 'In "find", quote only what it now reads.'
         return [
             *self.requests(),
-            *(f"{title}\n{each.echo}" for each in self.exchanges if each.echo),
+            *(f"{title}\n{each.echo}\n{rule}" for each in self.exchanges if each.echo),
         ]
 
 
@@ -131,7 +133,6 @@ def _before(
         return Context(before).without_ids(node) if fits else f"a long {quote(node.type)}"
 
     if passage is not None:
-        # Told only the old words, a small model searches for those.
         now = markup(outcome.after.node(passage.id))
         yield f"{quote(ids.name(passage.id))} was {markup(passage)}\n  It now reads {now}"
     elif node_id not in before:

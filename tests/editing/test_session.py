@@ -35,6 +35,7 @@ def test_a_follow_up_sees_the_last_edit_and_what_it_replaced():
     assert id_of("Lunch", second) == id_of("Feeding", first)
     assert "Shorten the bit about feeding" in told(second)
     assert "was <p>Feeding is at noon.</p>\n  It now reads <p>Lunch.</p>" in told(second)
+    assert "quote only what it now reads" in told(second)
 
 
 def test_an_answer_comes_with_its_question_and_the_first_requests_context():
