@@ -1,15 +1,9 @@
 """What the loop does about the slips that a small model makes most."""
 
-import json
-
-import pytest
-from jsonschema import Draft202012Validator
-
 import barkup
 from tests.editing.kit import id_of, long_page, page, scripted
 
 BODY = '<p id="a">Red light</p><div id="d"><p id="b">Clear the <b>rear feeder</b> now.</p></div>'
-HELD = barkup.Settings(structured="output")
 
 
 def feedback_to(operation, document=None, **arguments):
@@ -20,37 +14,6 @@ def feedback_to(operation, document=None, **arguments):
 
 def replacing(node_id, find, words):
     return {"op": "replace-text", "id": node_id, "find": find, "with": words}
-
-
-@pytest.mark.parametrize(
-    ("place", "anchor", "body"),
-    [
-        ("before", "a", '<p>X</p><p id="a">A</p><div id="d"></div>'),
-        ("after", "a", '<p id="a">A</p><p>X</p><div id="d"></div>'),
-        ("parentId", "d", '<p id="a">A</p><div id="d"><p>X</p></div>'),
-    ],
-)
-def test_a_reply_held_to_the_schema_has_exactly_one_placement(place, anchor, body):
-    insert = {"op": "insert", "content": "<p>X</p>"}
-    reply = {"operations": [insert | {"place": place, "anchor": anchor}], "question": ""}
-    model = scripted(reply)
-    edit = barkup.edit(page('<p id="a">A</p><div id="d"></div>'), "Add.", model, settings=HELD)
-    assert barkup.dumps(edit.document).replace("\n", "") == barkup.dumps(page(body)).replace(
-        "\n", ""
-    )
-    assert edit.result.patch == [insert | {place: anchor}]
-    schema = Draft202012Validator(model.calls[0].schema.schema)
-    assert schema.is_valid(reply)
-    for placement in ({"place": place, "anchor": ""}, {"before": "a", "after": "a"}, {}):
-        assert not schema.is_valid(reply | {"operations": [insert | placement]})
-
-
-@pytest.mark.parametrize(
-    "fields", [{"place": "after", "before": "a"}, {"place": "after", "after": "b"}, {"place": "in"}]
-)
-def test_a_place_that_is_in_doubt_is_refused(fields):
-    reply = json.dumps([{"op": "insert", "content": "<p>X</p>", "anchor": "a"} | fields])
-    assert not barkup.apply_reply(page(BODY), reply).ok
 
 
 def test_words_sought_in_the_wrong_node_are_pointed_out():

@@ -17,10 +17,6 @@ _PLACING = (
     'Give a place by one of "before" or "after", with the id of a sibling, or "parentId", which '
     "appends inside that node."
 )
-_ANCHORING = (
-    'The "place" is "before" or "after" the sibling named in "anchor", or "parentId" to append '
-    "inside the anchor."
-)
 _KEEPING = (
     "Markup is written as the document is shown. It needs no ids, and no attributes that stay "
     "as they are. Every other field is plain text, without tags."
@@ -35,7 +31,7 @@ def operations_guide(document: Document, dialect: Dialect, filled: bool = False)
         for operation in offered
         for line in _described(operation, words, document if filled else None)
     ]
-    lines += [_ANCHORING if filled else _PLACING] * any(each.placed for each in offered)
+    lines += [_PLACING] * any(each.placed for each in offered)
     lines += [_KEEPING] * any("markup" in each.fields.values() for each in offered)
     return "\n".join(lines)
 

@@ -19,8 +19,6 @@ from barkup.text.wording import quote
 # Given a node's type and an attribute's key: could null be its value?
 Nullable = Callable[[object, str], bool]
 
-PLACE_AND_ANCHOR = ("place", "anchor")
-"""A placement as two fields, so that a schema can demand exactly one."""
 _PAIR_FIELDS = frozenset({"key", "value", "valueJson"})
 _UNUSED: dict[Kind, object] = {"id": "", "string": "", "markup": "", "flag": False}
 """What stands for an optional field that is left out, where a schema requires every field."""
@@ -73,8 +71,6 @@ class Tidier:
         self._drop_nulls(fields, lambda key: key in operation.required)
         if self._dialect.forgiving:
             self._drop_unused(fields, operation)
-            if operation.placed:
-                self._join_placement(fields)
         for key, kind in kinds.items():
             if kind == "id" and type(fields.get(key)) is int:
                 fields[key] = str(fields[key])
@@ -91,13 +87,6 @@ class Tidier:
             if key not in operation.required and type(value) is type(unused) and value == unused:
                 del fields[key]
                 self.notes["Read empty fields as absent."] = None
-
-    def _join_placement(self, fields: Fields) -> None:
-        place, anchor = PLACE_AND_ANCHOR
-        if fields.get(place) in PLACEMENTS and anchor in fields and fields[place] not in fields:
-            how = fields.pop(place)
-            fields[how] = fields.pop(anchor)
-            self.notes[f"Read {quote(place)} and {quote(anchor)} as one field."] = None
 
     def _drop_unused_value(self, fields: dict[str, object]) -> None:
         """Of `value` and `valueJson`, a tool's schema requires both."""

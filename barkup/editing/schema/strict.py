@@ -6,13 +6,12 @@ can be. Markup is a string, which gives new content any depth.
 
 from collections.abc import Collection, Iterable
 
-from barkup.editing.reply.tidy import PLACE_AND_ANCHOR
 from barkup.editing.schema.parts import STRING, Schema, object_of, terms_of, unshared
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
 from barkup.model.format import Format
-from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation, placement_of
+from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation
 from barkup.patch.operations.table import STRICT, Dialect
 from barkup.text.wording import listing, quote
 
@@ -42,7 +41,7 @@ def tool_definition(provider: str, subject: Document | Grammar) -> Schema:
 def reply_schema(document: Document, dialect: Dialect, ids: Collection[str], whole: bool) -> Schema:
     """A whole reply in the loop: operations on the `ids` that were shown, or else a request."""
     listed = _choice(ids, _MOST_IDS)
-    strict = _ForReplies(document.grammar, document.format, lists_ids="enum" in listed)
+    strict = _Strict(document.grammar, document.format, lists_ids="enum" in listed)
     fields = strict.operations(dialect)
     if not whole:
         fields["show"] = STRING | {"description": "Ids or words to see first. Usually empty."}
@@ -55,9 +54,7 @@ def reply_schema(document: Document, dialect: Dialect, ids: Collection[str], who
 
 def filled_in(example: Fields, operation: type[Operation], document: Document) -> Fields:
     """An example with its unused fields. Unless it is shown them empty, a small model uses them."""
-    fields = _ForReplies(document.grammar, document.format).variant(operation)["properties"]
-    if operation.placed:
-        example = example | dict(zip(PLACE_AND_ANCHOR, placement_of(example), strict=True))
+    fields = _Strict(document.grammar, document.format).variant(operation)["properties"]
     kinds = {key: str(each.get("type")) for key, each in fields.items()}
     blanks = {"string": "", "boolean": False, "array": []}
     return {key: example.get(key, blanks.get(kind)) for key, kind in kinds.items()}
@@ -85,12 +82,12 @@ class _Strict:
                 fields |= self._value()
             elif needed or kind != "node" or not in_markup:
                 fields[key] = self._key if key == "key" else self._field(kind, needed)
-        placement, advice = self._placement() if operation.placed else ({}, "")
-        return object_of(fields | placement, description=operation.summary + advice)
-
-    def _placement(self) -> tuple[Schema, str]:
+        if not operation.placed:
+            return object_of(fields, description=operation.summary)
+        # A schema that forces exactly one turned a small model's rejections into wrong edits.
         advice = f". Fill exactly one of {listing(map(quote, PLACEMENTS), 'and')}"
-        return dict.fromkeys(PLACEMENTS, self._field("id", needed=False)), advice
+        fields |= dict.fromkeys(PLACEMENTS, self._field("id", needed=False))
+        return object_of(fields, description=operation.summary + advice)
 
     def _field(self, kind: Kind, needed: bool) -> Schema:
         match kind:
@@ -130,14 +127,6 @@ class _Strict:
         if level < _NODE_LEVELS:
             fields["children"] = {"type": "array", "items": self._node(level + 1)}
         return object_of(fields)
-
-
-class _ForReplies(_Strict):
-    def _placement(self) -> tuple[Schema, str]:
-        """Given a field for each placement, a small model fills two or none."""
-        place, anchor = PLACE_AND_ANCHOR
-        fields = {place: STRING | {"enum": list(PLACEMENTS)}, anchor: self._field("id", True)}
-        return fields, ""
 
 
 def _choice(names: Iterable[str], most: int) -> Schema:
