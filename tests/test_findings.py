@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
+from statistics import mean
 
 import pytest
 
@@ -23,7 +24,10 @@ ROOT = Path(__file__).parent.parent
 PAGE = (ROOT / "docs/findings.md").read_text()
 PROSE = " ".join(PAGE.split())
 STUDIES = ["feedback-arms", "hidden-causes"]
-RETRY = "retry-or-repair"
+RETRY, FORMATS = "retry-or-repair", "edit-formats"
+MENDED = FORMATS, "granite-3.3-2b-mended"
+MODELS = {"Granite": "granite-3.3-2b", "SmolLM3": "smollm3-3b"}
+each_model = pytest.mark.parametrize("model", MODELS)
 each_study = pytest.mark.parametrize("study", STUDIES)
 
 
@@ -39,50 +43,115 @@ def row(*values):
 
 
 @pytest.mark.parametrize(
-    ("study", "held"), [*((each, [True] * 4) for each in STUDIES), (RETRY, [True, False, False])]
+    ("run", "gate", "held"),
+    [
+        *(((each,), True, [True] * 4) for each in STUDIES),
+        ((RETRY, MODELS["Granite"]), True, [True, False, False]),
+        ((RETRY, MODELS["SmolLM3"]), True, [True]),
+        ((FORMATS,), None, [True, False, False]),
+        (MENDED, None, []),
+    ],
 )
-def test_a_run_is_whole_and_its_gate_passed(study, held):
-    found = report(study)
+def test_a_run_is_whole_and_came_out_as_told(run, gate, held):
+    found = report(*run)
     assert list(found.statuses) == ["scored"]
-    assert (found.exploratory, found.run.amended, found.gate.passed) == (False, False, True)
+    assert (found.exploratory, found.run.amended) == (False, False)
+    assert (found.gate and found.gate.passed) == gate
     assert [each.held for each in found.predictions] == held
 
 
-def by_cause(hidden):
-    found = report(RETRY)
+def by_cause(model, hidden):
+    found = report(RETRY, MODELS[model])
     cells = [cell for cell in found.cells if cell.fault_class.startswith("hidden") == hidden]
     return build_report(cells, found.plan, found.run)
 
 
-def test_the_page_has_each_arm():
-    arms = report(RETRY).arms, by_cause(hidden=False).arms, by_cause(hidden=True).arms
+def outcomes(arm):
+    failures = (arm.outcomes[name] for name in ("valid-but-wrong", "still-invalid"))
+    return f"`{arm.arm}`", arm.successes, *failures
+
+
+def compared(c):
+    size = points(c.difference), span(c.interval)
+    return f"`{c.first}` against `{c.second}`", *size, p_value(c.p_exact), c.verdict
+
+
+@each_model
+def test_the_page_has_each_kind_of_feedback(model):
+    found = report(RETRY, MODELS[model])
+    arms = found.arms, by_cause(model, hidden=False).arms, by_cause(model, hidden=True).arms
     for arm, visible, hidden in zip(*arms, strict=True):
-        failures = (arm.outcomes[name] for name in ("valid-but-wrong", "still-invalid"))
-        right = visible.successes, hidden.successes
-        assert row(f"`{arm.arm}`", arm.successes, *failures, *right) in PAGE
+        assert row(model, *outcomes(arm), visible.successes, hidden.successes) in PAGE
         assert (arm.n, visible.n, hidden.n) == (70, 54, 16)
-    assert not any(cell.cut_off for cell in report(RETRY).cells)
+    assert all(row(model, *compared(each)) in PAGE for each in found.comparisons)
 
 
-def test_the_page_and_its_plot_have_each_comparison():
-    plot = (ROOT / "docs/figures/retry-or-repair.svg").read_text()
-    for c in report(RETRY).comparisons:
-        arms, size = f"`{c.first}` against `{c.second}`", (points(c.difference), span(c.interval))
-        assert row(arms, *size, p_value(c.p_exact), p_value(c.p_holm), c.verdict) in PAGE
-        assert "{} ({})".format(*size) in plot
+def test_the_plot_has_each_comparison():
+    plot, found = (ROOT / "docs/figures/retry-or-repair.svg").read_text(), report(RETRY).comparisons
+    assert all(f"{points(c.difference)} ({span(c.interval)})" in plot for c in found)
+    assert f"Granite's p is {p_value(found[0].p_holm)} after Holm" in PROSE
 
 
-def test_visible_faults_alone_show_no_gain():
-    primary = by_cause(hidden=False).comparisons[0]
+@each_model
+def test_visible_faults_alone_show_no_gain(model):
+    primary = by_cause(model, hidden=False).comparisons[0]
     assert primary.verdict == "inconclusive"
-    assert f"it is {points(primary.difference)} points ({span(primary.interval)})" in PROSE
+    assert f"{points(primary.difference)} ({span(primary.interval)}) for {model}" in PROSE
 
 
-def test_the_readme_has_the_primary_comparison():
-    hinted, unseeded, *_ = report(RETRY).arms
+def test_the_page_has_each_way_of_asking():
+    found = report(FORMATS)
+    for arm in found.arms:
+        cells = cells_of(FORMATS, arm.arm)
+        tokens = round(mean(cell.input_tokens + cell.output_tokens for cell in cells))
+        assert row(*outcomes(arm), sum(bool(c.collateral) for c in cells), f"{tokens:,}") in PAGE
+    assert all(row(*compared(each)) in PAGE for each in found.comparisons)
+
+
+def test_the_arithmetic_of_cost_extends_the_means():
+    cases = load_study(ROOT / "studies" / FORMATS).design.cases
+    size = mean(len(barkup.dumps(case.task.document)) for case in cases.values())
+    request = mean(len(case.task.instruction) for case in cases.values())
+    for arm in report(FORMATS).arms:
+        turns = zip(*(cell.transcript[:3] for cell in cells_of(FORMATS, arm.arm)), strict=True)
+        system, user, reply = (mean(len(turn["content"]) for turn in each) for each in turns)
+        is_patch = arm.arm in ("default", "first-release")
+        shown = f"a view of {(user - request) / size:.1f}n" if is_patch else "n"
+        writes = "n" if arm.arm == "rewrite" else round(int(reply), -2)
+        reads = f"| `{arm.arm}` | {round(int(system), -2):,} + {shown}"
+        assert re.search(rf"{re.escape(reads)}[^|]*\| {writes} \|", PAGE)
+
+
+def misplaced(cell):
+    said = [turn["content"] for turn in cell.transcript[3::2]]
+    return any("needs exactly one of" in each for each in (*said, *cell.differences))
+
+
+def test_forcing_one_placement_made_no_more_edits_right():
+    assert f"In {sum(map(misplaced, cells_of(FORMATS, 'default')))} tasks the model gave" in PROSE
+    assert not any(map(misplaced, report(*MENDED).cells))
+    _, right, wrong, rejected = outcomes(*report(*MENDED).arms)
+    assert right <= report(FORMATS).arms[0].successes
+    assert f"{right} right, {wrong} valid but wrong and {rejected} rejected" in PROSE
+
+
+def test_two_replies_were_cut_off():
+    runs = [*((RETRY, each) for each in MODELS.values()), (FORMATS,), MENDED]
+    cut = [(c.model, c.arm) for run in runs for c in report(*run).cells if c.cut_off]
+    assert [(model[7:14], arm) for model, arm in cut] == [
+        ("SmolLM3", "hinted"),
+        ("granite", "search-replace"),
+    ]
+
+
+def test_the_readme_has_the_headline_figures():
     readme = " ".join((ROOT / "README.md").read_text().split())
-    assert f"{hinted.successes} of {hinted.n} edits right with barkup's feedback" in readme
-    assert f"and {unseeded.successes} when asked afresh" in readme
+    granite, smol = ([arm.successes for arm in report(RETRY, n).arms] for n in MODELS.values())
+    assert f"got {granite[0]} and {smol[0]} of 70 edits right with barkup's feedback" in readme
+    assert f"and {granite[1]} and {smol[1]} when asked afresh" in readme
+    default, _, rewrite, search = report(FORMATS).arms
+    assert f"{default.successes} of 48 right with barkup's patches" in readme
+    assert f"{rewrite.successes} by rewriting and {search.successes} by search" in readme
 
 
 def test_the_loop_follows_the_best_arm():
@@ -166,9 +235,9 @@ def test_right_operations_were_rejected_for_coming_as_two_arrays():
 
 
 def test_the_share_of_accepted_patches_that_were_wrong():
-    outcomes = Counter(cell.outcome for cell in report(RETRY).cells)
-    wrong = outcomes["valid-but-wrong"]
-    accepted = wrong + outcomes["recovered"]
+    counts = Counter(c.outcome for each in MODELS.values() for c in report(RETRY, each).cells)
+    wrong = counts["valid-but-wrong"]
+    accepted = wrong + counts["recovered"]
     assert f"of the {accepted} patches that barkup accepted, {wrong} were" in PROSE
 
 
