@@ -66,14 +66,14 @@ def by_cause(model, hidden):
     return build_report(cells, found.plan, found.run)
 
 
-def outcomes(arm):
+def outcomes(arm, model=""):
     failures = (arm.outcomes[name] for name in ("valid-but-wrong", "still-invalid"))
-    return f"`{arm.arm}`", arm.successes, *failures
+    return f"{model}`{arm.arm}`", arm.successes, *failures
 
 
-def compared(c):
+def compared(c, model=""):
     size = points(c.difference), span(c.interval)
-    return f"`{c.first}` against `{c.second}`", *size, p_value(c.p_exact), c.verdict
+    return f"{model}`{c.first}` against `{c.second}`", *size, p_value(c.p_exact), c.verdict
 
 
 @each_model
@@ -81,9 +81,9 @@ def test_the_page_has_each_kind_of_feedback(model):
     found = report(RETRY, MODELS[model])
     arms = found.arms, by_cause(model, hidden=False).arms, by_cause(model, hidden=True).arms
     for arm, visible, hidden in zip(*arms, strict=True):
-        assert row(model, *outcomes(arm), visible.successes, hidden.successes) in PAGE
+        assert row(*outcomes(arm, f"{model}, "), visible.successes, hidden.successes) in PAGE
         assert (arm.n, visible.n, hidden.n) == (70, 54, 16)
-    assert all(row(model, *compared(each)) in PAGE for each in found.comparisons)
+    assert all(row(*compared(each, f"{model}, ")) in PAGE for each in found.comparisons)
 
 
 def test_the_plot_has_each_comparison():

@@ -117,7 +117,7 @@ def _why_superseded(earlier: SetAside) -> str:
 def _notes(lock: Lock, history: History) -> Iterator[str]:
     if lock.terms["order"] == "alternating":
         yield "The arms ran in a declared alternating order, which is not a random one."
-    if lock.terms["order"] == "by-prompt":
+    if lock.terms["order"] == "by-prompt" and len(lock.terms["arms"]) > 1:
         yield "Cells with the same system prompt ran together, so arms may have run hours apart."
     for amendment in lock.amendments:
         seen = amendment["cellsSeen"]
