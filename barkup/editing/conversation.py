@@ -201,9 +201,11 @@ class Conversation:
     def _for_the_model(self, issues: Sequence[Issue]) -> Sequence[Issue]:
         if self._ids is None:
             return issues
-        reply = Reply(self.messages[-1]["content"])
-        patch = read_in(self._settings.dialect, self._document, reply).operations or []
-        return [self._ids.issue(with_directions(each, patch, self._context)) for each in issues]
+        if any(each.reason == "no-match" for each in issues):
+            reply = Reply(self.messages[-1]["content"])
+            patch = read_in(self._settings.dialect, self._document, reply).operations or []
+            issues = list(with_directions(issues, patch, self._context))
+        return [self._ids.issue(each) for each in issues]
 
     def _say(self, content: str) -> None:
         self.messages.append({"role": "user", "content": content})

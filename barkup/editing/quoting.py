@@ -1,13 +1,13 @@
 """Help for a model that quotes the wrong words, or the right ones to no effect."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from barkup.editing.context import Context
 from barkup.model.effects import Outcome
 from barkup.model.issues import Issue, op_path
-from barkup.model.nodes import Node, text_of
+from barkup.model.nodes import text_of
 from barkup.text.wording import listing, quote
 
 _LONGEST_QUOTE = 400
@@ -28,21 +28,34 @@ def idle_quotes(outcome: Outcome, patch: Sequence[object]) -> Iterator[Issue]:
             yield Issue("invalid-patch", "no-change", message, path, op_index=index, hint=hint)
 
 
-def with_directions(issue: Issue, patch: Sequence[object], context: Context) -> Issue:
+def with_directions(
+    issues: Sequence[Issue], patch: Sequence[object], context: Context
+) -> Iterator[Issue]:
     """Says where missing words are, or else what the node reads, from what was shown alone."""
-    if issue.reason != "no-match" or issue.op_index not in range(len(patch)):
-        return issue
-    find = " ".join((_find_of(patch[issue.op_index or 0]) or "").split())
-    own = context.document.node(issue.node_id) if issue.node_id in context.read else None
-    # In a follow-up, a model may search for the words that it replaced last time.
-    words = _words(own) if own else ""
-    if find not in words and (holders := list(_holders(find, context))):
-        return replace(issue, hint=f"Those words are in {listing(map(quote, holders), 'and', 5)}.")
+    finds = dict(enumerate(map(_find_of, patch)))
+    read = {
+        node_id: _squeezed(text_of(context.document.node(node_id)))
+        for node_id in context.seen
+        if node_id in context.read
+    }
+    for issue in issues:
+        if issue.reason == "no-match" and issue.op_index in finds:
+            find = _squeezed(finds[issue.op_index] or "")
+            yield replace(issue, hint=_direction(issue, find, read, context))
+        else:
+            yield issue
+
+
+def _direction(issue: Issue, find: str, read: Mapping[str, str], context: Context) -> str | None:
+    words = read.get(issue.node_id or "", "")
+    if find not in words and (holders := _holders(find, read, context)):
+        return f"Those words are in {listing(map(quote, holders), 'and', 5)}."
     if re.search(r"<\w", find):
-        return replace(issue, hint=f'"find" takes no tags. {_ON_MARKUP}')
+        return f'"find" takes no tags. {_ON_MARKUP}'
+    # In a follow-up, a model may search for the words that it replaced last time.
     if 0 < len(words) <= _LONGEST_QUOTE:
-        return replace(issue, hint=f"{issue.hint or ''} The node now reads: {words}".lstrip())
-    return issue
+        return f"{issue.hint or ''} The node now reads: {words}".lstrip()
+    return issue.hint
 
 
 def _find_of(fields: object) -> str | None:
@@ -50,19 +63,17 @@ def _find_of(fields: object) -> str | None:
     return find if isinstance(find, str) else None
 
 
-def _words(node: Node) -> str:
-    return " ".join(text_of(node).split())
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
 
 
-def _holders(words: str, context: Context) -> Iterator[str]:
+def _holders(find: str, read: Mapping[str, str], context: Context) -> list[str]:
     """The innermost nodes that were shown whole, with an id, and that hold the words."""
-    document, ids = context.document, context.ids
-    named = (
+    names = context.ids.names if context.ids else {}
+    found = [
         node_id
-        for node_id in context.seen
-        if node_id in context.read
-        and (ids.names.get(node_id, node_id) if ids else node_id) in context.names
-    )
-    found = [node_id for node_id in named if words in _words(document.node(node_id))]
-    outer = {node.id for each in found for node in document.lineage(each) if node.id != each}
-    return (node_id for node_id in found if node_id not in outer)
+        for node_id, words in read.items()
+        if find in words and names.get(node_id, node_id) in context.names
+    ]
+    outer = {n.id for each in found for n in context.document.lineage(each) if n.id != each}
+    return [node_id for node_id in found if node_id not in outer]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from itertools import islice
 
 from barkup.model.issues import Refusal
@@ -43,6 +44,9 @@ def _is_code(node_id: str, draft: Draft) -> bool:
 
 def _first_in_the_view(names: Iterable[str], draft: Draft) -> str | None:
     format, document = draft.format, draft.original
-    used = {node.type for node in islice(document, 10_000)}
-    known = used.union(format.inline_types, document.grammar.types)
-    return next((name for name in names if name in known or format.is_mark(name, document)), None)
+    used = cache(lambda: {node.type for node in islice(document, 10_000)})
+    for name in names:
+        is_declared = name in format.inline_types or name in document.grammar.types
+        if is_declared or format.is_mark(name, document) or name in used():
+            return name
+    return None
