@@ -135,12 +135,17 @@ def test_forcing_one_placement_made_no_more_edits_right():
     assert f"{right} right, {wrong} valid but wrong and {rejected} rejected" in PROSE
 
 
+def test_only_a_run_of_several_arms_warns_that_they_ran_apart():
+    told = ["hours apart" in " ".join(n.run.notes) for n in (report(FORMATS), report(*MENDED))]
+    assert told == [True, False]
+
+
 def test_two_replies_were_cut_off():
     runs = [*((RETRY, each) for each in MODELS.values()), (FORMATS,), MENDED]
     cut = [(c.model, c.arm) for run in runs for c in report(*run).cells if c.cut_off]
-    assert [(model[7:14], arm) for model, arm in cut] == [
-        ("SmolLM3", "hinted"),
-        ("granite", "search-replace"),
+    assert cut == [
+        ("ollama:SmolLM3-3B-q8_0", "hinted"),
+        ("ollama:granite-3.3-2b-instruct-q8_0", "search-replace"),
     ]
 
 

@@ -12,7 +12,7 @@ from barkup.cli.study.shared import given
 from barkup.text.wording import listing, plural
 
 if TYPE_CHECKING:
-    from barkup.study.running.runner import Session
+    from barkup.study.running.runner import Tally
 
 HALTED = 3
 INTERRUPTED = 130
@@ -116,24 +116,24 @@ def run(
     )
     try:
         with watching() as progress:
-            session = run_study(study, out, options, progress)
+            tally = run_study(study, out, options, progress)
     except Halt as halt:
         tell(f"{halt} {RESUME}")
         raise Exit(HALTED) from None
     if as_json:
-        show_json({"digest": session.lock.digest, "ran": session.ran, "statuses": session.statuses})
-    _conclude(session, out)
+        show_json({"digest": tally.lock.digest, "ran": tally.ran, "statuses": tally.statuses})
+    _conclude(tally, out)
 
 
-def _conclude(session: "Session", out: Path) -> None:
+def _conclude(tally: "Tally", out: Path) -> None:
     from barkup.models import ProviderError
     from barkup.study.storage.folder import Halt
 
-    statuses, cause = session.statuses, session.stop_cause
+    statuses, cause = tally.statuses, tally.stop_cause
     counts = listing((f"{count:,} {status}" for status, count in statuses.items()), "and")
-    tell(f"Ran {plural(session.ran, 'cell')}. Of {statuses.total():,} in all: {counts}.")
-    if session.cut_off:
-        tell(f"The token limit has cut off a reply in {plural(session.cut_off, 'cell')}.")
+    tell(f"Ran {plural(tally.ran, 'cell')}. Of {statuses.total():,} in all: {counts}.")
+    if tally.cut_off:
+        tell(f"The token limit has cut off a reply in {plural(tally.cut_off, 'cell')}.")
     if isinstance(cause, KeyboardInterrupt):
         tell(f"Interrupted. {RESUME}")
         raise Exit(INTERRUPTED)
@@ -142,9 +142,9 @@ def _conclude(session: "Session", out: Path) -> None:
         raise Exit(HALTED)
     if cause:
         raise cause
-    for reason, count in session.invalid_reasons.most_common(3):
+    for reason, count in tally.invalid_reasons.most_common(3):
         tell(f"{plural(count, 'cell')} not scored: {reason}")
-    if session.invalid_reasons:
+    if tally.invalid_reasons:
         tell("They count against no model. The same command tries them again.")
         raise Exit(HALTED)
     tell(f"See the results with: barkup study report {out}")

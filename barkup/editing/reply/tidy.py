@@ -80,7 +80,7 @@ class Tidier:
             elif kind == "attributes" and operation.summary:
                 self._tidy_attributes(fields, key)
 
-    def _drop_unused(self, fields: dict[str, object], operation: type[Operation]) -> None:
+    def _drop_unused(self, fields: Fields, operation: type[Operation]) -> None:
         kinds: dict[str, Kind] = dict.fromkeys(PLACEMENTS, "id")
         for key, kind in (kinds | dict(operation.fields)).items():
             value, unused = fields.get(key), _UNUSED.get(kind, ...)
@@ -88,7 +88,7 @@ class Tidier:
                 del fields[key]
                 self.notes["Read empty fields as absent."] = None
 
-    def _drop_unused_value(self, fields: dict[str, object]) -> None:
+    def _drop_unused_value(self, fields: Fields) -> None:
         """Of `value` and `valueJson`, a tool's schema requires both."""
         source = fields.get("valueJson")
         if not (self._dialect.forgiving and "value" in fields and isinstance(source, str)):
@@ -113,7 +113,7 @@ class Tidier:
                 if isinstance(children := node.get("children"), list):
                     pending += children
 
-    def _tidy_attributes(self, owner: dict[str, object], field: str = "attributes") -> None:
+    def _tidy_attributes(self, owner: Fields, field: str = "attributes") -> None:
         attributes = owner.get(field)
         for pair in attributes if isinstance(attributes, list) else ():
             if isinstance(pair, dict):
@@ -124,7 +124,7 @@ class Tidier:
             owner[field] = self._from_pairs(attributes, owner.get("type"))
             self.notes["Read attributes from a list of pairs."] = None
 
-    def _from_pairs(self, pairs: list[Fields], node_type: object) -> dict[str, object]:
+    def _from_pairs(self, pairs: list[Fields], node_type: object) -> Fields:
         attributes = {}
         for pair in pairs:
             key = pair["key"]
@@ -144,7 +144,7 @@ class Tidier:
         self.notes['Decoded "valueJson".'] = None
         return True
 
-    def _drop_nulls(self, fields: dict[str, object], is_value: Callable[[str], bool]) -> None:
+    def _drop_nulls(self, fields: Fields, is_value: Callable[[str], bool]) -> None:
         for key in [key for key, value in fields.items() if value is None and not is_value(key)]:
             del fields[key]
             self.notes["Read null fields as absent."] = None
@@ -161,7 +161,7 @@ def _decoded(source: str, holder: str, hint: str | None = None) -> object:
     return value
 
 
-def _has_value_json(fields: dict[str, object]) -> bool:
+def _has_value_json(fields: Fields) -> bool:
     return isinstance(fields.get("valueJson"), str) and fields.get("value") is None
 
 

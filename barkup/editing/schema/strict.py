@@ -84,7 +84,7 @@ class _Strict:
                 fields[key] = self._key if key == "key" else self._field(kind, needed)
         if not operation.placed:
             return object_of(fields, description=operation.summary)
-        # A schema that forces exactly one turned a small model's rejections into wrong edits.
+        # Not forced: made to choose one, a small model gives wrong edits in place of rejections.
         advice = f". Fill exactly one of {listing(map(quote, PLACEMENTS), 'and')}"
         fields |= dict.fromkeys(PLACEMENTS, self._field("id", needed=False))
         return object_of(fields, description=operation.summary + advice)

@@ -15,7 +15,7 @@ from barkup.formats.tags.comments import wrong_comments
 from barkup.formats.tags.file import Margins, Reading, TagFile, Tags, with_references
 from barkup.formats.tags.reopening import MISREAD
 from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
-from barkup.formats.tags.spelling import value_text, written
+from barkup.formats.tags.spelling import written
 from barkup.grammar.grammar import Grammar
 from barkup.model.document import Document
 from barkup.model.effects import Outcome
@@ -24,6 +24,7 @@ from barkup.model.handles import HANDLE, handles
 from barkup.model.issues import unreadable
 from barkup.model.nodes import Node, same_fields
 from barkup.model.violations import Violation
+from barkup.notation.tags import shown_value
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding
 from barkup.text.values import kind_of
@@ -183,7 +184,7 @@ def touched_ids(draft: "Draft") -> list[str]:
 
 def with_numbers_as_text(node: Node) -> Node:
     numbers = {
-        key: value_text(value)
+        key: shown_value(value)
         for key, value in node.attributes.items()
         if not isinstance(value, str) and kind_of(value) == "a number"
     }

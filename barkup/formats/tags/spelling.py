@@ -7,15 +7,11 @@ from typing import NamedTuple
 from barkup.formats.tags.file import TagFile
 from barkup.formats.tags.runs import escaped
 from barkup.model.nodes import Node
-from barkup.text.jsontext import write_json
+from barkup.notation.tags import shown_value
 
 _SPACES = str.maketrans({"\t": "&#9;", "\n": "&#10;", "\r": "&#13;"})
 _QUOTES = {'"': "&quot;", "'": "&#39;"}
 _ESCAPED_ENTITY = re.compile(r"&amp;([^\s&;]+;)")
-
-
-def value_text(value: object) -> str:
-    return value if isinstance(value, str) else write_json(value)
 
 
 class TagSyntax(NamedTuple):
@@ -42,7 +38,7 @@ class TagSyntax(NamedTuple):
 
     def start_tag(self, node: Node, written: str, ending: str, file: TagFile) -> str:
         """`written`, changed only where it no longer says what `node` does. Or a new tag."""
-        wanted = {key: value_text(value) for key, value in node.attributes.items()}
+        wanted = {key: shown_value(value) for key, value in node.attributes.items()}
         old = self.start.fullmatch(written) if file.can_hold(written) else None
         if old:
             name = old[1] if self.fold(old[1]) == self.fold(node.type) else node.type

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from barkup.errors import BarkupError
-from barkup.patch.operations.base import Fields
+from barkup.patch.operations.base import PLACEMENTS, Fields
 from barkup.seeding.tasks import Patch, Task
 from barkup.text.wording import listing
 
@@ -36,5 +36,5 @@ def with_first(task: Task, operation: Fields) -> Patch:
     return [operation, *task.patch[1:]]
 
 
-def unplaced(operation: dict[str, object]) -> Fields:
-    return {k: v for k, v in operation.items() if k not in ("before", "after", "parentId")}
+def unplaced(operation: Fields) -> Fields:
+    return {k: v for k, v in operation.items() if k not in PLACEMENTS}

@@ -100,7 +100,7 @@ def _only_operation(task: Task, *names: str) -> Fields:
     return first_operation(task, *names)
 
 
-def _inserts_a_node(operation: dict[str, object]) -> bool:
+def _inserts_a_node(operation: Fields) -> bool:
     return operation["op"] == "insert" and "node" in operation
 
 
@@ -131,7 +131,7 @@ def _wrong_value(
 ) -> Fault | None:
     """The task asking for `wrong` where only `right` is allowed, unless the prompt shows why."""
 
-    def setting(value: object) -> dict[str, object]:
+    def setting(value: object) -> Fields:
         operation = task.patch[0]
         if "node" not in operation:
             return operation | {"key": key, "value": value}

@@ -190,7 +190,7 @@ async def _check_worker(recipe: Recipe) -> list[str]:
     return list(notes)
 
 
-def _run_on_worker(recipe: Recipe, key: Key, task: str) -> Cell:
+def _run_on_worker(recipe: Recipe, key: Sequence[Any], task: str) -> Cell:
     design, _ = _rebuild(recipe)
     return run_trial(design, Key(*key), _RemoteRecorder(task))
 

@@ -50,7 +50,7 @@ class JournalRecorder:
         self.history = history
         self.stop_cause: BaseException | None = None
         self.ended: list[Cell] = []
-        """The results recorded in this session."""
+        """The results recorded since the journal was opened."""
         self._journal = journal
         self._terms = terms
         self._budget = budget

@@ -1,4 +1,4 @@
-"""The one runner: from a study and a folder to a journal, one session at a time."""
+"""The one runner: from a study and a folder to a journal, one command at a time."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -43,7 +43,7 @@ class Options:
 
 
 class Progress:
-    """Told how a session goes, from any thread. This one says nothing."""
+    """Told how a run goes, from any thread. This one says nothing."""
 
     def begin(self, cells: int, notes: Sequence[str]) -> None:
         """This many cells are about to run."""
@@ -59,13 +59,13 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Session:
+class Tally:
     lock: Lock
     statuses: Counter[Status]
     """Of all the cells in the lock."""
     ran: int
     invalid_reasons: Counter[str]
-    """Of the cells that ran in this session."""
+    """Of the cells that `ran` counts."""
     stop_cause: BaseException | None
     cut_off: int = 0
     """How many of all the cells have a reply that the token limit ended."""
@@ -73,7 +73,7 @@ class Session:
 
 def run_study(
     study: Study, folder: Path, options: Options, progress: Progress | None = None
-) -> Session:
+) -> Tally:
     """Run the cells that are still to do. Nothing is written until every check has passed."""
     progress = progress or Progress()
     subjects, terms = propose(study, options.models, folder, options.sampling)
@@ -83,23 +83,23 @@ def run_study(
         execute, slots, notes = _executor(study, subjects, terms, options.scheduler, stack)
         stack.enter_context(sole_use(folder))
         lock, history = _enter(study, folder, terms, options.amend)
-        todo = _pending(lock.terms, history, set(terms["models"]), study.design)
-        todo = _limited(todo, options.limit)
-        if not todo:
-            return _session(lock, history, [], None)
+        pending = _pending(lock.terms, history, set(terms["models"]), study.design)
+        pending = _limited(pending, options.limit)
+        if not pending:
+            return _tally(lock, history, [], None)
         journal = stack.enter_context(closing(Journal(folder)))
         recorder = JournalRecorder(
             journal, history, lock.terms, options.budget, models, progress.warn
         )
         recorder.open(lock.digest, notes)
         agents = any(subject.kind == "agent" for subject in subjects)
-        schedule = Schedule(todo, shareable=terms["order"] != "alternating" and not agents)
+        schedule = Schedule(pending, shareable=terms["order"] != "alternating" and not agents)
         pool = WorkerPool(schedule, execute, recorder, progress.advance)
-        cells = sum(map(len, todo))
+        cells = sum(map(len, pending))
         progress.begin(cells, notes)
         threads = min(options.concurrency or slots, cells)
         _run_pool(pool, threads, recorder, study.design, progress, agents=agents)
-        return _session(lock, history, recorder.ended, journal.failure or recorder.stop_cause)
+        return _tally(lock, history, recorder.ended, journal.failure or recorder.stop_cause)
 
 
 def _connect(name: str, terms: Terms, options: Options) -> Caller:
@@ -128,41 +128,43 @@ def _executor(
 def _enter(study: Study, folder: Path, terms: Terms, amend: str | None) -> tuple[Lock, History]:
     old, history = open_run(folder)
     if old and (old.registered or history.locks):
-        # A session may run some of the lock's models, such as those on one server.
+        # A command may run some of the lock's models, such as those on one server.
         terms = {**terms, "models": {**old.terms["models"], **terms["models"]}}
     return agree_lock(study, folder, old, history, terms, amend), history
 
 
 def _pending(terms: Terms, history: History, models: set[str], design: Design) -> list[list[Job]]:
-    todo = [
+    pending = [
         [Job(key, order) for order, key in enumerate(group, 1) if not history.closed(key)]
         for group in groups(terms)
         if group[0].model in models
     ]
     if terms["order"] == "by-prompt":
-        todo = _by_prompt(todo, design)
+        pending = _by_prompt(pending, design)
     # Cells that failed before go last, so that a few hopeless ones cannot hold up the rest.
-    return sorted(filter(None, todo), key=lambda jobs: all(j.key in history.results for j in jobs))
+    return sorted(
+        filter(None, pending), key=lambda jobs: all(j.key in history.results for j in jobs)
+    )
 
 
-def _by_prompt(todo: list[list[Job]], design: Design) -> list[list[Job]]:
+def _by_prompt(pending: list[list[Job]], design: Design) -> list[list[Job]]:
     """A local server caches only its last prompt, and would read each system prompt anew."""
     batches: dict[tuple[str, str], dict[int, list[Job]]] = defaultdict(lambda: defaultdict(list))
-    for number, group in enumerate(todo):
+    for number, group in enumerate(pending):
         for job in group:
             opening = design.messages(job.key.task, job.key.arm)[:1]
             batches[job.key.model, short_digest(opening)][number].append(job)
     return [group for key in sorted(batches) for group in batches[key].values()]
 
 
-def _limited(todo: list[list[Job]], limit: int | None) -> list[list[Job]]:
+def _limited(pending: list[list[Job]], limit: int | None) -> list[list[Job]]:
     def first(cells: int) -> Iterator[list[Job]]:
-        for group in todo:
+        for group in pending:
             if cells > 0:
                 yield group[:cells]
             cells -= len(group)
 
-    return todo if limit is None else list(first(limit))
+    return pending if limit is None else list(first(limit))
 
 
 def _run_pool(
@@ -191,10 +193,8 @@ def _run_pool(
             design.cancel()
 
 
-def _session(
-    lock: Lock, history: History, ran: Sequence[Cell], cause: BaseException | None
-) -> Session:
+def _tally(lock: Lock, history: History, ran: Sequence[Cell], cause: BaseException | None) -> Tally:
     statuses = Counter(history.status(key) for group in groups(lock.terms) for key in group)
     reasons = Counter(cell.reason or "" for cell in ran if cell.status == "invalid")
     cut_off = sum(bool(cell.cut_off) for cell in history.results.values())
-    return Session(lock, statuses, len(ran), reasons, cause, cut_off)
+    return Tally(lock, statuses, len(ran), reasons, cause, cut_off)
