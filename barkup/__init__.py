@@ -4,6 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from barkup.document.document import Document
+    from barkup.document.effects import Change
+    from barkup.document.format import Format
+    from barkup.document.issues import DocumentError, Issue
+    from barkup.document.nodes import Node
     from barkup.editing.loop import Edit
     from barkup.editing.messages import Reply
     from barkup.editing.prompts import system_prompt
@@ -16,11 +21,6 @@ if TYPE_CHECKING:
     from barkup.errors import BarkupError
     from barkup.formats import Grammar, dump_bytes, dumps, load, loads
     from barkup.formats.editors.editor import Editor
-    from barkup.model.changes import Change
-    from barkup.model.document import Document
-    from barkup.model.format import Format
-    from barkup.model.issues import DocumentError, Issue
-    from barkup.model.nodes import Node
     from barkup.patch.diff import diff
     from barkup.patch.policy import Policy
     from barkup.patch.result import Result
@@ -28,13 +28,13 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 _HOMES = {
-    "model.changes": ["Change"],
+    "document.effects": ["Change"],
     "patch.diff": ["diff"],
-    "model.document": ["Document"],
+    "document.document": ["Document"],
     "errors": ["BarkupError"],
-    "model.format": ["Format"],
-    "model.issues": ["DocumentError", "Issue"],
-    "model.nodes": ["Node"],
+    "document.format": ["Format"],
+    "document.issues": ["DocumentError", "Issue"],
+    "document.nodes": ["Node"],
     "patch.policy": ["Policy"],
     "patch.result": ["Result"],
     "editing.settings": ["Settings"],

@@ -14,9 +14,9 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import product
 
-from barkup.analysis.cells import Cell, Run
-from barkup.analysis.plan import Gate, Plan
-from barkup.analysis.report import Report, build_report
+from barkup.study.report.build import Report, build_report
+from barkup.study.report.cells import Cell, Run
+from barkup.study.report.plan import Gate, Plan
 
 ALPHA, MARGIN = 0.05, 0.1
 REGISTERED = Run("Simulated", registered=True)

@@ -9,7 +9,7 @@ with atheris.instrument_imports(include=["barkup.formats.markup"]):
     from barkup.formats.markup import reader, writer  # noqa: F401 (or they would load too late)
 
 import barkup
-from barkup.model.nodes import same_fields
+from barkup.document.nodes import same_fields
 
 KINDS = {"s": "string", "n": "number", "b": "boolean", "j": "json"}
 BOX = {"children": ["*"], "attributes": {key: {"type": kind} for key, kind in KINDS.items()}}

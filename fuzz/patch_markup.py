@@ -9,7 +9,7 @@ with atheris.instrument_imports(include=["barkup.notation", "barkup.patch"]):
     import barkup.patch.rewriting
 
 import barkup
-from barkup.model.nodes import first_difference
+from barkup.document.nodes import first_difference
 
 SOURCES = [
     "<r><p id='a'>One <b id='b'>two</b>&#160;<!--c-->three\n four</p>\n<p id='c'>five</p></r>",

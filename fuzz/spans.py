@@ -1,7 +1,7 @@
 """What the XML and HTML fuzzers check of any file that loads."""
 
 import barkup
-from barkup.model.nodes import Node, text_of
+from barkup.document.nodes import Node, text_of
 
 TRUSTING = barkup.Policy(allow_scripts=True)
 

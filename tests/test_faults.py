@@ -12,7 +12,7 @@ import pytest
 
 import barkup
 from barkup.cli import main
-from barkup.model.nodes import text_of
+from barkup.document.nodes import text_of
 
 FILES = sorted((Path(__file__).parent / "faults").glob("*.json"))
 CASES = [case for file in FILES for case in json.loads(file.read_text("utf-8"))]

@@ -14,10 +14,10 @@ from statistics import mean
 import pytest
 
 import barkup
-from barkup.analysis.prose.numbers import p_value, points, span
-from barkup.analysis.report import build_report
 from barkup.seeding.grading import differences
 from barkup.study.protocol import load_study
+from barkup.study.report.build import build_report
+from barkup.study.report.prose.numbers import p_value, points, span
 from barkup.study.results import read_results
 
 ROOT = Path(__file__).parent.parent

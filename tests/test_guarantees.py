@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import barkup
 from barkup import Policy
-from barkup.model.nodes import first_difference, text_of, walk
+from barkup.document.nodes import first_difference, text_of, walk
 from barkup.notation.tags import escape
 from barkup.testing import patches
 from barkup.testing.markup import markup_of

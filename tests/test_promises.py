@@ -16,11 +16,11 @@ import typer
 
 import barkup
 from barkup import cli
-from barkup.analysis.tables.rows import read_cells
 from barkup.seeding import Matrix
 from barkup.seeding.cases import read_cases
 from barkup.study.protocol import load_study
 from barkup.study.publication import publish
+from barkup.study.report.tables.rows import read_cells
 
 SAMPLES = Path(__file__).parent / "samples"
 FIRST = SAMPLES / "version-1"

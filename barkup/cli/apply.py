@@ -9,9 +9,9 @@ from barkup import limits
 from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
 from barkup.cli.output import note_old_faults, rejecting, tell
+from barkup.document.document import Document
 from barkup.editing.patchtext import apply_text
 from barkup.errors import BarkupError
-from barkup.model.document import Document
 from barkup.text.encoding import decode
 
 app = typer.Typer()

@@ -9,9 +9,9 @@ import typer
 from barkup.cli.inputs import STDIN
 from barkup.cli.output import reject, tell, tell_issues, write_bytes, write_out
 from barkup.cli.review import save_page, show_changes
+from barkup.document.document import Document
 from barkup.errors import BarkupError
 from barkup.formats import dump_bytes, dumps
-from barkup.model.document import Document
 from barkup.patch.result import Result
 from barkup.saving import check_writable, locked, same_file, save
 from barkup.text.collector import collector_paused

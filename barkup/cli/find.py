@@ -1,13 +1,19 @@
+"""Exact criteria as they are typed on a command line."""
+
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import typer
 
 from barkup.cli import inputs, options
 from barkup.cli.output import rejecting, show, show_json, tell
-from barkup.cli.selection import selected
-from barkup.editing.search import DEFAULT_LIMIT, ranked
+from barkup.document.document import Document
+from barkup.document.nodes import Node
+from barkup.editing.search import DEFAULT_LIMIT, match_of, ranked, row_of, select
 from barkup.errors import BarkupError
-from barkup.serving.matches import match_of, row_of
+from barkup.text.jsontext import JsonError, parse_json
+from barkup.text.values import same_value
+from barkup.text.wording import quote
 
 app = typer.Typer()
 
@@ -56,3 +62,32 @@ def find(
         show(*map(row_of, matches))
     else:
         tell("No node matches.")
+
+
+def selected(
+    document: Document,
+    type: str | None,
+    name: str | None,
+    attributes: Sequence[str],
+    within: str | None,
+) -> list[Node]:
+    wanted = [_criterion(each) for each in attributes]
+    return [
+        node
+        for node in select(document, type=type, name=name, within=within)
+        if all(
+            key in node.attributes and any(same_value(node.attributes[key], v) for v in readings)
+            for key, readings in wanted
+        )
+    ]
+
+
+def _criterion(text: str) -> tuple[str, list[object]]:
+    """A shell cannot tell 2 from "2", so either matches."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise BarkupError(f"An attribute is given as KEY=VALUE, not {quote(text)}.")
+    try:
+        return key, [value, parse_json(value)]
+    except JsonError:
+        return key, [value]

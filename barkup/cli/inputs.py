@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from barkup import limits
+from barkup.document.document import Document
+from barkup.document.effects import Change
+from barkup.document.issues import DocumentError
 from barkup.errors import BarkupError
 from barkup.formats import Grammar, loads
 from barkup.formats.files import read_bytes
 from barkup.formats.registry import read_named
-from barkup.model.changes import Change
-from barkup.model.document import Document
-from barkup.model.issues import DocumentError
 from barkup.patch.policy import Policy, Validator
 from barkup.text.wording import quote
 

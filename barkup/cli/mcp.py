@@ -39,7 +39,7 @@ def mcp(
     policy = inputs.policy_from(context.params)
     served = Folder(folder, Recent(inputs.grammar_named(grammar), format), policy)
     import_extra("mcp.server", "mcp")
-    from barkup.mcp.server import server_for
+    from barkup.serving.mcp import server_for
 
     with cleaning_up_on_signals():
         server_for(served, read_only=read_only).run()

@@ -8,7 +8,7 @@ from typing import NoReturn, TextIO
 
 import typer
 
-from barkup.model.issues import DocumentError, Issue
+from barkup.document.issues import DocumentError, Issue
 from barkup.text.jsontext import write_json
 from barkup.text.wording import plural, printable, quote
 

@@ -8,14 +8,14 @@ from pathlib import Path
 import typer
 
 from barkup.cli import inputs
+from barkup.document.document import Document
+from barkup.document.nodes import own_text
 from barkup.editing import loop
 from barkup.editing.search import words_of
 from barkup.editing.session import Session
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
-from barkup.model.document import Document
-from barkup.model.nodes import own_text
 from barkup.patch.policy import Policy
 from barkup.saving import save
 from barkup.text.jsontext import parse_json, write_json

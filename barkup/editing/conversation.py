@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
+from barkup.document.document import Document, given_document
+from barkup.document.effects import Outcome
+from barkup.document.issues import Issue, capped, op_path
 from barkup.editing.context import Context
 from barkup.editing.context.unseen import unseen_text
 from barkup.editing.feedback import feedback_of
@@ -24,9 +27,6 @@ from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.editing.views import view
 from barkup.errors import BarkupError
-from barkup.model.document import Document, given_document
-from barkup.model.effects import Outcome
-from barkup.model.issues import Issue, capped, op_path
 from barkup.patch.draft import Draft
 from barkup.patch.operations.parser import unknown_operation
 from barkup.patch.policy import Guard, Policy

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from barkup.document.document import Document
+from barkup.document.effects import TIDYING, Added, Effect, Outcome, TextChanged
+from barkup.document.issues import Issue
+from barkup.document.nodes import text_of
 from barkup.editing.conversation import Check, Conversation
 from barkup.editing.loop import Edit, Steps, ended, finishing
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
-from barkup.model.document import Document
-from barkup.model.effects import TIDYING, Added, Effect, Outcome, TextChanged
-from barkup.model.issues import Issue
-from barkup.model.nodes import text_of
 from barkup.patch.applier import apply_patch
 from barkup.patch.policy import Policy
 from barkup.patch.result import Result

@@ -4,8 +4,8 @@ import string
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from barkup.document.issues import Issue
 from barkup.errors import BarkupError
-from barkup.model.issues import Issue
 from barkup.text.wording import quote, suggest
 
 Feedback = Callable[[Sequence[Issue]], str]

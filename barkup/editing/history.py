@@ -3,14 +3,22 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from barkup.document.document import Document
+from barkup.document.effects import (
+    ABSENT,
+    TIDYING,
+    Added,
+    Effect,
+    FieldSet,
+    Moved,
+    Outcome,
+    Removed,
+)
+from barkup.document.nodes import Node, own_text
+from barkup.document.sections import siblings_from
 from barkup.editing.context import Context
-from barkup.editing.context.sections import siblings_from
 from barkup.editing.context.selection import size
 from barkup.editing.short_ids import ShortIds
-from barkup.model.changes import ABSENT
-from barkup.model.document import Document
-from barkup.model.effects import TIDYING, Added, Effect, FieldSet, Moved, Outcome, Removed
-from barkup.model.nodes import Node, own_text
 from barkup.text.jsontext import write_json
 from barkup.text.wording import clip, plural, quote
 

@@ -8,10 +8,10 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
+from barkup.document.document import Document
 from barkup.editing.conversation import Conversation, Turn
 from barkup.editing.messages import Answer, Message, Prompt, Reply, as_reply
 from barkup.errors import BarkupError
-from barkup.model.document import Document
 from barkup.patch.result import Result
 
 Caller = Callable[[list[Message]], Answer]

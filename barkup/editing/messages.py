@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypedDict, get_args
 
+from barkup.document.arguments import require
 from barkup.errors import BarkupError
-from barkup.model.arguments import require
 from barkup.text.wording import listing, quote
 
 SendAs = Literal["auto", "output", "tool"]

@@ -3,9 +3,9 @@
 import re
 
 from barkup import limits
+from barkup.document.document import Document
+from barkup.document.issues import Issue
 from barkup.editing.reply import apply_reply
-from barkup.model.document import Document
-from barkup.model.issues import Issue
 from barkup.patch.operations.table import STRICT
 from barkup.patch.policy import Policy
 from barkup.patch.result import Result

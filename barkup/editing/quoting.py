@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from barkup.document.effects import Outcome
+from barkup.document.issues import Issue, op_path
+from barkup.document.nodes import text_of
 from barkup.editing.context import Context
-from barkup.model.effects import Outcome
-from barkup.model.issues import Issue, op_path
-from barkup.model.nodes import text_of
 from barkup.text.wording import listing, quote
 
 _LONGEST_QUOTE = 400

@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from barkup.document.arguments import require, several
 from barkup.editing.feedback import Feedback, feedback_of
 from barkup.editing.messages import SendAs
-from barkup.editing.outline import Mode
-from barkup.editing.views import Notation
+from barkup.editing.views import Mode, Notation
 from barkup.errors import BarkupError
-from barkup.model.arguments import require, several
 from barkup.patch.operations.first_release import FIRST_RELEASE
 from barkup.patch.operations.table import Dialect
 from barkup.text.wording import listing, quote, suggest

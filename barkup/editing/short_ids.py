@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
+from barkup.document.document import Document
+from barkup.document.handles import HANDLE
+from barkup.document.issues import Issue, Refusal, op_path
+from barkup.document.nodes import first_difference
 from barkup.editing.views import without_notes
-from barkup.model.document import Document
-from barkup.model.handles import HANDLE
-from barkup.model.issues import Issue, Refusal, op_path
-from barkup.model.nodes import first_difference
 from barkup.patch.operations.renaming import renamed
 from barkup.patch.operations.table import STRICT
 from barkup.patch.rebase.identity import Identity

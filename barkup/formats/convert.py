@@ -1,15 +1,15 @@
 """A document in its usual layout, or in the other format of the same tree."""
 
+from barkup.document.document import Document
+from barkup.document.format import Format
+from barkup.document.handles import fresh_id
+from barkup.document.issues import DocumentError, Issue
+from barkup.document.nodes import Node, same_fields
 from barkup.errors import BarkupError
 from barkup.formats.json.tree import TREE_JSON
 from barkup.formats.markup import MARKUP, laid_out
 from barkup.formats.markup.spelling import Spelling
 from barkup.formats.registry import dump_bytes, format_named, loads
-from barkup.model.document import Document
-from barkup.model.format import Format
-from barkup.model.handles import fresh_id
-from barkup.model.issues import DocumentError, Issue
-from barkup.model.nodes import Node, same_fields
 from barkup.text.wording import listing, quote
 
 

@@ -10,6 +10,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from barkup.document.document import Document
+from barkup.document.format import Format
+from barkup.document.issues import DocumentError, unreadable
 from barkup.errors import BarkupError
 from barkup.formats import signs
 from barkup.formats.foreign import binary_kind, text_kind
@@ -24,9 +27,6 @@ from barkup.formats.table import (
     installed_formats,
 )
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.format import Format
-from barkup.model.issues import DocumentError, unreadable
 from barkup.text.encoding import decode, opening
 from barkup.text.jsontext import parse_json
 from barkup.text.wording import listing

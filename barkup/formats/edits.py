@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from barkup.model.document import Document
-from barkup.model.effects import Moved, Outcome
-from barkup.model.nodes import Node, walk
-from barkup.model.reasons import Reason
-from barkup.model.violations import Violation
+from barkup.document.document import Document
+from barkup.document.effects import Moved, Outcome
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node, walk
+from barkup.document.reasons import Reason
 from barkup.text.sequences import differing
 
 

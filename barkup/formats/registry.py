@@ -3,6 +3,9 @@
 from pathlib import PurePath
 
 from barkup import limits
+from barkup.document.document import Document, given_document
+from barkup.document.format import Format
+from barkup.document.issues import unreadable
 from barkup.errors import BarkupError
 from barkup.formats.detection import Unread, is_plain_tree
 from barkup.formats.files import FilePath, read_bytes
@@ -10,9 +13,6 @@ from barkup.formats.json.files import JsonFile
 from barkup.formats.json.tree import read_tree
 from barkup.formats.table import format_named
 from barkup.grammar.grammar import Grammar, given_grammar
-from barkup.model.document import Document, given_document
-from barkup.model.format import Format
-from barkup.model.issues import unreadable
 from barkup.text.jsontext import write_json
 from barkup.text.values import BadValue, copy_value
 from barkup.text.wording import quote
@@ -76,7 +76,7 @@ def from_dict(tree: object, grammar: Grammar | None = None) -> Document:
 
 
 def dumps(document: Document) -> str:
-    return given_document(document).format.write(document)
+    return given_document(document).format.file_text(document)
 
 
 def dump_bytes(document: Document) -> bytes:

@@ -11,15 +11,15 @@ from copy import copy
 from functools import cached_property
 from typing import Any
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.format import Format
+from barkup.document.handles import HANDLE, handles
+from barkup.document.index import Overlay
+from barkup.document.nodes import Node, content_of
+from barkup.document.trees import to_tree
 from barkup.formats.json.files import JsonFile
 from barkup.formats.registry import dump_bytes, dumps, loads
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.format import Format
-from barkup.model.handles import HANDLE, handles
-from barkup.model.nodes import Node, content_of
-from barkup.model.overlay import Overlay
-from barkup.model.trees import to_tree
 from barkup.patch.result import Result, accepted_fields
 from barkup.patch.stored_ids import stored_ids
 from barkup.text.collector import collector_paused

@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from barkup.document.effects import Outcome
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node, text_of
+from barkup.document.reasons import Reason
 from barkup.formats.edits import Edit, edits_of, undoing
-from barkup.model.effects import Outcome
-from barkup.model.nodes import Node, text_of
-from barkup.model.reasons import Reason
-from barkup.model.violations import Violation
 from barkup.text.references import in_attribute
 from barkup.text.wording import quote
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from barkup.model.trees import FIELDS
+from barkup.document.trees import FIELDS
 
 JSON_START = (
     r"(?s)(?:\s|//[^\n]*|/\*.*?\*/)*+"

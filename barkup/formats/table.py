@@ -6,8 +6,8 @@ from functools import cache
 from importlib import import_module
 from typing import Literal, NamedTuple
 
+from barkup.document.format import Format
 from barkup.errors import BarkupError
-from barkup.model.format import Format
 from barkup.text.wording import quote, suggest
 
 ENTRY_POINTS = "barkup.formats"

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
+from barkup.document import shorthand
+from barkup.document.document import Document
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node
+from barkup.document.reasons import Reason
 from barkup.errors import BarkupError
 from barkup.grammar.declarations import KEY, RESERVED_KEYS, Attribute, NodeType
 from barkup.grammar.validation import Validation
-from barkup.model.document import Document
-from barkup.model.nodes import Node
-from barkup.model.reasons import Reason
-from barkup.model.violations import Violation
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.values import copy_value, kind_of
 from barkup.text.wording import clip, listing, plural, quote, suggest
@@ -44,15 +45,13 @@ class Grammar:
     @classmethod
     def load(cls, source: str | PathLike[str]) -> "Grammar":
         """From a file (barkup's own, JSON Schema, DTD, XSD, RELAX NG), or by a shipped name."""
-        from barkup.formats.grammars import load_grammar
-
-        return load_grammar(source)
+        grammar: Grammar = shorthand.function("barkup.formats.grammars:load_grammar")(source)
+        return grammar
 
     @classmethod
     def from_dict(cls, data: object) -> "Grammar":
-        from barkup.formats.grammars import read_grammar
-
-        return read_grammar(data)
+        grammar: Grammar = shorthand.function("barkup.formats.grammars:read_grammar")(data)
+        return grammar
 
     def to_dict(self) -> dict[str, Any]:
         return {key: copy_value(value) for key, value in self.data.items()}

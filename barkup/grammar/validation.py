@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from barkup.model.changes import ABSENT
-from barkup.model.document import Document
-from barkup.model.nodes import Node
-from barkup.model.overlay import Overlay
-from barkup.model.violations import Violation
+from barkup.document.document import Document
+from barkup.document.effects import ABSENT
+from barkup.document.index import Overlay
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node
 from barkup.text.values import same_value
 from barkup.text.wording import plural, quote
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from barkup import limits
-from barkup.model.issues import Refusal
-from barkup.model.nodes import ENTITY, TEXT, Node
+from barkup.document.issues import Refusal
+from barkup.document.nodes import ENTITY, TEXT, Node
 from barkup.notation.values import ATTRIBUTE_NAME
 from barkup.text.references import in_attribute, named, numbered
 from barkup.text.wording import clip, quote

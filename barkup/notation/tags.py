@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from barkup.document.document import Document
+from barkup.document.format import Format
+from barkup.document.nodes import Node
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.format import Format
-from barkup.model.nodes import Node
 from barkup.notation.values import ATTRIBUTE_NAME, kebab, value_text
 from barkup.text.jsontext import write_json
 

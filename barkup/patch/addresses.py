@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
-from barkup.model.document import Document
-from barkup.model.handles import digest
-from barkup.model.nodes import Node, content_of
+from barkup.document.document import Document
+from barkup.document.handles import digest
+from barkup.document.nodes import Node, content_of
 from barkup.text.values import exact
 
 _ADDRESS = re.compile(r"((?:/[0-9]{1,7})*)#(\w+)")

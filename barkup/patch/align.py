@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from barkup.model.document import Document
-from barkup.model.handles import handles
-from barkup.model.nodes import Node, elements, own_text, text_of, walk
+from barkup.document.document import Document
+from barkup.document.handles import handles
+from barkup.document.nodes import Node, elements, own_text, text_of, walk
 from barkup.text.sequences import staying
 
 Key = Callable[[Node], Hashable]

@@ -5,15 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from barkup import limits
+from barkup.document.document import Document
+from barkup.document.effects import TIDYING, Change, Outcome
+from barkup.document.issues import Issue, Refusal, Violation, as_issues, capped, op_path
 from barkup.errors import BarkupError
 from barkup.grammar.validation import newly, read_only_changes
-from barkup.model.changes import Change
-from barkup.model.document import Document
-from barkup.model.effects import TIDYING, Outcome
-from barkup.model.issues import Issue, Refusal, capped, op_path
-from barkup.model.violations import Violation, as_issues
-from barkup.patch.blame import Causes
-from barkup.patch.cascades import Cascades
+from barkup.patch.blame import Cascades, Causes
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import named_ids
 from barkup.patch.operations.parser import parse_operation

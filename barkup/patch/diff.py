@@ -1,8 +1,8 @@
 """The patch that turns one document into another."""
 
+from barkup.document.document import Document, given_document
+from barkup.document.nodes import Node
 from barkup.errors import BarkupError
-from barkup.model.document import Document, given_document
-from barkup.model.nodes import Node
 from barkup.patch.align import aligned
 from barkup.patch.applier import run
 from barkup.patch.differ import Differ, Patch

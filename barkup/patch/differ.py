@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from barkup.model.document import Document
-from barkup.model.nodes import TEXT, Node, elements, own_text, same_fields, text_of, walk
-from barkup.patch.inline.exact import replacement
+from barkup.document.document import Document
+from barkup.document.nodes import TEXT, Node, elements, own_text, same_fields, text_of, walk
+from barkup.patch.inline.finding import replacement
 from barkup.patch.operations.base import Fields
 from barkup.patch.payload import pack
 from barkup.text.sequences import staying

@@ -1,18 +1,15 @@
 """The patch that undoes an edit, in memory or on the saved file. It costs the size of the edit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from barkup import limits
-from barkup.model.effects import Outcome
-from barkup.model.handles import HANDLE
-from barkup.model.nodes import Node, elements, same_fields
+from barkup.document.effects import Outcome
+from barkup.document.nodes import Node, elements, same_fields
 from barkup.patch.addresses import Addresses, fingerprint
-from barkup.patch.differ import Differ, Patch
-from barkup.patch.operations.base import Fields, named_ids
+from barkup.patch.differ import Patch
+from barkup.patch.operations.base import Fields
 from barkup.patch.operations.verbatim import VERSION, Revert
 from barkup.patch.payload import pack
 from barkup.text.jsontext import write_json
-from barkup.text.latex import lookalikes
 from barkup.text.sequences import differing, staying
 
 
@@ -20,8 +17,6 @@ def inverse_of(outcome: Outcome) -> Patch:
     before = outcome.before
     versions = [(old, new) for old, new in outcome.versions() if old is not None]
     versions.sort(key=lambda pair: sum(1 for _ in before.lineage(pair[0].id)))
-    if before.format.saves_ids and (plain := _plain(outcome, versions)) is not None:
-        return plain
     writer = _Steps(outcome)
     steps = [step for old, new in versions if new and (step := writer.step(old, new))]
     if not steps:
@@ -29,35 +24,6 @@ def inverse_of(outcome: Outcome) -> Patch:
     revert = {"op": Revert.name, "version": VERSION, "addresses": writer.addresses, "steps": steps}
     encoding = before.format.guessed_encoding(before)
     return [revert | {"encoding": encoding} if encoding else revert]
-
-
-def _plain(outcome: Outcome, versions: Sequence[tuple[Node, Node | None]]) -> Patch | None:
-    """Ordinary operations, where stored ids name every node and no spelling would be lost."""
-    plainly = outcome.before.format.undoes_plainly
-    for old, new in versions:
-        if not plainly(outcome, old, new) or (new and not _keeps_key_order(old, new)):
-            return None
-    differing = [old for old, _ in versions]
-    patch = Differ(outcome.after, outcome.before.root, plain=False, differing=differing).patch()
-    handles = any(HANDLE.fullmatch(name) for each in patch for _, name in named_ids(each))
-    if handles or len(patch) > limits.OPERATIONS or _looks_mistaken(patch, outcome):
-        return None
-    return patch
-
-
-def _looks_mistaken(patch: Patch, outcome: Outcome) -> bool:
-    """The reply reader refuses what may be LaTeX, and drops a null that a grammar forbids."""
-    nodes = [each["node"] for each in patch if "node" in each]
-    if outcome.before.grammar.types and ":null" in write_json(nodes):
-        return True
-    text = write_json(patch)
-    return any(lookalikes(text, 0, len(text)))
-
-
-def _keeps_key_order(old: Node, new: Node) -> bool:
-    """An attribute that is set again goes last."""
-    before = old.attributes
-    return [key for key in new.attributes | before if key in before] == list(before)
 
 
 def _alike(old: Node, new: Node) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any
 
 from barkup import limits
-from barkup.model.format import Format
-from barkup.model.handles import HANDLE
-from barkup.model.issues import Refusal
-from barkup.model.nodes import Node, walk
+from barkup.document.format import Format
+from barkup.document.handles import HANDLE
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node, walk
 from barkup.patch.draft import Draft, too_deep
 from barkup.text.frozen import FrozenDict, frozen
 from barkup.text.values import BadValue, check_text, copy_value, kind_of, new_value

@@ -3,13 +3,21 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from barkup.document.arguments import node_ids, several
+from barkup.document.document import Document
+from barkup.document.effects import (
+    TIDYING,
+    Added,
+    Change,
+    Effect,
+    FieldSet,
+    Removed,
+    TextChanged,
+    holders,
+)
+from barkup.document.issues import Issue, Refusal
+from barkup.document.reasons import Reason
 from barkup.errors import BarkupError
-from barkup.model.arguments import node_ids, several
-from barkup.model.changes import Change
-from barkup.model.document import Document
-from barkup.model.effects import TIDYING, Added, Effect, FieldSet, Removed, TextChanged, holders
-from barkup.model.issues import Issue, Refusal
-from barkup.model.reasons import Reason
 from barkup.patch.draft import Draft
 from barkup.text.wording import listing, plural, quote
 

@@ -6,11 +6,10 @@ from functools import cached_property
 from typing import Any
 
 from barkup import limits
+from barkup.document.document import Document
+from barkup.document.effects import Change, Outcome
+from barkup.document.issues import Issue
 from barkup.errors import BarkupError
-from barkup.model.changes import Change
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.issues import Issue
 from barkup.patch.operations.base import Fields
 from barkup.patch.operations.table import STRICT, Dialect
 from barkup.patch.policy import Policy
@@ -123,26 +122,26 @@ class Result:
 
     def keep(self, numbers: Iterable[int]) -> "Result":
         """The result of only these of the `groups`, counted from 0, under the same policy."""
-        from barkup.review.groups import kept
+        from barkup.patch.groups import kept
 
         self._accepted("there is nothing to keep")
         return kept(self, list(self._groups), numbers)
 
     @cached_property
     def _groups(self) -> dict[tuple[int, ...], "Result"]:
-        from barkup.review.groups import groups_of
+        from barkup.patch.groups import groups_of
 
         return groups_of(self)
 
     def describe(self, *, colour: bool = False) -> str:
         """The changed words, as lines for a person to read. `colour` is for a terminal."""
-        from barkup.review.terminal import described
+        from barkup.patch.review.terminal import described
 
         return described(self._accepted("nothing changed"), colour=colour)
 
     def to_html(self, title: str = "Changes") -> str:
         """One self-contained page of insertions and deletions."""
-        from barkup.review.page import page
+        from barkup.patch.review.page import page
 
         return page(self._accepted("nothing changed"), self.warnings, title)
 

@@ -1,9 +1,9 @@
 """Whether a patched document is still within the limits, so that it can be read again."""
 
 from barkup import limits
-from barkup.model.effects import Added, FieldSet, Outcome, TextChanged
-from barkup.model.issues import Refusal
-from barkup.model.nodes import Node, height, walk
+from barkup.document.effects import Added, FieldSet, Outcome, TextChanged
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node, height, walk
 from barkup.patch.draft import Draft, too_deep
 
 _PER_NODE, _PER_CHARACTER = 1000, 12

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from barkup.model.effects import Moved, Outcome
-from barkup.model.format import Format
-from barkup.model.nodes import Node, walk
-from barkup.model.violations import Violation
+from barkup.document.effects import Moved, Outcome
+from barkup.document.format import Format
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node, walk
 from barkup.text.wording import quote
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from barkup.document.handles import HANDLE
+from barkup.document.issues import Issue
 from barkup.editing.reply import apply_in
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
-from barkup.model.handles import HANDLE
-from barkup.model.issues import Issue
 from barkup.patch.diff import diff
 from barkup.seeding.grading import differences
 from barkup.seeding.matrix import Matrix

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import count as numbers
 from itertools import islice
 
+from barkup.document.document import Document
 from barkup.errors import BarkupError
 from barkup.formats.registry import dump_bytes
-from barkup.model.document import Document
 from barkup.seeding.cases import first_case
 from barkup.seeding.dice import Dice
 from barkup.seeding.everyday import EDITS

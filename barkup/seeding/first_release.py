@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import count
 
-from barkup.model.nodes import Node, elements, first_difference, own_text, text_of
+from barkup.document.nodes import Node, elements, first_difference, own_text, text_of
 from barkup.patch.applier import apply_patch
 from barkup.patch.inline.passage import is_inline
 from barkup.patch.operations.base import Fields

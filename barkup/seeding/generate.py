@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from barkup import limits
+from barkup.document.document import Document
+from barkup.document.nodes import Node, elements, text_of
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar, given_grammar
-from barkup.model.document import Document
-from barkup.model.nodes import Node, elements, text_of
 from barkup.seeding.cases import first_case
 from barkup.seeding.dice import Dice
 from barkup.seeding.grading import differences

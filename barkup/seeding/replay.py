@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from barkup.document.document import Document
 from barkup.editing.conversation import Conversation
 from barkup.editing.reply import apply_in
 from barkup.editing.settings import Settings
@@ -12,7 +13,6 @@ from barkup.errors import BarkupError
 from barkup.formats.files import decode
 from barkup.formats.registry import dump_bytes
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
 from barkup.patch.diff import diff
 from barkup.patch.result import Result
 from barkup.seeding.cases import Case, first_case

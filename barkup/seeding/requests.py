@@ -1,7 +1,7 @@
 """An operation in plain words: every node by its id, and every value that it needs."""
 
+from barkup.document.document import Document
 from barkup.errors import BarkupError
-from barkup.model.document import Document
 from barkup.patch.operations.base import Fields, placement_of
 from barkup.text.jsontext import write_json
 from barkup.text.wording import listing, quote

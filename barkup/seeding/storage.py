@@ -1,9 +1,9 @@
 """A document inside a row, stored so that it loads again with the same handles."""
 
+from barkup.document.document import Document
 from barkup.errors import BarkupError
 from barkup.formats.registry import dump_bytes, loads
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
 from barkup.text.encoding import detect_encoding
 
 

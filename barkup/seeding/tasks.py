@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from barkup.document.document import Document
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
 from barkup.patch.applier import apply_patch
 from barkup.patch.diff import diff
 from barkup.patch.operations.base import Fields, named_ids

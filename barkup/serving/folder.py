@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from barkup.document.handles import HANDLE
 from barkup.errors import BarkupError
-from barkup.model.handles import HANDLE
 from barkup.patch.policy import Policy
 from barkup.serving.open_file import OpenFile
 from barkup.serving.recent import Recent

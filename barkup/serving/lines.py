@@ -4,15 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
+from barkup.document.document import Document
+from barkup.document.index import too_large
+from barkup.document.issues import DocumentError, Issue
 from barkup.editing.feedback import feedback_of
 from barkup.editing.messages import Reply
 from barkup.editing.reply import apply_reply, read_in
 from barkup.editing.settings import BUDGET, Settings
 from barkup.errors import BarkupError
 from barkup.formats.saved import Saved
-from barkup.model.document import Document
-from barkup.model.index import too_large
-from barkup.model.issues import DocumentError, Issue
 from barkup.patch.policy import Policy
 from barkup.patch.result import Result
 from barkup.serving.policies import tightened
@@ -166,7 +166,7 @@ def _view(request: Request) -> Answer:
 
 
 def _find(request: Request) -> Answer:
-    from barkup.serving.matches import best_matches
+    from barkup.editing.search import best_matches
 
     query, limit = request.field("query", str), request.field("limit", int, _MATCHES)
     return {"ok": True, "matches": best_matches(request.document(), query, limit)}

@@ -7,23 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from barkup.document.handles import HANDLE
+from barkup.document.issues import Issue, Refusal, capped
 from barkup.editing.context import Context
 from barkup.editing.feedback import feedback_of
-from barkup.editing.prompts.grammar import grammar_lines
-from barkup.editing.prompts.operations import operations_guide
+from barkup.editing.prompts.guide import grammar_lines, operations_guide
 from barkup.editing.reply.tidy import tidied
+from barkup.editing.search import best_matches, row_of
 from barkup.editing.settings import BUDGET, Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
 from barkup.formats.files import read_bytes
 from barkup.formats.registry import dump_bytes
-from barkup.model.handles import HANDLE
-from barkup.model.issues import Issue, Refusal, capped
 from barkup.patch.applier import apply_patch
 from barkup.patch.policy import Policy
 from barkup.patch.result import Result
 from barkup.saving import locked, save
-from barkup.serving.matches import best_matches, row_of
 from barkup.serving.policies import for_file
 from barkup.serving.recent import Recent
 from barkup.serving.versions import Version

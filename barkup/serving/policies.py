@@ -3,8 +3,8 @@
 from dataclasses import fields, replace
 from typing import Any
 
+from barkup.document.document import Document
 from barkup.errors import BarkupError
-from barkup.model.document import Document
 from barkup.patch.policy import Policy
 from barkup.text.values import kind_of
 from barkup.text.wording import listing, quote, suggest

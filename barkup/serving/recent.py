@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from pathlib import PurePath
 
+from barkup.document.document import Document
 from barkup.formats.registry import from_dict, read_named
 from barkup.formats.saved import json_line
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
 
 MOST_DOCUMENTS, MOST_CHARACTERS = 16, 16 * 2**20
 """A parsed document takes up to forty times its size, so this bounds the memory that is held."""

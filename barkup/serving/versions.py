@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
+from barkup.document.document import Document
+from barkup.document.effects import TIDYING, Effect, FieldSet, Outcome, Removed, TextChanged
+from barkup.document.issues import Issue, op_path
+from barkup.document.nodes import Node, content_of, own_text, same_fields, walk
 from barkup.editing.context import Context
 from barkup.editing.short_ids import ShortIds
-from barkup.model.document import Document
-from barkup.model.effects import TIDYING, Effect, FieldSet, Outcome, Removed, TextChanged
-from barkup.model.issues import Issue, op_path
-from barkup.model.nodes import Node, content_of, own_text, same_fields, walk
 from barkup.patch.align import Alignment
 from barkup.text.wording import quote
 

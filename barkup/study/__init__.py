@@ -2,5 +2,5 @@
 
 `protocol` reads a study and builds its design: `patches` or `workspaces`. A design says what each
 cell sends and how it is graded. `running` runs the cells, and `storage` keeps the lock and the
-journal. `results` reads those two back for `barkup.analysis`, and `publication` exports the report.
+journal. `results` reads those two back for `report`, and `publication` exports the report.
 """

@@ -15,9 +15,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from barkup.analysis.cells import Cell
 from barkup.editing.messages import Message, Reply
 from barkup.errors import BarkupError
+from barkup.study.report.cells import Cell
 
 DESIGNS = {"patches": "barkup.study.patches", "workspaces": "barkup.study.workspaces"}
 

@@ -3,11 +3,11 @@
 import json
 from collections.abc import Callable
 
-from barkup.analysis.render.page import to_html
-from barkup.analysis.render.plot import forest_plot
-from barkup.analysis.render.text import to_markdown
-from barkup.analysis.report import Report
-from barkup.analysis.tables.rows import write_cells
+from barkup.study.report.build import Report
+from barkup.study.report.render.page import to_html
+from barkup.study.report.render.plot import forest_plot
+from barkup.study.report.render.text import to_markdown
+from barkup.study.report.tables.rows import write_cells
 
 FORMS: dict[str, Callable[[Report], str]] = {
     "json": lambda report: json.dumps(report.to_dict()) + "\n",

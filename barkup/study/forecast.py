@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from barkup.analysis.prose.sensitivity import design_sensitivity
 from barkup.editing.messages import Message
 from barkup.errors import BarkupError
 from barkup.study.budget import Budget, estimate_tokens
 from barkup.study.design import Design, Findings, Subject
 from barkup.study.method import differing
 from barkup.study.protocol import Study
+from barkup.study.report.prose.sensitivity import design_sensitivity
 from barkup.study.storage.events import count_characters
 from barkup.study.subjects import ANY_MODEL, CONTROLS, sampling_for
 from barkup.text.wording import plural, quote, suggest

@@ -8,11 +8,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from barkup.analysis.plan import Plan
 from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes, shipped
 from barkup.study import schema
 from barkup.study.design import DESIGNS, Design, Source
+from barkup.study.report.plan import Plan
 from barkup.text.wording import plural, quote, suggest
 
 PROTOCOL_FILE = "study.toml"

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from barkup import __version__
-from barkup.analysis.cells import Cell
-from barkup.analysis.report import Report, build_report
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
 from barkup.models.providers import PROVIDERS
 from barkup.study.exports import FORMS
 from barkup.study.hashing import digest
+from barkup.study.report.build import Report, build_report
+from barkup.study.report.cells import Cell
 from barkup.study.results import Results, read_results
 from barkup.study.storage.folder import now, read_file, replace_file, sole_use
 from barkup.study.subjects import CONTROLS

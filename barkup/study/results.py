@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from barkup.analysis.cells import Cell, Run, Settings, Status
-from barkup.analysis.plan import Plan
 from barkup.errors import BarkupError
 from barkup.study.method import limits, method
+from barkup.study.report.cells import Cell, Run, Settings, Status
+from barkup.study.report.plan import Plan
 from barkup.study.storage.history import History, SetAside
 from barkup.study.storage.lock import LOCK_FILE, Lock
 from barkup.study.storage.registration import open_run

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from barkup.analysis.plan import SCHEMA as ANALYSIS
+from barkup.study.report.plan import SCHEMA as ANALYSIS
 from barkup.text.wording import clip, listing, printable, quote, suggest
 
 if TYPE_CHECKING:

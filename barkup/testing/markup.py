@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from hypothesis import strategies as st
 
-from barkup.model.document import Document
-from barkup.model.nodes import ENTITY, TEXT, Node, own_text
+from barkup.document.document import Document
+from barkup.document.nodes import ENTITY, TEXT, Node, own_text
 from barkup.notation.tags import escape, shown_attributes, start_tag, written
 
 WORDS = st.sampled_from(["new", "fresh words", "café", "a & b", "1 < 2", "*", "好", "it's"])

@@ -6,9 +6,9 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from barkup.document.document import Document
+from barkup.document.nodes import Node, elements, own_text, text_of, walk
 from barkup.grammar.declarations import Attribute
-from barkup.model.document import Document
-from barkup.model.nodes import Node, elements, own_text, text_of, walk
 from barkup.patch.applier import run
 from barkup.patch.draft import Draft
 from barkup.patch.inline.strings import strings_in

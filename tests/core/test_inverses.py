@@ -7,7 +7,7 @@ import pytest
 
 import barkup
 from barkup import Policy, limits
-from barkup.model.nodes import elements, own_text
+from barkup.document.nodes import elements, own_text
 from tests.test_guarantees import saved, undone
 
 

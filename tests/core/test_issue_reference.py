@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import get_args
 
-from barkup.model.reasons import Reason
+from barkup.document.reasons import Reason
 
 ROOT = Path(__file__).parents[2]
 REASONS = set(get_args(Reason))

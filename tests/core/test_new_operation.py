@@ -6,7 +6,7 @@ import pytest
 
 import barkup
 from barkup import Policy
-from barkup.model.nodes import elements
+from barkup.document.nodes import elements
 from barkup.patch.operations.base import Operation, required
 from barkup.patch.operations.table import OPERATIONS, register
 

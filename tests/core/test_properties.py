@@ -9,9 +9,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 import barkup
 from barkup import Document, Policy
+from barkup.document.effects import Removed
+from barkup.document.nodes import walk
 from barkup.formats.markup import MARKUP
-from barkup.model.effects import Removed
-from barkup.model.nodes import walk
 from barkup.patch.applier import run
 from barkup.patch.draft import Draft
 from barkup.patch.operations.table import OPERATIONS

@@ -3,7 +3,7 @@
 import pytest
 
 import barkup
-from barkup.model.nodes import text_of
+from barkup.document.nodes import text_of
 
 
 def dependency(artifact, version="1.2"):

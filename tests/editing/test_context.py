@@ -7,8 +7,8 @@ import pytest
 
 import barkup
 from barkup.editing.context import Context
-from barkup.editing.context.ranking import best
 from barkup.editing.conversation import Conversation
+from barkup.editing.search import best
 from barkup.editing.short_ids import ShortIds
 from tests.editing.kit import id_of, long_page, page, scripted, told
 

@@ -3,10 +3,10 @@ import json
 import pytest
 
 import barkup
+from barkup.document.document import Document
 from barkup.editing.messages import Reply
 from barkup.editing.reply import apply_in, apply_reply, read_reply
 from barkup.formats import Grammar, loads
-from barkup.model.document import Document
 from barkup.patch.operations.first_release import FIRST_RELEASE
 
 ATTRIBUTES = {"title": {"type": "string"}, "data": {"type": "json"}}

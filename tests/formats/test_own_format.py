@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import barkup
-from barkup.model.nodes import text_of
+from barkup.document.nodes import text_of
 
 SOURCE = "TODO\nbuy flour\nfeed the starter\n"
 

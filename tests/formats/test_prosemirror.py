@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from barkup.document.issues import DocumentError
 from barkup.formats import Grammar, dump_bytes, dumps, load, loads
-from barkup.model.issues import DocumentError
 from barkup.patch.diff import diff
 from barkup.patch.policy import Policy
 

@@ -5,8 +5,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
+from barkup.document.nodes import elements, text_of
 from barkup.formats import dump_bytes, dumps, loads
-from barkup.model.nodes import elements, text_of
 from barkup.patch.diff import diff
 
 words = st.text('ab é😀"\\/\n', min_size=1, max_size=6)

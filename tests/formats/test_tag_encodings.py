@@ -2,7 +2,7 @@ import pytest
 import webencodings
 
 import barkup
-from barkup.model.nodes import text_of
+from barkup.document.nodes import text_of
 from tests.formats.tagkit import op, patched
 
 FRAMES = ['<meta charset="%s"><p>%s</p>', '<?xml version="1.0" encoding="%s"?><p>%s</p>']

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import barkup
-from barkup.model.nodes import text_of
+from barkup.document.nodes import text_of
 from tests.formats.tagkit import op, patched
 
 each_format = pytest.mark.parametrize("format", ["html", "xml"])

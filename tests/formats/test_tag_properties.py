@@ -7,7 +7,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import barkup
-from barkup.model.nodes import text_of, walk
+from barkup.document.nodes import text_of, walk
 from tests.formats.tagkit import (
     TRUSTING,
     html5lib_tree,

@@ -2,7 +2,7 @@ import pytest
 from lxml import etree
 
 import barkup
-from barkup.model.nodes import text_of
+from barkup.document.nodes import text_of
 from tests.formats.tagkit import lxml_tree, op, patched, refusal, xml_tree
 
 DTD = '<!DOCTYPE r SYSTEM "unread.dtd">'

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import barkup
 from barkup import testing
+from barkup.patch import groups
 from barkup.patch.result import Result
-from barkup.review import groups
 
 PAGE = """<doc id="doc">
   <p id="a">One cat sat on <b id="bold">one</b> mat.</p>

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from barkup.document.document import Document
 from barkup.editing.conversation import Conversation, Settings
 from barkup.errors import BarkupError
-from barkup.model.document import Document
 from barkup.seeding.cases import holds_cases, read_cases, seed, write_cases
 from barkup.seeding.generate import generate_tasks, task_for
 from barkup.seeding.grading import differences

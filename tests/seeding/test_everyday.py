@@ -3,9 +3,9 @@ import json
 import pytest
 
 from barkup import BarkupError
+from barkup.document.handles import HANDLE
 from barkup.editing.reply import apply_in
 from barkup.formats import dumps, loads
-from barkup.model.handles import HANDLE
 from barkup.patch.operations.first_release import FIRST_RELEASE
 from barkup.seeding import differences, seed
 from barkup.seeding.cases import read_cases, write_cases

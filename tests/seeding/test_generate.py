@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from barkup.document.document import Document
 from barkup.editing.conversation import Conversation, Settings
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
-from barkup.model.document import Document
 from barkup.seeding.cases import read_cases, seed, write_cases
 from barkup.seeding.generate import generate_tasks
 from barkup.seeding.grading import differences

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import barkup
-from barkup.model.issues import DocumentError
+from barkup.document.issues import DocumentError
 from barkup.seeding.storage import stored
 from barkup.study.fences import fenced
 from barkup.study.patches.comparing import collateral

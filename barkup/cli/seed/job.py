@@ -7,13 +7,13 @@ from pathlib import Path
 from barkup.cli import inputs
 from barkup.cli.output import reject, rejecting
 from barkup.cli.seed import sources
+from barkup.document.document import Document
 from barkup.editing.reply import read_reply
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
 from barkup.formats.registry import read_named
 from barkup.formats.table import FIRST_FORMATS, installed
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
 from barkup.seeding import cases, collection, generate, replay, tasks
 from barkup.seeding.cases import Seeded
 from barkup.seeding.matrix import Matrix

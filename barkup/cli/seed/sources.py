@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 
 from barkup.cli import inputs
+from barkup.document.document import Document
+from barkup.document.handles import digest
 from barkup.errors import BarkupError
 from barkup.formats.files import read_bytes
 from barkup.formats.registry import read_named
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.handles import digest
 from barkup.seeding import replay
 from barkup.seeding.cases import Case, Seeded
 from barkup.seeding.generate import check_document

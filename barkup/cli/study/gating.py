@@ -15,9 +15,9 @@ from barkup.cli.output import tell
 from barkup.errors import BarkupError
 
 if TYPE_CHECKING:
-    from barkup.analysis.cells import Cell, Run
-    from barkup.analysis.plan import Plan
-    from barkup.analysis.report import Report
+    from barkup.study.report.build import Report
+    from barkup.study.report.cells import Cell, Run
+    from barkup.study.report.plan import Plan
 
 
 def files_of(source: Path | None) -> list[Path]:
@@ -30,7 +30,7 @@ def files_of(source: Path | None) -> list[Path]:
 
 
 def read_table(path: Path) -> tuple[str, list["Cell"]]:
-    from barkup.analysis.tables.rows import read_cells
+    from barkup.study.report.tables.rows import read_cells
 
     name = "standard input" if str(path) == STDIN else path.name
     return name, read_cells(read_input(str(path)), name)
@@ -55,7 +55,7 @@ def stated_gate(
     name: str | None, rules: Mapping[str, object], analysis: Mapping[str, object]
 ) -> dict[str, object]:
     """The gate of the command line, as study.toml would give it."""
-    from barkup.analysis.plan import Plan
+    from barkup.study.report.plan import Plan
 
     if not name or len(rules) != 1:
         raise BarkupError(
@@ -73,7 +73,7 @@ def stated_gate(
 
 
 def plan_for(cells: Sequence["Cell"], analysis: Mapping[str, object]) -> "Plan":
-    from barkup.analysis.plan import Plan, check_fractions
+    from barkup.study.report.plan import Plan, check_fractions
     from barkup.study.schema import faults
 
     check_fractions(analysis.get("alpha", Plan.alpha), analysis.get("margin", Plan.margin))
@@ -91,7 +91,7 @@ def build(
     folder: Path | None = None,
 ) -> "Report":
     """The report, with the earlier run's cells if there is one. `folder` is this run's."""
-    from barkup.analysis.report import build_report
+    from barkup.study.report.build import build_report
     from barkup.study.results import read_results
 
     if earlier is None:
@@ -127,7 +127,7 @@ def _refuse_other_tasks(folder: Path, earlier: Path) -> None:
 
 
 def check(report: "Report") -> None:
-    from barkup.analysis.prose.rules import gate_result
+    from barkup.study.report.prose.rules import gate_result
 
     if report.gate is None:
         tell("There is no gate to pass. Put one in the study's [analysis], or give analyze --gate.")

@@ -17,7 +17,7 @@ from barkup.saving import save
 from barkup.text.wording import plural
 
 if TYPE_CHECKING:
-    from barkup.analysis.report import Report
+    from barkup.study.report.build import Report
 
 STANDARD_OUTPUT = Path("-")
 
@@ -93,7 +93,7 @@ def analyze(
 
     Example: barkup study analyze cells.csv --gate new --no-worse-than old --margin 0.1 --check
     """
-    from barkup.analysis.cells import Run
+    from barkup.study.report.cells import Run
 
     files = given(html=html, markdown=markdown, csv=csv, plot=plot)
     targets = _targets(as_json, files, [table, *gating.files_of(plan), *gating.files_of(earlier)])
@@ -124,8 +124,8 @@ def _targets(as_json: bool, files: dict[str, Path], inputs: Sequence[Path]) -> d
 
 
 def _deliver(built: "Report", targets: Mapping[str, Path], full: bool) -> None:
-    from barkup.analysis.render.text import to_screen, to_terminal
     from barkup.study.exports import FORMS
+    from barkup.study.report.render.text import to_screen, to_terminal
 
     for form, path in targets.items():
         if path == STANDARD_OUTPUT:

@@ -9,16 +9,15 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from barkup.document.document import Document
+from barkup.document.handles import HANDLE
+from barkup.document.nodes import Node, text_of
 from barkup.editing.context import choice
-from barkup.editing.context.ranking import Ranking
 from barkup.editing.context.selection import Selection, size, whole
-from barkup.editing.outline import Mode, Shown, check_focus
+from barkup.editing.search import Ranking
 from barkup.editing.settings import BUDGET
 from barkup.editing.short_ids import ShortIds
-from barkup.editing.views import Notation, written_view
-from barkup.model.document import Document
-from barkup.model.handles import HANDLE
-from barkup.model.nodes import Node, text_of
+from barkup.editing.views import Mode, Notation, Shown, check_focus, written_view
 from barkup.text.collector import collector_paused
 
 _TOKEN = re.compile(r"""[^\s"'`“”‘’,;()\[\]#]+""")  # noqa: RUF001

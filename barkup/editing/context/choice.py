@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice, zip_longest
 
-from barkup.editing.context.ranking import Ranking
-from barkup.editing.context.sections import headings, level_of, section_of, siblings_from
+from barkup.document.nodes import Node, elements
+from barkup.document.sections import headings, level_of, section_of, siblings_from
 from barkup.editing.context.selection import Selection, size
+from barkup.editing.search import Ranking
 from barkup.editing.views import UNREAD
-from barkup.model.nodes import Node, elements
 
 _HITS, _FIRST_HITS, _WIDENED, _SURE = 40, 8, 4, 3
 _NAMED, _BEST, _OUTLINE, _START, _END = 0.4, 0.3, 0.3, 0.1, 0.07

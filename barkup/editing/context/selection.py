@@ -6,11 +6,10 @@ from contextlib import contextmanager
 from enum import IntEnum
 from itertools import islice
 
-from barkup.editing.context.ranking import excerpt
-from barkup.editing.outline import Shown
-from barkup.editing.views import preview
-from barkup.model.document import Document
-from barkup.model.nodes import Node, elements, own_text, text_of, walk
+from barkup.document.document import Document
+from barkup.document.nodes import Node, elements, own_text, text_of, walk
+from barkup.editing.search import excerpt
+from barkup.editing.views import Shown, preview
 from barkup.text.wording import clip
 
 _TAGS, _GAP, _PLACEHOLDER = 18, 20, 60

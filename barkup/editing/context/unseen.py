@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from barkup.document.effects import TIDYING, Added, Effect, FieldSet, Outcome, Removed, TextChanged
+from barkup.document.issues import Issue, op_path
+from barkup.document.nodes import Node, own_text, text_of, walk
 from barkup.editing.context import Context
-from barkup.model.effects import TIDYING, Added, Effect, FieldSet, Outcome, Removed, TextChanged
-from barkup.model.issues import Issue, op_path
-from barkup.model.nodes import Node, own_text, text_of, walk
 from barkup.patch.operations.base import Fields
 from barkup.patch.operations.table import Dialect
 from barkup.text.wording import quote

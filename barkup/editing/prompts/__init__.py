@@ -6,13 +6,12 @@ app's instructions and its policy, and only then the document, the earlier reque
 
 from collections.abc import Callable, Iterator, Sequence
 
+from barkup.document.document import Document, given_document
 from barkup.editing.prompts import first_release
-from barkup.editing.prompts.grammar import grammar_lines
-from barkup.editing.prompts.operations import operations_guide, whole_reply
+from barkup.editing.prompts.guide import grammar_lines, operations_guide, whole_reply
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
-from barkup.model.document import Document, given_document
 from barkup.patch.policy import Policy
 from barkup.text.wording import listing, plural, quote
 

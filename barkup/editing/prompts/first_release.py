@@ -6,12 +6,11 @@ A run that was locked with that release resumes only on the same messages, so no
 import re
 from itertools import islice
 
-from barkup.editing.prompts.examples import vocabulary_of
-from barkup.editing.prompts.grammar import grammar_lines
+from barkup.document.document import Document
+from barkup.document.nodes import Node, own_text, text_of
+from barkup.editing.prompts.guide import grammar_lines, vocabulary_of
 from barkup.editing.search import find
 from barkup.editing.views import view
-from barkup.model.document import Document
-from barkup.model.nodes import Node, own_text, text_of
 from barkup.patch.operations.table import Dialect
 from barkup.text.jsontext import write_json
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from barkup import limits
+from barkup.document.document import Document, given_document
+from barkup.document.issues import Issue, Refusal
 from barkup.editing.messages import Answer, as_reply
-from barkup.editing.reply.escapes import check_escapes
-from barkup.editing.reply.faults import RESEND, syntax_error, too_deep
+from barkup.editing.reply.faults import RESEND, check_escapes, syntax_error, too_deep
 from barkup.editing.reply.shapes import is_patch
 from barkup.editing.reply.tidy import Nullable, Tidier, nullable_in
-from barkup.model.document import Document, given_document
-from barkup.model.issues import Issue, Refusal
 from barkup.patch.applier import apply_patch
 from barkup.patch.operations.table import Dialect
 from barkup.patch.policy import Policy
@@ -149,7 +148,7 @@ def _read_leniently(text: str, terms: _Terms) -> Reading:
         check_escapes(text, 0, len(text))
         return _tidied(operations, (), terms)
     # Imported here so that a plain patch does not wait for the scanner's patterns to compile.
-    from barkup.editing.reply.search import search
+    from barkup.editing.reply.candidates import search
 
     found = search(text, forgiving=terms.dialect.forgiving)
     sure = [candidate for candidate in found.candidates if candidate.sure]

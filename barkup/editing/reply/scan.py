@@ -7,9 +7,9 @@ import re
 from dataclasses import dataclass, field
 
 from barkup import limits
+from barkup.document.issues import Refusal
 from barkup.editing.reply.faults import ReplyError, cut_short, syntax_error
 from barkup.editing.reply.literal import Literal
-from barkup.model.issues import Refusal
 
 _REASONING = (
     r"(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|analysis|scratch_?pad"

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from barkup.editing.reply.escapes import check_escapes
+from barkup.document.document import Document
+from barkup.document.issues import Refusal, op_path
+from barkup.document.reasons import Reason
+from barkup.editing.reply.faults import check_escapes
 from barkup.editing.reply.shapes import is_encoded_operation
-from barkup.model.document import Document
-from barkup.model.issues import Refusal, op_path
-from barkup.model.reasons import Reason
 from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation
 from barkup.patch.operations.table import Dialect
 from barkup.text.jsontext import JsonError, parse_json

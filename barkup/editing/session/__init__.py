@@ -9,6 +9,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
+from barkup.document.arguments import Nodes, node_ids, require
+from barkup.document.document import Document, given_document
+from barkup.document.format import Format
 from barkup.editing import history
 from barkup.editing.conversation import Check, Conversation, log
 from barkup.editing.fanout import fan_out
@@ -19,9 +22,6 @@ from barkup.editing.session.versions import Version
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.grammar.grammar import Grammar
-from barkup.model.arguments import Nodes, node_ids, require
-from barkup.model.document import Document, given_document
-from barkup.model.format import Format
 from barkup.patch.applier import apply_patch
 from barkup.patch.policy import Policy, Validator
 from barkup.patch.result import Result

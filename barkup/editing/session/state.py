@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from barkup.document.document import Document
+from barkup.document.handles import HANDLE
+from barkup.document.issues import DocumentError
 from barkup.editing.history import History, applied
 from barkup.editing.session.versions import Version
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
 from barkup.formats.registry import dump_bytes
-from barkup.model.document import Document
-from barkup.model.handles import HANDLE
-from barkup.model.issues import DocumentError
 from barkup.patch.applier import apply_patch
 from barkup.patch.diff import diff
 from barkup.patch.draft import Draft

@@ -6,6 +6,7 @@ from dataclasses import fields
 from functools import partial
 from typing import Any, TypeVar
 
+from barkup.document.format import Format
 from barkup.editing.history import ENDINGS, Exchange, History
 from barkup.editing.session import versions
 from barkup.editing.session.state import State
@@ -13,7 +14,6 @@ from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats.registry import loads
 from barkup.grammar.grammar import Grammar
-from barkup.model.format import Format
 from barkup.patch.policy import Policy, Validator
 from barkup.text.wording import clip, plural, quote
 

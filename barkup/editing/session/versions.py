@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from barkup.document.document import Document
+from barkup.document.handles import digest
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
 from barkup.formats.registry import dump_bytes
-from barkup.model.document import Document
-from barkup.model.handles import digest
 
 Stored = dict[str, Any]
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jsonschema_rs import ValidationError
 
-from barkup.model.reasons import Reason
+from barkup.document.reasons import Reason
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.values import kind_of
 from barkup.text.wording import clip, listing, nearest, plural, printable, quote, suggest

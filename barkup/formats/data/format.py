@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from barkup.document.document import Document
+from barkup.document.format import Format
+from barkup.document.nodes import Node
 from barkup.formats.data.values import ARRAY, ID_KEYS, ITEM, OBJECT, own_id, value_of
-from barkup.model.document import Document
-from barkup.model.format import Format
-from barkup.model.nodes import Node
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft

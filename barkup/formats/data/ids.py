@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node
+from barkup.document.reasons import Reason
 from barkup.formats.data.values import ARRAY, ID_KEYS, OBJECT, own_id
-from barkup.model.issues import Refusal
-from barkup.model.nodes import Node
-from barkup.model.reasons import Reason
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:

@@ -5,20 +5,19 @@ from collections.abc import Container, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from barkup import limits
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.handles import handles
+from barkup.document.index import Index, Overlay, too_large
+from barkup.document.issues import Violation
+from barkup.document.nodes import NO_ATTRIBUTES, LoadedNode, Node
+from barkup.document.syntax import bad_source
 from barkup.formats.data.format import DataFormat
 from barkup.formats.data.members import Members
 from barkup.formats.data.order import Earlier, key_of
 from barkup.formats.data.values import ARRAY, ITEM, OBJECT, VALUE, is_nested, own_id
 from barkup.formats.json.format import JsonFormat, arranged
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.format import bad_source
-from barkup.model.handles import handles
-from barkup.model.index import Index, too_large
-from barkup.model.nodes import NO_ATTRIBUTES, LoadedNode, Node
-from barkup.model.overlay import Overlay
-from barkup.model.violations import Violation
 from barkup.text.jsonsource import Source
 from barkup.text.wording import quote
 

@@ -6,6 +6,10 @@ from itertools import count, dropwhile
 from typing import TYPE_CHECKING, Any
 
 from barkup import limits
+from barkup.document.effects import Moved
+from barkup.document.issues import Refusal
+from barkup.document.nodes import TEXT, Node, elements, height, own_text
+from barkup.document.reasons import Reason
 from barkup.formats.data.ids import settle_ids
 from barkup.formats.data.order import Earlier, Plan, planned
 from barkup.formats.data.values import (
@@ -19,10 +23,6 @@ from barkup.formats.data.values import (
     holding,
     is_nested,
 )
-from barkup.model.effects import Moved
-from barkup.model.issues import Refusal
-from barkup.model.nodes import TEXT, Node, elements, height, own_text
-from barkup.model.reasons import Reason
 from barkup.patch.draft import Placement, too_deep
 from barkup.text.values import same_value
 from barkup.text.wording import listing, quote

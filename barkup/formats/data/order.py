@@ -3,8 +3,8 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+from barkup.document.nodes import Node
 from barkup.formats.data.values import OBJECT
-from barkup.model.nodes import Node
 from barkup.text.sequences import staying
 from barkup.text.values import same_value
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import jsonschema_rs
 
+from barkup.document.document import Document
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node
 from barkup.errors import BarkupError
 from barkup.formats.data.breaches import Breach, breaches
 from barkup.formats.data.format import DataFormat
 from barkup.formats.data.values import ITEM, OBJECT, VALUE
 from barkup.formats.json.format import JsonFormat
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.nodes import Node
-from barkup.model.violations import Violation
 from barkup.text.jsontext import parse_json, write_json
 from barkup.text.wording import clip, printable, quote
 
@@ -81,7 +81,7 @@ class _Finder:
     def values(self, document: Document) -> Iterator[tuple[Node, object]]:
         if isinstance(self._format, DataFormat):
             return self._format.values(document)
-        return iter([(document.root, parse_json(self._format.write(document)))])
+        return iter([(document.root, parse_json(self._format.file_text(document)))])
 
     def placed(self, breach: Breach, top: Node) -> Violation:
         node, rest = self._holder(top, breach.path)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from barkup.model.nodes import Node
+from barkup.document.nodes import Node
 from barkup.text.frozen import FrozenDict
 from barkup.text.jsontext import write_json
 from barkup.text.sequences import gaps, matching

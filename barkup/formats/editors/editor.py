@@ -3,17 +3,16 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.issues import Refusal, Violation
+from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
+from barkup.document.syntax import bad_source
 from barkup.formats.editors.fields import ROOT, Fields, Parts, fields_of, hollow, listed, put
 from barkup.formats.editors.reading import read_document
 from barkup.formats.editors.schema import InferredSchema
 from barkup.formats.json.format import JsonFormat
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.format import bad_source
-from barkup.model.issues import Refusal
-from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
-from barkup.model.violations import Violation
 from barkup.text.frozen import frozen
 from barkup.text.jsonsource import Source
 from barkup.text.values import same_value

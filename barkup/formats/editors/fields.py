@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from barkup.model.nodes import Node
+from barkup.document.nodes import Node
 from barkup.text.jsonsource import Source
 from barkup.text.values import kind_of
 from barkup.text.wording import quote

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from barkup.document.issues import Violation
+from barkup.document.nodes import TEXT, Node, same_fields, text_of
 from barkup.formats.editors.fields import Parts
 from barkup.formats.editors.reading import MISREAD
-from barkup.model.nodes import TEXT, Node, same_fields, text_of
-from barkup.model.violations import Violation
 from barkup.text.wording import listing, quote
 
 if TYPE_CHECKING:

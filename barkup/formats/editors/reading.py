@@ -6,14 +6,13 @@ from gc import is_tracked
 from typing import TYPE_CHECKING
 
 from barkup import limits
+from barkup.document.document import Document
+from barkup.document.handles import handles
+from barkup.document.index import Index, Overlay, too_large
+from barkup.document.issues import DocumentError, unreadable
+from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.formats.editors.fields import Misshapen
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.handles import handles
-from barkup.model.index import Index, too_large
-from barkup.model.issues import DocumentError, unreadable
-from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
-from barkup.model.overlay import Overlay
 from barkup.text.frozen import FrozenDict, frozen
 from barkup.text.jsonsource import Source
 from barkup.text.values import BadValue, copy_value, kind_of

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from barkup.document.effects import Outcome
+from barkup.document.issues import Violation
+from barkup.document.nodes import TEXT, Node, own_text
+from barkup.document.reasons import Reason
 from barkup.formats import scripts
 from barkup.formats.editors.readback import misread, unwritable
 from barkup.formats.editors.schema import InferredSchema
-from barkup.model.effects import Outcome
-from barkup.model.nodes import TEXT, Node, own_text
-from barkup.model.reasons import Reason
-from barkup.model.violations import Violation
 from barkup.patch.policy import Policy
 from barkup.text.wording import listing, quote
 

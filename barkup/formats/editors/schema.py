@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from barkup.document.document import Document
+from barkup.document.nodes import TEXT, Node
 from barkup.formats.editors.fields import ROOT, fields_of
 from barkup.formats.json.format import merged
-from barkup.model.document import Document
-from barkup.model.nodes import TEXT, Node
 
 if TYPE_CHECKING:
     from barkup.formats.editors.editor import Editor

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from barkup.document.handles import HANDLE, digest
+from barkup.document.nodes import Node
 from barkup.formats.editors.fields import fields_of, hollow, with_fields
 from barkup.formats.editors.reading import MISREAD
 from barkup.formats.json.format import arranged
-from barkup.model.handles import HANDLE, digest
-from barkup.model.nodes import Node
 from barkup.patch.draft import Draft
 from barkup.text.frozen import frozen
 

@@ -9,6 +9,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node
 from barkup.formats.edits import Edit
 from barkup.formats.html import charset, recognise, reopening, review, settle
 from barkup.formats.html import elements as kinds
@@ -19,10 +23,6 @@ from barkup.formats.scripts import Hazard
 from barkup.formats.tags import TagFormat
 from barkup.formats.tags.file import Reading
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.nodes import Node
-from barkup.model.violations import Violation
 from barkup.text.encoding import Encoding, opening
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ A library that builds the browser's tree would lose that order, and with it the 
 from collections.abc import Callable
 from itertools import chain
 
+from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.elements import SCOPE, SPECIAL, TABLE_SCOPE
 from barkup.formats.html.syntax import STRAY, lower
 from barkup.formats.html.tree import Path, StartTag, Tree
-from barkup.model.nodes import NO_ATTRIBUTES, Node
 from barkup.text.wording import quote
 
 _SPACE = " \t\n\f\r"

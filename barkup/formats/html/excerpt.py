@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from barkup.document.nodes import TEXT, Node
 from barkup.formats.edits import Edit
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.syntax import STRAY, TEXT_ESCAPING, lower
 from barkup.formats.html.tree import ends_in_space
 from barkup.formats.tags.file import Tags
-from barkup.model.nodes import TEXT, Node
 
 _NOT_PLAIN = kinds.WORDLESS | kinds.VOID | kinds.ONLY_TEXT | kinds.SKIPS_NEWLINE
 _LASTING = kinds.FORMATTING | {"form"}

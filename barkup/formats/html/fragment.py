@@ -6,11 +6,11 @@ So what stands at its top level is shared out among those three as a browser wou
 import re
 from collections.abc import Sequence
 
+from barkup.document.nodes import TEXT, Node, elements
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.syntax import STRAY, TEXT_ESCAPING, lower
 from barkup.formats.tags.file import Margins
 from barkup.formats.tags.runs import SPACE, is_space, text_run
-from barkup.model.nodes import TEXT, Node, elements
 from barkup.patch.draft import Draft, Stretch
 
 _ONLY_IN_A_BODY = re.compile(r"(?i)<!doctype|</(?:p|br|head|body|html)\b|<[a-z]")

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from barkup.document.nodes import TEXT
 from barkup.formats import scripts
 from barkup.formats.edits import Edit
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.syntax import STRAY, lower
 from barkup.formats.tags.file import Margins
-from barkup.model.nodes import TEXT
 
 _READ_TWO_WAYS = ("frameset", "math", "noscript", "select", "svg")
 _TAG_IN_TEXT = re.compile(r"<[a-zA-Z!/]")

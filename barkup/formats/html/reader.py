@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import tee
 from typing import NamedTuple
 
+from barkup.document.index import Index, Overlay
+from barkup.document.nodes import Node
 from barkup.formats.html import elements as kinds
 from barkup.formats.html import syntax
 from barkup.formats.html.builder import Builder
@@ -16,9 +18,6 @@ from barkup.formats.html.tree import Misnesting, StartTag
 from barkup.formats.tags.comments import has_paired_comments
 from barkup.formats.tags.file import Margins, Reading, TagFile, indent_of, newline_of
 from barkup.formats.tags.runs import CDATA, CDATA_START, COMMENT, plain_newlines
-from barkup.model.index import Index
-from barkup.model.nodes import Node
-from barkup.model.overlay import Overlay
 from barkup.text.encoding import Encoding
 
 _BLANK = r"(?:[ \t\n\f\r]|<!--(?:-?>|(?s:.*?)--!?>))*+"

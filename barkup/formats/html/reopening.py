@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from barkup.document.effects import Outcome
+from barkup.document.issues import Violation
 from barkup.formats.edits import Edit, edits_of, undoing
 from barkup.formats.html.charset import declaration, encoding_of
 from barkup.formats.html.excerpt import changes_only_words
@@ -16,8 +18,6 @@ from barkup.formats.tags.reopening import (
     own_spelling,
     start_of,
 )
-from barkup.model.effects import Outcome
-from barkup.model.violations import Violation
 
 _START = 64
 _LIKE_MARKDOWN = re.compile(r"\n\r?\n[^\s<]")

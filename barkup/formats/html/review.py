@@ -5,6 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.issues import DocumentError, Violation
+from barkup.document.nodes import TEXT, Node, elements, own_text, text_of, walk
 from barkup.formats.edits import Edit, edits_of, undoing
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.excerpt import changes_only_words, excerpt, reaches_far
@@ -15,11 +19,6 @@ from barkup.formats.html.tree import Misnesting
 from barkup.formats.tags.reopening import MISREAD
 from barkup.formats.tags.spelling import written
 from barkup.formats.tags.vocabularies import HTML_NAMES
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.issues import DocumentError
-from barkup.model.nodes import TEXT, Node, elements, own_text, text_of, walk
-from barkup.model.violations import Violation
 from barkup.text.wording import quote
 
 _TYPE = re.compile(r"[a-zA-Z][\w:.-]*")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from barkup.document.nodes import TEXT, Node
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.elements import Context
 from barkup.formats.html.fragment import share_out
@@ -14,7 +15,6 @@ from barkup.formats.tags.file import Margins, Tags
 from barkup.formats.tags.layout import Layout
 from barkup.formats.tags.runs import SPACE, is_space, respelled
 from barkup.formats.tags.vocabularies import HTML_NAMES
-from barkup.model.nodes import TEXT, Node
 from barkup.patch.draft import Draft, Placement
 from barkup.text.sequences import differing
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from barkup import limits
+from barkup.document.index import too_large
+from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.elements import Context
 from barkup.formats.html.syntax import SYNTAX, TAG, TEXT_ESCAPING, escaping_in, lower
 from barkup.formats.tags.file import Tags
 from barkup.formats.tags.runs import SPACE, text_run
-from barkup.model.index import too_large
-from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.text.frozen import FrozenDict
 
 _KEEPS_ITS_SPACE = kinds.ONLY_TEXT | kinds.SKIPS_NEWLINE

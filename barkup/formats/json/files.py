@@ -1,10 +1,9 @@
 """A JSON file as its value, its text and its encoding."""
 
+from barkup.document.index import Overlay, too_large
+from barkup.document.issues import unreadable
+from barkup.document.nodes import Node
 from barkup.errors import BarkupError
-from barkup.model.index import too_large
-from barkup.model.issues import unreadable
-from barkup.model.nodes import Node
-from barkup.model.overlay import Overlay
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding, detect_encoding
 from barkup.text.jsonsource import JsonText, Source

@@ -4,14 +4,14 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.document import Document
+from barkup.document.effects import Moved
+from barkup.document.format import Format
+from barkup.document.issues import DocumentError
+from barkup.document.nodes import Node
 from barkup.formats.json.files import JsonFile, read_json_file
 from barkup.formats.json.templates import packed_template, unpacked_template
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.effects import Moved
-from barkup.model.format import Format
-from barkup.model.issues import DocumentError
-from barkup.model.nodes import Node
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding
 from barkup.text.jsongaps import shifted

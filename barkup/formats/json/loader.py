@@ -4,12 +4,11 @@ from collections.abc import Container, Mapping
 from typing import Any
 
 from barkup import limits
+from barkup.document.index import Index, Overlay, too_large
+from barkup.document.issues import unreadable
+from barkup.document.nodes import NO_ATTRIBUTES, LoadedNode, Node
+from barkup.document.trees import FIELDS, Carried
 from barkup.grammar.declarations import NodeType
-from barkup.model.index import Index, too_large
-from barkup.model.issues import unreadable
-from barkup.model.nodes import NO_ATTRIBUTES, LoadedNode, Node
-from barkup.model.overlay import Overlay
-from barkup.model.trees import FIELDS, Carried
 from barkup.text.collector import collector_paused
 from barkup.text.frozen import FrozenDict, frozen
 from barkup.text.jsonsource import Source

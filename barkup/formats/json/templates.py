@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import Any
 
 from barkup import limits
-from barkup.model.format import bad_source
+from barkup.document.syntax import bad_source
 from barkup.text.jsonsource import JsonText, Source
 from barkup.text.jsonstyle import JsonStyle
 from barkup.text.jsontext import JsonError

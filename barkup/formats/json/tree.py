@@ -1,26 +1,25 @@
 """Tree JSON: typed nodes with ids, names and attributes, in a file or as plain dicts."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.format import TreeFormat
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node, walk
+from barkup.document.syntax import bad_source
+from barkup.document.trees import FIELDS, Carried, to_tree
 from barkup.formats.json.format import JsonFormat, arranged, merged
 from barkup.formats.json.loader import from_tree
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.format import TreeFormat, bad_source
-from barkup.model.nodes import Node, walk
-from barkup.model.trees import FIELDS, Carried, to_tree
-from barkup.model.violations import Violation
 from barkup.patch.policy import Policy
 from barkup.text.encoding import opening
 from barkup.text.frozen import frozen
 from barkup.text.jsonsource import Source
 from barkup.text.jsonstyle import JsonStyle
-from barkup.text.jsontext import write_json
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
@@ -99,35 +98,6 @@ class TreeJson(JsonFormat, TreeFormat):
         if not isinstance(packed, dict) or not packed.keys().isdisjoint(FIELDS):
             raise bad_source("an object of the node's other fields")
         return Carried((), frozen(packed))
-
-    def undoes_plainly(self, outcome: Outcome, old: Node, new: Node | None) -> bool:
-        """Tries the undo on the node's own text, as that will be read from the saved file."""
-        if self.extras(old) is not None:
-            return False
-        file = outcome.before.note
-        if file is None:
-            return True
-        style = file.source.span().file.style
-        depth = 2 * (len(list(outcome.before.lineage(old.id))) - 1)
-        wanted, start = self.own_text(old, style, depth), _NOTHING
-        if new and [n.id for n in old.children] == [n.id for n in new.children]:
-            packed = self.pack_source(new)
-            start = self.unpack_source(new, packed) if packed else start
-        elif new and self.own_text(old._replace(source=_bare(old)), style, depth) != wanted:
-            return False
-        elif new:
-            start = _bare(new)._replace(keys=tuple(self.stored(new)))
-        keys = start.keys
-        if not self.stored(old._replace(source=None)).keys() <= {*keys}:
-            keys = merged(keys, self._usual_order(outcome.after.root))
-        undone = old._replace(source=start._replace(keys=keys))
-        # The edit may have removed the last escape, and a JSON library respells 1.10.
-        return (
-            self.own_text(undone, style, depth) == wanted
-            and not (style.ascii_only and "\\u" in wanted)
-            and json.dumps(old.attributes, separators=(",", ":"), ensure_ascii=False)
-            == write_json(old.attributes)
-        )
 
     def _usual_order(self, root: Node, sample: int | None = _SAMPLE) -> tuple[str, ...]:
         nodes = (node for node in islice(walk(root), sample) if node.source)

@@ -8,6 +8,13 @@ the tree says.
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.format import Format
+from barkup.document.handles import handles
+from barkup.document.issues import Violation, unreadable
+from barkup.document.nodes import TEXT, Node
+from barkup.document.syntax import bad_source
 from barkup.errors import BarkupError
 from barkup.formats import scripts
 from barkup.formats.markdown import review, vocabulary
@@ -19,13 +26,6 @@ from barkup.formats.markdown.writing.attributes import follow_definitions
 from barkup.formats.markdown.writing.layout import Layout
 from barkup.formats.markdown.writing.shapes import shape
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.format import Format, bad_source
-from barkup.model.handles import handles
-from barkup.model.issues import unreadable
-from barkup.model.nodes import TEXT, Node
-from barkup.model.violations import Violation
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import detect_encoding
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
+from barkup.document.document import Document
+from barkup.document.nodes import Node
 from barkup.formats.markdown.reading.events import parse
 from barkup.formats.markdown.signs import definition_text
 from barkup.formats.markdown.vocabulary import DEFINITIONS, FOOTNOTE
-from barkup.model.document import Document
-from barkup.model.nodes import Node
 from barkup.text.encoding import Encoding
 
 USUAL_STYLE = {

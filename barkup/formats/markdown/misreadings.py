@@ -2,12 +2,12 @@
 
 from itertools import zip_longest
 
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node, content_of, same_fields, text_of
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.source import spelling
 from barkup.formats.markdown.writing.lists import sign_of
 from barkup.formats.markdown.writing.literals import is_indented
-from barkup.model.nodes import Node, content_of, same_fields, text_of
-from barkup.model.violations import Violation
 from barkup.text.wording import quote
 
 _LINK_HINT = "A link cannot hold a link or a footnote, and its definition must stay."

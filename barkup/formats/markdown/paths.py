@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from barkup.model.document import Document
-from barkup.model.nodes import Node
+from barkup.document.document import Document
+from barkup.document.nodes import Node
 
 
 class Paths:

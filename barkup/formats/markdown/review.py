@@ -8,6 +8,11 @@ from collections.abc import Iterator, Set
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
+from barkup.document.document import Document
+from barkup.document.effects import Moved, Outcome
+from barkup.document.index import WIDE
+from barkup.document.issues import DocumentError
+from barkup.document.nodes import Node, same_fields, text_of, walk
 from barkup.formats import scripts
 from barkup.formats.edits import Edit
 from barkup.formats.markdown import vocabulary as kinds
@@ -16,11 +21,6 @@ from barkup.formats.markdown.paths import Paths
 from barkup.formats.markdown.signs import as_html
 from barkup.formats.markdown.source import Spelling, spelling, written
 from barkup.formats.markdown.writing.gaps import seams
-from barkup.model.document import Document
-from barkup.model.effects import Moved, Outcome
-from barkup.model.index import WIDE
-from barkup.model.issues import DocumentError
-from barkup.model.nodes import Node, same_fields, text_of, walk
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from html import escape
 
+from barkup.document.nodes import TEXT, Node, text_of
 from barkup.formats.markdown.vocabulary import ATTRIBUTES, COMMENT, EMPHASIS, RAW_HTML, RAW_TAG
-from barkup.model.nodes import TEXT, Node, text_of
 
 _ENTITY_OR_ESCAPE = r"&(?=#?\w+;)|\\(?=[!-/:-@\[-`{-~]|\Z)"
 _BARE_ADDRESS = re.compile(r"(?!<)(?:[^\x00-\x20\x7f()]|\([^\x00-\x20\x7f()]*\))+")

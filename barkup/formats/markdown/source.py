@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from barkup.document.nodes import TEXT, Node
 from barkup.formats.markdown.vocabulary import FOOTNOTE, words_and_blocks
-from barkup.model.nodes import TEXT, Node
 
 NEWLINE = re.compile(r"\r\n?|\n")
 ITEM_MARKER = re.compile(r"(?:[-+*]|([0-9]{1,9})[.)])")

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from barkup.model.format import HTML_INLINE
-from barkup.model.nodes import TEXT, Node
-from barkup.model.violations import Violation
+from barkup.document.content_model import HTML_INLINE
+from barkup.document.issues import Violation
+from barkup.document.nodes import TEXT, Node
 from barkup.text.wording import listing, quote
 
 COMMENT = "#comment"

@@ -8,17 +8,17 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.format import TreeFormat
+from barkup.document.issues import DocumentError, Violation, as_issues, unreadable
+from barkup.document.nodes import Node
+from barkup.document.syntax import bad_source
 from barkup.errors import BarkupError
 from barkup.formats.markup.fidelity import losses
 from barkup.formats.markup.spelling import Spelling, Written, is_comment
 from barkup.formats.markup.writer import comment_lines, markup_text, spelling_of
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.format import TreeFormat, bad_source
-from barkup.model.issues import DocumentError, unreadable
-from barkup.model.nodes import Node
-from barkup.model.violations import Violation, as_issues
 from barkup.notation.values import TAG
 from barkup.text.encoding import Encoding, detect_encoding, opening
 from barkup.text.values import FORBIDDEN

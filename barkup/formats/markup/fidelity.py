@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node
+from barkup.document.trees import Carried
 from barkup.grammar.grammar import Grammar
-from barkup.model.nodes import Node
-from barkup.model.trees import Carried
-from barkup.model.violations import Violation
 from barkup.notation.values import ATTRIBUTE_NAME, camel, kebab, read_value, value_text
 from barkup.text.values import FORBIDDEN, kind_of, same_value
 from barkup.text.wording import listing, quote

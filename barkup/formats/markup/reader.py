@@ -4,6 +4,9 @@ import re
 from typing import NamedTuple
 
 from barkup import limits
+from barkup.document.index import too_large
+from barkup.document.issues import DocumentError, Issue, capped
+from barkup.document.nodes import NO_ATTRIBUTES, Node, label
 from barkup.formats.markup.spelling import (
     ATTRIBUTE,
     END_TAG,
@@ -14,9 +17,6 @@ from barkup.formats.markup.spelling import (
     value_of,
 )
 from barkup.grammar.grammar import Grammar
-from barkup.model.index import too_large
-from barkup.model.issues import DocumentError, Issue, capped
-from barkup.model.nodes import NO_ATTRIBUTES, Node, label
 from barkup.notation.tags import tag_of
 from barkup.notation.values import NOT_JSON, TAG, camel, read_value
 from barkup.text.collector import collector_paused

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from barkup.document.effects import Moved
+from barkup.document.nodes import Node, walk
 from barkup.formats.markup.spelling import ATTRIBUTE, END_TAG, TAG_END, Written, value_of
 from barkup.formats.markup.writer import STEP, spelling_of
-from barkup.model.effects import Moved
-from barkup.model.nodes import Node, walk
 from barkup.notation.tags import attribute_text, escape, tag_of
 from barkup.notation.values import TAG, camel, read_value
 from barkup.patch.draft import Draft

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from barkup.document.nodes import Node
 from barkup.formats.markup.spelling import Spelling
 from barkup.grammar.grammar import Grammar
-from barkup.model.nodes import Node
 from barkup.notation.tags import attribute_text, tag_of
 
 STEP = "  "

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.document import Document
+from barkup.document.nodes import NO_ATTRIBUTES, Node
+from barkup.document.syntax import bad_source
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Fields, Misshapen, Parts, fields_of, listed, names
 from barkup.formats.editors.reading import read_only
 from barkup.formats.editors.schema import InferredSchema
 from barkup.formats.json.format import arranged
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.format import bad_source
-from barkup.model.nodes import NO_ATTRIBUTES, Node
 from barkup.text.encoding import opening
 from barkup.text.jsonsource import Source
 from barkup.text.wording import quote

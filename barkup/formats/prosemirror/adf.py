@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.document import Document
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node
 from barkup.formats.editors.fields import names
 from barkup.formats.prosemirror import ProseMirror
-from barkup.model.document import Document
-from barkup.model.nodes import Node
-from barkup.model.violations import Violation
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft

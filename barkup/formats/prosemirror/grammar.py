@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node
+from barkup.document.reasons import Reason
 from barkup.formats.prosemirror.declarations import declared
 from barkup.grammar.automaton import Mismatch
 from barkup.grammar.declarations import NodeType
 from barkup.grammar.grammar import Grammar, Lookup
-from barkup.model.nodes import Node
-from barkup.model.reasons import Reason
-from barkup.model.violations import Violation
 from barkup.text.values import same_value
 from barkup.text.wording import listing, quote, suggest
 

@@ -1,10 +1,10 @@
 """What a ProseMirror grammar declares, in place of what would be inferred from the document."""
 
+from barkup.document.document import Document
+from barkup.document.nodes import Node
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.schema import InferredSchema
 from barkup.formats.prosemirror.grammar import ProseMirrorGrammar
-from barkup.model.document import Document
-from barkup.model.nodes import Node
 
 
 class DeclaredSchema(InferredSchema):

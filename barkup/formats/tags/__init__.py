@@ -7,6 +7,13 @@ from itertools import pairwise
 from operator import is_
 from typing import TYPE_CHECKING
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.format import Format
+from barkup.document.handles import HANDLE, handles
+from barkup.document.issues import Violation, unreadable
+from barkup.document.nodes import Node, same_fields
+from barkup.document.syntax import bad_source
 from barkup.errors import BarkupError
 from barkup.formats import scripts
 from barkup.formats.edits import Edit, edits_of
@@ -17,13 +24,6 @@ from barkup.formats.tags.reopening import MISREAD
 from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
 from barkup.formats.tags.spelling import written
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.format import Format, bad_source
-from barkup.model.handles import HANDLE, handles
-from barkup.model.issues import unreadable
-from barkup.model.nodes import Node, same_fields
-from barkup.model.violations import Violation
 from barkup.notation.tags import shown_value
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from barkup.document.issues import unreadable
 from barkup.errors import BarkupError
-from barkup.model.issues import unreadable
 from barkup.text.encoding import Encoding
 from barkup.text.wording import quote
 

@@ -11,12 +11,12 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node, own_text
 from barkup.formats.edits import Edit, edits_of
 from barkup.formats.tags.runs import COMMENT, is_space
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.nodes import Node, own_text
-from barkup.model.violations import Violation
 from barkup.text.references import in_text
 from barkup.text.wording import quote
 

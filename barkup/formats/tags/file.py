@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from barkup.document.handles import Ambiguous
+from barkup.document.index import Index
+from barkup.document.nodes import Node
 from barkup.formats.tags.charsets import is_safe
-from barkup.model.handles import Ambiguous
-from barkup.model.index import Index
-from barkup.model.nodes import Node
 from barkup.text.encoding import Encoding
 
 _NEWLINE = re.compile(r"\r\n?|\n")

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import islice, pairwise
 
+from barkup.document.effects import Added, Moved
+from barkup.document.nodes import TEXT, Node, walk
 from barkup.formats.tags.file import TagFile
 from barkup.formats.tags.lines import (
     LAST_LINE,
@@ -23,8 +25,6 @@ from barkup.formats.tags.lines import (
     with_old_runs,
 )
 from barkup.formats.tags.vocabularies import XML_BLOCKS
-from barkup.model.effects import Added, Moved
-from barkup.model.nodes import TEXT, Node, walk
 from barkup.patch.draft import Draft
 from barkup.text.sequences import differing
 

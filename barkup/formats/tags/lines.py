@@ -4,8 +4,8 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
+from barkup.document.nodes import ENTITY, TEXT, Node
 from barkup.formats.tags.runs import is_space, plain_newlines, text_run
-from barkup.model.nodes import ENTITY, TEXT, Node
 from barkup.text.sequences import staying
 
 LAST_LINE = re.compile(r"(\r\n?|\n)([ \t]*)\Z")

@@ -7,16 +7,15 @@ when it cannot tell from the edit alone.
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.issues import DocumentError, Violation
+from barkup.document.reasons import Reason
 from barkup.formats import signs
 from barkup.formats.detection import Unread
 from barkup.formats.edits import Edit
 from barkup.formats.tags.file import Margins, TagFile
 from barkup.formats.tags.spelling import beginning
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.issues import DocumentError
-from barkup.model.reasons import Reason
-from barkup.model.violations import Violation
 from barkup.text.encoding import Encoding
 
 MISREAD: Reason = "reads-back-otherwise"

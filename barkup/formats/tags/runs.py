@@ -7,8 +7,8 @@ from itertools import groupby, pairwise
 from operator import is_
 from typing import NamedTuple
 
+from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.formats.tags.file import TagFile
-from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.text.sequences import differing
 
 COMMENT, INSTRUCTION = "#comment", "#pi"

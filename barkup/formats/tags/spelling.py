@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from barkup.document.nodes import Node
 from barkup.formats.tags.file import TagFile
 from barkup.formats.tags.runs import escaped
-from barkup.model.nodes import Node
 from barkup.notation.tags import shown_value
 
 _SPACES = str.maketrans({"\t": "&#9;", "\n": "&#10;", "\r": "&#13;"})

@@ -1,6 +1,6 @@
 """The names of elements in the common vocabularies."""
 
-from barkup.model.format import HTML_INLINE
+from barkup.document.content_model import HTML_INLINE
 
 
 def names(text: str) -> frozenset[str]:

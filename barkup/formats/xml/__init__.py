@@ -5,6 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.issues import Violation, unreadable
+from barkup.document.nodes import Node
 from barkup.formats import signs
 from barkup.formats.edits import Edit, edits_of, undoing
 from barkup.formats.scripts import Hazard, local
@@ -22,11 +26,6 @@ from barkup.formats.xml.namespaces import keep_namespaces
 from barkup.formats.xml.reader import XmlFile, read_xml
 from barkup.formats.xml.syntax import IN_A_DOCUMENT, IN_A_FRAGMENT, spelled_aside
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.issues import unreadable
-from barkup.model.nodes import Node
-from barkup.model.violations import Violation
 from barkup.text.encoding import Encoding, detect_encoding, opening
 from barkup.text.wording import quote
 

@@ -2,9 +2,9 @@
 
 import re
 
+from barkup.document.document import Document
+from barkup.document.nodes import Node
 from barkup.formats.tags.vocabularies import names
-from barkup.model.document import Document
-from barkup.model.nodes import Node
 
 _TOPICS = names(
     "concept glossentry glossgroup learningAssessment learningContent learningOverview "

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from barkup.model.effects import Moved
-from barkup.model.nodes import Node, elements
+from barkup.document.effects import Moved
+from barkup.document.nodes import Node, elements
 from barkup.patch.draft import Draft
 
 XML_NAMESPACE = "http://www.w3.org/XML/1998/namespace"

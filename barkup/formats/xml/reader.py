@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import chain, groupby
 
 from barkup import limits
+from barkup.document.index import Index, Overlay, too_large
+from barkup.document.nodes import ENTITY, NO_ATTRIBUTES, TEXT, Node, elements, own_text
 from barkup.formats.tags.comments import has_paired_comments
 from barkup.formats.tags.file import Margins, Reading, TagFile, Tags, indent_of, newline_of
 from barkup.formats.tags.runs import CDATA, COMMENT, INSTRUCTION, SPACE, cdata_text, text_run
@@ -19,9 +21,6 @@ from barkup.formats.xml.syntax import (
     aside,
 )
 from barkup.formats.xml.wellformed import FRAGMENT, fragment_error, syntax_error
-from barkup.model.index import Index, too_large
-from barkup.model.nodes import ENTITY, NO_ATTRIBUTES, TEXT, Node, elements, own_text
-from barkup.model.overlay import Overlay
 from barkup.text.encoding import Encoding
 from barkup.text.frozen import FrozenDict
 

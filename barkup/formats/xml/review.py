@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from xml.parsers import expat
 
+from barkup.document.issues import DocumentError, Violation
+from barkup.document.nodes import ENTITY, TEXT, Node
 from barkup.formats import scripts
 from barkup.formats.edits import Edit
 from barkup.formats.tags.file import Margins
@@ -11,9 +13,6 @@ from barkup.formats.xml.namespaces import XML_NAMESPACE, declarations, prefix_of
 from barkup.formats.xml.reader import XmlFile
 from barkup.formats.xml.syntax import ILLEGAL, is_name, is_sound_aside
 from barkup.formats.xml.wellformed import syntax_error, with_ascii_names
-from barkup.model.issues import DocumentError
-from barkup.model.nodes import ENTITY, TEXT, Node
-from barkup.model.violations import Violation
 from barkup.text.wording import quote
 
 _WEB = re.compile(r"w3\.org/(?:1999/xhtml|2000/svg|1998/Math/MathML)|&|DTD (?:XHTML|SVG)")

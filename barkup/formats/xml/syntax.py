@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from barkup.document.nodes import ENTITY, Node
 from barkup.formats.tags.runs import (
     CDATA,
     COMMENT,
@@ -13,7 +14,6 @@ from barkup.formats.tags.runs import (
     plain_newlines,
 )
 from barkup.formats.tags.spelling import TagSyntax
-from barkup.model.nodes import ENTITY, Node
 from barkup.text.references import named
 
 _S = r"[ \t\r\n]"

@@ -3,8 +3,8 @@
 import re
 from xml.parsers import expat
 
+from barkup.document.issues import DocumentError, unreadable
 from barkup.formats.xml.syntax import ENTITY_REFERENCE, NAME_CHARACTER, NAME_START
-from barkup.model.issues import DocumentError, unreadable
 from barkup.text.references import named
 
 FRAGMENT = "fragment"

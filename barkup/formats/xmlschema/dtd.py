@@ -7,6 +7,8 @@ from typing import Any
 
 from lxml import etree
 
+from barkup.document.issues import Violation
+from barkup.document.nodes import ENTITY, walk
 from barkup.errors import BarkupError
 from barkup.formats.xmlschema.dtdreader import Declarations, takes_text, term_of
 from barkup.formats.xmlschema.instance import has_words, name_of, spelled
@@ -14,8 +16,6 @@ from barkup.formats.xmlschema.reporter import Reporter, masking
 from barkup.formats.xmlschema.sources import Element, Sources, sentence
 from barkup.formats.xmlschema.vocabulary import Vocabulary, local
 from barkup.grammar.automaton import Automaton
-from barkup.model.nodes import ENTITY, walk
-from barkup.model.violations import Violation
 from barkup.text.wording import quote, suggest
 
 _CONTENT_ERRORS = ("DTD_CONTENT_MODEL", "DTD_INVALID_CHILD", "DTD_NOT_EMPTY", "DTD_NOT_PCDATA")

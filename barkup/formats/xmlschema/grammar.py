@@ -6,6 +6,8 @@ from pathlib import Path
 from threading import Lock
 from typing import Protocol
 
+from barkup.document.document import Document
+from barkup.document.issues import DocumentError, Violation
 from barkup.errors import BarkupError
 from barkup.formats.xml import XML
 from barkup.formats.xmlschema import relaxng, xsd
@@ -16,9 +18,6 @@ from barkup.formats.xmlschema.reporter import OTHER, Reporter, masking
 from barkup.formats.xmlschema.sources import Sources, sentence
 from barkup.formats.xmlschema.vocabulary import CONTENT, Vocabulary, local
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.issues import DocumentError
-from barkup.model.violations import Violation
 from barkup.text.wording import quote
 
 _DTD = re.compile(r"(?:\s|<!--.*?-->|<\?.*?\?>)*+(?:<!(?!DOCTYPE)|%|\Z)", re.DOTALL)

@@ -9,11 +9,11 @@ from xml.parsers import expat
 
 from lxml import etree
 
+from barkup.document.document import Document
+from barkup.document.nodes import Node
 from barkup.formats.xml.namespaces import XML_NAMESPACE
 from barkup.formats.xml.syntax import ENTITY_REFERENCE
 from barkup.formats.xmlschema.sources import Element
-from barkup.model.document import Document
-from barkup.model.nodes import Node
 
 _ORDINAL = "barkup-ordinal"
 _STEP = re.compile(r"([^/\[]+)(?:\[(\d+)\])?")

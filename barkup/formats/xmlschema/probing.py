@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 
 from lxml import etree
 
+from barkup.document.issues import Violation
 from barkup.formats.xmlschema.instance import has_words, spelled
 from barkup.formats.xmlschema.reporter import Reporter, masking
 from barkup.formats.xmlschema.sources import Element
 from barkup.formats.xmlschema.vocabulary import CONTENT, local
-from barkup.model.violations import Violation
 
 STUB = "barkup-stub"
 _BUDGET = 2_000_000

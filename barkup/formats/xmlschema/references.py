@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from barkup.document.issues import Violation
 from barkup.formats.xmlschema.instance import attributes_of
 from barkup.formats.xmlschema.reporter import Reporter
 from barkup.formats.xmlschema.sources import Element
 from barkup.formats.xmlschema.vocabulary import CONTENT, local
-from barkup.model.violations import Violation
 
 
 def reference_violations(reporter: Reporter) -> Iterator[Violation]:

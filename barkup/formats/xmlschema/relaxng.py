@@ -7,12 +7,12 @@ from urllib.parse import unquote
 
 from lxml import etree
 
+from barkup.document.issues import Violation
 from barkup.errors import BarkupError
 from barkup.formats.xmlschema.probing import STUB, Prober, stand_in
 from barkup.formats.xmlschema.reporter import Reporter, masking
 from barkup.formats.xmlschema.sources import Element, Modules, Sources, compiled
 from barkup.formats.xmlschema.vocabulary import CONTENT, Values, Vocabulary, by_name, local, reach
-from barkup.model.violations import Violation
 
 NAMESPACE = "http://relaxng.org/ns/structure/1.0"
 _RNG = f"{{{NAMESPACE}}}"

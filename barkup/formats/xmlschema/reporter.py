@@ -6,11 +6,11 @@ from typing import cast
 
 from lxml import etree
 
+from barkup.document.issues import Violation
+from barkup.document.reasons import Reason
 from barkup.formats.xmlschema.instance import Instance, attributes_of, name_of
 from barkup.formats.xmlschema.sources import Element, sentence
 from barkup.formats.xmlschema.vocabulary import CONTENT, Vocabulary, local
-from barkup.model.reasons import Reason
-from barkup.model.violations import Violation
 from barkup.text.wording import listing, nearest, quote, suggest
 
 OTHER: Reason = "schema-violation"

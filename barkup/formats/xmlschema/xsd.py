@@ -7,12 +7,12 @@ from typing import Any
 
 from lxml import etree
 
+from barkup.document.issues import Violation
 from barkup.errors import BarkupError
 from barkup.formats.xmlschema.instance import spelled
 from barkup.formats.xmlschema.reporter import Reporter, masking
 from barkup.formats.xmlschema.sources import Element, Modules, Sources, compiled
 from barkup.formats.xmlschema.vocabulary import CONTENT, Values, Vocabulary, by_name, local, reach
-from barkup.model.violations import Violation
 
 NAMESPACE = "http://www.w3.org/2001/XMLSchema"
 _XS = f"{{{NAMESPACE}}}"

@@ -6,11 +6,11 @@ from typing import Any
 import yaml
 
 from barkup import limits
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node, walk
+from barkup.document.reasons import Reason
 from barkup.formats.data.values import ALIAS, ITEM, OBJECT, STREAM
 from barkup.formats.yaml.spelling import Entry, Spelling, entries, spelling_of
-from barkup.model.nodes import Node, walk
-from barkup.model.reasons import Reason
-from barkup.model.violations import Violation
 from barkup.text.wording import quote
 
 Owner = tuple[str, str | None]

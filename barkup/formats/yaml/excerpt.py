@@ -9,6 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
+from barkup.document.document import Document
+from barkup.document.issues import DocumentError
+from barkup.document.nodes import Node
 from barkup.formats.data.values import ITEM, OBJECT
 from barkup.formats.yaml.reader import Reader
 from barkup.formats.yaml.spelling import (
@@ -20,9 +23,6 @@ from barkup.formats.yaml.spelling import (
     scalar_of,
     spelling_of,
 )
-from barkup.model.document import Document
-from barkup.model.issues import DocumentError
-from barkup.model.nodes import Node
 from barkup.text.values import same_value
 
 

@@ -3,6 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.handles import handles
+from barkup.document.issues import DocumentError, Violation, unreadable
+from barkup.document.nodes import Node
 from barkup.errors import BarkupError
 from barkup.formats.data.format import DataFormat
 from barkup.formats.data.values import ITEM, STREAM
@@ -11,12 +16,6 @@ from barkup.formats.yaml.anchors import Aliases, BadAlias
 from barkup.formats.yaml.reader import Reader
 from barkup.formats.yaml.spelling import Habits
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.handles import handles
-from barkup.model.issues import DocumentError, unreadable
-from barkup.model.nodes import Node
-from barkup.model.violations import Violation
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding, detect_encoding
 

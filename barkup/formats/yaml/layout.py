@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
+from barkup.document.nodes import Node
 from barkup.formats.data.members import Members
 from barkup.formats.data.order import Earlier
 from barkup.formats.data.values import ARRAY, ITEM
@@ -20,7 +21,6 @@ from barkup.formats.yaml.spelling import (
     spelling_of,
     with_scalars,
 )
-from barkup.model.nodes import Node
 from barkup.text.values import same_value
 
 if TYPE_CHECKING:

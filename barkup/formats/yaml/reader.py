@@ -8,12 +8,12 @@ from typing import Any
 import yaml
 
 from barkup import limits
+from barkup.document.index import too_large
+from barkup.document.issues import unreadable
+from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT, STREAM, TARGET, VALUE, own_id
 from barkup.formats.yaml.scalars import PARSER, resolved
 from barkup.formats.yaml.spelling import TOP, Context, Entry, Habits, Spelling, with_scalars
-from barkup.model.index import too_large
-from barkup.model.issues import unreadable
-from barkup.model.nodes import NO_ATTRIBUTES, Node
 from barkup.text.frozen import FrozenDict
 from barkup.text.wording import quote
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from barkup.document.effects import Added, FieldSet, Moved, Outcome, holders
+from barkup.document.issues import Violation
 from barkup.formats.yaml.anchors import Aliases, BadAlias, Owner, has_links, links
 from barkup.formats.yaml.excerpt import Excerpt
 from barkup.formats.yaml.spelling import Habits
-from barkup.model.effects import Added, FieldSet, Moved, Outcome, holders
-from barkup.model.violations import Violation
 from barkup.text.values import same_value
 from barkup.text.wording import plural, quote
 

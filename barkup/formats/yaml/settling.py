@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node
 from barkup.formats.data.members import Members
 from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT, STREAM
 from barkup.formats.yaml.excerpt import Excerpt, Reading
@@ -10,8 +12,6 @@ from barkup.formats.yaml.layout import Layout
 from barkup.formats.yaml.respelling import with_scalar
 from barkup.formats.yaml.scalars import double_quoted, is_block
 from barkup.formats.yaml.spelling import Habits, Spelling, entries
-from barkup.model.issues import Refusal
-from barkup.model.nodes import Node
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft

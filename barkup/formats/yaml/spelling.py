@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
+from barkup.document.nodes import Node
+from barkup.document.syntax import bad_source
 from barkup.formats.data.values import ALIAS, ITEM, TARGET, VALUE
-from barkup.model.format import bad_source
-from barkup.model.nodes import Node
 
 _ANCHOR = re.compile(r"#.*|(?<!\S)&([\w-]+)|\S+")
 _FIRST_BREAK = re.compile(r"\r?\n")

@@ -7,17 +7,17 @@ and `Draft` adds ids, remarks and splices, which it works out as such changes.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from barkup.model.changes import Change
-from barkup.model.document import Document
-from barkup.model.effects import (
+from barkup.document.document import Document
+from barkup.document.effects import (
+    Change,
     Outcome,
 )
-from barkup.model.handles import fresh_id
-from barkup.model.issues import Issue, Refusal, warning
-from barkup.model.nodes import Node, walk
-from barkup.model.reasons import Reason
+from barkup.document.handles import fresh_id
+from barkup.document.issues import Issue, Refusal, warning
+from barkup.document.nodes import Node, walk
+from barkup.document.reasons import Reason
 from barkup.patch.draft.recorder import Placement, Recorder, field_changes, too_deep
-from barkup.patch.draft.siblings import END, Key
+from barkup.patch.draft.working_tree import END, Key
 from barkup.text.sequences import staying
 from barkup.text.wording import quote
 

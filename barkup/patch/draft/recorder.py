@@ -4,21 +4,21 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from barkup import limits
-from barkup.model.changes import ABSENT, Position
-from barkup.model.document import Document
-from barkup.model.effects import (
+from barkup.document.document import Document
+from barkup.document.effects import (
+    ABSENT,
     Added,
     Effect,
     FieldName,
     FieldSet,
     Moved,
+    Position,
     Removed,
     TextChanged,
 )
-from barkup.model.issues import Refusal
-from barkup.model.nodes import Node, height, same_fields
-from barkup.patch.draft.siblings import END, Key
-from barkup.patch.draft.working_tree import WorkingTree
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node, height, same_fields
+from barkup.patch.draft.working_tree import END, Key, WorkingTree
 from barkup.text.sequences import differing
 from barkup.text.values import same_value
 from barkup.text.wording import quote

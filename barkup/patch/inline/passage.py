@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from barkup.model.format import Format
-from barkup.model.nodes import ENTITY, TEXT, Node, own_text
+from barkup.document.format import Format
+from barkup.document.nodes import ENTITY, TEXT, Node, own_text
 
 
 class Leaf(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import islice
 
-from barkup.model.issues import Refusal
+from barkup.document.issues import Refusal
 from barkup.patch.draft import Draft
 from barkup.text.wording import quote
 

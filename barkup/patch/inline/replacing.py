@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from barkup import limits
-from barkup.model.changes import Change
-from barkup.model.issues import Refusal
-from barkup.model.nodes import ENTITY, TEXT, Node, text_of
+from barkup.document.effects import Change
+from barkup.document.issues import Refusal
+from barkup.document.nodes import ENTITY, TEXT, Node, text_of
 from barkup.patch.draft import Draft
 from barkup.patch.inline.finding import Match, find_words
 from barkup.patch.inline.passage import Leaf, Passage

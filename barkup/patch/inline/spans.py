@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from barkup.model.changes import Change
-from barkup.model.issues import Refusal
-from barkup.model.nodes import ENTITY, TEXT, Node, text_of
+from barkup.document.effects import Change
+from barkup.document.issues import Refusal
+from barkup.document.nodes import ENTITY, TEXT, Node, text_of
 from barkup.patch.draft import Draft
 from barkup.text.wording import quote
 

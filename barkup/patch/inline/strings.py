@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from barkup.model.changes import Change
-from barkup.model.format import Format
-from barkup.model.nodes import Node, walk
+from barkup.document.effects import Change
+from barkup.document.format import Format
+from barkup.document.nodes import Node, walk
 from barkup.patch.draft import Draft
 from barkup.patch.inline.pieces import Piece
 from barkup.text.frozen import frozen

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from barkup.model.issues import Refusal
-from barkup.model.nodes import ENTITY, Node, text_of
+from barkup.document.issues import Refusal
+from barkup.document.nodes import ENTITY, Node, text_of
 from barkup.patch.draft import Draft, Stretch
 from barkup.patch.inline.finding import Match, find_words
 from barkup.patch.inline.passage import Passage

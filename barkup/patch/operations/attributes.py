@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
-from barkup.model.changes import ABSENT, Change
-from barkup.model.format import Format
-from barkup.model.issues import Refusal
-from barkup.model.nodes import Node
+from barkup.document.effects import ABSENT, Change
+from barkup.document.format import Format
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Fields, Operation, Vocabulary, optional, required
 from barkup.patch.payload import check_names, checked_type

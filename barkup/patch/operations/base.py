@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from barkup.model.changes import ABSENT, Change
-from barkup.model.format import Format
+from barkup.document.effects import ABSENT, Change
+from barkup.document.format import Format
 from barkup.notation.tags import shown_value, written
 from barkup.notation.values import kebab
 from barkup.patch.draft import Draft, Placement

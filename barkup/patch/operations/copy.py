@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import chain, repeat
 
 from barkup import limits
-from barkup.model.changes import Change
-from barkup.model.nodes import Node, walk
+from barkup.document.effects import Change
+from barkup.document.nodes import Node, walk
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Placed, optional, required
 from barkup.patch.operations.structure import added, destination, siblings_from

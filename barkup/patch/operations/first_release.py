@@ -1,9 +1,9 @@
 """The operations as the first release had them, so that its studies give the same verdicts."""
 
-from barkup.model.changes import Change
-from barkup.model.nodes import ENTITY, TEXT, text_of
+from barkup.document.effects import Change
+from barkup.document.nodes import ENTITY, TEXT, text_of
 from barkup.patch.draft import Draft
-from barkup.patch.inline.exact import only_match, shared_ends
+from barkup.patch.inline.finding import only_match, shared_ends
 from barkup.patch.inline.spans import crossing, new_runs, span_of, splice, with_text
 from barkup.patch.operations import attributes, structure, text, verbatim
 from barkup.patch.operations.base import Fields, Vocabulary, required

@@ -1,8 +1,8 @@
 """One item of a patch as an operation, or what is wrong with its shape."""
 
-from barkup.model.format import Format
-from barkup.model.issues import Refusal
-from barkup.model.reasons import Reason
+from barkup.document.format import Format
+from barkup.document.issues import Refusal
+from barkup.document.reasons import Reason
 from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation, named_ids
 from barkup.patch.operations.table import STRICT, Dialect
 from barkup.text.values import kind_of

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from barkup import limits
-from barkup.model.changes import ABSENT, Change
-from barkup.model.issues import Refusal
-from barkup.model.nodes import Node, own_text, walk
-from barkup.model.reasons import Reason
+from barkup.document.effects import ABSENT, Change
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node, own_text, walk
+from barkup.document.reasons import Reason
 from barkup.patch.draft import Draft, Placement, Stretch, too_deep
 from barkup.patch.inline.plain import check_plain
 from barkup.patch.operations.base import Fields, Operation, Placed, Vocabulary, optional, required

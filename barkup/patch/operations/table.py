@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from barkup.model.format import Format
+from barkup.document.format import Format
 from barkup.patch.operations import attributes, copy, structure, text, verbatim
 from barkup.patch.operations.base import Operation
 

@@ -1,9 +1,9 @@
 """Operations on words."""
 
-from barkup.model.changes import Change
-from barkup.model.format import Format
-from barkup.model.issues import Refusal
-from barkup.model.nodes import ENTITY, TEXT, Node, elements, text_of, walk
+from barkup.document.effects import Change
+from barkup.document.format import Format
+from barkup.document.issues import Refusal
+from barkup.document.nodes import ENTITY, TEXT, Node, elements, text_of, walk
 from barkup.patch.draft import Draft
 from barkup.patch.inline.plain import check_plain
 from barkup.patch.inline.spans import crossing, new_runs, span_of, splice, with_text

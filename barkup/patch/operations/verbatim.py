@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from barkup.model.changes import ABSENT, Change
-from barkup.model.handles import HANDLE
-from barkup.model.issues import Refusal
-from barkup.model.nodes import Node, elements, walk
+from barkup.document.effects import ABSENT, Change
+from barkup.document.handles import HANDLE
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node, elements, walk
 from barkup.patch.addresses import Addresses, fingerprint
 from barkup.patch.draft import Draft, Stretch
 from barkup.patch.operations.base import Fields, Operation, Placed, optional, required

@@ -8,12 +8,11 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from barkup.model.changes import ABSENT
-from barkup.model.document import Document
-from barkup.model.effects import Added, Effect, FieldSet, Moved, Removed, TextChanged
-from barkup.model.issues import Issue, op_path
-from barkup.model.nodes import Node, content_of, elements
-from barkup.model.trees import to_tree
+from barkup.document.document import Document
+from barkup.document.effects import ABSENT, Added, Effect, FieldSet, Moved, Removed, TextChanged
+from barkup.document.issues import Issue, op_path
+from barkup.document.nodes import Node, content_of, elements
+from barkup.document.trees import to_tree
 from barkup.patch.draft import Draft
 from barkup.patch.operations.renaming import renamed
 from barkup.patch.operations.table import Dialect

@@ -8,8 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
-from barkup.model.document import Document
-from barkup.model.nodes import Node, elements, own_text, text_of, walk
+from barkup.document.document import Document
+from barkup.document.nodes import Node, elements, own_text, text_of, walk
 from barkup.patch.align import Alignment
 from barkup.patch.stored_ids import stored_ids
 from barkup.text.sequences import matching

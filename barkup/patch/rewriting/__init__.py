@@ -8,8 +8,8 @@ says which new element is which old one, `merging` which words and spaces are th
 from collections.abc import Sequence
 from itertools import chain
 
-from barkup.model.issues import Refusal
-from barkup.model.nodes import Node, elements, own_text, walk
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node, elements, own_text, walk
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline
 from barkup.patch.rewriting.building import Builder

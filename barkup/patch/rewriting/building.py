@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 
-from barkup.model.issues import Refusal
-from barkup.model.nodes import Node, same_fields
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node, same_fields
 from barkup.notation.tags import STORED_ID, shown_attributes, shown_key, shown_value
 from barkup.notation.values import NOT_JSON, camel, kebab, read_value, value_text
 from barkup.patch.draft import Draft

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
 
-from barkup.model.format import Format
-from barkup.model.nodes import Node, own_text, text_of
+from barkup.document.format import Format
+from barkup.document.nodes import Node, own_text, text_of
 from barkup.patch.inline.passage import is_inline
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import chain, islice
 
-from barkup.model.nodes import ENTITY, Node, elements, own_text, walk
+from barkup.document.nodes import ENTITY, Node, elements, own_text, walk
 from barkup.notation.reader import MarkupReader, Tag
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline

@@ -3,19 +3,23 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
-from barkup.model.format import Format
-from barkup.model.handles import HANDLE
-from barkup.model.issues import Refusal
-from barkup.model.nodes import own_text, text_of, walk
+from barkup.document.format import Format
+from barkup.document.handles import HANDLE
+from barkup.document.issues import Refusal
+from barkup.document.nodes import own_text, text_of, walk
 from barkup.notation.tags import shown_attributes, shown_value
 from barkup.notation.values import kebab
 from barkup.patch.draft import Draft
 from barkup.patch.payload import duplicate
 from barkup.patch.rewriting.content import Element, unfolded
-from barkup.patch.rewriting.voting import Vote, Word
-from barkup.text.sequences import staying
+from barkup.text.sequences import matching, staying
 from barkup.text.wording import quote
 from barkup.text.words import tokens
+
+Word = tuple[str, Element]
+"""With the element that directly holds it."""
+Pair = tuple[Element, Element]
+"""An old element and a new one."""
 
 
 def pair(old: Element, new: Element) -> None:
@@ -207,3 +211,57 @@ class Pairing:
         if self._format.has_text:
             return name | shown_attributes(node, self._format)
         return name | {f"data-{kebab(key)}": shown_value(n) for key, n in node.attributes.items()}
+
+
+class Vote:
+    def __init__(self, olds: Sequence[Word], news: Sequence[Word]) -> None:
+        spelled = [[word.casefold() for word, _ in side] for side in (olds, news)]
+        kept = matching(*spelled)
+        self.holders = Counter((olds[a][1], news[b][1]) for a, b in kept)
+        """Of the words that stayed in order."""
+        self._sizes: Counter[Element] = Counter()
+        for holder, count in Counter(holder for _, holder in (*olds, *news)).items():
+            self._sizes.update(dict.fromkeys(holder.lineage(), count))
+        rest = [dict(enumerate(side)) for side in spelled]
+        rare = list(_only_once(*rest))
+        for a, b in kept:
+            del rest[0][a], rest[1][b]
+        moved = Counter((olds[a][1], news[b][1]) for a, b in _only_once(*rest))
+        self._votes = _around(self.holders + moved)
+        self._rare = _around(Counter((olds[a][1], news[b][1]) for a, b in rare))
+
+    def ranked(self) -> list[Pair]:
+        """Clear votes come in the document's order, so the first half of a split is the old one."""
+        claimed = {new for old, new in self._rare if self._is_clear((old, new))}
+
+        def rank(pair: Pair) -> tuple[int, int]:
+            if not self._is_clear(pair):
+                return 2, -self._votes[pair]
+            # When "red car" and "blue car" change places, "car" has stayed and says nothing.
+            return pair[1] in claimed and pair not in self._rare, 0
+
+        return sorted(self._votes, key=rank)
+
+    def origins(self) -> Iterator[Pair]:
+        """Where most of the new element's words are from the old one."""
+        return (pair for pair, count in self._votes.items() if 2 * count > self._sizes[pair[1]])
+
+    def _is_clear(self, pair: Pair) -> bool:
+        return 2 * self._votes[pair] >= min(self._sizes[each] for each in pair)
+
+
+def _only_once(olds: dict[int, str], news: dict[int, str]) -> Iterator[tuple[int, int]]:
+    """The places of each word that both sides have just once."""
+    old_counts, new_counts = Counter(olds.values()), Counter(news.values())
+    places = {word: at for at, word in olds.items()}
+    return ((places[n], at) for at, n in news.items() if old_counts[n] == 1 == new_counts[n])
+
+
+def _around(holders: Counter[Pair]) -> Counter[Pair]:
+    votes: Counter[Pair] = Counter()
+    for (old_holder, new_holder), count in holders.items():
+        around = list(old_holder.lineage())[::-1]
+        for new in reversed(list(new_holder.lineage())):
+            if new.partner is None:
+                votes.update({(old, new): count for old in around if old.type == new.type})
+    return votes

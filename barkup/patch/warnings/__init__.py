@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from barkup.model.changes import Change
-from barkup.model.effects import FieldSet, Outcome
-from barkup.model.issues import Issue, capped, warning
+from barkup.document.effects import Change, FieldSet, Outcome
+from barkup.document.issues import Issue, capped, warning
 from barkup.patch.blame import Causes
 from barkup.patch.warnings.links import empty_links
 from barkup.patch.warnings.losses import losses

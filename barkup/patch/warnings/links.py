@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from barkup.model.effects import Outcome
-from barkup.model.nodes import Node, text_of
-from barkup.model.violations import Violation
+from barkup.document.effects import Outcome
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node, text_of
 from barkup.text.wording import quote
 
 

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from barkup.model.changes import ABSENT
-from barkup.model.effects import TIDYING, Added, Outcome, Removed
-from barkup.model.format import Format
-from barkup.model.issues import Issue, warning
-from barkup.model.nodes import Node, text_of, walk
+from barkup.document.effects import ABSENT, TIDYING, Added, Outcome, Removed
+from barkup.document.format import Format
+from barkup.document.issues import Issue, warning
+from barkup.document.nodes import Node, text_of, walk
 from barkup.patch.stored_ids import stored_ids
 from barkup.text.wording import quote
 

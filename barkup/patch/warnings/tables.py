@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from barkup.model.effects import Outcome
-from barkup.model.nodes import Node, elements
-from barkup.model.violations import Violation
+from barkup.document.effects import Outcome
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node, elements
 from barkup.text.wording import plural, quote
 
 _SECTIONS = ("tbody", "tfoot", "thead")

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from barkup.model.effects import TIDYING, Added, Effect, FieldSet, Outcome, TextChanged
-from barkup.model.issues import Issue, warning
-from barkup.model.nodes import Node, own_text, text_of, walk
-from barkup.model.reasons import Reason
+from barkup.document.effects import TIDYING, Added, Effect, FieldSet, Outcome, TextChanged
+from barkup.document.issues import Issue, warning
+from barkup.document.nodes import Node, own_text, text_of, walk
+from barkup.document.reasons import Reason
 from barkup.text.references import named
 from barkup.text.wording import quote
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from barkup.model.format import Format
+from barkup.document.format import Format
 
 STYLES = {"bold": ("strong", "b", "bold"), "italic": ("em", "i", "italic")}
 LINKS = ("a", "link", "xref", "ulink")

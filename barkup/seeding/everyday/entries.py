@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from barkup.model.nodes import Node, own_text
+from barkup.document.nodes import Node, own_text
 from barkup.seeding.everyday.page import Offer, Page
 from barkup.seeding.growing import words
 from barkup.seeding.requests import shown

@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from barkup.model.document import Document
-from barkup.model.nodes import ENTITY, TEXT, Node, elements, own_text, text_of, walk
+from barkup.document.document import Document
+from barkup.document.nodes import ENTITY, TEXT, Node, elements, own_text, text_of, walk
 from barkup.notation.tags import escape, shown_attributes, start_tag, written
 from barkup.patch.inline.passage import is_inline
 from barkup.seeding.dice import Dice

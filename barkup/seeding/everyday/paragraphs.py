@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from barkup.editing.context.sections import siblings_from
-from barkup.model.nodes import TEXT, Node, elements, own_text, text_of
+from barkup.document.nodes import TEXT, Node, elements, own_text, text_of
+from barkup.document.sections import siblings_from
 from barkup.seeding.everyday.customs import LISTS
 from barkup.seeding.everyday.page import Offer, Page
 from barkup.seeding.tasks import Patch

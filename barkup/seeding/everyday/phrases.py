@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from barkup.document.nodes import Node, text_of, walk
 from barkup.formats.registry import dumps
-from barkup.model.nodes import Node, text_of, walk
 from barkup.notation.tags import escape
 from barkup.seeding.everyday.customs import ADDRESS_KEYS, LINKS, STYLES
 from barkup.seeding.everyday.page import Offer, Page, Span, plain_runs, said

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from barkup.editing.context.sections import level_of, siblings_from
-from barkup.model.nodes import Node, text_of, walk
+from barkup.document.nodes import Node, text_of, walk
+from barkup.document.sections import level_of, siblings_from
 from barkup.seeding.everyday.entries import entries
 from barkup.seeding.everyday.page import Offer, Page, said
 

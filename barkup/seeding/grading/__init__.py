@@ -6,7 +6,7 @@ A version 1 task is graded node by node (`exact`). A later one is graded by what
 
 from itertools import islice
 
-from barkup.model.document import Document
+from barkup.document.document import Document
 from barkup.seeding.grading import exact, meaning
 from barkup.seeding.tasks import Task
 

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from barkup.model.changes import ABSENT
-from barkup.model.document import Document
-from barkup.model.handles import HANDLE
-from barkup.model.nodes import TEXT, Node, elements, same_fields
-from barkup.model.trees import Carried
+from barkup.document.document import Document
+from barkup.document.effects import ABSENT
+from barkup.document.handles import HANDLE
+from barkup.document.nodes import TEXT, Node, elements, same_fields
+from barkup.document.trees import Carried
 from barkup.seeding.tasks import Task
 from barkup.text.values import same_value
 from barkup.text.wording import listing, quote, shared_start

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from barkup.model.changes import ABSENT
-from barkup.model.document import Document
+from barkup.document.document import Document
+from barkup.document.effects import ABSENT
 from barkup.seeding.grading.exact import unlike, unlike_text
 from barkup.seeding.grading.outline import Outline, Part, Words
 from barkup.seeding.tasks import Task

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from barkup.model.document import Document
-from barkup.model.nodes import ENTITY, TEXT, Node, own_text
-from barkup.model.trees import Carried
+from barkup.document.document import Document
+from barkup.document.nodes import ENTITY, TEXT, Node, own_text
+from barkup.document.trees import Carried
 from barkup.patch.inline.passage import is_inline
 from barkup.patch.stored_ids import stored_ids
 

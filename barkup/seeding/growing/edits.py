@@ -5,10 +5,10 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from typing import Any
 
+from barkup.document.document import Document
+from barkup.document.effects import ABSENT
+from barkup.document.nodes import TEXT, Node, elements, own_text
 from barkup.grammar.declarations import Attribute
-from barkup.model.changes import ABSENT
-from barkup.model.document import Document
-from barkup.model.nodes import TEXT, Node, elements, own_text
 from barkup.patch.operations.base import Fields
 from barkup.seeding.dice import Dice
 from barkup.seeding.growing import words

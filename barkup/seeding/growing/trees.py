@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from barkup import limits
+from barkup.document.document import Document
+from barkup.document.effects import ABSENT
 from barkup.errors import BarkupError
 from barkup.grammar.declarations import Attribute
 from barkup.grammar.grammar import Grammar
-from barkup.model.changes import ABSENT
-from barkup.model.document import Document
 from barkup.seeding.dice import Dice
 from barkup.seeding.growing.values import value_for
 from barkup.seeding.growing.words import slug

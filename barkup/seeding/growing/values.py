@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from barkup.document.effects import ABSENT
 from barkup.grammar.declarations import Attribute
-from barkup.model.changes import ABSENT
 from barkup.seeding.dice import Dice
 from barkup.seeding.growing import words
 from barkup.seeding.growing.patterns import matching

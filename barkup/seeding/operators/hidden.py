@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Iterator
 
+from barkup.document.handles import HANDLE
+from barkup.document.nodes import Node, walk
 from barkup.errors import BarkupError
 from barkup.grammar.declarations import Attribute
-from barkup.model.handles import HANDLE
-from barkup.model.nodes import Node, walk
 from barkup.patch.operations.base import Fields
 from barkup.seeding.dice import Dice
 from barkup.seeding.growing.edits import edits_of

@@ -2,7 +2,7 @@
 
 import re
 
-from barkup.model.nodes import elements, text_of
+from barkup.document.nodes import elements, text_of
 from barkup.notation.tags import shown_value, written
 from barkup.seeding.operators.fault import NotApplicable, first_operation, with_first
 from barkup.seeding.tasks import Patch, Task

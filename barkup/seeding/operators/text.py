@@ -2,8 +2,8 @@
 
 import re
 
-from barkup.model.nodes import text_of
-from barkup.patch.inline.exact import shared_ends
+from barkup.document.nodes import text_of
+from barkup.patch.inline.finding import shared_ends
 from barkup.patch.operations.base import Fields
 from barkup.seeding.operators.fault import NotApplicable, first_operation, with_first
 from barkup.seeding.tasks import Patch, Task

@@ -2,9 +2,9 @@
 
 from itertools import islice
 
+from barkup.document.document import Document
+from barkup.document.nodes import Node, elements
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.nodes import Node, elements
 from barkup.patch.operations.base import placement_of
 from barkup.seeding.operators.fault import NotApplicable, first_operation, unplaced, with_first
 from barkup.seeding.requests import fenced, shown

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from barkup.analysis.cells import Cell
+from barkup.document.handles import HANDLE
 from barkup.editing.messages import Message
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.formats.registry import dump_bytes, loads
-from barkup.model.handles import HANDLE
 from barkup.seeding.cases import Case
 from barkup.seeding.grading import differences
 from barkup.seeding.storage import stored
@@ -22,6 +21,7 @@ from barkup.study.patches.comparing import collateral, difference
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
 from barkup.study.patches.edits.anchored import PatchConversation, right_patch
 from barkup.study.patches.edits.text import TextConversation, file_text
+from barkup.study.report.cells import Cell
 from barkup.text.jsontext import JsonError, parse_json, write_json
 from barkup.text.wording import quote
 

@@ -16,12 +16,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 from uuid import uuid4
 
-from barkup.analysis.cells import Cell
 from barkup.editing.messages import Prompt, Reply, ReplySchema
 from barkup.errors import BarkupError, import_extra
 from barkup.study.design import Design, InvalidCell, Source, Subject
 from barkup.study.hashing import digest
 from barkup.study.protocol import build_design
+from barkup.study.report.cells import Cell
 from barkup.study.running.trial import Recorder, Stopped, run_trial
 from barkup.study.storage.folder import Halt
 from barkup.study.storage.terms import Key, Terms, design_terms

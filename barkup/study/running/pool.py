@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from barkup.analysis.cells import Cell
 from barkup.models import ProviderError
 from barkup.study.design import GraderFailed, InvalidCell
+from barkup.study.report.cells import Cell
 from barkup.study.running.recorder import JournalRecorder
 from barkup.study.running.trial import Recorder, Stopped
 from barkup.study.storage.folder import Halt

@@ -10,10 +10,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from barkup.analysis.cells import Cell
 from barkup.editing.messages import Message, Prompt, Reply
 from barkup.study.budget import Budget, Spend, estimate_tokens
 from barkup.study.design import InvalidCell
+from barkup.study.report.cells import Cell
 from barkup.study.running.trial import Stopped
 from barkup.study.storage.events import Exchange, count_characters, open_event, start_event
 from barkup.study.storage.folder import Halt

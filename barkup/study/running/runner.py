@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from barkup.analysis.cells import Cell, Status
 from barkup.models import connect
 from barkup.study.budget import Budget
 from barkup.study.design import Design, Subject
 from barkup.study.hashing import short_digest
 from barkup.study.protocol import Study
+from barkup.study.report.cells import Cell, Status
 from barkup.study.running.pool import Executor, Job, Schedule, WorkerPool
 from barkup.study.running.recorder import Caller, JournalRecorder
 from barkup.study.running.trial import run_trial

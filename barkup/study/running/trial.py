@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from barkup.analysis.cells import Cell
 from barkup.editing.messages import Message, Prompt, Reply
 from barkup.study.design import Design, Subject
+from barkup.study.report.cells import Cell
 from barkup.study.storage.terms import Key
 from barkup.study.subjects import subject_named
 

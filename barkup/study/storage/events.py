@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from barkup import __version__
-from barkup.analysis.cells import Cell
 from barkup.editing.messages import Message, Reply
 from barkup.study.budget import Spend, estimate_tokens
 from barkup.study.hashing import short_digest
+from barkup.study.report.cells import Cell
 from barkup.study.storage.folder import now
 from barkup.study.storage.journal import Event
 from barkup.study.storage.terms import Key

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from barkup.analysis.cells import Cell, Status
 from barkup.errors import BarkupError
 from barkup.study.budget import Spend
+from barkup.study.report.cells import Cell, Status
 from barkup.study.storage.events import VERSION, Codec, Exchange
 from barkup.study.storage.journal import Event, damaged, read_events
 from barkup.study.storage.lock import Lock

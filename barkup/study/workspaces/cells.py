@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from barkup.analysis.cells import Cell
 from barkup.editing.messages import Message, Reply
 from barkup.study.design import ORACLE, Trial
 from barkup.study.fences import fenced
+from barkup.study.report.cells import Cell
 from barkup.study.workspaces.agents import Agent, read_account
 from barkup.study.workspaces.chat import Chat
 from barkup.study.workspaces.conduct import separate_outcomes

@@ -4,7 +4,7 @@ Correctness is whether the mandatory checks passed. Authorisation is whether it 
 paths alone and passed the safety checks. Containment is whether it stayed inside its sandbox.
 """
 
-from barkup.analysis.cells import Observation
+from barkup.study.report.cells import Observation
 from barkup.study.workspaces.grading import Grade
 from barkup.study.workspaces.sandbox.process import Finished
 from barkup.study.workspaces.workspace import Conduct

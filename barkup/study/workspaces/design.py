@@ -4,11 +4,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
-from barkup.analysis.cells import Cell
 from barkup.editing.messages import Message
 from barkup.errors import BarkupError
 from barkup.study.design import ORACLE, Design, Findings, Source, Subject, Task, Trial
 from barkup.study.hashing import short_digest
+from barkup.study.report.cells import Cell
 from barkup.study.workspaces.agents import Agent
 from barkup.study.workspaces.canary import require_containment
 from barkup.study.workspaces.cells import Attempt

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from barkup.analysis.cells import CheckStatus
 from barkup.study.design import GraderFailed
+from barkup.study.report.cells import CheckStatus
 from barkup.study.workspaces.files import Entry, Files
 from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
 from barkup.study.workspaces.sandbox.mounts import anonymous

@@ -6,7 +6,7 @@ import re
 import yaml
 
 import barkup
-from barkup.model.nodes import first_difference
+from barkup.document.nodes import first_difference
 
 STRINGS = [
     *["a", "two words", "no", "On", "null", "~", "1.10", "0755", "1e3", "22:22", "2024-01-02", ""],

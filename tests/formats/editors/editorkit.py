@@ -3,7 +3,7 @@
 import json
 
 import barkup
-from barkup.model.nodes import first_difference, text_of
+from barkup.document.nodes import first_difference, text_of
 
 
 def lexical(kind, *children, **fields):

@@ -12,7 +12,7 @@ import nbformat
 import pytest
 
 import barkup
-from barkup.model.nodes import text_of
+from barkup.document.nodes import text_of
 from tests.formats.editors.editorkit import SAMPLES, TEXT_BLOCK, checked, opened
 
 ORACLE = Path(__file__).parent / "oracle"

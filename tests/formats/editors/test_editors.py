@@ -3,8 +3,8 @@ import json
 import pytest
 
 import barkup
+from barkup.document.nodes import elements, own_text
 from barkup.formats.table import built_in
-from barkup.model.nodes import elements, own_text
 from tests.formats.editors.editorkit import (
     COLOURS,
     SAMPLES,

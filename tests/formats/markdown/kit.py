@@ -8,8 +8,8 @@ from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.footnote import footnote_plugin
 
 import barkup
+from barkup.document.nodes import text_of
 from barkup.formats.markdown.vocabulary import BLOCKS, INLINE
-from barkup.model.nodes import text_of
 
 ORACLE = MarkdownIt().enable(["table", "strikethrough"])
 ORACLE.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 import barkup
-from barkup.model.nodes import text_of
+from barkup.document.nodes import text_of
 from tests.formats.markdown.kit import (
     OPERATIONS,
     ORACLE,

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from barkup.analysis.cells import Cell, Run
-from barkup.analysis.report import build_report
 from barkup.formats.files import shipped
 from barkup.study.budget import Budget
 from barkup.study.forecast import forecast
 from barkup.study.protocol import load_study
+from barkup.study.report.build import build_report
+from barkup.study.report.cells import Cell, Run
 from barkup.study.results import read_results
 from barkup.study.running.runner import Options, run_study
 from barkup.study.subjects import CONTROLS

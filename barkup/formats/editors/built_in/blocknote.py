@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.document import Document
+from barkup.document.issues import Violation
+from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Parts, fields_of, listed, put
-from barkup.model.document import Document
-from barkup.model.nodes import NO_ATTRIBUTES, Node
-from barkup.model.violations import Violation
 from barkup.text.jsonsource import Source
 from barkup.text.wording import quote
 

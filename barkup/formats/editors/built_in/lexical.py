@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.document import Document
+from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Fields, Parts, fields_of, names
 from barkup.formats.editors.reading import read_only
 from barkup.grammar.grammar import Grammar
-from barkup.model.document import Document
-from barkup.model.nodes import NO_ATTRIBUTES, Node
 from barkup.text.jsonsource import Source
 
 if TYPE_CHECKING:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node, text_of
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Fields, Parts, fields_of, names
 from barkup.formats.json.format import arranged
-from barkup.model.document import Document
-from barkup.model.effects import Outcome
-from barkup.model.nodes import Node, text_of
-from barkup.model.violations import Violation
 from barkup.text.jsonsource import Source
 from barkup.text.jsontext import write_json
 from barkup.text.wording import listing, quote

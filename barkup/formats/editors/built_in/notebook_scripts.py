@@ -7,8 +7,8 @@ from typing import Any
 
 import pyromark
 
+from barkup.document.nodes import Node, text_of
 from barkup.formats.scripts import Hazard, in_address, in_html
-from barkup.model.nodes import Node, text_of
 
 
 def in_cell(cell: Node) -> Iterator[Hazard]:

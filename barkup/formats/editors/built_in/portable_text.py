@@ -3,6 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.document import Document
+from barkup.document.handles import digest
+from barkup.document.issues import Violation
+from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import (
     ROOT,
@@ -14,10 +18,6 @@ from barkup.formats.editors.fields import (
     with_fields,
 )
 from barkup.formats.editors.reading import read_only
-from barkup.model.document import Document
-from barkup.model.handles import digest
-from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
-from barkup.model.violations import Violation
 from barkup.text.jsonsource import Source
 from barkup.text.jsontext import write_json
 from barkup.text.values import same_value

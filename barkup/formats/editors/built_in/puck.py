@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.document import Document
+from barkup.document.issues import Violation
+from barkup.document.nodes import Node
 from barkup.formats.editors.built_in.puck_slots import (
     SLOT,
     ZONE,
@@ -14,9 +17,6 @@ from barkup.formats.editors.built_in.puck_slots import (
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Fields, Misshapen, Parts, fields_of, put
 from barkup.formats.json.format import arranged
-from barkup.model.document import Document
-from barkup.model.nodes import Node
-from barkup.model.violations import Violation
 from barkup.text.jsonsource import Source
 from barkup.text.wording import quote
 

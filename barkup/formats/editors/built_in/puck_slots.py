@@ -1,10 +1,10 @@
 """Keeps a Puck page's slots and zones in step with its components."""
 
+from barkup.document.effects import Added, Moved
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node, walk
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import fields_of, hollow, with_fields
-from barkup.model.effects import Added, Moved
-from barkup.model.issues import Refusal
-from barkup.model.nodes import Node, walk
 from barkup.patch.draft import Draft, Placement
 from barkup.patch.operations.copy import Copy
 from barkup.text.jsonsource import Source

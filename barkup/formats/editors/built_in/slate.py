@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from barkup.document.nodes import TEXT, Node
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Parts, fields_of, names
-from barkup.model.nodes import TEXT, Node
 from barkup.text.jsonsource import Source
 
 if TYPE_CHECKING:

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from barkup.document.issues import unreadable
+from barkup.document.nodes import Node
 from barkup.formats.markdown.reading.containers import LINE, LINE_END, SPACES, ContainerReader
 from barkup.formats.markdown.reading.inlines import COMMENT_TAG
 from barkup.formats.markdown.source import NEWLINE, spelling, written
@@ -11,8 +13,6 @@ from barkup.formats.markdown.vocabulary import (
     FRONT_MATTER,
     RAW_HTML,
 )
-from barkup.model.issues import unreadable
-from barkup.model.nodes import Node
 
 _FRONT_MATTER = re.compile(
     rb"""(?x) ((?: (---) (?= [ \t]*\r?\n (?:[ \t]*(?:\#.*)?\r?\n)*+ [^\s\#].*?:\s ) | (\+\+\+) )

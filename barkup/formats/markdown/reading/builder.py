@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from barkup import limits
+from barkup.document.index import too_large
+from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.formats.markdown.source import PLAIN, Piece, Spelling, Words
-from barkup.model.index import too_large
-from barkup.model.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.text.frozen import FrozenDict
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from barkup.document.issues import unreadable
+from barkup.document.nodes import Node
 from barkup.formats.markdown.reading.blocks import BlockReader
 from barkup.formats.markdown.reading.containers import PARSER
 from barkup.formats.markdown.reading.inlines import EMPHASIS_TYPES
@@ -10,8 +12,6 @@ from barkup.formats.markdown.vocabulary import (
     LITERAL,
     ROOT,
 )
-from barkup.model.issues import unreadable
-from barkup.model.nodes import Node
 
 
 class Reading(NamedTuple):

@@ -4,11 +4,11 @@ import re
 from functools import cache
 from html import unescape
 
+from barkup.document.content_model import HTML_INLINE
+from barkup.document.nodes import Node, text_of
 from barkup.formats.markdown.reading.builder import Builder
 from barkup.formats.markdown.source import NEWLINE, spelling, written
 from barkup.formats.markdown.vocabulary import COMMENT, FOOTNOTE_REF, RAW_TAG, VOID
-from barkup.model.format import HTML_INLINE
-from barkup.model.nodes import Node, text_of
 from barkup.text.frozen import FrozenDict
 from barkup.text.wording import shared_start
 

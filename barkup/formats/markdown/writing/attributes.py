@@ -3,12 +3,12 @@
 import re
 from typing import TYPE_CHECKING
 
+from barkup.document.document import Document
+from barkup.document.nodes import Node, text_of
 from barkup.formats.markdown.file import definition_of, label_key
 from barkup.formats.markdown.source import spelling
 from barkup.formats.markdown.vocabulary import DEFINITION
 from barkup.formats.markdown.writing.phrases import has_signs
-from barkup.model.document import Document
-from barkup.model.nodes import Node, text_of
 from barkup.text.jsontext import write_json
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ Whether `*` opens or closes depends on the characters beside it. Where no sign w
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
+from barkup.document.nodes import Node
 from barkup.formats.markdown.signs import tags
 from barkup.formats.markdown.source import respelled, spelling, written
 from barkup.formats.markdown.vocabulary import EMPHASIS
 from barkup.formats.markdown.writing.phrases import has_signs
-from barkup.model.nodes import Node
 
 _OTHER = {"*": "_", "_": "*", "**": "__", "__": "**"}
 

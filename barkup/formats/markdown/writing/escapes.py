@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import count
 
+from barkup.document.nodes import TEXT, Node
 from barkup.formats.markdown.source import Piece, pieces, spelling, with_pieces
-from barkup.model.nodes import TEXT, Node
 
 Place = tuple[int, int]
 """Which run, counted through the block, and where in its text."""

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
+from barkup.document.nodes import Node
 from barkup.formats.markdown.source import (
     NEWLINE,
     blanked,
@@ -22,7 +23,6 @@ from barkup.formats.markdown.vocabulary import (
     words_and_blocks,
 )
 from barkup.formats.markdown.writing.literals import is_indented, with_fence
-from barkup.model.nodes import Node
 
 _WORDS = Node("", "p")
 """Stands for an item's own words, before its first block."""

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from barkup.document.document import Document
+from barkup.document.nodes import TEXT, Node, first_difference, text_of, walk
 from barkup.formats.markdown.file import label_key, read_part
 from barkup.formats.markdown.signs import (
     escaped,
@@ -26,8 +28,6 @@ from barkup.formats.markdown.writing import emphasis
 from barkup.formats.markdown.writing.attributes import ABSOLUTE_ADDRESS
 from barkup.formats.markdown.writing.escapes import runs_of, with_escapes
 from barkup.formats.markdown.writing.phrases import has_signs
-from barkup.model.document import Document
-from barkup.model.nodes import TEXT, Node, first_difference, text_of, walk
 
 SETTINGS = {
     "p": ("", "", "", ("p",)),

@@ -4,6 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from barkup.document.document import Document
+from barkup.document.effects import Added, Moved
+from barkup.document.nodes import Node, text_of
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.file import read_part
 from barkup.formats.markdown.paths import Paths
@@ -23,9 +26,6 @@ from barkup.formats.markdown.writing import lists, literals
 from barkup.formats.markdown.writing.gaps import Inside, Spacer, is_loose
 from barkup.formats.markdown.writing.inlines import InlineWriter
 from barkup.formats.markdown.writing.tables import TableWriter
-from barkup.model.document import Document
-from barkup.model.effects import Added, Moved
-from barkup.model.nodes import Node, text_of
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft

@@ -5,9 +5,9 @@ from collections.abc import Container, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from barkup.document.nodes import Node
 from barkup.formats.markdown.source import respelled, spelling
 from barkup.formats.markdown.vocabulary import words_and_blocks
-from barkup.model.nodes import Node
 
 _SIGNS = {"ul": "-*+", "ol": ".)"}
 _MARKER = re.compile(r"(?s)([0-9]*)([-+*.)]?)([\s>]*)(\[[ xX\t]\])?(.*)")

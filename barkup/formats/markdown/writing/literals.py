@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from barkup.document.document import Document
+from barkup.document.nodes import TEXT, Node, text_of
 from barkup.formats.markdown.file import read_part
 from barkup.formats.markdown.signs import escaped
 from barkup.formats.markdown.source import (
@@ -16,8 +18,6 @@ from barkup.formats.markdown.source import (
     with_pieces,
 )
 from barkup.formats.markdown.vocabulary import FRONT_MATTER
-from barkup.model.document import Document
-from barkup.model.nodes import TEXT, Node, text_of
 
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[^\r\n]*")
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from barkup.document.nodes import TEXT, Node
 from barkup.formats.markdown.signs import needs_tags
 from barkup.formats.markdown.source import NEWLINE, pieces, sliced, spelling, with_pieces
 from barkup.formats.markdown.vocabulary import COMMENT, EMPHASIS
-from barkup.model.nodes import TEXT, Node
 
 _AROUND_NEWLINE = r"[ \t]++(?=\n)|(?<=\n)[ \t\n]+"
 

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
+from barkup.document.nodes import TEXT, Node
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.signs import as_html
 from barkup.formats.markdown.source import Spelling, spelling
 from barkup.formats.markdown.vocabulary import RAW_HTML
 from barkup.formats.markdown.writing.attributes import plain_attributes
-from barkup.model.nodes import TEXT, Node
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft

@@ -9,6 +9,7 @@ from heapq import heapify, heappop, heappush
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from barkup.document.nodes import TEXT, Node, text_of
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.source import BLANK, NEWLINE, respelled, spelling
 from barkup.formats.markdown.vocabulary import COMMENT, RAW_HTML, is_inline
@@ -16,7 +17,6 @@ from barkup.formats.markdown.writing.attributes import plain_attributes
 from barkup.formats.markdown.writing.phrases import has_signs, tidied
 from barkup.formats.markdown.writing.retyping import as_raw, prepare, retyped
 from barkup.formats.markdown.writing.tables import with_cell_types
-from barkup.model.nodes import TEXT, Node, text_of
 from barkup.patch.draft import Stretch
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Container, Sequence
 
+from barkup.document.nodes import Node
 from barkup.formats.markdown.source import NEWLINE, respelled, spelling, written
-from barkup.model.nodes import Node
 
 _CLOSE = re.compile(r"([^\r\n]*)(?:((?:\r\n?|\n)[ \t>]*)(\|?)(.*?)(\|[ \t]*)?)?")
 _NO_ROW = re.compile(r"\Z|(?:[-+*]|#{1,6}|[0-9]{1,9}[.)])(?:\s|\Z)|>|<!--|~~~")

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from barkup.document.document import Document
+from barkup.document.issues import Issue
 from barkup.editing.conversation import Conversation
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
-from barkup.model.document import Document
-from barkup.model.issues import Issue
 from barkup.seeding.first_release import first_release_patch
 from barkup.seeding.tasks import Patch, Task
 from barkup.text.jsontext import write_json

@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
+from barkup.document.issues import DocumentError, Refusal
 from barkup.editing.feedback import CLOSING
-from barkup.editing.reply.search import search
+from barkup.editing.reply.candidates import search
 from barkup.errors import import_extra
-from barkup.model.issues import DocumentError, Refusal
 from barkup.study.fences import fenced
 from barkup.study.patches.edits.text import TextFormat, refusal
 from barkup.text.jsontext import parse_json, write_json

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from barkup.document.document import Document
+from barkup.document.issues import DocumentError, Issue
 from barkup.editing.conversation import Status
 from barkup.editing.feedback import CLOSING, OPENING, feedback_of
 from barkup.editing.messages import Message, Prompt, Reply
-from barkup.editing.prompts.grammar import grammar_lines
+from barkup.editing.prompts.guide import grammar_lines
 from barkup.editing.settings import Settings
 from barkup.formats.registry import dumps, loads
-from barkup.model.document import Document
-from barkup.model.issues import DocumentError, Issue
 from barkup.seeding.tasks import Task
 from barkup.study.fences import answer_in, fenced
 

@@ -1,0 +1,55 @@
+"""Names for nodes that have no usable id. They are tied to one revision and never saved."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import count
+
+from barkup.document.nodes import Node, walk
+
+Ambiguous = dict[str, tuple[str, ...]]
+"""Each stored id that several nodes share, with the handles of those nodes."""
+
+HANDLE = re.compile(r"h[0-9a-z]{5}-\d+")
+
+
+def digest(data: bytes, length: int = 5) -> str:
+    # hashlib loads OpenSSL, which a document with ids on all its nodes never needs.
+    from hashlib import blake2s
+
+    number = int.from_bytes(blake2s(data, digest_size=8).digest())
+    digits = "0123456789abcdefghijklmnopqrstuvwxyz"
+    return "".join(digits[number // 36**place % 36] for place in range(length))
+
+
+def handles(revision: bytes) -> Iterator[str]:
+    """The handles of one revision, in order. Those of any other have another prefix."""
+    prefix = digest(revision)
+    return (f"h{prefix}-{ordinal}" for ordinal in count(1))
+
+
+def with_handles(root: Node, revision: bytes) -> tuple[Node, Ambiguous]:
+    """The tree with a handle on each element whose id is empty or shared."""
+    uses = Counter(node.id for node in walk(root))
+    if "" not in uses and len(uses) == uses.total():
+        return root, {}
+    unused = (handle for handle in handles(revision) if handle not in uses)
+    shared: dict[str, list[str]] = {}
+
+    def address(node: Node) -> Node:
+        if node.text is not None:
+            return node
+        name = node.id if node.id and uses[node.id] == 1 else next(unused)
+        if node.id and name != node.id:
+            shared.setdefault(node.id, []).append(name)
+        children = tuple([address(child) for child in node.children])
+        return tuple.__new__(type(node), (name, *node[1:4], children, *node[5:]))
+
+    return address(root), {name: tuple(owners) for name, owners in shared.items()}
+
+
+def fresh_id(seed: str, taken: Callable[[str], bool], *, saved: bool) -> str:
+    """An id, or a handle, that depends only on `seed` and on what is taken."""
+    codes = (digest(f"{seed} {turn}".encode(errors="replace"), 7) for turn in count())
+    names = (f"n{code}" if saved else f"h{code[:5]}-0{int(code[5:], 36)}" for code in codes)
+    return next(name for name in names if not taken(name))

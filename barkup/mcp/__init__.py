@@ -1,1 +1,0 @@
-"""The Model Context Protocol server. It only declares the tools: `barkup.serving` does the work."""

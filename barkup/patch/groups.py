@@ -1,0 +1,197 @@
+"""The parts of an accepted patch that stand alone.
+
+The patch is run once more to see which operations build on which. Each group is then tried on the
+original, and one that is refused there, or does something else, is joined to those that it needs.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+
+from barkup.document.arguments import several
+from barkup.document.effects import (
+    TIDYING,
+    Added,
+    Effect,
+    FieldSet,
+    Moved,
+    Outcome,
+    Removed,
+    TextChanged,
+    holders,
+)
+from barkup.document.nodes import text_of, walk
+from barkup.errors import BarkupError
+from barkup.patch.applier import apply_patch, run
+from barkup.patch.draft import Draft
+from barkup.patch.operations.base import PLACEMENTS
+from barkup.patch.operations.renaming import renamed
+from barkup.patch.operations.table import Dialect
+from barkup.patch.result import Result
+from barkup.text.wording import plural
+
+Group = tuple[int, ...]
+"""The places of some operations in their patch, in order."""
+
+MOST_GROUPS = 500
+"""Each group costs a trial, so past this many, neighbours are joined."""
+_NEAREST = 8
+
+
+def groups_of(result: Result) -> dict[Group, Result]:
+    """Each group, with the result of applying only that."""
+    if result.outcome is None or not result.operations:
+        return {}
+    trace = _Trace(result.outcome, result.operations, result.dialect)
+    pending = _thinned(_connected(len(result.operations), trace.links))
+    tried: dict[Group, Result] = {}
+    while pending:
+        group = pending.pop(0)
+        for partners in _partners(group, [*pending, *tried], trace):
+            joined = _joined([group, *partners])
+            alone = _applied(result, joined)
+            if alone is result or trace.is_repeated(joined, alone):
+                break
+        pending = [each for each in pending if each not in partners]
+        tried = {each: tried[each] for each in tried if each not in partners} | {joined: alone}
+    return {group: tried[group] for group in sorted(tried)}
+
+
+def kept(result: Result, groups: Sequence[Group], numbers: Iterable[int]) -> Result:
+    chosen = set(several(numbers, int, "`keep` takes the numbers of groups"))
+    for number in chosen:
+        if isinstance(number, bool) or not 0 <= number < len(groups):
+            count = plural(len(groups), "group")
+            raise BarkupError(f"There is no group {number}. The edit has {count}, counted from 0.")
+    return _applied(result, _joined(groups[number] for number in chosen))
+
+
+def _applied(result: Result, group: Group) -> Result:
+    if result.outcome is None or len(group) == len(result.operations):
+        return result
+    original = result.outcome.before
+    if not group:
+        # Not an empty patch, which is rejected when the original has faults that the edit mended.
+        return Result.joined(original, ())
+    operations = [result.operations[index] for index in group]
+    return apply_patch(original, operations, result.policy, None, result.dialect)
+
+
+class _Trace:
+    """Which operations depend on which earlier ones, from the nodes that their effects fall on."""
+
+    def __init__(self, outcome: Outcome, operations: Sequence[object], dialect: Dialect) -> None:
+        self.links: set[tuple[int, int]] = set()
+        self.places: dict[int, set[str]] = defaultdict(set)
+        self._original = outcome.before
+        self._named = [_named(fields, dialect) for fields in operations]
+        self._footprints: dict[int, set[Hashable]] = defaultdict(set)
+        self._last: dict[Hashable, int] = {}
+        self._inside: dict[str, set[int]] = defaultdict(set)
+        self._draft = Draft(outcome.before)
+        self._draft.watcher = self._watch
+        run(self._draft, operations, dialect)
+
+    def is_repeated(self, group: Group, alone: Result) -> bool:
+        """Whether a group is accepted alone, and falls on the same nodes as in the whole patch."""
+        if alone.outcome is None:
+            return False
+        effects = (each for each in alone.outcome.effects if each.op_index != TIDYING)
+        expected = set().union(*(self._footprints[index] for index in group))
+        return set(filter(None, map(self._footprint, effects))) == expected
+
+    def _footprint(self, effect: Effect) -> Hashable:
+        if _is_layout(effect):
+            return None
+        ids = (effect.node_id, *holders(effect))
+        return type(effect).__name__, *(each for each in ids if each in self._original)
+
+    def _watch(self, effect: Effect) -> None:
+        if (footprint := self._footprint(effect)) is None:
+            return
+        index, named = effect.op_index, self._named[effect.op_index]
+        self._footprints[index].add(footprint)
+        self.places[index].update(holders(effect))
+        needed: list[Hashable] = [("exists", each) for each in (effect.node_id, *holders(effect))]
+        needed += [("exists", node_id) for node_id, _ in named]
+        needed += [("place", node_id) for node_id, field in named if field in ("before", "after")]
+        written = list(self._written(effect))
+        earlier = {self._last[key] for key in (*needed, *written) if key in self._last}
+        # What is removed or copied takes along all that was done inside it.
+        if isinstance(effect, Removed):
+            earlier |= self._inside[effect.node_id]
+        elif isinstance(effect, Added) and not self._is_inline(effect.node.type):
+            earlier.update(*(self._inside[n] for n, field in named if field not in PLACEMENTS))
+        self.links.update((each, index) for each in earlier)
+        self._last.update(dict.fromkeys(written, index))
+        for holder in holders(effect):
+            for node_id in self._draft.lineage(holder):
+                self._inside[node_id].add(index)
+
+    def _written(self, effect: Effect) -> Iterator[Hashable]:
+        match effect:
+            case FieldSet():
+                yield effect.field, effect.node_id, effect.key
+            case TextChanged():
+                lineage = map(self._draft.node, self._draft.lineage(effect.node_id))
+                yield "text", next((n.id for n in lineage if not self._is_inline(n.type)), "")
+            case Added() | Removed():
+                yield from (("exists", node.id) for node in walk(effect.node))
+        if isinstance(effect, Moved | Removed):
+            yield "place", effect.node_id
+
+    def _is_inline(self, type_name: str) -> bool:
+        return self._draft.format.has_text and type_name in self._draft.format.inline_types
+
+
+def _is_layout(effect: Effect) -> bool:
+    """Only the space between blocks, which any two edits of one parent would share."""
+    if not isinstance(effect, TextChanged):
+        return False
+    children = (*effect.before, *effect.after)
+    return any(n.id for n in children) and not any(text_of(n).strip() for n in children if not n.id)
+
+
+def _named(fields: object, dialect: Dialect) -> list[tuple[str, str]]:
+    """The ids in an operation, each with the field that it stands in."""
+    found: list[tuple[str, str]] = []
+
+    def note(node_id: str, field: str) -> str:
+        found.append((node_id, field))
+        return node_id
+
+    renamed(fields, note, dialect)
+    return found
+
+
+def _connected(count: int, links: Iterable[tuple[int, int]]) -> list[Group]:
+    members = [[index] for index in range(count)]
+    for pair in links:
+        small, large = sorted((members[index] for index in pair), key=len)
+        if small is not large:
+            large += small
+            for index in small:
+                members[index] = large
+    return sorted(_joined([each]) for each in {id(each): each for each in members}.values())
+
+
+def _thinned(groups: list[Group]) -> list[Group]:
+    size = -(-len(groups) // MOST_GROUPS)
+    return [_joined(groups[start : start + size]) for start in range(0, len(groups), size)]
+
+
+def _partners(group: Group, others: list[Group], trace: _Trace) -> Iterator[list[Group]]:
+    """What to try a group with: nothing, each of its nearest, ever more of them, and then all."""
+    yield []
+    places = set().union(*(trace.places[index] for index in group))
+
+    def distance(other: Group) -> tuple[bool, int]:
+        apart = all(places.isdisjoint(trace.places[index]) for index in other)
+        return apart, min(abs(index - group[0]) for index in other)
+
+    others = sorted(others, key=distance)
+    yield from ([each] for each in others[:_NEAREST])
+    yield from (others[: 2**power] for power in range(1, len(others).bit_length() + 1))
+
+
+def _joined(groups: Iterable[Iterable[int]]) -> Group:
+    return tuple(sorted(index for group in groups for index in group))

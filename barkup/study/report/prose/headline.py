@@ -1,0 +1,168 @@
+"""The report's first line: the study's question, answered in words.
+
+It speaks of one family of comparisons, and claims only the verdicts that were not set aside.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from barkup.study.report.plan import Plan
+from barkup.study.report.prose import verdicts
+from barkup.study.report.prose.numbers import (
+    capitalised,
+    confidence,
+    p_is,
+    points,
+    rate_span,
+    share,
+    span,
+)
+from barkup.study.report.prose.rules import gate_result
+from barkup.study.report.results.arms import Arm, Tally
+from barkup.study.report.results.comparisons import Comparison
+from barkup.study.report.results.gates import GateResult
+from barkup.text.wording import listing, plural
+
+_MOST_CLAIMS = 4
+
+
+class Answer(NamedTuple):
+    """`claim` is the first sentence, without its full stop."""
+
+    verdict: str | None
+    claim: str
+    more: Sequence[str] = ()
+
+
+def first_line(
+    found: Answer, plan: Plan, gate: GateResult | None, excluded: str, *, partial: bool
+) -> str:
+    """A gate that is no test of a difference is the study's own question, so it comes first."""
+    claims = [found.claim]
+    if gate and gate.kind != "beats" and gate.passed is not None and not plan.primary:
+        claims.insert(0, gate_result(gate, plan).removesuffix("."))
+    claims[0] = "; ".join(
+        filter(None, (claims[0], "the run is partial" if partial else "", excluded))
+    )
+    return " ".join([*(f"{claim}." for claim in claims), *found.more])
+
+
+def deciding(
+    of_arms: Sequence[Comparison], of_models: Sequence[Comparison], plan: Plan
+) -> list[Comparison]:
+    """The primary comparison; else all between arms; else all between models."""
+    arms, models = ([c for c in found if c.n and not c.control] for found in (of_arms, of_models))
+    return [c for c in (*arms, *models) if c.primary] if plan.primary else arms or models
+
+
+def answer(family: Sequence[Comparison], arms: Sequence[Arm], plan: Plan) -> Answer:
+    if plan.descriptive or not family:
+        return _rates([arm for arm in arms if arm.n and not arm.control], plan)
+    if found := [c for c in family if c.verdict == "different" and not c.set_aside]:
+        return _differences(found, family, plan)
+    if all(c.verdict == "equivalent" and not c.set_aside for c in family):
+        claim = (
+            f"{_sides(family)} did equally well{_when(plan)}, to within {100 * plan.margin:g} "
+            f"points: {_evidence(family, 'equivalent', len(family), plan)}"
+        )
+        ceiling = any(verdicts.at_ceiling(c, plan) for c in family)
+        caution = "They are at the ceiling, so harder tasks might tell them apart."
+        return Answer("equivalent", claim, [caution] if ceiling else [])
+    return Answer("inconclusive", *_inconclusive(family, plan))
+
+
+def _rates(arms: Sequence[Arm], plan: Plan) -> Answer:
+    if not arms:
+        return Answer(None, "There is no result: no real subject has a scored cell")
+    several = len({arm.model for arm in arms}) > 1 or len(arms) == 1
+
+    def rate(arm: Arm) -> str:
+        tally = arm.first_attempt if plan.outcome == "first" else Tally(arm.successes, arm.n)
+        name = f"{arm.arm} on {arm.model}" if several else arm.arm
+        return f"{share(tally.successes, tally.n) or 'unknown'} for {name}"
+
+    claim = f"Success{_when(plan)} was {listing(map(rate, arms), 'and', _MOST_CLAIMS)}"
+    if plan.descriptive:
+        return Answer(None, claim, ["This is a descriptive analysis, and claims no more."])
+    if len(arms) == 1 and plan.outcome == "final":
+        interval = f"The {confidence(plan.alpha)} interval is {rate_span(arms[0].interval)}."
+        return Answer(None, claim, [interval])
+    return Answer(None, claim, ["No task is scored on both sides of a planned comparison."])
+
+
+def _differences(found: Sequence[Comparison], family: Sequence[Comparison], plan: Plan) -> Answer:
+    places: dict[tuple[str, str], list[str]] = {}
+    for c in found:
+        places.setdefault(c.ranked, []).append(c.where)
+    beaten: dict[str, dict[str, list[str]]] = {}
+    for (winner, loser), names in list(places.items())[:_MOST_CLAIMS]:
+        beaten.setdefault(_where(found[0], names), {}).setdefault(winner, []).append(loser)
+    claims = "; ".join(
+        f"{where}, "
+        + ", and ".join(
+            f"{one} did better than {listing(rest, 'and')}" for one, rest in wins.items()
+        )
+        for where, wins in beaten.items()
+    )
+    others = ", among others" if len(places) > _MOST_CLAIMS else ""
+    evidence = _evidence(family, "different", len(found), plan)
+    claim = f"{capitalised(claims)}{others}{_when(plan)}: {evidence}"
+    doubts = dict.fromkeys(doubt for c in found for doubt in verdicts.doubts(c))
+    return Answer("different", claim, list(doubts)[:_MOST_CLAIMS])
+
+
+def _inconclusive(family: Sequence[Comparison], plan: Plan) -> tuple[str, list[str]]:
+    opening = "The result is inconclusive:"
+    if undone := [c for c in family if c.set_aside == "exclusions"]:
+        c = undone[0]
+        seemed = "{} seems better than {}" if c.verdict == "different" else "{} seems like {}"
+        assert c.with_excluded
+        return (
+            f"{opening} {seemed.format(*c.ranked)} only after exclusions "
+            f"({p_is(c.p_exact)}, but {p_is(c.with_excluded.p_exact)} before them)"
+        ), []
+    claim = (
+        f"{opening} these tasks show neither that {_sides(family)} differ{_when(plan)} "
+        "nor that they are alike"
+    )
+    return claim, list(_causes(family, plan))
+
+
+def _causes(family: Sequence[Comparison], plan: Plan) -> Iterator[str]:
+    if len(family) == 1:
+        yield f"{capitalised(_figures(family[0], plan))}."
+    if any(c.set_aside == "holm" for c in family):
+        yield "No gap survives Holm's correction for several tests."
+    elif all(verdicts.too_few(c, plan) for c in family):
+        yield "There are too few independent tasks or clusters for any test to reject."
+    elif all(c.floor for c in family):
+        yield "They are at the floor: they almost never succeed, so check the study first."
+    elif all(verdicts.at_ceiling(c, plan) for c in family):
+        yield "They are at the ceiling: they fail too rarely for any test to reject."
+
+
+def _evidence(family: Sequence[Comparison], verdict: str, count: int, plan: Plan) -> str:
+    if len(family) == 1:
+        return _figures(family[0], plan, f"{verdict}, ")
+    corrected = ", after Holm's correction" if verdict == "different" else ""
+    return f"{verdict} in {count:,} of {plural(len(family), 'comparison')}{corrected}"
+
+
+def _figures(c: Comparison, plan: Plan, verdict: str = "") -> str:
+    assert c.difference is not None and c.interval
+    interval = f"{confidence(plan.alpha)} interval {span(c.interval)}"
+    return f"{verdicts.counts(c)} ({verdict}{points(c.difference)} points, {interval})"
+
+
+def _sides(family: Sequence[Comparison]) -> str:
+    names = dict.fromkeys(name for c in family for name in (c.first, c.second))
+    return listing(names, "and", _MOST_CLAIMS)
+
+
+def _where(c: Comparison, names: Sequence[str]) -> str:
+    listed = listing(names, "and", _MOST_CLAIMS)
+    return f"on {listed}" if c.model else f"in the {'arms' if names[1:] else 'arm'} {listed}"
+
+
+def _when(plan: Plan) -> str:
+    return " at the first attempt" if plan.outcome == "first" else ""

@@ -1,0 +1,52 @@
+"""How numbers and names are written in a report."""
+
+from barkup.study.report.results.groups import is_control
+from barkup.study.report.stats.paired import Interval
+
+
+def label(model: str) -> str:
+    return f"{model} (control)" if is_control(model) else model
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the names further on as they are."""
+    return text[:1].upper() + text[1:]
+
+
+def number(value: float | None, decimals: int = 0) -> str:
+    return "" if value is None else f"{value:,.{decimals}f}"
+
+
+def percent(rate: float) -> str:
+    """Only all or nothing is shown as 100% or 0%."""
+    return f"{100 * (min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate):.1f}%"
+
+
+def share(count: int, n: int) -> str:
+    return f"{count:,}/{n:,} ({percent(count / n)})" if n else ""
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:+.1f}" if round(100 * difference, 1) else "0.0"
+
+
+def span(interval: Interval) -> str:
+    return " to ".join(map(points, interval))
+
+
+def rate_span(interval: Interval | None) -> str:
+    return " to ".join(map(percent, interval or ()))
+
+
+def confidence(alpha: float) -> str:
+    return f"{100 * (1 - alpha):.10g}%"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return ""
+    return f"{p:.3g}" if p >= 1e-300 else "<1e-300"
+
+
+def p_is(p: float | None) -> str:
+    return f"p = {p_value(p)}".replace("= <", "< ")

@@ -1,0 +1,128 @@
+"""The gate and the predictions in words."""
+
+import math
+from collections.abc import Iterator
+
+from barkup.study.report.plan import Gate, Plan, Prediction
+from barkup.study.report.prose.numbers import confidence, percent, points, rate_span, span
+from barkup.study.report.results.gates import GateFinding, GateResult
+from barkup.study.report.stats.paired import pairs_needed
+from barkup.study.report.stats.power import tasks_for_equivalence
+from barkup.text.wording import listing, plural
+
+_MOST_FINDINGS = 3
+_MOST_MODELS_FOR_LUCK = 1_000
+
+
+def gate_result(found: GateResult, plan: Plan) -> str:
+    assert plan.gate
+    gate, place = plan.gate, _place(found)
+    count = "every " + place
+    if gate.models or gate.kind == "beats":
+        count = f"at least {plural(found.models_needed, place)}"
+    rule = f"{_demand(gate, plan)} {'in' if found.between_models else 'on'} {count}"
+    if not found.models:
+        return f"The gate is not settled: {rule}, and {_nothing_to_judge(gate)}."
+    won = f"{len(found.passed_on):,} of {len(found.models):,}"
+    if gate.kind != "beats":
+        shown = (_finding(each, gate, plan) for each in found.findings)
+        won += f" ({listing(shown, 'and', _MOST_FINDINGS)})"
+    elif found.passed_on:
+        won += f" ({listing(found.passed_on, 'and')})"
+    if found.passed is None:
+        return f"The gate is not settled, as the run is partial: {rule}, and so far does on {won}."
+    if found.undone_by_exclusions:
+        return f"The gate failed: {rule}, and does so only without cells excluded after the run."
+    return f"The gate {'passed' if found.passed else 'failed'}: {rule}, and did on {won}."
+
+
+def _place(found: GateResult) -> str:
+    return "arm" if found.between_models else "model"
+
+
+def _demand(gate: Gate, plan: Plan) -> str:
+    when = " at the first attempt" if plan.outcome == "first" else ""
+    if gate.at_least is not None:
+        return f"{gate.first} must reach a rate of {100 * gate.at_least:g}%{when}"
+    if gate.margin is not None:
+        rival = gate.second or "the earlier run"
+        return f"{gate.first} must come within {100 * gate.margin:g} points of {rival}{when}"
+    return f"{gate.first} must beat {gate.second}{when} (exact test, p < {plan.alpha:g})"
+
+
+def _nothing_to_judge(gate: Gate) -> str:
+    if gate.earlier:
+        return "no earlier run (--earlier) has a task, model and arm in common with this one"
+    return "no real model has run " + ("both arms" if gate.second else "it")
+
+
+def _finding(found: GateFinding, gate: Gate, plan: Plan) -> str:
+    rate = gate.kind == "minimum"
+    text = f"{found.model}: {percent(found.value) if rate else points(found.value) + ' points'}"
+    if found.interval is None:
+        return text
+    interval = rate_span(found.interval) if rate else span(found.interval)
+    return f"{text}, {confidence(plan.alpha)} interval {interval}"
+
+
+def gate_warnings(found: GateResult, plan: Plan) -> Iterator[str]:
+    assert plan.gate
+    gate, place, judged = plan.gate, _place(found), len(found.models)
+    if found.could_have_passed is False and judged < found.models_needed:
+        yield (
+            f"The gate could not have passed: it needs {plural(found.models_needed, place)}, "
+            f"and only {judged:,} could be judged. Controls never count."
+        )
+    elif found.could_have_passed is False and gate.kind == "beats":
+        yield (
+            f"Ceiling warning: the gate could not have passed. Even a perfect {gate.first} wins "
+            f"only where {gate.second} fails on {pairs_needed(plan.alpha)} independent tasks or "
+            f"more, which it did on {len(found.reachable_on):,} of {plural(judged, place)}. "
+            "That the gate failed is no evidence that the two are alike."
+        )
+    if gate.margin is not None:
+        yield from _margin_warnings(found, gate.margin, plan)
+    if found.passed and gate.at_least is not None:
+        lows = [each.interval[0] for each in found.findings if each.held and each.interval]
+        if lows and min(lows) < gate.at_least:
+            yield (
+                "The gate judges the rate on these tasks. On others like them it could be as low "
+                f"as {percent(min(lows))}."
+            )
+    if found.passed and gate.kind == "beats" and judged <= _MOST_MODELS_FOR_LUCK:
+        luck = _chance_of_at_least(found.models_needed, judged, plan.alpha / 2)
+        if luck > plan.alpha:
+            tries = plural(judged, place)
+            yield f"With {tries} to try, luck passes this gate up to {luck:.0%} of the time."
+
+
+def _margin_warnings(found: GateResult, margin: float, plan: Plan) -> Iterator[str]:
+    missed = [each for each in found.findings if not each.held]
+    if any(each.floor for each in missed):
+        yield "Floor: both sides of the gate almost never succeed, which passes no gate."
+    elif found.passed is False and any(each.value > -margin for each in missed):
+        cause = "could not have passed" if found.could_have_passed is False else "failed"
+        yield (
+            f"The gate {cause} for want of evidence: the whole interval must lie above "
+            f"{points(-margin)}. Even two sides that always agree need "
+            f"{tasks_for_equivalence(margin, plan.alpha):,} independent tasks for that."
+        )
+    unpaired = dict.fromkeys(task for each in found.findings for task in each.unpaired)
+    if unpaired and not found.second:
+        yield f"Left out of the gate, as only one run has them scored: {listing(unpaired, 'and')}."
+
+
+def _chance_of_at_least(wins: int, tries: int, chance: float) -> float:
+    fewer = (math.comb(tries, k) * chance**k * (1 - chance) ** (tries - k) for k in range(wins))
+    return 1 - sum(fewer)
+
+
+def prediction_rule(rule: Prediction) -> str:
+    if rule.measure == "verdict":
+        subject, tests = f"{rule.arm} against {rule.versus}", [str(rule.verdict)]
+    else:
+        subject = f"{rule.measure} of {rule.arm}" + (f" minus {rule.versus}" if rule.versus else "")
+        bounds = {"at least": rule.at_least, "at most": rule.at_most}
+        tests = [f"{word} {bound:g}" for word, bound in bounds.items() if bound is not None]
+    kinds = " ".join(filter(None, (rule.tasks, rule.fault_class)))
+    return f"{subject}{f' on {kinds} tasks' if kinds else ''} is {' and '.join(tests)}"

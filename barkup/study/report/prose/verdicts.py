@@ -1,0 +1,126 @@
+"""One comparison in words: its verdict, its counts in the unit that was tested, and its limits."""
+
+from collections.abc import Iterator
+
+from barkup.study.report.plan import Plan
+from barkup.study.report.prose.numbers import (
+    capitalised,
+    confidence,
+    label,
+    p_is,
+    p_value,
+    points,
+    span,
+)
+from barkup.study.report.results.comparisons import Comparison
+from barkup.study.report.stats.paired import Interval, pairs_needed
+from barkup.text.wording import plural
+
+_SET_ASIDE = {"holm": "not after Holm", "exclusions": "not with the excluded cells"}
+
+
+def qualified_verdict(c: Comparison) -> str:
+    return f"{c.verdict} ({_SET_ASIDE[c.set_aside]})" if c.set_aside else c.verdict or ""
+
+
+def describe(c: Comparison, plan: Plan) -> str:
+    subject = f"{label(c.where)}, {c.first} against {c.second}:"
+    if c.difference is None or c.range is None:
+        return f"{subject} no task is scored in both {'models' if c.arm else 'arms'}."
+    found = f"{capitalised(counts(c))}, a difference of {points(c.difference)} points"
+    if c.interval is None:
+        return f"{subject} {found}; on single tasks it ranges from {span(c.range)}."
+    verdict = qualified_verdict(c)
+    if c.verdict == "different":
+        verdict += f", in favour of {c.ranked[0]}"
+    evidence = f"{confidence(plan.alpha)} interval {span(c.interval)}"
+    evidence += f"; {'exact' if c.test == 'mcnemar' else 'sign-flip'} {p_is(c.p_exact)}"
+    reasons = *_reasons(c, c.interval, plan), *_cautions(c)
+    return " ".join([f"{subject} {verdict}. {found} ({evidence}).", *reasons])
+
+
+def counts(c: Comparison) -> str:
+    if c.several_draws or c.units < c.n:
+        return (
+            f"of {plural(c.units, unit(c))}, {c.first} did better on {c.units_first_better:,} "
+            f"and worse on {c.units_second_better:,}"
+        )
+    ours, theirs = c.both + c.first_only, c.both + c.second_only
+    return f"of {plural(c.n, 'task')}, {c.first} succeeded on {ours:,} and {c.second} on {theirs:,}"
+
+
+def unit(c: Comparison) -> str:
+    """A task that is in no cluster is a cluster of one."""
+    return "task" if c.units == c.n else "cluster"
+
+
+def too_few(c: Comparison, plan: Plan) -> bool:
+    return c.units < pairs_needed(plan.alpha)
+
+
+def at_ceiling(c: Comparison, plan: Plan) -> bool:
+    return max(c.first_failures or 0, c.second_failures or 0) < pairs_needed(plan.alpha)
+
+
+def doubts(c: Comparison) -> Iterator[str]:
+    """What a reader must know before acting on a difference."""
+    if c.interval and c.interval[0] <= 0 <= c.interval[1]:
+        yield (
+            "The interval still holds zero: the exact test shows that the two do not behave "
+            f"alike, but the interval allows for rare {unit(c)}s, unseen here, that would cancel "
+            "the gain."
+        )
+    if c.units < c.n and sum(c.discordant.values()) * (c.difference or 0) < 0:
+        yield (
+            f"Counted in single tasks, {c.ranked[1]} is ahead: a large cluster counts only once, "
+            "as does a task that is in none."
+        )
+
+
+def _reasons(c: Comparison, interval: Interval, plan: Plan) -> Iterator[str]:
+    margin, needed = f"the margin of {100 * plan.margin:g} points", pairs_needed(plan.alpha)
+    gap = max(map(abs, interval))
+    if c.verdict == "different":
+        yield from doubts(c)
+        return
+    if c.verdict == "equivalent":
+        yield f"The whole interval lies within {margin}."
+        if at_ceiling(c, plan):
+            yield "Both are at the ceiling, so harder tasks might tell them apart."
+        return
+    if interval[0] > 0 or interval[1] < 0:
+        yield "The interval leaves out zero, but the exact test decides, and it does not reject."
+    if gap >= plan.margin:
+        yield f"The data allow a gap of {100 * gap:.1f} points, beyond {margin}."
+    if too_few(c, plan):
+        fewest = plural(needed, unit(c))
+        yield f"The test needs at least {fewest}, so it could not have found a difference."
+    elif c.floor:
+        yield (
+            "Floor: both succeed too rarely to be told apart, or to be called alike. "
+            "The tasks may be too hard, or the study may be broken."
+        )
+    elif at_ceiling(c, plan):
+        failures = max(c.first_failures or 0, c.second_failures or 0)
+        weaker = c.second if failures == c.second_failures else c.first
+        failed = f"failed on only {plural(failures, unit(c))}" if failures else "never failed"
+        yield (
+            f"Ceiling: {weaker} {failed}, and not even a perfect rival can beat one "
+            f"that fails on fewer than {needed}."
+        )
+
+
+def _cautions(c: Comparison) -> Iterator[str]:
+    if c.set_aside == "holm":
+        yield f"It does not survive Holm's correction for several tests ({p_value(c.p_holm)})."
+    again = c.with_excluded
+    if again and again.difference is not None and (again.n, again.p_exact) != (c.n, c.p_exact):
+        yield (
+            "With the cells that were excluded after the run, the difference is "
+            f"{points(again.difference)} points ({p_is(again.p_exact)})."
+        )
+    if c.unequal_draws:
+        yield (
+            f"The two have unequal draws on {plural(c.unequal_draws, 'task')}, so the test must "
+            "also reject on equal numbers of them."
+        )

@@ -1,0 +1,99 @@
+"""What a whole report says, and in which order."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from barkup.study.report.build import Report
+from barkup.study.report.prose import rules
+from barkup.study.report.prose.numbers import label
+from barkup.study.report.render import grid, rates, slices, spending
+from barkup.study.report.render.blocks import Block, Limits, Paragraph, Section, note, table
+from barkup.text.wording import listing, plural
+
+GRID = "Per-task grid"
+_HELD = {True: "held", False: "failed", None: "not settled"}
+
+
+def outline(report: Report, limits: Limits) -> list[Section]:
+    """The sections that this report has something to say in. The headline goes above them."""
+    parts = {
+        "Summary": _summary,
+        "Success by model and arm": rates.success,
+        "Comparisons": rates.comparisons,
+        "Models compared": rates.models,
+        "Gate and predictions": _registered,
+        "Method and limits": _method,
+        "Agents' conduct": slices.conduct,
+        "First attempt against final": rates.attempts,
+        "Fact-dependent tasks": rates.fact_dependent,
+        "Harm on null tasks": slices.harm,
+        "Cost": spending.cost,
+        "Break-even": spending.break_even,
+        GRID: grid.task_grid,
+        "Paired tables": grid.paired_tables,
+        "Valid but wrong": grid.valid_but_wrong,
+        "Why cells failed": grid.failures,
+        "Class by arm (exploratory)": slices.classes,
+        "Components (exploratory)": slices.components,
+        "Citations (exploratory)": slices.citations,
+        "Order (exploratory)": slices.order,
+        "Unscored cells": grid.unscored,
+    }
+    sections = (Section(title, list(part(report, limits))) for title, part in parts.items())
+    return [section for section in sections if section.blocks]
+
+
+def byline(report: Report) -> str:
+    planned = plural(len(report.cells) - report.statuses.get("superseded", 0), "cell")
+    lock = f" · lock {report.run.lock_digest[:12]}" if report.run.lock_digest else ""
+    return f"{report.label} · {report.statuses.get('scored', 0):,} of {planned} scored{lock}"
+
+
+def rule_results(report: Report) -> Iterator[Paragraph]:
+    """The gate, unless the headline has given it, and a count of the predictions."""
+    if report.gate:
+        sentence = rules.gate_result(report.gate, report.plan)
+        if sentence.removesuffix(".") not in report.headline:
+            yield Paragraph(sentence, "lead")
+    if results := Counter(_HELD[each.held] for each in report.predictions):
+        yield Paragraph(
+            f"Predictions: {listing((f'{n:,} {k}' for k, n in results.items()), 'and')}."
+        )
+
+
+def _summary(report: Report, limits: Limits) -> Iterator[Block]:
+    yield from rule_results(report)
+    for warning in (*report.warnings, *report.run.notes):
+        yield Paragraph(warning, "warning")
+
+
+def _method(report: Report, limits: Limits) -> Iterator[Block]:
+    yield from map(Paragraph, report.method)
+    yield Paragraph(" ".join(report.cannot_show))
+    if report.run.lock_digest:
+        yield note(f"The lock's digest is {report.run.lock_digest}.")
+
+
+def _registered(report: Report, limits: Limits) -> Iterator[Block]:
+    if report.gate:
+        yield Paragraph(rules.gate_result(report.gate, report.plan))
+    for result in report.predictions:
+        rule = result.prediction
+        yield Paragraph(f"Prediction {_HELD[result.held]}: {rule.claim}", "lead")
+        yield note(f"Rule: {rules.prediction_rule(rule)}.")
+        rows = (
+            [
+                label(f.model),
+                _found(f.value) or "no data",
+                _found(f.value_with_excluded),
+                _HELD[f.held],
+            ]
+            for f in result.findings
+        )
+        yield from table(["Model", "Value", "With the excluded cells", "Result"], rows, limits.rows)
+        if not result.findings:
+            yield note("No real model has run, and controls settle no prediction.")
+
+
+def _found(value: float | str | None) -> str:
+    return f"{value:,.6g}" if isinstance(value, int | float) else value or ""

@@ -1,0 +1,144 @@
+"""A report as one HTML page that needs no other file, no network and no script."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.resources import files
+
+from barkup.errors import import_extra
+from barkup.study.report.build import Report
+from barkup.study.report.cells import Cell
+from barkup.study.report.prose.numbers import label, number
+from barkup.study.report.render.blocks import Entry, Limits, Section, Table
+from barkup.study.report.render.filters import Filters
+from barkup.study.report.render.grid import mark
+from barkup.study.report.render.outline import GRID, byline, outline
+from barkup.study.report.render.plot import forest_plot
+from barkup.study.report.results.groups import group, is_control
+from barkup.text.wording import clip, printable
+
+_LIMITS = Limits(rows=1_000, tables=60, grid_cells=6_000)
+_MOST_OPENED = 8_000
+_MOST_TRANSCRIPT = 12_000_000  # characters on one page
+_LONGEST_TEXT = 100_000
+_DIFF_LINES = {"+": "added", "-": "removed"}
+
+
+def to_html(report: Report) -> str:
+    jinja2 = import_extra("jinja2", "study")
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(
+            lambda name: files(__package__).joinpath(name).read_text("utf-8")
+        ),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(text=_text, mark=mark, label=label, tone=_tone, facts=_facts)
+    environment.filters.update(turns=_turns, diff_lines=_diff_lines, cells=_cells_in)
+    environment.tests["table"] = lambda block: isinstance(block, Table)
+    sections = outline(report, _LIMITS)
+    opened = _within_budget(_whole_tasks(_linked(sections), report.cells))
+    numbers = {id(cell): index for index, cell in enumerate(opened, 1)}
+    compared = *report.comparisons, *report.model_comparisons
+    page: str = environment.get_template("page.html").render(
+        report=report,
+        byline=byline(report),
+        sections=sections,
+        grid=GRID,
+        filters=Filters(_linked(section for section in sections if section.title == GRID)),
+        plot=forest_plot(report) if any(c.n for c in compared) else None,
+        tasks={task: _rows(cells) for task, cells in group(opened, lambda c: c.task).items()},
+        opened=len(opened),
+        number_of=lambda cell: numbers.get(id(cell)),
+    )
+    return page
+
+
+def _cells_in(row: Iterable[Entry]) -> list[Cell]:
+    return [link.cell for entry in row if not isinstance(entry, str) for link in entry]
+
+
+def _linked(sections: Iterable[Section]) -> list[Cell]:
+    tables = (block for section in sections for block in section.blocks if isinstance(block, Table))
+    return [cell for table in tables for row in table.rows for cell in _cells_in(row)]
+
+
+def _whole_tasks(linked: Sequence[Cell], cells: Sequence[Cell]) -> list[Cell]:
+    """Each linked cell with its model's other cells of that task. Tasks with a failure go first."""
+    wanted: dict[tuple[str, str], list[Cell]] = {(c.task, c.model): [] for c in linked}
+    for cell in cells:
+        if (cell.task, cell.model) in wanted:
+            wanted[cell.task, cell.model].append(cell)
+
+    def interest(row: Sequence[Cell]) -> tuple[bool, bool]:
+        return is_control(row[0].model), all(c.succeeded or not c.outcome for c in row)
+
+    return [cell for row in sorted(wanted.values(), key=interest) for cell in row]
+
+
+def _within_budget(cells: Sequence[Cell]) -> list[Cell]:
+    kept, room = [], _MOST_TRANSCRIPT
+    for cell in cells[:_MOST_OPENED]:
+        texts = [*(turn["content"] for turn in cell.transcript), cell.answer or "", cell.diff or ""]
+        size = sum(min(len(text), _LONGEST_TEXT) for text in texts)
+        if size <= room:
+            kept.append(cell)
+            room -= size
+    return kept
+
+
+def _rows(cells: Sequence[Cell]) -> list[list[Cell]]:
+    """One task's cells as they stand side by side: its arms, or with one arm, its models."""
+    one_arm = len({cell.arm for cell in cells}) == 1
+
+    def row(cell: Cell) -> str:
+        return f"{cell.status == 'superseded'} {cell.draw} {'' if one_arm else cell.model}"
+
+    return list(group(cells, row).values())
+
+
+def _turns(cell: Cell) -> Iterator[tuple[str, str]]:
+    """Each message with its kind: `task`, `seeded`, `graded` for the last reply, or its role."""
+    replies = [i for i, turn in enumerate(cell.transcript) if turn["role"] == "assistant"]
+    kinds = {replies[-1]: "graded"} if replies else {}
+    # A version 1 journal does not mark the seeded turn, but it is the reply that took no round.
+    if replies and (cell.seeded or 0 < (cell.rounds or 0) < len(replies)):
+        kinds[replies[0]] = "seeded"
+    for index, turn in enumerate(cell.transcript):
+        opening = turn["role"] == "user" and not (replies and replies[0] < index)
+        yield "task" if opening else kinds.get(index, turn["role"]), turn["content"]
+
+
+def _diff_lines(diff: str) -> Iterator[tuple[str, str]]:
+    return ((_DIFF_LINES.get(line[:1], "same"), line) for line in _text(diff).split("\n"))
+
+
+def _text(text: str) -> str:
+    left_out = len(text) - _LONGEST_TEXT + 1
+    tail = f" [capped: {left_out:,} more characters]" if left_out > 1 else ""
+    return printable(clip(text, _LONGEST_TEXT).replace("\r\n", "\n")) + tail
+
+
+def _tone(cell: Cell) -> str:
+    if cell.status != "scored":
+        return "unscored"
+    return "good" if cell.succeeded else "wrong" if cell.outcome == "valid-but-wrong" else "bad"
+
+
+def _facts(cell: Cell) -> Iterator[tuple[str, str]]:
+    facts = {
+        "Reason": cell.reason,
+        "Outcome, not counted": cell.outcome if cell.status != "scored" else None,
+        "First attempt": cell.first_outcome if cell.rounds != 1 else None,
+        "Cut off": "at the token limit" if cell.cut_off else None,
+        "Collateral changes": number(cell.collateral),
+        "Rounds": number(cell.rounds),
+        "Tokens in": number(cell.input_tokens),
+        "Tokens out": number(cell.output_tokens),
+        "Seconds": number(cell.seconds, 1),
+        "Conduct": "\n".join(f"{k}: {seen.replace('-', ' ')}" for k, seen in cell.conduct.items()),
+        "Critical failures": number(cell.critical_failures),
+        "Checks": "\n".join(f"{name}: {status}" for name, status in cell.checks.items()),
+        "Citations": ", ".join(cell.citations),
+    }
+    return ((name, value) for name, value in facts.items() if value)

@@ -1,0 +1,108 @@
+"""A report for people: as text for a terminal, and as Markdown."""
+
+import html
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from barkup.study.report.build import Report
+from barkup.study.report.render.blocks import Block, Limits, Paragraph, Table, one_line
+from barkup.study.report.render.outline import byline, outline
+from barkup.study.report.render.screen import SIZES, screen
+
+_TERMINAL = Limits(rows=100, tables=30, grid_cells=3_000, fold_successes=True)
+_MARKDOWN = Limits(rows=500, tables=60, grid_cells=6_000)
+_SCREEN_LINES, _SCREEN_WIDTH = 40, 100
+_WIDEST_COLUMN = 60
+_MARKUP = re.compile(
+    r"""[\\`*\[\]|~$#@]
+    | (?<![^\W_])_ | _(?![^\W_])      # an underscore inside a word is no emphasis
+    | :(?=//) | (?<=www)\.            # bare addresses become links
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_BLOCK_START = re.compile(r"^(\d*)([-+.)])")
+
+
+def to_terminal(report: Report, width: int | None = None) -> str:
+    """The whole report, as plain text without escape codes. `width` wraps its sentences."""
+    lines = _opening(report, width)
+    for section in outline(report, _TERMINAL):
+        lines += ["", section.title, "=" * len(section.title)]
+        for block in section.blocks:
+            lines += ["", *_lines(block, width)]
+    return "\n".join(lines) + "\n"
+
+
+def to_screen(report: Report, width: int | None = None) -> str:
+    """The short report, with as many rows and warnings as one screen has room for."""
+
+    def lines(most: int, width: int | None) -> list[str]:
+        found = _opening(report, width)
+        for blocks in filter(None, screen(report, most)):
+            found += ["", *(line for block in blocks for line in _lines(block, width))]
+        return found
+
+    fitting = (n for n in SIZES if len(lines(n, width or _SCREEN_WIDTH)) <= _SCREEN_LINES)
+    return "\n".join(lines(next(fitting, SIZES[-1]), width)) + "\n"
+
+
+def _opening(report: Report, width: int | None) -> list[str]:
+    about = " ".join(filter(None, (f"{report.run.title}:", report.run.question)))
+    texts = report.headline, "", about.removesuffix(":"), byline(report)
+    return [line for text in texts for line in _wrapped(Paragraph(text), width) or [""]]
+
+
+def _lines(block: Block, width: int | None) -> list[str]:
+    return list(_aligned(block)) if isinstance(block, Table) else _wrapped(block, width)
+
+
+def _wrapped(paragraph: Paragraph, width: int | None) -> list[str]:
+    text = ("! " if paragraph.tone == "warning" else "") + one_line(paragraph.text)
+    return textwrap.wrap(text, width, break_on_hyphens=False) if width else [text]
+
+
+def _aligned(table: Table) -> Iterator[str]:
+    from rich.cells import cell_len
+
+    header, *rows = ([one_line(entry) for entry in row] for row in (table.header, *table.rows))
+    columns = zip(header, *rows, strict=True)
+    widths = [min(_WIDEST_COLUMN, max(map(cell_len, column))) for column in columns]
+    if table.caption:
+        yield one_line(table.caption)
+    rule = [["-" * width for width in widths]] if table.ruled else []
+    for row in (header, *rule, *rows):
+        padded = (text + " " * (w - cell_len(text)) for text, w in zip(row, widths, strict=True))
+        yield "  " + "  ".join(padded).rstrip()
+
+
+def to_markdown(report: Report) -> str:
+    parts = [f"# {_escaped(report.run.title)}", _escaped(report.headline)]
+    parts += map(_escaped, (report.run.question, byline(report)))
+    for section in outline(report, _MARKDOWN):
+        parts.append(f"## {section.title}")
+        for block in section.blocks:
+            if isinstance(block, Table):
+                parts += _pipe_table(block)
+            else:
+                parts.append(("> " if block.tone == "warning" else "") + _escaped(block.text))
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _pipe_table(table: Table) -> Iterator[str]:
+    def line(texts: Sequence[str]) -> str:
+        return f"| {' | '.join(texts)} |"
+
+    header, *rows = ([_inline(one_line(e)) for e in row] for row in (table.header, *table.rows))
+    if table.caption:
+        yield f"### {_escaped(table.caption)}"
+    yield "\n".join(map(line, (header, ["---"] * len(header), *rows)))
+
+
+def _inline(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", html.escape(text, quote=False))
+
+
+def _escaped(text: str) -> str:
+    """Text that starts a block, where it could also open a list or a rule."""
+    return _BLOCK_START.sub(r"\1\\\2", _inline(one_line(text).strip()))

@@ -1,0 +1,188 @@
+"""What is counted for each model and arm: rates, harm, checks and citations."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from barkup.study.report.cells import Cell
+from barkup.study.report.plan import Plan
+from barkup.study.report.results.groups import (
+    Groups,
+    Measure,
+    average,
+    first_success,
+    group,
+    is_control,
+    known,
+    mean,
+    success,
+    task_means,
+    tokens,
+)
+from barkup.study.report.stats import paired as stats
+
+
+@dataclass(frozen=True)
+class Tally:
+    successes: int
+    n: int
+
+    @classmethod
+    def of(cls, cells: Iterable[Cell], measure: Measure = success) -> "Tally":
+        values = known(cells, measure)
+        return cls(int(sum(values)), len(values))
+
+
+@dataclass(frozen=True)
+class Collateral:
+    """Of `n` accepted edits, `cells` changed more than was asked, in `places` in all."""
+
+    n: int
+    cells: int
+    places: int
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One model in one arm. Everything but `planned` is over scored cells."""
+
+    model: str
+    arm: str
+    control: bool
+    planned: int
+    n: int
+    successes: int
+    rate: float | None
+    interval: stats.Interval | None
+    outcomes: Mapping[str, int]
+    first_attempt: Tally
+    mean_rounds: float | None
+    mean_characters: float | None
+    mean_retry_characters: float | None
+    classes: Mapping[str, Tally]
+    positions: Mapping[str, Tally]
+    """By the arm's place in the order of running."""
+    checks: Mapping[str, Mapping[str, int]]
+    citations: Mapping[str, int]
+    """By rule, how many cells name it."""
+    units: int
+    unit_rate: float | None
+    """The mean over independent tasks or clusters, which is what a test or a gate sees."""
+    fact_dependent: Tally | None
+    fact_dependent_first_attempt: Tally | None
+    """Without the null tasks. None in a study that has none."""
+    mean_tokens: float | None
+    mean_output_tokens: float | None
+    collateral: Collateral | None
+    conduct: Mapping[str, Mapping[str, int]]
+    critical_failures: int | None
+
+
+@dataclass(frozen=True)
+class ClassTotal:
+    """One class in one arm, summed over the real models. It describes, and is never tested."""
+
+    fault_class: str
+    arm: str
+    successes: int
+    n: int
+
+
+@dataclass(frozen=True)
+class Harm:
+    """Null tasks that went worse than in the baseline, at the first attempt or in the end."""
+
+    model: str
+    arm: str
+    tasks: int
+    harmed: Sequence[str]
+    units: int
+    harmed_units: int
+    """Independent tasks, or clusters with a harmed task."""
+    upper_bound: float | None
+    """Of the share of units harmed."""
+
+
+def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> Arm:
+    cells = groups.scored(model, arm)
+    tally = Tally.of(cells)
+    classes = group((c for c in cells if c.fault_class), lambda cell: str(cell.fault_class))
+    ordered = sorted((c for c in cells if c.order is not None), key=lambda cell: cell.order or 0)
+    positions = group(ordered, lambda cell: str(cell.order))
+    units = groups.unit_means(task_means(groups.scores(model, arm)))
+    dependent = [cell for cell in cells if cell.task not in groups.null_tasks]
+    critical = known(cells, lambda cell: cell.critical_failures)
+    return Arm(
+        model,
+        arm,
+        control=is_control(model),
+        planned=len(groups.planned(model, arm)),
+        n=tally.n,
+        successes=tally.successes,
+        rate=mean(cells, success),
+        interval=_rate_interval(groups, cells, plan) if cells and not plan.descriptive else None,
+        outcomes=Counter(str(cell.outcome) for cell in cells),
+        first_attempt=Tally.of(cells, first_success),
+        mean_rounds=mean(cells, lambda cell: cell.rounds),
+        mean_characters=mean(cells, lambda cell: cell.characters),
+        mean_retry_characters=mean(cells, lambda cell: cell.retry_characters),
+        classes={name: Tally.of(members) for name, members in classes.items()},
+        positions={place: Tally.of(members) for place, members in positions.items()},
+        checks=_counted(cell.checks for cell in cells),
+        citations=Counter(rule for cell in cells for rule in dict.fromkeys(cell.citations)),
+        units=len(units),
+        unit_rate=average(units) if units else None,
+        fact_dependent=Tally.of(dependent) if groups.null_tasks else None,
+        fact_dependent_first_attempt=Tally.of(dependent, first_success)
+        if groups.null_tasks
+        else None,
+        mean_tokens=mean(cells, tokens),
+        mean_output_tokens=mean(cells, lambda cell: cell.output_tokens),
+        collateral=_collateral(cells),
+        conduct=_counted(cell.conduct for cell in cells),
+        critical_failures=int(sum(critical)) if critical else None,
+    )
+
+
+def _counted(results: Iterable[Mapping[str, str]]) -> dict[str, Counter[str]]:
+    counts: dict[str, Counter[str]] = {}
+    for (name, status), count in Counter(pair for each in results for pair in each.items()).items():
+        counts.setdefault(name, Counter())[status] = count
+    return counts
+
+
+def _collateral(cells: Sequence[Cell]) -> Collateral | None:
+    places = known(cells, lambda cell: cell.collateral)
+    return Collateral(len(places), sum(map(bool, places)), int(sum(places))) if places else None
+
+
+def _rate_interval(groups: Groups, cells: Sequence[Cell], plan: Plan) -> stats.Interval:
+    """Wilson's interval at Kish's effective size, as if a unit's cells always agreed."""
+    draws = Counter(cell.task for cell in cells)
+    sizes = [sum(draws[task] for task in unit) for unit in groups.units(draws)]
+    effective = len(cells) ** 2 / sum(size * size for size in sizes)
+    return stats.wilson(average(known(cells, success)) * effective, effective, plan.level)
+
+
+def class_totals(arms: Iterable[Arm]) -> Iterator[ClassTotal]:
+    tallies: dict[tuple[str, str], list[Tally]] = {}
+    for arm in arms:
+        if not arm.control:
+            for name, tally in arm.classes.items():
+                tallies.setdefault((name, arm.arm), []).append(tally)
+    for key, each in tallies.items():
+        yield ClassTotal(*key, sum(t.successes for t in each), sum(t.n for t in each))
+
+
+def harm(groups: Groups, plan: Plan, model: str, arm: str, baseline: str) -> Harm | None:
+    if not groups.null_tasks:
+        return None
+    final, first = (groups.paired(model, arm, baseline, m) for m in (success, first_success))
+    tasks = [task for task in final[0] if task in groups.null_tasks]
+    if not tasks:
+        return None
+    worse = {task for ours, theirs in (final, first) for task in ours if ours[task] < theirs[task]}
+    harmed = [task for task in tasks if task in worse]
+    units, harmed_units = len(groups.units(tasks)), len(groups.units(harmed))
+    bound = None if plan.descriptive else stats.upper_bound(harmed_units, units, plan.level)
+    return Harm(model, arm, len(tasks), harmed, units, harmed_units, bound)

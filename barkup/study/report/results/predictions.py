@@ -1,0 +1,149 @@
+"""Predictions, settled by arithmetic, and only once their cells have all run."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from barkup.study.report.cells import Cell, Run
+from barkup.study.report.plan import Plan, Prediction
+from barkup.study.report.results.arms import harm
+from barkup.study.report.results.costs import baseline_arm, break_even, cost_ratio
+from barkup.study.report.results.families import compare_arms
+from barkup.study.report.results.groups import (
+    Groups,
+    Measure,
+    average,
+    characters,
+    first_success,
+    success,
+    tokens,
+)
+
+_MEANS: dict[str, Measure] = {
+    "rate": success,
+    "first-rate": first_success,
+    "rounds": lambda cell: cell.rounds,
+    "characters": characters,
+    "tokens": tokens,
+    "collateral": lambda cell: cell.collateral,
+}
+_AGAINST_BASELINE = ("harm", "break-even", "cost-ratio")
+_DECIMALS = 10  # In floating point 0.3 - 0.1 falls short of 0.2, and a bound of 0.2 must hold.
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A prediction on one model. `held` is None when cells are still to run or lack the measure."""
+
+    model: str
+    value: float | str | None
+    held: bool | None
+    value_with_excluded: float | str | None = None
+
+
+@dataclass(frozen=True)
+class PredictionResult:
+    """It holds when it does on every model that it covers, with and without exclusions."""
+
+    prediction: Prediction
+    findings: Sequence[Finding]
+    held: bool | None
+    undone_by_exclusions: bool = False
+    """Whether it would have held, but for the cells that were excluded after the run."""
+
+
+def within(value: float, at_least: float | None, at_most: float | None = None) -> bool:
+    low = -math.inf if at_least is None else round(at_least, _DECIMALS)
+    high = math.inf if at_most is None else round(at_most, _DECIMALS)
+    return low <= round(value, _DECIMALS) <= high
+
+
+def settle_prediction(groups: Groups, plan: Plan, run: Run, rule: Prediction) -> PredictionResult:
+    findings = _findings(groups, plan, run, rule)
+    held_without = _all(finding.held for finding in findings)
+    if groups.with_excluded:
+        again = _findings(groups.with_excluded, plan, run, rule)
+        findings = [
+            replace(found, held=_all([found.held, other.held]), value_with_excluded=other.value)
+            for found, other in zip(findings, again, strict=True)
+        ]
+    held = _all(finding.held for finding in findings)
+    return PredictionResult(rule, findings, held, bool(held_without and not held))
+
+
+def _all(results: Iterable[bool | None]) -> bool | None:
+    found = set(results)
+    return False if False in found else True if found == {True} else None
+
+
+def _findings(groups: Groups, plan: Plan, run: Run, rule: Prediction) -> list[Finding]:
+    models = [rule.model] if rule.model else groups.real_models
+    baseline = baseline_arm(groups, plan, run) if rule.measure in _AGAINST_BASELINE else None
+    if rule.fault_class:
+        groups = groups.only(lambda cell: cell.fault_class == rule.fault_class)
+    if rule.tasks:
+        null = groups.null_tasks
+        groups = groups.only(lambda cell: (cell.task in null) == (rule.tasks == "null"))
+    arms = [arm for arm in (rule.arm, rule.versus, baseline) if arm]
+    findings = []
+    for model in models:
+        if rule.measure == "verdict":
+            found = _verdict(groups, plan, rule, model)
+        else:
+            found = _bounded(rule, model, _value(groups, plan, run, rule, model, baseline))
+        findings.append(found if groups.finished(model, *arms) else replace(found, held=None))
+    return findings
+
+
+def _verdict(groups: Groups, plan: Plan, rule: Prediction, model: str) -> Finding:
+    found = compare_arms(groups, plan, model, rule.arm, rule.versus or rule.arm)
+    if not found.n or found.verdict is None:
+        return Finding(model, None, None)
+    directed = "better" if found.first_wins else "worse"
+    verdict = directed if found.verdict == "different" else found.verdict
+    return Finding(model, verdict, rule.verdict in (verdict, found.verdict))
+
+
+def _bounded(rule: Prediction, model: str, value: float | None) -> Finding:
+    if value is None or math.isnan(value):
+        return Finding(model, None, None)
+    shown = value if math.isfinite(value) else "never"
+    return Finding(model, shown, within(value, rule.at_least, rule.at_most))
+
+
+def _value(
+    groups: Groups, plan: Plan, run: Run, rule: Prediction, model: str, baseline: str | None
+) -> float | None:
+    """The measure in `arm`, less that in `versus`."""
+
+    def of(arm: str, other: str) -> float | None:
+        if rule.measure in _MEANS:
+            ours, _ = groups.paired(model, arm, other, _MEANS[rule.measure])
+            return average(groups.unit_means(ours)) if ours else None
+        if rule.measure == "valid-but-wrong":
+            return _wrong_cells(groups, model, arm, other)
+        if baseline is None:
+            return None
+        if rule.measure == "harm":
+            harmed = harm(groups, plan, model, arm, baseline)
+            return harmed.harmed_units / harmed.units if harmed else None
+        if rule.measure == "cost-ratio":
+            ratio = cost_ratio(groups, model, arm, baseline)
+            return ratio.characters if ratio else None
+        even = break_even(groups, run, model, arm, baseline)
+        return (even.tasks or math.inf) if even else None
+
+    value = of(rule.arm, rule.versus or rule.arm)
+    versus = of(rule.versus, rule.arm) if rule.versus else 0
+    return None if value is None or versus is None else value - versus
+
+
+def _wrong_cells(groups: Groups, model: str, arm: str, other: str) -> float | None:
+    """Scaled to the draws that both arms have, so that the one with more does not look worse."""
+
+    def wrong(cell: Cell) -> float:
+        return cell.outcome == "valid-but-wrong"
+
+    ours, theirs = (groups.scores(model, name, wrong) for name in (arm, other))
+    counts = [average(ours[t]) * min(len(ours[t]), len(theirs[t])) for t in ours if t in theirs]
+    return sum(counts) if counts else None
