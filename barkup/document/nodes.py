@@ -1,10 +1,10 @@
 """The immutable node that every format reads into."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
 from barkup.text.frozen import FrozenDict
-from barkup.text.values import same_value
+from barkup.text.values import exact, same_value
 from barkup.text.wording import clip
 
 TEXT = "#text"
@@ -119,6 +119,34 @@ def first_difference(node: Node, twin: Node) -> Node | None:
         if differing := first_difference(child, other):
             return differing if differing.id else node
     return None
+
+
+def content_key(node: Node) -> Hashable:
+    """A key that two nodes share just when `first_difference` finds none between them."""
+    return fields_key(node), tuple(map(content_key, content_of(node)))
+
+
+def fields_key(node: Node) -> Hashable:
+    """A key that two nodes share just when `same_fields` holds for them."""
+    marks = tuple(map(fields_key, node.marks))
+    return node.type, node.name, node.text, value_key(node.attributes), marks
+
+
+def value_key(value: object) -> Hashable:
+    """A key that two JSON values share just when `same_value` holds for them."""
+    if isinstance(value, dict):
+        return frozenset(zip(value, map(value_key, value.values()), strict=True))
+    if isinstance(value, list):
+        return list, tuple(map(value_key, value))
+    if isinstance(value, bool):
+        return bool, value  # Python takes True for 1.
+    if isinstance(value, float):
+        number = exact(value)
+        if isinstance(number, str):
+            return float, number
+        # A NaN is the same only as itself, which is also how a tuple compares it.
+        return (float, value) if number.is_nan() else number
+    return value
 
 
 def label(node: Node) -> str:
