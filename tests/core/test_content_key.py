@@ -1,11 +1,11 @@
 from itertools import product
 
 from barkup.document.nodes import TEXT, Node, content_key, first_difference
-from barkup.text.jsontext import Spelled
+from barkup.text.jsontext import read_float
 
 VALUES = [
     *(None, True, False, 0, 1, 1.0, -0.0, 0.1, 10**22, 1e22, 10**23, 1e23, "1", "", float("nan")),
-    *map(Spelled, ["1.00", "0.10", "0.10000000000000000001", "1e99999999999999999999"]),
+    *map(read_float, ["1.00", "0.10", "0.10000000000000000001", "1e99999999999999999999"]),
     *([], {}, [1], [True], [1, 2], [2, 1], {"a": 1, "b": [2]}, {"b": [2.0], "a": 1}, [["a", 1]]),
     "1e99999999999999999999",
 ]
