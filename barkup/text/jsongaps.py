@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from barkup.text.jsonsource import COMMENT, Span
+from barkup.text.jsonsource import COMMENT, Location
 
 _COMMENT = re.compile(COMMENT)
 _BESIDE = re.compile(rf"(?:[ \t,]*+(?:{COMMENT}))++(?=[ \t,]*+(?:[\r\n]|\Z))")
@@ -15,11 +15,11 @@ OPENING = -1
 class Gaps:
     """A comment belongs to the member that it stands beside, or else to the one below it."""
 
-    def __init__(self, container: Span) -> None:
+    def __init__(self, container: Location) -> None:
         file, text = container.file, container.file.text
         members = file.members(container).values()
         ends = [container.start + 1, *[member.end for member in members]]
-        leads = [*[member.lead for member in members], container.end - 1]
+        leads = [*[member.key_start for member in members], container.end - 1]
         self.texts = [text[end:lead] for end, lead in zip(ends, leads, strict=True)]
         """The one before each member, and then the one before the closing bracket."""
         self._style = file.style

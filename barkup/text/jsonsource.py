@@ -26,22 +26,26 @@ class JsonText:
         self.style = JsonStyle.of(self.plain)
         self.holes: dict[str, int] | None = None
         """In a node's part, numbers stand for its children. This is the number of each, by id."""
-        self._members: dict[int, dict[object, Span]] = {}
+        self._members: dict[int, dict[object, Location]] = {}
 
     def source(self, depth: int = 0) -> "Source":
         """Parses it. `depth` is how many containers it stood in."""
-        source, plain = Source(parse_json(self.plain)), self.plain
-        start = len(plain) - len(plain.lstrip())
-        source.found = Span(self, source.value, start, start, len(plain.rstrip()), depth)
+        source = Source(parse_json(self.plain))
+        source.found = self.locate_top(source.value, depth)
         return source
 
-    def members(self, container: "Span") -> "dict[Any, Span]":
+    def locate_top(self, value: object, depth: int = 0) -> "Location":
+        """Give the location of the outermost value, which the caller has parsed."""
+        start = len(self.plain) - len(self.plain.lstrip())
+        return Location(self, value, start, start, len(self.plain.rstrip()), depth)
+
+    def members(self, container: "Location") -> "dict[Any, Location]":
         """By key or index."""
         if container.start not in self._members:
             self._members[container.start] = self._find_members(container)
         return self._members[container.start]
 
-    def _find_members(self, container: "Span") -> "dict[Any, Span]":
+    def _find_members(self, container: "Location") -> "dict[Any, Location]":
         _, value, _, end, last_end, depth = container
         plain, keyed, members = self.plain, isinstance(value, dict), {}
         skip: Any = _PUNCTUATION.match
@@ -55,14 +59,14 @@ class JsonText:
             left -= 1
             # The last member is often nearly all of the container, and need not be read to its end.
             end = _skip_value(plain, start)[1] if left else last_end
-            members[key] = tuple.__new__(Span, (self, item, lead, start, end, depth + 1))
+            members[key] = tuple.__new__(Location, (self, item, lead, start, end, depth + 1))
         return members
 
 
-class Span(NamedTuple):
+class Location(NamedTuple):
     file: JsonText
     value: Any
-    lead: int
+    key_start: int
     """Where its key starts, if it has one."""
     start: int
     end: int
@@ -78,7 +82,7 @@ class Source:
         self.value, self.parent, self.key = value, parent, key
         self.fields = value
         """The value, or what a format has made of it since: more keys, or another order."""
-        self.found: Span | None = None
+        self.found: Location | None = None
         self.pinned = False
         """Whether it keeps its indentation wherever it goes."""
 
@@ -87,13 +91,13 @@ class Source:
         if not isinstance(other, Source) or self.pinned != other.pinned:
             return False
         as_read = self.fields is self.value and other.fields is other.value
-        if not (as_read and self.span()) and repr(self.fields) != repr(other.fields):
+        if not (as_read and self.locate()) and repr(self.fields) != repr(other.fields):
             return False
         return self._text() == other._text()
 
     def _text(self) -> str | None:
-        span = self.span()
-        return span.file.text[span.start : span.end] if span else None
+        location = self.locate()
+        return location.file.text[location.start : location.end] if location else None
 
     def child(self, key: str | int) -> "Source":
         return Source(self.value[key], self, key)
@@ -106,16 +110,16 @@ class Source:
         copy.fields, copy.found, copy.pinned = fields, self.found, self.pinned or pinned
         return copy
 
-    def span(self) -> Span | None:
+    def locate(self) -> Location | None:
         """None for a value that no text has held."""
         below, top = [], self
         while top.found is None and top.parent is not None:
             below.append(top)
             top = top.parent
-        if span := top.found:
+        if location := top.found:
             for source in reversed(below):
-                span = source.found = span.file.members(span)[source.key]
-        return span
+                location = source.found = location.file.members(location)[source.key]
+        return location
 
 
 def _without_comments(text: str) -> str:

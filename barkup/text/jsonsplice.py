@@ -12,7 +12,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from barkup.text.jsongaps import OPENING, Gaps, margin, shifted
-from barkup.text.jsonsource import Source, Span
+from barkup.text.jsonsource import Location, Source
 from barkup.text.jsonstyle import JsonStyle
 from barkup.text.jsontext import write_json
 from barkup.text.values import same_value
@@ -67,12 +67,12 @@ class _Splicer:
         self._expand = expand
         self._gaps: dict[tuple[int, int], tuple[Gaps, dict[object, int]]] = {}
 
-    def write(self, value: object, old: Span | None, at: _Place) -> "str | Pieces":
+    def write(self, value: object, old: Location | None, at: _Place) -> "str | Pieces":
         if type(value) is Part:
             value, source, _ = value
             if value is HOLE:
                 return "\0"
-            if old := source.span() if source else None:
+            if old := source.locate() if source else None:
                 style, shift = old.file.style, str
                 if at.depth != old.depth and style.indent and source and not source.pinned:
                     shift = partial(shifted, unit=style.indent, levels=at.depth - old.depth)  # type: ignore[assignment]
@@ -102,7 +102,9 @@ class _Splicer:
             yield self.write(entry, None, inside)
         yield (at.margin or "" if value else "") + ("]" if keys is None else "}")
 
-    def _revised(self, value: dict[str, object] | list[object], old: Span, at: _Place) -> Pieces:
+    def _revised(
+        self, value: dict[str, object] | list[object], old: Location, at: _Place
+    ) -> Pieces:
         file, text, shift = old.file, old.file.text, at.shift
         members, entries = list(file.members(old).values()), self._entries(value)
         gaps, known = self._gaps_of(old)
@@ -122,7 +124,7 @@ class _Splicer:
             yield shift(gaps.between(left, place, beside, above))
             member = None if place is None else members[place]
             if keys:
-                label = member and shift(text[member.lead : member.start])
+                label = member and shift(text[member.key_start : member.start])
                 yield label or _label(keys[count], at.style)
             yield self.write(entry, member, inside)
             if commented:
@@ -130,7 +132,7 @@ class _Splicer:
             left = place
         yield shift(gaps.last(left, beside)) + text[old.end - 1]
 
-    def _gaps_of(self, container: Span) -> tuple[Gaps, dict[object, int]]:
+    def _gaps_of(self, container: Location) -> tuple[Gaps, dict[object, int]]:
         """With the place of each key."""
         key = id(container.file), container.start
         if key not in self._gaps:
@@ -141,13 +143,13 @@ class _Splicer:
     def _home(self, entry: Any) -> tuple[Gaps | None, int | None]:
         """Where a part from another container has its comments."""
         source = entry.source if type(entry) is Part else None
-        if not (source and source.parent and (container := source.parent.span())):
+        if not (source and source.parent and (container := source.parent.locate())):
             return None, None
         gaps, known = self._gaps_of(container)
         return gaps, known.get(source.key, source.key)
 
 
-def _partners(old: Span, entries: Sequence[Any]) -> list[int | None]:
+def _partners(old: Location, entries: Sequence[Any]) -> list[int | None]:
     """For each item of an array, the place of the old one that it is, or is an edit of."""
     olds, holes = old.value, old.file.holes
     waiting: dict[str, deque[int]] = defaultdict(deque)
@@ -173,13 +175,13 @@ def _partners(old: Span, entries: Sequence[Any]) -> list[int | None]:
     return places
 
 
-def _has_comments(span: Span) -> bool:
-    return span.file.text[span.start : span.end].count("/") > span.file.plain.count(
-        "/", span.start, span.end
+def _has_comments(location: Location) -> bool:
+    return location.file.text[location.start : location.end].count("/") > location.file.plain.count(
+        "/", location.start, location.end
     )
 
 
-def _same_scalar(old: Span, new: object) -> bool:
+def _same_scalar(old: Location, new: object) -> bool:
     if isinstance(new, dict | list):
         return False
     # An inverse that went through an ordinary JSON library has lost the digits that a float does.
@@ -191,7 +193,7 @@ def _label(key: str, style: JsonStyle) -> str:
     return write_json(key, ascii_only=style.ascii_only) + style.separators[1]
 
 
-def _scalar(value: object, old: Span | None, style: JsonStyle) -> str:
+def _scalar(value: object, old: Location | None, style: JsonStyle) -> str:
     """A changed string keeps the escapes of its unchanged start and end."""
     spelling = old.file.text[old.start + 1 : old.end - 1] if old else ""
     if not (old and isinstance(value, str) and isinstance(old.value, str) and "\\" in spelling):

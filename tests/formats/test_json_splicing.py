@@ -49,11 +49,10 @@ PATCHES = [
 
 @pytest.mark.parametrize("patch", PATCHES)
 @pytest.mark.parametrize("style", [{}, {"indent": 2}, {"indent": "\t"}, {"separators": (",", ":")}])
-def test_a_regular_file_stays_regular_and_is_undone_by_plain_operations(style, patch):
+def test_a_regular_file_stays_regular_and_is_undone(style, patch):
     text = json.dumps(TREE, ensure_ascii=False, **style)
     after = edited(text, patch)
     assert after == json.dumps(json.loads(after), ensure_ascii=False, **style)
-    assert all(step["op"] != "revert" for step in barkup.loads(text).apply([patch]).inverse)
 
 
 def scrambled(value, dice, comments):

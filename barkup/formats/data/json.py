@@ -1,7 +1,7 @@
 """Any JSON, with comments and trailing commas too."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from barkup import limits
@@ -11,14 +11,15 @@ from barkup.document.handles import handles
 from barkup.document.index import Index, Overlay, too_large
 from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, LoadedNode, Node
-from barkup.document.syntax import bad_source
+from barkup.document.syntax import Span, bad_source
 from barkup.formats.data.format import DataFormat
 from barkup.formats.data.members import Members
 from barkup.formats.data.order import Earlier, key_of
 from barkup.formats.data.values import ARRAY, ITEM, OBJECT, VALUE, is_nested, own_id
 from barkup.formats.json.format import JsonFormat, arranged
+from barkup.formats.json.spans import JsonSpans
 from barkup.grammar.grammar import Grammar
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import Location, Source
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
@@ -47,6 +48,9 @@ class JsonData(DataFormat, JsonFormat):
             return list(node.children)
         members = node.attributes | {child.name or "": child for child in node.children}
         return arranged(members, _keys(node))
+
+    def spans(self, document: Document) -> Mapping[str, Span]:
+        return JsonSpans(document, self.comments, _locate_children)
 
     def pack_source(self, node: Node) -> object:
         """What is written anew is laid out by its place, and has only the order of its keys."""
@@ -165,6 +169,13 @@ def _unused(names: Iterator[str], taken: Container[str]) -> Iterator[str]:
     return (name for name in names if name not in taken) if taken else names
 
 
+def _locate_children(node: Node, location: Location) -> Iterable[Location]:
+    members = location.file.members(location)
+    if node.type == OBJECT:
+        return [members[child.name] for child in node.children]
+    return members.values()
+
+
 def _keys(node: Node) -> list[str]:
     fields = node.source and node.source.fields
     return list(fields) if isinstance(fields, dict) and node.type == OBJECT else []
@@ -184,12 +195,14 @@ def _order_keys(draft: "Draft", node_id: str, members: Members) -> None:
 
 def _is_written_anew(node: Node) -> bool:
     """Whether it has members, and no text in which it had any, or at least a comment."""
-    if (span := node.source and node.source.span()) is None:
+    if (location := node.source and node.source.locate()) is None:
         return True
     if node.type == ITEM or not (node.children or node.attributes):
         return False
-    alike = isinstance(span.value, dict if node.type == OBJECT else list)
-    return not (alike and (span.value or "/" in span.file.text[span.start : span.end]))
+    alike = isinstance(location.value, dict if node.type == OBJECT else list)
+    return not (
+        alike and (location.value or "/" in location.file.text[location.start : location.end])
+    )
 
 
 def _keep_comments(old: Source | None, new: Source | None) -> None:

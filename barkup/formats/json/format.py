@@ -78,13 +78,13 @@ class JsonFormat(Format):
             value = source.value if source and read(node.id) is node else stored(node)
             return new(Part, (value, source, node.id))
 
-        span = file.source.span()
-        style = span.file.style if span else JsonStyle()
+        location = file.source.locate()
+        style = location.file.style if location else JsonStyle()
         with collector_paused():
-            text = spliced(expand(document.root), expand, style, span.depth if span else 0)
-        if span is None:
+            text = spliced(expand(document.root), expand, style, location.depth if location else 0)
+        if location is None:
             return text + "\n"
-        return span.file.text[: span.start] + text + span.file.text[span.end :]
+        return location.file.text[: location.start] + text + location.file.text[location.end :]
 
     def encode(self, document: Document) -> bytes:
         text = self.write(document)
@@ -100,10 +100,10 @@ class JsonFormat(Format):
 
     def pack_source(self, node: Node) -> object:
         origin = self.origin(node)
-        if origin is None or (span := origin.span()) is None:
+        if origin is None or (location := origin.locate()) is None:
             return None
-        text = self.own_text(node, span.file.style, span.depth)
-        return packed_template(text, span.depth, origin.pinned, span.file.style)
+        text = self.own_text(node, location.file.style, location.depth)
+        return packed_template(text, location.depth, origin.pinned, location.file.style)
 
     def unpack_source(self, node: Node, packed: object) -> Any:
         return unpacked_template(packed, comments=self.comments)
@@ -142,9 +142,9 @@ class JsonFormat(Format):
             )
 
         origin = self.origin(draft.node(node_id))
-        if origin and (span := origin.span()) and (unit := span.file.style.indent):
-            text = span.file.text[span.start : span.end]
-            if shifted(shifted(text, unit, -span.depth), unit, span.depth) != text:
+        if origin and (location := origin.locate()) and (unit := location.file.style.indent):
+            text = location.file.text[location.start : location.end]
+            if shifted(shifted(text, unit, -location.depth), unit, location.depth) != text:
                 draft.replace(pinned(draft.subtree(node_id)))
 
 

@@ -1,7 +1,7 @@
 """Tree JSON: typed nodes with ids, names and attributes, in a file or as plain dicts."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +10,16 @@ from barkup.document.effects import Outcome
 from barkup.document.format import TreeFormat
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node, walk
-from barkup.document.syntax import bad_source
+from barkup.document.syntax import Span, bad_source
 from barkup.document.trees import FIELDS, Carried, to_tree
 from barkup.formats.json.format import JsonFormat, arranged, merged
 from barkup.formats.json.loader import from_tree
+from barkup.formats.json.spans import JsonSpans
 from barkup.grammar.grammar import Grammar
 from barkup.patch.policy import Policy
 from barkup.text.encoding import opening
 from barkup.text.frozen import frozen
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import Location, Source
 from barkup.text.jsonstyle import JsonStyle
 
 if TYPE_CHECKING:
@@ -65,6 +66,9 @@ class TreeJson(JsonFormat, TreeFormat):
         # There is no text to keep, so it is laid out.
         root = document.root
         return JsonStyle().write(_ordered(root, to_tree(root), self._usual_order(root, None)))
+
+    def spans(self, document: Document) -> Mapping[str, Span]:
+        return JsonSpans(document, self.comments, _locate_children)
 
     def settle(self, draft: "Draft") -> None:
         """New keys go where the document's other nodes have them."""
@@ -120,6 +124,11 @@ def read_tree(tree: object, grammar: Grammar, source: Source | None = None) -> D
     if index is None:
         return Document.from_root(root, ascii(tree).encode(), grammar, TREE_JSON)
     return Document(root, grammar, TREE_JSON, index=index)
+
+
+def _locate_children(node: Node, location: Location) -> Iterable[Location]:
+    members = location.file.members
+    return members(members(location)["children"]).values()
 
 
 def _carried(node: Node) -> Carried:
