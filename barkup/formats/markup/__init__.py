@@ -13,13 +13,14 @@ from barkup.document.effects import Outcome
 from barkup.document.format import TreeFormat
 from barkup.document.issues import DocumentError, Violation, as_issues, unreadable
 from barkup.document.nodes import Node
-from barkup.document.syntax import bad_source
+from barkup.document.syntax import Span, bad_source
 from barkup.errors import BarkupError
 from barkup.formats.markup.fidelity import losses
 from barkup.formats.markup.spelling import Spelling, Written, is_comment
-from barkup.formats.markup.writer import comment_lines, markup_text, spelling_of
+from barkup.formats.markup.writer import comment_lines, markup_spans, markup_text, spelling_of
 from barkup.grammar.grammar import Grammar
 from barkup.notation.values import TAG
+from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding, detect_encoding, opening
 from barkup.text.values import FORBIDDEN
 
@@ -67,6 +68,13 @@ class Markup(TreeFormat):
             raise DocumentError(*as_issues(document, lost))
         file = document.note or MarkupFile()
         return markup_text(document.root, document.grammar, file.newline) + file.tail
+
+    @collector_paused()
+    def spans(self, document: Document) -> dict[str, Span]:
+        file, root = document.note or MarkupFile(), document.root
+        spans = markup_spans(root, document.grammar, file.newline)
+        spans[root.id] = Span(0, spans[root.id].end + len(file.tail))
+        return spans
 
     def encode(self, document: Document) -> bytes:
         return (document.note or MarkupFile()).encoding.encode(self.write(document))

@@ -13,7 +13,7 @@ from barkup.document.format import Format
 from barkup.document.handles import HANDLE, handles
 from barkup.document.issues import Violation, unreadable
 from barkup.document.nodes import Node, same_fields
-from barkup.document.syntax import bad_source
+from barkup.document.syntax import Span, bad_source
 from barkup.errors import BarkupError
 from barkup.formats import scripts
 from barkup.formats.edits import Edit, edits_of
@@ -22,7 +22,7 @@ from barkup.formats.tags.comments import wrong_comments
 from barkup.formats.tags.file import Margins, Reading, TagFile, Tags, with_references
 from barkup.formats.tags.reopening import MISREAD
 from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
-from barkup.formats.tags.spelling import written
+from barkup.formats.tags.spelling import spans_in, written
 from barkup.grammar.grammar import Grammar
 from barkup.notation.tags import shown_value
 from barkup.text.collector import collector_paused
@@ -86,10 +86,23 @@ class TagFormat(Format):
         return Document(root, grammar, self, file, ambiguous=ambiguous, index=index)
 
     def write(self, document: Document) -> str:
+        before, after = self._around_root(document)
+        return "".join([before, written(document.root), after])
+
+    @collector_paused()
+    def spans(self, document: Document) -> dict[str, Span]:
+        before, after = self._around_root(document)
+        spans, root_id = spans_in(document.root, len(before)), document.root.id
+        spans[root_id] = Span(0, spans[root_id].end + len(after))
+        return spans
+
+    def _around_root(self, document: Document) -> tuple[str, str]:
+        """Give the text that is written before the root, and the text that is written after it."""
         file = document.note
         if not isinstance(file, TagFile):
             raise BarkupError(f"Only a document that was read as {self.name} can be saved as it.")
-        return file.text_mark + written(document.root).join(file.around(document.root))
+        before, after = file.around(document.root)
+        return file.text_mark + before, after
 
     def encode(self, document: Document) -> bytes:
         text = self.write(document).removeprefix(document.note.text_mark)

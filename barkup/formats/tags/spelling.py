@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from barkup.document.nodes import Node
+from barkup.document.syntax import Span
 from barkup.formats.tags.file import TagFile
 from barkup.formats.tags.runs import escaped
 from barkup.notation.tags import shown_value
@@ -130,3 +131,24 @@ def written(root: Node) -> str:
 
     write(root)
     return "".join(parts)
+
+
+def spans_in(root: Node, offset: int) -> dict[str, Span]:
+    """Give the span of each element, in a file where `written(root)` begins at `offset`.
+
+    An element whose tags are left out spans its content, and so is empty if it has none.
+    """
+    spans: dict[str, Span] = {}
+    new = tuple.__new__  # This is twice as quick as calling `Span`.
+
+    def measure(node: Node, start: int) -> int:
+        start_tag, end_tag = node.source
+        end = start + len(start_tag)
+        for child in node.children:
+            end = measure(child, end) if child.text is None else end + len(child.source)
+        end += len(end_tag)
+        spans[node.id] = new(Span, (start, end))
+        return end
+
+    measure(root, offset)
+    return spans
