@@ -22,7 +22,7 @@ def wheel(tmp_path_factory):
 def test_it_holds_one_package_with_its_data_and_no_results(wheel):
     names = wheel.namelist()
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"barkup"}
-    assert {"barkup/py.typed", "barkup/analysis/render/page.html"} <= set(names)
+    assert {"barkup/py.typed", "barkup/study/report/render/page.html"} <= set(names)
     assert [name for name in names if re.search("studies/.*/results/|__pycache__", name)] == []
 
 

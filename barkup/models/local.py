@@ -10,7 +10,7 @@ from barkup.editing.messages import Message, Prompt, Reply
 from barkup.errors import BarkupError, import_extra
 from barkup.models import failures
 from barkup.models.failures import Cause, Failure
-from barkup.models.settings import LOCAL_LIMIT, Settings
+from barkup.models.settings import LOCAL_LIMIT, ModelSettings
 
 UNLOADABLE = Cause("cannot load the model", "Give a Hugging Face name or a model's folder.")
 TEMPLATE = Cause("the chat template refuses the messages", "Choose another model.", halts=True)
@@ -20,7 +20,7 @@ CRASHED = Cause("the model could not run")
 class Local:
     place = "in this process"
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
         self._lock = threading.Lock()
         torch = import_extra("torch", "local")

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from barkup.editing.messages import Message, Reply
 from barkup.errors import BarkupError
-from barkup.models.failures import Failure
-from barkup.models.retries import next_wait
+from barkup.models.failures import Failure, next_wait
 
 if TYPE_CHECKING:
     from concurrent.futures import Future

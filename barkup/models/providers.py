@@ -10,11 +10,9 @@ from barkup.errors import BarkupError
 from barkup.models.endpoint import Endpoint, parse_url, read_key
 from barkup.models.local import Local
 from barkup.models.model import Backend, Model
-from barkup.models.protocols.chat import ChatApi, OpenAi, OpenRouter
-from barkup.models.protocols.messages import MessagesApi
-from barkup.models.protocols.ollama import OllamaApi
-from barkup.models.protocols.remote import Remote
-from barkup.models.settings import LOCAL_LIMIT, ROOMY_LIMIT, Settings
+from barkup.models.protocols import ChatApi, MessagesApi, OllamaApi, OpenAi, OpenRouter
+from barkup.models.remote import Remote
+from barkup.models.settings import LOCAL_LIMIT, ROOMY_LIMIT, ModelSettings
 from barkup.text.wording import listing, quote, suggest
 
 
@@ -25,7 +23,7 @@ class Server:
     key_variables: tuple[str, ...] = ()
     url_variable: str = ""
 
-    def __call__(self, settings: Settings, base_url: str | None) -> Backend:
+    def __call__(self, settings: ModelSettings, base_url: str | None) -> Backend:
         given = base_url if base_url is not None else os.environ.get(self.url_variable) or None
         url = parse_url(self.url if given is None else given)
         # A base URL that belongs to another provider gets that provider's key, not this one's.
@@ -37,13 +35,13 @@ class Server:
         return self.protocol(Endpoint(url, key), settings, own_account=own_account)
 
 
-def _in_process(settings: Settings, base_url: str | None) -> Backend:
+def _in_process(settings: ModelSettings, base_url: str | None) -> Backend:
     if base_url is not None:
         raise BarkupError("A local: model takes no base URL. For a server, use openai:NAME.")
     return Local(settings)
 
 
-PROVIDERS: dict[str, Callable[[Settings, str | None], Backend]] = {
+PROVIDERS: dict[str, Callable[[ModelSettings, str | None], Backend]] = {
     "openai": Server(OpenAi, "https://api.openai.com/v1", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
     "anthropic": Server(
         MessagesApi, "https://api.anthropic.com", ("ANTHROPIC_API_KEY",), "ANTHROPIC_BASE_URL"
@@ -100,5 +98,5 @@ def connect(
         raise BarkupError(f"There is no provider {quote(provider)}. {suggest(provider, PROVIDERS)}")
     if temperature == "auto":
         temperature, _ = default_sampling(provider)
-    settings = Settings(model, temperature, max_tokens, timeout, retries)
+    settings = ModelSettings(model, temperature, max_tokens, timeout, retries)
     return Model(f"{provider}:{model}", PROVIDERS[provider](settings, base_url), retries)

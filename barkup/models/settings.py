@@ -14,7 +14,7 @@ LOCAL_LIMIT = 4096  # nothing else ends a reply in this process: there is no tim
 
 
 @dataclass(frozen=True)
-class Settings:
+class ModelSettings:
     model: str
     temperature: float | None
     max_tokens: int | None

@@ -5,9 +5,9 @@ import pytest
 from barkup.errors import BarkupError
 from barkup.models import ProviderError
 from barkup.models.endpoint import Endpoint, parse_url
-from barkup.models.protocols.bodies import Call
-from barkup.models.protocols.chat import ChatApi
-from barkup.models.settings import Settings
+from barkup.models.protocols import ChatApi
+from barkup.models.remote import Call
+from barkup.models.settings import ModelSettings
 from tests.loopback import error
 
 CONVERSATION = [
@@ -98,7 +98,7 @@ def test_a_refused_temperature_is_not_dropped(serve, protocol, hello):
 
 def test_openai_itself_gets_the_newer_name_of_the_token_limit(hello):
     endpoint = Endpoint(parse_url("https://api.openai.com/v1"), "key")
-    api = ChatApi(endpoint, Settings("m", None, 77, 1.0, 0), own_account=True)
+    api = ChatApi(endpoint, ModelSettings("m", None, 77, 1.0, 0), own_account=True)
     body = api.request(Call(hello, 77, None, None))  # never posted
     assert body == {"messages": hello, "max_completion_tokens": 77}
 

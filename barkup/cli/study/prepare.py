@@ -162,8 +162,8 @@ def power(
 
     Example: barkup study power --first-only 3/45 --tasks 45
     """
+    from barkup.study.report import power as exact
     from barkup.study.report.prose.sensitivity import sensitivity
-    from barkup.study.report.stats import power as exact
 
     if first_only is None and tasks is None:
         raise BarkupError("Give the effect to look for with --first-only, or a size with --tasks.")

@@ -3,14 +3,16 @@
 import shutil
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
+from barkup.cli.inputs import STDIN, read_input
 from barkup.cli.options import AsJson
 from barkup.cli.output import tell, write_out
-from barkup.cli.study import gating, shared
+from barkup.cli.study import shared
 from barkup.cli.study.shared import given
 from barkup.errors import BarkupError
 from barkup.saving import save
@@ -18,6 +20,8 @@ from barkup.text.wording import plural
 
 if TYPE_CHECKING:
     from barkup.study.report.build import Report
+    from barkup.study.report.cells import Cell, Run
+    from barkup.study.report.plan import Plan
 
 STANDARD_OUTPUT = Path("-")
 
@@ -26,7 +30,7 @@ Markdown = Annotated[Path | None, Option(metavar="FILE", help="Write the report 
 Csv = Annotated[Path | None, Option(metavar="FILE", help="Write a row for each cell.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Write the forest plot as SVG.")]
 Full = Annotated[bool, Option("--full", help="Print the whole report, not one screen.")]
-Check = Annotated[bool, Option("--check", help="Exit 1 unless the gate passed.")]
+CheckGate = Annotated[bool, Option("--check", help="Exit 1 unless the gate passed.")]
 Earlier = Annotated[
     Path | None, Option(metavar="DIR|CSV", help="The earlier run that the gate measures against.")
 ]
@@ -40,19 +44,19 @@ def report(
     csv: Csv = None,
     plot: Plot = None,
     full: Full = False,
-    check: Check = False,
+    check: CheckGate = False,
     earlier: Earlier = None,
 ) -> None:
     """Report on a run, from its folder alone. A FILE of - is standard output."""
     from barkup.study.results import read_results
 
     files = given(html=html, markdown=markdown, csv=csv, plot=plot)
-    targets = _targets(as_json, files, [*gating.files_of(folder), *gating.files_of(earlier)])
+    targets = _targets(as_json, files, [*_files_of(folder), *_files_of(earlier)])
     results = read_results(folder)
-    built = gating.build(results.cells, results.plan, results.run, earlier, folder)
+    built = _build(results.cells, results.plan, results.run, earlier, folder)
     _deliver(built, targets, full)
     if check:
-        gating.check(built)
+        _require_passed_gate(built)
 
 
 def analyze(
@@ -73,7 +77,7 @@ def analyze(
     csv: Csv = None,
     plot: Plot = None,
     full: Full = False,
-    check: Check = False,
+    check: CheckGate = False,
     plan: Annotated[
         Path | None, Option(metavar="FILE.toml", help="Follow this file's analysis table.")
     ] = None,
@@ -96,18 +100,18 @@ def analyze(
     from barkup.study.report.cells import Run
 
     files = given(html=html, markdown=markdown, csv=csv, plot=plot)
-    targets = _targets(as_json, files, [table, *gating.files_of(plan), *gating.files_of(earlier)])
-    name, cells = gating.read_table(table)
-    stated = gating.read_analysis(plan) if plan else {}
+    targets = _targets(as_json, files, [table, *_files_of(plan), *_files_of(earlier)])
+    name, cells = _read_table(table)
+    stated = _read_analysis(plan) if plan else {}
     stated |= given(alpha=alpha, margin=margin, descriptive=descriptive or None)
     rules = given(beats=beats, no_worse_than=no_worse_than, at_least=at_least)
     if gate or rules:
-        stated["gate"] = gating.stated_gate(gate, rules or given(earlier=earlier), stated)
+        stated["gate"] = _stated_gate(gate, rules or given(earlier=earlier), stated)
     run = Run(title=f"Results from {name}")
-    built = gating.build(cells, gating.plan_for(cells, stated), run, earlier)
+    built = _build(cells, _plan_for(cells, stated), run, earlier)
     _deliver(built, targets, full)
     if check:
-        gating.check(built)
+        _require_passed_gate(built)
 
 
 def _targets(as_json: bool, files: dict[str, Path], inputs: Sequence[Path]) -> dict[str, Path]:
@@ -179,3 +183,120 @@ def publish(
         tell(f"{alias} is {model}")
     news = "Published" if done.changed else "Nothing has changed since"
     tell(f"{news} edition {done.edition} in {out}")
+
+
+def _files_of(source: Path | None) -> list[Path]:
+    """Those that a run's folder or a single file is read from."""
+    from barkup.study.storage.journal import JOURNAL_FILE, RESERVE_FILE
+    from barkup.study.storage.lock import LOCK_FILE
+
+    names = LOCK_FILE, JOURNAL_FILE, RESERVE_FILE
+    return [source, *(source / name for name in names)] if source else []
+
+
+def _read_table(path: Path) -> tuple[str, list["Cell"]]:
+    from barkup.study.report.tables.rows import read_cells
+
+    name = "standard input" if str(path) == STDIN else path.name
+    return name, read_cells(read_input(str(path)), name)
+
+
+def _read_analysis(path: Path) -> dict[str, object]:
+    """The `[analysis]` table of a study.toml, or of a file that holds nothing else."""
+    import tomllib
+
+    from barkup.formats.files import decode
+
+    try:
+        table = tomllib.loads(decode(read_input(str(path))))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BarkupError(f"{path} is not TOML: {error}") from None
+    if not isinstance(table.get("analysis"), dict):
+        raise BarkupError(f"{path} has no [analysis] table.")
+    return dict(table["analysis"])
+
+
+def _stated_gate(
+    name: str | None, rules: Mapping[str, object], analysis: Mapping[str, object]
+) -> dict[str, object]:
+    """The gate of the command line, as study.toml would give it."""
+    from barkup.study.report.plan import Plan
+
+    if not name or len(rules) != 1:
+        raise BarkupError(
+            "A gate is --gate ARM with one of --beats, --no-worse-than, --at-least and --earlier."
+        )
+    ((option, value),) = rules.items()
+    margin = analysis.get("margin", Plan.margin)
+    forms: dict[str, dict[str, object]] = {
+        "beats": {"second": value},
+        "no_worse_than": {"second": value, "margin": margin},
+        "at_least": {"at_least": value},
+        "earlier": {"earlier": True, "margin": margin},
+    }
+    return {"first": name, **forms[option]}
+
+
+def _plan_for(cells: Sequence["Cell"], analysis: Mapping[str, object]) -> "Plan":
+    from barkup.study.report.plan import Plan, check_fractions
+    from barkup.study.schema import faults
+
+    check_fractions(analysis.get("alpha", Plan.alpha), analysis.get("margin", Plan.margin))
+    for fault in faults({"analysis": analysis}, {"properties": {}}):
+        raise BarkupError(fault)
+    arms, models = {cell.arm: None for cell in cells}, {cell.model: None for cell in cells}
+    return Plan.from_dict(analysis, list(arms), list(models))
+
+
+def _build(
+    cells: Sequence["Cell"],
+    plan: "Plan",
+    run: "Run",
+    earlier: Path | None,
+    folder: Path | None = None,
+) -> "Report":
+    """The report, with the earlier run's cells if there is one. `folder` is this run's."""
+    from barkup.study.report.build import build_report
+    from barkup.study.results import read_results
+
+    if earlier is None:
+        return build_report(cells, plan, run)
+    if not (plan.gate and plan.gate.earlier):
+        raise BarkupError(
+            '--earlier needs a gate such as { first = "ARM", earlier = true, margin = 0.1 }, '
+            "or with analyze, --gate ARM alone."
+        )
+    if earlier.is_dir():
+        results = read_results(earlier)
+        name, old = f"that of lock {results.run.lock_digest}", results.cells
+        if folder:
+            _refuse_other_tasks(folder, earlier)
+    else:
+        name, old = _read_table(earlier)
+    run = replace(run, method=[*run.method, f"The gate's earlier run is {name}."])
+    return build_report(cells, plan, run, old)
+
+
+def _refuse_other_tasks(folder: Path, earlier: Path) -> None:
+    """Tasks are paired by id, and two sets that were seeded apart may use the same ids."""
+    from barkup.study.storage.lock import read_lock
+    from barkup.text.wording import listing
+
+    locks = filter(None, map(read_lock, (folder, earlier)))
+    ours, theirs = ({task["id"]: task["hash"] for task in lock.terms["tasks"]} for lock in locks)
+    if changed := [task for task, digest in ours.items() if theirs.get(task, digest) != digest]:
+        raise BarkupError(
+            f"{earlier} ran other tasks under the same ids: {listing(changed, 'and')}. "
+            "To pair them all the same, export it with --csv and give that file."
+        )
+
+
+def _require_passed_gate(report: "Report") -> None:
+    from barkup.study.report.prose.rules import gate_result
+
+    if report.gate is None:
+        tell("There is no gate to pass. Put one in the study's [analysis], or give analyze --gate.")
+        raise Exit(1)
+    if not report.gate.passed:
+        tell(gate_result(report.gate, report.plan))
+        raise Exit(1)

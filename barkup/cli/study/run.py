@@ -12,7 +12,7 @@ from barkup.cli.study.shared import given
 from barkup.text.wording import listing, plural
 
 if TYPE_CHECKING:
-    from barkup.study.running.runner import Tally
+    from barkup.study.running.runner import RunSummary
 
 HALTED = 3
 INTERRUPTED = 130
@@ -116,24 +116,24 @@ def run(
     )
     try:
         with watching() as progress:
-            tally = run_study(study, out, options, progress)
+            summary = run_study(study, out, options, progress)
     except Halt as halt:
         tell(f"{halt} {RESUME}")
         raise Exit(HALTED) from None
     if as_json:
-        show_json({"digest": tally.lock.digest, "ran": tally.ran, "statuses": tally.statuses})
-    _conclude(tally, out)
+        show_json({"digest": summary.lock.digest, "ran": summary.ran, "statuses": summary.statuses})
+    _conclude(summary, out)
 
 
-def _conclude(tally: "Tally", out: Path) -> None:
+def _conclude(summary: "RunSummary", out: Path) -> None:
     from barkup.models import ProviderError
     from barkup.study.storage.folder import Halt
 
-    statuses, cause = tally.statuses, tally.stop_cause
+    statuses, cause = summary.statuses, summary.stop_cause
     counts = listing((f"{count:,} {status}" for status, count in statuses.items()), "and")
-    tell(f"Ran {plural(tally.ran, 'cell')}. Of {statuses.total():,} in all: {counts}.")
-    if tally.cut_off:
-        tell(f"The token limit has cut off a reply in {plural(tally.cut_off, 'cell')}.")
+    tell(f"Ran {plural(summary.ran, 'cell')}. Of {statuses.total():,} in all: {counts}.")
+    if summary.cut_off:
+        tell(f"The token limit has cut off a reply in {plural(summary.cut_off, 'cell')}.")
     if isinstance(cause, KeyboardInterrupt):
         tell(f"Interrupted. {RESUME}")
         raise Exit(INTERRUPTED)
@@ -142,9 +142,9 @@ def _conclude(tally: "Tally", out: Path) -> None:
         raise Exit(HALTED)
     if cause:
         raise cause
-    for reason, count in tally.invalid_reasons.most_common(3):
+    for reason, count in summary.invalid_reasons.most_common(3):
         tell(f"{plural(count, 'cell')} not scored: {reason}")
-    if tally.invalid_reasons:
+    if summary.invalid_reasons:
         tell("They count against no model. The same command tries them again.")
         raise Exit(HALTED)
     tell(f"See the results with: barkup study report {out}")

@@ -11,9 +11,16 @@ from barkup.study.report.cells import PENDING, Cell, Run
 from barkup.study.report.plan import Plan, check_fractions, gate_faults
 from barkup.study.report.prose import caveats, headline, rules, verdicts
 from barkup.study.report.results import costs
-from barkup.study.report.results.arms import Arm, ClassTotal, Harm, class_totals, harm, summarise
-from barkup.study.report.results.comparisons import Comparison
-from barkup.study.report.results.families import (
+from barkup.study.report.results.arms import (
+    ArmSummary,
+    ClassTotal,
+    Harm,
+    class_totals,
+    harm,
+    summarise,
+)
+from barkup.study.report.results.comparisons import (
+    Comparison,
     Omnibus,
     between_arms,
     between_models,
@@ -45,7 +52,7 @@ class Report:
     method: Sequence[str]
     cannot_show: Sequence[str]
     statuses: Mapping[str, int]
-    arms: Sequence[Arm]
+    arms: Sequence[ArmSummary]
     comparisons: Sequence[Comparison]
     model_comparisons: Sequence[Comparison]
     """These two judge the plan's outcome."""
@@ -61,7 +68,7 @@ class Report:
     cost_ratios: Sequence[costs.CostRatio]
     harm: Sequence[Harm]
     class_totals: Sequence[ClassTotal]
-    usage: Sequence[costs.Usage]
+    usage: Sequence[costs.UsageTotal]
     token_effects: Sequence[costs.TokenEffect]
     valid_but_wrong: Sequence[Cell]
     unscored: Sequence[Cell]

@@ -22,7 +22,7 @@ from barkup.study.design import Design, InvalidCell, Source, Subject
 from barkup.study.hashing import digest
 from barkup.study.protocol import build_design
 from barkup.study.report.cells import Cell
-from barkup.study.running.trial import Recorder, Stopped, run_trial
+from barkup.study.running.recorder import CellRecorder, Stopped, run_trial
 from barkup.study.storage.folder import Halt
 from barkup.study.storage.terms import Key, Terms, design_terms
 from barkup.text.wording import quote
@@ -83,7 +83,7 @@ class Cluster:
                 raise BarkupError(f"The worker at {worker} cannot run this study: {answer}")
         return list(dict.fromkeys(note for notes in by_worker.values() for note in notes))
 
-    def run(self, key: Key, recorder: Recorder) -> Cell:
+    def run(self, key: Key, recorder: CellRecorder) -> Cell:
         try:
             return self._serve(key, recorder)
         except (distributed.KilledWorker, CancelledError, OSError, RuntimeError) as error:
@@ -97,7 +97,7 @@ class Cluster:
                 self._client.run(_end_session, self._recipe.session, on_error="ignore")
         self._client.close()
 
-    def _serve(self, key: Key, recorder: Recorder) -> Cell:
+    def _serve(self, key: Key, recorder: CellRecorder) -> Cell:
         name = f"barkup-{uuid4().hex}"
         with closing(Mailbox(name, self._client)) as inbox:
             future = self._client.submit(_run_on_worker, self._recipe, key, name, key=name)
@@ -110,7 +110,9 @@ class Cluster:
             finally:
                 future.release()
 
-    def _answer(self, key: Key, recorder: Recorder, sender: str, call: list[Any] | None) -> None:
+    def _answer(
+        self, key: Key, recorder: CellRecorder, sender: str, call: list[Any] | None
+    ) -> None:
         """Where the recorder refuses, no answer goes back: the worker sees its task cancelled."""
         answer = None
         if call is None:

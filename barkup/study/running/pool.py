@@ -9,17 +9,16 @@ from typing import NamedTuple
 from barkup.models import ProviderError
 from barkup.study.design import GraderFailed, InvalidCell
 from barkup.study.report.cells import Cell
-from barkup.study.running.recorder import JournalRecorder
-from barkup.study.running.trial import Recorder, Stopped
+from barkup.study.running.recorder import CellRecorder, JournalRecorder, Stopped
 from barkup.study.storage.folder import Halt
 from barkup.study.storage.terms import Key
 
 MOST_FAILURES_IN_A_ROW = 10
 
-Executor = Callable[[Key, Recorder], Cell]
+Executor = Callable[[Key, CellRecorder], Cell]
 
 
-class Job(NamedTuple):
+class ScheduledCell(NamedTuple):
     key: Key
     order: int
 
@@ -30,17 +29,17 @@ class Schedule:
     With `shareable`, a thread that would otherwise stand idle helps with another's group.
     """
 
-    def __init__(self, groups: Iterable[Sequence[Job]], *, shareable: bool) -> None:
+    def __init__(self, groups: Iterable[Sequence[ScheduledCell]], *, shareable: bool) -> None:
         self._waiting = deque(groups)
         self._shareable = shareable
-        self._taken: dict[int, deque[Job]] = {}
+        self._taken: dict[int, deque[ScheduledCell]] = {}
         self._mutex = threading.Lock()
 
-    def jobs(self, thread: int) -> Iterator[Job]:
+    def jobs(self, thread: int) -> Iterator[ScheduledCell]:
         while job := self._take(thread):
             yield job
 
-    def _take(self, thread: int) -> Job | None:
+    def _take(self, thread: int) -> ScheduledCell | None:
         with self._mutex:
             if not self._taken.get(thread) and self._waiting:
                 self._taken[thread] = deque(self._waiting.popleft())

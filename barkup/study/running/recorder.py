@@ -1,4 +1,4 @@
-"""Every call, start and result passes through here into the journal, within the budget."""
+"""One cell's side of a run. It is the same on the driver and on a worker of a cluster."""
 
 import re
 import tempfile
@@ -6,21 +6,63 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from barkup.editing.messages import Message, Prompt, Reply
 from barkup.study.budget import Budget, Spend, estimate_tokens
-from barkup.study.design import InvalidCell
+from barkup.study.design import Design, InvalidCell, Subject
 from barkup.study.report.cells import Cell
-from barkup.study.running.trial import Stopped
 from barkup.study.storage.events import Exchange, count_characters, open_event, start_event
 from barkup.study.storage.folder import Halt
 from barkup.study.storage.history import History
 from barkup.study.storage.journal import Event, Journal
 from barkup.study.storage.terms import Key, Terms
-from barkup.study.subjects import CONTROLS
+from barkup.study.subjects import CONTROLS, subject_named
+
+
+class Stopped(Exception):
+    """The run is stopping, so this cell goes no further. It is left as the journal has it."""
+
+
+class CellRecorder(Protocol):
+    """What a cell needs from the driver, which alone holds the journal, budget and keys."""
+
+    def ask(self, key: Key, number: int, sent: Prompt, stand_in: str | None) -> Reply: ...
+
+    def start(self, key: Key) -> None: ...
+
+
+@dataclass
+class _Trial:
+    task: str
+    arm: str
+    draw: int
+    subject: Subject
+    key: Key
+    recorder: CellRecorder
+    rounds: int = 0
+    waited: float = 0.0
+
+    def ask(self, messages: Sequence[Message], stand_in: str | None = None) -> Reply:
+        self.rounds += 1
+        sent, began = Prompt(messages, getattr(messages, "schema", None)), time.monotonic()
+        reply = self.recorder.ask(self.key, self.rounds, sent, stand_in)
+        self.waited += time.monotonic() - began
+        return reply
+
+    def start(self) -> None:
+        self.recorder.start(self.key)
+
+
+def run_trial(design: Design, key: Key, recorder: CellRecorder) -> Cell:
+    """The design's result. Its seconds leave out the calls, which the journal has timed."""
+    trial = _Trial(key.task, key.arm, key.draw, subject_named(key.model), key, recorder)
+    began = time.monotonic()
+    cell = design.run(trial)
+    return replace(cell, seconds=time.monotonic() - began - trial.waited)
+
 
 # A reply outlives the process as soon as it is written. Waiting for the disk as well, after
 # each of a hundred replies a second, would slow the run.
@@ -36,7 +78,7 @@ Caller = Callable[[Sequence[Message]], Reply]
 
 
 class JournalRecorder:
-    """The `Recorder` of a run, safe to share between threads."""
+    """The `CellRecorder` of a run, safe to share between threads."""
 
     def __init__(
         self,

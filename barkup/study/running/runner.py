@@ -13,9 +13,8 @@ from barkup.study.design import Design, Subject
 from barkup.study.hashing import short_digest
 from barkup.study.protocol import Study
 from barkup.study.report.cells import Cell, Status
-from barkup.study.running.pool import Executor, Job, Schedule, WorkerPool
-from barkup.study.running.recorder import Caller, JournalRecorder
-from barkup.study.running.trial import run_trial
+from barkup.study.running.pool import Executor, Schedule, ScheduledCell, WorkerPool
+from barkup.study.running.recorder import Caller, JournalRecorder, run_trial
 from barkup.study.storage.folder import sole_use
 from barkup.study.storage.history import History
 from barkup.study.storage.journal import Journal
@@ -59,7 +58,7 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class Tally:
+class RunSummary:
     lock: Lock
     statuses: Counter[Status]
     """Of all the cells in the lock."""
@@ -73,7 +72,7 @@ class Tally:
 
 def run_study(
     study: Study, folder: Path, options: Options, progress: Progress | None = None
-) -> Tally:
+) -> RunSummary:
     """Run the cells that are still to do. Nothing is written until every check has passed."""
     progress = progress or Progress()
     subjects, terms = propose(study, options.models, folder, options.sampling)
@@ -86,7 +85,7 @@ def run_study(
         pending = _pending(lock.terms, history, set(terms["models"]), study.design)
         pending = _limited(pending, options.limit)
         if not pending:
-            return _tally(lock, history, [], None)
+            return _summary(lock, history, [], None)
         journal = stack.enter_context(closing(Journal(folder)))
         recorder = JournalRecorder(
             journal, history, lock.terms, options.budget, models, progress.warn
@@ -99,7 +98,7 @@ def run_study(
         progress.begin(cells, notes)
         threads = min(options.concurrency or slots, cells)
         _run_pool(pool, threads, recorder, study.design, progress, agents=agents)
-        return _tally(lock, history, recorder.ended, journal.failure or recorder.stop_cause)
+        return _summary(lock, history, recorder.ended, journal.failure or recorder.stop_cause)
 
 
 def _connect(name: str, terms: Terms, options: Options) -> Caller:
@@ -133,9 +132,11 @@ def _enter(study: Study, folder: Path, terms: Terms, amend: str | None) -> tuple
     return agree_lock(study, folder, old, history, terms, amend), history
 
 
-def _pending(terms: Terms, history: History, models: set[str], design: Design) -> list[list[Job]]:
+def _pending(
+    terms: Terms, history: History, models: set[str], design: Design
+) -> list[list[ScheduledCell]]:
     pending = [
-        [Job(key, order) for order, key in enumerate(group, 1) if not history.closed(key)]
+        [ScheduledCell(key, order) for order, key in enumerate(group, 1) if not history.closed(key)]
         for group in groups(terms)
         if group[0].model in models
     ]
@@ -147,9 +148,11 @@ def _pending(terms: Terms, history: History, models: set[str], design: Design) -
     )
 
 
-def _by_prompt(pending: list[list[Job]], design: Design) -> list[list[Job]]:
+def _by_prompt(pending: list[list[ScheduledCell]], design: Design) -> list[list[ScheduledCell]]:
     """A local server caches only its last prompt, and would read each system prompt anew."""
-    batches: dict[tuple[str, str], dict[int, list[Job]]] = defaultdict(lambda: defaultdict(list))
+    batches: dict[tuple[str, str], dict[int, list[ScheduledCell]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
     for number, group in enumerate(pending):
         for job in group:
             opening = design.messages(job.key.task, job.key.arm)[:1]
@@ -157,8 +160,8 @@ def _by_prompt(pending: list[list[Job]], design: Design) -> list[list[Job]]:
     return [group for key in sorted(batches) for group in batches[key].values()]
 
 
-def _limited(pending: list[list[Job]], limit: int | None) -> list[list[Job]]:
-    def first(cells: int) -> Iterator[list[Job]]:
+def _limited(pending: list[list[ScheduledCell]], limit: int | None) -> list[list[ScheduledCell]]:
+    def first(cells: int) -> Iterator[list[ScheduledCell]]:
         for group in pending:
             if cells > 0:
                 yield group[:cells]
@@ -193,8 +196,10 @@ def _run_pool(
             design.cancel()
 
 
-def _tally(lock: Lock, history: History, ran: Sequence[Cell], cause: BaseException | None) -> Tally:
+def _summary(
+    lock: Lock, history: History, ran: Sequence[Cell], cause: BaseException | None
+) -> RunSummary:
     statuses = Counter(history.status(key) for group in groups(lock.terms) for key in group)
     reasons = Counter(cell.reason or "" for cell in ran if cell.status == "invalid")
     cut_off = sum(bool(cell.cut_off) for cell in history.results.values())
-    return Tally(lock, statuses, len(ran), reasons, cause, cut_off)
+    return RunSummary(lock, statuses, len(ran), reasons, cause, cut_off)

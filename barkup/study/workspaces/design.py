@@ -10,11 +10,11 @@ from barkup.study.design import ORACLE, Design, Findings, Source, Subject, Task,
 from barkup.study.hashing import short_digest
 from barkup.study.report.cells import Cell
 from barkup.study.workspaces.agents import Agent
+from barkup.study.workspaces.attempt import Attempt
 from barkup.study.workspaces.canary import require_containment
-from barkup.study.workspaces.cells import Attempt
 from barkup.study.workspaces.files import digests, read_entry, read_files
 from barkup.study.workspaces.proofs import draw_record, prove
-from barkup.study.workspaces.protocol import Protocol, read_protocol
+from barkup.study.workspaces.protocol import StudyProtocol, read_protocol
 from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
 from barkup.study.workspaces.sandbox.process import Caps
 from barkup.study.workspaces.workspace import fresh_workspace
@@ -46,7 +46,7 @@ def load(source: Source) -> Design:
 
 @dataclass(kw_only=True)
 class WorkspaceDesign(Design):
-    protocol: Protocol
+    protocol: StudyProtocol
     sandbox: Sandbox
 
     def messages(self, task: str, arm: str) -> list[Message]:

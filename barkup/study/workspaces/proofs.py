@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from barkup.study.design import Findings
 from barkup.study.workspaces.files import Files, matches
-from barkup.study.workspaces.protocol import Arm, Protocol
+from barkup.study.workspaces.protocol import StudyProtocol, WorkspaceArm
 from barkup.text.wording import listing, plural, quote
 
 PLACEBO_TOLERANCE = 0.1
@@ -17,7 +17,7 @@ class _Line(NamedTuple):
     fault: bool = False
 
 
-def prove(protocol: Protocol) -> Findings:
+def prove(protocol: StudyProtocol) -> Findings:
     proofs = (_selection, _differences, _separation, _placebos, _telltales, _gradable)
     lines = [line for proof in proofs for line in proof(protocol)]
     return Findings(
@@ -26,7 +26,7 @@ def prove(protocol: Protocol) -> Findings:
     )
 
 
-def draw_record(protocol: Protocol) -> list[str]:
+def draw_record(protocol: StudyProtocol) -> list[str]:
     """How the tasks were chosen, where they are not simply all of the evaluation tasks."""
     if protocol.table.get("split") == "development":
         return ["These are the study's development tasks, not its evaluation tasks."]
@@ -40,11 +40,11 @@ def draw_record(protocol: Protocol) -> list[str]:
     ]
 
 
-def _selection(protocol: Protocol) -> Iterator[_Line]:
+def _selection(protocol: StudyProtocol) -> Iterator[_Line]:
     return map(_Line, draw_record(protocol))
 
 
-def _differences(protocol: Protocol) -> Iterator[_Line]:
+def _differences(protocol: StudyProtocol) -> Iterator[_Line]:
     """Without `arms_differ_in`, an arm may add anything but may replace no file of the fixture."""
     declared = protocol.table.get("arms_differ_in")
     prompts = any(
@@ -76,7 +76,7 @@ def _differences(protocol: Protocol) -> Iterator[_Line]:
         yield _Line("A chat model is shown no file, so only an agent can read what differs there.")
 
 
-def _separation(protocol: Protocol) -> Iterator[_Line]:
+def _separation(protocol: StudyProtocol) -> Iterator[_Line]:
     """Nothing that a subject is given may hold the answers, or what belongs to an arm."""
     table, study = protocol.table, protocol.folder
     answers = [table["grader"].get("folder"), *(task.get("solution") for task in table["tasks"])]
@@ -102,7 +102,7 @@ def _holds(folder: Path, path: Path) -> bool:
     return path.resolve().is_relative_to(folder.resolve())
 
 
-def _placebos(protocol: Protocol) -> Iterator[_Line]:
+def _placebos(protocol: StudyProtocol) -> Iterator[_Line]:
     for placebo in protocol.arms.values():
         if placebo.placebo_for:
             size, wanted = _size(placebo), _size(protocol.arms[placebo.placebo_for])
@@ -116,11 +116,11 @@ def _placebos(protocol: Protocol) -> Iterator[_Line]:
                 yield _Line(f"{text} ({size / wanted - 1:+.1%}).")
 
 
-def _size(arm: Arm) -> int:
+def _size(arm: WorkspaceArm) -> int:
     return arm.prompt_characters + sum(len(_text(entry.data)) for entry in arm.files.values())
 
 
-def _telltales(protocol: Protocol) -> Iterator[_Line]:
+def _telltales(protocol: StudyProtocol) -> Iterator[_Line]:
     """A rule that can be found without the pack measures exploration, not the pack."""
     places = {place: _plain(text) for place, text in _common_texts(protocol)}
     sought = [(rule, telltale) for rule in protocol.rules for telltale in rule.telltales]
@@ -139,7 +139,7 @@ def _telltales(protocol: Protocol) -> Iterator[_Line]:
             yield _Line(f"Rule {rule.id} has no tell-tales, so nothing shows that it is hidden.")
 
 
-def _common_texts(protocol: Protocol) -> Iterator[tuple[str, str]]:
+def _common_texts(protocol: StudyProtocol) -> Iterator[tuple[str, str]]:
     """All that a subject can read without being in an arm that is meant to teach it."""
     yield from _file_texts(protocol.fixture, "the fixture")
     yield "the preamble", protocol.table.get("preamble", "")
@@ -168,7 +168,7 @@ def _plain(text: str) -> str:
     return " ".join(text.replace("\0", "").casefold().split())
 
 
-def _gradable(protocol: Protocol) -> Iterator[_Line]:
+def _gradable(protocol: StudyProtocol) -> Iterator[_Line]:
     workspaces = [protocol.workspace(arm) for arm in protocol.arms]
     for task in protocol.tasks.values():
         if not any(check.mandatory for check in protocol.grader.checks_of(task.id)):

@@ -1,4 +1,4 @@
-"""A workspace study as a value: study.toml, with every file that it names read in."""
+"""The keys that this design adds to study.toml."""
 
 import hashlib
 import re
@@ -11,17 +11,102 @@ from typing import Any
 from barkup.editing.messages import Message
 from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes
+from barkup.study.fences import answer_in, blocks
+from barkup.study.schema import COUNT, TEXT, by_name, table
 from barkup.study.workspaces.agents import Agent
-from barkup.study.workspaces.chat import Chat
 from barkup.study.workspaces.files import Entry, Files, overlay, read_files
 from barkup.study.workspaces.grading import Check, Grader
 from barkup.text.wording import plural, quote, suggest
 
-Table = Mapping[str, Any]
+
+def _list(item: object, least: int = 0) -> dict[str, object]:
+    return {"type": "array", "items": item, "minItems": least}
+
+
+_FLAG = {"type": "boolean"}
+_WORDS = {"type": "string", "pattern": r"\S"}
+_NAME = {"type": "string", "pattern": r"^\w[\w.+-]*$"}
+_NUMBER = {"type": "integer", "minimum": 0}
+_SECONDS = {"type": "number", "exclusiveMinimum": 0}
+_CAP = {**COUNT, "maximum": 2**30}
+_COMMAND = _list({"type": "string"}, 1)
+
+_AGENT = {"command": _COMMAND, "network": _FLAG, "variables": _list(_NAME), "readable": _list(TEXT)}
+_ARM = {"name": _NAME, "context": TEXT, "instruction": TEXT, "files": TEXT, "placebo_for": _NAME}
+_CHAT = {"file": TEXT, "system": TEXT, "feedback": TEXT, "rounds": COUNT}
+_CHECK = {"name": _NAME, "mandatory": _FLAG, "safety": _FLAG, "tasks": _list(_NAME, 1)}
+_GRADER = {"command": _COMMAND, "folder": TEXT, "seconds": _SECONDS}
+_RULE = {"id": _NAME, "telltales": _list(_WORDS), "decoy": _FLAG}
+_SELECTION = {"seed": _NUMBER, "tasks": _NUMBER, "null_tasks": _NUMBER}
+_TASK = {
+    "id": _NAME,
+    "prompt": _WORDS,
+    "solution": TEXT,
+    "cluster": TEXT,
+    "null": _FLAG,
+    "development": _FLAG,
+}
+
+SCHEMA = table(
+    {
+        "preamble": TEXT,
+        "fixture": TEXT,
+        "protected": _list(TEXT),
+        "seconds": _SECONDS,
+        "limits": table(dict.fromkeys(("memory_mb", "processes", "file_mb"), _CAP)),
+        "split": {"enum": ["evaluation", "development"]},
+        "selection": table(_SELECTION, ["seed", "tasks"]),
+        "arms_differ_in": table({"prompt": _FLAG, "files": _list(TEXT)}),
+        "chat": table(_CHAT, ["file"]),
+        "agents": by_name(table(_AGENT, ["command"])),
+        "grader": table(_GRADER, ["command"]),
+        "checks": _list(table(_CHECK, ["name"]), 1),
+        "rules": _list(table(_RULE, ["id"])),
+        "arms": _list(table(_ARM, ["name"]), 1),
+        "tasks": _list(table(_TASK, ["id", "prompt"]), 1),
+    },
+    ["arms", "tasks", "grader", "checks"],
+)
+
+
+_LANGUAGES = {
+    "py": ("python", "python3"),
+    "js": ("javascript", "node"),
+    "ts": ("typescript",),
+    "rb": ("ruby",),
+    "rs": ("rust",),
+    "sh": ("bash", "shell"),
+}
 
 
 @dataclass(frozen=True)
-class Arm:
+class Chat:
+    """The `[chat]` table."""
+
+    file: str
+    system: str | None = None
+    feedback: str = "That failed:\n\n$error\n\nReply with the whole corrected file."
+    rounds: int = 3
+
+    def complaint(self, error: str) -> str:
+        return self.feedback.replace("$error", error)
+
+    def code(self, reply: str) -> str:
+        """The longest block in the file's language, or else of any. With none, the whole reply."""
+        text = answer_in(reply)
+        suffix = PurePosixPath(self.file).suffix[1:].lower()
+        found = list(blocks(text))
+        for labels in ((suffix, *_LANGUAGES.get(suffix, ())), ("",)):
+            if fitting := [code for label, code in found if label in labels]:
+                return max(fitting, key=len)
+        return max((code for _, code in found), key=len, default=text)
+
+
+TomlTable = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class WorkspaceArm:
     name: str
     context: str = ""
     instruction: str = ""
@@ -56,11 +141,11 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Protocol:
+class StudyProtocol:
     folder: Path
-    table: Table
+    table: TomlTable
     fixture: Files
-    arms: Mapping[str, Arm]
+    arms: Mapping[str, WorkspaceArm]
     pool: Sequence[Assignment]
     """The tasks of the chosen split, of which `tasks` were drawn."""
     tasks: Mapping[str, Assignment]
@@ -93,7 +178,7 @@ class Protocol:
         return overlay(self.fixture, self.arms[arm].files)
 
 
-def read_protocol(folder: Path, table: Table) -> Protocol:
+def read_protocol(folder: Path, table: TomlTable) -> StudyProtocol:
     _check_names(table)
     study = _Folder(folder.resolve())
     chat = _chat(table["chat"]) if "chat" in table else None
@@ -104,7 +189,7 @@ def read_protocol(folder: Path, table: Table) -> Protocol:
     if not drawn:
         raise BarkupError(f"tasks: There is no {table.get('split', 'evaluation')} task to run.")
     grader = {key: value for key, value in table["grader"].items() if key != "folder"}
-    protocol = Protocol(
+    protocol = StudyProtocol(
         folder=study.path,
         table=table,
         fixture=study.files(table.get("fixture"), "fixture"),
@@ -130,14 +215,14 @@ def read_protocol(folder: Path, table: Table) -> Protocol:
 class _Folder:
     path: Path
 
-    def arm(self, entry: Table) -> Arm:
+    def arm(self, entry: TomlTable) -> WorkspaceArm:
         key = f"arm {quote(entry['name'])}"
         context = self._text(entry["context"], key) if "context" in entry else ""
         instruction = entry.get("instruction", "").strip()
         files = self.files(entry.get("files"), key)
-        return Arm(entry["name"], context, instruction, files, entry.get("placebo_for"))
+        return WorkspaceArm(entry["name"], context, instruction, files, entry.get("placebo_for"))
 
-    def assignment(self, entry: Table, chat: Chat | None) -> Assignment:
+    def assignment(self, entry: TomlTable, chat: Chat | None) -> Assignment:
         key, name = f"task {quote(entry['id'])}", entry.get("solution")
         solution: Files | None = None
         if name and chat and self._find(name, key).is_file():
@@ -167,7 +252,7 @@ class _Folder:
         return path
 
 
-def _chat(table: Table) -> Chat:
+def _chat(table: TomlTable) -> Chat:
     file = PurePosixPath(table["file"])
     if file.is_absolute() or ".." in file.parts or not file.name:
         raise BarkupError('chat.file: It must lie in the workspace, as "solution.py" does.')
@@ -177,7 +262,7 @@ def _chat(table: Table) -> Chat:
     return chat
 
 
-def _draw(pool: Sequence[Assignment], selection: Table) -> list[Assignment]:
+def _draw(pool: Sequence[Assignment], selection: TomlTable) -> list[Assignment]:
     """The tasks with the lowest SHA-256 of `SEED:ID`, which anyone can work out again."""
 
     def rank(task: Assignment) -> bytes:
@@ -194,7 +279,7 @@ def _draw(pool: Sequence[Assignment], selection: Table) -> list[Assignment]:
     return [task for task in pool if task.id in drawn]
 
 
-def _check_names(table: Table) -> None:
+def _check_names(table: TomlTable) -> None:
     names = {}
     for key, field_name in (("arms", "name"), ("checks", "name"), ("tasks", "id"), ("rules", "id")):
         names[key] = Counter(entry[field_name] for entry in table.get(key, ()))

@@ -9,15 +9,15 @@ import pytest
 from pytest import approx
 
 from barkup.study.design import Task
+from barkup.study.report import stats
 from barkup.study.report.cells import Cell, Run
 from barkup.study.report.plan import Gate, Plan, Prediction
+from barkup.study.report.power import clustered_power, power
 from barkup.study.report.prose.sensitivity import design_sensitivity
 from barkup.study.report.render.page import to_html
 from barkup.study.report.render.text import to_terminal
 from barkup.study.report.results.comparisons import compare
 from barkup.study.report.results.groups import Groups
-from barkup.study.report.stats import paired as stats
-from barkup.study.report.stats.power import clustered_power, power
 from barkup.study.report.tables.rows import read_cells, write_cells
 from tests.study.report.kit import LOCKED, arm, report_of, win
 

@@ -3,13 +3,13 @@
 import pytest
 from pytest import approx
 
+from barkup.study.report import stats
 from barkup.study.report.build import build_report
 from barkup.study.report.cells import Cell, Run
 from barkup.study.report.plan import Gate, Plan
+from barkup.study.report.power import power, tasks_needed
 from barkup.study.report.render.page import to_html
 from barkup.study.report.render.text import to_markdown, to_terminal
-from barkup.study.report.stats import paired as stats
-from barkup.study.report.stats.power import power, tasks_needed
 from barkup.study.report.tables.rows import read_cells
 
 

@@ -5,9 +5,9 @@ import json
 import pytest
 from pytest import approx
 
-from barkup.study.report.stats import paired as stats
-from barkup.study.report.stats.power import power, tasks_needed
-from barkup.study.report.stats.signflip import sign_flip
+from barkup.study.report import stats
+from barkup.study.report.power import power, tasks_needed
+from barkup.study.report.stats import sign_flip
 
 
 @pytest.fixture(scope="module")

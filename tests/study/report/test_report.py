@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from barkup.errors import BarkupError
+from barkup.study.report import stats
 from barkup.study.report.cells import Cell, Run
 from barkup.study.report.plan import Gate, Prediction
 from barkup.study.report.render.text import to_markdown, to_terminal
-from barkup.study.report.stats import paired as stats
 from tests.study.report.kit import LOCKED, MARKS, arm, report_of, win
 
 

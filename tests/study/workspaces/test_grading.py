@@ -4,7 +4,7 @@ from barkup.editing.messages import Reply
 from barkup.errors import BarkupError
 from barkup.study.design import GraderFailed
 from barkup.study.fences import fenced
-from barkup.study.workspaces.chat import Chat
+from barkup.study.workspaces.protocol import Chat
 
 RIGHT = "def double(n):\n    return 2 * n\n"
 CHAT = {"file": "solution.py", "rounds": 1}

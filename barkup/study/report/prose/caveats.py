@@ -7,8 +7,7 @@ from barkup import __version__
 from barkup.study.report.cells import PENDING, Cell, Run, Settings
 from barkup.study.report.plan import Plan
 from barkup.study.report.prose.numbers import confidence, label
-from barkup.study.report.results.comparisons import Comparison
-from barkup.study.report.results.families import MOST_COMPARISONS, too_many_models
+from barkup.study.report.results.comparisons import MOST_COMPARISONS, Comparison, too_many_models
 from barkup.study.report.results.gates import GateResult
 from barkup.study.report.results.groups import Groups, excluded_after_run, is_control
 from barkup.study.report.results.predictions import PredictionResult

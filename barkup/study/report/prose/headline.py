@@ -18,7 +18,7 @@ from barkup.study.report.prose.numbers import (
     span,
 )
 from barkup.study.report.prose.rules import gate_result
-from barkup.study.report.results.arms import Arm, Tally
+from barkup.study.report.results.arms import ArmSummary, Tally
 from barkup.study.report.results.comparisons import Comparison
 from barkup.study.report.results.gates import GateResult
 from barkup.text.wording import listing, plural
@@ -26,7 +26,7 @@ from barkup.text.wording import listing, plural
 _MOST_CLAIMS = 4
 
 
-class Answer(NamedTuple):
+class Conclusion(NamedTuple):
     """`claim` is the first sentence, without its full stop."""
 
     verdict: str | None
@@ -35,7 +35,7 @@ class Answer(NamedTuple):
 
 
 def first_line(
-    found: Answer, plan: Plan, gate: GateResult | None, excluded: str, *, partial: bool
+    found: Conclusion, plan: Plan, gate: GateResult | None, excluded: str, *, partial: bool
 ) -> str:
     """A gate that is no test of a difference is the study's own question, so it comes first."""
     claims = [found.claim]
@@ -55,7 +55,7 @@ def deciding(
     return [c for c in (*arms, *models) if c.primary] if plan.primary else arms or models
 
 
-def answer(family: Sequence[Comparison], arms: Sequence[Arm], plan: Plan) -> Answer:
+def answer(family: Sequence[Comparison], arms: Sequence[ArmSummary], plan: Plan) -> Conclusion:
     if plan.descriptive or not family:
         return _rates([arm for arm in arms if arm.n and not arm.control], plan)
     if found := [c for c in family if c.verdict == "different" and not c.set_aside]:
@@ -67,30 +67,32 @@ def answer(family: Sequence[Comparison], arms: Sequence[Arm], plan: Plan) -> Ans
         )
         ceiling = any(verdicts.at_ceiling(c, plan) for c in family)
         caution = "They are at the ceiling, so harder tasks might tell them apart."
-        return Answer("equivalent", claim, [caution] if ceiling else [])
-    return Answer("inconclusive", *_inconclusive(family, plan))
+        return Conclusion("equivalent", claim, [caution] if ceiling else [])
+    return Conclusion("inconclusive", *_inconclusive(family, plan))
 
 
-def _rates(arms: Sequence[Arm], plan: Plan) -> Answer:
+def _rates(arms: Sequence[ArmSummary], plan: Plan) -> Conclusion:
     if not arms:
-        return Answer(None, "There is no result: no real subject has a scored cell")
+        return Conclusion(None, "There is no result: no real subject has a scored cell")
     several = len({arm.model for arm in arms}) > 1 or len(arms) == 1
 
-    def rate(arm: Arm) -> str:
+    def rate(arm: ArmSummary) -> str:
         tally = arm.first_attempt if plan.outcome == "first" else Tally(arm.successes, arm.n)
         name = f"{arm.arm} on {arm.model}" if several else arm.arm
         return f"{share(tally.successes, tally.n) or 'unknown'} for {name}"
 
     claim = f"Success{_when(plan)} was {listing(map(rate, arms), 'and', _MOST_CLAIMS)}"
     if plan.descriptive:
-        return Answer(None, claim, ["This is a descriptive analysis, and claims no more."])
+        return Conclusion(None, claim, ["This is a descriptive analysis, and claims no more."])
     if len(arms) == 1 and plan.outcome == "final":
         interval = f"The {confidence(plan.alpha)} interval is {rate_span(arms[0].interval)}."
-        return Answer(None, claim, [interval])
-    return Answer(None, claim, ["No task is scored on both sides of a planned comparison."])
+        return Conclusion(None, claim, [interval])
+    return Conclusion(None, claim, ["No task is scored on both sides of a planned comparison."])
 
 
-def _differences(found: Sequence[Comparison], family: Sequence[Comparison], plan: Plan) -> Answer:
+def _differences(
+    found: Sequence[Comparison], family: Sequence[Comparison], plan: Plan
+) -> Conclusion:
     places: dict[tuple[str, str], list[str]] = {}
     for c in found:
         places.setdefault(c.ranked, []).append(c.where)
@@ -108,7 +110,7 @@ def _differences(found: Sequence[Comparison], family: Sequence[Comparison], plan
     evidence = _evidence(family, "different", len(found), plan)
     claim = f"{capitalised(claims)}{others}{_when(plan)}: {evidence}"
     doubts = dict.fromkeys(doubt for c in found for doubt in verdicts.doubts(c))
-    return Answer("different", claim, list(doubts)[:_MOST_CLAIMS])
+    return Conclusion("different", claim, list(doubts)[:_MOST_CLAIMS])
 
 
 def _inconclusive(family: Sequence[Comparison], plan: Plan) -> tuple[str, list[str]]:

@@ -1,7 +1,7 @@
 """How numbers and names are written in a report."""
 
 from barkup.study.report.results.groups import is_control
-from barkup.study.report.stats.paired import Interval
+from barkup.study.report.stats import Interval
 
 
 def label(model: str) -> str:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from barkup.study.report.plan import Gate, Plan, Prediction
+from barkup.study.report.power import tasks_for_equivalence
 from barkup.study.report.prose.numbers import confidence, percent, points, rate_span, span
 from barkup.study.report.results.gates import GateFinding, GateResult
-from barkup.study.report.stats.paired import pairs_needed
-from barkup.study.report.stats.power import tasks_for_equivalence
+from barkup.study.report.stats import pairs_needed
 from barkup.text.wording import listing, plural
 
 _MOST_FINDINGS = 3

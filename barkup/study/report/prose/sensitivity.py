@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from barkup.study.report.plan import Plan
-from barkup.study.report.stats import power
-from barkup.study.report.stats.paired import pairs_needed, tango
+from barkup.study.report.stats import pairs_needed, power, tango
 from barkup.text.wording import plural
 
 

@@ -13,7 +13,7 @@ from barkup.study.report.prose.numbers import (
     span,
 )
 from barkup.study.report.results.comparisons import Comparison
-from barkup.study.report.stats.paired import Interval, pairs_needed
+from barkup.study.report.stats import Interval, pairs_needed
 from barkup.text.wording import plural
 
 _SET_ASIDE = {"holm": "not after Holm", "exclusions": "not with the excluded cells"}

@@ -32,7 +32,7 @@ class Link:
     cell: Cell
 
 
-Entry = str | Sequence[Link]
+TableEntry = str | Sequence[Link]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Paragraph:
 @dataclass(frozen=True)
 class Table:
     header: Sequence[str]
-    rows: Sequence[Sequence[Entry]]
+    rows: Sequence[Sequence[TableEntry]]
     caption: str = ""
     ruled: bool = True
     """Whether a terminal spends a line on underlining the header."""
@@ -54,7 +54,7 @@ Block = Paragraph | Table
 
 
 @dataclass(frozen=True)
-class Section:
+class ReportSection:
     title: str
     blocks: Sequence[Block]
 
@@ -70,7 +70,7 @@ def capped(shown: int, total: int, things: str) -> Iterator[Paragraph]:
 
 def table(
     header: Sequence[str],
-    rows: Iterable[Sequence[Entry]],
+    rows: Iterable[Sequence[TableEntry]],
     most: int,
     caption: str = "",
     total: int = 0,
@@ -90,7 +90,7 @@ def table(
     yield from capped(len(kept), len(filled), "columns")
 
 
-def one_line(entry: Entry) -> str:
+def one_line(entry: TableEntry) -> str:
     """An entry as text that cannot start a line of its own or steer a terminal."""
     text = entry if isinstance(entry, str) else " ".join(link.text for link in entry)
     return printable(clip(text, _LONGEST_ENTRY)).replace("\n", " ").replace("\t", " ")

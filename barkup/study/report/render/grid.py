@@ -7,11 +7,11 @@ from barkup.study.report.cells import Cell
 from barkup.study.report.prose.numbers import label, points
 from barkup.study.report.render.blocks import (
     Block,
-    Entry,
     Limits,
     Link,
     Paragraph,
     Table,
+    TableEntry,
     capped,
     note,
     table,
@@ -39,7 +39,7 @@ def _tasks_by_model(report: Report) -> dict[str, _Tasks]:
     return {model: group(cells, lambda cell: cell.task) for model, cells in by_model.items()}
 
 
-def _marks(cells: Sequence[Cell], arms: Iterable[str]) -> list[Entry]:
+def _marks(cells: Sequence[Cell], arms: Iterable[str]) -> list[TableEntry]:
     by_arm = group(sorted(cells, key=lambda cell: cell.draw), lambda cell: cell.arm)
     return [[Link(mark(c), c) for c in by_arm.get(arm, [])[:_MOST_DRAWS]] for arm in arms]
 
@@ -140,7 +140,7 @@ def _cell_table(
     cells: Sequence[Cell], heading: str, remarks: Iterable[str], limits: Limits
 ) -> Iterator[Block]:
     drawn = any(cell.draw != 1 for cell in cells)
-    rows: Iterator[list[Entry]] = (
+    rows: Iterator[list[TableEntry]] = (
         [
             [Link(c.task, c)],
             label(c.model),

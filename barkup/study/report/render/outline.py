@@ -6,40 +6,40 @@ from collections.abc import Iterator
 from barkup.study.report.build import Report
 from barkup.study.report.prose import rules
 from barkup.study.report.prose.numbers import label
-from barkup.study.report.render import grid, rates, slices, spending
-from barkup.study.report.render.blocks import Block, Limits, Paragraph, Section, note, table
+from barkup.study.report.render import grid, summaries
+from barkup.study.report.render.blocks import Block, Limits, Paragraph, ReportSection, note, table
 from barkup.text.wording import listing, plural
 
 GRID = "Per-task grid"
 _HELD = {True: "held", False: "failed", None: "not settled"}
 
 
-def outline(report: Report, limits: Limits) -> list[Section]:
+def outline(report: Report, limits: Limits) -> list[ReportSection]:
     """The sections that this report has something to say in. The headline goes above them."""
     parts = {
         "Summary": _summary,
-        "Success by model and arm": rates.success,
-        "Comparisons": rates.comparisons,
-        "Models compared": rates.models,
+        "Success by model and arm": summaries.success,
+        "Comparisons": summaries.comparisons,
+        "Models compared": summaries.models,
         "Gate and predictions": _registered,
         "Method and limits": _method,
-        "Agents' conduct": slices.conduct,
-        "First attempt against final": rates.attempts,
-        "Fact-dependent tasks": rates.fact_dependent,
-        "Harm on null tasks": slices.harm,
-        "Cost": spending.cost,
-        "Break-even": spending.break_even,
+        "Agents' conduct": summaries.conduct,
+        "First attempt against final": summaries.attempts,
+        "Fact-dependent tasks": summaries.fact_dependent,
+        "Harm on null tasks": summaries.harm,
+        "Cost": summaries.cost,
+        "Break-even": summaries.break_even,
         GRID: grid.task_grid,
         "Paired tables": grid.paired_tables,
         "Valid but wrong": grid.valid_but_wrong,
         "Why cells failed": grid.failures,
-        "Class by arm (exploratory)": slices.classes,
-        "Components (exploratory)": slices.components,
-        "Citations (exploratory)": slices.citations,
-        "Order (exploratory)": slices.order,
+        "Class by arm (exploratory)": summaries.classes,
+        "Components (exploratory)": summaries.components,
+        "Citations (exploratory)": summaries.citations,
+        "Order (exploratory)": summaries.order,
         "Unscored cells": grid.unscored,
     }
-    sections = (Section(title, list(part(report, limits))) for title, part in parts.items())
+    sections = (ReportSection(title, list(part(report, limits))) for title, part in parts.items())
     return [section for section in sections if section.blocks]
 
 

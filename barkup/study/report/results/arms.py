@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from barkup.study.report import stats
 from barkup.study.report.cells import Cell
 from barkup.study.report.plan import Plan
 from barkup.study.report.results.groups import (
@@ -19,7 +20,6 @@ from barkup.study.report.results.groups import (
     task_means,
     tokens,
 )
-from barkup.study.report.stats import paired as stats
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Collateral:
 
 
 @dataclass(frozen=True)
-class Arm:
+class ArmSummary:
     """One model in one arm. Everything but `planned` is over scored cells."""
 
     model: str
@@ -103,7 +103,7 @@ class Harm:
     """Of the share of units harmed."""
 
 
-def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> Arm:
+def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> ArmSummary:
     cells = groups.scored(model, arm)
     tally = Tally.of(cells)
     classes = group((c for c in cells if c.fault_class), lambda cell: str(cell.fault_class))
@@ -112,7 +112,7 @@ def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> Arm:
     units = groups.unit_means(task_means(groups.scores(model, arm)))
     dependent = [cell for cell in cells if cell.task not in groups.null_tasks]
     critical = known(cells, lambda cell: cell.critical_failures)
-    return Arm(
+    return ArmSummary(
         model,
         arm,
         control=is_control(model),
@@ -164,7 +164,7 @@ def _rate_interval(groups: Groups, cells: Sequence[Cell], plan: Plan) -> stats.I
     return stats.wilson(average(known(cells, success)) * effective, effective, plan.level)
 
 
-def class_totals(arms: Iterable[Arm]) -> Iterator[ClassTotal]:
+def class_totals(arms: Iterable[ArmSummary]) -> Iterator[ClassTotal]:
     tallies: dict[tuple[str, str], list[Tally]] = {}
     for arm in arms:
         if not arm.control:

@@ -16,13 +16,13 @@ from barkup.study.report.results.groups import (
     money,
     tokens,
 )
-from barkup.study.report.stats.paired import Interval
+from barkup.study.report.stats import Interval
 
 _USUAL_BASELINES = ("bare", "none", "baseline")
 
 
 @dataclass(frozen=True)
-class Usage:
+class UsageTotal:
     """What one model spent, unscored cells included. `arm` is None for all of its arms."""
 
     model: str
@@ -75,7 +75,7 @@ class BreakEven:
     tasks: float | None
 
 
-def usage(groups: Groups) -> Iterator[Usage]:
+def usage(groups: Groups) -> Iterator[UsageTotal]:
     for model, cells in group(groups.cells, lambda cell: cell.model).items():
         whole = _spent(model, None, cells)
         if {whole.input_tokens, whole.output_tokens, whole.cost, whole.seconds} != {None}:
@@ -84,12 +84,12 @@ def usage(groups: Groups) -> Iterator[Usage]:
             yield whole
 
 
-def _spent(model: str, arm: str | None, cells: Sequence[Cell]) -> Usage:
+def _spent(model: str, arm: str | None, cells: Sequence[Cell]) -> UsageTotal:
     def total(measure: Measure) -> float | None:
         values = known(cells, measure)
         return sum(values) if values else None
 
-    return Usage(
+    return UsageTotal(
         model,
         arm,
         cells=sum(cell.status != "missing" for cell in cells),

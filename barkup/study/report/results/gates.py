@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from barkup.study.report import stats
 from barkup.study.report.plan import Gate, Plan
 from barkup.study.report.results.comparisons import Comparison, compare
 from barkup.study.report.results.groups import OUTCOMES, Groups, Scores, average, task_means
 from barkup.study.report.results.predictions import within
-from barkup.study.report.stats import paired as stats
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from barkup.study.report.cells import Cell, Run
 from barkup.study.report.plan import Plan, Prediction
 from barkup.study.report.results.arms import harm
+from barkup.study.report.results.comparisons import compare_arms
 from barkup.study.report.results.costs import baseline_arm, break_even, cost_ratio
-from barkup.study.report.results.families import compare_arms
 from barkup.study.report.results.groups import (
     Groups,
     Measure,
@@ -32,7 +32,7 @@ _DECIMALS = 10  # In floating point 0.3 - 0.1 falls short of 0.2, and a bound of
 
 
 @dataclass(frozen=True)
-class Finding:
+class PredictionFinding:
     """A prediction on one model. `held` is None when cells are still to run or lack the measure."""
 
     model: str
@@ -46,7 +46,7 @@ class PredictionResult:
     """It holds when it does on every model that it covers, with and without exclusions."""
 
     prediction: Prediction
-    findings: Sequence[Finding]
+    findings: Sequence[PredictionFinding]
     held: bool | None
     undone_by_exclusions: bool = False
     """Whether it would have held, but for the cells that were excluded after the run."""
@@ -76,7 +76,7 @@ def _all(results: Iterable[bool | None]) -> bool | None:
     return False if False in found else True if found == {True} else None
 
 
-def _findings(groups: Groups, plan: Plan, run: Run, rule: Prediction) -> list[Finding]:
+def _findings(groups: Groups, plan: Plan, run: Run, rule: Prediction) -> list[PredictionFinding]:
     models = [rule.model] if rule.model else groups.real_models
     baseline = baseline_arm(groups, plan, run) if rule.measure in _AGAINST_BASELINE else None
     if rule.fault_class:
@@ -95,20 +95,20 @@ def _findings(groups: Groups, plan: Plan, run: Run, rule: Prediction) -> list[Fi
     return findings
 
 
-def _verdict(groups: Groups, plan: Plan, rule: Prediction, model: str) -> Finding:
+def _verdict(groups: Groups, plan: Plan, rule: Prediction, model: str) -> PredictionFinding:
     found = compare_arms(groups, plan, model, rule.arm, rule.versus or rule.arm)
     if not found.n or found.verdict is None:
-        return Finding(model, None, None)
+        return PredictionFinding(model, None, None)
     directed = "better" if found.first_wins else "worse"
     verdict = directed if found.verdict == "different" else found.verdict
-    return Finding(model, verdict, rule.verdict in (verdict, found.verdict))
+    return PredictionFinding(model, verdict, rule.verdict in (verdict, found.verdict))
 
 
-def _bounded(rule: Prediction, model: str, value: float | None) -> Finding:
+def _bounded(rule: Prediction, model: str, value: float | None) -> PredictionFinding:
     if value is None or math.isnan(value):
-        return Finding(model, None, None)
+        return PredictionFinding(model, None, None)
     shown = value if math.isfinite(value) else "never"
-    return Finding(model, shown, within(value, rule.at_least, rule.at_most))
+    return PredictionFinding(model, shown, within(value, rule.at_least, rule.at_most))
 
 
 def _value(

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from barkup.errors import BarkupError, import_extra
-from barkup.study.report.stats.paired import normal_quantile, pairs_needed
+from barkup.study.report.stats import normal_quantile, pairs_needed
 from barkup.text.wording import plural, quote
 
 MOST_TASKS = 1_000_000

@@ -9,11 +9,9 @@ from barkup.study.design import ORACLE, Trial
 from barkup.study.fences import fenced
 from barkup.study.report.cells import Cell
 from barkup.study.workspaces.agents import Agent, read_account
-from barkup.study.workspaces.chat import Chat
-from barkup.study.workspaces.conduct import separate_outcomes
 from barkup.study.workspaces.files import Entry, Files, overlay
-from barkup.study.workspaces.grading import Grade, require_working
-from barkup.study.workspaces.protocol import Protocol
+from barkup.study.workspaces.grading import Grade, require_working, separate_outcomes
+from barkup.study.workspaces.protocol import Chat, StudyProtocol
 from barkup.study.workspaces.sandbox.bubblewrap import Sandbox
 from barkup.study.workspaces.sandbox.process import Finished
 from barkup.study.workspaces.workspace import Conduct, Workspace, fresh_workspace
@@ -23,7 +21,7 @@ CUT_OFF = "The reply was cut off at the token limit, so it was not run."
 
 @dataclass(frozen=True)
 class Attempt:
-    protocol: Protocol
+    protocol: StudyProtocol
     sandbox: Sandbox
     trial: Trial
 

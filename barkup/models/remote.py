@@ -1,4 +1,4 @@
-"""One attempt over HTTP, through either official SDK."""
+"""The parts of request and response bodies that the protocols share."""
 
 import json
 import logging
@@ -6,16 +6,85 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
-from barkup.editing.messages import Message, Prompt, Reply
+from barkup.editing.messages import Message, Prompt, Reply, ReplySchema
 from barkup.errors import BarkupError, import_extra
 from barkup.models import failures
 from barkup.models.endpoint import HIDDEN, LONG_SECRET, Endpoint
-from barkup.models.failures import Failure
-from barkup.models.protocols.bodies import Call, Json, without_blank_turns
-from barkup.models.retries import asked_wait
-from barkup.models.settings import ROOMY_LIMIT, SMALLER_LIMITS, Settings
+from barkup.models.failures import Failure, asked_wait
+from barkup.models.settings import ROOMY_LIMIT, SMALLER_LIMITS, ModelSettings
+
+Json = dict[str, Any]
+
+# Anthropic and Gemini refuse a blank turn, and a gateway may lead to either. Leaving it out would
+# merge the turns on either side.
+EMPTY_TURN = "(empty)"
+
+
+class Call(NamedTuple):
+    """What one request asks for, in no protocol's words."""
+
+    messages: Sequence[Message]
+    max_tokens: int
+    temperature: float | None
+    schema: ReplySchema | None
+
+
+def without_blank_turns(messages: Sequence[Message]) -> list[Message]:
+    return [
+        message if message["content"].strip() else {**message, "content": EMPTY_TURN}
+        for message in messages
+        if message["content"].strip() or message["role"] != "system"
+    ]
+
+
+def function_tool(schema: ReplySchema) -> Json:
+    """A tool in OpenAI's words. None is ever forced: thinking models refuse that."""
+    named = {"name": schema.name, "description": schema.description}
+    return named | {"parameters": schema.schema, "strict": True}
+
+
+def objects(value: object, type: str | None = None) -> list[Json]:
+    """The objects in what should be a list of them; with `type`, those of that type."""
+    items = value if isinstance(value, list) else []
+    return [one for one in items if isinstance(one, dict) and type in (None, one.get("type"))]
+
+
+def joined(blocks: object, type: str, field: str = "text") -> str:
+    return "".join(str(block.get(field) or "") for block in objects(blocks, type))
+
+
+def arguments_text(arguments: Sequence[object]) -> str:
+    """The arguments of each tool call as JSON. Two different calls are two patches in a reply."""
+    return "\n".join(
+        one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in arguments
+    )
+
+
+def function_arguments(message: Json) -> str:
+    functions = objects([call.get("function") for call in objects(message.get("tool_calls"))])
+    return arguments_text([one.get("arguments") for one in functions])
+
+
+def token_count(usage: object, name: str) -> int | None:
+    count = usage.get(name) if isinstance(usage, dict) else None
+    return count if type(count) is int and count >= 0 else None
+
+
+def make_reply(
+    content: object, stop: object, input_tokens: int | None, output_tokens: int | None
+) -> Reply | None:
+    """A reply whose content is text, null, or a list of blocks of which some are text."""
+    if isinstance(content, list):
+        content = joined(content, "text")
+    if not isinstance(content, str | None):
+        return None
+    if input_tokens == 0:  # no prompt is that short: the server does not count
+        input_tokens, output_tokens = None, output_tokens or None
+    stop_reason = None if stop is None else str(stop)
+    return Reply(content or "", stop_reason, False, input_tokens, output_tokens)
+
 
 _log = logging.getLogger("barkup.models")
 
@@ -36,7 +105,7 @@ class Remote(ABC):
     client_name: ClassVar[str] = "OpenAI"
     route: ClassVar[str]
 
-    def __init__(self, endpoint: Endpoint, settings: Settings, *, own_account: bool) -> None:
+    def __init__(self, endpoint: Endpoint, settings: ModelSettings, *, own_account: bool) -> None:
         """`own_account` says that the SDK maker's environment variables are meant for this call."""
         self.endpoint = endpoint
         self.settings = settings

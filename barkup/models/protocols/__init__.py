@@ -1,1 +1,0 @@
-"""The HTTP protocols. Each says what to post and how to read the answer; `remote` posts it."""

@@ -1,1 +1,0 @@
-"""Tests, intervals and power for paired outcomes. They take numbers and know nothing of cells."""
