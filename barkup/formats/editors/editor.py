@@ -1,17 +1,18 @@
 """The description of an editor's JSON."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
-from barkup.document.issues import Refusal, Violation
-from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
+from barkup.document.issues import Violation
+from barkup.document.nodes import NO_ATTRIBUTES, Node, value_key
 from barkup.document.syntax import bad_source
-from barkup.formats.editors.fields import ROOT, Fields, Parts, fields_of, hollow, listed, put
+from barkup.formats.editors.fields import ROOT, Fields, Parts, fields_of, listed, put, without_nodes
 from barkup.formats.editors.reading import read_document
 from barkup.formats.editors.schema import InferredSchema
 from barkup.formats.json.format import JsonFormat
+from barkup.formats.marks import MarkedText
 from barkup.grammar.grammar import Grammar
 from barkup.text.frozen import frozen
 from barkup.text.jsonsource import Source
@@ -25,10 +26,9 @@ if TYPE_CHECKING:
     from barkup.patch.policy import Policy
 
 
-class Editor(JsonFormat):
+class Editor(MarkedText, JsonFormat):
     """By default a node is `{"type", "children", ...}` and a run is `{"text", "bold": true}`."""
 
-    has_marks = True
     numbers_in_order = True
     id_keys: Sequence[str] = ("id",)
 
@@ -46,7 +46,6 @@ class Editor(JsonFormat):
     """The types that never hold words directly."""
     inline_types: Collection[str] = ("link",)
     wrappers: Collection[str] = ("link",)
-    """The inline types that `wrap-text` puts around words as elements. Any other is a mark."""
 
     parts: Mapping[str, Sequence[str]] = {}
     """The types that hold only certain others, which stand nowhere else: a list and its items."""
@@ -64,8 +63,6 @@ class Editor(JsonFormat):
     key_order: Sequence[str] = ()
     boilerplate: Mapping[str, Any] = {}
     """Attributes that views leave out while they have these values."""
-    marks_elements = False
-    """Whether an element can have marks. If not, they go to its words."""
     open_schema = False
     """Whether apps name their types so freely that another editor's name is no slip."""
     nests_blocks = False
@@ -134,7 +131,7 @@ class Editor(JsonFormat):
         """A mark's is its own JSON. That of a node that no text has held yet is `[fields]`."""
         if not isinstance(node.source, Source):
             return node.source
-        return super().pack_source(node) or [hollow(self.stored(node))]
+        return super().pack_source(node) or [without_nodes(self.stored(node))]
 
     def unpack_source(self, node: Node, packed: Any) -> Any:
         if not node.id and node.text is None:
@@ -163,16 +160,6 @@ class Editor(JsonFormat):
     def schema(self, document: Document) -> InferredSchema:
         return InferredSchema(self, document)
 
-    def adopt(self, node: Node, given_id: str | None) -> Node:
-        """A new node of type `text` stays an element until `settle` makes it a run."""
-        if node.type == "text" and (node.attributes or [c.type for c in node.children] != [TEXT]):
-            raise Refusal(
-                "malformed-node",
-                'A "text" node has a "text" that is not empty, and nothing else.',
-                hint="For formatted words, use wrap-text.",
-            )
-        return node
-
     def holds_text(self, node: Node, draft: "Draft") -> bool:
         return self.schema(draft.original).holds_text(node)
 
@@ -181,27 +168,23 @@ class Editor(JsonFormat):
         is_usual = key in self.boilerplate and same_value(value, self.boilerplate[key])
         return is_usual or (key in self.id_keys and value == node.id)
 
-    def new_run(self, text: str, like: Node | None = None) -> Node:
-        return like._replace(text=text) if like else Node("", TEXT, text=text)
-
-    def wrap(self, content: Sequence[Node], wrapper: Node) -> Sequence[Node]:
-        """A new mark keeps its handle, by which `settle` knows to put it in its place."""
-        if all(node.id for node in content):
-            raise Refusal(
-                "crosses-markup",
-                "A mark cannot reach from one block into the next.",
-                node_id=content[0].id,
-                hint="Wrap the words in each block with an operation of their own.",
-            )
-        if wrapper.type in self.wrappers:
-            return super().wrap(content, wrapper)
-        return [node._replace(marks=(*node.marks, wrapper)) for node in content]
-
     def is_mark(self, type_name: str, document: Document) -> bool:
         return self.schema(document).is_mark(type_name)
 
-    def with_mark(self, marks: Sequence[Node], new: Node, document: Document) -> Sequence[Node]:
-        return self.schema(document).with_mark(marks, new)
+    def mark_order(self, document: Document) -> Sequence[str]:
+        return self.schema(document).marks
+
+    def marks_overlap(self, type_name: str, document: Document) -> bool:
+        return self.schema(document).marks_overlap(type_name)
+
+    def unseen_style(self, node: Node) -> Hashable:
+        """Give the unknown fields of a run or a mark. An id or an empty field is no style."""
+        style = {
+            key: value
+            for key, value in (self.extras(node) or {}).items()
+            if key not in self.id_keys and value not in (None, [], {})
+        }
+        return value_key(style)
 
     def may_share_id(self, type_name: str, document: Document) -> bool:
         """The id of a mention is that of its target, which may be mentioned twice."""

@@ -44,10 +44,10 @@ def put(fields: Fields, key: str, value: object) -> Fields:
     return {**fields, key: value} if value or fields.get(key) else fields
 
 
-def hollow(value: object) -> Any:
+def without_nodes(value: object) -> Any:
     """What `stored` gave, without the nodes in it."""
     if isinstance(value, dict):
-        return {key: hollow(item) for key, item in value.items()}
+        return {key: without_nodes(item) for key, item in value.items()}
     if isinstance(value, list):
         return [0] if value and isinstance(value[0], Node) else value
     return 0 if isinstance(value, Node) else value

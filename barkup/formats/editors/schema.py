@@ -1,7 +1,7 @@
 """What an editor expects, as far as its description and the document show."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -39,7 +39,7 @@ class InferredSchema:
 
     def __init__(self, editor: "Editor", document: Document) -> None:
         self._editor, self._document = editor, document
-        self._marks = editor.marks
+        self.marks = editor.marks
 
     def seen(self, *fact: str) -> bool:
         return fact in self._as_read.facts or fact in self._since_read.facts
@@ -63,7 +63,7 @@ class InferredSchema:
     def is_mark(self, type_name: str) -> bool:
         if self.is_customary(type_name):
             return False
-        is_usual = type_name in self._marks
+        is_usual = type_name in self.marks
         return self.seen("mark", type_name) or (is_usual and not self.seen("node", type_name))
 
     def is_node(self, type_name: str) -> bool:
@@ -81,17 +81,8 @@ class InferredSchema:
         # Editors differ on whether an image stands among words.
         return known and type_name != "image" and not self.is_inline(type_name)
 
-    def with_mark(self, marks: Sequence[Node], new: Node) -> tuple[Node, ...]:
-        """In the schema's order. It replaces one of its type, unless such marks may overlap."""
-        overlap = self._overlaps(new.type)
-        kept = [
-            mark
-            for mark in marks
-            if mark.type != new.type or (overlap and mark.attributes != new.attributes)
-        ]
-        later = (at for at, mark in enumerate(kept) if self._rank(mark) > self._rank(new))
-        kept.insert(next(later, len(kept)), new)
-        return tuple(kept)
+    def marks_overlap(self, type_name: str) -> bool:
+        return False
 
     def saves_id(self, type_name: str) -> bool:
         """Editors give ids to some types and not to others."""
@@ -109,12 +100,6 @@ class InferredSchema:
         for _, keys in layouts:
             order = merged(order, keys)
         return merged(order, self._editor.key_order)
-
-    def _overlaps(self, mark: str) -> bool:
-        return False
-
-    def _rank(self, mark: Node) -> int:
-        return self._marks.index(mark.type) if mark.type in self._marks else len(self._marks)
 
     @cached_property
     def _as_read(self) -> Usage:

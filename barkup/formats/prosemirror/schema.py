@@ -14,14 +14,14 @@ class DeclaredSchema(InferredSchema):
         super().__init__(editor, document)
         assert isinstance(document.grammar, ProseMirrorGrammar)
         self._grammar = document.grammar
-        self._marks = list(self._grammar.marks)
+        self.marks = list(self._grammar.marks)
 
     def holds_text(self, node: Node) -> bool:
         content = self._grammar.content.get(node.type)
         return "text" in content.types if content else super().holds_text(node)
 
     def is_mark(self, type_name: str) -> bool:
-        return type_name in self._marks
+        return type_name in self.marks
 
-    def _overlaps(self, mark: str) -> bool:
-        return not self._grammar.excludes(mark, mark)
+    def marks_overlap(self, type_name: str) -> bool:
+        return not self._grammar.excludes(type_name, type_name)

@@ -4,7 +4,7 @@ from barkup.document.effects import Added, Moved
 from barkup.document.issues import Refusal
 from barkup.document.nodes import Node, walk
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import fields_of, hollow, with_fields
+from barkup.formats.editors.fields import fields_of, with_fields, without_nodes
 from barkup.patch.draft import Draft, Placement
 from barkup.patch.operations.copy import Copy
 from barkup.text.jsonsource import Source
@@ -77,7 +77,7 @@ def follow_owners(draft: Draft, puck: Editor) -> None:
                 draft.update(draft.node(zone.id).with_attributes({"name": f"{name}{suffix}"}))
     for node_id, _ in waiting:
         if node_id in draft and (node := draft.subtree(node_id)).source and not is_list(node):
-            draft.update(with_fields(node, hollow(puck.stored(node))))
+            draft.update(with_fields(node, without_nodes(puck.stored(node))))
 
 
 def _owner(zone: Node) -> str:
