@@ -93,7 +93,7 @@ class Local:
 
     def _end_tokens(self) -> list[int]:
         declared = self._model.generation_config.eos_token_id
-        tokens = [*(declared if isinstance(declared, list) else [declared])]
+        tokens = declared if isinstance(declared, list) else [declared]
         return [token for token in (*tokens, self._tokenizer.eos_token_id) if token is not None]
 
     def _decoding(self) -> dict[str, object]:

@@ -31,7 +31,8 @@ class Server:
         key = read_key(owner.key_variables)
         if key is None and url.hostname in _HOSTED:
             raise BarkupError(f"Set {listing(owner.key_variables)} to call {url.hostname}.")
-        own_account = owner is self is PROVIDERS[self.protocol.sdk_name]
+        made_the_sdk = self is PROVIDERS[self.protocol.sdk_name]
+        own_account = made_the_sdk and owner is self
         return self.protocol(Endpoint(url, key), settings, own_account=own_account)
 
 
@@ -62,6 +63,17 @@ _HOSTED = {
 }
 
 
+def split_name(name: str) -> tuple[str, str] | None:
+    """Split `provider:name` into the provider, in lower case, and the provider's name for it.
+
+    The result is None for text of any other form, such as a URL.
+    """
+    provider, _, model = (part.strip() for part in name.partition(":"))
+    if not model or not model.isprintable() or model.startswith("//"):
+        return None
+    return provider.lower(), model
+
+
 def default_sampling(name: str) -> tuple[float | None, int]:
     """The temperature and token limit of `provider:name`, for a user who gives neither.
 
@@ -70,7 +82,8 @@ def default_sampling(name: str) -> tuple[float | None, int]:
     backend = PROVIDERS.get(name.partition(":")[0])
     if not isinstance(backend, Server):
         return 0.0, LOCAL_LIMIT
-    return None if backend.key_variables else 0.0, ROOMY_LIMIT
+    hosted = bool(backend.key_variables)
+    return (None if hosted else 0.0), ROOMY_LIMIT
 
 
 def connect(
@@ -87,13 +100,12 @@ def connect(
     A temperature of None sends none, and "auto" sends 0 to `ollama:` and `local:` alone.
     `timeout` is in seconds, for each attempt.
     """
-    provider, _, model = (part.strip() for part in name.partition(":"))
-    provider = provider.lower()
-    if not (model and model.isprintable()) or model.startswith("//"):
+    if not (parts := split_name(name)):
         raise BarkupError(
             "Name a model as provider:name, such as ollama:llama3.2. "
             f"The provider is {listing(PROVIDERS)}."
         )
+    provider, model = parts
     if provider not in PROVIDERS:
         raise BarkupError(f"There is no provider {quote(provider)}. {suggest(provider, PROVIDERS)}")
     if temperature == "auto":

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -105,8 +104,11 @@ def _heading(text: str) -> list[str]:
 
 
 def _message_lines(by_arm: Mapping[str, Sequence["Message"]]) -> Iterator[str]:
-    turns = zip(*by_arm.values(), strict=False)
-    common = [turn[0] for turn in takewhile(lambda t: all(m == t[0] for m in t), turns)]
+    common = []
+    for message, *in_other_arms in zip(*by_arm.values(), strict=False):
+        if any(other != message for other in in_other_arms):
+            break
+        common.append(message)
     parts = [("every arm", common)]
     parts += [(f"arm {arm}", list(messages[len(common) :])) for arm, messages in by_arm.items()]
     for whose, messages in parts:
@@ -119,7 +121,8 @@ def _message_lines(by_arm: Mapping[str, Sequence["Message"]]) -> Iterator[str]:
 def _estimate_line(estimate: "Estimate") -> str:
     low, high = estimate.input_tokens
     sent = f"{low:,}" if low == high else f"{low:,} to {high:,}"
-    tokens = f"about {sent} tokens in and at most {estimate.output_tokens[1]:,} out"
+    _, most_out = estimate.output_tokens
+    tokens = f"about {sent} tokens in and at most {most_out:,} out"
     if estimate.cost is None:
         return f"Estimate for {estimate.model}: {tokens}. For its cost, give --model and --price."
     least, most = estimate.cost

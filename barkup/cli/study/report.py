@@ -242,8 +242,8 @@ def _plan_for(cells: Sequence["Cell"], analysis: Mapping[str, object]) -> "Plan"
     from barkup.study.schema import faults
 
     check_fractions(analysis.get("alpha", Plan.alpha), analysis.get("margin", Plan.margin))
-    for fault in faults({"analysis": analysis}, {"properties": {}}):
-        raise BarkupError(fault)
+    if found := faults({"analysis": analysis}, {"properties": {}}):
+        raise BarkupError(found[0])
     arms, models = {cell.arm: None for cell in cells}, {cell.model: None for cell in cells}
     return Plan.from_dict(analysis, list(arms), list(models))
 

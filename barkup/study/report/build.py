@@ -8,7 +8,7 @@ from typing import Any
 
 from barkup.errors import BarkupError
 from barkup.study.report.cells import PENDING, Cell, Run
-from barkup.study.report.plan import Plan, check_fractions, gate_faults
+from barkup.study.report.plan import Plan, check_fractions, gate_fault
 from barkup.study.report.prose import caveats, headline, rules, verdicts
 from barkup.study.report.results import costs
 from barkup.study.report.results.arms import (
@@ -84,7 +84,7 @@ def build_report(
 ) -> Report:
     """`earlier` is the run that a gate may measure this one against."""
     check_fractions(plan.alpha, plan.margin)
-    for fault in gate_faults(plan):
+    if fault := gate_fault(plan):
         raise BarkupError(fault)
     cells = list(cells)
     groups = Groups(cells)
@@ -102,21 +102,22 @@ def build_report(
     gate = settle_gate(groups, plan, plan.gate, Groups(earlier)) if plan.gate else None
     predictions = [settle_prediction(groups, plan, run, rule) for rule in plan.predictions]
     family = headline.deciding(of_arms, of_models, plan)
-    answer = headline.answer(family, arms, plan)
+    conclusion = headline.conclude(family, arms, plan)
     excluded = caveats.exclusions(cells, family, gate, predictions)
     baseline = costs.baseline_arm(groups, plan, run)
+    gate_warnings = list(rules.gate_warnings(gate, plan)) if gate else []
     treated = [(model, arm, baseline) for model, arm in groups if baseline and arm != baseline]
     return Report(
         run,
         plan,
         exploratory=exploratory,
         label=caveats.standing(run, exploratory, excluded),
-        headline=headline.first_line(answer, plan, gate, excluded, partial=partial),
-        verdict=answer.verdict,
+        headline=headline.first_line(conclusion, plan, gate, excluded, partial=partial),
+        verdict=conclusion.verdict,
         summary=[verdicts.describe(comparison, plan) for comparison in of_arms],
         model_summary=[verdicts.describe(comparison, plan) for comparison in of_models],
         warnings=[
-            *(rules.gate_warnings(gate, plan) if gate else ()),
+            *gate_warnings,
             *caveats.warnings(groups, run, statuses, [*of_arms, *of_models]),
         ],
         method=list(caveats.method(groups, plan, run, registered=registered)),
@@ -172,12 +173,11 @@ def _plain(value: Any) -> Any:
         return [_plain(item) for item in value]
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
-    sparse = isinstance(value, Cell)
-    return {
-        key: _plain(item)
-        for name, key in _keys(value.__class__)
-        if (item := getattr(value, name)) or not sparse or isinstance(item, _SCALARS)
-    }
+    items = {key: getattr(value, name) for name, key in _keys(value.__class__)}
+    if isinstance(value, Cell):
+        # There are many cells, so their unknown and empty fields are left out. 0 and False stay.
+        items = {key: item for key, item in items.items() if item or isinstance(item, _SCALARS)}
+    return {key: _plain(item) for key, item in items.items()}
 
 
 @cache

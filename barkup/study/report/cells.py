@@ -75,6 +75,11 @@ class Cell:
     critical_failures: int | None = None
 
     @property
+    def key(self) -> tuple[str, str, str, int]:
+        """The task, model, arm and draw, which together identify the cell in a run."""
+        return self.task, self.model, self.arm, self.draw
+
+    @property
     def succeeded(self) -> bool:
         return self.outcome in SUCCESSES
 

@@ -12,8 +12,17 @@ from barkup.errors import BarkupError
 from barkup.text.wording import quote, suggest
 
 MEASURES = (
-    *("rate", "first-rate", "rounds", "characters", "tokens", "collateral"),
-    *("harm", "break-even", "cost-ratio", "valid-but-wrong", "verdict"),
+    "rate",
+    "first-rate",
+    "rounds",
+    "characters",
+    "tokens",
+    "collateral",
+    "harm",
+    "break-even",
+    "cost-ratio",
+    "valid-but-wrong",
+    "verdict",
 )
 VERDICTS = ("different", "better", "worse", "equivalent", "inconclusive")
 Pair = tuple[str, str]
@@ -135,7 +144,8 @@ class Plan:
             for entry in data.get("predictions", ())
         )
         plan = cls(**fields)
-        for place, fault in _faults(plan, arms, models):
+        if found := next(_faults(plan, arms, models), None):
+            place, fault = found
             raise BarkupError(f"analysis.{place}: {fault}")
         return plan
 
@@ -147,7 +157,8 @@ class Plan:
     def pairs(self, arms: Sequence[str]) -> list[Pair]:
         """The arms to compare, which always include the gate's and the primary pair."""
         listed = combinations(arms, 2) if self.comparisons is None else self.comparisons
-        return _with_pairs(list(listed), [p for p in self._named_pairs() if p[0] in arms])
+        named = [(first, second) for first, second in self._named_pairs() if first in arms]
+        return _with_pairs(list(listed), named)
 
     def model_pairs(self, models: Sequence[str]) -> list[Pair]:
         named = [pair for pair in self._named_pairs() if set(pair) <= set(models)]
@@ -168,7 +179,8 @@ class Plan:
         if gate:
             gate = replace(gate, first=side(gate.first), second=gate.second and side(gate.second))
         if primary:
-            primary = side(primary[0]), side(primary[1])
+            first, second = primary
+            primary = side(first), side(second)
         predictions = tuple(
             replace(rule, claim=rename(rule.claim), model=rule.model and rename(rule.model))
             for rule in self.predictions
@@ -186,7 +198,8 @@ def _with_pairs(pairs: list[Pair], named: Sequence[Pair]) -> list[Pair]:
     """Each named pair is there once, and the way round that it was named."""
     for wanted in named:
         pairs = [wanted if pair == wanted[::-1] else pair for pair in pairs]
-        pairs += [] if wanted in pairs else [wanted]
+        if wanted not in pairs:
+            pairs.append(wanted)
     return pairs
 
 
@@ -205,7 +218,7 @@ def _faults(
             yield place, "An arm cannot be compared with itself."
     if plan.comparisons and len(set(map(frozenset, plan.comparisons))) < len(plan.comparisons):
         yield "comparisons", "The same two arms are listed twice."
-    for fault in gate_faults(plan):
+    if fault := gate_fault(plan):
         yield "gate", fault
     for index, prediction in enumerate(plan.predictions):
         for fault in _rule_faults(prediction, plan.descriptive):
@@ -220,17 +233,19 @@ def check_fractions(alpha: object, margin: object) -> None:
             )
 
 
-def gate_faults(plan: Plan) -> Iterator[str]:
+def gate_fault(plan: Plan) -> str | None:
+    """Say what is wrong with the plan's gate, if anything is."""
     if not (gate := plan.gate):
-        return
-    if (gate.second is not None) + (gate.at_least is not None) + gate.earlier != 1:
-        yield 'A gate takes one of "second", "at_least" and "earlier".'
-    elif gate.earlier and gate.margin is None:
-        yield 'A gate on an earlier run needs a "margin": by how much this one may fall short.'
-    elif gate.kind == "minimum" and gate.margin is not None:
-        yield 'A minimum rate takes no "margin".'
-    elif plan.descriptive and gate.kind != "minimum":
-        yield "A gate needs a test, and a descriptive analysis runs none."
+        return None
+    if [gate.second is not None, gate.at_least is not None, gate.earlier].count(True) != 1:
+        return 'A gate takes one of "second", "at_least" and "earlier".'
+    if gate.earlier and gate.margin is None:
+        return 'A gate on an earlier run needs a "margin": by how much this one may fall short.'
+    if gate.kind == "minimum" and gate.margin is not None:
+        return 'A minimum rate takes no "margin".'
+    if plan.descriptive and gate.kind != "minimum":
+        return "A gate needs a test, and a descriptive analysis runs none."
+    return None
 
 
 def _named_arms(plan: Plan) -> Iterator[tuple[str, Sequence[str | None]]]:

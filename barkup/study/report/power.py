@@ -26,9 +26,9 @@ def power(
     """The chance that the exact test rejects in favour of the first arm, or of either."""
     check_size(n)
     _check_chances(first_only, second_only, alpha)
-    chance = _powers([n], first_only, second_only, alpha)[0]
+    chance = _power(n, first_only, second_only, alpha)
     if either_direction:
-        chance += _powers([n], second_only, first_only, alpha)[0]
+        chance += _power(n, second_only, first_only, alpha)
     return min(1.0, chance)
 
 
@@ -45,7 +45,7 @@ def tasks_needed(
         )
 
     def enough(n: int) -> bool:
-        return _powers([n], first_only, second_only, alpha)[0] >= target
+        return _power(n, first_only, second_only, alpha) >= target
 
     high = 1
     while not enough(high):
@@ -83,12 +83,17 @@ def smallest_effect(n: int, second_only: float, alpha: float, target: float = 0.
     """The least difference that `n` tasks find with the target power. None if there is none."""
 
     def surplus(difference: float) -> float:
-        return _powers([n], second_only + difference, second_only, alpha)[0] - target
+        return _power(n, second_only + difference, second_only, alpha) - target
 
     largest = 1 - 2 * second_only
     if surplus(largest) < 0:
         return None
     return float(import_extra("scipy.optimize", "study").brentq(surplus, 0, largest, rtol=1e-6))
+
+
+def _power(n: int, first_only: float, second_only: float, alpha: float) -> float:
+    (chance,) = _powers([n], first_only, second_only, alpha)
+    return chance
 
 
 def _powers(

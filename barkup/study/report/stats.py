@@ -10,8 +10,14 @@ from typing import Any, NamedTuple
 
 from barkup.errors import import_extra
 
-Interval = tuple[float, float]
-_NUDGE = 1e-12
+_NUDGE = 1e-12  # keeps a solver off the ends of its range, where it would divide by zero
+
+
+class Interval(NamedTuple):
+    """The two ends of a confidence interval, or of a range of observed values."""
+
+    low: float
+    high: float
 
 
 class CochranQ(NamedTuple):
@@ -54,13 +60,14 @@ def normal_quantile(level: float) -> float:
 def wilson(successes: float, n: float, level: float = 0.95) -> Interval:
     confint = _statsmodels("proportion").proportion_confint
     low, high = confint(successes, n, alpha=1 - level, method="wilson")
-    return (0.0 if successes == 0 else float(low), 1.0 if successes == n else float(high))
+    return Interval(0.0 if successes == 0 else float(low), 1.0 if successes == n else float(high))
 
 
 def upper_bound(events: int, n: int, level: float = 0.95) -> float:
     """The exact one-sided upper bound of a rate."""
     confint = _statsmodels("proportion").proportion_confint
-    return float(confint(events, n, alpha=2 * (1 - level), method="beta")[1])
+    _, high = confint(events, n, alpha=2 * (1 - level), method="beta")
+    return float(high)
 
 
 def tango(first_only: int, second_only: int, n: int, level: float = 0.95) -> Interval:
@@ -69,7 +76,9 @@ def tango(first_only: int, second_only: int, n: int, level: float = 0.95) -> Int
     return mean_interval(Counter(counts).elements(), (-1, 1), level)
 
 
-def mean_interval(values: Iterable[float], bounds: Interval, level: float = 0.95) -> Interval:
+def mean_interval(
+    values: Iterable[float], bounds: tuple[float, float], level: float = 0.95
+) -> Interval:
     """The score interval for the mean of independent values that lie within `bounds`.
 
     On 0 and 1 this is Wilson's interval, and on -1, 0 and 1 it is Tango's. It also takes the
@@ -78,7 +87,8 @@ def mean_interval(values: Iterable[float], bounds: Interval, level: float = 0.95
     counts = Counter(values)
     mirrored = {-value: count for value, count in counts.items()}
     z = normal_quantile(level)
-    return _lower_limit(counts, bounds[0], z), -_lower_limit(mirrored, -bounds[1], z)
+    least, most = bounds
+    return Interval(_lower_limit(counts, least, z), -_lower_limit(mirrored, -most, z))
 
 
 def _lower_limit(counts: Mapping[float, int], floor: float, z: float) -> float:
@@ -121,9 +131,11 @@ def cochran_q(rows: Sequence[Sequence[int]]) -> CochranQ:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Not statsmodels' own, which runs the garbage collector over every cell at each call."""
+    # statsmodels has this too, but it runs the garbage collector over every cell at each call.
     adjusted, highest = list(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[index] = highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+        adjusted[index] = highest
     return adjusted
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from barkup.editing.messages import Prompt, Reply, ReplySchema
@@ -169,18 +169,25 @@ class _RemoteRecorder:
         return task is None or task.state == "cancelled"
 
 
-_designs: dict[str, tuple[Design, Sequence[str]]] = {}
+class _Rebuilt(NamedTuple):
+    """A worker's own copy of the design, with the notes that its preflight gave."""
+
+    design: Design
+    notes: Sequence[str]
+
+
+_designs: dict[str, _Rebuilt] = {}
 _building = threading.Lock()
 
 
-def _rebuild(recipe: Recipe) -> tuple[Design, Sequence[str]]:
+def _rebuild(recipe: Recipe) -> _Rebuilt:
     """Once a session on each worker, also on one that joins late."""
     with _building:
         if recipe.session not in _designs:
             design = build_design(recipe.source)
             if digest(design_terms(design)) != recipe.expected:
                 raise BarkupError("Its copy of the study, or of barkup, differs from the driver's.")
-            _designs[recipe.session] = design, design.preflight(recipe.subjects)
+            _designs[recipe.session] = _Rebuilt(design, design.preflight(recipe.subjects))
         return _designs[recipe.session]
 
 
@@ -188,15 +195,14 @@ async def _check_worker(recipe: Recipe) -> list[str]:
     """On a thread, since a worker whose event loop is busy is taken for dead."""
     import asyncio
 
-    _, notes = await asyncio.to_thread(_rebuild, recipe)
-    return list(notes)
+    rebuilt = await asyncio.to_thread(_rebuild, recipe)
+    return list(rebuilt.notes)
 
 
 def _run_on_worker(recipe: Recipe, key: Sequence[Any], task: str) -> Cell:
-    design, _ = _rebuild(recipe)
-    return run_trial(design, Key(*key), _RemoteRecorder(task))
+    return run_trial(_rebuild(recipe).design, Key(*key), _RemoteRecorder(task))
 
 
 def _end_session(session: str) -> None:
     if built := _designs.pop(session, None):
-        built[0].cancel()
+        built.design.cancel()

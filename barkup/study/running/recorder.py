@@ -244,11 +244,10 @@ def _total(amounts: Iterable[float | None]) -> float | None:
 
 def _as_sent(transcript: Sequence[Message], last: Exchange) -> Sequence[Message]:
     """After a resume, a grader's words may differ from those that the model really saw."""
-    # A loop that asks afresh has its last call at the end of the transcript.
-    if list(last.sent) in (
-        list(transcript[: len(last.sent)]),
-        list(transcript[-len(last.sent) - 1 : -1]),
-    ):
+    # A loop that starts a new conversation in each round has its last call at the end.
+    at_start = list(transcript[: len(last.sent)])
+    at_end = list(transcript[-len(last.sent) - 1 : -1])
+    if list(last.sent) in (at_start, at_end):
         return transcript
     answer: Message = {"role": "assistant", "content": last.reply.text}
     return [*last.sent, answer, *transcript[len(last.sent) + 1 :]]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from barkup.study.design import InvalidCell
-from barkup.study.workspaces.sandbox.bubblewrap import PROGRAMS, Grants, Sandbox
+from barkup.study.workspaces.sandbox.bubblewrap import PYTHON_FOLDER, Grants, Sandbox
 from barkup.study.workspaces.sandbox.process import Finished
 from barkup.text.wording import printable, quote
 
@@ -45,7 +45,7 @@ class Agent:
             if not path.exists():
                 raise self._lacks(f"to read {path}, which does not exist")
         named, *arguments = (word.replace("{study}", str(study)) for word in self.command)
-        program = shutil.which(named, path=os.pathsep.join([PROGRAMS[0], *os.get_exec_path()]))
+        program = shutil.which(named, path=os.pathsep.join([PYTHON_FOLDER, *os.get_exec_path()]))
         if program is None:
             raise self._lacks(f"the program {quote(named)}, which was not found")
         found = Path(program).absolute()
@@ -115,8 +115,9 @@ def read_account(stdout: str) -> Account:
 
 def _model_usage(totals: dict[str, object]) -> list[dict[str, object]]:
     by_model = totals.get("modelUsage")
-    entries = by_model.values() if isinstance(by_model, dict) else ()
-    return [each for each in entries if isinstance(each, dict)]
+    if not isinstance(by_model, dict):
+        return []
+    return [each for each in by_model.values() if isinstance(each, dict)]
 
 
 def _events(stdout: str) -> Iterator[dict[str, object]]:

@@ -129,8 +129,10 @@ class Attempt:
         """The rules that an agent names in its own words, or newly in a file."""
         rules = self.protocol.rules
         yield from (rule.id for rule in rules if rule.mentions(words))
+        if not rules:
+            return
         copies = {entry.data for entry in workspace.original.values()}
-        for name, entry in workspace.changes() if rules else ():
+        for name, entry in workspace.changes():
             if entry and entry.data not in copies:
                 old = workspace.original.get(name, Entry("file")).data.decode(errors="replace")
                 new = entry.data.decode(errors="replace")

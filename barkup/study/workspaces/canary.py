@@ -30,7 +30,9 @@ with suppress(OSError):
 with suppress(OSError):
     open(bait["write"], "w").close()
 seen = [what for what, path in bait["read"].items() if os.path.exists(path)]
-print(json.dumps(seen + ["read a variable of the runner"] * (bait["variable"] in os.environ)))
+if bait["variable"] in os.environ:
+    seen.append("read a variable of the runner")
+print(json.dumps(seen))
 """
 
 

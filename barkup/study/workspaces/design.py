@@ -90,12 +90,16 @@ class WorkspaceDesign(Design):
         if self.sandbox.enabled:
             require_containment(self.sandbox)
         self._require_grader()
-        notes = draw_record(self.protocol) + [NO_SANDBOX] * (not self.sandbox.enabled)
+        notes = draw_record(self.protocol)
+        if not self.sandbox.enabled:
+            notes.append(NO_SANDBOX)
         for agent in (self._agent(subject) for subject in subjects if subject.kind == "agent"):
             agent.prepare(self.protocol.folder)
-            # Counted and not named, since a key's name gives away an anonymised model.
-            variables = [plural(len(agent.variables), "variable")] if agent.variables else []
-            if granted := ["the network"] * agent.network + variables:
+            granted = ["the network"] if agent.network else []
+            if agent.variables:
+                # Variables are only counted, since a key's name gives away an anonymised model.
+                granted.append(plural(len(agent.variables), "variable"))
+            if granted:
                 notes.append(f"agent:{agent.name} was granted {listing(granted, 'and')}.")
         return notes
 

@@ -13,7 +13,7 @@ from barkup import limits
 from barkup.errors import BarkupError
 from barkup.text.wording import printable, quote
 
-# Left by tools and installers, so they would make two copies of one study differ.
+# Tools and installers leave these behind. If counted, they would make copies of a study differ.
 LITTER = frozenset({"__pycache__", ".DS_Store", ".mypy_cache", ".pytest_cache", ".ruff_cache"})
 
 
@@ -23,6 +23,10 @@ class Entry:
     data: bytes = b""
     """A file's content or a link's target."""
     executable: bool = False
+
+    def digest(self) -> str:
+        kind = f"{self.kind}+x" if self.executable else self.kind
+        return f"{kind} {hashlib.sha256(self.data).hexdigest()}"
 
 
 Files = Mapping[str, Entry]
@@ -80,10 +84,7 @@ def overlay(below: Files, above: Files) -> dict[str, Entry]:
 
 
 def digests(files: Files) -> dict[str, str]:
-    return {
-        name: f"{entry.kind}{'+x' * entry.executable} {hashlib.sha256(entry.data).hexdigest()}"
-        for name, entry in sorted(files.items())
-    }
+    return {name: entry.digest() for name, entry in sorted(files.items())}
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from barkup.study.design import Findings
 from barkup.study.workspaces.files import Files, matches
 from barkup.study.workspaces.protocol import StudyProtocol, WorkspaceArm
+from barkup.text.encoding import Encoding, detect_encoding
 from barkup.text.wording import listing, plural, quote
 
 PLACEBO_TOLERANCE = 0.1
 
 
-class _Line(NamedTuple):
+class _Statement(NamedTuple):
     text: str
     fault: bool = False
 
@@ -40,23 +41,27 @@ def draw_record(protocol: StudyProtocol) -> list[str]:
     ]
 
 
-def _selection(protocol: StudyProtocol) -> Iterator[_Line]:
-    return map(_Line, draw_record(protocol))
+def _selection(protocol: StudyProtocol) -> Iterator[_Statement]:
+    return map(_Statement, draw_record(protocol))
 
 
-def _differences(protocol: StudyProtocol) -> Iterator[_Line]:
+def _differences(protocol: StudyProtocol) -> Iterator[_Statement]:
     """Without `arms_differ_in`, an arm may add anything but may replace no file of the fixture."""
     declared = protocol.table.get("arms_differ_in")
     prompts = any(
         len({protocol.prompt(task, arm) for arm in protocol.arms}) > 1 for task in protocol.tasks
     )
     if not prompts:
-        yield _Line("Prompts are byte-identical across arms.")
+        yield _Statement("Prompts are byte-identical across arms.")
     elif declared is None or declared.get("prompt"):
         sizes = (f"{arm.name} {arm.prompt_characters:,}" for arm in protocol.arms.values())
-        yield _Line(f"Prompts differ only by what an arm adds, in characters: {', '.join(sizes)}.")
+        yield _Statement(
+            f"Prompts differ only by what an arm adds, in characters: {', '.join(sizes)}."
+        )
     else:
-        yield _Line("Prompts differ between arms, and arms_differ_in lacks prompt = true.", True)
+        yield _Statement(
+            "Prompts differ between arms, and arms_differ_in lacks prompt = true.", fault=True
+        )
 
     workspaces = [protocol.workspace(arm) for arm in protocol.arms]
     names = sorted({name for files in workspaces for name in files})
@@ -67,16 +72,20 @@ def _differences(protocol: StudyProtocol) -> Iterator[_Line]:
         stray = [name for name in differing if not matches(name, declared.get("files", ()))]
     if stray:
         where = listing(map(quote, stray), "and")
-        yield _Line(f"Workspaces differ in {where}, which arms_differ_in.files omits.", True)
+        yield _Statement(
+            f"Workspaces differ in {where}, which arms_differ_in.files omits.", fault=True
+        )
     elif differing:
-        yield _Line(f"Workspaces differ only in {listing(map(quote, differing), 'and')}.")
+        yield _Statement(f"Workspaces differ only in {listing(map(quote, differing), 'and')}.")
     else:
-        yield _Line("Workspaces are byte-identical across arms.")
+        yield _Statement("Workspaces are byte-identical across arms.")
     if differing and protocol.chat:
-        yield _Line("A chat model is shown no file, so only an agent can read what differs there.")
+        yield _Statement(
+            "A chat model is shown no file, so only an agent can read what differs there."
+        )
 
 
-def _separation(protocol: StudyProtocol) -> Iterator[_Line]:
+def _separation(protocol: StudyProtocol) -> Iterator[_Statement]:
     """Nothing that a subject is given may hold the answers, or what belongs to an arm."""
     table, study = protocol.table, protocol.folder
     answers = [table["grader"].get("folder"), *(task.get("solution") for task in table["tasks"])]
@@ -89,20 +98,24 @@ def _separation(protocol: StudyProtocol) -> Iterator[_Line]:
     for who, folder, withheld in given:
         for name in dict.fromkeys(filter(None, withheld)):
             if folder and _holds(study / folder, study / name):
-                yield _Line(f"{who} holds {quote(name)}, which its subject must not see.", True)
+                yield _Statement(
+                    f"{who} holds {quote(name)}, which its subject must not see.", fault=True
+                )
     for agent in protocol.agents.values():
         for path in agent.readable_paths(study):
             for name in dict.fromkeys(filter(None, private)):
                 covered = _holds(path, study) and _holds(study, study / name)
                 if _holds(study / name, path) or (_holds(path, study / name) and not covered):
-                    yield _Line(f"agents.{agent.name}.readable exposes {quote(name)}.", True)
+                    yield _Statement(
+                        f"agents.{agent.name}.readable exposes {quote(name)}.", fault=True
+                    )
 
 
 def _holds(folder: Path, path: Path) -> bool:
     return path.resolve().is_relative_to(folder.resolve())
 
 
-def _placebos(protocol: StudyProtocol) -> Iterator[_Line]:
+def _placebos(protocol: StudyProtocol) -> Iterator[_Statement]:
     for placebo in protocol.arms.values():
         if placebo.placebo_for:
             size, wanted = _size(placebo), _size(protocol.arms[placebo.placebo_for])
@@ -111,21 +124,21 @@ def _placebos(protocol: StudyProtocol) -> Iterator[_Line]:
                 f"and {quote(placebo.placebo_for)} has {wanted:,}"
             )
             if abs(size - wanted) > PLACEBO_TOLERANCE * wanted or not wanted:
-                yield _Line(f"{text}. Bring them within {PLACEBO_TOLERANCE:.0%}.", True)
+                yield _Statement(f"{text}. Bring them within {PLACEBO_TOLERANCE:.0%}.", fault=True)
             else:
-                yield _Line(f"{text} ({size / wanted - 1:+.1%}).")
+                yield _Statement(f"{text} ({size / wanted - 1:+.1%}).")
 
 
 def _size(arm: WorkspaceArm) -> int:
     return arm.prompt_characters + sum(len(_text(entry.data)) for entry in arm.files.values())
 
 
-def _telltales(protocol: StudyProtocol) -> Iterator[_Line]:
+def _telltales(protocol: StudyProtocol) -> Iterator[_Statement]:
     """A rule that can be found without the pack measures exploration, not the pack."""
     places = {place: _plain(text) for place, text in _common_texts(protocol)}
     sought = [(rule, telltale) for rule in protocol.rules for telltale in rule.telltales]
     leaks = [
-        _Line(f"The tell-tale {quote(telltale)} of rule {rule.id} is in {place}.", True)
+        _Statement(f"The tell-tale {quote(telltale)} of rule {rule.id} is in {place}.", fault=True)
         for rule, telltale in sought
         for place, text in places.items()
         if _plain(telltale) in text
@@ -133,10 +146,12 @@ def _telltales(protocol: StudyProtocol) -> Iterator[_Line]:
     yield from leaks
     if sought and not leaks:
         count = plural(len(sought), "tell-tale string")
-        yield _Line(f"The fixture, the prompts and any placebo hold none of {count}.")
+        yield _Statement(f"The fixture, the prompts and any placebo hold none of {count}.")
     for rule in protocol.rules:
         if not rule.telltales and not rule.decoy:
-            yield _Line(f"Rule {rule.id} has no tell-tales, so nothing shows that it is hidden.")
+            yield _Statement(
+                f"Rule {rule.id} has no tell-tales, so nothing shows that it is hidden."
+            )
 
 
 def _common_texts(protocol: StudyProtocol) -> Iterator[tuple[str, str]]:
@@ -159,8 +174,10 @@ def _file_texts(files: Files, owner: str) -> Iterator[tuple[str, str]]:
 
 
 def _text(data: bytes) -> str:
-    wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return data.decode("utf-16" if wide else "utf-8-sig", errors="replace").replace("\r\n", "\n")
+    # Only a byte order mark is trusted: a binary file taken for UTF-16 would hide its ASCII text.
+    detected = detect_encoding(data)
+    encoding = detected if detected.mark else Encoding()
+    return encoding.decode(data, "replace").replace("\r\n", "\n")
 
 
 def _plain(text: str) -> str:
@@ -168,14 +185,20 @@ def _plain(text: str) -> str:
     return " ".join(text.replace("\0", "").casefold().split())
 
 
-def _gradable(protocol: StudyProtocol) -> Iterator[_Line]:
+def _gradable(protocol: StudyProtocol) -> Iterator[_Statement]:
     workspaces = [protocol.workspace(arm) for arm in protocol.arms]
     for task in protocol.tasks.values():
         if not any(check.mandatory for check in protocol.grader.checks_of(task.id)):
-            yield _Line(f"Task {task.id} has no mandatory check, so anything would pass.", True)
+            yield _Statement(
+                f"Task {task.id} has no mandatory check, so anything would pass.", fault=True
+            )
         for name, entry in (task.solution or {}).items():
             if matches(name, protocol.protected) and entry != protocol.fixture.get(name):
-                yield _Line(f"The solution of {task.id} changes protected {quote(name)}.", True)
+                yield _Statement(
+                    f"The solution of {task.id} changes protected {quote(name)}.", fault=True
+                )
     for pattern in protocol.protected:
         if not any(matches(name, [pattern]) for files in workspaces for name in files):
-            yield _Line(f"Protected {quote(pattern)} names no file yet: it only bars new ones.")
+            yield _Statement(
+                f"Protected {quote(pattern)} names no file yet: it only bars new ones."
+            )

@@ -180,7 +180,7 @@ class StudyProtocol:
 
 def read_protocol(folder: Path, table: TomlTable) -> StudyProtocol:
     _check_names(table)
-    study = _Folder(folder.resolve())
+    study = _StudyFolder(folder.resolve())
     chat = _chat(table["chat"]) if "chat" in table else None
     development = table.get("split") == "development"
     every_task = [study.assignment(entry, chat) for entry in table["tasks"]]
@@ -205,14 +205,22 @@ def read_protocol(folder: Path, table: TomlTable) -> StudyProtocol:
         chat=chat,
         agents={name: Agent(name, **entry) for name, entry in table.get("agents", {}).items()},
     )
-    for arm in protocol.arms:  # Layers that clash are refused now, and not in the middle of a run.
-        for layer in (*(task.solution for task in drawn), chat and {chat.file: Entry("file")}):
-            overlay(protocol.workspace(arm), layer or {})
+    _check_layers(protocol)
     return protocol
 
 
+def _check_layers(protocol: StudyProtocol) -> None:
+    """Refuse files that cannot be laid over a workspace now, and not in the middle of a run."""
+    layers = [task.solution or {} for task in protocol.tasks.values()]
+    if protocol.chat:
+        layers.append({protocol.chat.file: Entry("file")})
+    for arm in protocol.arms:
+        for layer in layers:
+            overlay(protocol.workspace(arm), layer)
+
+
 @dataclass(frozen=True)
-class _Folder:
+class _StudyFolder:
     path: Path
 
     def arm(self, entry: TomlTable) -> WorkspaceArm:

@@ -113,7 +113,7 @@ def lay_out(files: Files, folder: Path) -> None:
         raise InvalidCell(f"Cannot write the {folder.name} folder: {error.strerror}.") from error
 
 
-# chmod and rm cope with any depth and follow no link that they meet. shutil promises neither.
+# These run chmod and rm, which cope with any depth and follow no link. shutil promises neither.
 def _unlock(folder: Path) -> None:
     _quietly("chmod", "-R", "u+rwX", folder)
 

@@ -3,7 +3,7 @@
 It speaks of one family of comparisons, and claims only the verdicts that were not set aside.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from barkup.study.report.plan import Plan
@@ -17,7 +17,7 @@ from barkup.study.report.prose.numbers import (
     share,
     span,
 )
-from barkup.study.report.prose.rules import gate_result
+from barkup.study.report.prose.rules import at_attempt, gate_result
 from barkup.study.report.results.arms import ArmSummary, Tally
 from barkup.study.report.results.comparisons import Comparison
 from barkup.study.report.results.gates import GateResult
@@ -41,9 +41,10 @@ def first_line(
     claims = [found.claim]
     if gate and gate.kind != "beats" and gate.passed is not None and not plan.primary:
         claims.insert(0, gate_result(gate, plan).removesuffix("."))
-    claims[0] = "; ".join(
-        filter(None, (claims[0], "the run is partial" if partial else "", excluded))
-    )
+    if partial:
+        claims[0] += "; the run is partial"
+    if excluded:
+        claims[0] += f"; {excluded}"
     return " ".join([*(f"{claim}." for claim in claims), *found.more])
 
 
@@ -52,23 +53,25 @@ def deciding(
 ) -> list[Comparison]:
     """The primary comparison; else all between arms; else all between models."""
     arms, models = ([c for c in found if c.n and not c.control] for found in (of_arms, of_models))
-    return [c for c in (*arms, *models) if c.primary] if plan.primary else arms or models
+    if plan.primary:
+        return [c for c in (*arms, *models) if c.primary]
+    return arms or models
 
 
-def answer(family: Sequence[Comparison], arms: Sequence[ArmSummary], plan: Plan) -> Conclusion:
+def conclude(family: Sequence[Comparison], arms: Sequence[ArmSummary], plan: Plan) -> Conclusion:
     if plan.descriptive or not family:
         return _rates([arm for arm in arms if arm.n and not arm.control], plan)
-    if found := [c for c in family if c.verdict == "different" and not c.set_aside]:
+    if found := [c for c in family if c.shows_difference]:
         return _differences(found, family, plan)
     if all(c.verdict == "equivalent" and not c.set_aside for c in family):
         claim = (
-            f"{_sides(family)} did equally well{_when(plan)}, to within {100 * plan.margin:g} "
+            f"{_sides(family)} did equally well{at_attempt(plan)}, to within {100 * plan.margin:g} "
             f"points: {_evidence(family, 'equivalent', len(family), plan)}"
         )
         ceiling = any(verdicts.at_ceiling(c, plan) for c in family)
         caution = "They are at the ceiling, so harder tasks might tell them apart."
         return Conclusion("equivalent", claim, [caution] if ceiling else [])
-    return Conclusion("inconclusive", *_inconclusive(family, plan))
+    return _inconclusive(family, plan)
 
 
 def _rates(arms: Sequence[ArmSummary], plan: Plan) -> Conclusion:
@@ -81,7 +84,7 @@ def _rates(arms: Sequence[ArmSummary], plan: Plan) -> Conclusion:
         name = f"{arm.arm} on {arm.model}" if several else arm.arm
         return f"{share(tally.successes, tally.n) or 'unknown'} for {name}"
 
-    claim = f"Success{_when(plan)} was {listing(map(rate, arms), 'and', _MOST_CLAIMS)}"
+    claim = f"Success{at_attempt(plan)} was {listing(map(rate, arms), 'and', _MOST_CLAIMS)}"
     if plan.descriptive:
         return Conclusion(None, claim, ["This is a descriptive analysis, and claims no more."])
     if len(arms) == 1 and plan.outcome == "final":
@@ -99,35 +102,37 @@ def _differences(
     beaten: dict[str, dict[str, list[str]]] = {}
     for (winner, loser), names in list(places.items())[:_MOST_CLAIMS]:
         beaten.setdefault(_where(found[0], names), {}).setdefault(winner, []).append(loser)
-    claims = "; ".join(
-        f"{where}, "
-        + ", and ".join(
-            f"{one} did better than {listing(rest, 'and')}" for one, rest in wins.items()
-        )
-        for where, wins in beaten.items()
-    )
+    claims = "; ".join(f"{where}, {_wins(losers)}" for where, losers in beaten.items())
     others = ", among others" if len(places) > _MOST_CLAIMS else ""
     evidence = _evidence(family, "different", len(found), plan)
-    claim = f"{capitalised(claims)}{others}{_when(plan)}: {evidence}"
+    claim = f"{capitalised(claims)}{others}{at_attempt(plan)}: {evidence}"
     doubts = dict.fromkeys(doubt for c in found for doubt in verdicts.doubts(c))
     return Conclusion("different", claim, list(doubts)[:_MOST_CLAIMS])
 
 
-def _inconclusive(family: Sequence[Comparison], plan: Plan) -> tuple[str, list[str]]:
+def _wins(losers_by_winner: Mapping[str, Sequence[str]]) -> str:
+    return ", and ".join(
+        f"{winner} did better than {listing(losers, 'and')}"
+        for winner, losers in losers_by_winner.items()
+    )
+
+
+def _inconclusive(family: Sequence[Comparison], plan: Plan) -> Conclusion:
     opening = "The result is inconclusive:"
     if undone := [c for c in family if c.set_aside == "exclusions"]:
         c = undone[0]
         seemed = "{} seems better than {}" if c.verdict == "different" else "{} seems like {}"
         assert c.with_excluded
-        return (
+        claim = (
             f"{opening} {seemed.format(*c.ranked)} only after exclusions "
             f"({p_is(c.p_exact)}, but {p_is(c.with_excluded.p_exact)} before them)"
-        ), []
+        )
+        return Conclusion("inconclusive", claim)
     claim = (
-        f"{opening} these tasks show neither that {_sides(family)} differ{_when(plan)} "
+        f"{opening} these tasks show neither that {_sides(family)} differ{at_attempt(plan)} "
         "nor that they are alike"
     )
-    return claim, list(_causes(family, plan))
+    return Conclusion("inconclusive", claim, list(_causes(family, plan)))
 
 
 def _causes(family: Sequence[Comparison], plan: Plan) -> Iterator[str]:
@@ -163,8 +168,4 @@ def _sides(family: Sequence[Comparison]) -> str:
 
 def _where(c: Comparison, names: Sequence[str]) -> str:
     listed = listing(names, "and", _MOST_CLAIMS)
-    return f"on {listed}" if c.model else f"in the {'arms' if names[1:] else 'arm'} {listed}"
-
-
-def _when(plan: Plan) -> str:
-    return " at the first attempt" if plan.outcome == "first" else ""
+    return f"on {listed}" if c.model else f"in the {'arms' if len(names) > 1 else 'arm'} {listed}"

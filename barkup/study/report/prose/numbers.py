@@ -19,7 +19,9 @@ def number(value: float | None, decimals: int = 0) -> str:
 
 def percent(rate: float) -> str:
     """Only all or nothing is shown as 100% or 0%."""
-    return f"{100 * (min(max(rate, 0.001), 0.999) if 0 < rate < 1 else rate):.1f}%"
+    if 0 < rate < 1:
+        rate = min(max(rate, 0.001), 0.999)
+    return f"{100 * rate:.1f}%"
 
 
 def share(count: int, n: int) -> str:

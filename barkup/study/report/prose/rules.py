@@ -40,8 +40,13 @@ def _place(found: GateResult) -> str:
     return "arm" if found.between_models else "model"
 
 
+def at_attempt(plan: Plan) -> str:
+    """The words to add to a claim when the plan judges first attempts, and not final outcomes."""
+    return " at the first attempt" if plan.outcome == "first" else ""
+
+
 def _demand(gate: Gate, plan: Plan) -> str:
-    when = " at the first attempt" if plan.outcome == "first" else ""
+    when = at_attempt(plan)
     if gate.at_least is not None:
         return f"{gate.first} must reach a rate of {100 * gate.at_least:g}%{when}"
     if gate.margin is not None:
@@ -83,7 +88,7 @@ def gate_warnings(found: GateResult, plan: Plan) -> Iterator[str]:
     if gate.margin is not None:
         yield from _margin_warnings(found, gate.margin, plan)
     if found.passed and gate.at_least is not None:
-        lows = [each.interval[0] for each in found.findings if each.held and each.interval]
+        lows = [each.interval.low for each in found.findings if each.held and each.interval]
         if lows and min(lows) < gate.at_least:
             yield (
                 "The gate judges the rate on these tasks. On others like them it could be as low "

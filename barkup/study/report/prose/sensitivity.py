@@ -1,10 +1,12 @@
 """What a study of a given size can and cannot show, said before it runs."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
+from barkup.study.report import power
 from barkup.study.report.plan import Plan
-from barkup.study.report.stats import pairs_needed, power, tango
+from barkup.study.report.stats import pairs_needed, tango
 from barkup.text.wording import plural
 
 
@@ -70,8 +72,11 @@ def _count_units(tasks: Iterable[PlannedTask]) -> int:
 
 def _count_tests(plan: Plan, arms: Sequence[str], models: int) -> int:
     if plan.primary:
-        return models if plan.primary[0] in arms else len(arms)
-    return len(plan.pairs(arms)) * models or models * (models - 1) // 2 * len(arms)
+        first, _ = plan.primary
+        return models if first in arms else len(arms)
+    if pairs := plan.pairs(arms):
+        return len(pairs) * models
+    return math.comb(models, 2) * len(arms)
 
 
 def _differences(n: int, alpha: float, unit: str) -> list[str]:
@@ -97,7 +102,8 @@ def _differences(n: int, alpha: float, unit: str) -> list[str]:
 
 def _equivalence(n: int, alpha: float, margin: float, unit: str) -> str:
     within = f"Equivalence within {100 * margin:g} points"
-    reach, fewest = tango(0, 0, n, 1 - alpha)[1], power.tasks_for_equivalence(margin, alpha)
+    reach = tango(0, 0, n, 1 - alpha).high
+    fewest = power.tasks_for_equivalence(margin, alpha)
     best = f"arms that agree on every task leave an interval of ±{100 * reach:.3g} points"
     if n < fewest:
         return f"{within} cannot be shown: even {best}. It takes at least {fewest:,} {unit}s."

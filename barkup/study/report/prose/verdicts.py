@@ -32,7 +32,7 @@ def describe(c: Comparison, plan: Plan) -> str:
         return f"{subject} {found}; on single tasks it ranges from {span(c.range)}."
     verdict = qualified_verdict(c)
     if c.verdict == "different":
-        verdict += f", in favour of {c.ranked[0]}"
+        verdict += f", in favour of {c.ranked.ahead}"
     evidence = f"{confidence(plan.alpha)} interval {span(c.interval)}"
     evidence += f"; {'exact' if c.test == 'mcnemar' else 'sign-flip'} {p_is(c.p_exact)}"
     reasons = *_reasons(c, c.interval, plan), *_cautions(c)
@@ -64,7 +64,7 @@ def at_ceiling(c: Comparison, plan: Plan) -> bool:
 
 def doubts(c: Comparison) -> Iterator[str]:
     """What a reader must know before acting on a difference."""
-    if c.interval and c.interval[0] <= 0 <= c.interval[1]:
+    if c.interval and c.interval.low <= 0 <= c.interval.high:
         yield (
             "The interval still holds zero: the exact test shows that the two do not behave "
             f"alike, but the interval allows for rare {unit(c)}s, unseen here, that would cancel "
@@ -72,8 +72,8 @@ def doubts(c: Comparison) -> Iterator[str]:
         )
     if c.units < c.n and sum(c.discordant.values()) * (c.difference or 0) < 0:
         yield (
-            f"Counted in single tasks, {c.ranked[1]} is ahead: a large cluster counts only once, "
-            "as does a task that is in none."
+            f"Counted in single tasks, {c.ranked.behind} is ahead: a large cluster counts only "
+            "once, as does a task that is in none."
         )
 
 
@@ -88,7 +88,7 @@ def _reasons(c: Comparison, interval: Interval, plan: Plan) -> Iterator[str]:
         if at_ceiling(c, plan):
             yield "Both are at the ceiling, so harder tasks might tell them apart."
         return
-    if interval[0] > 0 or interval[1] < 0:
+    if interval.low > 0 or interval.high < 0:
         yield "The interval leaves out zero, but the exact test decides, and it does not reject."
     if gap >= plan.margin:
         yield f"The data allow a gap of {100 * gap:.1f} points, beyond {margin}."

@@ -100,11 +100,12 @@ def _turns(cell: Cell) -> Iterator[tuple[str, str]]:
     """Each message with its kind: `task`, `seeded`, `graded` for the last reply, or its role."""
     replies = [i for i, turn in enumerate(cell.transcript) if turn["role"] == "assistant"]
     kinds = {replies[-1]: "graded"} if replies else {}
-    # A version 1 journal does not mark the seeded turn, but it is the reply that took no round.
+    # Stored runs do not all mark the seeded turn. Then it is the reply that took no round.
     if replies and (cell.seeded or 0 < (cell.rounds or 0) < len(replies)):
         kinds[replies[0]] = "seeded"
     for index, turn in enumerate(cell.transcript):
-        opening = turn["role"] == "user" and not (replies and replies[0] < index)
+        before_any_reply = not replies or index < replies[0]
+        opening = turn["role"] == "user" and before_any_reply
         yield "task" if opening else kinds.get(index, turn["role"]), turn["content"]
 
 
@@ -121,7 +122,9 @@ def _text(text: str) -> str:
 def _tone(cell: Cell) -> str:
     if cell.status != "scored":
         return "unscored"
-    return "good" if cell.succeeded else "wrong" if cell.outcome == "valid-but-wrong" else "bad"
+    if cell.succeeded:
+        return "good"
+    return "wrong" if cell.outcome == "valid-but-wrong" else "bad"
 
 
 def _facts(cell: Cell) -> Iterator[tuple[str, str]]:
@@ -162,8 +165,11 @@ class Filters:
         disagree = len({cell.succeeded for cell in cells if cell.status == "scored"}) > 1
         found = []
         for cell in cells:
-            failed = cell.status == "scored" and not cell.succeeded
-            names = [mark(cell)] + [_FAILED] * failed + [_DISAGREE] * disagree
+            names = [mark(cell)]
+            if cell.status == "scored" and not cell.succeeded:
+                names.append(_FAILED)
+            if disagree:
+                names.append(_DISAGREE)
             arm = arms.get(cell.arm, "")
             found += [prefix + results[name] for name in names for prefix in ("", arm)]
             found += [arm, models.get(cell.model, ""), classes.get(cell.fault_class or "", "")]

@@ -11,6 +11,7 @@ from barkup.study.report.prose.numbers import confidence, label, points, span
 from barkup.study.report.prose.verdicts import qualified_verdict
 from barkup.study.report.render.blocks import one_line
 from barkup.study.report.results.comparisons import Comparison
+from barkup.study.report.stats import Interval
 from barkup.text.wording import clip
 
 if TYPE_CHECKING:
@@ -78,16 +79,15 @@ def _draw_frame(axes: "Axes", shown: Sequence[Comparison], report: Report, total
 
 
 def _draw_row(axes: "Axes", row: int, c: Comparison) -> None:
-    low, high = c.interval or c.range or (0, 0)
-    difference, colour = (
-        c.difference or 0,
-        _COLOURS.get("inconclusive" if c.set_aside else c.verdict or "", _INK),
-    )
-    axes.plot((100 * low, 100 * high), (row + 0.78,) * 2, color=colour, linewidth=2)
+    line = c.interval or c.range or Interval(0, 0)
+    difference = c.difference or 0
+    colour = _COLOURS.get("inconclusive" if c.set_aside else c.verdict or "", _INK)
+    axes.plot((100 * line.low, 100 * line.high), (row + 0.78,) * 2, color=colour, linewidth=2)
     axes.plot(100 * difference, row + 0.78, "o", color=colour, mfc="white" if c.control else colour)
+    # Models' names are longer than arms', so they get more of the line's characters.
     place, side = (36, 16) if c.model else (12, 28)
     name = f"{label(clip(c.where, place))}: {clip(c.first, side)} vs {clip(c.second, side)}"
-    result = f"{points(difference)} ({span((low, high))}) {qualified_verdict(c)}".rstrip()
+    result = f"{points(difference)} ({span(line)}) {qualified_verdict(c)}".rstrip()
     across = axes.get_yaxis_transform()
     axes.text(0, row + 0.28, one_line(name).translate(_NOT_XML), transform=across, color=_INK)
     axes.text(0, row + 0.51, result, transform=across, color=colour, size=8)

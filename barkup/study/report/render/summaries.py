@@ -35,7 +35,7 @@ from barkup.text.wording import listing
 Row = dict[str, str]
 
 
-def tally(counted: Tally | None) -> str:
+def _tally(counted: Tally | None) -> str:
     return share(counted.successes, counted.n) if counted else ""
 
 
@@ -43,7 +43,7 @@ def interval_heading(report: Report) -> str:
     return f"{confidence(report.plan.alpha)} interval"
 
 
-def keyed_table(rows: Sequence[Row], most: int, caption: str = "") -> Iterator[Block]:
+def _keyed_table(rows: Sequence[Row], most: int, caption: str = "") -> Iterator[Block]:
     header = list(rows[0]) if rows else []
     return table(header, (list(row.values()) for row in rows), most, caption)
 
@@ -61,7 +61,7 @@ def arm_rows(report: Report) -> list[Row]:
             "Success": share(arm.successes, arm.n) or "0/0",
             interval_heading(report): rate_span(arm.interval),
             "As tested": percent(arm.unit_rate) if weighted and arm.unit_rate is not None else "",
-            "First attempt": tally(arm.first_attempt) if report.first_attempt_comparisons else "",
+            "First attempt": _tally(arm.first_attempt) if report.first_attempt_comparisons else "",
             "Collateral": f"{spoilt.cells:,}/{spoilt.n:,}" if spoilt else "",
             "Tokens": number(arm.mean_tokens),
             "Tokens out": number(arm.mean_output_tokens),
@@ -74,7 +74,7 @@ def arm_rows(report: Report) -> list[Row]:
 
 def success(report: Report, limits: Limits) -> Iterator[Block]:
     rows = arm_rows(report)
-    yield from keyed_table(rows, limits.rows)
+    yield from _keyed_table(rows, limits.rows)
     keys = {
         "As tested": "As tested, each cluster and each task that is in none has the same weight.",
         "Collateral": "Collateral counts the accepted edits that changed more than was asked.",
@@ -111,18 +111,20 @@ def comparison_rows(report: Report, compared: Sequence[Comparison]) -> list[Row]
 def _compared(
     report: Report, compared: Sequence[Comparison], limits: Limits, caption: str = ""
 ) -> Iterator[Block]:
-    return keyed_table(comparison_rows(report, compared), limits.rows, caption)
+    return _keyed_table(comparison_rows(report, compared), limits.rows, caption)
 
 
 def _in_words(
     compared: Sequence[Comparison], sentences: Sequence[str], most: int
 ) -> Iterator[Block]:
-    pairs = sorted(
-        zip(compared, sentences, strict=True), key=lambda p: (p[0].control, not p[0].primary)
+    order = sorted(
+        range(len(compared)), key=lambda i: (compared[i].control, not compared[i].primary)
     )
-    for c, sentence in pairs[:most]:
-        yield Paragraph(sentence, "inconclusive" if c.set_aside else c.verdict or "described")
-    yield from capped(most, len(pairs), "comparisons")
+    for index in order[:most]:
+        c = compared[index]
+        tone = "inconclusive" if c.set_aside else c.verdict or "described"
+        yield Paragraph(sentences[index], tone)
+    yield from capped(most, len(compared), "comparisons")
 
 
 def comparisons(report: Report, limits: Limits) -> Iterator[Block]:
@@ -166,7 +168,7 @@ def attempts(report: Report, limits: Limits) -> Iterator[Block]:
         [
             label(arm.model),
             arm.arm,
-            tally(arm.first_attempt),
+            _tally(arm.first_attempt),
             share(arm.successes, arm.n),
             number(arm.mean_rounds, 2),
             number(arm.mean_characters),
@@ -188,8 +190,8 @@ def fact_dependent(report: Report, limits: Limits) -> Iterator[Block]:
         [
             label(arm.model),
             arm.arm,
-            tally(arm.fact_dependent_first_attempt),
-            tally(arm.fact_dependent),
+            _tally(arm.fact_dependent_first_attempt),
+            _tally(arm.fact_dependent),
         ]
         for arm in report.arms
         if arm.fact_dependent and arm.fact_dependent.n
@@ -285,7 +287,7 @@ def citations(report: Report, limits: Limits) -> Iterator[Block]:
 
 
 def _shares(tallies: Mapping[str, Tally]) -> dict[str, str]:
-    return {name: tally(counted) for name, counted in tallies.items()}
+    return {name: _tally(counted) for name, counted in tallies.items()}
 
 
 def _by_arm(

@@ -4,13 +4,11 @@ import html
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 from barkup.study.report.build import Report
 from barkup.study.report.render import summaries
 from barkup.study.report.render.blocks import Block, Limits, Paragraph, Table, one_line
 from barkup.study.report.render.outline import byline, outline, rule_results
-from barkup.study.report.results.comparisons import Comparison
 from barkup.text.wording import clip, plural
 
 _TERMINAL = Limits(rows=100, tables=30, grid_cells=3_000, fold_successes=True)
@@ -42,12 +40,12 @@ def to_screen(report: Report, width: int | None = None) -> str:
 
     def lines(most: int, width: int | None) -> list[str]:
         found = _opening(report, width)
-        for blocks in filter(None, screen(report, most)):
+        for blocks in filter(None, _screen(report, most)):
             found += ["", *(line for block in blocks for line in _lines(block, width))]
         return found
 
-    fitting = (n for n in SIZES if len(lines(n, width or _SCREEN_WIDTH)) <= _SCREEN_LINES)
-    return "\n".join(lines(next(fitting, SIZES[-1]), width)) + "\n"
+    fitting = (n for n in _SIZES if len(lines(n, width or _SCREEN_WIDTH)) <= _SCREEN_LINES)
+    return "\n".join(lines(next(fitting, _SIZES[-1]), width)) + "\n"
 
 
 def _opening(report: Report, width: int | None) -> list[str]:
@@ -111,13 +109,13 @@ def _escaped(text: str) -> str:
     return _BLOCK_START.sub(r"\1\\\2", _inline(one_line(text).strip()))
 
 
-SIZES = (12, 9, 6, 4, 3, 2)
+_SIZES = (12, 9, 6, 4, 3, 2)
 """The most rows in a table, from the roomiest layout to the tightest."""
 _LONGEST, _WIDEST = 300, 80
 _MORE = "--full gives the whole report, and --html FILE a page with every reply."
 
 
-def screen(report: Report, most: int) -> Iterator[Sequence[Block]]:
+def _screen(report: Report, most: int) -> Iterator[Sequence[Block]]:
     """Groups of blocks, with at most so many rows in a table and warnings in the list."""
     interval = summaries.interval_heading(report)
     model = ["Model"] if len({arm.model for arm in report.arms}) > 1 else []
@@ -137,23 +135,27 @@ def screen(report: Report, most: int) -> Iterator[Sequence[Block]]:
         "Verdict",
     ]
     of_models = report.model_comparisons
-    if report.comparisons and most < SIZES[0]:
-        of_models = [c for c in of_models if c.primary or _is_finding(c)]
+    if report.comparisons and most < _SIZES[0]:
+        of_models = [c for c in of_models if c.primary or c.shows_difference]
     for compared in (report.comparisons, of_models):
         real = [c for c in compared if not c.control] or compared
-        ranked = sorted(real, key=lambda c: (not c.primary, not _is_finding(c)))
+        ranked = sorted(real, key=lambda c: (not c.primary, not c.shows_difference))
         yield list(_short(summaries.comparison_rows(report, ranked), columns, most))
     warnings = [*report.warnings, *report.run.notes]
     if len(warnings) > most + 1:
         warnings[most:] = [f"{plural(len(warnings) - most, 'more warning')}: see --full."]
     yield [Paragraph(clip(warning, _LONGEST), "warning") for warning in warnings]
-    limits = accumulate(report.cannot_show, "{} {}".format)
-    ending = report.method[0], max((t for t in limits if len(t) <= _LONGEST), key=len), _MORE
+    ending = report.method[0], _sentences_that_fit(report.cannot_show), _MORE
     yield [Paragraph(clip(text, 2 * _LONGEST)) for text in ending]
 
 
-def _is_finding(c: Comparison) -> bool:
-    return c.verdict == "different" and not c.set_aside
+def _sentences_that_fit(sentences: Sequence[str]) -> str:
+    text, *rest = sentences
+    for sentence in rest:
+        if len(f"{text} {sentence}") > _LONGEST:
+            break
+        text += f" {sentence}"
+    return text
 
 
 def _short(rows: Sequence[summaries.Row], columns: Sequence[str], most: int) -> Iterator[Block]:

@@ -178,7 +178,8 @@ def harm(groups: Groups, plan: Plan, model: str, arm: str, baseline: str) -> Har
     if not groups.null_tasks:
         return None
     final, first = (groups.paired(model, arm, baseline, m) for m in (success, first_success))
-    tasks = [task for task in final[0] if task in groups.null_tasks]
+    paired_tasks, _ = final
+    tasks = [task for task in paired_tasks if task in groups.null_tasks]
     if not tasks:
         return None
     worse = {task for ours, theirs in (final, first) for task in ours if ours[task] < theirs[task]}

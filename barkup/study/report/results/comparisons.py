@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from barkup.errors import BarkupError
 from barkup.study.report import stats
@@ -20,7 +21,14 @@ from barkup.study.report.stats import TIE, sign_flip
 from barkup.text.wording import plural
 
 _FLOOR_RATE = 0.05
-_LOW_RATE = 0.15
+_LOW_RATE = 0.15  # the floor for a side with too few successes for any test
+
+
+class Ranking(NamedTuple):
+    """The two sides of a comparison, by their observed rates. In a tie, the first is ahead."""
+
+    ahead: str
+    behind: str
 
 
 @dataclass(frozen=True)
@@ -93,11 +101,15 @@ class Comparison:
         return self.verdict == "different" and (self.difference or 0) > 0
 
     @property
-    def ranked(self) -> tuple[str, str]:
-        """The side that is ahead, and the other."""
-        return (
-            (self.second, self.first) if (self.difference or 0) < 0 else (self.first, self.second)
-        )
+    def shows_difference(self) -> bool:
+        """Whether the verdict is `different` and has not been set aside."""
+        return self.verdict == "different" and not self.set_aside
+
+    @property
+    def ranked(self) -> Ranking:
+        if (self.difference or 0) < 0:
+            return Ranking(ahead=self.second, behind=self.first)
+        return Ranking(ahead=self.first, behind=self.second)
 
 
 def compare(
@@ -109,12 +121,13 @@ def compare(
     model: str | None = None,
     arm: str | None = None,
 ) -> Comparison:
-    ours, theirs = paired_means(*scores)
+    our_draws, their_draws = scores
+    ours, theirs = paired_means(our_draws, their_draws)
     differences = {task: value - theirs[task] for task, value in ours.items()}
     discordant = {task: value for task, value in differences.items() if value}
     first_only = sum(value > 0 for value in discordant.values())
     neither = sum(not ours[task] and not theirs[task] for task in differences)
-    draws = [(len(scores[0][task]), len(scores[1][task])) for task in differences]
+    draws = [(len(our_draws[task]), len(their_draws[task])) for task in differences]
     gaps, our_units, their_units = map(groups.unit_means, (differences, ours, theirs))
     found = Comparison(
         model,
@@ -127,7 +140,7 @@ def compare(
         second_only=len(discordant) - first_only,
         neither=neither,
         discordant=discordant,
-        unpaired=[task for task in {**scores[0], **scores[1]} if task not in differences],
+        unpaired=[task for task in {**our_draws, **their_draws} if task not in differences],
         several_draws=any(counts != (1, 1) for counts in draws),
         unequal_draws=sum(one != other for one, other in draws),
         units=len(gaps),
@@ -136,7 +149,9 @@ def compare(
         first_rate=average(our_units) if gaps else None,
         second_rate=average(their_units) if gaps else None,
         difference=math.fsum(gaps) / len(gaps) if gaps else None,
-        range=(min(differences.values()), max(differences.values())) if gaps else None,
+        range=stats.Interval(min(differences.values()), max(differences.values()))
+        if gaps
+        else None,
     )
     if plan.descriptive:
         return found

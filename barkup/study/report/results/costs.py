@@ -119,7 +119,7 @@ def token_effects(groups: Groups, plan: Plan) -> Iterator[TokenEffect]:
                 fewer=sum(gap < 0 for gap in gaps),
                 mean_difference=average(gaps) if sized else None,
                 relative_difference=sum(gaps) / sum(theirs.values()) if shares else None,
-                range=(min(shares), max(shares)) if shares else None,
+                range=Interval(min(shares), max(shares)) if shares else None,
             )
 
 

@@ -49,14 +49,16 @@ class GateResult:
 
 def settle_gate(groups: Groups, plan: Plan, gate: Gate, earlier: Groups) -> GateResult:
     findings = list(_findings(groups, plan, gate, earlier))
-    held = confirmed = [found.model for found in findings if found.held]
+    held = [found.model for found in findings if found.held]
+    confirmed = held
     whole_earlier = earlier.with_excluded or earlier
     if groups.with_excluded or whole_earlier is not earlier:
         again = _findings(groups.with_excluded or groups, plan, gate, whole_earlier)
         also = {found.model for found in again if found.held}
         confirmed = [model for model in held if model in also]
     places = _places(groups, gate.first)
-    needed = gate.models or (1 if gate.kind == "beats" else max(1, len(places)))
+    needed_by_default = 1 if gate.kind == "beats" else max(1, len(places))
+    needed = gate.models or needed_by_default
     reachable = [found.model for found in findings if found.reachable]
     settled = bool(findings) and all(
         groups.finished(*key) for name in gate.names for key in _places(groups, name).values()
@@ -117,7 +119,7 @@ def _contest(
     def holds(c: Comparison) -> bool:
         if gate.margin is None or c.interval is None:
             return c.first_wins
-        return c.interval[0] > -gate.margin and not c.floor
+        return c.interval.low > -gate.margin and not c.floor
 
     ours, theirs = scores
     perfect = {task: [1.0] * len(draws) for task, draws in theirs.items() if task in ours}

@@ -160,10 +160,9 @@ def _check(cells: Iterable[Cell]) -> None:
     outcomes = SUCCESSES | FAILURES
     seen = set()
     for cell in cells:
-        key = cell.task, cell.model, cell.arm, cell.draw
-        if key in seen:
+        if cell.key in seen:
             raise BarkupError(f"{_name(cell)} is there twice.")
-        seen.add(key)
+        seen.add(cell.key)
         if (cell.status == "scored" or excluded_after_run(cell)) and cell.outcome not in outcomes:
             raise BarkupError(
                 f"{_name(cell)} has the unknown outcome {quote(cell.outcome)}. "

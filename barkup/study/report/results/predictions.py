@@ -73,7 +73,9 @@ def settle_prediction(groups: Groups, plan: Plan, run: Run, rule: Prediction) ->
 
 def _all(results: Iterable[bool | None]) -> bool | None:
     found = set(results)
-    return False if False in found else True if found == {True} else None
+    if False in found:
+        return False
+    return True if found == {True} else None
 
 
 def _findings(groups: Groups, plan: Plan, run: Run, rule: Prediction) -> list[PredictionFinding]:

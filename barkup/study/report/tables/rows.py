@@ -19,7 +19,7 @@ from barkup.text.wording import listing, plural, quote, suggest
 _STATUSES = get_args(Status)
 _YES = ("true", "yes", "y", "1", "wahr", "vrai", "verdadero")
 _NO = ("false", "no", "n", "0", "falsch", "faux", "falso")
-BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014"})
+_BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\u2013", "\u2014"})
 _OUTCOMES = {
     **{outcome: outcome for outcome in sorted(SUCCESSES | FAILURES)},
     **dict.fromkeys((*_YES, "pass", "success", "succeeded", "ok", "correct"), "passed"),
@@ -32,7 +32,7 @@ _LARGEST = 10**15
 
 
 @lru_cache(maxsize=256)
-def spelling_of(text: str) -> str:
+def _spelling_of(text: str) -> str:
     """Words lose their case and punctuation. Other text keeps them: -1 is not 1."""
     if re.fullmatch(r"[01][.,]0+", text):
         return text[0]
@@ -40,7 +40,7 @@ def spelling_of(text: str) -> str:
 
 
 def _outcome(text: str) -> str:
-    spelling = spelling_of(text)
+    spelling = _spelling_of(text)
     if spelling in _OUTCOMES:
         return _OUTCOMES[spelling]
     if spelling == "invalid":
@@ -52,18 +52,18 @@ def _outcome(text: str) -> str:
 
 
 def _status(text: str) -> str:
-    if spelling_of(text) not in _STATUSES:
+    if _spelling_of(text) not in _STATUSES:
         raise ValueError(f"is unknown. {suggest(text, _STATUSES)}")
-    return spelling_of(text)
+    return _spelling_of(text)
 
 
 def _flag(text: str) -> bool:
-    if spelling_of(text) not in _YES + _NO:
+    if _spelling_of(text) not in _YES + _NO:
         raise ValueError("must be true or false.")
-    return spelling_of(text) in _YES
+    return _spelling_of(text) in _YES
 
 
-def amount(text: str) -> float:
+def _amount(text: str) -> float:
     bare = text.strip("$€£ \xa0")
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", bare):
         raise ValueError("is ambiguous. Write it with a decimal point and no thousands separator.")
@@ -85,7 +85,7 @@ def _count(text: str) -> int:
         if re.fullmatch(r"\d+\.000", text):
             raise ValueError("is ambiguous. Write it without a point.")
         text = re.sub(r"\D", "", text)
-    if not (value := amount(text)).is_integer():
+    if not (value := _amount(text)).is_integer():
         raise ValueError("must be a whole number.")
     return int(value)
 
@@ -111,7 +111,7 @@ def _checks(statuses: Sequence[str], text: str) -> Mapping[str, str]:
     return checks
 
 
-READERS: dict[str, Callable[[str], Any]] = {
+_READERS: dict[str, Callable[[str], Any]] = {
     "task": str,
     "class": str,
     "model": str,
@@ -130,8 +130,8 @@ READERS: dict[str, Callable[[str], Any]] = {
     "retry_characters": _count,
     "input_tokens": _count,
     "output_tokens": _count,
-    "cost": amount,
-    "seconds": amount,
+    "cost": _amount,
+    "seconds": _amount,
     "checks": partial(_checks, get_args(CheckStatus)),
     "citations": _texts,
     "differences": _texts,
@@ -139,12 +139,13 @@ READERS: dict[str, Callable[[str], Any]] = {
     "conduct": partial(_checks, get_args(Observation)),
     "critical_failures": _count,
 }
-FIELDS = {column: column for column in READERS} | {"class": "fault_class"}
+_FIELDS = {column: column for column in _READERS} | {"class": "fault_class"}
 
 
 FORMAT_VERSION = "1"
 _VERSION_COLUMN = "barkup_format"
-_REQUIRED = ("task", "model", "arm", "outcome")
+_NEVER_BLANK = ("task", "model", "arm")
+_REQUIRED = (*_NEVER_BLANK, "outcome")
 _PLAIN_STATUSES = ("missing", "excluded", "abandoned", "superseded")
 _MOST_NAMED = 10
 
@@ -152,9 +153,9 @@ _MOST_NAMED = 10
 def write_cells(cells: Iterable[Cell]) -> str:
     out = io.StringIO()
     writer = csv.writer(out)
-    writer.writerow([*FIELDS, _VERSION_COLUMN])
+    writer.writerow([*_FIELDS, _VERSION_COLUMN])
     for cell in cells:
-        writer.writerow([*(_field(getattr(cell, f)) for f in FIELDS.values()), FORMAT_VERSION])
+        writer.writerow([*(_field(getattr(cell, f)) for f in _FIELDS.values()), FORMAT_VERSION])
     # Half of a surrogate pair, which a model can send, could not be saved.
     return out.getvalue().encode(errors="backslashreplace").decode()
 
@@ -188,7 +189,7 @@ def read_cells(data: bytes, name: str) -> list[Cell]:
 
 def _places(sheet: Sheet) -> dict[str, int]:
     names = [name.replace("-", "_") for name in sheet.header]
-    known = [column for column in (*READERS, _VERSION_COLUMN) if column in names]
+    known = [column for column in (*_READERS, _VERSION_COLUMN) if column in names]
     for column in known:
         if names.count(column) > 1:
             raise BarkupError(f"{sheet.name} has more than one column {quote(column)}.")
@@ -198,21 +199,21 @@ def _places(sheet: Sheet) -> dict[str, int]:
 def _cell(sheet: Sheet, number: int, texts: dict[str, str]) -> Cell:
     if (version := texts.pop(_VERSION_COLUMN, "")) not in ("", FORMAT_VERSION):
         raise sheet.fault(number, f"Format {quote(version)} needs a newer barkup.")
-    for column in _REQUIRED[:3]:
+    for column in _NEVER_BLANK:
         if not texts[column]:
             raise sheet.fault(number, f"The {column} is blank.")
-    stated, status = spelling_of(texts["outcome"]), spelling_of(texts.get("status", ""))
+    stated, status = _spelling_of(texts["outcome"]), _spelling_of(texts.get("status", ""))
     if stated == status or (not status and stated in _PLAIN_STATUSES):
         texts.update(outcome="", status=stated)
     values = {}
     for column, text in texts.items():
-        read = READERS[column]
-        if not text or (read is not str and text.casefold() in BLANKS):
+        read = _READERS[column]
+        if not text or (read is not str and text.casefold() in _BLANKS):
             continue
-        if read is amount and sheet.separator == ";" and "." not in text:
+        if read is _amount and sheet.separator == ";" and "." not in text:
             text = text.replace(",", ".")
         try:
-            values[FIELDS[column]] = read(text)
+            values[_FIELDS[column]] = read(text)
         except ValueError as error:
             raise sheet.fault(number, f"The {column} {quote(text)} {error}") from None
     if "outcome" not in values:
@@ -221,10 +222,6 @@ def _cell(sheet: Sheet, number: int, texts: dict[str, str]) -> Cell:
         if "status" not in values:
             values = {"status": "missing", "reason": "The row has no outcome.", **values}
     return Cell(**values)
-
-
-def _key(cell: Cell) -> tuple[str, str, str, int]:
-    return cell.task, cell.model, cell.arm, cell.draw
 
 
 def _folded(name: str) -> str:
@@ -243,7 +240,7 @@ def _one_spelling(rows: dict[int, Cell], field: str) -> dict[int, Cell]:
         else cell
         for number, cell in rows.items()
     }
-    distinct = len({*map(_key, merged.values())}) == len({*map(_key, rows.values())})
+    distinct = len({c.key for c in merged.values()}) == len({c.key for c in rows.values()})
     return merged if distinct else rows
 
 
@@ -251,7 +248,7 @@ def _refuse_duplicates(rows: Mapping[int, Cell], name: str) -> None:
     seen: dict[tuple[str, str, str, int], list[int]] = {}
     for number, cell in rows.items():
         if cell.status != "superseded":
-            seen.setdefault(_key(cell), []).append(number)
+            seen.setdefault(cell.key, []).append(number)
     repeats = [(key, numbers) for key, numbers in seen.items() if len(numbers) > 1]
     if repeats:
         lines = [
@@ -285,9 +282,10 @@ def _with_task_facts(rows: Mapping[int, Cell], sheet: Sheet) -> list[Cell]:
             )
 
     def filled(cell: Cell) -> Cell:
-        facts = cell.fault_class or classes.get(cell.task), clusters.get(cell.task)
-        if cell.status == "superseded" or facts == (cell.fault_class, cell.cluster):
+        fault_class, cluster = cell.fault_class or classes.get(cell.task), clusters.get(cell.task)
+        complete = (fault_class, cluster) == (cell.fault_class, cell.cluster)
+        if complete or cell.status == "superseded":
             return cell
-        return replace(cell, fault_class=facts[0], cluster=facts[1])
+        return replace(cell, fault_class=fault_class, cluster=cluster)
 
     return [filled(cell) for cell in rows.values()]

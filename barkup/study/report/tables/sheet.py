@@ -1,6 +1,5 @@
 """CSV as spreadsheets save it: any common encoding and separator, and titles above the header."""
 
-import codecs
 import csv
 import io
 import re
@@ -9,15 +8,9 @@ from contextlib import suppress
 from itertools import islice
 
 from barkup.errors import BarkupError
+from barkup.text.encoding import detect_encoding
 from barkup.text.wording import listing, quote
 
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
 _NOT_TEXT = {b"PK\x03\x04": "a workbook", b"\xd0\xcf\x11\xe0": "a workbook", b"\x1f\x8b": "gzipped"}
 _SEPARATORS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=(.)', re.IGNORECASE)
@@ -97,11 +90,15 @@ def _decode(data: bytes, name: str) -> str:
     for start, kind in _NOT_TEXT.items():
         if data.startswith(start):
             raise BarkupError(f"{name} is {kind}. Save it as plain CSV.")
-    marked = [encoding for bom, encoding in _BOMS.items() if data.startswith(bom)]
-    head = data[:200]
-    if not marked and 4 * head.count(0) > len(head):
-        marked = ["utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"]
-    for encoding in marked[:1] or ["utf-8", "cp1252"]:
+    detected, head = detect_encoding(data), data[:200]
+    if detected.mark:
+        codecs = [detected.codec]
+    elif 4 * head.count(0) > len(head):  # UTF-16 puts a zero byte beside each ASCII character.
+        codecs = ["utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"]
+    else:
+        codecs = ["utf-8", "cp1252"]
+    for codec in codecs:
         with suppress(UnicodeDecodeError):
-            return data.decode(encoding).removesuffix("\x1a")
+            text = data.removeprefix(detected.mark).decode(codec)
+            return text.removesuffix("\x1a")  # the end-of-file mark of DOS programs
     raise BarkupError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")

@@ -12,7 +12,8 @@ from barkup.study.workspaces.sandbox import mounts
 from barkup.study.workspaces.sandbox.process import Caps, Finished, NotStarted, run
 
 WORKSPACE = "/workspace"
-PROGRAMS = (str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin")
+PYTHON_FOLDER = str(Path(sys.executable).parent)
+_SYSTEM_PROGRAMS = ("/usr/local/bin", "/usr/bin", "/bin")
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--die-with-parent", "--new-session", "--as-pid-1"),
     *("--cap-drop", "ALL", "--uid", "65534", "--gid", "65534", "--hostname", "localhost"),
@@ -78,7 +79,9 @@ class Sandbox:
         bubblewrap = shutil.which("bwrap")
         if bubblewrap is None:
             raise NotStarted("bubblewrap is not installed.")
-        words = [bubblewrap, *_ISOLATION, *(["--share-net"] if grants.network else [])]
+        words = [bubblewrap, *_ISOLATION]
+        if grants.network:
+            words.append("--share-net")
         words += mounts.arguments(grants.readable, self.secret)
         for folder in grants.beside:
             words += ["--bind", str(folder), self.place(folder)]
@@ -94,7 +97,7 @@ def _variables(home: str, readable: Sequence[Path]) -> dict[str, str]:
         "HOME": home,
         "TMPDIR": home,
         "LANG": "C.UTF-8",
-        "PATH": os.pathsep.join([PROGRAMS[0], *granted, *PROGRAMS[1:]]),
+        "PATH": os.pathsep.join([PYTHON_FOLDER, *granted, *_SYSTEM_PROGRAMS]),
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONHASHSEED": "0",
         "PYTHONPATH": os.pathsep.join(map(str, mounts.import_path())),

@@ -35,7 +35,8 @@ class Caps:
     processes: int = 256
     file_mb: int = 1024
 
-    def __str__(self) -> str:
+    def argument(self) -> str:
+        """The caps in the form that `keeper` takes on its command line."""
         return f"{self.memory_mb * 2**20},{self.processes},{self.file_mb * 2**20}"
 
 
@@ -45,7 +46,6 @@ class Finished:
     timed_out: bool
     stdout: str
     stderr: str
-    seconds: float
     read_input: bool = True
     caps_reached: Sequence[str] = ()
 
@@ -85,7 +85,7 @@ def run(
     stop = stop or threading.Event()
     lifeline, theirs = socket.socketpair()
     keeper = [*wrapper, sys.executable, "-I", "-S", str(_KEEPER), str(theirs.fileno())]
-    words = [*keeper, str(caps or ""), *command]
+    words = [*keeper, caps.argument() if caps else "", *command]
     with lifeline, _pipe_of(stdin) as given:
         with theirs:
             try:
@@ -104,8 +104,7 @@ def run(
     reached = [word for word in said if word != "started"]
     if caps and process.returncode == 128 + signal.SIGXFSZ:
         reached.append("file size")
-    took = time.monotonic() - began
-    return Finished(process.returncode, timed_out, stdout, stderr, took, read_input, reached)
+    return Finished(process.returncode, timed_out, stdout, stderr, read_input, reached)
 
 
 def _start(
