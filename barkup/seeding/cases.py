@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from barkup.document.handles import HANDLE
 from barkup.document.issues import Issue
-from barkup.editing.reply import apply_in
+from barkup.editing.reply import apply_reply
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.patch.diff import diff
 from barkup.seeding.grading import differences
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.operators import Fault, Operator
-from barkup.seeding.prompt import Prompt, settings_for
+from barkup.seeding.prompt import Prompt, has_word
 from barkup.seeding.requests import fenced
 from barkup.seeding.rows import Row, first_row, read_rows, write_rows
 from barkup.seeding.storage import reloaded
-from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, Task, patched, task_of, version_for
+from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, ROW_VERSION, Task, patched, task_of
 from barkup.text.jsontext import parse_json, write_json
 from barkup.text.values import BadValue, copy_value
 from barkup.text.wording import printable, quote
@@ -40,9 +40,9 @@ class Case:
 
     def to_dict(self) -> Row:
         task = self.task.to_dict()
-        task.pop("taskVersion", None)
+        del task["taskVersion"]
         return {
-            "caseVersion": self.task.version,
+            "caseVersion": ROW_VERSION,
             "id": self.task.id,
             "class": self.fault_class,
             "corrupted": self.corrupted,
@@ -75,8 +75,6 @@ def seed(tasks: Iterable[Task], matrix: Matrix) -> Seeded:
 
 def first_case(task: Task, classes: Sequence[str], matrix: Matrix) -> Case:
     """The case of the first class that fits, or else an error with each one's reason."""
-    if task.version == 1:
-        task = replace(task, version=version_for(task.document, task.patch))
     prove_task(task)
     reasons = []
     for name in classes:
@@ -113,8 +111,19 @@ def _case_of(row: Row, grammar: Grammar | None) -> Case:
     if not isinstance(cause, list) or not all(isinstance(word, str) for word in cause):
         raise BarkupError(f'"hiddenCause" must be an array of strings, not {quote(cause)}.')
     task = task_of(row, grammar)
-    prove_task(task)
-    return _proved(task, row["class"], Fault(row["corrupted"], None, tuple(cause)))
+    _check_answer(task)
+    if row.get("caseVersion") != 1:  # Version 1 counted a change of spelling as an edit.
+        _check_change(task)
+    # A stored case must open even after barkup has reworded its prompt, or learnt to forgive the
+    # fault. So these checks are of the row alone. A study's plan warns of the rest.
+    turn = _as_turn(row["corrupted"])
+    issues = _issues(task, turn) or apply_reply(task.document, turn, strict=True).issues
+    if not issues:
+        raise BarkupError("The corrupted patch is accepted.")
+    for word in cause:
+        if word in task.focus or has_word(task.instruction, word):
+            raise BarkupError(f"The cause is not hidden: the prompt shows {quote(word)}.")
+    return Case(task, row["class"], row["corrupted"], issues, tuple(cause))
 
 
 def _as_turn(corrupted: object) -> str:
@@ -151,12 +160,17 @@ def _storable(task: Task, fault: Fault) -> tuple[Task, Fault]:
         task, instruction=instruction, focus=tuple(focus), document=document, patch=patch
     )
     if task.as_file:
-        task = replace(task, expected=patched(document, patch, task.version))
+        task = replace(task, expected=patched(document, patch))
     return task, Fault(corrupted, None, tuple(cause))
 
 
 def prove_task(task: Task) -> None:
-    """Raises the reason, unless its patch gives the document that it expects."""
+    """Raise unless the task's patch changes its document into the expected one."""
+    _check_answer(task)
+    _check_change(task)
+
+
+def _check_answer(task: Task) -> None:
     if not task.patch:
         diff(task.document, task.expected)  # Raises the reason, if no patch could be derived.
         raise BarkupError("The correct patch is empty, so there is nothing to corrupt.")
@@ -164,7 +178,7 @@ def prove_task(task: Task) -> None:
         if node_id not in task.document:
             raise BarkupError(f"The focus names {quote(node_id)}, which is not in the tree.")
     try:
-        result = patched(task.document, task.patch, task.version)
+        result = patched(task.document, task.patch)
     except BarkupError as error:
         if issues := task.document.check():
             fault = f"The tree breaks the grammar, at {issues[0].path}: {issues[0].message}"
@@ -172,14 +186,21 @@ def prove_task(task: Task) -> None:
         raise
     if found := differences(task, result):
         raise BarkupError(f"The correct patch does not give the expected tree: {found[0]}")
-    if task.version > 1 and not differences(task, task.document):
+
+
+def _check_change(task: Task) -> None:
+    if not differences(task, task.document):
         raise BarkupError("The correct patch changes nothing, so doing nothing would be right.")
 
 
+def _issues(task: Task, reply: str) -> tuple[Issue, ...]:
+    return apply_reply(task.document, reply).issues
+
+
 def _proved(task: Task, fault_class: str, fault: Fault) -> Case:
-    result = apply_in(settings_for(task).dialect, task.document, _as_turn(fault.corrupted))
-    if result.ok:
+    issues = _issues(task, _as_turn(fault.corrupted))
+    if not issues:
         raise BarkupError("The corrupted patch is accepted.")
     if fault.hidden_cause and (leaks := Prompt(task).leaks(fault.hidden_cause)):
         raise BarkupError(f"The cause is not hidden: the prompt shows {quote(leaks[0])}.")
-    return Case(task, fault_class, fault.corrupted, result.issues, fault.hidden_cause)
+    return Case(task, fault_class, fault.corrupted, issues, fault.hidden_cause)

@@ -22,7 +22,6 @@ from barkup.seeding.tasks import PINNED_CLASS, Task
 from barkup.text.wording import listing, plural, quote, suggest
 
 EVERYDAY, BY_ID = "everyday", "by-id"
-_VERSION = 2
 _OFFERS = 12
 """How many in a row may be invalid before a kind of edit is given up on a document."""
 
@@ -99,7 +98,7 @@ def _stocks(
 
 
 def _by_id(document: Document, want: Want, matrix: Matrix, dice: Dice) -> Iterator[Task]:
-    maker = Maker(document.grammar, SIZES, document, matrix, _VERSION)
+    maker = Maker(document.grammar, SIZES, document, matrix)
     with suppress(Impossible):
         for number in numbers():
             yield maker.make(str(number), want, dice)
@@ -114,9 +113,7 @@ def _everyday(page: Page, kind: str, fault: str | None, matrix: Matrix) -> Itera
             return None
         focus = tuple(node.id for node in offer.focus)
         extra = {PINNED_CLASS: fault} if fault else {}
-        task = Task(
-            "", offer.request, focus, document, result.document, offer.patch, extra, _VERSION
-        )
+        task = Task("", offer.request, focus, document, result.document, offer.patch, extra)
         try:
             if fault:
                 first_case(task, [fault], matrix)

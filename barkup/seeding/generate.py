@@ -17,7 +17,7 @@ from barkup.seeding.growing.edits import Edits, edit_kinds, edits_of
 from barkup.seeding.growing.trees import grow
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.requests import request_for
-from barkup.seeding.tasks import PINNED_CLASS, Patch, Task, focus_for, patched, version_for
+from barkup.seeding.tasks import PINNED_CLASS, Patch, Task, focus_for, patched
 from barkup.text.jsontext import write_json
 from barkup.text.wording import plural
 
@@ -79,12 +79,11 @@ def generate_tasks(
     return tasks
 
 
-def task_for(document: Document, patch: Patch, task_id: str = "patch", version: int = 0) -> Task:
+def task_for(document: Document, patch: Patch, task_id: str = "patch") -> Task:
     """The task that `patch` answers, with a request worded from it."""
-    version = version or version_for(document, patch)
-    expected, focus = patched(document, patch, version), focus_for(document, patch)
+    expected, focus = patched(document, patch), focus_for(document, patch)
     instruction = " ".join(request_for(document, operation) for operation in patch)
-    return Task(task_id, instruction, focus, document, expected, patch, version=version)
+    return Task(task_id, instruction, focus, document, expected, patch)
 
 
 def _check(count: int, sizes: tuple[int, int], document: Document | None) -> None:
@@ -126,9 +125,7 @@ class Maker:
         sizes: tuple[int, int],
         document: Document | None,
         matrix: Matrix | None,
-        version: int = 1,
     ) -> None:
-        self._version = version
         self._grammar, self._sizes, self._document, self._matrix = grammar, sizes, document, matrix
         self._made: set[str] = set()
         """The requests so far. On one document, a second alike would count a task twice."""
@@ -142,7 +139,7 @@ class Maker:
             edits = edits_of(self._document or grow(self._grammar, self._sizes, dice), dice)
             for patch in _proposals(edits, want.edit):
                 try:
-                    task = task_for(edits.document, patch, task_id, self._version)
+                    task = task_for(edits.document, patch, task_id)
                 except BarkupError:
                     continue
                 if task.instruction in self._made or not differences(task, task.document):

@@ -13,6 +13,8 @@ from barkup.text.values import kind_of
 from barkup.text.wording import printable, quote, suggest
 
 VERSION = 1
+RETIRED_CLASSES = {"straightened-quotes": "paraphrased-find"}
+"""Classes whose mistake barkup now forgives, and the class that a matrix gets in place of each."""
 _KEYS = {
     "version": int,
     "hidden": bool,
@@ -56,9 +58,10 @@ class Matrix:
         named = {key: _imported(path) for key, path in table.get("operators", {}).items()}
         known = {**OPERATORS, **named, **given}
         edits = {
-            edit: _classes(names, f"edits.{edit}") for edit, names in table.get("edits", {}).items()
+            edit: _classes(names, f"edits.{edit}", known)
+            for edit, names in table.get("edits", {}).items()
         }
-        fallback = _classes(table.get("fallback", []), "fallback")
+        fallback = _classes(table.get("fallback", []), "fallback", known)
         used = [each for names in (*edits.values(), fallback) for each in names]
         if not used:
             raise BarkupError("It names no class. List some under [edits].")
@@ -96,10 +99,11 @@ def _check(table: dict[str, Any]) -> None:
             raise BarkupError(f"There is no edit {quote(edit)}. {suggest(edit, OPERATIONS)}")
 
 
-def _classes(names: object, place: str) -> tuple[str, ...]:
+def _classes(names: object, place: str, known: Mapping[str, Operator]) -> tuple[str, ...]:
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise BarkupError(f"{place} must be an array of class names, not {quote(names)}.")
-    return tuple(names)
+    current = (name if name in known else RETIRED_CLASSES.get(name, name) for name in names)
+    return tuple(current)
 
 
 def _operator(name: str, known: Mapping[str, Operator]) -> Operator:

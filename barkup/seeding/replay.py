@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from barkup.document.document import Document
 from barkup.editing.conversation import Conversation
-from barkup.editing.reply import apply_in
-from barkup.editing.settings import Settings
+from barkup.editing.reply import apply_reply
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
@@ -24,7 +23,6 @@ from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.wording import quote
 
 REPLAYED = "replayed"
-_VERSION = 2
 _MESSAGES = re.compile(rb'"transcript"\s*:\s*\[\s*\{\s*"role"')
 _QUOTED = re.compile(r"""(?<=["'])[\w-]+(?=\\?["'])""")
 
@@ -75,14 +73,13 @@ def replayed(transcript: Row, name: str, document: Document, patch: Patch | None
     if patch is None:
         if transcript["status"] != "applied":
             raise BarkupError("No reply was accepted, so give the right answer with --patch.")
-        ids = ShortIds(document, {node_id: short for short, node_id in names.items()})
         last = _said(transcript, "assistant")[-1]
-        result = apply_in(Settings().dialect, document, last, translate=ids.to_document)
+        result = apply_reply(document, in_real_ids(last))
         if not result.ok:
             raise BarkupError(f"The accepted reply does not apply: {result.issues[0].message}")
         patch = _strict(document, result)
-    expected, focus = patched(document, patch, _VERSION), focus_for(document, patch)
-    task = Task(name, str(request), focus, document, expected, patch, version=_VERSION)
+    expected, focus = patched(document, patch), focus_for(document, patch)
+    task = Task(name, str(request), focus, document, expected, patch)
     # The view must show what the failed reply names too.
     named = (each for each in _QUOTED.findall(in_real_ids(failed)) if each in document)
     task = replace(task, focus=tuple(dict.fromkeys([*focus, *named])) or (document.root.id,))

@@ -7,6 +7,13 @@ from barkup.grammar.grammar import Grammar
 from barkup.text.encoding import detect_encoding
 
 
+def is_bare_tree(document: Document) -> bool:
+    """Whether the document is a tree of plain dicts, with no spelling that only its file keeps."""
+    if document.format.name != "tree":
+        return False
+    return dump_bytes(document) == dump_bytes(Document.from_dict(document.to_tree()))
+
+
 def stored(document: Document, *, as_file: bool = False) -> dict[str, object]:
     """A tree, or for a native document its file. Handles depend on every byte of that."""
     if not (as_file or document.format.has_text):

@@ -7,21 +7,18 @@ from typing import Any
 from barkup.document.document import Document
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
-from barkup.patch.applier import apply_patch
 from barkup.patch.diff import diff
-from barkup.patch.operations.base import Fields, named_ids
-from barkup.patch.operations.first_release import FIRST_RELEASE
-from barkup.patch.operations.table import STRICT
+from barkup.patch.operations.base import PLACEMENTS, Fields
 from barkup.patch.result import Result
 from barkup.seeding.rows import Row, first_row, read_rows
-from barkup.seeding.storage import restored, stored
+from barkup.seeding.storage import is_bare_tree, restored, stored
 from barkup.text.values import kind_of
 from barkup.text.wording import quote
 
 Patch = list[Fields]
 
-VERSIONS = (1, 2)
-"""Of tasks and their cases. Version 1 is applied, proved and graded as the first release did."""
+ROW_VERSION = 2
+"""The version of the task and case rows that barkup writes. It also reads version 1."""
 CASE_FIELDS = ("caseVersion", "class", "corrupted", "issues", "hiddenCause")
 PINNED_CLASS = "seedAs"
 """The field by which a task asks for one class, in place of its turn in the matrix."""
@@ -36,13 +33,12 @@ class Task:
     expected: Document
     patch: Patch
     extra: Mapping[str, Any] = field(default_factory=dict)
-    """The other fields of its row."""
-    version: int = 1
+    """Any other fields of the task's row, such as `cluster`."""
 
     @property
     def as_file(self) -> bool:
-        """Whether its row holds the document's file, and not a tree."""
-        return self.document.format.has_text or self.version > 1
+        """Whether the task's row holds the document as a file, and not as a tree."""
+        return not is_bare_tree(self.document)
 
     @property
     def edit(self) -> str:
@@ -50,7 +46,7 @@ class Task:
         return str(self.patch[0].get("op")) if self.patch else ""
 
     def apply(self, patch: object) -> Result:
-        return _applied(self.document, patch, self.version)
+        return self.document.apply(patch)
 
     def rewritten(self, instruction: str, patch: Patch, document: Document | None = None) -> "Task":
         """The same task with another request and answer, and the tree which that answer gives."""
@@ -61,43 +57,41 @@ class Task:
             instruction=instruction,
             focus=tuple(focus),
             document=document,
-            expected=patched(document, patch, self.version),
+            expected=patched(document, patch),
             patch=patch,
         )
 
     def to_dict(self) -> Row:
+        as_file = self.as_file
         own = {
             "id": self.id,
             "instruction": self.instruction,
             "focus": list(self.focus),
             "patch": self.patch,
-            "document" if self.as_file else "tree": stored(self.document, as_file=self.as_file),
-            "expected": stored(self.expected, as_file=self.as_file),
-            **({"taskVersion": self.version} if self.version > 1 else {}),
+            "document" if as_file else "tree": stored(self.document, as_file=as_file),
+            "expected": stored(self.expected, as_file=as_file),
+            "taskVersion": ROW_VERSION,
         }
         return own | {key: value for key, value in self.extra.items() if key not in own}
 
 
-def version_for(document: Document, patch: Patch) -> int:
-    """The earliest in which a patch applies."""
-    return 1 if _applied(document, patch, 1).ok or not document.apply(patch).ok else 2
-
-
-def _applied(document: Document, patch: object, version: int) -> Result:
-    return apply_patch(document, patch, dialect=FIRST_RELEASE if version == 1 else STRICT)
-
-
-def patched(document: Document, patch: object, version: int) -> Document:
-    result = _applied(document, patch, version)
+def patched(document: Document, patch: object) -> Document:
+    """The document after a task's correct patch. Raises if the patch is rejected."""
+    result = document.apply(patch)
     if not result.ok:
         issue = result.issues[0]
         raise BarkupError(f"The correct patch is rejected, at {issue.path}: {issue.message}")
     return result.document
 
 
+def id_fields(operation: Fields) -> list[str]:
+    """The fields that name a node, in an operation that may not be well formed."""
+    return [key for key in ("id", "through", *PLACEMENTS) if isinstance(operation.get(key), str)]
+
+
 def focus_for(document: Document, patch: Patch, instruction: str | None = None) -> tuple[str, ...]:
     """The nodes that a patch names or refers to; given a request, those which that names too."""
-    ids = [node_id for operation in patch for _, node_id in named_ids(operation)]
+    ids = [operation[key] for operation in patch for key in id_fields(operation)]
     for operation in patch:
         ids += _references(document, operation)
     present = [each for each in dict.fromkeys(ids) if each in document]
@@ -141,8 +135,8 @@ def read_tasks(
 def task_of(row: Row, grammar: Grammar | None) -> Task:
     source = "document" if "tree" not in row and "document" in row else "tree"
     _check(row, source)
-    version, native = _stated_version(row), source == "document"
-    if version > 1 and isinstance(row.get("grammar"), dict):
+    row, native = _upgraded(row), source == "document"
+    if isinstance(row.get("grammar"), dict):
         grammar = Grammar.from_dict(row["grammar"])
     document = _document(row, source, grammar, native=native)
     if row.get("expected") is None:
@@ -152,24 +146,26 @@ def task_of(row: Row, grammar: Grammar | None) -> Task:
     else:
         expected = _document(row, "expected", grammar, native=native)
         patch = _derived(document, expected) if row.get("patch") is None else row["patch"]
-        version = version if version > 1 else version_for(document, patch)
         if native:
-            expected = _in_the_same_handles(expected, _applied(document, patch, version))
+            expected = _in_the_same_handles(expected, document.apply(patch))
     focus: Sequence[str] = row.get("focus") or focus_for(document, patch) or [document.root.id]
     taken = {"id", "instruction", "focus", "patch", source, "expected", "taskVersion"}
     taken.update(CASE_FIELDS if "corrupted" in row else ())
     extra = {key: value for key, value in row.items() if key not in taken}
     name, request = str(row["id"]), row["instruction"]
-    return Task(name, request, tuple(focus), document, expected, patch, extra, version)
+    return Task(name, request, tuple(focus), document, expected, patch, extra)
 
 
-def _stated_version(row: Row) -> int:
-    """The first release needed `expected`, so a row without it is a later one."""
+def _upgraded(row: Row) -> Row:
+    """A row of any version, with its fields as they are named today."""
     kind = "case" if "corrupted" in row else "task"
-    version = row.get(f"{kind}Version", 1)
-    if version not in VERSIONS:
+    version = row.get(f"{kind}Version", ROW_VERSION)
+    if version not in (1, ROW_VERSION):
         raise BarkupError(f"The {kind} has version {quote(version)}; barkup reads 1 and 2.")
-    return 2 if row.get("expected") is None else int(version)
+    if version == 1 and isinstance(row.get("grammar"), dict):
+        # In version 1 this was a field of the user's own, which barkup did not read.
+        return {"task.grammar" if key == "grammar" else key: value for key, value in row.items()}
+    return row
 
 
 def _derived(document: Document, expected: Document) -> Patch:

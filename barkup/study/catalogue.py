@@ -17,7 +17,7 @@ STARTER = "feedback-arms"
 
 
 def list_studies() -> list[dict[str, Any]]:
-    tables = {name: read_protocol(path) for name, path in shipped_studies().items()}
+    tables = {name: read_protocol(path).table for name, path in shipped_studies().items()}
     return [
         {
             "name": name,
@@ -30,10 +30,7 @@ def list_studies() -> list[dict[str, Any]]:
 
 
 def copy_study(name: str | None, target: Path) -> Path:
-    """Copy a study without its results, and return its new study.toml.
-
-    With no name it is a new study, so it gets today's prompt and not the first release's.
-    """
+    """Copy a study, or else the starter, without its results. Returns the new study.toml."""
     protocol = find_protocol(name or shipped_studies()[STARTER])
     source = protocol.parent.resolve()
     if protocol.name != PROTOCOL_FILE:
@@ -48,9 +45,6 @@ def copy_study(name: str | None, target: Path) -> Path:
         if target.exists() and (not target.is_dir() or any(target.iterdir())):
             raise BarkupError(f"{target} already exists. Choose a new or empty folder.")
         shutil.copytree(source, target, ignore=left_behind, dirs_exist_ok=True)
-        if name is None:
-            text = protocol.read_text(encoding="utf-8").replace("version = 1", "version = 2", 1)
-            (target / PROTOCOL_FILE).write_text(text, encoding="utf-8")
     except OSError as error:
         raise BarkupError(
             f"Cannot copy the study to {target}: {error.strerror or error}."

@@ -36,6 +36,8 @@ class Source:
     """The file given by `--cases`. A design that has no use for one refuses it."""
     sandbox: bool = True
     """False after `--no-sandbox`. It is no part of a lock."""
+    notes: Sequence[str] = ()
+    """What the plan and the report must say about how an older study.toml was read."""
 
 
 @dataclass(frozen=True, slots=True)

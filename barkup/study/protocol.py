@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes, shipped
@@ -18,6 +18,14 @@ from barkup.text.wording import plural, quote, suggest
 PROTOCOL_FILE = "study.toml"
 DEFAULT_DESIGN = "patches"
 MOST_CELLS = 1_000_000
+
+
+class ProtocolFile(NamedTuple):
+    """A study.toml, checked against its schema."""
+
+    table: dict[str, Any]
+    notes: list[str]
+    """What the file asks for that no longer exists, and what it gets instead."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +56,8 @@ class Study:
 def load_study(name: str | Path, *, cases: Path | None = None, sandbox: bool = True) -> Study:
     """The study in a folder, in a TOML file, or shipped under that name."""
     path = find_protocol(name)
-    table = read_protocol(path)
-    source = Source(path.resolve().parent, table, cases and cases.resolve(), sandbox)
+    table, notes = read_protocol(path)
+    source = Source(path.resolve().parent, table, cases and cases.resolve(), sandbox, notes)
     design = build_design(source)
     if not design.tasks:
         raise BarkupError(f"{path}: The study has no tasks.")
@@ -80,16 +88,31 @@ def find_protocol(name: str | Path) -> Path:
     )
 
 
-def read_protocol(path: Path) -> dict[str, Any]:
+def read_protocol(path: Path) -> ProtocolFile:
     data = read_bytes(path)
     try:
         table = tomllib.loads(decode(data))
+        notes = _drop_prompt_key(table)
         _check(table)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise BarkupError(f"{path} is not TOML: {error}") from None
     except BarkupError as error:
         raise BarkupError(f"{path}: {error}") from None
-    return table
+    return ProtocolFile(table, notes)
+
+
+def _drop_prompt_key(table: dict[str, Any]) -> list[str]:
+    """Upgrade a study of patches in which an arm chose between two versions of barkup's prompt."""
+    if table.get("design", DEFAULT_DESIGN) != DEFAULT_DESIGN:
+        return []
+    arms = table["arms"] if isinstance(table.get("arms"), list) else []
+    notes = []
+    for keys in (table.get("settings"), *arms):
+        if isinstance(keys, dict) and keys.get("prompt") in ("v1", "v2"):
+            asker = f"The arm {quote(keys['name'])}" if "name" in keys else "The study"
+            if keys.pop("prompt") == "v1":
+                notes.append(f'{asker} asks for prompt "v1", which is gone, and gets today\'s.')
+    return notes
 
 
 def _check(table: Mapping[str, object]) -> None:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from jsonschema import ValidationError
 
 VERSIONS = (1, 2)
-"""Version 1, which is also a file without the key, gets the first release's defaults."""
+"""The versions of study.toml. Version 2 only added keys, so both are read alike."""
 MOST_DRAWS = 100_000
 
 TEXT = {"type": "string", "minLength": 1}

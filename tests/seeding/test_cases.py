@@ -102,7 +102,7 @@ def test_hidden_classes_are_balanced_and_have_one_issue_each(hidden_cases):
 @pytest.mark.parametrize("view", ["markup", "json"])
 def test_a_hidden_cause_is_in_the_issue_and_not_in_the_prompt(hidden_cases, view):
     for case in hidden_cases:
-        task, settings = case.task, Settings(prompt="v1", view=view, show_rules=False)
+        task, settings = case.task, Settings(view=view, show_rules=False)
         messages = Conversation(task.document, task.instruction, task.focus, settings).messages
         prompt = " ".join(message["content"] for message in messages)
         assert not any(f'"{word}"' in prompt for word in case.hidden_cause)

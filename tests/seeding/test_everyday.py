@@ -4,16 +4,13 @@ import pytest
 
 from barkup import BarkupError
 from barkup.document.handles import HANDLE
-from barkup.editing.reply import apply_in
 from barkup.formats import dumps, loads
-from barkup.patch.operations.first_release import FIRST_RELEASE
 from barkup.seeding import differences, seed
 from barkup.seeding.cases import read_cases, write_cases
 from barkup.seeding.collection import tasks_on
 from barkup.seeding.dice import Dice
 from barkup.seeding.everyday import EDITS
 from barkup.seeding.everyday.page import Page
-from barkup.seeding.first_release import first_release_patch
 from barkup.seeding.generate import task_for
 from barkup.seeding.operators import OPERATORS
 from barkup.seeding.requests import request_for
@@ -88,7 +85,7 @@ def test_every_edit_of_prose_is_made_stored_and_graded(documents, matrices, name
     assert not failures
     for case in read_cases(write_cases(cases).encode(), "cases", None):
         task = case.task
-        assert task.version == 2 and not HANDLE.search(task.instruction)
+        assert not HANDLE.search(task.instruction)
         assert not differences(task, loads(dumps(task.expected), format=task.expected.format))
         others = [each.expected for each in tasks if each.id != task.id]
         assert all(differences(task, other) for other in [task.document, *others])
@@ -160,14 +157,6 @@ def test_a_task_with_a_patch_needs_no_expected(matrices):
     [case], [(failed, reason)] = seed(tasks, matrices["published"])
     assert dumps(case.task.expected) == '<p id="a">One <b>two</b></p>'
     assert failed == "1" and "rejected" in reason
-
-
-@pytest.mark.parametrize("name", ["html", "markdown", "tiptap", "yaml"])
-def test_the_first_releases_operations_can_make_each_edit(documents, matrices, name):
-    count = 5 if name == "yaml" else 15
-    for task in made({name: documents[name]}, list(EDITS), matrices["published"], count):
-        result = apply_in(FIRST_RELEASE, task.document, json.dumps(first_release_patch(task)))
-        assert result.ok and not differences(task, result.document), task.instruction
 
 
 def test_a_long_document_is_searched_for_one_stretch_of_passages(monkeypatch):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from barkup.document.document import Document
-from barkup.editing.conversation import Conversation, Settings
+from barkup.editing.conversation import Conversation
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.seeding.cases import read_cases, seed, write_cases
@@ -49,7 +49,7 @@ def test_requests_are_complete_and_their_nodes_in_focus(name):
 @pytest.mark.parametrize("name", ["page", "course"])
 def test_views_stay_small_on_large_trees(name):
     for task in generate_tasks(Grammar.load(name), count=5, sizes=(2000, 2500), seed=1):
-        opening = Conversation(task.document, task.instruction, task.focus, Settings(prompt="v1"))
+        opening = Conversation(task.document, task.instruction, task.focus)
         assert len(opening.messages[1]["content"]) < 1400
 
 

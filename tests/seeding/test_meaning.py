@@ -22,7 +22,7 @@ LINK = '<p id="one"><a href="/b"><b>Bring</b></a> a bag. Dogs stay outside.</p>'
 
 def graded(original, right, answer, format="html"):
     document, expected, result = (loads(each, format=format) for each in (original, right, answer))
-    return differences(Task("t", "Edit.", (), document, expected, [], version=2), result)
+    return differences(Task("t", "Edit.", (), document, expected, []), result)
 
 
 def on_page(right, answer):

@@ -66,7 +66,6 @@ def test_an_editors_document_is_seeded_under_its_grammar(matrices):
 @pytest.mark.parametrize(
     ("fault_class", "find", "reason", "hint"),
     [
-        ("straightened-quotes", "It's the café pump", "no-match", "curly quotes"),
         ("paraphrased-find", "café the pump", "no-match", "exactly"),
     ],
 )

@@ -8,11 +8,10 @@ from barkup.cli import inputs
 from barkup.cli.output import reject, rejecting
 from barkup.cli.seed import sources
 from barkup.document.document import Document
-from barkup.editing.reply import read_reply
+from barkup.editing.reply import apply_reply
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
 from barkup.formats.registry import read_named
-from barkup.formats.table import FIRST_FORMATS, installed
 from barkup.grammar.grammar import Grammar
 from barkup.seeding import cases, collection, generate, replay, tasks
 from barkup.seeding.cases import Seeded
@@ -87,20 +86,16 @@ class Job:
             if document is None:
                 raise BarkupError("--patch needs the document that it applies to. Give --document.")
             return [generate.task_for(document, self._right_patch(document, self.patch))]
-        if document is None:
-            self._refuse("generated trees", "edits")
-        else:
+        if document is not None:
             self._refuse("a document", "size")
-            # What the first release could read keeps the tasks that it got then.
-            if self.edits or document.format.name not in {*FIRST_FORMATS, *installed()}:
-                generate.check_document(document)
-                return self._in_turn({name: document})
+            generate.check_document(document)
+            return self._in_turn({name: document})
+        self._refuse("generated trees", "edits")
         return generate.generate_tasks(
             self.grammar,
             count=self.count or DEFAULT_COUNT,
             sizes=generate.SIZES if self.size is None else _sizes(self.size),
             seed=self.seed,
-            document=document,
             matrix=self.matrix,
             skipped=self.skipped.append,
         )
@@ -118,11 +113,11 @@ class Job:
         )
 
     def _right_patch(self, document: Document, path: str) -> Patch:
-        reading = read_reply(decode(inputs.read_input(path)))
-        if issues := reading.issues or document.apply(reading.operations).issues:
+        result = apply_reply(document, decode(inputs.read_input(path)))
+        if issues := result.issues or document.apply(list(result.operations)).issues:
             ending = "Only a correct patch can be corrupted."
             reject(issues, path, as_json=self.as_json, ending=ending)
-        return reading.operations or []
+        return list(result.operations)
 
     def _refuse(self, what: str, *options: str) -> None:
         for name in options:

@@ -91,7 +91,7 @@ def with_document(row: Row, beside: Path, grammar: Grammar | None) -> Row:
     if not isinstance(given, dict) or not isinstance(path := given.get("path"), str):
         return row
     document = inputs.read_document(str(beside / path), grammar, given.get("format"))
-    return {"cluster": path, "taskVersion": 2} | row | {"document": stored(document, as_file=True)}
+    return {"cluster": path} | row | {"document": stored(document, as_file=True)}
 
 
 def _files(folder: Path) -> Iterator[tuple[str, Path]]:

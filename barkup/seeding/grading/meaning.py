@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import islice
 
 from barkup.document.document import Document
 from barkup.document.effects import ABSENT
-from barkup.seeding.grading.exact import unlike, unlike_text
 from barkup.seeding.grading.outline import Outline, Part, Words
 from barkup.seeding.tasks import Task
-from barkup.text.wording import listing, quote
+from barkup.text.values import same_value
+from barkup.text.wording import listing, quote, shared_start
 
 DEFAULTS: Mapping[str, tuple[object, ...]] = {
     **dict.fromkeys(("colspan", "rowspan", "colSpan", "rowSpan", "start"), (1, "1")),
@@ -24,12 +25,16 @@ _LOOKS = {
 }
 """What a new link, table or list may have unasked, as its neighbours often do."""
 
+_MOST_DIFFERENCES = 20
+
 _outline = lru_cache(maxsize=4)(Outline)
 """A task's document and right answer are compared with one result after another."""
 
 
-def differences(task: Task, result: Document) -> Iterator[str]:
-    return _Comparison(*map(_outline, (task.document, task.expected, result))).faults()
+def differences(task: Task, result: Document) -> list[str]:
+    """How `result` differs from the task's expected document, whatever ids its new nodes have."""
+    comparison = _Comparison(_outline(task.document), _outline(task.expected), _outline(result))
+    return list(islice(comparison.faults(), _MOST_DIFFERENCES))
 
 
 def is_default(key: str, value: object) -> bool:
@@ -74,8 +79,8 @@ class _Comparison:
             yield from self._of(*pair)
 
     def _own_faults(self, wanted: Part, got: Part) -> Iterator[str]:
-        yield from unlike("the type", wanted.type, got.type)
-        yield from unlike("the name", wanted.node.name, got.node.name)
+        yield from _unlike("the type", wanted.type, got.type)
+        yield from _unlike("the name", wanted.node.name, got.node.name)
         is_new = (wanted.type, wanted.text) not in self._old
         rules = self._original.document.grammar.attributes_of(got.type)
         for key in {**wanted.attributes, **got.attributes}:
@@ -83,7 +88,7 @@ class _Comparison:
             if key in rules and rules[key].ref is not None and isinstance(theirs, str):
                 theirs = self._renamed.get(theirs, theirs)
             if not (is_new and ours is ABSENT and key in _LOOKS.get(wanted.type, ())):
-                yield from unlike(quote(key), ours, theirs)
+                yield from _unlike(quote(key), ours, theirs)
 
     def _value(self, part: Part, key: str) -> object:
         value = part.attributes.get(key, ABSENT)
@@ -98,7 +103,7 @@ class _Comparison:
         left, right = _letters(wanted), _letters(got)
         ours, theirs = ("".join([letter for letter, _ in side]) for side in (left, right))
         if ours != theirs:
-            yield unlike_text(ours, theirs)
+            yield _unlike_text(ours, theirs)
             return
         if len(left) != len(right):
             yield "the formatting differs"
@@ -137,6 +142,17 @@ class _Comparison:
                 yield f"The id {quote(part.stored_id)} is on another node."
         for shared in self._got.document.ambiguous.keys() - self._wanted.document.ambiguous.keys():
             yield f"Several nodes have the id {quote(shared)}."
+
+
+def _unlike(what: str, wanted: object, got: object) -> Iterator[str]:
+    if not same_value(wanted, got):
+        left, right = ("absent" if each is ABSENT else quote(each) for each in (wanted, got))
+        yield f"{what} is {right}, expected {left}"
+
+
+def _unlike_text(wanted: str, got: str) -> str:
+    start = max(0, shared_start(wanted, got) - 20)
+    return f"the text reads {quote(got[start:])}, expected {quote(wanted[start:])}"
 
 
 def _parts(part: Part) -> list[Part]:

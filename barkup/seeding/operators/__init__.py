@@ -16,7 +16,6 @@ OPERATORS: dict[str, Operator] = {
     "json-patch": wild.json_patch,
     "illegal-child": wild.illegal_child,
     "move-into-self": wild.move_into_self,
-    "straightened-quotes": text.straightened_quotes,
     "paraphrased-find": text.paraphrased_find,
     "ambiguous-find": text.ambiguous_find,
     "unclosed-tag": rich_text.unclosed_tag,

@@ -83,7 +83,7 @@ def hidden_reference(task: Task) -> Fault:
             plant = {"op": "set-attribute", "id": node.id, "key": key, "value": target.id}
             patch = [removal, {"op": "remove-attribute", "id": node.id, "key": key}]
             request = request_for(document, removal) + proviso
-            rewritten = task.rewritten(request, patch, patched(document, [plant], task.version))
+            rewritten = task.rewritten(request, patch, patched(document, [plant]))
             return Fault([removal], rewritten, (node.id,))
     raise NotApplicable("No node outside the view can refer to the removed one.")
 

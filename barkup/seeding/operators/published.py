@@ -2,21 +2,20 @@
 
 from itertools import count
 
-from barkup.patch.operations.base import named_ids
 from barkup.patch.operations.table import OPERATIONS
 from barkup.seeding.operators.fault import NotApplicable, first_operation, unplaced, with_first
-from barkup.seeding.tasks import Patch, Task
+from barkup.seeding.tasks import Patch, Task, id_fields
 
 
 def dangling_id(task: Task) -> Patch:
     """The target, or an insert's anchor, is no node."""
     operation = first_operation(task)
-    field = next((key for key, _ in named_ids(operation)), None)
-    if field is None:
+    fields = id_fields(operation)
+    if not fields:
         raise NotApplicable("The operation names no node.")
     ids = (f"n{number}" for number in count(999_999))
     absent = next(each for each in ids if each not in task.document)
-    return with_first(task, operation | {field: absent})
+    return with_first(task, operation | {fields[0]: absent})
 
 
 def missing_field(task: Task) -> Patch:

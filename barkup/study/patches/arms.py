@@ -19,8 +19,8 @@ from barkup.text.wording import quote, suggest
 Table = Mapping[str, Any]
 
 UNSEEDED = "unseeded"
-FIRST_KEYS = ("view", "mode", "reader", "rounds", "show_rules")
-"""Those that may also stand at the top of study.toml, as in version 1."""
+TOP_LEVEL_KEYS = ("view", "mode", "reader", "rounds", "show_rules")
+"""The keys of `[settings]` that may also stand at the top of study.toml."""
 
 _FLAG = {"type": "boolean"}
 _SCALARS: dict[object, Table] = {bool: _FLAG, int: COUNT, float: {"type": "number"}, str: TEXT}
@@ -82,11 +82,10 @@ class Arm:
 def read_arms(protocol: Table, folder: Path) -> dict[str, Arm]:
     """An arm's own keys go over what its name implies, and that over `[settings]`."""
     templates = protocol.get("templates", {})
-    common = _normal({key: protocol[key] for key in FIRST_KEYS if key in protocol}, folder)
+    common = _normal({key: protocol[key] for key in TOP_LEVEL_KEYS if key in protocol}, folder)
     common |= _normal(protocol.get("settings", {}), folder)
-    first_version = protocol.get("version", 1) == 1
-    defaults: dict[str, object] = {"rounds": 1} | ({"prompt": "v1"} if first_version else {})
-    implied = _implied_by_name(templates, common.get("seeded", True), first_version)
+    defaults: dict[str, object] = {"rounds": 1}
+    implied = _implied_by_name(templates, common.get("seeded", True))
     keys: dict[str, Table] = {}
     for entry in protocol["arms"]:
         name = entry if isinstance(entry, str) else entry["name"]
@@ -104,7 +103,7 @@ def read_arms(protocol: Table, folder: Path) -> dict[str, Arm]:
     # A seeded patch names nodes, so the view must show them. Otherwise no arm gets that help.
     only_patches = all(each.get("edit_format", PATCH) == PATCH for each in keys.values())
     seeded = any(each.get("seeded") for each in keys.values())
-    defaults["focus"] = only_patches and (seeded or first_version)
+    defaults["focus"] = only_patches and seeded
     arms = {}
     for name, given in keys.items():
         with _naming(name):
@@ -120,11 +119,11 @@ def _naming(arm: str) -> Iterator[None]:
         raise BarkupError(f"The arm {quote(arm)}: {error}") from None
 
 
-def _implied_by_name(templates: Table, seeded: bool, first_version: bool) -> dict[str, Table]:
+def _implied_by_name(templates: Table, seeded: bool) -> dict[str, Table]:
     return {
         **{name: {"edit_format": name} for name in (PATCH, *TEXT_FORMATS)},
         **{name: {"feedback": name, "seeded": seeded} for name in (*STYLES, *templates)},
-        UNSEEDED: {"seeded": False} | ({"feedback": "structured"} if first_version else {}),
+        UNSEEDED: {"seeded": False},
     }
 
 

@@ -19,7 +19,7 @@ from barkup.study.patches.arms import Arm
 from barkup.study.patches.cautions import cautions
 from barkup.study.patches.comparing import collateral, difference
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
-from barkup.study.patches.edits.anchored import PatchConversation, right_patch
+from barkup.study.patches.edits.anchored import PatchConversation
 from barkup.study.patches.edits.text import TextConversation, file_text
 from barkup.study.report.cells import Cell
 from barkup.text.jsontext import JsonError, parse_json, write_json
@@ -38,9 +38,6 @@ class Patches(Design):
     """What both the plan and the report must say about the cases and arms."""
     grammar: Grammar | None
     by_name: Mapping[str, Arm]
-    version: int
-    first_release: bool
-    """Whether the first release could read this protocol, so that its locks must still match."""
 
     def messages(self, task: str, arm: str) -> list[Message]:
         return self._open(self.cases[task], arm).prompt()
@@ -49,7 +46,7 @@ class Patches(Design):
         request = self.cases[task].task
         if form := TEXT_FORMATS.get(self.by_name[arm].edit_format):
             return form.answer(file_text(request.document), file_text(request.expected))
-        return write_json(right_patch(request, self.by_name[arm].settings))
+        return write_json(request.patch)
 
     def task_fingerprint(self, task: str) -> object:
         case = self.cases[task]
@@ -59,20 +56,8 @@ class Patches(Design):
     def fingerprints(self) -> Mapping[str, object]:
         common = {"grammar": self.grammar.to_dict() if self.grammar else None, "grader": GRADER}
         arms = self.arm_settings()
-        if not self.first_release:
-            by_arm = ((arm, *item) for arm, terms in arms.items() for item in terms.items())
-            return common | {f"arms.{arm}.{key}": value for arm, key, value in by_arm}
-        first = arms[self.arms[0]]
-        return {
-            **common,
-            **{key: first[key] for key in ("view", "mode")},
-            "reader": "strict" if first["strict"] else "lenient",
-            **{key: first[key] for key in ("rounds", "show_rules")},
-            **{
-                f"templates.{a}": terms["template"]
-                for a, terms in arms.items()
-                if "template" in terms
-            },
+        return common | {
+            f"arms.{arm}.{key}": value for arm in arms for key, value in arms[arm].items()
         }
 
     def arm_settings(self) -> Mapping[str, Mapping[str, object]]:
@@ -82,16 +67,12 @@ class Patches(Design):
         classes = Counter(task.fault_class for task in self.tasks if task.fault_class)
         counts = ", ".join(f"{count:,} {name}" for name, count in classes.most_common())
         lines = [f"Seeded faults: {counts}."] if classes else []
-        if self.version == 1:
-            lines.append("It has the first release's prompt. For today's, set version = 2.")
         return Findings([*lines, *self.notes])
 
     def preflight(self, subjects: Sequence[Subject]) -> Sequence[str]:
         return self.notes
 
     def cautions(self) -> Iterator[str]:
-        if self.first_release:  # Its cases were proved under the very prompt that they get.
-            return
         for name, arm in self.by_name.items():
             if arm.edit_format == PATCH:
                 yield from cautions(

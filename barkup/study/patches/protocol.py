@@ -4,12 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
 
-from barkup.editing.feedback import STYLES
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.study.design import Source
 from barkup.study.matrices import load_matrix
-from barkup.study.patches.arms import FIRST_KEYS, KEYS, UNSEEDED, Arm, read_arms
+from barkup.study.patches.arms import KEYS, TOP_LEVEL_KEYS, Arm, read_arms
 from barkup.study.patches.corpus import Corpus, read_corpus
 from barkup.study.patches.design import Patches
 from barkup.study.schema import COUNT, TEXT, by_name, table
@@ -32,7 +31,7 @@ SCHEMA = table(
             {"count": COUNT, "sizes": _SIZES, "seed": {"type": "integer"}},
             ["count", "sizes", "seed"],
         ),
-        **{key: KEYS[key] for key in FIRST_KEYS},
+        **{key: KEYS[key] for key in TOP_LEVEL_KEYS},
     },
     ["arms"],
 )
@@ -41,18 +40,9 @@ SCHEMA = table(
 def load(source: Source) -> Patches:
     protocol = source.table
     arms = read_arms(protocol, source.folder)
-    version, first_names = (
-        protocol.get("version", 1),
-        [*STYLES, UNSEEDED, *protocol.get("templates", ())],
-    )
-    first_release = (
-        version == 1
-        and "settings" not in protocol
-        and all(arm in first_names for arm in protocol["arms"])
-    )
-    seeded = first_release or any(arm.seeded for arm in arms.values())
+    seeded = any(arm.seeded for arm in arms.values())
     matrix = load_matrix(protocol.get("matrix", DEFAULT_MATRIX), source.folder)
-    revealing = any(_reveals(arm) for arm in arms.values() if arm.seeded or first_release)
+    revealing = any(_reveals(arm) for arm in arms.values() if arm.seeded)
     if matrix.hidden and revealing:
         raise BarkupError(f"This matrix has hidden causes. {_KEEP_HIDDEN}")
     grammar = _grammar(source)
@@ -63,11 +53,9 @@ def load(source: Source) -> Patches:
         rounds=max(arm.settings.rounds for arm in arms.values()),
         sources=corpus.sources,
         cases=corpus.cases,
-        notes=[*_corpus_notes(corpus, seeded, revealing), *_arm_notes(arms)],
+        notes=[*_corpus_notes(corpus, seeded, revealing), *_arm_notes(arms), *source.notes],
         grammar=grammar,
         by_name=arms,
-        version=version,
-        first_release=first_release,
     )
 
 

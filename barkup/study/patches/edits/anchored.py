@@ -7,14 +7,8 @@ from barkup.document.issues import Issue
 from barkup.editing.conversation import Conversation
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
-from barkup.seeding.first_release import first_release_patch
-from barkup.seeding.tasks import Patch, Task
+from barkup.seeding.tasks import Task
 from barkup.text.jsontext import write_json
-
-
-def right_patch(task: Task, settings: Settings) -> Patch:
-    """In the operations that an arm has."""
-    return (first_release_patch(task) if settings.is_first_release else None) or task.patch
 
 
 class PatchConversation(Conversation):
@@ -41,5 +35,4 @@ class PatchConversation(Conversation):
 
     def answer(self) -> str:
         """The right patch, in the ids that the model was given. It may give out new ones."""
-        patch = right_patch(self._task, self._settings)
-        return write_json(patch if self._settings.is_first_release else self._names.to_model(patch))
+        return write_json(self._names.to_model(self._task.patch))
