@@ -102,8 +102,8 @@ def _check(table: dict[str, Any]) -> None:
 def _classes(names: object, place: str, known: Mapping[str, Operator]) -> tuple[str, ...]:
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise BarkupError(f"{place} must be an array of class names, not {quote(names)}.")
-    current = (name if name in known else RETIRED_CLASSES.get(name, name) for name in names)
-    return tuple(current)
+    renamed = {old: new for old, new in RETIRED_CLASSES.items() if old not in known}
+    return tuple(str(renamed.get(name, name)) for name in names)
 
 
 def _operator(name: str, known: Mapping[str, Operator]) -> Operator:

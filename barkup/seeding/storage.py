@@ -8,10 +8,8 @@ from barkup.text.encoding import detect_encoding
 
 
 def is_bare_tree(document: Document) -> bool:
-    """Whether the document is a tree of plain dicts, with no spelling that only its file keeps."""
-    if document.format.name != "tree":
-        return False
-    return dump_bytes(document) == dump_bytes(Document.from_dict(document.to_tree()))
+    """Whether the document was made from plain dicts, and so has no file to keep."""
+    return document.format.name == "json" and document.note is None
 
 
 def stored(document: Document, *, as_file: bool = False) -> dict[str, object]:

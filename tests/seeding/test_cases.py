@@ -239,10 +239,16 @@ def test_grading_ignores_the_ids_of_new_nodes_only(page, tree):
 
     renewed = {"op": "insert", "node": {"type": "text-atom", "attributes": {"maxLength": 80}}}
     assert graded(image(id="mine")) == []
-    assert graded() == ['document > page > block: lacks a "image-atom" node.']
+    assert graded() == [
+        "document > page > block: holds text-atom and text-atom, "
+        "expected text-atom, image-atom and text-atom."
+    ]
     assert "the name" in graded(image(name="extra"))[0]
-    assert graded(image(), *REMOVAL, renewed | {"parentId": "b1"})[0].endswith('lacks "t2".')
-    assert "child 1" in graded(image(), {"op": "move", "id": "b2", "before": "b1"})[0]
+    assert graded(image(), *REMOVAL, renewed | {"parentId": "b1"}) == ['The id "t2" is gone.']
+    assert (
+        "holds text-atom, expected"
+        in graded(image(), {"op": "move", "id": "b2", "before": "b1"})[0]
+    )
     changed = {"op": "set-attribute", "id": "t3", "key": "maxLength", "value": 81}
     assert graded(image(), changed)[0].endswith('"maxLength" is 81, expected 80.')
 

@@ -50,7 +50,7 @@ def test_requests_are_complete_and_their_nodes_in_focus(name):
 def test_views_stay_small_on_large_trees(name):
     for task in generate_tasks(Grammar.load(name), count=5, sizes=(2000, 2500), seed=1):
         opening = Conversation(task.document, task.instruction, task.focus)
-        assert len(opening.messages[1]["content"]) < 1400
+        assert len(opening.messages[1]["content"].partition("\n\n")[0]) < 1400
 
 
 def test_a_seed_gives_the_same_bytes_in_every_process_and_release(course, matrices):

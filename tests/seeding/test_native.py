@@ -98,5 +98,5 @@ def test_grading_sees_words_and_markup_but_not_new_ids_or_indentation(matrices):
     assert not differences(case.task, loads(dump_bytes(task.expected).replace(b"  ", b"\t")))
     assert 'reads "Shut it.", expected "Close it."' in graded(new | {"text": "Shut it."})[0]
     plain = {"op": "set-text", "id": second, "text": "Wait for the green light."}
-    assert 'lacks a "b" node' in graded(new, plain)[0]
+    assert '"green" should be in "strong"' in graded(new, plain)[0]
     assert graded(new, {"op": "set-attribute", "id": second, "key": "id", "value": "x"})

@@ -76,7 +76,7 @@ def test_the_view_is_aimed_only_where_a_failure_is_seeded(armed):
 def test_a_schema_is_sent_only_in_the_arms_that_ask_for_it_and_is_journalled(armed, out):
     folder = armed(
         """{ name = "held", operations = ["remove"] }, { name = "free", structured = false },
-        { name = "old", prompt = "v1" }, "rewrite" """
+        { name = "strict", reader = "strict" }, "rewrite" """
     )
     with Loopback("No.") as server:
         study(*served(folder, out, server), "--limit", 4)
