@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from barkup.document.format import Format
     from barkup.document.issues import DocumentError, Issue
     from barkup.document.nodes import Node
+    from barkup.editing.gate import apply_reply
     from barkup.editing.loop import Edit
     from barkup.editing.messages import Reply
     from barkup.editing.prompts import system_prompt
-    from barkup.editing.reply import apply_reply
     from barkup.editing.schema import patch_schema, tool_definition
     from barkup.editing.search import find, select
     from barkup.editing.session import Session, aedit, edit
@@ -45,7 +45,7 @@ _HOMES = {
     "editing.schema": ["patch_schema", "tool_definition"],
     "editing.search": ["find", "select"],
     "editing.views": ["view"],
-    "editing.reply": ["apply_reply"],
+    "editing.gate": ["apply_reply"],
     "formats.editors.editor": ["Editor"],
     "formats": ["Grammar", "dump_bytes", "dumps", "load", "loads"],
 }

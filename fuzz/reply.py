@@ -7,7 +7,7 @@ import atheris
 from tokens import spelled
 
 with atheris.instrument_imports(include=["barkup.editing.reply"]):
-    from barkup.editing.reply import read_reply, search  # noqa: F401 (or it would load too late)
+    from barkup.editing.reply import candidates, read_reply  # noqa: F401 (or it would load too late)
 
 TOKENS = [
     *('{"op":"remove","id":7}', '{"op":"insert","node":', '{"op":"set-attribute","value":'),

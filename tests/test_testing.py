@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from barkup import BarkupError, Document, Grammar, testing
 from barkup.formats.json.tree import TREE_JSON
-from barkup.patch.operations.table import STRICT
+from barkup.patch.operations.table import offered
 from barkup.testing import grammars, patches, trees
 from tests.core.samples import COURSE, course, reasons
 
@@ -72,7 +72,7 @@ def test_patches_reach_every_operation_and_many_faults():
         faults.update(reasons(result))
 
     collect()
-    assert applied == {each.name for each in STRICT.offered(TREE_JSON)}
+    assert applied == {each.name for each in offered(TREE_JSON)}
     assert faults >= {"unknown-id", "invalid-child", "too-few-children", "missing-attribute"}
 
 

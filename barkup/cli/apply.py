@@ -1,3 +1,6 @@
+"""`barkup apply`: applies a model's reply, or a program's patch, to a file."""
+
+import re
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -10,9 +13,15 @@ from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
 from barkup.cli.output import note_old_faults, rejecting, tell
 from barkup.document.document import Document
-from barkup.editing.patchtext import apply_text
+from barkup.document.issues import Issue
+from barkup.editing.gate import apply_reply
 from barkup.errors import BarkupError
+from barkup.patch.applier import apply_patch
+from barkup.patch.policy import Policy
+from barkup.patch.result import Result
+from barkup.text.collector import collector_paused
 from barkup.text.encoding import decode
+from barkup.text.jsontext import JsonError, parse_json
 
 app = typer.Typer()
 
@@ -29,7 +38,8 @@ def apply(
     grammar: options.GrammarName = None,
     format: options.FormatName = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="PATCH is a JSON array and nothing else.")
+        bool,
+        typer.Option("--strict", help="PATCH is a program's own JSON array: take it literally."),
     ] = False,
     output: options.Output = None,
     in_place: options.InPlace = False,
@@ -85,14 +95,39 @@ def apply(
         document = inputs.read_document(doc, rules, format)
         _note_if_unchecked(document)
         seen = inputs.read_base(base, document)
-        result = apply_text(document, text, strict=strict, policy=policy, base=seen)
+        result = _applied(document, text, strict, policy, seen)
         if not (result.ok or tolerate_existing or as_json):
             note_old_faults(document.check())
         delivery.result(result, patch)
 
 
+def _applied(
+    document: Document, text: str, strict: bool, policy: Policy, base: Document | None
+) -> Result:
+    """Apply the text as a model's reply, unless it is a program's patch or only an inverse."""
+    if strict or (re.match(r"\s*\[", text) and '"revert"' in text):
+        try:
+            with collector_paused():
+                patch = parse_json(text)
+        except JsonError as error:
+            if strict:
+                message = f"The patch is not JSON: {error}"
+                return Result((Issue("invalid-patch", "syntax-error", message),))
+        else:
+            if strict or _is_inverse(patch):
+                return apply_patch(document, patch, policy, base)
+    return apply_reply(document, text, policy=policy, base=base)
+
+
+def _is_inverse(patch: object) -> bool:
+    match patch:
+        case [{"op": "revert"}]:
+            return True
+    return False
+
+
 def _read_patch(path: str) -> str:
-    """In pieces, because one read would set aside as much memory as the limit allows."""
+    """Read in pieces, because one read would set aside as much memory as the limit allows."""
     data = bytearray()
     try:
         with (

@@ -9,7 +9,7 @@ from barkup.cli import inputs, options
 from barkup.cli.output import rejecting, show, show_json, tell
 from barkup.document.document import Document
 from barkup.document.nodes import Node
-from barkup.editing.search import DEFAULT_LIMIT, match_of, ranked, row_of, select
+from barkup.editing.search import DEFAULT_LIMIT, Ranking, match_of, row_of, select
 from barkup.errors import BarkupError
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.values import same_value
@@ -54,8 +54,9 @@ def find(
     if query is None:
         matches: list[Any] = [match_of(document, node) for node in nodes[:limit]]
     else:
-        best = ranked(nodes, query, DEFAULT_LIMIT if limit is None else limit)
-        matches = [match_of(document, node) | {"score": score} for node, score in best]
+        most = DEFAULT_LIMIT if limit is None else limit
+        hits = Ranking(document).found(query, most, {node.id for node in nodes})
+        matches = [match_of(document, hit.node) | {"score": hit.words} for hit in hits]
     if as_json:
         show_json({"matches": matches})
     elif matches:

@@ -1,6 +1,6 @@
 """What a model sees and says. Nothing here does I/O or reads a clock.
 
 A `session` takes requests. For each, a `conversation` sends the `prompts` with a `context` of the
-document under `short_ids`, reads the `reply`, and answers a rejection with `feedback`. `loop` makes
-the calls, through whatever callable it is given.
+document under `short_ids`, passes the reply to the `gate`, and answers a rejection with `feedback`.
+`loop` makes the calls, through whatever callable it is given.
 """

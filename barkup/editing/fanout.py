@@ -1,4 +1,4 @@
-"""One request as one edit for each of several nodes. All are kept, or none."""
+"""Turns one request into one edit for each of several nodes. All are kept, or none."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -6,17 +6,17 @@ from dataclasses import replace
 from functools import partial
 
 from barkup.document.document import Document
-from barkup.document.effects import TIDYING, Added, Effect, Outcome, TextChanged
+from barkup.document.effects import TIDYING, Added, Effect, TextChanged
 from barkup.document.issues import Issue
 from barkup.document.nodes import text_of
-from barkup.editing.conversation import Check, Conversation
+from barkup.editing.conversation import Conversation
+from barkup.editing.gate import judge_operations
 from barkup.editing.loop import Edit, Steps, ended, finishing
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
-from barkup.patch.applier import apply_patch
 from barkup.patch.policy import Policy
-from barkup.patch.result import Result
+from barkup.patch.result import Check, Result
 from barkup.text.wording import quote
 
 Opener = Callable[[ShortIds, str, Policy, Check], Conversation]
@@ -32,7 +32,7 @@ def fan_out(
     results: list[Result] = []
 
     def asking(batch: Sequence[str]) -> Steps[Result | None]:
-        """Gives the result that ends the whole, if any."""
+        """Ask about each node of a batch. If one edit fails, give its result."""
         narrowed = _narrowed(policy, original, ids.document)
         opened = [open_for(ids, each, narrowed, partial(_outside, each)) for each in batch]
         conversations.extend(opened)
@@ -51,9 +51,9 @@ def fan_out(
             result = conversation.result
             if place:
                 narrowed = _narrowed(policy, original, ids.document)
-                again = apply_patch(ids.document, result.patch, narrowed, None, settings.dialect)
+                again = judge_operations(ids.document, result.operations, policy=narrowed)
                 result = replace(again, notes=result.notes)
-            if result.outcome is None or any(_outside(target, result.outcome)):
+            if not result.ok or any(_outside(target, result)):
                 # It does not go with the edits beside it, so the model is asked with those in view.
                 if (failure := (yield from asking([target]))) is not None:
                     return ended(original, failure, conversations), first
@@ -64,7 +64,7 @@ def fan_out(
 
 
 def _batches(document: Document, targets: Sequence[str], most: int) -> Iterator[list[str]]:
-    """In order. No node is in a batch with one of its ancestors."""
+    """Part the targets, in order, so that no node is in a batch with one of its ancestors."""
     batch: dict[str, set[str]] = {}
     for target in targets:
         lineage = {node.id for node in document.lineage(target)}
@@ -89,8 +89,10 @@ def _narrowed(policy: Policy, original: Document, document: Document) -> Policy:
     return replace(policy, within=within, max_removals=left)
 
 
-def _outside(target: str, outcome: Outcome) -> Iterator[Issue]:
+def _outside(target: str, result: Result) -> Iterator[Issue]:
     """An edit may change its own node, move it, and put new nodes beside it."""
+    outcome = result.outcome
+    assert outcome is not None, "Only an accepted patch has effects."
     before = outcome.before
     parent = before.parent(target)
 

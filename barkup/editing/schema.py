@@ -1,4 +1,10 @@
-"""What both kinds of schema are made of."""
+"""The JSON Schema of a patch, made from the declarations of the operations.
+
+`patch_schema` describes every valid shape. `tool_definition` and `reply_schema` keep to what the
+strict modes of providers take: no recursion, and every field required. Anthropic allows 16 union
+types in a request, so an unused field is empty rather than null where it can be. The reply reader
+turns what such a schema makes a model send back into a patch.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
@@ -12,7 +18,7 @@ from barkup.formats.registry import format_named
 from barkup.grammar.declarations import Attribute
 from barkup.grammar.grammar import Grammar, given_grammar
 from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation
-from barkup.patch.operations.table import STRICT, Dialect
+from barkup.patch.operations.table import offered
 from barkup.text.values import copy_value
 from barkup.text.wording import listing, quote
 
@@ -55,7 +61,7 @@ _KINDS: dict[Kind, Schema] = {
 
 
 def patch_schema(subject: Document | Grammar) -> Schema:
-    """The shape of a patch for a document, or for any of a grammar. The applier checks more."""
+    """Describe a patch for a document, or for any document of a grammar."""
     grammar, format = terms_of(subject)
     variants = [
         object_of(
@@ -66,7 +72,7 @@ def patch_schema(subject: Document | Grammar) -> Schema:
             description=operation.summary,
         )
         | _one_content(operation)
-        for operation in STRICT.offered(format)
+        for operation in offered(format)
         for placement in ([(how,) for how in PLACEMENTS] if operation.placed else [()])
     ]
     schema = {
@@ -124,7 +130,7 @@ _LONGEST_NAME = 60
 
 
 def tool_definition(provider: str, subject: Document | Grammar) -> Schema:
-    parameters = object_of(_Strict(*terms_of(subject)).operations(STRICT))
+    parameters = object_of(_Strict(*terms_of(subject)).operations())
     tool: Schema = {"name": TOOL_NAME, "description": _DESCRIPTION, "strict": True}
     shapes: dict[str, Schema] = {
         "openai": {"type": "function", "function": tool | {"parameters": parameters}},
@@ -136,11 +142,13 @@ def tool_definition(provider: str, subject: Document | Grammar) -> Schema:
     return unshared(shapes[provider])
 
 
-def reply_schema(document: Document, dialect: Dialect, ids: Collection[str], whole: bool) -> Schema:
-    """A whole reply in the loop: operations on the `ids` that were shown, or else a request."""
+def reply_schema(
+    document: Document, told: Collection[str] | None, ids: Collection[str], whole: bool
+) -> Schema:
+    """Describe a whole reply in the loop: operations on the `ids` shown, or else a request."""
     listed = _choice(ids, _MOST_IDS)
     strict = _Strict(document.grammar, document.format, lists_ids="enum" in listed)
-    fields = strict.operations(dialect)
+    fields = strict.operations(told)
     if not whole:
         fields["show"] = STRING | {"description": "Ids or words to see first. Usually empty."}
     fields["question"] = STRING | {"description": "Only if a fact is missing. Usually empty."}
@@ -151,7 +159,7 @@ def reply_schema(document: Document, dialect: Dialect, ids: Collection[str], who
 
 
 def filled_in(example: Fields, operation: type[Operation], document: Document) -> Fields:
-    """An example with its unused fields. Unless it is shown them empty, a small model uses them."""
+    """Add the unused fields to an example, empty. Otherwise a small model fills them in."""
     fields = _Strict(document.grammar, document.format).variant(operation)["properties"]
     kinds = {key: str(each.get("type")) for key, each in fields.items()}
     blanks = {"string": "", "boolean": False, "array": []}
@@ -159,6 +167,8 @@ def filled_in(example: Fields, operation: type[Operation], document: Document) -
 
 
 class _Strict:
+    """Writes the parts of a schema that a provider's strict mode takes."""
+
     def __init__(self, grammar: Grammar, format: Format, lists_ids: bool = False) -> None:
         self._format, self._lists_ids = format, lists_ids
         rules = [pair for kind in grammar.types.values() for pair in kind.attributes.items()]
@@ -167,8 +177,8 @@ class _Strict:
         self._type = _choice(grammar.types, _MOST_TYPES)
         self._any_json = not grammar.types or any(rule.type == "json" for _, rule in rules)
 
-    def operations(self, dialect: Dialect) -> Schema:
-        variants = [self.variant(each) for each in dialect.offered(self._format)]
+    def operations(self, told: Collection[str] | None = None) -> Schema:
+        variants = [self.variant(each) for each in offered(self._format, told)]
         return {"operations": {"type": "array", "items": {"anyOf": variants}}}
 
     def variant(self, operation: type[Operation]) -> Schema:
@@ -232,6 +242,3 @@ def _choice(names: Iterable[str], most: int) -> Schema:
     values = list(dict.fromkeys(names))
     plain = all(len(each) <= _LONGEST_NAME and quote(each) == f'"{each}"' for each in values)
     return STRING | {"enum": values} if plain and 0 < len(values) <= most else STRING
-
-
-__all__ = ["TOOL_NAME", "patch_schema", "reply_schema", "tool_definition"]

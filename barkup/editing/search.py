@@ -1,23 +1,27 @@
-"""Finding nodes: by the words of a query, or by exact criteria."""
+"""Finds nodes, by the words of a query or by exact criteria.
+
+A word counts for more the fewer nodes have it. Letter case and accents do not count, and another
+form of a word counts for less than the word itself. All text is searched as one string, so a word
+costs one scan in C, and no node is split into words.
+"""
 
 import heapq
 import math
 import re
 import unicodedata
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import cache
 from itertools import accumulate, groupby, islice, pairwise
 from typing import NamedTuple
 
 from barkup.document.arguments import require
 from barkup.document.document import Document, given_document
-from barkup.document.nodes import ENTITY, TEXT, Node, own_text, text_of, walk
+from barkup.document.nodes import ENTITY, TEXT, Node, text_of, walk
 from barkup.editing.views import preview
 from barkup.errors import BarkupError
 from barkup.text.collector import collector_paused
-from barkup.text.jsontext import write_json
 from barkup.text.values import same_value
 from barkup.text.wording import clip
 
@@ -33,18 +37,10 @@ _OPTIONAL = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065
 
 
 def find(document: Document, query: str, limit: int = DEFAULT_LIMIT) -> list[Node]:
-    """The nodes that share the most distinct words with `query`; ties in document order."""
+    """Find the nodes that best match the words of `query`. Ties are in document order."""
     require(query, str, "A query is text")
     require(limit, int, "`limit` is a whole number")
-    return [node for node, _ in ranked(given_document(document), query, limit)]
-
-
-def ranked(nodes: Iterable[Node], query: str, limit: int) -> list[tuple[Node, int]]:
-    if limit < 0:
-        raise BarkupError("The limit on results cannot be negative.")
-    wanted = set(words_of(query, in_query=True))
-    scored = ((node, len(wanted.intersection(words_of(_said(node))))) for node in nodes)
-    return heapq.nlargest(limit, (pair for pair in scored if pair[1]), key=lambda pair: pair[1])
+    return [hit.node for hit in Ranking(given_document(document)).found(query, limit)]
 
 
 def select(
@@ -70,26 +66,6 @@ def select(
             for key, value in (attributes or {}).items()
         )
     ]
-
-
-def _said(node: Node) -> str:
-    parts = [node.type, node.name or "", *_flattened(node.attributes)]
-    # A paragraph says the words of its inline elements too; a section does not say its paragraphs'.
-    if own_text(node).strip():
-        parts.append(text_of(node))
-    return " ".join(parts)
-
-
-def _flattened(value: object) -> Iterator[str]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield key
-            yield from _flattened(item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _flattened(item)
-    elif value is not None:
-        yield value if isinstance(value, str) else write_json(value)
 
 
 def words_of(text: str, *, in_query: bool = False) -> list[str]:
@@ -142,11 +118,16 @@ class _Term(NamedTuple):
     related: re.Pattern[str]
 
 
-def best(document: Document, query: str, limit: int) -> list[Node]:
-    return [node for node, _ in Ranking(document).scored(query, limit)]
+class Hit(NamedTuple):
+    node: Node
+    score: float
+    words: int
+    """How many of the query's words and quoted phrases the node has as they were typed."""
 
 
 class Ranking:
+    """The words of one document, ready to be searched."""
+
     def __init__(self, document: Document) -> None:
         self.nodes, said = _sayings(document)
         """All elements, in document order."""
@@ -155,13 +136,29 @@ class Ranking:
         self._text = "\0".join(said)
         self._starts = [0, *accumulate([len(each) + 1 for each in said])]
 
-    def scored(self, query: str, limit: int) -> list[tuple[Node, float]]:
-        """The best first, and ties in document order."""
+    def found(self, query: str, limit: int, among: Container[str] | None = None) -> list[Hit]:
+        """List matches for a person. Other forms of the words count only if none has the words."""
+        if limit < 0:
+            raise BarkupError("The limit on results cannot be negative.")
+        hits = self.scored(query, limit, among, exact_first=True)
+        return [hit for hit in hits if hit.words] or hits
+
+    def scored(
+        self,
+        query: str,
+        limit: int,
+        among: Container[str] | None = None,
+        *,
+        exact_first: bool = False,
+    ) -> list[Hit]:
+        """List the best matches first, and ties in document order. `among` limits them by id."""
         weights: dict[int, float] = defaultdict(float)
+        counts: Counter[int] = Counter()
         unfinished = []
         for term in _terms(query, self._fold):
-            places, share = self._holders(term)
+            places, share = self._holders(term, among, max(limit, _MOST_HITS))
             exact = {place for place in places if term.exact.search(self._saying(place))}
+            counts.update(exact)
             full, partial = (self._rarity(len(each) / share) for each in (exact, places))
             if share < 1:
                 unfinished.append((term, full, places[-1] if places else -1))
@@ -170,36 +167,38 @@ class Ranking:
         pairs = [
             re.compile(rf"{re.escape(a)}\W*+{re.escape(b)}") for a, b in _pairs(query, self._fold)
         ]
-        final = []
+        hits = []
         for place in sorted(heapq.nlargest(max(limit, _SHORTLIST), weights, weights.__getitem__)):
             said = self._saying(place)
-            score = weights[place]
-            score += sum(
-                w for term, w, last in unfinished if place > last and term.exact.search(said)
-            )
+            late = [w for term, w, last in unfinished if place > last and term.exact.search(said)]
+            score = weights[place] + sum(late)
             score *= 1 + _PAIR_BONUS * sum(1 for pair in pairs if pair.search(said))
-            final.append((self.nodes[place], score / (1 + len(said) / _LONG_PASSAGE)))
-        return heapq.nlargest(limit, final, lambda pair: pair[1])
+            score /= 1 + len(said) / _LONG_PASSAGE
+            hits.append(Hit(self.nodes[place], score, counts[place] + len(late)))
+        return heapq.nlargest(limit, hits, lambda hit: hit.words if exact_first else hit.score)
 
     def _saying(self, place: int) -> str:
         return self._text[self._starts[place] : self._starts[place + 1] - 1]
 
-    def _holders(self, term: _Term) -> tuple[list[int], float]:
+    def _holders(
+        self, term: _Term, among: Container[str] | None, most: int
+    ) -> tuple[list[int], float]:
         """The nodes that have a form of the word, and the share of all that were searched."""
         places: list[int] = []
         offset = 0
-        for _ in range(_MOST_HITS):
+        for _ in range(most if among is None else len(self.nodes) + 1):
             if (offset := self._text.find(term.stem, offset)) < 0:
                 return places, 1
             place = bisect_right(self._starts, offset) - 1
             end = self._starts[place + 1]
-            if term.related.search(self._text, offset, end - 1):
+            is_wanted = among is None or self.nodes[place].id in among
+            if is_wanted and term.related.search(self._text, offset, end - 1):
                 places.append(place)
             offset = end
         return places, (place + 1) / len(self.nodes)
 
     def _rarity(self, count: float) -> float:
-        """Squared, so that one rare word outweighs the small words of a whole sentence."""
+        """Weigh a word. It is squared, so that one rare word outweighs many common ones."""
         return math.log((len(self.nodes) + 1) / max(count, 1)) ** 2
 
 
@@ -227,15 +226,15 @@ def excerpt(text: str, query: str, length: int) -> str:
 
 @collector_paused()
 def _sayings(document: Document) -> tuple[list[Node], list[str]]:
-    """Each element with its type, values and words. A paragraph says its inline elements' too."""
+    """List the elements, and what each says: its type, its values and the words in its lines."""
     nodes, sayings, stack = [], [], [document.root]
     inline, has_text = document.format.inline_types, document.format.has_text
     while stack:
         node = stack.pop()
-        _, kind, name, attributes, children, *_ = node
+        kind, name, attributes, children = node.type, node.name, node.attributes, node.children
         said = _called(kind) if name is None else f"{_called(kind)} {name}"
         for key, value in attributes.items():
-            said += f" {key} {value}"
+            said += f" {key} {value if isinstance(value, str) else _flattened(value)}"
         if children and has_text:
             words, inside = [said, " "], []
             for child in children:
@@ -253,6 +252,15 @@ def _sayings(document: Document) -> tuple[list[Node], list[str]]:
         nodes.append(node)
         sayings.append(said)
     return nodes, sayings
+
+
+def _flattened(value: object) -> str:
+    """Give the keys and values inside a value as words, with no escapes between them."""
+    if isinstance(value, dict):
+        return " ".join([f"{key} {_flattened(item)}" for key, item in value.items()])
+    if isinstance(value, list):
+        return " ".join(map(_flattened, value))
+    return "" if value is None else str(value)
 
 
 @cache
@@ -298,12 +306,6 @@ def _pairs(query: str, fold: _Fold) -> list[tuple[str, str]]:
 
 
 Match = dict[str, str]
-
-
-def best_matches(document: Document, query: str, limit: int) -> list[Match]:
-    if not query.strip() or limit < 1:
-        raise BarkupError("A search needs some words, and a limit of at least 1.")
-    return [match_of(document, node) for node in best(document, query, limit)]
 
 
 def match_of(document: Document, node: Node) -> Match:

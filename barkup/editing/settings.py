@@ -1,4 +1,4 @@
-"""How the loop asks."""
+"""The settings of the correction loop: what a model is shown, and how it is asked."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,9 @@ from barkup.editing.feedback import Feedback, feedback_of
 from barkup.editing.messages import SendAs
 from barkup.editing.views import Mode, Notation
 from barkup.errors import BarkupError
-from barkup.patch.operations.first_release import FIRST_RELEASE
-from barkup.patch.operations.table import Dialect
+from barkup.patch.operations.table import OPERATIONS
 from barkup.text.wording import listing, quote, suggest
 
-PromptName = Literal["v2", "v1"]
 Sending = Literal["output", "tool"]
 BUDGET = 24_000
 _LEAST = {"rounds": 1, "budget": 200, "parallel": 1}
@@ -29,8 +27,6 @@ class Settings:
     """Take only a JSON array, alone or in one fence."""
     show_rules: bool = True
     """Tell the model of value rules, references, read-only attributes and child counts."""
-    prompt: PromptName = "v2"
-    """With "v1", the first release's view, prompt, operations, hints and reading of replies."""
     operations: Sequence[str] | None = None
     """The names of the operations to offer, if not all."""
     budget: int = BUDGET
@@ -54,7 +50,6 @@ class Settings:
         for name, choices in (
             ("view", get_args(Notation)),
             ("mode", get_args(Mode)),
-            ("prompt", get_args(PromptName)),
             ("structured", (True, False, *get_args(Sending))),
         ):
             if (value := getattr(self, name)) not in choices:
@@ -65,7 +60,7 @@ class Settings:
 
     def _known(self, operations: object) -> tuple[str, ...]:
         names = several(operations, str, "`operations` takes the names of operations")
-        known = [name for name, each in self.dialect.operations.items() if each.summary]
+        known = [name for name, each in OPERATIONS.items() if each.summary]
         if not names:
             raise BarkupError("`operations` must name at least one. None offers all.")
         for name in names:
@@ -74,21 +69,8 @@ class Settings:
         return names
 
     @property
-    def is_first_release(self) -> bool:
-        return self.prompt == "v1"
-
-    @property
-    def dialect(self) -> Dialect:
-        if self.is_first_release:
-            return FIRST_RELEASE._replace(shown=self.operations)
-        forgiving = not self.strict
-        return Dialect(
-            shown=self.operations, from_model=True, forgiving=forgiving, refuses_tags=True
-        )
-
-    @property
     def send_as(self) -> SendAs | None:
-        """A schema makes the reply an object, which neither of those readings expects."""
-        if self.strict or self.is_first_release or not self.structured:
+        """How the reply's schema is sent. A strict reading gets none, as it takes only an array."""
+        if self.strict or not self.structured:
             return None
         return self.structured if isinstance(self.structured, str) else "auto"

@@ -7,13 +7,14 @@ from itertools import count
 
 from barkup.document.document import Document
 from barkup.document.handles import HANDLE
-from barkup.document.issues import Issue, Refusal, op_path
+from barkup.document.issues import Issue, Refusal
 from barkup.document.nodes import first_difference
 from barkup.editing.views import without_notes
-from barkup.patch.operations.renaming import renamed
-from barkup.patch.operations.table import STRICT
+from barkup.patch.operations.base import Fields, Operation
+from barkup.patch.operations.parser import parse_patch
 from barkup.patch.rebase.identity import Identity
 from barkup.patch.result import Result
+from barkup.patch.running import at_operation
 from barkup.text.wording import quote
 
 # A bare number would be taken for "step 3". No h or p, which look like tags, and no x: the
@@ -36,7 +37,7 @@ class ShortIds:
     ) -> None:
         self.document = document
         self.names = dict(names or {})
-        """By the node's own id."""
+        """The short name of each node that has one, by the node's own id."""
         self.issued = set() if issued is None else issued
         """Every name ever given. All versions share this set."""
         self._nodes = {name: node_id for node_id, name in self.names.items()}
@@ -59,18 +60,28 @@ class ShortIds:
         """Whether this named a node that the document no longer has."""
         return name in self.issued and name not in self._nodes
 
-    def to_document(self, operations: Sequence[object]) -> list[object]:
-        """With the document's own ids. Raises a `Refusal` for the name of a node that is gone."""
-        return [self._to_document(index, fields) for index, fields in enumerate(operations)]
+    def to_document(self, operations: Sequence[Operation]) -> list[Operation]:
+        """Give operations the document's own ids. The name of a node that is gone is refused."""
+        translated = []
+        for index, operation in enumerate(operations):
+            try:
+                translated.append(self._to_document(operation))
+            except Refusal as refusal:
+                refusal.issue = at_operation(refusal.issue, index)
+                raise
+        return translated
 
-    def to_model(self, operations: Sequence[object]) -> list[object]:
-        return [renamed(fields, lambda node_id, _: self.name(node_id)) for fields in operations]
+    def to_model(self, patch: Sequence[Fields]) -> list[Fields]:
+        """Give a patch, as JSON, the names that the model knows."""
+        operations = parse_patch(patch, self.document.format)
+        return [each.renamed(lambda node_id, _: self.name(node_id)).json for each in operations]
 
     def text(self, sentence: str) -> str:
+        """Put short names in the place of the ids in one of barkup's sentences."""
         return _LONG_NAME.sub(lambda found: self.name(found[0]), sentence)
 
     def request(self, words: str) -> str:
-        """A stored id stays in a user's words, since it may be meant as a value."""
+        """Put short names into a user's request. A stored id stays too: it may be a value."""
 
         def named(found: re.Match[str]) -> str:
             name = self.name(word := found[0])
@@ -113,36 +124,26 @@ class ShortIds:
         identity = Identity(self.document, document)
         return {old: identity.pairs[old] for old in self.names if identity.is_sure(old)}
 
-    def _to_document(self, index: int, fields: object) -> object:
-        operation = STRICT.operation_of(fields)
-        markup = (
-            [key for key in operation.fields if operation.fields[key] == "markup"]
-            if operation
-            else []
-        )
-
+    def _to_document(self, operation: Operation) -> Operation:
         def rename(name: str, field: str) -> str:
             if self.is_gone(name):
                 message = f"The node {quote(name)} is no longer in the document."
-                refusal = Refusal("unknown-id", message, node_id=name)
-                refusal.issue = replace(refusal.issue, path=op_path(index), op_index=index)
-                raise refusal
+                raise Refusal("unknown-id", message, node_id=name)
             # Models number their new elements on from ours, and that must not reach the file.
-            made_up = name not in self._nodes and name not in self.document
-            return (
-                _NO_ID
-                if field in markup and made_up and _SHORT.fullmatch(name)
-                else self.node_id(name)
-            )
+            is_new = name not in self._nodes and name not in self.document
+            if is_new and operation.fields.get(field) == "markup" and _SHORT.fullmatch(name):
+                return _NO_ID
+            return self.node_id(name)
 
-        fields = renamed(fields, rename)
-        for key in markup:
-            if isinstance(fields.get(key), str):
-                fields[key] = re.sub(rf'\s++id\s*+=\s*+"{_NO_ID}"', "", without_notes(fields[key]))
-        return fields
+        renamed = operation.renamed(rename)
+        for key, kind in renamed.fields.items():
+            if kind == "markup" and key in renamed.json:
+                markup = without_notes(renamed.json[key])
+                renamed.json[key] = re.sub(rf'\s++id\s*+=\s*+"{_NO_ID}"', "", markup)
+        return renamed
 
     def is_unwieldy(self, node_id: str) -> bool:
-        """A random stored id is kept where a link or another value may have to name it."""
+        """Tell whether an id needs a short name. One that a link may have to name does not."""
         format, grammar = self.document.format, self.document.grammar
         is_private = format.has_marks or (
             format.saves_ids and grammar.types and not grammar.has_refs
@@ -155,7 +156,7 @@ class ShortIds:
 
 
 def _nth(number: int) -> str:
-    """a0 to z9, then a10 to z99, and so on."""
+    """Give the name with this number, counting a0 to z9, then a10 to z99, and so on."""
     low, high = 0, 10
     while number >= (high - low) * len(_LETTERS):
         number -= (high - low) * len(_LETTERS)

@@ -2,110 +2,101 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 from barkup import limits
 from barkup.document.document import Document
-from barkup.document.effects import TIDYING, Change, Outcome
-from barkup.document.issues import Issue, Refusal, Violation, as_issues, capped, op_path
+from barkup.document.effects import TIDYING, Outcome
+from barkup.document.issues import Issue, Refusal, Violation, as_issues
 from barkup.errors import BarkupError
 from barkup.grammar.validation import newly, read_only_changes
-from barkup.patch.blame import Cascades, Causes
+from barkup.patch.blame import Causes
 from barkup.patch.draft import Draft
-from barkup.patch.operations.base import named_ids
-from barkup.patch.operations.parser import parse_operation
-from barkup.patch.operations.table import STRICT, Dialect
+from barkup.patch.operations.base import Operation
+from barkup.patch.operations.parser import parse_patch
 from barkup.patch.policy import Guard, Policy, validated
-from barkup.patch.result import Result
+from barkup.patch.result import Check, Result
+from barkup.patch.running import at_operation, run
 from barkup.patch.size import check_bytes, check_shape
 from barkup.patch.stored_ids import duplicate_ids
-from barkup.text.values import BadValue, kind_of
 
 _DEFAULT_POLICY = Policy()
 
 
 def apply_patch(
+    document: Document, patch: object, policy: Policy | None = None, base: Document | None = None
+) -> Result:
+    """Apply a program's own patch, given as JSON data. It is taken literally."""
+    try:
+        operations = parse_patch(patch, document.format)
+    except Refusal as refusal:
+        return Result((refusal.issue,))
+    return apply_operations(document, operations, policy, base)
+
+
+def apply_operations(
     document: Document,
-    operations: Any,
+    operations: Sequence[Operation],
     policy: Policy | None = None,
     base: Document | None = None,
-    dialect: Dialect = STRICT,
+    model_rules: Check | None = None,
 ) -> Result:
+    """Apply operations that were written for `base`, or else for the document itself.
+
+    Only the gate for a model's replies passes `model_rules`, which may object to the result.
+    """
     policy = _DEFAULT_POLICY if policy is None else policy
     if not isinstance(policy, Policy) or not (base is None or isinstance(base, Document)):
         raise BarkupError("`policy` must be a Policy, and `base` a Document.")
-    if issue := _check_whole(operations):
-        return Result((issue,))
+    if (count := len(operations)) > limits.OPERATIONS:
+        message = f"The patch has {count:,} operations; {limits.OPERATIONS:,} is the most."
+        return Result((Issue("invalid-patch", "too-many-operations", message),))
+    from_model = model_rules is not None
     rebase = None
     if base is not None:
         from barkup.patch.rebase import Rebase
 
-        seen = Draft(base)
-        run(seen, operations, dialect)
+        seen = Draft(base, from_model)
+        run(seen, operations)
         rebase = Rebase(seen, document)
-        operations, policy = rebase.operations(operations, dialect), rebase.policy(policy)
+        operations, policy = rebase.operations(operations), rebase.policy(policy)
         if rebase.issues:
-            return _rejected(rebase.issues)
-    draft = Draft(document)
+            return Result.rejected(rebase.issues)
+    draft = Draft(document, from_model)
     guarded = policy.within or policy.locked or policy.max_removals is not None
     guard = Guard(policy, draft) if guarded else None
-    failures = run(draft, operations, dialect, guard)
+    failures = run(draft, operations, guard)
     if rebase and (stale := rebase.conflicts(draft)):
-        return _rejected(stale)
-    if failures:
-        return _rejected(failures)
+        return Result.rejected(stale)
     try:
-        return _finished(draft, guard, policy, operations, dialect)
+        outcome = _checked_outcome(draft, guard, policy, failures)
     except Refusal as refusal:
         return Result((refusal.issue,))
+    if not isinstance(outcome, Outcome):
+        return Result.rejected(outcome)
+    replay = partial(apply_operations, policy=policy, model_rules=model_rules)
+    result = Result.accepted(outcome, operations, draft.remarks, replay, from_model)
+    objections = list(model_rules(result)) if model_rules else []
+    return Result.rejected(objections) if objections else result
 
 
-def _finished(
-    draft: Draft, guard: Guard | None, policy: Policy, operations: Any, dialect: Dialect
-) -> Result:
+def _checked_outcome(
+    draft: Draft, guard: Guard | None, policy: Policy, failures: Sequence[Issue]
+) -> Outcome | Sequence[Issue]:
+    """Finish a draft whose operations have run, or else give the issues that stand in the way."""
+    if failures:
+        return failures
     check_shape(draft)
     if failures := _settle(draft, guard):
-        return _rejected(failures)
+        return failures
     outcome = draft.outcome()
     if issues := _check_grammar(outcome, draft.touched, policy):
-        return Result(issues)
+        return issues
     for objections in _later_checks(outcome, policy):
         if found := list(objections):
-            return _rejected(found)
+            return found
     check_bytes(outcome)
-    return Result.accepted(outcome, operations, draft.remarks, policy, dialect)
-
-
-def run(
-    draft: Draft,
-    operations: Sequence[object],
-    dialect: Dialect = STRICT,
-    guard: Guard | None = None,
-) -> list[Issue]:
-    """Run every operation, and list the failures that do not follow from an earlier one."""
-    draft.forgiving, draft.refuses_tags = dialect.forgiving, dialect.refuses_tags
-    failures: list[Issue] = []
-    cascades = None
-    for index, fields in enumerate(operations):
-        draft.op_index = index
-        if draft.original.ambiguous:
-            fields = _with_sole_owners(fields, draft)
-        try:
-            change = parse_operation(fields, draft.format, dialect).apply(draft)
-            draft.changes.append(Change(*change[:-1], index) if index else change)
-            if guard:
-                guard.check(change.node_id)
-            continue
-        except Refusal as refusal:
-            issue = refusal.issue
-        except BadValue as fault:
-            node_id = dict(named_ids(fields)).get("id")
-            issue = Issue("invalid-patch", "bad-value", f"The operation {fault}.", node_id=node_id)
-        cascades = cascades or Cascades(draft)
-        if not cascades.explain(issue, fields):
-            failures.append(_placed(issue, index))
-        cascades.add(fields, dialect.operation_of(fields))
-    return failures
+    return outcome
 
 
 def _settle(draft: Draft, guard: Guard | None) -> list[Issue]:
@@ -118,35 +109,8 @@ def _settle(draft: Draft, guard: Guard | None) -> list[Issue]:
         if guard:
             guard.check(draft.original.root.id)
     except Refusal as refusal:
-        return [_placed(refusal.issue, last)]
+        return [at_operation(refusal.issue, last)]
     return []
-
-
-def _placed(issue: Issue, index: int) -> Issue:
-    # The dialect counts a duplicate id as a fault of the tree, which has a cause but no opIndex.
-    if issue.code == "duplicate-id":
-        return replace(issue, path=op_path(index), caused_by=index)
-    return replace(issue, path=op_path(index), op_index=index)
-
-
-def _with_sole_owners(fields: Any, draft: Draft) -> object:
-    """An id that several nodes shared names the last of them, once the others are gone."""
-    owners = {key: draft.owners(node_id) for key, node_id in named_ids(fields)}
-    sole = {key: handles[0] for key, handles in owners.items() if len(handles) == 1}
-    return fields | sole if sole else fields
-
-
-def _check_whole(operations: object) -> Issue | None:
-    if not isinstance(operations, list | tuple):
-        message = f"A patch must be an array of operations, not {kind_of(operations)}."
-        hint = "Put even a single operation in square brackets."
-        return Issue("invalid-patch", "not-an-array", message, hint=hint)
-    if len(operations) > limits.OPERATIONS:
-        message = (
-            f"The patch has {len(operations):,} operations; {limits.OPERATIONS:,} is the most."
-        )
-        return Issue("invalid-patch", "too-many-operations", message)
-    return None
 
 
 def _check_grammar(outcome: Outcome, touched: set[str], policy: Policy) -> tuple[Issue, ...]:
@@ -184,7 +148,3 @@ def _later_checks(outcome: Outcome, policy: Policy) -> Iterator[Iterable[Issue]]
         yield (replace(issue, code="policy-violation") for issue in refused)
     if policy.validators:
         yield validated(policy, after, tuple(outcome.changes))
-
-
-def _rejected(issues: Sequence[Issue]) -> Result:
-    return Result(capped(issues, len(issues)))

@@ -7,7 +7,7 @@ from barkup.document.effects import TIDYING, Added, Effect, FieldSet, Moved, Rem
 from barkup.document.issues import Issue, Violation
 from barkup.document.nodes import walk
 from barkup.patch.draft import Draft
-from barkup.patch.operations.base import Operation, named_ids
+from barkup.patch.operations.base import Operation
 
 
 class Causes:
@@ -85,21 +85,19 @@ class Cascades:
         self._content: set[str] = set()
         self._place: set[str] = set()
 
-    def add(self, fields: object, operation: type[Operation] | None) -> None:
-        if not isinstance(fields, dict):
-            return
-        ids = set(_new_ids(fields.get("node")))
-        if isinstance(fields.get("id"), str) and fields["id"] in self._draft:
-            ids.add(fields["id"])
+    def add(self, failed: Operation) -> None:
+        ids = set(_new_ids(failed.json.get("node")))
+        if failed.subject_id is not None and failed.subject_id in self._draft:
+            ids.add(failed.subject_id)
         self._content |= ids
-        if not (operation and operation.in_place):
+        if not failed.in_place:
             self._place |= ids
 
-    def explain(self, issue: Issue, fields: object) -> bool:
+    def explain(self, issue: Issue, operation: Operation) -> bool:
         if issue.reason in _ABOUT_CONTENT:
             return issue.node_id in self._content
         if issue.reason == "move-into-self":
-            return any(self._misplaced(node_id) for _, node_id in named_ids(fields))
+            return any(self._misplaced(node_id) for _, node_id in operation.named_ids())
         return issue.reason in ("unknown-id", "duplicate-id") and self._misplaced(issue.node_id)
 
     def _misplaced(self, node_id: str | None) -> bool:

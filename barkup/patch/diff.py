@@ -4,10 +4,12 @@ from barkup.document.document import Document, given_document
 from barkup.document.nodes import Node
 from barkup.errors import BarkupError
 from barkup.patch.align import aligned
-from barkup.patch.applier import run
+from barkup.patch.applier import apply_patch
 from barkup.patch.differ import Differ, Patch
 from barkup.patch.draft import Draft
+from barkup.patch.operations.parser import parse_patch
 from barkup.patch.policy import Policy
+from barkup.patch.running import run
 from barkup.text.wording import quote
 
 _LENIENT = Policy(allow_scripts=True, tolerate_existing=True)
@@ -43,7 +45,7 @@ def _short_patch(old: Document, target: Node) -> Patch | None:
     """The operations that a person would write, and a rewrite of what those leave different."""
     patch = Differ(old, target, plain=True, inserting=True).patch()
     for _ in range(2):
-        result = old.apply(patch, policy=_LENIENT)
+        result = apply_patch(old, patch, _LENIENT)
         if not result.ok:
             break
         if not (rest := exact_patch(result.document, target)):
@@ -54,15 +56,15 @@ def _short_patch(old: Document, target: Node) -> Patch | None:
 
 def _arriving(old: Document, target: Node, patch: Patch) -> Patch:
     """The patch, and if the format would spell its result otherwise, rewrites that prevent it."""
-    draft = Draft(old)
-    if run(draft, patch):
+    draft, operations = Draft(old), parse_patch(patch, old.format)
+    if run(draft, operations):
         return exact_patch(old, target)
     old.format.settle(draft)
     if not exact_patch(draft.finish(), target):
         return patch
     # A format tidies only after the last operation, so the exact rest starts from before that.
     draft = Draft(old)
-    run(draft, patch)
+    run(draft, operations)
     rest = Differ(draft.finish(), target, plain=False, unsettled=draft.touched).patch()
     return patch + rest
 

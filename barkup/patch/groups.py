@@ -5,9 +5,8 @@ original, and one that is refused there, or does something else, is joined to th
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from barkup.document.arguments import several
 from barkup.document.effects import (
     TIDYING,
     Added,
@@ -20,14 +19,9 @@ from barkup.document.effects import (
     holders,
 )
 from barkup.document.nodes import text_of, walk
-from barkup.errors import BarkupError
-from barkup.patch.applier import apply_patch, run
 from barkup.patch.draft import Draft
-from barkup.patch.operations.base import PLACEMENTS
-from barkup.patch.operations.renaming import renamed
-from barkup.patch.operations.table import Dialect
-from barkup.patch.result import Result
-from barkup.text.wording import plural
+from barkup.patch.operations.base import PLACEMENTS, Operation
+from barkup.patch.running import run
 
 Group = tuple[int, ...]
 """The places of some operations in their patch, in order."""
@@ -37,65 +31,49 @@ MOST_GROUPS = 500
 _NEAREST = 8
 
 
-def groups_of(result: Result) -> dict[Group, Result]:
-    """Each group, with the result of applying only that."""
-    if result.outcome is None or not result.operations:
-        return {}
-    trace = _Trace(result.outcome, result.operations, result.dialect)
-    pending = _thinned(_connected(len(result.operations), trace.links))
-    tried: dict[Group, Result] = {}
+def groups_of(
+    draft: Draft, operations: Sequence[Operation], attempt: Callable[[Group], Outcome | None]
+) -> list[Group]:
+    """Part a patch into groups. `attempt` applies a group alone, and gives None if it is refused.
+
+    `draft` is a fresh draft of the document that the patch was accepted for.
+    """
+    if not operations:
+        return []
+    trace = _Trace(draft, operations)
+    pending = _thinned(_connected(len(operations), trace.links))
+    tried: list[Group] = []
     while pending:
         group = pending.pop(0)
         for partners in _partners(group, [*pending, *tried], trace):
             joined = _joined([group, *partners])
-            alone = _applied(result, joined)
-            if alone is result or trace.is_repeated(joined, alone):
+            if len(joined) == len(operations) or trace.is_repeated(joined, attempt(joined)):
                 break
         pending = [each for each in pending if each not in partners]
-        tried = {each: tried[each] for each in tried if each not in partners} | {joined: alone}
-    return {group: tried[group] for group in sorted(tried)}
-
-
-def kept(result: Result, groups: Sequence[Group], numbers: Iterable[int]) -> Result:
-    chosen = set(several(numbers, int, "`keep` takes the numbers of groups"))
-    for number in chosen:
-        if isinstance(number, bool) or not 0 <= number < len(groups):
-            count = plural(len(groups), "group")
-            raise BarkupError(f"There is no group {number}. The edit has {count}, counted from 0.")
-    return _applied(result, _joined(groups[number] for number in chosen))
-
-
-def _applied(result: Result, group: Group) -> Result:
-    if result.outcome is None or len(group) == len(result.operations):
-        return result
-    original = result.outcome.before
-    if not group:
-        # Not an empty patch, which is rejected when the original has faults that the edit mended.
-        return Result.joined(original, ())
-    operations = [result.operations[index] for index in group]
-    return apply_patch(original, operations, result.policy, None, result.dialect)
+        tried = [*(each for each in tried if each not in partners), joined]
+    return sorted(tried)
 
 
 class _Trace:
     """Which operations depend on which earlier ones, from the nodes that their effects fall on."""
 
-    def __init__(self, outcome: Outcome, operations: Sequence[object], dialect: Dialect) -> None:
+    def __init__(self, draft: Draft, operations: Sequence[Operation]) -> None:
         self.links: set[tuple[int, int]] = set()
         self.places: dict[int, set[str]] = defaultdict(set)
-        self._original = outcome.before
-        self._named = [_named(fields, dialect) for fields in operations]
+        self._original = draft.original
+        self._named = [each.named_ids() for each in operations]
         self._footprints: dict[int, set[Hashable]] = defaultdict(set)
         self._last: dict[Hashable, int] = {}
         self._inside: dict[str, set[int]] = defaultdict(set)
-        self._draft = Draft(outcome.before)
+        self._draft = draft
         self._draft.watcher = self._watch
-        run(self._draft, operations, dialect)
+        run(self._draft, operations)
 
-    def is_repeated(self, group: Group, alone: Result) -> bool:
+    def is_repeated(self, group: Group, alone: Outcome | None) -> bool:
         """Whether a group is accepted alone, and falls on the same nodes as in the whole patch."""
-        if alone.outcome is None:
+        if alone is None:
             return False
-        effects = (each for each in alone.outcome.effects if each.op_index != TIDYING)
+        effects = (each for each in alone.effects if each.op_index != TIDYING)
         expected = set().union(*(self._footprints[index] for index in group))
         return set(filter(None, map(self._footprint, effects))) == expected
 
@@ -112,15 +90,15 @@ class _Trace:
         self._footprints[index].add(footprint)
         self.places[index].update(holders(effect))
         needed: list[Hashable] = [("exists", each) for each in (effect.node_id, *holders(effect))]
-        needed += [("exists", node_id) for node_id, _ in named]
-        needed += [("place", node_id) for node_id, field in named if field in ("before", "after")]
+        needed += [("exists", node_id) for _, node_id in named]
+        needed += [("place", node_id) for field, node_id in named if field in ("before", "after")]
         written = list(self._written(effect))
         earlier = {self._last[key] for key in (*needed, *written) if key in self._last}
         # What is removed or copied takes along all that was done inside it.
         if isinstance(effect, Removed):
             earlier |= self._inside[effect.node_id]
         elif isinstance(effect, Added) and not self._is_inline(effect.node.type):
-            earlier.update(*(self._inside[n] for n, field in named if field not in PLACEMENTS))
+            earlier.update(*(self._inside[n] for field, n in named if field not in PLACEMENTS))
         self.links.update((each, index) for each in earlier)
         self._last.update(dict.fromkeys(written, index))
         for holder in holders(effect):
@@ -149,18 +127,6 @@ def _is_layout(effect: Effect) -> bool:
         return False
     children = (*effect.before, *effect.after)
     return any(n.id for n in children) and not any(text_of(n).strip() for n in children if not n.id)
-
-
-def _named(fields: object, dialect: Dialect) -> list[tuple[str, str]]:
-    """The ids in an operation, each with the field that it stands in."""
-    found: list[tuple[str, str]] = []
-
-    def note(node_id: str, field: str) -> str:
-        found.append((node_id, field))
-        return node_id
-
-    renamed(fields, note, dialect)
-    return found
 
 
 def _connected(count: int, links: Iterable[tuple[int, int]]) -> list[Group]:

@@ -1,62 +1,65 @@
 """What applying a patch gives: a new document, or the reasons why not."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from barkup import limits
+from barkup.document.arguments import several
 from barkup.document.document import Document
 from barkup.document.effects import Change, Outcome
-from barkup.document.issues import Issue
+from barkup.document.issues import Issue, capped
 from barkup.errors import BarkupError
-from barkup.patch.operations.base import Fields
-from barkup.patch.operations.table import STRICT, Dialect
-from barkup.patch.policy import Policy
-from barkup.text.values import copy_attributes
+from barkup.patch.draft import Draft
+from barkup.patch.operations.base import Fields, Operation
+from barkup.text.wording import plural
+
+Check = Callable[["Result"], Iterable[Issue]]
+"""A rule that may object to a patch which has otherwise been accepted."""
+Replay = Callable[[Document, Sequence[Operation]], "Result"]
 
 
 @dataclass(frozen=True)
 class Result:
+    """An accepted patch with its new document, or a rejected one with its issues."""
+
     issues: tuple[Issue, ...] = ()
     changes: tuple[Change, ...] = ()
     notes: tuple[str, ...] = ()
     """What the reply reader unwrapped to find the patch."""
     outcome: Outcome | None = field(default=None, repr=False, compare=False)
-    operations: Sequence[Any] = field(default=(), repr=False)
+    operations: Sequence[Operation] = field(default=(), repr=False, compare=False)
     remarks: Sequence[Issue] = field(default=(), repr=False)
     """The warnings that the operations gave themselves."""
-    policy: Policy | None = field(default=None, repr=False, compare=False)
-    dialect: Dialect = field(default=STRICT, repr=False, compare=False)
-    """With `policy`, the terms on which the patch was accepted. They hold for any part of it."""
+    replay: Replay | None = field(default=None, repr=False, compare=False)
+    """Applies operations on the terms on which these were accepted, which hold for any part."""
+    from_model: bool = field(default=False, repr=False, compare=False)
 
     @classmethod
     def accepted(
         cls,
         outcome: Outcome,
-        operations: Sequence[object],
+        operations: Sequence[Operation],
         remarks: Sequence[Issue],
-        policy: Policy,
-        dialect: Dialect,
+        replay: Replay,
+        from_model: bool,
     ) -> "Result":
         notes: tuple[str, ...] = ()
         if remarks:
             notes = tuple(dict.fromkeys(each.message for each in remarks if each.code == "note"))
             remarks = [each for each in remarks if each.code != "note"]
-        return cls(
-            (),
-            tuple(outcome.changes),
-            notes,
-            outcome,
-            _copied(operations),
-            remarks,
-            policy,
-            dialect,
-        )
+        # Copied, since the caller may go on to change the lists and dicts of its patch.
+        operations = [type(each)(each.to_dict()) for each in operations]
+        changes = tuple(outcome.changes)
+        return cls((), changes, notes, outcome, operations, remarks, replay, from_model)
+
+    @classmethod
+    def rejected(cls, issues: Sequence[Issue]) -> "Result":
+        return cls(capped(issues, len(issues)))
 
     @classmethod
     def joined(cls, original: Document, results: Sequence["Result"]) -> "Result":
-        """Accepted results as one, each having been applied to the document of the one before."""
+        """Join accepted results, each of which was applied to the document of the one before."""
         outcomes = [each.outcome for each in results if each.outcome]
         outcome = Outcome(
             original,
@@ -66,11 +69,14 @@ class Result:
             {node_id for each in outcomes for node_id in each.touched},
             {node_id for each in outcomes for node_id in each.verbatim},
         )
-        notes = tuple(note for each in results for note in each.notes)
-        operations = [operation for each in results for operation in each.operations]
-        remarks = [remark for each in results for remark in each.remarks]
-        terms = (results[0].policy, results[0].dialect) if results else (None, STRICT)
-        return cls((), tuple(outcome.changes), notes, outcome, operations, remarks, *terms)
+        return replace(
+            results[0] if results else cls(),
+            changes=tuple(outcome.changes),
+            notes=tuple(note for each in results for note in each.notes),
+            outcome=outcome,
+            operations=[operation for each in results for operation in each.operations],
+            remarks=[remark for each in results for remark in each.remarks],
+        )
 
     @property
     def ok(self) -> bool:
@@ -96,7 +102,7 @@ class Result:
     @property
     def patch(self) -> list[Fields]:
         """The operations that were applied, naming nodes as the original document does."""
-        return _copied(self.operations)
+        return [each.to_dict() for each in self.operations]
 
     @cached_property
     def inverse(self) -> list[Fields]:
@@ -118,20 +124,43 @@ class Result:
     @property
     def groups(self) -> tuple["Result", ...]:
         """The parts of the edit that stand alone, each as the result of applying only that."""
-        return tuple(self._groups.values())
+        return tuple(map(self._part, self._groups))
 
     def keep(self, numbers: Iterable[int]) -> "Result":
-        """The result of only these of the `groups`, counted from 0, under the same policy."""
-        from barkup.patch.groups import kept
-
+        """Apply only these of the `groups`, counted from 0, under the same policy."""
         self._accepted("there is nothing to keep")
-        return kept(self, list(self._groups), numbers)
+        chosen = set(several(numbers, int, "`keep` takes the numbers of groups"))
+        for number in chosen:
+            if isinstance(number, bool) or not 0 <= number < len(self._groups):
+                count = plural(len(self._groups), "group")
+                message = f"There is no group {number}. The edit has {count}, counted from 0."
+                raise BarkupError(message)
+        return self._part(tuple(sorted(at for number in chosen for at in self._groups[number])))
 
     @cached_property
-    def _groups(self) -> dict[tuple[int, ...], "Result"]:
+    def _groups(self) -> list[tuple[int, ...]]:
         from barkup.patch.groups import groups_of
 
-        return groups_of(self)
+        if self.outcome is None:
+            return []
+        draft = Draft(self.outcome.before, self.from_model)
+        return groups_of(draft, self.operations, lambda group: self._part(group).outcome)
+
+    @cached_property
+    def _parts(self) -> dict[tuple[int, ...], "Result"]:
+        return {}
+
+    def _part(self, indices: tuple[int, ...]) -> "Result":
+        """Give the result of applying only the operations at these places in the patch."""
+        if self.outcome is None or self.replay is None or len(indices) == len(self.operations):
+            return self
+        if not indices:
+            # An empty patch is rejected when the original has faults that the edit mended.
+            return Result.joined(self.outcome.before, ())
+        if indices not in self._parts:
+            operations = [self.operations[index] for index in indices]
+            self._parts[indices] = self.replay(self.outcome.before, operations)
+        return self._parts[indices]
 
     def describe(self, *, colour: bool = False) -> str:
         """The changed words, as lines for a person to read. `colour` is for a terminal."""
@@ -165,8 +194,3 @@ def accepted_fields(result: Result, tree: dict[str, Any]) -> dict[str, Any]:
 
 def _notes(result: Result) -> dict[str, list[str]]:
     return {"notes": list(result.notes)} if result.notes else {}
-
-
-def _copied(operations: Sequence[Any]) -> list[Fields]:
-    """A node is two levels of JSON, and its values may be as deep again as a document."""
-    return [copy_attributes(each, -2 * limits.DEPTH - 16) for each in operations]

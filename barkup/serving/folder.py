@@ -3,11 +3,12 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from barkup.document.handles import HANDLE
 from barkup.errors import BarkupError
+from barkup.formats.files import read_bytes
 from barkup.patch.policy import Policy
 from barkup.serving.open_file import OpenFile
 from barkup.serving.recent import Recent
@@ -28,10 +29,25 @@ class Folder:
         self._recent, self._policy = recent, policy
         self._files: dict[Path, OpenFile] = {}
         self._turn = threading.Lock()
+        self._check_stored({*policy.within, *policy.locked})
+
+    def _check_stored(self, ids: set[str]) -> None:
+        """Refuse ids that no file has, since a misspelt lock would protect nothing."""
+        for path in sorted(self._root.rglob("*")) if ids else ():
+            with suppress(BarkupError):
+                file = self._file(str(path))
+                document = self._recent.read(read_bytes(file), file)
+                ids = {n for n in ids if n not in document and n not in document.ambiguous}
+            if not ids:
+                return
+        if ids:
+            raise BarkupError(
+                f"No file in the folder has the id {listing(map(quote, sorted(ids)))}."
+            )
 
     @contextmanager
     def opened(self, name: str) -> Iterator[OpenFile]:
-        """Calls take turns. The path is checked each time, since a link may have changed."""
+        """Open a file for one call. Its path is checked each time, since a link may change."""
         with self._turn:
             path = self._file(name)
             if path not in self._files:

@@ -8,14 +8,15 @@ from barkup.document.document import Document
 from barkup.document.index import too_large
 from barkup.document.issues import DocumentError, Issue
 from barkup.editing.feedback import feedback_of
+from barkup.editing.gate import Verdict, judge
 from barkup.editing.messages import Reply
-from barkup.editing.reply import apply_reply, read_in
 from barkup.editing.settings import BUDGET, Settings
 from barkup.errors import BarkupError
 from barkup.formats.saved import Saved
+from barkup.patch.applier import apply_patch
 from barkup.patch.policy import Policy
 from barkup.patch.result import Result
-from barkup.serving.policies import tightened
+from barkup.serving.policies import is_policy_field, tightened
 from barkup.serving.recent import Recent
 from barkup.text.jsontext import write_json
 from barkup.text.values import BadValue, copy_value, kind_of
@@ -25,12 +26,18 @@ Answer = dict[str, object]
 T = TypeVar("T")
 _FEEDBACK = feedback_of("hinted")
 _MATCHES = 10
-_SPELLINGS = {"cutoff": "cutOff", "policy": "policy", "action": "action"}
-"""Other fields are the app's own, but to pass over one of these would apply the wrong thing."""
+_FIELDS = (
+    *("id", "action", "text", "tree", "format", "base", "policy"),
+    *("patch", "reply", "stopReason", "cutOff"),
+    *("request", "focus", "budget", "instructions", "query", "limit"),
+)
+"""Any other field is refused. It may be a misspelt guard, which must not be passed over."""
 
 
 @dataclass(frozen=True)
 class Service:
+    """Answers the lines of one run of `barkup apply --batch`."""
+
     recent: Recent
     policy: Policy
     strict: bool = False
@@ -41,7 +48,7 @@ class Service:
             if not isinstance(fields, dict):
                 raise BarkupError(f"A line must be a JSON object, not {kind_of(fields)}.")
             echo = _echo(fields)
-            _check_spellings(fields)
+            _check_fields(fields)
             request = Request(fields, self)
             name = request.field("action", str, "apply")
             if name not in ACTIONS:
@@ -54,17 +61,19 @@ class Service:
 
 
 def refusal(error: BarkupError) -> Answer:
-    """The fault is the app's, so there is no feedback for a model."""
+    """Answer a bad line. The fault is the app's, so there is no feedback for a model."""
     issue = Issue("parse-failed", "bad-request", str(error), "(request)")
     return Result(error.issues if isinstance(error, DocumentError) else (issue,)).to_dict()
 
 
 class Request(NamedTuple):
+    """One line, whose fields are checked as an action asks for them."""
+
     fields: dict[str, Any]
     service: Service
 
     def field(self, key: str, kind: type[T], default: T | None = None) -> T:
-        """One without a default is required."""
+        """Give a field of the line. One that has no default is required."""
         value = default if self.fields.get(key) is None else self.fields[key]
         if value is None:
             raise BarkupError(f"This action needs {quote(key)}.")
@@ -84,14 +93,16 @@ class Request(NamedTuple):
         """The line's document, or another field in the same form."""
         form = self.either("tree", "text")
         value = self.fields[key or form]
+        format = self.field("format", str, "") or None
         if form == "tree":
-            if not isinstance(value, dict) or "children" in value or "content" not in value:
+            is_editors = isinstance(value, dict) and "children" not in value and "content" in value
+            if not (is_editors or format):
                 return self.service.recent.read_tree(value)
             # An editor's own JSON. As compact text, it is known again when an answer comes back.
             value = write_json(value)
         if not isinstance(value, str):
             raise BarkupError(f"A document's text must be a string, not {kind_of(value)}.")
-        return self.service.recent.read(value)
+        return self.service.recent.read(value, format=format)
 
     def base(self) -> Document | None:
         return None if self.fields.get("base") is None else self.document("base")
@@ -115,46 +126,46 @@ class Request(NamedTuple):
             return None
         if not isinstance(text := self.fields["reply"], str):
             raise BarkupError(f'"reply" must be a string, not {kind_of(text)}.')
-        stop = self.field("stopReason", str, "") or self.fields.get("stop_reason")
-        return Reply(text, stop or None, bool(self.fields.get("cutOff")))
+        stop = self.field("stopReason", str, "")
+        return Reply(text, stop or None, self.field("cutOff", bool, False))
 
 
 def _apply(request: Request) -> Answer:
     reply, policy, service = request.reply(), request.policy(), request.service
     document, base = request.document(), request.base()
 
-    def under(policy: Policy) -> Result:
+    def under(policy: Policy) -> Verdict:
         if reply is None:
-            return document.apply(request.fields["patch"], policy=policy, base=base)
-        return apply_reply(document, reply, strict=service.strict, policy=policy, base=base)
+            return Verdict(apply_patch(document, request.fields["patch"], policy, base))
+        return judge(document, reply, policy=policy, base=base, strict=service.strict)
 
-    result = under(policy)
-    if result.ok and service.policy.within and service.policy.within != policy.within:
-        result = under(replace(policy, within=service.policy.within, validators=()))
+    verdict = under(policy)
+    if verdict.result.ok and service.policy.within and service.policy.within != policy.within:
+        verdict = under(replace(policy, within=service.policy.within, validators=()))
+    result = verdict.result
     if result.outcome is None:
-        rejection = result.to_dict() | {"feedback": _FEEDBACK(result.issues)}
-        is_words = reply and result.issues[0].reason in ("no-patch", "need-info")
-        return rejection | (_asked(request, document, reply) if reply and is_words else {})
+        return _rejection(request, document, verdict)
     saved = Saved(result.outcome)
     answer = saved.fields(result)
     if "text" in answer:
-        service.recent.wrote(answer["text"], saved.document)
+        service.recent.wrote(answer["text"], saved.document, request.fields.get("format") or None)
     elif "tree" in request.fields and all(node.id == node.saved_id for node in result.document):
         service.recent.wrote_tree(answer["node"], result.document)
     return answer
 
 
-def _asked(request: Request, document: Document, reply: Reply) -> Answer:
-    """The prompt lets a model ask its user a question, or ask to see more."""
-    from barkup.editing.context import Context
-    from barkup.editing.prompts import more_prompt
+def _rejection(request: Request, document: Document, verdict: Verdict) -> Answer:
+    """Answer with what to send to the model next, and with its question if it asks one."""
+    answer: Answer = verdict.result.to_dict() | {"feedback": _FEEDBACK(verdict.result.issues)}
+    if verdict.show:
+        from barkup.editing.context import Context
+        from barkup.editing.prompts import more_prompt
 
-    settings = request.settings()
-    reading = read_in(settings.dialect, document, reply)
-    if reading.show:
-        more = Context(document, budget=settings.budget).more(reading.show)
-        return Result(reading.issues).to_dict() | {"feedback": more_prompt(more, reading.show)}
-    return {"question": reading.question} if reading.question else {}
+        more = Context(document, budget=request.settings().budget).more(verdict.show)
+        answer["feedback"] = more_prompt(more, verdict.show)
+    if verdict.question:
+        answer["question"] = verdict.question
+    return answer
 
 
 def _view(request: Request) -> Answer:
@@ -166,10 +177,13 @@ def _view(request: Request) -> Answer:
 
 
 def _find(request: Request) -> Answer:
-    from barkup.editing.search import best_matches
+    from barkup.editing.search import find, match_of
 
     query, limit = request.field("query", str), request.field("limit", int, _MATCHES)
-    return {"ok": True, "matches": best_matches(request.document(), query, limit)}
+    if not query.strip() or limit < 1:
+        raise BarkupError("A search needs some words, and a limit of at least 1.")
+    document = request.document()
+    return {"ok": True, "matches": [match_of(document, n) for n in find(document, query, limit)]}
 
 
 def _check(request: Request) -> Answer:
@@ -210,7 +224,7 @@ ACTIONS: dict[str, Callable[[Request], Answer]] = {
     "diff": _diff,
     "prompt": _prompt,
 }
-"""Each imports what only it needs, so that the first `apply` does not wait for all of them."""
+"""An action imports what only it needs, so that the first `apply` does not wait for the rest."""
 
 
 def _echo(fields: dict[str, object]) -> Answer:
@@ -220,8 +234,8 @@ def _echo(fields: dict[str, object]) -> Answer:
         raise BarkupError(f'"id" {fault}.') from None
 
 
-def _check_spellings(fields: dict[str, object]) -> None:
+def _check_fields(fields: dict[str, object]) -> None:
     for key in fields:
-        right = _SPELLINGS.get(key.lower().replace("_", "").replace("-", ""), key)
-        if key != right:
-            raise BarkupError(f"The field is spelled {quote(right)}, not {quote(key)}.")
+        if key not in _FIELDS:
+            advice = 'It goes inside "policy".' if is_policy_field(key) else suggest(key, _FIELDS)
+            raise BarkupError(f"A line has no field {quote(key)}. {advice}")

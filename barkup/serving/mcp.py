@@ -1,5 +1,6 @@
-"""The four tools, on the official SDK."""
+"""The Model Context Protocol server: four tools on the official SDK."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -14,7 +15,7 @@ from barkup.editing.prompts.guide import operations_guide
 from barkup.errors import BarkupError
 from barkup.formats import loads
 from barkup.serving.folder import Folder
-from barkup.serving.open_file import DIALECT, OpenFile
+from barkup.serving.open_file import OpenFile
 from barkup.text.wording import quote, suggest
 
 FilePath = Annotated[str, Field(description="The file, relative to the folder that is served.")]
@@ -74,13 +75,13 @@ def server_for(folder: Folder, *, read_only: bool) -> MCPServer[None]:
 
     def apply(path: FilePath, operations: Operations, dry_run: DryRun = False) -> str:
         with opened(path) as file:
-            return _sendable(file.apply(operations, dry_run))
+            return _sendable(file.apply(json.dumps(operations, ensure_ascii=False), dry_run))
 
     def undo(path: FilePath) -> str:
         with opened(path) as file:
             return _sendable(file.undo())
 
-    guide = operations_guide(loads("<p>Words</p>", format="html"), DIALECT)
+    guide = operations_guide(loads("<p>Words</p>", format="html"))
     tools: list[tuple[Callable[..., object], str, ToolAnnotations]] = [
         (view, _VIEW, _READS),
         (find, _FIND, _READS),

@@ -19,8 +19,12 @@ _NAMES = {_camel(field.name): field.name for field in fields(Policy)}
 _PERMISSIONS = ("allowScripts", "tolerateExisting")
 
 
+def is_policy_field(key: str) -> bool:
+    return _camel(key) in _NAMES
+
+
 def tightened(own: Policy, given: object) -> Policy:
-    """With the fields of a line's `policy`. Where both have a `within`, apply under each."""
+    """Add a line's `policy` to the command's. If both have a `within`, apply under each."""
     if not isinstance(given, dict):
         raise BarkupError(f'"policy" must be an object, not {kind_of(given)}.')
     for key in given.keys() - _NAMES.keys():
@@ -55,7 +59,7 @@ def _stricter(key: str, own: Any, value: object) -> Any:
 
 
 def for_file(own: Policy, document: Document) -> Policy:
-    """A folder's policy names stored ids, of which each file has only some."""
+    """Narrow a folder's policy to the stored ids that one file has."""
 
     def present(ids: Any) -> list[str]:
         owners = (each for name in ids for each in document.ambiguous.get(name, [name]))

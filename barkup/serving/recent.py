@@ -21,16 +21,19 @@ class Recent:
         self._grammar, self._format = grammar, format
         self._known: dict[_Key, Document | Callable[[], Document]] = {}
 
-    def read(self, content: str | bytes, path: str | PurePath = "") -> Document:
-        key = content, PurePath(path).suffix
-        return self._found(key, lambda: read_named(content, path, self._grammar, self._format))
+    def read(
+        self, content: str | bytes, path: str | PurePath = "", format: str | None = None
+    ) -> Document:
+        """Read a file's content, in the given format or else in the command's."""
+        key, format = (content, format or PurePath(path).suffix), format or self._format
+        return self._found(key, lambda: read_named(content, path, self._grammar, format))
 
     def read_tree(self, tree: object) -> Document:
         return self._found((json_line(tree), _TREE), lambda: from_dict(tree, self._grammar))
 
-    def wrote(self, text: str, document: Callable[[], Document]) -> None:
-        """`document` is called only if this text comes back."""
-        self._keep((text, ""), document)
+    def wrote(self, text: str, document: Callable[[], Document], format: str | None) -> None:
+        """Remember an answer's text. `document` is called only if that text comes back."""
+        self._keep((text, format or ""), document)
 
     def wrote_tree(self, tree: object, document: Document) -> None:
         self._keep((json_line(tree), _TREE), document)

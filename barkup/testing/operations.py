@@ -9,12 +9,13 @@ from hypothesis import strategies as st
 from barkup.document.document import Document
 from barkup.document.nodes import Node, elements, own_text, text_of, walk
 from barkup.grammar.declarations import Attribute
-from barkup.patch.applier import run
 from barkup.patch.draft import Draft
 from barkup.patch.inline.strings import strings_in
 from barkup.patch.operations.base import Fields, Operation
-from barkup.patch.operations.table import STRICT
+from barkup.patch.operations.parser import parse_patch
+from barkup.patch.operations.table import offered
 from barkup.patch.policy import Policy
+from barkup.patch.running import run
 from barkup.testing.markup import WORDS, markup_of
 from barkup.testing.shapes import Grower, targets
 from barkup.testing.values import JSON, TEXT, rarely, values_for
@@ -31,7 +32,7 @@ def patches(
     patch: list[object] = []
     for index in range(draw(st.integers(min(size, 1), size))):
         draft = Draft(document)
-        run(draft, patch)
+        run(draft, parse_patch(patch, document.format))
         operation = _Author(draw, draft.finish(), f"new{index}-", careful=valid).operation()
         if not valid:
             patch.append(_spoiled(draw, operation) if rarely(draw, 12) else operation)
@@ -72,7 +73,7 @@ class _Author:
             "wrap-text": self._wrap_text,
             "unwrap-text": self._unwrap_text,
         }
-        operation = self._draw(st.sampled_from(STRICT.offered(self._document.format)))
+        operation = self._draw(st.sampled_from(offered(self._document.format)))
         write = writers.get(operation.name, lambda: self._any(operation))
         return {"op": operation.name, **write()}
 

@@ -200,10 +200,3 @@ def test_other_wrong_usage_raises():
     ):
         with pytest.raises(BarkupError):
             mistake()
-
-
-def test_the_first_release_still_refuses_a_scoped_id_at_the_insert():
-    document = loads('<topic id="t"><title>T</title><body><p id="a">x</p></body></topic>')
-    patch = [insert({"type": "p", "id": "a"}, after="a")]
-    (issue,) = apply_patch(document, patch, dialect=FIRST_RELEASE).issues
-    assert (issue.reason, issue.path) == ("duplicate-id", "(patch op 0)")

@@ -2,8 +2,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from barkup import Document
-from barkup.patch.applier import run
 from barkup.patch.draft import Draft
+from barkup.patch.operations.parser import parse_patch
+from barkup.patch.running import run
 from barkup.testing import grammars, patches
 from tests.core.samples import documents
 
@@ -12,7 +13,7 @@ from tests.core.samples import documents
 @given(documents(), grammars(), st.data())
 def test_the_nodes_that_the_loader_vouches_for_hide_no_violation(document, other, data):
     draft = Draft(document)
-    run(draft, data.draw(patches(document)))
+    run(draft, parse_patch(data.draw(patches(document)), document.format))
     for grammar in document.grammar, other:
         loaded = Document.from_dict(draft.finish().to_dict(), grammar)
         assert loaded.check() == Document(loaded.root, grammar, loaded.format).check()

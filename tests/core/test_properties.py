@@ -12,9 +12,10 @@ from barkup import Document, Policy
 from barkup.document.effects import Removed
 from barkup.document.nodes import walk
 from barkup.formats.markup import MARKUP
-from barkup.patch.applier import run
 from barkup.patch.draft import Draft
+from barkup.patch.operations.parser import parse_patch
 from barkup.patch.operations.table import OPERATIONS
+from barkup.patch.running import run
 from barkup.testing import patches
 from barkup.text.jsontext import parse_json, write_json
 from barkup.text.values import same_value
@@ -27,7 +28,7 @@ TOLERANT = Policy(tolerate_existing=True)
 def unchecked(document, patch):
     """What the operations that work leave behind, valid or not, loaded afresh."""
     draft = Draft(document)
-    run(draft, patch)
+    run(draft, parse_patch(patch, document.format))
     return Document.from_dict(draft.finish().to_dict(), document.grammar)
 
 
@@ -47,7 +48,7 @@ def assert_index_is_true(document):
 def assert_agrees_with_naive(document, patch):
     tree, result = document.to_dict(), document.apply(patch)
     draft = Draft(document)
-    run(draft, patch)
+    run(draft, parse_patch(patch, document.format))
     fresh_ids = {change.op_index: change.node_id for change in draft.changes}
     expected = naive.apply(tree, patch, fresh_ids, document.grammar.to_dict())
     if isinstance(expected, int):
@@ -109,7 +110,7 @@ def test_incremental_validation_equals_full_validation(document, data):
     for _ in range(2):
         patch = data.draw(patches(document, valid=data.draw(st.booleans()), size=3))
         strict, tolerant = document.apply(patch), document.apply(patch, policy=TOLERANT)
-        if run(Draft(document), patch):
+        if run(Draft(document), parse_patch(patch, document.format)):
             assert strict.issues == tolerant.issues != ()
             continue
         had, has = document.check(), unchecked(document, patch).check()

@@ -7,8 +7,8 @@ from jsonschema import Draft202012Validator
 
 import barkup
 from barkup.patch.operations.base import Operation, optional, required
-from barkup.patch.operations.parser import parse_operation
-from barkup.patch.operations.table import OPERATIONS, STRICT
+from barkup.patch.operations.parser import parse_patch
+from barkup.patch.operations.table import OPERATIONS, offered
 from barkup.testing import grammars, patches, trees
 from tests.editing.kit import id_of, page, scripted, told
 
@@ -34,9 +34,9 @@ def examples_in(prompt):
 
 def test_the_prompt_has_a_complete_example_of_each_operation_on_offer(document):
     examples = examples_in(barkup.system_prompt(document))
-    names = {parse_operation(example, document.format).name for example in examples}
-    assert names == {operation.name for operation in STRICT.offered(document.format)}
-    assert ("set-text" in names) == document.format.native != ("set-name" in names)
+    names = {each.name for each in parse_patch(examples, document.format)}
+    assert names == {operation.name for operation in offered(document.format)}
+    assert ("set-text" in names) == document.format.has_text != ("set-name" in names)
     Draft202012Validator(barkup.patch_schema(document)).validate(examples)
 
 
@@ -51,7 +51,7 @@ def test_the_schema_takes_every_valid_patch_of_one_operation(data):
     grammar = data.draw(grammars())
     document = barkup.Document.from_dict(data.draw(trees(grammar)), grammar)
     patch = data.draw(patches(document, valid=True, size=1))
-    on_offer = {operation.name for operation in STRICT.offered(document.format)}
+    on_offer = {operation.name for operation in offered(document.format)}
     validator = Draft202012Validator(barkup.patch_schema(grammar))
     assert validator.is_valid(patch) == all(each["op"] in on_offer for each in patch)
 
@@ -147,7 +147,7 @@ def test_a_tool_has_one_variant_for_each_operation(document):
     schema = barkup.tool_definition("anthropic", document)["input_schema"]
     variants = schema["properties"]["operations"]["items"]["anyOf"]
     names = [each["properties"]["op"]["enum"][0] for each in variants]
-    assert names == [each.name for each in STRICT.offered(document.format)]
+    assert names == [each.name for each in offered(document.format)]
 
 
 @pytest.mark.parametrize(("count", "listed"), [(3, True), (400, False)])

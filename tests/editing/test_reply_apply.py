@@ -5,7 +5,8 @@ import pytest
 import barkup
 from barkup.document.document import Document
 from barkup.editing.messages import Reply
-from barkup.editing.reply import apply_in, apply_reply, read_reply
+from barkup.editing.reply import read_reply
+from barkup import apply_reply
 from barkup.formats import Grammar, loads
 from barkup.patch.operations.first_release import FIRST_RELEASE
 
@@ -109,9 +110,8 @@ A, B = json.dumps([SET_A]), json.dumps([SET_B])
         ),
     ],
 )
-def test_what_the_first_release_refused_is_read_but_not_in_its_dialect(reply):
+def test_arrays_in_a_row_and_encoded_or_padded_operations_are_read(reply):
     assert barkup.dumps(apply_reply(ABC, reply).document).count("X") == 2
-    assert not apply_in(FIRST_RELEASE, ABC, reply).ok
 
 
 @pytest.mark.parametrize(

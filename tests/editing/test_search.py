@@ -35,7 +35,7 @@ def test_five_by_default():
         ("猫", "我的猫很小", "我的狗"),
         ("किताब", "यह किताब है", "कुतुब"),
         ("ภาษาไทย", "ฉันเรียนภาษาไทยทุกวัน", "อังกฤษ"),
-        ("cafe\u0301", "Café", "cafe"),
+        ("cafe\u0301", "Café", "caff"),
         ("STRASSE", "Straße", "Strass"),
         ("istanbul", "İstanbul", "stanbul"),
         ("서울", "서울에서 만나요", "부산"),
@@ -60,12 +60,6 @@ def test_selection_takes_all_criteria_together(brochure):
     assert ids(barkup.select(brochure, attributes={"featured": 1})) == []
 
 
-def test_a_small_document_is_shown_whole(brochure):
-    assert focus_for(brochure, "anything") is None
-
-
-def test_a_large_one_shows_the_ids_and_phrases_that_the_request_mentions():
-    document = notes(*[f"put the text number {place} after" for place in range(900)], "Zebra x")
-    focus = focus_for(document, 'Put the text "zebra  x" after n700.')
-    assert {"n700", "n900"} <= set(focus)
-    assert focus_for(document, "qqq") == ["root"]
+def test_accents_and_other_forms_of_a_word_are_found():
+    assert ids(barkup.find(notes("tea", "Café"), "cafe")) == ["n1"]
+    assert ids(barkup.find(notes("tea", "two valves"), "valve")) == ["n1"]

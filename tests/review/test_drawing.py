@@ -2,7 +2,7 @@ import html5lib
 import pytest
 
 import barkup
-from barkup.patch.operations.table import STRICT
+from barkup.patch.operations.table import offered
 
 XML = '<d id="d"><p id="a" k="v">One <b id="b">bold</b> cat sat.</p>\n<p id="c">The end.</p></d>'
 
@@ -71,8 +71,8 @@ def test_every_operation_and_its_inverse_show(operation, expected):
 
 
 def test_those_are_all_the_operations():
-    offered = {each.name for each in STRICT.offered(barkup.loads(XML).format)}
-    assert offered <= {each["op"] for each, _ in CASES}
+    on_offer = {each.name for each in offered(barkup.loads(XML).format)}
+    assert on_offer <= {each["op"] for each, _ in CASES}
 
 
 def test_a_mark_shows_as_tags():

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 
@@ -24,6 +25,8 @@ class Agent:
         self.folder = Folder(root, Recent(), barkup.Policy(**policy))
 
     def __call__(self, tool, *arguments, path="a.xml"):
+        if tool == "apply":
+            arguments = json.dumps(arguments[0]), *arguments[1:]
         with self.folder.opened(path) as file:
             return getattr(file, tool)(*arguments)
 
@@ -104,7 +107,27 @@ def test_a_change_that_was_never_shown_is_not_overwritten(agent, between):
     assert "<p>Mine</p>" in agent.text
 
 
+def test_an_undo_keeps_a_paragraph_that_someone_added_beside_the_edit(agent):
+    agent.set(agent.id_of("Close"), "Shut them.")
+    agent.someone_replaces("  <p>Shut", "  <p>New.</p>\r\n  <p>Shut")
+    agent("undo")
+    assert agent.text == TEXT.replace("  <p>Close", "  <p>New.</p>\r\n  <p>Close")
+
+
+def test_text_that_was_never_shown_is_not_overwritten_unless_it_is_quoted(agent):
+    with pytest.raises(BarkupError, match="unseen-text"):
+        agent.set("legal", "Mine.")
+    agent("apply", [{"op": "replace-text", "id": "legal", "find": "All", "with": "Some"}], False)
+    assert agent.text == TEXT.replace("All", "Some")
+
+
+def test_a_lock_that_no_file_has_stops_the_start(tmp_path):
+    with pytest.raises(BarkupError, match='No file in the folder has the id "lgeal"'):
+        Agent(tmp_path, locked=["legal", "lgeal"])
+
+
 def test_an_undo_does_not_overwrite_a_later_change(agent):
+    agent("view", ())
     agent.set("legal", "Some rights.")
     agent.someone_replaces("Some rights.", "No rights.")
     with pytest.raises(BarkupError, match="stale"):
@@ -139,6 +162,7 @@ def test_a_policy_holds_in_each_file_that_has_its_ids(tmp_path):
     agent.someone_replaces("<title>", '<title id="legal">')
     with pytest.raises(BarkupError, match="locked-node"):
         agent.set(agent("find", "rights").split("\t")[0], "None")
+    agent("view", (), path="b.xml")
     assert "saved" in agent("apply", edit, False, path="b.xml")
     with pytest.raises(BarkupError, match="only inside"):
         Agent(tmp_path, within=["legal"])("apply", edit, False, path="b.xml")

@@ -1,8 +1,8 @@
 """What a model is shown of a document, within a budget of characters.
 
-A document that fits is shown whole. Of a longer one, `ranking` finds the nodes that a request is
+A document that fits is shown whole. Of a longer one, a search finds the nodes that a request is
 about, `choice` adds their sections and an outline, and a `Selection` keeps the count. A `Context`
-remembers what it has shown, so that `unseen` can refuse to replace anything else.
+notes what it has shown in a `Seen`, so that the gate can refuse to replace anything else.
 """
 
 import re
@@ -15,6 +15,7 @@ from barkup.document.nodes import Node, text_of
 from barkup.editing.context import choice
 from barkup.editing.context.selection import Selection, size, whole
 from barkup.editing.search import Ranking
+from barkup.editing.seen import Seen
 from barkup.editing.settings import BUDGET
 from barkup.editing.short_ids import ShortIds
 from barkup.editing.views import Mode, Notation, Shown, check_focus, written_view
@@ -25,6 +26,8 @@ _ATTEMPTS = 4
 
 
 class Context:
+    """Writes the views of one version of a document for one model."""
+
     def __init__(
         self,
         document: Document,
@@ -32,25 +35,23 @@ class Context:
         budget: int = BUDGET,
         notation: Notation = "markup",
         mode: Mode = "minimal",
+        seen: Seen | None = None,
     ) -> None:
         """Without `ids`, nodes are shown under the document's own."""
         self.document, self.ids = document, ids
         self._budget, self._notation, self._mode = budget, notation, mode
-        self.seen: dict[str, Shown] = {}
-        """Each node that was shown, as more than a placeholder."""
-        self.read: set[str] = set()
-        """Those whose own words were shown in full."""
+        self.seen = Seen() if seen is None else seen
         self.names: dict[str, None] = {}
         """The ids that the model was given."""
 
     @property
     def is_whole(self) -> bool:
         """Whether the model has seen all that there is."""
-        return len(self.read) == len(self.document)
+        return len(self.seen.read) == len(self.document)
 
     @collector_paused()
     def view(self, request: str = "", focus: Iterable[str] = (), recent: Iterable[str] = ()) -> str:
-        """With a `focus`, only that. `recent` are nodes to show whatever the request says."""
+        """Show what a request is about, or only the `focus`. `recent` nodes are always shown."""
         document, focus = self.document, list(focus)
         check_focus(document, focus)
         if focus:
@@ -66,7 +67,7 @@ class Context:
         )
 
     def more(self, wanted: str) -> str:
-        """The nodes that `wanted` names, or else those with its words. Empty if there are none."""
+        """Show the nodes that `wanted` names, or else those with its words, or else nothing."""
         if named := self._mentioned(wanted):
             nodes = [self.document.node(each) for each in named]
             return self._fitted("", lambda each: choice.for_focus(each, nodes, insist=False))
@@ -98,7 +99,7 @@ class Context:
         """A selection counts by estimates, so one that comes out too long is made again."""
         room = self._budget
         for _ in range(_ATTEMPTS):
-            selection = Selection(self.document, room, query, self.read)
+            selection = Selection(self.document, room, query, self.seen.read)
             choose(selection)
             shown = selection.shown()
             if (length := self._length(shown)) <= self._budget:
@@ -107,7 +108,7 @@ class Context:
         return self._written(shown)
 
     def _length(self, shown: Shown) -> int:
-        """Measured without giving out names, as if each new one had four characters."""
+        """Measure a view without giving out names, as if each new one had four characters."""
         ids = self.ids
 
         def name(node_id: str) -> str:
@@ -122,19 +123,8 @@ class Context:
             self.names[given := self.ids.name(node_id) if self.ids else node_id] = None
             return given
 
-        self._remember(shown)
+        self.seen.add(shown)
         return written_view(self._named(shown, name), self.document, self._notation)
-
-    def _remember(self, shown: Shown) -> None:
-        node = shown.node
-        if shown.collapsed or not node.id:
-            return
-        if node.id not in self.seen or not shown.withheld:
-            self.seen[node.id] = shown
-        if not shown.omitted and not shown.preview:
-            self.read.add(node.id)
-        for child in shown.children:
-            self._remember(child)
 
     def _named(self, shown: Shown, name: Callable[[str], str], among_words: bool = False) -> Shown:
         node = shown.node

@@ -73,7 +73,7 @@ def with_siblings(selection: Selection, nodes: Sequence[Node]) -> None:
 def _hits(ranking: Ranking, query: str) -> list[Node]:
     scored = [
         (node, score * (1 if level_of(node) is None else 1.5))
-        for node, score in ranking.scored(query, _HITS)
+        for node, score, _ in ranking.scored(query, _HITS)
     ]
     scored.sort(key=lambda pair: -pair[1])
     return [node for node, score in scored if score > scored[0][1] / 10]

@@ -7,11 +7,11 @@ app's instructions and its policy, and only then the document, the earlier reque
 from collections.abc import Callable, Iterator, Sequence
 
 from barkup.document.document import Document, given_document
-from barkup.editing.prompts import first_release
 from barkup.editing.prompts.guide import grammar_lines, operations_guide, whole_reply
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
+from barkup.patch.operations.table import offered
 from barkup.patch.policy import Policy
 from barkup.text.wording import listing, plural, quote
 
@@ -38,7 +38,7 @@ _MOST_NAMED = 50
 
 
 def system_prompt(document: Document, *, show_rules: bool = True) -> str:
-    """Without `show_rules`, it leaves out value rules, references, read-only marks and counts."""
+    """Write the system prompt. `show_rules` adds the rules on values, references and counts."""
     return system_message(
         given_document(document), Settings(show_rules=bool(show_rules), structured=False)
     )
@@ -51,24 +51,21 @@ def system_message(
     instructions: str | None = None,
     ids: ShortIds | None = None,
 ) -> str:
-    dialect = settings.dialect
-    if not dialect.offered(document.format):
+    told = settings.operations
+    if not offered(document.format, told):
         names = listing(map(quote, settings.operations or ()))
         raise BarkupError(f"A document in the {document.format.name} format takes no {names}.")
-    if settings.is_first_release:
-        system = first_release.system_prompt(document, dialect, settings.show_rules)
-        return "\n\n".join(filter(None, [system, instructions]))
     filled = settings.send_as is not None
     limits = _limits(policy or Policy(), ids.name if ids else str)
     sections = {
-        "Operations:": operations_guide(document, dialect, filled),
+        "Operations:": operations_guide(document, told, filled),
         "How the document is shown:": document.format.guide,
         "Node types:": "\n".join(grammar_lines(document.grammar, settings.show_rules)),
         "Rules:": _CLOSING.format(asking=_ASKING[filled]),
         "Instructions for every edit:": (instructions or "").strip(),
         "A patch that breaks these limits is refused:": "\n".join(f"- {each}" for each in limits),
     }
-    opening = _OPENING.format(example=whole_reply(document, dialect, filled))
+    opening = _OPENING.format(example=whole_reply(document, told, filled))
     return "\n\n".join([opening, *(f"{title}\n{body}" for title, body in sections.items() if body)])
 
 

@@ -1,7 +1,11 @@
-"""The operations in words and examples, all from their own declarations."""
+"""The part of a prompt that explains the operations and the grammar.
+
+It is made from their own declarations. The examples use the document's own types and attributes,
+since small models copy placeholders.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 from barkup.document.document import Document
@@ -9,9 +13,8 @@ from barkup.document.nodes import Node, elements, own_text
 from barkup.editing.schema import filled_in
 from barkup.grammar.declarations import Attribute, NodeType
 from barkup.grammar.grammar import Grammar
+from barkup.patch.operations import table
 from barkup.patch.operations.base import PLACEMENTS, Fields, Operation, Vocabulary
-from barkup.patch.operations.renaming import renamed
-from barkup.patch.operations.table import Dialect
 from barkup.text.jsontext import write_json
 from barkup.text.wording import clip, listing, quote
 
@@ -26,22 +29,28 @@ _KEEPING = (
 )
 
 
-def operations_guide(document: Document, dialect: Dialect, filled: bool = False) -> str:
-    """With `filled`, the examples have every field, as a strict schema demands."""
-    offered, words = dialect.offered(document.format), _words(document)
+def operations_guide(
+    document: Document, told: Collection[str] | None = None, filled: bool = False
+) -> str:
+    """Explain each operation. With `filled`, examples have every field, as a schema asks."""
+    offered, words = table.offered(document.format, told), _words(document)
     lines = [
         line
         for operation in offered
         for line in _described(operation, words, document if filled else None)
     ]
-    lines += [_PLACING] * any(each.placed for each in offered)
-    lines += [_KEEPING] * any("markup" in each.fields.values() for each in offered)
+    if any(each.placed for each in offered):
+        lines.append(_PLACING)
+    if any("markup" in each.fields.values() for each in offered):
+        lines.append(_KEEPING)
     return "\n".join(lines)
 
 
-def whole_reply(document: Document, dialect: Dialect, filled: bool = False) -> str:
-    """Two operations in one array. Shown an array for each, models send an array for each."""
-    offered, words = dialect.offered(document.format), _words(document)
+def whole_reply(
+    document: Document, told: Collection[str] | None = None, filled: bool = False
+) -> str:
+    """Write an example of two operations in one array, or models would send an array for each."""
+    offered, words = table.offered(document.format, told), _words(document)
     # Models copy this example most, so it is of the operations that they need most.
     quoting = [each for each in offered if "find" in each.required]
     writing = [each for each in offered if "markup" in each.fields.values()]
@@ -49,7 +58,7 @@ def whole_reply(document: Document, dialect: Dialect, filled: bool = False) -> s
     quoting = offered if document.format.has_any_key else quoting
     chosen = [*quoting[:1], *sorted(writing, key=lambda each: each.placed), *offered, *offered]
     first, second = (next(_examples(each, words)) for each in chosen[:2])
-    patch = [first, renamed(second, lambda name, _: "x3")]
+    patch = [first, chosen[1](second).renamed(lambda name, _: "x3").json]
     if not filled:
         return write_json(patch)
     patch = [filled_in(each, kind, document) for each, kind in zip(patch, chosen, strict=False)]
@@ -77,13 +86,15 @@ def _described(
 
 
 def _examples(operation: type[Operation], words: Vocabulary) -> Iterator[Fields]:
-    """Without those that differ only in their place, and with ids that no node is given."""
+    """Give one example of each shape of an operation, with ids that no node is given."""
     shapes: dict[str, Fields] = {}
     for example in operation.examples(words):
         shape = repr([item for item in example.items() if item[0] not in PLACEMENTS])
         if shape not in shapes or "after" in example:
             shapes[shape] = example
-    return (renamed(each, lambda name, _: f"x{name[1:]}") for each in shapes.values())
+    return (
+        operation(each).renamed(lambda name, _: f"x{name[1:]}").json for each in shapes.values()
+    )
 
 
 _VALUES = {"string": "Spring sale", "number": 40, "boolean": True, "json": ["a", "b"]}
@@ -92,7 +103,7 @@ _EMPHASIS = ("b", "bold", "emphasis")
 
 
 def vocabulary_of(document: Document, nodes: Iterable[Node]) -> Vocabulary:
-    """Where neither the format nor the grammar gives the words, they come from `nodes`."""
+    """Choose words for the examples: the format's, or the grammar's, or else those of `nodes`."""
     if words := document.format.example_words:
         given = Vocabulary(*words)
         # A node with `text`, even none, is written under its own name, as such a format is shown.
@@ -161,16 +172,18 @@ def _children(kind: NodeType, grammar: Grammar, show_rules: bool) -> str:
     if not kind.children:
         return "no children"
     anything = len(kind.children) == len(grammar.types) > 1
-    counts = [f"at least {kind.min_children}"] * bool(kind.min_children)
-    counts += [f"at most {kind.max_children}"] * (kind.max_children is not None)
+    counts = [f"at least {kind.min_children}"] if kind.min_children else []
+    if kind.max_children is not None:
+        counts.append(f"at most {kind.max_children}")
     bounds = f" ({', '.join(counts)})" if counts and show_rules else ""
     return f"holds {'any type' if anything else ', '.join(kind.children)}{bounds}"
 
 
 def _attribute(key: str, rule: Attribute, show_rules: bool) -> str:
-    facts = [rule.type, *["required"] * rule.required]
+    facts = [rule.type, "required"] if rule.required else [rule.type]
     if show_rules:
-        facts += ["read-only"] * rule.read_only
+        if rule.read_only:
+            facts.append("read-only")
         if rule.ref is not None:
             facts.append(f"the id of a {listing(rule.ref) or 'node'}")
         if rule.rule is not None:

@@ -45,16 +45,17 @@ class Candidate:
 
 @dataclass(slots=True)
 class Findings:
-    forgiving: bool
+    """All that the search of a reply found."""
+
     candidates: list[Candidate] = field(default_factory=list)
     question: str | None = None
     show: str | None = None
     had_reasoning: bool = False
 
 
-def search(text: str, *, forgiving: bool = False) -> Findings:
-    """Raises `Refusal` if anything that was meant as a patch is broken or unfinished."""
-    findings = Findings(forgiving)
+def search(text: str) -> Findings:
+    """Search a reply, and raise a `Refusal` if a patch in it is broken or unfinished."""
+    findings = Findings()
     findings.candidates = _Search(text, findings, 0).candidates(())
     return findings
 
@@ -103,7 +104,7 @@ class _Search:
         return [piece for piece in self.answer.pieces if piece.start not in asked]
 
     def _runs(self, pieces: list[Piece]) -> Iterator[list[Piece]]:
-        """Each piece alone, except that JSON Lines stay together."""
+        """Group the pieces: JSON Lines stay together, and any other piece stands alone."""
         run: list[Piece] = []
         for piece in pieces:
             if run and not self._continues(run, piece):
@@ -164,7 +165,7 @@ class _Search:
 
     def _unwrap(self, value: Any, notes: _Notes, depth: int) -> Iterator[Candidate]:
         encoded = isinstance(value, list) and any(map(is_encoded_operation, value))
-        if is_patch(value) or (encoded and self.findings.forgiving):
+        if is_patch(value) or encoded:
             yield Candidate(value, notes)
         elif is_operation(value):
             yield Candidate([value], (*notes, "Read a lone operation as a patch."))
@@ -183,7 +184,7 @@ class _Search:
 
     def _note_requests(self, value: dict[str, object]) -> None:
         """Held to a schema, a model asks in fields beside its operations."""
-        for key in ("question", "show") if self.findings.forgiving else ():
+        for key in ("question", "show"):
             if not value.get("operations") and isinstance(words := value.get(key), str):
                 setattr(self.findings, key, words.strip() or getattr(self.findings, key))
 

@@ -1,22 +1,19 @@
-"""From a reply's text to one patch, one question or one issue."""
+"""Reads a reply's text as one patch, one question or one issue."""
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from barkup import limits
-from barkup.document.document import Document, given_document
+from barkup.document.document import Document
 from barkup.document.issues import Issue, Refusal
 from barkup.editing.messages import Answer, as_reply
 from barkup.editing.reply.faults import RESEND, check_escapes, syntax_error, too_deep
 from barkup.editing.reply.shapes import is_patch
-from barkup.editing.reply.tidy import Nullable, Tidier, nullable_in
-from barkup.patch.applier import apply_patch
-from barkup.patch.operations.table import Dialect
-from barkup.patch.policy import Policy
-from barkup.patch.result import Result
+from barkup.editing.reply.tidy import Tidier
+from barkup.patch.operations.table import operation_of
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.wording import clip, printable
 
@@ -25,7 +22,7 @@ _SHOW = r"(?m)^[ \t>*_`]*+SHOW[*_]{0,2} ?:[*_]{0,2}([^\r\n]++)"
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ReplyContent:
     """The `operations` of a reply and `notes` on what was unwrapped, or else `issues`."""
 
     operations: list[Any] | None = None
@@ -36,78 +33,25 @@ class Reading:
     """The ids or words of what the model asks to see."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Terms:
-    dialect: Dialect
-    nullable: Nullable = lambda _type, _key: True
+def read_reply(
+    reply: Answer, document: Document | None = None, *, cut_off: bool = False, strict: bool = False
+) -> ReplyContent:
+    """Find the patch in a reply. Whether its operations are right is for the applier to say.
 
-
-def read_reply(text: str, *, cut_off: bool = False, strict: bool = False) -> Reading:
-    """Find the patch in `text`. Whether its operations are right is for the applier to say.
-
-    Pass `cut_off` when the provider stopped the model at its token limit. `strict` takes only a
-    JSON array, alone or in one fence, exactly as it stands.
+    The `document` tells whether null can be an attribute's value. Pass `cut_off` when the provider
+    stopped the model at its token limit. `strict` takes only a JSON array, alone or in one fence.
     """
-    return _read(text, cut_off, strict, _Terms(Dialect(forgiving=not strict)))
-
-
-def apply_reply(
-    document: Document,
-    reply: Answer,
-    *,
-    cut_off: bool = False,
-    strict: bool = False,
-    policy: Policy | None = None,
-    base: Document | None = None,
-) -> Result:
-    """Read a model's reply and apply its patch to `document`, whole or not at all."""
-    reply = replace(as_reply(reply), cut_off=True) if cut_off else reply
-    dialect = Dialect(forgiving=not strict)
-    return apply_in(dialect, document, reply, strict=strict, policy=policy, base=base)
-
-
-def read_in(dialect: Dialect, document: Document, reply: Answer, strict: bool = False) -> Reading:
     reply = as_reply(reply)
-    if reply.interruption:
-        return Reading(issues=(Issue("invalid-patch", "interrupted", reply.interruption),))
-    return _read(reply.text, reply.cut_off, strict, _Terms(dialect, nullable_in(document)))
-
-
-def apply_in(
-    dialect: Dialect,
-    document: Document,
-    reply: Answer,
-    *,
-    strict: bool = False,
-    policy: Policy | None = None,
-    base: Document | None = None,
-    translate: Callable[[list[object]], list[object]] = list,
-    quiet: bool = False,
-) -> Result:
-    """`apply_reply` in any dialect. `translate` gives the operations the document's own ids.
-
-    `quiet` leaves out the notes on unwrapping, for a reply whose wrapping was asked for.
-    """
-    reading = read_in(dialect, given_document(document), reply, strict)
-    if reading.operations is None:
-        return Result(issues=reading.issues)
     try:
-        operations = translate(reading.operations)
+        if reply.interruption:
+            raise Refusal("interrupted", reply.interruption)
+        _check_whole(reply.text, cut_off or reply.cut_off)
+        text = reply.text.removeprefix("\ufeff")
+        return _read_strictly(text) if strict else _read_leniently(text, document)
     except Refusal as refusal:
-        return Result((refusal.issue,))
-    result = apply_patch(document, operations, policy, base, dialect)
-    return result if quiet else replace(result, notes=(*reading.notes, *result.notes))
-
-
-def _read(text: str, cut_off: bool, strict: bool, terms: _Terms) -> Reading:
-    try:
-        _check_whole(text, cut_off)
-        text = text.removeprefix("\ufeff")
-        return _read_strictly(text, terms) if strict else _read_leniently(text, terms)
-    except Refusal as refusal:
-        return Reading(issues=(refusal.issue,))
+        return ReplyContent(issues=(refusal.issue,))
     except RecursionError:
-        return Reading(issues=(too_deep().issue,))
+        return ReplyContent(issues=(too_deep().issue,))
 
 
 def _check_whole(text: str, cut_off: bool) -> None:
@@ -119,14 +63,16 @@ def _check_whole(text: str, cut_off: bool) -> None:
         raise Refusal("reply-too-large", f"The reply is larger than {most // 2**20} MB.")
 
 
-def _read_strictly(text: str, terms: _Terms) -> Reading:
+def _read_strictly(text: str) -> ReplyContent:
     start, end = _inside_fence(text)
     try:
         if isinstance(value := parse_json(text[start:end]), list):
-            return Reading(value, notes=("Took the patch from a code fence.",) if start else ())
+            return ReplyContent(
+                value, notes=("Took the patch from a code fence.",) if start else ()
+            )
     except JsonError as error:
         # The lenient reader explains more: a question, a cut, a quote to escape.
-        if (lenient := _read_leniently(text, _Terms(terms.dialect))).issues:
+        if (lenient := _read_leniently(text, None)).issues:
             return lenient
         if error.line and error.column and text[start:end].lstrip().startswith("["):
             lines = text[start:end].split("\n")[: error.line - 1]
@@ -143,29 +89,29 @@ def _inside_fence(text: str) -> tuple[int, int]:
     return 0, len(text)
 
 
-def _read_leniently(text: str, terms: _Terms) -> Reading:
+def _read_leniently(text: str, document: Document | None) -> ReplyContent:
     if (operations := _plain_patch(text)) is not None:
         check_escapes(text, 0, len(text))
-        return _tidied(operations, (), terms)
+        return _tidied(operations, (), document)
     # Imported here so that a plain patch does not wait for the scanner's patterns to compile.
     from barkup.editing.reply.candidates import search
 
-    found = search(text, forgiving=terms.dialect.forgiving)
+    found = search(text)
     sure = [candidate for candidate in found.candidates if candidate.sure]
     if not any(candidate.operations for candidate in sure):
-        lines = re.findall(_SHOW, text) if terms.dialect.from_model else []
+        lines = re.findall(_SHOW, text)
         if show := found.show or " ".join(lines).strip("` \t"):
-            return Reading(issues=(_asks(" to see", show),), show=show)
+            return ReplyContent(issues=(_asks(" to see", show),), show=show)
         if found.question:
-            return Reading(issues=(_asks("", found.question),), question=found.question)
-    groups: list[list[Reading]] = []
+            return ReplyContent(issues=(_asks("", found.question),), question=found.question)
+    groups: list[list[ReplyContent]] = []
     for one in sure or found.candidates:
-        groups += [] if one.follows and terms.dialect.forgiving else [[]]
-        groups[-1].append(_tidied(one.operations, one.notes, terms))
+        groups += [] if one.follows else [[]]
+        groups[-1].append(_tidied(one.operations, one.notes, document))
     if not groups:
         where = " outside its reasoning" if found.had_reasoning else ""
         raise Refusal("no-patch", f"The reply holds no patch{where}.", hint=RESEND)
-    return _the_one([reading for group in groups for reading in _joined(group, terms.dialect)])
+    return _the_one([content for group in groups for content in _joined(group)])
 
 
 def _asks(what: str, words: str) -> Issue:
@@ -180,39 +126,41 @@ def _plain_patch(text: str) -> list[object] | None:
     return value if value == [] or is_patch(value) else None
 
 
-def _tidied(operations: list[object], notes: tuple[str, ...], terms: _Terms) -> Reading:
-    tidier = Tidier(terms.nullable, terms.dialect)
+def _tidied(
+    operations: list[object], notes: tuple[str, ...], document: Document | None
+) -> ReplyContent:
+    tidier = Tidier(document)
     tidier.tidy_all(operations)
-    return Reading(operations, notes=tuple(dict.fromkeys((*notes, *tidier.notes))))
+    return ReplyContent(operations, notes=tuple(dict.fromkeys((*notes, *tidier.notes))))
 
 
-def _joined(readings: list[Reading], dialect: Dialect) -> Sequence[Reading]:
+def _joined(contents: list[ReplyContent]) -> Sequence[ReplyContent]:
     """Arrays in a row are one patch, unless two do the same job: those are drafts or repeats."""
-    if len(readings) == 1:
-        return readings
-    jobs = [{_job(each, dialect) for each in reading.operations or ()} for reading in readings]
+    if len(contents) == 1:
+        return contents
+    jobs = [{_job(each) for each in content.operations or ()} for content in contents]
     if len(set().union(*jobs)) < sum(map(len, jobs)):
-        return readings
-    operations = [each for reading in readings for each in reading.operations or ()]
-    notes = [*(note for reading in readings for note in reading.notes), "Joined arrays in a row."]
-    return [Reading(operations, notes=tuple(dict.fromkeys(notes)))]
+        return contents
+    operations = [each for content in contents for each in content.operations or ()]
+    notes = [*(note for content in contents for note in content.notes), "Joined arrays in a row."]
+    return [ReplyContent(operations, notes=tuple(dict.fromkeys(notes)))]
 
 
-def _job(fields: Any, dialect: Dialect) -> str:
-    """An operation without its last field, where that is the new value that it gives a node."""
-    operation = dialect.operation_of(fields)
+def _job(fields: Any) -> str:
+    """Describe what an operation is for: all of its fields but the new value that it gives."""
+    operation = operation_of(fields)
     # The same words may well get two kinds of formatting.
     if operation and operation.required[1:] and not {"find", "type"} <= {*operation.required}:
         fields = {key: value for key, value in fields.items() if key != operation.required[-1]}
     return json.dumps(fields, sort_keys=True)
 
 
-def _the_one(readings: list[Reading]) -> Reading:
-    first = readings[0]
-    if len(readings) == 1:
+def _the_one(contents: list[ReplyContent]) -> ReplyContent:
+    first = contents[0]
+    if len(contents) == 1:
         return first
     # Compared as text, because in Python True == 1.
-    different = len({json.dumps(reading.operations, sort_keys=True) for reading in readings})
+    different = len({json.dumps(content.operations, sort_keys=True) for content in contents})
     if different > 1:
         message = f"Found {different:,} different patches in the reply; send one."
         raise Refusal("several-patches", message, hint=RESEND)

@@ -11,29 +11,19 @@ from barkup.document.reasons import Reason
 from barkup.editing.reply.faults import check_escapes
 from barkup.editing.reply.shapes import is_encoded_operation
 from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation
-from barkup.patch.operations.table import Dialect
+from barkup.patch.operations.table import operation_of
 from barkup.text.jsontext import JsonError, parse_json
-from barkup.text.values import copy_value
 from barkup.text.wording import quote
-
-# Given a node's type and an attribute's key: could null be its value?
-Nullable = Callable[[object, str], bool]
 
 _PAIR_FIELDS = frozenset({"key", "value", "valueJson"})
 _UNUSED: dict[Kind, object] = {"id": "", "string": "", "markup": "", "flag": False}
 """What stands for an optional field that is left out, where a schema requires every field."""
 
 
-def tidied(operations: list[object], document: Document, dialect: Dialect) -> list[object]:
-    """A tidy copy of the operations of a tool call. It may raise a `Refusal`."""
-    return Tidier(nullable_in(document), dialect).tidy_all(copy_value(operations))
-
-
-def nullable_in(document: Document) -> Nullable:
-    return partial(_may_be_null, document)
-
-
-def _may_be_null(document: Document, type_name: object, key: str) -> bool:
+def _may_be_null(document: Document | None, type_name: object, key: str) -> bool:
+    """Tell whether null can be the value of an attribute, and so does not stand for its absence."""
+    if document is None:
+        return True
     if not (document.format.saves_ids and document.grammar.types):
         return not document.format.string_values
     node_type = document.grammar.types.get(type_name) if isinstance(type_name, str) else None
@@ -42,16 +32,16 @@ def _may_be_null(document: Document, type_name: object, key: str) -> bool:
 
 
 class Tidier:
-    """Works in place, on values fresh from the parser. What it cannot place, it leaves alone."""
+    """Tidies operations in place. It leaves alone what it cannot place."""
 
-    def __init__(self, nullable: Nullable, dialect: Dialect) -> None:
+    def __init__(self, document: Document | None) -> None:
         self.notes: dict[str, None] = {}
-        self._nullable, self._dialect = nullable, dialect
+        self._nullable = partial(_may_be_null, document)
 
     def tidy_all(self, operations: list[Any]) -> list[object]:
         for index, fields in enumerate(operations):
             try:
-                if self._dialect.forgiving and is_encoded_operation(fields):
+                if is_encoded_operation(fields):
                     operations[index] = _decoded(fields, "The operation")
                     self.notes["Decoded an operation from a string."] = None
                 self._tidy(operations[index])
@@ -61,7 +51,7 @@ class Tidier:
         return operations
 
     def _tidy(self, fields: Any) -> None:
-        operation = self._dialect.operation_of(fields)
+        operation = operation_of(fields)
         if operation is None or "path" in fields:
             return
         kinds = dict.fromkeys(("id", *PLACEMENTS), "id") | dict(operation.fields)
@@ -69,8 +59,7 @@ class Tidier:
             self._drop_unused_value(fields)
             self._decode_value(fields)
         self._drop_nulls(fields, lambda key: key in operation.required)
-        if self._dialect.forgiving:
-            self._drop_unused(fields, operation)
+        self._drop_unused(fields, operation)
         for key, kind in kinds.items():
             if kind == "id" and type(fields.get(key)) is int:
                 fields[key] = str(fields[key])
@@ -91,7 +80,7 @@ class Tidier:
     def _drop_unused_value(self, fields: Fields) -> None:
         """Of `value` and `valueJson`, a tool's schema requires both."""
         source = fields.get("valueJson")
-        if not (self._dialect.forgiving and "value" in fields and isinstance(source, str)):
+        if not ("value" in fields and isinstance(source, str)):
             return
         value = fields["value"]
         if not source or source == value:

@@ -4,7 +4,8 @@ Each request gets a fresh view, with the earlier requests and an echo of the las
 keeps the document's `versions` in its `state`, all of which can be `stored` as JSON.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -13,18 +14,21 @@ from barkup.document.arguments import Nodes, node_ids, require
 from barkup.document.document import Document, given_document
 from barkup.document.format import Format
 from barkup.editing import history
-from barkup.editing.conversation import Check, Conversation, log
+from barkup.editing.context import Context
+from barkup.editing.conversation import Conversation, log
 from barkup.editing.fanout import fan_out
+from barkup.editing.gate import judge, judge_operations
 from barkup.editing.loop import AsyncCaller, Caller, Edit, Steps, adrive, drive, ended, finishing
+from barkup.editing.seen import Seen
 from barkup.editing.session.state import State, named, resolved
 from barkup.editing.session.stored import read_state, written_state
 from barkup.editing.session.versions import Version
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.grammar.grammar import Grammar
-from barkup.patch.applier import apply_patch
+from barkup.errors import BarkupError
 from barkup.patch.policy import Policy, Validator
-from barkup.patch.result import Result
+from barkup.patch.result import Check, Result
 from barkup.text.wording import quote
 
 _MODEL = "A model is a callable, such as barkup.models.connect gives"
@@ -35,22 +39,28 @@ class Proposal(NamedTuple):
 
     request: str
     nodes: Sequence[str]
+    """The nodes that the app chose to show."""
     seen: Version
+    """The version that the edit applies to."""
     edit: Edit
     ids: ShortIds
+    """The short ids in the edited document."""
 
 
 class Session:
+    """A document with its edits so far. It needs a model only to answer requests."""
+
     def __init__(
         self,
         document: Document,
-        model: Caller | AsyncCaller,
+        model: Caller | AsyncCaller | None = None,
         policy: Policy | None = None,
         settings: Settings | None = None,
         instructions: str | None = None,
     ) -> None:
         version = Version(ShortIds(given_document(document)))
-        require(getattr(model, "acall", model), Callable, _MODEL)
+        if model is not None:
+            require(getattr(model, "acall", model), Callable, _MODEL)
         self._model, self._state = model, State(version, Policy(), Settings(), None)
         self.configure(policy, settings, instructions)
 
@@ -60,7 +70,7 @@ class Session:
 
     @property
     def policy(self) -> Policy:
-        """With the ids of the present document."""
+        """The policy, in the ids of the present document."""
         return resolved(self._state.policy, self._state.current.ids)
 
     @property
@@ -92,7 +102,7 @@ class Session:
     async def aedit(
         self, request: str, *, focus: Nodes | None = None, each: Nodes | None = None
     ) -> Edit:
-        return self.accept(await adrive(self._steps(request, focus, each), self._model))
+        return self.accept(await adrive(self._steps(request, focus, each), self._caller))
 
     def keep(self, numbers: Iterable[int]) -> Result:
         """Drop all but these of the last edit's `result.groups`. A rejection changes nothing."""
@@ -116,14 +126,14 @@ class Session:
     def from_dict(
         cls,
         data: object,
-        model: Caller | AsyncCaller,
+        model: Caller | AsyncCaller | None = None,
         *,
         validators: Sequence[Validator] = (),
         settings: Settings | None = None,
         grammar: Grammar | None = None,
         format: Format | None = None,
     ) -> Self:
-        """The other arguments are for what JSON cannot hold: functions, an XML schema, a class."""
+        """Restore a session. The keywords give again what JSON cannot hold, such as functions."""
         state = read_state(data, validators, settings, grammar, format)
         session = cls(state.current.ids.document, model, settings=state.settings)
         session._state = state
@@ -132,8 +142,14 @@ class Session:
     def propose(
         self, request: str, *, focus: Nodes | None = None, each: Nodes | None = None
     ) -> Proposal:
-        """The first half of `edit`, which leaves the session as it is."""
-        return drive(self._steps(request, focus, each), self._model)
+        """Ask the model for an edit, and leave the session as it is until you `accept` it."""
+        return drive(self._steps(request, focus, each), self._caller)
+
+    @property
+    def _caller(self) -> Caller | AsyncCaller:
+        if self._model is None:
+            raise BarkupError(f"{_MODEL}, and this session has none.")
+        return self._model
 
     def _steps(self, request: str, focus: Nodes | None, each: Nodes | None) -> Steps[Proposal]:
         require(request, str, "A request is text")
@@ -151,8 +167,7 @@ class Session:
         )
 
         def open_for(ids: ShortIds, target: str, policy: Policy, check: Check) -> Conversation:
-            name = target if state.settings.is_first_release else ids.name(target)
-            only = f"{request}\nDo this for the node with id {quote(name)} only."
+            only = f"{request}\nDo this for the node with id {quote(ids.name(target))} only."
             seen = [target, *(one for one in shown if one in ids.document or one not in document)]
             return terms(ids.document, only, seen, policy=policy, short_ids=ids, check=check)
 
@@ -167,12 +182,11 @@ class Session:
         return Proposal(request, [*targets, *shown], version, edit, ids)
 
     def accept(self, proposal: Proposal) -> Edit:
-        """The second half. The edit is checked against any update that came in between."""
-        state, edit, ids = self._state, proposal.edit, proposal.ids
-        if proposal.seen is not state.current:
-            edit, ids = self._carried_over(proposal)
+        """Take a proposal as the session's next edit, checked against any update since."""
+        state, proposal = self._state, self.merged(proposal)
+        edit = proposal.edit
         if edit.ok:
-            state.record(proposal.request, edit.result, ids)
+            state.record(proposal.request, edit.result, proposal.ids)
         else:
             nodes = tuple(map(proposal.seen.ids.name, proposal.nodes))
             exchange = history.Exchange(
@@ -182,16 +196,56 @@ class Session:
         log.info("Edit %s, after %d calls and %d characters", edit.status, *edit.usage[:2])
         return edit
 
-    def _carried_over(self, proposal: Proposal) -> tuple[Edit, ShortIds]:
-        """The document changed while the model was thinking, and that change must not be lost."""
-        edit, ids = proposal.edit, self._state.current.ids
+    def merged(self, proposal: Proposal) -> Proposal:
+        """Carry a proposal over to the present document, which may have changed since."""
+        current, edit = self._state.current, proposal.edit
+        if proposal.seen is current:
+            return proposal
         if not edit.ok:
-            return replace(edit, document=ids.document), ids
-        base, dialect = proposal.seen.ids.document, self._state.settings.dialect
-        result = apply_patch(ids.document, edit.result.patch, self.policy, base, dialect)
+            return proposal._replace(edit=replace(edit, document=self.document))
+        base = proposal.seen.ids.document
+        result = judge_operations(
+            self.document, edit.result.operations, policy=self.policy, base=base
+        )
         if not result.ok:
-            return replace(edit, status="gave-up", document=ids.document, result=result), ids
-        return replace(edit, document=result.document, result=result), ids.after(result)
+            edit = replace(edit, status="gave-up", document=self.document, result=result)
+            return proposal._replace(edit=edit)
+        edit = replace(edit, document=result.document, result=result)
+        return proposal._replace(seen=current, edit=edit, ids=current.ids.after(result))
+
+
+class AgentSession(Session):
+    """A session for a model that calls tools: it asks for views, and sends patches unprompted."""
+
+    def __init__(self, document: Document, hint: str, undo_depth: int) -> None:
+        """`hint` tells the agent how to see a node, whose id goes in its braces."""
+        super().__init__(document)
+        self._state.seen, self._state.undo_depth = Seen(hint=hint), undo_depth
+
+    @property
+    def ids(self) -> ShortIds:
+        return self._state.current.ids
+
+    def context(self) -> Context:
+        """Give a context whose views the session remembers."""
+        return Context(self.document, self.ids, seen=self._state.seen)
+
+    def consider(self, reply: str) -> Proposal:
+        """Judge the agent's patch, and leave the session as it is."""
+        document, ids, state = self.document, self.ids, self._state
+        result = judge(document, reply, policy=self.policy, ids=ids, seen=state.seen).result
+        edit = ended(document, result, [])
+        return Proposal("", (), state.current, edit, ids.after(result) if result.ok else ids)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Forget what is done inside this if it raises, as when the file cannot be saved."""
+        earlier = replace(self._state, undo=list(self._state.undo))
+        try:
+            yield
+        except BaseException:
+            self._state = earlier
+            raise
 
 
 def edit(
@@ -205,7 +259,7 @@ def edit(
     settings: Settings | None = None,
     instructions: str | None = None,
 ) -> Edit:
-    """A session of one request."""
+    """Ask a model for one edit, in a session of its own."""
     session = Session(document, model, policy, settings, instructions)
     return session.edit(request, focus=focus, each=each)
 
@@ -221,6 +275,6 @@ async def aedit(
     settings: Settings | None = None,
     instructions: str | None = None,
 ) -> Edit:
-    """`edit`, for an async callable or a model from `barkup.models`."""
+    """Do what `edit` does, with an async callable or a model from `barkup.models`."""
     session = Session(document, model, policy, settings, instructions)
     return await session.aedit(request, focus=focus, each=each)

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from barkup.document.document import Document
 from barkup.document.handles import HANDLE
 from barkup.document.issues import DocumentError
+from barkup.editing.gate import judge_operations
 from barkup.editing.history import History, applied
+from barkup.editing.seen import Seen
 from barkup.editing.session.versions import Version
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
@@ -15,6 +17,8 @@ from barkup.formats.registry import dump_bytes
 from barkup.patch.applier import apply_patch
 from barkup.patch.diff import diff
 from barkup.patch.draft import Draft
+from barkup.patch.operations.base import Fields
+from barkup.patch.operations.parser import parse_patch
 from barkup.patch.policy import Guard, Policy
 from barkup.patch.result import Result
 
@@ -26,14 +30,17 @@ _RESTORING = Policy(allow_scripts=True, tolerate_existing=True)
 class State:
     current: Version
     policy: Policy
-    """It names nodes by their short ids, which outlast handles."""
+    """The policy, which names nodes by their short ids, since those outlast handles."""
     settings: Settings
     instructions: str | None
     history: History = field(default_factory=History)
     undo: list[tuple[Version, Version]] = field(default_factory=list)
     """The versions before and after each edit."""
-    patch: list[object] | None = None
-    """That of the last edit, in short ids, while some of its changes may still be dropped."""
+    patch: list[Fields] | None = None
+    """The last edit's patch, in short ids, while some of its changes may still be dropped."""
+    seen: Seen | None = None
+    """What an agent knows of the current version."""
+    undo_depth: int = UNDO_DEPTH
 
     @property
     def document(self) -> Document:
@@ -45,15 +52,18 @@ class State:
         self.history, self.patch = self.history.adding(applied(request, result.outcome, ids)), None
         if result.outcome.effects:
             self.patch = self.current.ids.to_model(result.patch)
-            self.undo = [*self.undo[1 - UNDO_DEPTH :], (self.current, Version(ids))]
-            self.current = self.undo[-1][1]
+            edited = Version(ids)
+            self.undo = [*self.undo, (self.current, edited)][-self.undo_depth :]
+            self.current = edited
+            if self.seen:
+                self.seen.add_written(result.outcome)
 
     def keep(self, numbers: Iterable[int]) -> Result:
         if self.patch is None or not self.undo or self.undo[-1][1].data != self.current.data:
             raise BarkupError("Changes can be dropped only straight after an edit.")
         before = self.undo[-1][0].ids
-        patch, policy = before.to_document(self.patch), resolved(self.policy, before)
-        result = apply_patch(before.document, patch, policy, None, self.settings.dialect)
+        operations = before.to_document(parse_patch(self.patch, before.document.format))
+        result = judge_operations(before.document, operations, policy=resolved(self.policy, before))
         if result.ok and (result := result.keep(numbers)).outcome:
             request = self.history.exchanges[-1].request
             self.undo_last()
@@ -73,12 +83,14 @@ class State:
             self.current = before
         else:
             edited = after.ids.document
-            result = self.document.apply(
-                diff(edited, before.ids.document), base=edited, policy=_RESTORING
+            result = apply_patch(
+                self.document, diff(edited, before.ids.document), _RESTORING, edited
             )
             if not result.ok:
                 raise DocumentError(*result.issues)
             self.current = Version(ids.after(result).follow(result.document, before.ids))
+        if self.seen:
+            self.seen = self.seen.carried_over(ids.document, self.document, by_others=False)
         self.undo.pop()
         self.patch = None
         self.history = self.history.undoing()
@@ -102,11 +114,14 @@ class State:
                 )
         self.policy = named(policy, ids) if policy else self.policy
         self.current = Version(ids)
+        if self.seen:
+            self.seen = self.seen.carried_over(old.document, newer, by_others=True)
         if dropped:
             self.undo, self.history, self.patch = self.undo[:-1], self.history.undoing(), None
 
 
 def named(policy: Policy, ids: ShortIds) -> Policy:
+    """Give a policy short ids in place of the document's own, after checking that they exist."""
     Guard(policy, Draft(ids.document))
     within, locked = (
         [ids.name(each) for each in sorted(nodes)] for nodes in (policy.within, policy.locked)
@@ -115,6 +130,7 @@ def named(policy: Policy, ids: ShortIds) -> Policy:
 
 
 def resolved(policy: Policy, ids: ShortIds) -> Policy:
+    """Give a policy the document's own ids again, leaving out the nodes that are gone."""
     within, locked = (
         [
             ids.node_id(each)

@@ -112,12 +112,17 @@ def read_state(
     return State(
         kept[0],
         policy,
-        settings or _made(Settings, stored["settings"]),
+        settings or _made(Settings, _without_prompt(stored["settings"])),
         stored["instructions"],
         History(tuple(exchanges)),
         [(kept[int(before)], kept[int(after)]) for before, after in stored["undo"]],
         stored["patch"],
     )
+
+
+def _without_prompt(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Drop the choice of prompt that some stored sessions have. There is only one prompt."""
+    return {key: value for key, value in settings.items() if key != "prompt"}
 
 
 def _checked(data: object) -> dict[str, Any]:

@@ -34,15 +34,13 @@ class Stretch(NamedTuple):
 
 
 class Draft(Recorder):
-    forgiving = False
-    """Whether words may be found in spite of their quotes and line wraps."""
-    refuses_tags = False
-    """Whether the view's own tags in plain text are a fault, rather than a warning."""
     copied = 0
     """How many characters the patch has copied so far."""
 
-    def __init__(self, original: Document) -> None:
+    def __init__(self, original: Document, from_model: bool = False) -> None:
         super().__init__(original)
+        self.from_model = from_model
+        """Whether a model wrote the patch, so that its quotes may be a little off."""
         self._minted = 0
         self.changes: list[Change] = []
         self.remarks: list[Issue] = []

@@ -54,7 +54,7 @@ def find_words(
     overlapping = not every and occurrence is None
     found = [n for at, text in enumerate(texts) for n in _exact(at, text, find, overlapping)]
     # A name that is renamed everywhere may be wrapped over two lines in some places.
-    if draft.forgiving and (not found or (every and len(find.split()) > 1)):
+    if draft.from_model and (not found or (every and len(find.split()) > 1)):
         fold = _without_wraps if found else _plainly
         loose = [n for at, text in enumerate(texts) for n in _loose(at, text, find, fold)]
         if len(loose) > len(found) and (len(loose) == 1 or not overlapping):

@@ -23,7 +23,7 @@ def check_plain(words: str, replaced: str, node_id: str, draft: Draft) -> None:
     for found in re.finditer(_TAG, words):
         if found[1] not in had:
             tags.setdefault(found[1], found[0])
-    if tags and draft.refuses_tags and (name := _first_in_the_view(tags, draft)):
+    if tags and draft.from_model and (name := _first_in_the_view(tags, draft)):
         message = f"{quote(tags[name])} would be stored as words, not as markup."
         raise Refusal("tags-in-text", message, node_id=node_id, hint=_HINT)
     if tags:

@@ -1,35 +1,54 @@
-"""What every operation has."""
+"""The base class of operations, and how one declares its fields."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
+from barkup import limits
 from barkup.document.effects import ABSENT, Change
 from barkup.document.format import Format
 from barkup.notation.tags import shown_value, written
 from barkup.notation.values import kebab
 from barkup.patch.draft import Draft, Placement
+from barkup.patch.operations.markup_ids import with_ids_renamed
+from barkup.text.values import copy_attributes
 
 Fields = dict[str, Any]
 """An operation as JSON."""
 Kind = Literal["id", "string", "markup", "value", "node", "attributes", "flag", "count", "array"]
 PLACEMENTS = ("before", "after", "parentId")
+Rename = Callable[[str, str], str]
+"""A function from an id, and the field that it stands in, to another id."""
 
 
-class _Field(NamedTuple):
-    kind: Kind
-    required: bool
-    key: str | None
+class _Field:
+    """A declared field of an operation. It reads its value from the operation's JSON."""
+
+    def __init__(self, kind: Kind, is_required: bool, key: str | None) -> None:
+        self.kind, self.is_required, self.key = kind, is_required, key or ""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.key = self.key or name
+
+    def __get__(self, operation: "Operation | None", owner: type) -> object:
+        return self if operation is None else operation.json.get(self.key)
 
 
 def required(kind: Kind, key: str | None = None) -> Any:
-    """Declares a field. `key` is its name in JSON, where that is not its name in Python."""
+    """Declare a field. `key` is its name in JSON, where that is not its name in Python."""
     return _Field(kind, True, key)
 
 
 def optional(kind: Kind, key: str | None = None) -> Any:
-    """The same for a field that is None when it is left out."""
+    """Declare a field that is None when it is left out."""
     return _Field(kind, False, key)
+
+
+class NamedId(NamedTuple):
+    """An id in an operation, and the field that it stands in."""
+
+    field: str
+    node_id: str
 
 
 class Vocabulary(NamedTuple):
@@ -43,7 +62,7 @@ class Vocabulary(NamedTuple):
 
     @property
     def markup(self) -> str:
-        """`node` as a view would show it."""
+        """The example node as a view would show it."""
         name, attributes = self.node["type"], self.node.get("attributes", {})
         if "text" in self.node:
             pairs = {"data-name": self.node.get("name")}
@@ -54,6 +73,8 @@ class Vocabulary(NamedTuple):
 
 
 class Operation(ABC):
+    """One step of a patch. `parse_patch` makes it from JSON, once, after checking its fields."""
+
     name: ClassVar[str]
     summary: ClassVar[str] = ""
     """One line for a model. An operation without one is never offered."""
@@ -61,36 +82,68 @@ class Operation(ABC):
     """Names that models invent for it."""
     destructive: ClassVar[bool] = False
     """Whether it could do more harm than was meant. A hint offers it only for a slip of the pen."""
-    in_place: ClassVar[bool] = False
+    in_place: bool = False
     """Whether it leaves every node where it is."""
     placed: ClassVar[bool] = False
     """Whether it also takes exactly one of `PLACEMENTS`."""
 
     fields: ClassVar[Mapping[str, Kind]] = {}
     required: ClassVar[Sequence[str]] = ()
-    _slots: ClassVar[Mapping[str, str]] = {}
+    id_fields: ClassVar[Sequence[str]] = ()
+    """The fields whose whole value is an id, placements included."""
 
-    def __init_subclass__(cls, without: Sequence[str] = ()) -> None:
-        fields, needed, slots = dict(cls.fields), list(cls.required), dict(cls._slots)
-        for slot, field in list(vars(cls).items()):
-            if isinstance(field, _Field):
-                key = field.key or slot
-                fields[key], slots[key] = field.kind, slot
-                needed += [key] * field.required
-                setattr(cls, slot, None)
-        cls.fields = {key: kind for key, kind in fields.items() if key not in without}
-        cls.required, cls._slots = needed, slots
+    def __init_subclass__(cls) -> None:
+        own = [field for field in vars(cls).values() if isinstance(field, _Field)]
+        cls.fields = {**cls.fields, **{field.key: field.kind for field in own}}
+        cls.required = [*cls.required, *(field.key for field in own if field.is_required)]
+        ids = [key for key, kind in cls.fields.items() if kind == "id"]
+        cls.id_fields = [*ids, *PLACEMENTS] if cls.placed else ids
+
+    def __init__(self, json: Fields) -> None:
+        self.json = json
 
     @classmethod
-    def of(cls, fields: Fields) -> Self:
-        """From JSON whose fields are known to fit."""
-        operation, slots = cls(), cls._slots
-        for key, value in fields.items():
-            if key in slots:
-                setattr(operation, slots[key], value)
-            elif key != "op":
-                vars(operation)["placement"] = Placement(key, value)
-        return operation
+    def of(cls, json: Fields) -> Self:
+        """Make the operation from JSON that is known to fit, and needs no `op`."""
+        return cls({"op": cls.name} | json)
+
+    def to_dict(self) -> Fields:
+        """Give the operation as JSON that shares nothing with it."""
+        # A node is two levels of JSON, and its values may be as deep again as a document.
+        return copy_attributes(self.json, -2 * limits.DEPTH - 16)
+
+    def renamed(self, rename: Rename) -> Self:
+        """Give the operation with each id replaced, those in its markup too."""
+        json = dict(self.json)
+        for key, value in self.json.items():
+            if key in self.id_fields:
+                json[key] = rename(value, key)
+            elif self.fields.get(key) == "markup":
+                json[key] = with_ids_renamed(value, key, rename)
+        return type(self)(json)
+
+    def named_ids(self) -> list[NamedId]:
+        """List the ids that `renamed` would replace."""
+        found: list[NamedId] = []
+
+        def note(node_id: str, field: str) -> str:
+            found.append(NamedId(field, node_id))
+            return node_id
+
+        self.renamed(note)
+        return found
+
+    @property
+    def quote(self) -> str | None:
+        """The old words that the operation quotes, which shows that its author knows them."""
+        words = self.json.get("find")
+        return words if isinstance(words, str) else None
+
+    @property
+    def subject_id(self) -> str | None:
+        """The id of the node that the operation acts on, if it names one."""
+        node_id = self.json.get("id")
+        return node_id if isinstance(node_id, str) else None
 
     @classmethod
     def is_offered(cls, format: Format) -> bool:
@@ -98,12 +151,12 @@ class Operation(ABC):
 
     @classmethod
     def example(cls, words: Vocabulary) -> Fields:
-        """Its fields besides `op` and a placement."""
+        """Give example values for the fields besides `op` and a placement."""
         return {key: "a1" if cls.fields[key] == "id" else "New words." for key in cls.required}
 
     @classmethod
     def examples(cls, words: Vocabulary) -> Iterator[Fields]:
-        """One whole example, or one for each placement."""
+        """Give one whole example, or one for each placement."""
         places = [{how: "b2"} for how in PLACEMENTS] if cls.placed else [{}]
         return ({"op": cls.name} | cls.example(words) | place for place in places)
 
@@ -116,8 +169,13 @@ class Operation(ABC):
 
 
 class Placed(Operation):
+    """An operation that puts nodes before or after a sibling, or at the end of a parent."""
+
     placed = True
-    placement: Placement
+
+    @property
+    def placement(self) -> Placement:
+        return placement_of(self.json)
 
 
 def placement_of(fields: Fields) -> Placement:
@@ -125,7 +183,6 @@ def placement_of(fields: Fields) -> Placement:
 
 
 def named_ids(fields: object) -> Iterator[tuple[str, str]]:
-    """The usual fields of an operation, well formed or not, that name a node, and those ids."""
     for key in ("id", "through", *PLACEMENTS):
         if isinstance(fields, dict) and isinstance(fields.get(key), str):
             yield key, fields[key]

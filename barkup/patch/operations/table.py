@@ -1,7 +1,6 @@
 """Which operations a patch may use."""
 
-from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from collections.abc import Collection
 
 from barkup.document.format import Format
 from barkup.patch.operations import attributes, copy, structure, text, verbatim
@@ -21,28 +20,13 @@ register(attributes.SetType)
 register(attributes.RemoveName, verbatim.Restore, verbatim.Rewrite, verbatim.Revert)
 
 
-class Dialect(NamedTuple):
-    """How a patch is read, which depends on who wrote it."""
-
-    operations: Mapping[str, type[Operation]] = OPERATIONS
-    shown: Collection[str] | None = None
-    """The operations that its author was told of, if not all. Hints name only these."""
-    from_model: bool = False
-    """Refuse what is never offered: those operations write a file's raw spelling."""
-    forgiving: bool = False
-    """Find words in spite of their quotes, dashes, white space and Unicode form."""
-    refuses_tags: bool = False
-    """Refuse the view's own tags in plain text, instead of warning of them."""
-    cautious_hints: bool = True
-
-    def offered(self, format: Format) -> list[type[Operation]]:
-        fitting = (each for each in self.operations.values() if each.is_offered(format))
-        return [each for each in fitting if self.shown is None or each.name in self.shown]
-
-    def operation_of(self, fields: object) -> type[Operation] | None:
-        name = fields.get("op") if isinstance(fields, dict) else None
-        operation = self.operations.get(name) if isinstance(name, str) else None
-        return None if operation and self.from_model and not operation.summary else operation
+def offered(format: Format, names: Collection[str] | None = None) -> list[type[Operation]]:
+    """List the operations that a model is told of for a format, or only those of them named."""
+    fitting = (each for each in OPERATIONS.values() if each.is_offered(format))
+    return [each for each in fitting if names is None or each.name in names]
 
 
-STRICT = Dialect()
+def operation_of(fields: object) -> type[Operation] | None:
+    """Look up the class of an operation that is still JSON, well formed or not."""
+    name = fields.get("op") if isinstance(fields, dict) else None
+    return OPERATIONS.get(name) if isinstance(name, str) else None

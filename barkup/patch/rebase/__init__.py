@@ -14,8 +14,7 @@ from barkup.document.issues import Issue, op_path
 from barkup.document.nodes import Node, content_of, elements
 from barkup.document.trees import to_tree
 from barkup.patch.draft import Draft
-from barkup.patch.operations.renaming import renamed
-from barkup.patch.operations.table import Dialect
+from barkup.patch.operations.base import Operation
 from barkup.patch.policy import Policy
 from barkup.patch.rebase.identity import Identity
 from barkup.text.sequences import merged, staying
@@ -44,12 +43,12 @@ class Rebase:
     def issues(self) -> list[Issue]:
         return [self._stale[index] for index in sorted(self._stale)]
 
-    def operations(self, operations: Sequence[object], dialect: Dialect) -> list[object]:
+    def operations(self, operations: Sequence[Operation]) -> list[Operation]:
         """The patch in the current version's handles. What cannot be carried over is an issue."""
         effects = reversed(self._seen.effects)
         made = {each.node_id: each.op_index for each in effects if isinstance(each, Added)}
 
-        def carried(index: int, fields: object) -> object:
+        def carried(index: int, operation: Operation) -> Operation:
             def rename(node_id: str, field: str) -> str:
                 if node_id not in self._base or made.get(node_id, index) < index:
                     return node_id
@@ -59,7 +58,7 @@ class Rebase:
                 self._report(index, node_id, conflict)
                 return self._pairs.get(node_id, node_id)
 
-            return renamed(fields, rename, dialect)
+            return operation.renamed(rename)
 
         return [carried(*each) for each in enumerate(operations)]
 
