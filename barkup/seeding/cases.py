@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from barkup.document.handles import HANDLE
 from barkup.document.issues import Issue
-from barkup.editing.reply import apply_reply
+from barkup.editing.gate import apply_reply
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.patch.diff import diff

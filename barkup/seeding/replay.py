@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from barkup.document.document import Document
 from barkup.editing.conversation import Conversation
-from barkup.editing.reply import apply_reply
+from barkup.editing.gate import apply_reply
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
 from barkup.formats.files import decode

@@ -1,8 +1,6 @@
 import pytest
 
-from barkup import BarkupError, Document, Issue, Policy, loads
-from barkup.patch.applier import apply_patch
-from barkup.patch.operations.first_release import FIRST_RELEASE
+from barkup import BarkupError, Document, Issue, Policy
 from tests.core.samples import (
     COURSE,
     box,

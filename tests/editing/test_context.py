@@ -8,7 +8,7 @@ import pytest
 import barkup
 from barkup.editing.context import Context
 from barkup.editing.conversation import Conversation
-from barkup.editing.search import best
+from barkup.editing.search import Ranking
 from barkup.editing.short_ids import ShortIds
 from tests.editing.kit import id_of, long_page, page, scripted, told
 
@@ -18,6 +18,10 @@ MIDDLE = f"""<h2>Aviary</h2><p>Feeding is at noon.</p><p>No flash.</p>
 <h2>Shop</h2><p>Intro.</p><p id="secret">Refunds take a <b>fortnight</b>.</p>
 <div id="box"><p>Maps</p><p id="pins" title="Sold in tens">Pins</p></div>"""
 LONG = long_page(MIDDLE)
+
+
+def best(document, query, limit):
+    return [hit.node for hit in Ranking(document).scored(query, limit)]
 
 
 def first_view(document, request, focus=None, **settings):

@@ -46,7 +46,9 @@ def by_mcp(reply, path):
 def by_command(monkeypatch, capfd):
     def run(reply, path, *options):
         (patch := path.with_name("reply.txt")).write_text(reply)
-        monkeypatch.setattr(sys, "argv", ["barkup", "apply", str(path), str(patch), "--json", *options])
+        monkeypatch.setattr(
+            sys, "argv", ["barkup", "apply", str(path), str(patch), "--json", *options]
+        )
         with pytest.raises(SystemExit):
             main()
         answer = json.loads(capfd.readouterr().out)
@@ -66,7 +68,14 @@ def path(tmp_path):
     [
         ([{"op": "set-text", "id": "b", "text": "No cats."}], PAGE.replace("dogs", "cats")),
         (
-            [{"op": "replace-text", "id": "a", "find": "It's open at nine", "with": "It's open at ten"}],
+            [
+                {
+                    "op": "replace-text",
+                    "id": "a",
+                    "find": "It's open at nine",
+                    "with": "It's open at ten",
+                }
+            ],
             PAGE.replace("nine", "ten"),
         ),
         ([{"op": "set-text", "id": "b", "text": "No <b>dogs</b>."}], "tags-in-text"),
@@ -95,7 +104,9 @@ def test_only_the_command_takes_an_inverse_and_only_alone(path, by_command):
     path.write_bytes(barkup.dump_bytes(result.document))
     inverse = json.dumps(result.inverse)
     assert by_command(inverse, path) == PAGE
-    assert by_command(json.dumps([*result.inverse, {"op": "remove", "id": "a"}]), path) == "unknown-op"
+    assert (
+        by_command(json.dumps([*result.inverse, {"op": "remove", "id": "a"}]), path) == "unknown-op"
+    )
     assert by_command(f"Here: {inverse}", path) == "unknown-op"
     for door in by_apply_reply, by_edit, by_batch, by_mcp:
         assert door(inverse, path) == "unknown-op"
@@ -105,4 +116,6 @@ def test_a_programs_patch_is_taken_literally(path, by_command):
     patch = json.dumps([{"op": "set-text", "id": "b", "text": "<b>"}])
     literal = PAGE.replace("No dogs.", "&lt;b&gt;")
     assert by_command(patch, path, "--strict") == literal
-    assert barkup.dumps(barkup.apply_reply(barkup.load(path), patch, strict=True).document) == literal
+    assert (
+        barkup.dumps(barkup.apply_reply(barkup.load(path), patch, strict=True).document) == literal
+    )

@@ -3,12 +3,11 @@ import json
 import pytest
 
 import barkup
+from barkup import apply_reply
 from barkup.document.document import Document
 from barkup.editing.messages import Reply
 from barkup.editing.reply import read_reply
-from barkup import apply_reply
 from barkup.formats import Grammar, loads
-from barkup.patch.operations.first_release import FIRST_RELEASE
 
 ATTRIBUTES = {"title": {"type": "string"}, "data": {"type": "json"}}
 GRAMMAR = {"nodes": {"box": {"children": ["box"], "attributes": ATTRIBUTES}}}

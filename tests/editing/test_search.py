@@ -1,7 +1,6 @@
 import pytest
 
 import barkup
-from barkup.editing.prompts.first_release import focus_for
 
 
 def notes(*texts):

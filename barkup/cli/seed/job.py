@@ -8,7 +8,7 @@ from barkup.cli import inputs
 from barkup.cli.output import reject, rejecting
 from barkup.cli.seed import sources
 from barkup.document.document import Document
-from barkup.editing.reply import apply_reply
+from barkup.editing.gate import apply_reply
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
 from barkup.formats.registry import read_named

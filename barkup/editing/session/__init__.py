@@ -25,8 +25,8 @@ from barkup.editing.session.stored import read_state, written_state
 from barkup.editing.session.versions import Version
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
-from barkup.grammar.grammar import Grammar
 from barkup.errors import BarkupError
+from barkup.grammar.grammar import Grammar
 from barkup.patch.policy import Policy, Validator
 from barkup.patch.result import Check, Result
 from barkup.text.wording import quote

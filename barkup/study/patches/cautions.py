@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from barkup.editing.gate import apply_reply
 from barkup.editing.messages import Message
-from barkup.editing.reply import apply_reply
 from barkup.seeding.cases import Case
 from barkup.seeding.prompt import has_word
 from barkup.study.patches.arms import Arm
