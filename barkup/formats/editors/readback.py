@@ -1,10 +1,11 @@
-"""Whether an edited node would be read again as it is. It costs the node's own size."""
+"""Checks that an edited node reads back as it is, without reading the elements inside it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.document.issues import Violation
 from barkup.document.nodes import TEXT, Node, same_fields, text_of
+from barkup.formats import readback
 from barkup.formats.editors.fields import Parts
 from barkup.formats.editors.reading import MISREAD
 from barkup.text.wording import listing, quote
@@ -14,10 +15,10 @@ if TYPE_CHECKING:
 
 
 def unwritable(node: Node) -> Iterator[Violation]:
-    """What no editor's JSON has a place for. Only a `restore` can bring it."""
+    """Refuse nodes that no editor's JSON has a place for. Only a `restore` can bring them."""
     runs = [child for child in node.children if not child.id]
     marks = [mark for each in (node, *runs) for mark in each.marks]
-    if any(run.type != TEXT for run in runs) or any(n.type[:1] in "#" for n in (node, *marks)):
+    if any(run.type != TEXT for run in runs) or not all(map(_has_a_type, (node, *marks))):
         message = "An editor stores only elements, text and marks, each with a type."
         yield Violation("invalid-child", "malformed-node", message, node.id)
     elif any(mark.text is not None or mark.marks for mark in marks):
@@ -25,38 +26,49 @@ def unwritable(node: Node) -> Iterator[Violation]:
         yield Violation("invalid-mark", "malformed-node", message, node.id)
 
 
+def _has_a_type(node: Node) -> bool:
+    return bool(node.type) and not node.type.startswith("#")
+
+
+class _Loss(NamedTuple):
+    """What the editor cannot store a node with, as the end of a sentence, and what would help."""
+
+    phrase: str
+    hint: str | None = None
+
+
 def misread(editor: "Editor", node: Node, old: Node | None, is_root: bool) -> Iterator[Violation]:
+    """Refuse a node that the editor's JSON would not give back as it is."""
     try:
-        fault = _lost_part(editor, node, old, is_root)
+        loss = _loss(editor, node, old, is_root)
     except MISREAD:
-        fault = "as it is", None
-    if fault:
-        message = f"The {editor.name} format cannot store this {quote(node.type)} {fault[0]}."
-        yield Violation("invalid-child", "reads-back-otherwise", message, node.id, None, fault[1])
+        loss = _Loss("as it is")
+    if loss:
+        message = f"The {editor.name} format cannot store this {quote(node.type)} {loss.phrase}."
+        yield readback.misread(node.id, message, loss.hint)
 
 
-def _lost_part(
-    editor: "Editor", node: Node, old: Node | None, is_root: bool
-) -> tuple[str, str | None] | None:
-    """With a hint. The node and its new runs are stored and read, and its elements are not."""
+def _loss(editor: "Editor", node: Node, old: Node | None, is_root: bool) -> _Loss | None:
+    """Store a node and its new runs, read them again, and say what did not come back."""
     source = editor.as_stored(node, is_root)
     parts = editor.read_run(source.value, None) or editor.read_element(source)
     kind, attributes, marks, inside = parts
     if lost := [key for key in node.attributes if key not in attributes]:
-        return f"with the attribute {quote(lost[0])}", None
+        return _Loss(f"with the attribute {quote(lost[0])}")
     if not same_fields(node, Node("", kind, None, attributes, marks=marks)):
-        return "as it is", None
+        return _Loss("as it is")
     if isinstance(inside, str):
         is_plain = inside == text_of(node) and not any(n.id or n.marks for n in node.children)
-        return None if is_plain else ("with tags in it", "It holds plain text. Use set-text.")
+        return None if is_plain else _Loss("with tags in it", "It holds plain text. Use set-text.")
     if [id(each.value) for each in inside] != list(map(id, node.children)):
-        return "with this content", None
-    kept = set(map(id, old.children if old else ()))
-    for run in node.children:
-        is_new = not run.id and id(run) not in kept
-        if is_new and not _says(run, editor.read_run(editor.stored(run), source.value)):
+        return _Loss("with this content")
+    for place in readback.new_run_places(node, old):
+        run = node.children[place]
+        if not _says(run, editor.read_run(editor.stored(run), source.value)):
             known = listing(map(quote, editor.marks), "and", 20)
-            return "with this formatting", f'Its marks are {known}. A colour goes in "value".'
+            return _Loss(
+                "with this formatting", f'Its marks are {known}. A colour goes in "value".'
+            )
     return None
 
 

@@ -1,4 +1,4 @@
-"""What must not be saved, whatever the grammar: it is unsafe, or no editor would take it."""
+"""Refuses edits that are unsafe or that no editor would load, whatever the grammar allows."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -29,6 +29,7 @@ _SYNONYMS = (
 
 
 def review(editor: "Editor", outcome: Outcome, policy: Policy) -> Iterator[Violation]:
+    """Say why an edited document of this editor must not be saved."""
     schema = editor.schema(outcome.before)
     for old, node in outcome.versions():
         if node is None:
@@ -51,17 +52,18 @@ def _fault(
 def _misplaced(
     editor: "Editor", node: Node, old: Node | None, schema: InferredSchema
 ) -> Iterator[Violation]:
-    name, fresh = quote(node.type), old is None or old.type != node.type
-    if fresh and node.type == "text" and editor.has_marks:
+    """Refuse types, marks and attributes that are new to a node and do not belong there."""
+    name, is_new_type = quote(node.type), old is None or old.type != node.type
+    if is_new_type and node.type == "text" and editor.has_marks:
         hint = "Remove it, and put its words in with replace-text or set-text."
         message = 'An element cannot become a "text" node.'
         yield _fault("unknown-type", "not-an-element", node, message, hint)
-    if fresh and schema.is_mark(node.type):
+    if is_new_type and schema.is_mark(node.type):
         message = f"{name} is a mark on words, not a node."
         yield _fault("unknown-type", "not-an-element", node, message, "Use wrap-text.")
     if not schema.guesses:
         return
-    if fresh and (schema.is_root(node.type) or (old and schema.is_root(old.type))):
+    if is_new_type and (schema.is_root(node.type) or (old and schema.is_root(old.type))):
         yield _fault(
             "invalid-child", "invalid-child", node, "The root's type is its own, and stays."
         )
@@ -80,35 +82,43 @@ def _misplaced(
             f"{quote(kind)} is a node, not a mark on words.",
             hint,
         )
-    for kind in sorted(marks | {node.type} if fresh else marks):
+    for kind in sorted(marks | {node.type} if is_new_type else marks):
         if meant := _meant(kind, editor, schema):
             message = f"This editor has no {quote(kind)}."
             yield _fault("unknown-type", "unknown-type", node, message, f"Use {quote(meant)}.")
-    yield from _misfits(editor, node, old if not fresh else None, schema)
+    earlier = None if is_new_type else old
+    yield from _stray_parts(editor, node, earlier)
+    yield from _blocks_among_words(editor, node, earlier, schema)
     yield from _wrong_attributes(editor, node, old, schema)
 
 
-def _misfits(
+def _stray_parts(editor: "Editor", node: Node, old: Node | None) -> Iterator[Violation]:
+    """Refuse a part, such as a table's row, outside its whole, and anything else inside one."""
+    had = {child.type for child in old.children} if old else set()
+    own = editor.parts.get(node.type)
+    # A type that is a part of itself, as a nested list is, may stand anywhere.
+    elsewhere = {kind for whole, parts in editor.parts.items() for kind in parts if kind != whole}
+    kinds = {n.type for n in node.children if n.id and not (own and editor.is_nested(n))}
+    new = kinds - had
+    strays = new & elsewhere if own is None else new.difference(own)
+    for kind in sorted(strays):
+        homes = [quote(name) for name, parts in editor.parts.items() if kind in parts]
+        hint = f"It holds {listing(map(quote, own))}." if own else f"Put it in {listing(homes)}."
+        message = f"{quote(kind)} cannot stand in {quote(node.type)}."
+        yield _fault("invalid-child", "invalid-child", node, message, hint)
+
+
+def _blocks_among_words(
     editor: "Editor", node: Node, old: Node | None, schema: InferredSchema
 ) -> Iterator[Violation]:
-    """Blocks among words, and the parts of a line among blocks."""
+    """Refuse a block among words, and an inline wrapper such as a link among blocks."""
     had = {child.type for child in old.children} if old else set()
     kinds = {child.type for child in node.children}
     wordy = node.type in editor.text_blocks or node.type in editor.wrappers or TEXT in kinds
-    own = editor.parts.get(node.type)
-    # One that is a part of itself, as a nested list is, may stand anywhere.
-    elsewhere = {kind for whole, parts in editor.parts.items() for kind in parts if kind != whole}
-    for kind in sorted(
-        {n.type for n in node.children if n.id and not (own and editor.is_nested(n))} - had
-    ):
-        if kind in elsewhere if own is None else kind not in own:
-            homes = [quote(name) for name, parts in editor.parts.items() if kind in parts]
-            hint = (
-                f"It holds {listing(map(quote, own))}." if own else f"Put it in {listing(homes)}."
-            )
-            message = f"{quote(kind)} cannot stand in {quote(node.type)}."
-            yield _fault("invalid-child", "invalid-child", node, message, hint)
-    for kind in sorted(kinds - {TEXT} - (had if TEXT in had or TEXT not in kinds else set())):
+    # A node that gains its first words puts even its old children among words.
+    gained_words = TEXT in kinds and TEXT not in had
+    suspects = kinds if gained_words else kinds - had
+    for kind in sorted(suspects - {TEXT}):
         nested = editor.nests_blocks and node.type not in editor.wrappers
         if wordy and not nested and schema.is_block(kind):
             message = f"{quote(kind)} is a block, so it cannot stand among words."
@@ -126,7 +136,9 @@ def _wrong_attributes(
     for kind, key in sorted(set(_lacking(editor, node)) - had):
         message = f"{quote(kind)} needs the attribute {quote(key)}."
         yield _fault("missing-attribute", "missing-attribute", node, message)
-    for key in _FIELDS_OF_A_NODE if old is None and schema.is_customary(node.type) else ():
+    if old is not None or not schema.is_customary(node.type):
+        return
+    for key in _FIELDS_OF_A_NODE:
         nested = isinstance(node.attributes.get(key), list | dict)
         if nested and not schema.seen("attribute", node.type, key):
             message = f"As an attribute, {quote(key)} would be lost in the editor."
@@ -135,6 +147,7 @@ def _wrong_attributes(
 
 
 def _lacking(editor: "Editor", node: Node) -> Iterator[tuple[str, str]]:
+    """Give the type and key of each required attribute that a node or its marks lack."""
     for each in (node, *(mark for child in node.children for mark in child.marks)):
         keys = editor.required.get(each.type, ())
         yield from ((each.type, key) for key in keys if each.attributes.get(key) is None)
@@ -145,7 +158,7 @@ def _marks(node: Node) -> set[str]:
 
 
 def _meant(kind: str, editor: "Editor", schema: InferredSchema) -> str | None:
-    """This editor's name for what a patch calls by that of HTML, or of another editor."""
+    """Give this editor's name for a type that a patch calls by its name in HTML or elsewhere."""
 
     def is_known(name: str) -> bool:
         return schema.is_mark(name) or schema.is_node(name) or name in editor.inline_types

@@ -1,26 +1,28 @@
-"""As little of a page as shows how a browser would read its edited parts.
+"""Cuts a page down to as little as shows how a browser would read its edited parts.
 
-An excerpt can only clear an edit. If it reads back otherwise, the whole page is asked.
+An excerpt can only show that an edit is safe. If it does not read back, the whole page is read.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from barkup.document.nodes import TEXT, Node
 from barkup.formats.edits import Edit
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.syntax import STRAY, TEXT_ESCAPING, lower
 from barkup.formats.html.tree import ends_in_space
+from barkup.formats.readback import Paths
 from barkup.formats.tags.file import Tags
 
 _NOT_PLAIN = kinds.WORDLESS | kinds.VOID | kinds.ONLY_TEXT | kinds.SKIPS_NEWLINE
+_START = range(0)
+"""The empty stretch before a node's first child."""
 _LASTING = kinds.FORMATTING | {"form"}
-"""Left open, these change how a browser reads what comes long after."""
+"""Elements that, if left open, change how a browser reads what comes long after them."""
 
 
 def changes_only_words(edit: Edit) -> bool:
-    """Whether it leaves the page's tags as they were, in a place where words are only words."""
+    """Whether an edit leaves the page's tags as they were, and puts plain words among words."""
     node, old = edit.node, edit.old
     if edit.reframed or old is None or lower(node.type) in _NOT_PLAIN:
         return False
@@ -47,7 +49,7 @@ def _is_plain(run: Node) -> bool:
 
 
 def _reaches_on(node: Node) -> bool:
-    """Whether it would read otherwise with other words after it."""
+    """Whether a node is unfinished, so that the words after it could change how it is read."""
     if node.type == STRAY:
         return not node.source.endswith(">") or lower(node.source[2:6]) in ("body", "html")
     if node.text is not None:
@@ -56,59 +58,60 @@ def _reaches_on(node: Node) -> bool:
 
 
 def reaches_far(edit: Edit) -> bool:
-    """Whether it may change how something that no excerpt holds is read."""
+    """Whether an edit may change how a browser reads a part of the page that no excerpt holds."""
     if any(
         lower(node.type) in _LASTING and not node.source.end
         for node in (*edit.ancestors, edit.node)
     ):
         return True
     if edit.node.type == "head" and edit.span[0] < len(edit.node.children):
-        return not edit.node.source.start  # What a fragment starts with tells a Vue component.
+        # A fragment's first element decides whether it is read as a Vue component.
+        return not edit.node.source.start
     is_new_form = edit.reframed and lower(edit.node.type) == "form"
     return is_new_form or any(child.type == STRAY for child in edit.changed_children())
 
 
 def excerpt(edits: Sequence[Edit]) -> Node:
-    """The root, holding the edited elements, their ancestors and the neighbours of each."""
+    """Give the root with only the edited elements, their ancestors and the neighbours of each."""
     document = edits[0].document
     wanted: dict[str, list[range]] = defaultdict(list)
-    linked = set()
     for edit in edits:
         start, _, end = edit.span
         whole = range(len(edit.node.children))
         wanted[edit.node.id].append(whole if edit.reframed else range(start, end))
         if edit.old and edit.old.source != edit.node.source:
-            wanted[edit.node.id] += [range(0), range(len(whole), len(whole))]
-        for child, parent in pairwise(document.lineage(edit.node.id)):
-            if child.id in linked:
-                break
-            linked.add(child.id)
-            order = document.order(parent)
-            place = order.places[order.ordinals[child.id]]
-            wanted[parent.id].append(range(place, place + 1))
-    return _trimmed(document.root, wanted)
+            wanted[edit.node.id] += [_START, _end(edit.node)]
+    return _trimmed(document.root, wanted, Paths(document, wanted))
 
 
-def _trimmed(node: Node, wanted: dict[str, list[range]]) -> Node:
-    children, stretches = node.children, list(wanted.get(node.id, ()))
+def _end(node: Node) -> range:
+    """Give the empty stretch after a node's last child."""
+    return range(len(node.children), len(node.children))
+
+
+def _trimmed(node: Node, wanted: dict[str, list[range]], paths: Paths) -> Node:
+    """Cut a node down to the stretches of children that are wanted or lead to an edit."""
+    children = node.children
+    stretches = [range(place, place + 1) for place in paths.places(node)]
+    stretches += wanted.get(node.id, ())
     # Without a tag, an element begins or ends where its content tells a browser to.
     if not node.source.start or (stretches and node.type in ("body", "html", "template")):
-        stretches.append(range(0))
+        stretches.append(_START)
     if not node.source.end or node.type == "html":
-        stretches.append(range(len(children), len(children)))
+        stretches.append(_end(node))
     places = {place for each in stretches for place in _with_neighbours(each, children)}
     kept = []
     for place in sorted(places):
         child = children[place]
         if child.id:
             lost_its_follower = place + 1 < len(children) and place + 1 not in places
-            child = _trimmed(_ended(child) if lost_its_follower else child, wanted)
+            child = _trimmed(_ended(child) if lost_its_follower else child, wanted, paths)
         kept.append(child)
     return node.with_children(tuple(kept))
 
 
 def _with_neighbours(stretch: range, children: Sequence[Node]) -> Iterator[int]:
-    """Its places, and those as far as the next element on each side."""
+    """Give a stretch's indexes, and those as far as the next element on each side of it."""
     yield from stretch
     for side in (range(stretch.start - 1, -1, -1), range(stretch.stop, len(children))):
         for place in side:
@@ -118,6 +121,7 @@ def _with_neighbours(stretch: range, children: Sequence[Node]) -> Iterator[int]:
 
 
 def _ended(node: Node) -> Node:
+    """Give an element an end tag, since the sibling that ended it is left out of the excerpt."""
     start, end = node.source
     if end or lower(node.type) in kinds.VOID or start.endswith("/>"):
         return node

@@ -1,4 +1,4 @@
-"""Whether an edited page reads back as its tree, found by writing it and reading it again."""
+"""Checks that an edited page reads back as its tree, by writing it and reading it again."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ from barkup.formats.html.reader import HtmlFile, Parsed, parsed
 from barkup.formats.html.recognise import is_component_file
 from barkup.formats.html.syntax import lower
 from barkup.formats.html.tree import Misnesting
-from barkup.formats.tags.reopening import MISREAD
+from barkup.formats.readback import misread
 from barkup.formats.tags.spelling import written
 from barkup.formats.tags.vocabularies import HTML_NAMES
 from barkup.text.wording import quote
@@ -26,6 +26,8 @@ _KEY = re.compile(r"""[^\s"'<>/=\x00-\x1f\x7f-\x9f]+""")
 
 
 def misreadings(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
+    """Say why a browser would not read the edited page as its tree, trying cheap checks first."""
+    # An inverse puts back what the page once held, so the page's own faults may come back too.
     exact = bool(outcome.verbatim)
     found = [each for edit in edits for each in _unwritable(edit, outcome.after.note, exact)]
     if found or all(map(changes_only_words, edits)):
@@ -54,7 +56,7 @@ def _whole_page(outcome: Outcome, exact: bool) -> Iterator[Violation]:
     try:
         again, faults = _reread(root, file, whole=True)
     except DocumentError as error:
-        yield Violation("invalid-child", MISREAD, error.issues[0].message, root.id)
+        yield misread(root.id, error.issues[0].message)
         return
     if difference := _difference(root, again.root):
         yield difference
@@ -62,15 +64,19 @@ def _whole_page(outcome: Outcome, exact: bool) -> Iterator[Violation]:
         file.outside(root) != (again.prolog, again.epilog) or _tags(root) != _tags(again.root)
     ):
         message = "A browser would take one of the page's end tags for another element's."
-        yield Violation("invalid-child", MISREAD, message, root.id)
+        yield misread(root.id, message)
     elif faults and not exact:
         for message, node_id in faults - _reread(outcome.before.root, file)[1]:
             hint = "Put it in an element that can hold it."
-            yield Violation("invalid-child", MISREAD, f"{message}.", node_id, None, hint)
+            yield misread(node_id, f"{message}.", hint)
 
 
 def _self_closed(undone: Sequence[Edit], after: Document) -> Iterator[Violation]:
-    """To a browser, `<side-bar />` holds all that follows. Its template's author meant nothing."""
+    """Refuse to change an element such as `<side-bar />`, whose content is in doubt.
+
+    A browser ignores the slash and puts all that follows inside the element, but the author of a
+    template meant it to be empty.
+    """
     for edit in undone:
         node, now = edit.node, edit.old
         is_open = node.source.start.endswith("/>") and not node.source.end and node.children
@@ -82,16 +88,20 @@ def _self_closed(undone: Sequence[Edit], after: Document) -> Iterator[Violation]
             )
             stays = next(each.id for each in edit.document.lineage(node.id) if each.id in after)
             hint = "Give it an end tag in the file, or edit what follows it."
-            yield Violation("invalid-child", MISREAD, message, stays, None, hint)
+            yield misread(stays, message, hint)
 
 
 def _is_overwritten(old: Node, new: Node) -> bool:
-    words = [own_text(each).split() for each in (old, new)]
-    return bool(elements(old)) and not elements(new) and words[0] != words[1]
+    return (
+        bool(elements(old)) and not elements(new) and own_text(old).split() != own_text(new).split()
+    )
 
 
 def _unwritable(edit: Edit, file: HtmlFile, exact: bool) -> Iterator[Violation]:
-    """A page may have odd names of its own, and an inverse may put those back."""
+    """Refuse new names and text that the page cannot hold.
+
+    A page may have odd names of its own, and an inverse (`exact`) may put those back.
+    """
     node = edit.node
     if edit.retyped and not (file.can_hold(node.type) and (exact or _TYPE.fullmatch(node.type))):
         message = f"{quote(node.type)} cannot be the name of an element."
@@ -107,7 +117,7 @@ def _unwritable(edit: Edit, file: HtmlFile, exact: bool) -> Iterator[Violation]:
 
 
 def _is_doubtful(run: Node, edit: Edit, file: HtmlFile) -> bool:
-    """Whether it has a new character that should be a reference, where there can be none."""
+    """Whether a run in a script or style gains a character that only a reference could spell."""
     if lower(edit.node.type) not in kinds.RAW_TEXT:
         return False
     new = "".join(set(run.source) - set(text_of(edit.old) if edit.old else ""))
@@ -117,7 +127,7 @@ def _is_doubtful(run: Node, edit: Edit, file: HtmlFile) -> bool:
 def _reread(
     root: Node, file: HtmlFile, *, whole: bool = False
 ) -> tuple[Parsed, Counter[Misnesting]]:
-    """Its elements are given the ids of those that were written, in order."""
+    """Write a tree and parse it again. The parsed elements get the tree's ids, in order."""
     text, ids = written(root).join(file.around(root)), (node.id for node in walk(root))
     components = is_component_file(text) if whole else file.components
     page = parsed(text, lambda _: next(ids, root.id), components)
@@ -129,18 +139,19 @@ def _tags(root: Node) -> list[object]:
 
 
 def _difference(node: Node, reread: Node) -> Violation | None:
+    """Give the first place where the tree that was read differs from the one that was written."""
     if lower(node.type) != lower(reread.type):
         message = 'The root of a page is always "html".'
-        return Violation("invalid-root", MISREAD, message, node.id)
+        return misread(node.id, message, code="invalid-root")
     lost = {child.type for child in reread.children} - {child.type for child in node.children}
     if node.type == "html" and (needed := lost & {"body", "head"}):
         message = f"A page always has a {quote(min(needed))}: a browser would add one."
-        return Violation("invalid-child", MISREAD, message, node.id, None, "Empty it instead.")
+        return misread(node.id, message, "Empty it instead.")
     folded = {lower(key): value for key, value in reread.attributes.items()}
     for key, value in node.attributes.items():
         if folded.get(lower(key)) != value:
             message = f"A browser would not read the attribute {quote(key)} as it was given."
-            return Violation("invalid-attribute-value", MISREAD, message, node.id, key)
+            return misread(node.id, message, code="invalid-attribute-value", attribute=key)
     for child, twin in zip_longest(node.children, reread.children):
         if not (child and twin and _alike(child, twin)):
             return _misplaced(node, child, twin)
@@ -166,7 +177,7 @@ def _misplaced(parent: Node, child: Node | None, twin: Node | None) -> Violation
     else:
         message = f"A browser would not keep {_described(child)} here, inside {name}."
     code = "invalid-text" if child and child.type == TEXT else "invalid-child"
-    return Violation(code, MISREAD, message, parent.id, None, hint, child.id if child else "")
+    return misread(parent.id, message, hint, code=code, subject=child.id if child else "")
 
 
 def _described(node: Node | None) -> str:

@@ -1,4 +1,4 @@
-"""Says where what was written is not what is read, and what would help."""
+"""Compares edited Markdown with what it reads back as, and explains the first difference."""
 
 from itertools import zip_longest
 
@@ -8,6 +8,7 @@ from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.source import spelling
 from barkup.formats.markdown.writing.lists import sign_of
 from barkup.formats.markdown.writing.literals import is_indented
+from barkup.formats.readback import misread
 from barkup.text.wording import quote
 
 _LINK_HINT = "A link cannot hold a link or a footnote, and its definition must stay."
@@ -24,7 +25,7 @@ _DEFINED = "Words in square brackets become a link once a definition has them as
 
 
 def misreading(ours: Node, theirs: Node) -> Violation | None:
-    """The first difference inside two elements that are alike in their own fields."""
+    """Give the first difference between the content of a node and that of its re-read twin."""
     own = content_of(ours)
     pairs = zip_longest(own, content_of(theirs), own[1:])
     for child, twin, following in pairs:
@@ -43,15 +44,15 @@ def misreading(ours: Node, theirs: Node) -> Violation | None:
 
 def _in_words(run: Node, twin: Node, following: Node | None, holder: Node) -> Violation:
     if following and following.id and text_of(twin).startswith(text_of(run)):
-        # They have run on into the signs of the element after them.
+        # The words have taken in the punctuation of the next element, so the fault is its own.
         return _violation(following, twin)
     message = f"In Markdown, the words {quote(text_of(run))} would read back otherwise."
     has_brackets = "[" in text_of(run) and holder.type not in kinds.LITERAL
-    return _fault(holder, message, _DEFINED if has_brackets else _HINTS.get(holder.type))
+    return misread(holder.id, message, _DEFINED if has_brackets else _HINTS.get(holder.type))
 
 
 def _merged(first: Node, second: Node) -> Violation | None:
-    """If one block takes in the next, that is the cause of whatever differs inside it."""
+    """Report that a block would take in the next, which explains any difference inside it."""
     if sign_of(first) and sign_of(first) == sign_of(second):
         hint = "Two lists with nothing between them are one. Move the items of one into the other."
     elif is_indented(second) and (
@@ -64,7 +65,7 @@ def _merged(first: Node, second: Node) -> Violation | None:
         return None
     what = quote(second.type.lstrip("#"))
     message = f"In Markdown, this {what} would become part of the {quote(first.type)} before it."
-    return _fault(second if second.id else first, message, hint)
+    return misread(second.id or first.id, message, hint)
 
 
 def _violation(node: Node, twin: Node | None = None) -> Violation:
@@ -72,8 +73,4 @@ def _violation(node: Node, twin: Node | None = None) -> Violation:
     if twin and twin.type != node.type:
         what = quote(twin.type) if twin.id else "plain words"
     message = f"In Markdown, this {quote(node.type)} would read back as {what}."
-    return _fault(node, message, _HINTS.get(node.type))
-
-
-def _fault(node: Node, message: str, hint: str | None) -> Violation:
-    return Violation("invalid-child", "reads-back-otherwise", message, node.id, hint=hint)
+    return misread(node.id, message, _HINTS.get(node.type))

@@ -5,35 +5,37 @@ uses. So if an edited stretch and its two neighbours read back as they are, the 
 """
 
 from collections.abc import Iterator, Set
-from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.effects import Moved, Outcome
 from barkup.document.index import WIDE
 from barkup.document.issues import DocumentError
-from barkup.document.nodes import Node, same_fields, text_of, walk
+from barkup.document.nodes import Node, elements, same_fields, text_of, walk
 from barkup.formats import scripts
 from barkup.formats.edits import Edit
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.file import read_part
-from barkup.formats.markdown.paths import Paths
 from barkup.formats.markdown.signs import as_html
 from barkup.formats.markdown.source import Spelling, spelling, written
 from barkup.formats.markdown.writing.gaps import seams
+from barkup.formats.readback import Paths, new_places, new_run_places, with_neighbours
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
 
 class Excerpt(NamedTuple):
-    """The root with only some of its blocks, and with long lists and tables cut short."""
+    """A document's root with only some of its blocks, and with long lists and tables cut short."""
 
     root: Node
     is_start: bool
+    """Whether the excerpt starts where the file does."""
     is_end: bool
+    """Whether the excerpt ends where the file does."""
 
     def read_back(self, document: Document) -> Node:
+        """Write the excerpt and read it again. Text that cannot be read gives an empty root."""
         try:
             return read_part(written([self.root]), document, is_start=self.is_start)
         except DocumentError:
@@ -41,6 +43,7 @@ class Excerpt(NamedTuple):
 
 
 def excerpts(outcome: Outcome) -> Iterator[Excerpt]:
+    """Give one excerpt for each stretch of neighbouring blocks that must be read back."""
     root = outcome.after.root
     if _changes_definitions(outcome):
         yield Excerpt(root, True, True)
@@ -51,16 +54,29 @@ def excerpts(outcome: Outcome) -> Iterator[Excerpt]:
     if last < 0 or (places[:1] == [0] and root.children[0].type == "hr"):
         yield Excerpt(root, True, True)
         return
-    for _, group in groupby(enumerate(places), lambda pair: pair[1] - pair[0]):
-        stretch = [place for _, place in group]
+    for stretch in _consecutive(places):
         is_start, is_end = stretch[0] == 0, stretch[-1] == last
         source = spelling(root)._replace(close=spelling(root).close if is_end else "\n")
         blocks = tuple(cutter.shortened(root.children[place]) for place in stretch)
         yield Excerpt(root._replace(children=blocks, source=source), is_start, is_end)
 
 
+def _consecutive(places: list[int]) -> list[list[int]]:
+    """Split sorted indexes wherever one is missing."""
+    stretches: list[list[int]] = []
+    for place in places:
+        if stretches and stretches[-1][-1] == place - 1:
+            stretches[-1].append(place)
+        else:
+            stretches.append([place])
+    return stretches
+
+
 def _changes_definitions(outcome: Outcome) -> bool:
-    """Those reach any part of a file. Which of two with one label counts depends on their order."""
+    """Whether a patch changes or moves the definition of a link or a footnote.
+
+    A definition can be used anywhere in the file, and of two with one label the first counts.
+    """
     for old, new in outcome.versions():
         is_definition = any(node and node.type in kinds.DEFINITIONS for node in (old, new))
         if is_definition and not (old and new and same_fields(old, new)):
@@ -71,26 +87,25 @@ def _changes_definitions(outcome: Outcome) -> bool:
 
 
 class _Cutter:
+    """Chooses the children that an excerpt keeps."""
+
     def __init__(self, before: Document, after: Document, touched: Set[str]) -> None:
         self._before, self._touched, self._paths = before, touched, Paths(after, touched)
 
     def places(self, parent: Node, *, ends: bool) -> list[int]:
-        """Of the children that changed or have a new neighbour, and of those beside them."""
-        edited, last = self._paths.places(parent), len(parent.children) - 1
+        """Give the indexes of the children that changed or have a new neighbour, and those beside.
+
+        With `ends`, the first and last child are always among them.
+        """
+        edited, count = self._paths.places(parent), len(parent.children)
         if parent.id in self._touched:
             old = self._before.find(parent.id)
-            known = set(seams(old)) if old else set()
-            edited += [place for place, seam in enumerate(seams(parent)) if seam not in known]
-            comments = {id(run) for run in old.children if not run.id} if old else set()
-            edited += [
-                at for at, n in enumerate(parent.children) if not n.id and id(n) not in comments
-            ]
-        near = {place + step for place in edited for step in (-1, 0, 1)}
-        return sorted(
-            place for place in near | ({0, last} if ends else set()) if 0 <= place <= last
-        )
+            edited += new_places(seams(parent), seams(old) if old else ())
+            edited += new_run_places(parent, old)
+        return with_neighbours(edited, count, also=(0, count - 1) if ends else ())
 
     def shortened(self, node: Node) -> Node:
+        """Leave out the items and rows of a long list or table that are far from any edit."""
         children = node.children
         if node.type in kinds.PROSE or not children:
             return node
@@ -113,7 +128,7 @@ def adopt_sources(draft: "Draft", excerpt: Excerpt, read: Node) -> None:
     for ours, theirs in pending:
         node = draft.subtree(ours.id)
         new = node._replace(source=theirs.source)
-        own, read_runs = ([n for n in each.children if not n.id] for each in (ours, theirs))
+        own, read_runs = _runs(ours), _runs(theirs)
         if own != read_runs and ours.type == kinds.ROOT:
             swaps = {id(a): b for a, b in zip(own, read_runs, strict=True)}
             new = new.with_children(tuple(swaps.get(id(n), n) for n in node.children))
@@ -122,12 +137,15 @@ def adopt_sources(draft: "Draft", excerpt: Excerpt, read: Node) -> None:
             new = new.with_children(tuple(next(inside) if n.id else n for n in theirs.children))
         if own != read_runs or new.source != node.source:
             draft.update(new)
-        pending += zip(
-            *([n for n in each.children if n.id] for each in (ours, theirs)), strict=True
-        )
+        pending += zip(elements(ours), elements(theirs), strict=True)
+
+
+def _runs(node: Node) -> list[Node]:
+    return [child for child in node.children if not child.id]
 
 
 def hazards(edit: Edit) -> Iterator[scripts.Hazard]:
+    """Find what a browser would run once an edited node is rendered as HTML."""
     node = edit.node
     if node.type == kinds.RAW_HTML:
         yield from scripts.in_html(text_of(node))

@@ -1,4 +1,4 @@
-"""What markup cannot hold, because it would read back as something else."""
+"""Finds what markup cannot hold, because it would read back as something else."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -15,6 +15,7 @@ _NAME = re.compile(ATTRIBUTE_NAME)
 
 
 def losses(nodes: Iterable[Node], grammar: Grammar) -> Iterator[Violation]:
+    """Say what would be lost if these nodes were saved as markup."""
     for node in nodes:
         if FORBIDDEN.search(f"{node.type} {node.name} {node.saved_id}"):
             yield _loss(node, None, "a type, name or id with NUL or a lone surrogate in it")
@@ -31,12 +32,13 @@ def losses(nodes: Iterable[Node], grammar: Grammar) -> Iterator[Violation]:
 
 
 def _can_be_named(key: str) -> bool:
+    """Whether an undeclared attribute's key survives being written as `data-...` and read."""
     name = f"data-{kebab(key)}"
     return (
         name not in ("data-type", "data-name")
         and _NAME.fullmatch(name) is not None
         and FORBIDDEN.search(name) is None
-        and camel(name.lower()[5:]) == key
+        and camel(name.lower().removeprefix("data-")) == key
     )
 
 

@@ -1,4 +1,4 @@
-"""Why an edited element would not be well-formed XML, and what in it a browser would run."""
+"""Checks that an edited element is well-formed XML, and finds what a browser would run in it."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from barkup.document.issues import DocumentError, Violation
 from barkup.document.nodes import ENTITY, TEXT, Node
 from barkup.formats import scripts
 from barkup.formats.edits import Edit
+from barkup.formats.readback import MISREAD
 from barkup.formats.tags.file import Margins
 from barkup.formats.xml.namespaces import XML_NAMESPACE, declarations, prefix_of, scope
 from barkup.formats.xml.reader import XmlFile
@@ -22,10 +23,13 @@ _NAME_HINT = 'A name starts with a letter, and holds only letters, digits, "-", 
 
 
 def malformations(edit: Edit, file: XmlFile, exact: bool) -> Iterator[Violation]:
-    """An `exact` element comes back from an inverse, with the prefixes that it had."""
+    """Say why an edited element would not be well-formed.
+
+    An element is `exact` if an inverse put it back. It may then keep the prefixes that it had.
+    """
     if isinstance(edit.node.source, Margins) and edit.retyped:
         message = "This file is a fragment, so its root has no tag to hold a name."
-        yield edit.violation("invalid-root", "reads-back-otherwise", message)
+        yield edit.violation("invalid-root", MISREAD, message)
     if edit.node is not edit.old:
         found = [*_names(edit, file), *_values(edit), *_runs(edit, file)]
         yield from found or _references(edit, file)
@@ -52,12 +56,13 @@ def _values(edit: Edit) -> Iterator[Violation]:
     code = "invalid-attribute-value"
     for key in edit.new_attributes():
         value = edit.node.attributes[key]
+        head, _, declared_prefix = key.partition(":")
         if found := ILLEGAL.search(value):
             yield edit.violation(code, "bad-character", _illegal(found[0]), None, key)
         elif key == "xml:id" and not is_name(value):
             message = f"{quote(value)} cannot be an xml:id."
             yield edit.violation(code, "bad-name", message, _NAME_HINT, key)
-        elif key.partition(":")[0] == "xmlns" and not _can_bind(key[6:], value):
+        elif head == "xmlns" and not _can_bind(declared_prefix, value):
             message = f"{quote(key)} cannot declare the namespace {quote(value)}."
             yield edit.violation(code, "bad-namespace", message, None, key)
 
@@ -74,7 +79,7 @@ def _runs(edit: Edit, file: XmlFile) -> Iterator[Violation]:
             yield edit.violation("invalid-text", "bad-character", _illegal(found[0]))
         elif run.marks or run.attributes or not (run.type == TEXT or _can_write(run, file)):
             message = f"XML cannot hold {quote(run.text)} as a {quote(run.type)}."
-            yield edit.violation("invalid-text", "reads-back-otherwise", message)
+            yield edit.violation("invalid-text", MISREAD, message)
 
 
 def _can_write(run: Node, file: XmlFile) -> bool:
@@ -86,7 +91,7 @@ def _illegal(character: str) -> str:
 
 
 def _references(edit: Edit, file: XmlFile) -> Iterator[Violation]:
-    """An inverse may bring references of its own, which have to be defined."""
+    """Refuse references to entities that cannot be used here, which an inverse may bring."""
     entities = [run.source for run in edit.new_runs() if run.type == ENTITY]
     if entities and edit.old:
         had = {run.source for run in edit.old.children if run.type == ENTITY}
@@ -99,7 +104,10 @@ def _references(edit: Edit, file: XmlFile) -> Iterator[Violation]:
 
 
 def _expanded(node: Node, entities: list[str], file: XmlFile) -> list[Node]:
-    """The element as a parser sees it, then any that the entities hold. Empty if it refuses."""
+    """Give the element as a parser sees it, followed by the elements that the entities hold.
+
+    The list is empty if the parser refuses them.
+    """
     found: list[Node] = []
     parser = expat.ParserCreate()
     parser.StartElementHandler = lambda kind, attributes: found.append(
@@ -125,7 +133,8 @@ def _prefixes(edit: Edit, file: XmlFile) -> Iterator[Violation]:
             code = "unknown-attribute" if key else "unknown-type"
             yield edit.violation(code, "unbound-prefix", message, hint, key)
     meant: dict[tuple[str, str], str] = {}
-    for key in names[":" in node.type :]:
+    prefixed_keys = names[1:] if ":" in node.type else names
+    for key in prefixed_keys:
         prefix, _, rest = key.partition(":")
         if (other := meant.setdefault((bound.get(prefix, prefix), rest), key)) != key:
             message = f"{quote(key)} and {quote(other)} are the same attribute."
@@ -133,6 +142,7 @@ def _prefixes(edit: Edit, file: XmlFile) -> Iterator[Violation]:
 
 
 def hazards(edit: Edit, file: XmlFile) -> Iterator[scripts.Hazard]:
+    """Find what a browser would run in an edited element, or in the entities that it uses."""
     node, web = edit.node, _is_for_browsers(edit, file)
     entities = [run.source for run in edit.changed_children() if run.type == ENTITY]
     if "<!ENTITY" in file.prolog and (entities or "&" in node.source.start):
@@ -149,7 +159,7 @@ def _is_for_browsers(edit: Edit, file: XmlFile) -> bool:
     namespace = scope(lineage).get(prefix_of(edit.node.type))
     if namespace is None or _WEB.search(namespace):
         return True
-    # Pasted into a page, such an element needs no namespace. A DTD can supply one, too.
+    # SVG or MathML that is pasted into a page works without a namespace, and a DTD can supply one.
     inside = any(scripts.local(node.type) in ("html", "math", "svg") for node in lineage)
     return inside or (not namespace and (file.like_html or _has_web_dtd(file)))
 

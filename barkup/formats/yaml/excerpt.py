@@ -1,18 +1,20 @@
-"""Reads an edit back at the cost of the edit.
+"""Reads the edited parts of a YAML file back, without reading the whole file.
 
 The excerpt has each changed entry, its neighbours and the way down to it. Each run of other
 entries is one short stand-in with the same spacing, so the rest reads as it will in the file.
 """
 
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator, Set
+from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.issues import DocumentError
 from barkup.document.nodes import Node
 from barkup.formats.data.values import ITEM, OBJECT
+from barkup.formats.readback import Paths, new_places, with_neighbours
 from barkup.formats.yaml.reader import Reader
 from barkup.formats.yaml.spelling import (
     Entry,
@@ -25,14 +27,19 @@ from barkup.formats.yaml.spelling import (
 )
 from barkup.text.values import same_value
 
+_opening = attrgetter("lead", "key", "mark", "props", "gap", "body")
+"""Gives the pieces of a spelling that are written before the entries inside it."""
+_pieces = attrgetter("lead", "key", "mark", "props", "gap", "body", "close", "tail")
+
 
 class Reading(NamedTuple):
-    """An entry, and how it is spelled when read again. None if it is not read as such an entry."""
+    """An entry of the excerpt, and what it was read back as."""
 
     node: Node
     scalar: int | None
-    """If the entry is one of the node's scalars, which."""
+    """The entry's index among the node's scalars, or None if the entry is the node itself."""
     again: Spelling | None
+    """The spelling that was read, or None if the entry came back with another shape or name."""
 
     @property
     def spelling(self) -> Spelling:
@@ -41,6 +48,7 @@ class Reading(NamedTuple):
 
     @property
     def is_true(self) -> bool:
+        """Whether the entry reads back with the value that the tree gives it."""
         node = self.node
         value = (
             scalar_of(node) if self.scalar is None else node.attributes[self.spelling.name or ""]
@@ -49,24 +57,23 @@ class Reading(NamedTuple):
 
 
 class _Part(NamedTuple):
+    """An entry that was written into the excerpt. None among those `inside` is a stand-in."""
+
     node: Node
     scalar: int | None
     inside: list["_Part | None"]
 
 
 class Excerpt:
+    """The entries of an edited file that must be read back."""
+
     def __init__(self, before: Document, after: Document, touched: Set[str]) -> None:
         self._before, self._after, self._touched = before, after, touched
-        self._ways: defaultdict[str, set[str]] = defaultdict(set)
+        self._paths = Paths(after, touched)
         self._texts: list[str] = []
-        for node_id in touched:
-            while (parent_id := after.index.parents.get(node_id)) is not None:
-                if node_id in self._ways[parent_id]:
-                    break
-                self._ways[parent_id].add(node_id)
-                node_id = parent_id
 
     def readings(self, newline: str) -> Iterator[Reading]:
+        """Write the excerpt, read it again, and pair each entry with what it was read as."""
         part = self._written(self._after.root)
         try:
             again = Reader(file_text("".join(self._texts)), newline).read()
@@ -77,7 +84,7 @@ class Excerpt:
 
     def _written(self, node: Node) -> _Part:
         source: Spelling = node.source
-        self._texts += source[4:10]
+        self._texts += _opening(source)
         all_entries, done = entries(node), 0
         inside: list[_Part | None] = []
         for place in self._kept(node, all_entries):
@@ -89,60 +96,63 @@ class Excerpt:
             if isinstance(entry, Node):
                 inside.append(self._written(entry))
             else:
-                self._texts += entry[4:12]
+                self._texts += _pieces(entry)
                 inside.append(_Part(node, max(0, bisect_right(source.places, place) - 1), []))
         self._texts += source.close, source.tail
         return _Part(node, None, inside)
 
     def _kept(self, node: Node, all_entries: list[Entry]) -> list[int]:
+        """Give the indexes of the entries that the excerpt keeps. The last is always kept."""
         changed = self._changed(node, all_entries) if node.id in self._touched else set()
         places: tuple[int, ...] = node.source.places
-        for child_id in self._ways.get(node.id, ()):
-            ordinal = self._ordinal(node, child_id)
+        for child_id in self._paths.below(node):
+            # A child's index among the entries counts the scalars before it too.
+            ordinal = self._after.order(node).ordinals[child_id]
             scalars = bisect_right(range(len(places)), ordinal, key=lambda at: places[at] - at)
             changed.add(ordinal + scalars)
-        near = {place + step for place in changed for step in (-1, 0, 1)} | {len(all_entries) - 1}
-        return sorted(place for place in near if 0 <= place < len(all_entries))
-
-    def _ordinal(self, node: Node, child_id: str) -> int:
-        return self._after.order(node).ordinals[child_id]
+        return with_neighbours(changed, len(all_entries), also=[len(all_entries) - 1])
 
     def _changed(self, node: Node, all_entries: list[Entry]) -> set[int]:
-        """The places of the entries that are new, are spelled anew, or follow another one."""
+        """Give the indexes of the two ends, and of entries with a new spelling or predecessor."""
         old = self._before.find(node.id)
-        earlier = [*map(_identity, entries(old))] if old else []
-        pairs = set(zip([None, *earlier], earlier, strict=False))
-        now = [*map(_identity, all_entries)]
-        following = enumerate(zip([None, *now], now, strict=False))
-        return {0, len(now) - 1} | {place for place, pair in following if pair not in pairs}
+        earlier = _with_predecessors(entries(old) if old else [])
+        return {0, len(all_entries) - 1, *new_places(_with_predecessors(all_entries), earlier)}
 
     def _compared(self, part: _Part, again: Entry) -> Iterator[Reading]:
         node, spelling = part.node, spelling_of(again)
+        read_as = spelling.type, spelling.name
         if part.scalar is not None:
-            fits = spelling[:2] == (ITEM, node.source.scalars[part.scalar].name)
+            fits = read_as == (ITEM, node.source.scalars[part.scalar].name)
             yield Reading(node, part.scalar, spelling if fits else None)
             return
         inside = entries(again) if isinstance(again, Node) else []
-        fits = spelling[:2] == (node.type, node.name) and len(inside) == len(part.inside)
+        fits = read_as == (node.type, node.name) and len(inside) == len(part.inside)
         if node.id in self._touched and not is_leaf(node):
             names = [scalar.name for scalar in node.source.scalars]
             fits &= len(names) == len(node.attributes) and (node.type == OBJECT or not names)
             fits &= node.attributes.keys() == set(names)
         yield Reading(node, None, spelling if fits else None)
-        for each, twin in zip(part.inside if fits else (), inside, strict=False):
+        if not fits:
+            return
+        for each, twin in zip(part.inside, inside, strict=True):
             if each is not None:
                 yield from self._compared(each, twin)
 
 
+def _with_predecessors(all_entries: list[Entry]) -> Iterator[tuple[object, object]]:
+    return pairwise([None, *map(_identity, all_entries)])
+
+
 def _identity(entry: Entry) -> object:
-    return (
-        (entry.id, entry.source[4:12])
-        if isinstance(entry, Node)
-        else (*entry[1:], type(entry.value))
-    )
+    """Give a key that changes when an entry is spelled otherwise. It tells 1 from 1.0 and true."""
+    if isinstance(entry, Node):
+        return entry.id, _pieces(entry.source)
+    return entry, type(entry.value)
 
 
 def _stand_in(first: Spelling, last: Spelling, place: int) -> str:
+    """Spell one short entry that takes the place of all those from `first` to `last`."""
     style, keyed, _ = first.context
     head = f"\ue000{place}: " if keyed else {"block": "- ", "flow": "", "stream": "--- "}[style]
-    return f"{first.lead}{head}0{last.tail * (style != 'block')}"
+    tail = "" if style == "block" else last.tail
+    return f"{first.lead}{head}0{tail}"

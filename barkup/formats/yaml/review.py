@@ -1,10 +1,11 @@
-"""Whether an edited YAML file says what its nodes do, and its aliases what they did."""
+"""Checks that an edited YAML file reads back as its tree, and its aliases keep their meaning."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
 
 from barkup.document.effects import Added, FieldSet, Moved, Outcome, holders
 from barkup.document.issues import Violation
+from barkup.formats.readback import misread
 from barkup.formats.yaml.anchors import Aliases, BadAlias, Owner, has_links, links
 from barkup.formats.yaml.excerpt import Excerpt
 from barkup.formats.yaml.spelling import Habits
@@ -13,6 +14,7 @@ from barkup.text.wording import plural, quote
 
 
 def faults(outcome: Outcome, habits: Habits, locked: Collection[str]) -> Iterator[Violation]:
+    """Say why the edited file must not be saved."""
     before, after = outcome.before, outcome.after
     if not outcome.touched:
         return
@@ -20,7 +22,7 @@ def faults(outcome: Outcome, habits: Habits, locked: Collection[str]) -> Iterato
         if not reading.is_true:
             message = f"As YAML, this {quote(reading.node.type)} would read back as something else."
             key = None if reading.scalar is None else reading.spelling.name
-            yield Violation("invalid-child", "reads-back-otherwise", message, reading.node.id, key)
+            yield misread(reading.node.id, message, attribute=key)
             return
     try:
         if _may_affect_aliases(outcome):
@@ -32,7 +34,7 @@ def faults(outcome: Outcome, habits: Habits, locked: Collection[str]) -> Iterato
 
 
 def _may_affect_aliases(outcome: Outcome) -> bool:
-    """Only then is the whole file looked at."""
+    """Whether a patch may change what an alias means. Finding out takes a pass over the file."""
     after = outcome.after
     for old, new in outcome.versions():
         if (links(old) if old else []) != (links(new) if new else []):
@@ -48,12 +50,16 @@ def _may_affect_aliases(outcome: Outcome) -> bool:
 
 
 def _rebound(outcome: Outcome) -> Iterator[Violation]:
-    """An anchor's name may be used twice, and an alias means the nearest one above it."""
+    """Refuse an edit after which an untouched alias would point to another anchor.
+
+    Two anchors may have the same name, and an alias means the nearest one above it.
+    """
     before, after = outcome.before, outcome.after
     new, aliases_before = Aliases(after.root).targets, Aliases(before.root)
     old = aliases_before.targets
     for alias, target in new.items():
-        node, earlier = after.node(alias[0]), before.find(alias[0])
+        holder_id, _ = alias
+        node, earlier = after.node(holder_id), before.find(holder_id)
         if earlier is None or earlier.attributes != node.attributes or outcome.verbatim:
             continue
         if old.get(alias, target) != target and target in aliases_before.owners:
@@ -65,7 +71,8 @@ def _changed_through_aliases(outcome: Outcome, locked: Collection[str]) -> Itera
     before, after = outcome.before, outcome.after
     old = Aliases(before.root).meanings
     for alias, value in Aliases(after.root).meanings.items():
-        lock = next((node.id for node in after.lineage(alias[0]) if node.id in locked), None)
+        holder_id, _ = alias
+        lock = next((node.id for node in after.lineage(holder_id) if node.id in locked), None)
         if lock and not same_value(old.get(alias, value), value):
             message = f"The node {quote(lock)} is locked, and would change through an alias."
             yield Violation("policy-violation", "locked-node", message, lock)
@@ -73,7 +80,7 @@ def _changed_through_aliases(outcome: Outcome, locked: Collection[str]) -> Itera
 
 
 def shared_changes(outcome: Outcome) -> Iterator[Violation]:
-    """A change under an anchor shows wherever that is used, which a model may not have seen."""
+    """Warn that a change under an anchor shows in its aliases, which a model may not have seen."""
     owners = set() if outcome.verbatim else _changed_anchors(outcome)
     uses = Counter(Aliases(outcome.after.root).targets.values() if owners else ())
     for node_id, key in sorted(owners & uses.keys(), key=str):
