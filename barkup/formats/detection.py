@@ -19,7 +19,6 @@ from barkup.formats.foreign import binary_kind, text_kind
 from barkup.formats.json.files import JsonFile, read_json_file
 from barkup.formats.json.format import JsonFormat
 from barkup.formats.table import (
-    FIRST_FORMATS,
     FORMATS,
     built_in,
     format_named,
@@ -139,7 +138,7 @@ class Unread(NamedTuple):
             except DocumentError:
                 return None
             if editor.recognises(file.source.value):
-                claimed = None if name in FIRST_FORMATS else self._claimed()
+                claimed = None if FORMATS[name].is_sure else self._claimed()
                 return claimed or editor.from_file(file, self.data, self.grammar)
         return None
 

@@ -14,16 +14,21 @@ ENTRY_POINTS = "barkup.formats"
 
 
 class Row(NamedTuple):
+    """What is known about a built-in format before its code is imported."""
+
     home: str
-    """The module under `barkup.formats`, and the instance. It is imported only when needed."""
+    """Its module under `barkup.formats` and the name of its instance, as `module:NAME`."""
     syntax: Literal["tags", "json", "text"]
     extensions: str = ""
-    """Those that decide for it when the content leaves the format open."""
+    """The extensions that choose this format when a file's content leaves the choice open."""
     telltale: bytes = b""
-    """A pattern that each such JSON file has. Only then is it asked whether it `recognises` it."""
+    """A pattern that all of an editor's JSON files match. It spares parsing those that do not."""
+    is_sure: bool = False
+    """Whether a file that this editor recognises is its own, without asking installed formats."""
 
 
 _ARRAY = rb"\A[^[{]*\["
+_DOC = rb'"(?:content"\s*:\s*\[|doc")'
 FORMATS = {
     "markup": Row("markup:MARKUP", "tags"),
     "html": Row("html:HTML", "tags", ".html .htm .shtml .vue"),
@@ -32,7 +37,7 @@ FORMATS = {
     "yaml": Row("yaml.format:YAML", "text", ".yaml .yml"),
     # The editors are asked in this order, and before tree JSON.
     "adf": Row("prosemirror.adf:ADF", "json", telltale=rb'version"\s*:\s*1\b'),
-    "prosemirror": Row("prosemirror:PROSEMIRROR", "json", telltale=rb'"(?:content"\s*:\s*\[|doc")'),
+    "prosemirror": Row("prosemirror:PROSEMIRROR", "json", telltale=_DOC, is_sure=True),
     "lexical": Row("editors.built_in.lexical:LEXICAL", "json", telltale=rb'root"\s*:\s*\{'),
     "puck": Row("editors.built_in.puck:PUCK", "json", telltale=rb'root"\s*:\s*\{'),
     "notebook": Row("editors.built_in.notebook:NOTEBOOK", "json", telltale=rb'nbformat"'),
@@ -42,21 +47,20 @@ FORMATS = {
     "json": Row("json.tree:TREE_JSON", "json"),
     "json-data": Row("data.json:JSON_DATA", "json", ".json .jsonc"),
 }
-FIRST_FORMATS = frozenset({"markup", "html", "xml", "prosemirror", "json"})
-"""Every other one came after formats could be installed, and yields its name and files to those."""
 
 
 def format_named(name: str | Format) -> Format:
+    """Find a format by its name. An installed format cannot take the name of a built-in one."""
     if isinstance(name, Format):
         return name
     if not isinstance(name, str):
         raise BarkupError(f"A format is a name or an instance of Format; this is {quote(name)}.")
     key = name.lower()
-    if key not in FIRST_FORMATS and key in installed():
+    if key in FORMATS:
+        return built_in(key)
+    if key in installed():
         return _imported(key, installed()[key])
-    if key not in FORMATS:
-        raise BarkupError(f"There is no format {quote(name)}. {suggest(name, format_names())}")
-    return built_in(key)
+    raise BarkupError(f"There is no format {quote(name)}. {suggest(name, format_names())}")
 
 
 def format_names() -> list[str]:
@@ -72,12 +76,13 @@ def installed_formats() -> Iterator[Format]:
 
 
 def installed() -> dict[str, str]:
+    """Give the `module:NAME` of each format that an installed package declares, by its name."""
     return _entry_points(tuple(sys.path))
 
 
 @cache
 def _entry_points(search_path: tuple[str, ...]) -> dict[str, str]:
-    """Finding them reads a file of every package, so it is done once for each search path."""
+    """Read the entry points once for each search path, since that opens a file of every package."""
     from importlib.metadata import entry_points
 
     found = entry_points(group=ENTRY_POINTS)

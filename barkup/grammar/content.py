@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from barkup.grammar.automaton import REPEATS, Automaton, Term
-from barkup.text.wording import quote, suggest
+from barkup.text.wording import quote, squeezed, suggest
 
 MOST_PARTS = 1000
 """How large an expression may be once its ranges are written out."""
@@ -19,7 +19,7 @@ class BadExpression(Exception):
 
 class Content(Automaton):
     def __init__(self, expression: str, meanings: Mapping[str, Sequence[str]]) -> None:
-        self.expression = " ".join(expression.split())
+        self.expression = squeezed(expression)
         term = _Parser(expression, meanings).whole()
         for count, depth in enumerate(_depths(term), 1):
             if count > MOST_PARTS:

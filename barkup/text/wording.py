@@ -15,6 +15,11 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
+def squeezed(text: str) -> str:
+    """Turn each stretch of white space into one space, and drop those at the ends."""
+    return " ".join(text.split())
+
+
 def clip(text: str, length: int = QUOTE_LENGTH) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
