@@ -54,7 +54,7 @@ def main() -> None:
 
 
 def _fill_closed_streams() -> None:
-    """After `>&-` a result fails to be written, and after `2>&-` a message goes nowhere."""
+    """Stand in for closed streams, so that after `>&-` writing fails and after `2>&-` it is quiet."""
     for name, access in (("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY)):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, access), "w"))

@@ -12,14 +12,14 @@ from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.formats.saved import json_line
 from barkup.patch.policy import Policy
-from barkup.serving.lines import Answer, Service, refusal
+from barkup.serving.lines import LineAnswer, Service, refusal
 from barkup.serving.recent import Recent
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding, detect_encoding
 from barkup.text.jsontext import JsonError, parse_json
 
 _UNDECODED = "\udcff"
-"""Stands for bytes that are no text. No decoder gives a lone surrogate otherwise."""
+"""A marker for bytes that are no text. No decoder gives a lone surrogate otherwise."""
 codecs.register_error(
     "barkup.mark", lambda error: (_UNDECODED, cast(UnicodeDecodeError, error).end)
 )
@@ -33,7 +33,7 @@ def serve(grammar: Grammar | None, format: str | None, policy: Policy, strict: b
                 write_bytes(f"{json_line(_answer(service, line))}\n".encode())
 
 
-def _answer(service: Service, line: str | None) -> Answer:
+def _answer(service: Service, line: str | None) -> LineAnswer:
     if line is None:
         return refusal(BarkupError(f"The line is over the limit of {limits.PATCH_BYTES >> 30} GB."))
     if _UNDECODED in line:
@@ -45,7 +45,7 @@ def _answer(service: Service, line: str | None) -> Answer:
 
 
 def _lines() -> Iterator[str | None]:
-    """None stands for a line too long to hold."""
+    """Read the lines of standard input. A line that is too long to hold is given as None."""
     raw = io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
     encoding = _encoding(raw.peek(8)[:8])
     raw.read(len(encoding.mark))
@@ -60,7 +60,10 @@ def _lines() -> Iterator[str | None]:
 
 
 def _encoding(start: bytes) -> Encoding:
-    """A bad first line may begin like UTF-16, and must not spoil the lines after it."""
+    """Find the stream's encoding.
+
+    A bad first line that looks like UTF-16 must not spoil the rest.
+    """
     encoding = detect_encoding(start)
     first = start[len(encoding.mark) :].decode(encoding.codec, "ignore")[:1]
     return encoding if first in tuple("{ \t\r\n") else Encoding()

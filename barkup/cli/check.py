@@ -1,3 +1,5 @@
+"""`barkup check`: checks a document against its grammar."""
+
 import typer
 
 from barkup.cli import inputs, options

@@ -29,7 +29,10 @@ class Delivery:
         html: str | None = None,
         inputs: Iterable[str | None] = (),
     ) -> None:
-        """`inputs` are the command's other files, which the `html` page must not replace."""
+        """Check the targets.
+
+        `inputs` are the command's other files, which `html` must not replace.
+        """
         if in_place and output is not None:
             raise BarkupError("Give --in-place or --output, not both.")
         if in_place and source == STDIN:
@@ -45,7 +48,10 @@ class Delivery:
             check_writable(html)
 
     def locked(self) -> AbstractContextManager[None]:
-        """Read the document and deliver it inside this, and no other run's edit is lost."""
+        """Lock the file.
+
+        Read and deliver the document inside this, and no other run's edit is lost.
+        """
         return locked(self._source) if self.in_place and not self._dry_run else nullcontext()
 
     def document(self, document: Document) -> None:

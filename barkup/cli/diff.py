@@ -1,3 +1,5 @@
+"""`barkup diff`: prints the patch that turns one document into another."""
+
 from typing import Annotated
 
 import typer

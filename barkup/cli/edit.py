@@ -1,3 +1,5 @@
+"""`barkup edit`: asks a model for an edit, and corrects it until its patch applies."""
+
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Literal
@@ -182,7 +184,7 @@ def _check_targets(
 
 @dataclass
 class _Recording:
-    """Keeps what was said so far when a provider fails midway."""
+    """A model that saves the transcript so far when its provider fails midway."""
 
     client: loop.Caller
     path: str | None
@@ -207,7 +209,7 @@ def _save_transcript(path: str | None, fields: dict[str, object]) -> None:
 
 
 def _for_replay(proposal: Proposal) -> dict[str, object]:
-    """After a rejected reply, what `barkup seed` needs to make a case of it."""
+    """Give what `barkup seed` needs to make a case of a rejected reply, if there was one."""
     from barkup.seeding.replay import record
 
     failed = any(turn.issues for turn in proposal.edit.turns)

@@ -1,4 +1,4 @@
-"""Exact criteria as they are typed on a command line."""
+"""`barkup find`: searches a document for words, or selects nodes by exact criteria."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -84,7 +84,7 @@ def selected(
 
 
 def _criterion(text: str) -> tuple[str, list[object]]:
-    """A shell cannot tell 2 from "2", so either matches."""
+    """Read KEY=VALUE. A shell cannot tell 2 from "2", so either value matches."""
     key, equals, value = text.partition("=")
     if not equals:
         raise BarkupError(f"An attribute is given as KEY=VALUE, not {quote(text)}.")

@@ -1,3 +1,5 @@
+"""`barkup format`: lays out a tree afresh, or converts it."""
+
 from typing import Annotated
 
 import typer

@@ -50,7 +50,7 @@ def read_document(path: str, grammar: Grammar | None, format: str | None) -> Doc
 
 
 def read_base(path: str | None, document: Document) -> Document | None:
-    """A fault here lies with the caller, and must not be sent to a model as its patch's."""
+    """Read the `--base` file. A fault in it is the caller's, so it is an error and not an issue."""
     if path is None:
         return None
     try:
@@ -60,7 +60,7 @@ def read_base(path: str | None, document: Document) -> Document | None:
 
 
 def policy_from(flags: Mapping[str, Any]) -> Policy:
-    """`flags` are those of a command that declares every guard."""
+    """Make the policy from the flags of a command that declares every guard."""
     return Policy(
         within=flags["within"] or (),
         locked=flags["lock"] or (),
@@ -70,7 +70,7 @@ def policy_from(flags: Mapping[str, Any]) -> Policy:
 
 
 def _validator(name: str) -> Validator:
-    """The user's code must not print into our output, nor its crash pass for a rejection."""
+    """Import a validator. It must not print into our output, nor its crash pass for a rejection."""
     module, _, attribute = name.partition(":")
     if not module or not attribute:
         raise BarkupError(f"A validator is named as MODULE:FUNCTION, not {quote(name)}.")

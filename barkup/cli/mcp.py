@@ -1,3 +1,5 @@
+"""`barkup mcp`: serves a folder to an agent over the Model Context Protocol."""
+
 from typing import Annotated
 
 import typer

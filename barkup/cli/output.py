@@ -1,4 +1,4 @@
-"""Results to standard output, and everything else to standard error."""
+"""Writes results to standard output, and everything else to standard error."""
 
 import os
 import sys
@@ -14,7 +14,10 @@ from barkup.text.wording import plural, printable, quote
 
 
 def write_out(text: str) -> None:
-    """As UTF-8 whatever the locale. A program gets the text exactly; a terminal cannot obey it."""
+    """Write a result as UTF-8.
+
+    A program gets the text exactly; a terminal gets no control codes.
+    """
     if sys.stdout.isatty():
         text = printable(text.replace("\r\n", "\n"))
     write_bytes(text.encode("utf-8", "backslashreplace"))
@@ -38,7 +41,7 @@ def show(*lines: str) -> None:
 
 
 def show_json(value: object, indent: int | None = None) -> None:
-    """In ASCII, so that no reader of lines finds a line end inside a string."""
+    """Print JSON in ASCII, so that no reader of lines finds a line end inside a string."""
     write_out(write_json(value, indent, ascii_only=True) + "\n")
 
 
@@ -89,7 +92,7 @@ def rejecting(source: str, *, as_json: bool = False) -> Iterator[None]:
 
 
 def _write_error(line: str) -> None:
-    """A message that nobody reads any more changes neither the work nor its exit code."""
+    """Write a message. If nobody reads it any more, the work and its exit code stay the same."""
     try:
         print(line, file=sys.stderr, flush=True)
     except OSError:
@@ -97,7 +100,7 @@ def _write_error(line: str) -> None:
 
 
 def _discard(stream: TextIO) -> None:
-    """Or else Python would fail again on what is still buffered, and exit with 120."""
+    """Point a broken stream at nothing, or Python would fail on its buffer and exit with 120."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
@@ -111,7 +114,7 @@ def _distinct(*words: str) -> Iterable[str]:
 
 
 def _line(text: str) -> str:
-    """A line feed in a node's name must not start what looks like a line of ours."""
+    """Keep text on one line, so that a line feed in a node's name cannot fake a line of ours."""
     return printable(text).replace("\n", "\\n")
 
 

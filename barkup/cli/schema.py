@@ -1,3 +1,5 @@
+"""`barkup schema`: prints a patch's JSON Schema, a tool definition or the system prompt."""
+
 from enum import StrEnum
 from typing import Annotated
 

@@ -26,7 +26,7 @@ _ENOUGH_WORDS = 10
 def resumed(
     path: str | None, document: Document, model: loop.Caller, policy: Policy, settings: Settings
 ) -> Session | None:
-    """The file is the truth about the document. A guard stays until its flag is given anew."""
+    """Open a stored session on the document as it is now. A guard stays until it is given anew."""
     if path is None or not Path(path).exists() or not (data := inputs.read_input(path)).strip():
         return None
     try:
@@ -69,7 +69,7 @@ def keeping(path: str | None, session: Session) -> Iterator[None]:
 
 
 def _are_unrelated(old: Document, new: Document) -> bool:
-    """By their format, their roots' stored ids, or less than a third of their words in common."""
+    """Tell two documents apart by their format, their roots' ids, or few words in common."""
     roots = {each.root.saved_id for each in (old, new)} - {None}
     if old.format.name != new.format.name or len(roots) > 1:
         return True

@@ -1,3 +1,5 @@
+"""`barkup view`: shows a document as a model would see it."""
+
 from enum import StrEnum
 from typing import Annotated
 

@@ -70,7 +70,10 @@ class Conversation:
             {"role": "system", "content": system},
             {"role": "user", "content": opening},
         ]
-        """What to send next. Unless it asked afresh, in the end this is the whole transcript."""
+        """The messages to send next.
+
+        Unless the loop asks afresh, they end as the whole transcript.
+        """
         self.status: Status = "open"
         self.turns: list[Turn] = []
         self.rounds = self.characters = 0
@@ -99,7 +102,10 @@ class Conversation:
         return Prompt([message.copy() for message in self.messages], self.schema)
 
     def seed(self, failed_turn: str, issues: Sequence[Issue]) -> None:
-        """Put a failure in the model's mouth, and answer it. This takes no round."""
+        """Add a failed turn as if the model had sent it, and the feedback on it.
+
+        This takes no round.
+        """
         if self._ids:
             failed_turn = self._ids.text(failed_turn)
         verdict = self._judged(Reply(failed_turn))

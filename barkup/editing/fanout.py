@@ -26,7 +26,7 @@ Opener = Callable[[ShortIds, str, Policy, Check], Conversation]
 def fan_out(
     ids: ShortIds, targets: Sequence[str], open_for: Opener, policy: Policy, settings: Settings
 ) -> Steps[tuple[Edit, ShortIds]]:
-    """A batch is asked about one version, and its patches are then applied one after another."""
+    """Ask about the targets in batches. A batch sees one version, and its patches apply in turn."""
     first, original = ids, ids.document
     conversations: list[Conversation] = []
     results: list[Result] = []
@@ -78,7 +78,7 @@ def _batches(document: Document, targets: Sequence[str], most: int) -> Iterator[
 
 
 def _narrowed(policy: Policy, original: Document, document: Document) -> Policy:
-    """What the edits so far have left of the allowed subtrees and of the cap on removals."""
+    """Narrow a policy to what the edits so far have left of its subtrees and its cap on removals."""
     within = [each for each in policy.within if each in document]
     if policy.within and not within:
         raise BarkupError(
@@ -90,7 +90,7 @@ def _narrowed(policy: Policy, original: Document, document: Document) -> Policy:
 
 
 def _outside(target: str, result: Result) -> Iterator[Issue]:
-    """An edit may change its own node, move it, and put new nodes beside it."""
+    """Refuse an edit that does more than change its own node, move it, or add nodes beside it."""
     outcome = result.outcome
     assert outcome is not None, "Only an accepted patch has effects."
     before = outcome.before
@@ -113,7 +113,10 @@ def _outside(target: str, result: Result) -> Iterator[Issue]:
 
 
 def _keeps_other_words(effect: TextChanged, target: str) -> bool:
-    """Layout may change anywhere. Where the node stood, words may come but none may go."""
+    """Tell whether a change leaves the parent's words alone.
+
+    Where the node stood, some may come.
+    """
     old, new = (
         Counter(
             (letter, *(mark.type for mark in run.marks))

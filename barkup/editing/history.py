@@ -17,7 +17,7 @@ from barkup.document.effects import (
 from barkup.document.nodes import Node, own_text
 from barkup.document.sections import siblings_from
 from barkup.editing.context import Context
-from barkup.editing.context.selection import size
+from barkup.editing.context.room import size
 from barkup.editing.short_ids import ShortIds
 from barkup.text.jsontext import write_json
 from barkup.text.wording import clip, plural, quote
@@ -35,19 +35,19 @@ ENDINGS = {
 class Exchange(NamedTuple):
     request: str
     status: str
-    """One of `ENDINGS`."""
+    """How the request ended, as a key of `ENDINGS`."""
     question: str = ""
     echo: str = ""
     """How the edit left the document different, so that "undo that" can be answered."""
     nodes: tuple[str, ...] = ()
-    """The short ids of what it was about."""
+    """The short ids of the nodes that the request was about."""
 
 
 class History(NamedTuple):
     exchanges: tuple[Exchange, ...] = ()
 
     def adding(self, exchange: Exchange) -> "History":
-        """Only the last edit keeps its echo."""
+        """Add an exchange. Only the last edit keeps its echo."""
         earlier = self.exchanges[1 - KEPT :]
         if exchange.echo:
             earlier = tuple(each._replace(echo="") for each in earlier)
@@ -65,7 +65,7 @@ class History(NamedTuple):
         return next((list(each.nodes) for each in reversed(self.exchanges) if each.nodes), [])
 
     def query(self, request: str) -> str:
-        """An answer, or "try again", says little alone. It needs the requests that are open."""
+        """Add the open requests to the words to search for, since "try again" says little alone."""
         words = [request]
         for each in reversed(self.exchanges[-3:]):
             if each.status == "applied":
@@ -74,7 +74,7 @@ class History(NamedTuple):
         return "\n".join(words)
 
     def requests(self) -> list[str]:
-        """As many as fit, since any of them may have set a rule for later edits."""
+        """Write out as many earlier requests as fit, since any may have set a rule for later edits."""
         lines, room = [], _REQUESTS
         for each in reversed(self.exchanges):
             said = [clip(each.request, _LONGEST_REQUEST), clip(each.question, _LONGEST_REQUEST)]
@@ -98,7 +98,7 @@ class History(NamedTuple):
 
 
 def applied(request: str, outcome: Outcome, ids: ShortIds) -> Exchange:
-    """`ids` are those of the edited document."""
+    """Record a request whose edit was applied. `ids` are the short ids of the edited document."""
     subjects: dict[tuple[str, object], tuple[Effect, Node | None]] = {}
     for effect in outcome.effects:
         if effect.op_index != TIDYING:
@@ -116,7 +116,8 @@ def applied(request: str, outcome: Outcome, ids: ShortIds) -> Exchange:
             lines.append(f"- {line}")
             room -= len(line)
         nodes += _places(outcome, passage.id if passage else effect.node_id)
-    nodes = nodes or [outcome.after.root.id] * bool(outcome.effects)
+    if outcome.effects and not nodes:
+        nodes = [outcome.after.root.id]
     names = tuple(map(ids.name, list(dict.fromkeys(nodes))[:_RECENT]))
     return Exchange(request, "applied", echo="\n".join(lines), nodes=names)
 
@@ -169,9 +170,9 @@ def _place(before: Document, node_id: str, ids: ShortIds) -> str:
 
 
 def _places(outcome: Outcome, node_id: str) -> Iterable[str]:
-    """The node, or else what is left around the place where it was."""
+    """Give the node's id, or else that of its nearest neighbour which is left."""
     if node_id in outcome.after or node_id not in outcome.before:
-        return [node_id] * (node_id in outcome.after)
+        return [node_id] if node_id in outcome.after else []
     earlier, later = siblings_from(outcome.before, outcome.before.node(node_id), 50)
     near = [*earlier, *later, *outcome.before.lineage(node_id)]
     return [node.id for node in near if node.id in outcome.after][:1]

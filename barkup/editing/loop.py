@@ -18,11 +18,11 @@ Caller = Callable[[list[Message]], Answer]
 AsyncCaller = Callable[[list[Message]], Awaitable[Answer]]
 T = TypeVar("T")
 Steps = Generator[list[Prompt], list[Reply], T]
-"""Yields the calls that may run side by side, and is sent their replies. It does no I/O itself."""
+"""A generator that yields the calls that may run side by side, and is sent their replies."""
 
 
 class Usage(NamedTuple):
-    """Sums over all calls. A count of tokens is None unless every reply gave one."""
+    """The cost of all calls. A count of tokens is None unless every reply gave one."""
 
     calls: int
     characters: int
@@ -69,7 +69,7 @@ class Edit:
 
 
 def finishing(conversations: Sequence[Conversation]) -> Steps[None]:
-    """Until all have applied, or one has ended otherwise."""
+    """Go on with conversations until all have applied their edits, or one has ended otherwise."""
     while waiting := [each for each in conversations if each.status == "open"]:
         replies = yield [each.prompt() for each in waiting]
         for conversation, reply in zip(waiting, replies, strict=True):

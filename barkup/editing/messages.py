@@ -85,7 +85,7 @@ class Reply:
         return None
 
     def _stop_words(self) -> list[str]:
-        """Gemini may write "content_filter: SPII", and an SDK's enum "FinishReason.SAFETY"."""
+        """Split the stop reason, which may read "content_filter: SPII" or "FinishReason.SAFETY"."""
         return re.findall(r"\w+", str(self.stop_reason).lower().replace("-", "_"))
 
 
@@ -93,7 +93,7 @@ Answer = str | Reply | None
 
 
 def as_reply(answer: Answer) -> Reply:
-    """Clients give None for a reply without text, which is the model's doing and no error."""
+    """Make a `Reply` of what a client gave. None is a reply without text, and no error."""
     text = answer.text if isinstance(answer, Reply) else answer
     require(text, str | None, "A model's reply is text or a Reply")
     return replace(answer, text=text or "") if isinstance(answer, Reply) else Reply(text or "")

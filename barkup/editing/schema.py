@@ -86,13 +86,13 @@ def patch_schema(subject: Document | Grammar) -> Schema:
 
 
 def _one_content(operation: type[Operation]) -> Schema:
-    """New content may come as markup or as a node, and must come as one of them."""
+    """Require new content to come either as markup or as a node."""
     ways = [key for key, kind in operation.fields.items() if kind in ("markup", "node")]
     return {"oneOf": [{"required": [key]} for key in ways]} if len(ways) > 1 else {}
 
 
 def _node_variants(grammar: Grammar, format: Format) -> Iterator[Schema]:
-    """Required attributes and children's types are left open: a later operation may mend them."""
+    """Describe each type of node, leaving open what a later operation may still mend."""
     common = {
         "id": {"type": "string", "minLength": 1},
         "text" if format.has_text else "name": STRING,
@@ -238,7 +238,7 @@ class _Strict:
 
 
 def _choice(names: Iterable[str], most: int) -> Schema:
-    """Strict modes refuse a quote or a line break in a listed value."""
+    """Describe a string as one of these names, if strict modes can list them, or else as any."""
     values = list(dict.fromkeys(names))
     plain = all(len(each) <= _LONGEST_NAME and quote(each) == f'"{each}"' for each in values)
     return STRING | {"enum": values} if plain and 0 < len(values) <= most else STRING

@@ -51,7 +51,10 @@ def select(
     attributes: Mapping[str, object] | None = None,
     within: str | None = None,
 ) -> list[Node]:
-    """The nodes that meet every criterion, in document order. `within` leaves out that node."""
+    """List the nodes that meet every criterion, in document order.
+
+    `within` leaves out that node.
+    """
     given_document(document)
     require(attributes, Mapping | None, "`attributes` maps keys to values")
     require(within, str | None, "`within` is the id of a node")
@@ -85,7 +88,10 @@ def words_of(text: str, *, in_query: bool = False) -> list[str]:
 
 
 def _script(character: str) -> str | None:
-    """`\\w` would cut Devanagari and Arabic words at their vowel marks."""
+    """Classify a character.
+
+    `\\w` would not do: it cuts Devanagari and Arabic words at vowel marks.
+    """
     if unicodedata.category(character)[0] not in "LMN":
         return None
     return "unspaced" if UNSPACED.match(character) else "spaced"
@@ -183,7 +189,9 @@ class Ranking:
     def _holders(
         self, term: _Term, among: Container[str] | None, most: int
     ) -> tuple[list[int], float]:
-        """The nodes that have a form of the word, and the share of all that were searched."""
+        """Find the nodes that have a form of the word, and say what share of the nodes was
+        searched.
+        """
         places: list[int] = []
         offset = 0
         for _ in range(most if among is None else len(self.nodes) + 1):
@@ -209,7 +217,7 @@ def _folded(text: str) -> str:
 
 
 def excerpt(text: str, query: str, length: int) -> str:
-    """The start of a text that is too long to show, and where it has the query's rarest words."""
+    """Shorten a long text to its start, and the places where it has the query's rarest words."""
     words = {word for word in words_of(query, in_query=True) if len(word) > 1}
     found = [
         [*re.finditer(re.escape(word), text, re.IGNORECASE)] for word in sorted(words)[:_MOST_TERMS]
@@ -281,7 +289,10 @@ def _terms(query: str, fold: _Fold) -> Iterator[_Term]:
 
 
 def _term(word: str, unspaced: bool) -> _Term:
-    """Languages inflect mostly at the end, so a word's stem is taken to be its start."""
+    """Make the patterns for a word.
+
+    Languages inflect mostly at the end, so its stem is its start.
+    """
     whole = re.escape(word)
     exact = re.compile(whole if unspaced else rf"(?<![^\W_]){whole}(?![^\W_])")
     if unspaced or word.isdigit() or len(word) < 3:

@@ -1,4 +1,4 @@
-"""Short names for the nodes that a model sees. Each lasts, and is never given to another node."""
+"""Short names for the nodes that a model sees. A name lasts, and is never given to another node."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -98,7 +98,7 @@ class ShortIds:
         )
 
     def after(self, result: Result) -> "ShortIds":
-        """The names in the document of an accepted patch."""
+        """Give the names that hold in the document of an accepted patch."""
         document = result.document
         kept = {node_id: name for node_id, name in self.names.items() if node_id in document}
         return ShortIds(document, kept, self.issued)

@@ -1,4 +1,4 @@
-"""Which nodes a view shows, and how much of each."""
+"""Views: the part of a document that an edit concerns, written with ids for a model to read."""
 
 import re
 from collections import defaultdict
@@ -29,15 +29,15 @@ class Shown(NamedTuple):
     with_text: bool = False
     """Whether `children` is all of its content, runs included."""
     gap: int = 0
-    """How many siblings are left out just before it."""
+    """How many siblings are left out just before this node."""
     preview: str | None = None
-    """Some of its words, where not all are shown."""
+    """Some of the node's words, where not all are shown."""
     withheld: tuple[str, ...] = ()
     """The attributes that are left out for their length."""
 
 
 def outline(document: Document, focus: Iterable[str] | None, mode: Mode) -> Shown:
-    """With no focus, the whole document."""
+    """Choose the nodes that a view shows. With no focus, that is the whole document."""
     targets = dict.fromkeys(focus or ())
     check_focus(document, targets)
     if focus is None:
@@ -72,7 +72,7 @@ def check_focus(document: Document, focus: Iterable[str]) -> None:
 
 
 def _is_passage(node: Node) -> bool:
-    """A paragraph, or a step or list item short enough to read. Its words are what is edited."""
+    """Tell whether a node is a paragraph, or a step or list item that is short enough to read."""
     if own_text(node).strip():
         return True
     size, stack = 0, [node]
@@ -123,7 +123,7 @@ def view(
     mode: Mode = "minimal",
     notation: Notation = "markup",
 ) -> str:
-    """The nodes from the root down to each `focus` id, or the whole document if there is none."""
+    """Write the nodes from the root down to each `focus` id, or else the whole document."""
     if mode not in ("minimal", "focused"):
         raise BarkupError(f'A view\'s mode is "minimal" or "focused", not {quote(mode)}.')
     if notation not in ("markup", "json"):
@@ -139,12 +139,12 @@ def written_view(shown: Shown, document: Document, notation: Notation) -> str:
 
 
 def without_notes(markup: str) -> str:
-    """A model may copy what a view says about itself, and that is no content."""
+    """Remove from markup what a view said about itself, which a model may have copied."""
     return re.sub(_NOTES, "", markup)
 
 
 def preview(node: Node) -> str:
-    """The first words of a node. It reads no further than it must."""
+    """Give the first words of a node, reading no further than is needed."""
     words, stack = "", [node]
     while stack and len(words) <= _PREVIEW_LENGTH:
         each = stack.pop()

@@ -22,13 +22,13 @@ from barkup.text.jsontext import write_json
 from barkup.text.values import BadValue, copy_value, kind_of
 from barkup.text.wording import quote, suggest
 
-Answer = dict[str, object]
+LineAnswer = dict[str, object]
 T = TypeVar("T")
 _FEEDBACK = feedback_of("hinted")
 _MATCHES = 10
 _FIELDS = (
     *("id", "action", "text", "tree", "format", "base", "policy"),
-    *("patch", "reply", "stopReason", "cutOff"),
+    *("patch", "reply", "stopReason", "stop_reason", "cutOff"),
     *("request", "focus", "budget", "instructions", "query", "limit"),
 )
 """Any other field is refused. It may be a misspelt guard, which must not be passed over."""
@@ -42,8 +42,8 @@ class Service:
     policy: Policy
     strict: bool = False
 
-    def answer(self, fields: object) -> Answer:
-        echo: Answer = {}
+    def answer(self, fields: object) -> LineAnswer:
+        echo: LineAnswer = {}
         try:
             if not isinstance(fields, dict):
                 raise BarkupError(f"A line must be a JSON object, not {kind_of(fields)}.")
@@ -60,7 +60,7 @@ class Service:
             return echo | refusal(too_large(0))
 
 
-def refusal(error: BarkupError) -> Answer:
+def refusal(error: BarkupError) -> LineAnswer:
     """Answer a bad line. The fault is the app's, so there is no feedback for a model."""
     issue = Issue("parse-failed", "bad-request", str(error), "(request)")
     return Result(error.issues if isinstance(error, DocumentError) else (issue,)).to_dict()
@@ -126,11 +126,11 @@ class Request(NamedTuple):
             return None
         if not isinstance(text := self.fields["reply"], str):
             raise BarkupError(f'"reply" must be a string, not {kind_of(text)}.')
-        stop = self.field("stopReason", str, "")
+        stop = self.field("stopReason", str, "") or self.field("stop_reason", str, "")
         return Reply(text, stop or None, self.field("cutOff", bool, False))
 
 
-def _apply(request: Request) -> Answer:
+def _apply(request: Request) -> LineAnswer:
     reply, policy, service = request.reply(), request.policy(), request.service
     document, base = request.document(), request.base()
 
@@ -154,9 +154,9 @@ def _apply(request: Request) -> Answer:
     return answer
 
 
-def _rejection(request: Request, document: Document, verdict: Verdict) -> Answer:
+def _rejection(request: Request, document: Document, verdict: Verdict) -> LineAnswer:
     """Answer with what to send to the model next, and with its question if it asks one."""
-    answer: Answer = verdict.result.to_dict() | {"feedback": _FEEDBACK(verdict.result.issues)}
+    answer: LineAnswer = verdict.result.to_dict() | {"feedback": _FEEDBACK(verdict.result.issues)}
     if verdict.show:
         from barkup.editing.context import Context
         from barkup.editing.prompts import more_prompt
@@ -168,7 +168,7 @@ def _rejection(request: Request, document: Document, verdict: Verdict) -> Answer
     return answer
 
 
-def _view(request: Request) -> Answer:
+def _view(request: Request) -> LineAnswer:
     from barkup.editing.context import Context
 
     context = Context(request.document(), budget=request.settings().budget)
@@ -176,7 +176,7 @@ def _view(request: Request) -> Answer:
     return {"ok": True, "view": view, "whole": context.is_whole}
 
 
-def _find(request: Request) -> Answer:
+def _find(request: Request) -> LineAnswer:
     from barkup.editing.search import find, match_of
 
     query, limit = request.field("query", str), request.field("limit", int, _MATCHES)
@@ -186,14 +186,14 @@ def _find(request: Request) -> Answer:
     return {"ok": True, "matches": [match_of(document, n) for n in find(document, query, limit)]}
 
 
-def _check(request: Request) -> Answer:
+def _check(request: Request) -> LineAnswer:
     document = request.document()
     issues = [issue.to_dict() for issue in document.check()]
     facts = {"format": document.format.name, "nodes": len(document)}
     return {"ok": not issues, "issues": issues} | facts
 
 
-def _diff(request: Request) -> Answer:
+def _diff(request: Request) -> LineAnswer:
     from barkup.patch.diff import diff
 
     if (base := request.base()) is None:
@@ -201,7 +201,7 @@ def _diff(request: Request) -> Answer:
     return {"ok": True, "operations": diff(base, request.document())}
 
 
-def _prompt(request: Request) -> Answer:
+def _prompt(request: Request) -> LineAnswer:
     from barkup.editing.conversation import Conversation
 
     conversation = Conversation(
@@ -216,7 +216,7 @@ def _prompt(request: Request) -> Answer:
     return {"ok": True, "messages": conversation.messages}
 
 
-ACTIONS: dict[str, Callable[[Request], Answer]] = {
+ACTIONS: dict[str, Callable[[Request], LineAnswer]] = {
     "apply": _apply,
     "view": _view,
     "find": _find,
@@ -227,7 +227,7 @@ ACTIONS: dict[str, Callable[[Request], Answer]] = {
 """An action imports what only it needs, so that the first `apply` does not wait for the rest."""
 
 
-def _echo(fields: dict[str, object]) -> Answer:
+def _echo(fields: dict[str, object]) -> LineAnswer:
     try:
         return {"id": copy_value(fields["id"])} if "id" in fields else {}
     except BadValue as fault:

@@ -44,7 +44,10 @@ _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_worl
 
 class _Server(MCPServer[None]):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        """The SDK passes over an unknown argument, so that `dryRun` would save the edit."""
+        """Refuse an unknown argument.
+
+        The SDK would pass over it, so that `dryRun` saved the edit.
+        """
         for tool in await self.list_tools():
             known = tool.input_schema["properties"]
             for key in arguments.keys() - known.keys() if tool.name == name else ():
@@ -93,5 +96,5 @@ def server_for(folder: Folder, *, read_only: bool) -> MCPServer[None]:
 
 
 def _sendable(text: str) -> str:
-    """A JSON file may hold half a surrogate pair, which the SDK cannot write."""
+    """Escape half a surrogate pair, which a JSON file may hold and the SDK cannot write."""
     return text.encode(errors="backslashreplace").decode()

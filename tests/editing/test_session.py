@@ -181,7 +181,8 @@ def test_any_damage_to_a_stored_session_is_named():
     damaged += [{key: whole[key] for key in whole if key != lost} for lost in whole]
     damaged += [whole | {"versions": [first | {"text": first["text"].replace("<p>", "<p><p>")}]}]
     for part in ("settings", "policy"):
-        damaged += [whole | {part: whole[part] | {key: [{}]}} for key in (*whole[part], "new")]
+        keys = {*whole[part], "new"} - {"prompt"}  # which is no longer read
+        damaged += [whole | {part: whole[part] | {key: [{}]}} for key in keys]
     for data in damaged:
         with pytest.raises(barkup.BarkupError):
             barkup.Session.from_dict(data, scripted())

@@ -25,6 +25,21 @@ def reason(answer):
     return None if answer["ok"] else answer["issues"][0]["reason"]
 
 
+@pytest.mark.parametrize(
+    ("field", "advice"), [("locked", 'inside "policy"'), ("polcy", 'mean "policy"'), ("x", "")]
+)
+def test_a_line_with_an_unknown_field_is_refused(field, advice):
+    line = {"text": "<p id='a'>x</p>", "patch": [{"op": "remove", "id": "a"}], field: ["a"]}
+    (issue,) = Service(Recent(), barkup.Policy()).answer(line)["issues"]
+    assert issue["reason"] == "bad-request" and advice in issue["message"]
+
+
+def test_a_lines_format_is_honoured():
+    service, line = Service(Recent(), barkup.Policy()), {"action": "check", "text": "<p>x</p>"}
+    names = ["markdown", "html", "xml"]
+    assert [service.answer(line | {"format": name})["format"] for name in names] == names
+
+
 def test_the_whole_loop_in_lines():
     system, user = ask(
         action="prompt", request="Reword it", instructions="Be brief.", policy={"locked": ["b"]}

@@ -1,7 +1,7 @@
 """What a model is shown of a document, within a budget of characters.
 
 A document that fits is shown whole. Of a longer one, a search finds the nodes that a request is
-about, `choice` adds their sections and an outline, and a `Selection` keeps the count. A `Context`
+about, `choice` adds their sections and an outline, and a `Choice` keeps the count. A `Context`
 notes what it has shown in a `Seen`, so that the gate can refuse to replace anything else.
 """
 
@@ -13,7 +13,7 @@ from barkup.document.document import Document
 from barkup.document.handles import HANDLE
 from barkup.document.nodes import Node, text_of
 from barkup.editing.context import choice
-from barkup.editing.context.selection import Selection, size, whole
+from barkup.editing.context.room import Choice, size, whole
 from barkup.editing.search import Ranking
 from barkup.editing.seen import Seen
 from barkup.editing.settings import BUDGET
@@ -37,7 +37,10 @@ class Context:
         mode: Mode = "minimal",
         seen: Seen | None = None,
     ) -> None:
-        """Without `ids`, nodes are shown under the document's own."""
+        """Start with nothing shown, or go on from `seen`.
+
+        Without `ids`, nodes keep their own ids.
+        """
         self.document, self.ids = document, ids
         self._budget, self._notation, self._mode = budget, notation, mode
         self.seen = Seen() if seen is None else seen
@@ -76,7 +79,7 @@ class Context:
         return self._fitted(wanted, lambda each: choice.for_words(each, self._ranking, wanted))
 
     def without_ids(self, node: Node) -> str:
-        """A node as markup that could be inserted again."""
+        """Write a node as markup that could be inserted again."""
         shown = self._named(whole(node), lambda _: "")
         return written_view(shown, self.document, "markup").strip()
 
@@ -89,19 +92,22 @@ class Context:
         ids = map(self.ids.node_id, tokens) if self.ids else tokens
         return list(dict.fromkeys(each for each in ids if each in self.document))
 
-    def _focused(self, selection: Selection, focus: list[str]) -> None:
+    def _focused(self, chosen: Choice, focus: list[str]) -> None:
         nodes = [self.document.node(each) for each in focus]
-        choice.for_focus(selection, nodes, insist=True)
+        choice.for_focus(chosen, nodes, insist=True)
         if self._mode == "focused":
-            choice.with_siblings(selection, nodes)
+            choice.with_siblings(chosen, nodes)
 
-    def _fitted(self, query: str, choose: Callable[[Selection], object]) -> str:
-        """A selection counts by estimates, so one that comes out too long is made again."""
+    def _fitted(self, query: str, choose: Callable[[Choice], object]) -> str:
+        """Write a view that fits the budget.
+
+        Sizes are estimates, so it may take several attempts.
+        """
         room = self._budget
         for _ in range(_ATTEMPTS):
-            selection = Selection(self.document, room, query, self.seen.read)
-            choose(selection)
-            shown = selection.shown()
+            chosen = Choice(self.document, room, query, self.seen.read)
+            choose(chosen)
+            shown = chosen.shown()
             if (length := self._length(shown)) <= self._budget:
                 break
             room = int(0.95 * room * self._budget / length)
@@ -139,6 +145,6 @@ class Context:
         return shown._replace(node=node, children=children)
 
     def _is_formatting(self, node: Node) -> bool:
-        """Plain bold and the like are named by their words, so an id would only cost."""
+        """Tell whether a node is plain bold or the like, which its words name better than an id."""
         plain = node.type in self.document.format.inline_types and not node.attributes
         return plain and bool(HANDLE.fullmatch(node.id) and text_of(node).strip())

@@ -1,11 +1,11 @@
-"""What goes into a view of a long document, most needed first. Shares are of the whole budget."""
+"""Chooses what goes into a view of a long document, most needed first. Shares are of the budget."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice, zip_longest
 
 from barkup.document.nodes import Node, elements
 from barkup.document.sections import headings, level_of, section_of, siblings_from
-from barkup.editing.context.selection import Selection, size
+from barkup.editing.context.room import Choice, size
 from barkup.editing.search import Ranking
 from barkup.editing.views import UNREAD
 
@@ -19,55 +19,56 @@ _RECORD = 1000
 _NEIGHBOURS, _FEW_HEADINGS = 60, 3
 
 
-def for_request(selection: Selection, ranking: Ranking, query: str, named: Sequence[Node]) -> None:
-    """The parts that a request is about, an outline of the whole, and the start and the end."""
-    budget = selection.room
-    levels = headings(selection.document, ranking.nodes)
+def for_request(chosen: Choice, ranking: Ranking, query: str, named: Sequence[Node]) -> None:
+    """Choose the parts that a request is about, an outline of the whole, the start and the end."""
+    budget = chosen.room
+    levels = headings(chosen.document, ranking.nodes)
     hits = _hits(ranking, query)
-    with selection.spending(budget * _NAMED):
-        for_focus(selection, named, insist=False)
+    with chosen.spending(budget * _NAMED):
+        for_focus(chosen, named, insist=False)
     # These come before any share is set, which the tags around a deep node could use up.
     for rank, node in enumerate(hits[:_SURE]):
-        if selection.has_words(node) or not elements(node):
-            selection.take(node, budget * (_RUNNER_UP if rank else _LONGEST))
-    with selection.spending(budget * _BEST):
-        _records(selection, hits[:_FIRST_HITS])
-    with selection.spending(budget * _START):
-        _ends(selection, chain(levels[0][:1] if levels else (), ranking.nodes))
-    with selection.spending(budget * _END):
-        _ends(selection, reversed(ranking.nodes))
-    with selection.spending(budget * _OUTLINE):
-        _outline(selection, levels)
-    _widen(selection, hits)
-    _openings(selection, levels)
+        if chosen.has_words(node) or not elements(node):
+            chosen.take(node, budget * (_RUNNER_UP if rank else _LONGEST))
+    with chosen.spending(budget * _BEST):
+        _records(chosen, hits[:_FIRST_HITS])
+    with chosen.spending(budget * _START):
+        _ends(chosen, chain(levels[0][:1] if levels else (), ranking.nodes))
+    with chosen.spending(budget * _END):
+        _ends(chosen, reversed(ranking.nodes))
+    with chosen.spending(budget * _OUTLINE):
+        _outline(chosen, levels)
+    _widen(chosen, hits)
+    _openings(chosen, levels)
     if sum(map(len, levels)) < _FEW_HEADINGS:
-        selection.bring([selection.document.root])
+        chosen.bring([chosen.document.root])
 
 
-def for_words(selection: Selection, ranking: Ranking, query: str) -> bool:
+def for_words(chosen: Choice, ranking: Ranking, query: str) -> bool:
     hits = _hits(ranking, query)[:_FIRST_HITS]
-    with selection.spending(selection.room / 2):
-        _records(selection, hits)
-    _widen(selection, hits[:2])
+    with chosen.spending(chosen.room / 2):
+        _records(chosen, hits)
+    _widen(chosen, hits[:2])
     return bool(hits)
 
 
-def for_focus(selection: Selection, nodes: Sequence[Node], *, insist: bool) -> None:
-    """Each node in full. A heading brings its section, as far as the room goes."""
-    for node in nodes if insist else ():
-        selection.insist(node)
+def for_focus(chosen: Choice, nodes: Sequence[Node], *, insist: bool) -> None:
+    """Choose these nodes in full. A heading brings its section, as far as the room goes."""
+    if insist:
+        for node in nodes:
+            chosen.insist(node)
     for place, node in enumerate(nodes):
-        with selection.spending(selection.room / (len(nodes) - place)):
-            selection.bring([node])
+        with chosen.spending(chosen.room / (len(nodes) - place)):
+            chosen.bring([node])
             if level_of(node) is not None:
-                selection.bring(section_of(selection.document, node))
+                chosen.bring(section_of(chosen.document, node))
 
 
-def with_siblings(selection: Selection, nodes: Sequence[Node]) -> None:
-    """Placeholders for the siblings of the nodes and of their ancestors."""
-    for step in (each for node in nodes for each in selection.document.lineage(node.id)):
-        with selection.spending(selection.room / 2):
-            all(map(selection.mention, _nearest(selection, step)))
+def with_siblings(chosen: Choice, nodes: Sequence[Node]) -> None:
+    """Add placeholders for the siblings of the nodes and of their ancestors."""
+    for step in (each for node in nodes for each in chosen.document.lineage(node.id)):
+        with chosen.spending(chosen.room / 2):
+            all(map(chosen.mention, _nearest(chosen, step)))
 
 
 def _hits(ranking: Ranking, query: str) -> list[Node]:
@@ -79,84 +80,80 @@ def _hits(ranking: Ranking, query: str) -> list[Node]:
     return [node for node, score in scored if score > scored[0][1] / 10]
 
 
-def _record(selection: Selection, node: Node) -> Node:
-    for ancestor in islice(selection.document.lineage(node.id), 1, None):
-        is_row = ancestor.type in selection.document.format.row_types
+def _record(chosen: Choice, node: Node) -> Node:
+    for ancestor in islice(chosen.document.lineage(node.id), 1, None):
+        is_row = ancestor.type in chosen.document.format.row_types
         if size(ancestor, most := _RECORD * (4 if is_row else 1)) > most:
             break
         node = ancestor
     return node
 
 
-def _records(selection: Selection, hits: Sequence[Node]) -> None:
+def _records(chosen: Choice, hits: Sequence[Node]) -> None:
     for node in hits:
-        with selection.spending(selection.room * 0.6):
-            if not (selection.take(_record(selection, node)) or selection.take(node)):
-                selection.mention(
-                    node,
-                    min(selection.room // 2, 2000)
-                    * (not elements(node) or selection.has_words(node)),
-                )
+        with chosen.spending(chosen.room * 0.6):
+            if not (chosen.take(_record(chosen, node)) or chosen.take(node)):
+                is_passage = not elements(node) or chosen.has_words(node)
+                chosen.mention(node, min(chosen.room // 2, 2000) if is_passage else 0)
 
 
-def _widen(selection: Selection, hits: Sequence[Node]) -> None:
-    """The best hits bring what belongs with them, and the others fill the room that is left."""
+def _widen(chosen: Choice, hits: Sequence[Node]) -> None:
+    """Add what belongs with the best hits, and fill the room that is left with the other hits."""
     for rank, node in enumerate(hits):
         share = (0.6 if rank == 0 else 0.4) if rank < _WIDENED else 0.2
-        with selection.spending(selection.room * share):
-            if level_of(node) is not None or (elements(node) and not selection.has_words(node)):
-                for_focus(selection, [node], insist=False)
+        with chosen.spending(chosen.room * share):
+            if level_of(node) is not None or (elements(node) and not chosen.has_words(node)):
+                for_focus(chosen, [node], insist=False)
             elif rank < _WIDENED:
-                _surroundings(selection, _record(selection, node))
+                _surroundings(chosen, _record(chosen, node))
             else:
-                selection.take(_record(selection, node))
+                chosen.take(_record(chosen, node))
 
 
-def _surroundings(selection: Selection, node: Node) -> None:
-    """The head of its table or list, and then its neighbours as far as the next headings."""
-    selection.take(node)
-    for ancestor in islice(selection.document.lineage(node.id), 1, 3):
-        selection.take(next(each for each in ancestor.children if each.id), _RECORD)
-    all(map(selection.take, _nearest(selection, node, in_section=True)))
+def _surroundings(chosen: Choice, node: Node) -> None:
+    """Add the head of a node's table or list, and its neighbours as far as the next headings."""
+    chosen.take(node)
+    for ancestor in islice(chosen.document.lineage(node.id), 1, 3):
+        chosen.take(next(each for each in ancestor.children if each.id), _RECORD)
+    all(map(chosen.take, _nearest(chosen, node, in_section=True)))
 
 
-def _nearest(selection: Selection, node: Node, in_section: bool = False) -> Iterable[Node]:
-    sides = siblings_from(selection.document, node, _NEIGHBOURS)
-    for side in sides if in_section else ():
-        ends = (place for place, each in enumerate(side) if level_of(each) is not None)
-        del side[next(ends, len(side)) + 1 :]
+def _nearest(chosen: Choice, node: Node, in_section: bool = False) -> Iterable[Node]:
+    sides = siblings_from(chosen.document, node, _NEIGHBOURS)
+    if in_section:
+        for side in sides:
+            ends = (place for place, each in enumerate(side) if level_of(each) is not None)
+            del side[next(ends, len(side)) + 1 :]
     return filter(None, chain.from_iterable(zip_longest(*sides)))
 
 
-def _ends(selection: Selection, nodes: Iterable[Node]) -> None:
-    """The first of these nodes that say anything."""
-    format = selection.document.format
+def _ends(chosen: Choice, nodes: Iterable[Node]) -> None:
+    """Add the first of these nodes that say anything, until one does not fit."""
+    format = chosen.document.format
     for node in islice(nodes, 1000):
-        says = selection.has_words(node) or any(
+        says = chosen.has_words(node) or any(
             key in node.attributes for key in format.text_keys(node)
         )
-        if says and node.type not in UNREAD and not selection.take(node):
-            selection.mention(node, min(selection.room // 2, 1000))
+        if says and node.type not in UNREAD and not chosen.take(node):
+            chosen.mention(node, min(chosen.room // 2, 1000))
             return
 
 
-def _outline(selection: Selection, levels: Sequence[Sequence[Node]]) -> None:
-    """The headings, level by level. Where there are hardly any, the top of the tree instead."""
+def _outline(chosen: Choice, levels: Sequence[Sequence[Node]]) -> None:
+    """Add the headings, level by level. Where there are hardly any, add the top of the tree."""
     for level in levels:
-        if not all(
-            selection.take(node, _RECORD) or selection.mention(node) for node in _spread(level)
-        ):
+        if not all(chosen.take(node, _RECORD) or chosen.mention(node) for node in _spread(level)):
             return
-    level = [selection.document.root] if sum(map(len, levels)) < _FEW_HEADINGS else []
+    level = [chosen.document.root] if sum(map(len, levels)) < _FEW_HEADINGS else []
     while level := [
-        child for node in level if not selection.has_words(node) for child in elements(node)
+        child for node in level if not chosen.has_words(node) for child in elements(node)
     ]:
-        if not all(map(selection.mention, _spread(level))):
+        if not all(map(chosen.mention, _spread(level))):
             return
 
 
 def _spread(nodes: Sequence[Node]) -> Iterable[Node]:
-    """All of them, in an order of which any start covers the whole evenly."""
+    """Reorder nodes so that, wherever the list is cut, what comes before covers the whole evenly."""
     yield from nodes[-1:]
     step = 1 << len(nodes).bit_length()
     yield from nodes[:1]
@@ -165,8 +162,8 @@ def _spread(nodes: Sequence[Node]) -> Iterable[Node]:
         step //= 2
 
 
-def _openings(selection: Selection, levels: Sequence[Sequence[Node]]) -> None:
-    """How each section starts. It may be what a request means in other words."""
+def _openings(chosen: Choice, levels: Sequence[Sequence[Node]]) -> None:
+    """Add the start of each section, since it may be what a request means in other words."""
     for heading in islice(chain.from_iterable(levels), 200):
-        for node in section_of(selection.document, heading, 2)[:1]:
-            selection.take(node, _RECORD)
+        for node in section_of(chosen.document, heading, 2)[:1]:
+            chosen.take(node, _RECORD)

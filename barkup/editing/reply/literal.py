@@ -45,7 +45,7 @@ _HINTS = {
 }
 
 
-class Literal:
+class LooseJson:
     """Reads the value at `start`. After a `ReplyError`, `at` and `open` tell how far it came."""
 
     def __init__(self, text: str, start: int) -> None:
@@ -129,7 +129,7 @@ class Literal:
         return self.text[self.at : _end(_WORD, self.text, self.at)]
 
     def _value(self) -> object:
-        """A scalar, or an empty container for `read` to fill."""
+        """Read a scalar, or start an empty container for `read` to fill."""
         character = self._peek()
         if character in _STRINGS:
             return self._string()

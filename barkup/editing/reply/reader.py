@@ -135,7 +135,7 @@ def _tidied(
 
 
 def _joined(contents: list[ReplyContent]) -> Sequence[ReplyContent]:
-    """Arrays in a row are one patch, unless two do the same job: those are drafts or repeats."""
+    """Join arrays in a row into one patch, unless two do the same job, as drafts or repeats do."""
     if len(contents) == 1:
         return contents
     jobs = [{_job(each) for each in content.operations or ()} for content in contents]

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from barkup import limits
 from barkup.document.issues import Refusal
 from barkup.editing.reply.faults import ReplyError, cut_short, syntax_error
-from barkup.editing.reply.literal import Literal
+from barkup.editing.reply.literal import LooseJson
 
 _REASONING = (
     r"(?:\w{1,12}:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|analysis|scratch_?pad"
@@ -49,7 +49,7 @@ _UNMATCHED = "Check that the brackets and braces match, and escape quotes inside
 
 
 @dataclass(slots=True)
-class Piece:
+class Fragment:
     """JSON met in the text. With a `fault` it is broken, or a fragment of something broken."""
 
     start: int
@@ -63,17 +63,17 @@ class Piece:
 
 
 @dataclass(slots=True)
-class Answer:
+class Scanned:
     """What a reply holds outside its reasoning."""
 
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[Fragment] = field(default_factory=list)
     question: int | None = None
     stray: ReplyError | None = None
     open_fence: int | None = None
     had_reasoning: bool = False
 
 
-def scan(text: str) -> Answer:
+def scan(text: str) -> Scanned:
     return _Scanner(text).run()
 
 
@@ -88,7 +88,7 @@ def starts_block(text: str, offset: int) -> bool:
     return not before or before.endswith(">") or "```" in before[-12:] or "~~~" in before[-12:]
 
 
-def stands_alone(text: str, piece: Piece) -> bool:
+def stands_alone(text: str, piece: Fragment) -> bool:
     return bool(_BLOCK_END.match(text, piece.end)) and starts_block(text, piece.start)
 
 
@@ -96,14 +96,14 @@ class _Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
         self.at = 0
-        self.answer = Answer()
+        self.answer = Scanned()
         self.reasoning: re.Match[str] | None = None
         self.rule = ""
         self.depth = 0  # Brackets left open by prose or broken JSON.
-        self.broken: Piece | None = None  # Until `depth` is back at `floor`.
+        self.broken: Fragment | None = None  # Until `depth` is back at `floor`.
         self.floor = 0
 
-    def run(self) -> Answer:
+    def run(self) -> Scanned:
         in_reasoning = {"answer": self._answer, "opener": self._draft}
         in_answer = {
             "reasoning": self._reasoning,
@@ -131,7 +131,7 @@ class _Scanner:
         """Step over JSON in the reasoning, since its strings may hold the closing tag."""
         if not _LOOKS_LIKE_JSON.match(self.text, mark.start()):
             return
-        literal = Literal(self.text, mark.start())
+        literal = LooseJson(self.text, mark.start())
         try:
             literal.read()
         except ReplyError as fault:
@@ -150,7 +150,7 @@ class _Scanner:
                 self.answer.had_reasoning = True
         elif not self.broken or _LINE_END.match(self.text, mark.end()):
             # The opening tag was in the prompt, so everything up to here was reasoning.
-            self.answer = Answer(had_reasoning=True)
+            self.answer = Scanned(had_reasoning=True)
             self.rule, self.depth, self.broken = "", 0, None
 
     def _fence(self, mark: re.Match[str]) -> None:
@@ -212,8 +212,8 @@ class _Scanner:
     def _value(self, mark: re.Match[str]) -> None:
         if len(self.answer.pieces) == _PIECES:
             raise Refusal("reply-too-large", f"The reply holds over {_PIECES:,} JSON values.")
-        piece = Piece(mark.start(), mark.start(), fence=self.answer.open_fence)
-        literal = Literal(self.text, piece.start)
+        piece = Fragment(mark.start(), mark.start(), fence=self.answer.open_fence)
+        literal = LooseJson(self.text, piece.start)
         try:
             piece.value = literal.read()
         except ReplyError as fault:
@@ -225,7 +225,7 @@ class _Scanner:
             piece.notes, piece.fault = tuple(literal.notes), self._surrounding_fault(piece)
         self.answer.pieces.append(piece)
 
-    def _enter_broken(self, piece: Piece, still_open: int) -> None:
+    def _enter_broken(self, piece: Fragment, still_open: int) -> None:
         piece.names_patch = bool(re.compile(_PATCH_KEY).search(self.text, piece.start, piece.end))
         if self.broken:
             self.broken.names_patch |= piece.names_patch
@@ -233,7 +233,7 @@ class _Scanner:
             self.broken, self.floor = piece, self.depth
         self.depth += still_open
 
-    def _surrounding_fault(self, piece: Piece) -> ReplyError | None:
+    def _surrounding_fault(self, piece: Fragment) -> ReplyError | None:
         """Why a value that is whole in itself must be part of something that is not."""
         if self.broken:
             return self.broken.fault

@@ -22,7 +22,7 @@ def is_operation(value: object) -> bool:
 
 
 def is_encoded_operation(value: object) -> bool:
-    """An operation sent as a JSON string, as some models do in a tool call."""
+    """Tell whether this is an operation in a JSON string, as some models send in a tool call."""
     return isinstance(value, str) and value.lstrip().startswith("{") and '"op"' in value
 
 
@@ -39,7 +39,7 @@ def is_wrapper_key(key: str) -> bool:
 
 
 def _ends_in(key: str, nouns: str) -> bool:
-    """Goes by the last word, so `tool_calls`, `functionCall` and `anchored-patch` all count."""
+    """Test a key's last word, so that `tool_calls`, `functionCall` and `anchored-patch` count."""
     words = re.findall("[A-Z]?[a-z]+|[A-Z]+", key[-40:])
     return bool(words and re.fullmatch(f"(?:{nouns})(?:e?s)?", words[-1].lower()))
 

@@ -78,7 +78,7 @@ class Tidier:
                 self.notes["Read empty fields as absent."] = None
 
     def _drop_unused_value(self, fields: Fields) -> None:
-        """Of `value` and `valueJson`, a tool's schema requires both."""
+        """Drop whichever of `value` and `valueJson` is unused. A tool's schema requires both."""
         source = fields.get("valueJson")
         if not ("value" in fields and isinstance(source, str)):
             return

@@ -119,7 +119,7 @@ class Session:
         self._state.update(given_document(newer), policy)
 
     def to_dict(self) -> dict[str, Any]:
-        """JSON data with all that `from_dict` needs, the document included."""
+        """Give JSON data with all that `from_dict` needs, the document included."""
         return written_state(self._state)
 
     @classmethod
@@ -193,7 +193,10 @@ class Session:
                 proposal.request, edit.status, edit.question or "", "", nodes
             )
             state.history, state.patch = state.history.adding(exchange), None
-        log.info("Edit %s, after %d calls and %d characters", edit.status, *edit.usage[:2])
+        usage = edit.usage
+        log.info(
+            "Edit %s, after %d calls and %d characters", edit.status, usage.calls, usage.characters
+        )
         return edit
 
     def merged(self, proposal: Proposal) -> Proposal:

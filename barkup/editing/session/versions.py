@@ -14,24 +14,25 @@ from barkup.formats.registry import dump_bytes
 Stored = dict[str, Any]
 
 
-class Saved(NamedTuple):
+class StoredVersion(NamedTuple):
     """A version that was stored. It is read only when an undo needs it."""
 
     data: bytes
     names: dict[str, str]
-    """By each node's place in document order, since handles do not survive a save."""
+    """The short ids, by each node's place in document order, since handles do not survive a save.
+    """
     check: str
     read: Callable[[bytes], Document]
     issued: set[str]
 
 
 class Version:
-    def __init__(self, state: ShortIds | Saved) -> None:
+    def __init__(self, state: ShortIds | StoredVersion) -> None:
         self.state = state
 
     @property
     def ids(self) -> ShortIds:
-        if isinstance(saved := self.state, Saved):
+        if isinstance(saved := self.state, StoredVersion):
             document = saved.read(saved.data)
             if _check_of(saved.data, document) != saved.check:
                 raise BarkupError("The document in the session no longer reads as it was stored.")
@@ -43,10 +44,14 @@ class Version:
 
     @cached_property
     def data(self) -> bytes:
-        return self.state.data if isinstance(self.state, Saved) else dump_bytes(self.ids.document)
+        return (
+            self.state.data
+            if isinstance(self.state, StoredVersion)
+            else dump_bytes(self.ids.document)
+        )
 
     def names(self) -> Stored:
-        if isinstance(self.state, Saved):
+        if isinstance(self.state, StoredVersion):
             return {"names": dict(self.state.names), "check": self.state.check}
         document, names = self.ids.document, self.ids.names
         places = {str(at): names[node.id] for at, node in enumerate(document) if node.id in names}
@@ -54,7 +59,7 @@ class Version:
 
 
 def written(versions: Sequence[Version]) -> Iterator[Stored]:
-    """Each as its difference from the one before: the lengths of the shared ends, and the rest."""
+    """Store each version as its difference from the one before: the shared ends, and the rest."""
     previous = ""
     for version in versions:
         try:
@@ -79,15 +84,18 @@ def read(
             raise BarkupError(
                 "The session is damaged: its document is not the one that was stored."
             )
-        yield Version(Saved(data, dict(each["names"]), each["check"], reader, issued))
+        yield Version(StoredVersion(data, dict(each["names"]), each["check"], reader, issued))
 
 
 def _shared(old: str, new: str) -> int:
-    """The length of their common start, found by halving, since a text may have megabytes."""
+    """Measure the common start of two texts.
+
+    It is found by halving, since they may be megabytes.
+    """
     return bisect(range(1, len(old) + 1), False, key=lambda end: not new.startswith(old[:end]))
 
 
 def _check_of(data: bytes, document: Document) -> str:
-    """Of the bytes and of the tree that they gave. A name must never land on another node."""
+    """Hash the bytes and the tree that they gave, so that a name never lands on another node."""
     types = " ".join([node.type for node in document])
     return digest(data, 8) + digest(types.encode(errors="replace"), 8)

@@ -13,22 +13,25 @@ from barkup.editing.views import Shown, preview
 from barkup.text.wording import clip
 
 _TAGS, _GAP, _PLACEHOLDER = 18, 20, 60
-"""About what the signs around a node's type take, a mark of omission, and a placeholder's notes."""
+"""Estimated sizes of the signs around a type, a mark of omission, and a placeholder's notes."""
 _OPAQUE, _BRIEF, _WORTH_OPENING, _SAMPLED = 1000, 200, 300, 20
 _UNLIMITED = 2**62
 
 
 class Detail(IntEnum):
     PATH = 0
-    """Only on the way to another node, so its long values are left out."""
+    """The node is shown only on the way to another, so its long values are left out."""
     PLACEHOLDER = 1
     FIELDS = 2
     WHOLE = 3
 
 
-class Selection:
+class Choice:
     def __init__(self, document: Document, room: int, query: str, known: Collection[str]) -> None:
-        """`known` are nodes that the model has seen, so that a long list goes on after them."""
+        """Start an empty choice.
+
+        `known` nodes were shown before, so a long list goes on after them.
+        """
         self.document, self.room = document, room
         self._query, self._known = query, known
         self._details: dict[str, Detail] = {}
@@ -38,7 +41,7 @@ class Selection:
 
     @contextmanager
     def spending(self, most: float) -> Iterator[None]:
-        """Inside this, there is only so much room."""
+        """Limit the room to `most` characters for the length of a `with` block."""
         kept = max(0, self.room - int(most))
         self.room -= kept
         yield
@@ -165,7 +168,10 @@ def whole(node: Node, inline: bool = False) -> Shown:
 
 
 def size(root: Node, most: float, depth: int = 0) -> int:
-    """About how many characters a node takes in a view. It stops counting past `most`."""
+    """Estimate how many characters a node takes in a view.
+
+    The count stops once it passes `most`.
+    """
     total, stack = 0, [(root, depth)]
     while stack and total <= most:
         node, depth = stack.pop()
@@ -195,7 +201,7 @@ def _legible(node: Node, longest: int) -> Shown:
 
 
 def _is_legible(value: object, longest: int) -> bool:
-    """Prose is shown at any length, but for brevity. An embedded image never is."""
+    """Tell whether to show a value. Prose may be long, but an embedded image is never shown."""
     text = str(value)
     return len(text) <= longest or (longest == _OPAQUE and (" " in text or not text.isascii()))
 
