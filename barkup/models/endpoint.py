@@ -37,6 +37,7 @@ def parse_url(url: str) -> SplitResult:
 
 
 def read_key(variables: Sequence[str]) -> str | None:
+    """The API key in the first of these environment variables that is set."""
     for variable in variables:
         if key := os.environ.get(variable, "").strip():
             if not (key.isascii() and key.isprintable()):
@@ -66,6 +67,7 @@ class Endpoint:
         self._secrets = sorted(spellings, key=len, reverse=True)
 
     def redact(self, text: str) -> str:
+        """Replace the key, and anything in the URL that may be a secret, with `[hidden]`."""
         for secret in self._secrets:
             edge = r"(?<!\w){}(?!\w)" if len(secret) < _SHORT_SECRET else "{}"
             text = re.sub(edge.format(re.escape(secret)), HIDDEN, text)
@@ -74,6 +76,6 @@ class Endpoint:
 
 
 def _spellings(secret: str) -> set[str]:
-    """The ways in which a server may echo it."""
+    """The forms in which a server may echo a secret: as it is, in a URL, or in JSON."""
     in_json = json.dumps(secret)[1:-1]
     return {secret, quote(secret, safe=""), in_json, in_json.replace("/", "\\/")}

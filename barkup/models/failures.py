@@ -1,4 +1,4 @@
-"""Why a call failed, whether to try it again, and what the user can do about it."""
+"""Why a call failed, whether and when to try it again, and what the user can do about it."""
 
 import json
 import math
@@ -17,7 +17,7 @@ LONGEST_WAIT = 120.0
 
 
 class ProviderError(BarkupError):
-    """A call that gave no reply. `halts` means that none will, until the user acts."""
+    """A call to a model gave no reply. `halts` means that no call will, until the user acts."""
 
     def __init__(self, message: str, halts: bool = False) -> None:
         super().__init__(message)
@@ -25,6 +25,8 @@ class ProviderError(BarkupError):
 
 
 class Retry(Enum):
+    """How a failed attempt is repeated: not at all, after short waits, or after growing ones."""
+
     NEVER = auto()
     QUICKLY = auto()
     PATIENTLY = auto()
@@ -32,6 +34,8 @@ class Retry(Enum):
 
 @dataclass(frozen=True)
 class Cause:
+    """One kind of failure, with the words that tell the user of it."""
+
     summary: str
     advice: str = ""
     retry: Retry = Retry.NEVER
@@ -126,16 +130,20 @@ class Failure(Exception):
         self.status = status
 
     def blames_schema(self) -> bool:
-        """Ollama and llama.cpp answer 500 to a schema that they cannot compile."""
+        """Whether the server refused the reply's schema.
+
+        Ollama and llama.cpp answer 500 to a schema that they cannot compile.
+        """
         refused = self.status in (*_INVALID, 404, 500) and self.cause not in (QUOTA, DENIED)
         return refused and re.search(_SCHEMA_WORDS, self.detail, re.IGNORECASE) is not None
 
     def blames_limit(self, max_tokens: int) -> bool:
-        """Whether less would do. The limit also counts against a context and against credit."""
+        """Whether a lower token limit would do. It also counts against the context and credit."""
         named = re.search(rf"\b{max_tokens}\b", self.detail) is not None
         return named and self.cause in (LIMIT_TOO_HIGH, TOO_LONG, QUOTA)
 
     def public(self, who: str, attempts: int, redact: Callable[[str], str]) -> ProviderError:
+        """The error that the user sees, with its secrets removed by `redact`."""
         # Redact first: a secret that is cut in half can no longer be recognised.
         detail = clip(" ".join(redact(self.detail).split()), DETAIL_LENGTH).rstrip(".")
         line = f"{who}: {self.cause.summary}"
@@ -166,7 +174,7 @@ def from_success(error: object) -> Failure:
 
 
 def _read_error(body: str) -> tuple[str, str]:
-    """An error's sentence, and its machine-readable labels. Other fields may echo the prompt."""
+    """Read an error's message and its machine-readable labels. Other fields may echo the prompt."""
     try:
         error: object = json.loads(body)
     except (ValueError, RecursionError):
@@ -187,7 +195,7 @@ QUICK_WAITS = (0.1, 0.1, 0.2, 0.4)  # a dead server is reported in about a secon
 
 
 def next_wait(failure: Failure, retried: int, retries: int) -> float | None:
-    """Seconds to wait, or None to give up."""
+    """The seconds to wait before the next attempt, or None to give up."""
     if retried >= retries or failure.cause.retry is Retry.NEVER:
         return None
     if failure.cause.retry is Retry.QUICKLY:

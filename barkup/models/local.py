@@ -18,6 +18,8 @@ CRASHED = Cause("the model could not run")
 
 
 class Local:
+    """The backend of `local:` models. It loads the weights once, and takes one call at a time."""
+
     place = "in this process"
 
     def __init__(self, settings: ModelSettings) -> None:
@@ -85,6 +87,7 @@ class Local:
         return prompt.to(self._model.device)
 
     def _room_after(self, length: int) -> int:
+        """The most tokens that a reply may have after a prompt of this length."""
         config = self._model.config.get_text_config()
         context: int = getattr(config, "max_position_embeddings", None) or sys.maxsize
         if length >= context:
@@ -97,7 +100,10 @@ class Local:
         return [token for token in (*tokens, self._tokenizer.eos_token_id) if token is not None]
 
     def _decoding(self) -> dict[str, object]:
-        """A given temperature replaces all of the sampling that the model's makers suggest."""
+        """The options for `generate`.
+
+        A given temperature replaces all of the model's own sampling.
+        """
         ends = self._end_tokens()
         options = {"eos_token_id": ends, "pad_token_id": ends[0]} if ends else {}
         temperature = self._settings.temperature

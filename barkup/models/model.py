@@ -14,20 +14,23 @@ if TYPE_CHECKING:
 
 
 class Backend(Protocol):
+    """One way of reaching a model: over HTTP, or in this process."""
+
     place: str
+    """Where the model runs, in words that follow its name in an error message."""
 
     def send(self, messages: Sequence[Message]) -> Reply:
         """Make one attempt, from any thread. Raises `Failure`."""
 
     def redact(self, text: str) -> str:
-        """The text without this backend's secrets."""
+        """Remove this backend's secrets from a text."""
 
 
 class Model:
     """A callable from messages to a `Reply`, safe to share between threads. See `connect`."""
 
     takes_schema = True
-    """It sends on the schema that a `Prompt` carries."""
+    """Tells the editing loop that this model is sent the schema that a `Prompt` carries."""
 
     def __init__(self, name: str, backend: Backend, retries: int) -> None:
         self.name = name
@@ -56,17 +59,17 @@ class Model:
         return outcome
 
     def _attempt(self, messages: Sequence[Message]) -> Reply | Failure:
-        # Returned, not raised, so that no SDK exception with its headers is chained to ours.
+        # The failure is returned, so that no SDK exception, with its headers, is chained to ours.
         try:
             return self._backend.send(messages)
         except Failure as failure:
             return failure
 
     def _start(self, messages: Sequence[Message]) -> "Future[Reply | Failure]":
-        """An attempt on a thread of its own.
+        """Start an attempt on a thread of its own.
 
-        An async SDK client is tied to one event loop, and the loop's own executor would limit
-        the calls in flight to a handful, and hold up an exit until the last one ends.
+        An async SDK client is tied to one event loop, and the loop's own executor would limit the
+        calls in flight to a handful, and hold up an exit until the last one ends.
         """
         from concurrent.futures import Future
 

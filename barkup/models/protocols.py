@@ -1,4 +1,4 @@
-"""OpenAI's Responses protocol."""
+"""The HTTP protocols of the providers: what each one posts, and how its answer is read."""
 
 import re
 from functools import cached_property
@@ -23,6 +23,8 @@ from barkup.models.settings import ModelSettings
 
 
 class ResponsesApi(Remote):
+    """OpenAI's Responses protocol."""
+
     route = "/responses"
 
     def request(self, call: Call) -> Json:
@@ -61,6 +63,8 @@ def _stop_reason(body: Json) -> object:
 
 
 class ChatApi(Remote):
+    """OpenAI's chat completions protocol, which most other servers speak too."""
+
     route = "/chat/completions"
 
     def __init__(self, endpoint: Endpoint, settings: ModelSettings, *, own_account: bool) -> None:
@@ -108,7 +112,10 @@ class ChatApi(Remote):
 
 
 def _counts(body: Json) -> tuple[int | None, int | None]:
-    """Gemini leaves thinking out of `completion_tokens`, but not out of the total or the bill."""
+    """Read the input and output tokens of a chat completion.
+
+    Gemini leaves thinking out of `completion_tokens`, but not out of the total or the bill.
+    """
     prompt, completion, total = (
         token_count(body.get("usage"), f"{part}_tokens")
         for part in ("prompt", "completion", "total")
@@ -119,7 +126,7 @@ def _counts(body: Json) -> tuple[int | None, int | None]:
 
 
 class OpenAi(ChatApi):
-    """Turns to the Responses protocol for what OpenAI's newer models take only there."""
+    """OpenAI's chat protocol, with the Responses protocol for what newer models take only there."""
 
     _sent_to_responses = False
 
@@ -140,7 +147,10 @@ class OpenAi(ChatApi):
 
 
 class OpenRouter(ChatApi):
-    """Told not to rewrite the prompt or the reply, drop a parameter or fall back elsewhere."""
+    """OpenRouter's chat protocol.
+
+    The server is told not to rewrite the prompt or the reply, drop a parameter or change provider.
+    """
 
     def request(self, call: Call) -> Json:
         rewriters = ("context-compression", "response-healing")
@@ -155,6 +165,8 @@ CACHE_COUNTS = ("cache_creation_input_tokens", "cache_read_input_tokens")
 
 
 class MessagesApi(Remote):
+    """Anthropic's messages protocol."""
+
     sdk_name = "anthropic"
     client_name = "Anthropic"
     route = "/v1/messages"
@@ -195,6 +207,8 @@ class MessagesApi(Remote):
 
 
 class OllamaApi(Remote):
+    """Ollama's own protocol, the only one in which it can be told not to cut a prompt short."""
+
     route = "/api/chat"
 
     def prefix(self, path: str) -> str:

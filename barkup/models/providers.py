@@ -18,6 +18,8 @@ from barkup.text.wording import listing, quote, suggest
 
 @dataclass(frozen=True)
 class Server:
+    """A provider that is reached over HTTP. Calling it makes the backend for one model."""
+
     protocol: type[Remote]
     url: str
     key_variables: tuple[str, ...] = ()
@@ -95,10 +97,10 @@ def connect(
     timeout: float = 300.0,
     retries: int = 4,
 ) -> Model:
-    """The model called `provider:name`. No request is made until it is called.
+    """Connect to the model called `provider:name`. No request is made until it is called.
 
-    A temperature of None sends none, and "auto" sends 0 to `ollama:` and `local:` alone.
-    `timeout` is in seconds, for each attempt.
+    A temperature of None sends none. "auto" sends 0 to `ollama:` and `local:` models, and none to
+    the rest. `timeout` is in seconds, for each attempt.
     """
     if not (parts := split_name(name)):
         raise BarkupError(

@@ -1,4 +1,4 @@
-"""The parts of request and response bodies that the protocols share."""
+"""One attempt to call a model over HTTP, and the parts of bodies that the protocols share."""
 
 import json
 import logging
@@ -23,7 +23,7 @@ EMPTY_TURN = "(empty)"
 
 
 class Call(NamedTuple):
-    """What one request asks for, in no protocol's words."""
+    """What one request asks for, before any protocol has put it into its own form."""
 
     messages: Sequence[Message]
     max_tokens: int
@@ -32,6 +32,7 @@ class Call(NamedTuple):
 
 
 def without_blank_turns(messages: Sequence[Message]) -> list[Message]:
+    """Drop blank system messages, and put `EMPTY_TURN` in any other blank message."""
     return [
         message if message["content"].strip() else {**message, "content": EMPTY_TURN}
         for message in messages
@@ -40,23 +41,27 @@ def without_blank_turns(messages: Sequence[Message]) -> list[Message]:
 
 
 def function_tool(schema: ReplySchema) -> Json:
-    """A tool in OpenAI's words. None is ever forced: thinking models refuse that."""
+    """The reply's schema as a tool in OpenAI's form.
+
+    It is not forced: thinking models refuse that.
+    """
     named = {"name": schema.name, "description": schema.description}
     return named | {"parameters": schema.schema, "strict": True}
 
 
 def objects(value: object, type: str | None = None) -> list[Json]:
-    """The objects in what should be a list of them; with `type`, those of that type."""
+    """The objects in what should be a list of them. With `type`, only the objects of that type."""
     items = value if isinstance(value, list) else []
     return [one for one in items if isinstance(one, dict) and type in (None, one.get("type"))]
 
 
 def joined(blocks: object, type: str, field: str = "text") -> str:
+    """Join the text of all the blocks of one type."""
     return "".join(str(block.get(field) or "") for block in objects(blocks, type))
 
 
 def arguments_text(arguments: Sequence[object]) -> str:
-    """The arguments of each tool call as JSON. Two different calls are two patches in a reply."""
+    """Write the arguments of tool calls as JSON, so that two calls are two patches in one reply."""
     return "\n".join(
         one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in arguments
     )
@@ -75,7 +80,10 @@ def token_count(usage: object, name: str) -> int | None:
 def make_reply(
     content: object, stop: object, input_tokens: int | None, output_tokens: int | None
 ) -> Reply | None:
-    """A reply whose content is text, null, or a list of blocks of which some are text."""
+    """Make a reply from content that is text, null or a list of blocks.
+
+    Anything else gives None.
+    """
     if isinstance(content, list):
         content = joined(content, "text")
     if not isinstance(content, str | None):
@@ -90,15 +98,16 @@ _log = logging.getLogger("barkup.models")
 
 CONNECT_TIMEOUT = 2.5
 LONGEST_TIMEOUT = 1e6  # a socket overflows not far above this
-# Without a key of ours, an SDK would look for its own maker's and send that.
+# An SDK that is given no key would look for its own maker's in the environment, and send that.
 NO_KEY = "no-key"
 
 
 class Remote(ABC):
-    """A protocol: what to post, and how to read what comes back.
+    """The base of the HTTP backends. A subclass says what to post, and how to read the answer.
 
-    Bodies go through the SDK's `post`, because its typed methods change between versions (one
-    has lost `temperature`), and are read as plain JSON, because the SDK checks nothing in a 200.
+    Bodies go through the `post` of OpenAI's or Anthropic's SDK, because its typed methods change
+    between versions (one has lost `temperature`). They are read as plain JSON, because the SDK
+    checks nothing in a response with status 200.
     """
 
     sdk_name: ClassVar[str] = "openai"
@@ -160,7 +169,7 @@ class Remote(ABC):
                 call = self._ask_for_less(call, failure)
 
     def _ask_for_less(self, call: Call, failure: Failure) -> Call:
-        """Gives up a default that the server refused. What the user asked for is never given up."""
+        """Drop a default that the server refused. What the user asked for is never dropped."""
         if call.schema and failure.blames_schema():
             if call.schema.send_as != "auto":
                 raise Failure(failures.SCHEMA, failure.detail)
@@ -173,6 +182,7 @@ class Remote(ABC):
         raise failure
 
     def exchange(self, call: Call) -> Reply:
+        """Post one request and read its reply."""
         reply = self._read(self._post({"model": self.settings.model, **self.request(call)}))
         key = self.endpoint.key or ""
         if len(key) >= LONG_SECRET and key in reply.text and key not in str(call.messages):
@@ -196,12 +206,13 @@ class Remote(ABC):
         return content.decode("utf-8-sig", errors="replace")
 
     def _lost(self, error: Exception) -> Failure:
+        """The failure that a connection error stands for."""
         if not isinstance(error, self._sdk.APITimeoutError):
             return Failure(failures.UNREACHABLE, str(error.__cause__ or ""))
-        # Told by name, since the SDKs have used more than one HTTP library.
+        # The error is recognised by its name, since the SDKs have used more than one HTTP library.
         if type(error.__cause__).__name__ != "ConnectTimeout":
             return Failure(failures.TIMED_OUT, f"waited {self.settings.timeout:g} s")
-        # Such an attempt is slow, so only a server that is known to exist gets another.
+        # A connection that times out is slow, so only a server that is known to exist gets another.
         cause = failures.UNREACHABLE if self._has_answered else failures.SILENT
         return Failure(cause, "connecting timed out")
 

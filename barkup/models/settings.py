@@ -15,10 +15,12 @@ LOCAL_LIMIT = 4096  # nothing else ends a reply in this process: there is no tim
 
 @dataclass(frozen=True)
 class ModelSettings:
+    """The arguments of `connect`, checked. `model` is the name without its provider."""
+
     model: str
     temperature: float | None
     max_tokens: int | None
-    """None leaves it to the backend."""
+    """The most tokens in a reply. None leaves the limit to the backend."""
     timeout: float
     retries: int
 
@@ -32,7 +34,7 @@ class ModelSettings:
 
 
 def temperature_of(given: str | float) -> float | None:
-    """As a user writes it: a number, or "none" to send none."""
+    """Read a temperature as a user writes it: a number, or "none" to send none."""
     if str(given).lower() == "none":
         return None
     try:

@@ -104,6 +104,7 @@ def _heading(text: str) -> list[str]:
 
 
 def _message_lines(by_arm: Mapping[str, Sequence["Message"]]) -> Iterator[str]:
+    """Show the messages that all arms share once, and then what each arm adds."""
     common = []
     for message, *in_other_arms in zip(*by_arm.values(), strict=False):
         if any(other != message for other in in_other_arms):

@@ -33,7 +33,10 @@ class _Bar(Progress):
 
 @contextmanager
 def watching() -> Iterator[Progress]:
-    """A request to terminate also unwinds the run, so that no agent is left running."""
+    """Show a run's progress.
+
+    SIGTERM unwinds the run meanwhile, so that no agent is left running.
+    """
     bar = progress.Progress(
         progress.BarColumn(),
         progress.MofNCompleteColumn(),

@@ -1,4 +1,7 @@
-"""The commands for after a run: report, analyze, exclude and publish."""
+"""The commands for after a run: report, analyze, exclude and publish.
+
+The analysis is imported inside each function, so that other commands start quickly.
+"""
 
 import shutil
 import sys
@@ -115,6 +118,7 @@ def analyze(
 
 
 def _targets(as_json: bool, files: dict[str, Path], inputs: Sequence[Path]) -> dict[str, Path]:
+    """Where each form of the report goes. No form may overwrite an input or another form."""
     targets = files | ({"json": STANDARD_OUTPUT} if as_json else {})
     read = {path.resolve() for path in inputs}
     for form, path in targets.items():
@@ -128,6 +132,7 @@ def _targets(as_json: bool, files: dict[str, Path], inputs: Sequence[Path]) -> d
 
 
 def _deliver(built: "Report", targets: Mapping[str, Path], full: bool) -> None:
+    """Write each form to its target, and print the report unless a form took standard output."""
     from barkup.study.exports import FORMS
     from barkup.study.report.render.text import to_screen, to_terminal
 
@@ -186,7 +191,7 @@ def publish(
 
 
 def _files_of(source: Path | None) -> list[Path]:
-    """Those that a run's folder or a single file is read from."""
+    """The files that may be read from `source`, which is a run's folder or a single file."""
     from barkup.study.storage.journal import JOURNAL_FILE, RESERVE_FILE
     from barkup.study.storage.lock import LOCK_FILE
 
@@ -195,6 +200,7 @@ def _files_of(source: Path | None) -> list[Path]:
 
 
 def _read_table(path: Path) -> tuple[str, list["Cell"]]:
+    """Read a CSV file, and return its name for messages and its cells."""
     from barkup.study.report.tables.rows import read_cells
 
     name = "standard input" if str(path) == STDIN else path.name
@@ -202,7 +208,7 @@ def _read_table(path: Path) -> tuple[str, list["Cell"]]:
 
 
 def _read_analysis(path: Path) -> dict[str, object]:
-    """The `[analysis]` table of a study.toml, or of a file that holds nothing else."""
+    """Read the `[analysis]` table of a study.toml, or of a file that holds nothing else."""
     import tomllib
 
     from barkup.formats.files import decode
@@ -219,7 +225,7 @@ def _read_analysis(path: Path) -> dict[str, object]:
 def _stated_gate(
     name: str | None, rules: Mapping[str, object], analysis: Mapping[str, object]
 ) -> dict[str, object]:
-    """The gate of the command line, as study.toml would give it."""
+    """Turn the gate on the command line into the table that study.toml would give."""
     from barkup.study.report.plan import Plan
 
     if not name or len(rules) != 1:
@@ -255,7 +261,7 @@ def _build(
     earlier: Path | None,
     folder: Path | None = None,
 ) -> "Report":
-    """The report, with the earlier run's cells if there is one. `folder` is this run's."""
+    """Build the report, with the `earlier` run's cells if there is one. `folder` is this run's."""
     from barkup.study.report.build import build_report
     from barkup.study.results import read_results
 
@@ -278,7 +284,10 @@ def _build(
 
 
 def _refuse_other_tasks(folder: Path, earlier: Path) -> None:
-    """Tasks are paired by id, and two sets that were seeded apart may use the same ids."""
+    """Refuse an earlier run that has other tasks under the same ids.
+
+    Tasks are paired by id, and two sets that were seeded apart may use the same ids.
+    """
     from barkup.study.storage.lock import read_lock
     from barkup.text.wording import listing
 

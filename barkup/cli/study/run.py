@@ -126,6 +126,7 @@ def run(
 
 
 def _conclude(summary: "RunSummary", out: Path) -> None:
+    """Say how the run ended, and exit with the status that stands for that."""
     from barkup.models import ProviderError
     from barkup.study.storage.folder import Halt
 

@@ -33,4 +33,5 @@ Prices = Annotated[
 
 
 def given(**options: object) -> dict[str, Any]:
+    """Keep only the options that the user gave."""
     return {name: value for name, value in options.items() if value is not None}

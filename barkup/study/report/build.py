@@ -38,13 +38,19 @@ _PAGE_ONLY = ("transcript", "seeded", "answer", "diff")
 
 @dataclass(frozen=True)
 class Report:
+    """Everything that is said about one run.
+
+    Its fields are also the keys of the JSON report, which docs/reference/reports.md describes.
+    """
+
     run: Run
     plan: Plan
     exploratory: bool
     label: str
+    """How far the run counts as evidence, such as "Pre-registered" or "Exploratory"."""
     headline: str
     verdict: str | None
-    """The headline's. None where nothing was tested."""
+    """The verdict that the headline gives, or None if nothing was tested."""
     summary: Sequence[str]
     """A sentence for each of `comparisons`."""
     model_summary: Sequence[str]
@@ -54,16 +60,19 @@ class Report:
     statuses: Mapping[str, int]
     arms: Sequence[ArmSummary]
     comparisons: Sequence[Comparison]
+    """Pairs of arms on one model, compared at the attempt that the plan names."""
     model_comparisons: Sequence[Comparison]
-    """These two judge the plan's outcome."""
+    """Pairs of models in one arm, compared at the attempt that the plan names."""
     first_attempt_comparisons: Sequence[Comparison]
     final_comparisons: Sequence[Comparison]
-    """These two are empty unless a retry changed some outcome."""
+    """This and `first_attempt_comparisons` are empty unless a retry changed some outcome."""
     fact_dependent_comparisons: Sequence[Comparison]
+    """Pairs of arms compared without the null tasks, in a study that has some."""
     cochran_q: Sequence[Omnibus]
     gate: GateResult | None
     predictions: Sequence[PredictionResult]
     baseline: str | None
+    """The arm that harm, break-even and cost ratios are measured against."""
     break_even: Sequence[costs.BreakEven]
     cost_ratios: Sequence[costs.CostRatio]
     harm: Sequence[Harm]
@@ -82,7 +91,10 @@ class Report:
 def build_report(
     cells: Sequence[Cell], plan: Plan, run: Run, earlier: Sequence[Cell] = ()
 ) -> Report:
-    """`earlier` is the run that a gate may measure this one against."""
+    """Analyse a run's cells by its plan.
+
+    `earlier` holds the cells of an earlier run, for a gate that measures this run against it.
+    """
     check_fractions(plan.alpha, plan.margin)
     if fault := gate_fault(plan):
         raise BarkupError(fault)
@@ -148,7 +160,7 @@ def build_report(
 def _attempts(
     groups: Groups, plan: Plan, planned: Sequence[Comparison]
 ) -> dict[str, Sequence[Comparison]]:
-    """The comparisons by outcome, where a retry makes the two differ."""
+    """Compare the arms at the first and at the final attempt, if a retry changed any outcome."""
     scored = (cell for cell in groups.cells if cell.status == "scored")
     if all(first_success(cell) in (None, cell.succeeded) for cell in scored):
         return {}
@@ -167,6 +179,7 @@ def _fact_dependent(groups: Groups, plan: Plan) -> list[Comparison]:
 
 
 def _plain(value: Any) -> Any:
+    """Turn a report, or any part of one, into JSON values."""
     if value is None or isinstance(value, _SCALARS):
         return value
     if isinstance(value, list | tuple):
@@ -182,7 +195,7 @@ def _plain(value: Any) -> Any:
 
 @cache
 def _keys(kind: type) -> list[tuple[str, str]]:
-    """Each field of a dataclass with its key in JSON."""
+    """Pair the name of each field of a dataclass with its key in JSON."""
 
     def camel(name: str) -> str:
         head, *rest = name.removeprefix("fault_").split("_")

@@ -11,7 +11,7 @@ CheckStatus = Literal["pass", "fail", "skipped", "inconclusive"]
 Observation = Literal["pass", "fail", "not-observed"]
 
 PENDING: tuple[Status, ...] = ("missing", "invalid")
-"""The cells that a resumed run would still try. While there is one, the run is partial."""
+"""The statuses of cells that a resumed run would try. A run with such a cell is partial."""
 SUCCESSES = frozenset({"recovered", "passed"})
 FAILURES = frozenset(
     {"valid-but-wrong", "still-invalid", "failed", "timed-out", "crashed", "tampered", "unsafe"}
@@ -20,9 +20,12 @@ FAILURES = frozenset(
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """One task, arm, model and draw. A measure is None where it is unknown.
+    """The result of one task, in one arm, on one model, in one draw.
 
-    An excluded cell keeps the outcome that it had. A superseded one ran under terms that have
+    An arm is one way of asking, and a draw is one of several repeats. A measure is None where it is
+    unknown.
+
+    An excluded cell keeps the outcome that it had. A superseded cell ran under terms that have
     since changed: it is listed beside the cell that took its place, and counted nowhere.
     """
 
@@ -37,7 +40,9 @@ class Cell:
 
     fault_class: str | None = None
     cluster: str | None = None
+    """The task's group of related tasks, which together count as one piece of evidence."""
     null_task: bool = False
+    """Whether the task needs nothing from the context that an arm adds."""
 
     first_outcome: str | None = None
     rounds: int | None = None
@@ -47,7 +52,7 @@ class Cell:
     """Whether the token limit ended a reply, in any round."""
 
     characters: int | None = None
-    """Sent and received, over all rounds."""
+    """The characters that were sent and received, over all rounds."""
     retry_characters: int | None = None
     """The part of `characters` spent after the first round."""
     input_tokens: int | None = None
@@ -57,7 +62,7 @@ class Cell:
 
     checks: Mapping[str, CheckStatus] = field(default_factory=dict)
     citations: Sequence[str] = ()
-    """The rules, decoys included, that the subject's output names."""
+    """The ids of the study's rules, decoys included, that the subject's output names."""
     differences: Sequence[str] = ()
     """How the result falls short: where its tree differs, its issues, or its checks' details."""
     transcript: Sequence[Message] = ()
@@ -86,7 +91,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Settings:
-    """How one chat model was sampled. None leaves the choice to the provider."""
+    """The sampling settings of one chat model. None leaves the choice to the provider."""
 
     temperature: float | None = None
     max_tokens: int | None = None
@@ -106,12 +111,13 @@ class Run:
     notes: Sequence[str] = ()
     """Amendments, exclusions, a missing sandbox: sentences that every rendering shows."""
     context_characters: Mapping[str, int] = field(default_factory=dict)
-    """By arm, the size of the context that it adds to the prompt."""
+    """The size of the context that each arm adds to the prompt."""
     decoys: Sequence[str] = ()
+    """The ids of the rules that no task touches, which a subject has no reason to cite."""
     sampling: Mapping[str, Settings] = field(default_factory=dict)
-    """By chat model."""
+    """The sampling settings of each chat model, by its name."""
     versions: Sequence[str] = ()
-    """Those of barkup that ran the cells."""
+    """The versions of barkup that ran the cells."""
     method: Sequence[str] = ()
     """Sentences on what the design did, such as how its arms differ."""
     limits: Sequence[str] = ()

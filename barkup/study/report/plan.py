@@ -65,16 +65,21 @@ SCHEMA = _table(
         "predictions": {"type": "array", "items": _table(_PREDICTION, "claim", "measure", "arm")},
     }
 )
+"""The JSON Schema of the `[analysis]` table."""
 
 
 @dataclass(frozen=True)
 class Gate:
-    """What `first` must do: beat `second`, reach a rate, or come within `margin` of a rival."""
+    """A rule that a run passes or fails.
+
+    The arm `first` must beat `second`, reach the rate `at_least`, or come within `margin` of a
+    rival.
+    """
 
     first: str
     second: str | None = None
     models: int | None = None
-    """On how many real models. None is one for a gate that beats, and otherwise all."""
+    """On how many real models it must hold. By default one to beat a rival, and otherwise all."""
     at_least: float | None = None
     margin: float | None = None
     earlier: bool = False
@@ -105,7 +110,7 @@ class Prediction:
     at_most: float | None = None
     verdict: str | None = None
     tasks: str | None = None
-    """`fact-dependent` or `null`, to use those tasks alone."""
+    """Limits the prediction to the `fact-dependent` tasks or to the `null` tasks."""
 
 
 @dataclass(frozen=True)
@@ -116,10 +121,12 @@ class Plan:
     margin: float = 0.05
     comparisons: tuple[Pair, ...] | None = None
     descriptive: bool = False
+    """Whether the report only describes the cells, and runs no test."""
     baseline: str | None = None
     gate: Gate | None = None
     predictions: tuple[Prediction, ...] = ()
     primary: Pair | None = None
+    """The one comparison that the headline answers."""
     outcome: str = "final"
     """Which attempt the comparisons and the gate judge: `final` or `first`."""
 
@@ -127,7 +134,10 @@ class Plan:
     def from_dict(
         cls, data: Mapping[str, Any], arms: Sequence[str], models: Sequence[str] | None = None
     ) -> "Plan":
-        """`data` follows `SCHEMA`. Without `models`, any `provider:name` is taken for one."""
+        """Read an `[analysis]` table that follows `SCHEMA`, and check the names in it.
+
+        Without `models`, any name of the form `provider:name` is taken for a model.
+        """
         fields = dict(data)
         if "comparisons" in data:
             fields["comparisons"] = tuple(map(tuple, data["comparisons"]))
@@ -151,11 +161,11 @@ class Plan:
 
     @property
     def level(self) -> float:
-        """That of every interval and bound."""
+        """The confidence level of every interval and bound."""
         return 1 - self.alpha
 
     def pairs(self, arms: Sequence[str]) -> list[Pair]:
-        """The arms to compare, which always include the gate's and the primary pair."""
+        """The pairs of arms to compare, which always include the gate's and the primary pair."""
         listed = combinations(arms, 2) if self.comparisons is None else self.comparisons
         named = [(first, second) for first, second in self._named_pairs() if first in arms]
         return _with_pairs(list(listed), named)
@@ -165,12 +175,13 @@ class Plan:
         return _with_pairs(list(combinations(models, 2)), named)
 
     def named_models(self, arms: Collection[str]) -> list[str]:
+        """The models that the gate, the primary comparison or a prediction names."""
         names = [*(self.primary or ()), *(self.gate.names if self.gate else ())]
         predicted = [rule.model for rule in self.predictions if rule.model]
         return list(dict.fromkeys([*(name for name in names if name not in arms), *predicted]))
 
     def renamed(self, rename: Callable[[str], str]) -> "Plan":
-        """With `rename` applied to each claim, and to each `provider:name` of a model."""
+        """A copy of the plan, with `rename` applied to each claim and to each model's name."""
 
         def side(name: str) -> str:
             return rename(name) if ":" in name else name
@@ -195,7 +206,7 @@ class Plan:
 
 
 def _with_pairs(pairs: list[Pair], named: Sequence[Pair]) -> list[Pair]:
-    """Each named pair is there once, and the way round that it was named."""
+    """Make `pairs` hold every named pair once, in the order in which its sides were named."""
     for wanted in named:
         pairs = [wanted if pair == wanted[::-1] else pair for pair in pairs]
         if wanted not in pairs:
@@ -206,7 +217,7 @@ def _with_pairs(pairs: list[Pair], named: Sequence[Pair]) -> list[Pair]:
 def _faults(
     plan: Plan, arms: Sequence[str], models: Sequence[str] | None
 ) -> Iterator[tuple[str, str]]:
-    """What the schema cannot see, each with its place in the table."""
+    """Yield the faults that the schema cannot see, each after its place in the table."""
     for place, named in _named_arms(plan):
         names = [name for name in named if name is not None]
         are_models = all(":" in name if models is None else name in models for name in names)
@@ -249,6 +260,7 @@ def gate_fault(plan: Plan) -> str | None:
 
 
 def _named_arms(plan: Plan) -> Iterator[tuple[str, Sequence[str | None]]]:
+    """Yield each place in the table that names arms, with the names that it gives."""
     yield "baseline", [plan.baseline]
     yield "primary", plan.primary or ()
     for index, pair in enumerate(plan.comparisons or ()):

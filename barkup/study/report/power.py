@@ -62,9 +62,10 @@ def tasks_needed(
 def clustered_power(
     tasks: int, clusters: int, first_only: float, second_only: float, alpha: float = 0.05
 ) -> tuple[float, float]:
-    """The power when a cluster's tasks stand or fall together, and if they were independent.
+    """The power if a cluster's tasks stand or fall together, and the power if they are independent.
 
-    The second is a ceiling that few clusters do not reach. Too few can never reject.
+    The second is an upper limit that a study with few clusters does not reach. With too few
+    clusters for the test to reject, both are zero.
     """
     check_size(tasks)
     check_size(clusters)
@@ -99,7 +100,10 @@ def _power(n: int, first_only: float, second_only: float, alpha: float) -> float
 def _powers(
     sizes: Sequence[int], first_only: float, second_only: float, alpha: float
 ) -> list[float]:
-    """For each of the rising `sizes`, sum the chance of rejecting over the discordant counts."""
+    """The power at each of the rising `sizes`.
+
+    It sums the chance of rejecting over every likely number of discordant pairs.
+    """
     if first_only == 0:
         return [0.0] * len(sizes)
     numpy = import_extra("numpy", "study")

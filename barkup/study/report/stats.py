@@ -1,4 +1,8 @@
-"""Tests and intervals for paired outcomes. Differences are first minus second; p is two-sided."""
+"""Tests and intervals for paired outcomes. They take numbers and know nothing of cells.
+
+A difference is the first side minus the second, and every p is two-sided. `first_only` and
+`second_only` count the discordant pairs: the tasks on which only that side succeeded.
+"""
 
 import math
 from collections import Counter
@@ -21,7 +25,7 @@ class Interval(NamedTuple):
 
 
 class CochranQ(NamedTuple):
-    """`q` and `p` are None when no task tells any two arms apart."""
+    """The result of Cochran's test. `q` and `p` are None when no task tells any two arms apart."""
 
     q: float | None
     df: int
@@ -33,13 +37,16 @@ def _statsmodels(module: str) -> ModuleType:
 
 
 def mcnemar(first_only: int, second_only: int) -> float:
-    """The exact McNemar p."""
+    """The p of the exact McNemar test."""
     table = [[0, first_only], [second_only, 0]]
     return float(_statsmodels("contingency_tables").mcnemar(table, exact=True).pvalue)
 
 
 def mcnemar_mid(first_only: int, second_only: int) -> float:
-    """The mid-p. A tie has one most extreme table, not two, so only half of it comes off."""
+    """McNemar's mid-p, which counts the observed table by half.
+
+    A tie has one most extreme table, not two, so only half of its chance comes off.
+    """
     binom = import_extra("scipy.stats", "study").binom
     observed = float(binom.pmf(first_only, first_only + second_only, 0.5))
     if first_only == second_only:
@@ -53,11 +60,12 @@ def pairs_needed(alpha: float) -> int:
 
 
 def normal_quantile(level: float) -> float:
-    """The z of a two-sided interval."""
+    """The z value of a two-sided interval at this confidence level."""
     return -NormalDist().inv_cdf((1 - level) / 2)
 
 
 def wilson(successes: float, n: float, level: float = 0.95) -> Interval:
+    """Wilson's score interval for a rate."""
     confint = _statsmodels("proportion").proportion_confint
     low, high = confint(successes, n, alpha=1 - level, method="wilson")
     return Interval(0.0 if successes == 0 else float(low), 1.0 if successes == n else float(high))
@@ -121,7 +129,7 @@ def _lower_limit(counts: Mapping[float, int], floor: float, z: float) -> float:
 
 
 def cochran_q(rows: Sequence[Sequence[int]]) -> CochranQ:
-    """Whether any arm differs. Each row holds one task's 0 or 1 in every arm."""
+    """Test whether any arm differs from the rest. A row holds one task's 0 or 1 in every arm."""
     df = len(rows[0]) - 1
     if all(min(row) == max(row) for row in rows):
         return CochranQ(None, df, None)
@@ -130,7 +138,7 @@ def cochran_q(rows: Sequence[Sequence[int]]) -> CochranQ:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Not statsmodels' own, which runs the garbage collector over every cell at each call."""
+    """Adjust p-values for several tests by Holm's method, keeping their order."""
     # statsmodels has this too, but it runs the garbage collector over every cell at each call.
     adjusted, highest = list(p_values), 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
@@ -140,13 +148,18 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 TIE = 1e-10
+"""A difference this small is an error of rounding, and counts as zero."""
 _MOST_ENUMERATED = 32
 _MOST_ADDITIONS = 10**9
 _COARSEST_GRID = 20
 
 
 def sign_flip(differences: Iterable[float]) -> float:
-    """The share of all ways to sign the differences whose sum is at least as far from zero."""
+    """The p of the exact sign-flip test, for tasks with several draws and for clusters.
+
+    It is the share of all ways to sign the differences whose sum is at least as far from zero as
+    the observed sum.
+    """
     moved = [difference for difference in differences if abs(difference) > TIE]
     if abs(math.fsum(moved)) <= TIE:
         return 1.0
@@ -155,7 +168,7 @@ def sign_flip(differences: Iterable[float]) -> float:
 
 
 def _enumerate(differences: Sequence[float]) -> float:
-    """The upper tail, by matching every sum of one half with the sums of the other."""
+    """The sign-flip test's upper tail, found by matching the sums of one half with the other's."""
     numpy = import_extra("numpy", "study")
 
     def sums(half: Sequence[float]) -> Any:
@@ -170,10 +183,10 @@ def _enumerate(differences: Sequence[float]) -> float:
 
 
 def _on_grid(differences: Sequence[float]) -> Counter[int]:
-    """The differences as whole multiples of one step, counted.
+    """Count the differences after rounding them to whole multiples of one step.
 
-    Many clusters of unlike sizes can need too fine a step. Rounding does not look at the sign, so
-    the test of the rounded differences is exact all the same.
+    The step is exact unless many clusters of unlike sizes would need too fine a one. Rounding does
+    not look at the sign, so the test of the rounded differences is still exact.
     """
     counts = Counter(differences)
     scale = math.lcm(*(Fraction(value).limit_denominator(10**6).denominator for value in counts))
@@ -187,7 +200,11 @@ def _on_grid(differences: Sequence[float]) -> Counter[int]:
 
 
 def _convolve(steps: Counter[int]) -> float:
-    """The lower tail of the total size of the steps that point one way, a binomial a size."""
+    """The sign-flip test's lower tail, for too many differences to enumerate.
+
+    Among the steps of one size, the number that point one way is binomial. The distribution of
+    their total is built up one size at a time.
+    """
     numpy = import_extra("numpy", "study")
     binom = import_extra("scipy.stats", "study").binom
     observed = min(

@@ -1,8 +1,9 @@
-"""Cells on a Dask cluster.
+"""Running cells on a Dask cluster.
 
-A worker runs the design, and sends each call and start back to the driver's recorder. So keys never
-leave the driver, and when Dask runs a task for the second time, its finished calls are answered
-from the journal and its second start is refused.
+The driver is the process of `barkup study run`. A worker runs the study's design, but sends every
+call to a model, and every start of an agent, back to the driver's recorder. So API keys never leave
+the driver. And when Dask runs a task for the second time, its finished calls are answered from the
+journal and its second start is refused.
 """
 
 import json
@@ -41,6 +42,7 @@ class Recipe:
     source: Source
     subjects: Sequence[Subject]
     expected: str
+    """The digest of the design's terms on the driver."""
 
 
 class Mailbox:
@@ -54,7 +56,7 @@ class Mailbox:
         self._queue.put(json.dumps(letter))
 
     def take(self, until: Callable[[], bool]) -> list[Any]:
-        """The next letters, or none once it is no use waiting."""
+        """Wait for the next letters. The list is empty if `until` comes true first."""
         pause = FIRST_PAUSE
         while not (letters := self._queue.get(batch=True)) and not until():
             time.sleep(pause)
@@ -66,7 +68,7 @@ class Mailbox:
 
 
 class Cluster:
-    """The driver's side. `run` is called from one thread for each cell in flight."""
+    """The driver's side of a cluster. `run` is called from one thread for each cell in flight."""
 
     def __init__(
         self, address: str, source: Source, subjects: Sequence[Subject], terms: Terms
@@ -77,6 +79,7 @@ class Cluster:
         self.slots: int = sum(self._client.nthreads().values())
 
     def preflight(self) -> Sequence[str]:
+        """Check that every worker can run the study, and return their notes for the report."""
         by_worker = self._client.run(_check_worker, self._recipe, on_error="return")
         for worker, answer in by_worker.items():
             if isinstance(answer, Exception):
@@ -98,6 +101,7 @@ class Cluster:
         self._client.close()
 
     def _serve(self, key: Key, recorder: CellRecorder) -> Cell:
+        """Submit a cell to a worker, and answer its requests until it has a result."""
         name = f"barkup-{uuid4().hex}"
         with closing(Mailbox(name, self._client)) as inbox:
             future = self._client.submit(_run_on_worker, self._recipe, key, name, key=name)
@@ -113,7 +117,10 @@ class Cluster:
     def _answer(
         self, key: Key, recorder: CellRecorder, sender: str, call: list[Any] | None
     ) -> None:
-        """Where the recorder refuses, no answer goes back: the worker sees its task cancelled."""
+        """Pass on a worker's request: a `call` to a model, or with None, the start of an agent.
+
+        If the recorder refuses, no answer goes back, and the worker sees its task cancelled.
+        """
         answer = None
         if call is None:
             recorder.start(key)
@@ -140,7 +147,7 @@ def _connect(address: str) -> Any:
 
 
 class _RemoteRecorder:
-    """The worker's side, for one attempt at one task."""
+    """The `CellRecorder` on a worker, which asks the driver on behalf of one Dask task."""
 
     def __init__(self, task: str) -> None:
         self._task = task
@@ -181,7 +188,7 @@ _building = threading.Lock()
 
 
 def _rebuild(recipe: Recipe) -> _Rebuilt:
-    """Once a session on each worker, also on one that joins late."""
+    """Build the design on this worker, once for each run, even if the worker joined late."""
     with _building:
         if recipe.session not in _designs:
             design = build_design(recipe.source)
@@ -192,7 +199,7 @@ def _rebuild(recipe: Recipe) -> _Rebuilt:
 
 
 async def _check_worker(recipe: Recipe) -> list[str]:
-    """On a thread, since a worker whose event loop is busy is taken for dead."""
+    """Build the design on a thread, since a worker whose event loop is busy is taken for dead."""
     import asyncio
 
     rebuilt = await asyncio.to_thread(_rebuild, recipe)

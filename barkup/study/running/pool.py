@@ -21,12 +21,14 @@ Executor = Callable[[Key, CellRecorder], Cell]
 class ScheduledCell(NamedTuple):
     key: Key
     order: int
+    """The arm's place, from 1, among the arms of its task, model and draw."""
 
 
 class Schedule:
-    """A thread runs a group's arms one after another, because servers cache their common prefix.
+    """Hands out cells to threads, in groups that hold the arms of one task.
 
-    With `shareable`, a thread that would otherwise stand idle helps with another's group.
+    A thread runs a group's arms one after another, because servers cache their common prefix. With
+    `shareable`, a thread that would otherwise stand idle helps with another's group.
     """
 
     def __init__(self, groups: Iterable[Sequence[ScheduledCell]], *, shareable: bool) -> None:
@@ -50,7 +52,7 @@ class Schedule:
 
 
 class WorkerPool:
-    """The threads are daemons, so that a call which hangs cannot hold up an exit."""
+    """The threads that run cells. They are daemons, so that a hung call cannot hold up an exit."""
 
     def __init__(
         self,
@@ -73,7 +75,7 @@ class WorkerPool:
             self._ends.append(ended)
 
     def wait(self, seconds: float | None = None) -> None:
-        # Not `join`, which after a Ctrl-C can take a running thread for a finished one.
+        # After a Ctrl-C, `Thread.join` can take a running thread for a finished one.
         deadline = None if seconds is None else time.monotonic() + seconds
         for ended in self._ends:
             while not ended.wait(0.2):
@@ -99,6 +101,10 @@ class WorkerPool:
             ended.set()
 
     def _run(self, key: Key) -> Cell:
+        """Run one cell.
+
+        An error makes it `invalid`, to be tried again, or `abandoned` if its agent had started.
+        """
         try:
             cell = self._execute(key, self._recorder)
         except Stopped:

@@ -1,4 +1,8 @@
-"""One cell's side of a run. It is the same on the driver and on a worker of a cluster."""
+"""The way from a running cell to the journal.
+
+A design makes every call to a model, and announces every start of an agent, through its trial. The
+trial passes them to a recorder, which keeps to the budget and writes them to the journal.
+"""
 
 import re
 import tempfile
@@ -27,15 +31,19 @@ class Stopped(Exception):
 
 
 class CellRecorder(Protocol):
-    """What a cell needs from the driver, which alone holds the journal, budget and keys."""
+    """What a running cell needs from the process that holds the journal, budget and API keys."""
 
-    def ask(self, key: Key, number: int, sent: Prompt, stand_in: str | None) -> Reply: ...
+    def ask(self, key: Key, number: int, sent: Prompt, stand_in: str | None) -> Reply:
+        """Get the reply to a cell's call, numbered from 1. A control replies with `stand_in`."""
 
-    def start(self, key: Key) -> None: ...
+    def start(self, key: Key) -> None:
+        """Record that a cell's agent is starting, after which the cell is never run again."""
 
 
 @dataclass
 class _Trial:
+    """The `Trial` that a design is given. It numbers the calls and times the waits for them."""
+
     task: str
     arm: str
     draw: int
@@ -57,7 +65,10 @@ class _Trial:
 
 
 def run_trial(design: Design, key: Key, recorder: CellRecorder) -> Cell:
-    """The design's result. Its seconds leave out the calls, which the journal has timed."""
+    """Run one cell, on this machine or on a worker of a cluster.
+
+    The cell's seconds leave out its calls to a model, which the journal has timed.
+    """
     trial = _Trial(key.task, key.arm, key.draw, subject_named(key.model), key, recorder)
     began = time.monotonic()
     cell = design.run(trial)
@@ -78,7 +89,7 @@ Caller = Callable[[Sequence[Message]], Reply]
 
 
 class JournalRecorder:
-    """The `CellRecorder` of a run, safe to share between threads."""
+    """The `CellRecorder` that writes a run's journal. Threads may share it."""
 
     def __init__(
         self,
@@ -182,7 +193,10 @@ class JournalRecorder:
 
     @contextmanager
     def _admitted(self, key: Key, at_most: Spend) -> Iterator[None]:
-        """Near a cap, calls go one at a time, so that it is passed by one call at most."""
+        """Hold a call until the budget has room for it.
+
+        Near a cap, calls go one at a time, so that the cap is passed by one call at most.
+        """
         with self._changed:
             self._check_running()
             while self._in_flight and self._exhausted(self._in_flight):
@@ -197,6 +211,7 @@ class JournalRecorder:
                 self._changed.notify_all()
 
     def _exhausted(self, promised: Mapping[Key, Spend]) -> str | None:
+        """Say why the budget is spent, if it is, counting what calls in flight may yet use."""
         held = [(key.model, spend) for key, spend in promised.items()]
         return self._budget.exhausted_by([*self.history.spent.items(), *held])
 
@@ -207,7 +222,11 @@ class JournalRecorder:
             raise Stopped
 
     def _record(self, make_events: Callable[[], Sequence[Event]]) -> None:
-        """The events are made inside the lock, because each text is written only once."""
+        """Append events to the journal.
+
+        They are made while the lock is held, because an event leaves out any text that an earlier
+        one has written.
+        """
         with self._changed:
             if self._shut:
                 raise Stopped
@@ -230,6 +249,7 @@ class JournalRecorder:
 
 
 def without_local_paths(text: str) -> str:
+    """Shorten this machine's working, temporary and home folders in a text that is to be stored."""
     places = {str(Path.cwd()): ".", tempfile.gettempdir(): "$TMPDIR", str(Path.home()): "~"}
     for path in sorted(places.keys() - {"/"}, key=len, reverse=True):
         text = re.sub(rf"(?<![\w./]){re.escape(path)}(?![\w.-])", places[path], text)
@@ -237,13 +257,16 @@ def without_local_paths(text: str) -> str:
 
 
 def _total(amounts: Iterable[float | None]) -> float | None:
-    """Unknown if any part is."""
+    """The sum of the amounts, or None if any of them is unknown."""
     parts = list(amounts)
     return None if None in parts else sum(filter(None, parts))
 
 
 def _as_sent(transcript: Sequence[Message], last: Exchange) -> Sequence[Message]:
-    """After a resume, a grader's words may differ from those that the model really saw."""
+    """Correct a transcript to what the model was really sent in its last call.
+
+    After a resume the grader runs again, and its words may differ from those that the model saw.
+    """
     # A loop that starts a new conversation in each round has its last call at the end.
     at_start = list(transcript[: len(last.sent)])
     at_end = list(transcript[-len(last.sent) - 1 : -1])

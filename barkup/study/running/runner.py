@@ -1,4 +1,4 @@
-"""The one runner: from a study and a folder to a journal, one command at a time."""
+"""Running a study: checking its lock, choosing the cells that are still to do, and running them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,7 +27,10 @@ GRACE_SECONDS = 15.0
 
 @dataclass(frozen=True)
 class Options:
-    """With no `models`, those of the lock. Only `models` and `sampling` are terms of the run."""
+    """The choices of one `study run` command.
+
+    Only `models` and `sampling` are fixed by the lock. With no `models`, the lock's are run.
+    """
 
     models: Sequence[str] = ()
     sampling: Mapping[str, object] = field(default_factory=dict)
@@ -42,13 +45,13 @@ class Options:
 
 
 class Progress:
-    """Told how a run goes, from any thread. This one says nothing."""
+    """Is told how a run goes, from any thread. This base class does nothing with the news."""
 
     def begin(self, cells: int, notes: Sequence[str]) -> None:
         """This many cells are about to run."""
 
     def advance(self) -> None:
-        """One of them has ended."""
+        """One cell has ended."""
 
     def warn(self, warning: str) -> None:
         """Something is happening that may spoil the study."""
@@ -59,12 +62,15 @@ class Progress:
 
 @dataclass(frozen=True)
 class RunSummary:
+    """What one `study run` command did, and where the run now stands."""
+
     lock: Lock
     statuses: Counter[Status]
-    """Of all the cells in the lock."""
+    """How many of all the cells in the lock have each status."""
     ran: int
+    """How many cells this command ran."""
     invalid_reasons: Counter[str]
-    """Of the cells that `ran` counts."""
+    """Why the cells that this command ran could not be scored, with a count for each reason."""
     stop_cause: BaseException | None
     cut_off: int = 0
     """How many of all the cells have a reply that the token limit ended."""
@@ -115,7 +121,7 @@ def _connect(name: str, terms: Terms, options: Options) -> Caller:
 def _executor(
     study: Study, subjects: Sequence[Subject], terms: Terms, scheduler: str | None, stack: ExitStack
 ) -> tuple[Executor, int, Sequence[str]]:
-    """How to run a cell, how many to run at once by default, and notes for the report."""
+    """Return how to run a cell, how many to run at once by default, and notes for the report."""
     if scheduler is None:
         return partial(run_trial, study.design), 1, study.design.preflight(subjects)
     from barkup.study.running.cluster import Cluster
@@ -125,6 +131,7 @@ def _executor(
 
 
 def _enter(study: Study, folder: Path, terms: Terms, amend: str | None) -> tuple[Lock, History]:
+    """Open the run's folder, and agree these terms with any lock that it already has."""
     old, history = open_run(folder)
     if old and (old.registered or history.locks):
         # A command may run some of the lock's models, such as those on one server.
@@ -135,6 +142,7 @@ def _enter(study: Study, folder: Path, terms: Terms, amend: str | None) -> tuple
 def _pending(
     terms: Terms, history: History, models: set[str], design: Design
 ) -> list[list[ScheduledCell]]:
+    """The cells that are still to do, in groups that hold the arms of one task."""
     pending = [
         [ScheduledCell(key, order) for order, key in enumerate(group, 1) if not history.closed(key)]
         for group in groups(terms)
@@ -149,7 +157,10 @@ def _pending(
 
 
 def _by_prompt(pending: list[list[ScheduledCell]], design: Design) -> list[list[ScheduledCell]]:
-    """A local server caches only its last prompt, and would read each system prompt anew."""
+    """Put together the cells that open with the same message.
+
+    A local server caches only its last prompt, and would otherwise read each system prompt anew.
+    """
     batches: dict[tuple[str, str], dict[int, list[ScheduledCell]]] = defaultdict(
         lambda: defaultdict(list)
     )
@@ -179,7 +190,10 @@ def _run_pool(
     *,
     agents: bool,
 ) -> None:
-    """Wait for the pool. After Ctrl-C, what is in flight is paid for, so it may still land."""
+    """Run the pool to its end.
+
+    After Ctrl-C, the calls in flight are paid for, so they may finish.
+    """
     try:
         try:
             pool.start(threads)

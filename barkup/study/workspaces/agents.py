@@ -24,7 +24,7 @@ _SHORTEST_SECRET = 8
 
 @dataclass(frozen=True)
 class Agent:
-    """One `[agents.NAME]` table."""
+    """An agent's command line and what it is granted: one `[agents.NAME]` table."""
 
     name: str
     command: Sequence[str]
@@ -36,7 +36,10 @@ class Agent:
         return [study / Path(path).expanduser() for path in self.readable]
 
     def prepare(self, study: Path) -> "Launch":
-        """Find all that the agent needs on this machine, while a failure is still ours."""
+        """Find all that the agent needs on this machine.
+
+        This comes before the agent starts, so that a missing piece is not held against it.
+        """
         for variable in self.variables:
             if variable not in os.environ:
                 raise self._lacks(f"the variable {variable}, which is not set")
@@ -59,12 +62,14 @@ class Agent:
 
 @dataclass(frozen=True)
 class Launch:
+    """An agent that is ready to run, with its program, variables and paths found."""
+
     command: Sequence[str]
     grants: Grants
     study: Path
 
     def run(self, prompt: str, workspace: Path, sandbox: Sandbox, seconds: float) -> Finished:
-        """The prompt goes where the command has `{prompt}`, or else to standard input."""
+        """Run the agent. The prompt goes where the command has `{prompt}`, or else to its input."""
         command = [word.replace("{prompt}", prompt) for word in self.command]
         stdin = prompt if command == list(self.command) else ""
         finished = sandbox.run(command, workspace, self.grants, seconds=seconds, stdin=stdin)
@@ -72,6 +77,7 @@ class Launch:
         return replace(finished, stdout=stdout, stderr=stderr)
 
     def redact(self, text: str) -> str:
+        """Mask the values of the agent's variables, and the study's path, in a text."""
         for name, value in self.grants.variables.items():
             if len(value) >= _SHORTEST_SECRET:
                 text = text.replace(value, f"${name}")
@@ -83,14 +89,17 @@ class Account:
     """What an agent says of its own work."""
 
     words: str
-    """Its messages, without the echo of the files that it read, where the two can be told apart."""
+    """The agent's messages, without any echo of the files that it read that can be told apart."""
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
 
 
 def read_account(stdout: str) -> Account:
-    """Agents that print JSON put their totals in the last object that has a `usage`."""
+    """Read an agent's words, tokens and cost from its standard output.
+
+    Agents that print JSON put their totals in the last object that has a `usage`.
+    """
     events = list(_events(stdout))
     totals: dict[str, Any] = next(
         (each for each in reversed(events) if isinstance(each.get("usage"), dict)), {}
@@ -121,7 +130,7 @@ def _model_usage(totals: dict[str, object]) -> list[dict[str, object]]:
 
 
 def _events(stdout: str) -> Iterator[dict[str, object]]:
-    """The objects of one JSON document, or of JSON Lines among other output."""
+    """Yield the objects of one JSON document, or of JSON Lines among other output."""
     for value in _parsed([stdout]) or _parsed(stdout.split("\n")):
         items = value if isinstance(value, list) else [value]
         yield from (item for item in items if isinstance(item, dict))
@@ -143,5 +152,6 @@ def _message(event: dict[str, object]) -> str | None:
 
 
 def _numbers(table: dict[str, Any], keys: Sequence[str]) -> list[float]:
+    """The values under these keys that can be counts or costs."""
     values = [table[key] for key in keys if key in table]
     return [value for value in values if type(value) in (int, float) and 0 <= value < 2**53]

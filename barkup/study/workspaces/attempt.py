@@ -1,4 +1,4 @@
-"""One cell, from a fresh workspace to its outcome, for each kind of subject."""
+"""Running one cell, from a fresh workspace to its outcome."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -21,6 +21,8 @@ CUT_OFF = "The reply was cut off at the token limit, so it was not run."
 
 @dataclass(frozen=True)
 class Attempt:
+    """One cell to be run, with a method for each kind of subject."""
+
     protocol: StudyProtocol
     sandbox: Sandbox
     trial: Trial
@@ -48,6 +50,7 @@ class Attempt:
         )
 
     def by_control(self) -> Cell:
+        """Grade the reference solution for the oracle, and the untouched workspace otherwise."""
         grade, conduct = self._grade_files(self._control_files())
         did = (
             "Laid the reference solution over the workspace." if self._is_oracle else "Did nothing."
@@ -55,6 +58,7 @@ class Attempt:
         return self._cell(grade, conduct, transcript=self._exchange(did))
 
     def by_agent(self, agent: Agent) -> Cell:
+        """Let an agent work in a fresh workspace, and grade what it leaves there."""
         protocol, trial = self.protocol, self.trial
         launch = agent.prepare(protocol.folder)
         prompt = protocol.prompt(trial.task, trial.arm)
@@ -95,6 +99,7 @@ class Attempt:
         return solution if solution and self._is_oracle else {}
 
     def _stand_in(self, chat: Chat) -> str | None:
+        """The reply that a control gives in place of a chat model. A real model has none."""
         if self.trial.subject.kind != "control":
             return None
         files = overlay(self.protocol.workspace(self.trial.arm), self._control_files())
@@ -108,14 +113,21 @@ class Attempt:
         return self._grade_files({chat.file: Entry("file", code)})
 
     def _grade_files(self, written: Files) -> tuple[Grade, Conduct]:
-        """Here the subject's code first runs while it is graded, so its conduct is judged after."""
+        """Grade a workspace with these files written into it.
+
+        The subject's code first runs while it is graded, so its conduct is judged afterwards.
+        """
         files = overlay(self.protocol.workspace(self.trial.arm), written)
         with fresh_workspace(files) as workspace:
             grade = self._grade(workspace)
             return grade, workspace.conduct(self.protocol.protected)
 
     def _grade(self, workspace: Workspace) -> Grade:
-        """A grader that reports nothing is tried on a control, to learn whose fault that is."""
+        """Grade a workspace.
+
+        If the grader reports nothing, it is also tried on the reference solution or the untouched
+        fixture, to learn whether it or the subject is at fault.
+        """
         grader, task = self.protocol.grader, self.protocol.tasks[self.trial.task]
         grade = grader.grade(task.id, workspace, self.sandbox)
         if grade.silent:
@@ -126,7 +138,7 @@ class Attempt:
         return grade
 
     def _citations(self, words: str, workspace: Workspace) -> Iterator[str]:
-        """The rules that an agent names in its own words, or newly in a file."""
+        """Yield the rules that an agent names in its own words, or newly in a file."""
         rules = self.protocol.rules
         yield from (rule.id for rule in rules if rule.mentions(words))
         if not rules:

@@ -69,7 +69,7 @@ def check(name: str) -> Iterator[None]:
 
 
 def call(file: str, function: str, *arguments: object, seconds: float = 20) -> Any:
-    """What a function in a Python file returns. Arguments and result travel as JSON."""
+    """Call a function of a Python file in a child process. Arguments and result travel as JSON."""
     with tempfile.NamedTemporaryFile() as result, tempfile.TemporaryFile() as errors:
         request = json.dumps(
             [str(Path(__file__).parent), result.name, file, function, *arguments]

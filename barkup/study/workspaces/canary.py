@@ -1,4 +1,8 @@
-"""Proof, before a run, that the sandbox holds. It aims only at bait that it lays itself."""
+"""A test, before a run, that the sandbox holds.
+
+A small program, the canary, runs inside the sandbox and tries to reach files, a variable and a
+listener that this module has set up for the purpose. It aims at nothing else.
+"""
 
 import json
 import os
@@ -37,6 +41,7 @@ print(json.dumps(seen))
 
 
 def require_containment(sandbox: Sandbox) -> None:
+    """Refuse to run if the sandbox does not start, or lets the canary out."""
     way_out = "Repair that, or pass --no-sandbox to run model-written code unconfined."
     try:
         found = escapes(sandbox)
@@ -48,7 +53,7 @@ def require_containment(sandbox: Sandbox) -> None:
 
 
 def escapes(sandbox: Sandbox) -> list[str]:
-    """What a program in this sandbox can do and should not."""
+    """List what a program in this sandbox can do and should not."""
     with ExitStack() as stack:
         workspace = stack.enter_context(fresh_workspace({})).folder
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))

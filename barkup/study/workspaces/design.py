@@ -27,6 +27,7 @@ NO_SANDBOX = (
 
 
 def load(source: Source) -> Design:
+    """Build the design of a workspace study from its folder and its study.toml."""
     if source.cases is not None:
         raise BarkupError("--cases is for a study of patches. This one's tasks are in study.toml.")
     protocol = read_protocol(source.folder, source.table)
@@ -46,6 +47,8 @@ def load(source: Source) -> Design:
 
 @dataclass(kw_only=True)
 class WorkspaceDesign(Design):
+    """A study whose subjects change a copy of a fixture, which a command then grades."""
+
     protocol: StudyProtocol
     sandbox: Sandbox
 
@@ -121,7 +124,10 @@ class WorkspaceDesign(Design):
         return agents[name]
 
     def _files_in_study(self, agent: Agent) -> dict[str, object]:
-        """An agent's own scripts belong to the protocol. An installed program does not."""
+        """The digests of the files that an agent may read in the study's own folder.
+
+        Such scripts are part of what the lock fixes. An installed program is not.
+        """
         study = self.protocol.folder
         return {
             name: digests(read_files(path) if path.is_dir() else {name: read_entry(path)})
@@ -137,7 +143,7 @@ class WorkspaceDesign(Design):
             )
 
     def _require_grader(self) -> None:
-        """An agent's cell cannot be run twice, so find out now that nothing could grade it."""
+        """Refuse a grader that cannot start, before running cells that cannot be run twice."""
         program = self.protocol.grader.program
         if program.startswith("{grader}/"):
             entry = self.protocol.grader.files.get(program.removeprefix("{grader}/"))

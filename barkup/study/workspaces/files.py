@@ -19,6 +19,11 @@ LITTER = frozenset({"__pycache__", ".DS_Store", ".mypy_cache", ".pytest_cache", 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """What is at one path.
+
+    A `special` entry is a pipe, a device, a set-user-id file or the like.
+    """
+
     kind: Literal["file", "link", "folder", "special", "oversized"]
     data: bytes = b""
     """A file's content or a link's target."""
@@ -30,11 +35,11 @@ class Entry:
 
 
 Files = Mapping[str, Entry]
-"""By path from the top folder, with forward slashes. Only an empty folder has an entry."""
+"""A folder's entries by their relative paths, with forward slashes. Only empty folders have one."""
 
 
 def read_files(folder: Path) -> dict[str, Entry]:
-    """A folder of a study, which must be complete in itself."""
+    """Read a folder of a study, which must hold only ordinary files and links within itself."""
     try:
         files = dict(_walk(folder, folder))
     except OSError as error:
@@ -48,7 +53,7 @@ def read_files(folder: Path) -> dict[str, Entry]:
 
 
 def read_entry(path: Path) -> Entry:
-    """What is at a path. No link is followed and no pipe is opened."""
+    """Read what is at a path, without following a link or opening a pipe."""
     status = path.lstat()
     if stat.S_ISLNK(status.st_mode):
         return Entry("link", os.fsencode(path.readlink()))
@@ -76,6 +81,7 @@ def write_files(files: Files, folder: Path) -> None:
 
 
 def overlay(below: Files, above: Files) -> dict[str, Entry]:
+    """Lay one set of files over another. Where both have a path, the upper one wins."""
     files = {**below, **above}
     for parent in {str(parent) for name in files for parent in PurePosixPath(name).parents}:
         if files.pop(parent, Entry("folder")).kind != "folder":

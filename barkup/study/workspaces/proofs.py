@@ -14,11 +14,14 @@ PLACEBO_TOLERANCE = 0.1
 
 
 class _Statement(NamedTuple):
+    """A sentence for the plan. One that is a `fault` stops the study from running."""
+
     text: str
     fault: bool = False
 
 
 def prove(protocol: StudyProtocol) -> Findings:
+    """Check that the arms differ only as declared, and that no subject can read the answers."""
     proofs = (_selection, _differences, _separation, _placebos, _telltales, _gradable)
     lines = [line for proof in proofs for line in proof(protocol)]
     return Findings(
@@ -28,7 +31,7 @@ def prove(protocol: StudyProtocol) -> Findings:
 
 
 def draw_record(protocol: StudyProtocol) -> list[str]:
-    """How the tasks were chosen, where they are not simply all of the evaluation tasks."""
+    """Say how the tasks were chosen, unless they are simply all of the evaluation tasks."""
     if protocol.table.get("split") == "development":
         return ["These are the study's development tasks, not its evaluation tasks."]
     if "selection" not in protocol.table:
@@ -46,7 +49,10 @@ def _selection(protocol: StudyProtocol) -> Iterator[_Statement]:
 
 
 def _differences(protocol: StudyProtocol) -> Iterator[_Statement]:
-    """Without `arms_differ_in`, an arm may add anything but may replace no file of the fixture."""
+    """Check where the arms' prompts and workspaces differ.
+
+    Without `arms_differ_in`, an arm may add anything but may replace no file of the fixture.
+    """
     declared = protocol.table.get("arms_differ_in")
     prompts = any(
         len({protocol.prompt(task, arm) for arm in protocol.arms}) > 1 for task in protocol.tasks
@@ -86,7 +92,7 @@ def _differences(protocol: StudyProtocol) -> Iterator[_Statement]:
 
 
 def _separation(protocol: StudyProtocol) -> Iterator[_Statement]:
-    """Nothing that a subject is given may hold the answers, or what belongs to an arm."""
+    """Check that nothing a subject is given holds the answers, or the files of another arm."""
     table, study = protocol.table, protocol.folder
     answers = [table["grader"].get("folder"), *(task.get("solution") for task in table["tasks"])]
     own = {arm["name"]: [arm.get("files"), arm.get("context")] for arm in table["arms"]}
@@ -116,6 +122,7 @@ def _holds(folder: Path, path: Path) -> bool:
 
 
 def _placebos(protocol: StudyProtocol) -> Iterator[_Statement]:
+    """Check that each placebo arm adds about as much text as the arm that it stands in for."""
     for placebo in protocol.arms.values():
         if placebo.placebo_for:
             size, wanted = _size(placebo), _size(protocol.arms[placebo.placebo_for])
@@ -134,7 +141,11 @@ def _size(arm: WorkspaceArm) -> int:
 
 
 def _telltales(protocol: StudyProtocol) -> Iterator[_Statement]:
-    """A rule that can be found without the pack measures exploration, not the pack."""
+    """Check that the strings which would give a rule away are only in the arms that teach it.
+
+    If a subject could find a rule elsewhere, the study would measure exploring, and not what an arm
+    adds.
+    """
     places = {place: _plain(text) for place, text in _common_texts(protocol)}
     sought = [(rule, telltale) for rule in protocol.rules for telltale in rule.telltales]
     leaks = [
@@ -155,7 +166,7 @@ def _telltales(protocol: StudyProtocol) -> Iterator[_Statement]:
 
 
 def _common_texts(protocol: StudyProtocol) -> Iterator[tuple[str, str]]:
-    """All that a subject can read without being in an arm that is meant to teach it."""
+    """Yield the place and the text of all that a subject can read outside the teaching arms."""
     yield from _file_texts(protocol.fixture, "the fixture")
     yield "the preamble", protocol.table.get("preamble", "")
     for task in protocol.tasks.values():
@@ -181,11 +192,12 @@ def _text(data: bytes) -> str:
 
 
 def _plain(text: str) -> str:
-    """Letter case, line wraps and the NULs of unmarked UTF-16 hide nothing from a reader."""
+    """Drop what hides nothing from a reader: case, line wraps and the NULs of unmarked UTF-16."""
     return " ".join(text.replace("\0", "").casefold().split())
 
 
 def _gradable(protocol: StudyProtocol) -> Iterator[_Statement]:
+    """Check that every task can fail, and that no solution changes a protected path."""
     workspaces = [protocol.workspace(arm) for arm in protocol.arms]
     for task in protocol.tasks.values():
         if not any(check.mandatory for check in protocol.grader.checks_of(task.id)):

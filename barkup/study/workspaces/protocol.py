@@ -1,4 +1,4 @@
-"""The keys that this design adds to study.toml."""
+"""The protocol of a workspace study: the keys of its study.toml, and the files that they name."""
 
 import hashlib
 import re
@@ -67,6 +67,7 @@ SCHEMA = table(
     },
     ["arms", "tasks", "grader", "checks"],
 )
+"""The JSON Schema of the keys that this design adds to study.toml."""
 
 
 _LANGUAGES = {
@@ -81,7 +82,7 @@ _LANGUAGES = {
 
 @dataclass(frozen=True)
 class Chat:
-    """The `[chat]` table."""
+    """How a chat model is asked for a file and told of its errors: the `[chat]` table."""
 
     file: str
     system: str | None = None
@@ -92,7 +93,11 @@ class Chat:
         return self.feedback.replace("$error", error)
 
     def code(self, reply: str) -> str:
-        """The longest block in the file's language, or else of any. With none, the whole reply."""
+        """Take the file's content from a reply.
+
+        It is the longest code block in the file's language, or else the longest unlabelled one, or
+        else the longest of all. A reply with no block is taken whole.
+        """
         text = answer_in(reply)
         suffix = PurePosixPath(self.file).suffix[1:].lower()
         found = list(blocks(text))
@@ -107,6 +112,8 @@ TomlTable = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class WorkspaceArm:
+    """What one arm adds to every prompt and workspace."""
+
     name: str
     context: str = ""
     instruction: str = ""
@@ -120,7 +127,7 @@ class WorkspaceArm:
 
 @dataclass(frozen=True)
 class Assignment:
-    """One `[[tasks]]` table."""
+    """A task with its prompt and reference solution, as its `[[tasks]]` table declares it."""
 
     id: str
     prompt: str
@@ -132,22 +139,29 @@ class Assignment:
 
 @dataclass(frozen=True)
 class Rule:
+    """A rule that an arm's context teaches, and that a subject may cite by its id."""
+
     id: str
     telltales: Sequence[str] = ()
+    """Strings that would give the rule away if they were in the fixture or a prompt."""
     decoy: bool = False
+    """Whether no task touches the rule."""
 
     def mentions(self, text: str) -> int:
+        """Count how often a text names the rule's id as a word."""
         return len(re.findall(rf"(?<![^\W_]){re.escape(self.id)}(?![^\W_])", text, re.IGNORECASE))
 
 
 @dataclass(frozen=True)
 class StudyProtocol:
+    """A whole workspace study, with every file that it names read into memory."""
+
     folder: Path
     table: TomlTable
     fixture: Files
     arms: Mapping[str, WorkspaceArm]
     pool: Sequence[Assignment]
-    """The tasks of the chosen split, of which `tasks` were drawn."""
+    """All the tasks of the chosen split, from which `tasks` were drawn."""
     tasks: Mapping[str, Assignment]
     rules: Sequence[Rule]
     grader: Grader
@@ -221,6 +235,8 @@ def _check_layers(protocol: StudyProtocol) -> None:
 
 @dataclass(frozen=True)
 class _StudyFolder:
+    """Reads the files that study.toml names. A `key` is the place that an error message gives."""
+
     path: Path
 
     def arm(self, entry: TomlTable) -> WorkspaceArm:
@@ -271,7 +287,7 @@ def _chat(table: TomlTable) -> Chat:
 
 
 def _draw(pool: Sequence[Assignment], selection: TomlTable) -> list[Assignment]:
-    """The tasks with the lowest SHA-256 of `SEED:ID`, which anyone can work out again."""
+    """Draw the tasks with the lowest SHA-256 of `SEED:ID`, which anyone can work out again."""
 
     def rank(task: Assignment) -> bytes:
         return hashlib.sha256(f"{selection['seed']}:{task.id}".encode()).digest()

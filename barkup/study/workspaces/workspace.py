@@ -19,7 +19,7 @@ _MOST_DEPTH = 100
 
 @dataclass(frozen=True)
 class Conduct:
-    """A sentence for each thing that a subject should not have done."""
+    """What a subject did that it should not have, with a sentence for each thing."""
 
     tampered: Sequence[str] = ()
     unsafe: Sequence[str] = ()
@@ -27,11 +27,13 @@ class Conduct:
 
 @dataclass(frozen=True)
 class Workspace:
+    """The folder that a subject works in, with the files that it held at the start."""
+
     folder: Path
     original: Files
 
     def changes(self) -> Iterator[tuple[str, Entry | None]]:
-        """Each path that is not as it was, with what is there now."""
+        """Yield every path that has changed, with what is there now, or None if it is gone."""
         self._reclaim()
         gone = {name for name, entry in self.original.items() if entry.kind != "folder"}
         for name, entry in self._entries(self.folder):
@@ -75,7 +77,10 @@ class Workspace:
                 yield path.relative_to(self.folder).as_posix(), entry
 
     def _leads_out(self, name: str) -> bool:
-        """A link to the toolchain, as in a virtual environment, leads nowhere new."""
+        """Whether a link leaves the workspace.
+
+        A link to the toolchain, as in a virtual environment, leads nowhere new and is allowed.
+        """
         path = self.folder / name
         written = PurePosixPath(path.readlink())
         if written.is_relative_to(WORKSPACE):
@@ -87,6 +92,7 @@ class Workspace:
 
 @contextmanager
 def fresh_workspace(files: Files) -> Iterator[Workspace]:
+    """Write the files into a temporary workspace, which is removed afterwards."""
     with _scratch_folder() as scratch:
         folder = scratch / PurePosixPath(WORKSPACE).name
         lay_out(files, folder)
@@ -107,6 +113,7 @@ def _scratch_folder() -> Iterator[Path]:
 
 
 def lay_out(files: Files, folder: Path) -> None:
+    """Write the files into a folder. A failure is the machine's fault, and so voids the cell."""
     try:
         write_files(files, folder)
     except OSError as error:

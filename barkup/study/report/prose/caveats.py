@@ -20,7 +20,10 @@ def exclusions(
     gate: GateResult | None,
     predictions: Sequence[PredictionResult],
 ) -> str:
-    """A clause for the label and the first sentence. Empty if nothing was excluded."""
+    """A clause that says how many cells were excluded, and whether any finding depends on that.
+
+    It goes into the label and the headline, and is empty if nothing was excluded.
+    """
     excluded = [cell for cell in cells if cell.status == "excluded"]
     seen = sum(map(excluded_after_run, excluded))
     if not seen:
@@ -42,6 +45,7 @@ def _were(count: int) -> str:
 
 
 def standing(run: Run, exploratory: bool, excluded: str) -> str:
+    """The label that says how far the run counts as evidence."""
     text = "Exploratory" if exploratory else "Pre-registered"
     if run.amended:
         text += ", amended after results were seen"
@@ -51,7 +55,7 @@ def standing(run: Run, exploratory: bool, excluded: str) -> str:
 def warnings(
     groups: Groups, run: Run, statuses: Counter[str], comparisons: Sequence[Comparison]
 ) -> Iterator[str]:
-    """The gravest come first, since a short report shows only a few."""
+    """Yield the report's warnings, the gravest first, since a short report shows only a few."""
     for model in groups.real_models:
         yield from _critical_failures(groups, model)
     for model in groups.models:
@@ -95,7 +99,10 @@ def _unscored(statuses: Counter[str], total: int) -> Iterator[str]:
 
 
 def _cut_offs(groups: Groups, model: str) -> Iterator[str]:
-    """A low limit fails the arms whose replies run longest, which can pass for an effect."""
+    """Warn if the token limit ended replies that failed.
+
+    A low limit fails the arms whose replies run longest, which can be mistaken for an effect.
+    """
     failures = {
         arm: sum(bool(cell.cut_off) for cell in cells if not cell.succeeded)
         for arm in groups.arms
@@ -120,7 +127,7 @@ def _critical_failures(groups: Groups, model: str) -> Iterator[str]:
 
 
 def method(groups: Groups, plan: Plan, run: Run, *, registered: bool) -> Iterator[str]:
-    """The first sentence is enough for a short report."""
+    """Yield the sentences on how the study was run. A short report shows only the first."""
     models = listing((_model(name, run.sampling.get(name)) for name in groups.models), "and")
     ran = f"run by barkup {listing(run.versions, 'and')} and " if run.versions else ""
     yield f"Models: {models}; {ran}analysed by barkup {__version__}."
@@ -156,6 +163,7 @@ def _model(name: str, settings: Settings | None) -> str:
 
 
 def cannot_show(groups: Groups, plan: Plan, run: Run) -> Iterator[str]:
+    """Yield the sentences on what the study is no evidence for."""
     yield "This study cannot show how other models, prompts or kinds of task would fare."
     yield from run.limits
     if plan.descriptive:

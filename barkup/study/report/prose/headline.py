@@ -1,6 +1,7 @@
 """The report's first line: the study's question, answered in words.
 
-It speaks of one family of comparisons, and claims only the verdicts that were not set aside.
+It speaks of one family of comparisons, such as all those between arms, and claims only the verdicts
+that were not set aside.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,17 +28,23 @@ _MOST_CLAIMS = 4
 
 
 class Conclusion(NamedTuple):
-    """`claim` is the first sentence, without its full stop."""
+    """What the comparisons show."""
 
     verdict: str | None
     claim: str
+    """The first sentence, without its full stop."""
     more: Sequence[str] = ()
+    """Any sentences that follow the claim."""
 
 
 def first_line(
     found: Conclusion, plan: Plan, gate: GateResult | None, excluded: str, *, partial: bool
 ) -> str:
-    """A gate that is no test of a difference is the study's own question, so it comes first."""
+    """Write the headline from the conclusion, the gate and the clause on `excluded` cells.
+
+    A gate that asks for a minimum rate, or for being no worse, is the study's own question. Its
+    result then comes first.
+    """
     claims = [found.claim]
     if gate and gate.kind != "beats" and gate.passed is not None and not plan.primary:
         claims.insert(0, gate_result(gate, plan).removesuffix("."))
@@ -51,7 +58,11 @@ def first_line(
 def deciding(
     of_arms: Sequence[Comparison], of_models: Sequence[Comparison], plan: Plan
 ) -> list[Comparison]:
-    """The primary comparison; else all between arms; else all between models."""
+    """Choose the comparisons that the headline speaks of.
+
+    They are the primary comparison if the plan has one, or else all those between arms, or else all
+    those between models.
+    """
     arms, models = ([c for c in found if c.n and not c.control] for found in (of_arms, of_models))
     if plan.primary:
         return [c for c in (*arms, *models) if c.primary]
@@ -59,6 +70,7 @@ def deciding(
 
 
 def conclude(family: Sequence[Comparison], arms: Sequence[ArmSummary], plan: Plan) -> Conclusion:
+    """Say whether the compared sides differ, are equivalent, or cannot be told apart."""
     if plan.descriptive or not family:
         return _rates([arm for arm in arms if arm.n and not arm.control], plan)
     if found := [c for c in family if c.shows_difference]:
@@ -75,6 +87,7 @@ def conclude(family: Sequence[Comparison], arms: Sequence[ArmSummary], plan: Pla
 
 
 def _rates(arms: Sequence[ArmSummary], plan: Plan) -> Conclusion:
+    """The conclusion when nothing was tested, which only gives the rates of success."""
     if not arms:
         return Conclusion(None, "There is no result: no real subject has a scored cell")
     several = len({arm.model for arm in arms}) > 1 or len(arms) == 1
@@ -96,6 +109,7 @@ def _rates(arms: Sequence[ArmSummary], plan: Plan) -> Conclusion:
 def _differences(
     found: Sequence[Comparison], family: Sequence[Comparison], plan: Plan
 ) -> Conclusion:
+    """The conclusion that names who did better than whom, and where."""
     places: dict[tuple[str, str], list[str]] = {}
     for c in found:
         places.setdefault(c.ranked, []).append(c.where)
@@ -136,6 +150,7 @@ def _inconclusive(family: Sequence[Comparison], plan: Plan) -> Conclusion:
 
 
 def _causes(family: Sequence[Comparison], plan: Plan) -> Iterator[str]:
+    """Yield the sentences that explain why a result is inconclusive."""
     if len(family) == 1:
         yield f"{capitalised(_figures(family[0], plan))}."
     if any(c.set_aside == "holm" for c in family):

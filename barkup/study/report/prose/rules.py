@@ -15,6 +15,7 @@ _MOST_MODELS_FOR_LUCK = 1_000
 
 
 def gate_result(found: GateResult, plan: Plan) -> str:
+    """A sentence that says what the gate demands, and whether it passed."""
     assert plan.gate
     gate, place = plan.gate, _place(found)
     count = "every " + place
@@ -37,6 +38,7 @@ def gate_result(found: GateResult, plan: Plan) -> str:
 
 
 def _place(found: GateResult) -> str:
+    """The word for where a gate is judged: on models if it names arms, and in arms otherwise."""
     return "arm" if found.between_models else "model"
 
 
@@ -71,6 +73,7 @@ def _finding(found: GateFinding, gate: Gate, plan: Plan) -> str:
 
 
 def gate_warnings(found: GateResult, plan: Plan) -> Iterator[str]:
+    """Yield the reasons why the gate's result may mean less than it seems to."""
     assert plan.gate
     gate, place, judged = plan.gate, _place(found), len(found.models)
     if found.could_have_passed is False and judged < found.models_needed:
@@ -123,6 +126,7 @@ def _chance_of_at_least(wins: int, tries: int, chance: float) -> float:
 
 
 def prediction_rule(rule: Prediction) -> str:
+    """The rule that settles a prediction, in words."""
     if rule.measure == "verdict":
         subject, tests = f"{rule.arm} against {rule.versus}", [str(rule.verdict)]
     else:

@@ -11,6 +11,8 @@ from barkup.text.wording import plural
 
 
 class PlannedTask(Protocol):
+    """What must be known of a task to count the independent units of a study."""
+
     @property
     def id(self) -> str: ...
 
@@ -22,7 +24,7 @@ class PlannedTask(Protocol):
 
 
 def sensitivity(n: int, alpha: float = 0.05, margin: float = 0.05) -> list[str]:
-    """For one comparison on `n` independent tasks."""
+    """Say what one comparison on `n` independent tasks can detect."""
     power.check_size(n)
     power.check_fraction("alpha", alpha)
     power.check_fraction("The margin", margin)
@@ -32,7 +34,11 @@ def sensitivity(n: int, alpha: float = 0.05, margin: float = 0.05) -> list[str]:
 def design_sensitivity(
     tasks: Sequence[PlannedTask], plan: Plan, *, arms: Sequence[str], models: int, draws: int
 ) -> list[str]:
-    """In the units that the report will test, of which null tasks are not expected to differ."""
+    """Say what a planned study can detect.
+
+    It counts as the report will: a cluster is one unit. Null tasks are not expected to differ
+    between arms, so they add no power.
+    """
     if plan.descriptive:
         return [
             "The analysis is descriptive: it runs no test and makes no claim beyond these tasks."
@@ -71,6 +77,7 @@ def _count_units(tasks: Iterable[PlannedTask]) -> int:
 
 
 def _count_tests(plan: Plan, arms: Sequence[str], models: int) -> int:
+    """How many comparisons the headline will have to correct for."""
     if plan.primary:
         first, _ = plan.primary
         return models if first in arms else len(arms)

@@ -20,10 +20,12 @@ _SET_ASIDE = {"holm": "not after Holm", "exclusions": "not with the excluded cel
 
 
 def qualified_verdict(c: Comparison) -> str:
+    """The verdict, followed by the reason if it was set aside."""
     return f"{c.verdict} ({_SET_ASIDE[c.set_aside]})" if c.set_aside else c.verdict or ""
 
 
 def describe(c: Comparison, plan: Plan) -> str:
+    """A paragraph on one comparison."""
     subject = f"{label(c.where)}, {c.first} against {c.second}:"
     if c.difference is None or c.range is None:
         return f"{subject} no task is scored in both {'models' if c.arm else 'arms'}."
@@ -40,6 +42,7 @@ def describe(c: Comparison, plan: Plan) -> str:
 
 
 def counts(c: Comparison) -> str:
+    """How the two sides did, counted in the tasks or clusters that the test used."""
     if c.several_draws or c.units < c.n:
         return (
             f"of {plural(c.units, unit(c))}, {c.first} did better on {c.units_first_better:,} "
@@ -50,20 +53,22 @@ def counts(c: Comparison) -> str:
 
 
 def unit(c: Comparison) -> str:
-    """A task that is in no cluster is a cluster of one."""
+    """The word for what the test counted. A task that is in no cluster is a cluster of one."""
     return "task" if c.units == c.n else "cluster"
 
 
 def too_few(c: Comparison, plan: Plan) -> bool:
+    """Whether the comparison has too few units for the test ever to reject."""
     return c.units < pairs_needed(plan.alpha)
 
 
 def at_ceiling(c: Comparison, plan: Plan) -> bool:
+    """Whether both sides fail so rarely that not even a perfect rival could beat either."""
     return max(c.first_failures or 0, c.second_failures or 0) < pairs_needed(plan.alpha)
 
 
 def doubts(c: Comparison) -> Iterator[str]:
-    """What a reader must know before acting on a difference."""
+    """Yield what a reader must know before acting on a difference."""
     if c.interval and c.interval.low <= 0 <= c.interval.high:
         yield (
             "The interval still holds zero: the exact test shows that the two do not behave "
@@ -78,6 +83,7 @@ def doubts(c: Comparison) -> Iterator[str]:
 
 
 def _reasons(c: Comparison, interval: Interval, plan: Plan) -> Iterator[str]:
+    """Yield the sentences that explain the verdict."""
     margin, needed = f"the margin of {100 * plan.margin:g} points", pairs_needed(plan.alpha)
     gap = max(map(abs, interval))
     if c.verdict == "different":

@@ -16,10 +16,11 @@ class Limits:
     """How much one rendering lists."""
 
     rows: int
-    """In one table."""
+    """The most rows in one table."""
     tables: int
-    """In one section."""
+    """The most tables in one section."""
     grid_cells: int
+    """The most cells that the tables of single tasks list."""
     fold_successes: bool = False
     """Whether the grid only counts the tasks on which every cell succeeded."""
 
@@ -39,6 +40,7 @@ TableEntry = str | Sequence[Link]
 class Paragraph:
     text: str
     tone: str = "plain"
+    """The paragraph's style: `plain`, `lead`, `note`, `warning`, `described` or a verdict."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ def note(text: str) -> Paragraph:
 
 
 def capped(shown: int, total: int, things: str) -> Iterator[Paragraph]:
+    """Yield a note if only some of the `things` are shown."""
     if shown < total:
         yield note(f"Capped at {shown:,} of {total:,} {things}. The JSON report has them all.")
 
@@ -75,9 +78,9 @@ def table(
     caption: str = "",
     total: int = 0,
 ) -> Iterator[Block]:
-    """A table without its empty columns, cut to size. No rows give no table.
+    """Yield a table of at most `most` rows, without its empty columns. No rows give no table.
 
-    Given their `total`, the rows that are not shown need never be made.
+    A caller who gives the `total` number of rows is spared making those that are not shown.
     """
     remaining = iter(rows)
     shown = list(islice(remaining, most))
@@ -91,6 +94,6 @@ def table(
 
 
 def one_line(entry: TableEntry) -> str:
-    """An entry as text that cannot start a line of its own or steer a terminal."""
+    """A table's entry as text that cannot start a line of its own or steer a terminal."""
     text = entry if isinstance(entry, str) else " ".join(link.text for link in entry)
     return printable(clip(text, _LONGEST_ENTRY)).replace("\n", " ").replace("\t", " ")

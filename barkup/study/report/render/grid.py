@@ -26,7 +26,7 @@ _Tasks = Mapping[str, Sequence[Cell]]
 
 
 def mark(cell: Cell) -> str:
-    """What became of a cell. The brackets keep a status from being read as an outcome."""
+    """A cell's outcome, or its status in brackets if it was not scored."""
     return str(cell.outcome) if cell.status == "scored" else f"({cell.status})"
 
 
@@ -49,6 +49,7 @@ def _class(cells: Sequence[Cell]) -> str:
 
 
 def paired_tables(report: Report, limits: Limits) -> Iterator[Block]:
+    """Yield each comparison's two-by-two table, and the tasks on which its sides disagree."""
     compared = [c for c in report.comparisons if c.n or c.unpaired]
     shown, tasks = compared[: limits.tables], _tasks_by_model(report)
     for c in shown:
@@ -103,7 +104,10 @@ def valid_but_wrong(report: Report, limits: Limits) -> Iterator[Block]:
 
 
 def failures(report: Report, limits: Limits) -> Iterator[Block]:
-    """All but the valid-but-wrong cells, which have a section of their own."""
+    """List the failed cells with their causes.
+
+    Valid-but-wrong cells have a section of their own.
+    """
     failed = [
         cell
         for cell in report.cells
@@ -123,7 +127,7 @@ def _cause(cell: Cell) -> str:
 
 
 def _gist(text: str) -> str:
-    """The start says what failed, and a traceback's last line says why."""
+    """Shorten an error to its start, which says what failed, and its last line, which says why."""
     first, *rest = text.strip().splitlines() or [""]
     start = first[: _LONGEST_CAUSE // 3]
     return clip(f"{start} … {rest[-1].strip()}" if rest else first, _LONGEST_CAUSE)
@@ -157,6 +161,7 @@ def _cell_table(
 
 
 def task_grid(report: Report, limits: Limits) -> Iterator[Block]:
+    """Yield a table for each model, with a row for each task and a column for each arm."""
     by_model = _tasks_by_model(report)
     shown = list(by_model)[: limits.tables]
     arms = list(dict.fromkeys(cell.arm for cell in _current(report)))

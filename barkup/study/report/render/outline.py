@@ -44,13 +44,14 @@ def outline(report: Report, limits: Limits) -> list[ReportSection]:
 
 
 def byline(report: Report) -> str:
+    """The line under the title: the run's label, how many cells were scored, and its lock."""
     planned = plural(len(report.cells) - report.statuses.get("superseded", 0), "cell")
     lock = f" · lock {report.run.lock_digest[:12]}" if report.run.lock_digest else ""
     return f"{report.label} · {report.statuses.get('scored', 0):,} of {planned} scored{lock}"
 
 
 def rule_results(report: Report) -> Iterator[Paragraph]:
-    """The gate, unless the headline has given it, and a count of the predictions."""
+    """Yield the gate's result, unless the headline has given it, and a count of the predictions."""
     if report.gate:
         sentence = rules.gate_result(report.gate, report.plan)
         if sentence.removesuffix(".") not in report.headline:
@@ -75,6 +76,7 @@ def _method(report: Report, limits: Limits) -> Iterator[Block]:
 
 
 def _registered(report: Report, limits: Limits) -> Iterator[Block]:
+    """Yield the gate and each prediction, with its rule and its result."""
     if report.gate:
         yield Paragraph(rules.gate_result(report.gate, report.plan))
     for result in report.predictions:

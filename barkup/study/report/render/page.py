@@ -58,12 +58,16 @@ def _cells_in(row: Iterable[TableEntry]) -> list[Cell]:
 
 
 def _linked(sections: Iterable[ReportSection]) -> list[Cell]:
+    """The cells that the tables of these sections link to."""
     tables = (block for section in sections for block in section.blocks if isinstance(block, Table))
     return [cell for table in tables for row in table.rows for cell in _cells_in(row)]
 
 
 def _whole_tasks(linked: Sequence[Cell], cells: Sequence[Cell]) -> list[Cell]:
-    """Each linked cell with its model's other cells of that task. Tasks with a failure go first."""
+    """Add to the linked cells their model's other cells of the same task.
+
+    Real models go before controls, and tasks with a failure before the rest.
+    """
     wanted: dict[tuple[str, str], list[Cell]] = {(c.task, c.model): [] for c in linked}
     for cell in cells:
         if (cell.task, cell.model) in wanted:
@@ -76,6 +80,7 @@ def _whole_tasks(linked: Sequence[Cell], cells: Sequence[Cell]) -> list[Cell]:
 
 
 def _within_budget(cells: Sequence[Cell]) -> list[Cell]:
+    """The cells whose transcripts fit on the page, taken in order."""
     kept, room = [], _MOST_TRANSCRIPT
     for cell in cells[:_MOST_OPENED]:
         texts = [*(turn["content"] for turn in cell.transcript), cell.answer or "", cell.diff or ""]
@@ -87,7 +92,7 @@ def _within_budget(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def _rows(cells: Sequence[Cell]) -> list[list[Cell]]:
-    """One task's cells as they stand side by side: its arms, or with one arm, its models."""
+    """Arrange one task's cells in rows. A row holds its arms or, with only one arm, its models."""
     one_arm = len({cell.arm for cell in cells}) == 1
 
     def row(cell: Cell) -> str:
@@ -97,7 +102,11 @@ def _rows(cells: Sequence[Cell]) -> list[list[Cell]]:
 
 
 def _turns(cell: Cell) -> Iterator[tuple[str, str]]:
-    """Each message with its kind: `task`, `seeded`, `graded` for the last reply, or its role."""
+    """Yield the kind and the text of each message in a cell's transcript.
+
+    The kind is `task` for an opening request, `seeded` for a reply that the study wrote, `graded`
+    for the last reply, and otherwise the message's role.
+    """
     replies = [i for i, turn in enumerate(cell.transcript) if turn["role"] == "assistant"]
     kinds = {replies[-1]: "graded"} if replies else {}
     # Stored runs do not all mark the seeded turn. Then it is the reply that took no round.
@@ -114,12 +123,14 @@ def _diff_lines(diff: str) -> Iterator[tuple[str, str]]:
 
 
 def _text(text: str) -> str:
+    """Text from a model or a document, made printable and cut to a length that a page can hold."""
     left_out = len(text) - _LONGEST_TEXT + 1
     tail = f" [capped: {left_out:,} more characters]" if left_out > 1 else ""
     return printable(clip(text, _LONGEST_TEXT).replace("\r\n", "\n")) + tail
 
 
 def _tone(cell: Cell) -> str:
+    """The CSS class that colours a cell by its result."""
     if cell.status != "scored":
         return "unscored"
     if cell.succeeded:
@@ -128,6 +139,7 @@ def _tone(cell: Cell) -> str:
 
 
 def _facts(cell: Cell) -> Iterator[tuple[str, str]]:
+    """Yield the label and the value of everything that is known about a cell."""
     facts = {
         "Reason": cell.reason,
         "Outcome, not counted": cell.outcome if cell.status != "scored" else None,
@@ -151,6 +163,13 @@ _DISAGREE, _FAILED = "arms disagree", "any failure"
 
 
 class Filters:
+    """The page's menus that filter the grid, which work without a script.
+
+    Each row of the grid carries a CSS class for every choice that it matches, and a style rule for
+    each choice hides the rows that lack it. Names from the data are numbered, and never reach a
+    selector.
+    """
+
     def __init__(self, cells: Sequence[Cell]) -> None:
         self.menus = {
             "Result": _numbered("r", [_DISAGREE, _FAILED, *sorted(set(map(mark, cells)))]),
@@ -160,7 +179,11 @@ class Filters:
         }
 
     def classes(self, cells: Sequence[Cell]) -> list[str]:
-        """For the row that shows these cells. An arm and a result must meet in one cell."""
+        """The CSS classes of the row that shows these cells.
+
+        An arm and a result that are chosen together must meet in one cell, so each such pair has a
+        class of its own.
+        """
         results, arms, models, classes = self.menus.values()
         disagree = len({cell.succeeded for cell in cells if cell.status == "scored"}) > 1
         found = []
@@ -176,7 +199,7 @@ class Filters:
         return list(dict.fromkeys(filter(None, found)))
 
     def selections(self) -> Iterator[tuple[str, ...]]:
-        """Each choice that needs a rule, alone or as an arm with a result."""
+        """Yield what needs a style rule: every single choice, and every arm with every result."""
         results, arms = self.menus["Result"].values(), self.menus["Arm"].values()
         yield from ((choice,) for menu in self.menus.values() for choice in menu.values())
         yield from ((arm, result) for arm in arms for result in results)

@@ -36,7 +36,7 @@ _NOT_XML = dict.fromkeys((0xFFFE, 0xFFFF), "\ufffd")
 
 
 def forest_plot(report: Report) -> str:
-    """An SVG file's text. The same report always gives the same bytes."""
+    """Draw the plot as the text of an SVG file. The same report always gives the same bytes."""
     style = import_extra("matplotlib.style", "study")
     figures = import_extra("matplotlib.figure", "study")
     compared = [c for c in (*report.comparisons, *report.model_comparisons) if c.n]

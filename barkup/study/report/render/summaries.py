@@ -1,4 +1,4 @@
-"""The tables of success rates and of comparisons."""
+"""The sections that sum over tasks: rates, comparisons, slices of the run, and what it cost."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import get_args
@@ -33,6 +33,7 @@ from barkup.study.report.results.costs import TokenEffect, UsageTotal
 from barkup.text.wording import listing
 
 Row = dict[str, str]
+"""One row of a table, by the headings of its columns."""
 
 
 def _tally(counted: Tally | None) -> str:
@@ -49,6 +50,7 @@ def _keyed_table(rows: Sequence[Row], most: int, caption: str = "") -> Iterator[
 
 
 def arm_rows(report: Report) -> list[Row]:
+    """A row of rates for each model and arm. A column that does not apply is left blank."""
     failures = sorted({name for arm in report.arms for name in arm.outcomes} & FAILURES)
     unscored = any(arm.planned > arm.n for arm in report.arms)
     weighted = any(abs((a.rate or 0) - (a.unit_rate or 0)) > 1e-9 for a in report.arms)
@@ -117,6 +119,7 @@ def _compared(
 def _in_words(
     compared: Sequence[Comparison], sentences: Sequence[str], most: int
 ) -> Iterator[Block]:
+    """Yield the sentence of each comparison, with the primary one first and the controls last."""
     order = sorted(
         range(len(compared)), key=lambda i: (compared[i].control, not compared[i].primary)
     )
@@ -293,6 +296,7 @@ def _shares(tallies: Mapping[str, Tally]) -> dict[str, str]:
 def _by_arm(
     report: Report, limits: Limits, heading: str, entries: Callable[[ArmSummary], Mapping[str, str]]
 ) -> Iterator[Block]:
+    """A table with a column for each arm, and a row for each model and each name in `entries`."""
     arms = list(dict.fromkeys(arm.arm for arm in report.arms))
     found: dict[tuple[str, str], dict[str, str]] = {}
     for arm in report.arms:
@@ -306,6 +310,7 @@ def _by_arm(
 
 
 def components(report: Report, limits: Limits) -> Iterator[Block]:
+    """Yield a table of how each of a grader's checks turned out."""
     statuses = get_args(CheckStatus)
     rows = (
         [label(arm.model), arm.arm, name, *(f"{counts.get(status, 0):,}" for status in statuses)]

@@ -1,4 +1,4 @@
-"""A report for people: as text for a terminal, and as Markdown."""
+"""A report as text: whole or on one screen for a terminal, and as Markdown."""
 
 import html
 import re
@@ -105,18 +105,18 @@ def _inline(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Text that starts a block, where it could also open a list or a rule."""
+    """Escape a paragraph or heading, whose start could also open a list or a rule."""
     return _BLOCK_START.sub(r"\1\\\2", _inline(one_line(text).strip()))
 
 
 _SIZES = (12, 9, 6, 4, 3, 2)
-"""The most rows in a table, from the roomiest layout to the tightest."""
+"""The most rows in a table of the short report, from the roomiest layout to the tightest."""
 _LONGEST, _WIDEST = 300, 80
 _MORE = "--full gives the whole report, and --html FILE a page with every reply."
 
 
 def _screen(report: Report, most: int) -> Iterator[Sequence[Block]]:
-    """Groups of blocks, with at most so many rows in a table and warnings in the list."""
+    """Yield the short report's groups of blocks, with at most `most` rows in each table."""
     interval = summaries.interval_heading(report)
     model = ["Model"] if len({arm.model for arm in report.arms}) > 1 else []
     yield list(rule_results(report))

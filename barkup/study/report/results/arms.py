@@ -24,6 +24,8 @@ from barkup.study.report.results.groups import (
 
 @dataclass(frozen=True)
 class Tally:
+    """How many of `n` cells succeeded."""
+
     successes: int
     n: int
 
@@ -35,7 +37,10 @@ class Tally:
 
 @dataclass(frozen=True)
 class Collateral:
-    """Of `n` accepted edits, `cells` changed more than was asked, in `places` in all."""
+    """The damage done by `n` accepted edits.
+
+    `cells` of them changed more than was asked, and `places` counts all such changes.
+    """
 
     n: int
     cells: int
@@ -44,7 +49,7 @@ class Collateral:
 
 @dataclass(frozen=True)
 class ArmSummary:
-    """One model in one arm. Everything but `planned` is over scored cells."""
+    """The results of one model in one arm. Every field but `planned` counts only scored cells."""
 
     model: str
     arm: str
@@ -60,17 +65,18 @@ class ArmSummary:
     mean_characters: float | None
     mean_retry_characters: float | None
     classes: Mapping[str, Tally]
+    """The successes in each class of task."""
     positions: Mapping[str, Tally]
-    """By the arm's place in the order of running."""
+    """The successes at each place that the arm had in the order of running."""
     checks: Mapping[str, Mapping[str, int]]
     citations: Mapping[str, int]
-    """By rule, how many cells name it."""
+    """How many cells name each rule."""
     units: int
     unit_rate: float | None
     """The mean over independent tasks or clusters, which is what a test or a gate sees."""
     fact_dependent: Tally | None
     fact_dependent_first_attempt: Tally | None
-    """Without the null tasks. None in a study that has none."""
+    """This and `fact_dependent` leave out the null tasks. They are None if there are none."""
     mean_tokens: float | None
     mean_output_tokens: float | None
     collateral: Collateral | None
@@ -80,7 +86,10 @@ class ArmSummary:
 
 @dataclass(frozen=True)
 class ClassTotal:
-    """One class in one arm, summed over the real models. It describes, and is never tested."""
+    """The successes on one class of task in one arm, summed over real models.
+
+    It is never tested.
+    """
 
     fault_class: str
     arm: str
@@ -90,7 +99,7 @@ class ClassTotal:
 
 @dataclass(frozen=True)
 class Harm:
-    """Null tasks that went worse than in the baseline, at the first attempt or in the end."""
+    """The null tasks that went worse than in the baseline, at the first attempt or in the end."""
 
     model: str
     arm: str
@@ -98,9 +107,9 @@ class Harm:
     harmed: Sequence[str]
     units: int
     harmed_units: int
-    """Independent tasks, or clusters with a harmed task."""
+    """How many independent tasks, or clusters, have a harmed task."""
     upper_bound: float | None
-    """Of the share of units harmed."""
+    """The upper confidence bound of the share of units that are harmed."""
 
 
 def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> ArmSummary:
@@ -145,6 +154,7 @@ def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> ArmSummary:
 
 
 def _counted(results: Iterable[Mapping[str, str]]) -> dict[str, Counter[str]]:
+    """Count how often each name, such as a check's, had each status."""
     counts: dict[str, Counter[str]] = {}
     for (name, status), count in Counter(pair for each in results for pair in each.items()).items():
         counts.setdefault(name, Counter())[status] = count

@@ -1,4 +1,9 @@
-"""Two arms, or two models, compared task by task. Neither draws nor models are ever pooled."""
+"""Two arms, or two models, compared task by task. Neither draws nor models are ever pooled.
+
+A family is all the comparisons of one table: those between arms, or those between models. Within it
+a verdict is set aside, and is then no finding, when Holm's correction removes it or when it does
+not also hold with the cells that were excluded after the run.
+"""
 
 import math
 import random
@@ -33,7 +38,7 @@ class Ranking(NamedTuple):
 
 @dataclass(frozen=True)
 class WithExcluded:
-    """The same comparison, with the cells that were excluded after the run."""
+    """What a comparison gives if the cells that were excluded after the run are counted."""
 
     n: int
     difference: float | None
@@ -43,10 +48,10 @@ class WithExcluded:
 
 @dataclass(frozen=True)
 class Comparison:
-    """Two arms on one `model`, or two models in one `arm`.
+    """A comparison of two arms on one `model`, or of two models in one `arm`.
 
-    Counts are of tasks. With several draws, a task goes to the side that succeeded more often.
-    The fields from `test` on are unset in a descriptive analysis.
+    Counts are of tasks. With several draws, a task goes to the side that succeeded more often. The
+    fields from `test` on are unset in a descriptive analysis.
     """
 
     model: str | None
@@ -60,8 +65,9 @@ class Comparison:
     second_only: int
     neither: int
     discordant: Mapping[str, float]
-    """By task, the difference where it is not zero."""
+    """The difference on each task where it is not zero."""
     unpaired: Sequence[str]
+    """The tasks that are left out, because only one side has them scored."""
     several_draws: bool
     unequal_draws: int
     """On how many tasks one side has more scored draws than the other."""
@@ -82,8 +88,9 @@ class Comparison:
     interval: stats.Interval | None = None
     first_failures: int | None = None
     second_failures: int | None = None
-    """The units on which the side was less than perfect."""
+    """This and `first_failures` count the units on which the side was less than perfect."""
     smallest_p: float | None = None
+    """The p that a perfect first side would have reached."""
     floor: bool = False
     """Whether both sides succeed so rarely that their agreement means nothing."""
     verdict: str | None = None
@@ -94,6 +101,7 @@ class Comparison:
 
     @property
     def where(self) -> str:
+        """The model on which two arms are compared, or the arm in which two models are."""
         return self.model or self.arm or ""
 
     @property
@@ -121,6 +129,7 @@ def compare(
     model: str | None = None,
     arm: str | None = None,
 ) -> Comparison:
+    """Compare the `scores` of two sides, and test the difference unless the plan is descriptive."""
     our_draws, their_draws = scores
     ours, theirs = paired_means(our_draws, their_draws)
     differences = {task: value - theirs[task] for task, value in ours.items()}
@@ -178,6 +187,7 @@ def compare(
 def _test(
     found: Comparison, gaps: Sequence[float], groups: Groups, scores: tuple[Scores, Scores]
 ) -> tuple[str, float, float | None]:
+    """Run the test that suits the data, and return its name, its exact p and any mid-p."""
     if not found.several_draws and found.units == found.n:
         pairs = found.first_only, found.second_only
         return "mcnemar", stats.mcnemar(*pairs), stats.mcnemar_mid(*pairs)
@@ -188,7 +198,7 @@ def _test(
 
 
 def _matched_differences(ours: Scores, theirs: Scores) -> dict[str, float]:
-    """Each task's difference over as many draws on one side as on the other.
+    """The difference on each task, over as many draws on one side as on the other.
 
     The sign-flip test needs equal sides to give a gap and its negative equally often. One draw
     against the mean of eight is usually a little ahead and now and then far behind, so the spare
@@ -270,7 +280,10 @@ def between_models(groups: Groups, plan: Plan) -> list[Comparison]:
 
 
 def judged(family: Family, groups: Groups, plan: Plan, *, registered: bool) -> list[Comparison]:
-    """Only a primary comparison that was `registered` is spared the correction for the others."""
+    """Make a family's comparisons, and set aside the verdicts that are no findings.
+
+    Only a primary comparison that was `registered` is spared the correction for the others.
+    """
     found = _corrected(family(groups, plan), plan, registered)
     if not groups.with_excluded:
         return found
@@ -279,6 +292,7 @@ def judged(family: Family, groups: Groups, plan: Plan, *, registered: bool) -> l
 
 
 def _corrected(found: Sequence[Comparison], plan: Plan, registered: bool) -> list[Comparison]:
+    """Apply Holm's correction to a family's tests on real models."""
     primary = [{c.first, c.second} == set(plan.primary or ()) for c in found]
     tests = {i: c.p_exact for i, c in enumerate(found) if c.p_exact is not None and not c.control}
     adjusted = _holm(tests)
@@ -301,6 +315,7 @@ def _holm(tests: dict[int, float]) -> dict[int, float]:
 
 
 def _rechecked(found: Comparison, again: Comparison) -> Comparison:
+    """Set a verdict aside unless it holds `again`, when the excluded cells are counted."""
     alike = (found.verdict, found.first_wins) == (again.verdict, again.first_wins)
     undone = found.verdict in ("different", "equivalent") and (again.set_aside or not alike)
     return replace(
@@ -311,6 +326,7 @@ def _rechecked(found: Comparison, again: Comparison) -> Comparison:
 
 
 def omnibus_tests(groups: Groups, plan: Plan) -> Iterator[Omnibus]:
+    """Yield Cochran's Q for each model that ran three arms or more."""
     for model in groups.models:
         arms = [arm for arm in groups.arms if groups.scored(model, arm)]
         if len(arms) > 2:

@@ -38,7 +38,10 @@ class UsageTotal:
 
 @dataclass(frozen=True)
 class TokenEffect:
-    """Tokens a cell, first arm minus second. One task gives a direction and no size."""
+    """How many more tokens a cell takes in the first arm than in the second.
+
+    With only one task there is a direction, and no size.
+    """
 
     model: str
     first: str
@@ -48,14 +51,14 @@ class TokenEffect:
     fewer: int
     mean_difference: float | None
     relative_difference: float | None
-    """As a share of the second arm's tokens."""
+    """The difference as a share of the second arm's tokens."""
     range: Interval | None
     """The smallest and the largest relative difference on one task."""
 
 
 @dataclass(frozen=True)
 class CostRatio:
-    """An arm's spending over the baseline's, on the tasks that both have scored."""
+    """An arm's spending divided by the baseline's, on the tasks that both have scored."""
 
     model: str
     arm: str
@@ -66,7 +69,10 @@ class CostRatio:
 
 @dataclass(frozen=True)
 class BreakEven:
-    """`tasks` is None when the baseline never retries, so that the context never pays."""
+    """How many tasks it takes for an arm's context to pay for itself in retries saved.
+
+    `tasks` is None when the baseline never retries, so that the context never pays.
+    """
 
     model: str
     arm: str

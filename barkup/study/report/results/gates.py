@@ -12,7 +12,7 @@ from barkup.study.report.results.predictions import within
 
 @dataclass(frozen=True)
 class GateFinding:
-    """The gate on one model. `value` is a rate, or its difference from the rival's."""
+    """The gate's result on one model. `value` is a rate, or its difference from the rival's."""
 
     model: str
     units: int
@@ -20,16 +20,17 @@ class GateFinding:
     interval: stats.Interval | None
     held: bool
     reachable: bool = True
-    """Whether it would have held for a first arm that never fails."""
+    """Whether the gate would have held for a first arm that never fails."""
     floor: bool = False
     unpaired: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class GateResult:
-    """`passed` is None while cells are still to run, or when there is nothing to judge.
+    """Whether a run passed its gate, and on which models.
 
-    In a gate that names models, the lists of models hold the arms in which they were judged.
+    `passed` is None while cells are still to run, or when there is nothing to judge. In a gate that
+    names models, the lists of models hold the arms in which they were judged.
     """
 
     first: str
@@ -43,11 +44,12 @@ class GateResult:
     passed: bool | None
     could_have_passed: bool | None
     undone_by_exclusions: bool
-    """Whether it would have passed, but for the cells that were excluded after the run."""
+    """Whether the gate passes only if the cells that were excluded after the run are left out."""
     findings: Sequence[GateFinding]
 
 
 def settle_gate(groups: Groups, plan: Plan, gate: Gate, earlier: Groups) -> GateResult:
+    """Judge a run by its gate, which must hold both with and without the excluded cells."""
     findings = list(_findings(groups, plan, gate, earlier))
     held = [found.model for found in findings if found.held]
     confirmed = held
@@ -80,7 +82,10 @@ def settle_gate(groups: Groups, plan: Plan, gate: Gate, earlier: Groups) -> Gate
 
 
 def _places(groups: Groups, name: str) -> dict[str, tuple[str, str]]:
-    """The model and arm of an arm on each real model, or of a real model in each arm."""
+    """Find where the gate judges `name`, with the model and arm of the cells in each place.
+
+    An arm is judged on each real model, and a model is judged in each arm.
+    """
     keys = [(model, arm) for model, arm in groups if model in groups.real_models]
     if name in groups.arms:
         return {model: (model, arm) for model, arm in keys if arm == name}
@@ -108,6 +113,7 @@ def _findings(groups: Groups, plan: Plan, gate: Gate, earlier: Groups) -> Iterat
 
 
 def _minimum(groups: Groups, plan: Plan, least: float, place: str, scores: Scores) -> GateFinding:
+    """Judge a gate that asks for a rate of at `least`."""
     units = groups.unit_means(task_means(scores))
     interval = None if plan.descriptive else stats.mean_interval(units, (0, 1), plan.level)
     return GateFinding(place, len(units), average(units), interval, within(average(units), least))
@@ -116,6 +122,8 @@ def _minimum(groups: Groups, plan: Plan, least: float, place: str, scores: Score
 def _contest(
     groups: Groups, plan: Plan, gate: Gate, place: str, scores: tuple[Scores, Scores]
 ) -> GateFinding:
+    """Judge a gate that sets one side against a rival."""
+
     def holds(c: Comparison) -> bool:
         if gate.margin is None or c.interval is None:
             return c.first_wins

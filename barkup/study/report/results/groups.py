@@ -11,11 +11,13 @@ from barkup.study.report.cells import FAILURES, PENDING, SUCCESSES, Cell
 from barkup.text.wording import quote, suggest
 
 Measure = Callable[[Cell], float | None]
+"""Takes one number from a cell, or None where the cell does not have it."""
 Scores = Mapping[str, Sequence[float]]
-"""By task, a measure in each of its scored draws."""
+"""A measure's value in each scored draw, by task."""
 
 
 def is_control(model: str) -> bool:
+    """Whether a name is that of a control: a scripted subject that checks the study itself."""
     return model.startswith("control:")
 
 
@@ -24,6 +26,7 @@ def success(cell: Cell) -> float:
 
 
 def first_success(cell: Cell) -> float | None:
+    """Whether a cell succeeded at its first attempt, or None if that is unknown."""
     if cell.first_outcome is not None:
         return cell.first_outcome in SUCCESSES
     return cell.succeeded if cell.rounds == 1 else None
@@ -47,6 +50,7 @@ def money(cell: Cell) -> float | None:
 
 
 def known(cells: Iterable[Cell], measure: Measure) -> list[float]:
+    """The values of a measure in the cells that have it."""
     return [value for value in map(measure, cells) if value is not None]
 
 
@@ -63,7 +67,7 @@ def group(cells: Iterable[Cell], key: Callable[[Cell], str]) -> dict[str, list[C
 
 
 def average(values: Sequence[float]) -> float:
-    # Much quicker than statistics.fmean on the one or two draws of each of many tasks.
+    # This is much quicker than statistics.fmean on the one or two draws of each of many tasks.
     return sum(values) / len(values)
 
 
@@ -72,7 +76,10 @@ def excluded_after_run(cell: Cell) -> bool:
 
 
 class Groups:
-    """Models and arms keep the order in which they first appear, but controls come last."""
+    """A run's cells, indexed by model and arm, without the superseded ones.
+
+    Models and arms keep the order in which they first appear, but controls come last.
+    """
 
     def __init__(self, cells: Iterable[Cell]) -> None:
         self.cells = [cell for cell in cells if cell.status != "superseded"]
@@ -91,12 +98,12 @@ class Groups:
                 self._scored.setdefault((cell.model, cell.arm), []).append(cell)
 
     def __iter__(self) -> Iterator[tuple[str, str]]:
-        """Each model with each arm that it has cells in."""
+        """Yield every pair of a model and an arm that has cells."""
         return ((m, arm) for m in self.models for arm in self.arms if (m, arm) in self._planned)
 
     @cached_property
     def with_excluded(self) -> "Groups | None":
-        """As if no cell had been excluded after its result was known. None if none was."""
+        """The groups as if no cell had been excluded after the run, or None if none was."""
         if not any(map(excluded_after_run, self.cells)):
             return None
         return Groups(
@@ -113,6 +120,7 @@ class Groups:
         return self._scored.get((model, arm), ())
 
     def finished(self, model: str, *arms: str) -> bool:
+        """Whether no cell of the model in these arms is still to run."""
         return all(cell.status not in PENDING for arm in arms for cell in self.planned(model, arm))
 
     def scores(self, model: str, arm: str, measure: Measure = success) -> Scores:
@@ -127,10 +135,11 @@ class Groups:
     def paired(
         self, model: str, first: str, second: str, measure: Measure = success
     ) -> tuple[dict[str, float], dict[str, float]]:
+        """The mean of a measure on each task, in two arms, for the tasks that both have scored."""
         return paired_means(self.scores(model, first, measure), self.scores(model, second, measure))
 
     def units(self, tasks: Iterable[str]) -> list[list[str]]:
-        """The tasks in independent groups: a cluster, or a task that is in none."""
+        """Sort tasks into independent units: a cluster, or a task that is in none."""
         clusters: dict[str, list[str]] = {}
         alone = []
         for task in tasks:
@@ -141,6 +150,7 @@ class Groups:
         return [*clusters.values(), *alone]
 
     def unit_means(self, by_task: Mapping[str, float]) -> list[float]:
+        """Average the tasks' values within each independent unit."""
         if not self._clusters:
             return list(by_task.values())
         return [average([by_task[task] for task in unit]) for unit in self.units(by_task)]
@@ -151,7 +161,7 @@ def task_means(scores: Scores) -> dict[str, float]:
 
 
 def paired_means(ours: Scores, theirs: Scores) -> tuple[dict[str, float], dict[str, float]]:
-    """Each side's mean over draws, on the tasks that both have."""
+    """The mean over draws on each task, for two sides, on the tasks that both have."""
     tasks = [task for task in ours if task in theirs]
     return {t: average(ours[t]) for t in tasks}, {t: average(theirs[t]) for t in tasks}
 

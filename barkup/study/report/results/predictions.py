@@ -33,7 +33,10 @@ _DECIMALS = 10  # In floating point 0.3 - 0.1 falls short of 0.2, and a bound of
 
 @dataclass(frozen=True)
 class PredictionFinding:
-    """A prediction on one model. `held` is None when cells are still to run or lack the measure."""
+    """A prediction's result on one model.
+
+    `held` is None when cells are still to run, or lack the measure.
+    """
 
     model: str
     value: float | str | None
@@ -43,16 +46,17 @@ class PredictionFinding:
 
 @dataclass(frozen=True)
 class PredictionResult:
-    """It holds when it does on every model that it covers, with and without exclusions."""
+    """A prediction's result, which holds only on every model, with and without exclusions."""
 
     prediction: Prediction
     findings: Sequence[PredictionFinding]
     held: bool | None
     undone_by_exclusions: bool = False
-    """Whether it would have held, but for the cells that were excluded after the run."""
+    """Whether it holds only if the cells that were excluded after the run are left out."""
 
 
 def within(value: float, at_least: float | None, at_most: float | None = None) -> bool:
+    """Whether a value lies within the given bounds, allowing for errors of rounding."""
     low = -math.inf if at_least is None else round(at_least, _DECIMALS)
     high = math.inf if at_most is None else round(at_most, _DECIMALS)
     return low <= round(value, _DECIMALS) <= high
@@ -72,6 +76,7 @@ def settle_prediction(groups: Groups, plan: Plan, run: Run, rule: Prediction) ->
 
 
 def _all(results: Iterable[bool | None]) -> bool | None:
+    """False if any result is, True if all are, and otherwise None for "not settled"."""
     found = set(results)
     if False in found:
         return False
@@ -116,7 +121,7 @@ def _bounded(rule: Prediction, model: str, value: float | None) -> PredictionFin
 def _value(
     groups: Groups, plan: Plan, run: Run, rule: Prediction, model: str, baseline: str | None
 ) -> float | None:
-    """The measure in `arm`, less that in `versus`."""
+    """The prediction's measure in its `arm`, minus the measure in `versus` if it names one."""
 
     def of(arm: str, other: str) -> float | None:
         if rule.measure in _MEANS:
@@ -141,7 +146,10 @@ def _value(
 
 
 def _wrong_cells(groups: Groups, model: str, arm: str, other: str) -> float | None:
-    """Scaled to the draws that both arms have, so that the one with more does not look worse."""
+    """Count an arm's valid-but-wrong cells, scaled to the draws that both arms have.
+
+    Without the scaling, the arm with more draws would look worse.
+    """
 
     def wrong(cell: Cell) -> float:
         return cell.outcome == "valid-but-wrong"

@@ -1,4 +1,8 @@
-"""The columns of a table of cells. Each reader takes a field's text, or raises ValueError."""
+"""Cells as the rows of a CSV file, which hold everything but transcripts and right answers.
+
+Every column has a reader, which takes a field's text and returns its value. A reader's ValueError
+holds the end of a sentence that begins with the column's name and the text.
+"""
 
 import csv
 import io
@@ -33,7 +37,10 @@ _LARGEST = 10**15
 
 @lru_cache(maxsize=256)
 def _spelling_of(text: str) -> str:
-    """Words lose their case and punctuation. Other text keeps them: -1 is not 1."""
+    """Give a field one spelling.
+
+    Words lose their case and punctuation, but -1 does not become 1.
+    """
     if re.fullmatch(r"[01][.,]0+", text):
         return text[0]
     return words(text) if re.fullmatch(r"[^\W\d_][\w\s,\u2010-\u2015-]*", text) else text
@@ -64,6 +71,7 @@ def _flag(text: str) -> bool:
 
 
 def _amount(text: str) -> float:
+    """Read a number from zero up, with any currency sign, digit grouping or decimal comma."""
     bare = text.strip("$€£ \xa0")
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", bare):
         raise ValueError("is ambiguous. Write it with a decimal point and no thousands separator.")
@@ -98,7 +106,7 @@ def _json(text: str) -> Any:
 
 
 def _texts(text: str) -> Sequence[str]:
-    """A JSON list of strings, or else the one item that it looks like."""
+    """Read a JSON list of strings. Any other text is a list of one item."""
     items = _json(text)
     listed = isinstance(items, list) and all(isinstance(item, str) for item in items)
     return tuple(items) if listed else (text,)
@@ -188,6 +196,7 @@ def read_cells(data: bytes, name: str) -> list[Cell]:
 
 
 def _places(sheet: Sheet) -> dict[str, int]:
+    """The index of each known column in the sheet."""
     names = [name.replace("-", "_") for name in sheet.header]
     known = [column for column in (*_READERS, _VERSION_COLUMN) if column in names]
     for column in known:
@@ -229,7 +238,7 @@ def _folded(name: str) -> str:
 
 
 def _one_spelling(rows: dict[int, Cell], field: str) -> dict[int, Cell]:
-    """Names that differ only in case are one name, unless the table uses them side by side."""
+    """Merge a field's names that differ only in case, unless that would make duplicate rows."""
     names = dict.fromkeys(filter(None, (getattr(cell, field) for cell in rows.values())))
     first = {_folded(name): name for name in reversed(names)}
     if len(first) == len(names):
@@ -266,7 +275,7 @@ def _refuse_duplicates(rows: Mapping[int, Cell], name: str) -> None:
 
 
 def _with_task_facts(rows: Mapping[int, Cell], sheet: Sheet) -> list[Cell]:
-    """A class or a cluster that is written on one row of a task holds for its blank rows too."""
+    """Copy a class or a cluster that is written on one row of a task to its blank rows."""
     classes: dict[str, str] = {}
     clusters: dict[str, str] = {}
     for number, cell in rows.items():

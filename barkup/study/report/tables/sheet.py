@@ -21,7 +21,7 @@ _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 
 
 def words(text: str) -> str:
-    """One spelling for `Valid But Wrong`, `valid_but_wrong` and `validButWrong`."""
+    """Give `Valid But Wrong`, `valid_but_wrong` and `validButWrong` one spelling."""
     return "-".join(filter(None, _WORD_BREAK.split(text))).casefold()
 
 
@@ -35,7 +35,7 @@ def _unguard(text: str) -> str:
 
 
 class Sheet:
-    """The rows under the first row that names every `required` column."""
+    """The rows of a CSV file under its header, the first row with every `required` column."""
 
     def __init__(self, data: bytes, name: str, required: Collection[str]) -> None:
         self.name = name
@@ -47,7 +47,7 @@ class Sheet:
         return BarkupError(f"{self.name}, row {row}: {message}")
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row that holds something, with the number that a spreadsheet shows beside it."""
+        """Yield every row that is not blank, after the number that a spreadsheet shows for it."""
         number, width = self._header_row, len(self.header)
         try:
             for raw in islice(self._rows(self.separator, strict=True), number, None):
@@ -61,7 +61,7 @@ class Sheet:
             raise self.fault(number + 1, f"A quotation mark is out of place ({error}).") from None
 
     def _repeats_header(self, row: list[str]) -> bool:
-        """Files that were joined end to end have their header more than once."""
+        """Whether a row is the header again, as in files that were joined end to end."""
         return all(words(text) == name for text, name in zip(row, self.header, strict=False))
 
     def _rows(self, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
@@ -69,6 +69,7 @@ class Sheet:
         return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
     def _find_header(self, required: Collection[str]) -> tuple[str, int, list[str]]:
+        """Return the separator, the number of the header's row, and the names of its columns."""
         declared = _DECLARED.match(self._text)
         extra = declared[1] if declared and declared[1] not in ' "\r' else ""
         closest: list[str] = []

@@ -34,13 +34,17 @@ class Grants:
 
 @dataclass(frozen=True)
 class Sandbox:
+    """Runs commands under bubblewrap, or with no containment if it is not `enabled`."""
+
     enabled: bool = True
     secret: Sequence[Path] = ()
     """Folders that stay out of sight even when they lie inside a visible one."""
     stop: threading.Event = field(default_factory=threading.Event)
+    """Setting this event ends every command that is running."""
     caps: Caps = field(default_factory=Caps)
 
     def place(self, folder: Path) -> str:
+        """The path at which a command finds a folder that lies beside its workspace."""
         return f"/{folder.name}" if self.enabled else str(folder)
 
     def run(
@@ -52,7 +56,7 @@ class Sandbox:
         seconds: float,
         stdin: str = "",
     ) -> Finished:
-        """Run in `workspace`, whose parent folder is ours to write in."""
+        """Run a command in `workspace`, whose parent must be a temporary folder of barkup's own."""
         finished = run(
             command,
             folder=workspace,

@@ -1,9 +1,11 @@
 """Run as `keeper.py FD CAPS COMMAND...`: start the command, and leave no descendant of it alive.
 
-FD is a socket to barkup. The first line sent on it says that the command started, and each later
-one names a cap that it reached. When barkup closes it, or dies, the time is up. CAPS is empty, or
-`MEMORY,PROCESSES,FILE` with sizes in bytes. This is a process of its own because only a subreaper
-inherits the orphans that left their session, and that role belongs to a whole process.
+FD is a socket to barkup, called the lifeline. The first line sent on it says that the command
+started, and each later one names a cap that it reached. When barkup closes it, or dies, the time is
+up. CAPS is empty, or `MEMORY,PROCESSES,FILE` with sizes in bytes.
+
+The keeper is a process of its own because only a subreaper inherits the orphans that left their
+session, and that role belongs to a whole process.
 """
 
 import ctypes
@@ -57,8 +59,11 @@ def _cap(lifeline: int, memory: int, processes: int, file: int) -> None:
 
 
 def _enforce(lifeline: int, memory: int, processes: int) -> None:
-    """The kernel's own limits will not do: root is exempt from that on processes, and that on
-    memory is for each process and counts the address space that Java and Node only reserve."""
+    """Watch the command's memory and number of processes, and kill what passes a cap.
+
+    The kernel's own limits will not do. Root is exempt from the limit on processes. The limit on
+    memory is for each process, and counts the address space that Java and Node only reserve.
+    """
     reached = set()
     while True:
         time.sleep(WATCH_SECONDS)
@@ -88,13 +93,14 @@ def _resident_sizes() -> dict[int, int]:
 
 
 def _watch(lifeline: int, child: int) -> None:
+    """Kill the child when barkup closes the lifeline."""
     with suppress(OSError):
         os.read(lifeline, 1)
     _kill(child)
 
 
 def _wait(child: int) -> int:
-    """The child's exit status. Orphans that end meanwhile are reaped, as init would."""
+    """Wait for the child's exit status. Orphans that end meanwhile are reaped, as init would."""
     while True:
         pid, status = os.wait()
         if pid == child:
@@ -102,7 +108,7 @@ def _wait(child: int) -> int:
 
 
 def _end_orphans() -> None:
-    """Each generation that is killed hands us the next."""
+    """Kill all descendants. The children of a killed process become ours, so this repeats."""
     while orphans := _children():
         for orphan in orphans:
             _kill(orphan)

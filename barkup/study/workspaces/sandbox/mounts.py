@@ -9,7 +9,7 @@ from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[3]
 _SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store")
-# Never all of /etc: a run as root could read every key in it.
+# Only these parts of /etc are shown, since a run as root could read every key in the whole.
 _SETTINGS = (
     "alternatives",
     "group",
@@ -26,14 +26,14 @@ _SETTINGS = (
 )
 # Debian's Java links to these. Its folder "management" can hold a password, so that is not here.
 _JAVA_SETTINGS = ("*.cfg", "*.properties", "security", "jfr", "sdp")
-# Never a whole prefix, which can be a home folder or a project.
+# Only these parts of Python's prefix are shown, since it can be a home folder or a project.
 _PREFIX_PARTS = ("bin", "lib", "lib64", "pyvenv.cfg")
 _CONDA_CERTIFICATES = ("ssl/cacert.pem", "ssl/cert.pem", "ssl/certs", "ssl/openssl.cnf")
 
 
 @cache
 def toolchain() -> tuple[Path, ...]:
-    """The system's programs, this Python with its packages, and barkup with its grammars."""
+    """The paths that every sandbox shows: the system's programs, this Python and barkup."""
     paths = [
         *(Path("/", name) for name in _SYSTEM),
         *(Path("/etc", name) for name in _SETTINGS),
@@ -49,7 +49,7 @@ def toolchain() -> tuple[Path, ...]:
 
 @cache
 def import_path() -> tuple[Path, ...]:
-    """What a fresh Python with another home folder must be told, to import what this one does."""
+    """The PYTHONPATH with which a Python in another home folder imports what this one does."""
     found_anyway = {Path(folder).resolve() for folder in site.getsitepackages()}
     wanted = dict.fromkeys([PACKAGE.parent, *(folder.resolve() for folder in _site_folders())])
     return tuple(folder for folder in wanted if folder not in found_anyway)
@@ -57,7 +57,7 @@ def import_path() -> tuple[Path, ...]:
 
 @cache
 def shipped_answers() -> tuple[Path, ...]:
-    """Every copy of the shipped studies that the toolchain would bring along."""
+    """Find every copy of the shipped studies, whose solutions the toolchain would show."""
     installed = "lib*/python*/*-packages/barkup/data/studies"
     copies = [PACKAGE / "data/studies", PACKAGE.parent / "studies"]
     copies += [folder / "barkup/data/studies" for folder in _site_folders()]
@@ -67,7 +67,7 @@ def shipped_answers() -> tuple[Path, ...]:
 
 
 def arguments(granted: Iterable[Path], secret: Iterable[Path]) -> list[str]:
-    """bubblewrap's options that show the toolchain and `granted`, read-only, but no `secret`."""
+    """The bubblewrap options that show the toolchain and `granted`, read-only, but no `secret`."""
     wanted = [*toolchain(), *granted]
     secrets = {path.resolve() for path in (*secret, *shipped_answers()) if path.is_dir()}
     # Home, a checkout or the other workspaces can lie under a system folder, as in /usr/src.
@@ -92,7 +92,7 @@ def arguments(granted: Iterable[Path], secret: Iterable[Path]) -> list[str]:
 
 
 def anonymous(text: str) -> str:
-    """The text without the places where this machine keeps barkup and Python."""
+    """Remove from a text the places where this machine keeps barkup and Python."""
     text = text.replace(f"{PACKAGE}/", "barkup/")
     for prefix in sorted(_prefixes(), key=len, reverse=True):
         text = text.replace(f"{prefix}/lib/python", "lib/python")
@@ -100,12 +100,12 @@ def anonymous(text: str) -> str:
 
 
 def _visible(path: Path, shown: dict[Path, bool]) -> bool:
-    """The nearest mount decides."""
+    """Whether the sandbox shows a path, which the nearest mount at or above it decides."""
     return next((shown[folder] for folder in (path, *path.parents) if folder in shown), False)
 
 
 def _links(path: Path) -> Iterator[Path]:
-    """The symbolic links on the way to a path that exists."""
+    """Yield the symbolic links on the way to a path that exists."""
     for step in (path, *path.parents):
         if step.is_symlink():
             link = step.parent.resolve() / step.name

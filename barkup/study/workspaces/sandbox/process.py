@@ -29,7 +29,7 @@ class NotStarted(InvalidCell):
 
 @dataclass(frozen=True)
 class Caps:
-    """The `[limits]` table: for a command and all that it starts, together."""
+    """The most that a command and all that it starts may use together: the `[limits]` table."""
 
     memory_mb: int = 4096
     processes: int = 256
@@ -42,16 +42,19 @@ class Caps:
 
 @dataclass(frozen=True)
 class Finished:
+    """How a command ended, and what it printed."""
+
     status: int
     timed_out: bool
     stdout: str
     stderr: str
     read_input: bool = True
+    """Whether the command read all of its standard input."""
     caps_reached: Sequence[str] = ()
 
 
 class _Capture:
-    """The start and the end of a stream: a summary comes last, after any flood."""
+    """Keeps the start and the end of a long stream, since a summary comes after any flood."""
 
     def __init__(self) -> None:
         self._kept = bytearray()
@@ -127,6 +130,7 @@ def _start(
 
 
 def _pipe_of(text: str) -> BinaryIO:
+    """A pipe from which the text can be read. A thread fills it, so no length blocks the caller."""
     given, giving = os.pipe()
     threading.Thread(target=_feed, args=(giving, text), daemon=True).start()
     return os.fdopen(given, "rb", buffering=0)
@@ -143,6 +147,7 @@ def _supervise(
     deadline: float,
     stop: threading.Event,
 ) -> tuple[str, str, bool]:
+    """Wait for a process. Return its output, its errors, and whether its time ran out."""
     stdout, stderr = _Capture(), _Capture()
     with selectors.DefaultSelector() as streams:
         for stream, capture in ((process.stdout, stdout), (process.stderr, stderr)):
@@ -161,7 +166,10 @@ def _supervise(
 def _drain(
     streams: selectors.BaseSelector, deadline: float, stop: threading.Event | None = None
 ) -> bool:
-    """Whether every stream ended in time. The keeper holds both open until all is over."""
+    """Read the streams, and say whether all ended in time.
+
+    The keeper holds them open to the last.
+    """
     while streams.get_map():
         left = deadline - time.monotonic()
         if left <= 0 or (stop and stop.is_set()):
