@@ -13,6 +13,8 @@ from barkup.study.running.runner import Progress
 
 
 class _Bar(Progress):
+    """Shows a run's progress as a bar, and its notes and warnings on standard error."""
+
     def __init__(self, bar: progress.Progress) -> None:
         self._bar = bar
 

@@ -19,6 +19,8 @@ Executor = Callable[[Key, CellRecorder], Cell]
 
 
 class ScheduledCell(NamedTuple):
+    """A cell that is waiting to be run."""
+
     key: Key
     order: int
     """The arm's place, from 1, among the arms of its task, model and draw."""

@@ -48,7 +48,7 @@ class Progress:
     """Is told how a run goes, from any thread. This base class does nothing with the news."""
 
     def begin(self, cells: int, notes: Sequence[str]) -> None:
-        """This many cells are about to run."""
+        """The run is about to start on this number of cells."""
 
     def advance(self) -> None:
         """One cell has ended."""

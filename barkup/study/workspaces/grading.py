@@ -37,6 +37,8 @@ class Check:
 
 @dataclass(frozen=True)
 class CheckResult:
+    """How one check turned out, with the grader's words on it."""
+
     check: Check
     status: CheckStatus
     detail: str

@@ -38,6 +38,8 @@ TableEntry = str | Sequence[Link]
 
 @dataclass(frozen=True)
 class Paragraph:
+    """Running text, in one of a few styles."""
+
     text: str
     tone: str = "plain"
     """The paragraph's style: `plain`, `lead`, `note`, `warning`, `described` or a verdict."""
@@ -45,6 +47,8 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of text or links under a header."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[TableEntry]]
     caption: str = ""
@@ -57,6 +61,8 @@ Block = Paragraph | Table
 
 @dataclass(frozen=True)
 class ReportSection:
+    """A titled part of a report."""
+
     title: str
     blocks: Sequence[Block]
 

@@ -29,7 +29,7 @@ _FLOOR_RATE = 0.05
 _LOW_RATE = 0.15  # the floor for a side with too few successes for any test
 
 
-class Ranking(NamedTuple):
+class RankedSides(NamedTuple):
     """The two sides of a comparison, by their observed rates. In a tie, the first is ahead."""
 
     ahead: str
@@ -114,10 +114,10 @@ class Comparison:
         return self.verdict == "different" and not self.set_aside
 
     @property
-    def ranked(self) -> Ranking:
+    def ranked(self) -> RankedSides:
         if (self.difference or 0) < 0:
-            return Ranking(ahead=self.second, behind=self.first)
-        return Ranking(ahead=self.first, behind=self.second)
+            return RankedSides(ahead=self.second, behind=self.first)
+        return RankedSides(ahead=self.first, behind=self.second)
 
 
 def compare(

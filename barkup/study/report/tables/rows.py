@@ -180,7 +180,7 @@ def _field(value: Any) -> str:
 
 
 def read_cells(data: bytes, name: str) -> list[Cell]:
-    """Read a table made anywhere. `name` is what messages call it."""
+    """Read the cells of a CSV file from any program. `name` is what error messages call it."""
     sheet = Sheet(data, name, _REQUIRED)
     places = _places(sheet)
     rows = {

@@ -1,4 +1,4 @@
-"""Where a subject's code runs: under bubblewrap, or, when the user insists, on the bare machine."""
+"""Where a subject's code runs: under bubblewrap or, if the user insists, on the bare machine."""
 
 import os
 import shutil
