@@ -1,35 +1,70 @@
-"""Where a JSON text has each of its values. Places are found only when they are asked for."""
+"""Finds where each value stands in a JSON text, and how the text is laid out.
+
+Python's own parser reads the text, and gives no positions. They are found later, one container at a
+time, and only for the values that are asked about.
+"""
 
 import json
 import re
 from typing import Any, NamedTuple
 
-from barkup.text.jsonstyle import JsonStyle
 from barkup.text.jsontext import parse_json
+
+_FIRST_INDENT = re.compile(r"\s*[\[{](?:[ \t]*+(?P<newline>\r?\n))+(?P<indent>[ \t]{0,32})")
+_FIRST_KEY = re.compile(r'(?:[^"]*+"(?:[^"\\]++|\\.)*+")+?(?P<colon> ?: ?)')
+_ESCAPED_NON_ASCII = re.compile(r"(?<!\\)(?:\\\\)*\\u(?!00[0-7])")
 
 COMMENT = r"//[^\r\n\0]*+|/\*[^\0]*?\*/"
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
-_NEXT_COMMENT = re.compile(rf'((?:[^"/]++|{_STRING})*+)(?:({COMMENT})|(.*))', re.DOTALL)
+_NEXT_COMMENT = re.compile(
+    rf'(?P<before>(?:[^"/]++|{_STRING})*+)(?:(?P<comment>{COMMENT})|(?P<rest>.*))', re.DOTALL
+)
 _STRING_OR_LAST_COMMA = re.compile(rf"{_STRING}|[\[{{]\s*+,|,(?=\s*+[\]}}])")
 _PUNCTUATION = re.compile(r"[ \t\r\n,:]*")
-_skip_value = json.JSONDecoder().raw_decode
+_read_value = json.JSONDecoder().raw_decode
+
+
+class JsonStyle(NamedTuple):
+    """How a JSON file is laid out, so that new values can be written to match."""
+
+    indent: str | None = "  "
+    """One level of indentation, or None if the file is not indented."""
+    colon: str = ": "
+    newline: str = "\n"
+    ascii_only: bool = False
+    """Whether the file writes every character outside ASCII as an escape."""
+
+    @classmethod
+    def of(cls, text: str) -> "JsonStyle":
+        indented, key = _FIRST_INDENT.match(text), _FIRST_KEY.match(text)
+        return cls(
+            indent=indented["indent"] if indented else None,
+            colon=key["colon"] if key else ": ",
+            newline="\r\n" if "\r\n" in (indented["newline"] if indented else text) else "\n",
+            ascii_only=text.isascii() and "\\u" in text and bool(_ESCAPED_NON_ASCII.search(text)),
+        )
+
+    @property
+    def comma(self) -> str:
+        """The separator between two members on one line."""
+        return ", " if self.colon.endswith(" ") else ","
 
 
 class JsonText:
-    """A whole file, or one node's part of a file as an inverse gave it back."""
+    """The text of a JSON file, or a template: one node's own text, as an inverse carries it."""
 
     def __init__(self, text: str, *, comments: bool = False) -> None:
         self.text = text
         self.plain = _without_comments(text) if comments else text
-        """Strict JSON of the same length."""
+        """The text as strict JSON, with spaces for its comments so that offsets agree."""
         self.style = JsonStyle.of(self.plain)
         self.holes: dict[str, int] | None = None
-        """In a node's part, numbers stand for its children. This is the number of each, by id."""
+        """In a template, the number that stands for each child, by the child's id."""
         self._members: dict[int, dict[object, Location]] = {}
 
     def source(self, depth: int = 0) -> "Source":
-        """Parses it. `depth` is how many containers it stood in."""
+        """Parse the text. For a template, `depth` is how many containers its node stood in."""
         source = Source(parse_json(self.plain))
         source.found = self.locate_top(source.value, depth)
         return source
@@ -40,54 +75,62 @@ class JsonText:
         return Location(self, value, start, start, len(self.plain.rstrip()), depth)
 
     def members(self, container: "Location") -> "dict[Any, Location]":
-        """By key or index."""
+        """Locate the members of an object by key, or the items of an array by index."""
         if container.start not in self._members:
             self._members[container.start] = self._find_members(container)
         return self._members[container.start]
 
     def _find_members(self, container: "Location") -> "dict[Any, Location]":
-        _, value, _, end, last_end, depth = container
-        plain, keyed, members = self.plain, isinstance(value, dict), {}
-        skip: Any = _PUNCTUATION.match
-        end, last_end, left = end + 1, last_end - 1, len(value)
+        plain, value, depth = self.plain, container.value, container.depth
+        keyed, members = isinstance(value, dict), {}
+        skip: Any = _PUNCTUATION.match  # The pattern always matches.
+        end, last_end, left = container.start + 1, container.end - 1, len(value)
         while plain[last_end - 1].isspace():
             last_end -= 1
         for key, item in value.items() if keyed else enumerate(value):
-            lead = start = skip(plain, end).end()
+            key_start = start = skip(plain, end).end()
             if keyed:
-                start = skip(plain, _skip_value(plain, lead)[1]).end()
+                _, key_end = _read_value(plain, key_start)
+                start = skip(plain, key_end).end()
             left -= 1
-            # The last member is often nearly all of the container, and need not be read to its end.
-            end = _skip_value(plain, start)[1] if left else last_end
-            members[key] = tuple.__new__(Location, (self, item, lead, start, end, depth + 1))
+            if left:
+                _, end = _read_value(plain, start)
+            else:
+                # The last member is often nearly all of the container, so it is not read again.
+                end = last_end
+            members[key] = tuple.__new__(Location, (self, item, key_start, start, end, depth + 1))
         return members
 
 
 class Location(NamedTuple):
+    """A value, and where it stands in a JSON text."""
+
     file: JsonText
     value: Any
     key_start: int
-    """Where its key starts, if it has one."""
+    """Where the value's key starts. Without a key, this is the same as `start`."""
     start: int
     end: int
     depth: int
+    """How many objects and arrays are around the value."""
 
 
 class Source:
-    """A value that was read, and the way to its text. Neither is ever changed."""
+    """A value that was read, and the way to find its text. The value and text never change."""
 
     __slots__ = ("fields", "found", "key", "parent", "pinned", "value")
 
     def __init__(self, value: Any, parent: "Source | None" = None, key: Any = None) -> None:
         self.value, self.parent, self.key = value, parent, key
         self.fields = value
-        """The value, or what a format has made of it since: more keys, or another order."""
+        """The value as a format has since revised it, with more keys or in another order."""
         self.found: Location | None = None
+        """The location, once it is known. `locate` finds it."""
         self.pinned = False
-        """Whether it keeps its indentation wherever it goes."""
+        """Whether the text keeps its indentation even when it is moved to another depth."""
 
     def __eq__(self, other: object) -> bool:
-        """Two readings of one text give equal nodes."""
+        """Compare by text, so that two readings of one file give equal nodes."""
         if not isinstance(other, Source) or self.pinned != other.pinned:
             return False
         as_read = self.fields is self.value and other.fields is other.value
@@ -100,18 +143,21 @@ class Source:
         return location.file.text[location.start : location.end] if location else None
 
     def child(self, key: str | int) -> "Source":
+        """Give the source of one member of this object or array."""
         return Source(self.value[key], self, key)
 
     def items(self) -> "list[Source]":
+        """Give the source of each item of this array."""
         return [Source(item, self, place) for place, item in enumerate(self.value)]
 
     def changed(self, fields: object, *, pinned: bool = False) -> "Source":
+        """Give a copy with other `fields`, which still leads to the same text."""
         copy = Source(self.value, self.parent, self.key)
         copy.fields, copy.found, copy.pinned = fields, self.found, self.pinned or pinned
         return copy
 
     def locate(self) -> Location | None:
-        """None for a value that no text has held."""
+        """Find the value in its text, or give None if it is new and no text has held it."""
         below, top = [], self
         while top.found is None and top.parent is not None:
             below.append(top)
@@ -123,10 +169,11 @@ class Source:
 
 
 def _without_comments(text: str) -> str:
-    """Spaces in place of comments and trailing commas, so that every position stays."""
+    """Put spaces in place of comments and trailing commas, so that every offset stays."""
 
     def blank(match: re.Match[str]) -> str:
-        return match[1] + re.sub(r"[^\r\n]", " ", match[2] or "") + (match[3] or "")
+        spaces = re.sub(r"[^\r\n]", " ", match["comment"] or "")
+        return match["before"] + spaces + (match["rest"] or "")
 
     plain = _NEXT_COMMENT.sub(blank, text) if "/" in text else text
     if re.search(r",\s*+[\]}]", plain):

@@ -1,4 +1,4 @@
-"""JSON text, read strictly and written back with every number as it was spelled."""
+"""Reads JSON strictly, and writes it back with every number as it was spelled."""
 
 import json
 import re
@@ -14,13 +14,15 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Spelled(float):
-    """A number whose spelling a float would lose: `1.10`, `1e3`, twenty decimals."""
+    """A float that keeps a spelling which would otherwise be lost, such as `1.10` or `1e3`."""
 
     __slots__ = ("spelling",)
     spelling: str
 
 
 class JsonError(BarkupError):
+    """A text is not valid JSON. The line and column are given where they are known."""
+
     def __init__(self, message: str, line: int | None = None, column: int | None = None) -> None:
         super().__init__(message, line, column)
         self.message, self.line, self.column = message, line, column
@@ -31,10 +33,11 @@ class JsonError(BarkupError):
 
 
 class TooDeep(JsonError):
-    """Well formed, perhaps, but past what Python can read."""
+    """A JSON text is nested deeper than Python can read, though it may be well formed."""
 
 
 def read_float(spelling: str) -> float:
+    """Read a number as a plain float, or as a `Spelled` one if Python would write it otherwise."""
     number = float(spelling)
     if repr(number) == spelling:
         return number
@@ -44,13 +47,15 @@ def read_float(spelling: str) -> float:
 
 
 def _read_int(spelling: str) -> float:
+    """Read an integer. `-0` becomes a float, because an int would lose its sign."""
     return read_float(spelling) if spelling == "-0" else int(spelling)
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        uses = Counter(key for key, _ in pairs)
+        key = max(uses, key=uses.__getitem__)
         raise JsonError(f"The key {quote(key)} appears twice in one object")
     return fields
 
@@ -60,6 +65,7 @@ def _constant(name: str) -> NoReturn:
 
 
 def parse_json(text: str) -> Any:
+    """Parse JSON, refusing the repeated keys, NaN and Infinity that `json.loads` lets through."""
     try:
         return json.loads(
             text,
@@ -85,7 +91,10 @@ def write_json(
     newline: str = "\n",
     number: Callable[[float], str] = float.__repr__,
 ) -> str:
-    """Like `json.dumps`, which would respell a `Spelled` number. Compact without `indent`."""
+    """Write JSON as `json.dumps` does, but keep the spelling of each `Spelled` number.
+
+    Without `indent`, the text has no white space.
+    """
     step = " " * indent if isinstance(indent, int) else indent or ""
     comma, colon = separators or (",", ":" if indent is None else ": ")
     string = encode_basestring_ascii if ascii_only else encode_basestring

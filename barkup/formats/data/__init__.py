@@ -2,6 +2,6 @@
 
 An object or array is a node, and its key in the object above is its name. An object's scalars are
 its attributes. A scalar in an array is an `item` node with a `value`, so that it has an id to be
-moved or removed by. Operations may leave a tree in another shape, such as an attribute that holds
-an array. `members` brings it back to this one, or refuses, before a format spells it.
+moved or removed by. An operation may leave the tree in another shape, such as an attribute that
+holds an array. `members.py` restores the shape, or refuses, before a format writes the file.
 """

@@ -1,4 +1,4 @@
-"""What any JSON and any YAML declare alike."""
+"""What the formats for JSON data and for YAML have in common."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -15,6 +15,8 @@ _EXAMPLE = {"type": OBJECT, "name": "intro", "attributes": {"title": "New"}, "te
 
 
 class DataFormat(Format):
+    """A format whose nodes are objects, arrays and items."""
+
     has_names = has_any_key = True
     id_keys = ID_KEYS
     skips_handles = True
@@ -29,12 +31,13 @@ class DataFormat(Format):
     inline_types = paragraph_types = row_types = ()
 
     def adopt(self, node: Node, given_id: str | None) -> Node:
+        """Store the id that a patch chose for a new object, unless the object has one."""
         if given_id is None or node.type != OBJECT or node.attributes.keys() & ID_KEYS:
             return node
         return node.with_attributes({"id": given_id, **node.attributes})
 
     def id_scope(self, node: Node, document: Document) -> Hashable | None:
-        """Records in one array must differ. The same id elsewhere is often a reference to one."""
+        """Make ids unique only within one array, since elsewhere a repeat is often a reference."""
         parent = document.parent(node.id) if node.id in document else None
         is_shared = own_id(node.attributes) in document.ambiguous
         return parent.id if parent and parent.type == ARRAY and not is_shared else None
@@ -50,5 +53,5 @@ class DataFormat(Format):
         return node.attributes
 
     def values(self, document: Document) -> Iterator[tuple[Node, object]]:
-        """What a program that reads the file gets: each top value, with its node."""
+        """Give each top-level value that a program would read from the file, with its node."""
         yield document.root, value_of(document.root)

@@ -1,4 +1,4 @@
-"""Any JSON, with comments and trailing commas too."""
+"""The format for any JSON value, which may also have comments and trailing commas."""
 
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from barkup.patch.draft import Draft
     from barkup.patch.policy import Policy
 
+_NESTED = (dict, list)
+
 
 class JsonData(DataFormat, JsonFormat):
     name = "json-data"
@@ -35,10 +37,10 @@ class JsonData(DataFormat, JsonFormat):
         return True
 
     def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
-        builder = _Builder(data, _stored_ids(source.value))
-        root = builder.root(source)
-        index = Index(Overlay(builder.nodes), Overlay(builder.parents))
-        ambiguous = {name: tuple(owners) for name, owners in builder.shared.items()}
+        loader = _DataLoader(data, _stored_ids(source.value))
+        root = loader.root(source)
+        index = Index(Overlay(loader.nodes), Overlay(loader.parents))
+        ambiguous = {name: tuple(owners) for name, owners in loader.shared.items()}
         return Document(root, grammar, self, ambiguous=ambiguous, index=index)
 
     def stored(self, node: Node) -> object:
@@ -53,7 +55,7 @@ class JsonData(DataFormat, JsonFormat):
         return JsonSpans(document, self.comments, _locate_children)
 
     def pack_source(self, node: Node) -> object:
-        """What is written anew is laid out by its place, and has only the order of its keys."""
+        """Pack a node's template, or only the order of its keys if it has no text to keep."""
         if _is_written_anew(node):
             return {"keys": keys} if (keys := _keys(node)) else None
         return super().pack_source(node)
@@ -77,11 +79,17 @@ class JsonData(DataFormat, JsonFormat):
         super().settle(draft)
 
     def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
-        """JSON holds every tree that is in shape. Only an inverse can bring one that is not."""
+        """Refuse nodes that are not in the shape of JSON, which only an inverse can bring."""
         after = outcome.after
-        nodes = [node for node in map(after.find, sorted(outcome.verbatim)) if node is not None]
-        renamed = (n for n in nodes if (old := outcome.before.find(n.id)) and old.name != n.name)
-        for node in [*nodes, *filter(None, (after.parent(each.id) for each in renamed))]:
+        restored = [node for node in map(after.find, sorted(outcome.verbatim)) if node is not None]
+        # A node that gets its old key back may now share it with a sibling.
+        renamed = [
+            node
+            for node in restored
+            if (old := outcome.before.find(node.id)) and old.name != node.name
+        ]
+        parents = [parent for node in renamed if (parent := after.parent(node.id))]
+        for node in restored + parents:
             if not _is_in_shape(node) or (node is after.root and node.name is not None):
                 message = f"As JSON, this {quote(node.type)} would read back as something else."
                 yield Violation("invalid-child", "reads-back-otherwise", message, node.id)
@@ -90,8 +98,8 @@ class JsonData(DataFormat, JsonFormat):
 JSON_DATA = JsonData()
 
 
-class _Builder:
-    """Loading spends its time here, so it gives the ids and makes the index in the same pass."""
+class _DataLoader:
+    """Turns a value into nodes, with their ids and index, in one pass for the sake of speed."""
 
     def __init__(self, data: bytes, uses: Counter[str]) -> None:
         self._uses = uses
@@ -99,11 +107,12 @@ class _Builder:
         self.nodes: dict[str, Node] = {}
         self.parents: dict[str, str] = {}
         self.shared: dict[str, list[str]] = {}
+        """For each id that several objects store, the handles that they get instead."""
 
     def root(self, source: Source) -> Node:
         (root,) = self._children(None, [(None, source.value)], "", 1)
         del self.parents[root.id]
-        # Its children point to the source that was made for it here.
+        # The children lead to their text through the root's new source, so that needs the location.
         root.source.found = source.found
         return root
 
@@ -119,7 +128,7 @@ class _Builder:
             children: tuple[Node, ...] = ()
             name = key if type(key) is str else None
             if kind is dict:
-                inside = [pair for pair in value.items() if type(pair[1]) in _NESTED]
+                inside = [(key, item) for key, item in value.items() if type(item) in _NESTED]
                 scalars = value
                 if inside:
                     scalars = value.copy()
@@ -145,6 +154,7 @@ class _Builder:
         return tuple(built)
 
     def _address(self, stored: str) -> str:
+        """Give an object's stored id if no other object has it, or else a handle."""
         if stored and self._uses[stored] == 1:
             return stored
         handle = self._next_handle()
@@ -153,16 +163,13 @@ class _Builder:
         return handle
 
 
-_NESTED = (dict, list)
-
-
 def _stored_ids(value: object) -> Counter[str]:
-    waiting: list[Any] = [value] * is_nested(value)
-    for each in waiting:
-        waiting += [
-            n for n in (each.values() if type(each) is dict else each) if type(n) in _NESTED
-        ]
-    return Counter(filter(None, [own_id(each) for each in waiting if type(each) is dict]))
+    """Count how many objects store each id."""
+    containers: list[Any] = [value] if is_nested(value) else []
+    for container in containers:  # The list grows as it is walked.
+        members = container.values() if type(container) is dict else container
+        containers += [member for member in members if type(member) in _NESTED]
+    return Counter(filter(None, [own_id(each) for each in containers if type(each) is dict]))
 
 
 def _unused(names: Iterator[str], taken: Container[str]) -> Iterator[str]:
@@ -177,11 +184,13 @@ def _locate_children(node: Node, location: Location) -> Iterable[Location]:
 
 
 def _keys(node: Node) -> list[str]:
+    """List the keys of an object in the order in which they are written."""
     fields = node.source and node.source.fields
     return list(fields) if isinstance(fields, dict) and node.type == OBJECT else []
 
 
 def _order_keys(draft: "Draft", node_id: str, members: Members) -> None:
+    """Record in an edited object's source the order in which its keys are to be written."""
     node, keys = draft.subtree(node_id), _keys(draft.node(node_id))
     before = draft.original.find(node_id) or node
     ids = {child.name: child.id for child in before.children}
@@ -194,7 +203,10 @@ def _order_keys(draft: "Draft", node_id: str, members: Members) -> None:
 
 
 def _is_written_anew(node: Node) -> bool:
-    """Whether it has members, and no text in which it had any, or at least a comment."""
+    """Tell whether a node is laid out afresh, because it has no old text to follow.
+
+    The text of an empty container shows no layout for members, unless it has a comment.
+    """
     if (location := node.source and node.source.locate()) is None:
         return True
     if node.type == ITEM or not (node.children or node.attributes):
@@ -206,16 +218,16 @@ def _is_written_anew(node: Node) -> bool:
 
 
 def _keep_comments(old: Source | None, new: Source | None) -> None:
-    """A source that an inverse has just brought must still lead to the comments beside it."""
+    """Link a source that an inverse has brought to the old container, which has its comments."""
     if old is not None and new is not None and new.found is not None and new.parent is None:
         new.parent, new.key = old.parent, old.key
 
 
 def _is_in_shape(node: Node) -> bool:
+    """Tell whether reading JSON could have given a node with these children and attributes."""
     names = [child.name for child in node.children]
-    if not all(child.id for child in node.children) or any(
-        map(is_nested, node.attributes.values())
-    ):
+    has_runs = not all(child.id for child in node.children)
+    if has_runs or any(map(is_nested, node.attributes.values())):
         return False
     if node.type == OBJECT:
         distinct = len({*names, *node.attributes}) == len(names) + len(node.attributes)

@@ -1,20 +1,23 @@
-"""Brings the nodes that a patch touched back to the shape of JSON, or refuses."""
+"""Brings the nodes that a patch touched back to the shape of JSON, or refuses the patch.
+
+New objects also get their ids here, under the key and of the type that their siblings use.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from itertools import count, dropwhile
-from typing import TYPE_CHECKING, Any
+from itertools import dropwhile
+from typing import Any
 
 from barkup import limits
 from barkup.document.effects import Moved
 from barkup.document.issues import Refusal
 from barkup.document.nodes import TEXT, Node, elements, height, own_text
 from barkup.document.reasons import Reason
-from barkup.formats.data.ids import settle_ids
 from barkup.formats.data.order import Earlier, Plan, planned
 from barkup.formats.data.values import (
     ALIAS,
     ARRAY,
+    ID_KEYS,
     ITEM,
     OBJECT,
     STREAM,
@@ -22,13 +25,11 @@ from barkup.formats.data.values import (
     VALUE,
     holding,
     is_nested,
+    own_id,
 )
-from barkup.patch.draft import Placement, too_deep
+from barkup.patch.draft import Draft, Placement, too_deep
 from barkup.text.values import same_value
 from barkup.text.wording import listing, quote
-
-if TYPE_CHECKING:
-    from barkup.patch.draft import Draft
 
 _HOW_TO_ADD = (
     'Give an object a key with set-attribute, whatever the value. In an array, insert an "object", '
@@ -37,38 +38,40 @@ _HOW_TO_ADD = (
 
 
 class Members:
+    """Settles the members of a draft's objects and arrays, and plans the order of each."""
+
     def __init__(
-        self, draft: "Draft", types: Iterable[str], keys_of: Callable[[Node], Iterable[str]]
+        self, draft: Draft, types: Iterable[str], keys_of: Callable[[Node], Iterable[str]]
     ) -> None:
         self._draft, self._types = draft, tuple(types)
         self._keys_of = keys_of
-        """The keys of an object of the original, in the file's order."""
+        """A function that lists the keys of an unedited object, in the file's order."""
         self._given: dict[str, Sequence[str]] = {}
-        """By id, the order in which the patch gave an object's keys."""
+        """For each object's id, its keys in the order in which the patch gave them."""
         self._moved = {each.node_id for each in draft.effects if isinstance(each, Moved)}
 
     def plan(self, node: Node, earlier: Sequence[Earlier]) -> Plan:
+        """Order the entries of a settled node, given those that it had before the patch."""
         return planned(node, earlier, self._given.get(node.id, ()), self._moved)
 
     def settle(self) -> list[str]:
-        """Gives the nodes whose own value has changed."""
+        """Bring every edited node into shape, and list the ids of those whose value changed."""
         draft = self._draft
         edited = {each for each in draft.touched - draft.verbatim if each in draft}
         parents = {draft.parent_id(each) or each for each in edited if self._is_renamed(each)}
-        # From the bottom up, so that an item has its value before it becomes an attribute.
+        # Children go first, so that an item has its value before it becomes an attribute.
         for node_id in sorted(edited | parents, key=lambda each: (-draft.depth(each), each)):
             self._settle(self._wordless(draft.subtree(node_id)))
         if draft.node(draft.original.root.id).name is not None:
             raise _misshapen(draft.original.root, "is the root, which has no key")
-        settle_ids(draft, edited)
+        _settle_ids(draft, edited)
         return sorted(each for each in draft.touched - draft.verbatim | parents if each in draft)
 
     def _settle(self, node: Node) -> None:
         draft = self._draft
-        is_root = node.id == draft.original.root.id
-        if node.type not in self._types and not (
-            is_root and node.type == STREAM == self._was(node)
-        ):
+        root = draft.original.root
+        is_root_stream = node.id == root.id and node.type == root.type == STREAM
+        if node.type not in self._types and not is_root_stream:
             fault = f"cannot be stored: a node is {listing(map(quote, self._types))}"
             raise _misshapen(node, fault, _HOW_TO_ADD)
         if node.type == OBJECT:
@@ -91,7 +94,7 @@ class Members:
             draft.replace(self._holding(node.attributes[VALUE], node.name, node, node.id))
 
     def _wordless(self, node: Node) -> Node:
-        """Words in an item are its value. White space between nodes is a patch's own layout."""
+        """Make the words in an item its value, and drop white space that only laid out a patch."""
         runs = [child for child in node.children if not child.id]
         if not runs:
             return node
@@ -104,6 +107,7 @@ class Members:
         return self._draft.subtree(node.id)
 
     def _drop_names(self, array: Node) -> None:
+        """Take their keys from the nodes that have come into an array."""
         for child in array.children:
             if child.name is not None:
                 if self._is_renamed(child.id) and self._stayed(child.id):
@@ -111,6 +115,7 @@ class Members:
                 self._draft.update(self._draft.node(child.id)._replace(name=None))
 
     def _settle_object(self, node: Node) -> None:
+        """Make each scalar member of an object an attribute, and each nested one a child."""
         draft, attributes = self._draft, dict(node.attributes)
         members = self._members(node)
         self._given[node.id] = list(attributes)
@@ -132,7 +137,10 @@ class Members:
             draft.update(draft.node(node.id).with_attributes(attributes))
 
     def _members(self, parent: Node) -> dict[str, Node]:
-        """By key. An attribute that this patch set may share a member's key, and replaces it."""
+        """Give an object's children by key, and refuse a key that is missing or repeated.
+
+        An attribute that this patch has set may share a child's key, and will replace its value.
+        """
         old = self._draft.original.find(parent.id)
         kept = old.attributes if old else parent.attributes
         members: dict[str, Node] = {}
@@ -151,26 +159,31 @@ class Members:
         return members
 
     def _with_free_key(self, copy: Node, taken: set[str | None]) -> Node:
-        names = (f"{copy.name}-copy{f'-{n}' if n > 1 else ''}" for n in count(1))
-        name = next(name for name in names if name not in taken)
+        name, number = f"{copy.name}-copy", 1
+        while name in taken:
+            number += 1
+            name = f"{copy.name}-copy-{number}"
         taken.add(name)
         self._draft.update(self._draft.node(copy.id)._replace(name=name))
         self._draft.note(f"The key {quote(copy.name)} is in use, so the copy is {quote(name)}.")
         return copy._replace(name=name)
 
     def _place_of(self, name: str, parent: Node, members: dict[str, Node]) -> Placement:
-        """A key whose scalar becomes a node stays where it was. A new one goes last."""
+        """Place a nested value where the scalar with its key was, or last if the key is new."""
         old = self._draft.original.find(parent.id)
         if old is not None and name in old.attributes and old.type == OBJECT:
-            for key in dropwhile(name.__ne__, self._keys_of(old)):
+            for key in dropwhile(lambda key: key != name, self._keys_of(old)):
                 if key in members and members[key].id in self._draft:
                     return Placement("before", members[key].id)
         return Placement("parentId", parent.id)
 
     def _holding(self, value: object, name: str | None, old: Node | None, near: str) -> Node:
+        """Make the node for a value, and refuse it if the document would become too deep."""
         node = holding(value, name, old, self._draft.mint)
         self._note_order(node, value)
-        if self._draft.depth(near) + height(node) - (old is not None) > limits.DEPTH:
+        # The new node either takes the place of `near`, or becomes its child.
+        parent_depth = self._draft.depth(near) - (1 if old is not None else 0)
+        if parent_depth + height(node) > limits.DEPTH:
             raise too_deep(near)
         return node
 
@@ -179,10 +192,6 @@ class Members:
             self._given[node.id] = list(value)
         for place, child in enumerate(node.children):
             self._note_order(child, value[child.name if node.type == OBJECT else place])
-
-    def _was(self, node: Node) -> str | None:
-        old = self._draft.original.find(node.id)
-        return old and old.type
 
     def _is_copy(self, node: Node) -> bool:
         return node.source is not None and node.id not in self._draft.original
@@ -201,3 +210,56 @@ def _misshapen(
 ) -> Refusal:
     message = f"The {quote(node.type)} node {quote(node.id)} {fault}."
     return Refusal(reason, message, node_id=node.id, hint=hint)
+
+
+def _settle_ids(draft: Draft, edited: set[str]) -> None:
+    """Give each new object an id like those of its siblings, and refuse a repeated one."""
+    original, claims = draft.original, dict[str, set[str]]()
+    for node in (draft.node(each) for each in edited if each in draft):
+        old, parent_id = original.find(node.id), draft.parent_id(node.id)
+        name = own_id(node.attributes) if node.type == OBJECT else ""
+        # An id deeper inside a new value is left alone, since it may refer to another record.
+        if name and parent_id in original and name != (old and own_id(old.attributes)):
+            claims.setdefault(parent_id or "", set()).add(node.id)
+    for parent_id, claimants in sorted(claims.items()):
+        parent = draft.subtree(parent_id)
+        others = [n for n in parent.children if n.id not in claimants and own_id(n.attributes)]
+        taken = {own_id(each.attributes) for each in others}
+        for node in (child for child in parent.children if child.id in claimants):
+            if node.id not in original:
+                attributes = _with_new_id(node, others[-1] if others else None, taken, draft)
+                draft.update(node := draft.node(node.id).with_attributes(attributes))
+            name, key = own_id(node.attributes), _id_key(node)
+            # Only a number is checked here. The applier checks string ids, in every format.
+            if parent.type == ARRAY and name in taken and node.attributes[key] != name:
+                code: Reason = "duplicate-id"
+                message = f"The id {quote(name)} is already in use."
+                raise Refusal(code, message, code=code, node_id=node.id, hint="Choose another.")
+            taken.add(name)
+
+
+def _with_new_id(
+    node: Node, sibling: Node | None, taken: set[str], draft: Draft
+) -> dict[str, object]:
+    """Give a new object's attributes with the id that it is to store.
+
+    A copy gets an unused id. An id that the patch chose takes the key and the type of `sibling`'s.
+    """
+    key = _id_key(node)
+    value = node.attributes[key]
+    is_copy = node.source is not None
+    if is_copy and str(value) in taken:
+        numbers = [int(each) for each in taken if each.isdecimal() and len(each) < 100]
+        fresh = max(numbers, default=0) + 1 if isinstance(value, int) else draft.mint_id(value)
+        return node.attributes | {key: fresh}
+    if is_copy or sibling is None or key != "id" or value != node.id:
+        return node.attributes
+    usual = _id_key(sibling)
+    if isinstance(sibling.attributes[usual], int) and value.isdecimal() and len(value) < 100:
+        value = int(value) if str(int(value)) == value else value
+    return {usual: value} | {name: item for name, item in node.attributes.items() if name != key}
+
+
+def _id_key(node: Node) -> str:
+    """Name the attribute in which an object stores its id."""
+    return next(key for key in ID_KEYS if own_id({key: node.attributes.get(key)}))

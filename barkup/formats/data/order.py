@@ -1,4 +1,4 @@
-"""The order of a collection's entries after a patch, scalars and nodes together."""
+"""Orders the entries of an object or array after a patch, scalars and nodes together."""
 
 from collections.abc import Container, Sequence
 from typing import NamedTuple
@@ -9,12 +9,13 @@ from barkup.text.sequences import staying
 from barkup.text.values import same_value
 
 Plan = list[tuple[Node | str, int | None]]
-"""Each child, or a scalar's key, with the old place that it has kept."""
+"""The entries in order: each a child or a scalar's key, with its old place if it kept that."""
 _MOST_RENAMED = 20
+"""With more new keys than this, no renaming is looked for, since the search is quadratic."""
 
 
 class Earlier(NamedTuple):
-    """An entry before the patch. A scalar in an object has no id."""
+    """An entry as it was before the patch. A scalar in an object has no id."""
 
     id: str
     name: str | None
@@ -24,15 +25,16 @@ class Earlier(NamedTuple):
 def planned(
     node: Node, earlier: Sequence[Earlier], given: Sequence[str], moved: Container[str]
 ) -> Plan:
-    """Nodes are in the patch's order, and a scalar stays behind the entry that it followed.
+    """Order a node's entries, keeping as many as possible in their old places.
 
-    New keys go last, in the order in which the patch has `given` them.
+    Children are in the patch's order, and a scalar stays behind the entry that it followed. New
+    keys go last, in the order in which the patch has `given` them.
     """
     attributes = node.attributes if node.type == OBJECT else {}
     both = {each.id for each in earlier} & {child.id for child in node.children}
 
     def identity(entry: Node | Earlier) -> tuple[str, str | None]:
-        """A new value under an old key takes that key's place."""
+        """Know an entry by its id, or else by its key, so that a new value keeps a key's place."""
         return ("id", entry.id) if entry.id in both or entry.name is None else ("key", entry.name)
 
     places = {identity(each): place for place, each in enumerate(earlier)}
@@ -40,12 +42,14 @@ def planned(
     stay = {places[each] for each in staying([*places], unmoved)}
     scalars = {places["key", key]: key for key in attributes if ("key", key) in places}
     fresh = [key for key in attributes if ("key", key) not in places]
-    # A key that went, and a new one with its value, are a renaming.
-    for place, old in enumerate(earlier if 0 < len(fresh) <= _MOST_RENAMED else ()):
-        if not old.id and place not in scalars and place not in stay:
-            alike = [key for key in fresh if same_value(attributes[key], old.value)]
-            if alike:
-                scalars[place] = fresh.pop(fresh.index(alike[0]))
+    if 0 < len(fresh) <= _MOST_RENAMED:
+        # A new key that has the value of a removed key is a renaming, and takes its place.
+        for place, old in enumerate(earlier):
+            if not old.id and place not in scalars and place not in stay:
+                alike = [key for key in fresh if same_value(attributes[key], old.value)]
+                if alike:
+                    scalars[place] = alike[0]
+                    fresh.remove(alike[0])
     waiting = sorted(scalars, reverse=True)
     plan: Plan = []
     arrivals: Plan = []
@@ -66,11 +70,12 @@ def key_of(entry: Node | str) -> str:
 
 
 def _as_given(children: Plan, keys: list[str], given: Sequence[str]) -> Plan:
+    """Merge the new children and the new scalars at the end, in the order that the patch gave."""
     ranks = {key: rank for rank, key in enumerate(given)}
     waiting = sorted(keys, key=lambda key: ranks.get(key, -1))[::-1]
     plan: Plan = []
-    for child in children:
-        while waiting and ranks.get(waiting[-1], -1) < ranks.get(key_of(child[0]), len(ranks)):
+    for child, place in children:
+        while waiting and ranks.get(waiting[-1], -1) < ranks.get(key_of(child), len(ranks)):
             plan.append((waiting.pop(), None))
-        plan.append(child)
+        plan.append((child, place))
     return plan + [(key, None) for key in reversed(waiting)]

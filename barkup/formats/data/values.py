@@ -1,4 +1,4 @@
-"""Nodes as plain values, and new values lined up with the nodes that held the old ones."""
+"""Turns nodes into plain values, and new values into nodes that reuse the old ones."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from barkup.text.values import same_value
 
 OBJECT, ARRAY, ITEM, ALIAS, STREAM = "object", "array", "item", "alias", "stream"
 VALUE, TARGET = "value", "of"
-"""The one attribute of an item, and of an alias."""
+"""An item has only the attribute `VALUE`, and an alias only `TARGET`."""
 ID_KEYS = ("id", "_id", "_key")
 
 
@@ -20,7 +20,7 @@ def is_nested(value: object) -> bool:
 
 
 def own_id(scalars: Mapping[str, object]) -> str:
-    """The id that an object gives itself, or nothing."""
+    """Give the id that an object stores, or an empty string if it has none."""
     for key in ID_KEYS:
         value = scalars.get(key)
         if type(value) is int or (type(value) is str and value):
@@ -29,7 +29,7 @@ def own_id(scalars: Mapping[str, object]) -> str:
 
 
 def value_of(node: Node) -> Any:
-    """An alias stays as it is written, so a value that restates it keeps it."""
+    """Give the plain value of a node. An alias is `*name`, so that restating it keeps it."""
     if node.type == OBJECT:
         return {**node.attributes, **{child.name: value_of(child) for child in node.children}}
     if node.type == ALIAS:
@@ -40,16 +40,17 @@ def value_of(node: Node) -> Any:
 
 
 def holding(value: object, name: str | None, old: Node | None, mint: Callable[[str], str]) -> Node:
-    """The node for a value. Whatever `old` already holds keeps its id and its spelling."""
+    """Make the node for a value. Whatever `old` already holds keeps its id and its spelling."""
     if old is not None and old.type == ALIAS and same_value(value_of(old), value):
         return old._replace(name=name)
-    kind = OBJECT if isinstance(value, dict) else ARRAY if isinstance(value, list) else ITEM
+    kind = _type_for(value)
     earlier = old.children if old is not None and old.type == kind else ()
     attributes: dict[str, object] = {}
     children: list[Node] = []
     if isinstance(value, dict):
         members = {child.name or "": child for child in earlier}
-        for key, item in ({key: value[key] for key in members if key in value} | value).items():
+        old_keys_first = {key: value[key] for key in members if key in value} | value
+        for key, item in old_keys_first.items():
             member = members.get(key)
             if is_nested(item) or (member and member.type == ALIAS and value_of(member) == item):
                 children.append(holding(item, key, member, mint))
@@ -66,8 +67,14 @@ def holding(value: object, name: str | None, old: Node | None, mint: Callable[[s
     return node._replace(type=kind, attributes=FrozenDict(attributes), children=tuple(children))
 
 
+def _type_for(value: object) -> str:
+    if isinstance(value, dict):
+        return OBJECT
+    return ARRAY if isinstance(value, list) else ITEM
+
+
 def _twins(nodes: Sequence[Node], values: Sequence[object]) -> dict[int, Node]:
-    """For the place of each new item, the old one: equal, or else in the place of one that went."""
+    """Find the old node that each item of a new array continues, by the item's index."""
     old, new = [_identity(value_of(node)) for node in nodes], [*map(_identity, values)]
     pairs = matching(old, new)
     spare: dict[str, list[int]] = {}
@@ -76,12 +83,14 @@ def _twins(nodes: Sequence[Node], values: Sequence[object]) -> dict[int, Node]:
         for at in range(start, end):
             spare.setdefault(old[at], []).append(at)
     found = {new_at: at for at, new_at in pairs}
+    # An item that is out of its old order has been moved.
     found |= {
         at: spare[new[at]].pop()
         for _, _, start, end in between
         for at in range(start, end)
         if spare.get(new[at])
     }
+    # Any other item is taken for an edit of an old item that stood in the same gap.
     taken = set(found.values())
     for start, end, new_start, new_end in between:
         left = [at for at in range(start, end) if at not in taken]
@@ -91,6 +100,7 @@ def _twins(nodes: Sequence[Node], values: Sequence[object]) -> dict[int, Node]:
 
 
 def _identity(value: object) -> str:
+    """Give the text by which an item is matched: its stored id, or else its whole value."""
     if isinstance(value, dict):
         return f"#{name}" if (name := own_id(value)) else write_json(dict(sorted(value.items())))
     return write_json(value)

@@ -1,7 +1,7 @@
-"""The JSON that editors store: each is a short description, a subclass of `Editor`.
+"""The JSON that rich-text editors store. Each editor is described by a subclass of `Editor`.
 
-`reading` makes nodes of a file by its description, and `Editor.stored` is the way back. After a
-patch, `tidy` stores the edited nodes as the editor would, `review` refuses what it would not
-take, and `readback` what would be read otherwise. Where a description is silent, `schema` infers
-from the document what its editor expects.
+`reading.py` makes nodes of a file by that description, and `Editor.stored` is the way back. After a
+patch, `tidy.py` stores the edited nodes as the editor would. Then `review.py` refuses what the
+editor would not load, and `readback.py` what would be read as something else. Where a description
+is silent, `schema.py` infers from the document what its editor expects.
 """

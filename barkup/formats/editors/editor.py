@@ -1,4 +1,4 @@
-"""The description of an editor's JSON."""
+"""`Editor`, which describes how a rich-text editor stores its documents as JSON."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -27,7 +27,11 @@ if TYPE_CHECKING:
 
 
 class Editor(MarkedText, JsonFormat):
-    """By default a node is `{"type", "children", ...}` and a run is `{"text", "bold": true}`."""
+    """The description of an editor's JSON. A subclass sets the attributes that differ.
+
+    By default, an element is `{"type": ..., "children": [...]}` with its attributes as further
+    keys, and a run is `{"text": ..., "bold": true}`.
+    """
 
     numbers_in_order = True
     id_keys: Sequence[str] = ("id",)
@@ -36,35 +40,38 @@ class Editor(MarkedText, JsonFormat):
     children_key = "children"
     text_key = "text"
     attributes_key: str | None = None
-    """None if a node's attributes are its other fields."""
+    """The key that holds a node's attributes, or None if they are its other fields."""
     marks_key: str | None = None
-    """None if a run's marks are its other fields."""
+    """The key that holds a run's marks, or None if they are its other fields."""
 
     marks: Sequence[str] = ("bold", "italic", "underline", "strikethrough", "code")
     text_blocks: Collection[str] = ("paragraph", "heading")
+    """The types of block that hold words."""
     textless: Collection[str] = ()
     """The types that never hold words directly."""
     inline_types: Collection[str] = ("link",)
     wrappers: Collection[str] = ("link",)
 
     parts: Mapping[str, Sequence[str]] = {}
-    """The types that hold only certain others, which stand nowhere else: a list and its items."""
+    """For a type such as a list, the only types that it holds. They may stand nowhere else."""
 
     defaults: Mapping[str, Mapping[str, Any]] = {}
-    """By type, the attributes that a node gets if it lacks them."""
+    """For each type, the attributes that a new node gets if it lacks them."""
     required: Mapping[str, Sequence[str]] = {}
-    """By type, those that a patch must give."""
+    """For each type, the attributes that a patch must give."""
     run_fields: Mapping[str, Any] = {}
-    """What a new run has besides its words and marks."""
+    """The fields that a new run has besides its words and marks."""
     always_ids = False
+    """Whether every new element must store an id."""
 
-    # The rest is for the built-in descriptions.
+    # Only the built-in editors use the remaining attributes.
 
     key_order: Sequence[str] = ()
+    """The order in which the editor writes keys, for those that the file does not show."""
     boilerplate: Mapping[str, Any] = {}
-    """Attributes that views leave out while they have these values."""
+    """The attributes that views leave out while they have these values."""
     open_schema = False
-    """Whether apps name their types so freely that another editor's name is no slip."""
+    """Whether apps name their own types, so that a name from another editor may be right."""
     nests_blocks = False
     """Whether a block may hold words and then other blocks."""
 
@@ -74,12 +81,13 @@ class Editor(MarkedText, JsonFormat):
         return read_document(self, source, data, grammar)
 
     def read_run(self, fields: object, holder: object) -> Parts | None:
-        """Its words, attributes and marks. None for an element."""
+        """Read a run, or give None if `fields` is an element. `holder` is its parent's JSON."""
         if type(fields) is not dict or self.text_key not in fields or self.children_key in fields:
             return None
         return fields[self.text_key], NO_ATTRIBUTES, self.read_marks(fields, holder), ()
 
     def read_marks(self, fields: Fields, holder: object) -> tuple[Node, ...]:
+        """Read the marks of a run. A flag with another value than true keeps it as `value`."""
         flags = fields if self.marks_key is None else fields.get(self.marks_key) or {}
         return tuple([
             Node("", key, None, NO_ATTRIBUTES if value is True else frozen({"value": value}))
@@ -88,7 +96,7 @@ class Editor(MarkedText, JsonFormat):
         ])  # fmt: skip
 
     def read_element(self, source: Source) -> Parts:
-        """Its type, attributes and marks, and the sources of its children."""
+        """Read an element's type, attributes and marks, and the sources of its children."""
         fields = source.value
         if type(fields) is list and source.parent is None:
             return ROOT, NO_ATTRIBUTES, (), source.items()
@@ -100,8 +108,12 @@ class Editor(MarkedText, JsonFormat):
         return fields.get(self.type_key), attributes, (), listed(source, self.children_key)
 
     def _is_flag(self, key: str, value: object) -> bool:
-        own = self.text_key, self.type_key, *self.id_keys, *self.run_fields
-        return value is not False and value is not None and (bool(self.marks_key) or key not in own)
+        """Tell whether a field is a mark that is switched on."""
+        if value is False or value is None:
+            return False
+        if self.marks_key:
+            return True
+        return key not in (self.text_key, self.type_key, *self.id_keys, *self.run_fields)
 
     # Nodes to JSON.
 
@@ -122,13 +134,17 @@ class Editor(MarkedText, JsonFormat):
         return put(fields, self.children_key, list(node.children))
 
     def write_marks(self, marks: Sequence[Node], fields: Fields) -> Fields:
+        """Give the JSON of a run with these marks in place of those that it has."""
         old = fields if self.marks_key is None else fields.get(self.marks_key) or {}
         new = {mark.type: mark.attributes.get("value", True) for mark in marks}
-        flags = {k: v for k, v in old.items() if k in new or not self._is_flag(k, v)} | new
+        kept = {
+            key: value for key, value in old.items() if key in new or not self._is_flag(key, value)
+        }
+        flags = kept | new
         return flags if self.marks_key is None else put(fields, self.marks_key, flags)
 
     def pack_source(self, node: Node) -> object:
-        """A mark's is its own JSON. That of a node that no text has held yet is `[fields]`."""
+        """Pack a source: a mark's as its JSON, and that of a node with no text as `[fields]`."""
         if not isinstance(node.source, Source):
             return node.source
         return super().pack_source(node) or [without_nodes(self.stored(node))]
@@ -138,8 +154,8 @@ class Editor(MarkedText, JsonFormat):
             if not isinstance(packed, dict):
                 raise bad_source("the mark's JSON object")
             return packed
-        unwritten = isinstance(packed, list) and len(packed) == 1
-        source = Source(packed[0]) if unwritten else super().unpack_source(node, packed)
+        is_unwritten = isinstance(packed, list) and len(packed) == 1
+        source = Source(*packed) if is_unwritten else super().unpack_source(node, packed)
         try:
             self.stored(node._replace(source=source))
         except (AttributeError, TypeError, ValueError):
@@ -147,17 +163,22 @@ class Editor(MarkedText, JsonFormat):
         return source
 
     def extras(self, node: Node) -> Any:
-        """The fields that only its source knows of."""
+        """Give the fields of a node's JSON that the description does not know."""
         if not isinstance(node.source, Source) or not isinstance(node.source.fields, dict):
             return None
         bare = node.with_children(node.children[:1])
         ours, plain = self.stored(bare), self.stored(bare._replace(source=None))
-        unknown = {k: v for k, v in ours.items() if k not in plain or not same_value(v, plain[k])}
+        unknown = {
+            key: value
+            for key, value in ours.items()
+            if key not in plain or not same_value(value, plain[key])
+        }
         return unknown or None
 
     # What operations ask.
 
     def schema(self, document: Document) -> InferredSchema:
+        """Give what the editor expects of this document's types."""
         return InferredSchema(self, document)
 
     def holds_text(self, node: Node, draft: "Draft") -> bool:
@@ -187,7 +208,7 @@ class Editor(MarkedText, JsonFormat):
         return value_key(style)
 
     def may_share_id(self, type_name: str, document: Document) -> bool:
-        """The id of a mention is that of its target, which may be mentioned twice."""
+        """Let mentions share an id, since it is that of whatever they mention."""
         return "mention" in type_name.lower()
 
     def id_scope(self, node: Node, document: Document) -> str | None:
@@ -202,38 +223,42 @@ class Editor(MarkedText, JsonFormat):
         super().settle(draft)
 
     def defaults_of(self, node: Node) -> Mapping[str, Any]:
+        """Give the attributes that a new node like this one gets if it lacks them."""
         return self.defaults.get(node.type, {})
 
     def needs_id(self, node: Node, draft: "Draft") -> bool:
+        """Tell whether the editor needs an id on this node even if the patch gave none."""
         return self.always_ids
 
     def shaped(self, node: Node, fields: object, draft: "Draft") -> object:
-        """An edited element's JSON, with the empty fields that the editor needs of its type."""
+        """Give an element's JSON with the empty fields that the editor needs of its new type."""
         return fields if node.source else {self.children_key: []}
 
     def padded(self, node: Node, children: list[Node], draft: "Draft") -> list[Node]:
-        """An edited element's children, with the empty runs and keys that the editor needs."""
+        """Give an edited element's children with the empty runs and keys that the editor needs."""
         return children
 
     def is_nested(self, node: Node) -> bool:
-        """Whether it is a block that follows its parent's words, and is not among them."""
+        """Tell whether a node is a block that follows its parent's words, as a sublist does."""
         return False
 
     def as_stored(self, node: Node, is_root: bool) -> Source:
-        """For `read_element` to read back."""
+        """Give a node's JSON as a source that `read_element` can read back."""
         return Source(self.stored(node), None if is_root else Source(None))
 
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
-        """What this editor would not take in an edited node."""
+        """Say what this editor would not load in an edited node."""
         if isinstance(fields_of(node), list) and node is document.root and not node.children:
             yield self.emptied(node, "block")
 
     def emptied(self, node: Node, child: str) -> Violation:
+        """Make the violation for a node that has lost the last child that it needs."""
         message = f"{quote(node.type)} needs a {quote(child)} at least."
         hint = "Keep one, and empty it with set-text."
         return Violation("invalid-child-count", "too-few-children", message, node.id, None, hint)
 
     def hazards(self, edit: "Edit") -> "Iterable[Hazard]":
+        """List what in an edited node could run as a script."""
         from barkup.formats.scripts import in_fields
 
         return in_fields(edit)

@@ -1,4 +1,4 @@
-"""Small steps between an editor's JSON objects and nodes."""
+"""Helpers for reading and writing the JSON object of one node of an editor's document."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,28 +9,37 @@ from barkup.text.values import kind_of
 from barkup.text.wording import quote
 
 ROOT = "document"
-"""The type of a root that has none of its own."""
+"""The type given to a root that is a bare array, and so has no type of its own."""
 
 Fields = dict[str, Any]
 Parts = tuple[Any, Any, tuple[Node, ...], Sequence[Source] | str]
-"""A run's words or an element's type; attributes; marks; and children, or else a plain text."""
+"""What an editor reads from one JSON object, in this order:
+
+1. the words of a run, or the type of an element;
+2. the attributes;
+3. the marks;
+4. the sources of the children, or a plain text that is all the content.
+
+It is a plain tuple because one is made for every node that is loaded.
+"""
 
 
 class Misshapen(Exception):
-    """Its text is a sentence that names the fault."""
+    """JSON is not in the shape that the editor stores. The message is a sentence on why."""
 
 
 def fields_of(node: Node) -> Any:
-    """Its JSON as it was read. Its children there may be out of date, or mere numbers."""
+    """Give a node's JSON as it was read. The children in it may be stale, or mere numbers."""
     return node.source.fields if isinstance(node.source, Source) else {}
 
 
 def with_fields(node: Node, fields: object) -> Node:
+    """Give a node whose source has other fields, but still leads to the same text."""
     return node._replace(source=node.source.changed(fields) if node.source else Source(fields))
 
 
 def listed(source: Source, key: str) -> list[Source]:
-    """The items of the array under a key, which may be absent or null."""
+    """Give the sources of the items of the array under a key, which may be absent or null."""
     items = source.value.get(key)
     if type(items) is list:
         return Source(items, source, key).items()
@@ -40,12 +49,12 @@ def listed(source: Source, key: str) -> list[Source]:
 
 
 def put(fields: Fields, key: str, value: object) -> Fields:
-    """With a field set. One that is empty is not added, and one that was empty stays as it was."""
+    """Give the fields with one more set. An empty value is set only to clear a full one."""
     return {**fields, key: value} if value or fields.get(key) else fields
 
 
 def without_nodes(value: object) -> Any:
-    """What `stored` gave, without the nodes in it."""
+    """Copy what `stored` gave, with a 0 in place of each child or list of children."""
     if isinstance(value, dict):
         return {key: without_nodes(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -53,5 +62,13 @@ def without_nodes(value: object) -> Any:
     return 0 if isinstance(value, Node) else value
 
 
+def string(value: object) -> str:
+    """Give a field that must be a string. The `TypeError` for any other is one of `MISREAD`."""
+    if not isinstance(value, str):
+        raise TypeError
+    return value
+
+
 def names(words: str) -> Sequence[str]:
+    """Split a string of names, so that a long list of them stays easy to read."""
     return tuple(words.split())

@@ -1,4 +1,4 @@
-"""An editor's JSON as nodes, with their ids and index, in one pass."""
+"""Reads an editor's JSON into nodes, giving them their ids and index in the same pass."""
 
 from collections import Counter
 from collections.abc import Container, Sequence
@@ -22,26 +22,27 @@ if TYPE_CHECKING:
     from barkup.formats.editors.editor import Editor
 
 MISREAD = (Misshapen, BadValue, AttributeError, TypeError, LookupError)
-"""What a description raises on JSON of another shape than it describes."""
+"""The errors that an `Editor` raises when it reads JSON of another shape than it describes."""
 
 
 def read_document(editor: "Editor", source: Source, data: bytes, grammar: Grammar) -> Document:
-    reader = _Reader(editor, data, ())
-    (root,) = reader.nodes([source], None, "", 1)
-    if len(reader.index) < reader.count:
-        reader = _Reader(
-            editor, data, {n for n, uses in Counter(reader.stored).items() if uses > 1}
-        )
-        (root,) = reader.nodes([source], None, "", 1)
+    loader = _EditorLoader(editor, data, ())
+    (root,) = loader.nodes([source], None, "", 1)
+    if len(loader.index) < loader.count:
+        # Some nodes share an id. That is rare, so a second pass gives them handles.
+        shared = {name for name, uses in Counter(loader.stored).items() if uses > 1}
+        loader = _EditorLoader(editor, data, shared)
+        (root,) = loader.nodes([source], None, "", 1)
     if not root.id:
         raise _malformed("The root cannot be a text node.", source)
-    del reader.parents[root.id]
-    ambiguous = {name: tuple(owners) for name, owners in reader.owners.items()}
-    index = Index(Overlay(reader.index), Overlay(reader.parents))
+    del loader.parents[root.id]
+    ambiguous = {name: tuple(owners) for name, owners in loader.owners.items()}
+    index = Index(Overlay(loader.index), Overlay(loader.parents))
     return Document(root, grammar, editor, ambiguous=ambiguous, index=index)
 
 
 def read_only(attributes: object) -> dict[str, object]:
+    """Check the attributes of a node or mark, and give a copy that cannot be changed."""
     if not isinstance(attributes, dict):
         raise Misshapen(f"Attributes must be an object, not {kind_of(attributes)}.")
     # Python does not track a dict that holds no list or dict, which saves a look inside.
@@ -49,18 +50,21 @@ def read_only(attributes: object) -> dict[str, object]:
     return frozen(copy_value(attributes, depth=-1)) if nested else FrozenDict(attributes)
 
 
-class _Reader:
+class _EditorLoader:
     def __init__(self, editor: "Editor", data: bytes, shared: Container[str]) -> None:
         self._editor, self._handles, self._shared = editor, handles(data), shared
         self.index: dict[str, Node] = {}
         self.parents: dict[str, str] = {}
         self.stored: list[str] = []
+        """Every id that a node stores, with its repeats."""
         self.owners: dict[str, list[str]] = {}
+        """For each id that several nodes store, the handles that they get instead."""
         self.count = 0
 
     def nodes(
         self, sources: Sequence[Source], holder: object, parent: str, depth: int
     ) -> tuple[Node, ...]:
+        """Load the children of the node `parent`, whose JSON is `holder`."""
         read_run, read_element = self._editor.read_run, self._editor.read_element
         built, new = [], tuple.__new__
         for source in sources:
@@ -68,7 +72,7 @@ class _Reader:
                 run = read_run(source.value, holder)
                 kind, attributes, marks, inside = run or read_element(source)
                 for mark in marks:
-                    if mark.type[:1] in "#":
+                    if mark.type[:1] in ("", "#"):
                         raise Misshapen(f"{quote(mark.type)} cannot be the type of a mark.")
                 if attributes is not NO_ATTRIBUTES:
                     attributes = read_only(attributes)
@@ -95,6 +99,7 @@ class _Reader:
         return tuple(built)
 
     def _address(self, attributes: dict[str, object]) -> str:
+        """Give a node's stored id if no other node has it, or else a handle."""
         for key in self._editor.id_keys:
             if (name := attributes.get(key)) and isinstance(name, str):
                 self.stored.append(name)
@@ -108,6 +113,7 @@ class _Reader:
 
 
 def _explained(fault: Exception, value: object) -> str:
+    """Say in a sentence why a node's JSON could not be read."""
     if not isinstance(value, dict):
         return f"A node must be an object, not {kind_of(value)}."
     if isinstance(fault, Misshapen):

@@ -1,9 +1,9 @@
-"""What an editor expects, as far as its description and the document show."""
+"""Infers what an editor expects of each type, from its description and from the document."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.nodes import TEXT, Node
@@ -14,16 +14,23 @@ if TYPE_CHECKING:
     from barkup.formats.editors.editor import Editor
 
 Fact = tuple[str, ...]
-"""What some node shows of its type: `("text", "caption")`, `("attribute", "image", "src")`."""
+"""Something that a node shows about a type. For example, `("text", "caption")` says that a caption
+holds words, and `("attribute", "image", "src")` that an image has a `src`. `_facts` gives them all.
+"""
 
 
-class Usage:
-    """How some nodes use their types."""
+class _KeyOrder(NamedTuple):
+    type: str
+    keys: tuple[str, ...]
+
+
+class _TypeUsage:
+    """The facts that some nodes show about their types."""
 
     def __init__(self, nodes: Iterable[Node], editor: "Editor") -> None:
         self.facts: set[Fact] = set()
         self.layouts: Counter[tuple[str, tuple[str, ...]]] = Counter()
-        """How often a type has its keys in each order."""
+        """For each type and order of keys, how many nodes have both."""
         for node in nodes:
             self.facts.update(_facts(node, editor))
             for each in (node, *[child for child in node.children if not child.id]):
@@ -32,16 +39,21 @@ class Usage:
 
 
 class InferredSchema:
-    """The file is looked through once, and only for what the description leaves open."""
+    """Answers questions about types where there is no grammar to say.
+
+    The editor's description is asked first. The file is searched only if that leaves a question
+    open, and then only once for all versions of the document.
+    """
 
     guesses = True
-    """False where a grammar says what may stand where."""
+    """Whether the rules are inferred. This is false where a grammar declares them."""
 
     def __init__(self, editor: "Editor", document: Document) -> None:
         self._editor, self._document = editor, document
         self.marks = editor.marks
 
     def seen(self, *fact: str) -> bool:
+        """Tell whether any node of the document shows this `Fact`."""
         return fact in self._as_read.facts or fact in self._since_read.facts
 
     def holds_text(self, node: Node) -> bool:
@@ -53,12 +65,16 @@ class InferredSchema:
         return textless and not self.seen("text", type_name)
 
     def is_root(self, type_name: str) -> bool:
+        """Tell whether a type belongs to the root alone."""
         is_only_root = not self._editor.open_schema and type_name == self._document.root.type
         return is_only_root and not self.seen("block", type_name)
 
     def is_customary(self, type_name: str) -> bool:
+        """Tell whether the editor's description names this type as an element."""
         editor = self._editor
-        return any(type_name in n for n in (editor.text_blocks, editor.textless, editor.wrappers))
+        return any(
+            type_name in types for types in (editor.text_blocks, editor.textless, editor.wrappers)
+        )
 
     def is_mark(self, type_name: str) -> bool:
         if self.is_customary(type_name):
@@ -85,7 +101,7 @@ class InferredSchema:
         return False
 
     def saves_id(self, type_name: str) -> bool:
-        """Editors give ids to some types and not to others."""
+        """Tell whether nodes of a type store an id, as only some types do in most editors."""
         declared = self._document.grammar.attributes_of(type_name)
         if any(key in declared for key in self._editor.id_keys):
             return True
@@ -93,34 +109,34 @@ class InferredSchema:
         return any(self.seen("id", each) for each in like)
 
     def key_order(self, type_name: str) -> tuple[str, ...]:
-        """That of the file's nodes of this type, then of its other nodes, then the editor's."""
-        layouts = [layout for layout, _ in self._as_read.layouts.most_common(60)]
-        layouts.sort(key=lambda each: (each[0] != type_name, each[0] == TEXT))
+        """Order keys as the file does for this type, then for others, then as the editor does."""
+        layouts = [_KeyOrder(*layout) for layout, _ in self._as_read.layouts.most_common(60)]
+        layouts.sort(key=lambda layout: (layout.type != type_name, layout.type == TEXT))
         order: tuple[str, ...] = ()
-        for _, keys in layouts:
-            order = merged(order, keys)
+        for layout in layouts:
+            order = merged(order, layout.keys)
         return merged(order, self._editor.key_order)
 
     @cached_property
-    def _as_read(self) -> Usage:
+    def _as_read(self) -> _TypeUsage:
+        """The usage in the file as it was read, which is cached on the file."""
         file = self._document.note
         if file is None:
-            return Usage(self._document, self._editor)
+            return _TypeUsage(self._document, self._editor)
         if file.usage is None:
-            file.usage = Usage(file.nodes.values(), self._editor)
+            file.usage = _TypeUsage(file.nodes.values(), self._editor)
         return file.usage  # type: ignore[no-any-return]
 
     @cached_property
-    def _since_read(self) -> Usage:
-        file = self._document.note
-        changed = (
-            [self._document.root]
-            if file and file.nodes.get(self._document.root.id) is not self._document.root
-            else []
-        )
-        for node in changed:
+    def _since_read(self) -> _TypeUsage:
+        """The usage in the nodes that patches have changed since the file was read."""
+        file, root = self._document.note, self._document.root
+        changed = []
+        if file and file.nodes.get(root.id) is not root:
+            changed.append(root)
+        for node in changed:  # The list grows as it is walked.
             changed += [n for n in node.children if n.id and file.nodes.get(n.id) is not n]
-        return Usage(changed, self._editor)
+        return _TypeUsage(changed, self._editor)
 
 
 def _facts(node: Node, editor: "Editor") -> Iterator[Fact]:

@@ -1,4 +1,4 @@
-"""The formats that are stored as JSON.
+"""The base of every format that is stored as JSON, and tree JSON.
 
 A file is parsed by Python's own `json`, and each node keeps a `Source`: its old value, and the way
 to that value's text. A format says what one node is as JSON, and `text/jsonsplice.py` writes only

@@ -1,4 +1,4 @@
-"""A JSON file as its value, its text and its encoding."""
+"""Reads the bytes of a JSON file into its value, its text and its encoding."""
 
 from barkup.document.index import Overlay, too_large
 from barkup.document.issues import unreadable
@@ -11,15 +11,15 @@ from barkup.text.jsontext import JsonError, TooDeep
 
 
 class JsonFile:
-    """The note of a document in a JSON format, which all its versions share."""
+    """The file that a JSON document was read from. All versions share it as their `note`."""
 
     def __init__(self, source: Source, encoding: Encoding) -> None:
         self.source, self.encoding = source, encoding
 
     nodes: Overlay[Node] = Overlay({})
-    """As they were read. The text of one that a document still has is copied whole."""
+    """The nodes as they were read, by id. The text of an unchanged one is copied whole."""
     usage: object = None
-    """What an editor's format has inferred from those nodes, once it had to."""
+    """A cache of what an editor's format has inferred from the nodes as they were read."""
     from_value = False
     """Whether the caller gave dicts and lists, and so expects them back."""
 

@@ -1,4 +1,4 @@
-"""What every JSON format shares: reading, splicing, and sources that survive a save."""
+"""What every JSON format shares: reading, writing, and sources that survive in an inverse."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
@@ -14,10 +14,8 @@ from barkup.formats.json.templates import packed_template, unpacked_template
 from barkup.grammar.grammar import Grammar
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding
-from barkup.text.jsongaps import shifted
-from barkup.text.jsonsource import Source
-from barkup.text.jsonsplice import HOLE, Part, spliced
-from barkup.text.jsonstyle import JsonStyle
+from barkup.text.jsonsource import JsonStyle, Source
+from barkup.text.jsonsplice import HOLE, JsonNode, shifted, spliced
 from barkup.text.jsontext import parse_json
 
 if TYPE_CHECKING:
@@ -25,24 +23,25 @@ if TYPE_CHECKING:
 
 
 class JsonFormat(Format):
-    """A subclass says how JSON becomes nodes, and what one node is as JSON."""
+    """A format stored as JSON. A subclass turns JSON into nodes, and one node into JSON."""
 
     comments = False
     """Whether a file may have comments and trailing commas."""
 
     def recognises(self, value: object) -> bool:
-        """Whether parsed JSON is a document of this format."""
+        """Tell whether parsed JSON is a document of this format."""
         return False
 
     @abstractmethod
     def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
-        """The document of `source.value`. Each node keeps the `Source` of its own value."""
+        """Make the document of `source.value`. Each node keeps the source of its own value."""
 
     @abstractmethod
     def stored(self, node: Node) -> object:
-        """The node as a JSON value, in which its children stand as they are."""
+        """Give a node as a JSON value, in which its children stand as nodes."""
 
     def origin(self, node: Node) -> Source | None:
+        """Give the JSON source of a node, which a subclass may keep inside `node.source`."""
         return node.source if isinstance(node.source, Source) else None
 
     def with_origin(self, node: Node, origin: Source) -> Node:
@@ -59,6 +58,7 @@ class JsonFormat(Format):
             return self.from_file(read_json_file(data, comments=self.comments), data, grammar)
 
     def from_file(self, file: JsonFile, data: bytes, grammar: Grammar) -> Document:
+        """Make the document of a file that is already parsed, as detection leaves it."""
         with collector_paused():
             document = self.build(file.source, data, grammar)
         file.nodes, file.source = document.index.nodes, self.origin(document.root) or file.source
@@ -71,12 +71,13 @@ class JsonFormat(Format):
 
     def write(self, document: Document) -> str:
         file = document.note or JsonFile(Source(None), Encoding())
+        # `expand` runs for each child of a changed node, so it uses local names for speed.
         read, origin, stored, new = file.nodes.get, self.origin, self.stored, tuple.__new__
 
-        def expand(node: Node) -> Part:
+        def expand(node: Node) -> JsonNode:
             source = origin(node)
             value = source.value if source and read(node.id) is node else stored(node)
-            return new(Part, (value, source, node.id))
+            return new(JsonNode, (value, source, node.id))
 
         location = file.source.locate()
         style = location.file.style if location else JsonStyle()
@@ -90,19 +91,21 @@ class JsonFormat(Format):
         text = self.write(document)
         return document.note.encoding.encode(text) if document.note else text.encode()
 
-    def own_text(self, node: Node, style: JsonStyle, depth: int) -> str:
-        """The node as it is written, with a NUL for each child."""
+    def _template_text(self, node: Node, style: JsonStyle, depth: int) -> str:
+        """Write a node's own text, with a NUL in place of each child."""
 
-        def expand(child: Node) -> Part:
-            return Part(HOLE, self.origin(child), child.id)
+        def expand(child: Node) -> JsonNode:
+            return JsonNode(HOLE, self.origin(child), child.id)
 
-        return spliced(Part(self.stored(node), self.origin(node), node.id), expand, style, depth)
+        return spliced(
+            JsonNode(self.stored(node), self.origin(node), node.id), expand, style, depth
+        )
 
     def pack_source(self, node: Node) -> object:
         origin = self.origin(node)
         if origin is None or (location := origin.locate()) is None:
             return None
-        text = self.own_text(node, location.file.style, location.depth)
+        text = self._template_text(node, location.file.style, location.depth)
         return packed_template(text, location.depth, origin.pinned, location.file.style)
 
     def unpack_source(self, node: Node, packed: object) -> Any:
@@ -123,23 +126,23 @@ class JsonFormat(Format):
                 self._pin_if_ragged(draft, effect.node_id)
 
     def _name_holes(self, node: Node) -> None:
-        """A template that an inverse has just brought learns which child each gap goes with."""
+        """Tell a template, which an inverse has just brought, which child each hole is for."""
         origin = self.origin(node)
         if origin and origin.found and origin.found.file.holes == {}:
-            ids = enumerate(child.id for child in children_in(self.stored(node)))
+            ids = enumerate(child.id for child in _children_in(self.stored(node)))
             origin.found.file.holes = {name: number for number, name in ids if name}
 
     def _pin_if_ragged(self, draft: "Draft", node_id: str) -> None:
-        """Taking indentation from a line that has too little could not be undone after a save."""
+        """Keep the indentation of a moved node if some line of it is indented too little.
+
+        Taking indentation from such a line could not be undone once the file was saved.
+        """
 
         def pinned(node: Node) -> Node:
             node = node.with_children(tuple([pinned(child) for child in node.children]))
-            origin = self.origin(node)
-            return (
-                self.with_origin(node, origin.changed(origin.fields, pinned=True))
-                if origin
-                else node
-            )
+            if origin := self.origin(node):
+                return self.with_origin(node, origin.changed(origin.fields, pinned=True))
+            return node
 
         origin = self.origin(draft.node(node_id))
         if origin and (location := origin.locate()) and (unit := location.file.style.indent):
@@ -148,23 +151,25 @@ class JsonFormat(Format):
                 draft.replace(pinned(draft.subtree(node_id)))
 
 
-def children_in(value: object) -> list[Node]:
-    """The nodes in what `stored` gave, in the order in which they are written."""
+def _children_in(value: object) -> list[Node]:
+    """List the nodes in what `stored` gave, in the order in which they are written."""
     if isinstance(value, Node):
         return [value]
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return [node for item in items for node in children_in(item)]
+    if not isinstance(value, dict | list):
+        return []
+    items = value.values() if isinstance(value, dict) else value
+    return [node for item in items for node in _children_in(item)]
 
 
 def arranged(
     values: Mapping[str, object], keys: Iterable[str], usual: Iterable[str] = ()
 ) -> dict[str, object]:
-    """In the order of `keys`. Any other goes where `usual` has it, or else last."""
+    """Put `values` in the order of `keys`. Any other key goes where `usual` has it, or last."""
     return {key: values[key] for key in merged(keys, usual) if key in values} | dict(values)
 
 
 def merged(order: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:
-    """`order`, with each key that only `others` has put after its neighbour there."""
+    """Add to `order` the keys that only `others` has, each after the key that it follows there."""
     keys, place = list(order), 0
     for key in others:
         if key not in keys:

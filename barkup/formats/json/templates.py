@@ -1,7 +1,7 @@
-"""A node's own text, without its children's, as an inverse carries it.
+"""Packs a template: a node's own JSON text without its children's, as an inverse carries it.
 
-Packed, it is `[depth, pinned, style, piece, ...]`. A child stood between each two pieces, and a
-piece that repeats, as the gap between children does, is `[piece, count]`.
+A packed template is `[depth, pinned, style, piece, ...]`. A child stood between each two pieces. A
+piece that repeats, as the gap between children does, is stored as `[piece, count]`.
 """
 
 import re
@@ -10,35 +10,37 @@ from typing import Any
 
 from barkup import limits
 from barkup.document.syntax import bad_source
-from barkup.text.jsonsource import JsonText, Source
-from barkup.text.jsonstyle import JsonStyle
+from barkup.text.jsonsource import JsonStyle, JsonText, Source
 from barkup.text.jsontext import JsonError
 
 _DEEPEST = 4 * limits.DEPTH
-_STYLE = re.compile(r"( ?: ?)(\r?\n)(u?)(?:>([ \t]{0,32}))?")
-"""The colon, the line break, `u` if only ASCII is written, and the indent if there is one."""
+_STYLE = re.compile(r"(?P<colon> ?: ?)(?P<newline>\r?\n)(?P<ascii>u?)(?:>(?P<indent>[ \t]{0,32}))?")
+"""A packed style: the colon, the line break, `u` if only ASCII is written, and any indent."""
 
 
 def packed_template(text: str, depth: int, pinned: bool, style: JsonStyle) -> list[object]:
-    """`text` has a NUL for each child."""
+    """Pack the text of a node, in which a NUL stands for each child."""
     counted = ((piece, len(list(same))) for piece, same in groupby(text.split("\0")))
     pieces = (piece if count == 1 else [piece, count] for piece, count in counted)
     indent = "" if style.indent is None else f">{style.indent}"
-    habits = style.separators[1] + style.newline + "u" * style.ascii_only + indent
-    return [depth, pinned, habits, *pieces]
+    packed_style = style.colon + style.newline + ("u" if style.ascii_only else "") + indent
+    return [depth, pinned, packed_style, *pieces]
 
 
 def unpacked_template(packed: Any, *, comments: bool) -> Source:
+    """Check a packed template, and parse it with a number in the place of each child."""
     try:
-        depth, pinned, habits, *counted = packed
-        style = _STYLE.fullmatch(habits)
+        depth, pinned, packed_style, *counted = packed
+        style = _STYLE.fullmatch(packed_style)
         if not (style and type(depth) is int and 0 <= depth <= _DEEPEST):
             raise ValueError
         first, *rest = _pieces(counted)
         text = first + "".join([f"{number}{piece}" for number, piece in enumerate(rest)])
-        text.encode()
+        text.encode()  # This raises on a lone surrogate, which no file could hold.
         file = JsonText(text, comments=comments)
-        file.style = JsonStyle(style[4], (",", style[1]), style[2], bool(style[3]))
+        file.style = JsonStyle(
+            style["indent"], style["colon"], style["newline"], bool(style["ascii"])
+        )
         file.holes = {}
         source = file.source(depth)
     except (ValueError, TypeError, JsonError):
@@ -48,6 +50,7 @@ def unpacked_template(packed: Any, *, comments: bool) -> Source:
 
 
 def _pieces(counted: list[Any]) -> list[str]:
+    """Spell out the repeated pieces, unless they would exceed the size of any document."""
     pieces: list[str] = []
     size = 0
     for each in counted:

@@ -22,16 +22,20 @@ if TYPE_CHECKING:
 
 __all__ = ["PROSEMIRROR"]
 
-_HELD = ("type", "attrs", "content", "marks", "text")
+_KEYS = ("type", "attrs", "content", "marks", "text")
+"""The keys that ProseMirror writes, in its order. Any other key is the app's own."""
+_ELEMENT_KEYS = ("type", "attrs", "content", "marks")
+_RUN_KEYS = ("type", "attrs", "marks", "text")
+_MARK_KEYS = ("type", "attrs")
 
 
 class ProseMirror(Editor):
-    """The names are those of Tiptap's extensions, and of ProseMirror's own schemas."""
+    """Describes ProseMirror, with the type names of Tiptap and of ProseMirror's own schemas."""
 
     name = "prosemirror"
     example_words = "level", 2, {"type": "paragraph", "text": "New words."}, "bold", "heading"
     marks_elements = open_schema = True
-    key_order = _HELD
+    key_order = _KEYS
     marks: Sequence[str] = names(
         "link textStyle bold code italic strike underline highlight subscript superscript em strong"
     )
@@ -51,7 +55,7 @@ class ProseMirror(Editor):
         return super().sniff(data, grammar)
 
     def recognises(self, value: object) -> bool:
-        """As opposed to tree JSON, whose root may be a "doc" or carry a "content" of its own."""
+        """Tell ProseMirror from tree JSON, whose root may be a "doc" or have a "content"."""
         if not (isinstance(value, dict) and "type" in value):
             return False
         if not value.keys().isdisjoint(("children", "attributes")):
@@ -64,7 +68,7 @@ class ProseMirror(Editor):
     def read_run(self, fields: Any, holder: object) -> Parts | None:
         if fields.get("type") != "text":
             return None
-        if len(fields) == 2:
+        if len(fields) == 2:  # Most runs have only a type and a text.
             return fields.get("text"), NO_ATTRIBUTES, (), ()
         return fields.get("text"), _attributes(fields), self.read_marks(fields, holder), ()
 
@@ -85,29 +89,34 @@ class ProseMirror(Editor):
     def stored(self, node: Node) -> object:
         held: Fields = {"attrs": node.attributes, "marks": [_stored_mark(n) for n in node.marks]}
         if node.text is None:
-            return _stored(
-                fields_of(node), {"type": node.type}, held | {"content": [*node.children]}
-            )
+            held["content"] = list(node.children)
+            return _stored(fields_of(node), {"type": node.type}, held)
         return _stored(fields_of(node), {"type": "text", "text": node.text}, held)
 
     def unpack_source(self, node: Node, packed: object) -> object:
-        """The first release packed the object itself, with `true` for each value the node holds."""
+        """Read a packed source, which a stored inverse may also give as an object.
+
+        That object is the node's JSON, with `true` in place of each value that the node holds.
+        """
         if not isinstance(packed, dict) or not (node.id or node.text is not None):
             return super().unpack_source(node, packed)
-        held = _HELD[:-1] if node.id else (*_HELD[:2], *_HELD[3:])
+        held = _ELEMENT_KEYS if node.id else _RUN_KEYS
         if any(packed.get(key) not in (True, None, [], {}) for key in held):
             raise bad_source("the node's JSON object, with true for each value that the node holds")
         return Source(packed)
 
     def extras(self, node: Node) -> object:
         if isinstance(node.source, dict):
-            return {k: v for k, v in node.source.items() if k not in _HELD[:2] or not v} or None
+            fields = node.source.items()
+            return {
+                key: value for key, value in fields if key not in _MARK_KEYS or not value
+            } or None
         return super().extras(node)
 
     def schema(self, document: Document) -> InferredSchema:
         if document.grammar.format_name != PROSEMIRROR.name:
             return super().schema(document)
-        from barkup.formats.prosemirror.schema import DeclaredSchema
+        from barkup.formats.prosemirror.grammar import DeclaredSchema
 
         return DeclaredSchema(self, document)
 
@@ -124,6 +133,7 @@ def _attributes(fields: Fields) -> object:
 
 
 def _mark(fields: object) -> Node:
+    """Read a mark. It keeps its JSON as a source only if its fields would not give that back."""
     if type(fields) is not dict or type(kind := fields.get("type")) is not str:
         raise Misshapen(f'A mark must be an object with a "type", not {quote(fields)}.')
     if len(fields) == 1:
@@ -143,7 +153,7 @@ def _stored_mark(mark: Node) -> Fields:
 
 
 def _stored(old: Fields, always: Fields, unless_empty: Fields) -> Fields:
-    """The editor leaves out what is empty. What the file had as empty stays so."""
+    """Give a node's or a mark's JSON. An empty field is left out, unless the file had it so."""
     kept = {key: value for key, value in old.items() if not (key in unless_empty and value)}
     given = {key: value for key, value in unless_empty.items() if value}
-    return arranged(kept | always | given, old, _HELD)
+    return arranged(kept | always | given, old, _KEYS)

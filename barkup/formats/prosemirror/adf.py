@@ -1,4 +1,4 @@
-"""The Atlassian Document Format, ProseMirror's JSON under Jira's and Confluence's names."""
+"""The Atlassian Document Format: ProseMirror's JSON with the types of Jira and Confluence."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -13,10 +13,11 @@ from barkup.formats.prosemirror import ProseMirror
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
-_IDENTIFIED = ("taskList", "taskItem", "decisionList", "decisionItem")
-_TIPTAP = ("bold", "italic", "horizontalRule", "image", "textStyle")
+_TYPES_WITH_IDS = ("taskList", "taskItem", "decisionList", "decisionItem")
+_ONLY_IN_TIPTAP = ("bold", "italic", "horizontalRule", "image", "textStyle")
 _NEVER_EMPTY = ("listItem", "panel", "blockquote", "expand", "tableCell", "tableHeader")
 _SAMPLE = 2000
+"""How many nodes and marks are searched for a type that only Tiptap has."""
 
 
 class Adf(ProseMirror):
@@ -62,26 +63,23 @@ class Adf(ProseMirror):
     }
 
     def recognises(self, value: Any) -> bool:
-        """An app may have put a version on its Tiptap documents too."""
+        """Look for `"version": 1`, but rule out a Tiptap document that an app gave a version."""
         if not (super().recognises(value) and value["type"] == "doc" and value.get("version") == 1):
             return False
         waiting = [value]
         for fields in islice(waiting, _SAMPLE):
-            if fields.get("type") in _TIPTAP:
+            if fields.get("type") in _ONLY_IN_TIPTAP:
                 return False
-            lists = [
-                fields[key] for key in ("content", "marks") if isinstance(fields.get(key), list)
-            ]
-            waiting += [
-                each for items in lists for each in items[:_SAMPLE] if isinstance(each, dict)
-            ]
+            for key in ("content", "marks"):
+                if isinstance(items := fields.get(key), list):
+                    waiting += [each for each in items[:_SAMPLE] if isinstance(each, dict)]
         return True
 
     def may_share_id(self, type_name: str, document: Document) -> bool:
         return type_name in ("mention", "emoji", "media", "mediaInline")
 
     def needs_id(self, node: Node, draft: "Draft") -> bool:
-        return node.type in _IDENTIFIED
+        return node.type in _TYPES_WITH_IDS
 
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
         needs_content = node.type in self.parts or node.type in _NEVER_EMPTY

@@ -1,4 +1,4 @@
-"""A ProseMirror grammar's parts, and how they are read. The keys are those of a schema's specs."""
+"""Reads and checks a ProseMirror grammar, whose keys are those of ProseMirror's own schemas."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -24,20 +24,25 @@ Spec = dict[str, Any]
 Specs = Mapping[str, Spec]
 
 
-class Declarations(NamedTuple):
+class ProseMirrorRules(NamedTuple):
+    """Everything that a ProseMirror grammar declares."""
+
     types: dict[str, NodeType]
     roots: list[str]
     content: dict[str, Content]
     groups: dict[str, list[str]]
+    """For each group of nodes, the types in it."""
     marks: dict[str, NodeType]
     allowed_marks: dict[str, list[str]]
     """For each type, the marks that its children may have."""
     excluded: dict[str, list[str]]
+    """For each mark, the marks that cannot be on the same words."""
     defaults: dict[str, dict[str, object]]
     """For each type and mark, what the editor fills in for its optional attributes."""
 
 
-def declared(data: Spec) -> Declarations:
+def declared(data: Spec) -> ProseMirrorRules:
+    """Read a grammar's data, or raise an error that names the place of the fault."""
     nodes, marks = _specs(data)
     elements = {name: spec for name, spec in nodes.items() if name != "text"}
     inline = {"text", *(name for name, spec in nodes.items() if spec.get("inline"))}
@@ -45,11 +50,12 @@ def declared(data: Spec) -> Declarations:
     roots = data.get("roots", ["doc" if "doc" in elements else next(iter(elements))])
     if not roots:
         raise grammar_error("roots", "With no root type, no document could be valid.")
+    # By default, a node with inline content allows all marks, which "_" means, and others none.
     allowed = {
         name: _marks(spec.get("marks", "_" if inline & {*content[name].types} else ""), marks, name)
         for name, spec in elements.items()
     }
-    return Declarations(
+    return ProseMirrorRules(
         {name: _node_type(name, spec, content[name]) for name, spec in elements.items()},
         known_types(roots, elements, "roots"),
         content,
@@ -62,6 +68,7 @@ def declared(data: Spec) -> Declarations:
 
 
 def _specs(data: Spec) -> tuple[Specs, Specs]:
+    """Check the keys and names of a grammar, and give its tables of nodes and of marks."""
     check_keys(data, _GRAMMAR_KEYS, "top level")
     nodes, marks = dict(data.get("nodes", {})), data.get("marks", {})
     if not nodes.keys() - {"text"}:
@@ -90,6 +97,7 @@ def _groups(specs: Specs) -> dict[str, list[str]]:
 
 
 def _meanings(specs: Specs) -> dict[str, list[str]]:
+    """Give the types that each name in an expression means, be it a type or a group."""
     return _groups(specs) | {name: [name] for name in specs}
 
 
@@ -105,6 +113,7 @@ def _content(name: str, nodes: Specs, inline: set[str]) -> Content:
 
 
 def _marks(names: str, marks: Specs, owner: str) -> list[str]:
+    """List the marks that a string of names and groups means."""
     meanings = _meanings(marks) | {"_": list(marks)}
     for name in names.split():
         if name not in meanings:
@@ -134,6 +143,6 @@ def _attributes(spec: Spec, owner: str) -> dict[str, Attribute]:
 
 
 def _defaults(spec: Spec) -> dict[str, object]:
-    """TOML cannot say null, so that is the default of an optional attribute that gives none."""
+    """Give each optional attribute's default. A missing one is null, which TOML cannot say."""
     attributes = spec.get("attributes", {}).items()
     return {key: rule.get("default") for key, rule in attributes if not rule.get("required")}

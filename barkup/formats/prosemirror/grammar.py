@@ -1,15 +1,19 @@
-"""A grammar with content expressions and marks, which judges a document as its editor would."""
+"""A grammar with content expressions and marks, which judges a document as ProseMirror would."""
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 
+from barkup.document.document import Document
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node
 from barkup.document.reasons import Reason
-from barkup.formats.prosemirror.declarations import declared
+from barkup.formats.editors.editor import Editor
+from barkup.formats.editors.schema import InferredSchema
+from barkup.formats.prosemirror.declarations import ProseMirrorRules, declared
 from barkup.grammar.automaton import Mismatch
-from barkup.grammar.declarations import NodeType
+from barkup.grammar.declarations import Attribute, NodeType
 from barkup.grammar.grammar import Grammar, Lookup
+from barkup.text.jsontext import write_json
 from barkup.text.values import same_value
 from barkup.text.wording import listing, quote, suggest
 
@@ -24,13 +28,12 @@ class ProseMirrorGrammar(Grammar):
         self._attribute_rules = Grammar(self.types | self.marks)
 
     def excludes(self, mark: str, other: str) -> bool:
+        """Tell whether `mark` rules out `other`. By default it excludes only its own type."""
         return other in self.declared.excluded.get(mark, [mark])
 
     def describe(self, show_rules: bool = True) -> str:
-        """A few lines that tell a model what a document may hold."""
-        from barkup.formats.prosemirror.description import describe
-
-        return describe(self.declared, show_rules)
+        """Tell a model in a few lines what a document may hold."""
+        return _describe(self.declared, show_rules)
 
     def check_nodes(self, nodes: Iterable[Node], find: Lookup) -> Iterator[Violation]:
         for node in nodes:
@@ -39,7 +42,7 @@ class ProseMirrorGrammar(Grammar):
                 continue
             yield from self._check_attributes(node, self.types[node.type])
             yield from self._check_content(node)
-            # Once a node, so that splitting a run does not double a fault that it had.
+            # A fault counts once for each node, so that splitting a run does not double it.
             marked = (child for child in node.children if child.marks)
             faults = (fault for child in marked for fault in self._check_marks(node, child))
             yield from {fault.key: fault for fault in faults}.values()
@@ -52,7 +55,10 @@ class ProseMirrorGrammar(Grammar):
         return Violation("unknown-type", "unknown-type", message, node.id, None, hint, node.type)
 
     def _check_attributes(self, node: Node, kind: NodeType) -> Iterator[Violation]:
-        """A default is always valid, and any node may have the id that a patch names it by."""
+        """Check a node's or a mark's attributes, but for defaults and an undeclared "id".
+
+        A default is always valid, and any node may store the id that a patch names it by.
+        """
         defaults = self.declared.defaults[node.type]
         attributes = {
             key: value
@@ -74,7 +80,7 @@ class ProseMirrorGrammar(Grammar):
         types = [child.type if child.id else "text" for child in children]
         for count, mismatch in enumerate(self.content[node.type].mismatches(types)):
             if mismatch.place == len(children):
-                # After a child that does not fit, what is missing may only be in the wrong form.
+                # An earlier child that did not fit may be the missing one, so this is not repeated.
                 if not count:
                     yield self._incomplete(node, mismatch)
             elif not children[mismatch.place].id or types[mismatch.place] in self.types:
@@ -134,14 +140,100 @@ class ProseMirrorGrammar(Grammar):
             yield fault("conflicting-marks", message, None, f"{left} {right}")
 
     def _conflicts(self, marks: Iterable[Node]) -> Iterator[tuple[str, str]]:
+        """Give each pair of these marks' types that cannot be on the same words."""
         by_type: dict[str, list[str]] = {}
         for mark in marks:
             if mark.type in self.marks:
                 attributes = self.declared.defaults[mark.type] | mark.attributes
                 by_type.setdefault(mark.type, []).append(repr(sorted(attributes.items())))
         for name, alike in by_type.items():
+            # Marks of one type may overlap only if the grammar allows it and they differ.
             if len(alike) > (1 if self.excludes(name, name) else len(set(alike))):
                 yield name, name
         for left, right in combinations(sorted(by_type), 2):
             if self.excludes(left, right) or self.excludes(right, left):
                 yield left, right
+
+
+def _describe(grammar: ProseMirrorRules, show_rules: bool) -> str:
+    """Describe a grammar. Without `show_rules`, leave out value rules, order and counts."""
+    lines = ["Node types, as type(attributes): content. An attribute with ! is required."]
+    for name, kind in grammar.types.items():
+        content = grammar.content[name]
+        holds = content.expression if show_rules else ", ".join(content.types)
+        head = _head(grammar, name, kind, show_rules)
+        lines.append(f"- {head}: {holds or 'nothing'}{_mark_limit(grammar, name)}")
+    if show_rules:
+        lines += _groups(grammar)
+    if grammar.marks:
+        marks = [
+            _head(grammar, name, kind, show_rules) + _exclusion(grammar, name)
+            for name, kind in grammar.marks.items()
+        ]
+        lines.append(f"Marks, for wrap-text: {'; '.join(marks)}.")
+    return "\n".join(lines)
+
+
+def _groups(grammar: ProseMirrorRules) -> Iterator[str]:
+    """Explain each group of nodes that some content expression uses."""
+    used = {name for content in grammar.content.values() for name in content.names}
+    for name, members in grammar.groups.items():
+        if name in used and name not in grammar.types:
+            yield f"{name} means: {', '.join(members)}."
+
+
+def _head(grammar: ProseMirrorRules, name: str, kind: NodeType, show_rules: bool) -> str:
+    """Write a type with its attributes, as in `heading(level: number = 1)`."""
+    attributes = [
+        _attribute(key, rule, grammar.defaults[name].get(key), show_rules)
+        for key, rule in kind.attributes.items()
+    ]
+    return f"{name}({', '.join(attributes)})" if attributes else name
+
+
+def _attribute(key: str, rule: Attribute, default: object, show_rules: bool) -> str:
+    words = [f"{key}{'!' if rule.required else ''}: {rule.type}"]
+    if default is not None:
+        words.append(f"= {write_json(default)}")
+    if show_rules and rule.rule:
+        words.append(write_json(rule.rule.schema))
+    if show_rules and rule.read_only:
+        words.append("read-only")
+    return " ".join(words)
+
+
+def _mark_limit(grammar: ProseMirrorRules, name: str) -> str:
+    allowed = grammar.allowed_marks[name]
+    if "text" not in grammar.content[name].types or len(allowed) == len(grammar.marks):
+        return ""
+    return f", with only the marks {', '.join(allowed)}" if allowed else ", without marks"
+
+
+def _exclusion(grammar: ProseMirrorRules, name: str) -> str:
+    others = [mark for mark in grammar.excluded[name] if mark != name]
+    if not others:
+        return ""
+    every = len(others) == len(grammar.marks) - 1
+    return f" (never with {'another mark' if every else ' or '.join(others)})"
+
+
+class DeclaredSchema(InferredSchema):
+    """Answers questions about types from a ProseMirror grammar, instead of inferring them."""
+
+    guesses = False
+
+    def __init__(self, editor: Editor, document: Document) -> None:
+        super().__init__(editor, document)
+        assert isinstance(document.grammar, ProseMirrorGrammar)
+        self._grammar = document.grammar
+        self.marks = list(self._grammar.marks)
+
+    def holds_text(self, node: Node) -> bool:
+        content = self._grammar.content.get(node.type)
+        return "text" in content.types if content else super().holds_text(node)
+
+    def is_mark(self, type_name: str) -> bool:
+        return type_name in self.marks
+
+    def marks_overlap(self, type_name: str) -> bool:
+        return not self._grammar.excludes(type_name, type_name)

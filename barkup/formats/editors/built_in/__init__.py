@@ -1,1 +1,1 @@
-"""The descriptions of the editors that barkup knows. That of ProseMirror is with its grammars."""
+"""The editors that barkup knows, except ProseMirror, which has a package with its grammars."""

@@ -1,4 +1,4 @@
-"""BlockNote's blocks."""
+"""The JSON of the BlockNote editor: an array of blocks."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ _ITEMS = ("bulletListItem", "numberedListItem", "checkListItem", "toggleListItem
 _TEXT_BLOCKS = ("paragraph", "heading", "quote", "codeBlock", *_ITEMS)
 _BARE_BLOCKS = ("image", "video", "audio", "file", "divider", "columnList", "column")
 _BLOCKS = (*_TEXT_BLOCKS, *_BARE_BLOCKS, "table")
+_BLOCK_KEYS = {"id", "type", "props", "content", "children"}
 
 
 class BlockNote(Editor):
@@ -45,17 +46,18 @@ class BlockNote(Editor):
     }
 
     def recognises(self, value: object) -> bool:
-        if not (
-            value
-            and isinstance(value, list)
-            and all(isinstance(n, dict) and "type" in n for n in value)
-        ):
+        if not (value and isinstance(value, list)):
             return False
-        return all(n.keys() >= {"id", "props", "content", "children"} for n in value) or any(
-            n["type"] in _BLOCKS
-            and ("props" in n or _is_styled(n.get("content")))
-            and n.keys() <= {"id", "type", "props", "content", "children"}
-            for n in value
+        if not all(isinstance(block, dict) and "type" in block for block in value):
+            return False
+        if all(block.keys() >= _BLOCK_KEYS for block in value):
+            return True
+        # An app may also store partial blocks, which leave out some of the keys.
+        return any(
+            block["type"] in _BLOCKS
+            and ("props" in block or _is_styled(block.get("content")))
+            and block.keys() <= _BLOCK_KEYS
+            for block in value
         )
 
     def read_run(self, fields: object, holder: object) -> Parts | None:
@@ -68,7 +70,7 @@ class BlockNote(Editor):
         fields = source.value
         if isinstance(fields, list) and source.parent is None:
             return super().read_element(source)
-        # Older versions store a cell as its bare content.
+        # Older versions of BlockNote store a cell as its bare content.
         if isinstance(fields, list) and source.parent and source.parent.key == "cells":
             return "tableCell", NO_ATTRIBUTES, (), source.items()
         if "type" not in fields and "cells" in fields:
@@ -76,19 +78,13 @@ class BlockNote(Editor):
         content = fields.get("content")
         if isinstance(content, dict):
             inside = listed(source.child("content"), "rows")
+        elif isinstance(content, str | Node):
+            inside = [source.child("content")]
         else:
-            inside = (
-                [source.child("content")]
-                if isinstance(content, str | Node)
-                else listed(source, "content")
-            )
+            inside = listed(source, "content")
         outer = {key: fields[key] for key in ("id", "href") if key in fields}
-        return (
-            fields.get("type"),
-            outer | (fields.get("props") or {}),
-            (),
-            inside + listed(source, "children"),
-        )
+        attributes = outer | (fields.get("props") or {})
+        return fields.get("type"), attributes, (), inside + listed(source, "children")
 
     def stored(self, node: Node) -> object:
         old = fields_of(node)
@@ -105,12 +101,8 @@ class BlockNote(Editor):
         content, before = [n for n in node.children if not self.is_nested(n)], old.get("content")
         if isinstance(before, dict):
             fields["content"] = {**before, "rows": content}
-        elif (
-            type(before) in (str, int)
-            and len(content) == 1
-            and isinstance(fields_of(content[0]), str)
-            and not content[0].marks
-        ):
+        elif type(before) in (str, int) and _is_bare_string(content):
+            # The content was a bare string. In a template or in `fields`, a number stands for it.
             fields["content"] = content[0]
         else:
             fields = put(fields, "content", content)
@@ -121,17 +113,13 @@ class BlockNote(Editor):
 
     def is_nested(self, node: Node) -> bool:
         fields = fields_of(node)
-        is_whole = (
-            bool(node.id) and isinstance(fields, dict) and ("id" in fields or "children" in fields)
-        )
-        return (
-            is_whole
-            or node.type in _BLOCKS
-            or (bool(node.source and node.source.parent) and node.source.parent.key == "children")
-        )
+        if node.id and isinstance(fields, dict) and ("id" in fields or "children" in fields):
+            return True
+        array = node.source.parent if node.source else None
+        return node.type in _BLOCKS or (array is not None and array.key == "children")
 
     def needs_id(self, node: Node, draft: "Draft") -> bool:
-        """Whether it is a block. One of an unknown type is not, if it is put among words."""
+        """Give every block an id. A node of an unknown type among words is not a block."""
         schema, parent_id = self.schema(draft.original), draft.parent_id(node.id)
         if (
             parent_id is None
@@ -156,9 +144,9 @@ class BlockNote(Editor):
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
         yield from super().faults(node, old, document)
         had = {(n.id, n.type) for n in old.children} if old and old.type == node.type else ()
-        for child in [
-            each for each in node.children if each.id and (each.id, each.type) not in had
-        ]:
+        for child in node.children:
+            if not child.id or (child.id, child.type) in had:
+                continue
             if self.is_nested(child):
                 fits = node.type not in ("tableRow", "tableCell", *self.inline_types)
             else:
@@ -175,7 +163,12 @@ class BlockNote(Editor):
 BLOCKNOTE = BlockNote()
 
 
+def _is_bare_string(content: list[Node]) -> bool:
+    """Tell whether content is one unmarked run that was stored as a string, not as an object."""
+    return len(content) == 1 and isinstance(fields_of(content[0]), str) and not content[0].marks
+
+
 def _is_styled(content: object) -> bool:
-    """Whether it is BlockNote's way of giving words, and not ProseMirror's."""
+    """Tell whether content gives its words in BlockNote's way, and not in ProseMirror's."""
     items = content if isinstance(content, list) else [content]
     return any(isinstance(n, str) or (isinstance(n, dict) and "styles" in n) for n in items)

@@ -1,4 +1,4 @@
-"""Lexical's editor state."""
+"""The JSON of the Lexical editor, which it calls the editor state."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from barkup.document.document import Document
 from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import Fields, Parts, fields_of, names
+from barkup.formats.editors.fields import Fields, Parts, fields_of, names, string
 from barkup.formats.editors.reading import read_only
 from barkup.grammar.grammar import Grammar
 from barkup.text.jsonsource import Source
@@ -21,6 +21,7 @@ _FORMATS = names(
 _CODE = "codeBlock"
 """Lexical calls both the block and the format "code", and a view must tell them apart."""
 _BITS = {name: 1 << place for place, name in enumerate(_FORMATS)}
+"""The bit that stands for each mark in the "format" of a run."""
 _RUN = {
     "detail": 0,
     "format": 0,
@@ -39,7 +40,7 @@ _LEAVES: dict[str, dict[str, object]] = {
 
 
 class Lexical(Editor):
-    """A subclass of its text node, such as a hashtag, is a mark on a run."""
+    """Describes Lexical. A subclass of its text node, such as a hashtag, is read as a mark."""
 
     name = "lexical"
     example_words = "tag", "h2", {"type": "paragraph", "text": "New words."}, "bold", "heading"
@@ -72,10 +73,10 @@ class Lexical(Editor):
         return super().build(_root(source) or source, data, grammar)
 
     def read_run(self, fields: Any, holder: object) -> Parts | None:
-        is_text = type(fields) is dict and "children" not in fields and "text" in fields
-        if not is_text or (
-            fields.get("type") != "text" and ("mode" not in fields or fields["type"] == "tab")
-        ):
+        if type(fields) is not dict or "children" in fields or "text" not in fields:
+            return None
+        # A subclass of the text node has its "mode". A tab is one too, but is read as an element.
+        if fields.get("type") != "text" and ("mode" not in fields or fields["type"] == "tab"):
             return None
         return fields["text"], NO_ATTRIBUTES, self.read_marks(fields, holder), ()
 
@@ -85,7 +86,7 @@ class Lexical(Editor):
         if fields["type"] == "text":
             return marks
         own = read_only({key: value for key, value in fields.items() if key not in _RUN})
-        return Node("", fields["type"] + "", None, own), *marks
+        return Node("", string(fields["type"]), None, own), *marks
 
     def write_marks(self, marks: Sequence[Node], fields: Fields) -> Fields:
         kind = next((mark for mark in marks if mark.type not in _BITS), Node("", "text"))
@@ -105,9 +106,8 @@ class Lexical(Editor):
         return super().stored(node._replace(type="code") if is_code else node)
 
     def holds_text(self, node: Node, draft: "Draft") -> bool:
-        return (node.type == "listitem" and not _holds_list(node)) or super().holds_text(
-            node, draft
-        )
+        is_plain_item = node.type == "listitem" and not _holds_list(node)
+        return is_plain_item or super().holds_text(node, draft)
 
     def defaults_of(self, node: Node) -> Mapping[str, object]:
         if node.type in _LEAVES:
@@ -129,7 +129,7 @@ LEXICAL = Lexical()
 
 
 def _root(source: Source) -> Source | None:
-    """A file that the playground exports has the state under `editorState`."""
+    """Find the root node. A file from Lexical's playground has it under `editorState`."""
     for key in ("editorState", "root"):
         if isinstance(source.value, dict) and isinstance(source.value.get(key), dict):
             source = source.child(key)
@@ -138,7 +138,7 @@ def _root(source: Source) -> Source | None:
 
 
 def _is_element(node: Node) -> bool:
-    """As opposed to a decorator, such as an image."""
+    """Tell whether Lexical takes a node for an element, and not for a leaf such as an image."""
     kinds = (*Lexical.text_blocks, *Lexical.textless, *Lexical.wrappers, "listitem")
     return node.type not in _LEAVES and (node.type in kinds or bool(node.children))
 
@@ -148,7 +148,10 @@ def _holds_list(item: Node) -> bool:
 
 
 def _number(items: Node, draft: "Draft") -> None:
-    """Each item stores its number. Only in a numbered list is an old one worth changing."""
+    """Bring a list's tag and the numbers that its items store up to date.
+
+    In a list that is not numbered, the old items are left alone, since their numbers do not show.
+    """
     numbered, number = items.attributes.get("listType") == "number", items.attributes.get("start")
     if items.attributes.get("tag") != (tag := "ol" if numbered else "ul"):
         draft.update(items.with_attributes(items.attributes | {"tag": tag}))
@@ -157,4 +160,5 @@ def _number(items: Node, draft: "Draft") -> None:
         wrong = item.type == "listitem" and item.attributes.get("value") != number
         if wrong and (numbered or item.id not in draft.original):
             draft.update(item.with_attributes(item.attributes | {"value": number}))
-        number += not _holds_list(item)
+        if not _holds_list(item):
+            number += 1

@@ -1,8 +1,9 @@
 """Jupyter notebooks, in version 4 of their format."""
 
+import html
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
@@ -11,13 +12,13 @@ from barkup.document.nodes import Node, text_of
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Fields, Parts, fields_of, names
 from barkup.formats.json.format import arranged
+from barkup.formats.scripts import Hazard, in_address, in_html
 from barkup.text.jsonsource import Source
 from barkup.text.jsontext import write_json
 from barkup.text.wording import listing, quote
 
 if TYPE_CHECKING:
     from barkup.formats.edits import Edit
-    from barkup.formats.scripts import Hazard
     from barkup.patch.draft import Draft
 
 _CELL = {"id": str, "metadata": dict}
@@ -29,10 +30,11 @@ _KINDS: dict[str, Fields] = {
 _NOTEBOOK = {"metadata": dict, "nbformat": int, "nbformat_minor": int}
 _ID = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _LONGEST_SHOWN = 1000
+"""The most characters of JSON that a view shows for one attribute."""
 
 
 class Notebook(Editor):
-    """A cell's type is its `cell_type`, and its text is its `source`."""
+    """Describes a notebook. A cell's type is its `cell_type`, and its text is its `source`."""
 
     name = "notebook"
     example_words = (
@@ -83,7 +85,7 @@ class Notebook(Editor):
         return node.type != "notebook"
 
     def hides(self, node: Node, key: str) -> bool:
-        """Outputs hold whole pictures."""
+        """Hide long attributes too, since outputs may hold whole pictures."""
         return super().hides(node, key) or len(write_json(node.attributes[key])) > _LONGEST_SHOWN
 
     def needs_id(self, node: Node, draft: "Draft") -> bool:
@@ -122,16 +124,62 @@ class Notebook(Editor):
                     "invalid-attribute-value", "wrong-type", message, node.id, key, hint
                 )
 
-    def hazards(self, edit: "Edit") -> "Iterator[Hazard]":
-        """Those of the page that shows it. Code runs only when its reader says so."""
-        from barkup.formats.editors.built_in.notebook_scripts import in_cell
-
-        return in_cell(edit.node)
+    def hazards(self, edit: "Edit") -> Iterator[Hazard]:
+        """List what would run when a cell is shown. A code cell runs only when it is told to."""
+        return _hazards_in_cell(edit.node)
 
 
 NOTEBOOK = Notebook()
 
 
 def _has_ids(document: Document) -> bool:
+    """Tell whether the notebook's cells have ids, as they do from version 4.5 on."""
     minor = document.root.attributes.get("nbformat_minor")
     return isinstance(minor, int) and minor >= 5
+
+
+def _hazards_in_cell(cell: Node) -> Iterator[Hazard]:
+    if cell.type == "markdown":
+        yield from _in_markdown(text_of(cell))
+    elif cell.type == "raw":
+        yield from in_html(text_of(cell))
+    for key in ("outputs", "attachments"):
+        yield from (each._replace(key=key) for each in _in_bundles(cell.attributes.get(key)))
+
+
+def _in_bundles(value: object) -> Iterator[Hazard]:
+    """Search outputs or attachments, whose bundles hold content under each media type."""
+    if isinstance(value, list):
+        for item in value:
+            yield from _in_bundles(item)
+    if not isinstance(value, dict):
+        return
+    for media, item in value.items():
+        text = "".join(map(str, item)) if isinstance(item, list) else str(item)
+        if re.fullmatch(r"\w+/.*(?:java|ecma)script", media):
+            yield Hazard("a script", None, text)
+        elif media in ("text/html", "image/svg+xml"):
+            yield from in_html(text)
+        elif media == "text/markdown":
+            yield from _in_markdown(text)
+        else:
+            yield from _in_bundles(item)
+
+
+def _in_markdown(text: str) -> Iterator[Hazard]:
+    """Search the links of a Markdown text, and the raw HTML that it would put on the page."""
+    import pyromark
+
+    page = []
+    events: Any = pyromark.events(text)
+    for event in events:
+        match event:
+            case {"Html": raw} | {"InlineHtml": raw}:
+                page.append(raw)
+            case {"Text": words} | {"Code": words}:
+                page.append(html.escape(words))
+            case {"Start": {"Link": link}}:
+                yield from in_address(link["dest_url"])
+            case {"Start": {"Image": link}}:
+                yield from in_address(link["dest_url"], picture=True)
+    yield from in_html("".join(page))

@@ -15,6 +15,7 @@ from barkup.formats.editors.fields import (
     Parts,
     fields_of,
     put,
+    string,
     with_fields,
 )
 from barkup.formats.editors.reading import read_only
@@ -27,7 +28,11 @@ if TYPE_CHECKING:
 
 
 class PortableText(Editor):
-    """An annotation is a mark with attributes. Its block's `markDefs` follow from the runs."""
+    """Describes Portable Text, whose spans are runs.
+
+    A decorator, such as `strong`, is a mark without attributes. An annotation, such as a link, is a
+    mark with them, and its block's `markDefs` are written from the marks of the runs.
+    """
 
     name = "portable-text"
     example_words = "style", "h2", {"type": "block", "text": "New words."}, "strong", "block"
@@ -54,15 +59,15 @@ class PortableText(Editor):
     def read_marks(self, fields: Fields, holder: Any) -> tuple[Node, ...]:
         names = fields.get("marks") or ()
         definitions = {each["_key"]: each for each in holder.get("markDefs") or ()} if names else {}
-        return tuple([_mark(name + "", definitions.get(name)) for name in names])
+        return tuple([_mark(string(name), definitions.get(name)) for name in names])
 
     def read_element(self, source: Source) -> Parts:
-        """Any other object than a block of text is one node, whatever its fields are called."""
+        """Read a block of text. Any other object is one node, with all its fields."""
         fields = source.value
         if isinstance(fields, dict) and not _has_spans(fields):
             return fields.get("_type"), {k: v for k, v in fields.items() if k != "_type"}, (), ()
-        definitions = fields.get("markDefs") or [] if isinstance(fields, dict) else []
-        if len({each["_key"] + "" for each in definitions}) < len(definitions):
+        definitions = (fields.get("markDefs") or []) if isinstance(fields, dict) else []
+        if len({string(each["_key"]) for each in definitions}) < len(definitions):
             raise Misshapen('Two of the "markDefs" have one "_key".')
         kind, attributes, marks, inside = super().read_element(source)
         return kind, {k: v for k, v in attributes.items() if k != "markDefs"}, marks, inside
@@ -79,6 +84,7 @@ class PortableText(Editor):
         spans = [
             n for n in old.get("children") or () if isinstance(n, dict) and n.get("_type") == "span"
         ]
+        # A definition goes when its last use does. One that was never used stays.
         once_used = [name for span in spans for name in span.get("marks") or ()]
         before = {each["_key"]: each for each in old.get("markDefs") or ()}
         kept = {key: each for key, each in before.items() if key in used or key not in once_used}
@@ -94,17 +100,18 @@ class PortableText(Editor):
         return {"markDefs": [], "children": [], **fields} if node.type == "block" else fields
 
     def padded(self, node: Node, children: list[Node], draft: "Draft") -> list[Node]:
-        """A block has a span at least, and each new one has a key of its own."""
+        """Give a block at least one span, and each new span a key of its own."""
+        if not children and node.type == "block":
+            children = [Node("", TEXT, text="")]
         old, keys = draft.original.find(node.id), set[str | None]()
         kept, padded = set(map(id, old.children if old else ())), []
-        for child in children or [Node("", TEXT, text="")] * (node.type == "block"):
+        for child in children:
             key = None if child.id else fields_of(child).get("_key")
             key = key if isinstance(key, str) else None
-            if (
-                not child.id
-                and id(child) not in kept
-                and (not child.source or key in keys - {None})
-            ):
+            is_new_run = not child.id and id(child) not in kept
+            # The pieces of a span that was split all start with its key.
+            is_repeat = key is not None and key in keys
+            if is_new_run and (not child.source or is_repeat):
                 key = digest(draft.mint_handle(f"{node.id} {child.text} {len(keys)}").encode(), 12)
                 child = with_fields(child, self.stored(child) | {"_key": key})
             keys.add(key)
@@ -127,11 +134,14 @@ def _mark(name: str, definition: Fields | None) -> Node:
     if definition is None:
         return Node("", name)
     own = {key: value for key, value in definition.items() if key not in ("_key", "_type")}
-    return Node("", definition["_type"] + "", None, read_only(own), source=definition)
+    return Node("", string(definition["_type"]), None, read_only(own), source=definition)
 
 
 def _definition(mark: Node) -> Fields | None:
-    """None for a decorator. A changed annotation is a new one: other runs may keep the old."""
+    """Give a mark's entry in `markDefs`, or None for a decorator, which has no entry.
+
+    A changed annotation gets a new key, because other runs may still use the old one.
+    """
     old = mark.source if isinstance(mark.source, dict) else {}
     new = {"_key": old.get("_key"), "_type": mark.type, **mark.attributes}
     if isinstance(new["_key"], str) and same_value(old, new):

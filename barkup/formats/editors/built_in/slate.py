@@ -1,4 +1,4 @@
-"""The value of a Slate or Plate editor."""
+"""The JSON of the Slate editor, and of Plate, which is built on it."""
 
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
 _UNTYPED = "element"
+"""The type given to an element that stores none, as Slate allows."""
 
 
 class Slate(Editor):
@@ -33,12 +34,14 @@ class Slate(Editor):
         while inner := _children(leaf):
             leaf = inner[0]
         is_leaf = isinstance(leaf, dict) and isinstance(leaf.get("text"), str)
-        # The items of a menu or an outline have both.
+        # The items of a menu or an outline have both "text" and "children". Slate's nodes do not.
         return is_leaf and "children" not in leaf and not all("text" in each for each in value)
 
     def read_element(self, source: Source) -> Parts:
-        kind, *rest = super().read_element(source)
-        return (kind if kind is not None or "type" in source.value else _UNTYPED), *rest  # type: ignore[return-value]
+        kind, attributes, marks, inside = super().read_element(source)
+        if kind is None and "type" not in source.value:
+            kind = _UNTYPED
+        return kind, attributes, marks, inside
 
     def stored(self, node: Node) -> object:
         fields = super().stored(node)
@@ -47,7 +50,7 @@ class Slate(Editor):
         return fields
 
     def needs_id(self, node: Node, draft: "Draft") -> bool:
-        """Plate gives one to every block."""
+        """Give a new block an id if the file's blocks have them, as Plate's do."""
         schema = self.schema(draft.original)
         return (
             node.id not in draft.original
@@ -56,18 +59,18 @@ class Slate(Editor):
         )
 
     def padded(self, node: Node, children: list[Node], draft: "Draft") -> list[Node]:
-        """An element holds blocks, or else has text at its ends and between its inlines."""
+        """Add the empty runs that Slate needs at an element's ends and between its inlines."""
         is_inline = self.schema(draft.original).is_inline
-        if isinstance(fields_of(node), list) or (
-            children and all(n.id and not is_inline(n.type) for n in children)
-        ):
+        is_root = isinstance(fields_of(node), list)
+        if is_root or (children and all(n.id and not is_inline(n.type) for n in children)):
             return children
         spare = [run for run in reversed(node.children) if run.text == ""]
         padded: list[Node] = []
         for child in (*children, None):
             if (child is None or child.id) and (not padded or padded[-1].id):
                 padded.append(spare.pop() if spare else Node("", TEXT, text=""))
-            padded += [child] if child else []
+            if child:
+                padded.append(child)
         return padded
 
 
