@@ -14,7 +14,7 @@ from barkup.document.format import Format
 from barkup.document.handles import handles
 from barkup.document.issues import Violation, unreadable
 from barkup.document.nodes import TEXT, Node
-from barkup.document.syntax import bad_source
+from barkup.document.syntax import Span, bad_source
 from barkup.errors import BarkupError
 from barkup.formats import scripts
 from barkup.formats.markdown import review, vocabulary
@@ -22,6 +22,7 @@ from barkup.formats.markdown.file import MarkdownFile, style_of
 from barkup.formats.markdown.misreadings import misreading
 from barkup.formats.markdown.reading.events import parse
 from barkup.formats.markdown.source import NEWLINE, Piece, Spelling, Words, sliced, written
+from barkup.formats.markdown.spans import SpanFinder
 from barkup.formats.markdown.writing.attributes import follow_definitions
 from barkup.formats.markdown.writing.layout import Layout
 from barkup.formats.markdown.writing.shapes import shape
@@ -74,6 +75,9 @@ class Markdown(Format):
         text = self.write(document).removeprefix(document.note.text_mark)
         file: MarkdownFile = document.note
         return file.encoding.encode(text)
+
+    def spans(self, document: Document) -> dict[str, Span]:
+        return SpanFinder(self.write(document), len(document.note.text_mark)).spans(document.root)
 
     def envelope(self, document: Document) -> dict[str, object]:
         return {"their byte order marks": document.note.encoding.mark}

@@ -8,12 +8,14 @@ from barkup.document.effects import Outcome
 from barkup.document.handles import handles
 from barkup.document.issues import DocumentError, Violation, unreadable
 from barkup.document.nodes import Node
+from barkup.document.syntax import Span
 from barkup.errors import BarkupError
 from barkup.formats.data.format import DataFormat
 from barkup.formats.data.values import ITEM, STREAM
 from barkup.formats.yaml import spelling
 from barkup.formats.yaml.anchors import Aliases, BadAlias
 from barkup.formats.yaml.reader import Reader
+from barkup.formats.yaml.spans import SpanFinder
 from barkup.formats.yaml.spelling import Habits
 from barkup.grammar.grammar import Grammar
 from barkup.text.collector import collector_paused
@@ -61,8 +63,11 @@ class Yaml(DataFormat):
             return Document.from_root(root, data, grammar, self, _File(encoding, reader.habits))
 
     def write(self, document: Document) -> str:
-        text = spelling.file_text("".join(spelling.pieces(document.root)))
-        return "\ufeff" * bool(document.note.encoding.mark) + text
+        return _as_file("".join(spelling.pieces(document.root)), document)
+
+    def spans(self, document: Document) -> dict[str, Span]:
+        spelled = "".join(spelling.pieces(document.root))
+        return SpanFinder(spelled, len(_as_file(spelled, document))).spans(document.root)
 
     def encode(self, document: Document) -> bytes:
         return self.write(document).encode(document.note.encoding.codec)
@@ -97,6 +102,12 @@ class Yaml(DataFormat):
         except BadAlias:
             # `check` says what is wrong with it.
             return iter(())
+
+
+def _as_file(spelled: str, document: Document) -> str:
+    """Turn the joined spellings into the text of the file, with any byte order mark."""
+    text = spelling.file_text(spelled)
+    return f"\ufeff{text}" if document.note.encoding.mark else text
 
 
 YAML = Yaml()
