@@ -168,8 +168,8 @@ with fresh_workspace({{}}) as workspace:
     done = Sandbox().run(command, workspace.folder, Grants(), seconds=60)
 print(done.stdout, done.stderr)
 """
-    # Bare packages in place of the two that would import the rest of barkup's dependencies.
-    for package in ("study", "study/workspaces", "analysis", "editing"):
+    # Bare packages in place of those that would import the rest of barkup's dependencies.
+    for package in ("study", "study/workspaces", "editing"):
         (top / "barkup" / package / "__init__.py").write_text("")
     python = checkout / ".venv/bin" / Path(sys.executable).name
     shown = subprocess.check_output([python, "-I", "-c", outside, *files], text=True)
