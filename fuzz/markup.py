@@ -6,7 +6,7 @@ import atheris
 from tokens import spelled
 
 with atheris.instrument_imports(include=["barkup.formats.markup"]):
-    from barkup.formats.markup import reader, writer  # noqa: F401 (or they would load too late)
+    from barkup.formats.markup import reader, spelling  # noqa: F401 (or they would load too late)
 
 import barkup
 from barkup.document.nodes import same_fields

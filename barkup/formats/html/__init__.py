@@ -1,7 +1,8 @@
 """Ordinary HTML pages, and pieces of them.
 
 `reader` cuts a page into tags and text, and `builder` nests them by the standard's rules. After a
-patch, `settle` writes the tags that changed, and `review` reads an `excerpt` back to check them.
+patch, `settle` writes the tags that changed, and `review` checks that a browser would read the page
+back as the same tree.
 """
 
 import codecs
@@ -21,7 +22,7 @@ from barkup.formats.html.reader import HtmlFile, read_html
 from barkup.formats.html.syntax import FOREIGN_ESCAPING, TEXT_ESCAPING, lower
 from barkup.formats.scripts import Hazard
 from barkup.formats.tags import TagFormat
-from barkup.formats.tags.file import Reading
+from barkup.formats.tags.file import ParsedFile
 from barkup.grammar.grammar import Grammar
 from barkup.text.encoding import Encoding, opening
 
@@ -33,6 +34,8 @@ _WORDLESS = kinds.VOID | kinds.TABLE_FRAME | {"dl", "head", "html", "ol", "selec
 
 
 class Html(TagFormat):
+    """The HTML format, which reads a page as a browser does and keeps every byte of it."""
+
     name = "html"
     example_words = "class", "lead", {"type": "p", "text": "New words."}, "strong", "h2"
     escapings = (TEXT_ESCAPING, FOREIGN_ESCAPING)
@@ -53,12 +56,16 @@ class Html(TagFormat):
 
     def note_in(self, encoding: str, document: Document) -> object:
         file: HtmlFile = document.note
-        is_open = file.encoding == Encoding() and encoding == charset.FALLBACK.codec
-        if is_open and (text := self.write(document)).isascii() and not charset.declaration(text):
+        could_be_either = file.encoding == Encoding() and encoding == charset.FALLBACK.codec
+        if (
+            could_be_either
+            and (text := self.write(document)).isascii()
+            and not charset.declaration(text)
+        ):
             return replace(file, encoding=charset.FALLBACK)
         return file
 
-    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
+    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> ParsedFile:
         return read_html(text, encoding, spare)
 
     def holds_text(self, node: Node, draft: "Draft") -> bool:

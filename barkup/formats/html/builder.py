@@ -11,7 +11,7 @@ from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.elements import SCOPE, SPECIAL, TABLE_SCOPE
 from barkup.formats.html.syntax import STRAY, lower
-from barkup.formats.html.tree import Path, StartTag, Tree
+from barkup.formats.html.tree import ElementStack, Nesting, Shortcut, StartTag
 from barkup.text.wording import quote
 
 _SPACE = " \t\n\f\r"
@@ -23,16 +23,21 @@ _ONCE = ("body", "form", "frame", "frameset", "head", "html")
 _IN_TABLES = ("script", "style", "template")
 
 
-class Builder(Tree):
+class PageBuilder(ElementStack):
+    """Takes a page's tags and text in order, and decides which elements each opens and closes."""
+
     def __init__(self, name_for: Callable[[str], str], components: bool) -> None:
         super().__init__(name_for, components)
         self.doctype = ""
         """The text as far as the end of the doctype, if there is one."""
         self.quirks = True
+        """Whether browsers use quirks mode, since the doctype is missing or old."""
         self._has_head = self._has_body = self._in_form = False
         self._repeatable = True
+        """Whether the start tag in hand would always do the same in this nesting."""
 
     def text(self, raw: str) -> None:
+        """Add text, first opening any element that it implies."""
         if self.top.key in ("", "html", "head", "colgroup"):
             words = raw.lstrip(_SPACE)
             if len(words) < len(raw):
@@ -45,16 +50,22 @@ class Builder(Tree):
         self.add_text(raw)
 
     def stray(self, raw: str) -> None:
+        """Keep a tag that opens and closes nothing, as a run, so that it is written back."""
         fields = ("", STRAY, None, NO_ATTRIBUTES, (), None, raw, (), raw)
         self.top.children.append(tuple.__new__(Node, fields))
 
     def start(self, tag: StartTag) -> bool:
-        """Whether the tag opened an element. What it did is kept, if it would do the same again."""
-        path, depth, faults, count = self.top.path, len(self.stack), len(self.faults), self.count
-        self._repeatable = tag.name not in _ONCE and path.key not in ("", "head", "html")
+        """Handle a start tag, and tell whether it opened an element.
+
+        If the same tag would always do the same in this nesting, record a shortcut for the reader.
+        """
+        nesting, depth = self.top.nesting, len(self.stack)
+        faults, count = len(self.faults), self.count
+        self._repeatable = tag.name not in _ONCE and nesting.key not in ("", "head", "html")
         opened = self._start(tag)
         if opened and self._repeatable and (len(self.faults), self.count) == (faults, count + 1):
-            path.outcomes[tag.rule] = depth + 1 - len(self.stack), self.top.path
+            closed = depth + 1 - len(self.stack)
+            nesting.shortcuts[tag.rule] = Shortcut(closed, self.top.nesting)
         return opened
 
     def _start(self, tag: StartTag) -> bool:
@@ -80,7 +91,7 @@ class Builder(Tree):
         return True
 
     def end(self, name: str, raw: str, *, last: bool) -> None:
-        """`last` is whether nothing of substance follows."""
+        """Handle an end tag. `last` is whether only space, comments and `</html>` follow it."""
         if name in ("body", "html") and last:
             self.finish(keep=2 if name == "html" else 3)
             if self.top.key == name:
@@ -90,7 +101,7 @@ class Builder(Tree):
         return self.stray(raw)
 
     def finish(self, keep: int = 1) -> None:
-        """Close all but the outermost elements, having added those that every page has."""
+        """Add the elements that every page has, then close all but `keep` places of the stack."""
         if not self._has_body:
             self.close_inside(min(len(self.stack) - 1, 1))
             self._make_room("")
@@ -99,7 +110,10 @@ class Builder(Tree):
         del self.faults[faults:]
 
     def _make_room(self, name: str) -> None:
-        """Open and close what a start tag implies, or text, whose name is empty."""
+        """Open and close the `html`, `head` and `body` that a start tag implies.
+
+        Text has no name.
+        """
         if self.top.key == "" and name != "html":
             self.open(StartTag.implied("html"))
         if self.top.key == "html" and not self._has_head and name not in ("head", "html"):
@@ -117,6 +131,7 @@ class Builder(Tree):
             self.close_top()
 
     def _is_ignored(self, name: str) -> bool:
+        """Tell whether a browser drops this start tag here, as it does a second `body`."""
         here = self.top.key
         allowed = {
             "html": here == "",
@@ -130,6 +145,7 @@ class Builder(Tree):
         return not allowed.get(name, True)
 
     def _prepare_table(self, name: str) -> None:
+        """Close and imply elements until the innermost one can hold this part of a table."""
         depth = self.find(["table"], TABLE_SCOPE)
         if not depth:
             return self._prepare_loose_part(name)
@@ -143,9 +159,10 @@ class Builder(Tree):
         return self.close_inside(depth)
 
     def _prepare_loose_part(self, name: str) -> None:
-        """Rows and cells with no table suit a template, or a file that is a piece of a page."""
+        """Place a row or cell with no table, which is right only in a template or a fragment."""
         depth = self.find(["template", "body"], ()) or 1
-        host, peers, self._repeatable = self.stack[depth], _peers(name), False
+        host, peers = self.stack[depth], _peers(name)
+        self._repeatable = False
         self.close_any(peers, TABLE_SCOPE)
         inside = chain(host.children, (Node(each.id, each.key) for each in self.stack[depth + 1 :]))
         first = next((lower(child.type) for child in inside if child.id), name)
@@ -158,6 +175,7 @@ class Builder(Tree):
             self.fault(f"A browser ignores {quote(name)} outside a table")
 
     def _end_what_it_ends(self, name: str) -> None:
+        """Close the open elements that a start tag ends, as `<li>` ends the previous item."""
         if name in ("input", "keygen", "select", "textarea") and self.close_any(["select"], SCOPE):
             self.fault(f'A browser ends "select" at {quote(name)}')
         if name == "table":
@@ -178,6 +196,7 @@ class Builder(Tree):
             self.close_top()
 
     def _is_ended_by(self, name: str) -> bool:
+        """Tell whether a start tag ends the innermost open element."""
         here = self.top.key
         if name in kinds.RUBY and here in _OPTIONAL:
             return bool(self.find(["ruby"], SCOPE)) and (here != "rtc" or name in ("rb", "rtc"))
@@ -188,6 +207,7 @@ class Builder(Tree):
         return here == "option" and name in ("optgroup", "option")
 
     def _check_place(self, name: str, attributes: dict[str, str]) -> None:
+        """Record a fault if a browser would not keep this element where it is written."""
         here = self.top.key
         hidden = name == "input" and lower(attributes.get("type", "")) == "hidden"
         if here in kinds.TABLE_FRAME and name not in _IN_TABLES and not hidden:
@@ -200,6 +220,7 @@ class Builder(Tree):
             self.fault('A browser reads "image" as "img"')
 
     def _end_foreign(self, name: str, raw: str) -> bool:
+        """Close the SVG or MathML element that an end tag names, and tell whether there was one."""
         depth = len(self.stack) - 1
         while " " in self.stack[depth].key:
             if self.stack[depth].tag.name == name:
@@ -209,7 +230,7 @@ class Builder(Tree):
         return False
 
     def _end_html(self, name: str, raw: str) -> bool:
-        """Whether the tag closed an element."""
+        """Close the HTML element that an end tag names, and tell whether there was one."""
         if name in ("body", "html"):
             return False
         if name == "head" and not self._has_head:
@@ -249,28 +270,35 @@ class Builder(Tree):
         return self._end_unless(early, depth, raw)
 
     def _end_unless(self, early: bool, depth: int, raw: str) -> bool:
+        """Close an element and return True, unless its end tag is `early`, as in `<b><p></b>`.
+
+        It is then marked, to be closed once the elements inside it are.
+        """
         if early:
             self.fault(f"{quote(self.stack[depth].key)} ends before an element inside it does")
             self.stack[depth].ended = True
-            # From here on, closing one of these may close more than it did elsewhere.
+            # Closing one of these elements may now close more, so their shortcuts no longer hold.
             for each in self.stack[depth:]:
-                each.path = Path(each.context)
+                each.nesting = Nesting(each.context)
         else:
             self.close(depth, raw)
         return not early
 
 
 def _leaves_foreign(name: str, attributes: dict[str, str]) -> bool:
+    """Tell whether a start tag ends the SVG or MathML that it is in."""
     styled = name == "font" and any(key in attributes for key in ("color", "face", "size"))
     return styled or name in kinds.LEAVES_FOREIGN
 
 
 def _peers(name: str) -> frozenset[str]:
+    """Give the parts of a table that can be siblings of this one."""
     groups = (kinds.CELLS, kinds.SECTIONS | {"caption", "colgroup"})
     return next((group for group in groups if name in group), frozenset([name]))
 
 
 def _scope_of(name: str) -> frozenset[str]:
+    """Give the elements that an end tag of this name cannot reach past."""
     if name == "template":
         return frozenset()
     if name == "table" or name in kinds.TABLE_PARTS:

@@ -12,10 +12,10 @@ from barkup.text.encoding import Encoding, detect_encoding
 REACH = 2**16
 """How far into a page a declaration may stand."""
 PRESCAN = 1024
-"""Failing that, a browser takes one from this far, even out of a script's text."""
+"""How far into a page a browser also accepts a declaration that is only text in a script."""
 
 FALLBACK = Encoding("windows-1252")
-"""That of a page which declares none, and is not UTF-8."""
+"""The encoding of a page that declares none, and is not UTF-8."""
 
 _UNDECLARED = Charset(["utf-8", FALLBACK.codec])
 _TAG_OR_COMMENT = rf"<!--(?:-?>|.*?(?:-->|\Z))|</?(?P<name>{TAG_NAME})(?P<attributes>{ATTRIBUTES})"
@@ -26,9 +26,11 @@ _IN_CONTENT = re.compile(r"""(?ai)charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;"']
 
 
 class Declaration(NamedTuple):
+    """A `meta` tag's statement of the page's encoding."""
+
     charset: Charset
     end: int | None
-    """Where its tag ends, if nothing further on could overrule it."""
+    """The offset at which the tag ends, or None if a later declaration could overrule it."""
 
 
 def encoding_of(data: bytes) -> Encoding:
@@ -45,7 +47,10 @@ def encoding_of_text(text: str) -> Encoding:
 
 
 def declaration(start: str) -> Declaration | None:
+    """Find the declaration that a browser would obey, in the first characters of a page."""
     last = start.lower().rfind("charset")
+    if last < 0:
+        return None
     unknown = None
     for found in _declarations(_PARSED, start, last):
         if found.charset.standard:
@@ -57,7 +62,8 @@ def declaration(start: str) -> Declaration | None:
 
 
 def _declarations(pattern: re.Pattern[str], start: str, last: int) -> Iterator[Declaration]:
-    for tag in pattern.finditer(start) if last >= 0 else ():
+    """Give the declarations in the tags that `pattern` finds, as far as the offset `last`."""
+    for tag in pattern.finditer(start):
         if tag.start() > last:
             return
         whole = tag.end() < len(start) and start[tag.end()] != "="
@@ -68,6 +74,7 @@ def _declarations(pattern: re.Pattern[str], start: str, last: int) -> Iterator[D
 
 
 def _labels(attributes: dict[str, str]) -> Iterator[str]:
+    """Give the names of encodings that a `meta` tag's attributes hold."""
     if "charset" in attributes:
         yield attributes["charset"]
     is_header = lower(attributes.get("http-equiv", "")) == "content-type"
@@ -76,7 +83,10 @@ def _labels(attributes: dict[str, str]) -> Iterator[str]:
 
 
 def _readable(label: str) -> Charset | None:
-    """A label that could be read as ASCII cannot be true of UTF-16 and its like."""
+    """Look up a declared encoding.
+
+    The label was read as ASCII, so UTF-16 and its like are false.
+    """
     charset = web_charset(label.strip().rstrip("/"))
     if charset is None or charset.codecs[0] == "utf-7":
         return None

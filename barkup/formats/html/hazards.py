@@ -11,12 +11,13 @@ from barkup.formats.html.syntax import STRAY, lower
 from barkup.formats.tags.file import Margins
 
 _READ_TWO_WAYS = ("frameset", "math", "noscript", "select", "svg")
+"""The elements whose content is parsed otherwise in some browsers, or with scripts turned off."""
 _TAG_IN_TEXT = re.compile(r"<[a-zA-Z!/]")
 _END_OF_TEXT = re.compile(rf"</(?:noscript|{'|'.join(sorted(kinds.ONLY_TEXT))})", re.IGNORECASE)
 
 
 def hazards(edit: Edit) -> Iterator[scripts.Hazard]:
-    """That includes text and comments that some parsers would take for tags."""
+    """List what could run code, with any text or comment that some parsers would take for tags."""
     node = edit.node
     yield from scripts.in_element(node)
     around = [each.type for each in (*edit.ancestors, node) if lower(each.type) in _READ_TWO_WAYS]
@@ -27,9 +28,9 @@ def hazards(edit: Edit) -> Iterator[scripts.Hazard]:
             yield scripts.Hazard("a stray tag with attributes", None, run.source)
         elif not run.id:
             plain = run.type == TEXT and (around or node.type != "script")
-            spellings.append(
-                (_TAG_IN_TEXT if plain else _END_OF_TEXT, run.source[run.type == STRAY :])
-            )
+            # A stray tag is known to be a tag. Only what hides inside it is looked for.
+            raw = run.source[1:] if run.type == STRAY else run.source
+            spellings.append((_TAG_IN_TEXT if plain else _END_OF_TEXT, raw))
     for pattern, raw in spellings:
         if found := pattern.search(raw):
             yield scripts.Hazard(scripts.TAG_LIKE, None, f"{around} {raw[found.start() :]}")

@@ -11,12 +11,12 @@ from barkup.document.index import Index, Overlay
 from barkup.document.nodes import Node
 from barkup.formats.html import elements as kinds
 from barkup.formats.html import syntax
-from barkup.formats.html.builder import Builder
+from barkup.formats.html.builder import PageBuilder
 from barkup.formats.html.charset import REACH, declaration
 from barkup.formats.html.recognise import has_plain_tags, is_component_file
 from barkup.formats.html.tree import Misnesting, StartTag
 from barkup.formats.tags.comments import has_paired_comments
-from barkup.formats.tags.file import Margins, Reading, TagFile, indent_of, newline_of
+from barkup.formats.tags.file import Margins, ParsedFile, TagFile, indent_of, newline_of
 from barkup.formats.tags.runs import CDATA, CDATA_START, COMMENT, plain_newlines
 from barkup.text.encoding import Encoding
 
@@ -35,24 +35,28 @@ _VOID_TAG = re.compile(r"<(?:br|hr|img|input|link|meta)\b[^<>]*?( ?/)?>", re.IGN
 _LIKELY_ID = re.compile(r"""id=(?<=\sid=)["']?([^\s"'>]*)""")
 _CHARSET = re.compile(r"<[mM][eE][tT][aA][^<>]*?(?i:charset)")
 _SECTIONS = re.compile(rf"(?:{CDATA}[^<]*+)++")
-_SPECIAL = kinds.VOID | kinds.ONLY_TEXT | kinds.SKIPS_NEWLINE
+_HAS_SPECIAL_CONTENT = kinds.VOID | kinds.ONLY_TEXT | kinds.SKIPS_NEWLINE
 _END_IN_THEIR_OWN_WAY = ("body", "form", "html")
 
 
 @dataclass(frozen=True, kw_only=True)
 class HtmlFile(TagFile):
+    """The `Document.note` of an HTML file."""
+
     void_ending: str
     """How the page ends a tag such as `<br>`."""
     components: bool
     """Whether it is a Vue component, where names keep their case and a tag may close itself."""
     plain_tags: bool
-    """Whether it is a fragment that `has_plain_tags`."""
+    """Whether it is a fragment in which all tags are HTML's own, as `has_plain_tags` tells."""
     declared_within: int | None
-    """How many characters settle its encoding, if a declaration does."""
+    """The offset at which the declaration of its encoding ends, if one settles the encoding."""
     mentions_charset: bool
 
 
 class Parsed(NamedTuple):
+    """A page's tree, the text around it, and the places where a browser builds another tree."""
+
     doctype: str
     prolog: str
     root: Node
@@ -61,8 +65,12 @@ class Parsed(NamedTuple):
     ids: Index
 
 
-def read_html(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
-    """An element whose id is shared gets a handle, so a wrong guess at those costs a second go."""
+def read_html(text: str, encoding: Encoding, spare: Iterator[str]) -> ParsedFile:
+    """Parse a page, giving a `spare` handle to each element without a unique stored id.
+
+    Which ids are shared must be known before the parse, so a quick search guesses them. If the
+    guess proves wrong, the page is parsed again.
+    """
     components, shared = is_component_file(text), _repeated(_LIKELY_ID.findall(text))
     first, second = tee(spare)
     page, owners = _named(text, components, shared, first)
@@ -83,7 +91,7 @@ def read_html(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
         declared_within=declared.end if declared else None,
         mentions_charset=bool(declared or _CHARSET.search(text)),
     )
-    return Reading(page.root, file, page.ids, {name: tuple(owners[name]) for name in truly})
+    return ParsedFile(page.root, file, page.ids, {name: tuple(owners[name]) for name in truly})
 
 
 def _repeated(names: list[str]) -> set[str]:
@@ -93,7 +101,7 @@ def _repeated(names: list[str]) -> set[str]:
 def _named(
     text: str, components: bool, shared: Container[str], spare: Iterator[str]
 ) -> tuple[Parsed, dict[str, list[str]]]:
-    """The page, and what the elements that have each stored id are called."""
+    """Parse a page, and also give for each stored id the ids of the nodes that have it."""
     owners: dict[str, list[str]] = {}
 
     def name_for(stored: str) -> str:
@@ -107,12 +115,14 @@ def _named(
 
 
 def parsed(text: str, name_for: Callable[[str], str], components: bool) -> Parsed:
-    builder = Builder(name_for, components)
+    """Parse a page. `name_for` turns each element's stored id into the id of its node."""
+    builder = PageBuilder(name_for, components)
     _feed(builder, text)
     builder.finish()
     parts = builder.top.children
     place = next(place for place, part in enumerate(parts) if part.text is None)
-    prolog, epilog = ("".join(run.source for run in e) for e in (parts[:place], parts[place + 1 :]))
+    prolog = "".join(run.source for run in parts[:place])
+    epilog = "".join(run.source for run in parts[place + 1 :])
     root = parts[place]
     if not any(root.source):
         root = root._replace(source=Margins(prolog[len(builder.doctype) :], epilog))
@@ -122,15 +132,21 @@ def parsed(text: str, name_for: Callable[[str], str], components: bool) -> Parse
     return Parsed(builder.doctype, prolog, root, epilog, builder.faults, ids)
 
 
-def _feed(builder: Builder, text: str) -> None:
-    """Loading spends its time here. Tags recur, so each is read once, and most need no rules."""
+def _feed(builder: PageBuilder, text: str) -> None:
+    """Give the builder each tag and text of a page.
+
+    Loading spends its time here. Tags recur, so each is read once, and most take a shortcut past
+    the builder's rules.
+    """
     starts: dict[str, StartTag] = {}
     ends: dict[str, str] = {}
     match, at = syntax.TEXT_AND_TAG.match, 0
     while at < len(text) and (found := match(text, at)):
         (words, raw), at = found.groups(), found.end()
-        if words:
-            (builder.add_text if builder.top.path.takes_words else builder.text)(words)
+        if words and builder.top.nesting.takes_words:
+            builder.add_text(words)
+        elif words:
+            builder.text(words)
         if raw is None:
             at = _other(builder, text, at) if at < len(text) else at
         elif raw[1] == "/":
@@ -142,18 +158,18 @@ def _feed(builder: Builder, text: str) -> None:
                 builder.end(name, raw, last=last)
         else:
             tag = starts.get(raw) or starts.setdefault(raw, StartTag.read(raw))
-            if outcome := builder.top.path.outcomes.get(tag.rule):
-                if outcome[0]:
-                    builder.close(len(builder.stack) - outcome[0])
-                builder.open(tag, outcome[1])
+            if shortcut := builder.top.nesting.shortcuts.get(tag.rule):
+                if shortcut.closes:
+                    builder.close(len(builder.stack) - shortcut.closes)
+                builder.open(tag, shortcut.opens)
             elif not builder.start(tag):
                 continue
-            if tag.name in _SPECIAL or tag.closes_itself:
+            if tag.name in _HAS_SPECIAL_CONTENT or tag.closes_itself:
                 at = _content(builder, text, at)
 
 
-def _content(builder: Builder, text: str, at: int) -> int:
-    """Deal with the element just opened, if it is empty or holds nothing but text."""
+def _content(builder: PageBuilder, text: str, at: int) -> int:
+    """Finish the element just opened if it is empty or only text, and give the offset reached."""
     element = builder.top
     closed = element.tag.closes_itself and element.context.may_close_itself(builder.components)
     if element.key in kinds.VOID or closed:
@@ -173,19 +189,28 @@ def _content(builder: Builder, text: str, at: int) -> int:
 
 
 def _end_of_text(name: str, text: str, at: int) -> int:
+    """Give the offset of the end tag of an element that holds only text, such as a script."""
     if name != "script":
         found = name != "plaintext" and syntax.end_of_text(name).search(text, at)
         return found.start() if found else len(text)
     # After "<!--" and then "<script>", the next "</script>" does not end the script.
-    depth = 0
+    in_comment = in_inner_script = False
     for mark in _IN_SCRIPT.finditer(text, at):
-        if mark[0][1] == "/" and depth < 2:
+        if mark[0] == "<!":
+            in_comment = True
+        elif mark[0] == "-->":
+            in_comment = in_inner_script = False
+        elif not mark[0].startswith("</"):
+            in_inner_script = in_comment
+        elif in_inner_script:
+            in_inner_script = False
+        else:
             return mark.start()
-        depth = {"-": 0, "!": max(depth, 1), "/": 1}.get(mark[0][1], 2 if depth else 0)
     return len(text)
 
 
-def _other(builder: Builder, text: str, at: int) -> int:
+def _other(builder: PageBuilder, text: str, at: int) -> int:
+    """Read a comment, doctype, CDATA section or broken tag, and give the offset after it."""
     if builder.top.context.foreign and text.startswith(CDATA_START, at):
         if sections := _SECTIONS.match(text, at):
             builder.text(sections[0])

@@ -1,4 +1,4 @@
-"""Whether a file with no telling name is HTML."""
+"""Tells HTML from XML by a file's content, for when its name does not say."""
 
 import re
 from xml.parsers import expat
@@ -7,7 +7,10 @@ from barkup.formats.html import elements as kinds
 from barkup.formats.tags.vocabularies import CONFLUENCE, HTML_NAMES
 from barkup.text.encoding import detect_encoding
 
-_FIRST_TAG = re.compile(r"(?s)(?:\s|<!--.*?-->|<\?.*?\?>)*+<(!doctype\s+)?([^\s/>]*)([^>]*)", re.I)
+_FIRST_TAG = re.compile(
+    r"(?is)(?:\s|<!--.*?-->|<\?.*?\?>)*+"
+    r"<(?P<doctype>!doctype\s+)?(?P<name>[^\s/>]*)(?P<attributes>[^>]*)"
+)
 _NOT_TAGS = re.compile(r"(?s)<!--.*?(?:-->|\Z)|<(script|style|svg|math)\b.*?(?:</\1|\Z)", re.I)
 _TAG = re.compile(r"<([a-zA-Z][^\s/<>]*+)[^<>]*?(/?)>")
 _BLANK = r"(?:\s|<!--.*?-->)*+"
@@ -19,15 +22,15 @@ _STARTS_FRAGMENTS |= kinds.TABLE_PARTS | {"body", "button", "head", "select", "s
 
 
 def is_html(data: bytes) -> bool:
-    """As opposed to XML. Without a declaration or doctype, the names of the elements tell."""
+    """Tell whether a file of tags is HTML. With no declaration or doctype, its elements decide."""
     text = data[: 2**18].decode(detect_encoding(data).codec, "replace").lstrip("\ufeff")
     first = _FIRST_TAG.match(text)
     if first is None or text.lstrip().startswith("<?xml"):
         return False
-    name = first[2].lower()
-    if first[1] or name == "html":
+    name = first["name"].lower()
+    if first["doctype"] or name == "html":
         return name == "html"
-    if name == "svg" or name == "math" or "xmlns" in first[3]:
+    if name == "svg" or name == "math" or "xmlns" in first["attributes"]:
         return False
     tags = {(tag.lower(), bool(slash)) for tag, slash in _TAG.findall(_NOT_TAGS.sub("", text))}
     if any(tag.startswith(CONFLUENCE) for tag, _ in tags):
@@ -42,18 +45,25 @@ def is_html(data: bytes) -> bool:
 
 
 def is_component_file(text: str) -> bool:
-    """Whether it is a Vue component: a `template`, among scripts and styles."""
+    """Tell whether a file is a Vue component: a `template`, among scripts and styles."""
     return _COMPONENT_FILE.match(text) is not None
 
 
 def starts_a_fragment(start: str) -> bool:
-    """With `has_plain_tags`, this makes a text HTML whether or not it is well-formed XML."""
+    """Tell whether a text starts with a typical HTML element.
+
+    If it also `has_plain_tags`, it is taken for HTML even when it is well-formed XML.
+    """
     first = _FIRST_TAG.match(start)
-    return first is not None and first[2].lower() in _STARTS_FRAGMENTS and "xmlns" not in first[3]
+    return (
+        first is not None
+        and first["name"].lower() in _STARTS_FRAGMENTS
+        and "xmlns" not in first["attributes"]
+    )
 
 
 def has_plain_tags(text: str) -> bool:
-    """Whether they are all HTML's own, and only the void ones close themselves."""
+    """Tell whether all tags in a text are HTML's own, and only the void ones close themselves."""
     tags = set(_TAG.findall(_NOT_TAGS.sub("", text)))
     return all(
         tag.lower() in kinds.VOID

@@ -1,4 +1,7 @@
-"""The edits after which a page might be opened in another encoding, or not as HTML."""
+"""Refuses an edit after which a page would be opened in another encoding, or not as HTML.
+
+Quick tests clear most edits. Only for the rest is the whole page saved and opened again.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -34,6 +37,7 @@ def misreadings(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
 
 
 def _keeps_its_encoding(start: str, edits: Sequence[Edit], outcome: Outcome) -> bool:
+    """Tell whether the page is sure to keep its encoding. False means that it must be checked."""
     file: HtmlFile = outcome.after.note
     if file.encoding.mark:
         return True
@@ -53,6 +57,7 @@ def _keeps_its_encoding(start: str, edits: Sequence[Edit], outcome: Outcome) -> 
 
 
 def _stays_html(start: str, edits: Sequence[Edit], outcome: Outcome) -> bool:
+    """Tell whether the page is sure to be opened as HTML. False means that it must be checked."""
     after = outcome.after
     if has_prolog(start):
         return not start.lstrip().startswith("<?")

@@ -3,7 +3,7 @@
 import re
 import string
 
-from barkup.formats.html.elements import ESCAPABLE_TEXT, RAW_TEXT, Context
+from barkup.formats.html.elements import ESCAPABLE_TEXT, RAW_TEXT, ParseContext
 from barkup.formats.tags.runs import CDATA, RETURN, VERBATIM, Escaping, cdata_text, plain_newlines
 from barkup.formats.tags.spelling import TagSyntax
 from barkup.text.references import REFERENCE, in_attribute, meaning
@@ -30,6 +30,7 @@ FIRST_NEWLINE = re.compile(_NEWLINE)
 
 
 def lower(name: str) -> str:
+    """Put only the ASCII letters of a name in lower case, as HTML does."""
     return name.lower() if name.isascii() else name.translate(_LOWER)
 
 
@@ -40,6 +41,7 @@ def _meaning(special: str) -> str:
 
 
 def end_of_text(name: str) -> re.Pattern[str]:
+    """Make the pattern for the end tag of an element that holds only text."""
     return re.compile(rf"</{name}[{_S}/>]", re.IGNORECASE | re.ASCII)
 
 
@@ -58,5 +60,6 @@ SYNTAX = TagSyntax(
 )
 
 
-def escaping_in(context: Context) -> Escaping:
+def escaping_in(context: ParseContext) -> Escaping:
+    """Give the way in which text is spelled inside an element."""
     return FOREIGN_ESCAPING if context.foreign else _ESCAPINGS.get(context.key, TEXT_ESCAPING)

@@ -1,4 +1,4 @@
-"""The stack of open elements, from which closed ones fall out as nodes."""
+"""The stack of open elements that a page is parsed with. Closing an element makes its node."""
 
 from collections.abc import Callable, Collection
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from barkup import limits
 from barkup.document.index import too_large
 from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.formats.html import elements as kinds
-from barkup.formats.html.elements import Context
+from barkup.formats.html.elements import ParseContext
 from barkup.formats.html.syntax import SYNTAX, TAG, TEXT_ESCAPING, escaping_in, lower
 from barkup.formats.tags.file import Tags
 from barkup.formats.tags.runs import SPACE, text_run
@@ -17,6 +17,7 @@ _KEEPS_ITS_SPACE = kinds.ONLY_TEXT | kinds.SKIPS_NEWLINE
 _DECIDING = {"annotation-xml": ("encoding",), "font": ("color", "face", "size"), "input": ("type",)}
 """The attributes that the standard's parser looks at."""
 _new = tuple.__new__
+"""Makes a named tuple twice as quickly as its class does, which shortens a load."""
 
 
 class Misnesting(NamedTuple):
@@ -28,16 +29,20 @@ class Misnesting(NamedTuple):
 
 
 class StartTag(NamedTuple):
+    """A start tag as it was read, or as a browser implies it."""
+
     raw: str
+    """The tag as it is written. It is empty if the tag is implied."""
     kind: str
+    """The element's name as it is written."""
     attributes: dict[str, str]
     name: str
-    """Its `kind` in lower case."""
+    """The element's name in lower case."""
     folded: dict[str, str]
-    """Its attributes, with their names in lower case."""
+    """The attributes, with their names in lower case."""
     closes_itself: bool
     rule: str
-    """Tags that agree in this are treated alike."""
+    """All that the parser's rules look at: the name, and for a few tags some attributes."""
 
     @classmethod
     def read(cls, raw: str) -> "StartTag":
@@ -57,40 +62,60 @@ class StartTag(NamedTuple):
         return cls("", name, NO_ATTRIBUTES, name, NO_ATTRIBUTES, False, name)
 
 
-class Path:
-    """One line of open elements. A page has few, so what a start tag does in each is kept."""
+class Shortcut(NamedTuple):
+    """What a start tag did in some nesting, so that it can be done again without the rules."""
 
-    __slots__ = ("context", "inner", "key", "outcomes", "takes_words")
+    closes: int
+    """How many open elements it closes first."""
+    opens: "Nesting"
 
-    def __init__(self, context: Context) -> None:
+
+class Nesting:
+    """One sequence of open elements, such as `html`, `body`, `ul`, `li`.
+
+    A page has few different ones, so what a start tag does in each is worked out only once.
+    """
+
+    __slots__ = ("context", "inner", "key", "shortcuts", "takes_words")
+
+    def __init__(self, context: ParseContext) -> None:
         self.context, self.key = context, context.key
         self.takes_words = self.key not in kinds.WORDLESS
-        self.inner: dict[Context, Path] = {}
-        self.outcomes: dict[str, tuple[int, Path]] = {}
-        """By a tag's rule: how many elements it closes, and the path of the one that it opens."""
+        self.inner: dict[ParseContext, Nesting] = {}
+        self.shortcuts: dict[str, Shortcut] = {}
+        """What each start tag does here, by its `rule`."""
 
-    def into(self, context: Context) -> "Path":
-        return self.inner.get(context) or self.inner.setdefault(context, Path(context))
+    def into(self, context: ParseContext) -> "Nesting":
+        """Give the nesting that has one more element inside this one."""
+        return self.inner.get(context) or self.inner.setdefault(context, Nesting(context))
 
 
-class Open:
-    __slots__ = ("children", "ended", "id", "key", "path", "start", "tag")
+class OpenElement:
+    """An element whose end has not been reached yet."""
 
-    def __init__(self, path: Path, tag: StartTag, node_id: str) -> None:
-        self.path, self.key, self.tag, self.start, self.id = path, path.key, tag, tag.raw, node_id
+    __slots__ = ("children", "ended", "id", "key", "nesting", "start", "tag")
+
+    def __init__(self, nesting: Nesting, tag: StartTag, node_id: str) -> None:
+        self.nesting = nesting
+        self.key = nesting.key
+        self.tag = tag
+        self.start = tag.raw
+        self.id = node_id
         self.children: list[Node] = []
         self.ended = False
-        """Its end tag came too early, so it closes once those inside it have."""
+        """Whether its end tag came too early, so that it closes once the elements in it have."""
 
     @property
-    def context(self) -> Context:
-        return self.path.context
+    def context(self) -> ParseContext:
+        return self.nesting.context
 
 
-class Tree:
+class ElementStack:
+    """The open elements, and the nodes made so far. It knows few of HTML's rules of nesting."""
+
     def __init__(self, name_for: Callable[[str], str], components: bool) -> None:
-        """`name_for` is given each element's stored id in turn, and says what to call it."""
-        self.stack = [Open(Path(Context("")), StartTag.implied(""), "")]
+        """`name_for` is given each element's stored id in turn, and returns the id for its node."""
+        self.stack = [OpenElement(Nesting(ParseContext("")), StartTag.implied(""), "")]
         """At the bottom is the file itself, which holds the prolog, the root and the epilog."""
         self.top = self.stack[0]
         self.faults: list[Misnesting] = []
@@ -109,13 +134,15 @@ class Tree:
         known = self._runs.get(raw) if self.top.key not in kinds.RAW_TEXT else None
         children.append(known or self._run(raw, self.top))
 
-    def open(self, tag: StartTag, path: Path | None = None) -> None:
+    def open(self, tag: StartTag, nesting: Nesting | None = None) -> None:
         self.count += 1
         if self.count > limits.NODES or len(self.stack) > limits.DEPTH:
             raise too_large(self.count)
-        path = path or self.top.path.into(self.top.context.of_child(tag.name, tag.attributes))
-        stored = (tag.attributes if " " in path.key else tag.folded).get("id", "")
-        self.top = Open(path, tag, self._name_for(stored))
+        nesting = nesting or self.top.nesting.into(
+            self.top.context.of_child(tag.name, tag.attributes)
+        )
+        stored = (tag.attributes if " " in nesting.key else tag.folded).get("id", "")
+        self.top = OpenElement(nesting, tag, self._name_for(stored))
         self.stack.append(self.top)
 
     def close(self, depth: int, end: str = "") -> None:
@@ -129,13 +156,14 @@ class Tree:
             self._pop("")
 
     def close_inside(self, depth: int) -> None:
+        """Close all that is inside the element at this place in the stack."""
         while len(self.stack) > depth + 1:
             if self.top.key in kinds.FORMATTING or self.top.key == "form":
                 self.fault(f'A browser carries "{self.top.key}" on past the element that it is in')
             self._pop("")
 
     def find(self, names: Collection[str], scope: Collection[str]) -> int:
-        """The place of the innermost element of these names, or 0 if `scope` hides it."""
+        """Give the innermost place of an element of these names, or 0 if `scope` hides it."""
         for depth in range(len(self.stack) - 1, 0, -1):
             key = self.stack[depth].key
             if key in names:
@@ -145,15 +173,17 @@ class Tree:
         return 0
 
     def close_any(self, names: Collection[str], scope: Collection[str], end: str = "") -> bool:
+        """Close the element that `find` gives, and tell whether there was one."""
         if depth := self.find(names, scope):
             self.close(depth, end)
         return depth > 0
 
     def fault(self, message: str) -> None:
+        """Record that a browser would build another tree here."""
         self.faults.append(_new(Misnesting, (message, self.top.id)))
 
-    def _run(self, raw: str, element: Open) -> Node:
-        """Texts recur, so each is read once and shared."""
+    def _run(self, raw: str, element: OpenElement) -> Node:
+        """Make a run of text. Texts recur, so each is read once and its node is shared."""
         if "<![" in raw or element.key in kinds.RAW_TEXT:
             return text_run(escaping_in(element.context).read(raw), raw)
         if (run := self._runs.get(raw)) is None:
@@ -162,6 +192,7 @@ class Tree:
         return run
 
     def _pop(self, end: str) -> None:
+        """Turn the innermost open element into a node, with `end` as its end tag."""
         element = self.stack.pop()
         self.top = top = self.stack[-1]
         space = self._take_space(element) if element.children and not end else ""
@@ -176,8 +207,11 @@ class Tree:
         if space:
             top.children.append(self._run(space, top))
 
-    def _take_space(self, element: Open) -> str:
-        """Without an end tag, the line break after an element is layout, and goes to its parent."""
+    def _take_space(self, element: OpenElement) -> str:
+        """Remove and return the white space at the end of an element that has no end tag.
+
+        That space is layout between it and its next sibling, so it goes to the parent.
+        """
         if element.children[-1].type != TEXT or element.key in _KEEPS_ITS_SPACE:
             return ""
         raw: str = element.children.pop().source
@@ -187,5 +221,6 @@ class Tree:
 
 
 def ends_in_space(node: Node) -> bool:
+    """Tell whether an element ends in white space that only an end tag would keep inside it."""
     last = node.children[-1] if node.children else node
     return last.type == TEXT and last.source[-1] in SPACE and node.type not in _KEEPS_ITS_SPACE

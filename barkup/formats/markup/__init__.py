@@ -1,7 +1,8 @@
-"""Markup: a tree as HTML elements, one for each node, with its attributes as `data-*`.
+"""barkup's own markup: a tree as HTML elements, one for each node, with attributes as `data-*`.
 
-A file in the usual layout is written from its tree alone, which keeps inverses plain. In any
-other, each element keeps its own characters, and `settle` changes no more of them than it must.
+The usual layout has one element to a line and two spaces to a level. A file in that layout is
+written from its tree alone, which keeps inverses small. In any other, each element keeps its own
+characters, and `settle` changes no more of them than it must.
 """
 
 import re
@@ -16,8 +17,15 @@ from barkup.document.nodes import Node
 from barkup.document.syntax import Span, bad_source
 from barkup.errors import BarkupError
 from barkup.formats.markup.fidelity import losses
-from barkup.formats.markup.spelling import Spelling, Written, is_comment
-from barkup.formats.markup.writer import comment_lines, markup_spans, markup_text, spelling_of
+from barkup.formats.markup.spelling import (
+    Spelling,
+    Written,
+    comment_lines,
+    is_comment,
+    markup_spans,
+    markup_text,
+    spelling_of,
+)
 from barkup.grammar.grammar import Grammar
 from barkup.notation.values import TAG
 from barkup.text.collector import collector_paused
@@ -31,18 +39,23 @@ if TYPE_CHECKING:
 _RAW_TEXT_TAGS = frozenset(
     {"iframe", "noembed", "noframes", "noscript", "script", "style", "textarea", "title", "xmp"}
 )
-"""Inside these a comment is live text to a browser, so no patch may bring one."""
+"""The tags in which a browser takes a comment for live text, so that no patch may bring one."""
 
 
 class MarkupFile(NamedTuple):
+    """The `Document.note` of a markup file: all that is known of it besides its nodes."""
+
     encoding: Encoding = Encoding()
     newline: str = "\n"
     closing_comments: tuple[str, ...] = ()
+    """The text of each comment after the root."""
     tail: str = "\n"
-    """All that follows the root, those comments included."""
+    """All that follows the root as it is written, with the closing comments."""
 
 
 class Markup(TreeFormat):
+    """The format of a typed tree that is written as HTML elements. Reading it takes a grammar."""
+
     name = "markup"
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
@@ -84,9 +97,9 @@ class Markup(TreeFormat):
 
     def settle(self, draft: "Draft") -> None:
         if any(spelling_of(draft.node(each)).written for each in draft.touched if each in draft):
-            from barkup.formats.markup.settle import Settling
+            from barkup.formats.markup.settle import Respeller
 
-            Settling(draft).run()
+            Respeller(draft).run()
 
     def extras(self, node: Node) -> Any:
         tag, above, within, _ = spelling_of(node)
@@ -109,21 +122,24 @@ class Markup(TreeFormat):
 
 
 def laid_out(document: Document) -> MarkupFile:
-    """The note of a markup document once it is in the usual layout."""
+    """Give the note that a markup document has once it is in the usual layout."""
     file: MarkupFile = document.note or MarkupFile()
     tail = comment_lines(file.closing_comments, "\n") + "\n"
     return file._replace(tail=tail.replace("\n", file.newline))
 
 
 def _in_usual_layout(node: Node) -> Node:
+    """Drop the characters that each element was written with, but keep its tag and comments."""
     tag, above, within, _ = node.source
     source = Spelling(tag, above, within) if tag or above or within else None
     children = tuple(map(_in_usual_layout, node.children))
-    return Node(*node[:4], children, node.saved_id, source=source)
+    return Node(
+        node.id, node.type, node.name, node.attributes, children, node.saved_id, source=source
+    )
 
 
 def _written(packed: object) -> Written | None:
-    """Its tags are checked when the draft settles."""
+    """Unpack an element's characters from a patch. Its tags are checked when the draft settles."""
     match packed:
         case None:
             return None
@@ -135,8 +151,10 @@ def _written(packed: object) -> Written | None:
 
 
 def _is_blank(text: str) -> bool:
+    """Tell whether a text holds only white space and harmless comments."""
     parts = re.split(r"(?s)<!--(.*?)-->", text)
-    return not "".join(parts[::2]).strip(" \t\n\r\f") and all(map(_can_be_comment, parts[1::2]))
+    spaces, comments = parts[::2], parts[1::2]
+    return not "".join(spaces).strip(" \t\n\r\f") and all(map(_can_be_comment, comments))
 
 
 def _can_be_tag(tag: str | None) -> bool:

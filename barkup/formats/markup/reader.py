@@ -32,45 +32,54 @@ _COMMENT_OR_TAG = re.compile(
 )
 
 
-class _Open(NamedTuple):
+class _UnclosedElement(NamedTuple):
+    """An element whose end tag has not been read yet."""
+
     tag: str
     start: int
+    """The offset of its start tag in the text."""
     node: Node
     above: tuple[str, ...]
+    """The comments before it."""
     children: list[Node]
     lead: str
+    """The space and comments before it, as they are written."""
     start_tag: str
 
 
-class Reading(NamedTuple):
+class ParsedMarkup(NamedTuple):
+    """What parsing a markup file gives."""
+
     root: Node
     tail: str
     """The space and comments after the root."""
     comments: tuple[str, ...]
-    """Those in the tail."""
+    """The text of each comment in the tail."""
 
 
 @collector_paused()
-def read_markup(text: str, grammar: Grammar) -> Reading:
-    """Each element's source has its characters as they were written."""
+def read_markup(text: str, grammar: Grammar) -> ParsedMarkup:
+    """Parse a markup file. The source of each element keeps its characters as they were written."""
     # Counting is many times quicker than reading as far as the limit.
     if text.count("<") > limits.NODES:
         count = _COMMENT_OR_TAG.findall(text).count("<")
         if count > limits.NODES:
             raise too_large(count)
-    return _Reader(text, grammar).read()
+    return _MarkupReader(text, grammar).read()
 
 
-class _Reader:
+class _MarkupReader:
+    """Reads one text from start to end. A syntax error stops it, and other issues are gathered."""
+
     def __init__(self, text: str, grammar: Grammar) -> None:
         self._text, self._grammar = text, grammar
         self._at = self._after_tag = self._count = self._unlisted = 0
-        self._open: list[_Open] = []
+        self._open: list[_UnclosedElement] = []
         self._root: Node | None = None
         self._comments: list[str] = []
         self._issues: list[Issue] = []
 
-    def read(self) -> Reading:
+    def read(self) -> ParsedMarkup:
         text = self._text
         if "\x00" in text:
             raise self._failure("A NUL character cannot be in markup", text.index("\x00"))
@@ -89,7 +98,7 @@ class _Reader:
             raise DocumentError(*capped(self._issues, len(self._issues) + self._unlisted))
         if self._root is None:
             raise self._failure("There is no element", self._at)
-        return Reading(self._root, text[self._after_tag :], tuple(self._comments))
+        return ParsedMarkup(self._root, text[self._after_tag :], tuple(self._comments))
 
     def _skip_space(self) -> int:
         space = _SPACE.match(self._text, self._at)
@@ -135,7 +144,9 @@ class _Reader:
         self._at = end.end()
         node = self._node(given, start)
         lead, tag = self._pass_tag(start)
-        self._open.append(_Open(name[0].lower(), start, node, self._take_comments(), [], lead, tag))
+        self._open.append(
+            _UnclosedElement(name[0].lower(), start, node, self._take_comments(), [], lead, tag)
+        )
         for key in given:
             self._report("reserved-attribute", f'{quote(key)} is neither "id" nor "data-*".', key)
         if end[1]:
@@ -147,15 +158,19 @@ class _Reader:
             key, value = match[2].lower(), match[4] or ""
             if key in given:
                 raise self._failure(f"The attribute {quote(key)} appears twice", match.start(2))
-            for reference in _NUMBERED.findall(value) if "&#" in value else ():
-                if numbered(reference) is None:
-                    raise self._failure(f"{clip(reference)} is not a character", match.start(2))
+            if "&#" in value:
+                self._check_references(value, match.start(2))
             given[key] = value_of(value)
             self._at = match.end()
         return given
 
+    def _check_references(self, value: str, at: int) -> None:
+        for reference in _NUMBERED.findall(value):
+            if numbered(reference) is None:
+                raise self._failure(f"{clip(reference)} is not a character", at)
+
     def _node(self, given: dict[str, str], start: int) -> Node:
-        """Takes from `given` all that a node can hold."""
+        """Make the node for a start tag, and remove from `given` each attribute that it uses."""
         kind, name = given.pop("data-type", None), given.pop("data-name", None)
         saved = given.pop("id", None)
         if kind is None:
@@ -165,7 +180,7 @@ class _Reader:
             raise self._failure("An id cannot be empty", start)
         declared, attributes = self._grammar.attributes_of(kind), {}
         for written in [each for each in given if each.startswith("data-")]:
-            key, value = camel(written[5:]), given.pop(written)
+            key, value = camel(written.removeprefix("data-")), given.pop(written)
             attributes[key] = read_value(value, declared[key].type) if key in declared else value
             if attributes[key] is NOT_JSON:
                 message = f"The attribute {quote(key)} is declared json, but is {quote(value)}."
@@ -184,7 +199,7 @@ class _Reader:
         self._close(*self._pass_tag(match.start()))
 
     def _pass_tag(self, start: int) -> tuple[str, str]:
-        """What stood between the last tag and the one just read, and that tag."""
+        """Give the text between the previous tag and the one just read, and then that tag."""
         last, self._after_tag = self._after_tag, self._at
         return self._text[last:start], self._text[start : self._at]
 
@@ -204,6 +219,7 @@ class _Reader:
         return comments
 
     def _report(self, code: str, message: str, attribute: str | None = None) -> None:
+        """Record an issue in the open element, and carry on reading."""
         if len(self._issues) > limits.ISSUES:
             self._unlisted += 1
             return
@@ -218,6 +234,7 @@ class _Reader:
         return f"line {line}, column {column}"
 
     def _failure(self, message: str, at: int) -> DocumentError:
+        """Make the error for a syntax fault, which replaces all issues found so far."""
         del self._issues[:]
         place = self._place(at)
         return DocumentError(

@@ -1,4 +1,9 @@
-"""What XML and HTML share: each node keeps its spelling, and a file is those put end to end."""
+"""What the XML and HTML formats share.
+
+Every node keeps the characters that it was written with in its `source`, and the file is those
+characters put end to end. After a patch, `settle` rewrites only the sources that no longer agree
+with their nodes, so all other bytes stay as they were.
+"""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,14 +17,14 @@ from barkup.document.effects import Outcome
 from barkup.document.format import Format
 from barkup.document.handles import HANDLE, handles
 from barkup.document.issues import Violation, unreadable
-from barkup.document.nodes import Node, same_fields
+from barkup.document.nodes import Node, first_difference
 from barkup.document.syntax import Span, bad_source
 from barkup.errors import BarkupError
 from barkup.formats import scripts
 from barkup.formats.edits import Edit, edits_of
 from barkup.formats.tags.charsets import decoded
 from barkup.formats.tags.comments import wrong_comments
-from barkup.formats.tags.file import Margins, Reading, TagFile, Tags, with_references
+from barkup.formats.tags.file import Margins, ParsedFile, TagFile, Tags, with_references
 from barkup.formats.tags.reopening import MISREAD
 from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
 from barkup.formats.tags.spelling import spans_in, written
@@ -35,31 +40,36 @@ if TYPE_CHECKING:
     from barkup.patch.policy import Policy
 
 ID_KEYS = ("xml:id", "id")
-_MARK = "\ufeff"
+_BYTE_ORDER_MARK = "\ufeff"
 
 
 class TagFormat(Format):
+    """A format of tags and text. A subclass supplies the parser and the checks of an edit."""
+
     has_layout = string_values = numbers_in_order = True
     id_keys = ID_KEYS
     escapings: Sequence[Escaping]
     """The ways in which this format spells text, besides verbatim."""
 
     @abstractmethod
-    def encoding_of(self, data: bytes) -> Encoding: ...
+    def encoding_of(self, data: bytes) -> Encoding:
+        """Give the encoding that a file's bytes are in."""
 
     @abstractmethod
-    def encoding_of_text(self, text: str) -> Encoding: ...
+    def encoding_of_text(self, text: str) -> Encoding:
+        """Give the encoding in which to save a file that was given as text."""
 
     @abstractmethod
-    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
-        """Each element has its stored id. One without may be given the next `spare` handle."""
+    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> ParsedFile:
+        """Parse a file. An element with no stored id may take the next `spare` handle."""
 
     @abstractmethod
     def misreadings(self, edits: Sequence[Edit], outcome: Outcome) -> Iterable[Violation]:
-        """Why the patched document would not read back as it is."""
+        """Say why the patched document would not read back as it is."""
 
     @abstractmethod
-    def hazards(self, edit: Edit) -> Iterable[scripts.Hazard]: ...
+    def hazards(self, edit: Edit) -> Iterable[scripts.Hazard]:
+        """List what in an edited element could run code in a browser."""
 
     @collector_paused()
     def read(self, data: bytes, grammar: Grammar) -> Document:
@@ -69,17 +79,18 @@ class TagFormat(Format):
 
     @collector_paused()
     def read_text(self, text: str, grammar: Grammar) -> Document:
-        encoding, body = self.encoding_of_text(text), text.removeprefix(_MARK)
+        encoding, body = self.encoding_of_text(text), text.removeprefix(_BYTE_ORDER_MARK)
         data = _encoded(body, encoding)
         saved = decoded(data, encoding)
         reading = self.parse(saved, encoding, handles(data))
         if saved != body and not _same_reading(reading, self.parse(body, encoding, handles(data))):
             message = f"The text declares {encoding.codec}, which lacks some of its characters."
             raise unreadable("bad-encoding", message)
-        file = replace(reading.file, text_mark=_MARK * text.startswith(_MARK))
+        mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
+        file = replace(reading.file, text_mark=mark)
         return self._document(reading._replace(file=file), data, grammar)
 
-    def _document(self, reading: Reading, data: bytes, grammar: Grammar) -> Document:
+    def _document(self, reading: ParsedFile, data: bytes, grammar: Grammar) -> Document:
         root, file, index, ambiguous = reading
         if index is None:
             return Document.from_root(root, data, grammar, self, file)
@@ -138,7 +149,7 @@ class TagFormat(Format):
     def check(self, outcome: Outcome, policy: "Policy") -> list[Violation]:
         edits = edits_of(outcome)
         found = [violation for edit in edits for violation in _non_strings(edit)]
-        found += _margins(outcome.after)
+        found += _attributes_without_a_tag(outcome.after)
         if edits and not found:
             found = list(self.misreadings(edits, outcome))
             if not policy.allow_scripts:
@@ -156,7 +167,7 @@ class TagFormat(Format):
         return list(node.source) if isinstance(node.source, Tags) else node.source
 
     def unpack_source(self, node: Node, packed: object) -> object:
-        """Only its shape is checked here. `settle` respells whatever disagrees with the node."""
+        """Check only the shape of a source. `settle` respells one that disagrees with its node."""
         match packed:
             case [str(start), str(end)] if node.text is None:
                 return Tags(start, end)
@@ -168,12 +179,14 @@ class TagFormat(Format):
 
 
 def _encoded(text: str, encoding: Encoding) -> bytes:
+    """Encode a text, with a character reference for each character that the encoding lacks."""
     if not encoding.codec.startswith("utf") and not encoding.holds(text):
         text = with_references(text, encoding.holds)
     return encoding.encode(text, "xmlcharrefreplace")
 
 
-def _margins(document: Document) -> Iterator[Violation]:
+def _attributes_without_a_tag(document: Document) -> Iterator[Violation]:
+    """Refuse an attribute on the root of a fragment, which has no tag to write it in."""
     root = document.root
     if isinstance(root.source, Margins) and root.attributes:
         message = "The root of this file has no tag to hold an attribute."
@@ -182,6 +195,7 @@ def _margins(document: Document) -> Iterator[Violation]:
 
 
 def _non_strings(edit: Edit) -> Iterator[Violation]:
+    """Refuse each new attribute whose value is not a string."""
     for key in edit.new_attributes():
         if not isinstance(value := edit.node.attributes[key], str):
             message = f"The attribute {quote(key)} must be a string, not {kind_of(value)}."
@@ -190,12 +204,13 @@ def _non_strings(edit: Edit) -> Iterator[Violation]:
 
 
 def touched_ids(draft: "Draft") -> list[str]:
-    """The elements to settle, parents first."""
+    """List the ids of the elements that a patch touched and did not remove, parents first."""
     present = [node_id for node_id in draft.touched if node_id in draft]
     return sorted(present, key=lambda node_id: (draft.depth(node_id), node_id))
 
 
 def with_numbers_as_text(node: Node) -> Node:
+    """Turn attribute values that are numbers into strings, since models often give `colspan` so."""
     numbers = {
         key: shown_value(value)
         for key, value in node.attributes.items()
@@ -205,21 +220,18 @@ def with_numbers_as_text(node: Node) -> Node:
 
 
 def store(draft: "Draft", old: Node, new: Node) -> None:
-    """Leave a node that settling did not change as the very same object."""
-    same = old.children is new.children or (
+    """Put a settled node in the draft, but keep the old object if settling changed nothing."""
+    same_children = old.children is new.children or (
         len(old.children) == len(new.children) and all(map(is_, old.children, new.children))
     )
-    if not same or new[:4] != old[:4] or new.source != old.source:
-        draft.update(new.with_children(old.children) if same else new)
+    same_tags = (new.type, new.attributes, new.source) == (old.type, old.attributes, old.source)
+    if not (same_children and same_tags):
+        draft.update(new.with_children(old.children) if same_children else new)
 
 
-def _same_reading(left: Reading, right: Reading) -> bool:
-    def same(one: Node, other: Node) -> bool:
-        return (
-            same_fields(one, other)
-            and len(one.children) == len(other.children)
-            and all(map(same, one.children, other.children))
-        )
-
-    outside = [(each.file.prolog, each.file.epilog) for each in (left, right)]
-    return outside[0] == outside[1] and same(left.root, right.root)
+def _same_reading(left: ParsedFile, right: ParsedFile) -> bool:
+    return (
+        left.file.prolog == right.file.prolog
+        and left.file.epilog == right.file.epilog
+        and first_difference(left.root, right.root) is None
+    )

@@ -17,10 +17,12 @@ from barkup.text.wording import quote
 
 
 class Charset(NamedTuple):
+    """What an encoding's label, such as "latin1", may mean in terms of Python's codecs."""
+
     codecs: Sequence[str]
-    """The first that gives the file's bytes back is taken."""
+    """The codecs to try. The first that gives the file's bytes back is taken."""
     rivals: tuple[str, ...] = ()
-    """What other programs take the label to mean."""
+    """The codecs that programs other than browsers take the label to mean."""
     standard: bool = True
     """Whether browsers know the label."""
 
@@ -35,11 +37,12 @@ _BY_NAME = {
     "windows-1252": Charset(["windows-1252"], ("iso8859-1",)),
     "x-user-defined": Charset(["windows-1252"], ("ascii",)),
 }
-"""Where one of Python's codecs is not all there is to an encoding of the standard."""
+"""The standard's encodings that no single one of Python's codecs matches exactly."""
 _DISPUTED = dict.fromkeys(("euc_jp", "euc_jis_2004", "iso2022_jp"), "¢£¬‖\u2212〜")
 _DISPUTED |= {"gb18030": "ḿ", "koi8-u": "╝╬"}
-"""What Python writes as bytes that the standard reads as another character."""
+"""By codec, the characters whose bytes the standard reads as other characters than Python does."""
 _NARROWER = {"ascii", "iso8859-1", "iso8859-9", "iso8859-11", "tis-620"}
+"""Codecs that browsers widen to a Windows code page, and XML parsers do not."""
 _NO_CHARSETS = ("idna", "punycode", "raw-unicode-escape", "unicode-escape", "undefined")
 _ALIASES = {"windows-31j": "cp932", "latin-9": "iso8859-15"}
 _ALIASES |= {"iso-10646-ucs-2": "utf-16", "iso-10646-ucs-4": "utf-32"}
@@ -48,15 +51,17 @@ _UNREAD = re.compile("[\x80-\x9f\ufffd]")
 
 
 def web_charset(label: str) -> Charset | None:
-    """For HTML. What browsers make of a label that they do not know is anyone's guess."""
+    """Look up a label in an HTML page. If browsers do not know it, only ASCII is safe to write."""
     if charset := _standard(label):
         return charset
     codec = _registered(label)
-    return Charset([codec], ("ascii",) * (codec != "utf-8"), standard=False) if codec else None
+    if codec is None:
+        return None
+    return Charset([codec], () if codec == "utf-8" else ("ascii",), standard=False)
 
 
 def xml_charset(label: str) -> Charset | None:
-    """To an XML parser, Latin-1 is not Windows-1252, and there are more encodings."""
+    """Look up a label as XML parsers do: they know more, and keep Latin-1 from Windows-1252."""
     charset, codec = _standard(label), _registered(label)
     if charset and codec in _NARROWER:
         return Charset([codec], (charset.codecs[0],))
@@ -64,6 +69,7 @@ def xml_charset(label: str) -> Charset | None:
 
 
 def _standard(label: str) -> Charset | None:
+    """Look up a label in the WHATWG standard."""
     if label.lower() == "utf-8":
         return UTF_8
     import webencodings  # Most files are in UTF-8, and start sooner without it.
@@ -79,7 +85,7 @@ def _standard(label: str) -> Charset | None:
 
 
 def _registered(label: str) -> str | None:
-    """Python's codec for a name in IANA's registry."""
+    """Give Python's codec for a name in IANA's registry."""
     bare = label.lower().removeprefix("x-")
     for spelling in (label, _ALIASES.get(bare, bare), _CODE_PAGE.sub("cp", bare)):
         try:
@@ -92,7 +98,10 @@ def _registered(label: str) -> str | None:
 
 
 def encoding_in(content: bytes | str, charset: Charset) -> Encoding:
-    """If no codec fits, the first: that is the one to complain about."""
+    """Choose the charset's first codec that fits the content.
+
+    If none fits, give the first, so that the error names it.
+    """
     if charset.codecs[0] == "utf-8" and len(charset.codecs) == 1:
         return Encoding()
     choices = [Encoding(codec, b"", charset.rivals) for codec in charset.codecs]
@@ -105,6 +114,7 @@ def encoding_in(content: bytes | str, charset: Charset) -> Encoding:
 
 
 def _fits(content: bytes | str, encoding: Encoding) -> bool:
+    """Tell whether the content survives a round trip through the encoding."""
     if isinstance(content, str):
         return encoding.holds(content)
     try:
@@ -114,7 +124,7 @@ def _fits(content: bytes | str, encoding: Encoding) -> bool:
 
 
 def decoded(data: bytes, encoding: Encoding) -> str:
-    """The text of a file, provided that it gives the same bytes again."""
+    """Decode a file, and refuse it if saving the text would not give the same bytes."""
     try:
         text = encoding.decode(data)
     except BarkupError as error:
@@ -130,7 +140,7 @@ def decoded(data: bytes, encoding: Encoding) -> str:
 
 @lru_cache(maxsize=4096)
 def is_safe(character: str, encoding: Encoding) -> bool:
-    """Whether every program that can read the file will read this character as itself."""
+    """Tell whether every program that can read the file will read this character as itself."""
     if not encoding.holds(character) or character in _DISPUTED.get(encoding.codec, ""):
         return False
     if "\ue000" <= character <= "\uf8ff":

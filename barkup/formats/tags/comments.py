@@ -34,16 +34,30 @@ _HINT = "A patch cannot change comments. Keep the edit inside what they enclose,
 
 
 class _Pair(NamedTuple):
+    """An opening comment, with the nodes between it and the comment that closes it."""
+
     name: str
     settings: str
     content: list[Node]
 
 
+class _Role(NamedTuple):
+    """What one comment does. An ordinary comment has no name, and does nothing."""
+
+    name: str = ""
+    settings: str = ""
+    """The JSON of a WordPress block."""
+    opens: bool = False
+    closes: bool = False
+
+
 def has_paired_comments(text: str) -> bool:
+    """Tell whether a file has any such comment. Most have none, and skip the checks here."""
     return _ANY.search(text) is not None
 
 
 def wrong_comments(outcome: Outcome) -> Iterator[Violation]:
+    """Warn of each comment that an edit has left unpaired, or untrue of what it describes."""
     for edit in edits_of(outcome):
         if edit.node.id in outcome.verbatim or edit.old is edit.node:
             continue
@@ -55,18 +69,24 @@ def wrong_comments(outcome: Outcome) -> Iterator[Violation]:
 
 
 def _outline(node: Node | None) -> list[object]:
+    """List the id and type of each child, leaving out white space."""
     children = node.children if node else ()
     return [(child.id, child.type) for child in children if not is_space(child)]
 
 
 def _new_faults(node_id: str, outcome: Outcome) -> Iterator[str]:
+    """Describe the faults that an element's comments have now and did not have before the patch."""
     before, after = outcome.before, outcome.after
     had = Counter(_faults(_content(before, node_id)) if node_id in before else ())
     return iter(Counter(_faults(_content(after, node_id))) - had)
 
 
 def _content(document: Document, node_id: str) -> list[Node]:
-    """The comment that opens a fragment stands before its implied elements."""
+    """List an element's children, leaving out white space.
+
+    A comment at the start of a fragment is parsed before the implied `body` opens, so for such a
+    body the list begins with what stands before it.
+    """
     node = document.node(node_id)
     children = [child for child in node.children if not is_space(child)]
     if node.type != "body" or node.source.start:
@@ -80,42 +100,50 @@ def _content(document: Document, node_id: str) -> list[Node]:
 
 
 def _faults(children: Sequence[Node]) -> Iterator[str]:
+    """Describe what is wrong with how the comments among these siblings pair up."""
     opened: list[_Pair] = []
     outside: list[Node] = []
     has_blocks = False
     for child in children:
-        side, name, settings = _role(child.text or "") if child.type == COMMENT else (0, "", "")
+        name, settings, opens, closes = (
+            _role(child.text or "") if child.type == COMMENT else _Role()
+        )
         has_blocks |= name.startswith("wp:")
-        if side < 0 and opened and name in (opened[-1].name, "[endif]"):
+        if closes and opened and name in (opened[-1].name, "[endif]"):
             yield from _misfits(opened.pop())
-        elif side < 0:
+        elif closes:
             yield f"A comment now closes {quote(name)}, which none beside it opens."
         elif child.type != COMMENT or name:
             (opened[-1].content if opened else outside).append(child)
-        if side > 0:
+        if opens:
             opened.append(_Pair(name, settings, []))
     for pair in opened:
         yield f"The comment {quote(pair.name)} now has none beside it to close it."
-    for child in outside if has_blocks else ():
-        if child.id:
+    for child in outside:
+        if has_blocks and child.id:
             yield f"A {quote(child.type)} now stands outside the WordPress blocks around it."
 
 
-def _role(text: str) -> tuple[int, str, str]:
-    """1 if the comment opens something and -1 if it closes it, then its name and settings."""
+def _role(text: str) -> _Role:
+    """Say what a comment opens or closes, given its text."""
     if block := _BLOCK.fullmatch(text):
-        return -1 if block[1] else int(not block[4]), f"wp:{block[2]}", block[3] or ""
+        closes, name, settings, is_empty = block.groups("")
+        return _Role(f"wp:{name}", settings, opens=not (closes or is_empty), closes=bool(closes))
     condition = _CONDITION.fullmatch(text)
     if "[endif]" not in text:
-        return (1, condition[1], "") if condition else (0, "", "")
+        return _Role(condition[1], opens=True) if condition else _Role()
     if condition is None:
-        return -1, "[endif]", ""
-    # Outlook alone is given a table around what others show without one.
+        return _Role("[endif]", closes=True)
+    # A whole conditional may hold half of a table, which only Outlook sees. It then pairs with
+    # the conditional that holds the other half.
     depth = sum(-1 if slash else 1 for slash in _GHOST.findall(condition[2]))
-    return (1, condition[1], "") if depth > 0 else (-1, "[endif]", "") if depth else (0, "", "")
+    if depth > 0:
+        return _Role(condition[1], opens=True)
+    return _Role("[endif]", closes=True) if depth < 0 else _Role()
 
 
 def _misfits(pair: _Pair) -> Iterator[str]:
+    """Describe how the content of a pair of comments fails to be what they announce."""
     name, expected = quote(pair.name), _SINGLE.get(pair.name.removeprefix("wp:"))
     if pair.name == "wp:heading":
         with suppress(ValueError, RecursionError):
@@ -129,7 +157,10 @@ def _misfits(pair: _Pair) -> Iterator[str]:
 
 
 def _stale_copies(edit: Edit) -> Iterator[str]:
-    """A button for Outlook repeats its words and address, and a block some of its settings."""
+    """Describe the old words and values that a nearby comment still repeats.
+
+    A button for Outlook repeats its words and address, and a block some of its settings.
+    """
     if edit.old is None:
         return
     now = edit.node.attributes
@@ -139,7 +170,9 @@ def _stale_copies(edit: Edit) -> Iterator[str]:
     if words and words != own_text(edit.node).split()[:50]:
         spaced = r"\s+".join(map(re.escape, words))
         patterns[" ".join(words)] = rf'[>"]\s*{spaced}\s*[<"]'
-    for comment in _nearby(edit) if patterns else ():
+    if not patterns:
+        return
+    for comment in _nearby(edit):
         if _CONDITION.match(comment) or _BLOCK.fullmatch(comment):
             plain = in_text(comment).replace("\\/", "/").replace("\\u0026", "&")
             for value in (each for each in patterns if re.search(patterns[each], plain)):
@@ -147,6 +180,7 @@ def _stale_copies(edit: Edit) -> Iterator[str]:
 
 
 def _nearby(edit: Edit) -> Iterator[str]:
+    """Give the text of the comments in and around an edited element."""
     lineage = [edit.node, *edit.ancestors[::-1][:_LEVELS]]
     near = list(edit.node.children[:_NEARBY])
     for child, parent in pairwise(lineage):

@@ -26,7 +26,8 @@ class Tags(NamedTuple):
 class Margins(Tags):
     """The `source` of a root that has no tags: the space and comments before and after it.
 
-    Without tags to hold them in, an edit can move things out there, and an inverse must reach them.
+    In a fragment of HTML, an edit can move a comment or space outside the root. Keeping those in
+    the root's source lets an inverse restore them.
     """
 
     __slots__ = ()
@@ -34,7 +35,10 @@ class Margins(Tags):
 
 @dataclass(frozen=True, kw_only=True)
 class TagFile:
+    """The `Document.note` of an XML or HTML file: all that is known of it besides its nodes."""
+
     prolog: str
+    """The text before the root element, as it was read."""
     epilog: str
     encoding: Encoding
     newline: str
@@ -43,17 +47,18 @@ class TagFile:
     text_mark: str = ""
     """The byte order mark, if the file came as a `str` that began with one."""
     has_paired_comments: bool = False
+    """Whether it has Outlook's conditional comments or WordPress's blocks."""
     doctype: str = ""
     """The prolog as far as the end of its doctype. Only HTML needs it apart."""
 
     def around(self, root: Node) -> tuple[str, str]:
-        """What comes before and after a root. One with `Margins` holds most of that itself."""
+        """Give the text to write before and after a root. `Margins` are written with the root."""
         return (
             (self.doctype, "") if isinstance(root.source, Margins) else (self.prolog, self.epilog)
         )
 
     def outside(self, root: Node) -> tuple[str, str]:
-        """The same with its margins."""
+        """Give all the text before and after a root's content and tags, with any `Margins`."""
         if isinstance(root.source, Margins):
             return self.doctype + root.source.start, root.source.end
         return self.prolog, self.epilog
@@ -62,29 +67,34 @@ class TagFile:
         return self.encoding.holds(text)
 
     def with_references(self, text: str) -> str:
-        """The text with a reference for each character that might not be read as itself."""
+        """Write a reference for each character that might not be read as itself in this file."""
         if text.isascii() or (self.encoding.codec.startswith("utf") and self.can_hold(text)):
             return text
         return with_references(text, lambda character: is_safe(character, self.encoding))
 
 
 def with_references(text: str, may_stay: Callable[[str], bool]) -> str:
+    """Write a numeric reference for each character beyond ASCII that `may_stay` refuses."""
     return _NOT_ASCII.sub(lambda c: c[0] if may_stay(c[0]) else f"&#x{ord(c[0]):X};", text)
 
 
-class Reading(NamedTuple):
+class ParsedFile(NamedTuple):
+    """What parsing an XML or HTML file gives."""
+
     root: Node
     file: TagFile
     index_of_ids: Index | None = None
-    """Given if each element already has an id of its own, which saves two walks of the tree."""
+    """The index, if the parser gave each element a unique id. It saves two walks of the tree."""
     ambiguous: Ambiguous | None = None
 
 
 def newline_of(text: str) -> str:
+    """Give the first line ending in a text, which new lines then use."""
     found = _NEWLINE.search(text)
     return found[0] if found else "\n"
 
 
 def indent_of(text: str) -> str:
+    """Give the indentation of the first indented tag, which is taken for one level."""
     found = _INDENT.search(text)
     return found[1] if found else ""

@@ -1,7 +1,7 @@
-"""Whether a patched file would be opened again in the same encoding, and as the same format.
+"""Checks that a patched file would be opened again in the same encoding, and as the same format.
 
-Both are told from what an edit can change. Asking costs the whole file, so a format asks only
-when it cannot tell from the edit alone.
+Both are detected from the file's content, which an edit can change. These checks cost as much as
+the whole file, so a format runs them only when it cannot tell from the edit alone.
 """
 
 import re
@@ -22,13 +22,14 @@ MISREAD: Reason = "reads-back-otherwise"
 
 
 def start_of(document: Document, length: int) -> str:
+    """Write about the first `length` characters of the file, and always its whole prolog."""
     file: TagFile = document.note
     prolog = file.around(document.root)[0]
     return prolog + beginning(document.root, max(length - len(prolog), 1))
 
 
 def own_spelling(edit: Edit) -> str:
-    """An element's tags and the runs that changed, with the elements among them left out."""
+    """Write an edited element's tags and changed runs, with `<>` for each element among them."""
     start, end = edit.node.source
     return "".join([start, *("<>" if n.id else n.source for n in edit.changed_children()), end])
 
@@ -36,11 +37,13 @@ def own_spelling(edit: Edit) -> str:
 def misdecodings(
     edits: Sequence[Edit], outcome: Outcome, encoding_of: Callable[[bytes], Encoding]
 ) -> Iterator[Violation]:
+    """Refuse an edit after which the saved bytes would be decoded as other characters."""
+
     def decodes_alike(document: Document) -> bool:
         data, file = document.format.encode(document), document.note
         written_in: Encoding = file.encoding
         found = encoding_of(data)
-        same = found[:2] == written_in[:2]
+        same = (found.codec, found.mark) == (written_in.codec, written_in.mark)
         return same or found.decode(data, "replace") == written_in.decode(data, "replace")
 
     if not decodes_alike(outcome.after) and decodes_alike(outcome.before):
@@ -53,12 +56,13 @@ def misdecodings(
 
 
 def has_prolog(start: str) -> bool:
-    """Whether it starts in a way that settles its format, whatever follows."""
+    """Tell whether a file starts in a way that settles its format, whatever follows."""
     start = start.lstrip()
     return bool(re.match(signs.XML_PROLOG, start) or re.match(signs.HTML_PAGE, start))
 
 
 def mistaken_format(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
+    """Refuse an edit after which the saved file would be opened as another kind of file."""
     after, hint = outcome.after, "Keep an element at its start that shows what it is."
     try:
         again = _reopened(after)
@@ -77,11 +81,12 @@ def mistaken_format(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violati
 
 
 def _lost_its_root(document: Document, again: Document) -> bool:
+    """Tell whether a fragment would be read back with its only top-level element as the root."""
     return isinstance(document.root.source, Margins) and len(again) < len(document)
 
 
 def _reopened(document: Document) -> Document:
-    """In the way that it was opened the first time."""
+    """Save a document and open it again, detecting its format only if it was detected at first."""
     file = Unread(
         document.format.encode(document), None, document.extension or "", document.grammar
     )

@@ -1,4 +1,8 @@
-"""Runs of text keep their spelling when they are cut and joined."""
+"""Runs of text, which keep their spelling when they are cut and joined.
+
+A run's `text` is what it says, such as `&`. Its `source` is how the file spells that, such as
+`&amp;`, `&#38;` or a CDATA section.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -23,54 +27,57 @@ def plain_newlines(raw: str) -> str:
 
 
 def text_run(text: str, raw: str | None) -> Node:
+    """Make a run from its text and its spelling. This is quicker than calling `Node`."""
     return tuple.__new__(Node, ("", TEXT, None, NO_ATTRIBUTES, (), None, text, (), raw))
 
 
 def is_space(node: Node) -> bool:
-    """Whether it is only layout. A space in CDATA, or as a reference, was meant."""
+    """Tell whether a node is only layout. A space in CDATA, or as a reference, is content."""
     return node.type == TEXT and not (node.source or node.text or "").strip(SPACE)
 
 
 class Proposed(str):
-    """A spelling that is not the file's own, and is used only if all would read it alike."""
+    """A spelling suggested for new text. It is used only if the file's encoding holds it safely."""
 
     __slots__ = ()
 
 
 class Escaping(NamedTuple):
-    """How text is spelled in one kind of place."""
+    """How text is spelled in one kind of place, such as a paragraph or a script."""
 
     special: re.Pattern[str]
-    """Matches whatever does not stand for itself."""
+    """Matches whatever does not stand for itself, such as a reference."""
     meaning: Callable[[str], str]
-    """The text of one such match."""
+    """Gives the text that a match of `special` stands for."""
     markup: re.Pattern[str] | None = None
-    """Matches what would end the text, outside those. None where nothing can be escaped."""
+    """Matches what would end the text, such as a tag. It is None where nothing can be escaped."""
 
     def read(self, raw: str) -> str:
+        """Give the text that a spelling stands for."""
         return self.special.sub(lambda found: self.meaning(found[0]), raw)
 
     def spells(self, raw: str, text: str) -> bool:
+        """Tell whether `raw` would be read as exactly `text`, and as no markup."""
         if self.markup and self.markup.search(self.special.sub("\r", raw)):
             return False
         return self.read(raw) == text
 
     def spell(self, text: str, file: TagFile) -> str:
+        """Spell new text, with the file's line endings and in its encoding."""
         if self.markup:
             text = file.with_references(escaped(text).replace("\r", "&#13;"))
         return text.replace("\n", file.newline)
 
     def split(self, raw: str, cuts: Sequence[int]) -> list[str]:
-        """The spelling of the text between each two `cuts`, which ascend."""
+        """Cut a spelling into a part for each two `cuts`, which are rising offsets in its text."""
         slices: list[list[str]] = [[] for _ in cuts[1:]]
         offset = 0
         for spelling, text in self._pieces(raw):
             end = offset + len(text)
             first = max(bisect_right(cuts, offset) - 1, 0)
-            inside = [
-                min(max(cut - offset, 0), len(text))
-                for cut in cuts[first : bisect_left(cuts, end + (not text)) + 1]
-            ]
+            # A piece with no text, such as empty CDATA, goes to the slice that starts there.
+            last = bisect_left(cuts, end) if text else bisect_right(cuts, end)
+            inside = [min(max(cut - offset, 0), len(text)) for cut in cuts[first : last + 1]]
             if len(inside) == 2 and inside[1] - inside[0] == len(text):
                 parts = [spelling]
             elif spelling != text and spelling.startswith(CDATA_START):
@@ -84,9 +91,11 @@ class Escaping(NamedTuple):
         return ["".join(parts) for parts in slices]
 
     def _pieces(self, raw: str) -> Iterator[tuple[str, str]]:
+        """Cut a spelling at each special match, and give each piece with its text."""
         at = 0
         for found in self.special.finditer(raw):
-            yield (raw[at : found.start()],) * 2
+            plain = raw[at : found.start()]
+            yield plain, plain
             yield found[0], self.meaning(found[0])
             at = found.end()
         yield raw[at:], raw[at:]
@@ -110,7 +119,11 @@ def respelled(
     file: TagFile,
     spelled: Callable[[Node], Node],
 ) -> tuple[Node, ...]:
-    """The children as a reader would find them. `spelled` gives a comment its source."""
+    """Give a node's children as a reader would find them: texts joined, and each run spelled.
+
+    Only the children that differ from those of `old` are looked at. `spelled` gives its source to a
+    run that is not text, such as a comment.
+    """
     children, olds = node.children, old.children if old and old.type == node.type else ()
     if children is olds:
         return children
@@ -126,7 +139,7 @@ def respelled(
 
 
 def _joined(children: Iterable[Node], escaping: Escaping, file: TagFile) -> Iterator[Node]:
-    """With no empty text, and no two texts side by side."""
+    """Join neighbouring texts into one spelled run, and drop empty ones."""
     for is_text, group in groupby(children, _is_text):
         if not is_text:
             yield from group
@@ -146,6 +159,7 @@ def _is_text(node: Node) -> bool:
 
 
 def _spelling(run: Node, escaping: Escaping, file: TagFile) -> str:
+    """Give a run's own spelling if that is right in this place, or else a new one."""
     raw: str | None = run.source
     if isinstance(raw, Proposed):
         raw = str(raw) if file.with_references(raw) == raw else None
@@ -155,7 +169,7 @@ def _spelling(run: Node, escaping: Escaping, file: TagFile) -> str:
 
 
 def _joins(parts: list[str]) -> Iterator[str]:
-    """Ways to put spellings together, the neatest first."""
+    """Give the ways to put the spellings of neighbouring runs together, the neatest first."""
     merged = parts[:1]
     for part in parts[1:]:
         if merged[-1].endswith(CDATA_END) and part.startswith(CDATA_START):

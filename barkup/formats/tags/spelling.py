@@ -16,19 +16,23 @@ _ESCAPED_ENTITY = re.compile(r"&amp;([^\s&;]+;)")
 
 
 class TagSyntax(NamedTuple):
+    """How one language spells tags, with the methods that read and rewrite them."""
+
     start: re.Pattern[str]
-    """A whole start tag, in three groups: its name, its attributes and the rest."""
+    """Matches a whole start tag, in three groups: its name, its attributes and its ending."""
     end: re.Pattern[str]
+    """Matches a whole end tag, with its name as the one group."""
     attribute: re.Pattern[str]
-    """Four groups: the space before it, its name, the equals sign and the value as written."""
+    """Matches an attribute, in four groups: space, name, equals sign and value as written."""
     value: Callable[[str], str]
-    """The meaning of what is between the quotes."""
+    """Gives the value that the characters between the quotes stand for."""
     fold: Callable[[str], str]
-    """Gives the same for two spellings of one name."""
+    """Gives one form for all spellings of a name, such as its lower case in HTML."""
     repeats: bool
     """Whether a tag may repeat an attribute, of which the first then counts."""
 
     def attributes(self, written: str) -> dict[str, str]:
+        """Read the attributes that are written in a start tag."""
         if not self.repeats:
             pairs = self.attribute.findall(written)
             return {name: self.value(value[1:-1]) for _, name, _, value in pairs}
@@ -38,7 +42,10 @@ class TagSyntax(NamedTuple):
         return dict(found.values())
 
     def start_tag(self, node: Node, written: str, ending: str, file: TagFile) -> str:
-        """`written`, changed only where it no longer says what `node` does. Or a new tag."""
+        """Change the start tag `written` only where it disagrees with `node`.
+
+        If it cannot be mended, write a new tag. `ending` closes one that had none of its own.
+        """
         wanted = {key: shown_value(value) for key, value in node.attributes.items()}
         old = self.start.fullmatch(written) if file.can_hold(written) else None
         if old:
@@ -50,10 +57,12 @@ class TagSyntax(NamedTuple):
         return f"<{node.type}{attributes}{old[3] if old else ending}"
 
     def end_tag(self, node: Node, written: str) -> str:
+        """Keep the end tag `written` if it still names `node`, or else write a new one."""
         old = self.end.fullmatch(written)
         return written if old and self.fold(old[1]) == self.fold(node.type) else f"</{node.type}>"
 
     def _says(self, tag: str, wanted: Mapping[str, str], ending: str) -> bool:
+        """Tell whether a start tag reads back with these attributes and this ending."""
         found = self.start.fullmatch(tag)
         if not found or found[3] != ending:
             return False
@@ -63,6 +72,7 @@ class TagSyntax(NamedTuple):
         return {self.fold(key): value for key, value in attributes.items()}
 
     def _spliced(self, written: str, wanted: Mapping[str, str], file: TagFile) -> Iterator[str]:
+        """Spell each wanted attribute: old ones in place, and new ones in the style of the last."""
         values, seen = self._folded(wanted), set()
         gap, mark = " ", '"'
         for space, name, equals, old in self.attribute.findall(written):
@@ -78,13 +88,16 @@ class TagSyntax(NamedTuple):
             seen.add(key)
         for name, value in wanted.items():
             if self.fold(name) not in seen:
-                # A move copies declarations, and Illustrator writes those as entities.
+                # A moved element may be given a copy of a namespace declaration. Adobe Illustrator
+                # writes those as entity references, which must not be escaped.
                 like = value if name.startswith("xmlns") else ""
                 yield f"{gap}{name}={self._quoted(value, mark, like, file)}"
 
     def _quoted(self, value: str, mark: str, old: str, file: TagFile) -> str:
+        """Spell a value between the quotes `mark`. `old` is the spelling that it replaces."""
+
         def kept(found: re.Match[str]) -> str:
-            """An entity that the old value used, and that we never expand, stays an entity."""
+            """Keep an entity reference that the old value had, since values hold it unexpanded."""
             entity = f"&{found[1]}"
             unread = not self.repeats and entity in old and self.value(entity) == entity
             return entity if unread else found[0]
@@ -98,7 +111,7 @@ def _unquoted(value: str) -> str:
 
 
 def beginning(root: Node, length: int) -> str:
-    """The first characters of what `written` gives, at no more cost than theirs."""
+    """Give the first `length` characters of `written(root)`, without writing the rest."""
 
     def parts(node: Node) -> Iterator[str]:
         yield node.source.start
@@ -115,7 +128,7 @@ def beginning(root: Node, length: int) -> str:
 
 
 def written(root: Node) -> str:
-    """Every node of a settled tree has a source that says what the node does."""
+    """Write an element by joining the sources in it, which `settle` has kept up to date."""
     parts: list[str] = []
     add = parts.append
 

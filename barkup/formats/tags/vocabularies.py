@@ -4,6 +4,7 @@ from barkup.document.content_model import HTML_INLINE
 
 
 def names(text: str) -> frozenset[str]:
+    """Make a set of the names in a text, which are separated by spaces."""
     return frozenset(text.split())
 
 
@@ -37,8 +38,8 @@ _JATS_INLINE = names(
 )
 XML_INLINE = HTML_INLINE | _DITA_INLINE | _DOCBOOK_INLINE | _JATS_INLINE
 XML_INLINE |= names("ac:emoticon ac:inline-comment-marker ac:link tspan")
-"""Not `link`, `email` and the like, which are fields of a record in other vocabularies."""
+"""The types that stand among words, except those such as `link` that are often a data field."""
 XML_BLOCKS = names(
     "dlentry li list-item listitem p para row simpara step strow tbody tgroup thead tr varlistentry"
 )
-"""These take a line each, even in an element of a type that the file has no example of."""
+"""The types that take a line each, even where the file has no example to follow."""

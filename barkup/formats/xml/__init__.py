@@ -15,9 +15,8 @@ from barkup.formats.scripts import Hazard, local
 from barkup.formats.table import FORMATS
 from barkup.formats.tags import TagFormat, store, touched_ids, with_numbers_as_text
 from barkup.formats.tags.charsets import UTF_8, Charset, encoding_in, xml_charset
-from barkup.formats.tags.file import Margins, Reading, Tags, newline_of
-from barkup.formats.tags.layout import Layout
-from barkup.formats.tags.lines import keys
+from barkup.formats.tags.file import Margins, ParsedFile, Tags, newline_of
+from barkup.formats.tags.layout import TagLayout, keys
 from barkup.formats.tags.reopening import misdecodings, mistaken_format, own_spelling
 from barkup.formats.tags.runs import CDATA_END, CDATA_START, SPACE, Proposed, respelled, text_run
 from barkup.formats.tags.vocabularies import HTML_NAMES, XML_INLINE
@@ -41,6 +40,8 @@ _PREFORMATTED |= {"preformat"}  # JATS
 
 
 class Xml(TagFormat):
+    """The XML format, for whole documents and for fragments such as Confluence's pages."""
+
     name = "xml"
     escapings = (IN_A_DOCUMENT.escaping, IN_A_FRAGMENT.escaping)
     inline_types = XML_INLINE
@@ -64,11 +65,11 @@ class Xml(TagFormat):
         marked = text.startswith("\ufeff")
         return Encoding("utf-8", codecs.BOM_UTF8) if marked else encoding_in(text, charset)
 
-    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
+    def parse(self, text: str, encoding: Encoding, spare: Iterator[str]) -> ParsedFile:
         return read_xml(text, encoding, spare)
 
     def new_run(self, text: str, like: Node | None = None) -> Node:
-        """New words go into CDATA if they replace some that were."""
+        """Make a run of new words, in a CDATA section if the run that they go into is one."""
         raw = (like.source or "").strip(SPACE) if like else ""
         if not (raw.startswith(CDATA_START) and raw.endswith(CDATA_END)):
             return text_run(text, None)
@@ -88,16 +89,13 @@ class Xml(TagFormat):
 
     def settle(self, draft: "Draft") -> None:
         keep_namespaces(draft)
-        file, layout = draft.original.note, Layout(draft, _is_inline)
+        file, layout = draft.original.note, TagLayout(draft, _is_inline)
         for node_id in touched_ids(draft):
             node = old = draft.subtree(node_id)
             if node_id not in draft.verbatim:
                 node = layout.tidy(node if node_id in draft.original else _with_id_key(node, file))
-            store(
-                draft,
-                old,
-                _respelled(with_numbers_as_text(node), draft.original.find(node_id), file),
-            )
+            node = _respelled(with_numbers_as_text(node), draft.original.find(node_id), file)
+            store(draft, old, node)
 
     def misreadings(self, edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
         file = outcome.after.note
@@ -109,9 +107,10 @@ class Xml(TagFormat):
         # Any other encoding is settled by the declaration, which no patch can reach.
         if not found and file.encoding.codec.startswith(_WIDE) and not file.encoding.mark:
             found += misdecodings(edits, outcome, self.encoding_of)
-        yield from found or (
-            () if _reopens_alike(edits, outcome) else mistaken_format(edits, outcome)
-        )
+        if found:
+            yield from found
+        elif not _reopens_alike(edits, outcome):
+            yield from mistaken_format(edits, outcome)
 
     def hazards(self, edit: Edit) -> Iterable[Hazard]:
         return review.hazards(edit, edit.document.note)
@@ -121,6 +120,7 @@ XML = Xml()
 
 
 def _declared(start: str) -> Charset:
+    """Give the charset that the XML declaration names, which is UTF-8 if there is none."""
     found = _DECLARED.match(start)
     charset = xml_charset(found[1]) if found else UTF_8
     if found and charset is None:
@@ -133,7 +133,10 @@ def _is_inline(node: Node) -> bool | None:
 
 
 def _reopens_alike(edits: Sequence[Edit], outcome: Outcome) -> bool:
-    """Whether the edit leaves alone all that made this XML, and a fragment if it is one."""
+    """Tell whether the file is sure to be opened again as XML, and as a fragment if it is one.
+
+    False means only that it must be saved and opened to find out.
+    """
     after = outcome.after
     root, prolog = after.root, after.note.prolog
     is_fragment = isinstance(root.source, Margins)
@@ -145,7 +148,7 @@ def _reopens_alike(edits: Sequence[Edit], outcome: Outcome) -> bool:
     unlike_html = "xmlns" in root.source.start or root.type.lower() not in HTML_NAMES
     if not is_fragment and (unlike_html or by_name):
         return True
-    # What is left is told by the names of its elements, and by its top level and its entities.
+    # Any other file is recognised by the names of its elements, its top level and its entities.
     lost = "".join(map(own_spelling, edits_of(undoing(outcome))))
     has_siblings = not is_fragment or sum(bool(each.id) for each in root.children[:9]) > 1
     inside = all(edit.node.id != root.id for edit in edits)
@@ -155,15 +158,16 @@ def _reopens_alike(edits: Sequence[Edit], outcome: Outcome) -> bool:
 
 
 def _keeps_its_elements(edit: Edit) -> bool:
+    """Tell whether an edit below the root changes only text and attributes."""
     if edit.reframed or edit.old is None or edit.node.id == edit.document.root.id:
         return False
     start, old_end, end = edit.span
-    sides = edit.old.children[start:old_end], edit.node.children[start:end]
-    return edit.old.source.end == edit.node.source.end and keys(sides[0]) == keys(sides[1])
+    old, new = edit.old.children[start:old_end], edit.node.children[start:end]
+    return edit.old.source.end == edit.node.source.end and keys(old) == keys(new)
 
 
 def _with_id_key(node: Node, file: XmlFile) -> Node:
-    """The id that a patch gave a new element goes where this file keeps its ids."""
+    """Move the id that a patch gave a new element to the attribute where this file keeps ids."""
     if node.attributes.get("id") != node.id or file.id_key in node.attributes:
         return node
     items = node.attributes.items()
@@ -171,6 +175,7 @@ def _with_id_key(node: Node, file: XmlFile) -> Node:
 
 
 def _respelled(node: Node, before: Node | None, file: XmlFile) -> Node:
+    """Give an element with sources that agree with its type, attributes and runs."""
     escaping, syntax, _ = file.spelling
     children = respelled(node, before, escaping, file, spelled_aside)
     if before and isinstance(before.source, Margins):

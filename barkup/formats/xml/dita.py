@@ -1,4 +1,4 @@
-"""In DITA, only a topic's id is the file's. Any other is unique within its topic."""
+"""DITA's scopes for ids: a topic's id is unique in the file, and any other only in its topic."""
 
 import re
 
@@ -25,10 +25,9 @@ def is_topic_type(type_name: str, document: Document) -> bool:
 
 
 def topic_of(node: Node, document: Document) -> str:
-    """The id of the topic that an element is in. Empty for a topic."""
+    """Give the id of the topic that an element is in, or "" if it is a topic itself."""
     for each in document.lineage(node.id):
-        if is_topic_type(each.type, document) or " topic/topic " in each.attributes.get(
-            "class", ""
-        ):
+        is_specialised = " topic/topic " in each.attributes.get("class", "")
+        if is_specialised or is_topic_type(each.type, document):
             return "" if each.id == node.id else each.id
     return ""

@@ -1,4 +1,4 @@
-"""Prefixes and what they stand for. The default namespace has the prefix ""."""
+"""XML's namespace prefixes and what they stand for. The default namespace has the prefix ""."""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,11 +14,16 @@ def prefix_of(name: str) -> str:
 
 
 def declarations(node: Node) -> dict[str, str]:
-    items = node.attributes.items()
-    return {key[6:]: value for key, value in items if key == "xmlns" or key.startswith("xmlns:")}
+    """Give the namespaces that an element itself declares, by prefix."""
+    return {
+        key.partition(":")[2]: value
+        for key, value in node.attributes.items()
+        if key == "xmlns" or key.startswith("xmlns:")
+    }
 
 
 def scope(from_root: Iterable[Node]) -> dict[str, str]:
+    """Give the namespaces in force inside an element, given the elements from the root to it."""
     bound = {"": "", "xml": XML_NAMESPACE}
     for node in from_root:
         if node.attributes:
@@ -27,7 +32,7 @@ def scope(from_root: Iterable[Node]) -> dict[str, str]:
 
 
 def keep_namespaces(draft: Draft) -> None:
-    """Give each moved element the declarations that it has left behind."""
+    """Give each moved element the namespace declarations that it has left behind."""
     original = draft.original
     moved = {effect.node_id for effect in draft.effects if isinstance(effect, Moved)}
     moved = {each for each in moved if each in draft and each in original}
@@ -35,10 +40,11 @@ def keep_namespaces(draft: Draft) -> None:
         if draft.verbatim & {node_id, draft.parent_id(node_id)}:
             continue
         # An ancestor that it still has counts as it is now, since the patch may have changed it.
-        ancestors = [draft.node(each) for each in draft.lineage(node_id)][:0:-1]
+        _, *ancestors = map(draft.node, draft.lineage(node_id))
+        _, *old_ancestors = original.lineage(node_id)
         shared = {node.id: node for node in ancestors}
-        earlier = list(original.lineage(node_id))[:0:-1]
-        old, new = scope(shared.get(node.id, node) for node in earlier), scope(ancestors)
+        old = scope(shared.get(node.id, node) for node in reversed(old_ancestors))
+        new = scope(reversed(ancestors))
         if old != new:
             node = draft.subtree(node_id)
             lost = [each for each in _free(node) if each in old and old[each] != new.get(each)]
@@ -48,7 +54,7 @@ def keep_namespaces(draft: Draft) -> None:
 
 
 def _free(node: Node) -> Iterator[str]:
-    """The prefixes that a subtree uses without declaring them, in values such as xsi:type too."""
+    """List the prefixes that a subtree uses without declaring, even in values such as `xsi:type`."""
     own = declarations(node)
     words = (word for item in node.attributes.items() for word in item if isinstance(word, str))
     used = [prefix_of(node.type), *filter(None, map(prefix_of, words))]

@@ -4,20 +4,22 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
+from typing import NamedTuple
 
 from barkup import limits
 from barkup.document.index import Index, Overlay, too_large
 from barkup.document.nodes import ENTITY, NO_ATTRIBUTES, TEXT, Node, elements, own_text
 from barkup.formats.tags.comments import has_paired_comments
-from barkup.formats.tags.file import Margins, Reading, TagFile, Tags, indent_of, newline_of
+from barkup.formats.tags.file import Margins, ParsedFile, TagFile, Tags, indent_of, newline_of
 from barkup.formats.tags.runs import CDATA, COMMENT, INSTRUCTION, SPACE, cdata_text, text_run
 from barkup.formats.tags.vocabularies import CONFLUENCE, HTML_NAMES, names
 from barkup.formats.xml.dita import is_dita
+from barkup.formats.xml.namespaces import prefix_of
 from barkup.formats.xml.syntax import (
     ENTITY_REFERENCE,
     IN_A_DOCUMENT,
     IN_A_FRAGMENT,
-    Spelling,
+    XmlSpelling,
     aside,
 )
 from barkup.formats.xml.wellformed import FRAGMENT, fragment_error, syntax_error
@@ -40,25 +42,36 @@ _BLOCKS = names("blockquote div h1 h2 h3 h4 h5 h6 ol p pre table ul")
 _CONFLUENCE_TAG = re.compile(f"<(?:{'|'.join(CONFLUENCE)})")
 _TYPE = re.compile(r"[^ \t\r\n/>]*")
 
-_Opened = tuple[str, str, dict[str, str], Tags | None]
-"""What a start tag says: the stored id, type and attributes, and the tags of an empty element."""
+
+class _Opened(NamedTuple):
+    """What a start tag says."""
+
+    stored_id: str
+    type: str
+    attributes: dict[str, str]
+    whole: Tags | None
+    """The source of the element, if this tag is all of it, as `<br/>` is."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class XmlFile(TagFile):
+    """The `Document.note` of an XML file."""
+
     id_key: str
     """The attribute that the file keeps its ids in."""
     given_prefixes: frozenset[str]
-    """The prefixes that its DTD binds, or must be taken to."""
+    """The prefixes that need no declaration: its DTD binds them, or it already uses them unbound.
+    """
     like_html: bool
     """Whether it could be a piece of a page, which a browser may be given."""
     is_dita: bool
-    spelling: Spelling
+    spelling: XmlSpelling
 
 
-def read_xml(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
-    """A file with no prolog that is no document may be a fragment, as Confluence's pages are."""
-    error, prolog = syntax_error(text), (_PROLOG.match(text) or [""])[0]
+def read_xml(text: str, encoding: Encoding, spare: Iterator[str]) -> ParsedFile:
+    """Parse a document, or a fragment with no single root, such as a page from Confluence."""
+    error, found = syntax_error(text), _PROLOG.match(text)
+    prolog = found[0] if found else ""
     if not _HAS_PROLOG.search(prolog):
         confluence = "xmlns:" not in text and _CONFLUENCE_TAG.search(text) is not None
         if (error or confluence) and not fragment_error(text):
@@ -70,7 +83,8 @@ def read_xml(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
     return _read(text, prolog, IN_A_DOCUMENT, encoding, spare)
 
 
-def _fragment(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
+def _fragment(text: str, encoding: Encoding, spare: Iterator[str]) -> ParsedFile:
+    """Parse a fragment, inside a root that is never written."""
     # The root's handle is number 0, so that the file's own elements count from 1.
     first = next(spare)
     handles = chain([f"{first[:-1]}0", first], spare)
@@ -78,22 +92,23 @@ def _fragment(text: str, encoding: Encoding, spare: Iterator[str]) -> Reading:
 
 
 def _is_meant_as_fragment(root: Node) -> bool:
-    """Words outside the root, or an unknown entity in it, are more often a broken document's."""
+    """Tell a real fragment from a broken document, such as one with words outside its root."""
     tops = elements(root)
     several = len(tops) > 1 and not own_text(root).strip(SPACE)
     return several or any(top.type in _BLOCKS for top in tops)
 
 
 def _read(
-    text: str, prolog: str, spelling: Spelling, encoding: Encoding, spare: Iterator[str]
-) -> Reading:
+    text: str, prolog: str, spelling: XmlSpelling, encoding: Encoding, spare: Iterator[str]
+) -> ParsedFile:
+    """Parse text that is known to be well formed, and note the habits of the file."""
     pieces = _MARKUP.split(text[len(prolog) :])
     known: dict[str, _Opened] = {}
     root, last, index = _tree(pieces, known, spelling, spare)
-    used = {name for _, kind, keys, _ in known.values() for name in (kind, *keys) if ":" in name}
-    parts = [name.partition(":") for name in used]
-    unbound = {part[0] for part in parts} - {part[2] for part in parts if part[0] == "xmlns"}
-    types = {kind for _, kind, _, _ in known.values()}
+    used = {name for tag in known.values() for name in (tag.type, *tag.attributes) if ":" in name}
+    declared = {name.removeprefix("xmlns:") for name in used if name.startswith("xmlns:")}
+    unbound = set(map(prefix_of, used)) - declared
+    types = {tag.type for tag in known.values()}
     if is_fragment := spelling is IN_A_FRAGMENT:
         root = root._replace(source=Margins("", ""))
         index = index and index._replace(nodes=index.nodes.updated({root.id: root}))
@@ -111,26 +126,33 @@ def _read(
         is_dita=is_dita(prolog, root),
         spelling=spelling,
     )
-    return Reading(root, file, index)
+    return ParsedFile(root, file, index)
 
 
 def _is_like_html(root: str, types: set[str]) -> bool:
-    """A name with a hyphen may be a custom element's, and so tells nothing."""
+    """Tell whether most types are HTML's. One with a hyphen may be custom, so it does not count."""
     known = sum(name.lower() in HTML_NAMES for name in types)
     foreign = sum("-" not in name for name in types) - known
-    return root.lower() in HTML_NAMES or known >= foreign + ("-" not in root)
+    if "-" not in root:
+        foreign += 1  # The root counts twice.
+    return root.lower() in HTML_NAMES or known >= foreign
 
 
 def _tree(
-    pieces: list[str], known: dict[str, _Opened], spelling: Spelling, spare: Iterator[str]
+    pieces: list[str], known: dict[str, _Opened], spelling: XmlSpelling, spare: Iterator[str]
 ) -> tuple[Node, int, Index | None]:
-    """The root, the place of its last tag, and the index unless two elements share an id.
+    """Build the tree from `pieces`, in which text and markup alternate.
+
+    Give the root, the place of its last tag, and the index unless two elements share an id. Each
+    different start tag is added to `known`.
 
     Loading spends its time here. Texts and tags recur, so each is read once and shared.
     """
     runs: dict[str, tuple[Node, ...]] = {}
     spellings: dict[tuple[str, str], Tags] = {}
-    stack: list[tuple[str, str, _Opened, list[Node]]] = []
+    # For each open element: its start tag, what that says, its siblings and its parent's id.
+    stack: list[tuple[str, _Opened, list[Node], str]] = []
+    parent_id = ""
     children: list[Node] = []
     nodes: dict[str, Node] = {}
     parents: dict[str, str] = {}
@@ -140,7 +162,8 @@ def _tree(
         if raw:
             children += runs.get(raw) or runs.setdefault(raw, _runs(raw, spelling))
         if tag[1] == "/":
-            start, name, (_, kind, attributes, _), siblings = stack.pop()
+            name = parent_id
+            start, opened, siblings, parent_id = stack.pop()
             pair = (start, tag)
             tags = spellings.get(pair) or spellings.setdefault(pair, new(Tags, pair))
             inside = _with_cdata_joined(children) if after_cdata else tuple(children)
@@ -154,30 +177,34 @@ def _tree(
             if count > limits.NODES or len(stack) >= limits.DEPTH:
                 raise too_large(count)
             opened = known.get(tag) or known.setdefault(tag, _opened(tag, spelling))
-            name = opened[0] or next(spare)
-            if opened[3] is None:
-                stack.append((tag, name, opened, children))
-                children = []
+            name = opened.stored_id or next(spare)
+            if opened.whole is None:
+                stack.append((tag, opened, children, parent_id))
+                children, parent_id = [], name
                 continue
-            kind, attributes, tags, inside = opened[1], opened[2], opened[3], ()
-        nodes[name] = node = new(Node, (name, kind, None, attributes, inside, None, None, (), tags))
+            tags, inside = opened.whole, ()
+        fields = (name, opened.type, None, opened.attributes, inside, None, None, (), tags)
+        nodes[name] = node = new(Node, fields)
         if not stack:
             break
         children.append(node)
-        parents[name] = stack[-1][1]
+        parents[name] = parent_id
     return node, place, Index(Overlay(nodes), Overlay(parents)) if len(nodes) == count else None
 
 
-def _opened(tag: str, spelling: Spelling) -> _Opened:
-    kind = (_TYPE.match(tag, 1) or [""])[0]
+def _opened(tag: str, spelling: XmlSpelling) -> _Opened:
+    found = _TYPE.match(tag, 1)
+    kind = found[0] if found else ""
     attributes = NO_ATTRIBUTES
     if "=" in tag:
         attributes = FrozenDict(spelling.syntax.attributes(tag.rstrip("/> \t\r\n")))
     name = attributes.get("xml:id") or attributes.get("id", "")
-    return name, kind, attributes, Tags(tag, "") if tag[-2] == "/" else None
+    whole = Tags(tag, "") if tag[-2] == "/" else None
+    return tuple.__new__(_Opened, (name, kind, attributes, whole))
 
 
-def _runs(raw: str, spelling: Spelling) -> tuple[Node, ...]:
+def _runs(raw: str, spelling: XmlSpelling) -> tuple[Node, ...]:
+    """Read the text between two tags, with a run of its own for each entity reference."""
     if "&" not in raw and "\r" not in raw:
         return (text_run(raw, raw),)
     if not (spelling.has_entities and ENTITY_REFERENCE.search(raw)):
@@ -190,12 +217,14 @@ def _runs(raw: str, spelling: Spelling) -> tuple[Node, ...]:
 
 
 def _other(raw: str) -> Node:
+    """Read a CDATA section, comment or processing instruction."""
     if raw.startswith("<!["):
         return text_run(cdata_text(raw), raw)
     return aside(COMMENT if raw[1] == "!" else INSTRUCTION, raw)
 
 
 def _with_cdata_joined(children: list[Node]) -> tuple[Node, ...]:
+    """Join each CDATA section with the text beside it into one run."""
     if len(children) < 2:
         return tuple(children)
     joined: list[Node] = []

@@ -1,4 +1,4 @@
-"""How XML spells names, values and text."""
+"""How XML spells names, values and text, and whether a text is well formed, as expat judges."""
 
 import re
 from typing import NamedTuple
@@ -26,7 +26,7 @@ NAME_START = (
     "\u2c00-\u2fef\u3001-\ud7ff\uf900-\ufdcf\ufdf0-\ufffd\U00010000-\U000effff]"
 )
 NAME_CHARACTER = "[.0-9\xb7\u0300-\u036f\u203f\u2040-]"
-"""What may follow the start of a name, besides what may be it."""
+"""The characters that a name may have after its first, besides those of `NAME_START`."""
 _ASCII_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 
 ENTITY_REFERENCE = re.compile(rf"&(?!(?:amp|lt|gt|quot|apos);){_NAME};")
@@ -35,6 +35,7 @@ _DELIMITERS = {COMMENT: ("<!--", "-->"), INSTRUCTION: ("<?", "?>"), ENTITY: ("",
 
 
 def _character(reference: str) -> str:
+    """Give the character that a reference stands for, or NUL, which no document may hold."""
     if reference[1] != "#":
         return named(reference) or "\x00"
     digits = reference[2:-1].lstrip("x0") or "0"
@@ -49,6 +50,7 @@ def _meaning(special: str) -> str:
 
 
 def _value(raw: str, special: re.Pattern[str] = _IN_VALUE) -> str:
+    """Read an attribute's value, in which XML takes tabs and line breaks for spaces."""
     if "&" not in raw and raw.isprintable():
         return raw
     return special.sub(lambda found: _character(found[0]) if found[0][0] == "&" else " ", raw)
@@ -67,8 +69,8 @@ SYNTAX = TagSyntax(
 )
 
 
-class Spelling(NamedTuple):
-    """How one kind of file spells its text and tags."""
+class XmlSpelling(NamedTuple):
+    """How text and tags are spelled in a whole document, or else in a fragment."""
 
     escaping: Escaping
     syntax: TagSyntax
@@ -76,30 +78,32 @@ class Spelling(NamedTuple):
     """Whether a name that XML does not define stays a reference, for a DTD to explain."""
 
 
-IN_A_DOCUMENT = Spelling(TEXT_ESCAPING, SYNTAX, has_entities=True)
+IN_A_DOCUMENT = XmlSpelling(TEXT_ESCAPING, SYNTAX, has_entities=True)
 _ANY_CHARACTER = f"{_CHARACTER}|&[a-zA-Z][a-zA-Z0-9]{{1,31}};"
 _IN_FRAGMENT_VALUE = re.compile(rf"{_ANY_CHARACTER}|\r\n|[\t\r\n]")
-IN_A_FRAGMENT = Spelling(
+IN_A_FRAGMENT = XmlSpelling(
     TEXT_ESCAPING._replace(special=re.compile(f"{_ANY_CHARACTER}|{CDATA}|{RETURN}")),
     SYNTAX._replace(value=lambda raw: _value(raw, _IN_FRAGMENT_VALUE)),
     has_entities=False,
 )
-"""With no DTD to say otherwise, HTML's entities are characters."""
+"""A fragment has no DTD, so HTML's entities, such as `&nbsp;`, are read as characters."""
 
 
 def aside(kind: str, raw: str) -> Node:
-    """A comment, processing instruction or entity reference."""
+    """Make the run for an aside, which is a comment, processing instruction or entity reference."""
     start, end = _DELIMITERS[kind]
     return Node("", kind, text=plain_newlines(raw[len(start) : len(raw) - len(end)]), source=raw)
 
 
 def spelled_aside(run: Node) -> Node:
+    """Give an aside a source that agrees with its text."""
     start, end = _DELIMITERS.get(run.type, ("", ""))
     raw = f"{start}{run.text}{end}"
     return run if plain_newlines(run.source or "") == raw else run._replace(source=raw)
 
 
 def is_sound_aside(run: Node) -> bool:
+    """Tell whether an aside would be well formed, and read back as itself."""
     text = run.text or ""
     if run.type == COMMENT:
         return "--" not in f"{text}-" and "\r" not in text
@@ -110,7 +114,7 @@ def is_sound_aside(run: Node) -> bool:
 
 
 def is_name(name: str) -> bool:
-    """Whether it is a name without a colon."""
+    """Tell whether a text is an XML name without a colon."""
     if name.isascii():
         return _ASCII_NAME.fullmatch(name) is not None
     # The pattern takes a while to compile, and few files need it.

@@ -20,7 +20,7 @@ _PLAINER = {
 
 
 def syntax_error(text: str) -> DocumentError | None:
-    """Why it is no document."""
+    """Say why a text is not a well-formed document, or give None if it is one."""
     error = _error(text)
     if error and _cause(error) == expat.errors.XML_ERROR_INVALID_TOKEN and not text.isascii():
         later = _error(with_ascii_names(text))
@@ -36,13 +36,16 @@ def syntax_error(text: str) -> DocumentError | None:
 
 
 def fragment_error(text: str) -> DocumentError | None:
-    """Why it could not be the content of an element, where HTML's entities are known."""
+    """Say why a text could not be the content of an element, even with HTML's entities defined."""
     plain = ENTITY_REFERENCE.sub(lambda each: "&lt;" if named(each[0]) else each[0], text)
     return syntax_error(f"<{FRAGMENT}>{plain}</{FRAGMENT}>")
 
 
 def with_ascii_names(text: str) -> str:
-    """Expat knows the names of XML 1.0's fourth edition. The fifth has far more characters."""
+    """Replace the characters of names beyond ASCII by stand-ins that expat accepts.
+
+    Expat knows the names of XML 1.0's fourth edition. The fifth allows far more characters.
+    """
     return re.sub(_BEYOND_ASCII, lambda each: f"{'_' if each[1] else '.'}{ord(each[0]):x}_", text)
 
 

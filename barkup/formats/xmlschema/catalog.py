@@ -20,11 +20,15 @@ _Names = dict[str, list[str]]
 
 
 class _Step(NamedTuple):
+    """One kind of catalog entry. `_STEPS` has them in the order in which they are tried."""
+
     tag: str
     identifier: str
+    """What the entry looks up: "system", "public" or "uri"."""
     key: str
     """The attribute that must be all of the identifier, its start or its end."""
     target: str
+    """The attribute that gives the answer."""
 
 
 _STEPS = (
@@ -42,12 +46,14 @@ _STEPS = (
 
 
 class _Match(NamedTuple):
+    """The address that an entry gives, and how many characters of the identifier it matched."""
+
     length: int
     address: str
 
 
 def local_file(address: str) -> Path | None:
-    """The file on this machine that an address names, if there is one."""
+    """Give the local file that an address names, if there is one."""
     parts = urlsplit(address)
     if parts.scheme not in ("", "file") or parts.netloc not in ("", "localhost"):
         return None
@@ -56,7 +62,7 @@ def local_file(address: str) -> Path | None:
 
 
 def catalogued(addresses: Sequence[str], public_id: str | None, *, is_entity: bool) -> Path | None:
-    """The local copy of a DTD's external entity, or of a file that a schema includes by its URI.
+    """Find the local copy of a DTD's external entity, or of a file that a schema includes by URI.
 
     Catalogs often list one as the other, so that is tried next, as libxml2 does.
     """
@@ -73,6 +79,7 @@ def catalogued(addresses: Sequence[str], public_id: str | None, *, is_entity: bo
 
 
 def _resolve(catalogs: Iterable[str], names: _Names, seen: set[tuple[Path, int]]) -> str | None:
+    """Give the address that the first catalog to know one of the names maps it to."""
     pending = list(catalogs)
     while pending:
         path = local_file(pending.pop(0))
@@ -93,7 +100,7 @@ def _resolve(catalogs: Iterable[str], names: _Names, seen: set[tuple[Path, int]]
 
 
 def _read(path: Path) -> etree._Element:
-    """The standard has a catalog that cannot be read count as an empty one."""
+    """Read a catalog. As the standard requires, one that cannot be read counts as empty."""
     parser = etree.XMLParser(resolve_entities=False)
     try:
         return etree.fromstring(path.read_bytes(), parser, base_url=path.absolute().as_uri())
@@ -127,6 +134,7 @@ def _target(entry: etree._Element, attribute: str) -> str:
 
 
 def _normal(identifier: str, name: str) -> str:
+    """Normalise an identifier as the standard requires before two are compared."""
     if identifier == "public":
         return " ".join(name.split())
     return re.sub(r'[^!-~]|["<>\\^`{|}]', lambda found: quote(found[0]), name)

@@ -21,7 +21,7 @@ _ESCAPES = str.maketrans({each: f"&#{ord(each)};" for each in '&%"\r'})
 
 
 class Unreadable(Exception):
-    """libxml2 refuses the document, so no schema can judge it."""
+    """Raised when libxml2 refuses the document, so that no schema can judge it."""
 
 
 class Doctype:
@@ -31,7 +31,7 @@ class Doctype:
         self.root: str | None = None
         self.entities: dict[str, str] = {}
         self.complete = True
-        """False if it takes declarations from files of its own, which may define any entity."""
+        """Whether all its declarations are known. A file that it includes may define any entity."""
         self._parser = expat.ParserCreate()
         self._parser.SetParamEntityParsing(expat.XML_PARAM_ENTITY_PARSING_ALWAYS)
         self._parser.StartDoctypeDeclHandler = self._start
@@ -55,8 +55,10 @@ class Doctype:
 
 
 class Instance:
+    """A document as an lxml tree to validate, with the way back from its elements to nodes."""
+
     def __init__(self, document: Document, entities: Mapping[str, str], bindings: str) -> None:
-        """The last two are a DTD's. The document's own entities come first, as in a parser."""
+        """`entities` and `bindings` are a DTD's. The document's own entities override them."""
         self.doctype = Doctype(getattr(document.note, "prolog", ""))
         self.undefined: set[str] = set()
         nodes: list[Node] = []
@@ -72,11 +74,12 @@ class Instance:
         self._steps: dict[Element, dict[str, list[Element]]] = {}
 
     def node(self, element: Element) -> Node:
+        """Give the node that an element came from."""
         lineage = (element, *element.iterancestors())
         return next(self._nodes[each] for each in lineage if each in self._nodes)
 
     def at(self, path: str | None) -> Element:
-        """The element that one of libxml2's paths names, or else the nearest around it."""
+        """Give the element that one of libxml2's paths names, or else the nearest around it."""
         element = self.root
         for name, place in _STEP.findall(path or "")[1:]:
             if element not in self._steps:
@@ -88,11 +91,19 @@ class Instance:
         return element
 
     def take_out(self, element: Element) -> None:
+        """Remove an element but keep the text after it, which lxml would remove too."""
         self._steps.clear()
-        take_out(element)
+        parent, previous = element.getparent(), element.getprevious()
+        if parent is None:
+            return
+        if previous is None:
+            parent.text = (parent.text or "") + (element.tail or "") or None
+        else:
+            previous.tail = (previous.tail or "") + (element.tail or "") or None
+        parent.remove(element)
 
     def _declarations(self, body: str, known: Mapping[str, str]) -> str:
-        """The entities in use, all made internal: libxml2 is given nothing that it could open."""
+        """Declare each entity in use as an internal one, so that libxml2 has no file to open."""
         texts, declared = [body], {}
         for text in texts:
             for reference in dict.fromkeys(ENTITY_REFERENCE.findall(text)):
@@ -109,7 +120,7 @@ class Instance:
 
 
 def _is_entity_name(name: str) -> bool:
-    """What looks like a reference in a comment or in CDATA need not be one."""
+    """Tell whether a name is legal. Text like a reference in a comment or CDATA may not be."""
     try:
         expat.ParserCreate().Parse(f"<{name}/>", True)
     except (expat.ExpatError, UnicodeError):
@@ -118,6 +129,7 @@ def _is_entity_name(name: str) -> bool:
 
 
 def _numbered(root: Node, nodes: list[Node]) -> str:
+    """Write the root with a number in each start tag, which is that node's place in `nodes`."""
     parts: list[str] = []
 
     def write(node: Node) -> None:
@@ -154,7 +166,10 @@ def _parsed(subset: str, body: str, *, expands: bool) -> Element:
 
 
 def _by_step(parent: Element) -> dict[str, list[Element]]:
-    """libxml2 writes an element of a default namespace as `*`, and counts it among all."""
+    """Group an element's children by the step that names them in libxml2's paths.
+
+    libxml2 writes an element of a default namespace as `*`, and counts it among all.
+    """
     steps = defaultdict(list)
     for child in parent.iterchildren("*"):
         steps["*"].append(child)
@@ -163,26 +178,14 @@ def _by_step(parent: Element) -> dict[str, list[Element]]:
     return steps
 
 
-def take_out(element: Element) -> None:
-    """lxml would take the text that follows with it."""
-    parent, previous = element.getparent(), element.getprevious()
-    if parent is None:
-        return
-    if previous is None:
-        parent.text = (parent.text or "") + (element.tail or "") or None
-    else:
-        previous.tail = (previous.tail or "") + (element.tail or "") or None
-    parent.remove(element)
-
-
 def name_of(element: Element) -> str:
-    """As the document spells it."""
+    """Give an element's name as the document spells it, with its prefix."""
     name = element.tag.rpartition("}")[2]
     return f"{element.prefix}:{name}" if element.prefix else name
 
 
 def spelled(name: str, place: Element) -> str:
-    """A name in lxml's `{namespace}name` form, as the document would spell it at `place`."""
+    """Turn a name in lxml's `{namespace}name` form into the document's spelling at `place`."""
     if not name.startswith("{"):
         return name
     namespace, _, name = name[1:].partition("}")
@@ -196,5 +199,6 @@ def attributes_of(element: Element) -> dict[str, str]:
 
 
 def has_words(element: Element) -> bool:
+    """Tell whether an element directly holds any text but white space."""
     texts = (element.text, *(child.tail for child in element))
     return any(text.strip(" \t\r\n") for text in texts if text)

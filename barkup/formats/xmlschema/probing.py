@@ -18,16 +18,19 @@ from barkup.formats.xmlschema.sources import Element
 from barkup.formats.xmlschema.vocabulary import CONTENT, local
 
 STUB = "barkup-stub"
+"""The attribute that marks a stub: an empty element that passes wherever its name is allowed."""
 _BUDGET = 2_000_000
-"""How many elements may be built for questions. What is left over is reported as one fault."""
+"""How many elements may be built for skeletons. Faults not traced by then are reported as one."""
 _QUESTION = 100
-"""What asking costs in itself, in elements."""
+"""The fixed cost of validating one skeleton, counted in elements."""
 _SUSPECTS = 200
+"""How many children are tried, one at a time, as the one that does not belong."""
 _PLACES = 4
+"""How many places at an element's start are tried for a missing child."""
 
 
 def stand_in(key: str) -> str:
-    """The attribute that passes for `key`, whatever its value should be."""
+    """Name the attribute that passes for `key` in a skeleton, whatever its value."""
     return f"barkup-as-{key.replace(':', '.')}"
 
 
@@ -51,6 +54,8 @@ class _BudgetSpent(Exception):
 
 
 class Prober:
+    """Traces the faults of one invalid document, by validating skeletons of it."""
+
     def __init__(
         self,
         validate: Callable[[Element], bool],
@@ -74,6 +79,7 @@ class Prober:
         return self._found
 
     def _ask(self, shape: _Shape) -> bool:
+        """Tell whether the skeleton with this shape at its root is valid."""
         self._left -= _QUESTION
         if self._left < 0:
             raise _BudgetSpent
@@ -102,6 +108,7 @@ class Prober:
         return built
 
     def _examine(self, element: Element, passes: _Passes) -> None:
+        """Record the faults of an element itself, and then look for those inside its children."""
         attributes = {_buildable(str(key)): str(value) for key, value in element.items()}
         shape = self._mended(_Shape(element, attributes, element.findall("*")), passes)
         if shape:
@@ -109,7 +116,7 @@ class Prober:
             self._search(shape, children, passes)
 
     def _search(self, shape: _Shape, children: list[Element], passes: _Passes) -> None:
-        """Halves the children until one that fails is alone."""
+        """Halve the children until one that fails is alone, and examine that one."""
         if not children or passes(replace(shape, opened=dict.fromkeys(children))):
             return
         if len(children) == 1:
@@ -124,7 +131,7 @@ class Prober:
             self._found.append(masking(violation, [shape.element]))
 
     def _mended(self, shape: _Shape, passes: _Passes) -> _Shape | None:
-        """A shape that passes, once the faults that stood in the way have been recorded."""
+        """Record an element's own faults, and give a shape without them, or None if none passes."""
         if passes(shape):
             return shape
         for repair in (self._attributes, self._text, self._strays, self._gaps):
@@ -137,7 +144,11 @@ class Prober:
         return None
 
     def _without_unknown_names(self, shape: _Shape) -> _Shape:
-        """For an element with several faults. It comes last, as a wildcard may take any name."""
+        """Drop and report the attributes and children that this element never has.
+
+        This helps with several faults at once. It is tried last, since a wildcard may allow any
+        name.
+        """
         element, reporter = shape.element, self._reporter
         declared, held = reporter.vocabulary.attributes(element.tag), self._holds(element)
         attributes, children = {}, []
@@ -154,7 +165,7 @@ class Prober:
         return replace(shape, attributes=attributes, children=children)
 
     def _attributes(self, shape: _Shape, passes: _Passes) -> _Shape | None:
-        """Starts from attributes that pass, and puts the element's own back one at a time."""
+        """Find faulty attributes: start from stand-ins, and put real ones back one at a time."""
         element, reporter = shape.element, self._reporter
         declared = [key for key in reporter.vocabulary.attributes(element.tag) if key != CONTENT]
         names = {key: spelled(key, element) for key in shape.attributes}
@@ -180,6 +191,7 @@ class Prober:
         return replace(shape, attributes=kept)
 
     def _text(self, shape: _Shape, passes: _Passes) -> _Shape | None:
+        """Find whether the element's text is the fault."""
         element, reporter = shape.element, self._reporter
         typed = CONTENT in reporter.vocabulary.attributes(element.tag)
         if typed and not shape.children and not self._holds(element):
@@ -192,7 +204,7 @@ class Prober:
         return None
 
     def _strays(self, shape: _Shape, passes: _Passes) -> _Shape | None:
-        """Leaves out the children that the schema never names, or one child, or one kind."""
+        """Find children that do not belong, by leaving out unknown ones, one child or one type."""
         children = [child for child in shape.children if not isinstance(child, str)]
         kinds: dict[str, list[Element]] = {}
         for child in children:
@@ -213,7 +225,7 @@ class Prober:
         return None
 
     def _gaps(self, shape: _Shape, passes: _Passes) -> _Shape | None:
-        """Tries each element that this one may hold, near its start and at its end."""
+        """Find a missing child, by trying each possible one near the start and at the end."""
         element, children = shape.element, shape.children
         namespace = element.tag[: element.tag.find("}") + 1]
         for place in dict.fromkeys([len(children), *range(min(len(children), _PLACES))]):
@@ -235,11 +247,12 @@ def _stub(tag: str) -> Element:
 
 
 def _buildable(name: str) -> str:
-    """lxml cannot build a name whose prefix is bound to nothing. No schema takes either form."""
+    """Replace the colon of an unbound prefix, which lxml refuses. No schema takes either form."""
     return name if name.startswith("{") else name.replace(":", "..")
 
 
 def _text_after(element: Element) -> str | None:
+    """Give the text between an element and the next, passing over comments."""
     texts, following = [element.tail], element.getnext()
     while following is not None and not isinstance(following.tag, str):
         texts.append(following.tail)

@@ -1,4 +1,4 @@
-"""RELAX NG in its XML syntax."""
+"""RELAX NG schemas in their XML syntax: reading one, and checking a document against it."""
 
 from collections.abc import Iterator
 from copy import deepcopy
@@ -12,7 +12,14 @@ from barkup.errors import BarkupError
 from barkup.formats.xmlschema.probing import STUB, Prober, stand_in
 from barkup.formats.xmlschema.reporter import Reporter, masking
 from barkup.formats.xmlschema.sources import Element, Modules, Sources, compiled
-from barkup.formats.xmlschema.vocabulary import CONTENT, Values, Vocabulary, by_name, local, reach
+from barkup.formats.xmlschema.vocabulary import (
+    CONTENT,
+    SchemaVocabulary,
+    Values,
+    by_name,
+    local,
+    reach,
+)
 
 NAMESPACE = "http://relaxng.org/ns/structure/1.0"
 _RNG = f"{{{NAMESPACE}}}"
@@ -23,14 +30,16 @@ _WITHOUT_IDS = {"ID": "NCName", "IDREF": "NCName", "IDREFS": "NMTOKENS"}
 
 
 class RelaxNg:
+    """A RELAX NG schema as a `Schema`."""
+
     name = "RELAX NG schema"
     bindings = ""
 
     def __init__(self, sources: Sources) -> None:
         self._modules = sources.modules(_LINKS)
         self.entities: dict[str, str] = {}
-        self._declarations = _Declarations(self._modules)
-        self.vocabulary = Vocabulary(self._declarations)
+        self._declarations = _RelaxNgDeclarations(self._modules)
+        self.vocabulary = SchemaVocabulary(self._declarations)
         # IDs are checked apart, since a part of a document does not hold all that it refers to.
         for data in _all(self._modules, f"{_RNG}data"):
             if (kind := data.get("type", "").strip()) in _WITHOUT_IDS:
@@ -48,7 +57,7 @@ class RelaxNg:
 
     @cached_property
     def _lenient(self) -> etree.RelaxNG:
-        """The same schema, but a stub passes for any element and a stand-in for any attribute."""
+        """A copy of the schema that also accepts the stubs and stand-ins that `Prober` uses."""
         modules = {name: deepcopy(root) for name, root in self._modules.items()}
         for attribute in _all(modules, _ATTRIBUTE):
             if name := _name(attribute):
@@ -71,6 +80,7 @@ def _all(modules: Modules, tag: str) -> list[Element]:
 
 
 def _names(pattern: Element) -> list[str]:
+    """List the names that an `element` or `attribute` pattern allows. A wildcard gives none."""
     if name := pattern.get("name"):
         return [name.strip()]
     first = pattern.find(f"{_RNG}*")
@@ -84,7 +94,9 @@ def _name(pattern: Element) -> str | None:
     return names[0] if len(names) == 1 else None
 
 
-class _Declarations:
+class _RelaxNgDeclarations:
+    """The elements that a schema declares. Iterating gives each name with its attributes."""
+
     def __init__(self, modules: Modules) -> None:
         self._modules = modules
         self._definitions = by_name(_all(modules, f"{_RNG}define"))
@@ -95,6 +107,7 @@ class _Declarations:
             yield from ((name, self._fields(element)) for name in _names(element))
 
     def children(self, element: Element) -> list[str]:
+        """List the names of the children that an element of this name may have anywhere."""
         name = local(element.tag)
         patterns = [
             each for each in _all(self._modules, _ELEMENT) if name in map(local, _names(each))
@@ -123,6 +136,7 @@ class _Declarations:
         return values if values.types else Values({"string"})
 
     def _meaning(self, part: Element) -> list[Element]:
+        """Give the definitions that a reference stands for."""
         if part.tag in (f"{_RNG}ref", f"{_RNG}parentRef"):
             return self._definitions[part.get("name", "").strip()]
         if part.tag == f"{_RNG}externalRef":

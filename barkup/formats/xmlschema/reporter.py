@@ -10,16 +10,21 @@ from barkup.document.issues import Violation
 from barkup.document.reasons import Reason
 from barkup.formats.xmlschema.instance import Instance, attributes_of, name_of
 from barkup.formats.xmlschema.sources import Element, sentence
-from barkup.formats.xmlschema.vocabulary import CONTENT, Vocabulary, local
+from barkup.formats.xmlschema.vocabulary import CONTENT, SchemaVocabulary, local
 from barkup.text.wording import listing, nearest, quote, suggest
 
 OTHER: Reason = "schema-violation"
 
 
 class MaskingViolation(Violation):
-    """A violation that hides others. It is the same one only while what it hides is unchanged."""
+    """A violation that may hide others, since validation went no further there.
+
+    A patch is blamed only for new violations. This one counts as new whenever the content that it
+    hides has changed.
+    """
 
     hidden: str
+    """A digest of the content that was not checked."""
 
     @property
     def key(self) -> tuple[str, str, str | None, str]:
@@ -27,6 +32,7 @@ class MaskingViolation(Violation):
 
 
 def masking(violation: Violation, hidden: Iterable[Element | str]) -> Violation:
+    """Mark a violation as hiding any others in these elements or texts."""
     digest = sha256(getattr(violation, "hidden", "").encode())
     for part in hidden:
         text = part if isinstance(part, str) else etree.tostring(part, with_tail=False).decode()
@@ -37,7 +43,9 @@ def masking(violation: Violation, hidden: Iterable[Element | str]) -> Violation:
 
 
 class Reporter:
-    def __init__(self, instance: Instance, vocabulary: Vocabulary) -> None:
+    """Makes the violations for one document, each with its node, message and hint."""
+
+    def __init__(self, instance: Instance, vocabulary: SchemaVocabulary) -> None:
         self.instance, self.vocabulary = instance, vocabulary
 
     def unknown_type(self, element: Element) -> Violation:
@@ -54,6 +62,7 @@ class Reporter:
         return self._at(root, "invalid-root", message, hint, subject=root.tag)
 
     def stray(self, parent: Element, child: Element, expected: Sequence[str] = ()) -> Violation:
+        """Report a child that cannot stand where it does."""
         name, child_id = name_of(child), self.instance.node(child).id
         if local(name) not in self.vocabulary.elements:
             return self.unknown_type(child)
@@ -64,6 +73,7 @@ class Reporter:
     def lacking(
         self, parent: Element, expected: Sequence[str], before: Element | None
     ) -> Violation:
+        """Report that one of the `expected` children is missing before `before`, or at the end."""
         place = "at its end" if before is None else f"before {_named(before)}"
         message = f"{_named(parent)} needs {_choice(expected) or 'more content'} {place}."
         hint = f"Add what is missing, or remove {quote(self.instance.node(parent).id)} as well."
@@ -73,7 +83,7 @@ class Reporter:
         )
 
     def unfinished(self, parent: Element, expected: Sequence[str]) -> Violation:
-        """Where all that is known is what may come next, and not what must."""
+        """Report a missing last child, when `expected` is what may come next and not what must."""
         hint = f"Among what may come next: {_choice(expected)}." if expected else None
         message = f"{_named(parent)} ends too soon: a required child is missing."
         return self.lacking(parent, expected, None)._replace(message=message, hint=hint)
@@ -106,9 +116,8 @@ class Reporter:
         return self._at(element, "missing-attribute", message, hint, key=key)
 
     def bad_value(self, element: Element, key: str, why: str | None = None) -> Violation:
-        value = attributes_of(element).get(key) or self.instance.node(element).attributes.get(
-            key, ""
-        )
+        node = self.instance.node(element)
+        value = attributes_of(element).get(key) or node.attributes.get(key, "")
         message = f"The attribute {quote(key)} of {_named(element)} cannot be {quote(value)}."
         hint = self._allowed(element, key, value, why)
         return self._at(element, "invalid-attribute-value", message, hint, OTHER, key, value)
@@ -118,6 +127,7 @@ class Reporter:
         return self._at(element, "duplicate-id", message, "Choose another.", key=key, subject=value)
 
     def dangling(self, element: Element, key: str, target: str) -> Violation:
+        """Report a reference to an ID that no element has."""
         what = f"The attribute {quote(key)}" if key else "The text"
         message = f"{what} of {_named(element)} refers to {quote(target)}, "
         message += "which is not in the document."
@@ -125,10 +135,12 @@ class Reporter:
         return self._at(element, "invalid-reference", message, hint, "dangling-ref", key, target)
 
     def other(self, element: Element, why: str) -> Violation:
+        """Report a fault that has no wording of its own here."""
         message = f"{_named(element)} breaks the schema: {sentence(why)}"
         return self._at(element, OTHER, message, None, subject=why)
 
     def _allowed(self, element: Element, key: str, value: str, why: str | None) -> str | None:
+        """Write a hint that says which values the schema allows."""
         values = self.vocabulary.values(element.tag, key)
         if choices := [each for each in values.choices if each != value]:
             match = nearest(value, choices)

@@ -23,23 +23,26 @@ _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 
 
 def sentence(message: str) -> str:
-    """One of libxml2's messages, as one short line."""
+    """Turn one of libxml2's messages into one short line."""
     return printable(clip(" ".join(message.split()), 300)).rstrip(". ") + "."
 
 
 class Sources(etree.Resolver):
+    """Finds, reads and remembers the files of one schema. It is also lxml's resolver for them."""
+
     def __init__(self, path: Path, data: bytes) -> None:
         self.main = path.absolute()
         self._files = {self.main: data}
 
     def fingerprint(self) -> str:
-        """The same wherever the files are kept, and another if any of them changes."""
+        """Give a digest of all files read, which depends on their content and not their paths."""
         digests = sorted({sha256(data).digest() for data in self._files.values()})
         return sha256(sha256(self._files[self.main]).digest() + b"".join(digests)).hexdigest()
 
     def locate(
         self, address: str, base: str = "", public_id: str | None = None, *, is_entity: bool = True
     ) -> Path:
+        """Find the local file for an address, directly or through a catalog, or else refuse."""
         whole = urljoin(base, address)
         path = self.main if whole == self.main.as_uri() else local_file(whole)
         path = path or catalogued([whole, address], public_id, is_entity=is_entity)
@@ -69,7 +72,10 @@ class Sources(etree.Resolver):
             raise BarkupError(f"{name} is not well formed: {sentence(error.msg)}") from None
 
     def modules(self, links: Mapping[str, str]) -> Modules:
-        """`links` gives each tag that includes a file, with the attribute that names the file."""
+        """Parse the main file and all that it includes, and point their links at one another.
+
+        `links` gives each tag that includes a file, with the attribute that names the file.
+        """
         paths, modules = [self.main], {}
         names = {self.main.resolve(): f"1-{self.main.name}"}
         for path in paths:
@@ -86,7 +92,7 @@ class Sources(etree.Resolver):
 
 
 def compiled(modules: Modules, compiler: Callable[..., _Validator]) -> _Validator:
-    """From copies in a folder of their own: lxml has no hook for what RELAX NG includes."""
+    """Compile a schema from copies in a temporary folder, as lxml has no hook for its includes."""
     with TemporaryDirectory(prefix="barkup-") as folder:
         for name, root in modules.items():
             Path(folder, name).write_bytes(etree.tostring(root, encoding="utf-8"))

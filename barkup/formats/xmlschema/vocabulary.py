@@ -1,4 +1,4 @@
-"""What a schema declares, by name. It supplies hints and the ID rules, which libxml2 skimps."""
+"""The elements and attributes that a schema declares, for hints and for checking IDs."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -29,8 +29,8 @@ class Values:
 Attributes = dict[str, Values]
 
 
-class Vocabulary:
-    """Elements go by their local names, so those that share one are merged."""
+class SchemaVocabulary:
+    """The attributes of each element, by its name without a namespace. Namesakes are merged."""
 
     def __init__(self, declarations: Iterable[tuple[str, Iterable[tuple[str, Values]]]]) -> None:
         self.elements: dict[str, Attributes] = {}
@@ -52,10 +52,12 @@ class Vocabulary:
 
 
 def local(name: str) -> str:
+    """Give a name without its prefix or `{namespace}`."""
     return name.rpartition("}")[2].rpartition(":")[2]
 
 
 def by_name(definitions: Iterable[Element]) -> defaultdict[str, list[Element]]:
+    """Group a schema's definitions by their `name` attribute."""
     named = defaultdict(list)
     for definition in definitions:
         named[definition.get("name", "").strip()].append(definition)
@@ -65,7 +67,10 @@ def by_name(definitions: Iterable[Element]) -> defaultdict[str, list[Element]]:
 def reach(
     start: Element, meaning: Callable[[Element], Iterable[Element]], stops: tuple[str, ...] = ()
 ) -> Iterator[Element]:
-    """The parts of a declaration and of those that it refers to, but not what is in `stops`."""
+    """Walk the parts of a declaration, following each reference through `meaning`.
+
+    A part whose tag is in `stops` is given, but not entered.
+    """
     seen: set[Element] = set()
     stack = [*meaning(start), *start.iterchildren("*")][::-1]
     while stack:

@@ -1,4 +1,4 @@
-"""W3C XML Schema 1.0."""
+"""W3C XML Schema 1.0 (XSD): reading a schema, and explaining why a document breaks it."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,14 @@ from barkup.errors import BarkupError
 from barkup.formats.xmlschema.instance import spelled
 from barkup.formats.xmlschema.reporter import Reporter, masking
 from barkup.formats.xmlschema.sources import Element, Modules, Sources, compiled
-from barkup.formats.xmlschema.vocabulary import CONTENT, Values, Vocabulary, by_name, local, reach
+from barkup.formats.xmlschema.vocabulary import (
+    CONTENT,
+    SchemaVocabulary,
+    Values,
+    by_name,
+    local,
+    reach,
+)
 
 NAMESPACE = "http://www.w3.org/2001/XMLSchema"
 _XS = f"{{{NAMESPACE}}}"
@@ -27,9 +34,12 @@ _EXPECTED = re.compile(r"Expected is (?:one of )?\( (.*) \)")
 _NAMESPACES = re.compile(r"\{[^{}' ]*\}(?=[\w*])")
 _VALUE_ERRORS = re.compile(r"SCHEMAV_CVC_(?!IDC)(?:\w+_VALID|AU$|ATTRIBUTE_4|ELT_5_2)")
 _ROUNDS = 25
+"""How many times a document is validated, to find the faults that stray children hide."""
 
 
 class Xsd:
+    """An XSD schema as a `Schema`."""
+
     name = "XSD schema"
     bindings = ""
 
@@ -39,10 +49,14 @@ class Xsd:
             raise BarkupError(f"It uses xs:{local(newer[0])}, and XSD 1.1 is not supported.")
         self._validator: Any = compiled(modules, etree.XMLSchema)
         self.entities: dict[str, str] = {}
-        self.vocabulary = Vocabulary(_Declarations(modules))
+        self.vocabulary = SchemaVocabulary(_XsdDeclarations(modules))
 
     def check(self, reporter: Reporter) -> Iterator[Violation]:
-        """libxml2 skips the rest of a parent after a stray child, so take that out and go again."""
+        """Validate the document in rounds.
+
+        libxml2 skips the rest of a parent after a child that does not belong, so each round removes
+        those strays and validates again.
+        """
         instance, strays = reporter.instance, _Strays(reporter)
         for rounds_left in reversed(range(_ROUNDS)):
             self._validator.validate(instance.root)
@@ -61,6 +75,8 @@ class Xsd:
 
 
 class _Strays:
+    """The children that were removed because they do not belong, with a violation for each."""
+
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
         self.found: dict[Element, Violation] = {}
@@ -68,6 +84,7 @@ class _Strays:
         """For a parent, its last stray and the element that followed it."""
 
     def take_out(self, child: Element, expected: list[str], *, last: bool) -> None:
+        """Report a stray and remove it. In the `last` round, its later siblings go unchecked."""
         parent = next(child.iterancestors())
         rest = list(child.itersiblings("*"))
         earlier, successor = self._latest.get(parent, (child, None))
@@ -83,10 +100,10 @@ class _Strays:
             self._reporter.instance.take_out(element)
 
     def explain(self, parent: Element, error: "etree._LogEntry") -> bool:
-        """Whether the error may only follow from a stray. It is then made part of that fault."""
+        """Tell whether an error may only follow from removing a stray, and if so add it to that."""
         if error.type_name != "SCHEMAV_ELEMENT_CONTENT" or parent not in self._latest:
             return False
-        blamed = self._latest[parent][0]
+        blamed, _ = self._latest[parent]
         self.found[blamed] = masking(self.found[blamed], [error.message])
         return True
 
@@ -97,11 +114,13 @@ def _is_stray(error: "etree._LogEntry") -> bool:
 
 
 def _expected(message: str) -> list[str]:
+    """List the names that one of libxml2's messages says were expected."""
     found = _EXPECTED.search(message)
     return _NAMESPACES.sub("", found[1]).split(", ") if found else []
 
 
 def _explained(error: "etree._LogEntry", element: Element, reporter: Reporter) -> Violation:
+    """Turn one of libxml2's errors into a violation."""
     kind = error.type_name
     about = _ABOUT.match(error.message)
     key = about and about[1] and spelled(about[1], element)
@@ -124,7 +143,9 @@ def _explained(error: "etree._LogEntry", element: Element, reporter: Reporter) -
     return violation if kind == "SCHEMAV_CVC_IDC" else masking(violation, [element])
 
 
-class _Declarations:
+class _XsdDeclarations:
+    """The elements that a schema declares. Iterating gives each name with its attributes."""
+
     def __init__(self, modules: Modules) -> None:
         self._roots = list(modules.values())
         self._types = self._named("simpleType", "complexType")
@@ -164,6 +185,7 @@ class _Declarations:
         return values
 
     def _meaning(self, part: Element) -> Iterator[Element]:
+        """Give the types and attribute declarations that a part refers to."""
         for name in _type_names(part):
             if not _built_in(name, part):
                 yield from self._types[local(name)]
