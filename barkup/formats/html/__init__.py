@@ -6,6 +6,7 @@ back as the same tree.
 """
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -13,16 +14,16 @@ from typing import TYPE_CHECKING
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.issues import Violation
-from barkup.document.nodes import Node
+from barkup.document.nodes import TEXT, Node
+from barkup.formats import scripts
 from barkup.formats.edits import Edit
 from barkup.formats.html import charset, recognise, reopening, review, settle
 from barkup.formats.html import elements as kinds
-from barkup.formats.html.hazards import hazards
 from barkup.formats.html.reader import HtmlFile, read_html
-from barkup.formats.html.syntax import FOREIGN_ESCAPING, TEXT_ESCAPING, lower
+from barkup.formats.html.syntax import FOREIGN_ESCAPING, STRAY, TEXT_ESCAPING, lower
 from barkup.formats.scripts import Hazard
 from barkup.formats.tags import TagFormat
-from barkup.formats.tags.file import ParsedFile
+from barkup.formats.tags.file import Margins, ParsedFile
 from barkup.grammar.grammar import Grammar
 from barkup.text.encoding import Encoding, opening
 
@@ -31,6 +32,11 @@ if TYPE_CHECKING:
 
 _PREFORMATTED = kinds.SKIPS_NEWLINE | kinds.ONLY_TEXT
 _WORDLESS = kinds.VOID | kinds.TABLE_FRAME | {"dl", "head", "html", "ol", "select", "ul"}
+"""The elements that a patch must not put words directly into."""
+_READ_TWO_WAYS = ("frameset", "math", "noscript", "select", "svg")
+"""The elements whose content is parsed otherwise in some browsers, or with scripts turned off."""
+_TAG_IN_TEXT = re.compile(r"<[a-zA-Z!/]")
+_END_OF_TEXT = re.compile(rf"</(?:noscript|{'|'.join(sorted(kinds.ONLY_TEXT))})", re.IGNORECASE)
 
 
 class Html(TagFormat):
@@ -82,7 +88,27 @@ class Html(TagFormat):
         yield from found or reopening.misreadings(edits, outcome)
 
     def hazards(self, edit: Edit) -> Iterable[Hazard]:
-        return hazards(edit)
+        return _hazards(edit)
+
+
+def _hazards(edit: Edit) -> Iterator[Hazard]:
+    """List what could run code, with any text or comment that some parsers would take for tags."""
+    node = edit.node
+    yield from scripts.in_element(node)
+    around = [each.type for each in (*edit.ancestors, node) if lower(each.type) in _READ_TWO_WAYS]
+    tags = () if isinstance(node.source, Margins) else (node.source.start, node.source.end[1:])
+    spellings = [(_END_OF_TEXT, tag) for tag in tags]
+    for run in edit.changed_children():
+        if run.type == STRAY and "=" in run.source:
+            yield Hazard("a stray tag with attributes", None, run.source)
+        elif not run.id:
+            plain = run.type == TEXT and (around or node.type != "script")
+            # A stray tag is known to be a tag. Only what hides inside it is looked for.
+            raw = run.source[1:] if run.type == STRAY else run.source
+            spellings.append((_TAG_IN_TEXT if plain else _END_OF_TEXT, raw))
+    for pattern, raw in spellings:
+        if found := pattern.search(raw):
+            yield Hazard(scripts.TAG_LIKE, None, f"{around} {raw[found.start() :]}")
 
 
 HTML = Html()

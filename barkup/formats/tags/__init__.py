@@ -22,10 +22,10 @@ from barkup.document.syntax import Span, bad_source
 from barkup.errors import BarkupError
 from barkup.formats import scripts
 from barkup.formats.edits import Edit, edits_of
+from barkup.formats.readback import MISREAD
 from barkup.formats.tags.charsets import decoded
 from barkup.formats.tags.comments import wrong_comments
 from barkup.formats.tags.file import Margins, ParsedFile, TagFile, Tags, with_references
-from barkup.formats.tags.reopening import MISREAD
 from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
 from barkup.formats.tags.spelling import spans_in, written
 from barkup.grammar.grammar import Grammar

@@ -64,7 +64,7 @@ class _SpacedItems(NamedTuple):
 
 
 class _ChangedStretch(NamedTuple):
-    """A stretch that a patch changed, between two items that _stayed."""
+    """A stretch that a patch changed, between two items that stayed."""
 
     left: Node | None
     """The item before the stretch, or None at the parent's edge. `right` is the one after it."""

@@ -10,15 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.issues import DocumentError, Violation
-from barkup.document.reasons import Reason
 from barkup.formats import signs
 from barkup.formats.detection import Unread
 from barkup.formats.edits import Edit
+from barkup.formats.readback import MISREAD
 from barkup.formats.tags.file import Margins, TagFile
 from barkup.formats.tags.spelling import beginning
 from barkup.text.encoding import Encoding
-
-MISREAD: Reason = "reads-back-otherwise"
 
 
 def start_of(document: Document, length: int) -> str:

@@ -54,7 +54,7 @@ def keep_namespaces(draft: Draft) -> None:
 
 
 def _free(node: Node) -> Iterator[str]:
-    """List the prefixes that a subtree uses without declaring, even in values such as `xsi:type`."""
+    """List the prefixes that a subtree uses without declaring, even in an attribute's value."""
     own = declarations(node)
     words = (word for item in node.attributes.items() for word in item if isinstance(word, str))
     used = [prefix_of(node.type), *filter(None, map(prefix_of, words))]

@@ -17,12 +17,14 @@ from barkup.formats.xml.dita import is_dita
 from barkup.formats.xml.namespaces import prefix_of
 from barkup.formats.xml.syntax import (
     ENTITY_REFERENCE,
+    FRAGMENT,
     IN_A_DOCUMENT,
     IN_A_FRAGMENT,
     XmlSpelling,
     aside,
+    fragment_error,
+    syntax_error,
 )
-from barkup.formats.xml.wellformed import FRAGMENT, fragment_error, syntax_error
 from barkup.text.encoding import Encoding
 from barkup.text.frozen import FrozenDict
 

@@ -12,8 +12,13 @@ from barkup.formats.readback import MISREAD
 from barkup.formats.tags.file import Margins
 from barkup.formats.xml.namespaces import XML_NAMESPACE, declarations, prefix_of, scope
 from barkup.formats.xml.reader import XmlFile
-from barkup.formats.xml.syntax import ILLEGAL, is_name, is_sound_aside
-from barkup.formats.xml.wellformed import syntax_error, with_ascii_names
+from barkup.formats.xml.syntax import (
+    ILLEGAL,
+    is_name,
+    is_sound_aside,
+    syntax_error,
+    with_ascii_names,
+)
 from barkup.text.wording import quote
 
 _WEB = re.compile(r"w3\.org/(?:1999/xhtml|2000/svg|1998/Math/MathML)|&|DTD (?:XHTML|SVG)")

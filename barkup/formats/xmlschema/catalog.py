@@ -19,8 +19,8 @@ _Names = dict[str, list[str]]
 """What is looked for: the spellings of a "system" id, a "public" id or a "uri"."""
 
 
-class _Step(NamedTuple):
-    """One kind of catalog entry. `_STEPS` has them in the order in which they are tried."""
+class _EntryKind(NamedTuple):
+    """One kind of catalog entry. `_ENTRY_KINDS` has them in the order in which they are tried."""
 
     tag: str
     identifier: str
@@ -31,21 +31,21 @@ class _Step(NamedTuple):
     """The attribute that gives the answer."""
 
 
-_STEPS = (
-    _Step("system", "system", "systemId", "uri"),
-    _Step("rewriteSystem", "system", "systemIdStartString", "rewritePrefix"),
-    _Step("systemSuffix", "system", "systemIdSuffix", "uri"),
-    _Step("delegateSystem", "system", "systemIdStartString", "catalog"),
-    _Step("public", "public", "publicId", "uri"),
-    _Step("delegatePublic", "public", "publicIdStartString", "catalog"),
-    _Step("uri", "uri", "name", "uri"),
-    _Step("rewriteURI", "uri", "uriStartString", "rewritePrefix"),
-    _Step("uriSuffix", "uri", "uriSuffix", "uri"),
-    _Step("delegateURI", "uri", "uriStartString", "catalog"),
+_ENTRY_KINDS = (
+    _EntryKind("system", "system", "systemId", "uri"),
+    _EntryKind("rewriteSystem", "system", "systemIdStartString", "rewritePrefix"),
+    _EntryKind("systemSuffix", "system", "systemIdSuffix", "uri"),
+    _EntryKind("delegateSystem", "system", "systemIdStartString", "catalog"),
+    _EntryKind("public", "public", "publicId", "uri"),
+    _EntryKind("delegatePublic", "public", "publicIdStartString", "catalog"),
+    _EntryKind("uri", "uri", "name", "uri"),
+    _EntryKind("rewriteURI", "uri", "uriStartString", "rewritePrefix"),
+    _EntryKind("uriSuffix", "uri", "uriSuffix", "uri"),
+    _EntryKind("delegateURI", "uri", "uriStartString", "catalog"),
 )
 
 
-class _Match(NamedTuple):
+class _CatalogMatch(NamedTuple):
     """The address that an entry gives, and how many characters of the identifier it matched."""
 
     length: int
@@ -87,19 +87,20 @@ def _resolve(catalogs: Iterable[str], names: _Names, seen: set[tuple[Path, int]]
         if path is None or (visit := (path.resolve(), len(names))) in seen:
             continue
         seen.add(visit)
-        root = _read(path)
-        for step in _STEPS:
-            matches = sorted(_matches(root, step, names), key=lambda match: -match.length)
-            if matches and step.target == "catalog":  # No other catalog is asked after these.
+        root = _read_catalog(path)
+        for kind in _ENTRY_KINDS:
+            matches = sorted(_matches(root, kind, names), key=lambda match: -match.length)
+            if matches and kind.target == "catalog":
+                # Once an entry delegates, no other catalog is asked.
                 delegates = [match.address for match in matches]
-                return _resolve(delegates, {step.identifier: names[step.identifier]}, seen)
+                return _resolve(delegates, {kind.identifier: names[kind.identifier]}, seen)
             if matches:
                 return matches[0].address
         pending[:0] = [_target(entry, "catalog") for entry in root.iter(f"{_NAMESPACE}nextCatalog")]
     return None
 
 
-def _read(path: Path) -> etree._Element:
+def _read_catalog(path: Path) -> etree._Element:
     """Read a catalog. As the standard requires, one that cannot be read counts as empty."""
     parser = etree.XMLParser(resolve_entities=False)
     try:
@@ -108,20 +109,20 @@ def _read(path: Path) -> etree._Element:
         return etree.Element("catalog")
 
 
-def _matches(root: etree._Element, step: _Step, names: _Names) -> Iterable[_Match]:
-    for entry in root.iter(_NAMESPACE + step.tag):
-        if step.identifier == "public" and "system" in names and _prefers_system(entry):
+def _matches(root: etree._Element, kind: _EntryKind, names: _Names) -> Iterable[_CatalogMatch]:
+    for entry in root.iter(_NAMESPACE + kind.tag):
+        if kind.identifier == "public" and "system" in names and _prefers_system(entry):
             continue
-        if not (key := _normal(step.identifier, entry.get(step.key, ""))):
+        if not (key := _normal(kind.identifier, entry.get(kind.key, ""))):
             continue
-        for name in names.get(step.identifier, ()):
+        for name in names.get(kind.identifier, ()):
             if (
                 name == key
-                or (step.key.endswith("StartString") and name.startswith(key))
-                or (step.key.endswith("Suffix") and name.endswith(key))
+                or (kind.key.endswith("StartString") and name.startswith(key))
+                or (kind.key.endswith("Suffix") and name.endswith(key))
             ):
-                rest = name[len(key) :] if step.target == "rewritePrefix" else ""
-                yield _Match(len(key), _target(entry, step.target) + rest)
+                rest = name[len(key) :] if kind.target == "rewritePrefix" else ""
+                yield _CatalogMatch(len(key), _target(entry, kind.target) + rest)
 
 
 def _prefers_system(entry: etree._Element) -> bool:

@@ -50,7 +50,7 @@ _Passes = Callable[[_Shape], bool]
 
 
 class _BudgetSpent(Exception):
-    pass
+    """Raised to stop the search once it has built `_BUDGET` elements."""
 
 
 class Prober:

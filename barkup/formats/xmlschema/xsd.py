@@ -81,7 +81,7 @@ class _Strays:
         self._reporter = reporter
         self.found: dict[Element, Violation] = {}
         self._latest: dict[Element, tuple[Element, Element | None]] = {}
-        """For a parent, its last stray and the element that followed it."""
+        """For each parent, its latest stray and the element that followed that one."""
 
     def take_out(self, child: Element, expected: list[str], *, last: bool) -> None:
         """Report a stray and remove it. In the `last` round, its later siblings go unchecked."""
