@@ -5,7 +5,7 @@ from types import ModuleType
 
 
 class BarkupError(Exception):
-    """Wrong usage, an unreadable file, or a bad grammar or protocol."""
+    """Raised for wrong usage, an unreadable file, or a bad grammar or protocol."""
 
 
 def grammar_error(place: str, message: str) -> BarkupError:

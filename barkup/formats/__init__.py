@@ -1,4 +1,4 @@
-"""Text to `Document` and back, behind one protocol."""
+"""The file formats: each reads a file into a `Document`, and writes it back."""
 
 from barkup.formats.registry import dump_bytes, dumps, load, loads
 from barkup.grammar.grammar import Grammar

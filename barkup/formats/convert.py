@@ -1,4 +1,4 @@
-"""A document in its usual layout, or in the other format of the same tree."""
+"""Lays a tree out in the usual way, or converts it between tree JSON and markup."""
 
 from barkup.document.document import Document
 from barkup.document.format import Format
@@ -14,7 +14,10 @@ from barkup.text.wording import listing, quote
 
 
 def formatted(document: Document, to: str | None = None) -> Document:
-    """With an id on every node. A native document is never laid out anew, so it stays as it is."""
+    """Lay a tree out anew with an id on every node, in the format `to` if that is given.
+
+    A document in a format with text, such as HTML, is returned as it is.
+    """
     target = format_named(to) if to else document.format
     same = target.name == document.format.name
     if not same and (target.has_text or document.format.has_text):
@@ -27,18 +30,22 @@ def formatted(document: Document, to: str | None = None) -> Document:
     if target.has_text:
         return document
     if same:
-        note = laid_out(document) if target is MARKUP else document.note
-        note = None if target is TREE_JSON else note
-        return Document(_filled(document, keep_sources=True), document.grammar, target, note)
+        note = document.note
+        if target is MARKUP:
+            note = laid_out(document)
+        elif target is TREE_JSON:
+            note = None
+        return Document(_with_ids(document, keep_sources=True), document.grammar, target, note)
     if not document.grammar.types:
         raise BarkupError("Converting needs a grammar, which says what type each value has.")
     _refuse_extras(document, target)
-    converted = Document(_filled(document, keep_sources=False), document.grammar, target)
+    converted = Document(_with_ids(document, keep_sources=False), document.grammar, target)
     _refuse_changes(converted)
     return converted
 
 
-def _filled(document: Document, *, keep_sources: bool) -> Node:
+def _with_ids(document: Document, *, keep_sources: bool) -> Node:
+    """Give the document's root, with a fresh stored id on each node that lacks one."""
     given: set[str] = set()
 
     def fill(node: Node) -> Node:
@@ -55,6 +62,7 @@ def _filled(document: Document, *, keep_sources: bool) -> Node:
 
 
 def _refuse_extras(document: Document, target: Format) -> None:
+    """Refuse to convert comments or extra fields, which the other format has no place for."""
     if getattr(document.note, "closing_comments", ()):
         raise _loss(document, document.root, f"{target.name} has no place for comments.")
     for node in document:
@@ -67,14 +75,15 @@ def _refuse_extras(document: Document, target: Format) -> None:
 
 
 def _refuse_changes(converted: Document) -> None:
-    message = f"{converted.format.name} cannot hold one of this node's values."
+    """Refuse a converted document that does not read back with the same values."""
+    cause = f"{converted.format.name} cannot hold one of"
     try:
         read_back = loads(dump_bytes(converted), converted.grammar, format=converted.format)
     except (DocumentError, UnicodeError):
-        raise _loss(converted, converted.root, message.replace("node", "tree")) from None
+        raise _loss(converted, converted.root, f"{cause} this tree's values.") from None
     for node, twin in zip(converted, read_back, strict=True):
         if not same_fields(node, twin):
-            raise _loss(converted, node, message)
+            raise _loss(converted, node, f"{cause} this node's values.")
 
 
 def _loss(document: Document, node: Node, cause: str) -> DocumentError:

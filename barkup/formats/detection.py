@@ -1,4 +1,4 @@
-"""Which format a file is in.
+"""Decides which format a file is in.
 
 A grammar that is for one format decides first. Then comes content that can be only one thing,
 such as an XML declaration or an editor's JSON, and then the file's extension. With none of these,
@@ -15,7 +15,6 @@ from barkup.document.format import Format
 from barkup.document.issues import DocumentError, unreadable
 from barkup.errors import BarkupError
 from barkup.formats import signs
-from barkup.formats.foreign import binary_kind, text_kind
 from barkup.formats.json.files import JsonFile, read_json_file
 from barkup.formats.json.format import JsonFormat
 from barkup.formats.table import (
@@ -30,22 +29,29 @@ from barkup.text.encoding import decode, opening
 from barkup.text.jsontext import parse_json
 from barkup.text.wording import listing
 
-TREE = "json"
-ANY_JSON = "json-data"
+_TREE = "json"
+_ANY_JSON = "json-data"
 _FOR_PROSE = ("", ".txt", ".text", ".tmp", ".bak", ".orig")
-"""Under any other name, what looks like a heading is more likely a comment in code."""
+"""The extensions of files that may be Markdown. In others, `#` more likely starts a comment."""
 _BY_EXTENSION = {each: name for name, row in FORMATS.items() for each in row.extensions.split()}
 _EDITORS = {name: row.telltale for name, row in FORMATS.items() if row.telltale}
 
 
 class Unread(NamedTuple):
+    """A file whose format is not yet known.
+
+    In its methods, `start` is the file's first characters, and `named` is the format that its
+    extension stands for, if any.
+    """
+
     data: bytes
     text: str | None
-    """The same, if it was given as text and so has no encoding to find."""
+    """The file's text, if it was given as text and so has no encoding to find."""
     extension: str
     grammar: Grammar
 
     def read(self) -> Document:
+        """Find the file's format, and read the file in it."""
         start, named = opening(self.data), _BY_EXTENSION.get(self.extension)
         if required := self.grammar.format_name:
             if not format_named(required).sniff(self.data, self.grammar):
@@ -53,10 +59,10 @@ class Unread(NamedTuple):
                 raise unreadable("wrong-format", message)
             return self.read_as(required)
         if re.match(signs.JSON_START, start):
-            return self._json(named)
+            return self._from_json(named)
         if start.startswith("<") or self._sniffs("xml"):
-            return self._tags(start, named)
-        return self._text(start, named)
+            return self._from_tags(start, named)
+        return self._from_text(start, named)
 
     def read_as(self, name: str | Format) -> Document:
         format = format_named(name)
@@ -65,23 +71,24 @@ class Unread(NamedTuple):
         return format.read_text(self.text, self.grammar)
 
     def read_json(self) -> Document:
-        """The name `json` is that of tree JSON, and is what anyone would call other JSON too."""
+        """Read a file whose format was given as `json`: as tree JSON if it is, else as data."""
         try:
             if not self.grammar.judges_values:
-                return self.read_as(TREE)
+                return self.read_as(_TREE)
         except DocumentError:
             if self.grammar.types or signs.is_broken_tree(self._value()):
                 raise
-        return self.read_as(ANY_JSON)
+        return self.read_as(_ANY_JSON)
 
-    def _tags(self, start: str, named: str | None) -> Document:
+    def _from_tags(self, start: str, named: str | None) -> Document:
+        """Read a file that starts with a tag."""
         declared = re.match(signs.XML_PROLOG, start)
         # Markdown may open with any tag, and YAML only with the key `<<`.
         is_text = named == "markdown" or (named == "yaml" and start.startswith("<<"))
         if self._sniffs("markup") and (not is_text or "data-type" in start):
             return self.read_as("markup")
         if named and is_text and not declared:
-            return self._claimed() or self.read_as(named)
+            return self._as_installed() or self.read_as(named)
         is_page = re.match(signs.HTML_PAGE, start)
         if named == "xml" and (is_page or re.search(signs.VOID_TAG, start)):
             # XHTML is XML. Without its namespace, only HTML's guard would know a page's scripts.
@@ -95,72 +102,79 @@ class Unread(NamedTuple):
             raise _ambiguous("markdown", told)
         return self.read_as(told)
 
-    def _json(self, named: str | None) -> Document:
-        is_text = named is not None and FORMATS[named].syntax == "text"
+    def _from_json(self, named: str | None) -> Document:
+        """Read a file that starts as JSON does."""
+        is_text = _is_text_format(named)
         if named and is_text and self._value() is None:
-            return self._claimed() or self.read_as(named)
-        if document := self._editors():
+            return self._as_installed() or self.read_as(named)
+        if document := self._as_editor():
             return document
-        if document := self._tree() or self._claimed():
+        if document := self._as_tree() or self._as_installed():
             return document
-        return self.read_as(named) if named and is_text else self._data()
+        return self.read_as(named) if named and is_text else self._as_data()
 
-    def _data(self) -> Document:
-        """Only plain data may have comments. A stray comma must not lift an editor's guards."""
-        document = self.read_as(ANY_JSON)
+    def _as_data(self) -> Document:
+        """Read the file as plain JSON data, which alone may have comments and trailing commas.
+
+        An editor's file with a stray comma is refused, since as data it would lose the editor's
+        guards.
+        """
+        document = self.read_as(_ANY_JSON)
         if self.extension == ".jsonc" or not isinstance(document.note, JsonFile):
             return document
         value = document.note.source.value
-        editors = (name for name, editor in self._suspects() if editor.recognises(value))
+        editors = (name for name, editor in self._possible_editors() if editor.recognises(value))
         is_tree = not self.grammar.judges_values and signs.is_tree(value) and "children" in value
         meant = next(editors, "tree JSON" if is_tree else None)
         if meant and self._value() is None:
             message = (
                 f"This looks like {meant}, which allows no comments or trailing commas. "
-                f"Remove them, or edit it as plain data with --format {ANY_JSON}."
+                f"Remove them, or edit it as plain data with --format {_ANY_JSON}."
             )
             raise unreadable("syntax-error", message)
         return document
 
-    def _suspects(self) -> Iterator[tuple[str, JsonFormat]]:
+    def _possible_editors(self) -> Iterator[tuple[str, JsonFormat]]:
+        """Give the editors whose telltale pattern the file has, each with its name."""
         for name, telltale in _EDITORS.items():
             # The zero bytes of UTF-16 would hide the words.
             if b"\0" in self.data[:4] or re.search(telltale, self.data):
                 editor = built_in(name)
-                yield from [(name, editor)] if isinstance(editor, JsonFormat) else ()
+                if isinstance(editor, JsonFormat):
+                    yield name, editor
 
-    def _editors(self) -> Document | None:
-        """The file is parsed once, however many editors are asked."""
+    def _as_editor(self) -> Document | None:
+        """Read the file as an editor's JSON, if one recognises it. It is parsed only once."""
         file = None
-        for name, editor in self._suspects():
+        for name, editor in self._possible_editors():
             try:
                 file = file or read_json_file(self.data)
             except DocumentError:
                 return None
             if editor.recognises(file.source.value):
-                claimed = None if FORMATS[name].is_sure else self._claimed()
+                claimed = None if FORMATS[name].is_sure else self._as_installed()
                 return claimed or editor.from_file(file, self.data, self.grammar)
         return None
 
-    def _tree(self) -> Document | None:
-        """The document, if it is meant as tree JSON."""
+    def _as_tree(self) -> Document | None:
+        """Read the file as tree JSON, if it is meant as that."""
         if self.grammar.types:
             try:
-                document = self.read_as(TREE)
+                document = self.read_as(_TREE)
             except DocumentError:
-                if claimed := self._claimed():
+                if claimed := self._as_installed():
                     return claimed
                 raise
             is_ours = document.root.saved_id is not None or document.root.type in self.grammar.types
-            return document if is_ours else self._claimed() or document
+            return document if is_ours else self._as_installed() or document
         # Most trees show what they are without being parsed twice.
         evident = b'"attributes"' in self.data and b'"props"' not in self.data
-        if self.grammar.judges_values and not (evident and self._has_word("children")):
+        if self.grammar.judges_values and not (evident and self._may_have_key("children")):
             return None
-        if not (evident or (self._has_word("type") and signs.is_tree(self._value()))):
+        if not (evident or (self._may_have_key("type") and signs.is_tree(self._value()))):
             return None
         try:
-            document = self.read_as(TREE)
+            document = self.read_as(_TREE)
         except DocumentError:
             if signs.is_broken_tree(self._value()):
                 raise
@@ -170,11 +184,12 @@ class Unread(NamedTuple):
             return document if signs.is_tree(self._value()) else None
         return document
 
-    def _text(self, start: str, named: str | None) -> Document:
-        if claimed := self._claimed():
+    def _from_text(self, start: str, named: str | None) -> Document:
+        """Read a file that starts neither with a tag nor as JSON."""
+        if claimed := self._as_installed():
             return claimed
-        is_text = named is not None and FORMATS[named].syntax == "text"
-        if kind := binary_kind(self.data) or (None if is_text else text_kind(start)):
+        is_text = _is_text_format(named)
+        if kind := signs.binary_kind(self.data) or (None if is_text else signs.text_kind(start)):
             raise _unknown(kind)
         if named:
             return self.read_as(named)
@@ -189,8 +204,8 @@ class Unread(NamedTuple):
             return self.read_as("markdown")
         raise _unknown("plain text or Markdown")
 
-    def _claimed(self) -> Document | None:
-        """As read by an installed format. Those are asked before any that takes all comers."""
+    def _as_installed(self) -> Document | None:
+        """Read the file in the first installed format that claims it, if any does."""
         for format in installed_formats():
             if format.sniff(self.data, self.grammar):
                 return self.read_as(format)
@@ -199,10 +214,11 @@ class Unread(NamedTuple):
     def _sniffs(self, name: str) -> bool:
         return built_in(name).sniff(self.data, self.grammar)
 
-    def _has_word(self, key: str) -> bool:
+    def _may_have_key(self, key: str) -> bool:
         return b"\0" in self.data[:4] or f'"{key}"'.encode() in self.data
 
     def _value(self) -> object:
+        """Parse the file as strict JSON, or give None if it is not that."""
         try:
             return parse_json(decode(self.data))
         except BarkupError:
@@ -210,7 +226,7 @@ class Unread(NamedTuple):
 
 
 def is_plain_tree(value: object, grammar: Grammar) -> bool:
-    """Whether plain data need not be told apart from the other kinds of JSON."""
+    """Whether parsed JSON can be read as a tree at once, without detecting its format."""
     if grammar.format_name or grammar.judges_values:
         return False
     if not isinstance(value, dict):
@@ -218,6 +234,10 @@ def is_plain_tree(value: object, grammar: Grammar) -> bool:
     if "content" in value and value.keys().isdisjoint(("children", "attributes")):
         return False
     return bool(grammar.types) or (signs.is_tree(value) and value["type"] != "doc")
+
+
+def _is_text_format(name: str | None) -> bool:
+    return name is not None and FORMATS[name].syntax == "text"
 
 
 def _ambiguous(*names: str) -> DocumentError:

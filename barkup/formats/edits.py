@@ -1,4 +1,4 @@
-"""The elements that a format has to review after a patch, found from the patch's effects."""
+"""Finds the elements that a format has to review after a patch, from the patch's effects."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,18 +8,21 @@ from barkup.document.effects import Moved, Outcome
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node, walk
 from barkup.document.reasons import Reason
-from barkup.text.sequences import differing
+from barkup.text.sequences import ChangedStretch, differing
 
 
 class Edit(NamedTuple):
+    """One element that a patch changed or put in a new setting."""
+
     node: Node
     old: Node | None
+    """The element as it was before the patch, or None if it is new."""
     document: Document
-    """The version that has `node`."""
+    """The version of the document that holds `node`."""
     reframed: bool
-    """Whether it, or something that it is in, is new here or may now be read by other rules."""
-    span: tuple[int, int, int]
-    """Where its children start to differ, and where they stop in `old` and in `node`."""
+    """Whether the element or an ancestor is new, moved or retyped, and may be read by new rules."""
+    span: ChangedStretch
+    """The stretch of the element's children that changed."""
 
     @classmethod
     def of(cls, node: Node, old: Node | None, document: Document, reframed: bool) -> "Edit":
@@ -29,19 +32,21 @@ class Edit(NamedTuple):
 
     @property
     def ancestors(self) -> list[Node]:
-        """From the root down."""
+        """The element's ancestors, from the root down."""
         return list(self.document.lineage(self.node.id))[:0:-1]
 
     @property
     def retyped(self) -> bool:
+        """Whether the element is new, or has another type than before."""
         return self.old is None or self.old.type != self.node.type
 
     def new_attributes(self) -> Iterator[str]:
+        """Give the keys of the attributes that are new or have another value."""
         old = self.old.attributes if self.old else {}
         return (key for key, value in self.node.attributes.items() if old.get(key, ...) != value)
 
     def changed_children(self) -> Sequence[Node]:
-        """All of them if it is reframed, or else from the first that changed to the last."""
+        """Give the children from the first changed one to the last, or all if it is reframed."""
         start, _, end = self.span
         return self.node.children if self.reframed else self.node.children[start:end]
 
@@ -62,7 +67,7 @@ class Edit(NamedTuple):
 
 
 def edits_of(outcome: Outcome) -> list[Edit]:
-    """Each element that the patch touched, and all that is inside a reframed one."""
+    """List the elements that a patch touched, and all the elements inside a reframed one."""
     before, after = outcome.before, outcome.after
     found: dict[str, Edit] = {}
     moved = {effect.node_id for effect in outcome.effects if isinstance(effect, Moved)}
@@ -80,11 +85,14 @@ def edits_of(outcome: Outcome) -> list[Edit]:
 
 
 def undoing(outcome: Outcome) -> Outcome:
-    """The same edit seen from the other side, so that `edits_of` gives what it replaced."""
+    """Swap an outcome's two versions, so that `edits_of` gives what the patch replaced."""
     return outcome._replace(before=outcome.after, after=outcome.before)
 
 
 def _frame(node: Node, document: Document) -> object:
-    """What decides how the inside of an element is read. MathML's `encoding` does."""
+    """Give what decides how an element's content is read.
+
+    That is its type, its parent, its namespaces, and the `encoding` by which MathML holds HTML.
+    """
     keys = [item for item in node.attributes.items() if item[0].startswith(("xmlns", "encoding"))]
     return node.type, document.index.parents.get(node.id), keys

@@ -13,6 +13,7 @@ FilePath = str | PathLike[str]
 
 
 def read_bytes(path: FilePath, most: int = limits.DOCUMENT_BYTES) -> bytes:
+    """Read a file of at most `most` bytes, or raise a `BarkupError` that says why not."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(most + 1)
@@ -24,7 +25,7 @@ def read_bytes(path: FilePath, most: int = limits.DOCUMENT_BYTES) -> bytes:
 
 
 def shipped(folder: str) -> Path:
-    """A data folder: inside an installed package, or beside it in a checkout."""
+    """Find a folder of barkup's data: in the installed package, or beside it in a checkout."""
     package = Path(__file__).parent.parent
     installed = package / "data" / folder
     return installed if installed.is_dir() else package.parent / folder

@@ -1,4 +1,4 @@
-"""Grammars from files, by path or by shipped name."""
+"""Loads a grammar of any kind, from a file or by the name of one that ships with barkup."""
 
 import os
 import re
@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from barkup.errors import BarkupError
-from barkup.formats.files import FilePath, decode, read_bytes, shipped
+from barkup.formats.files import FilePath, read_bytes, shipped
 from barkup.grammar.declarations import declared
 from barkup.grammar.grammar import Grammar
-from barkup.text.encoding import opening
+from barkup.text.encoding import decode, opening
 from barkup.text.jsontext import parse_json
 from barkup.text.values import BadValue, copy_value
 from barkup.text.wording import listing, quote
@@ -18,14 +18,8 @@ _ALIASES = dict.fromkeys(("tiptap", "starter-kit", "starterkit"), "tiptap-starte
 _PROSEMIRROR_KEYS = frozenset({"content", "group", "inline", "marks"})
 _SCHEMA_KEYS = frozenset(
     {"$schema", "$ref", "$defs", "type", "enum", "const", "allOf", "anyOf", "oneOf", "not", "if"}
-    | {
-        "properties",
-        "patternProperties",
-        "additionalProperties",
-        "required",
-        "items",
-        "prefixItems",
-    }
+    | {"properties", "patternProperties", "additionalProperties", "required"}
+    | {"items", "prefixItems"}
 )
 _COMPACT_SYNTAX = (
     r"(?m)^[ \t]*(?:(?:default\s+)?namespace\b.*=|datatypes\s|include\s+[\"']|grammar\s*\{"
@@ -44,13 +38,15 @@ def load_grammar(source: FilePath) -> Grammar:
         if path.suffix.lower() in (".yaml", ".yml"):
             from barkup.formats.yaml.format import YAML
 
-            return read_grammar(next(YAML.values(YAML.read(data, Grammar())))[1])
+            _, value = next(YAML.values(YAML.read(data, Grammar())))
+            return read_grammar(value)
         return read_grammar(_parsed(decode(data)))
     except BarkupError as error:
         raise BarkupError(f"{source}: {error}") from None
 
 
 def read_grammar(data: object) -> Grammar:
+    """Make a grammar from JSON data, which may be barkup's, ProseMirror's or a JSON Schema."""
     if hasattr(data, "model_json_schema"):  # A Pydantic model
         data = data.model_json_schema()
     try:
@@ -74,6 +70,7 @@ def read_grammar(data: object) -> Grammar:
 
 
 def _located(source: FilePath) -> Path:
+    """Find a grammar's file. A bare name that is no file means a grammar that ships with barkup."""
     if not isinstance(source, str | os.PathLike):
         raise BarkupError(f"A grammar is loaded by its path or name; this is {quote(source)}.")
     path = Path(source)

@@ -1,4 +1,4 @@
-"""Documents from text and back, in whichever format the content and the file's name show."""
+"""Loads and saves documents, in whichever format the content and the file's name show."""
 
 from pathlib import PurePath
 
@@ -23,6 +23,7 @@ __all__ = ["dump_bytes", "dumps", "format_named", "from_dict", "load", "loads", 
 def load(
     path: FilePath, grammar: Grammar | None = None, *, format: str | Format | None = None
 ) -> Document:
+    """Read a document from a file. One that breaks its grammar still loads; `check` says how."""
     return read_named(read_bytes(path), path, grammar, format)
 
 
@@ -36,7 +37,7 @@ def loads(
 def read_named(
     content: str | bytes, path: FilePath, grammar: Grammar | None, format: str | Format | None
 ) -> Document:
-    """`loads` for the content of a file, whose extension may have to decide its format."""
+    """Read a document from content that came from `path`, whose extension may decide its format."""
     grammar = given_grammar(grammar)
     if not isinstance(content, str | bytes | bytearray):
         raise BarkupError(f"A document is read from text or bytes; this is {quote(content)}.")
@@ -61,11 +62,12 @@ def _read(file: Unread, format: str | Format | None) -> Document:
 
 
 def from_dict(tree: object, grammar: Grammar | None = None) -> Document:
+    """Read a document from JSON data that is already parsed."""
     grammar = given_grammar(grammar)
     if is_plain_tree(tree, grammar):
         return read_tree(tree, grammar)
     try:
-        # A node is two levels of JSON.
+        # Each level of nodes is two levels of JSON, so this starts the count low to allow for both.
         text = write_json(copy_value(tree, depth=-limits.DEPTH - 2), 2)
     except BadValue as error:
         raise unreadable("malformed-node", f"The document {error}.") from None
@@ -76,9 +78,10 @@ def from_dict(tree: object, grammar: Grammar | None = None) -> Document:
 
 
 def dumps(document: Document) -> str:
+    """Give the text of the file to save."""
     return given_document(document).format.file_text(document)
 
 
 def dump_bytes(document: Document) -> bytes:
-    """The file to save, in the encoding that it was read in."""
+    """Give the bytes of the file to save, in the encoding that it was read in."""
     return given_document(document).format.encode(document)

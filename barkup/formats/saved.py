@@ -1,4 +1,4 @@
-"""A result as it stands once its document has been written out.
+"""Gives a patch's result as it stands once its document has been saved.
 
 Handles belong to a revision, so the saved file has other ones than the document in memory. They
 follow from its bytes and the order of its nodes. Only where that is in doubt is it read again.
@@ -9,7 +9,7 @@ import marshal
 from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
@@ -27,7 +27,7 @@ from barkup.text.jsontext import write_json
 
 
 class Saved:
-    """The file of an accepted patch."""
+    """The file that an accepted patch gives, and the result as that file's reader would see it."""
 
     def __init__(self, outcome: Outcome) -> None:
         self._outcome, self._after = outcome, outcome.after
@@ -42,13 +42,14 @@ class Saved:
 
     @collector_paused()
     def fields(self, result: Result) -> dict[str, Any]:
-        """`result.to_dict()` for another process, which will have the file but not our memory."""
-        text = {} if self._after.format.name == "json" else {"text": self.text}
+        """Give `result.to_dict()` with the saved file's handles, for use by another process."""
+        format = self._after.format
+        text = {} if format.name == "json" or format.is_binary else {"text": self.text}
         return accepted_fields(result, self._tree()) | text
 
     @collector_paused()
     def document(self) -> Document:
-        """What reading the file would give."""
+        """Give the document that reading the saved file would give."""
         # The sources that an inverse brings may refer to nodes by their old names.
         if self._names is None or self._outcome.verbatim:
             return self._read
@@ -76,12 +77,12 @@ class Saved:
 
     @cached_property
     def _names(self) -> dict[str, str] | None:
-        """The saved file's handle for each one in memory, if that is sure."""
+        """The saved file's handle for each handle in memory, or None if only reading can tell."""
         before, after = self._outcome.before, self._after
         if not all(_is_named_alike(old, new, after) for old, new in self._outcome.versions()):
             return None
         news = _orders(after)
-        if not news[0]:
+        if not news.as_written:
             return {}
         if not after.format.numbers_in_order:
             return None
@@ -95,9 +96,10 @@ class Saved:
 
 
 def json_line(value: Any) -> str:
-    """`write_json` in ASCII, by Python's much quicker encoder if it would respell no number."""
+    """Write JSON on one line in ASCII, with Python's quicker encoder if it respells no number."""
     try:
-        marshal.dumps(value)  # It refuses any subclass, and so finds a `Spelled` number in C.
+        # `marshal` refuses any subclass, which makes it a quick search for a `Spelled` number.
+        marshal.dumps(value)
     except ValueError:
         return write_json(value, ascii_only=True)
     return json.dumps(value, separators=(",", ":"), check_circular=False)
@@ -108,7 +110,7 @@ def _stored(node: Node, format: Format) -> list[str]:
 
 
 def _is_named_alike(old: Node | None, new: Node | None, after: Document) -> bool:
-    """Whether it is sure that no node gains or loses a handle by this change."""
+    """Whether it is sure that no node gains or loses a handle by this change to one node."""
     format = after.format
     if old and new:
         ids = _stored(new, format)
@@ -120,19 +122,28 @@ def _is_named_alike(old: Node | None, new: Node | None, after: Document) -> bool
     return ids == [node.id] and not format.may_share_id(node.type, after)
 
 
-def _orders(document: Document) -> tuple[list[str], list[str]]:
-    """The nodes that count for handles: as they stand, and with those that share an id last."""
+class _Orders(NamedTuple):
+    """The two orders in which a reader may number the nodes that take up a handle."""
+
+    as_written: list[str]
+    shared_ids_last: list[str]
+
+
+def _orders(document: Document) -> _Orders:
+    """List the ids of the nodes that take up a number when handles are given out."""
     keys = ("id",) if document.format.skips_handles else document.format.id_keys
     order = [
-        name
-        for name, _, _, attributes, _, saved_id, _, _, _ in document
-        if name != saved_id and not (attributes and name in map(attributes.get, keys))
+        node.id
+        for node in document
+        if node.id != node.saved_id
+        and not (node.attributes and node.id in map(node.attributes.get, keys))
     ]
     sharing = {name for owners in document.ambiguous.values() for name in owners}
-    return order, sorted(order, key=sharing.__contains__) if sharing else order
+    return _Orders(order, sorted(order, key=sharing.__contains__) if sharing else order)
 
 
 def _is_numbered(order: list[str]) -> bool:
+    """Whether each handle in the list ends in its own position, counted from 1."""
     return all(
         name.endswith(f"-{ordinal}") or not HANDLE.fullmatch(name)
         for ordinal, name in enumerate(order, 1)
@@ -140,13 +151,14 @@ def _is_numbered(order: list[str]) -> bool:
 
 
 def _join_runs(trees: list[dict[str, object]], node: Node) -> None:
-    """An edit may leave words in pieces that a reader takes as one."""
+    """Join the neighbouring runs that an edit left apart and a reader would take as one."""
     if len(content := content_of(node)) < len(trees) and not any(n.marks for n in content):
         elements: Iterator[dict[str, object]] = (each for each in trees if "id" in each)
         trees[:] = [next(elements) if child.id else to_tree(child) for child in content]
 
 
 def _renamed(document: Document, names: dict[str, str]) -> Document:
+    """Copy a document, giving its nodes the new ids in `names`."""
     if not names:
         return document
     note, new = document.note, tuple.__new__
@@ -154,6 +166,7 @@ def _renamed(document: Document, names: dict[str, str]) -> Document:
     untouched: dict[str, Node] = {}
 
     def rename(node: Node) -> Node:
+        # This runs for every node, and `Node._replace` would take several times as long.
         name, kind, label, attributes, children, *rest = node
         if children:
             children = tuple([rename(child) if child.id else child for child in children])

@@ -1,4 +1,4 @@
-"""What would make a browser run code. A patch may keep and move such things, but add none.
+"""The script guard. A patch may keep and move what makes a browser run code, but add none of it.
 
 A format lists the hazards of one edited element, with the `in_...` functions that fit what it
 stores. `added` compares them with those of what the patch replaced.
@@ -35,32 +35,41 @@ _INERT_DATA = re.compile(
 )
 _CSS_ESCAPE = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|\\([0-9a-fA-F]{1,6})|\\")
 _CSS_CODE = re.compile(r"""(?:url\(|@import)["']?(?:java|vb)script:|:expression\(|-moz-binding:""")
-_ATTRIBUTE = re.compile(
-    r"""(?a)[\s/]*+([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|([^\s>]*+)))?"""
+_ATTRIBUTE_PATTERN = (
+    r"""[\s/]*+([^\s/>][^\s/>=]*+)(?:\s*+=\s*+(?:"([^"]*+)"?|'([^']*+)'?|([^\s>]*+)))?"""
 )
-_TAG = re.compile(rf"(?a)</?([a-zA-Z][^\s/>]*+)((?:{_ATTRIBUTE.pattern[4:]})*+)[\s/]*+(?P<end>>?)")
+_ATTRIBUTE = re.compile(_ATTRIBUTE_PATTERN, re.ASCII)
+_TAG = re.compile(
+    rf"</?(?P<name>[a-zA-Z][^\s/>]*+)(?P<attributes>(?:{_ATTRIBUTE_PATTERN})*+)[\s/]*+(?P<end>>?)",
+    re.ASCII,
+)
 _ADDRESS = "an address that runs code"
 TAG_LIKE = "text that a browser could take for tags"
 
 
 class Hazard(NamedTuple):
+    """Something in a document that could make a browser run code."""
+
     what: str
+    """Its description in a message, such as "an event handler"."""
     key: str | None
+    """The attribute that holds it, if one does."""
     content: str
+    """The code itself, by which an old hazard is told from a new one."""
 
 
 def added(
     outcome: Outcome, find: Callable[[Edit], Iterable[Hazard]], reason: Reason = "adds-script"
 ) -> Iterator[Violation]:
-    """The hazards in the edited elements that were not in what they replaced."""
+    """Refuse each hazard in the edited elements that was not in what they replaced."""
     edits = edits_of(outcome)
-    found = [(edit, hazard) for edit in edits for hazard in _with_place(edit, find)]
+    found = [(edit, hazard) for edit in edits for hazard in _with_freedoms(edit, find)]
     replaced = edits_of(undoing(outcome)) if found else ()
-    spare = Counter(hazard for edit in replaced for hazard in _with_place(edit, find))
+    spare = Counter(hazard for edit in replaced for hazard in _with_freedoms(edit, find))
     found += [(edit, hazard) for edit in edits for hazard in _loosened(edit)]
     reported = set()
     # Elements that did not change come first, so that the blame falls on one that did.
-    for edit, hazard in sorted(found, key=lambda pair: pair[0].node is not pair[0].old):
+    for edit, hazard in sorted(found, key=_is_in_changed_element):
         spare[hazard] -= 1
         if spare[hazard] < 0 and (edit.node.id, hazard.key) not in reported:
             reported.add((edit.node.id, hazard.key))
@@ -71,17 +80,27 @@ def added(
             yield edit.violation("policy-violation", reason, message, hint, key)
 
 
-def _with_place(edit: Edit, find: Callable[[Edit], Iterable[Hazard]]) -> list[Hazard]:
-    """Each hazard, and once more for each restraint that it is free of. So none can be freed."""
+def _is_in_changed_element(found: tuple[Edit, Hazard]) -> bool:
+    edit, _ = found
+    return edit.node is not edit.old
+
+
+def _with_freedoms(edit: Edit, find: Callable[[Edit], Iterable[Hazard]]) -> list[Hazard]:
+    """List an element's hazards, each once and again for every restraint that it is free of.
+
+    The restraints are a `template` or `noscript` around it, and a frame's `sandbox`. Lifting one
+    makes the list longer, so that counts as adding a hazard.
+    """
     found = list(find(edit))
     if not found:
         return found
     around = {local(node.type) for node in edit.ancestors}
-    freedoms = sorted({*_INERT} - around | _powers(edit.node) & _SANDBOX_POWERS)
+    freedoms = sorted((set(_INERT) - around) | (_powers(edit.node) & _SANDBOX_POWERS))
     return [h._replace(content=f"{free} {h.content}") for h in found for free in ("", *freedoms)]
 
 
 def _powers(frame: Node) -> set[str]:
+    """Give what a frame's `sandbox` allows. Without a sandbox, all is allowed."""
     sandbox = frame.attributes.get("sandbox")
     if local(frame.type) == "iframe" and isinstance(sandbox, str):
         return set(sandbox.lower().split())
@@ -89,19 +108,20 @@ def _powers(frame: Node) -> set[str]:
 
 
 def _loosened(edit: Edit) -> Iterator[Hazard]:
-    """A new frame may show another site, but one that was kept from running scripts stays so."""
+    """Report a frame whose `sandbox` now allows more of what scripts need than it did."""
     if edit.old and (_powers(edit.node) - _powers(edit.old)) & _SANDBOX_POWERS:
         yield Hazard("what a frame may run", "sandbox", edit.node.id)
 
 
 def local(name: str) -> str:
+    """Give a name without its namespace prefix, in lower case."""
     return name.rpartition(":")[2].lower()
 
 
 def in_element(node: Node, *, web: bool = True) -> Iterator[Hazard]:
-    """Those of one element. Outside `web` vocabularies, only a link is taken to be a link."""
+    """Find the hazards of one element. If it is not for the `web`, only its addresses count."""
     kind, attributes = local(node.type), node.attributes
-    if web and kind in ("script", "handler") and not is_data_block(node):
+    if web and kind in ("script", "handler") and not _is_data_block(node):
         inside = [(child.type, text_of(child)) for child in node.children]
         yield Hazard("a script", None, repr((sorted(attributes.items()), inside)))
     if web and kind == "style" and _css_runs_code(text_of(node)):
@@ -117,37 +137,44 @@ def in_element(node: Node, *, web: bool = True) -> Iterator[Hazard]:
             yield Hazard(what, key, repr(sorted(attributes.items())) if whole else value)
 
 
-def is_data_block(node: Node) -> bool:
-    """Whether a `script` only holds JSON, as JSON-LD does. Libraries run the other odd types."""
+def _is_data_block(node: Node) -> bool:
+    """Whether a `script` only holds JSON, as JSON-LD does. Libraries may run any other `type`."""
     declared = _JSON.fullmatch(str(node.attributes.get("type")).strip(" \t\n\r"))
     return bool(declared) and "</" + local(node.type) not in text_of(node).lower()
 
 
 def in_address(address: str, key: str | None = None, *, picture: bool = False) -> Iterator[Hazard]:
-    """For the target of a link or picture, once its escapes have been read."""
+    """Find the hazard in the address of a link or picture, whose escapes are already read."""
     if _runs_code(address, picture=picture):
         yield Hazard(_ADDRESS, key, address)
 
 
 def in_html(raw: str) -> Iterator[Hazard]:
-    """For HTML that is stored as a string. What surrounds it is unknown, so every tag counts."""
+    """Find the hazards in HTML that is stored as a string.
+
+    What surrounds the string is unknown, so every tag counts, even one in a comment.
+    """
     scripted = False
     for tag in _TAG.finditer(raw):
-        pairs = [(key.lower(), "".join(value)) for key, *value in _ATTRIBUTE.findall(tag[2])]
+        found = _ATTRIBUTE.findall(tag["attributes"])
+        pairs = [(key.lower(), "".join(value)) for key, *value in found]
         if not tag["end"] or any(_TAG.search(value) for _, value in pairs):
             yield Hazard(TAG_LIKE, None, tag[0])
-        if tag[0][1] == "/":
+        if tag[0].startswith("</"):
             continue
         attributes = {key: in_attribute(value) for key, value in reversed(pairs)}
-        node = Node("", tag[1], attributes=attributes)
+        node = Node("", tag["name"], attributes=attributes)
         yield from in_element(node)
-        scripted |= local(node.type) == "script" and not is_data_block(node)
+        scripted |= local(node.type) == "script" and not _is_data_block(node)
     if scripted or ("<style" in raw.lower() and _css_runs_code(raw)):
         yield Hazard("a script", None, raw)
 
 
 def in_fields(edit: Edit) -> list[Hazard]:
-    """For an editor's JSON: a node's attributes at any depth, and the marks on it and its runs."""
+    """Find the hazards in a node of an editor's JSON.
+
+    They may be in its attributes, at any depth, or in the marks on it and on its runs.
+    """
     node = edit.node
     marks = [
         mark for child in node.children if child.marks and not child.id for mark in child.marks
@@ -202,7 +229,7 @@ def _attribute_hazard(kind: str, name: str, value: str) -> str | None:
 
 
 def _bare(value: str) -> str:
-    """Without the characters that a browser skips, or once did."""
+    """Give a value in lower case, without the characters that browsers skip or once skipped."""
     return _IGNORED.sub("", value).lower()
 
 

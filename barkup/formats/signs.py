@@ -1,4 +1,6 @@
-"""What a file's content says about its format, before any format's code is imported.
+"""Tells what a file's content says about its format, before any format's code is imported.
+
+It also names the kinds of file that barkup cannot edit, so that a refusal can say what it saw.
 
 The patterns are compiled on first use, since each command imports them all and needs few.
 """
@@ -8,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from barkup.document.trees import FIELDS
+from barkup.text.encoding import opening
 
 JSON_START = (
     r"(?s)(?:\s|//[^\n]*|/\*.*?\*/)*+"
@@ -33,7 +36,7 @@ _CONTENT_KEY = (
     r"(?i)props|properties|attrs|data|fields|config|settings|options|style"
     r"|text|content|body|value|label|title|description|caption|html|src|url|href"
 )
-"""Where every node has a type and an id, only such a field makes a tree hide its content."""
+"""Keys that look like content. A tree would hide such a field, so such JSON is read as data."""
 _BOOKKEEPING = r"[$_]|x-|(?:schema)?[vV]ersion$"
 
 
@@ -50,22 +53,23 @@ def has_markdown_among_tags(data: bytes) -> bool:
 
 
 def reads_as_markdown(text: str) -> bool:
+    """Whether text has Markdown's own signs, and is not more likely code with comments."""
     return bool(re.search(_MARKDOWN, text) or re.search(_HEADING, text)) and (
         "```" in text or not re.search(_CODE, text)
     )
 
 
 def reads_as_yaml(text: str) -> bool:
-    """Of a text that parses as YAML, as a list of words or `Note: this` does: is it no prose?"""
+    """Whether text that parses as YAML is meant as YAML. Prose such as `Note: this` parses too."""
     plain = len(re.findall(_KEYED_LINE, text)) > 1 and not reads_as_markdown(text)
     return plain or bool(re.search(_YAML, text))
 
 
 def is_tree(value: object) -> bool:
-    """Whether JSON is meant as tree JSON, even a broken one, and loses nothing as such.
+    """Whether JSON is meant as tree JSON, even if broken, and would hide no content as a tree.
 
-    A tree carries the fields that it does not know, unseen. That suits an app's notes on the
-    root or beside `attributes`, and not a file that keeps its content in them.
+    A tree keeps the fields that it does not know, but shows them to nobody. That suits an app's
+    notes on the root or beside `attributes`, but not a file that keeps its content in such fields.
     """
     if not isinstance(value, dict) or not isinstance(value.get("type"), str):
         return False
@@ -83,7 +87,7 @@ def is_tree(value: object) -> bool:
 
 
 def is_broken_tree(value: Any) -> bool:
-    """Of JSON that does not load as a tree: whether it has nothing but a tree's fields."""
+    """Whether JSON that failed to load as a tree is surely one, having only a tree's fields."""
     return (
         is_tree(value)
         and isinstance(value.get("id"), str)
@@ -101,3 +105,40 @@ def _nodes(root: dict[str, object]) -> Iterator[dict[str, object]]:
             if isinstance(child, dict) and id(child) not in seen:
                 seen.add(id(child))
                 waiting.append(child)
+
+
+_SIGNATURES = {
+    rb"PK\x03\x04.*(?:word/document|word/_rels)": "a Word file (docx)",
+    rb"PK\x03\x04.*xl/(?:workbook|_rels)": "an Excel file (xlsx)",
+    rb"PK\x03\x04.*ppt/(?:presentation|slides)": "a PowerPoint file (pptx)",
+    rb"PK\x03\x04.{26}mimetype.{0,60}opendocument": "an OpenDocument file (odt, ods or odp)",
+    rb"PK\x03\x04.{26}mimetype.{0,60}epub": "an EPUB book",
+    rb"PK[\x03\x05\x07][\x04\x06\x08]": "a zip archive",
+    rb"\xd0\xcf\x11\xe0": "an old Microsoft Office file (doc, xls or ppt)",
+    rb"%PDF-": "a PDF file",
+    rb"\{\\rtf": "an RTF file",
+    rb"\x1f\x8b": "a gzip archive",
+    rb"\x89PNG": "a PNG image",
+    rb"\xff\xd8\xff": "a JPEG image",
+    rb"GIF8[79]a": "a GIF image",
+    rb"RIFF....WEBP": "a WebP image",
+    rb"II\*\x00|MM\x00\*": "a TIFF image",
+}
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_TEXTS = {
+    r"\Z": "an empty file",
+    r"\{[{%#]": "a template (Jinja, Handlebars or the like)",
+}
+
+
+def binary_kind(data: bytes) -> str | None:
+    """Name the kind of a binary file, whatever its extension says. Text gives None."""
+    for signature, kind in _SIGNATURES.items():
+        if re.match(signature, data, re.DOTALL):
+            return kind
+    return "a binary file" if _BINARY.search(opening(data)) else None
+
+
+def text_kind(start: str) -> str | None:
+    """Name the kind of a text file that no format takes, if its start shows that."""
+    return next((kind for pattern, kind in _TEXTS.items() if re.match(pattern, start)), None)

@@ -1,4 +1,4 @@
-"""Which sequences of children a content model takes, and which child is at fault.
+"""Matches a node's children against a content model, and finds the child that is at fault.
 
 This is Glushkov's construction. Each name in the model is a position, and a set of positions is
 the bits of an integer. No deterministic automaton is built, so none can blow up, and matching
@@ -9,11 +9,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
-"""The fewest and most repeats that each mark allows."""
+"""The fewest and most repeats that each sign allows. None means any number."""
 
 
 class Term(NamedTuple):
-    """A `name`, a `sequence` or `choice` of parts, or a `repeat` of one."""
+    """A part of a content model: a name, a sequence or choice of parts, or a repeat of one part."""
 
     kind: Literal["name", "sequence", "choice", "repeat"]
     parts: tuple["Term", ...] = ()
@@ -23,47 +23,56 @@ class Term(NamedTuple):
 
     @property
     def copies(self) -> int:
-        """How often its parts stand in it, once a range is written out."""
+        """The number of times that the term's parts occur once its range is written out."""
         if self.kind != "repeat":
             return 1
         return max(self.fewest, 1) if self.most is None else self.most
 
 
 class Mismatch(NamedTuple):
+    """A place where a node's children do not fit its content model."""
+
     place: int
-    """The child that does not fit, or the number of children if more must follow."""
+    """The index of the child that does not fit, or the number of children if more must follow."""
     expected: list[str]
-    """The names that would. If none, nothing more may follow."""
+    """The names that would fit here. If there are none, nothing more may follow."""
     missing: bool
     """Whether one of `expected` is missing before this place. If not, the child is a stray."""
 
 
 class _Fragment(NamedTuple):
+    """A compiled term: the positions that it can start and end at, and whether it can be empty."""
+
     first: int = 0
     last: int = 0
     optional: bool = True
 
 
 _START = 1
+"""The set that holds only position 0, where matching begins."""
 
 
 class Automaton:
+    """A compiled content model."""
+
     def __init__(self, term: Term, meanings: Mapping[str, Sequence[str]] | None = None) -> None:
-        """`meanings` gives the types that each name stands for, where some name groups."""
+        """Compile a model. If it names groups, `meanings` gives the types that each name means."""
         self.names = [""]
-        """The name at each position. The first stands for the start."""
+        """The name at each position. Position 0 stands for the start."""
         self._follow = [0]
+        """For each position, the positions that may come next."""
         self._accepting = self._then(_Fragment(_START, _START, False), self._compile(term)).last
         self.types: dict[str, int] = {}
-        """Each type that may occur, with the positions that take it."""
+        """The types that may occur, each with the positions that take it."""
         for position, name in enumerate(self.names[1:], 1):
             for kind in meanings[name] if meanings else [name]:
                 self.types[kind] = self.types.get(kind, 0) | 1 << position
 
     def mismatches(self, types: Sequence[str], *, find_gaps: bool = False) -> Iterator[Mismatch]:
-        """A child that does not fit is passed over, so that it hides no fault after it.
+        """Find each place where children of these types do not fit.
 
-        With `find_gaps`, where one more child would mend the content, that child is missing.
+        A child that does not fit is passed over, so that it hides no fault after it. With
+        `find_gaps`, if one more child would mend the content, that child is reported as missing.
         """
         state, following = _START, self._after(_START)
         for place, kind in enumerate(types):
@@ -87,6 +96,7 @@ class Automaton:
         return following
 
     def _leading_to(self, targets: int, positions: int) -> int:
+        """Give those of `positions` that one of `targets` may follow."""
         return sum(1 << each for each in _bits(positions) if self._follow[each] & targets)
 
     def _named(self, positions: int) -> list[str]:
@@ -107,7 +117,7 @@ class Automaton:
         return whole
 
     def _repeat(self, term: Term) -> _Fragment:
-        """Built from the end, so that `a{1,3}` is `a (a a?)?`, with one way to match."""
+        """Compile a repeat from its end, so that `a{1,3}` is `a (a a?)?`, with one way to match."""
         whole = _Fragment()
         for copy in reversed(range(term.copies)):
             part = self._compile(term.parts[0])
@@ -136,6 +146,7 @@ def _either(left: _Fragment, right: _Fragment) -> _Fragment:
 
 
 def _bits(positions: int) -> Iterator[int]:
+    """Give the positions in a set, lowest first."""
     while positions:
         lowest = positions & -positions
         yield lowest.bit_length() - 1

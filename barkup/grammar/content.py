@@ -1,4 +1,4 @@
-"""Content expressions, such as `paragraph block*`, in ProseMirror's notation."""
+"""Parses content expressions, such as `paragraph block*`, in ProseMirror's notation."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,10 +14,12 @@ _TOKEN = re.compile(r"\w+|\S")
 
 
 class BadExpression(Exception):
-    """Its text is a sentence that names the fault."""
+    """Raised for a malformed content expression. The message is a sentence that names the fault."""
 
 
 class Content(Automaton):
+    """A compiled content expression."""
+
     def __init__(self, expression: str, meanings: Mapping[str, Sequence[str]]) -> None:
         self.expression = squeezed(expression)
         term = _Parser(expression, meanings).whole()
@@ -30,7 +32,7 @@ class Content(Automaton):
 
 
 def _depths(term: Term, depth: int = 0) -> Iterator[int]:
-    """The depth of each part, with ranges written out."""
+    """Give the depth of each part of a term, with its ranges written out."""
     yield depth
     for _ in range(term.copies):
         for part in term.parts:
@@ -38,6 +40,8 @@ def _depths(term: Term, depth: int = 0) -> Iterator[int]:
 
 
 class _Parser:
+    """A recursive parser. Its tokens are a stack, with the next on top and "" for the end."""
+
     def __init__(self, expression: str, meanings: Mapping[str, Sequence[str]]) -> None:
         self._meanings = meanings
         self._tokens = ["", *reversed(_TOKEN.findall(expression))]

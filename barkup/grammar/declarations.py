@@ -6,15 +6,15 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from barkup.errors import grammar_error
+from barkup.notation.values import TAG
 from barkup.text.values import BadValue, check_text, kind_of
 from barkup.text.wording import quote, suggest
 
 if TYPE_CHECKING:
-    from barkup.grammar.valuerules import Breach, ValueRule
+    from barkup.grammar.valuerules import BrokenRule, ValueRule
 
 KEY = re.compile(r"[a-z][a-zA-Z0-9]*")
 RESERVED_KEYS = frozenset({"type", "name", "id"})
-_TAG = re.compile(r"[a-zA-Z][a-zA-Z0-9-]*")
 _PLAIN = {"string": str, "number": int, "boolean": bool}
 
 _GRAMMAR_KEYS = {"nodes": dict, "roots": list, "unknownAttributes": str, "$schema": str}
@@ -30,11 +30,13 @@ _ATTRIBUTE_KEYS = {"type": str, "required": bool, "readOnly": bool, "schema": No
 
 
 class Attribute(NamedTuple):
+    """What a grammar declares about one attribute."""
+
     type: str
     required: bool = False
     read_only: bool = False
     ref: tuple[str, ...] | None = None
-    """The types that it may refer to. Empty means any."""
+    """The types of node that the value may be the id of. Empty means any, and None means no id."""
     rule: "ValueRule | None" = None
 
     def fits(self, value: object) -> bool:
@@ -45,11 +47,14 @@ class Attribute(NamedTuple):
             return math.isfinite(value)
         return isinstance(value, int) and not isinstance(value, bool)
 
-    def breach(self, value: object) -> "Breach | None":
+    def breach(self, value: object) -> "BrokenRule | None":
+        """Say how a value breaks the attribute's `schema`, if it does."""
         return self.rule.breach(value) if self.rule else None
 
 
 class NodeType:
+    """What a grammar declares about one type of node."""
+
     def __init__(
         self,
         children: Collection[str] = (),
@@ -73,11 +78,11 @@ class NodeType:
             for key, rule in self.attributes.items()
             if rule.rule is None and rule.ref is None
         }
-        """The Python type that alone makes a value valid, so that most need no closer look."""
+        """By key, the Python type that is enough to make a value valid, as a fast path."""
 
 
 def declared(data: Any) -> tuple[dict[str, NodeType], list[str], str]:
-    """A grammar's types, roots and treatment of unknown attributes."""
+    """Read a grammar's JSON into its types, its roots and its treatment of unknown attributes."""
     check_keys(data, _GRAMMAR_KEYS, "top level")
     nodes = data.get("nodes")
     if not nodes:
@@ -93,6 +98,7 @@ def declared(data: Any) -> tuple[dict[str, NodeType], list[str], str]:
 
 
 def check_keys(data: object, kinds: Mapping[str, type | None], place: str) -> None:
+    """Refuse an object with a key that is not in `kinds`, or a value of another type than given."""
     if not isinstance(data, dict):
         raise grammar_error(place, f"It must be an object, not {kind_of(data)}.")
     for key, value in data.items():
@@ -105,6 +111,7 @@ def check_keys(data: object, kinds: Mapping[str, type | None], place: str) -> No
 
 
 def known_types(names: list[Any], nodes: Collection[str], place: str) -> list[str]:
+    """Check that each name is a type of the grammar, and expand "*" to all of them."""
     for name in names:
         if name != "*" and (not isinstance(name, str) or name not in nodes):
             raise grammar_error(
@@ -126,7 +133,7 @@ def _node_type(name: object, nodes: dict[str, Any]) -> NodeType:
     if fewest < 0 or (most is not None and most < fewest) or (fewest and not children):
         raise grammar_error(place, "No number of children fits its minChildren and maxChildren.")
     tag = data.get("tag", "div")
-    if not _TAG.fullmatch(tag):
+    if not TAG.fullmatch(tag):
         raise grammar_error(place, f"{quote(tag)} cannot be an HTML tag.")
     attributes = {
         key: _attribute(key, rule, nodes, f"{place}.attributes.{key}")

@@ -1,4 +1,4 @@
-"""What a grammar declares, and the check of one node against it."""
+"""The `Grammar` class, and its check of a node's type, attributes and children."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
@@ -20,12 +20,12 @@ Lookup = Callable[[str], Node | None]
 
 
 class Grammar:
-    """Which nodes a document may hold. With no declared types, everything is allowed."""
+    """The rules for a document's nodes. With no declared types, all are allowed."""
 
     format_name: str | None = None
-    """The only format that it can judge, if there is one."""
+    """The only format that this grammar can judge, if there is one."""
     judges_values = False
-    """Whether it is about the JSON or YAML value that a file holds, as a JSON Schema is."""
+    """Whether the grammar is about a file's JSON or YAML value, as a JSON Schema is."""
 
     def __init__(
         self,
@@ -40,11 +40,14 @@ class Grammar:
         self.has_refs = any(rule.ref is not None for rule in declared)
         self.has_read_only = any(rule.read_only for rule in declared)
         self.data: dict[str, Any] = {}
-        """What it was made from."""
+        """The JSON that the grammar was made from."""
 
     @classmethod
     def load(cls, source: str | PathLike[str]) -> "Grammar":
-        """From a file (barkup's own, JSON Schema, DTD, XSD, RELAX NG), or by a shipped name."""
+        """Load a grammar from a file, or one that ships with barkup by its name.
+
+        The file may hold barkup's own grammar, a JSON Schema, a DTD, an XSD or RELAX NG.
+        """
         grammar: Grammar = shorthand.function("barkup.formats.grammars:load_grammar")(source)
         return grammar
 
@@ -60,9 +63,10 @@ class Grammar:
         return Validation.of(document)
 
     def check_nodes(self, nodes: Iterable[Node], find: Lookup) -> Iterator[Violation]:
-        """Each node's own attributes and children. Only touched nodes are checked again.
+        """Check each node's own attributes and children. A patch rechecks only what it touched.
 
-        The loader of tree JSON vouches for plain nodes, so a new kind of rule must reach it too.
+        The loader of tree JSON skips this for nodes that it finds plainly valid, so a new kind of
+        rule must be added there too.
         """
         types = self.types
         if not types:
@@ -72,7 +76,9 @@ class Grammar:
             if kind is None:
                 message = f"The type {quote(node.type)} is not in the grammar."
                 hint = suggest(node.type, types)
-                yield Violation(*_twice("unknown-type"), message, node.id, None, hint, node.type)
+                yield Violation(
+                    "unknown-type", "unknown-type", message, node.id, None, hint, node.type
+                )
                 continue
             attributes, plain, allowed = node.attributes, kind.plain, kind.allowed
             for key, value in attributes.items():
@@ -88,15 +94,15 @@ class Grammar:
                 yield from _check_count(node, kind)
 
     def check_document(self, document: Document) -> Iterator[Violation]:
-        """What no single node shows. It runs after every patch."""
+        """Check the rules that concern more than one node. This runs after every patch."""
         root = document.root
         if root.type in self.types and root.type not in self.roots:
             message = f"The type {quote(root.type)} cannot be the root."
             hint = f"The root must be {listing(map(quote, self.roots))}."
-            yield Violation(*_twice("invalid-root"), message, root.id, None, hint, root.type)
+            yield Violation("invalid-root", "invalid-root", message, root.id, None, hint, root.type)
 
     def references(self, node: Node) -> Iterator[str]:
-        """The ids that this node's `ref` attributes name."""
+        """Give the ids that a node's `ref` attributes name."""
         for key, rule in self.attributes_of(node.type).items():
             if rule.ref is not None and isinstance(node.attributes.get(key), str):
                 yield node.attributes[key]
@@ -109,14 +115,15 @@ class Grammar:
         self, node: Node, kind: NodeType, key: str, find: Lookup
     ) -> Iterator[Violation]:
         rule, value = kind.attributes.get(key), node.attributes[key]
-        if rule is None and (self.unknown_attributes == "error" or not _free(key)):
+        if rule is None and (self.unknown_attributes == "error" or not _is_usable_key(key)):
             yield self._undeclared(node, kind, key)
             return
         rule = rule or Attribute("string")
         if not rule.fits(value):
-            wanted = "finite number" if rule.type == "number" == kind_of(value)[2:] else rule.type
+            is_infinite = rule.type == "number" and kind_of(value) == "a number"
+            wanted = "finite number" if is_infinite else rule.type
             message = f"must be a {wanted}, not {kind_of(value)} ({quote(value)})."
-            yield _bad_value(node, key, "wrong-type", message, _retyped(value, rule))
+            yield _bad_value(node, key, "wrong-type", message, _type_hint(value, rule))
         elif breach := rule.breach(value):
             message = f"breaks its rule: {breach.message}."
             yield _bad_value(node, key, "schema-violation", message, breach.hint)
@@ -128,7 +135,9 @@ class Grammar:
         hint = suggest(key, kind.attributes)
         message = f"The attribute {quote(key)} is not declared for {quote(node.type)}."
         if key in RESERVED_KEYS:
-            hint = f"A node's {key} is not an attribute." + " Use set-name." * (key == "name")
+            hint = f"A node's {key} is not an attribute."
+        if key == "name":
+            hint += " Use set-name."
         if self.unknown_attributes == "string":
             code = "reserved-attribute" if key in RESERVED_KEYS else code
             message = f"{quote(key)} cannot be an attribute: keys are camelCase and not reserved."
@@ -142,10 +151,11 @@ class Grammar:
         )
         homes = [quote(name) for name, other in self.types.items() if child.type in other.allowed]
         hint = f"{quote(child.type)} can go in {listing(homes) or 'no other node'}."
-        return Violation(*_twice("invalid-child"), message, parent.id, None, hint, child.id)
+        return Violation("invalid-child", "invalid-child", message, parent.id, None, hint, child.id)
 
 
 def given_grammar(grammar: object) -> Grammar:
+    """Check a caller's `grammar` argument. None stands for the grammar that allows everything."""
     if grammar is None:
         return Grammar()
     if not isinstance(grammar, Grammar):
@@ -155,19 +165,14 @@ def given_grammar(grammar: object) -> Grammar:
     return grammar
 
 
-def _twice(code: Reason) -> tuple[str, Reason]:
-    """A code that has no finer reason is its own."""
-    return code, code
-
-
-def _free(key: str) -> bool:
+def _is_usable_key(key: str) -> bool:
     return key not in RESERVED_KEYS and KEY.fullmatch(key) is not None
 
 
 def _missing(node: Node, key: str, rule: Attribute) -> Violation:
     message = f"{quote(node.type)} needs the attribute {quote(key)}."
     hint = f"Give it {quote(key)}, a {rule.type} value."
-    return Violation(*_twice("missing-attribute"), message, node.id, key, hint)
+    return Violation("missing-attribute", "missing-attribute", message, node.id, key, hint)
 
 
 def _bad_value(node: Node, key: str, reason: Reason, fault: str, hint: str | None) -> Violation:
@@ -176,8 +181,8 @@ def _bad_value(node: Node, key: str, reason: Reason, fault: str, hint: str | Non
     return Violation("invalid-attribute-value", reason, message, node.id, key, hint, subject)
 
 
-def _retyped(value: Any, rule: Attribute) -> str | None:
-    """What to send instead, where only the quotation marks are wrong."""
+def _type_hint(value: Any, rule: Attribute) -> str | None:
+    """Say what to send instead, if a value is null or only its quotation marks are wrong."""
     if value is None:
         return "To clear an attribute, use remove-attribute."
     if rule.type == "string" and isinstance(value, int | float):

@@ -1,8 +1,8 @@
-"""JSON Schema's regular expressions, which are JavaScript's, in the dialect of Python's `re`.
+"""Translates JSON Schema's regular expressions, which are JavaScript's, for Python's `re`.
 
-jsonschema and Hypothesis take only that dialect. Grammars also use spellings such as `[\\w-.]` and
-`(?i)`, which a strict JavaScript engine refuses. So `regress`, which is one, gets only the patterns
-that have no translation.
+jsonschema and Hypothesis take only Python's dialect. Grammars also use spellings such as `[\\w-.]`
+and `(?i)`, which a strict JavaScript engine refuses. So the strict engine, `regress`, gets only the
+patterns that have no translation.
 """
 
 import re
@@ -32,7 +32,7 @@ _CLASSES = {
     "w": ["09", "AZ", "_", "az"],
     "s": ["\t\r", *" \xa0\u1680", "\u2000\u200a", *"\u2028\u2029\u202f\u205f\u3000\ufeff"],
 }
-"""The first and last character of each range, in order."""
+r"""The ranges of `\d`, `\w` and `\s` in order, each as its first and last character."""
 _CATEGORY_NAMES = {"Letter": "L", "Mark": "M", "Number": "N", "Punctuation": "P", "Symbol": "S"}
 _LONGEST_UNTRANSLATED = 1000  # on a very long pattern, regress overflows its stack and crashes
 
@@ -40,7 +40,7 @@ Ranges = list[tuple[int, int]]
 
 
 class Pattern(str):
-    """The translation, which a message still shows as the grammar wrote it."""
+    """A pattern in Python's dialect. Messages show its `repr`, which is as the grammar wrote it."""
 
     written: str
 
@@ -52,7 +52,10 @@ class Pattern(str):
 
 
 class _Untranslated(Pattern):
-    """Such as `\\p{Script=Greek}`. Its text is empty, so only `matches` can apply it."""
+    r"""A pattern that Python cannot express, such as `\p{Script=Greek}`.
+
+    As a string it is empty, so only `matches` can apply it.
+    """
 
     engine: "Regex"
 
@@ -62,7 +65,7 @@ class _Untranslated(Pattern):
 
 
 def compiled(written: str) -> Pattern:
-    """Raises `re.error` for a pattern that is malformed."""
+    """Prepare a pattern for matching, or raise `re.error` if it is malformed."""
     try:
         return translated(written)
     except re.error as error:
@@ -80,7 +83,7 @@ def compiled(written: str) -> Pattern:
 
 
 def translated(written: str) -> Pattern:
-    """Raises `re.error` for a pattern that is malformed, or has no translation."""
+    """Translate a pattern, or raise `re.error` if it is malformed or has no translation."""
     text = _OUTSIDE.sub(_outside_class, written)
     re.compile(text)
     pattern = Pattern(text)
@@ -89,6 +92,7 @@ def translated(written: str) -> Pattern:
 
 
 def _outside_class(match: re.Match[str]) -> str:
+    """Translate one token that stands outside square brackets, or a whole class in them."""
     token = match[0]
     if token in _SYNTAX:
         return _SYNTAX[token]
@@ -101,6 +105,7 @@ def _outside_class(match: re.Match[str]) -> str:
 
 
 def _inside_class(match: re.Match[str]) -> str:
+    """Translate one token into what may stand inside square brackets."""
     token = match[0]
     if len(token) == 1:
         return "\\" + token
@@ -114,21 +119,23 @@ def _inside_class(match: re.Match[str]) -> str:
         ranges = [(ord(ends[0]), ord(ends[-1])) for ends in _CLASSES[token[1].lower()]]
     else:
         return token
-    chosen = ranges if token[1].islower() else _gaps(ranges)
+    chosen = ranges if token[1].islower() else _complement(ranges)
     return "".join(rf"\U{first:08x}-\U{last:08x}" for first, last in chosen)
 
 
 @cache
 def _category(name: str) -> Ranges:
+    """Give the code points of a general category of Unicode."""
     prefix, codes = _CATEGORY_NAMES.get(name, name), range(sys.maxunicode + 1)
     others = (code for code in codes if not unicodedata.category(chr(code)).startswith(prefix))
-    ranges = _gaps((code, code) for code in others)
+    ranges = _complement((code, code) for code in others)
     if not name or not ranges:
         raise re.error(f"{name!r} is not a general category of Unicode, such as L or Nd")
     return ranges
 
 
-def _gaps(ranges: Iterable[tuple[int, int]]) -> Ranges:
+def _complement(ranges: Iterable[tuple[int, int]]) -> Ranges:
+    """Give the code points that are in none of these sorted ranges."""
     gaps, start = [], 0
     for first, last in ranges:
         if start < first:

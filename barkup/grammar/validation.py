@@ -1,4 +1,4 @@
-"""A document's violations: kept up to date across patches."""
+"""Keeps the list of a document's violations up to date from one patch to the next."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +14,8 @@ from barkup.text.wording import plural, quote
 
 
 class Validation(NamedTuple):
+    """The ways in which one version of a document breaks its grammar."""
+
     of_nodes: list[Violation]
     of_document: list[Violation]
     referrers: Overlay[frozenset[str]]
@@ -21,12 +23,12 @@ class Validation(NamedTuple):
 
     @classmethod
     def of(cls, document: Document) -> "Validation":
-        every, _, unsure = document.index
+        every, unsure = document.index.nodes, document.index.unsure
         nodes = list(every.values() if unsure is None else filter(None, map(every.get, unsure)))
         return cls([], [], Overlay({}))._checked(document, nodes, [])
 
     def after(self, document: Document, touched: set[str]) -> "Validation":
-        """The validation of the next version. `touched` holds the ids of removed nodes too."""
+        """Validate the next version of the document. `touched` includes the removed nodes."""
         if document.grammar.has_refs:
             targets = [*touched, *document.ambiguous]
             touched = touched.union(*[self.referrers.get(each) or () for each in targets])
@@ -81,7 +83,7 @@ def read_only_changes(
 
 
 def newly(violations: Iterable[Violation], earlier: Sequence[Violation]) -> list[Violation]:
-    """The violations that were not there before, or have grown worse."""
+    """Give the violations that were not among the `earlier` ones, or have grown worse."""
     unmatched = Counter(violation.key for violation in earlier)
     severity = {violation.key: violation.severity for violation in earlier}
     fresh = []

@@ -1,4 +1,7 @@
-"""An attribute's `schema`. Only grammars that have one pay for importing jsonschema."""
+"""Checks an attribute's value against the JSON Schema in its `schema` key.
+
+Importing jsonschema is slow, so this module is imported only for grammars that have such a key.
+"""
 
 import re
 from collections.abc import Iterator
@@ -40,7 +43,9 @@ _WORDING = {
 }
 
 
-class Breach(NamedTuple):
+class BrokenRule(NamedTuple):
+    """The way in which a value breaks its schema, worded to follow a colon."""
+
     message: str
     hint: str | None = None
 
@@ -48,7 +53,7 @@ class Breach(NamedTuple):
 def _multiple_of(
     validator: Any, step: float, value: Any, schema: object
 ) -> Iterator[ValidationError]:
-    """In decimals, where 19.99 is a multiple of 0.01. In floats it is not."""
+    """Check `multipleOf` in decimals, where 19.99 is a multiple of 0.01. In floats it is not."""
     if validator.is_type(value, "number"):
         number = exact(value)
         if isinstance(number, str) or abs(number.adjusted()) > 5000:
@@ -68,6 +73,8 @@ _Validator = extend(Draft202012Validator, {"multipleOf": _multiple_of, "pattern"
 
 
 class ValueRule:
+    """The JSON Schema of one attribute, checked and ready for use."""
+
     def __init__(self, schema: Any, place: str) -> None:
         self.schema = schema
         resource = DRAFT202012.create_resource(copy_value(schema))
@@ -92,16 +99,19 @@ class ValueRule:
     def __reduce__(self) -> tuple[object, ...]:
         return ValueRule, (self.schema, "schema")
 
-    def breach(self, value: object) -> Breach | None:
+    def breach(self, value: object) -> BrokenRule | None:
         try:
             error = best_match(self._validator.iter_errors(value))
         except (RecursionError, OverflowError):
-            return Breach("the value is too large or too deep to check")
+            return BrokenRule("the value is too large or too deep to check")
         return error and _worded(error)
 
 
 def _prepared(resource: Resource[object]) -> Iterator[dict[str, object]]:
-    """Every part of a schema, with its patterns in Python's dialect and held to the one draft."""
+    """Yield every part of a schema, after translating its patterns and dropping its `$schema`.
+
+    Without `$schema`, every part is read as draft 2020-12.
+    """
     schema = resource.contents
     if not isinstance(schema, dict):
         return
@@ -116,7 +126,7 @@ def _prepared(resource: Resource[object]) -> Iterator[dict[str, object]]:
 
 
 def _mistakes(resource: Resource[object], resolver: Any, parts: set[int]) -> Iterator[str]:
-    """References that lead nowhere, and misspelled keywords, which JSON Schema would ignore."""
+    """Find references that lead nowhere, and misspelled keywords, which JSON Schema ignores."""
     schema = resource.contents if isinstance(resource.contents, dict) else {}
     for key, value in schema.items():
         if key not in _KEYWORDS and (meant := nearest(key, _KEYWORDS, 0.75)):
@@ -133,17 +143,19 @@ def _mistakes(resource: Resource[object], resolver: Any, parts: set[int]) -> Ite
         yield from _mistakes(part, resolver.in_subresource(part), parts)
 
 
-def _worded(error: ValidationError) -> Breach:
-    value, place = error.instance, error.json_path[1:]
+def _worded(error: ValidationError) -> BrokenRule:
+    value, place = error.instance, error.json_path.removeprefix("$")
     limit: Any = getattr(error.validator_value, "written", error.validator_value)
     subject = f"{quote(value)} (at {clip(place)})" if place else quote(value)
     if error.validator == "enum":
         names = [choice for choice in limit if isinstance(choice, str)]
         meant = nearest(value, names) if isinstance(value, str) else None
         message = f"{subject} is not one of {listing(map(quote, limit))}"
-        return Breach(message, meant and f"Did you mean {quote(meant)}?")
+        return BrokenRule(message, meant and f"Did you mean {quote(meant)}?")
     if wording := _WORDING.get(str(error.validator)):
         bounded = error.validator in ("minimum", "maximum")
         hint = f"The nearest allowed value is {quote(limit)}." if bounded else None
-        return Breach(f"{subject} {wording.format(limit=quote(limit))}", hint)
-    return Breach(printable(clip(error.message, 160)) + (f" (at {clip(place)})" if place else ""))
+        return BrokenRule(f"{subject} {wording.format(limit=quote(limit))}", hint)
+    return BrokenRule(
+        printable(clip(error.message, 160)) + (f" (at {clip(place)})" if place else "")
+    )

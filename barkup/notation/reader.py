@@ -24,21 +24,23 @@ _EMPTY = frozenset(
     {"area", "br", "col", "embed", "hr", "img", "input", "meta", "source", "track", "wbr"}
     | {"hardBreak", "horizontalRule"}
 )
-"""Written without an end tag, these have no content."""
+"""The elements that have no content when they are written without an end tag."""
 
 
 @dataclass(slots=True)
 class Tag:
+    """An element of a patch's markup, before it becomes a node. `start` is its offset there."""
+
     name: str
     attributes: dict[str, str]
     start: int
     children: "list[Tag | Node]" = field(default_factory=list)
-    """Tags, and runs of words."""
+    """The tags and runs of words inside the element."""
 
 
 class MarkupReader:
     def __init__(self, markup: str, is_entity: Callable[[str], bool]) -> None:
-        """`is_entity` tells the references that the document has, and keeps unexpanded."""
+        """`is_entity` tells whether a reference is one that the document keeps unexpanded."""
         self._markup, self._is_entity = markup, is_entity
         self._ended = set(_END.findall(markup))
         self._open = [Tag("", {}, 0)]
@@ -58,6 +60,7 @@ class MarkupReader:
         return self._open[0].children
 
     def failure(self, fault: str, at: int, hint: str) -> Refusal:
+        """Make the refusal for a fault at an offset in the markup."""
         markup = self._markup
         line, column = markup.count("\n", 0, at) + 1, at - markup.rfind("\n", 0, at)
         place = f"line {line}, column {column} ({quote(markup[at : at + 24])})"
@@ -67,11 +70,12 @@ class MarkupReader:
         children = self._open[-1].children
         text: list[str] = []
         for count, part in enumerate(_REFERENCE.split(self._markup[start:end])):
-            if count % 2 and self._is_entity(part):
+            is_reference = count % 2 == 1
+            if is_reference and self._is_entity(part):
                 children += [Node("", TEXT, text="".join(text)), Node("", ENTITY, text=part)]
                 text = []
             else:
-                text.append(self._character(part, start) if count % 2 else part)
+                text.append(self._character(part, start) if is_reference else part)
             start += len(part)
         if any(text):
             children.append(Node("", TEXT, text="".join(text)))
@@ -119,7 +123,11 @@ class MarkupReader:
         return end.end()
 
     def _close_empty(self, ending: str) -> None:
-        """A `<br>` was taken to be open because another had an end tag, as views write it."""
+        """Close the empty elements that were left open, up to one of the type `ending`.
+
+        Views write `<br></br>`, so once markup has a `</br>`, each `<br>` in it is taken to be
+        open. If one turns out to have no end tag, what it took in goes back to its parent.
+        """
         while self._open[-1].name in _EMPTY and self._open[-1].name != ending:
             tag = self._open.pop()
             self._open[-1].children += tag.children
@@ -127,7 +135,7 @@ class MarkupReader:
 
 
 def _decoded(value: str) -> str:
-    """Only whole references count, so that `?a=1&copy=2` stays an address."""
+    """Read an attribute's references. They need a semicolon, so `?a=1&copy=2` stays as it is."""
     return _REFERENCE.sub(
         lambda found: in_attribute(found[0]) if found[0][1] == "#" else named(found[0]) or found[0],
         value,

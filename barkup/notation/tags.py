@@ -1,4 +1,4 @@
-"""A node's tag and attributes, as a view shows them."""
+"""Writes a node's tag and attributes as a view shows them."""
 
 import re
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ _SPECIAL = re.compile('[&<>"\r]')
 
 
 def start_tag(node: Node, document: Document, shown_id: str | None) -> tuple[str, str]:
-    """The tag's name, and everything between that and its `>`."""
+    """Give the name of a node's tag, and the text between that name and the `>`."""
     if not document.format.has_text:
         return tag_of(node, document.grammar), attribute_text(node, shown_id, document.grammar)
     name = {} if node.name is None else {"data-name": node.name}
@@ -32,7 +32,10 @@ def start_tag(node: Node, document: Document, shown_id: str | None) -> tuple[str
 
 
 def shown_attributes(node: Node, format: Format | None = None) -> dict[str, str]:
-    """Those of an element or mark, in a format with text. A null is left out, unless it is data."""
+    """Give the attributes of an element or mark as a view shows them, in a format with text.
+
+    A null is left out, except in JSON or YAML data, where it is a value like any other.
+    """
     if format and format.has_any_key:
         shown = {shown_key(key): shown_value(value) for key, value in node.attributes.items()}
         return {key: text for key, text in shown.items() if (key, text) != (STORED_ID, node.id)}
@@ -44,8 +47,10 @@ def shown_attributes(node: Node, format: Format | None = None) -> dict[str, str]
 
 
 def shown_key(key: str) -> str:
-    """A key that reads as one of the view's own is told from it by one more `data-`."""
-    return STORED_ID if key == "id" else f"data-{key}" if _OWN_NAME.fullmatch(key) else key
+    """Give a key as a view shows it. One that clashes with the view's own gets one more `data-`."""
+    if key == "id":
+        return STORED_ID
+    return f"data-{key}" if _OWN_NAME.fullmatch(key) else key
 
 
 def shown_value(value: object) -> str:
@@ -57,7 +62,7 @@ def tag_of(node: Node, grammar: Grammar) -> str:
 
 
 def attribute_text(node: Node, node_id: str | None, grammar: Grammar) -> str:
-    """Everything between the tag's name and its `>`."""
+    """Write a node's type, name, id and attributes as they stand in a tag of barkup's markup."""
     declared, attributes = grammar.attributes_of(node.type), node.attributes
     pairs = {"data-type": node.type, "data-name": node.name, "id": node_id}
     keys = [key for key in declared if key in attributes]
@@ -68,6 +73,7 @@ def attribute_text(node: Node, node_id: str | None, grammar: Grammar) -> str:
 
 
 def written(pairs: Mapping[str, str | None]) -> str:
+    """Write attributes as they stand in a tag, leaving out those whose value is None."""
     return "".join(
         f' {_name(key)}="{escape(value)}"' for key, value in pairs.items() if value is not None
     )
@@ -78,5 +84,5 @@ def escape(text: str) -> str:
 
 
 def _name(key: str) -> str:
-    """A key of JSON may be any string."""
+    """Write an attribute's name, in quotes if it needs them: a key of JSON may be any string."""
     return key if _PLAIN_NAME.fullmatch(key) else f'"{escape(key)}"'

@@ -1,4 +1,4 @@
-"""Names and values as they stand in a tag."""
+"""Converts attribute names and values to and from the text that stands in a tag."""
 
 import re
 
@@ -8,6 +8,7 @@ from barkup.text.values import BadValue, copy_value, exact, kind_of, same_value
 TAG = re.compile(r"[a-zA-Z][a-zA-Z0-9-]*")
 ATTRIBUTE_NAME = r"""[^\s"'<>/=]+"""
 NOT_JSON = object()
+"""What `read_value` gives for a `json` attribute whose text does not parse."""
 
 
 def kebab(key: str) -> str:
@@ -19,7 +20,10 @@ def camel(name: str) -> str:
 
 
 def read_value(text: str, kind: str) -> object:
-    """The declared type's value. A number or boolean that is none stays text, to be repaired."""
+    """Read an attribute's text as a value of its declared type.
+
+    Text that should be a number or a boolean, but is not, stays text so that a patch can repair it.
+    """
     if kind == "string":
         return text
     try:
@@ -32,11 +36,11 @@ def read_value(text: str, kind: str) -> object:
 def value_text(value: object, kind: str) -> str:
     if isinstance(value, str) and kind != "json":
         return value
-    return write_json(_respelled(value), number=javascript_number)
+    return write_json(_respelled(value), number=_javascript_number)
 
 
 def _respelled(value: object) -> object:
-    """Without the spellings that JavaScript's would replace at no loss."""
+    """Forget how each number in a value was spelled, unless that would lose some of its digits."""
     if isinstance(value, Spelled):
         return float(value) if same_value(value, float(value)) else value
     if isinstance(value, list):
@@ -46,8 +50,8 @@ def _respelled(value: object) -> object:
     return value
 
 
-def javascript_number(number: float) -> str:
-    """As `String(number)`: the shortest digits, with an exponent outside 1e-6 to 1e21."""
+def _javascript_number(number: float) -> str:
+    """Write a number as JavaScript does: in the fewest digits, plainly from 1e-6 up to 1e21."""
     if number == 0:
         return "0"
     if 1e-6 <= abs(number) < 1e21:

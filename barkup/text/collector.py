@@ -7,7 +7,10 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """A tree has no cycles, yet its many objects would set off scans of the app's whole heap."""
+    """Pause the cycle collector for the length of a `with` block or a call.
+
+    A tree has no cycles, yet making its many objects would set off scans of the app's whole heap.
+    """
     if not gc.isenabled():
         yield
         return

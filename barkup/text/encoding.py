@@ -1,4 +1,4 @@
-"""Bytes to text and back, in the encoding that the file came in."""
+"""Turns a file's bytes into text and back, in the encoding that the file came in."""
 
 import codecs
 import re
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from barkup.errors import BarkupError
 
-_MARKS = (
+_BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
     (codecs.BOM_UTF8, "utf-8"),
@@ -17,14 +17,16 @@ _MARKS = (
 
 
 class Encoding(NamedTuple):
-    """`codec` is Python's, but "windows-..." and "ms932" are as the WHATWG standard has them."""
+    """The way in which one file's text is stored as bytes."""
 
     codec: str = "utf-8"
+    """Python's name for it, but "windows-..." and "ms932" are as the WHATWG standard has them."""
     mark: bytes = b""
+    """The byte order mark that the file starts with, if any."""
     rivals: tuple[str, ...] = ()
     """The codecs that other programs would read the file with."""
     extended: bool = False
-    """Whether it already has characters that those lack."""
+    """Whether the file already has characters that the `rivals` lack."""
 
     def decode(self, data: bytes, errors: str = "strict") -> str:
         body = data[len(self.mark) :]
@@ -49,6 +51,7 @@ class Encoding(NamedTuple):
         return self.mark + data
 
     def holds(self, text: str) -> bool:
+        """Whether text would come back unchanged if it were saved in this encoding."""
         try:
             return self.decode(self.encode(text), "replace") == text
         except UnicodeError:
@@ -57,7 +60,10 @@ class Encoding(NamedTuple):
 
 @cache
 def _code_page(name: str) -> str:
-    """The standard gives the control characters the bytes that Windows leaves unused."""
+    """Give the character for each byte of a Windows code page, as browsers read it.
+
+    Unlike Python, they take the bytes below 0xA0 that Windows leaves unused for control characters.
+    """
     codec = name.replace("windows-", "cp")
     return "".join(
         bytes([byte]).decode(codec, "ignore") or (chr(byte) if byte < 0xA0 else "\ufffe")
@@ -67,20 +73,26 @@ def _code_page(name: str) -> str:
 
 @cache
 def _ibm() -> dict[bytes, bytes]:
-    """Shift JIS has some kanji twice. Python writes NEC's bytes, and all others write IBM's."""
+    """Map NEC's bytes to IBM's, for the kanji that Shift JIS has twice.
+
+    Python writes NEC's bytes, and other programs write IBM's.
+    """
     pairs = (bytes([lead, trail]) for lead in (0xFA, 0xFB, 0xFC) for trail in range(0x40, 0xFD))
     spellings = {pair.decode("cp932", "ignore").encode("cp932"): pair for pair in pairs}
     return {nec: ibm for nec, ibm in spellings.items() if len(nec) == 2 and nec[0] in b"\xed\xee"}
 
 
 def detect_encoding(data: bytes) -> Encoding:
-    """By the byte order mark, or the zero bytes that UTF-16 puts beside ASCII. Else UTF-8."""
-    for mark, codec in _MARKS:
+    """Tell the encoding from a byte order mark or the zero bytes of UTF-16, or assume UTF-8."""
+    for mark, codec in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return Encoding(codec, mark)
-    zeros = tuple(byte == 0 for byte in data[:4])
-    unmarked = {(False, True, False, True): "utf-16-le", (True, False, True, False): "utf-16-be"}
-    return Encoding(unmarked.get(zeros, "utf-8"))  # type: ignore[arg-type]
+    match [byte == 0 for byte in data[:4]]:
+        case [False, True, False, True]:
+            return Encoding("utf-16-le")
+        case [True, False, True, False]:
+            return Encoding("utf-16-be")
+    return Encoding("utf-8")
 
 
 def decode(data: bytes) -> str:
@@ -88,7 +100,7 @@ def decode(data: bytes) -> str:
 
 
 def opening(data: bytes, length: int = 4096) -> str:
-    """The first characters of a file, enough to tell its format by."""
+    """Give the first characters of a file after any white space, enough to tell its format by."""
     encoding = detect_encoding(data)
     body = data[len(encoding.mark) :].lstrip() if encoding.codec == "utf-8" else data
     return body[:length].decode(encoding.codec, "replace").lstrip("\ufeff \t\r\n")

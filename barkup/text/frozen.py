@@ -1,4 +1,4 @@
-"""Dicts and lists that refuse changes. Versions of a document share them, and callers see them."""
+"""Dicts and lists that refuse changes, since several versions of a document share them."""
 
 from typing import Any, NoReturn
 
@@ -28,7 +28,7 @@ class FrozenList(list[Any]):
 
 
 def frozen(value: object) -> Any:
-    """A JSON value, read-only at every level."""
+    """Copy a JSON value, making it read-only at every level."""
     if isinstance(value, dict):
         return FrozenDict(zip(value, map(frozen, value.values()), strict=True))
     return FrozenList(map(frozen, value)) if isinstance(value, list) else value

@@ -1,4 +1,4 @@
-r"""JSON escapes that may have been meant as LaTeX commands, as in `\times`."""
+r"""Finds JSON escapes that may have been meant as LaTeX commands, as in `\times`."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,8 @@ _COMMANDS = (
     "|rho|right(?:[a-z]*arrows?|leftharpoons)?|rangle|rceil|rfloor|r[vV]ert|rbrace|renewcommand"
     "|nabla|neq|notin|nleq|ngeq|nexists|nsubseteq|newline|newpage|newcommand|noindent|nonumber"
 )
-# Without theirs these may be ("an", "o", "e"), so they count only where they look like maths.
+# Without their first letter, these could be words ("an", "o", "e"). So the caller counts them only
+# where the text around them looks like maths.
 _SHORT_COMMANDS = "text|tan|tau|top?|tag|tt|ref|rm|neg?|nu|not|ni|nmid"
 _ESCAPE = (
     rf"\\(?:\\|(?P<sure>[fb]|(?:{_COMMANDS})(?![A-Za-z]))"
@@ -19,7 +20,11 @@ _ESCAPE = (
 
 
 def lookalikes(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
-    """Each has the group `sure` or the group `short`."""
+    """Find such escapes in a stretch of JSON text.
+
+    A match has the group `sure` if it can only be LaTeX, and the group `short` if it may be an
+    escape followed by an ordinary word.
+    """
     if text.find("\\", start, end) >= 0:
         escapes = re.compile(_ESCAPE).finditer(text, start, end)
         yield from (escape for escape in escapes if escape.lastgroup)

@@ -1,34 +1,47 @@
-"""What two lists have in common, in near-linear time."""
+"""Finds what two lists have in common, in near-linear time."""
 
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import compress, count, islice
-from operator import is_not
-from typing import TypeVar
+from operator import attrgetter, is_not
+from typing import Generic, NamedTuple, TypeVar
 
 T = TypeVar("T", bound=Hashable)
 Gap = tuple[int, int, int, int]
 """Where a stretch starts and ends in the old list, and then in the new."""
 
 _SMALL = 10_000
-"""Up to this product of their lengths, two stretches are compared in every way."""
+"""Up to this product of their lengths, two stretches are compared by difflib, which is slow."""
 _MOST_ROUNDS = 24
+"""How often a stretch is split at its anchors before it is simply cut in half."""
 
 
-def differing(old: Sequence[object], new: Sequence[object]) -> tuple[int, int, int]:
-    """Where two lists stop being the very same objects, and where the rest resumes in each."""
+class ChangedStretch(NamedTuple):
+    """The part of a list that changed: `old[start:old_end]` became `new[start:new_end]`."""
+
+    start: int
+    old_end: int
+    new_end: int
+
+
+def differing(old: Sequence[object], new: Sequence[object]) -> ChangedStretch:
+    """Find what is left of two lists once the identical objects at both ends are set aside."""
     most = min(len(old), len(new))
     if old is new:
-        return most, most, most
+        return ChangedStretch(most, most, most)
+    # `compress(count(), flags)` yields the index of each true flag, without a loop in Python.
     start = next(compress(count(), map(is_not, old, new)), most)
     from_end = map(is_not, islice(reversed(old), most - start), reversed(new))
     shared = next(compress(count(), from_end), most - start)
-    return start, len(old) - shared, len(new) - shared
+    return ChangedStretch(start, len(old) - shared, len(new) - shared)
 
 
 def staying(old: Sequence[T], new: Sequence[T]) -> set[T]:
-    """The most items that are in the same order in both lists. No item may occur twice."""
+    """Give the largest set of items that are in the same order in both lists.
+
+    No item may occur twice in a list.
+    """
     places = {item: place for place, item in enumerate(old)}
     common = [item for item in new if item in places]
     # Patience sorting: tails[n] is the lowest old place at which an increasing run of n + 1 ends.
@@ -47,7 +60,7 @@ def staying(old: Sequence[T], new: Sequence[T]) -> set[T]:
 
 
 def matching(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
-    """The places of equal items that keep their order, in both lists."""
+    """Pair equal items that keep their order, and give the old and new index of each pair."""
     pairs: list[tuple[int, int]] = []
     pending = [(0, (0, len(old), 0, len(new)))]
     while pending:
@@ -77,7 +90,7 @@ def matching(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int
 
 
 def gaps(pairs: Sequence[tuple[int, int]], length: int, new_length: int) -> Iterator[Gap]:
-    """What lies between matching items."""
+    """Give the stretches that lie between the pairs that `matching` found."""
     start = new_start = 0
     for end, new_end in (*pairs, (length, new_length)):
         if start < end or new_start < new_end:
@@ -85,15 +98,21 @@ def gaps(pairs: Sequence[tuple[int, int]], length: int, new_length: int) -> Iter
         start, new_start = end + 1, new_end + 1
 
 
+class _Replacement(NamedTuple, Generic[T]):
+    start: int
+    end: int
+    items: Sequence[T]
+
+
 def merged(base: Sequence[T], ours: Sequence[T], theirs: Sequence[T]) -> list[T] | None:
-    """Both sides' changes to `base`, or None if two of them meet."""
+    """Apply both sides' changes to `base`, or give None if two changes overlap or touch."""
     edits = sorted(
         (
-            (start, end, side[new_start:new_end])
+            _Replacement(start, end, side[new_start:new_end])
             for side in (ours, theirs)
             for start, end, new_start, new_end in gaps(matching(base, side), len(base), len(side))
         ),
-        key=lambda edit: edit[:2],
+        key=attrgetter("start", "end"),
     )
     result: list[T] = []
     done = -1
@@ -113,17 +132,25 @@ def _longest_runs(old: Sequence[Hashable], new: Sequence[Hashable]) -> Iterator[
 
 
 def _anchors(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[tuple[int, int]]:
-    """Patience diff: what occurs once in each. Where little does, short phrases stand in."""
+    """Pair the items that occur once in each list and keep their order, as patience diff does.
+
+    Where few items are unique, phrases of 4 and then 16 items are tried in their place.
+    """
     best: list[tuple[int, int]] = []
     for length in (1, 4, 16):
-        sides = [list(zip(*(side[n:] for n in range(length)), strict=False)) for side in (old, new)]
-        counts, new_counts = map(Counter, sides)
-        once = [
+        phrases, new_phrases = _phrases(old, length), _phrases(new, length)
+        counts, new_counts = Counter(phrases), Counter(new_phrases)
+        places, new_places = (
             {each: at for at, each in enumerate(side) if counts[each] == new_counts[each] == 1}
-            for side in sides
-        ]
-        found = sorted((once[0][each], once[1][each]) for each in staying([*once[0]], [*once[1]]))
-        best = max(best, found, key=len)
+            for side in (phrases, new_phrases)
+        )
+        in_order = staying(list(places), list(new_places))
+        best = max(best, sorted((places[each], new_places[each]) for each in in_order), key=len)
         if len(best) * 50 >= min(len(old), len(new)):
             break
     return best
+
+
+def _phrases(items: Sequence[Hashable], length: int) -> list[tuple[Hashable, ...]]:
+    """Give the phrase of `length` items that starts at each place."""
+    return list(zip(*(items[skipped:] for skipped in range(length)), strict=False))

@@ -1,4 +1,7 @@
-"""Attribute values: plain JSON, copied at every border so that nobody's lists are shared."""
+"""Checks, copies and compares attribute values, which are plain JSON.
+
+A value is copied whenever it enters or leaves barkup, so that no caller shares a list with it.
+"""
 
 import math
 import re
@@ -8,13 +11,14 @@ from barkup import limits
 from barkup.text.jsontext import Spelled
 from barkup.text.wording import quote
 
-IMMUTABLE = frozenset({str, int, bool, type(None)})
+_IMMUTABLE = frozenset({str, int, bool, type(None)})
 FORBIDDEN = re.compile("[\x00\ud800-\udfff]")
+"""The characters that new text may not hold: NUL and lone surrogates."""
 _TOO_LONG = 10**4300  # Python refuses to print more than 4,300 digits.
 
 
 class BadValue(Exception):
-    """Its text completes a sentence such as "The value ..."."""
+    """Raised for a value that cannot be stored. The message completes "The value ..."."""
 
 
 def check_text(text: str) -> str:
@@ -25,7 +29,11 @@ def check_text(text: str) -> str:
 
 
 def copy_value(value: object, *, stored: bool = True, depth: int = 0) -> Any:
-    """A deep copy. What is `stored` already may hold any text; what is new is held to more."""
+    """Copy a JSON value deeply, or raise `BadValue`.
+
+    A value that is already `stored` in a document may hold any text. A new one may hold no NUL,
+    lone surrogate or infinite number.
+    """
     if isinstance(value, str):
         return value if stored else check_text(value)
     if isinstance(value, float):
@@ -59,13 +67,13 @@ def copy_value(value: object, *, stored: bool = True, depth: int = 0) -> Any:
 def copy_attributes(attributes: dict[str, object], depth: int = 0) -> dict[str, object]:
     copy = attributes.copy()
     for key, value in attributes.items():
-        if type(value) not in IMMUTABLE:
+        if type(value) not in _IMMUTABLE:
             copy[key] = copy_value(value, depth=depth)
     return copy
 
 
 def new_value(value: object) -> object:
-    """A patch's value as it is stored. JSON does not tell 2.0 from 2, and apps expect 2."""
+    """Give a patch's value as it is stored. JSON does not tell 2.0 from 2, and apps expect 2."""
     value = copy_value(value, stored=False)
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return int(value) if same_value(value, int(value)) else value
@@ -73,7 +81,7 @@ def new_value(value: object) -> object:
 
 
 def same_value(left: object, right: object) -> bool:
-    """Equal as JSON. Python's own `==` takes `True` for 1, and rounds long decimals."""
+    """Whether two values are equal as JSON, unlike `==`, which takes `True` for 1 and rounds."""
     if left is right:
         return True
     if isinstance(left, dict):
@@ -98,7 +106,7 @@ def same_value(left: object, right: object) -> bool:
 
 
 def exact(number: float) -> Any:
-    """The decimal that a number is written as. For an exponent too long for one, its spelling."""
+    """Give a number as the `Decimal` that it spells, or as text if its exponent is too long."""
     from decimal import Decimal, InvalidOperation
 
     if isinstance(number, int):
@@ -111,7 +119,7 @@ def exact(number: float) -> Any:
 
 
 def kind_of(value: object) -> str:
-    """The JSON type of a value, with its article."""
+    """Name the JSON type of a value with its article, as in "an array"."""
     kinds = (
         (bool, "a boolean"),
         (int | float, "a number"),

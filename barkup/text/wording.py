@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
-QUOTE_LENGTH = 60
+_QUOTE_LENGTH = 60
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
@@ -20,12 +20,13 @@ def squeezed(text: str) -> str:
     return " ".join(text.split())
 
 
-def clip(text: str, length: int = QUOTE_LENGTH) -> str:
+def clip(text: str, length: int = _QUOTE_LENGTH) -> str:
+    """Cut text to at most `length` characters, with an ellipsis if any were cut."""
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def quote(value: object) -> str:
-    """A value as short, single-line JSON."""
+    """Show a value as short, single-line JSON."""
     if isinstance(value, str):
         return printable(json.dumps(clip(value), ensure_ascii=False))
     try:
@@ -39,7 +40,7 @@ def plural(count: int, noun: str, nouns: str | None = None) -> str:
 
 
 def listing(words: Iterable[str], joiner: str = "or", most: int = 12) -> str:
-    """`a, b or c`, with a count in place of a long tail."""
+    """Join words as `a, b or c`. Those past the first `most` are only counted."""
     items = list(words)
     if len(items) > most:
         items[most:] = [f"{len(items) - most:,} more"]
@@ -49,7 +50,7 @@ def listing(words: Iterable[str], joiner: str = "or", most: int = 12) -> str:
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
-    """The choice that `word` is most likely a slip for, whatever its letter case."""
+    """Find the choice that `word` is most likely a misspelling of, in any letter case."""
     from difflib import get_close_matches
 
     by_folded = {choice.casefold(): choice for choice in choices}
@@ -58,7 +59,7 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | Non
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest choice, or else all of them."""
+    """Make a sentence that offers the choice nearest to `word`, or else all the choices."""
     options = list(choices)
     if match := nearest(word, options):
         return f"Did you mean {quote(match)}?"
@@ -66,7 +67,10 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 
 def similar_id(word: str, ids: Iterable[str]) -> str | None:
-    """The one id that `word` is a slip for. Among `n10`, `n11` and `n12`, a guess would mislead."""
+    """Find the id that `word` is a misspelling of, if exactly one is near.
+
+    Among `n10`, `n11` and `n12`, a guess would mislead.
+    """
     folded = word.strip().lstrip("#").casefold()
     if len(folded) > 200:
         return None
@@ -82,17 +86,17 @@ def similar_id(word: str, ids: Iterable[str]) -> str | None:
 
 
 def shared_start(left: Sequence[str], right: Sequence[str]) -> int:
-    """How many characters the two have in common at the start."""
+    """Count the items that two sequences have in common at the start."""
     pairs = enumerate(zip(left, right, strict=False))
     return next((place for place, (a, b) in pairs if a != b), min(len(left), len(right)))
 
 
 def _within(left: str, right: str, edits: int) -> bool:
-    """Whether so few characters, added, dropped, changed or swapped, turn one into the other."""
+    """Whether adding, dropping, changing or swapping `edits` characters makes two words equal."""
     if not edits or left == right:
         return left == right
     start = shared_start(left, right)
     left, right = left[start:], right[start:]
-    pairs = [(left[1:], right[1:]), (left[1:], right), (left, right[1:])]
-    pairs.append((left[1:2] + left[:1] + left[2:], right))
-    return any(_within(*pair, edits - 1) for pair in pairs)
+    changed, dropped, added = (left[1:], right[1:]), (left[1:], right), (left, right[1:])
+    swapped = left[1:2] + left[:1] + left[2:], right
+    return any(_within(*pair, edits - 1) for pair in (changed, dropped, added, swapped))

@@ -1,4 +1,4 @@
-"""Text as words, in any script, without ever parting a letter from its accent."""
+"""Splits text into words, in any script, without ever parting a letter from its accent."""
 
 import regex
 
@@ -9,19 +9,24 @@ _TOKEN = regex.compile(
 )
 _LETTER = regex.compile(r"\X")
 _REACH = 32
+"""How many code points on each side of a place are looked at to find the letter around it."""
 
 
 def tokens(text: str) -> list[str]:
-    """Words, stretches of white space and other signs. A script with no spaces gives letters."""
+    """Split text into words, stretches of white space and other signs.
+
+    A script that is written without spaces, such as Chinese, is split into letters.
+    """
     return _TOKEN.findall(text)
 
 
 def letters(text: str) -> list[str]:
-    """What a reader takes for one character each."""
+    """Split text into what a reader takes for single characters (grapheme clusters)."""
     return _LETTER.findall(text)
 
 
 def is_between_letters(text: str, place: int) -> bool:
+    """Whether text can be cut at `place` without splitting a letter or an emoji."""
     if place in (0, len(text)) or text[place - 1 : place + 1].isascii():
         return True
     start = max(0, place - _REACH)

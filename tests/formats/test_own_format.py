@@ -1,11 +1,13 @@
 """A format that a user adds, passed in or installed."""
 
 import gzip
+import json
 import sys
 
 import pytest
 
 import barkup
+from barkup.cli import main
 from barkup.document.nodes import text_of
 from barkup.formats.table import format_named
 
@@ -139,3 +141,18 @@ def test_a_binary_format_writes_bytes():
     assert barkup.dump_bytes(result.document.apply(result.inverse).document) == data
     with pytest.raises(barkup.BarkupError, match=r"not text\. Use dump_bytes"):
         barkup.dumps(result.document)
+
+
+def test_the_apply_command_saves_a_binary_format(install, tmp_path, monkeypatch, capsys):
+    install("todo_format:ZIPPED", "zipped-todo")
+    file, patch = tmp_path / "list.gz", tmp_path / "patch.json"
+    file.write_bytes(gzip.compress(SOURCE.encode(), mtime=0))
+    root = barkup.load(file).root
+    patch.write_text(json.dumps([{"op": "remove", "id": root.children[0].id}]))
+    arguments = ["apply", str(file), str(patch), "--in-place", "--json"]
+    monkeypatch.setattr(sys, "argv", ["barkup", *arguments])
+    with pytest.raises(SystemExit) as ended:
+        main()
+    assert ended.value.code == 0
+    assert gzip.decompress(file.read_bytes()) == b"TODO\nfeed the starter\n"
+    assert "text" not in json.loads(capsys.readouterr().out)

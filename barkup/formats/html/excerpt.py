@@ -64,7 +64,7 @@ def reaches_far(edit: Edit) -> bool:
         for node in (*edit.ancestors, edit.node)
     ):
         return True
-    if edit.node.type == "head" and edit.span[0] < len(edit.node.children):
+    if edit.node.type == "head" and edit.span.start < len(edit.node.children):
         # A fragment's first element decides whether it is read as a Vue component.
         return not edit.node.source.start
     is_new_form = edit.reframed and lower(edit.node.type) == "form"

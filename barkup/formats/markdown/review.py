@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
 
-class Excerpt(NamedTuple):
+class BlockExcerpt(NamedTuple):
     """A document's root with only some of its blocks, and with long lists and tables cut short."""
 
     root: Node
@@ -42,23 +42,23 @@ class Excerpt(NamedTuple):
             return self.root.with_children(())
 
 
-def excerpts(outcome: Outcome) -> Iterator[Excerpt]:
+def excerpts(outcome: Outcome) -> Iterator[BlockExcerpt]:
     """Give one excerpt for each stretch of neighbouring blocks that must be read back."""
     root = outcome.after.root
     if _changes_definitions(outcome):
-        yield Excerpt(root, True, True)
+        yield BlockExcerpt(root, True, True)
         return
     cutter, last = _Cutter(outcome.before, outcome.after, outcome.touched), len(root.children) - 1
     places = cutter.places(root, ends=root.id in outcome.touched)
     # A rule on the first line and another far below it could make front matter.
     if last < 0 or (places[:1] == [0] and root.children[0].type == "hr"):
-        yield Excerpt(root, True, True)
+        yield BlockExcerpt(root, True, True)
         return
     for stretch in _consecutive(places):
         is_start, is_end = stretch[0] == 0, stretch[-1] == last
         source = spelling(root)._replace(close=spelling(root).close if is_end else "\n")
         blocks = tuple(cutter.shortened(root.children[place]) for place in stretch)
-        yield Excerpt(root._replace(children=blocks, source=source), is_start, is_end)
+        yield BlockExcerpt(root._replace(children=blocks, source=source), is_start, is_end)
 
 
 def _consecutive(places: list[int]) -> list[list[int]]:
@@ -116,7 +116,7 @@ class _Cutter:
         return node.with_children(tuple([self.shortened(child) for child in children]))
 
 
-def adopt_sources(draft: "Draft", excerpt: Excerpt, read: Node) -> None:
+def adopt_sources(draft: "Draft", excerpt: BlockExcerpt, read: Node) -> None:
     """Give each node the source that it was read back with, as it will be from the saved file.
 
     An inverse restores only what was touched, so it needs the two to agree on all else.
