@@ -54,7 +54,7 @@ def main() -> None:
 
 
 def _fill_closed_streams() -> None:
-    """Stand in for closed streams, so that after `>&-` writing fails and after `2>&-` it is quiet."""
+    """Stand in for closed streams: writing fails after `>&-`, and is quiet after `2>&-`."""
     for name, access in (("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY)):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, access), "w"))

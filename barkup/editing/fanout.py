@@ -78,7 +78,7 @@ def _batches(document: Document, targets: Sequence[str], most: int) -> Iterator[
 
 
 def _narrowed(policy: Policy, original: Document, document: Document) -> Policy:
-    """Narrow a policy to what the edits so far have left of its subtrees and its cap on removals."""
+    """Narrow a policy to what the edits so far have left of its subtrees and its cap."""
     within = [each for each in policy.within if each in document]
     if policy.within and not within:
         raise BarkupError(

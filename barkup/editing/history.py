@@ -74,7 +74,7 @@ class History(NamedTuple):
         return "\n".join(words)
 
     def requests(self) -> list[str]:
-        """Write out as many earlier requests as fit, since any may have set a rule for later edits."""
+        """Write out as many earlier requests as fit, since any may have set a lasting rule."""
         lines, room = [], _REQUESTS
         for each in reversed(self.exchanges):
             said = [clip(each.request, _LONGEST_REQUEST), clip(each.question, _LONGEST_REQUEST)]

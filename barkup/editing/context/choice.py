@@ -153,7 +153,7 @@ def _outline(chosen: Choice, levels: Sequence[Sequence[Node]]) -> None:
 
 
 def _spread(nodes: Sequence[Node]) -> Iterable[Node]:
-    """Reorder nodes so that, wherever the list is cut, what comes before covers the whole evenly."""
+    """Reorder nodes so that any first part of the list covers the whole of it evenly."""
     yield from nodes[-1:]
     step = 1 << len(nodes).bit_length()
     yield from nodes[:1]
