@@ -86,6 +86,20 @@ def loaded_edit(suffix: str, size: float) -> float:
     return min(timeit.repeat(edit_and_undo, timer=time.process_time, number=20, repeat=3))
 
 
+def span_cost(size: float, patch: list[dict[str, str]]) -> float:
+    """Give the time to find one element's span after a patch, over the time to load the file."""
+    text, loads, searches = "".join(pieces(".json", size)), [], []
+    for _ in range(3):
+        began = time.process_time()
+        document = barkup.loads(text, format="json-data")
+        loads.append(time.process_time() - began)
+        document = document.apply(patch).document if patch else document
+        began = time.process_time()
+        assert document.format.spans(document)["p9"]
+        searches.append(time.process_time() - began)
+    return min(searches) / min(loads)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, nargs="+", default=[1, 10])
@@ -113,6 +127,8 @@ def main() -> None:
     print("\nOne edit and its inverse on a loaded 1 MB file, over the same at 10 KB:")
     for suffix in ".json", ".yaml":
         print(f"{suffix}: {loaded_edit(suffix, 1e6) / loaded_edit(suffix, 1e4):.1f}")
+    as_read, after_edit = span_cost(1e6, []), span_cost(1e6, PATCH)
+    print(f"\nA span in 1 MB of JSON, over a load: {as_read:.2f}; after an edit: {after_edit:.2f}")
     return None
 
 

@@ -63,9 +63,9 @@ class JsonText:
         """In a template, the number that stands for each child, by the child's id."""
         self._members: dict[int, dict[object, Location]] = {}
 
-    def source(self, depth: int = 0) -> "Source":
+    def source(self, depth: int = 0) -> "JsonSource":
         """Parse the text. For a template, `depth` is how many containers its node stood in."""
-        source = Source(parse_json(self.plain))
+        source = JsonSource(parse_json(self.plain))
         source.found = self.locate_top(source.value, depth)
         return source
 
@@ -115,12 +115,12 @@ class Location(NamedTuple):
     """How many objects and arrays are around the value."""
 
 
-class Source:
+class JsonSource:
     """A value that was read, and the way to find its text. The value and text never change."""
 
     __slots__ = ("fields", "found", "key", "parent", "pinned", "value")
 
-    def __init__(self, value: Any, parent: "Source | None" = None, key: Any = None) -> None:
+    def __init__(self, value: Any, parent: "JsonSource | None" = None, key: Any = None) -> None:
         self.value, self.parent, self.key = value, parent, key
         self.fields = value
         """The value as a format has since revised it, with more keys or in another order."""
@@ -131,7 +131,7 @@ class Source:
 
     def __eq__(self, other: object) -> bool:
         """Compare by text, so that two readings of one file give equal nodes."""
-        if not isinstance(other, Source) or self.pinned != other.pinned:
+        if not isinstance(other, JsonSource) or self.pinned != other.pinned:
             return False
         as_read = self.fields is self.value and other.fields is other.value
         if not (as_read and self.locate()) and repr(self.fields) != repr(other.fields):
@@ -142,17 +142,17 @@ class Source:
         location = self.locate()
         return location.file.text[location.start : location.end] if location else None
 
-    def child(self, key: str | int) -> "Source":
+    def child(self, key: str | int) -> "JsonSource":
         """Give the source of one member of this object or array."""
-        return Source(self.value[key], self, key)
+        return JsonSource(self.value[key], self, key)
 
-    def items(self) -> "list[Source]":
+    def items(self) -> "list[JsonSource]":
         """Give the source of each item of this array."""
-        return [Source(item, self, place) for place, item in enumerate(self.value)]
+        return [JsonSource(item, self, place) for place, item in enumerate(self.value)]
 
-    def changed(self, fields: object, *, pinned: bool = False) -> "Source":
+    def changed(self, fields: object, *, pinned: bool = False) -> "JsonSource":
         """Give a copy with other `fields`, which still leads to the same text."""
-        copy = Source(self.value, self.parent, self.key)
+        copy = JsonSource(self.value, self.parent, self.key)
         copy.fields, copy.found, copy.pinned = fields, self.found, self.pinned or pinned
         return copy
 
@@ -166,6 +166,10 @@ class Source:
             for source in reversed(below):
                 location = source.found = location.file.members(location)[source.key]
         return location
+
+
+Source = JsonSource
+"""The name by which `document/trees.py` imports the class."""
 
 
 def _without_comments(text: str) -> str:

@@ -1,6 +1,6 @@
 """Writes a JSON document, keeping the old text of whatever has not changed.
 
-Each node gives its present value, in which its children stand, and the `Source` that it was read
+Each node gives its present value, in which its children stand, and the source that it was read
 from. The two are compared member by member, and only what differs is spelled anew. So the text
 always says what the value says, even if the source is wrong.
 """
@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from barkup.text.jsonsource import COMMENT, JsonStyle, Location, Source
+from barkup.text.jsonsource import COMMENT, JsonSource, JsonStyle, Location
 from barkup.text.jsontext import write_json
 from barkup.text.values import same_value
 from barkup.text.wording import shared_start
@@ -32,7 +32,7 @@ class JsonNode(NamedTuple):
     """One node of a document, as the writer sees it."""
 
     value: object
-    source: Source | None
+    source: JsonSource | None
     id: str
 
 

@@ -20,7 +20,7 @@ class DataFormat(Format):
     has_names = has_any_key = True
     id_keys = ID_KEYS
     skips_handles = True
-    """A number or an anchor may be an id too, so only reading a saved file gives its handles."""
+    """Numbers and anchors count as ids too, so a saved file must be read to learn its handles."""
     guide = (
         "It is a JSON or YAML value. Each object and array is a node, and data-name is its key. "
         "An object's other values are its attributes, and those in an array are item nodes with "

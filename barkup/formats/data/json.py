@@ -19,7 +19,7 @@ from barkup.formats.data.values import ARRAY, ITEM, OBJECT, VALUE, is_nested, ow
 from barkup.formats.json.format import JsonFormat, arranged
 from barkup.formats.json.spans import JsonSpans
 from barkup.grammar.grammar import Grammar
-from barkup.text.jsonsource import Location, Source
+from barkup.text.jsonsource import JsonSource, Location
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class JsonData(DataFormat, JsonFormat):
     def recognises(self, value: object) -> bool:
         return True
 
-    def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
+    def build(self, source: JsonSource, data: bytes, grammar: Grammar) -> Document:
         loader = _DataLoader(data, _stored_ids(source.value))
         root = loader.root(source)
         index = Index(Overlay(loader.nodes), Overlay(loader.parents))
@@ -66,7 +66,7 @@ class JsonData(DataFormat, JsonFormat):
         keys = packed.get("keys")
         if not isinstance(keys, list) or not all(isinstance(key, str) for key in keys):
             raise bad_source("the keys of an object")
-        return Source(dict.fromkeys(keys))
+        return JsonSource(dict.fromkeys(keys))
 
     def settle(self, draft: "Draft") -> None:
         members = Members(draft, (OBJECT, ARRAY, ITEM), _keys)
@@ -109,7 +109,7 @@ class _DataLoader:
         self.shared: dict[str, list[str]] = {}
         """For each id that several objects store, the handles that they get instead."""
 
-    def root(self, source: Source) -> Node:
+    def root(self, source: JsonSource) -> Node:
         (root,) = self._children(None, [(None, source.value)], "", 1)
         del self.parents[root.id]
         # The children lead to their text through the root's new source, so that needs the location.
@@ -117,14 +117,18 @@ class _DataLoader:
         return root
 
     def _children(
-        self, outer: Source | None, members: Iterable[tuple[object, Any]], parent: str, depth: int
+        self,
+        outer: JsonSource | None,
+        members: Iterable[tuple[object, Any]],
+        parent: str,
+        depth: int,
     ) -> tuple[Node, ...]:
         nodes, parents, handle, new = self.nodes, self.parents, self._next_handle, tuple.__new__
         if depth > limits.DEPTH:
             raise too_large(0)
         built = []
         for key, value in members:
-            source, kind = Source(value, outer, key), type(value)
+            source, kind = JsonSource(value, outer, key), type(value)
             children: tuple[Node, ...] = ()
             name = key if type(key) is str else None
             if kind is dict:
@@ -198,7 +202,7 @@ def _order_keys(draft: "Draft", node_id: str, members: Members) -> None:
     order = [key_of(entry) for entry, _ in members.plan(node, earlier)]
     if order != keys:
         fields = dict.fromkeys(order)
-        source = node.source.changed(fields) if node.source else Source(fields)
+        source = node.source.changed(fields) if node.source else JsonSource(fields)
         draft.update(draft.node(node_id)._replace(source=source))
 
 
@@ -217,7 +221,7 @@ def _is_written_anew(node: Node) -> bool:
     )
 
 
-def _keep_comments(old: Source | None, new: Source | None) -> None:
+def _keep_comments(old: JsonSource | None, new: JsonSource | None) -> None:
     """Link a source that an inverse has brought to the old container, which has its comments."""
     if old is not None and new is not None and new.found is not None and new.parent is None:
         new.parent, new.key = old.parent, old.key

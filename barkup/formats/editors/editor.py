@@ -15,7 +15,7 @@ from barkup.formats.json.format import JsonFormat
 from barkup.formats.marks import MarkedText
 from barkup.grammar.grammar import Grammar
 from barkup.text.frozen import frozen
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import JsonSource
 from barkup.text.values import same_value
 from barkup.text.wording import quote
 
@@ -75,9 +75,9 @@ class Editor(MarkedText, JsonFormat):
     nests_blocks = False
     """Whether a block may hold words and then other blocks."""
 
-    # JSON to nodes.
+    # Reading JSON into nodes.
 
-    def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
+    def build(self, source: JsonSource, data: bytes, grammar: Grammar) -> Document:
         return read_document(self, source, data, grammar)
 
     def read_run(self, fields: object, holder: object) -> Parts | None:
@@ -95,7 +95,7 @@ class Editor(MarkedText, JsonFormat):
             if self._is_flag(key, value)
         ])  # fmt: skip
 
-    def read_element(self, source: Source) -> Parts:
+    def read_element(self, source: JsonSource) -> Parts:
         """Read an element's type, attributes and marks, and the sources of its children."""
         fields = source.value
         if type(fields) is list and source.parent is None:
@@ -115,7 +115,7 @@ class Editor(MarkedText, JsonFormat):
             return True
         return key not in (self.text_key, self.type_key, *self.id_keys, *self.run_fields)
 
-    # Nodes to JSON.
+    # Writing nodes as JSON.
 
     def stored(self, node: Node) -> Any:
         old = fields_of(node)
@@ -145,7 +145,7 @@ class Editor(MarkedText, JsonFormat):
 
     def pack_source(self, node: Node) -> object:
         """Pack a source: a mark's as its JSON, and that of a node with no text as `[fields]`."""
-        if not isinstance(node.source, Source):
+        if not isinstance(node.source, JsonSource):
             return node.source
         return super().pack_source(node) or [without_nodes(self.stored(node))]
 
@@ -155,7 +155,7 @@ class Editor(MarkedText, JsonFormat):
                 raise bad_source("the mark's JSON object")
             return packed
         is_unwritten = isinstance(packed, list) and len(packed) == 1
-        source = Source(*packed) if is_unwritten else super().unpack_source(node, packed)
+        source = JsonSource(*packed) if is_unwritten else super().unpack_source(node, packed)
         try:
             self.stored(node._replace(source=source))
         except (AttributeError, TypeError, ValueError):
@@ -164,7 +164,7 @@ class Editor(MarkedText, JsonFormat):
 
     def extras(self, node: Node) -> Any:
         """Give the fields of a node's JSON that the description does not know."""
-        if not isinstance(node.source, Source) or not isinstance(node.source.fields, dict):
+        if not isinstance(node.source, JsonSource) or not isinstance(node.source.fields, dict):
             return None
         bare = node.with_children(node.children[:1])
         ours, plain = self.stored(bare), self.stored(bare._replace(source=None))
@@ -175,7 +175,7 @@ class Editor(MarkedText, JsonFormat):
         }
         return unknown or None
 
-    # What operations ask.
+    # The questions that operations and views ask.
 
     def schema(self, document: Document) -> InferredSchema:
         """Give what the editor expects of this document's types."""
@@ -214,7 +214,7 @@ class Editor(MarkedText, JsonFormat):
     def id_scope(self, node: Node, document: Document) -> str | None:
         return None if self.may_share_id(node.type, document) else ""
 
-    # After the last operation.
+    # Tidying and checking, after the last operation of a patch.
 
     def settle(self, draft: "Draft") -> None:
         from barkup.formats.editors.tidy import tidy
@@ -242,9 +242,9 @@ class Editor(MarkedText, JsonFormat):
         """Tell whether a node is a block that follows its parent's words, as a sublist does."""
         return False
 
-    def as_stored(self, node: Node, is_root: bool) -> Source:
+    def as_stored(self, node: Node, is_root: bool) -> JsonSource:
         """Give a node's JSON as a source that `read_element` can read back."""
-        return Source(self.stored(node), None if is_root else Source(None))
+        return JsonSource(self.stored(node), None if is_root else JsonSource(None))
 
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
         """Say what this editor would not load in an edited node."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from barkup.document.nodes import Node
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import JsonSource
 from barkup.text.values import kind_of
 from barkup.text.wording import quote
 
@@ -12,7 +12,7 @@ ROOT = "document"
 """The type given to a root that is a bare array, and so has no type of its own."""
 
 Fields = dict[str, Any]
-Parts = tuple[Any, Any, tuple[Node, ...], Sequence[Source] | str]
+Parts = tuple[Any, Any, tuple[Node, ...], Sequence[JsonSource] | str]
 """What an editor reads from one JSON object, in this order:
 
 1. the words of a run, or the type of an element;
@@ -30,19 +30,19 @@ class Misshapen(Exception):
 
 def fields_of(node: Node) -> Any:
     """Give a node's JSON as it was read. The children in it may be stale, or mere numbers."""
-    return node.source.fields if isinstance(node.source, Source) else {}
+    return node.source.fields if isinstance(node.source, JsonSource) else {}
 
 
 def with_fields(node: Node, fields: object) -> Node:
     """Give a node whose source has other fields, but still leads to the same text."""
-    return node._replace(source=node.source.changed(fields) if node.source else Source(fields))
+    return node._replace(source=node.source.changed(fields) if node.source else JsonSource(fields))
 
 
-def listed(source: Source, key: str) -> list[Source]:
+def listed(source: JsonSource, key: str) -> list[JsonSource]:
     """Give the sources of the items of the array under a key, which may be absent or null."""
     items = source.value.get(key)
     if type(items) is list:
-        return Source(items, source, key).items()
+        return JsonSource(items, source, key).items()
     if items is not None:
         raise Misshapen(f"{quote(key)} must be an array, not {kind_of(items)}.")
     return []

@@ -14,7 +14,7 @@ from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.formats.editors.fields import Misshapen
 from barkup.grammar.grammar import Grammar
 from barkup.text.frozen import FrozenDict, frozen
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import JsonSource
 from barkup.text.values import BadValue, copy_value, kind_of
 from barkup.text.wording import clip, quote
 
@@ -25,7 +25,7 @@ MISREAD = (Misshapen, BadValue, AttributeError, TypeError, LookupError)
 """The errors that an `Editor` raises when it reads JSON of another shape than it describes."""
 
 
-def read_document(editor: "Editor", source: Source, data: bytes, grammar: Grammar) -> Document:
+def read_document(editor: "Editor", source: JsonSource, data: bytes, grammar: Grammar) -> Document:
     loader = _EditorLoader(editor, data, ())
     (root,) = loader.nodes([source], None, "", 1)
     if len(loader.index) < loader.count:
@@ -62,7 +62,7 @@ class _EditorLoader:
         self.count = 0
 
     def nodes(
-        self, sources: Sequence[Source], holder: object, parent: str, depth: int
+        self, sources: Sequence[JsonSource], holder: object, parent: str, depth: int
     ) -> tuple[Node, ...]:
         """Load the children of the node `parent`, whose JSON is `holder`."""
         read_run, read_element = self._editor.read_run, self._editor.read_element
@@ -123,7 +123,7 @@ def _explained(fault: Exception, value: object) -> str:
     return f"This node has a field of the wrong kind: {quote(value)}."
 
 
-def _malformed(message: str, source: Source) -> DocumentError:
+def _malformed(message: str, source: JsonSource) -> DocumentError:
     steps = []
     while source.parent is not None:
         steps.append(f"[{source.key}]" if isinstance(source.key, int) else f".{source.key}")

@@ -6,14 +6,14 @@ from barkup.document.nodes import Node
 from barkup.errors import BarkupError
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding, detect_encoding
-from barkup.text.jsonsource import JsonText, Source
+from barkup.text.jsonsource import JsonSource, JsonText
 from barkup.text.jsontext import JsonError, TooDeep
 
 
 class JsonFile:
     """The file that a JSON document was read from. All versions share it as their `note`."""
 
-    def __init__(self, source: Source, encoding: Encoding) -> None:
+    def __init__(self, source: JsonSource, encoding: Encoding) -> None:
         self.source, self.encoding = source, encoding
 
     nodes: Overlay[Node] = Overlay({})

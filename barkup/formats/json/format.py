@@ -14,7 +14,7 @@ from barkup.formats.json.templates import packed_template, unpacked_template
 from barkup.grammar.grammar import Grammar
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding
-from barkup.text.jsonsource import JsonStyle, Source
+from barkup.text.jsonsource import JsonSource, JsonStyle
 from barkup.text.jsonsplice import HOLE, JsonNode, shifted, spliced
 from barkup.text.jsontext import parse_json
 
@@ -33,18 +33,18 @@ class JsonFormat(Format):
         return False
 
     @abstractmethod
-    def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
+    def build(self, source: JsonSource, data: bytes, grammar: Grammar) -> Document:
         """Make the document of `source.value`. Each node keeps the source of its own value."""
 
     @abstractmethod
     def stored(self, node: Node) -> object:
         """Give a node as a JSON value, in which its children stand as nodes."""
 
-    def origin(self, node: Node) -> Source | None:
+    def origin(self, node: Node) -> JsonSource | None:
         """Give the JSON source of a node, which a subclass may keep inside `node.source`."""
-        return node.source if isinstance(node.source, Source) else None
+        return node.source if isinstance(node.source, JsonSource) else None
 
-    def with_origin(self, node: Node, origin: Source) -> Node:
+    def with_origin(self, node: Node, origin: JsonSource) -> Node:
         return node._replace(source=origin)
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
@@ -70,7 +70,7 @@ class JsonFormat(Format):
         return super().to_dict(document)
 
     def write(self, document: Document) -> str:
-        file = document.note or JsonFile(Source(None), Encoding())
+        file = document.note or JsonFile(JsonSource(None), Encoding())
         # `expand` runs for each child of a changed node, so it uses local names for speed.
         read, origin, stored, new = file.nodes.get, self.origin, self.stored, tuple.__new__
 

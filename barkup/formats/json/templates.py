@@ -10,7 +10,7 @@ from typing import Any
 
 from barkup import limits
 from barkup.document.syntax import bad_source
-from barkup.text.jsonsource import JsonStyle, JsonText, Source
+from barkup.text.jsonsource import JsonSource, JsonStyle, JsonText
 from barkup.text.jsontext import JsonError
 
 _DEEPEST = 4 * limits.DEPTH
@@ -27,7 +27,7 @@ def packed_template(text: str, depth: int, pinned: bool, style: JsonStyle) -> li
     return [depth, pinned, packed_style, *pieces]
 
 
-def unpacked_template(packed: Any, *, comments: bool) -> Source:
+def unpacked_template(packed: Any, *, comments: bool) -> JsonSource:
     """Check a packed template, and parse it with a number in the place of each child."""
     try:
         depth, pinned, packed_style, *counted = packed

@@ -22,7 +22,7 @@ from barkup.patch.policy import Policy
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import opening
 from barkup.text.frozen import FrozenDict, frozen
-from barkup.text.jsonsource import Location, Source
+from barkup.text.jsonsource import JsonSource, Location
 from barkup.text.jsontext import write_json
 from barkup.text.values import BadValue, copy_value, kind_of
 from barkup.text.wording import clip, quote
@@ -45,7 +45,7 @@ class TreeJson(JsonFormat, TreeFormat):
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
         return opening(data).startswith(("{", "["))
 
-    def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
+    def build(self, source: JsonSource, data: bytes, grammar: Grammar) -> Document:
         return read_tree(source.value, grammar, source)
 
     def stored(self, node: Node) -> dict[str, object]:
@@ -63,10 +63,10 @@ class TreeJson(JsonFormat, TreeFormat):
         given = {key: value for key, value in zip(FIELDS, held, strict=True) if value is not None}
         return arranged(empty | given | carried.fields, carried.keys, FIELDS)
 
-    def origin(self, node: Node) -> Source | None:
+    def origin(self, node: Node) -> JsonSource | None:
         return _carried_by(node).origin
 
-    def with_origin(self, node: Node, origin: Source) -> Node:
+    def with_origin(self, node: Node, origin: JsonSource) -> Node:
         return node._replace(source=_carried_by(node)._replace(origin=origin))
 
     def write(self, document: Document) -> str:
@@ -123,7 +123,7 @@ class TreeJson(JsonFormat, TreeFormat):
 TREE_JSON = TreeJson()
 
 
-def read_tree(tree: object, grammar: Grammar, source: Source | None = None) -> Document:
+def read_tree(tree: object, grammar: Grammar, source: JsonSource | None = None) -> Document:
     """Make a document of plain dicts. `source` leads to their text, if they came from a file."""
     own_checks = type(grammar).check_nodes is not Grammar.check_nodes
     root, index = _load_tree(tree, {} if own_checks else grammar.types, source)
@@ -160,7 +160,7 @@ def _ordered(node: Node, tree: dict[str, Any], usual: tuple[str, ...]) -> dict[s
 
 @collector_paused()
 def _load_tree(
-    tree: object, types: Mapping[str, NodeType], source: Source | None = None
+    tree: object, types: Mapping[str, NodeType], source: JsonSource | None = None
 ) -> tuple[Node, Index | None]:
     """Check plain dicts and give their root node, with an index if all ids are distinct."""
     loader = _TreeLoader(types)
@@ -200,7 +200,7 @@ class _TreeLoader:
         parent: str,
         allowed: Container[str],
         depth: int,
-        origins: list[Source] | None,
+        origins: list[JsonSource] | None,
     ) -> tuple[Node, ...]:
         """Load the children of `parent`, which the grammar lets have the `allowed` types."""
         self.count += len(siblings)

@@ -14,7 +14,7 @@ from barkup.formats.editors.schema import InferredSchema
 from barkup.formats.json.format import arranged
 from barkup.grammar.grammar import Grammar
 from barkup.text.encoding import opening
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import JsonSource
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class ProseMirror(Editor):
             return fields.get("text"), NO_ATTRIBUTES, (), ()
         return fields.get("text"), _attributes(fields), self.read_marks(fields, holder), ()
 
-    def read_element(self, source: Source) -> Parts:
+    def read_element(self, source: JsonSource) -> Parts:
         fields = source.value
         if "children" in fields and fields["children"] and "content" not in fields:
             raise Misshapen('A ProseMirror node has "content". With "children", it is tree JSON.')
@@ -103,7 +103,7 @@ class ProseMirror(Editor):
         held = _ELEMENT_KEYS if node.id else _RUN_KEYS
         if any(packed.get(key) not in (True, None, [], {}) for key in held):
             raise bad_source("the node's JSON object, with true for each value that the node holds")
-        return Source(packed)
+        return JsonSource(packed)
 
     def extras(self, node: Node) -> object:
         if isinstance(node.source, dict):

@@ -8,7 +8,7 @@ from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Parts, fields_of, listed, put
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import JsonSource
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class BlockNote(Editor):
         is_text = type(fields) is dict and fields.get("type") == "text"
         return super().read_run(fields, holder) if is_text else None
 
-    def read_element(self, source: Source) -> Parts:
+    def read_element(self, source: JsonSource) -> Parts:
         fields = source.value
         if isinstance(fields, list) and source.parent is None:
             return super().read_element(source)
@@ -108,8 +108,8 @@ class BlockNote(Editor):
             fields = put(fields, "content", content)
         return put(fields, "children", [child for child in node.children if self.is_nested(child)])
 
-    def as_stored(self, node: Node, is_root: bool) -> Source:
-        return Source(self.stored(node), None if is_root else Source(None, None, "cells"))
+    def as_stored(self, node: Node, is_root: bool) -> JsonSource:
+        return JsonSource(self.stored(node), None if is_root else JsonSource(None, None, "cells"))
 
     def is_nested(self, node: Node) -> bool:
         fields = fields_of(node)

@@ -9,7 +9,7 @@ from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Fields, Parts, fields_of, names, string
 from barkup.formats.editors.reading import read_only
 from barkup.grammar.grammar import Grammar
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import JsonSource
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
@@ -67,9 +67,9 @@ class Lexical(Editor):
     boilerplate = {**_ELEMENT, **defaults["paragraph"], **defaults["tablecell"], "direction": "ltr"}
 
     def recognises(self, value: object) -> bool:
-        return _root(Source(value)) is not None
+        return _root(JsonSource(value)) is not None
 
-    def build(self, source: Source, data: bytes, grammar: Grammar) -> Document:
+    def build(self, source: JsonSource, data: bytes, grammar: Grammar) -> Document:
         return super().build(_root(source) or source, data, grammar)
 
     def read_run(self, fields: Any, holder: object) -> Parts | None:
@@ -97,7 +97,7 @@ class Lexical(Editor):
         formats = {"format": bits} if bits or fields.get("format") else {}
         return {**fields, **kind.attributes, **formats, "type": kind.type}
 
-    def read_element(self, source: Source) -> Parts:
+    def read_element(self, source: JsonSource) -> Parts:
         kind, attributes, marks, inside = super().read_element(source)
         return _CODE if kind == "code" else kind, attributes, marks, inside
 
@@ -128,7 +128,7 @@ class Lexical(Editor):
 LEXICAL = Lexical()
 
 
-def _root(source: Source) -> Source | None:
+def _root(source: JsonSource) -> JsonSource | None:
     """Find the root node. A file from Lexical's playground has it under `editorState`."""
     for key in ("editorState", "root"):
         if isinstance(source.value, dict) and isinstance(source.value.get(key), dict):

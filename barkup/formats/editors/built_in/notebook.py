@@ -13,7 +13,7 @@ from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Fields, Parts, fields_of, names
 from barkup.formats.json.format import arranged
 from barkup.formats.scripts import Hazard, in_address, in_html
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import JsonSource
 from barkup.text.jsontext import write_json
 from barkup.text.wording import listing, quote
 
@@ -62,7 +62,7 @@ class Notebook(Editor):
     def read_run(self, fields: object, holder: object) -> Parts | None:
         return None
 
-    def read_element(self, source: Source) -> Parts:
+    def read_element(self, source: JsonSource) -> Parts:
         fields = source.value
         own = ("cell_type", "source") if source.parent else ("cells",)
         attributes = {key: value for key, value in fields.items() if key not in own}

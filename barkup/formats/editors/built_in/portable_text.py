@@ -19,7 +19,7 @@ from barkup.formats.editors.fields import (
     with_fields,
 )
 from barkup.formats.editors.reading import read_only
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import JsonSource
 from barkup.text.jsontext import write_json
 from barkup.text.values import same_value
 
@@ -61,7 +61,7 @@ class PortableText(Editor):
         definitions = {each["_key"]: each for each in holder.get("markDefs") or ()} if names else {}
         return tuple([_mark(string(name), definitions.get(name)) for name in names])
 
-    def read_element(self, source: Source) -> Parts:
+    def read_element(self, source: JsonSource) -> Parts:
         """Read a block of text. Any other object is one node, with all its fields."""
         fields = source.value
         if isinstance(fields, dict) and not _has_spans(fields):

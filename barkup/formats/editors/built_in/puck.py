@@ -21,7 +21,7 @@ from barkup.formats.editors.fields import (
 from barkup.formats.json.format import arranged
 from barkup.patch.draft import Draft, Placement
 from barkup.patch.operations.copy import Copy
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import JsonSource
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Puck(Editor):
     def read_run(self, fields: object, holder: object) -> Parts | None:
         return None
 
-    def read_element(self, source: Source) -> Parts:
+    def read_element(self, source: JsonSource) -> Parts:
         fields = source.value
         if isinstance(fields, list) and not isinstance(source.key, int):
             in_zones = source.parent and source.parent.key == "zones"
@@ -83,14 +83,14 @@ class Puck(Editor):
         content = [child for child in node.children if not _is_list(child)]
         return put({**old, "root": root, "content": content}, "zones", _by_name(node, ZONE))
 
-    def as_stored(self, node: Node, is_root: bool) -> Source:
+    def as_stored(self, node: Node, is_root: bool) -> JsonSource:
         if not _is_list(node):
             return super().as_stored(node, is_root)
-        holder = Source(None, None, "zones" if node.type == ZONE else "props")
-        return Source(list(node.children), holder, str(node.attributes.get("name")))
+        holder = JsonSource(None, None, "zones" if node.type == ZONE else "props")
+        return JsonSource(list(node.children), holder, str(node.attributes.get("name")))
 
     def adopt(self, node: Node, given_id: str | None) -> Node:
-        return node._replace(source=Source([])) if node.type in (SLOT, ZONE) else node
+        return node._replace(source=JsonSource([])) if node.type in (SLOT, ZONE) else node
 
     def holds_text(self, node: Node, draft: Draft) -> bool:
         return False
@@ -168,7 +168,7 @@ def _is_slot(value: object) -> bool:
     )
 
 
-def _props(source: Source) -> tuple[Fields, list[Source]]:
+def _props(source: JsonSource) -> tuple[Fields, list[JsonSource]]:
     attributes = {key: value for key, value in source.value.items() if not _is_slot(value)}
     return attributes, [source.child(key) for key in source.value if key not in attributes]
 
@@ -192,7 +192,7 @@ def _fill_slots(draft: Draft) -> None:
             rest = {key: value for key, value in node.attributes.items() if key not in empty}
             draft.update(draft.node(node_id).with_attributes(rest))
         for key in empty:
-            slot = Node(draft.mint_handle(key), SLOT, source=Source([]))
+            slot = Node(draft.mint_handle(key), SLOT, source=JsonSource([]))
             draft.insert(slot.with_attributes({"name": key}), Placement("parentId", node_id))
         children = draft.subtree(node_id).children
         slots = [child for child in children if _is_list(child)]

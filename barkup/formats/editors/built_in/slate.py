@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from barkup.document.nodes import TEXT, Node
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Parts, fields_of, names
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import JsonSource
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
@@ -37,7 +37,7 @@ class Slate(Editor):
         # The items of a menu or an outline have both "text" and "children". Slate's nodes do not.
         return is_leaf and "children" not in leaf and not all("text" in each for each in value)
 
-    def read_element(self, source: Source) -> Parts:
+    def read_element(self, source: JsonSource) -> Parts:
         kind, attributes, marks, inside = super().read_element(source)
         if kind is None and "type" not in source.value:
             kind = _UNTYPED
