@@ -29,12 +29,14 @@ def save(path: str | Path, data: bytes) -> None:
         else:
             _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
-        advice = " If it is mounted, mount its folder instead." * (error.errno == errno.EBUSY)
+        advice = (
+            " If it is mounted, mount its folder instead." if error.errno == errno.EBUSY else ""
+        )
         raise BarkupError(f"Cannot write {path}: {error.strerror}.{advice}") from None
 
 
 def check_writable(path: str | Path) -> None:
-    """Call it early for a file that is written only after a model has been paid."""
+    """Raise if `save` could not write here. Check this before paying a model for the content."""
     try:
         obstacle = _obstacle(Path(path))
     except OSError as error:
@@ -48,35 +50,52 @@ def same_file(path: str | Path, other: str | Path | None) -> bool:
 
 
 @contextmanager
-def locked(path: str | Path) -> Iterator[None]:
-    """Wait until no other barkup is between reading and replacing this file."""
-    # Imported here because only a run that saves in place needs it, and it is slow to import.
-    with warnings.catch_warnings(action="ignore"):  # it warns where there is no flock
-        import filelock
+def locked(path: str | Path, *, wait: bool = True) -> Iterator[None]:
+    """Keep other barkup processes away from a file or a folder.
 
+    Waits for a process that has the lock, or without `wait` raises at once. The system releases the
+    lock when its process ends, however it ends.
+    """
     with ExitStack() as held:
         try:
-            # On the file itself, the lock also binds other users and other containers.
-            while filelock.has_fcntl:
-                file = held.enter_context(Path(path).open("rb"))
-                filelock.lock_descriptor(file.fileno(), poll_interval=_POLL_SECONDS)
-                if os.path.samestat(os.fstat(file.fileno()), Path(path).stat()):
-                    break
-                held.close()  # The run that we waited for has put a new file there.
-            if not filelock.has_fcntl:
-                held.enter_context(filelock.FileLock(_lock_file(path)))
+            acquired = _acquire(path, held, wait)
         except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
             raise BarkupError(f"Cannot read {error.filename}: {error.strerror}.") from None
         except OSError as error:
             raise BarkupError(f"Cannot lock {path}: {error.strerror}.") from None
+        if not acquired:
+            raise BarkupError(f"Another barkup process is using {path}.")
         yield
+
+
+def _acquire(path: str | Path, held: ExitStack, wait: bool) -> bool:
+    """Take the lock, if it can be had, until `held` is closed."""
+    # Imported here because it is slow to import, and most commands lock nothing.
+    with warnings.catch_warnings(action="ignore"):  # it warns where there is no flock
+        import filelock
+
+    if not filelock.has_fcntl:
+        try:
+            held.enter_context(filelock.FileLock(_lock_file(path), blocking=wait))
+        except filelock.Timeout:
+            return False
+        return True
+    # A lock on the file itself also binds other users and other containers.
+    while True:
+        descriptor = os.open(path, os.O_RDONLY)
+        held.callback(os.close, descriptor)
+        if not filelock.lock_descriptor(descriptor, blocking=wait, poll_interval=_POLL_SECONDS):
+            return False
+        if os.path.samestat(os.fstat(descriptor), Path(path).stat()):
+            return True
+        held.close()  # The process that we waited for has put a new file there.
 
 
 @contextmanager
 def cleaning_up_on_signals() -> Iterator[None]:
-    """A SIGTERM or SIGHUP that ends the process first removes the files of unfinished saves.
+    """Remove the files of unfinished saves before a SIGTERM or SIGHUP ends the process.
 
-    `save` does this itself on the main thread. A program that saves on others runs inside it.
+    `save` does this itself on the main thread. A program that saves on other threads uses this.
     """
     with ExitStack() as restore:
         for number in _ENDING_SIGNALS:
@@ -95,7 +114,7 @@ def _end(number: int, _frame: object) -> None:
 
 
 def _lock_file(path: str | Path) -> Path:
-    """For systems such as Windows, where a file that is held open cannot be replaced."""
+    """A separate file to lock, for Windows, where a file that is held open cannot be replaced."""
     from hashlib import sha256
     from tempfile import gettempdir
 
@@ -147,7 +166,10 @@ def _replace(target: Path, data: bytes) -> None:
 
 
 def _copy_access(source: Path, descriptor: int) -> None:
-    """As much as this system has and allows. A rootless container refuses unmapped owners."""
+    """Copy a file's owner, extended attributes and mode, as far as this system allows.
+
+    A rootless container, for one, refuses an owner that it has not mapped.
+    """
     old = source.stat()
     unavailable = suppress(OSError, AttributeError)
     for owner in ((-1, old.st_gid), (old.st_uid, -1)):

@@ -1,8 +1,8 @@
 """Tasks with a known answer, and the faults that are seeded in them.
 
-A task is read from a row, worded as a person would (`everyday`), generated with a request that
-names ids (`generate`) or taken from a real transcript (`replay`). An operator corrupts its patch,
-`cases` proves both patches, and `grading` judges an answer. Nothing here reads a file.
+A task is a request with the patch that answers it. It is read from a row (`tasks`), generated
+(`generate`) or taken from a real transcript (`replay`). One of the `operators` corrupts its patch,
+which makes it a case. `cases` checks both patches, and `grading` judges a model's answer.
 """
 
 from barkup.seeding.cases import Case, seed

@@ -1,4 +1,4 @@
-"""A task with a corrupted patch, proved: the right patch works and the corrupted one does not."""
+"""Cases: tasks with a corrupted patch, checked so that the right patch works and that one fails."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,10 +14,9 @@ from barkup.patch.diff import diff
 from barkup.seeding.grading import differences
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.operators import Fault, Operator
-from barkup.seeding.prompt import Prompt, has_word
+from barkup.seeding.prompt import OpeningText, has_word
 from barkup.seeding.requests import fenced
-from barkup.seeding.rows import Row, first_row, read_rows, write_rows
-from barkup.seeding.storage import reloaded
+from barkup.seeding.rows import Row, first_row, read_rows, reloaded, write_rows
 from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, ROW_VERSION, Task, patched, task_of
 from barkup.text.jsontext import parse_json, write_json
 from barkup.text.values import BadValue, copy_value
@@ -26,16 +25,18 @@ from barkup.text.wording import printable, quote
 
 @dataclass(frozen=True)
 class Case:
+    """A task, a corrupted patch for it, and the issues for which that patch is rejected."""
+
     task: Task
     fault_class: str
     corrupted: object
-    """A patch, or as a string the whole text of a reply."""
+    """The corrupted patch, or as a string the whole text of a reply."""
     issues: tuple[Issue, ...]
     hidden_cause: tuple[str, ...] = ()
 
     @property
     def failed_turn(self) -> str:
-        """What the assistant is shown to have said."""
+        """The corrupted patch as a reply, which a study shows the model as its own."""
         return _as_turn(self.corrupted)
 
     def to_dict(self) -> Row:
@@ -53,13 +54,15 @@ class Case:
 
 
 class Seeded(NamedTuple):
+    """The cases made from some tasks, and the tasks that got none."""
+
     cases: list[Case]
     failures: list[tuple[str, str]]
     """The id of each task that got no case, and the reason."""
 
 
 def seed(tasks: Iterable[Task], matrix: Matrix) -> Seeded:
-    """A case for each task: of the class whose turn it is, or else of the next that fits."""
+    """Make a case of each task, in the class whose turn it is or else the next one that fits."""
     seeded, turns = Seeded([], []), Counter[str]()
     for task in tasks:
         classes = matrix.classes_for(task.edit, turns[task.edit])
@@ -74,7 +77,7 @@ def seed(tasks: Iterable[Task], matrix: Matrix) -> Seeded:
 
 
 def first_case(task: Task, classes: Sequence[str], matrix: Matrix) -> Case:
-    """The case of the first class that fits, or else an error with each one's reason."""
+    """Make a case of the first class that fits the task, or raise with each class's reason."""
     prove_task(task)
     reasons = []
     for name in classes:
@@ -96,7 +99,7 @@ def holds_cases(data: bytes) -> bool:
 
 
 def read_cases(data: bytes, name: str, grammar: Grammar | None) -> list[Case]:
-    """Each is proved again, and has the issues that this version of barkup gives it."""
+    """Read cases from JSON Lines, checking each again and working out its issues afresh."""
     return read_rows(data, name, lambda row: _case_of(row, grammar))
 
 
@@ -147,7 +150,7 @@ def _fault(operator: Operator, task: Task) -> Fault:
 
 
 def _storable(task: Task, fault: Fault) -> tuple[Task, Fault]:
-    """Both, in the handles that the task's document will have when its row is read."""
+    """Rewrite a task and its fault in the handles that the document will have once stored."""
     document, renamed = reloaded(task.document, as_file=task.as_file)
     if not renamed:
         return task, fault
@@ -201,6 +204,6 @@ def _proved(task: Task, fault_class: str, fault: Fault) -> Case:
     issues = _issues(task, _as_turn(fault.corrupted))
     if not issues:
         raise BarkupError("The corrupted patch is accepted.")
-    if fault.hidden_cause and (leaks := Prompt(task).leaks(fault.hidden_cause)):
+    if fault.hidden_cause and (leaks := OpeningText(task).leaks(fault.hidden_cause)):
         raise BarkupError(f"The cause is not hidden: the prompt shows {quote(leaks[0])}.")
     return Case(task, fault_class, fault.corrupted, issues, fault.hidden_cause)

@@ -1,4 +1,4 @@
-"""Chance that repeats."""
+"""Seeded random choices, so that a seed always gives the same tasks."""
 
 from collections.abc import Iterable, Sequence
 from random import Random
@@ -8,7 +8,10 @@ T = TypeVar("T")
 
 
 class Dice:
-    """Built on `Random.random` alone, the one method whose results Python promises to keep."""
+    """A source of random choices that gives the same results in every version of Python.
+
+    It uses only `Random.random`, the one method whose results Python promises to keep.
+    """
 
     def __init__(self, *seed: object) -> None:
         self._next = Random("/".join(map(str, seed)).encode(errors="replace")).random
@@ -17,7 +20,7 @@ class Dice:
         return self._next() < probability
 
     def between(self, low: int, high: int) -> int:
-        """A whole number, both ends included."""
+        """Draw a whole number from `low` to `high`, both included."""
         return low + int(self._next() * 2**53) * (high - low + 1) // 2**53
 
     def pick(self, options: Sequence[T]) -> T:

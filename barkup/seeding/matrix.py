@@ -1,12 +1,15 @@
-"""Which classes of fault go with which kind of edit, and in what order."""
+"""A matrix, which says what classes of fault go with each kind of edit, and in what order."""
 
+import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
 from barkup.errors import BarkupError
+from barkup.formats.files import decode, read_bytes, shipped
 from barkup.patch.operations.table import OPERATIONS
 from barkup.seeding.operators import OPERATORS, Operator
 from barkup.text.values import kind_of
@@ -27,11 +30,13 @@ _KEYS = {
 
 @dataclass(frozen=True)
 class Matrix:
+    """The classes of fault to seed, and the operator that makes each."""
+
     name: str
     edits: Mapping[str, tuple[str, ...]]
     """For each kind of edit, the classes that its tasks take in turn."""
     fallback: tuple[str, ...]
-    """The classes for a task that none of those fits."""
+    """The classes to try on a task that no class in `edits` fits."""
     operators: Mapping[str, Operator]
     hidden: bool = False
     """Whether each cause must be absent from the prompt."""
@@ -42,7 +47,7 @@ class Matrix:
     def from_toml(
         cls, text: str, name: str, operators: Mapping[str, Operator] | None = None
     ) -> "Matrix":
-        """`operators` adds classes of your own, as the file's table of that name does."""
+        """Read a matrix. `operators` adds classes of your own, like `[operators]` in the file."""
         try:
             return cls._from_table(tomllib.loads(text), name, operators or {})
         except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -125,3 +130,18 @@ def _imported(path: object) -> Operator:
     if not callable(operator):
         raise BarkupError(f"{quote(path)} is not a function.")
     return operator
+
+
+def load_matrix(name: str, folder: Path) -> Matrix:
+    """Load a matrix from a file in `folder`, or a shipped one by name.
+
+    The modules of its operators are looked for in `folder` and beside the matrix.
+    """
+    ours = {path.stem: path for path in sorted(shipped("corruptions").glob("*.toml"))}
+    path = folder / name if (folder / name).is_file() else ours.get(name.lower())
+    if path is None:
+        raise BarkupError(f"There is no file or matrix {quote(name)}. {suggest(name, ours)}")
+    for place in (str(folder.resolve()), str(path.resolve().parent)):
+        if place not in sys.path:
+            sys.path.append(place)
+    return Matrix.from_toml(decode(read_bytes(path)), path.stem)

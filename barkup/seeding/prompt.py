@@ -12,11 +12,11 @@ def has_word(text: str, word: str) -> bool:
     return word in text and bool(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text))
 
 
-class Prompt:
-    """The opening messages, with the view both as markup and as JSON."""
+class OpeningText:
+    """The text of a task's opening messages, with the view both as markup and as JSON."""
 
     def __init__(self, task: Task) -> None:
-        # With the real ids: a short one would hide that its node is in view.
+        # Short ids are off, since a node shown under another name would seem to be out of view.
         opened = (
             Conversation(task.document, task.instruction, task.focus, settings, short_ids=False)
             for settings in (Settings(show_rules=False), Settings(show_rules=False, view="json"))

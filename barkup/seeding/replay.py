@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from barkup.document.document import Document
 from barkup.editing.conversation import Conversation
-from barkup.editing.gate import apply_reply
+from barkup.editing.gate import judge
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
@@ -16,8 +16,7 @@ from barkup.patch.diff import diff
 from barkup.patch.result import Result
 from barkup.seeding.cases import Case, first_case
 from barkup.seeding.matrix import Matrix
-from barkup.seeding.rows import Row
-from barkup.seeding.storage import reloaded, restored, stored
+from barkup.seeding.rows import Row, reloaded, restored, stored
 from barkup.seeding.tasks import Patch, Task, focus_for, holds_tasks, patched
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.wording import quote
@@ -28,7 +27,7 @@ _QUOTED = re.compile(r"""(?<=["'])[\w-]+(?=\\?["'])""")
 
 
 class NothingFailed(BarkupError):
-    """Most transcripts in a folder are of edits that went well."""
+    """A transcript has no rejected reply. In a folder of transcripts, that is no error."""
 
 
 def record(request: str, ids: ShortIds) -> Row:
@@ -39,12 +38,12 @@ def record(request: str, ids: ShortIds) -> Row:
 
 
 def transcript_in(data: bytes) -> Row | None:
-    if b"transcript" not in data.replace(b"\0", b""):  # UTF-16 has those between its letters.
+    if b"transcript" not in data.replace(b"\0", b""):  # UTF-16 has zero bytes between letters.
         return None
     try:
         value = parse_json(decode(data))
     except (JsonError, BarkupError) as error:
-        # Else it would open as a document, since JSON data may have comments.
+        # A damaged transcript could otherwise open as a document, since those may have comments.
         if _MESSAGES.search(data) and not holds_tasks(data):
             raise BarkupError(f"It looks like a transcript, but is not JSON: {error}") from None
         return None
@@ -56,11 +55,11 @@ def document_of(transcript: Row, grammar: Grammar | None) -> Document:
     if "document" not in transcript:
         _rejected_reply(transcript)
         raise BarkupError("The transcript does not hold its document. Give --document.")
-    return restored(transcript["document"], grammar, native=True)
+    return restored(transcript["document"], grammar, as_file=True)
 
 
 def replayed(transcript: Row, name: str, document: Document, patch: Patch | None = None) -> Case:
-    """Without a `patch`, the right answer is the one that the loop accepted in the end."""
+    """Make a case of a transcript. Without `patch`, the right answer is the accepted reply."""
     failed, opening = _rejected_reply(transcript), _said(transcript, "user")[0]
     request = transcript.get("request") or opening.rpartition("\nRequest: ")[2]
     if "\nDo this for the node with id " in opening:
@@ -73,8 +72,9 @@ def replayed(transcript: Row, name: str, document: Document, patch: Patch | None
     if patch is None:
         if transcript["status"] != "applied":
             raise BarkupError("No reply was accepted, so give the right answer with --patch.")
+        ids = ShortIds(document, {node_id: short for short, node_id in names.items()})
         last = _said(transcript, "assistant")[-1]
-        result = apply_reply(document, in_real_ids(last))
+        result = judge(document, last, ids=ids).result
         if not result.ok:
             raise BarkupError(f"The accepted reply does not apply: {result.issues[0].message}")
         patch = _strict(document, result)
@@ -88,8 +88,8 @@ def replayed(transcript: Row, name: str, document: Document, patch: Patch | None
 
 
 def _strict(document: Document, result: Result) -> Patch:
-    """The loop forgives a quote or a line wrap in `find`, and a task's patch must need none."""
-    patch = list(result.operations)
+    """Give the accepted patch, or an exact one if it needed a quote or a line wrap forgiven."""
+    patch = [operation.to_dict() for operation in result.operations]
     return patch if document.apply(patch).ok else diff(document, result.document)
 
 
@@ -112,7 +112,7 @@ def _said(transcript: Row, role: str) -> list[str]:
 
 
 def _names(transcript: Row, document: Document, request: str, opening: str) -> Mapping[str, str]:
-    """By each short id that the model saw, the node's own."""
+    """Map each short id that the model saw to the node's own id."""
     if "ids" in transcript:
         names = transcript["ids"]
         if not isinstance(names, dict) or not all(each in document for each in names.values()):

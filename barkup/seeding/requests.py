@@ -1,4 +1,4 @@
-"""An operation in plain words: every node by its id, and every value that it needs."""
+"""Wording an operation as a request, which names each node by its id and gives every value."""
 
 from barkup.document.document import Document
 from barkup.errors import BarkupError
@@ -34,7 +34,7 @@ _PLACES = {"before": "just before", "after": "just after", "parentId": "the last
 
 
 def request_for(document: Document, operation: Fields) -> str:
-    """For an operation that is well formed."""
+    """Word a well-formed operation as a request."""
     if operation["op"] not in _SENTENCES:
         raise BarkupError(f"No request can be worded for {quote(operation['op'])}. Write a task.")
     words = {key: shown(value) for key, value in operation.items()}
@@ -64,7 +64,7 @@ def mention(document: Document, node_id: str) -> str:
 
 
 def fenced(patch: object) -> str:
-    """A patch as an assistant's turn."""
+    """Write a patch as a model would reply with it, in a code fence."""
     return f"```json\n{shown(patch)}\n```"
 
 

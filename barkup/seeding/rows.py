@@ -1,4 +1,4 @@
-"""JSON Lines, maybe gzipped: the container of both tasks and cases."""
+"""How tasks and cases are stored: rows of JSON Lines, maybe gzipped, with documents inside."""
 
 import gzip
 import io
@@ -6,8 +6,11 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+from barkup.document.document import Document
 from barkup.errors import BarkupError
-from barkup.text.encoding import decode
+from barkup.formats.registry import dump_bytes, loads
+from barkup.grammar.grammar import Grammar
+from barkup.text.encoding import decode, detect_encoding
 from barkup.text.jsontext import JsonError, parse_json, write_json
 from barkup.text.values import kind_of
 from barkup.text.wording import quote
@@ -20,7 +23,7 @@ GZIP = b"\x1f\x8b"
 
 
 def read_rows(data: bytes, name: str, read: Callable[[Row], T]) -> list[T]:
-    """What `read` makes of each row. Any fault is reported with its line."""
+    """Turn each row into an item with `read`. A fault is reported with its line number."""
     items: list[T] = []
     places: dict[str, int] = {}
     place = name
@@ -39,7 +42,7 @@ def read_rows(data: bytes, name: str, read: Callable[[Row], T]) -> list[T]:
 
 
 def first_row(data: bytes) -> Row:
-    """Empty if this is not JSON Lines."""
+    """Read the first row, which is empty if the data is not JSON Lines."""
     try:
         return next((_row(line) for _, line in _lines(data)), {})
     except BarkupError:
@@ -51,7 +54,7 @@ def write_rows(rows: Iterable[Row]) -> str:
 
 
 def zipped(data: bytes) -> bytes:
-    """The same bytes everywhere: no time in the header, and the system as "unknown"."""
+    """Gzip data to the same bytes on every machine, with no time or system in the header."""
     packed = gzip.compress(data, mtime=0)
     return packed[:9] + b"\xff" + packed[10:]
 
@@ -84,3 +87,47 @@ def _unzipped(data: bytes) -> bytes:
     if len(data) > MOST_BYTES:
         raise BarkupError(f"Unzipped, it is larger than the limit of {MOST_BYTES // 2**20} MB.")
     return data
+
+
+def is_bare_tree(document: Document) -> bool:
+    """Whether the document was made from plain dicts, and so has no file to keep."""
+    return document.format.name == "json" and document.note is None
+
+
+def stored(document: Document, *, as_file: bool = False) -> dict[str, object]:
+    """Store a document as a tree, or as its file if it has text or `as_file` is set.
+
+    A file is kept byte for byte, since the handles of its nodes depend on all of it.
+    """
+    if not (as_file or document.format.has_text):
+        return document.to_tree()
+    data = dump_bytes(document)
+    try:
+        encoding = detect_encoding(data).codec
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        encoding, text = "latin-1", data.decode("latin-1")
+    return {"format": document.format.name, "encoding": encoding, "text": text}
+
+
+def restored(value: object, grammar: Grammar | None, *, as_file: bool) -> Document:
+    """Load a document that `stored` wrote: a file if `as_file`, and otherwise a tree."""
+    if not as_file:
+        return Document.from_dict(value, grammar)
+    fields = {"encoding": "utf-8", **value} if isinstance(value, dict) else {}
+    if not all(isinstance(fields.get(key), str) for key in ("format", "encoding", "text")):
+        raise BarkupError('It must be an object with the strings "format" and "text".')
+    try:
+        data = fields["text"].encode(fields["encoding"])
+    except (LookupError, ValueError) as error:
+        raise BarkupError(f"Its text cannot be encoded: {error}.") from None
+    return loads(data, grammar, format=fields["format"])
+
+
+def reloaded(document: Document, *, as_file: bool) -> tuple[Document, dict[str, str]]:
+    """Store and load a document, and return it with a map of the handles that changed."""
+    if all(node.id == node.saved_id for node in document):
+        return document, {}
+    again = restored(stored(document, as_file=as_file), document.grammar, as_file=as_file)
+    pairs = zip(document, again, strict=True)
+    return again, {old.id: new.id for old, new in pairs if old.id != new.id}

@@ -1,4 +1,4 @@
-"""A request, the document that it is about, and the patch that answers it."""
+"""Tasks, which are requests with a known answer, and how they are read from rows."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,8 +10,7 @@ from barkup.grammar.grammar import Grammar
 from barkup.patch.diff import diff
 from barkup.patch.operations.base import PLACEMENTS, Fields
 from barkup.patch.result import Result
-from barkup.seeding.rows import Row, first_row, read_rows
-from barkup.seeding.storage import is_bare_tree, restored, stored
+from barkup.seeding.rows import Row, first_row, is_bare_tree, read_rows, restored, stored
 from barkup.text.values import kind_of
 from barkup.text.wording import quote
 
@@ -26,6 +25,8 @@ PINNED_CLASS = "seedAs"
 
 @dataclass(frozen=True)
 class Task:
+    """A request about a document, with the patch that answers it and the expected result."""
+
     id: str
     instruction: str
     focus: tuple[str, ...]
@@ -42,14 +43,14 @@ class Task:
 
     @property
     def edit(self) -> str:
-        """Its kind of edit: the name of the first operation."""
+        """The task's kind of edit, which is the name of its first operation."""
         return str(self.patch[0].get("op")) if self.patch else ""
 
     def apply(self, patch: object) -> Result:
         return self.document.apply(patch)
 
     def rewritten(self, instruction: str, patch: Patch, document: Document | None = None) -> "Task":
-        """The same task with another request and answer, and the tree which that answer gives."""
+        """Copy the task with another request and patch, and the result that this patch gives."""
         document = document or self.document
         focus = dict.fromkeys([*self.focus, *focus_for(document, patch[-1:], instruction)])
         return replace(
@@ -90,7 +91,7 @@ def id_fields(operation: Fields) -> list[str]:
 
 
 def focus_for(document: Document, patch: Patch, instruction: str | None = None) -> tuple[str, ...]:
-    """The nodes that a patch names or refers to; given a request, those which that names too."""
+    """List the nodes that a patch names or refers to, or only those that `instruction` quotes."""
     ids = [operation[key] for operation in patch for key in id_fields(operation)]
     for operation in patch:
         ids += _references(document, operation)
@@ -128,25 +129,25 @@ def holds_tasks(data: bytes) -> bool:
 def read_tasks(
     data: bytes, name: str, grammar: Grammar | None, complete: Callable[[Row], Row] = dict
 ) -> list[Task]:
-    """From JSON Lines. Whether a task's patch is right is for `seed` to prove."""
+    """Read tasks from JSON Lines. Their patches are checked later, by `seed`."""
     return read_rows(data, name, lambda row: task_of(complete(row), grammar))
 
 
 def task_of(row: Row, grammar: Grammar | None) -> Task:
     source = "document" if "tree" not in row and "document" in row else "tree"
     _check(row, source)
-    row, native = _upgraded(row), source == "document"
+    row, as_file = _upgraded(row), source == "document"
     if isinstance(row.get("grammar"), dict):
         grammar = Grammar.from_dict(row["grammar"])
-    document = _document(row, source, grammar, native=native)
+    document = _document(row, source, grammar, as_file=as_file)
     if row.get("expected") is None:
         # A patch that is rejected is this one task's failure, and not the file's.
         patch, result = row["patch"], document.apply(row["patch"])
         expected = result.document if result.ok else document
     else:
-        expected = _document(row, "expected", grammar, native=native)
+        expected = _document(row, "expected", grammar, as_file=as_file)
         patch = _derived(document, expected) if row.get("patch") is None else row["patch"]
-        if native:
+        if as_file:
             expected = _in_the_same_handles(expected, document.apply(patch))
     focus: Sequence[str] = row.get("focus") or focus_for(document, patch) or [document.root.id]
     taken = {"id", "instruction", "focus", "patch", source, "expected", "taskVersion"}
@@ -169,7 +170,7 @@ def _upgraded(row: Row) -> Row:
 
 
 def _derived(document: Document, expected: Document) -> Patch:
-    """Empty where there is none, which is this one task's failure and not the file's."""
+    """Derive a task's patch. It is empty if none exists, which fails the task and not the file."""
     try:
         return diff(document, expected)
     except BarkupError:
@@ -177,7 +178,7 @@ def _derived(document: Document, expected: Document) -> Patch:
 
 
 def _in_the_same_handles(expected: Document, result: Result) -> Document:
-    """The same file as an edit of the task's, in which old nodes can be told from new ones."""
+    """Prefer the patch's result to an identical stored file: its old nodes keep their handles."""
     return (
         result.document if result.ok and stored(result.document) == stored(expected) else expected
     )
@@ -198,8 +199,8 @@ def _check(row: Row, source: str) -> None:
             raise BarkupError(f"{quote(key)} must be an array of {items}, not {quote(value)}.")
 
 
-def _document(row: Row, key: str, grammar: Grammar | None, *, native: bool) -> Document:
+def _document(row: Row, key: str, grammar: Grammar | None, *, as_file: bool) -> Document:
     try:
-        return restored(row[key], grammar, native=native)
+        return restored(row[key], grammar, as_file=as_file)
     except BarkupError as error:
         raise BarkupError(f"{quote(key)} cannot be read. {error}") from None

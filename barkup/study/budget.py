@@ -1,4 +1,4 @@
-"""Prices, and the caps on what one run's folder may spend over all its sessions."""
+"""Prices, and the caps on what one run's folder may spend over all the commands run in it."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,7 +34,7 @@ class Spend:
 
 @dataclass(frozen=True)
 class Price:
-    """For a million tokens."""
+    """What a model costs for a million tokens."""
 
     input: float
     output: float
@@ -57,7 +57,7 @@ class Budget:
         cost: float | None = None,
         prices: Iterable[str] = (),
     ) -> "Budget":
-        """That of study.toml, with the command line's caps and `MODEL=INPUT,OUTPUT` prices."""
+        """Combine study.toml with the command line's caps and `MODEL=INPUT,OUTPUT` prices."""
         if cost is not None and not 0 <= cost < math.inf:
             raise BarkupError("A cap on cost is a number from 0.")
         caps = table.get("budget", {})
@@ -84,7 +84,7 @@ class Budget:
         return self.prices[model].of(input_tokens, output_tokens)
 
     def exhausted_by(self, spends: Iterable[tuple[str, Spend]]) -> str | None:
-        """A sentence on the cap that these models' spending has reached, if it has reached one."""
+        """Say in a sentence which cap this spending has reached, or return None."""
         tokens, cost = 0, 0.0
         for model, spend in spends:
             if model not in CONTROLS:

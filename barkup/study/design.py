@@ -35,7 +35,7 @@ class Source:
     cases: Path | None = None
     """The file given by `--cases`. A design that has no use for one refuses it."""
     sandbox: bool = True
-    """False after `--no-sandbox`. It is no part of a lock."""
+    """Whether code runs in a sandbox, as it does without `--no-sandbox`. It is not locked."""
     notes: Sequence[str] = ()
     """What the plan and the report must say about how an older study.toml was read."""
 
@@ -67,7 +67,7 @@ class Findings:
 
 
 class Trial(Protocol):
-    """One cell, while it runs."""
+    """A cell while it runs. A cell is one task, model, arm and draw."""
 
     task: str
     arm: str
@@ -89,7 +89,7 @@ class Trial(Protocol):
 
 
 class InvalidCell(BarkupError):
-    """Our fault, not the subject's. Before `Trial.start`, a resumed run tries the cell again."""
+    """A cell failed through no fault of its subject. It is tried again unless an agent began."""
 
 
 class GraderFailed(InvalidCell):
@@ -109,7 +109,7 @@ class Design(ABC):
     context_characters: Mapping[str, int] = field(default_factory=dict)
     decoys: Sequence[str] = ()
     arm_files: Mapping[str, str] = field(default_factory=dict)
-    """By arm, a hash of its own files, so that a change to one arm supersedes no other's cells."""
+    """A hash of each arm's own files, so that changing one arm supersedes no other's cells."""
     sources: str | None = None
     """A hash of all that the tasks are made from, beyond study.toml and `fingerprints`.
 
@@ -118,7 +118,7 @@ class Design(ABC):
 
     @abstractmethod
     def messages(self, task: str, arm: str) -> list[Message]:
-        """Exactly what opens this cell. The lock hashes it, so it names no path of this machine."""
+        """The messages that open a cell. The lock hashes them, so they name no local path."""
 
     @abstractmethod
     def task_fingerprint(self, task: str) -> object:
@@ -128,7 +128,7 @@ class Design(ABC):
     def fingerprints(self) -> Mapping[str, object]:
         """Whatever else decides an outcome: graders, fixtures, arms, limits.
 
-        Each value is JSON data or bytes, which the lock hashes. Its key names it when it differs.
+        The lock hashes each value, which is JSON data or bytes, and names a change by its key.
         The key of something that only one arm's cells depend on is `arms.ARM.KEY`.
         """
 
@@ -145,7 +145,7 @@ class Design(ABC):
         return None
 
     def arm_settings(self) -> Mapping[str, Mapping[str, object]]:
-        """By arm, the JSON data in which it could differ from another."""
+        """Each arm's settings as JSON data, so that a plan can say how the arms differ."""
         return {}
 
     def subject_fingerprint(self, subject: Subject) -> object:
@@ -159,7 +159,7 @@ class Design(ABC):
         return Findings()
 
     def cautions(self) -> Iterable[str]:
-        """Warnings that take a look at every task, so only `plan` and `lock` ask for them."""
+        """Warnings that are slow to work out, so that only `plan` and `lock` ask for them."""
         return ()
 
     def preflight(self, subjects: Sequence[Subject]) -> Sequence[str]:

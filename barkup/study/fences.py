@@ -18,7 +18,7 @@ def fenced(code: str, label: str = "") -> str:
 
 
 def blocks(text: str) -> Iterator[tuple[str, str]]:
-    """Markdown's fenced blocks. One that is never closed runs to the end."""
+    """Find each fenced block's language and code. An unclosed block runs to the end."""
     lines = iter(text.split("\n"))
     for line in lines:
         if opening := FENCE.fullmatch(line):

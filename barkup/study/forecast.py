@@ -17,11 +17,15 @@ from barkup.study.subjects import ANY_MODEL, CONTROLS, sampling_for
 from barkup.text.wording import plural, quote, suggest
 
 _CHARACTERS_A_DENSE_TOKEN = 2.5
+"""Markup takes more tokens than prose of the same length."""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """For one chat model, from first-round prompts alone to every round at its longest."""
+    """The least and the most that one chat model could use and cost.
+
+    The least is the first-round prompts alone, and the most is every round at its longest.
+    """
 
     model: str
     input_tokens: tuple[int, int]
@@ -31,22 +35,24 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Forecast:
+    """All that `study plan` reports."""
+
     study: Study
     models: Sequence[str]
-    """Empty when none was named. The counts are then for one model."""
+    """The models that were named. With none, the counts are for one model."""
     cells: int
     task: str
     messages: Mapping[str, Sequence[Message]]
-    """By arm, for `task`."""
+    """The opening messages of `task`, by arm."""
     characters: Mapping[str, int]
-    """By arm, in the opening messages of all tasks and draws, for one model."""
+    """The length of all the opening messages that one model would be sent, by arm."""
     estimates: Sequence[Estimate]
     findings: Findings
     sensitivity: Sequence[str]
     differences: Mapping[str, Mapping[str, object]]
     """For each setting in which the arms differ, its value by arm."""
     longest_answers: Mapping[str, int]
-    """By arm, in characters, where the right replies are known."""
+    """The length of each arm's longest right reply, where the right replies are known."""
 
     def to_dict(self) -> dict[str, Any]:
         design = self.study.design
@@ -128,8 +134,10 @@ def longest_answers(design: Design) -> dict[str, int]:
 
 
 def no_room(longest: Mapping[str, int], limits: Collection[int]) -> Iterator[str]:
-    """The arms in which the token limit could cut off a right reply. Markup is dense in tokens."""
-    for arm, characters in longest.items() if limits else ():
+    """Warn of each arm in which the token limit could cut off a right reply."""
+    if not limits:
+        return
+    for arm, characters in longest.items():
         if (needed := math.ceil(characters / _CHARACTERS_A_DENSE_TOKEN)) > min(limits):
             yield (
                 f"A right reply in arm {quote(arm)} may take {needed:,} tokens, and the limit is "
@@ -144,10 +152,10 @@ def _estimate(
     longest = sampling_for(model, study.table, sampling).max_tokens
     opening = estimate_tokens(characters)
     resent_replies = cells * longest * rounds * (rounds - 1) // 2
-    sent, received = (opening, rounds * opening + resent_replies), (0, cells * rounds * longest)
+    most_sent, most_received = rounds * opening + resent_replies, cells * rounds * longest
     price = budget.prices.get(model)
-    cost = (price.of(sent[0], received[0]), price.of(sent[1], received[1])) if price else None
-    return Estimate(model, sent, received, cost)
+    cost = (price.of(opening, 0), price.of(most_sent, most_received)) if price else None
+    return Estimate(model, (opening, most_sent), (0, most_received), cost)
 
 
 def _sensitivity(study: Study, models: Collection[str]) -> list[str]:

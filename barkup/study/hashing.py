@@ -22,6 +22,6 @@ def short_digest(value: object) -> str:
 
 @cache
 def code_digest() -> str:
-    """Of barkup's own source, which can change while its version does not."""
+    """Hash barkup's own source, which can change while its version does not."""
     package = Path(__file__).parent.parent
     return digest([digest(path.read_bytes()) for path in sorted(package.rglob("*.py"))])

@@ -98,6 +98,9 @@ def read_protocol(path: Path) -> ProtocolFile:
         raise BarkupError(f"{path} is not TOML: {error}") from None
     except BarkupError as error:
         raise BarkupError(f"{path}: {error}") from None
+    if table.get("version") == 1:
+        # Version 1 left these values unwritten.
+        table["sampling"] = {"temperature": 0, "max_tokens": 1024, **table.get("sampling", {})}
     return ProtocolFile(table, notes)
 
 
@@ -116,7 +119,7 @@ def _drop_prompt_key(table: dict[str, Any]) -> list[str]:
 
 
 def _check(table: Mapping[str, object]) -> None:
-    if (version := table.get("version", 1)) not in schema.VERSIONS:
+    if (version := table.get("version", schema.VERSIONS[-1])) not in schema.VERSIONS:
         raise BarkupError(f"version: This barkup reads 1 and 2, not {quote(version)}.")
     faults = schema.faults(table, _module(table).SCHEMA)
     if len(faults) > 1:

@@ -1,4 +1,4 @@
-"""`study publish`: an export that holds only what is listed here, and a history of corrections."""
+"""`study publish`: export a report with only its public fields, and keep its corrections."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from barkup.study.hashing import digest
 from barkup.study.report.build import Report, build_report
 from barkup.study.report.cells import Cell
 from barkup.study.results import Results, read_results
-from barkup.study.storage.folder import now, read_file, replace_file, sole_use
+from barkup.study.storage.folder import now, read_file, save_text, sole_use
 from barkup.study.subjects import CONTROLS
 
 HISTORY_FILE = "history.json"
@@ -56,7 +56,7 @@ def publish(
     transcripts: bool = False,
     correction: str | None = None,
 ) -> Publication:
-    """Write an edition. One that differs from the last needs a `correction` that says why."""
+    """Export a run. An edition that differs from the last needs a `correction` that says why."""
     if anonymise and transcripts:
         raise BarkupError("A transcript can give its model away, so it cannot be anonymised.")
     results = read_results(folder)
@@ -80,7 +80,7 @@ def publish(
 
 
 def _aliases(results: Results) -> dict[str, str]:
-    """Also for the models without a cell, which an amendment or the plan may name."""
+    """Give each model an alias, even one that only an amendment or the plan names."""
     names = [cell.model for cell in results.cells]
     names += results.plan.named_models({cell.arm for cell in results.cells})
     names += results.run.sampling
@@ -122,7 +122,7 @@ def _public(results: Results, aliases: Mapping[str, str], transcripts: bool) -> 
 
 
 def _renamer(aliases: Mapping[str, str]) -> Callable[[str], str]:
-    """Replaces a model's name in prose: whole, without its provider, or without its owner too."""
+    """Make a function that replaces models' names in prose, with or without their prefixes."""
     spellings = {
         spelling.lower(): alias
         for model, alias in aliases.items()
@@ -153,7 +153,7 @@ def _read_editions(target: Path) -> list[dict[str, object]]:
 
 
 def _only_barkup_changed(last: Mapping[str, object], public: Results) -> bool:
-    """Another version words the same run in its own way, which is no fault to explain."""
+    """Whether this is the last edition's run, which another version of barkup words anew."""
     same_run = public.run.lock_digest, Counter(cell.status for cell in public.cells)
     return (
         last.get("barkup") != __version__ and (last.get("lock"), last.get("statuses")) == same_run
@@ -172,7 +172,7 @@ def _checked(correction: str | None, editions: Sequence[object], target: Path) -
 
 
 def _edition(public: Results, content: str, correction: str) -> dict[str, object]:
-    """With its own summary, so that a reader can see what a correction changed."""
+    """Describe an edition, with its summary, so that a reader can see what a correction changed."""
     report = build_report(public.cells, public.plan, public.run)
     return {
         "at": now(),
@@ -196,4 +196,4 @@ def _write(target: Path, report: Report, editions: Sequence[object]) -> None:
     files = {HISTORY_FILE: json.dumps(history, indent=1) + "\n"}
     files |= {name: FORMS[form](report) for name, form in FILES.items()}
     for name, text in files.items():
-        replace_file(target / name, text)
+        save_text(target / name, text)

@@ -1,4 +1,4 @@
-"""From a run's folder, and nothing else, to the cells and notes of its report."""
+"""Reading the cells and notes of a report from a run's folder, which is all that it needs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

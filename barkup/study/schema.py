@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from jsonschema import ValidationError
 
 VERSIONS = (1, 2)
-"""The versions of study.toml. Version 2 only added keys, so both are read alike."""
+"""The versions of study.toml that barkup reads. A file without the key is of the latest."""
 MOST_DRAWS = 100_000
 
 TEXT = {"type": "string", "minLength": 1}

@@ -1,4 +1,4 @@
-"""From the names given to `--model` to subjects, and the sampling settings of each."""
+"""The subjects that `--model` names, which are models, agents and controls, and their sampling."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -12,13 +12,12 @@ from barkup.text.wording import quote, suggest
 
 CONTROLS = (ORACLE, ECHO)
 ANY_MODEL = "one model"
-"""Stands in a plan that names no model, and is taken for a hosted one."""
-_FIRST_DEFAULTS = 0.0, 1024
+"""The name shown in a plan that names no model. It gets the defaults of a hosted model."""
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """A temperature of None sends none."""
+    """A model's sampling settings. If the temperature is None, no temperature is sent."""
 
     temperature: float | None
     max_tokens: int
@@ -47,10 +46,9 @@ def subject_named(given: str) -> Subject:
 
 
 def sampling_for(model: str, table: Mapping[str, Any], overrides: Mapping[str, object]) -> Sampling:
-    """The command line's settings, over the model's own in study.toml, over the study's."""
+    """Settle a model's sampling. The command line wins, then its own table, then the study's."""
     common = table.get("sampling", {})
-    usual = default_sampling("openai:any" if model == ANY_MODEL else model)
-    temperature, max_tokens = usual if table.get("version", 1) > 1 else _FIRST_DEFAULTS
+    temperature, max_tokens = default_sampling("openai:any" if model == ANY_MODEL else model)
     defaults = {
         "temperature": "none" if temperature is None else temperature,
         "max_tokens": max_tokens,

@@ -7,11 +7,10 @@ from barkup.document.handles import HANDLE
 from barkup.formats import dumps, loads
 from barkup.seeding import differences, seed
 from barkup.seeding.cases import read_cases, write_cases
-from barkup.seeding.collection import tasks_on
 from barkup.seeding.dice import Dice
 from barkup.seeding.everyday import EDITS
 from barkup.seeding.everyday.page import Page
-from barkup.seeding.generate import task_for
+from barkup.seeding.generate import task_for, tasks_on
 from barkup.seeding.operators import OPERATORS
 from barkup.seeding.requests import request_for
 from barkup.seeding.tasks import read_tasks

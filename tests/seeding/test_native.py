@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from barkup.formats import Grammar, dump_bytes, load, loads
@@ -5,6 +7,7 @@ from barkup.formats.files import shipped
 from barkup.seeding.cases import read_cases, seed, write_cases
 from barkup.seeding.generate import generate_tasks, task_for
 from barkup.seeding.grading import differences
+from barkup.seeding.matrix import Matrix
 
 TOPIC = """\
 <?xml version="1.0" encoding="{encoding}"?>
@@ -100,3 +103,18 @@ def test_grading_sees_words_and_markup_but_not_new_ids_or_indentation(matrices):
     plain = {"op": "set-text", "id": second, "text": "Wait for the green light."}
     assert '"green" should be in "strong"' in graded(new, plain)[0]
     assert graded(new, {"op": "set-attribute", "id": second, "key": "id", "value": "x"})
+
+
+def test_a_stored_case_opens_though_barkup_now_forgives_its_fault(matrices):
+    edit = {"op": "replace-text", "id": "one", "find": "It\u2019s the", "with": "It\u2019s our"}
+    [case] = through_a_file([task_for(topic(), [edit])], matrices["text"])
+    straightened = [edit | {"find": "It's the"}]
+    stored = {"caseVersion": 1, "class": "straightened-quotes", "corrupted": straightened}
+    [old] = read_cases(json.dumps(case.to_dict() | stored).encode(), "cases", None)
+    assert (old.fault_class, old.corrupted) == ("straightened-quotes", straightened)
+    assert old.issues[0].reason == "no-match"
+
+
+def test_a_matrix_that_names_a_retired_class_gets_its_successor():
+    text = 'edits.replace-text = ["straightened-quotes", "ambiguous-find"]'
+    assert list(Matrix.from_toml(text, "old").operators) == ["paraphrased-find", "ambiguous-find"]

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import barkup
 from barkup.document.issues import DocumentError
-from barkup.seeding.storage import stored
+from barkup.seeding.rows import stored
 from barkup.study.fences import fenced
-from barkup.study.patches.comparing import collateral
+from barkup.study.patches.design import collateral
 from barkup.study.patches.edits import TEXT_FORMATS, json_patch, rewrite, search_replace
 from barkup.study.results import read_results
 from tests.loopback import Answer, Loopback

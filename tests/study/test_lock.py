@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 
 from barkup.seeding.cases import write_cases
-from barkup.study.patches import casefile
+from barkup.study.patches import corpus
 from barkup.study.protocol import load_study
 from barkup.study.results import read_results
 from barkup.study.storage import terms
@@ -35,12 +35,12 @@ def test_only_a_whole_run_that_was_locked_first_is_registered(small, out, tmp_pa
     [
         ({"keys": 'view = "json"'}, 'view changed from "markup" to "json"'),
         ({"keys": 'mode = "focused"'}, 'the prompt of arm "bare" changed'),
-        ({"keys": 'reader = "strict"'}, "reader changed"),
+        ({"keys": 'reader = "strict"'}, "strict changed"),
         ({"keys": "rounds = 2"}, "rounds changed from 1 to 2"),
         ({"keys": "draws = 2"}, "draws changed"),
         ({"tasks": 5}, "added"),
         ({"arms": ["structured", "codes"]}, "arms changed"),
-        ({"tables": "[sampling]\ntemperature = 1"}, "temperature changed from 0.0 to 1.0"),
+        ({"tables": "[sampling]\ntemperature = 1"}, "temperature changed from null to 1.0"),
         ({"tables": "[analysis]\nmargin = 0.2"}, "analysis.margin was added"),
     ],
 )
@@ -133,8 +133,8 @@ def test_a_resumed_run_proves_only_the_cases_that_it_still_needs(small, out, tmp
     path.write_text(write_cases(load_study(small).design.cases.values()))
     command = ["run", small, "--cases", path, "--model", ORACLE, "--out", out, "--limit", 2]
     study(*command)
-    proved = Mock(wraps=casefile.read_cases)
-    monkeypatch.setattr(casefile, "read_cases", proved)
+    proved = Mock(wraps=corpus.read_cases)
+    monkeypatch.setattr(corpus, "read_cases", proved)
     study(*command)
     assert proved.call_count == 1
     monkeypatch.setattr(terms, "code_digest", lambda: "another barkup")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from barkup.seeding.cases import seed, write_cases
-from barkup.study.matrices import load_matrix
+from barkup.seeding.matrix import load_matrix
 from barkup.study.protocol import load_study
 from tests.study.kit import MODEL, ORACLE, study, write_study
 

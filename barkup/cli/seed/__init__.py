@@ -78,7 +78,7 @@ def seed(
       barkup seed --document brochure.json --patch fix.json --class cut-off --grammar page
     """
     from barkup.cli.seed.job import Job
-    from barkup.study.matrices import load_matrix
+    from barkup.seeding.matrix import load_matrix
 
     inputs.one_from_stdin(source, document, patch)
     output = None if output == "-" else output

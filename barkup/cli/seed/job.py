@@ -1,4 +1,4 @@
-"""From the input of `barkup seed`, whichever kind it is, to cases."""
+"""Making cases from the input of `barkup seed`: a folder, a document, tasks or a transcript."""
 
 import re
 from dataclasses import dataclass, field
@@ -8,12 +8,12 @@ from barkup.cli import inputs
 from barkup.cli.output import reject, rejecting
 from barkup.cli.seed import sources
 from barkup.document.document import Document
-from barkup.editing.gate import apply_reply
+from barkup.editing.gate import read
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
 from barkup.formats.registry import read_named
 from barkup.grammar.grammar import Grammar
-from barkup.seeding import cases, collection, generate, replay, tasks
+from barkup.seeding import cases, generate, replay, tasks
 from barkup.seeding.cases import Seeded
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.rows import Row
@@ -25,6 +25,8 @@ DEFAULT_COUNT = 45
 
 @dataclass(kw_only=True)
 class Job:
+    """The options of one `barkup seed` command. `skipped` collects notes on what was left out."""
+
     grammar: Grammar | None
     matrix: Matrix
     format: str | None
@@ -101,10 +103,10 @@ class Job:
         )
 
     def _in_turn(self, documents: dict[str, Document]) -> list[Task]:
-        usual = collection.BY_ID if self.matrix.hidden else collection.EVERYDAY
-        return collection.tasks_on(
+        usual = generate.BY_ID if self.matrix.hidden else generate.EVERYDAY
+        return generate.tasks_on(
             documents,
-            collection.edits_named(usual if self.edits is None else self.edits),
+            generate.edits_named(usual if self.edits is None else self.edits),
             count=self.count or max(DEFAULT_COUNT, len(documents)),
             exactly=self.count is not None,
             seed=self.seed,
@@ -113,11 +115,12 @@ class Job:
         )
 
     def _right_patch(self, document: Document, path: str) -> Patch:
-        result = apply_reply(document, decode(inputs.read_input(path)))
-        if issues := result.issues or document.apply(list(result.operations)).issues:
+        verdict = read(document, decode(inputs.read_input(path)))
+        patch = [operation.to_dict() for operation in verdict.operations]
+        if issues := verdict.result.issues or document.apply(patch).issues:
             ending = "Only a correct patch can be corrupted."
             reject(issues, path, as_json=self.as_json, ending=ending)
-        return list(result.operations)
+        return patch
 
     def _refuse(self, what: str, *options: str) -> None:
         for name in options:

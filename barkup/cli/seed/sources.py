@@ -15,22 +15,22 @@ from barkup.grammar.grammar import Grammar
 from barkup.seeding import replay
 from barkup.seeding.cases import Case, Seeded
 from barkup.seeding.generate import check_document
-from barkup.seeding.rows import Row
-from barkup.seeding.storage import stored
+from barkup.seeding.rows import Row, stored
 from barkup.seeding.tasks import Task, holds_tasks
 
 GRAMMAR_FILE = "grammar.toml"
 
 
 @dataclass
-class Folder:
+class FolderContents:
+    """The documents, transcripts and grammars in a folder, by their paths inside it."""
+
     documents: dict[str, Document] = field(default_factory=dict)
-    """By their paths inside it."""
     transcripts: dict[str, Row] = field(default_factory=dict)
     own_grammars: dict[str, Grammar] = field(default_factory=dict)
 
     def with_grammar(self, task: Task) -> Task:
-        """A row carries the grammar from beside its document, since a study names only one."""
+        """Add to a task the grammar from beside its document, since a study can name only one."""
         grammar = self.own_grammars.get(task.extra["cluster"])
         return (
             replace(task, extra={**task.extra, "grammar": grammar.to_dict()}) if grammar else task
@@ -39,8 +39,8 @@ class Folder:
 
 def read_folder(
     path: Path, grammar: Grammar | None, format: str | None, skipped: Callable[[str], None]
-) -> Folder:
-    folder, first_with = Folder(), dict[bytes, str]()
+) -> FolderContents:
+    folder, first_with = FolderContents(), dict[bytes, str]()
     grammar_at = cache(lambda file: Grammar.load(file) if file.is_file() else None)
     for name, file in _files(path):
         own = grammar_at(file.with_name(GRAMMAR_FILE))
@@ -58,7 +58,8 @@ def read_folder(
             skipped(f"{name} is left out. {error}")
         else:
             folder.documents[name] = document
-            folder.own_grammars |= {name: own} if own else {}
+            if own:
+                folder.own_grammars[name] = own
     if not folder.documents and not folder.transcripts:
         raise BarkupError(f"{path} holds no document or transcript that barkup can read.")
     return folder
@@ -80,13 +81,13 @@ def replay_all(
 
 
 def clustered(case: Case) -> Case:
-    """Failures on the same bytes are not independent."""
+    """Cluster a case by its document, since failures on one document are not independent."""
     cluster = digest(str(stored(case.task.document, as_file=True)).encode(errors="replace"), 8)
     return replace(case, task=replace(case.task, extra={"cluster": cluster}))
 
 
 def with_document(row: Row, beside: Path, grammar: Grammar | None) -> Row:
-    """A task whose document is given as a path, with that file in it."""
+    """Complete a task's row with the file that its `document` names by path, if it does."""
     given = row.get("document")
     if not isinstance(given, dict) or not isinstance(path := given.get("path"), str):
         return row
@@ -95,7 +96,7 @@ def with_document(row: Row, beside: Path, grammar: Grammar | None) -> Row:
 
 
 def _files(folder: Path) -> Iterator[tuple[str, Path]]:
-    """In one order on every system, and none that is hidden."""
+    """List a folder's files but for hidden ones, in the same order on every system."""
     files = {file.relative_to(folder).as_posix(): file for file in folder.rglob("*")}
     for name, file in sorted(files.items()):
         if file.is_file() and file.name != GRAMMAR_FILE and "/." not in f"/{name}":

@@ -1,13 +1,13 @@
 """Edits that people ask for every day, in requests that name things by their words.
 
-A `Page` finds a document's passages and tells how a person would point to one, and `customs` how
-its vocabulary writes a link, a list or a table. Each kind of edit offers every request that has
-one right answer there. An offer is only that: the applier says whether it is valid.
+A `Page` finds a document's passages and the words that point to each. `customs` knows how its
+vocabulary writes a link, a list or a table. Each kind of edit is a function that offers every
+request with one right answer on that page. The applier later says whether an offer is valid.
 """
 
 from collections.abc import Callable, Iterable
 
-from barkup.seeding.everyday import entries, paragraphs, phrases, sections
+from barkup.seeding.everyday import paragraphs, phrases, sections
 from barkup.seeding.everyday.page import Offer, Page
 
 EDITS: dict[str, Callable[[Page], Iterable[Offer]]] = {
@@ -26,5 +26,5 @@ EDITS: dict[str, Callable[[Page], Iterable[Offer]]] = {
     "duplicate-section": sections.duplicate,
     "move-section": sections.move,
     "delete-section": sections.delete,
-    "set-value": entries.set_value,
+    "set-value": sections.set_value,
 }

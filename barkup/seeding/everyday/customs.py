@@ -14,15 +14,22 @@ LISTS = frozenset(
 )
 
 
+class Link(NamedTuple):
+    type: str
+    address_key: str
+
+
 class Customs(NamedTuple):
-    """Markup has `{}` where its content goes. What is empty is never asked for."""
+    """The names and markup that one family of documents uses.
+
+    Markup has `{}` where its content goes. An edit that needs an empty field is never asked for.
+    """
 
     signs: str
-    """Types that tell this family, in a document or among those that its format declares."""
+    """Types that identify the family, in a document or among those that its format declares."""
     bold: str = ""
     italic: str = ""
-    link: tuple[str, str] | None = None
-    """Its type, and the key of its address."""
+    link: Link | None = None
     bullets: str = ""
     item: str = ""
     table: str = ""
@@ -34,59 +41,110 @@ class Customs(NamedTuple):
 
 
 def _tags(*names: str) -> str:
-    """`{}` inside these elements. A name may have attributes after it."""
+    """Write markup with `{}` inside these nested elements. A name may have attributes after it."""
     ends = (f"</{name.split()[0]}>" for name in reversed(names))
     return "".join([*(f"<{name}>" for name in names), "{}", *ends])
 
 
+_DITA = Customs(
+    signs="topic conbody taskbody refbody",
+    bold="b",
+    italic="i",
+    link=Link("xref", "href"),
+    bullets=_tags("ul"),
+    item=_tags("li"),
+    table=_tags("simpletable"),
+    head_row=_tags("sthead"),
+    head_cell=_tags("stentry"),
+    row=_tags("strow"),
+    cell=_tags("stentry"),
+    table_name="simpletable",
+)
+_DOCBOOK = Customs(signs="para", bullets=_tags("itemizedlist"), item=_tags("listitem", "para"))
 _HTML = Customs(
-    *("p body html", "strong", "em", ("a", "href"), _tags("ul"), _tags("li")),
-    *(_tags("table"), _tags("tr"), _tags("th"), _tags("tr"), _tags("td")),
+    signs="p body html",
+    bold="strong",
+    italic="em",
+    link=Link("a", "href"),
+    bullets=_tags("ul"),
+    item=_tags("li"),
+    table=_tags("table"),
+    head_row=_tags("tr"),
+    head_cell=_tags("th"),
+    row=_tags("tr"),
+    cell=_tags("td"),
 )
-_AMONG_TAGS = (
-    Customs(
-        *("topic conbody taskbody refbody", "b", "i", ("xref", "href"), _tags("ul"), _tags("li")),
-        *(_tags("simpletable"), _tags("sthead"), _tags("stentry")),
-        *(_tags("strow"), _tags("stentry"), "simpletable"),
-    ),
-    Customs("para", bullets=_tags("itemizedlist"), item=_tags("listitem", "para")),
-    _HTML,
+_PROSEMIRROR = Customs(
+    signs="bullet_list list_item ordered_list",
+    bold="strong",
+    italic="em",
+    link=Link("link", "href"),
+    bullets=_tags("bullet_list"),
+    item=_tags("list_item", "paragraph"),
 )
-_AMONG_EDITORS = (
-    Customs(
-        *("bullet_list list_item ordered_list", "strong", "em", ("link", "href")),
-        *(_tags("bullet_list"), _tags("list_item", "paragraph")),
-    ),
-    Customs(
-        *("hardBreak", "bold", "italic", ("link", "href")),
-        *(_tags("bulletList"), _tags("listItem", "paragraph"), _tags("table")),
-        *(_tags("tableRow"), _tags("tableHeader", "paragraph")),
-        *(_tags("tableRow"), _tags("tableCell", "paragraph")),
-    ),
-    Customs(
-        *("autolink", "bold", "italic", ("link", "url")),
-        *(_tags('list listType="bullet"'), _tags("listitem"), _tags("table")),
-        row=_tags("tablerow"),
-        cell=_tags("tablecell", "paragraph"),
-    ),
-    Customs("bulleted-list", "bold", "italic", None, _tags("bulleted-list"), _tags("list-item")),
-    # Each app names its own lists and tables in this editor.
-    Customs("table-row", "bold", "italic"),
-    Customs(
-        *("block", "strong", "em", ("link", "href"), "{}"),
-        _tags('block listItem="bullet" level="1"'),
-    ),
-    Customs(
-        *("paragraph", "bold", "italic", ("link", "href"), "{}", _tags("bulletListItem")),
-        table=_tags("table"),
-        row=_tags("tableRow"),
-        cell=_tags("tableCell"),
-    ),
+_TIPTAP = Customs(
+    signs="hardBreak",
+    bold="bold",
+    italic="italic",
+    link=Link("link", "href"),
+    bullets=_tags("bulletList"),
+    item=_tags("listItem", "paragraph"),
+    table=_tags("table"),
+    head_row=_tags("tableRow"),
+    head_cell=_tags("tableHeader", "paragraph"),
+    row=_tags("tableRow"),
+    cell=_tags("tableCell", "paragraph"),
 )
+_LEXICAL = Customs(
+    signs="autolink",
+    bold="bold",
+    italic="italic",
+    link=Link("link", "url"),
+    bullets=_tags('list listType="bullet"'),
+    item=_tags("listitem"),
+    table=_tags("table"),
+    row=_tags("tablerow"),
+    cell=_tags("tablecell", "paragraph"),
+)
+_SLATE = Customs(
+    signs="bulleted-list",
+    bold="bold",
+    italic="italic",
+    bullets=_tags("bulleted-list"),
+    item=_tags("list-item"),
+)
+_OTHER_SLATE = Customs(signs="table-row", bold="bold", italic="italic")
+"""Each Slate app names its own lists and tables, so none are asked for where they are unknown."""
+_PORTABLE_TEXT = Customs(
+    signs="block",
+    bold="strong",
+    italic="em",
+    link=Link("link", "href"),
+    bullets="{}",
+    item=_tags('block listItem="bullet" level="1"'),
+)
+_BLOCKNOTE = Customs(
+    signs="paragraph",
+    bold="bold",
+    italic="italic",
+    link=Link("link", "href"),
+    bullets="{}",
+    item=_tags("bulletListItem"),
+    table=_tags("table"),
+    row=_tags("tableRow"),
+    cell=_tags("tableCell"),
+)
+
+# The first family with a matching sign wins.
+_AMONG_TAGS = (_DITA, _DOCBOOK, _HTML)
+_AMONG_EDITORS = (_PROSEMIRROR, _TIPTAP, _LEXICAL, _SLATE, _OTHER_SLATE, _PORTABLE_TEXT, _BLOCKNOTE)
 
 
 def customs_of(format: Format, used: Collection[str]) -> Customs:
-    """`used` are the types and marks of a document. Its own name for bold goes before custom."""
+    """Find the customs of a document whose types and marks are `used`.
+
+    If it already has bold or italic words, its own names for those win over the family's.
+    """
     family = _AMONG_EDITORS if format.has_marks else _AMONG_TAGS
     known = {*used, *format.inline_types, *format.row_types} if format.has_marks else set(used)
     customs = next((each for each in family if known & set(each.signs.split())), Customs(""))

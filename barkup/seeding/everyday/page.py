@@ -1,17 +1,17 @@
 """A document as a reader sees it: its passages, and the words that point to one of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import groupby
 from typing import NamedTuple
 
 from barkup.document.document import Document
-from barkup.document.nodes import ENTITY, TEXT, Node, elements, own_text, text_of, walk
+from barkup.document.nodes import ENTITY, TEXT, Node, elements, fields_key, own_text, text_of, walk
 from barkup.notation.tags import escape, shown_attributes, start_tag, written
 from barkup.patch.inline.passage import is_inline
 from barkup.seeding.dice import Dice
 from barkup.seeding.everyday.customs import customs_of
-from barkup.seeding.grading.meaning import is_default
+from barkup.seeding.grading import is_default
 from barkup.seeding.tasks import Patch
 
 _UNREAD = frozenset(
@@ -23,17 +23,19 @@ _MOST_CANDIDATES = 500
 
 
 class Offer(NamedTuple):
+    """A request with its patch and the nodes to show. It has not been checked yet."""
+
     request: str
     patch: Patch
     focus: Sequence[Node]
 
 
-class Span(NamedTuple):
-    """Words in one piece of formatting."""
+class Formatted(NamedTuple):
+    """The words of a passage that are inside one piece of formatting."""
 
     passage: Node
     style: Node
-    """An inline element, or a mark."""
+    """The inline element or the mark that formats them."""
     content: Sequence[Node]
 
     @property
@@ -42,6 +44,8 @@ class Span(NamedTuple):
 
 
 class Page:
+    """A document's passages, with the ways to point to them and to write their markup."""
+
     def __init__(self, document: Document, dice: Dice) -> None:
         self.document, self.format, self.dice = document, document.format, dice
         self.passages = list(self._passages(document.root))
@@ -49,7 +53,7 @@ class Page:
         spare = len(self.passages) - _MOST_CANDIDATES
         start = dice.between(0, spare) if spare > 0 else 0
         self.candidates = self.passages[start : start + _MOST_CANDIDATES]
-        """Those to edit: a stretch of a long document, since each costs a search of all of it."""
+        """The passages to edit: one stretch of a long document, as each costs a full search."""
         marks = (mark for node in document for run in node.children for mark in run.marks)
         self.customs = customs_of(self.format, {each.type for each in (*document, *marks)})
 
@@ -57,11 +61,11 @@ class Page:
         return self.dice.shuffled(nodes)
 
     def count(self, words: str) -> int:
-        """How often a reader would find them, in any letter case and across line wraps."""
+        """Count these words in the document, in any letter case and across line wraps."""
         return self._text.count(said(words).casefold())
 
     def opening(self, node: Node) -> str | None:
-        """The first words of a passage, as few as occur nowhere else."""
+        """Give the fewest first words of a passage that occur nowhere else, if there are any."""
         words = text_of(node).split()
         for length in range(min(_FEWEST_WORDS, len(words)), min(_MOST_WORDS, len(words)) + 1):
             start = " ".join(words[:length]).rstrip(",;:.")
@@ -70,7 +74,7 @@ class Page:
         return None
 
     def is_paragraph(self, node: Node) -> bool:
-        """A plain one, so that no request need say what becomes of its attributes."""
+        """Whether a node is a paragraph with only words in it and no attributes to preserve."""
         inside = (each for child in elements(node) for each in walk(child))
         return (
             node.type in self.format.paragraph_types
@@ -88,28 +92,27 @@ class Page:
 
     @cached_property
     def paragraphs(self) -> list[Node]:
-        """Those in the run of the text, and not alone in a list item or a cell."""
+        """The plain paragraphs that a request can point to, outside list items and table cells."""
         return [
             node
             for node in self.candidates
             if self.is_paragraph(node) and not self._is_in_item(node) and self.opening(node)
         ]
 
-    def spans(self, passage: Node) -> Iterator[Span]:
+    def spans(self, passage: Node) -> Iterator[Formatted]:
         for node in walk(passage):
             if node is not passage and not is_inline(node.type, self.format, True):
                 return
             if node is not passage:
-                yield Span(passage, node, node.children)
-            marks = {repr(mark[:4]): mark for run in node.children for mark in run.marks}
+                yield Formatted(passage, node, node.children)
+            marks = {fields_key(mark): mark for run in node.children for mark in run.marks}
             for key, mark in marks.items():
-                has = [any(repr(each[:4]) == key for each in run.marks) for run in node.children]
-                for inside, pairs in groupby(zip(has, node.children, strict=True), lambda p: p[0]):
-                    if inside:
-                        yield Span(passage, mark, [run for _, run in pairs])
+                for is_marked, runs in groupby(node.children, partial(_has_mark, key)):
+                    if is_marked:
+                        yield Formatted(passage, mark, list(runs))
 
     def markup(self, nodes: Iterable[Node]) -> str:
-        """As a model would write them again, with no ids."""
+        """Write nodes as markup without ids, as a model would write them."""
         return "".join(map(self._markup, nodes))
 
     def _markup(self, node: Node) -> str:
@@ -137,10 +140,9 @@ class Page:
             yield from self._passages(block)
 
     def _is_in_item(self, node: Node) -> bool:
-        above = (each.type.lower() for each in list(self.document.lineage(node.id))[1:2])
-        return any(
-            kind in ("li", "th") or kind.endswith(("item", "cell", "header")) for kind in above
-        )
+        parent = self.document.parent(node.id)
+        kind = parent.type.lower() if parent else ""
+        return kind in ("li", "th") or kind.endswith(("item", "cell", "header"))
 
     @cached_property
     def _text(self) -> str:
@@ -154,8 +156,12 @@ class Page:
         return said(words(self.document.root)).casefold()
 
 
+def _has_mark(key: Hashable, run: Node) -> bool:
+    return any(fields_key(mark) == key for mark in run.marks)
+
+
 def said(text: str) -> str:
-    """Without its line wraps."""
+    """Collapse line wraps and other white space into single spaces."""
     return " ".join(text.split())
 
 

@@ -1,4 +1,4 @@
-"""Edits that make other blocks of paragraphs, or paragraphs of them."""
+"""Everyday edits of whole paragraphs: splitting, merging, lists and tables."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -52,12 +52,14 @@ def merge(page: Page) -> Iterator[Offer]:
 
 def make_list(page: Page) -> Iterator[Offer]:
     customs = page.customs
-    for count, name in ((3, "three"), (2, "two")) if customs.bullets else ():
+    if not customs.bullets:
+        return
+    for count, name in ((3, "three"), (2, "two")):
         for nodes in _neighbours(page, count):
-            # Beside another list, it is open whether the two become one.
-            beside = siblings_from(page.document, nodes[0], 1)[0]
-            beside += siblings_from(page.document, nodes[-1], 1)[1]
-            if any(each.type in LISTS for each in beside):
+            # Beside another list, the request would not say whether the two become one.
+            before, _ = siblings_from(page.document, nodes[0], 1)
+            _, after = siblings_from(page.document, nodes[-1], 1)
+            if any(each.type in LISTS for each in (*before, *after)):
                 continue
             items = (customs.item.format(page.markup(node.children).strip()) for node in nodes)
             request = (
@@ -82,7 +84,9 @@ def undo_list(page: Page) -> Iterator[Offer]:
 
 def insert_table(page: Page) -> Iterator[Offer]:
     customs = page.customs
-    for node in page.some(page.paragraphs) if customs.table else ():
+    if not customs.table:
+        return
+    for node in page.some(page.paragraphs):
         rows = page.dice.pick(_TABLES)
         forms = [(customs.row, customs.cell)] * len(rows)
         labels = ["the row"] * len(rows)
@@ -102,10 +106,11 @@ def insert_table(page: Page) -> Iterator[Offer]:
 
 
 def _neighbours(page: Page, count: int) -> Iterator[list[Node]]:
-    """Runs of so many paragraphs, with nothing between them."""
+    """Find runs of `count` plain paragraphs with nothing between them."""
     plain = {node.id for node in page.paragraphs}
     for node in page.some(page.paragraphs):
-        nodes = [node, *siblings_from(page.document, node, count - 1)[1]]
+        _, after = siblings_from(page.document, node, count - 1)
+        nodes = [node, *after]
         parent = page.document.parent(node.id)
         unbroken = parent is not None and not own_text(parent).strip()
         if unbroken and len(nodes) == count and all(each.id in plain for each in nodes):
@@ -113,7 +118,7 @@ def _neighbours(page: Page, count: int) -> Iterator[list[Node]]:
 
 
 def _words_of_item(item: Node, kind: str) -> Node:
-    """As a paragraph. One that has blocks in it is then no plain paragraph."""
+    """Turn a list item into a paragraph of type `kind`. One with a list in it stays an item."""
     inside = elements(item)
     if len(inside) == 1 and inside[0].type == kind and not own_text(item).strip():
         return inside[0]

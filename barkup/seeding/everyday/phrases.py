@@ -1,4 +1,4 @@
-"""Edits among the words of a passage."""
+"""Everyday edits of the words, formatting and links inside a passage."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from barkup.document.nodes import Node, text_of, walk
 from barkup.formats.registry import dumps
 from barkup.notation.tags import escape
 from barkup.seeding.everyday.customs import ADDRESS_KEYS, LINKS, STYLES
-from barkup.seeding.everyday.page import Offer, Page, Span, plain_runs, said
+from barkup.seeding.everyday.page import Formatted, Offer, Page, plain_runs, said
 from barkup.seeding.growing import words
 from barkup.text.wording import listing
 
@@ -32,13 +32,13 @@ _REWRITES = (
     "Here is the next step: {}.",
     "We were asked to pass this on: {}.",
 )
-"""Each reads well whether a link's words are a noun or a command."""
+"""Sentences that read well whether a link's words are a noun or a command."""
 _MOST_LINKS = 3
 _MOST_TRIED = 200
 
 
 def rewrite(page: Page) -> Iterator[Offer]:
-    """New words around the old links."""
+    """Offer to give a paragraph new words around its old links."""
     for node in page.some(page.paragraphs):
         links = [span for span in page.spans(node) if span.style.type in LINKS]
         frame = page.dice.pick(_REWRITES)
@@ -58,14 +58,17 @@ def rewrite(page: Page) -> Iterator[Offer]:
 
 
 def reword(page: Page) -> Iterator[Offer]:
-    """Another number, day or month if there is one, and else another word."""
+    """Offer to change one word, preferring a number, a day or a month."""
     found = [
         (node, lead, old)
         for node in page.candidates
         for run in plain_runs(node)
         for lead, old in _IN_CONTEXT.findall(run)
     ]
-    for node, lead, old in sorted(page.dice.shuffled(found), key=lambda n: not _is_fact(n[2])):
+    found = page.dice.shuffled(found)
+    facts = [(node, lead, old) for node, lead, old in found if _is_fact(old)]
+    others = [(node, lead, old) for node, lead, old in found if not _is_fact(old)]
+    for node, lead, old in facts + others:
         if page.count(lead + old) == 1:
             new = lead + _other(old, page)
             edit = {"op": "replace-text", "id": node.id, "find": lead + old, "with": new}
@@ -73,8 +76,11 @@ def reword(page: Page) -> Iterator[Offer]:
 
 
 def add_formatting(page: Page) -> Iterator[Offer]:
-    styles = [each for each in zip(STYLES, page.customs[1:3], strict=True) if each[1]]
-    for node, phrase in _phrases(page) if styles else ():
+    types = {"bold": page.customs.bold, "italic": page.customs.italic}
+    styles = [(name, kind) for name, kind in types.items() if kind]
+    if not styles:
+        return
+    for node, phrase in _phrases(page):
         name, kind = page.dice.pick(styles)
         edit = {"op": "wrap-text", "id": node.id, "find": phrase, "type": kind}
         yield Offer(f'Make the words "{phrase}" {name}.', [edit], [node])
@@ -106,7 +112,7 @@ def change_link(page: Page) -> Iterator[Offer]:
     for span in _spans(page):
         link, passage = span.style, span.passage
         key = next((each for each in ADDRESS_KEYS if link.attributes.get(each)), None)
-        # Where the words are the address, it is open whether they change too.
+        # If the words are the address, the request would not say whether they change too.
         if link.type not in LINKS or key is None or span.words in str(link.attributes[key]):
             continue
         address = words.text_for("url", page.dice)
@@ -120,7 +126,7 @@ def change_link(page: Page) -> Iterator[Offer]:
 
 
 def rename(page: Page) -> Iterator[Offer]:
-    """A name whose every mention in the file is one that a reader sees, and is spelled alike."""
+    """Offer to change a name everywhere, if all its mentions are visible and spelled alike."""
     nodes = page.passages or list(page.document)
     texts = [said(text_of(node)) for node in page.passages] or list(_strings(page, nodes))
     names = dict.fromkeys(name for text in texts for name in _NAME.findall(text))
@@ -133,9 +139,9 @@ def rename(page: Page) -> Iterator[Offer]:
             continue
         new, root = page.dice.pick(_NEW_NAMES), page.document.root
         edit = {"op": "replace-text", "id": root.id, "find": name, "with": new, "all": True}
-        request = f'Rename "{name}" to "{new}" everywhere.' + " Leave addresses alone." * (
-            hidden > 0
-        )
+        request = f'Rename "{name}" to "{new}" everywhere.'
+        if hidden:
+            request += " Leave addresses alone."
         focus = [node for node in nodes if name in said(text_of(node)) + str(node.attributes)]
         # A line may wrap inside the name, where a strict patch would pass it by.
         result = page.document.apply([edit])
@@ -144,7 +150,7 @@ def rename(page: Page) -> Iterator[Offer]:
 
 
 def _phrases(page: Page) -> list[tuple[Node, str]]:
-    """Plain words in running text that occur once in the whole document."""
+    """Find pairs of unformatted words in running text that occur once in the whole document."""
     found = [
         (node, phrase)
         for node in page.candidates
@@ -152,17 +158,18 @@ def _phrases(page: Page) -> list[tuple[Node, str]]:
         for run in plain_runs(node)
         for phrase in _PHRASE.findall(run) or _UNSPACED.findall(run)
     ]
-    return [each for each in page.dice.shuffled(found)[:_MOST_TRIED] if page.count(each[1]) == 1]
+    tried = page.dice.shuffled(found)[:_MOST_TRIED]
+    return [(node, phrase) for node, phrase in tried if page.count(phrase) == 1]
 
 
-def _spans(page: Page) -> Iterator[Span]:
+def _spans(page: Page) -> Iterator[Formatted]:
     for passage in page.some(page.candidates):
         for span in page.dice.shuffled(page.spans(passage)):
             if span.words and '"' not in span.words and page.count(span.words) == 1:
                 yield span
 
 
-def _with_mark(run: Node, mark: Node, span: Span) -> Node:
+def _with_mark(run: Node, mark: Node, span: Formatted) -> Node:
     if not any(run is each for each in span.content):
         return run
     return run._replace(marks=tuple(mark if n.type == mark.type else n for n in run.marks))
@@ -189,6 +196,8 @@ def _strings(page: Page, nodes: list[Node]) -> Iterator[str]:
 
 
 def _addresses(page: Page) -> Iterator[str]:
-    for node in walk(page.document.root) if page.passages else ():
+    if not page.passages:
+        return
+    for node in walk(page.document.root):
         for each in (node, *(mark for run in node.children for mark in run.marks)):
             yield from (str(each.attributes.get(key, "")) for key in (*ADDRESS_KEYS, "src"))

@@ -1,14 +1,16 @@
-"""Edits of a whole section, or in data of a whole entry."""
+"""Everyday edits of a whole section, and of the entries and values that data has instead."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from barkup.document.nodes import Node, text_of, walk
+from barkup.document.nodes import Node, own_text, text_of, walk
 from barkup.document.sections import level_of, siblings_from
-from barkup.seeding.everyday.entries import entries
 from barkup.seeding.everyday.page import Offer, Page, said
+from barkup.seeding.growing import words
+from barkup.seeding.requests import shown
 
 _CONTAINERS = ("section", "sect1", "sect2", "sect3", "chapter", "example")
 _NOT_SURELY_ITS_OWN = frozenset(
@@ -18,14 +20,16 @@ _NOT_SURELY_ITS_OWN = frozenset(
 _LONGEST = 40
 
 
-class Section(NamedTuple):
+class NamedSection(NamedTuple):
+    """A heading with all that stands under it, or in data one entry."""
+
     name: str
-    """How a request points to it."""
+    """The words with which a request points to the section."""
     nodes: Sequence[Node]
     rank: tuple[object, ...]
-    """The same for sections that may change places."""
+    """A key that sections share if they may change places."""
     is_keyed: bool = False
-    """Whether it stands under a key of an object, where order says nothing and no key repeats."""
+    """Whether it is a member of an object, where order means nothing and no key may repeat."""
 
     def operation(self, name: str, **placement: str) -> list[dict[str, object]]:
         through = {"through": self.nodes[-1].id} if self.nodes[1:] else {}
@@ -34,7 +38,7 @@ class Section(NamedTuple):
 
 def duplicate(page: Page) -> Iterator[Offer]:
     for each in page.dice.shuffled(_sections(page)):
-        # Whether a link inside the copy leads to the copy would be open.
+        # The request would not say whether a link inside the copy leads to the copy.
         if not each.is_keyed and not _has_inner_reference(page, each):
             request = f"Duplicate {each.name}, and put the copy right after it."
             yield Offer(request, each.operation("copy", after=each.nodes[-1].id), each.nodes)
@@ -56,11 +60,11 @@ def delete(page: Page) -> Iterator[Offer]:
         yield Offer(f"Delete {each.name}{whole}.", each.operation("remove"), each.nodes)
 
 
-def _sections(page: Page) -> list[Section]:
+def _sections(page: Page) -> list[NamedSection]:
     document = page.document
     if not page.passages:
         return [
-            Section(name, [node], (parent.id,), bool(node.name) and not page.format.saves_ids)
+            NamedSection(name, [node], (parent.id,), bool(node.name) and not page.format.saves_ids)
             for node, name in entries(page)
             if (parent := document.parent(node.id))
         ]
@@ -70,7 +74,7 @@ def _sections(page: Page) -> list[Section]:
         title, nodes = said(text_of(heading)), _extent(page, heading)
         if nodes and titles[title.casefold()] == 1 and '"' not in title:
             rank = (list(document.lineage(nodes[0].id))[1].id, nodes[0].type, level_of(heading))
-            sections.append(Section(f'the section "{title}"', nodes, rank))
+            sections.append(NamedSection(f'the section "{title}"', nodes, rank))
     return sections
 
 
@@ -79,7 +83,7 @@ def _headings(passages: Sequence[Node]) -> list[Node]:
 
 
 def _extent(page: Page, heading: Node) -> list[Node]:
-    """The heading and what stands under it, or their container. Empty where readers may differ."""
+    """List a section's nodes, or its one container. Empty if readers may disagree on its end."""
     level, parent = level_of(heading) or 0, page.document.parent(heading.id)
     before, after = siblings_from(page.document, heading, _LONGEST)
     body = list(takewhile(lambda node: (level_of(node) or level + 1) > level, after))
@@ -93,7 +97,7 @@ def _extent(page: Page, heading: Node) -> list[Node]:
     return [] if not level or unclear or has_comments or len(body) == _LONGEST else [heading, *body]
 
 
-def _has_inner_reference(page: Page, section: Section) -> bool:
+def _has_inner_reference(page: Page, section: NamedSection) -> bool:
     nodes = [node for top in section.nodes for node in walk(top)]
     ids = {node.id for node in nodes}
     return any(
@@ -103,3 +107,50 @@ def _has_inner_reference(page: Page, section: Section) -> bool:
         for key, value in each.attributes.items()
         if key not in page.format.id_keys
     )
+
+
+_LABEL_KEYS = ("title", "name", "label", "heading", "caption", "prompt", "text", "value")
+_LONGEST_LABEL = 60
+_DATA_TYPES = ("object", "array", "item")
+
+
+def entries(page: Page) -> list[tuple[Node, str]]:
+    """List the nodes that a name, a label or first words identify, each with those words."""
+    nodes = list(page.document)
+    seen = Counter(
+        each
+        for node in nodes
+        for each in (node.name, *node.attributes, *node.attributes.values())
+        if isinstance(each, str)
+    )
+    found = []
+    for node in nodes[1:]:
+        labels = (node.name, *map(node.attributes.get, _LABEL_KEYS))
+        label = next((each for each in labels if isinstance(each, str) and seen[each] == 1), "")
+        if label and len(label) <= _LONGEST_LABEL:
+            kind = "entry" if node.type in _DATA_TYPES else node.type
+            found.append((node, f"the {kind} {shown(label)}"))
+        elif start := own_text(node).strip() and page.opening(node):
+            found.append((node, f'the {node.type} block that begins "{start}"'))
+    return found
+
+
+def set_value(page: Page) -> Iterator[Offer]:
+    places = [] if page.passages else [(page.document.root, "the top level"), *entries(page)]
+    settings = [(node, name, key) for node, name in places for key in node.attributes]
+    for node, name, key in page.dice.shuffled(settings):
+        value = None if key in ("id", "value") else _other(key, node.attributes[key], page)
+        if value is not None:
+            edit = {"op": "set-attribute", "id": node.id, "key": key, "value": value}
+            yield Offer(f"In {name}, set {key} to {shown(value)}.", [edit], [node])
+
+
+def _other(key: str, value: object, page: Page) -> object:
+    """Make up another value of the same kind, or None if there is no plausible one."""
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int):
+        return value + page.dice.between(1, 9)
+    if isinstance(value, str) and (key in _LABEL_KEYS or re.match(r"[A-Z]\w* \w", value)):
+        return words.phrase(page.dice).capitalize()
+    return None

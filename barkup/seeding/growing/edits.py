@@ -20,7 +20,7 @@ _LARGEST_NEW = 12
 _PLAIN_TYPES = {str: "string", int: "number", float: "number", bool: "boolean"}
 _CODE = ("script", "style")
 _WORDS = re.compile(r"(?<!\S)(?=((?:\S+ )?)([^\W\d_]{3,}|[^\W\d_a-zA-Z]{2})(\S{0,12}(?: \S+)?))")
-"""A word with the one before it and the one after, on one line."""
+"""Matches a word, with the word before it and the word after it on the same line."""
 
 
 class Edits(ABC):
@@ -34,7 +34,7 @@ class Edits(ABC):
             self._by_type[node.type].append(node.id)
 
     def propose(self, kind: str) -> Proposal:
-        """An operation on a random node, or None if that node offers none."""
+        """Propose an operation of this kind on a random node, or None if that node allows none."""
         fields = getattr(self, "_" + kind.replace("-", "_"))(self._dice.pick(self._nodes))
         return {"op": kind, **fields} if fields else None
 
@@ -72,7 +72,7 @@ class Edits(ABC):
 
 
 class _TreeEdits(Edits):
-    """Led by the grammar."""
+    """Edits of a JSON tree, drawn from what its grammar allows."""
 
     kinds = ("set-attribute", "set-name", "remove", "insert", "move")
 
@@ -81,7 +81,9 @@ class _TreeEdits(Edits):
         self._shapes = Shapes(document.grammar)
 
     def _set_attribute(self, node: Node) -> Proposal:
-        rules = [item for item in self._attributes_of(node).items() if not item[1].read_only]
+        rules = [
+            (key, rule) for key, rule in self._attributes_of(node).items() if not rule.read_only
+        ]
         if not rules:
             return None
         key, rule = self._dice.pick(rules)
@@ -117,7 +119,7 @@ class _TreeEdits(Edits):
             return None
 
     def _filled(self, shape: Tree) -> Tree:
-        """With its required attributes, or if it has none with one other."""
+        """Give each new node its required attributes, or one optional attribute if it has none."""
         grammar = self.document.grammar
         kind = grammar.types[shape["type"]]
         spare = [] if kind.required else self._dice.shuffled(kind.attributes)[:1]
@@ -130,7 +132,7 @@ class _TreeEdits(Edits):
 
 
 class _NativeEdits(Edits):
-    """Led by what the document already holds, since most have no grammar."""
+    """Edits of a document with text, modelled on what it holds, since most have no grammar."""
 
     kinds = ("set-attribute", "replace-text", "remove", "insert", "move")
 
@@ -155,13 +157,14 @@ class _NativeEdits(Edits):
         found = _WORDS.findall(self._dice.pick(runs)) if runs and node.type not in _CODE else []
         if not found:
             return None
-        lead, old, trail = self._dice.pick([each for each in found if len(each[1]) > 4] or found)
+        longer = [(lead, word, trail) for lead, word, trail in found if len(word) > 4]
+        lead, old, trail = self._dice.pick(longer or found)
         new = words.word(self._dice)
         new = new.capitalize() if old[0].isupper() else new
         return {"id": node.id, "find": lead + old + trail, "with": lead + new + trail}
 
     def _is_movable(self, node: Node) -> bool:
-        """Not a word out of a sentence, nor a part that there is only one of, such as `head`."""
+        """Whether a node is neither in a sentence nor the only one of its type, like `head`."""
         parent = self.document.parent(node.id)
         return bool(parent and not _has_words(parent) and len(self._by_type[node.type]) > 1)
 
@@ -199,7 +202,7 @@ def _has_words(node: Node) -> bool:
 
 
 def _settings(node: Node) -> dict[str, object]:
-    """The short, plain attributes: no ids and nothing of XML's own machinery."""
+    """A node's short, plain attributes, without ids, namespaces or prefixed names."""
     return {
         key: value
         for key, value in node.attributes.items()

@@ -51,7 +51,7 @@ class Shapes:
         return [name for name in names if self.sizes.get(name, room + 1) <= room]
 
     def smallest(self, name: str, dice: Dice) -> Tree:
-        """Types and children only."""
+        """Build a smallest valid subtree of this type, as yet without ids or attributes."""
         kind = self.grammar.types[name]
         choices = self.fitting(kind.children, (self.sizes[name] - 1) // (kind.min_children or 1))
         children = [self.smallest(dice.pick(choices), dice) for _ in range(kind.min_children)]
@@ -84,7 +84,7 @@ def grow(grammar: Grammar, sizes: tuple[int, int], dice: Dice) -> Document:
 
 
 def attribute_value(key: str, rule: Attribute, targets: Targets, own_id: str, dice: Dice) -> object:
-    """`ABSENT` if there is none. A node refers to itself only if it must."""
+    """Draw a valid value, or `ABSENT` if there is none. A node refers to itself only if it must."""
     if rule.ref is None:
         return value_for(key, rule, dice)
     pools = [targets[name] for name in rule.ref or targets if targets.get(name)]
@@ -97,7 +97,7 @@ def attribute_value(key: str, rule: Attribute, targets: Targets, own_id: str, di
 def attributes_for(
     node: Tree, grammar: Grammar, targets: Targets, dice: Dice, optional: Collection[str]
 ) -> dict[str, object]:
-    """Every required attribute, and those of `optional` that can be given a value."""
+    """Draw a node's required attributes, and the `optional` ones that can be given a value."""
     values = {}
     for key, rule in grammar.attributes_of(node["type"]).items():
         if rule.required or key in optional:
@@ -110,7 +110,7 @@ def attributes_for(
 
 
 def _skeleton(shapes: Shapes, root: str, size: int, dice: Dice) -> list[Tree]:
-    """The nodes, root first. Parents stay narrow and shallow until there is no other room."""
+    """Grow a tree and list its nodes, root first. It stays narrow and shallow while it can."""
     nodes: list[tuple[Tree, int]] = []
     width, depth = _USUAL_WIDTH, _USUAL_DEPTH
 
@@ -144,7 +144,7 @@ def _skeleton(shapes: Shapes, root: str, size: int, dice: Dice) -> list[Tree]:
 
 def _filled(nodes: list[Tree], grammar: Grammar, dice: Dice) -> Tree:
     targets = defaultdict(list)
-    # In no order, so that an id says nothing of a node's place or of which others exist.
+    # Ids are shuffled, so that an id says nothing of a node's place or of which others exist.
     for node, number in zip(nodes, dice.shuffled(range(1, len(nodes) + 1)), strict=True):
         node["id"] = f"n{number}"
         targets[node["type"]].append(node["id"])

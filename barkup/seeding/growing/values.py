@@ -1,14 +1,16 @@
 """A plausible value for an attribute: guessed from its schema, then checked against it."""
 
 import math
+import re
+import string
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from barkup.document.effects import ABSENT
 from barkup.grammar.declarations import Attribute
 from barkup.seeding.dice import Dice
 from barkup.seeding.growing import words
-from barkup.seeding.growing.patterns import matching
 from barkup.text.values import BadValue, kind_of, new_value
 
 Schema = dict[str, Any]
@@ -25,7 +27,7 @@ _IMPLIED = {
 
 
 def value_for(key: str, rule: Attribute, dice: Dice) -> object:
-    """`ABSENT` if no guess fits."""
+    """Guess a value that meets the attribute's rule, or return `ABSENT` if no guess does."""
     schema = rule.rule.schema if rule.rule else {}
     for attempt in range(_ATTEMPTS):
         guesser = _Guesser(schema, key, dice, sparing=attempt % 2 == 1)
@@ -77,7 +79,7 @@ class _Guesser:
         return next(implied, "string" if self._depth or self._sparing else "array")
 
     def _flat(self, schema: object, hops: int = 0) -> Schema:
-        """One schema with what it refers to, all of `allOf` and one of each choice merged in."""
+        """Merge into a schema its `$ref`, all of its `allOf`, and one branch of each choice."""
         if not isinstance(schema, dict) or hops > _DEEPEST:
             return {}
         parts = [self._target(schema["$ref"])] if "$ref" in schema else []
@@ -108,12 +110,12 @@ class _Guesser:
         return text[: int(schema["maxLength"])] if "maxLength" in schema else text
 
     def _number(self, schema: Schema, key: str) -> float:
-        usual = (40, 200) if key.startswith("max") else (1, 20)
+        usual_low, usual_span = (40, 200) if key.startswith("max") else (1, 20)
         low = schema.get("minimum", schema.get("exclusiveMinimum"))
         high = schema.get("maximum", schema.get("exclusiveMaximum"))
         if low is None:
-            low = usual[0] if high is None or high > usual[0] else high - 20
-        high = low + usual[1] if high is None else high
+            low = usual_low if high is None or high > usual_low else high - 20
+        high = low + usual_span if high is None else high
         narrow = high - low <= 1 and schema.get("type") != "integer"
         step = schema.get("multipleOf", (high - low) / 10 if narrow else 1)
         if step <= 0:
@@ -140,3 +142,88 @@ class _Guesser:
         names = [*required, *others[: max(fewest - len(required), 0 if self._sparing else 2)]]
         rest = schema.get("additionalProperties", {})
         return {name: self.guess(properties.get(name, rest), None, name) for name in names}
+
+
+# Python has no public parser of regular expressions. Hypothesis could write the strings, but they
+# would change with its version, and a seed must always give the same ones.
+_parse = import_module("re._parser").parse
+
+_ALPHABETS = (string.ascii_letters + string.digits, string.punctuation + " ")
+_CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
+_LONGEST_MATCH = 1000
+
+
+def matching(pattern: str, dice: Dice, shortest: int = 0) -> str:
+    """Write a string that a regular expression is likely to match. The caller checks it."""
+    try:
+        return _PatternWriter(dice, shortest).write(_parse(pattern))
+    except (re.error, RecursionError):
+        return ""
+
+
+class _PatternWriter:
+    def __init__(self, dice: Dice, shortest: int) -> None:
+        self._dice, self._shortest = dice, shortest
+        self._groups: dict[int, str] = {}
+
+    def write(self, items: Any) -> str:
+        return "".join([self._item(str(code), argument) for code, argument in items])
+
+    def _item(self, code: str, argument: Any) -> str:
+        match code:
+            case "LITERAL":
+                return chr(argument)
+            case "ANY" | "IN" | "NOT_LITERAL":
+                return self._character(code, argument)
+            case "BRANCH":
+                _, branches = argument
+                return self.write(self._dice.pick(branches))
+            case "SUBPATTERN":
+                group, _flags_on, _flags_off, items = argument
+                self._groups[group] = self.write(items)
+                return self._groups[group]
+            case "ATOMIC_GROUP":
+                return self.write(argument)
+            case "GROUPREF":
+                return self._groups.get(argument, "")
+            case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
+                return self._repeat(*argument)
+        return ""
+
+    def _repeat(self, fewest: int, most: int, items: Any) -> str:
+        if self._shortest:
+            fewest = max(fewest, min(most, self._dice.between(0, self._shortest)))
+        text = words.word(self._dice)
+        if len(items) == 1 and fewest <= len(text) <= most:
+            code, argument = items[0]
+            if all(_allows(str(code), argument, letter) for letter in text):
+                return text
+        times = self._dice.between(fewest, min(most, fewest + 3))
+        return "".join([self.write(items) for _ in range(min(times, _LONGEST_MATCH))])[
+            :_LONGEST_MATCH
+        ]
+
+    def _character(self, code: str, argument: Any) -> str:
+        for alphabet in _ALPHABETS:
+            if allowed := [each for each in alphabet if _allows(code, argument, each)]:
+                return self._dice.pick(allowed)
+        kind, value = argument[0]
+        if str(kind) == "RANGE":
+            return chr(self._dice.between(*value))
+        return chr(value) if str(kind) == "LITERAL" else "é"
+
+
+def _allows(code: str, argument: Any, character: str) -> bool:
+    match code:
+        case "LITERAL" | "NOT_LITERAL":
+            return bool(ord(character) == argument) == (code == "LITERAL")
+        case "RANGE":
+            low, high = argument
+            return bool(low <= ord(character) <= high)
+        case "CATEGORY":
+            pattern = _CATEGORIES[str(argument).rpartition("_")[2]]
+            return bool(re.match(pattern, character)) != ("_NOT_" in str(argument))
+        case "IN":
+            listed = any(_allows(str(kind), value, character) for kind, value in argument)
+            return listed != (str(argument[0][0]) == "NEGATE")
+    return code == "ANY"

@@ -5,26 +5,54 @@ from collections.abc import Callable
 
 from barkup.seeding.dice import Dice
 
-_QUALITIES = (
-    *("basic", "bright", "calm", "city", "coastal", "daily", "early", "fresh", "green", "hidden"),
-    *(
-        "local",
-        "modern",
-        "northern",
-        "open",
-        "quick",
-        "quiet",
-        "simple",
-        "spring",
-        "summer",
-        "winter",
-    ),
-)
-_THINGS = (
-    *("birds", "boats", "bridges", "colors", "forests", "gardens", "habits", "harbors", "islands"),
-    *("kitchens", "lakes", "letters", "maps", "markets", "meals", "music", "photos", "recipes"),
-    *("rivers", "roads", "stories", "tools", "trains", "walks"),
-)
+_QUALITIES = [
+    "basic",
+    "bright",
+    "calm",
+    "city",
+    "coastal",
+    "daily",
+    "early",
+    "fresh",
+    "green",
+    "hidden",
+    "local",
+    "modern",
+    "northern",
+    "open",
+    "quick",
+    "quiet",
+    "simple",
+    "spring",
+    "summer",
+    "winter",
+]
+_THINGS = [
+    "birds",
+    "boats",
+    "bridges",
+    "colors",
+    "forests",
+    "gardens",
+    "habits",
+    "harbors",
+    "islands",
+    "kitchens",
+    "lakes",
+    "letters",
+    "maps",
+    "markets",
+    "meals",
+    "music",
+    "photos",
+    "recipes",
+    "rivers",
+    "roads",
+    "stories",
+    "tools",
+    "trains",
+    "walks",
+]
 _OPENINGS = ("A guide to", "All about", "Notes on", "Discover", "Learn about", "A look at")
 _STYLES = ("compact", "wide", "plain", "bold", "light", "dark", "large", "small")
 
@@ -63,6 +91,6 @@ _MAKERS = {name: make for names, make in _BY_KEY.items() for name in names.split
 
 
 def text_for(key: str, dice: Dice) -> str:
-    """The last known word of the key decides: `textStyle` is a style."""
+    """Make up a value that suits the last known word of a key: `textStyle` gets a style."""
     parts = [part.lower() for part in re.findall(r"[A-Z]?[a-z]+", key)]
     return next((_MAKERS[part] for part in reversed(parts) if part in _MAKERS), slug)(dice)

@@ -1,4 +1,4 @@
-"""What an operator takes and gives."""
+"""An operator takes a task and returns a corrupted patch. These are its types and helpers."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,8 +10,10 @@ from barkup.text.wording import listing
 
 
 class Fault(NamedTuple):
+    """What an operator returns when it has more to say than the corrupted patch."""
+
     corrupted: object
-    """A patch, or as a string the whole text of a reply."""
+    """The corrupted patch, or as a string the whole text of a reply."""
     task: Task | None = None
     """The task, if the operator had to rewrite it."""
     hidden_cause: tuple[str, ...] = ()

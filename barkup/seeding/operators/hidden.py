@@ -1,4 +1,7 @@
-"""Faults whose cause the prompt does not show. Each patch is just what the request seems to ask."""
+"""Operators for faults whose cause the prompt does not show.
+
+The corrupted patch is just what the request seems to ask, so only feedback can explain its failure.
+"""
 
 import math
 import re
@@ -12,21 +15,21 @@ from barkup.patch.operations.base import Fields
 from barkup.seeding.dice import Dice
 from barkup.seeding.growing.edits import edits_of
 from barkup.seeding.operators.fault import Fault, NotApplicable, first_operation
-from barkup.seeding.prompt import Prompt
+from barkup.seeding.prompt import OpeningText
 from barkup.seeding.requests import request_for, shown
 from barkup.seeding.tasks import Task, patched
 from barkup.text.wording import quote
 
 _ATTEMPTS = 40
 _GUESSED = (None, 0, 1)
-"""No limit, and those that anyone would try first."""
+"""Limits that cannot be hidden: none at all, and the numbers that anyone would try first."""
 
 
 def id_collision(task: Task) -> Fault:
     """The new node takes the id of a node outside the view."""
     if not any(map(_inserts_a_node, task.patch)):
         task = _with_an_insert(task)
-    prompt = Prompt(task)
+    prompt = OpeningText(task)
     ids = _dice(task).shuffled(node.id for node in task.document if node.id in task.expected)
     # A model would choose an id such as the document's own sooner than one like our handles.
     ids.sort(key=lambda each: bool(HANDLE.fullmatch(each)))
@@ -76,7 +79,7 @@ def hidden_range(task: Task) -> Fault:
 def hidden_reference(task: Task) -> Fault:
     """A node outside the view refers to the node that is removed."""
     removal, document = _only_operation(task, "remove"), task.document
-    target, prompt = document.node(removal["id"]), Prompt(task)
+    target, prompt = document.node(removal["id"]), OpeningText(task)
     proviso = " If an attribute of another node refers to it, remove that attribute too."
     for node, key in _dice(task).shuffled(_possible_referrers(task, target)):
         if not prompt.shows(node.id):
@@ -105,7 +108,7 @@ def _inserts_a_node(operation: Fields) -> bool:
 
 
 def _with_an_insert(task: Task) -> Task:
-    """The task with one more step, at a place which its own edit leaves as it was."""
+    """Add an insert to the task, at a place that the task's own edit leaves valid."""
     edits = edits_of(task.document, _dice(task))
     for _ in range(_ATTEMPTS):
         insert = edits.propose("insert")
@@ -117,7 +120,7 @@ def _with_an_insert(task: Task) -> Task:
 
 
 def _ruled_attributes(task: Task) -> Iterator[tuple[str, Attribute, Fields]]:
-    """The attributes with a schema on the node that is edited or inserted, the task's own first."""
+    """List the edited or inserted node's attributes that have a schema, the edited one first."""
     operation = _only_operation(task, "set-attribute", "insert")
     node = operation.get("node") or {"type": task.document.node(operation["id"]).type}
     rules = _dice(task).shuffled(task.document.grammar.attributes_of(node["type"]).items())
@@ -129,7 +132,7 @@ def _ruled_attributes(task: Task) -> Iterator[tuple[str, Attribute, Fields]]:
 def _wrong_value(
     task: Task, key: str, wrong: object, right: object, proviso: str, cause: tuple[str, ...]
 ) -> Fault | None:
-    """The task asking for `wrong` where only `right` is allowed, unless the prompt shows why."""
+    """Rewrite the task to ask for `wrong` in place of `right`. None if the prompt shows why."""
 
     def setting(value: object) -> Fields:
         operation = task.patch[0]
@@ -145,7 +148,9 @@ def _wrong_value(
         rewritten = task.rewritten(request, [setting(right)])
     except BarkupError:
         return None
-    return None if Prompt(rewritten).leaks(cause) else Fault([setting(wrong)], rewritten, cause)
+    return (
+        None if OpeningText(rewritten).leaks(cause) else Fault([setting(wrong)], rewritten, cause)
+    )
 
 
 def _told(fault: Fault, right: object) -> bool:
@@ -160,7 +165,7 @@ def _in_plain_words(value: str) -> str:
 
 
 def _beyond(limit: float, direction: int, step: float, dice: Dice) -> float:
-    """A number past the limit that looks as likely: near it, and no 104 for a limit of 95."""
+    """Draw a plausible number past the limit: near it, and not 104 for a limit of 95."""
     reach = abs(limit) / 2
     if direction * limit > 0:
         reach = min(reach, 10 ** (math.floor(math.log10(abs(limit))) + 1) - abs(limit))

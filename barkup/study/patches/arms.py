@@ -1,4 +1,4 @@
-"""An arm: how a model is asked. Its keys are this module's own and every field of `Settings`."""
+"""Reading a study's arms. An arm is one way of asking a model, and can set any of `Settings`."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -29,7 +29,7 @@ _OF_EVERY_FORMAT = {"edit_format", "seeded", "feedback", "rounds", "show_rules",
 
 
 def _schemas(hint: object) -> Iterator[Table]:
-    """The forms of a Python type that TOML can write."""
+    """Give a JSON Schema for each form of a Python type that TOML can write."""
     origin, arguments = get_origin(hint), get_args(hint)
     if origin in (Union, UnionType):
         yield from (schema for each in arguments for schema in _schemas(each))
@@ -59,9 +59,11 @@ KEYS: dict[str, Table] = {
 
 @dataclass(frozen=True)
 class Arm:
+    """One way of asking a model: the loop's settings, and those that only a study has."""
+
     settings: Settings
     feedback: str
-    """The name of a style or a template."""
+    """The name of a feedback style or template."""
     edit_format: str = PATCH
     seeded: bool = False
     focus: bool = True
@@ -70,8 +72,10 @@ class Arm:
     instructions: str | None = None
 
     def terms(self) -> dict[str, object]:
-        """All that applies to this arm, as JSON data."""
-        own = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        """List the settings that apply to this arm's edit format, as JSON data."""
+        own = {
+            each.name: getattr(self, each.name) for each in fields(self) if each.name != "settings"
+        }
         every = {each.name: getattr(self.settings, each.name) for each in fields(Settings)} | own
         if isinstance(self.settings.feedback, Template):
             every["template"] = self.settings.feedback.text
@@ -80,7 +84,7 @@ class Arm:
 
 
 def read_arms(protocol: Table, folder: Path) -> dict[str, Arm]:
-    """An arm's own keys go over what its name implies, and that over `[settings]`."""
+    """Read the arms. An arm's keys win over what its name implies, and that over `[settings]`."""
     templates = protocol.get("templates", {})
     common = _normal({key: protocol[key] for key in TOP_LEVEL_KEYS if key in protocol}, folder)
     common |= _normal(protocol.get("settings", {}), folder)
@@ -156,7 +160,7 @@ def _arm(given: Table, templates: Table) -> Arm:
 
 
 def _normal(table: Table, folder: Path) -> dict[str, Any]:
-    """With `reader` as the setting that it stands for, and each file as its text."""
+    """Copy an arm's keys, with `reader` turned into `strict` and each named file into its text."""
     normal = dict(table)
     if "reader" in normal:
         normal["strict"] = normal.pop("reader") == "strict"

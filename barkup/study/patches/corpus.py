@@ -1,25 +1,31 @@
 """A study's tasks: read or generated, and seeded if any arm opens with a failure."""
 
-from collections.abc import Mapping, Sequence
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.formats.files import read_bytes
-from barkup.seeding.cases import Case, Seeded, holds_cases, prove_task, seed
+from barkup.seeding.cases import Case, Seeded, holds_cases, prove_task, read_cases, seed
 from barkup.seeding.generate import generate_tasks
 from barkup.seeding.matrix import Matrix
-from barkup.seeding.rows import MOST_BYTES
+from barkup.seeding.rows import GZIP, MOST_BYTES
 from barkup.seeding.tasks import Task as Request
 from barkup.seeding.tasks import read_tasks
 from barkup.study.design import Source, Task
 from barkup.study.hashing import digest
-from barkup.study.patches.casefile import CaseFile, task_of
 from barkup.text.wording import quote
 
 
 class Corpus(NamedTuple):
+    """A study's tasks, and by id the case of each."""
+
     tasks: Sequence[Task]
     cases: Mapping[str, Case]
     hidden: bool
@@ -27,6 +33,7 @@ class Corpus(NamedTuple):
     left_out: Sequence[tuple[str, str]] = ()
     """The tasks that could not be used, each with the reason."""
     sources: str | None = None
+    """A hash of the file of cases, if there is one."""
 
 
 def read_corpus(source: Source, grammar: Grammar | None, matrix: Matrix, *, seeded: bool) -> Corpus:
@@ -53,7 +60,7 @@ def read_corpus(source: Source, grammar: Grammar | None, matrix: Matrix, *, seed
 
 
 def _without_faults(tasks: Sequence[Request]) -> Seeded:
-    """Cases whose failed turn, which only `control:echo` ever says, is an empty patch."""
+    """Wrap tasks as cases with no fault. `control:echo` replies to them with an empty patch."""
     proved = Seeded([], [])
     for task in tasks:
         try:
@@ -69,3 +76,66 @@ def _cases_file(source: Source) -> Path | None:
     if (named and generated) or not (named or generated or source.cases):
         raise BarkupError('A study needs either cases = "FILE" or a [generate] table, not both.')
     return source.cases or (source.folder / source.table["cases"] if named else None)
+
+
+class CaseFile(Mapping[str, Case]):
+    """A file of cases, each read and checked when it is first needed.
+
+    That way, resuming a large run does not pay again for the tasks that it has finished. A file
+    that is not plain UTF-8, or has an error, is read whole by `read_cases`.
+    """
+
+    def __init__(self, data: bytes, name: str, grammar: Grammar | None) -> None:
+        self._data, self._name, self._grammar = data, name, grammar
+        self._lines: dict[str, bytes] = {}
+        self._read: dict[str, Case] = {}
+        self.tasks: list[Task] = []
+        self.hidden = False
+        """Whether any case has a hidden cause."""
+        try:
+            self._index()
+        except (ValueError, LookupError, TypeError, RecursionError, OSError, EOFError, zlib.error):
+            self._read_all()
+
+    def __getitem__(self, task: str) -> Case:
+        if task not in self._read:
+            with suppress(BarkupError):
+                (self._read[task],) = read_cases(self._lines[task], self._name, self._grammar)
+        if task not in self._read:
+            self._read_all()
+        return self._read[task]
+
+    def __iter__(self) -> Iterator[str]:
+        return (task.id for task in self.tasks)
+
+    def __len__(self) -> int:
+        return len(self.tasks)
+
+    def _index(self) -> None:
+        file = io.BytesIO(self._data)
+        unzipped = gzip.GzipFile(fileobj=file) if self._data.startswith(GZIP) else file
+        while line := unzipped.readline(MOST_BYTES):
+            if unzipped.tell() >= MOST_BYTES:
+                raise ValueError("It is too large.")
+            if line.strip():
+                row = json.loads(line.decode())
+                if type(row["id"]) is not str or row["id"] in self._lines:
+                    raise ValueError("An id is unusual.")
+                self._lines[row["id"]] = line
+                self.tasks.append(_task(row["id"], row["class"], row))
+                self.hidden |= bool(row.get("hiddenCause"))
+
+    def _read_all(self) -> None:
+        cases = read_cases(self._data, self._name, self._grammar)
+        self._read = {case.task.id: case for case in cases}
+        self.tasks = list(map(task_of, cases))
+        self.hidden = any(case.hidden_cause for case in cases)
+
+
+def task_of(case: Case) -> Task:
+    return _task(case.task.id, case.fault_class, case.task.extra)
+
+
+def _task(name: str, fault_class: str, fields: Mapping[str, object]) -> Task:
+    cluster = fields.get("cluster")
+    return Task(name, str(fault_class) or None, None if cluster is None else str(cluster))

@@ -1,29 +1,32 @@
-"""One cell is one conversation, in its arm's edit format. All formats are graded alike."""
+"""Running and grading a study of patches. A cell is one conversation in its arm's edit format."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import unified_diff
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from barkup.document.handles import HANDLE
+from barkup.editing.gate import apply_reply, judge
 from barkup.editing.messages import Message
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.formats.registry import dump_bytes, loads
 from barkup.seeding.cases import Case
 from barkup.seeding.grading import differences
-from barkup.seeding.storage import stored
+from barkup.seeding.prompt import has_word
+from barkup.seeding.rows import stored
 from barkup.study.design import ECHO, ORACLE, Design, Findings, Subject, Trial
 from barkup.study.patches.arms import Arm
-from barkup.study.patches.cautions import cautions
-from barkup.study.patches.comparing import collateral, difference
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
 from barkup.study.patches.edits.anchored import PatchConversation
 from barkup.study.patches.edits.text import TextConversation, file_text
 from barkup.study.report.cells import Cell
 from barkup.text.jsontext import JsonError, parse_json, write_json
-from barkup.text.wording import quote
+from barkup.text.wording import clip, plural, quote
 
 GRADER = "tree-equality-1"
 _MOST_ISSUES = 5
@@ -33,6 +36,8 @@ Conversation = PatchConversation | TextConversation
 
 @dataclass(kw_only=True)
 class Patches(Design):
+    """A study in which a model edits documents. Every edit format is graded alike."""
+
     cases: Mapping[str, Case]
     notes: Sequence[str]
     """What both the plan and the report must say about the cases and arms."""
@@ -143,7 +148,7 @@ def _grade(case: Case, conversation: Conversation) -> dict[str, Any]:
         return {"outcome": "still-invalid", "differences": found}
     found = differences(task, edited)
     if found and isinstance(conversation, TextConversation):
-        # Its result was read from a file, which can give nodes other ids than an edit does.
+        # A text format's result was read from a file, so its nodes may have other handles.
         saved = loads(dump_bytes(task.expected), edited.grammar, format=edited.format)
         found = differences(replace(task, expected=saved), edited) and found
     original, right, got = map(file_text, (task.document, task.expected, edited))
@@ -153,3 +158,62 @@ def _grade(case: Case, conversation: Conversation) -> dict[str, Any]:
         "diff": difference(right, got) if found else None,
         "collateral": collateral(original, right, got, correct=not found),
     }
+
+
+Opening = Callable[[str], Sequence[Message]]
+
+
+def cautions(name: str, arm: Arm, cases: Iterable[Case], opening: Opening) -> Iterator[str]:
+    """Warn of the cases that do not test, in this arm, what they were made to test."""
+    counts = Counter(flaw for case in cases for flaw in _flaws(case, arm, opening))
+    for flaw, count in counts.items():
+        yield f"In arm {quote(name)}, {flaw}: {plural(count, 'task')}."
+
+
+def _flaws(case: Case, arm: Arm, opening: Opening) -> Iterator[str]:
+    task, offered = case.task, arm.settings.operations
+    is_offered = offered is None or all(operation["op"] in offered for operation in task.patch)
+    if not (is_offered and apply_reply(task.document, write_json(task.patch)).ok):
+        yield "the right patch has an operation in a form not offered, so control:oracle may fail"
+    if not arm.seeded:
+        return
+    if judge(task.document, case.failed_turn, strict=arm.settings.strict).result.ok:
+        yield "the seeded patch would be accepted, so its feedback is untrue"
+    if case.hidden_cause:
+        shown = "\n".join(message["content"] for message in opening(task.id)[:2])
+        if any(has_word(shown, word) for word in case.hidden_cause):
+            yield "the prompt shows a cause that should be hidden"
+
+
+# In a file that is one long line, a line also ends between two tags or two objects.
+_LINE_END = re.compile(r"\n|(?<=>)(?=<)|(?<=\},)(?=\{)")
+_DIFF_LINES = 60
+_DIFF_WIDTH = 300
+
+
+def collateral(original: str, right: str, edited: str, *, correct: bool) -> int:
+    """Count the lines that the edit changed, lost or added beyond the right answer's.
+
+    A wrong line in place of a wanted one is a wrong answer, and not collateral. The new lines of
+    a correct edit are all wanted, however it lays them out.
+    """
+    # A comma comes and goes with the line after it, and the order of JSON keys is free.
+    before, wanted, got = (
+        Counter(line.removesuffix(",") for line in _lines(text))
+        for text in (original, right, edited)
+    )
+    lost = (before & wanted) - got
+    added = (got - (before | wanted)).total() - (wanted - before - got).total()
+    return max(lost.total(), 0 if correct else added)
+
+
+def difference(right: str, edited: str) -> str:
+    lines = unified_diff(_lines(right), _lines(edited), "right", "reply", n=2, lineterm="")
+    shown = [clip(line, _DIFF_WIDTH) for line in islice(lines, _DIFF_LINES + 1)]
+    if len(shown) > _DIFF_LINES:
+        shown[-1] = "…"
+    return "\n".join(shown)
+
+
+def _lines(text: str) -> list[str]:
+    return _LINE_END.split(text.rstrip("\n"))

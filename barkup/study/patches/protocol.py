@@ -1,4 +1,4 @@
-"""This design's keys in study.toml, and the design that they describe."""
+"""The keys of study.toml for a study of patches, and loading the study that they describe."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -6,8 +6,8 @@ from itertools import combinations
 
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
+from barkup.seeding.matrix import load_matrix
 from barkup.study.design import Source
-from barkup.study.matrices import load_matrix
 from barkup.study.patches.arms import KEYS, TOP_LEVEL_KEYS, Arm, read_arms
 from barkup.study.patches.corpus import Corpus, read_corpus
 from barkup.study.patches.design import Patches
@@ -82,7 +82,7 @@ def _arm_notes(arms: Mapping[str, Arm]) -> Iterator[str]:
 
 
 def _grammar(source: Source) -> Grammar | None:
-    """Cases on native documents need none."""
+    """Load the grammar that the study names, if any. Cases that hold whole files need none."""
     if (name := source.table.get("grammar")) is None:
         return None
     beside = source.folder / name

@@ -2,5 +2,5 @@
 
 The `terms` are all that decides a result. The `lock` stores them, and `registration` holds each
 later command to them. The `journal` is a file of `events` that only grows, and `history` replays it
-into the state of every cell. An amendment may make results stale: see `superseding`.
+into the state of every cell. An amendment may make results stale: see `registration`.
 """

@@ -42,6 +42,8 @@ _RESULT_FIELDS = {
 
 @dataclass(frozen=True, slots=True)
 class Exchange:
+    """One call to a model: the messages sent, and its reply."""
+
     sent: Sequence[Message]
     reply: Reply
     cost: float | None = None
@@ -53,7 +55,7 @@ class Exchange:
 
     @property
     def spend(self) -> Spend:
-        """What counts against a budget, which must hold even where usage is not reported."""
+        """The tokens that count against a budget, estimated where the server reported none."""
         sent, received = self.reply.input_tokens, self.reply.output_tokens
         if sent is None:
             sent = estimate_tokens(count_characters(self.sent))
@@ -67,7 +69,10 @@ def count_characters(messages: Iterable[Message]) -> int:
 
 
 class Codec:
-    """A long text, such as a system prompt, is written once as a `text` event. Others name it."""
+    """Turns exchanges and results into events and back.
+
+    A text, such as a system prompt, is written once as a `text` event. Other events give its hash.
+    """
 
     def __init__(self) -> None:
         self.texts: dict[str, str] = {}

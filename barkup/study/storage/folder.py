@@ -1,12 +1,12 @@
-"""The files of a run's folder: who may write them, and how one is replaced whole."""
+"""A run's folder: keeping other processes out of it, and reading and writing its files."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 from barkup.errors import BarkupError
+from barkup.saving import locked, save
 
 
 class Halt(BarkupError):
@@ -19,49 +19,23 @@ def now() -> str:
 
 @contextmanager
 def sole_use(folder: Path) -> Iterator[None]:
-    """Keep other writers out. The system lets go when the process ends, however it ends."""
-    try:
-        import fcntl
-    except ImportError:
-        raise BarkupError("Running a study needs Linux, macOS or WSL.") from None
+    """Make the folder if it is missing, and keep other barkup processes out of it."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(folder, os.O_RDONLY)
     except OSError as error:
         raise BarkupError(f"Cannot use {folder} as a run's folder: {error.strerror}.") from None
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise BarkupError(f"Another barkup process is running in {folder}.") from None
-        except OSError as error:
-            raise BarkupError(
-                f"Cannot lock {folder}: {error.strerror}. Use a local disk."
-            ) from None
+    with locked(folder, wait=False):
         yield
-    finally:
-        os.close(descriptor)
 
 
 def read_file(path: Path) -> bytes:
-    """Without the size limit of a document: a large run has a large lock."""
+    """Read a file with no limit on its size, since a large run has a large lock."""
     try:
         return path.read_bytes()
     except OSError as error:
         raise BarkupError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def replace_file(path: Path, text: str) -> None:
-    """Write the whole file, or leave the old one."""
-    data = text.encode("utf-8", "backslashreplace")
-    draft = path.parent / f".{path.name}.{os.getpid()}"
-    try:
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise BarkupError(f"Cannot write {path}: {error.strerror}.") from None
+def save_text(path: Path, text: str) -> None:
+    """Save text as UTF-8. A lone surrogate, as a model may send, is written as its escape."""
+    save(path, text.encode("utf-8", "backslashreplace"))

@@ -31,19 +31,19 @@ class History:
 
     results: dict[Key, Cell] = field(default_factory=dict)
     exchanges: dict[Key, list[Exchange]] = field(default_factory=dict)
-    """Those of the cells that are not yet finished."""
+    """The exchanges so far of each cell that is not yet finished."""
     started: set[Key] = field(default_factory=set)
     exclusions: list[Event] = field(default_factory=list)
     excluded: dict[Key, str] = field(default_factory=dict)
     notes: dict[str, None] = field(default_factory=dict)
     spent: dict[str, Spend] = field(default_factory=dict)
-    """By model."""
+    """What each model has used."""
     locks: set[str] = field(default_factory=set)
     """The digests of the locks under which a subject has answered or started."""
     set_aside: dict[tuple[Key, str], SetAside] = field(default_factory=dict)
-    """By cell and the hash of the terms that it ran under, the oldest first."""
+    """Superseded results, oldest first, by cell and the hash of the terms that it ran under."""
     versions: dict[str, None] = field(default_factory=dict)
-    """Those of barkup that have run cells."""
+    """The versions of barkup that have run cells."""
     codec: Codec = field(default_factory=Codec)
     _amendments: int = 0
     _lock: str = ""
@@ -93,8 +93,12 @@ class History:
         return {*filter(self.finished, self.results), *self.started, *self.exchanges}
 
     def _set_aside(self, key: Key, terms: str, amendment: Mapping[str, object]) -> None:
-        known = self.results.pop(key, None), self.exchanges.pop(key, None), key in self.started
-        self.set_aside[key, terms] = SetAside(*known, amendment)
+        self.set_aside[key, terms] = SetAside(
+            result=self.results.pop(key, None),
+            exchanges=self.exchanges.pop(key, None),
+            started=key in self.started,
+            amendment=amendment,
+        )
         self.started.discard(key)
 
     def _restore(self, key: Key, terms: str) -> None:

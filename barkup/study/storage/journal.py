@@ -6,6 +6,7 @@ were already on their way go there, and the next run moves them into the journal
 
 import json
 import os
+import shutil
 import threading
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,12 +20,14 @@ from barkup.study.storage.folder import Halt, read_file
 JOURNAL_FILE = "journal.jsonl"
 RESERVE_FILE = "journal.reserve"
 RESERVE_BYTES = 4 * 2**20
+_BINARY = getattr(os, "O_BINARY", 0)
+"""Without this flag, Windows writes each line feed as two bytes."""
 
 Event = Mapping[str, Any]
 
 
 def read_events(folder: Path) -> Iterator[tuple[str, Event]]:
-    """Each event with its place. A last line that was cut short never happened."""
+    """Read each event with its file and line. A last line that was cut short is ignored."""
     for path in (folder / JOURNAL_FILE, folder / RESERVE_FILE):
         try:
             with path.open("rb") as file:
@@ -53,17 +56,17 @@ def _parse(line: bytes) -> Event | None:
 
 
 class Journal:
-    """Appends from any thread. The caller has sole use of the folder."""
+    """An open journal, which any thread may append to. The caller has sole use of the folder."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / JOURNAL_FILE
         self.failure: Halt | None = None
-        """Set once a write has failed. Nothing new should be started."""
+        """The error of the first write that failed. After it, no new cell should be started."""
         self._reserve_path = folder / RESERVE_FILE
         self._mutex = threading.Lock()
         self._spilled = 0
         try:
-            self._file = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
+            self._file = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND | _BINARY, 0o666)
         except OSError as error:
             raise self._halt(error) from None
         try:
@@ -102,7 +105,7 @@ class Journal:
             self._reserve_path.unlink(missing_ok=True)
 
     def _write(self, data: bytes) -> None:
-        """All of it or none of it."""
+        """Append all of the data, or on an error none of it."""
         size = os.fstat(self._file).st_size
         try:
             while data:
@@ -113,16 +116,18 @@ class Journal:
             raise
 
     def _spill(self, data: bytes) -> bool:
-        """Overwrite the reserve's spaces, which takes no new room on the disk."""
+        """Write over the spaces in the reserve file, which takes no new room on the disk."""
         with suppress(OSError):
             if self._spilled + len(data) <= os.fstat(self._reserve).st_size:
-                self._spilled += os.pwrite(self._reserve, data, self._spilled)
+                os.lseek(self._reserve, self._spilled, os.SEEK_SET)
+                self._spilled += os.write(self._reserve, data)
                 return True
         return False
 
     def _mend_last_line(self) -> None:
         size = os.fstat(self._file).st_size
-        if not size or os.pread(self._file, 1, size - 1) == b"\n":
+        os.lseek(self._file, max(size - 1, 0), os.SEEK_SET)
+        if os.read(self._file, 1) in (b"", b"\n"):
             return
         with self.path.open("rb") as file:
             last = next(line for line in file if not line.endswith(b"\n"))
@@ -138,11 +143,12 @@ class Journal:
             os.fsync(self._file)
 
     def _make_reserve(self) -> int:
-        reserve = os.open(self._reserve_path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | _BINARY
+        reserve = os.open(self._reserve_path, flags, 0o666)
         # Half of what is free at most, so that the journal itself has room to grow.
-        space = os.fstatvfs(reserve)
+        free = shutil.disk_usage(self.path.parent).free
         with suppress(OSError):
-            os.write(reserve, b" " * min(RESERVE_BYTES, space.f_bavail * space.f_frsize // 2))
+            os.write(reserve, b" " * min(RESERVE_BYTES, free // 2))
         return reserve
 
     def _halt(self, error: OSError) -> Halt:

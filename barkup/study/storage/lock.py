@@ -11,7 +11,7 @@ from barkup import __version__
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
 from barkup.study.hashing import digest
-from barkup.study.storage.folder import now, read_file, replace_file
+from barkup.study.storage.folder import now, read_file, save_text
 from barkup.study.storage.terms import Terms
 from barkup.text.wording import quote
 
@@ -23,12 +23,14 @@ VERSIONS = (1, 2)
 
 @dataclass(frozen=True)
 class Lock:
+    """The terms that a run is held to. Its digest covers them and all their amendments."""
+
     terms: Terms
     registered: bool
     created: str
     amendments: Sequence[Mapping[str, Any]] = ()
     inputs: str | None = None
-    """What the tasks' terms were worked out from. It saves time, and is no part of the digest."""
+    """A hash of what the tasks' terms were worked out from. It saves time, and is not digested."""
 
     @cached_property
     def digest(self) -> str:
@@ -36,7 +38,7 @@ class Lock:
 
     @property
     def lineage(self) -> list[str]:
-        """The digests that this lock has had, the first one first."""
+        """The digests that this lock has had, from the oldest."""
         return [*(amendment["previous"] for amendment in self.amendments), self.digest]
 
     def amended(
@@ -65,7 +67,7 @@ class Lock:
             "inputs": self.inputs,
         }
         data = {**header, "digest": self.digest, **self._hashed()}
-        replace_file(folder / LOCK_FILE, json.dumps(data, indent=1) + "\n")
+        save_text(folder / LOCK_FILE, json.dumps(data, indent=1) + "\n")
 
     def _hashed(self) -> dict[str, object]:
         return {

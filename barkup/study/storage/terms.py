@@ -23,7 +23,7 @@ _SINGLE_TERMS = ("design", "title", "question", "arms", "draws", "order")
 
 
 class Key(NamedTuple):
-    """Which cell."""
+    """The four values that identify a cell."""
 
     task: str
     model: str
@@ -73,6 +73,16 @@ def settings_of(design: Design) -> Terms:
     return {name: _legible(name, value) for name, value in design.fingerprints().items()}
 
 
+def settings_in(terms: Terms) -> Terms:
+    """The settings of a lock's terms, upgraded to compare with those that barkup writes today."""
+    # An arm once named a version of barkup's prompt. The hash of its messages says the same.
+    return {
+        name: value
+        for name, value in terms["settings"].items()
+        if not (name.startswith("arms.") and name.endswith(".prompt"))
+    }
+
+
 def arm_of(setting: str) -> str | None:
     """The arm that a setting belongs to, as in `templates.ARM` and `arms.ARM.KEY`."""
     kind, _, rest = setting.partition(".")
@@ -98,10 +108,10 @@ def groups(terms: Terms) -> Iterator[list[Key]]:
 
 
 def differences(old: Terms, new: Terms) -> list[str]:
-    """How `new` departs from `old`, a phrase each."""
+    """List how the `new` terms differ from the `old`, in one phrase for each change."""
     common = {None, *(arm for arm in old["arms"] if arm in new["arms"])}
     settings = (
-        {name: value for name, value in terms["settings"].items() if arm_of(name) in common}
+        {name: value for name, value in settings_in(terms).items() if arm_of(name) in common}
         for terms in (old, new)
     )
     return [
@@ -113,6 +123,24 @@ def differences(old: Terms, new: Terms) -> list[str]:
         *_changes("", {"decoys": old["decoys"]}, {"decoys": new["decoys"]}),
         *_task_changes(old["tasks"], new["tasks"]),
     ]
+
+
+def arms_with_new_prompts(old: Terms, new: Terms) -> list[str]:
+    """The arms whose opening messages differ on a task that is itself unchanged."""
+    before = {(task["id"], task["hash"]): task["prompts"] for task in old["tasks"]}
+    arms = [arm for arm in new["arms"] if arm in old["arms"]]
+    changed = set()
+    for task in new["tasks"]:
+        if prompts := before.get((task["id"], task["hash"])):
+            changed |= {arm for arm in arms if prompts[arm] != task["prompts"][arm]}
+    return [arm for arm in arms if arm in changed]
+
+
+def has_new_settings(arm: str, old: Terms, new: Terms) -> bool:
+    """Whether a setting that applies to this arm has been given another value."""
+    before, after = old["settings"], new["settings"]
+    shared = (name for name in before.keys() & after.keys() if arm_of(name) in (None, arm))
+    return any(before[name] != after[name] for name in shared)
 
 
 def _model_terms(study: Study, subject: Subject, overrides: Mapping[str, object]) -> Terms:
@@ -141,7 +169,7 @@ def _prompt_hash(messages: Sequence[Message]) -> str:
 
 
 def _legible(name: str, value: object) -> object:
-    """A number or a single word as it is, for the lock's readers, and all else as a hash."""
+    """Keep a number or a single word readable in the lock, and replace all else with its hash."""
     if isinstance(value, int | float) or (isinstance(value, str) and _WORD.fullmatch(value)):
         return value
     if name.startswith("arms.") and not isinstance(value, str):

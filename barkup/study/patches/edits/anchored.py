@@ -1,4 +1,4 @@
-"""An anchored patch, asked for by the very conversation that production holds."""
+"""Asking for barkup's own patch, through the same `Conversation` that `edit()` uses."""
 
 from collections.abc import Sequence
 
@@ -34,5 +34,5 @@ class PatchConversation(Conversation):
         return self.result.issues
 
     def answer(self) -> str:
-        """The right patch, in the ids that the model was given. It may give out new ones."""
+        """Write the right patch in the model's short ids, giving out new ones where needed."""
         return write_json(self._names.to_model(self._task.patch))

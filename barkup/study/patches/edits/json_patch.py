@@ -32,7 +32,7 @@ Operations run in order, so one that adds or removes an item shifts the indexes 
 The paths and values above are examples: take the real ones from the file and the request."""
 
 _MOST_GROWTH = 100
-"""Copies of copies would otherwise fill the memory."""
+"""How many times larger a patch may make a file. Copies of copies would fill the memory."""
 
 
 def apply(text: str, reply: str) -> str:
@@ -55,7 +55,7 @@ def apply(text: str, reply: str) -> str:
 
 
 def _operations(reply: str) -> list[Any]:
-    """Found as an anchored patch is, with the same forgiveness."""
+    """Find the JSON Patch in a reply, as leniently as barkup finds a patch of its own."""
     try:
         candidates = search(reply).candidates
     except Refusal as broken:
@@ -71,10 +71,12 @@ def _operations(reply: str) -> list[Any]:
 
 
 def _dead_end(value: object, operation: Any) -> str | None:
-    """Where a path leaves the file, and what is there instead."""
+    """Say where an operation's path leads nowhere, and what is there instead."""
     path = operation.get("from", operation.get("path")) if isinstance(operation, dict) else None
+    if not isinstance(path, str):
+        return None
     walked = ""
-    for step in path.split("/")[1:] if isinstance(path, str) else ():
+    for step in path.split("/")[1:]:
         if (
             isinstance(value, list)
             and step.isdecimal()

@@ -74,14 +74,14 @@ def _replaced(text: str, search: str, replacement: str, place: str) -> str:
 
 
 def _readings(search: str, replacement: str) -> Iterator[tuple[str, str]]:
-    """Whole lines, or else part of a line, or else the same words with other white space."""
+    """Give patterns to try in turn: whole lines, part of a line, then any white space."""
     yield f"^{re.escape(search)}", replacement
     yield re.escape(search.removesuffix("\n")), replacement.removesuffix("\n")
     yield r"\s+".join(map(re.escape, search.split())), replacement.strip()
 
 
 def answer(old: str, new: str) -> str:
-    """A block for each change, the last first, with as few lines around it as make it unique."""
+    """Write a block for each change, last first, with the fewest lines that make it unique."""
     lines, wanted = (re.findall(r".*\n", text) for text in (old, new))
     written = []
     for kind, start, end, first, last in reversed(

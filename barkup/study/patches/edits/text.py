@@ -20,15 +20,17 @@ _CARE = "Change only what the request asks, and keep all else exactly as it is."
 
 @dataclass(frozen=True)
 class TextFormat:
+    """A way for a model to edit the text of a file: its prompt, feedback and applier."""
+
     prompt: str
     rejected: str
-    """The first sentence of its feedback."""
+    """The first sentence of the feedback on a rejected reply."""
     resend: str
-    """And the last."""
+    """The last sentence of that feedback."""
     apply: Callable[[str, str], str]
-    """From a file and a reply to the new file. Raises `DocumentError`."""
+    """Takes a file and a reply, and returns the new file or raises `DocumentError`."""
     answer: Callable[[str, str], str]
-    """From a file and the right new file to a right reply."""
+    """Takes a file and the right new file, and returns a right reply."""
 
 
 @lru_cache(maxsize=32)
@@ -38,7 +40,7 @@ def file_text(document: Document) -> str:
 
 
 class TextConversation:
-    """It has the members of `PatchConversation` that a cell uses."""
+    """A conversation in a `TextFormat`, which a cell uses as it does a `PatchConversation`."""
 
     def __init__(self, form: TextFormat, task: Task, settings: Settings, instructions: str | None):
         self._form, self._task, self._settings = form, task, settings
