@@ -191,7 +191,8 @@ def is_default(key: str, value: object) -> bool:
 class _OutlineComparison:
     def __init__(self, original: Outline, wanted: Outline, got: Outline) -> None:
         self._original, self._wanted, self._got = original, wanted, got
-        self._old = {(part.type, part.text) for part in original.parts}
+        self._old = Counter((part.type, part.text) for part in original.parts)
+        self._added = Counter((part.type, part.text) for part in wanted.parts) - self._old
         self._old_ids = {part.stored_id: part for part in original.parts if part.stored_id}
         # A reference to a new node follows whichever id that node was given.
         self._renamed = {
@@ -230,6 +231,9 @@ class _OutlineComparison:
         yield from _unlike("the type", wanted.type, got.type)
         yield from _unlike("the name", wanted.node.name, got.node.name)
         is_new = (wanted.type, wanted.text) not in self._old
+        if wanted.stored_id is None and (wanted.type, wanted.text) not in self._added:
+            # A new or reworded node may have any id, but an untouched one must not gain one.
+            yield from _unlike("the id", ABSENT, got.stored_id or ABSENT)
         rules = self._original.document.grammar.attributes_of(got.type)
         for key in {**wanted.attributes, **got.attributes}:
             ours, theirs = self._value(wanted, key), self._value(got, key)

@@ -89,9 +89,14 @@ def _unzipped(data: bytes) -> bytes:
     return data
 
 
+def is_tree(document: Document) -> bool:
+    """Whether the document is tree JSON, as opposed to markup, data or an editor's JSON."""
+    return document.format.name == "json"
+
+
 def is_bare_tree(document: Document) -> bool:
     """Whether the document was made from plain dicts, and so has no file to keep."""
-    return document.format.name == "json" and document.note is None
+    return is_tree(document) and document.note is None
 
 
 def stored(document: Document, *, as_file: bool = False) -> dict[str, object]:

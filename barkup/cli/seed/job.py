@@ -16,7 +16,7 @@ from barkup.grammar.grammar import Grammar
 from barkup.seeding import cases, generate, replay, tasks
 from barkup.seeding.cases import Seeded
 from barkup.seeding.matrix import Matrix
-from barkup.seeding.rows import Row
+from barkup.seeding.rows import Row, is_tree
 from barkup.seeding.tasks import Patch, Task
 from barkup.text.wording import quote
 
@@ -88,16 +88,21 @@ class Job:
             if document is None:
                 raise BarkupError("--patch needs the document that it applies to. Give --document.")
             return [generate.task_for(document, self._right_patch(document, self.patch))]
-        if document is not None:
+        if document is None:
+            self._refuse("generated trees", "edits")
+        else:
             self._refuse("a document", "size")
             generate.check_document(document)
-            return self._in_turn({name: document})
-        self._refuse("generated trees", "edits")
+            if self.edits or not is_tree(document):
+                return self._in_turn({name: document})
+            # A tree may have no words to name its nodes by, so it is treated as a grown one is.
+            document = Document.from_dict(document.to_tree(), document.grammar)
         return generate.generate_tasks(
             self.grammar,
             count=self.count or DEFAULT_COUNT,
             sizes=generate.SIZES if self.size is None else _sizes(self.size),
             seed=self.seed,
+            document=document,
             matrix=self.matrix,
             skipped=self.skipped.append,
         )
