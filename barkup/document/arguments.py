@@ -11,12 +11,13 @@ Nodes = Iterable[str | Node]
 
 
 def require(given: object, kind: Any, rule: str) -> None:
+    """Raise a `BarkupError` that states the `rule`, unless `given` is of the type `kind`."""
     if not isinstance(given, kind):
         raise BarkupError(f"{rule}, not {quote(given)}.")
 
 
 def several(given: Any, kind: Any, rule: str) -> tuple[Any, ...]:
-    """One thing of a kind, or any number of them."""
+    """Accept one value of the type `kind` or an iterable of them, and give a tuple."""
     single = isinstance(given, kind) or not isinstance(given, Iterable)
     items = (given,) if single else tuple(given)
     for item in items:
@@ -25,6 +26,6 @@ def several(given: Any, kind: Any, rule: str) -> tuple[Any, ...]:
 
 
 def node_ids(given: Nodes, argument: str) -> list[str]:
-    """The distinct ids, in order. What `find` and `select` give can be passed on as it is."""
+    """List the distinct ids of an argument that takes ids or nodes, in order."""
     nodes = several(given, str | Node, f"`{argument}` takes the ids of nodes")
     return list(dict.fromkeys(node if isinstance(node, str) else node.id for node in nodes))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Document:
-    """`apply` gives a new document that shares every untouched subtree with this one."""
+    """One version of a document. `apply` gives the next, which shares every untouched subtree."""
 
     __slots__ = (
         "_validation",
@@ -46,36 +46,36 @@ class Document:
         ambiguous: Ambiguous | None = None,
         index: Index | None = None,
     ) -> None:
-        """For a root whose elements all have distinct ids. Formats use `from_root`."""
+        """Wrap a root whose elements all have distinct ids. Formats use `from_root` instead."""
         self.root, self.grammar, self.format = root, grammar, format
         self.note = note
         """The format's own record of the file: its encoding, prolog or indentation."""
         self.ambiguous = ambiguous or {}
         self.index = index or indexed(root)
         self.extension: str | None = None
-        """That of its file, or "" without one, if its format was detected rather than named."""
+        """The file's extension, or "" if it has none. It is None if the format was named."""
         self.most_bytes = 0
-        """No less than the size of its file, if it was read from one."""
+        """An upper bound on the size of the saved file, if the document was read from one."""
         self.orders: dict[str, Order] = {}
-        """Those of wide parents. The next version inherits all that its patch left true."""
+        """Cached child positions, for parents with many children. Later versions inherit them."""
         self._validation: Validation | None = None
 
     @classmethod
     def from_root(
         cls, root: Node, data: bytes, grammar: "Grammar", format: Format, note: object = None
     ) -> "Document":
-        """The document of a file's `data`, with handles on the elements that need them."""
+        """Make the document of a file's `data`, giving handles to the elements that need them."""
         root, ambiguous = with_handles(root, data)
         return cls(root, grammar, format, note, ambiguous=ambiguous)
 
     @classmethod
     def from_dict(cls, tree: object, grammar: "Grammar | None" = None) -> "Document":
-        """A copy of a tree of plain dicts. One that breaks the grammar loads, to be repaired."""
+        """Load a copy of a tree of plain dicts. A tree that breaks the grammar loads too."""
         document: Document = shorthand.function("barkup.formats.registry:from_dict")(tree, grammar)
         return document
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain dicts, the caller's to change: in the shape that `from_dict` got, or as a tree."""
+        """Give a copy as plain dicts: in the shape that `from_dict` got, or else as a tree."""
         return self.format.to_dict(self)  # type: ignore[no-any-return]
 
     def to_tree(self) -> dict[str, Any]:
@@ -90,10 +90,11 @@ class Document:
         return result
 
     def check(self) -> tuple[Issue, ...]:
-        """Where the document breaks its grammar, in document order."""
+        """List the places where the document breaks its grammar, in document order."""
         return as_issues(self, self.validation.violations())
 
     def node(self, node_id: str) -> Node:
+        """Give the node with this id, or raise a `BarkupError`. `find` gives None instead."""
         node = self.find(node_id) if isinstance(node_id, str) else None
         if node is None:
             raise BarkupError(f"No node has the id {quote(node_id)}.")
@@ -104,6 +105,7 @@ class Document:
         return None if parent_id is None else self.node(parent_id)
 
     def path(self, node_id: str) -> str:
+        """Describe where a node is, as in `doc > page(intro) > p`."""
         return " > ".join(map(label, reversed(list(self.lineage(node_id)))))
 
     def __contains__(self, node_id: object) -> bool:
@@ -122,23 +124,25 @@ class Document:
         return self.index.nodes.get(node_id)
 
     def referent(self, saved_id: str) -> Node | None:
-        """The node that a `ref` means. Of several with one id, that is the first."""
+        """Find the node that a `ref` points at. If several share the id, that is the first."""
         nodes = map(self.find, self.ambiguous.get(saved_id) or [saved_id])
         return next((node for node in nodes if node), None)
 
     def lineage(self, node_id: str) -> Iterator[Node]:
-        """The node, and then its ancestors up to the root."""
+        """Yield a node, and then its ancestors up to the root."""
         current: str | None = self.node(node_id).id
         while current is not None:
             yield self.node(current)
             current = self.index.parents.get(current)
 
     def order(self, parent: Node) -> Order:
+        """Give the position of each element among a parent's children."""
         if len(parent.children) < WIDE:
             return Order.of(parent)
         return self.orders.get(parent.id) or self.orders.setdefault(parent.id, Order.of(parent))
 
     def saved_as(self, format: Format, note: object = None) -> "Document":
+        """Give the same nodes as a document that another format writes."""
         return Document(
             self.root, self.grammar, format, note, ambiguous=self.ambiguous, index=self.index
         )
@@ -149,13 +153,14 @@ class Document:
 
     @property
     def validation(self) -> "Validation":
-        """Its violations: found in full once, and from then on only where a patch touched."""
+        """The grammar's findings: made in full once, and then only where a patch touched."""
         if self._validation is None:
             self._validation = self.grammar.validate(self)
         return self._validation
 
 
 def given_document(document: object) -> Document:
+    """Check that a caller's argument is a `Document`, and give it back."""
     if not isinstance(document, Document):
         raise BarkupError(
             f"A document comes from load, loads or Document.from_dict; this is {quote(document)}."

@@ -1,4 +1,8 @@
-"""What each operation of an accepted patch did."""
+"""Two records of what a patch did: changes for apps, and effects for barkup's own checks.
+
+An operation gives one `Change`, in the terms of the patch. It also has any number of effects, in
+terms of the tree, which are the same five kinds whatever the operation was.
+"""
 
 from collections.abc import Iterator, Sequence, Set
 from enum import Enum
@@ -8,23 +12,32 @@ from barkup.document.nodes import Node
 from barkup.document.trees import to_tree
 from barkup.text.values import copy_value
 
+if TYPE_CHECKING:
+    from barkup.document.document import Document
+
 
 class Absent(Enum):
     ABSENT = "absent"
 
 
 ABSENT = Absent.ABSENT
-"""No value, where None would be JSON's `null`."""
+"""The mark for a missing value. None cannot serve, since it is JSON's `null`."""
 
 
 class Position(NamedTuple):
+    """Where an element stands in a document."""
+
     parent_id: str
     after: str | None
-    """The element before it, if any."""
+    """The id of the previous sibling element, if there is one."""
 
 
 class Change(NamedTuple):
-    """`before` and `after` are values, names, texts, positions, a node or a tuple of nodes."""
+    """What one operation did, as an app is shown it.
+
+    Depending on the operation, `before` and `after` are values, names, texts, positions, a node or
+    a tuple of nodes.
+    """
 
     op: str
     node_id: str
@@ -55,27 +68,26 @@ def _plain(value: object) -> object:
     return list(map(_plain, value)) if isinstance(value, tuple) else copy_value(value)
 
 
-if TYPE_CHECKING:
-    from barkup.document.document import Document
-
 TIDYING = -1
-"""The `op_index` of what a format did after the last operation."""
+"""The `op_index` of the effects that a format has while it tidies, after the last operation."""
 
 FieldName = Literal["type", "name", "attribute", "marks", "saved_id", "source"]
 
 
 class FieldSet(NamedTuple):
+    """The effect of changing one of a node's own fields."""
+
     op_index: int
     node_id: str
     field: FieldName
     key: str | None
-    """The attribute, if that is the field."""
+    """The attribute's key, if `field` is "attribute"."""
     before: object
     after: object
 
 
 class TextChanged(NamedTuple):
-    """A stretch of a node's children in which the runs differ."""
+    """The effect of changing a node's runs. It holds a stretch of children, before and after."""
 
     op_index: int
     node_id: str
@@ -84,6 +96,8 @@ class TextChanged(NamedTuple):
 
 
 class Added(NamedTuple):
+    """The effect of adding a node, with everything inside it."""
+
     op_index: int
     node_id: str
     parent_id: str
@@ -91,6 +105,8 @@ class Added(NamedTuple):
 
 
 class Removed(NamedTuple):
+    """The effect of removing a node, with everything inside it."""
+
     op_index: int
     node_id: str
     parent_id: str
@@ -98,6 +114,8 @@ class Removed(NamedTuple):
 
 
 class Moved(NamedTuple):
+    """The effect of moving a node, to another parent or among its siblings."""
+
     op_index: int
     node_id: str
     parent_id: str
@@ -108,7 +126,7 @@ Effect = FieldSet | TextChanged | Added | Removed | Moved
 
 
 def holders(effect: Effect) -> tuple[str, ...]:
-    """The nodes in which an effect takes place."""
+    """Give the ids of the nodes whose own fields or children an effect changes."""
     if isinstance(effect, Moved):
         return effect.old_parent_id, effect.parent_id
     return (effect.parent_id if isinstance(effect, Added | Removed) else effect.node_id,)
@@ -127,7 +145,7 @@ class Outcome(NamedTuple):
     """The nodes that an inverse or a diff put back as they were stored."""
 
     def versions(self) -> Iterator[tuple[Node | None, Node | None]]:
-        """Each touched node as it was and as it is. None if it is new, or gone."""
+        """Yield each touched node as it was and as it is, with None if it is new or gone."""
         for node_id in sorted(self.touched):
             old, new = self.before.find(node_id), self.after.find(node_id)
             if old is not new:

@@ -1,4 +1,4 @@
-"""Names for nodes that have no usable id. They are tied to one revision and never saved."""
+"""Handles are names for nodes that have no usable id. They hold for one revision, unsaved."""
 
 import re
 from collections import Counter
@@ -8,12 +8,13 @@ from itertools import count
 from barkup.document.nodes import Node, walk
 
 Ambiguous = dict[str, tuple[str, ...]]
-"""Each stored id that several nodes share, with the handles of those nodes."""
+"""A map from each stored id that several nodes share to the handles of those nodes."""
 
 HANDLE = re.compile(r"h[0-9a-z]{5}-\d+")
 
 
 def digest(data: bytes, length: int = 5) -> str:
+    """Hash some bytes to a few digits and lower-case letters."""
     # hashlib loads OpenSSL, which a document with ids on all its nodes never needs.
     from hashlib import blake2s
 
@@ -23,13 +24,13 @@ def digest(data: bytes, length: int = 5) -> str:
 
 
 def handles(revision: bytes) -> Iterator[str]:
-    """The handles of one revision, in order. Those of any other have another prefix."""
+    """Yield the handles for a file's bytes, in order. Other bytes give another prefix."""
     prefix = digest(revision)
     return (f"h{prefix}-{ordinal}" for ordinal in count(1))
 
 
 def with_handles(root: Node, revision: bytes) -> tuple[Node, Ambiguous]:
-    """The tree with a handle on each element whose id is empty or shared."""
+    """Give a handle to each element whose id is empty or shared, and list the shared ids."""
     uses = Counter(node.id for node in walk(root))
     if "" not in uses and len(uses) == uses.total():
         return root, {}
@@ -43,13 +44,14 @@ def with_handles(root: Node, revision: bytes) -> tuple[Node, Ambiguous]:
         if node.id and name != node.id:
             shared.setdefault(node.id, []).append(name)
         children = tuple([address(child) for child in node.children])
+        # By position, since `_replace` takes twice as long and this runs for every node.
         return tuple.__new__(type(node), (name, *node[1:4], children, *node[5:]))
 
     return address(root), {name: tuple(owners) for name, owners in shared.items()}
 
 
 def fresh_id(seed: str, taken: Callable[[str], bool], *, saved: bool) -> str:
-    """An id, or a handle, that depends only on `seed` and on what is taken."""
+    """Make an id (if `saved`) or a handle that depends only on `seed` and on what is taken."""
     codes = (digest(f"{seed} {turn}".encode(errors="replace"), 7) for turn in count())
     names = (f"n{code}" if saved else f"h{code[:5]}-0{int(code[5:], 36)}" for code in codes)
     return next(name for name in names if not taken(name))

@@ -1,4 +1,4 @@
-"""An immutable map whose next version costs little: a shared dict under a small copied one."""
+"""The tables by which a document finds a node, its parent and its position from an id."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from math import isqrt
@@ -12,6 +12,8 @@ V = TypeVar("V")
 
 
 class Overlay(Generic[V]):
+    """An immutable map whose next version is cheap: a small copied dict over a shared one."""
+
     __slots__ = ("_base", "_top", "size")
 
     def __init__(self, base: dict[str, V]) -> None:
@@ -32,7 +34,7 @@ class Overlay(Generic[V]):
         return [value for value in (self._base | self._top).values() if value is not None]
 
     def updated(self, changes: Mapping[str, V | None]) -> "Overlay[V]":
-        """A version with these entries set. None deletes one."""
+        """Give a version with these entries set. A value of None deletes its entry."""
         if not changes:
             return self
         base, top, size = self._base, self._top, self.size
@@ -41,7 +43,8 @@ class Overlay(Generic[V]):
         successor = Overlay(base)
         successor._top, successor.size = top.copy(), size
         successor._top.update(changes)
-        # Near the square root, copying the top for each version costs what folding it does.
+        # Each version copies the top, and folding copies the base. The two costs balance when the
+        # top is about the square root of the base.
         if len(successor._top) > 32 + 2 * isqrt(len(base)):
             successor._fold()
         return successor
@@ -57,11 +60,11 @@ class Overlay(Generic[V]):
 
 
 WIDE = 48
-"""From this many children on, a parent's `Order` is worth keeping."""
+"""A parent with this many children is wide: what is known of them is worth caching."""
 
 
 class Index(NamedTuple):
-    """By id: each node, and the id of each node's parent. The root is not among the latter."""
+    """Maps from an id to its node, and to its parent's id. The root has no entry in `parents`."""
 
     nodes: Overlay[Node]
     parents: Overlay[str]
@@ -73,9 +76,9 @@ class Order(NamedTuple):
     """Where each element stands among one parent's children."""
 
     ordinals: dict[str, int]
-    """By id, how many elements come before it."""
+    """For each element's id, how many elements come before it."""
     places: list[int]
-    """By ordinal, its index in `children`, where runs count too."""
+    """For each element in order, its index in `children`, where runs count too."""
 
     @classmethod
     def of(cls, parent: Node) -> "Order":
@@ -85,6 +88,7 @@ class Order(NamedTuple):
 
 
 def indexed(root: Node) -> Index:
+    """Build the index of a tree, or refuse a tree that is past the limits."""
     nodes, level = {root.id: root}, [root]
     parents: dict[str, str] = {}
     for _ in range(limits.DEPTH):
@@ -99,7 +103,7 @@ def indexed(root: Node) -> Index:
 
 
 def too_large(count: int) -> DocumentError:
-    """The refusal of a document with `count` nodes so far, or else of one nested too deeply."""
+    """Make the error for a document with `count` nodes: too many, or else too deep."""
     if count > limits.NODES:
         return unreadable("too-many-nodes", f"A document may have {limits.NODES:,} nodes at most.")
     return unreadable("too-deep", f"A document may be {limits.DEPTH} levels deep at most.")

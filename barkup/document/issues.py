@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from barkup import limits
 from barkup.document.reasons import Reason
 from barkup.errors import BarkupError
 from barkup.text.wording import plural
+
+if TYPE_CHECKING:
+    from barkup.document.document import Document
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +55,12 @@ class DocumentError(BarkupError):
 
 
 def unreadable(reason: Reason, message: str, path: str = "(document)") -> DocumentError:
+    """Make the error for a file that cannot be read."""
     return DocumentError(Issue("parse-failed", reason, message, path))
 
 
 class Refusal(Exception):
-    """Ends one operation. The applier adds the operation's index and makes it an `Issue`."""
+    """Raised to fail one operation. The applier reports it as an `Issue` with its index."""
 
     def __init__(
         self,
@@ -83,22 +87,19 @@ def warning(
     hint: str | None = None,
     key: str | None = None,
 ) -> Issue:
+    """Make a warning about the operation at `index`, or about the whole patch if that is None."""
     path = "(patch)" if index is None else op_path(index)
     return Issue("warning", reason, message, path, node_id, key, index, hint=hint)
 
 
 def capped(issues: Iterable[Issue], total: int) -> tuple[Issue, ...]:
-    """The first issues of `total`, and then a count of the rest."""
+    """List issues up to the limit, and then one that counts the rest of the `total`."""
     listed = tuple(islice(issues, limits.ISSUES + 1))
     if total <= limits.ISSUES or listed[-1].code == "too-many-issues":
         return listed
     listed = listed[: limits.ISSUES]
     rest = plural(total - limits.ISSUES, "more issue is", "more issues are")
     return (*listed, Issue("too-many-issues", "too-many-issues", f"{rest} not listed."))
-
-
-if TYPE_CHECKING:
-    from barkup.document.document import Document
 
 
 class Violation(NamedTuple):
@@ -113,7 +114,7 @@ class Violation(NamedTuple):
     subject: str = ""
     """The child, target or value at fault. It tells an old violation from a new one."""
     severity: int = 0
-    """How far a count is off. A patch that brings it nearer adds no violation."""
+    """How far a count is off. A patch that lowers this is not blamed for the violation."""
 
     @property
     def key(self) -> tuple[str, str, str | None, str]:
@@ -125,6 +126,7 @@ def as_issues(
     violations: Sequence[Violation],
     cause: Callable[[Violation], int | None] = lambda violation: None,
 ) -> tuple[Issue, ...]:
+    """Turn violations into issues, in document order. `cause` finds the operation to blame."""
     issues = (
         Issue(
             violation.code,
@@ -147,7 +149,7 @@ def _in_document_order(document: "Document", violations: Sequence[Violation]) ->
 
     def position(violation: Violation) -> list[int]:
         lineage = list(document.lineage(violation.node_id))
-        for node, parent in zip(lineage, lineage[1:], strict=False):  # noqa: RUF007
+        for node, parent in pairwise(lineage):
             if node.id not in places:
                 places.update((child.id, place) for place, child in enumerate(parent.children))
         return [places[node.id] for node in reversed(lineage)]

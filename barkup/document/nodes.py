@@ -17,11 +17,11 @@ class Node(NamedTuple):
     """An element, or a run: a child that has `text` and no id, such as words or a comment."""
 
     id: str
-    """What a patch calls it: its stored id if that is unique, or else a handle."""
+    """The name by which a patch calls the node: its stored id if unique, or else a handle."""
     type: str
     name: str | None = None
     attributes: dict[str, Any] = NO_ATTRIBUTES
-    """Read-only, because documents share their nodes."""
+    """The attributes are read-only, because documents share their nodes."""
     children: tuple["Node", ...] = ()
     saved_id: str | None = None
     """The `id` field of tree JSON and markup. Elsewhere a stored id is one of the attributes."""
@@ -30,7 +30,14 @@ class Node(NamedTuple):
     source: Any = None
     """The reading format's own note, from which it writes an untouched node back as it was."""
 
+    def attribute(self, key: str, default: object = None) -> object:
+        """Give one attribute's value, without the copy of them all that a `LoadedNode` makes."""
+        attributes: dict[str, object] = self[3]
+        return attributes.get(key, default)
+
     def with_children(self, children: tuple["Node", ...]) -> "Node":
+        # This and `with_attributes` go by position, since `_replace` takes twice as long and
+        # every edit calls them for each ancestor.
         fields = list(self)
         fields[4] = children
         return tuple.__new__(type(self), fields)
@@ -40,7 +47,7 @@ class Node(NamedTuple):
 
 
 class LoadedNode(Node):
-    """Holds a plain dict and lends read-only copies of it.
+    """A node that keeps its attributes in a plain dict, and hands out read-only copies.
 
     The cycle collector skips a plain dict of strings and numbers, but never a `FrozenDict`,
     and scanning one for each node would slow loading down.
@@ -50,16 +57,16 @@ class LoadedNode(Node):
 
     @property
     def attributes(self) -> dict[str, Any]:
-        return FrozenDict(self[3])
+        return FrozenDict(self[3])  # By position, since this property hides the field.
 
 
 def elements(node: Node) -> list[Node]:
-    """The children that a patch can name."""
+    """List the children that a patch can name, which leaves out the runs."""
     return [child for child in node.children if child.id]
 
 
 def walk(root: Node) -> Iterator[Node]:
-    """`root` and the elements under it, in document order."""
+    """Yield `root` and the elements under it, in document order."""
     stack = [root]
     while stack:
         node = stack.pop()
@@ -69,6 +76,7 @@ def walk(root: Node) -> Iterator[Node]:
 
 
 def height(root: Node) -> int:
+    """Count the levels of elements in a subtree, including that of its root."""
     levels, level = 0, [root]
     while level:
         levels += 1
@@ -77,19 +85,19 @@ def height(root: Node) -> int:
 
 
 def text_of(node: Node) -> str:
-    """All the words in a node, without markup or comments."""
+    """Give all the words in a node, without markup or comments."""
     if node.text is not None:
         return node.text if node.type in (TEXT, ENTITY) else ""
     return "".join([text_of(child) for child in node.children])
 
 
 def own_text(node: Node) -> str:
-    """The words directly in a node, leaving out those of its elements."""
+    """Give the words directly in a node, leaving out those of its elements."""
     return "".join([text_of(child) for child in node.children if child.text is not None])
 
 
 def same_fields(left: Node, right: Node) -> bool:
-    """Whether two nodes say the same, leaving aside their ids, children and spelling."""
+    """Tell whether two nodes say the same, leaving aside their ids, children and spelling."""
     return (
         (left.type, left.name, left.text) == (right.type, right.name, right.text)
         and same_value(left.attributes, right.attributes)
@@ -99,7 +107,7 @@ def same_fields(left: Node, right: Node) -> bool:
 
 
 def content_of(node: Node) -> list[Node]:
-    """The children with no empty run, and with neighbours in one style joined."""
+    """List a node's children without empty runs, joining neighbouring runs of one style."""
     content: list[Node] = []
     for child in node.children:
         last = content[-1] if content and child.type == TEXT else None
@@ -111,7 +119,7 @@ def content_of(node: Node) -> list[Node]:
 
 
 def first_difference(node: Node, twin: Node) -> Node | None:
-    """The first element that says something else than its twin, leaving aside ids and spelling."""
+    """Find the first element that differs from its twin, leaving aside ids and spelling."""
     ours, theirs = content_of(node), content_of(twin)
     if not same_fields(node, twin) or len(ours) != len(theirs):
         return node
@@ -150,5 +158,5 @@ def value_key(value: object) -> Hashable:
 
 
 def label(node: Node) -> str:
-    """A node's step in a path: `page(intro)`."""
+    """Name a node as a path does: `page(intro)`."""
     return clip(node.type) if node.name is None else f"{clip(node.type)}({clip(node.name)})"

@@ -1,4 +1,4 @@
-"""Headings, and the nodes that each one stands over."""
+"""Finds headings in any format, and the section of a document that each one heads."""
 
 import re
 from collections.abc import Sequence
@@ -13,14 +13,17 @@ _SPELLED = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _LEVEL_KEYS = ("level", "depth", "tag", "style")
 _DIGITS = frozenset("123456")
 _WRAPPERS = 3
+"""How many levels of wrapping elements a heading's section is looked for through."""
 
 
 def level_of(node: Node) -> int | None:
-    """A heading's level. It is 0 where only nesting tells, and None for any other node."""
+    """Give a heading's level, or 0 if only its nesting tells. Any other node gives None."""
     level = _level_of_type(node.type)
-    if not node.attributes:
+    if level or not node.attributes:
         return level
-    for key in _LEVEL_KEYS if level == 0 else _LEVEL_KEYS[-1:] * (level is None):
+    # A block of any type may be styled as a heading, as in Portable Text.
+    keys = ("style",) if level is None else _LEVEL_KEYS
+    for key in keys:
         value = node.attributes.get(key)
         if isinstance(value, str | int) and str(value).removeprefix("h") in _DIGITS:
             return int(str(value)[-1])
@@ -36,7 +39,7 @@ def _level_of_type(kind: str) -> int | None:
 
 
 def headings(document: Document, nodes: Sequence[Node]) -> list[list[Node]]:
-    """The headings among `nodes`, by level from the top. Of one level, the deeper come later."""
+    """Group the headings among `nodes` by level, from the top, and then by depth in the tree."""
     parents, styled = document.index.parents, document.format.has_marks
     kinds = {kind for kind in {node.type for node in nodes} if _level_of_type(kind) is not None}
 
@@ -55,7 +58,7 @@ def headings(document: Document, nodes: Sequence[Node]) -> list[list[Node]]:
 
 
 def siblings_from(document: Document, node: Node, most: int) -> tuple[list[Node], list[Node]]:
-    """The elements before a node, nearest first, and those after it. `most` of each."""
+    """List up to `most` sibling elements before a node, nearest first, and as many after it."""
     if (parent := document.parent(node.id)) is None:
         return [], []
     order = document.order(parent)
@@ -66,7 +69,10 @@ def siblings_from(document: Document, node: Node, most: int) -> tuple[list[Node]
 
 
 def section_of(document: Document, heading: Node, most: int = 2000) -> list[Node]:
-    """What follows a heading, up to the next of its rank. A page may wrap it in a banner."""
+    """List the elements after a heading, up to the next heading of its level or a higher one.
+
+    If the heading is nearly alone in a wrapper, such as a banner, the section goes on after that.
+    """
     level, node = level_of(heading) or 0, heading
 
     def belongs(each: Node) -> bool:

@@ -17,17 +17,18 @@ class Carried(NamedTuple):
     keys: tuple[str, ...]
     fields: dict[str, object]
     origin: Source | None = None
-    """Its text, if it came from a file."""
+    """The node's text in the file, if it came from one."""
 
 
 @collector_paused()
 def to_tree(node: Node, *, handles: bool = False) -> dict[str, object]:
-    """A node as fresh dicts and lists. Handles are left out unless asked for."""
+    """Give a node as new dicts and lists. Handles are left out unless asked for."""
     return _to_trees((node,), handles)[0]
 
 
 def _to_trees(nodes: tuple[Node, ...], handles: bool) -> list[dict[str, object]]:
     trees = []
+    # Unpacking is faster than reading nine fields by name, and this runs for every node.
     for address, type_name, name, attributes, children, saved_id, text, marks, source in nodes:
         tree: dict[str, object] = {"type": type_name}
         if name is not None:

@@ -18,12 +18,20 @@ _SAMPLED_NODES, _SAMPLED_CHARACTERS = 12, 80
 
 
 def fingerprint(nodes: Sequence[Node]) -> str:
-    """Of all that some siblings say. Their ids and spelling do not count."""
-    return _digest(_said(Node("", "", children=tuple(nodes))))
+    """Hash all that some siblings say, leaving aside their handles and spelling.
+
+    Stored inverses hold these hashes, so what goes into one must never change. That is why this
+    does not use `content_key`.
+    """
+    return _digest(_content(Node("", "", children=tuple(nodes))))
 
 
 class Addresses:
-    """An address is `/2/0#k3x9a1bq`: which element of each parent, and what stands on the way."""
+    """Makes and resolves the addresses of one document's nodes.
+
+    In `/2/0#k3x9a1bq`, the numbers say which child element to take at each level. The hash covers
+    the types and child counts on the way, so the address fails if those have changed.
+    """
 
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -33,7 +41,7 @@ class Addresses:
         return "#".join(self._address(node_id))
 
     def find(self, node_id: str, address: object) -> str | None:
-        """The node at an address, or else the one that still has the id that it had."""
+        """Give the id of the node at an address, or else `node_id` if the document has that."""
         document = self._document
         if found := _ADDRESS.fullmatch(address) if isinstance(address, str) else None:
             node = self._follow(map(int, found[1].split("/")[1:]))
@@ -57,7 +65,7 @@ class Addresses:
             (path, above), order = self._address(parent.id), self._document.order(parent)
             ordinal = order.ordinals[node_id]
             near = [parent.children[at] for at in order.places[max(0, ordinal - 1) : ordinal + 2]]
-            # Among its like, a node is told only by what it says: one record of many.
+            # A node beside siblings of the same type is identified by its content too.
             sample = _sample(node) if sum(each.type == node.type for each in near) > 1 else None
             seen = [above, node.type, len(order.places), sample]
             self._known[node_id] = f"{path}/{ordinal}", _digest(seen)
@@ -65,7 +73,7 @@ class Addresses:
 
 
 def _sample(root: Node) -> list[object]:
-    """The start of a subtree, however large that is."""
+    """Describe the first few nodes of a subtree, at a cost that does not grow with its size."""
     sample: list[object] = []
     stack = [root]
     while stack and len(sample) < _SAMPLED_NODES:
@@ -73,22 +81,22 @@ def _sample(root: Node) -> list[object]:
         runs = takewhile(lambda child: not child.id, node.children[:_SAMPLED_CHARACTERS])
         words = "".join([(run.text or "")[:_SAMPLED_CHARACTERS] for run in runs])
         words = words[:_SAMPLED_CHARACTERS]
-        sample.append([node.type, node.name, node.saved_id, _valued(node.attributes), words])
+        sample.append([node.type, node.name, node.saved_id, _with_integers(node.attributes), words])
         stack += [child for child in node.children[: 2 * _SAMPLED_NODES] if child.id][::-1]
     return sample
 
 
-def _said(node: Node) -> list[object]:
-    inside = [_said(each) for each in (*node.marks, *content_of(node))]
-    return [node.type, node.name, node.saved_id, _valued(node.attributes), node.text, inside]
+def _content(node: Node) -> list[object]:
+    inside = [_content(each) for each in (*node.marks, *content_of(node))]
+    return [node.type, node.name, node.saved_id, _with_integers(node.attributes), node.text, inside]
 
 
-def _valued(value: object) -> object:
-    """With whole numbers as integers, since a format may save 2.0 as 2."""
+def _with_integers(value: object) -> object:
+    """Turn whole floats into integers, since a format may save 2.0 as 2."""
     if isinstance(value, dict):
-        return dict(zip(value, map(_valued, value.values()), strict=True))
+        return dict(zip(value, map(_with_integers, value.values()), strict=True))
     if isinstance(value, list):
-        return list(map(_valued, value))
+        return list(map(_with_integers, value))
     return int(exact(float(value))) if isinstance(value, float) and value.is_integer() else value
 
 

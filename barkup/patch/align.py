@@ -1,20 +1,20 @@
-"""Which node of one revision is which of another, when they have handles instead of ids."""
+"""Works out which node of one revision is which of another, where ids do not tell."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
 from barkup.document.document import Document
 from barkup.document.handles import handles
-from barkup.document.nodes import Node, elements, own_text, text_of, walk
+from barkup.document.nodes import Node, elements, fields_key, own_text, text_of, value_key, walk
 from barkup.text.sequences import staying
 
-Key = Callable[[Node], Hashable]
+_KeyFunction = Callable[[Node], Hashable]
 _PHRASE = 3
-"""In words."""
+"""How many words at the start or end of a passage serve to recognise it."""
 
 
 def aligned(old: Document, new: Document) -> Node:
-    """The root of `new`, each node bearing the id of its counterpart in `old`, if it has one."""
+    """Give the root of `new`, each node bearing the id of its counterpart in `old`, if any."""
     counterparts = {theirs: ours for ours, theirs in Alignment(old, new).pairs.items()}
     spare = (name for name in handles(new.root.id.encode()) if name not in old and name not in new)
 
@@ -43,7 +43,7 @@ class Alignment:
         for node in old:
             if node.id in new and node.id not in self._taken and node is not old.root:
                 self._pair(node, new.node(node.id))
-        self._prints: dict[int, int] = {}
+        self._number_by_node: dict[int, int] = {}
         self._numbers: dict[Hashable, int] = {}
         if any(map(self._old_is_free, old)):
             self._pair_unique_subtrees()
@@ -52,25 +52,30 @@ class Alignment:
                     self._pair_children(node, new.node(self.pairs[node.id]))
 
     def content(self, node: Node) -> int:
-        """A number that subtrees share just when they say the same."""
-        if id(node) not in self._prints:
+        """Give a number that two subtrees share just when they say the same.
+
+        Unlike `content_key`, this ignores indentation, counts stored ids, and reads each node once.
+        """
+        if id(node) not in self._number_by_node:
             said = (_fields(node), self.inside(node))
-            self._prints[id(node)] = self._numbers.setdefault(said, len(self._numbers) + 1)
-        return self._prints[id(node)]
+            self._number_by_node[id(node)] = self._numbers.setdefault(said, len(self._numbers) + 1)
+        return self._number_by_node[id(node)]
 
     def inside(self, node: Node) -> Hashable:
+        """Give a key for a node's children and words, without its own fields."""
         return tuple(map(self.content, elements(node))), tuple(_words(node))
 
     def _all_but_type(self, node: Node) -> Hashable:
         if not (node.attributes or elements(node)):
             return id(node)
-        return _fields(node)[1:], self.inside(node)
+        return _fields_but_type(node), self.inside(node)
 
     def _pair(self, old: Node, new: Node) -> None:
         self.pairs[old.id] = new.id
         self._taken.add(new.id)
 
-    # In tree JSON and markup, a stored id settles who a node is: it is never free.
+    # A node is free if it may still be paired. In tree JSON and markup, a stored id settles which
+    # node it is, so a node with one is never free.
     def _old_is_free(self, node: Node) -> bool:
         return node.saved_id != node.id and node.id not in self.pairs
 
@@ -78,7 +83,7 @@ class Alignment:
         return node.saved_id != node.id and node.id not in self._taken
 
     def _pair_unique_subtrees(self) -> None:
-        """Wherever they are: this is what finds a move."""
+        """Pair subtrees whose content occurs once on each side, anywhere. This finds moves."""
         for old, new in _unique_pairs(list(self._old), list(self._new), self.content):
             if self._old_is_free(old) and self._new_is_free(new):
                 for pair in zip(walk(old), walk(new), strict=True):
@@ -96,7 +101,7 @@ class Alignment:
                     self._pair_in_order(olds, news, key)
 
     def _gaps(self, olds: list[Node], news: list[Node]) -> Iterator[tuple[list[Node], list[Node]]]:
-        """The free children between each two that kept their place."""
+        """Yield the free children, old and new, between each two that kept their place."""
         partners = [self.pairs[node.id] for node in olds if node.id in self.pairs]
         stay = staying(partners, [node.id for node in news])
         old_gaps: list[list[Node]] = [[]]
@@ -113,7 +118,7 @@ class Alignment:
                 new_gaps[-1].append(node)
         return (gap for gap in zip(old_gaps, new_gaps, strict=True) if all(gap))
 
-    def _pair_in_order(self, olds: list[Node], news: list[Node], key: Key) -> None:
+    def _pair_in_order(self, olds: list[Node], news: list[Node], key: _KeyFunction) -> None:
         waiting: dict[Hashable, deque[Node]] = defaultdict(deque)
         for node in news:
             waiting[key(node)].append(node)
@@ -125,6 +130,9 @@ class Alignment:
                 by_place = key in (_name, _opening, _ending, _fields, _type) and counts[name] > 1
                 if by_place or counts[name] != new_counts[name]:
                     self.guessed.add(node.id)
+
+
+# The keys by which free siblings are paired. A key of `id(node)` matches no other node.
 
 
 def _type(node: Node) -> Hashable:
@@ -144,7 +152,7 @@ def _ending(node: Node) -> Hashable:
 
 
 def _phrase(node: Node, part: slice) -> Hashable:
-    """An edited passage mostly still starts as it did, or ends so."""
+    """Key a passage by its first or last words, which most edits leave alone."""
     words = text_of(node).split() if own_text(node).strip() else []
     return (node.type, *words[part]) if len(words) > _PHRASE else id(node)
 
@@ -153,13 +161,17 @@ def _nonempty_text(node: Node) -> Hashable:
     return text_of(node).strip() or id(node)
 
 
-def _fields(node: Node) -> tuple[Hashable, ...]:
-    attributes = repr(sorted(node.attributes.items())) if node.attributes else ""
-    return (node.type, node.name, node.saved_id, attributes, tuple(map(_fields, node.marks)))
+def _fields(node: Node) -> Hashable:
+    return node.type, _fields_but_type(node)
+
+
+def _fields_but_type(node: Node) -> Hashable:
+    attributes = value_key(node.attributes) if node.attributes else None
+    return node.name, node.saved_id, attributes, tuple(map(fields_key, node.marks))
 
 
 def _words(node: Node) -> Iterator[Hashable]:
-    """A node's own runs, however they are split and indented, with None for each element."""
+    """Yield a node's own words by style, however its runs are split, and None for each element."""
     style, text = None, ""
     for child in (*node.children, Node("end", "")):
         if child.id or _fields(child) != style:
@@ -172,7 +184,7 @@ def _words(node: Node) -> Iterator[Hashable]:
 
 
 def _unique_pairs(
-    olds: Sequence[Node], news: Sequence[Node], key: Key
+    olds: Sequence[Node], news: Sequence[Node], key: _KeyFunction
 ) -> Iterator[tuple[Node, Node]]:
     old_counts, new_counts = Counter(map(key, olds)), Counter(map(key, news))
     partners = {key(node): node for node in news}

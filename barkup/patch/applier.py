@@ -10,13 +10,12 @@ from barkup.document.effects import TIDYING, Outcome
 from barkup.document.issues import Issue, Refusal, Violation, as_issues
 from barkup.errors import BarkupError
 from barkup.grammar.validation import newly, read_only_changes
-from barkup.patch.blame import Causes
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.parser import parse_patch
 from barkup.patch.policy import Guard, Policy, validated
 from barkup.patch.result import Check, Result
-from barkup.patch.running import at_operation, run
+from barkup.patch.running import Causes, at_operation, run
 from barkup.patch.size import check_bytes, check_shape
 from barkup.patch.stored_ids import duplicate_ids
 
@@ -100,7 +99,7 @@ def _checked_outcome(
 
 
 def _settle(draft: Draft, guard: Guard | None) -> list[Issue]:
-    """What a format does to tidy up is held to the policy too, and laid to the last operation."""
+    """Let the format tidy up. That obeys the policy too, and a fault counts as the last op's."""
     last, deepened, draft.op_index = draft.op_index, len(draft.deepened), TIDYING
     try:
         draft.format.settle(draft)
@@ -131,7 +130,7 @@ def _check_grammar(outcome: Outcome, touched: set[str], policy: Policy) -> tuple
 
 
 def _later_checks(outcome: Outcome, policy: Policy) -> Iterator[Iterable[Issue]]:
-    """Each runs only if the ones before found nothing, so validators see sound documents."""
+    """Yield each check's issues. The caller stops at the first, so validators see sound input."""
     after = outcome.after
     found = list(after.format.check(outcome, policy))
     if after.format.id_keys:
@@ -144,7 +143,8 @@ def _later_checks(outcome: Outcome, policy: Policy) -> Iterator[Iterable[Issue]]
         from barkup.patch.warnings import elisions, losses
 
         refused = [*elisions(outcome)] if policy.refuse_elisions else []
-        refused += losses(outcome) if policy.refuse_losses else ()
+        if policy.refuse_losses:
+            refused += losses(outcome)
         yield (replace(issue, code="policy-violation") for issue in refused)
     if policy.validators:
         yield validated(policy, after, tuple(outcome.changes))

@@ -1,9 +1,10 @@
-"""The parts of an accepted patch that stand alone.
+"""Splits an accepted patch into groups of operations that can each be kept alone.
 
 The patch is run once more to see which operations build on which. Each group is then tried on the
 original, and one that is refused there, or does something else, is joined to those that it needs.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
@@ -28,6 +29,8 @@ Group = tuple[int, ...]
 
 MOST_GROUPS = 500
 """Each group costs a trial, so past this many, neighbours are joined."""
+MOST_MOVES = 25
+"""Trying a move passes over its siblings, so a parent's moves make at most this many groups."""
 _NEAREST = 8
 
 
@@ -41,7 +44,8 @@ def groups_of(
     if not operations:
         return []
     trace = _Trace(draft, operations)
-    pending = _thinned(_connected(len(operations), trace.links))
+    connected = _connected(len(operations), trace.links)
+    pending = _thinned(_with_moves_thinned(connected, trace), MOST_GROUPS)
     tried: list[Group] = []
     while pending:
         group = pending.pop(0)
@@ -55,11 +59,15 @@ def groups_of(
 
 
 class _Trace:
-    """Which operations depend on which earlier ones, from the nodes that their effects fall on."""
+    """Runs a patch, and notes which operations build on which from the nodes they affect."""
 
     def __init__(self, draft: Draft, operations: Sequence[Operation]) -> None:
         self.links: set[tuple[int, int]] = set()
+        """Pairs of operations that must be in one group."""
         self.places: dict[int, set[str]] = defaultdict(set)
+        """For each operation, the nodes in which it has effects."""
+        self.reordered: dict[int, str] = {}
+        """For each operation that moves a node, the wider of its old and new parents."""
         self._original = draft.original
         self._named = [each.named_ids() for each in operations]
         self._footprints: dict[int, set[Hashable]] = defaultdict(set)
@@ -70,7 +78,7 @@ class _Trace:
         run(self._draft, operations)
 
     def is_repeated(self, group: Group, alone: Outcome | None) -> bool:
-        """Whether a group is accepted alone, and falls on the same nodes as in the whole patch."""
+        """Tell whether a group was accepted alone, and affected the same nodes as before."""
         if alone is None:
             return False
         effects = (each for each in alone.effects if each.op_index != TIDYING)
@@ -78,6 +86,7 @@ class _Trace:
         return set(filter(None, map(self._footprint, effects))) == expected
 
     def _footprint(self, effect: Effect) -> Hashable:
+        """Sum up an effect by its kind and the original nodes it affects. Layout gives None."""
         if _is_layout(effect):
             return None
         ids = (effect.node_id, *holders(effect))
@@ -89,6 +98,9 @@ class _Trace:
         index, named = effect.op_index, self._named[effect.op_index]
         self._footprints[index].add(footprint)
         self.places[index].update(holders(effect))
+        if isinstance(effect, Moved):
+            parents = map(self._draft.node, holders(effect))
+            self.reordered[index] = max(parents, key=lambda node: len(node.children)).id
         needed: list[Hashable] = [("exists", each) for each in (effect.node_id, *holders(effect))]
         needed += [("exists", node_id) for _, node_id in named]
         needed += [("place", node_id) for field, node_id in named if field in ("before", "after")]
@@ -96,16 +108,26 @@ class _Trace:
         earlier = {self._last[key] for key in (*needed, *written) if key in self._last}
         # What is removed or copied takes along all that was done inside it.
         if isinstance(effect, Removed):
-            earlier |= self._inside[effect.node_id]
+            earlier |= self._take_inside(effect.node_id, index)
         elif isinstance(effect, Added) and not self._is_inline(effect.node.type):
-            earlier.update(*(self._inside[n] for field, n in named if field not in PLACEMENTS))
+            for field, node_id in named:
+                if field not in PLACEMENTS:
+                    earlier |= self._take_inside(node_id, index)
         self.links.update((each, index) for each in earlier)
         self._last.update(dict.fromkeys(written, index))
         for holder in holders(effect):
             for node_id in self._draft.lineage(holder):
                 self._inside[node_id].add(index)
 
+    def _take_inside(self, node_id: str, index: int) -> set[int]:
+        """Give the operations inside a node. Once linked to them, `index` stands for them all."""
+        inside = self._inside[node_id]
+        if inside:
+            self._inside[node_id] = {index}
+        return inside
+
     def _written(self, effect: Effect) -> Iterator[Hashable]:
+        """Yield a key for each thing that an effect changes, and that a later one may build on."""
         match effect:
             case FieldSet():
                 yield effect.field, effect.node_id, effect.key
@@ -122,7 +144,7 @@ class _Trace:
 
 
 def _is_layout(effect: Effect) -> bool:
-    """Only the space between blocks, which any two edits of one parent would share."""
+    """Tell whether an effect changes only the space between blocks, which links no edits."""
     if not isinstance(effect, TextChanged):
         return False
     children = (*effect.before, *effect.after)
@@ -130,6 +152,7 @@ def _is_layout(effect: Effect) -> bool:
 
 
 def _connected(count: int, links: Iterable[tuple[int, int]]) -> list[Group]:
+    """Group the operations that are linked, directly or through others."""
     members = [[index] for index in range(count)]
     for pair in links:
         small, large = sorted((members[index] for index in pair), key=len)
@@ -140,13 +163,26 @@ def _connected(count: int, links: Iterable[tuple[int, int]]) -> list[Group]:
     return sorted(_joined([each]) for each in {id(each): each for each in members}.values())
 
 
-def _thinned(groups: list[Group]) -> list[Group]:
-    size = -(-len(groups) // MOST_GROUPS)
+def _thinned(groups: list[Group], most: int) -> list[Group]:
+    """Join neighbours until there are no more than `most` groups."""
+    size = math.ceil(len(groups) / most)
     return [_joined(groups[start : start + size]) for start in range(0, len(groups), size)]
 
 
+def _with_moves_thinned(groups: list[Group], trace: _Trace) -> list[Group]:
+    """Join the groups of a long reordering, such as a sort, into a few."""
+    by_parent: dict[str | None, list[Group]] = defaultdict(list)
+    for group in groups:
+        parents = (trace.reordered[index] for index in group if index in trace.reordered)
+        by_parent[next(parents, None)].append(group)
+    kept = by_parent.pop(None, [])
+    for moves in by_parent.values():
+        kept += _thinned(moves, MOST_MOVES)
+    return sorted(kept)
+
+
 def _partners(group: Group, others: list[Group], trace: _Trace) -> Iterator[list[Group]]:
-    """What to try a group with: nothing, each of its nearest, ever more of them, and then all."""
+    """Yield what to try a group with: nothing, each of its nearest, then ever more of them."""
     yield []
     places = set().union(*(trace.places[index] for index in group))
 

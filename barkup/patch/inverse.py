@@ -1,11 +1,14 @@
-"""The patch that undoes an edit, in memory or on the saved file. It costs the size of the edit."""
+"""Writes the patch that undoes an edit, in memory or on the saved file.
+
+It is one `revert`, made by comparing each touched node with what it was. So its cost and size
+follow the edit, and not the document.
+"""
 
 from collections.abc import Iterator
 
 from barkup.document.effects import Outcome
 from barkup.document.nodes import Node, elements, same_fields
 from barkup.patch.addresses import Addresses, fingerprint
-from barkup.patch.differ import Patch
 from barkup.patch.operations.base import Fields
 from barkup.patch.operations.verbatim import VERSION, Revert
 from barkup.patch.payload import pack
@@ -13,12 +16,12 @@ from barkup.text.jsontext import write_json
 from barkup.text.sequences import differing, staying
 
 
-def inverse_of(outcome: Outcome) -> Patch:
+def inverse_of(outcome: Outcome) -> list[Fields]:
     before = outcome.before
-    versions = [(old, new) for old, new in outcome.versions() if old is not None]
-    versions.sort(key=lambda pair: sum(1 for _ in before.lineage(pair[0].id)))
-    writer = _Steps(outcome)
-    steps = [step for old, new in versions if new and (step := writer.step(old, new))]
+    changed = [old for old, new in outcome.versions() if old and new]
+    changed.sort(key=lambda node: len(list(before.lineage(node.id))))  # Parents come first.
+    writer = _StepWriter(outcome)
+    steps = [step for old in changed if (step := writer.step(old, outcome.after.node(old.id)))]
     if not steps:
         return []
     revert = {"op": Revert.name, "version": VERSION, "addresses": writer.addresses, "steps": steps}
@@ -27,18 +30,18 @@ def inverse_of(outcome: Outcome) -> Patch:
 
 
 def _alike(old: Node, new: Node) -> bool:
-    """Python's `==` is blind to the order of keys, the spelling of numbers, and True against 1."""
+    """Tell whether two nodes' fields are the same, even in key order and spelling of numbers."""
     return same_fields(old, new) and write_json(old.attributes) == write_json(new.attributes)
 
 
-class _Steps:
+class _StepWriter:
     def __init__(self, outcome: Outcome) -> None:
         self._after, self._format = outcome.after, outcome.after.format
         self._finder = Addresses(outcome.after)
         self.addresses: dict[str, str] = {}
 
     def __contains__(self, node_id: object) -> bool:
-        """Whether the edited document has this node, which is then named and not written out."""
+        """Tell whether the edited document has a node, and if so note its address."""
         if not isinstance(node_id, str) or node_id not in self._after:
             return False
         self.addresses[node_id] = self._finder.of(node_id)
@@ -54,10 +57,10 @@ class _Steps:
         return step if old.id in self else None
 
     def _gaps(self, old: Node, new: Node) -> Iterator[Fields]:
-        """Where the children differ, between two elements that kept their place."""
+        """Yield each stretch of children that differs, between two elements that stayed."""
         old, new = _narrowed(old, new)
         stay = staying(*([child.id for child in elements(node)] for node in (old, new)))
-        sides = zip(_between(old, stay), _between(new, stay), strict=True)
+        sides = zip(_stretches(old, stay), _stretches(new, stay), strict=True)
         for (after, before, olds), (_, _, news) in sides:
             if [each.id or each for each in olds] != [each.id or each for each in news]:
                 yield {
@@ -69,7 +72,7 @@ class _Steps:
 
 
 def _narrowed(old: Node, new: Node) -> tuple[Node, Node]:
-    """With only the children that differ, as far as the next element on each side."""
+    """Cut both nodes down to the children that differ, as far as the next element on each side."""
     start, old_end, end = differing(old.children, new.children)
     children = new.children
     low = next((at for at in range(start - 1, -1, -1) if children[at].id), 0)
@@ -78,7 +81,7 @@ def _narrowed(old: Node, new: Node) -> tuple[Node, Node]:
     return old.with_children(olds), new.with_children(children[low:high])
 
 
-def _between(parent: Node, ends: set[str]) -> Iterator[tuple[str | None, str | None, list[Node]]]:
+def _stretches(parent: Node, ends: set[str]) -> Iterator[tuple[str | None, str | None, list[Node]]]:
     after = None
     nodes: list[Node] = []
     for child in parent.children:

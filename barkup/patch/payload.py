@@ -18,7 +18,7 @@ _STORED = _NEW | {"savedId": str, "marks": list, "source": object}
 
 
 def new_node(data: Any, draft: Draft) -> Node:
-    """The node of an `insert`, checked for shape, with an id on each element."""
+    """Build the node of an `insert` from JSON, checking its shape and giving each element an id."""
     taken: set[str] = set()
 
     def build(data: Any, depth: int) -> Node:
@@ -26,7 +26,7 @@ def new_node(data: Any, draft: Draft) -> Node:
         if depth > 1 and data.keys() == {"type", "text"} and _is_words(data["type"], draft):
             return draft.format.new_run(check_text(data["text"]))
         given = data.get("id")
-        node_id = address_for(data["type"], given, taken, draft)
+        node_id = id_for_new_node(data["type"], given, taken, draft)
         if "name" in data:
             check_names(draft, node_id)
         children = [build(child, depth + 1) for child in data.get("children", ())]
@@ -46,8 +46,8 @@ def new_node(data: Any, draft: Draft) -> Node:
     return build(data, 1)
 
 
-def address_for(type_name: str, given: str | None, taken: set[str], draft: Draft) -> str:
-    """What a patch is to call a new node. `taken` holds those of the same operation."""
+def id_for_new_node(type_name: str, given: str | None, taken: set[str], draft: Draft) -> str:
+    """Choose the id of a new node. `taken` holds the ids that the same operation has used."""
     if given is not None and (given in taken or draft.is_taken(given)):
         if HANDLE.fullmatch(given) or not draft.format.may_share_id(type_name, draft.original):
             raise duplicate(given, draft)
@@ -58,7 +58,7 @@ def address_for(type_name: str, given: str | None, taken: set[str], draft: Draft
 
 
 def adopted(node: Node, given: str | None, draft: Draft) -> Node:
-    """A new element with its id where the format stores it."""
+    """Give a new element with its id stored where the format keeps ids."""
     if draft.format.saves_ids:
         node = node._replace(saved_id=node.id)
     elif given and given != node.id:
@@ -67,7 +67,7 @@ def adopted(node: Node, given: str | None, draft: Draft) -> Node:
 
 
 def twin_of(node: Node, draft: Draft) -> Node:
-    """The other half of a node that is split: all of its fields but its id."""
+    """Make the second half of a node that is split, with all of its fields but its id."""
     keys = draft.format.id_keys
     attributes = {key: value for key, value in node.attributes.items() if key not in keys}
     twin = node._replace(id=draft.mint(node.type), source=None).with_attributes(attributes)
@@ -75,7 +75,10 @@ def twin_of(node: Node, draft: Draft) -> Node:
 
 
 def _is_words(type_name: str, draft: Draft) -> bool:
-    """Models write a run as ProseMirror does. SVG and others have an element of that name."""
+    """Tell whether a node of type "text" means a run, as models write it after ProseMirror.
+
+    It does not in a document that has elements of that name, as SVG does.
+    """
     if type_name != "text" or not draft.format.has_text or draft.format.has_marks:
         return False
     return not any(node.type.lower() in ("svg", "text") for node in draft.original)
@@ -95,7 +98,7 @@ def checked_type(name: str) -> str:
 
 
 def meant_type(name: str, among: Iterable[Node], format: Format) -> str:
-    """The type for which a name is a synonym, unless the nodes in question have that very type."""
+    """Resolve a synonym such as `b` to its type, unless a node in `among` has that very type."""
     if name not in format.type_synonyms:
         return name
     is_used = any(each.type == name for node in among for each in walk(node))
@@ -103,6 +106,7 @@ def meant_type(name: str, among: Iterable[Node], format: Format) -> str:
 
 
 def check_names(draft: Draft, node_id: str) -> None:
+    """Refuse to name a node in a format whose nodes have no names."""
     if not draft.format.has_names:
         raise Refusal(
             "no-names",
@@ -113,6 +117,7 @@ def check_names(draft: Draft, node_id: str) -> None:
 
 
 def duplicate(node_id: str, draft: Draft) -> Refusal:
+    """Make the refusal for an id that is already in use."""
     return Refusal(
         "duplicate-id",
         f"The id {quote(node_id)} is already in use.",
@@ -125,7 +130,7 @@ def duplicate(node_id: str, draft: Draft) -> Refusal:
 def pack(
     node: Node, format: Format, by_id: Container[str] = (), *, childless: bool = False
 ) -> dict[str, object]:
-    """A node exactly as stored. An element under it that is in `by_id` is only its id."""
+    """Write a node as JSON, exactly as stored. An element in `by_id` is written as its id alone."""
     inside = () if childless else node.children
     children = [each.id if each.id in by_id else pack(each, format, by_id) for each in inside]
     fields = {
@@ -143,7 +148,7 @@ def pack(
 
 
 def unpack(data: Any, draft: Draft, present: Callable[[str], Node | None] | None = None) -> Node:
-    """The opposite of `pack`. `present` finds the elements that are given by their ids."""
+    """Read what `pack` wrote. `present` finds the elements that are given by id alone."""
 
     def build(data: Any, depth: int, mark: bool = False) -> Node:
         if present and isinstance(data, str) and not mark and (node := present(data)):

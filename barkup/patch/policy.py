@@ -26,6 +26,8 @@ Validator = Callable[[Document, Sequence[Change]], Iterable[Issue | str] | str |
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
+    """The limits that an app sets on a patch. By default, only added scripts are refused."""
+
     within: Collection[str] = ()
     """The roots of the only subtrees that may change. Such a root may be removed, but not moved."""
     locked: Collection[str] = ()
@@ -33,7 +35,7 @@ class Policy:
     max_removals: int | None = None
     """How many of the document's nodes may go, counting those inside a removed one."""
     validators: Sequence[Validator] = ()
-    """Called with the patched document and its changes. Each issue or sentence is a rejection."""
+    """Functions of the patched document and its changes. An issue or sentence rejects it."""
     tolerate_existing: bool = False
     """Report only the violations of the grammar that the document did not already have."""
     allow_scripts: bool = False
@@ -54,7 +56,7 @@ class Policy:
 
 
 class Guard:
-    """Holds a patch to a policy by watching its effects, a format's own tidying included."""
+    """Enforces a policy by watching a draft's effects, including those of a format's tidying."""
 
     def __init__(self, policy: Policy, draft: Draft) -> None:
         # A mistyped id must not leave a node unprotected without a word.
@@ -90,7 +92,8 @@ class Guard:
                 subject = min(locks) if isinstance(effect, Added) else node_id
                 self._refusal = _locked(min(locks), subject)
                 return
-            lineage.update([node_id] * isinstance(effect, Removed))
+            if isinstance(effect, Removed):
+                lineage.add(node_id)
             if self._within and self._within.isdisjoint(lineage) and not self._is_layout(effect):
                 allowed = listing(map(quote, sorted(self._within)), "and")
                 message = f"This edit may change only what is inside {allowed}."
@@ -98,7 +101,7 @@ class Guard:
                 return
 
     def _is_layout(self, effect: Effect) -> bool:
-        """When an allowed subtree is removed, its line goes from the parent too."""
+        """Tell whether an effect changes only white space, as when a removed node's line goes."""
         if not isinstance(effect, TextChanged):
             return False
         sides = (effect.before, effect.after)
@@ -108,6 +111,7 @@ class Guard:
 
 
 def validated(policy: Policy, document: Document, changes: Sequence[Change]) -> Iterator[Issue]:
+    """Run the policy's validators, and yield their objections as issues."""
     for validator in policy.validators:
         found = validator(document, changes)
         if found is None or found == "":

@@ -181,7 +181,7 @@ class Result:
 
 
 def accepted_fields(result: Result, tree: dict[str, Any]) -> dict[str, Any]:
-    """`tree` is that of the result's document, or the same as it reads once it is saved."""
+    """Give the JSON of an accepted result. `tree` is its document, in memory or as saved."""
     return {
         "ok": True,
         "node": tree,

@@ -1,4 +1,4 @@
-"""Whether a patched document is still within the limits, so that it can be read again."""
+"""Checks that a patched document is still within the limits, so that it can be read again."""
 
 from barkup import limits
 from barkup.document.effects import Added, FieldSet, Outcome, TextChanged
@@ -9,8 +9,27 @@ from barkup.patch.draft import Draft, too_deep
 _PER_NODE, _PER_CHARACTER = 1000, 12
 """More bytes than any format takes for a node's tags and indentation, or an escaped character."""
 
+MOST_COMPOUNDED = 30_000
+"""How many copies of its own copies, and replacements in its own words, a patch may make."""
+
+
+def count_compounding(count: int, draft: Draft) -> None:
+    """Count work that a patch does on its own output, and refuse it past the limit.
+
+    That is the only way for a short patch to double a document again and again. Waiting for the
+    limit on the document's size would mean building most of a million nodes first.
+    """
+    draft.compounded += count
+    if draft.compounded > MOST_COMPOUNDED:
+        message = (
+            f"The patch multiplies its own work: it copies its copies, or replaces words that it "
+            f"wrote, more than the limit of {MOST_COMPOUNDED:,} times."
+        )
+        raise Refusal("too-large", message, hint="Work from the original, or use several patches.")
+
 
 def check_shape(draft: Draft) -> None:
+    """Refuse a draft that is too deep or has too many nodes."""
     for node_id in sorted(draft.deepened):
         if (
             node_id in draft
@@ -25,7 +44,7 @@ def check_shape(draft: Draft) -> None:
 
 
 def check_bytes(outcome: Outcome) -> None:
-    """The file is written out to be measured only once a generous estimate passes the limit."""
+    """Refuse a file that is too large. It is written out only if a generous estimate says so."""
     size = outcome.before.most_bytes
     for effect in outcome.effects:
         if isinstance(effect, FieldSet):
@@ -42,6 +61,7 @@ def check_bytes(outcome: Outcome) -> None:
 
 
 def characters(root: Node, per_node: int) -> int:
+    """Estimate the characters in a subtree, counting `per_node` for each element's own tags."""
     return sum(
         per_node + len(repr(node.attributes)) + sum([len(run.text or "") for run in node.children])
         for node in walk(root)

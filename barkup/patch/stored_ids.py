@@ -11,7 +11,7 @@ from barkup.text.wording import quote
 
 
 def stored_ids(node: Node, format: Format) -> dict[str, str]:
-    """By the attribute that holds it."""
+    """Give the ids that a node stores in its attributes, by attribute key."""
     held = node.attributes
     return {
         key: held[key] for key in format.id_keys if held.get(key) and isinstance(held[key], str)
@@ -19,7 +19,7 @@ def stored_ids(node: Node, format: Format) -> dict[str, str]:
 
 
 def _rescoped(outcome: Outcome) -> Iterator[tuple[Node, str, str]]:
-    """An id that is moved to another scope has to be unique there."""
+    """Yield each node, key and id that was moved to another scope, where it must be unique too."""
     before, after, format = outcome.before, outcome.after, outcome.after.format
     moves = (each for each in outcome.effects if isinstance(each, Moved))
     for move in moves:
@@ -32,7 +32,7 @@ def _rescoped(outcome: Outcome) -> Iterator[tuple[Node, str, str]]:
 
 
 def duplicate_ids(outcome: Outcome) -> Iterator[Violation]:
-    """Undoing an edit may put back an id that the file had twice."""
+    """Find new uses of an id that is taken. Only an inverse may put a duplicate back."""
     after, format = outcome.after, outcome.after.format
     claims = [
         (new, key, name)
@@ -44,7 +44,7 @@ def duplicate_ids(outcome: Outcome) -> Iterator[Violation]:
     claims += _rescoped(outcome)
     if not claims:
         return
-    names = {name for _, _, name in claims}
+    names = {name for _node, _key, name in claims}
     uses = Counter(
         (name, format.id_scope(node, after))
         for node in after

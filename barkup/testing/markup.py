@@ -1,4 +1,4 @@
-"""Nodes as a model might write them again: with other words, formatting and paragraphs."""
+"""Writes nodes again as a model might: with other words, formatting and paragraphs."""
 
 import re
 from collections.abc import Sequence
@@ -14,8 +14,8 @@ _CHANGES = ("none", "reword", "drop", "format", "unformat", "split", "whole")
 
 
 def markup_of(draw: st.DrawFn, nodes: Sequence[Node], document: Document, ids: bool = True) -> str:
-    """With up to three changes. Without `ids`, only the words tell which element is which."""
-    writer = _Writer(draw, document, ids)
+    """Write nodes as markup, with up to three changes. With `ids` false, the tags have no ids."""
+    writer = _ChangingWriter(draw, document, ids)
     for node in nodes:
         writer.write(node)
     places = st.integers(0, max(0, writer.count - 1))
@@ -24,11 +24,11 @@ def markup_of(draw: st.DrawFn, nodes: Sequence[Node], document: Document, ids: b
     return "".join(map(writer.write, nodes))
 
 
-class _Writer:
+class _ChangingWriter:
     def __init__(self, draw: st.DrawFn, document: Document, ids: bool) -> None:
         self._draw, self._document, self._ids = draw, document, ids
         self.changes: dict[int, str] = {}
-        """By the place of an element or word, in document order."""
+        """The change to make to an element or word, by its place in document order."""
         self.count = 0
 
     def write(self, node: Node, block: str = "") -> str:
@@ -39,7 +39,9 @@ class _Writer:
             text = "".join(self._word(each, block) for each in re.split(r"(\s+)", node.text or ""))
         else:
             text = (node.text or "") if node.type == ENTITY else ""
-        for mark in () if change == "unformat" else reversed(node.marks):
+        if change == "unformat":
+            return text
+        for mark in reversed(node.marks):
             text = f"<{mark.type}{written(shown_attributes(mark))}>{text}</{mark.type}>"
         return text
 

@@ -1,4 +1,4 @@
-"""Patches with every operation that a document's format is offered."""
+"""A strategy for patches, with every operation that a document's format is offered."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -17,15 +17,14 @@ from barkup.patch.operations.table import offered
 from barkup.patch.policy import Policy
 from barkup.patch.running import run
 from barkup.testing.markup import WORDS, markup_of
-from barkup.testing.shapes import Grower, targets
-from barkup.testing.values import JSON, TEXT, rarely, values_for
+from barkup.testing.shapes import JSON, TEXT, Grower, rarely, targets, values_for
 
 
 @st.composite
 def patches(
     draw: st.DrawFn, document: Document, *, valid: bool = False, size: int = 5
 ) -> list[object]:
-    """Up to `size` operations, each aimed at what those before it left.
+    """Draw up to `size` operations, each aimed at what those before it left.
 
     Some fail, and some break the grammar. With `valid`, none fails or adds a violation.
     """
@@ -78,7 +77,7 @@ class _Author:
         return {"op": operation.name, **write()}
 
     def _any(self, operation: type[Operation]) -> Fields:
-        """From its declared fields alone."""
+        """Write an operation from its declared fields alone."""
         fields = {
             key: self._node().id if operation.fields[key] == "id" else self._draw(TEXT)
             for key in operation.required
@@ -183,7 +182,8 @@ class _Author:
         node = self._with_words()
         node_id, text = node.id, text_of(node)
         if strings and (not text or rarely(self._draw, 2)):
-            node_id, _, _, text = self._draw(st.sampled_from(strings))
+            string = self._draw(st.sampled_from(strings))
+            node_id, text = string.node_id, string.text
         find = self._find(text)
         kept = [self._draw(st.sampled_from([word, self._words()])) for word in find.split(" ")]
         choices: list[Fields] = [{}, {}, {"all": True}, {"occurrence": 1}]
@@ -191,14 +191,15 @@ class _Author:
         return {"id": node_id, "find": find, "with": " ".join(kept).strip(), **which}
 
     def _formatting(self) -> list[tuple[Node, Node, Node]]:
-        """Each node with words, a child of it that is formatted, and the element or mark."""
-        return [
-            (node, child, each)
-            for node in self._nodes
-            if own_text(node).strip()
-            for child in node.children
-            for each in (*child.marks, *[child] * bool(child.id and text_of(child)))
-        ]
+        """List each node with words, a formatted child of it, and the element or mark on that."""
+        found = []
+        for node in self._nodes:
+            if own_text(node).strip():
+                for child in node.children:
+                    found += [(node, child, mark) for mark in child.marks]
+                    if child.id and text_of(child):
+                        found.append((node, child, child))
+        return found
 
     def _wrap_text(self) -> Fields:
         node, usual = self._with_words(), "bold" if self._document.format.has_marks else "em"

@@ -1,6 +1,9 @@
-"""Grammars, and trees that keep them."""
+"""Strategies for grammars, and for trees and attribute values that obey them."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import lru_cache
 
 import hypothesis
 from hypothesis import strategies as st
@@ -8,9 +11,24 @@ from hypothesis import strategies as st
 from barkup.errors import BarkupError
 from barkup.grammar.declarations import Attribute, NodeType
 from barkup.grammar.grammar import Grammar
+from barkup.grammar.patterns import compiled
 from barkup.patch.operations.base import Fields
-from barkup.testing.values import PLAIN, TEXT, rarely, values_for
+from barkup.text.values import FORBIDDEN, copy_value
 
+_CHARACTERS = st.characters(codec="utf-8", min_codepoint=1)
+TEXT = st.text(_CHARACTERS, max_size=8) | st.text("ab 1.&<>\"'\\\r\n\t;#é😀", max_size=8)
+_NUMBERS = st.integers() | st.floats(allow_nan=False, allow_infinity=False)
+JSON = st.recursive(
+    st.none() | st.booleans() | _NUMBERS | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
+    max_leaves=4,
+)
+PLAIN: dict[str, st.SearchStrategy[object]] = {
+    "string": TEXT,
+    "number": _NUMBERS,
+    "boolean": st.booleans(),
+    "json": JSON,
+}
 _TYPE_NAMES = ("page", "block", "text-atom", "Figure", "liste à puces")
 _KEYS = ("title", "maxLength", "aspectRatio2", "isURL", "x")
 _DECLARATIONS: Sequence[Fields] = (
@@ -26,7 +44,7 @@ _DECLARATIONS: Sequence[Fields] = (
 
 @st.composite
 def grammars(draw: st.DrawFn) -> Grammar:
-    """Small grammars that between them use every kind of rule. Each has valid trees."""
+    """Draw small grammars that between them use every kind of rule. All have valid trees."""
     names = _TYPE_NAMES[: draw(st.integers(1, len(_TYPE_NAMES)))]
     some_types = st.lists(st.sampled_from(names), max_size=3, unique=True)
     nodes: dict[str, Fields] = {}
@@ -51,7 +69,7 @@ def grammars(draw: st.DrawFn) -> Grammar:
 
 @st.composite
 def trees(draw: st.DrawFn, grammar: Grammar, *, size: int = 12) -> Fields:
-    """Valid trees as plain dicts: up to `size` nodes, and those that the grammar demands."""
+    """Draw valid trees as plain dicts: up to `size` nodes, plus any that the grammar demands."""
     grower = Grower(draw, grammar, "n")
     roots = [name for name in grammar.roots if name in grower.fewest]
     if not roots:
@@ -92,7 +110,7 @@ class Grower:
         return True
 
     def _sprout(self, wanted: Sequence[str]) -> list[str]:
-        """The id of a new node of a wanted type, by the shortest way down that has room."""
+        """Add a node of a wanted type by the shortest way that has room, and list its id."""
         ways = [(node, [name]) for node in self._nodes for name in self._takes(node)]
         seen = set()
         for node, names in ways:
@@ -111,6 +129,7 @@ class Grower:
         return []
 
     def _takes(self, node: Fields, coming: int = 0) -> list[str]:
+        """List the types of child that a node has room for."""
         kind = self._grammar.types.get(node["type"], NodeType())
         count = len(node.get("children", ())) + coming * kind.min_children
         full = kind.max_children is not None and count >= kind.max_children
@@ -145,7 +164,7 @@ class Grower:
 
 
 def _fewest_levels(grammar: Grammar) -> dict[str, int]:
-    """How high each type's lowest valid subtree is. One that demands itself for ever has none."""
+    """Give the height of each type's lowest valid subtree. A type with none is left out."""
     levels: dict[str, int] = {}
     for level in range(len(grammar.types)):
         levels |= {
@@ -157,4 +176,88 @@ def _fewest_levels(grammar: Grammar) -> dict[str, int]:
 
 
 def targets(rule: Attribute, types: Mapping[str, str]) -> list[str]:
+    """List the ids that a `ref` attribute may point at, given the type of each id."""
     return [node_id for node_id, name in types.items() if not rule.ref or name in rule.ref]
+
+
+def rarely(draw: st.DrawFn, one_in: int = 5) -> bool:
+    return draw(st.sampled_from([False] * (one_in - 1) + [True]))
+
+
+@lru_cache(maxsize=1024)
+def values_for(attribute: Attribute) -> st.SearchStrategy[object]:
+    if attribute.rule is None:
+        return PLAIN[attribute.type]
+    schema = attribute.rule.schema
+    likely = _likely(schema, schema, attribute.type, 4).map(copy_value)
+    return likely.filter(lambda value: attribute.fits(value) and not attribute.breach(value))
+
+
+def _likely(schema: object, root: object, kind: str, depth: int) -> st.SearchStrategy[object]:
+    """Draw values that usually obey a schema. The caller filters out those that do not."""
+    if not isinstance(schema, dict) or depth < 0:
+        return PLAIN.get(kind, JSON)
+    rest = {key: value for key, value in schema.items() if key not in ("$ref", "allOf")}
+    if parts := [*schema.get("allOf", ()), *_referred(schema.get("$ref", ""), root)]:
+        for part in parts:
+            rest |= part if isinstance(part, dict) else {}
+        return _likely(rest, root, kind, depth - 1)
+    if choices := rest.pop("anyOf", None) or rest.pop("oneOf", None):
+        return st.one_of([_likely(rest | {"allOf": [each]}, root, kind, depth) for each in choices])
+    if "const" in schema or schema.get("enum"):
+        return st.sampled_from(schema.get("enum") or [schema["const"]])
+    implied = "object" if "properties" in schema else "array" if "items" in schema else kind
+    kinds = schema.get("type", implied)
+    made = [
+        _of_type(name, schema, lambda part: _likely(part, root, "json", depth - 1))
+        for name in ([kinds] if isinstance(kinds, str) else kinds)
+    ]
+    return st.one_of(*map(st.just, schema.get("examples", ())), *made)
+
+
+def _referred(pointer: str, root: object) -> list[object]:
+    for step in pointer.split("/")[1:]:
+        root = root.get(step) if isinstance(root, dict) else None
+    return [root] if pointer.startswith("#") else []
+
+
+def _of_type(
+    name: str, schema: Fields, inner: Callable[[object], st.SearchStrategy[object]]
+) -> st.SearchStrategy[object]:
+    if name == "string" and "pattern" in schema:
+        matches = st.from_regex(str(compiled(schema["pattern"])))
+        return matches.filter(lambda text: not FORBIDDEN.search(text))
+    if name == "string":
+        shortest = int(schema.get("minLength", 0))
+        longest = min(int(schema.get("maxLength", shortest + 8)), shortest + 100)
+        return st.text(_CHARACTERS, min_size=shortest, max_size=longest)
+    if name in ("integer", "number"):
+        return _within_bounds(schema, whole=name == "integer")
+    if name == "array":
+        first = [inner(part) for part in schema.get("prefixItems", ())]
+        first += [inner(schema["contains"])] if "contains" in schema else []
+        fewest = max(int(schema.get("minItems", 0)) - len(first), 0)
+        most = max(min(int(schema.get("maxItems", 10**6)) - len(first), fewest + 3), fewest)
+        unique = repr if schema.get("uniqueItems") else None
+        more = st.lists(
+            inner(schema.get("items")), min_size=fewest, max_size=most, unique_by=unique
+        )
+        return st.builds(lambda head, tail: [*head, *tail], st.tuples(*first), more)
+    if name == "object":
+        fields = {key: inner(part) for key, part in schema.get("properties", {}).items()}
+        needed = {key: fields.pop(key, JSON) for key in schema.get("required", ())}
+        return st.fixed_dictionaries(needed, optional=fields)
+    return PLAIN.get(name, st.none())
+
+
+def _within_bounds(schema: Fields, *, whole: bool) -> st.SearchStrategy[object]:
+    low = schema.get("minimum", schema.get("exclusiveMinimum"))
+    high = schema.get("maximum", schema.get("exclusiveMaximum"))
+    if not whole and "multipleOf" not in schema:
+        return st.floats(low, high, allow_nan=False, allow_infinity=False)
+    step = Fraction(str(schema.get("multipleOf", 1)))
+    counts = st.integers(
+        None if low is None else math.ceil(Fraction(str(low)) / step),
+        None if high is None else math.floor(Fraction(str(high)) / step),
+    )
+    return counts.map(lambda count: (int if step.denominator == 1 else float)(count * step))

@@ -89,6 +89,30 @@ def test_nodes(monkeypatch):
     assert refusal(f"{OPEN}{markup}</div>") == "too-many-nodes"
 
 
+DOUBLINGS = {
+    "a node into itself": {"op": "copy", "id": "a", "parentId": "a"},
+    "a run of siblings": {"op": "copy", "id": "a", "through": "b", "before": "b"},
+    "a word": {"op": "replace-text", "id": "a", "find": "x", "with": "x x", "all": True},
+}
+
+
+@pytest.mark.parametrize("case", DOUBLINGS)
+def test_doubling_is_refused_long_before_the_document_is_too_large(case):
+    document = barkup.loads('<d><p id="a">x</p><p id="b">y</p></d>')
+    assert document.apply([DOUBLINGS[case]] * 8).ok
+    (issue,) = document.apply([DOUBLINGS[case]] * 25).issues
+    assert issue.reason == "too-large"
+    assert issue.op_index <= 15  # By then, about 30,000 have been made.
+
+
+def test_work_on_the_original_does_not_count_as_doubling(monkeypatch):
+    monkeypatch.setattr("barkup.patch.size.MOST_COMPOUNDED", 3)
+    document = barkup.loads('<d><p id="a">x x x x x<b>1</b></p></d>')
+    rename = {"op": "replace-text", "id": "a", "find": "x", "with": "y", "all": True}
+    copy = {"op": "copy", "id": "a", "after": "a"}
+    assert document.apply([put("a", "k", "v"), rename, *[copy] * 10]).ok
+
+
 def test_too_many_elements_are_refused_before_the_first_is_read():
     assert refusal("<untyped>" + "<p>" * 1_000_000) == "too-many-nodes"
 

@@ -267,7 +267,9 @@ def test_what_is_gone_after_the_whole_patch_is_named(patch, lost):
 )
 def test_other_warnings(patch, reasons):
     table = "<table><tr id=x><td id=a>1<td rowspan=2>2<tr id=y><td>3</table>"
-    assert [each.reason for each in applied(table, *patch).warnings] == reasons
+    result = barkup.loads(table, format="html").apply(patch)
+    assert [each.reason for each in result.warnings] == reasons
+    assert undone(saved(result.document), result.inverse) == table.encode()
 
 
 @pytest.mark.parametrize(

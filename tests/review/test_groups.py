@@ -166,6 +166,15 @@ def test_past_the_limit_neighbours_are_joined(monkeypatch):
     assert grouping(edited(*(op("remove", id) for id in "abc"))) == [[0, 1], [2]]
 
 
+def test_a_long_reordering_is_a_few_groups_and_other_changes_stay_apart():
+    items = "".join(f'<i id="i{n}"/>' for n in range(101))
+    document = barkup.loads(f'<d><l id="l">{items}</l><p id="a">a</p><p id="b">b</p></d>')
+    moves = [op("move", f"i{n}", parentId="l") for n in reversed(range(100))]
+    result = document.apply([op("remove", "a"), *moves, op("remove", "b")])
+    assert [len(group.changes) for group in result.groups] == [1, *[4] * 25, 1]
+    assert len(document.apply(moves[:25]).groups) == 25
+
+
 @given(st.data())
 def test_groups_part_any_patch_and_each_is_accepted(data):
     grammar = data.draw(testing.grammars())

@@ -1,25 +1,34 @@
-"""One parent's children while a patch is changing them."""
+"""The tree of a document while a patch is changing it.
 
-from collections.abc import Iterator
-from itertools import chain, islice
+Only what has changed is stored, over the index of the original. A changed list of children or of
+attributes stays open in a mutable form, and becomes part of a node again when that is asked for. So
+many changes in one place cost little more than one each.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from itertools import accumulate, chain, islice
 from operator import is_not
 
 from barkup import limits
 from barkup.document.document import Document
+from barkup.document.format import Format
 from barkup.document.handles import HANDLE
 from barkup.document.index import WIDE, Index
 from barkup.document.issues import Refusal
-from barkup.document.nodes import Node, walk
+from barkup.document.nodes import Node, text_of, walk
+from barkup.text.sequences import differing
 from barkup.text.wording import listing, quote, similar_id
 
 Key = str | int
-"""An element's id, or a number for a run."""
+"""What names a child among its siblings: an element's id, or a number for a run."""
 
 END = -1
+"""The key that stands both before the first child and after the last."""
 
 
 class Siblings:
-    """A linked ring, so that 10,000 operations under one parent take linear time."""
+    """A parent's children as a linked ring, so that adding or removing one takes constant time."""
 
     __slots__ = ("_next", "_previous", "originals")
 
@@ -31,7 +40,7 @@ class Siblings:
         self._previous = dict(zip(rights, lefts, strict=True))
 
     def nodes(self, changed: dict[str, Node]) -> list[Node]:
-        """In order, with the newer version of each element that has one."""
+        """List the children in order, taking an element from `changed` if it is there."""
         nodes: list[Node] = []
         current, following = self.originals | changed, self._next
         key = following[END]
@@ -47,7 +56,7 @@ class Siblings:
         return self._next[key]
 
     def between(self, left: Key, right: Key) -> list[Key] | None:
-        """The keys between two, or None if `right` does not come after `left`."""
+        """List the keys between two, or give None if `right` does not come after `left`."""
         keys = []
         while (left := self._next[left]) != right:
             if left == END:
@@ -77,13 +86,63 @@ class Siblings:
         return key if isinstance(key, str) else None
 
 
+class NodeText:
+    """The words in a node, and where each child's words start among them.
+
+    It is kept between operations, so that many edits to one paragraph do not each read all of it.
+    """
+
+    def __init__(self, format: Format) -> None:
+        self._format = format
+        self._children: tuple[Node, ...] = ()
+        self._lengths: list[int] = []
+        self.words = ""
+        self.starts = [0]
+        """Where each child's words start, and then where the last child's end."""
+        self.may_have_strings = False
+        """Whether an element in the node has had words in an attribute."""
+
+    def update(self, children: tuple[Node, ...]) -> None:
+        if children is self._children:
+            return
+        start, old_end, end = differing(self._children, children)
+        texts = [text_of(child) for child in children[start:end]]
+        before, after = self.words[: self.starts[start]], self.words[self.starts[old_end] :]
+        self._children, self.words = children, "".join([before, *texts, after])
+        self._lengths[start:old_end] = map(len, texts)
+        self.starts[start:] = accumulate(self._lengths[start:], initial=len(before))
+        self.may_have_strings = self.may_have_strings or any(
+            key in node.attributes
+            for child in children[start:end]
+            for node in walk(child)
+            for key in self._format.text_keys(node)
+        )
+
+    def child_at(self, offset: int) -> int:
+        """Give the place among the children of the one that holds a character."""
+        return bisect_right(self.starts, offset) - 1
+
+    def children_around(self, start: int, end: int) -> range:
+        """Give the places of the children that hold some words, or the character on either side.
+
+        A node with few children gives them all, since picking some would save nothing.
+        """
+        count = len(self._children)
+        if count < WIDE:
+            return range(count)
+        first = self.child_at(start - 1) if start > 0 else 0
+        return range(first, self.child_at(end) + 1 if end < len(self.words) else count)
+
+
 _MOST_COMPARISONS = 120_000
 """How many ids one patch may look through for hints, so that a rejection stays quick."""
 _MOST_OWNERS = 6
-"""A page made from a template may have one id on thousands of rows."""
+"""How many nodes with one id a hint names. A page from a template may have thousands."""
 
 
 class WorkingTree:
+    """Looks up nodes as they now are. `RecordingTree` adds the ways to change them."""
+
     def __init__(self, original: Document) -> None:
         self.original, self.format = original, original.format
         self.file_note = original.note
@@ -99,6 +158,7 @@ class WorkingTree:
         self._nodes: dict[str, Node | None] = {}
         self._parents: dict[str, str | None] = {}
         self._open: dict[str, Siblings] = {}
+        self._open_attributes: dict[str, dict[str, object]] = {}
         # Ancestors are rebuilt once, when asked for. Until then each lists its changed children.
         self._stale: dict[str, set[str]] = {}
         self._reordered: set[str] = set()
@@ -108,12 +168,20 @@ class WorkingTree:
         return self._find(node_id) is not None
 
     def node(self, node_id: str) -> Node:
-        """The node with its own fields up to date. For its children, ask for its `subtree`."""
-        # `_find`, written out: a patch spends much of its time here.
+        """Give a node with its own fields up to date. For its children, ask for its `subtree`."""
+        if node_id in self._open_attributes:
+            self._close_attributes(node_id)
+        # This repeats `_find` to save a call, since a patch spends much of its time here.
         node = self._nodes[node_id] if node_id in self._nodes else self._stored(node_id)
         if node is None:
             raise self._unknown(node_id)
         return node
+
+    def attributes(self, node_id: str) -> Mapping[str, object]:
+        """Give a node's attributes as they now are, without the copy that `node` would make."""
+        if node_id in self._open_attributes:
+            return self._open_attributes[node_id]
+        return self.node(node_id).attributes
 
     def parent_id(self, node_id: str) -> str | None:
         moved = node_id in self._parents
@@ -123,16 +191,17 @@ class WorkingTree:
         return parent_id
 
     def lineage(self, node_id: str | None) -> Iterator[str]:
-        """The id, and then those of its ancestors."""
+        """Yield a node's id, and then the ids of its ancestors."""
         while node_id is not None:
             yield node_id
             node_id = self.parent_id(node_id)
 
     def depth(self, node_id: str) -> int:
-        """From 1 at the root. Past the limit it stops counting."""
+        """Give a node's depth, which is 1 at the root. Counting stops just past the limit."""
         return len(list(islice(self.lineage(node_id), limits.DEPTH + 1)))
 
     def subtree(self, node_id: str) -> Node:
+        """Give a node with everything inside it up to date."""
         stale = self._stale
         if node_id in stale:
             pending = [node_id]
@@ -149,15 +218,16 @@ class WorkingTree:
         return node_id in self._nodes or self.is_taken(node_id)
 
     def owners(self, shared_id: str) -> list[str]:
-        """The handles of the first few nodes that are left of those stored with one id."""
+        """List the handles of the first few remaining nodes that are stored with one id."""
         if shared_id not in self.original.ambiguous:
             return []
         left = (each for each in self.original.ambiguous[shared_id] if each in self)
         return list(islice(left, _MOST_OWNERS))
 
     def finish(self) -> Document:
+        """Make a document of the tree as it now is. The draft can still be changed afterwards."""
         old = self.original
-        root, (nodes, parents, _) = self.subtree(old.root.id), self._index
+        root, nodes, parents = self.subtree(old.root.id), self._index.nodes, self._index.parents
         index = Index(nodes.updated(self._nodes), parents.updated(self._parents))
         new = Document(
             root, old.grammar, old.format, self.file_note, ambiguous=old.ambiguous, index=index
@@ -171,6 +241,10 @@ class WorkingTree:
 
     def _find(self, node_id: str) -> Node | None:
         return self._nodes[node_id] if node_id in self._nodes else self._stored(node_id)
+
+    def _close_attributes(self, node_id: str) -> None:
+        attributes = self._open_attributes.pop(node_id)
+        self._nodes[node_id] = self.node(node_id).with_attributes(attributes)
 
     def _siblings(self, parent_id: str) -> Siblings:
         if parent_id not in self._open:
@@ -186,6 +260,7 @@ class WorkingTree:
         self._stale[parent_id].discard(node_id)
 
     def _changed(self, node_id: str) -> None:
+        """Mark a node as touched, and its ancestors as due to be rebuilt."""
         self.touched.add(node_id)
         while (parent_id := self.parent_id(node_id)) is not None:
             if parent_id in self._stale:
@@ -242,6 +317,7 @@ class WorkingTree:
         return Refusal("unknown-id", f"No node has the id {name}.", node_id=node_id, hint=hint)
 
     def _meant(self, node_id: str) -> str | None:
+        """Find an id that looks like a mistyped one, while the budget for that lasts."""
         self._comparisons_left -= len(self.original) + len(self._nodes)
         if self._comparisons_left < 0:
             return None

@@ -1,4 +1,4 @@
-"""Where the words of a text operation are, or why that cannot be told."""
+"""Finds the words that a text operation quotes, or says why that cannot be done."""
 
 import json
 import re
@@ -21,13 +21,15 @@ _LONGEST_GUESS = 2000
 _FOLDED = {each: group[0] for groups in LOOKALIKES.values() for group in groups for each in group}
 
 
-class Match(NamedTuple):
+class WordMatch(NamedTuple):
+    """One place where the quoted words were found."""
+
     source: int
-    """Which of the texts it is in."""
+    """The index of the text that the words are in, among those that were searched."""
     start: int
     end: int
     places: dict[int, int] | None = None
-    """If the text reads otherwise than `find`: for each place in that, the place in the text."""
+    """For a loose match, a map from each place in the quoted words to the place in the text."""
 
     def place(self, in_find: int) -> int:
         return self.start + in_find if self.places is None else self.places[in_find]
@@ -41,13 +43,14 @@ def find_words(
     *,
     every: bool = False,
     occurrence: int | None = None,
-    preferred: Callable[[Match], bool] = lambda match: True,
-    is_accident: Callable[[Match], bool] = lambda match: False,
+    preferred: Callable[[WordMatch], bool] = lambda match: True,
+    is_accident: Callable[[WordMatch], bool] = lambda match: False,
     hint: str | None = None,
-) -> list[Match]:
-    """The one match, or those asked for. If any is `preferred`, the others do not count.
+) -> list[WordMatch]:
+    """Find the one match, or those that `every` or `occurrence` asks for.
 
-    One that `is_accident` is taken only as a last resort, and never by `every` or `occurrence`.
+    If any match is `preferred`, the others do not count. A match that `is_accident` is taken only
+    as a last resort, and never by `every` or `occurrence`.
     """
     if not find:
         raise Refusal("empty-find", '"find" cannot be empty.', node_id=node_id)
@@ -63,13 +66,13 @@ def find_words(
     found = list(filterfalse(is_accident, found)) or (found if overlapping else [])
     found = list(filter(preferred, found)) or found
     if not found:
-        raise no_match("\n".join(texts), find, node_id)
+        raise _no_match("\n".join(texts), find, node_id)
     if occurrence is not None and occurrence > len(found):
         count = plural(len(found), "match", "matches")
         message = f"{quote(find)} has only {count} in the text of {quote(node_id)}."
         raise Refusal("no-match", message, node_id=node_id, hint='Count "occurrence" from 1.')
     if overlapping and len(found) > 1:
-        raise several_matches(len(found), find, node_id, hint)
+        raise _several_matches(len(found), find, node_id, hint)
     return found if occurrence is None else [found[occurrence - 1]]
 
 
@@ -82,7 +85,7 @@ def _starts(text: str, find: str, step: int, is_edge: Callable[[int], bool]) -> 
         start = text.find(find, start + (step if whole else 1))
 
 
-def _exact(source: int, text: str, find: str, overlapping: bool) -> Iterator[Match]:
+def _exact(source: int, text: str, find: str, overlapping: bool) -> Iterator[WordMatch]:
     def starts(step: int) -> Iterator[int]:
         return _starts(text, find, step, lambda place: is_between_letters(text, place))
 
@@ -90,23 +93,26 @@ def _exact(source: int, text: str, find: str, overlapping: bool) -> Iterator[Mat
     if overlapping and len(found) == 1:
         # "aa" is in "aaa" twice, and either could be meant.
         found = list(islice(starts(1), 2))
-    return (Match(source, start, start + len(find)) for start in found)
+    return (WordMatch(source, start, start + len(find)) for start in found)
 
 
-def _loose(source: int, text: str, find: str, fold: Callable[[str], str]) -> Iterator[Match]:
+def _loose(source: int, text: str, find: str, fold: Callable[[str], str]) -> Iterator[WordMatch]:
     wanted, in_find = _folded(find, fold)
     folded, in_text = _folded(text, fold)
     for start in _starts(folded, wanted, len(wanted), in_text.__contains__):
         if all(start + at in in_text for at in in_find):
             places = {place: in_text[start + at] for at, place in in_find.items()}
-            yield Match(source, places[0], places[len(find)], places)
+            yield WordMatch(source, places[0], places[len(find)], places)
 
 
 def _folded(text: str, fold: Callable[[str], str]) -> tuple[str, dict[int, int]]:
-    """The text to compare, and for each place between its letters, the place in the original."""
+    """Fold each letter of a text, and map each place between letters back to the original."""
     parts, places, length, place = [], {0: 0}, 0, 0
     for is_space, group in groupby(letters(text), str.isspace):
-        for letter in ["".join(group)] if is_space else group:
+        units = list(group)
+        if is_space:
+            units = ["".join(units)]  # A run of white space is folded as one letter.
+        for letter in units:
             parts.append(fold(letter))
             length, place = length + len(parts[-1]), place + len(letter)
             places[length] = place
@@ -121,23 +127,12 @@ def _plainly(letter: str) -> str:
     return _FOLDED.get(letter) or unicodedata.normalize("NFC", _without_wraps(letter))
 
 
-def only_match(text: str, find: str, node_id: str) -> int:
-    if not find:
-        raise Refusal("empty-find", '"find" cannot be empty.', node_id=node_id)
-    start = text.find(find)
-    if start < 0:
-        raise no_match(text, find, node_id)
-    if text.find(find, start + 1) >= 0:
-        raise several_matches(max(2, text.count(find)), find, node_id)
-    return start
-
-
-def no_match(text: str, find: str, node_id: str) -> Refusal:
+def _no_match(text: str, find: str, node_id: str) -> Refusal:
     message = f"{quote(find)} has 0 matches in the text of {quote(node_id)}; it needs one."
     return Refusal("no-match", message, node_id=node_id, hint=_near_miss(text, find))
 
 
-def several_matches(count: int, find: str, node_id: str, hint: str | None = None) -> Refusal:
+def _several_matches(count: int, find: str, node_id: str, hint: str | None = None) -> Refusal:
     return Refusal(
         "several-matches",
         f"{quote(find)} has {count:,} matches in the text of {quote(node_id)}; it needs one.",
@@ -147,12 +142,13 @@ def several_matches(count: int, find: str, node_id: str, hint: str | None = None
 
 
 def shared_ends(old: str, new: str) -> tuple[int, int]:
+    """Count the characters that two texts share at their start, and then at their end."""
     head = shared_start(old, new)
     return head, shared_start(old[head:][::-1], new[head:][::-1])
 
 
 def replacement(old: str, new: str) -> tuple[str, str]:
-    """The whole words that occur once in `old`, and what replaces them to give `new`."""
+    """Give whole words that occur once in `old`, and what replaces them to give `new`."""
     head, tail = shared_ends(old, new)
     context = 0
     while True:
@@ -166,6 +162,7 @@ def replacement(old: str, new: str) -> tuple[str, str]:
 
 
 def _near_miss(text: str, find: str) -> str:
+    """Write a hint for words that were not found, quoting any that are nearly the same."""
     if len(find) <= _LONGEST_GUESS and find.strip():
         for form in (find, *(unicodedata.normalize(each, find) for each in ("NFC", "NFD"))):
             if found := re.search("".join(_loosely(form.strip())), text, re.IGNORECASE):

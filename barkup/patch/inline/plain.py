@@ -1,4 +1,4 @@
-"""Plain text in which a model has tried to write structure."""
+"""Catches plain text in which a model has tried to write tags or paragraphs."""
 
 import re
 from collections.abc import Iterable
@@ -16,6 +16,7 @@ _HINT = "To format or link words, use wrap-text. For other markup or two paragra
 
 
 def check_plain(words: str, replaced: str, node_id: str, draft: Draft) -> None:
+    """Warn of new tags or blank lines in words. A model's use of the view's tags is refused."""
     if ("<" not in words and "\n" not in words) or _is_code(node_id, draft):
         return
     had = set(re.findall(_TAG, replaced))

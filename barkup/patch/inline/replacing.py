@@ -1,37 +1,96 @@
-"""Puts new words into the runs of a passage, leaving every other character as it is spelled."""
+"""Puts new words into the runs of a passage, leaving every other character as it is spelled.
 
+The old and new words are compared first, so that only the words that differ are replaced, and the
+others keep their formatting.
+"""
+
+import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from barkup import limits
 from barkup.document.effects import Change
 from barkup.document.issues import Refusal
 from barkup.document.nodes import ENTITY, TEXT, Node, text_of
 from barkup.patch.draft import Draft
-from barkup.patch.inline.finding import Match, find_words
-from barkup.patch.inline.passage import Leaf, Passage
-from barkup.patch.inline.pieces import Piece, pieces
-from barkup.patch.inline.spans import new_runs
+from barkup.patch.inline.finding import WordMatch, find_words
+from barkup.patch.inline.passage import Leaf, Passage, TextEdit, new_runs
 from barkup.patch.inline.strings import strings_in
-from barkup.patch.size import too_large
+from barkup.patch.size import count_compounding, too_large
 from barkup.patch.stored_ids import stored_ids
+from barkup.text.sequences import matching
 from barkup.text.wording import listing, quote, shared_start
 from barkup.text.words import letters, tokens
 
+
+def word_edits(old: str, new: str) -> Iterator[TextEdit]:
+    """Yield the edits that turn one text into another, word by word."""
+    olds, news = tokens(old), tokens(new)
+    starts = [0, *accumulate(map(len, olds))]
+    old_words, new_words = (
+        [at for at, token in enumerate(side) if not token.isspace()] for side in (olds, news)
+    )
+    keys = [_key(olds[at]) for at in old_words], [_key(news[at]) for at in new_words]
+    anchors = [(old_words[a], new_words[b]) for a, b in matching(*keys)]
+    start = new_start = 0
+    for end, new_end in (*anchors, (len(olds), len(news))):
+        yield from _between(olds[start:end], news[new_start:new_end], starts[start])
+        if olds[end : end + 1] != news[new_end : new_end + 1]:
+            yield TextEdit(starts[end], starts[end + 1], news[new_end])
+        start, new_start = end + 1, new_end + 1
+
+
+def _key(token: str) -> str:
+    """Give the key by which a token lines up, so that a colon matches its full-width twin."""
+    return token.casefold() if token[0].isalnum() else unicodedata.normalize("NFKC", token)
+
+
+def _between(olds: list[str], news: list[str], start: int) -> Iterator[TextEdit]:
+    """Yield the edits for the tokens between two words that stayed, one for each word if it can."""
+    if olds and news and olds[0] == news[0]:
+        olds, news, start = olds[1:], news[1:], start + len(olds[0])
+    if olds and news and olds[-1] == news[-1]:
+        olds, news = olds[:-1], news[:-1]
+    old, new = "".join(olds), "".join(news)
+    old_parts, new_parts = re.split(r"(\s+)", old), re.split(r"(\s+)", new)
+    if old and new.strip() and not (old[0].isspace() or old[-1].isspace()):
+        # White space at the edge of the new words belongs outside their formatting.
+        lead, words, trail = new.partition(new.strip())
+        new_parts = re.split(r"(\s+)", words)
+        if len(old_parts) != len(new_parts):
+            old_parts, new_parts = [old], [words]
+        old_parts, new_parts = ["", *old_parts, ""], [lead, *new_parts, trail]
+    elif len(old_parts) != len(new_parts):
+        old_parts, new_parts = [old], [new]
+    for before, after in zip(old_parts, new_parts, strict=True):
+        if before != after:
+            yield TextEdit(start, start + len(before), after)
+        start += len(before)
+
+
 _UNREAD = ("script", "style")
+"""Elements whose words a reader never sees. A match in one counts only if there is no other."""
+_ENTITY = re.compile(r"&[^\s&;]+;")
 
 
 def replace_words(
     node: Node, find: str, words: str, draft: Draft, every: bool, occurrence: int | None
 ) -> Change:
-    """In the text of a subtree, and in the attributes that its format counts as text."""
-    passage, strings = Passage(node, draft.format), list(strings_in(node, draft.format))
+    """Replace words in the text of a subtree, and in the attributes that count as text."""
+    # An entity in the new words may repeat one from anywhere in the node.
+    passage = Passage(node, draft, near="" if _ENTITY.search(words) else find)
+    searched = node if draft.text(node.id).may_have_strings else node.with_children(())
+    strings = list(strings_in(searched, draft.format))
+    texts = [passage.text, *(each.text for each in strings)]
+    if every and find:
+        count_compounding(_count_new(find, texts, node, draft), draft)
 
-    def is_prose(match: Match) -> bool:
-        leaves = [] if match.source else list(passage.leaves_in(match.start, match.end))
+    def is_prose(match: WordMatch) -> bool:
+        leaves = [] if match.source else passage.leaves_in(match.start, match.end)
         return not any(each.type in _UNREAD for leaf in leaves for each in leaf.lineage)
 
-    texts = [passage.text, *(each.text for each in strings)]
     hint = 'Add the words around the one you mean, or give "occurrence" or "all":true.'
     matches = find_words(
         texts,
@@ -46,77 +105,108 @@ def replace_words(
     )
     if len(matches) * len(words) > limits.DOCUMENT_BYTES:
         raise too_large()
-    differing, replacer = list(pieces(find, words)), _Replacer(passage, draft)
-    in_strings: dict[int, list[Piece]] = defaultdict(list)
+    edits, replacer = list(word_edits(find, words)), _Replacer(passage, matches, draft)
+    in_strings: dict[int, list[TextEdit]] = defaultdict(list)
     for match in matches:
-        for start, end, new in differing:
-            piece = Piece(match.place(start), match.place(end), new)
+        for start, end, new in edits:
+            edit = TextEdit(match.place(start), match.place(end), new)
             if match.source:
-                in_strings[match.source - 1].append(piece)
+                in_strings[match.source - 1].append(edit)
             else:
-                replacer.add(piece, (match.start, match.end))
+                replacer.add(edit, match)
     replacer.apply()
-    changes = [strings[at].replace(edits, draft) for at, edits in in_strings.items()]
+    changes = [strings[at].replace(own, draft) for at, own in in_strings.items()]
     if changes and not replacer.holders:
         return changes[0]
     only = replacer.holders[0] if len(replacer.holders) == 1 else node
-    holder = only if only.id in draft else node
-    return Change("", holder.id, text_of(holder), text_of(draft.subtree(holder.id)))
+    if only is node or only.id not in draft:
+        return Change("", node.id, passage.text, draft.text(node.id).words)
+    return Change("", only.id, text_of(only), text_of(draft.subtree(only.id)))
+
+
+def _count_new(find: str, texts: Sequence[str], node: Node, draft: Draft) -> int:
+    """Count how much more often some words are in a node's `texts` than before the patch."""
+    now, original = sum(text.count(find) for text in texts), draft.original.find(node.id)
+    if original is None:
+        return now
+    if original is node or now <= 1:
+        return 0
+    olds = [text_of(original), *(each.text for each in strings_in(original, draft.format))]
+    return max(0, now - sum(text.count(find) for text in olds))
 
 
 class _Replacer:
-    def __init__(self, passage: Passage, draft: Draft) -> None:
+    """Collects edits to a passage's text, shares each out among its runs, and applies them all."""
+
+    def __init__(self, passage: Passage, matches: Sequence[WordMatch], draft: Draft) -> None:
         self._passage, self._draft = passage, draft
-        self._edits: dict[str, dict[int, list[Piece]]] = defaultdict(lambda: defaultdict(list))
-        """By holder and by the run's place there, pieces of that run's own text."""
+        for match in matches:
+            if not match.source:
+                # Read all that will be needed now, so that the leaves stay the same objects.
+                passage.read(max(0, match.start - 1), min(len(passage.text), match.end + 1))
+        self._edits: dict[str, dict[int, list[TextEdit]]] = defaultdict(lambda: defaultdict(list))
+        """The edits to each run's own text, by the id of its holder and its place there."""
         self._on_the_way: set[str] = set()
+        """The elements that hold an edit, at any depth."""
         self._formatting: set[str] = set()
         """The inline elements that go if they are left empty."""
         self._beside: dict[tuple[str, int], list[Node]] = defaultdict(list)
-        """By holder and place, new runs that go before a child."""
+        """New runs, by the id of their holder and the place of the child that they go before."""
         self._entities = [leaf.run for leaf in passage.leaves if leaf.run.type == ENTITY]
         self._known_places: dict[str, dict[str, int]] = {}
         self.holders: list[Node] = []
 
-    def add(self, piece: Piece, match: tuple[int, int]) -> None:
-        """Pieces come in order. `match` is the stretch of text that the operation named."""
-        if piece.start == piece.end and piece.start in match and self._add_outside(piece, match):
+    def add(self, edit: TextEdit, match: WordMatch) -> None:
+        """Add the next edit, in the order of the text. It lies inside `match`."""
+        is_at_edge = edit.start == edit.end and edit.start in (match.start, match.end)
+        if is_at_edge and self._add_outside(edit, match):
             return
-        piece, host = self._with_host(piece, match)
-        covered = list(self._passage.leaves_in(piece.start, piece.end))
-        for leaf in covered:
-            cut = piece.start > leaf.start or piece.end < leaf.end
-            if leaf.block is not host.block or (cut and leaf.run.type == ENTITY):
-                raise self._crossing(
-                    piece, "an entity" if cut and leaf.block is host.block else "a block"
-                )
-        for leaf, at in ((covered[0], piece.start), (covered[-1], piece.end)) if covered else ():
-            # The rest of a word would keep formatting that its new letters lack.
-            halves = (
-                tokens(self._passage.text[at - 1 : at + 1]) if leaf.start < at < leaf.end else ""
-            )
-            if len(halves) == 1 and halves[0].isalnum() and _types([leaf]) != _types([host]):
-                raise self._crossing(piece, "a formatted word")
-        if piece.words and (lost := _types(covered) - _types([host])):
+        edit, host = self._with_host(edit, match)
+        covered = self._passage.leaves_in(edit.start, edit.end)
+        self._check_cuts(edit, covered, host)
+        if edit.words and (lost := _types(covered) - _types([host])):
             message = f"The old words were partly {listing(map(quote, sorted(lost)), 'and')}."
             hint = "With replace-node you can say which of the new words are."
             self._draft.warn("dropped-markup", message, host.lineage[-1].id, hint)
-        for leaf in covered if any(each is host for each in covered) else [host, *covered]:
-            start, end = (min(max(at, leaf.start), leaf.end) - leaf.start for at in piece[:2])
-            own = Piece(start, end, piece.words if leaf is host else "")
+        if not any(each is host for each in covered):
+            covered = [host, *covered]
+        for leaf in covered:
+            start, end = (
+                min(max(at, leaf.start), leaf.end) - leaf.start for at in (edit.start, edit.end)
+            )
+            own = TextEdit(start, end, edit.words if leaf is host else "")
             self._edits_near(leaf)[leaf.place].append(own)
             below = next(at for at, node in enumerate(leaf.lineage) if node is leaf.block) + 1
             inline, format = leaf.lineage[below:], self._draft.format
             self._formatting.update(node.id for node in inline if not stored_ids(node, format))
 
-    def _add_outside(self, piece: Piece, match: tuple[int, int]) -> bool:
-        """Whole words before or after a partly formatted match do not join its outermost link."""
-        passage, at, is_after = self._passage, piece.start, piece.start == match[1]
-        edge = passage.leaf_at(at - is_after)
-        inside = (leaf for leaf in passage.leaves_in(*match) if leaf.block is edge.block)
+    def _check_cuts(self, edit: TextEdit, covered: list[Leaf], host: Leaf) -> None:
+        """Refuse an edit that cuts across a block, an entity or a formatted word."""
+        if not covered:
+            return
+        for leaf in covered:
+            if leaf.block is not host.block:
+                raise self._crossing(edit, "a block")
+            if leaf.run.type == ENTITY and (edit.start > leaf.start or edit.end < leaf.end):
+                raise self._crossing(edit, "an entity")
+        for leaf, at in ((covered[0], edit.start), (covered[-1], edit.end)):
+            if leaf.start < at < leaf.end and _types([leaf]) != _types([host]):
+                # The rest of a word would keep formatting that its new letters lack.
+                around = tokens(self._passage.text[at - 1 : at + 1])
+                if len(around) == 1 and around[0].isalnum():
+                    raise self._crossing(edit, "a formatted word")
+
+    def _add_outside(self, edit: TextEdit, match: WordMatch) -> bool:
+        """Try to add whole words outside the formatting at a match's edge, and tell if it did.
+
+        Words added after "see the [manual]" should not become part of the link.
+        """
+        passage, at, is_after = self._passage, edit.start, edit.start == match.end
+        edge = passage.leaf_at(at - 1 if is_after else at)
+        inside = (n for n in passage.leaves_in(match.start, match.end) if n.block is edge.block)
         plain = min(inside, key=lambda leaf: len(leaf.formatting))
         holder, depth = plain.lineage[-1], len(plain.lineage)
-        is_apart = piece.words[0 if is_after else -1].isspace()
+        is_apart = edit.words[0 if is_after else -1].isspace()
         is_plainer = len(plain.formatting) < len(edge.formatting)
         if not (is_apart and is_plainer and any(each is holder for each in edge.lineage)):
             return False
@@ -130,8 +220,8 @@ class _Replacer:
         place = edge.place if outer is None else self._places(holder)[outer.id]
         self._edits_near(plain)
         like = plain.run if plain.run.type == TEXT else None
-        runs = new_runs(self._draft, piece.words, self._entities, like)
-        self._beside[holder.id, place + is_after] += runs
+        runs = new_runs(self._draft, edit.words, self._entities, like)
+        self._beside[holder.id, place + 1 if is_after else place] += runs
         return True
 
     def _places(self, holder: Node) -> dict[str, int]:
@@ -139,23 +229,25 @@ class _Replacer:
             self._known_places[holder.id] = {n.id: at for at, n in enumerate(holder.children)}
         return self._known_places[holder.id]
 
-    def _edits_near(self, leaf: Leaf) -> dict[int, list[Piece]]:
+    def _edits_near(self, leaf: Leaf) -> dict[int, list[TextEdit]]:
         holder = leaf.lineage[-1]
-        self.holders += [holder] * (holder.id not in self._edits)
+        if holder.id not in self._edits:
+            self.holders.append(holder)
         self._on_the_way.update(node.id for node in leaf.lineage)
         return self._edits[holder.id]
 
     def apply(self) -> None:
         if self._edits:
-            self._draft.replace(self._changed(self._passage.root))
+            root, places = self._passage.root, self._passage.places
+            self._draft.replace_range(root.id, places, self._changed(root, places))
 
-    def _with_host(self, piece: Piece, match: tuple[int, int]) -> tuple[Piece, Leaf]:
-        """The run that takes the new words: of those that could, the least formatted."""
-        passage, (start, end, words) = self._passage, piece
-        old, covered = passage.text[start:end], list(passage.leaves_in(start, end))
+    def _with_host(self, edit: TextEdit, match: WordMatch) -> tuple[TextEdit, Leaf]:
+        """Narrow an edit to what differs, and pick the least formatted run to take its words."""
+        passage, (start, end, words) = self._passage, edit
+        old, covered = passage.text[start:end], passage.leaves_in(start, end)
         if not covered:
-            sides = [at for at in (start - 1, start) if match[0] <= at < match[1]]
-            return piece, min(map(passage.leaf_at, sides), key=lambda leaf: len(leaf.formatting))
+            sides = [at for at in (start - 1, start) if match.start <= at < match.end]
+            return edit, min(map(passage.leaf_at, sides), key=lambda leaf: len(leaf.formatting))
         # Within one word or one run, the letters that stay keep their spelling and formatting.
         plain = all(leaf.run.type == TEXT for leaf in covered) and "&" not in words
         if plain and (len(covered) == 1 or len(tokens(old)) == 1 == len(tokens(words))):
@@ -164,32 +256,37 @@ class _Replacer:
             tail = shared_start(olds[head:][::-1], news[head:][::-1])
             start += len("".join(olds[:head]))
             end = start + len("".join(olds[head : len(olds) - tail]))
-            piece = Piece(start, end, "".join(news[head : len(news) - tail]))
-            covered = list(passage.leaves_in(start, end)) or [passage.leaf_at(start - bool(head))]
+            edit = TextEdit(start, end, "".join(news[head : len(news) - tail]))
+            covered = passage.leaves_in(start, end) or [
+                passage.leaf_at(start - 1 if head else start)
+            ]
 
         def rank(leaf: Leaf) -> tuple[bool, int]:
             share = passage.text[max(start, leaf.start) : min(end, leaf.end)]
             return share.isspace(), len(leaf.formatting)
 
-        return piece, min(covered, key=rank)
+        return edit, min(covered, key=rank)
 
-    def _changed(self, node: Node) -> Node:
+    def _changed(self, node: Node, places: range) -> list[Node]:
+        """Give what the children at these places become."""
         edits = self._edits.get(node.id, {})
         children: list[Node] = []
-        for place, child in enumerate(node.children):
+        for place in places:
+            child = node.children[place]
             children += self._beside.get((node.id, place), ())
             if place in edits:
                 children += self._runs(child, edits[place])
             elif child.id not in self._on_the_way:
                 children.append(child)
-            elif (new := self._changed(child)).children or child.id not in self._formatting:
-                children.append(new)
-        children += self._beside.get((node.id, len(node.children)), ())
-        return node.with_children(tuple(children))
+            else:
+                inside = self._changed(child, range(len(child.children)))
+                if inside or child.id not in self._formatting:
+                    children.append(child.with_children(tuple(inside)))
+        return [*children, *self._beside.get((node.id, places.stop), ())]
 
-    def _runs(self, run: Node, edits: list[Piece]) -> Iterator[Node]:
+    def _runs(self, run: Node, edits: list[TextEdit]) -> Iterator[Node]:
         length, like = len(run.text or ""), run if run.type == TEXT else None
-        cuts = sorted({0, length, *(at for edit in edits for at in edit[:2])})
+        cuts = sorted({0, length, *(at for edit in edits for at in (edit.start, edit.end))})
         slices = self._draft.format.split_run(run, cuts) if len(cuts) > 2 else [run]
         kept = dict(zip(cuts, slices, strict=False))
         words: dict[int, str] = defaultdict(str)
@@ -202,8 +299,8 @@ class _Replacer:
             if at in kept:
                 yield kept[at]
 
-    def _crossing(self, piece: Piece, what: str) -> Refusal:
-        old = quote(self._passage.text[piece.start : piece.end])
+    def _crossing(self, edit: TextEdit, what: str) -> Refusal:
+        old = quote(self._passage.text[edit.start : edit.end])
         return Refusal(
             "crosses-markup",
             f"The change to {old} would cut across {what}.",

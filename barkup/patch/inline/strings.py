@@ -7,39 +7,43 @@ from barkup.document.effects import Change
 from barkup.document.format import Format
 from barkup.document.nodes import Node, walk
 from barkup.patch.draft import Draft
-from barkup.patch.inline.pieces import Piece
+from barkup.patch.inline.passage import TextEdit
 from barkup.text.frozen import frozen
 from barkup.text.values import copy_value
 
 
-class String(NamedTuple):
+class AttributeString(NamedTuple):
+    """A string that is an attribute's value, or lies inside one."""
+
     node_id: str
     key: str
     steps: tuple[str | int, ...]
-    """The way to it inside the attribute's value."""
+    """The keys and indexes that lead to the string inside the attribute's value."""
     text: str
 
-    def replace(self, edits: Sequence[Piece], draft: Draft) -> Change:
+    def replace(self, edits: Sequence[TextEdit], draft: Draft) -> Change:
         parts, done = [], 0
         for start, end, words in edits:
             parts += [self.text[done:start], words]
             done = end
-        node, text = draft.node(self.node_id), "".join(parts) + self.text[done:]
-        changed = {self.key: copy_value(node.attributes[self.key])}
+        text = "".join(parts) + self.text[done:]
+        changed = {self.key: copy_value(draft.attributes(self.node_id)[self.key])}
         *way, last = self.key, *self.steps
         inner: Any = changed
         for step in way:
             inner = inner[step]
         inner[last] = text
-        draft.update(node.with_attributes(node.attributes | frozen(changed)))
-        return Change("", node.id, self.text, text, self.key)
+        draft.set_attribute(self.node_id, self.key, frozen(changed[self.key]))
+        return Change("", self.node_id, self.text, text, self.key)
 
 
-def strings_in(root: Node, format: Format) -> Iterator[String]:
+def strings_in(root: Node, format: Format) -> Iterator[AttributeString]:
+    """Yield the strings of a subtree that its format counts as words."""
     for node in walk(root):
+        attributes = node.attributes  # Read once, since a loaded node copies them each time.
         for key in format.text_keys(node):
-            for steps, text in _strings(node.attributes.get(key), ()):
-                yield String(node.id, key, steps, text)
+            for steps, text in _strings(attributes.get(key), ()):
+                yield AttributeString(node.id, key, steps, text)
 
 
 def _strings(

@@ -1,12 +1,12 @@
 """Operations on a node's own fields."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from barkup.document.effects import ABSENT, Change
 from barkup.document.format import Format
 from barkup.document.issues import Refusal
-from barkup.document.nodes import Node
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Fields, Operation, Vocabulary, optional, required
 from barkup.patch.payload import check_names, checked_type
@@ -27,33 +27,39 @@ class SetAttribute(Operation):
         return {"id": "a1", "key": words.key, "value": words.value}
 
     def apply(self, draft: Draft) -> Change:
-        node, key, value = draft.node(self.id), check_text(self.key), new_value(self.value)
-        attributes = node.attributes
-        if self.at:
-            member = None if key in attributes else draft.format.member(node.id, key, draft)
-            holder = node.with_attributes({key: member[1]}) if member else node
-            value = self._with_one_place_set(holder, check_text(self.at), value)
-        draft.update(node.with_attributes({**attributes, key: frozen(value)}))
+        attributes = draft.attributes(self.id)
+        key, value = check_text(self.key), new_value(self.value)
         before = copy_value(attributes[key]) if key in attributes else ABSENT
-        return Change(self.name, node.id, before, value, key)
+        if self.at:
+            if key not in attributes and (member := draft.format.member(self.id, key, draft)):
+                _child, whole = member
+                attributes = {key: whole}
+            value = self._with_one_place_set(attributes, check_text(self.at), value)
+        draft.set_attribute(self.id, key, frozen(value))
+        return Change(self.name, self.id, before, value, key)
 
-    def _with_one_place_set(self, node: Node, pointer: str, value: object) -> object:
+    def _with_one_place_set(
+        self, attributes: Mapping[str, object], pointer: str, value: object
+    ) -> object:
+        """Copy the attribute's value, with `value` at the place that a JSON Pointer names."""
+
         def astray(fault: str, hint: str | None = None) -> Refusal:
             message = f"The pointer {quote(pointer)} leads nowhere in {quote(self.key)}: {fault}."
-            return Refusal("bad-pointer", message, node_id=node.id, attribute=self.key, hint=hint)
+            return Refusal("bad-pointer", message, node_id=self.id, attribute=self.key, hint=hint)
 
         if not re.fullmatch(r"(?:/(?:[^~/]|~[01])*+)++", pointer):
             raise astray("it is no JSON Pointer", 'Write it like "/1/label", counting from 0.')
-        if self.key not in node.attributes:
-            raise astray("the node has no such attribute", suggest(self.key, node.attributes))
+        if self.key not in attributes:
+            raise astray("the node has no such attribute", suggest(self.key, attributes))
         steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
-        whole: object = copy_value(node.attributes[self.key])
+        whole: object = copy_value(attributes[self.key])
         holder = whole
         for count, step in enumerate(steps, 1):
             last, place = count == len(steps), step
             if isinstance(holder, list):
-                holder += [None] * (last and step == "-")
-                place = str(len(holder) - 1) if last and step == "-" else step
+                if last and step == "-":
+                    place = str(len(holder))
+                    holder.append(None)
                 if not re.fullmatch("0|[1-9][0-9]{0,8}", place) or int(place) >= len(holder):
                     fault = f"{quote(step)} is not in an array of {plural(len(holder), 'item')}"
                     raise astray(fault, 'Count from 0. A last step of "-" appends.')
@@ -78,22 +84,22 @@ class RemoveAttribute(Operation):
         return {"id": "a1", "key": words.key}
 
     def apply(self, draft: Draft) -> Change:
-        node, key = draft.node(self.id), self.key
-        if key not in node.attributes and (member := draft.format.member(node.id, key, draft)):
-            draft.remove(member[0].id)
-            return Change(self.name, node.id, member[1], ABSENT, key)
-        if key not in node.attributes:
+        attributes, key = draft.attributes(self.id), self.key
+        if key in attributes:
+            before = copy_value(attributes[key])
+            draft.set_attribute(self.id, key, ABSENT)
+        elif member := draft.format.member(self.id, key, draft):
+            child, before = member
+            draft.remove(child.id)
+        else:
             raise Refusal(
                 "absent-attribute",
-                f"The node {quote(node.id)} has no attribute {quote(key)} to remove.",
-                node_id=node.id,
+                f"The node {quote(self.id)} has no attribute {quote(key)} to remove.",
+                node_id=self.id,
                 attribute=key,
-                hint=suggest(key, node.attributes) if node.attributes else "It has no attributes.",
+                hint=suggest(key, attributes) if attributes else "It has no attributes.",
             )
-        rest = node.attributes.copy()
-        before = copy_value(rest.pop(key))
-        draft.update(node.with_attributes(rest))
-        return Change(self.name, node.id, before, ABSENT, key)
+        return Change(self.name, self.id, before, ABSENT, key)
 
 
 class SetName(Operation):

@@ -180,9 +180,3 @@ class Placed(Operation):
 
 def placement_of(fields: Fields) -> Placement:
     return next(Placement(how, fields[how]) for how in PLACEMENTS if how in fields)
-
-
-def named_ids(fields: object) -> Iterator[tuple[str, str]]:
-    for key in ("id", "through", *PLACEMENTS):
-        if isinstance(fields, dict) and isinstance(fields.get(key), str):
-            yield key, fields[key]

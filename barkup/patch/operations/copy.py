@@ -10,7 +10,7 @@ from barkup.document.nodes import Node, walk
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Placed, optional, required
 from barkup.patch.operations.structure import added, destination, siblings_from
-from barkup.patch.size import characters, too_large, too_many_nodes
+from barkup.patch.size import characters, count_compounding, too_large, too_many_nodes
 from barkup.patch.stored_ids import stored_ids
 
 _REFERENCE_KEYS = frozenset(
@@ -33,11 +33,13 @@ class Copy(Placed):
         parent_id = destination(draft, self.placement)
         # Copies of copies grow so fast that the limits cannot wait for the end of the patch.
         holder = Node("", "", children=tuple(originals))
-        draft.copied += characters(holder, _SMALLEST_NODE)
-        if draft.copied > limits.DOCUMENT_BYTES:
+        draft.copied_characters += characters(holder, _SMALLEST_NODE)
+        if draft.copied_characters > limits.DOCUMENT_BYTES:
             raise too_large()
-        if len(draft.touched) + sum(1 for _ in walk(holder)) > limits.NODES:
+        ids = [node.id for node in walk(holder)]
+        if len(draft.touched) + len(ids) > limits.NODES:
             raise too_many_nodes()
+        count_compounding(len(draft.copies.intersection(ids)), draft)
         copies = _Copier(originals, draft).copies()
         draft.put(copies, self.placement)
         return added(self.name, copies, parent_id, self.placement)
@@ -47,8 +49,9 @@ class _Copier:
     def __init__(self, originals: Sequence[Node], draft: Draft) -> None:
         self._originals, self._draft = originals, draft
         self._fresh: dict[str, str] = {}
-        """By the id of each original that has a stored one, that of its copy."""
+        """For each original that has a stored id, the id of its copy."""
         self._followed: dict[str, str] = {}
+        """For each stored id, the one that references to it must now name."""
         self._given: set[str] = set()
         for node in (each for root in originals for each in walk(root)):
             if stored := self._own_id(node):
@@ -66,7 +69,7 @@ class _Copier:
         )
 
     def _name_after(self, stored: str) -> str:
-        """`intro-2`, so that a patch can name the copy in its next operation."""
+        """Name a copy as in `intro-2`, which the patch can foresee and use in a later operation."""
         draft = self._draft
         names = chain(
             (f"{stored}-{number}" for number in range(2, 100)), map(draft.mint_id, repeat(stored))
@@ -88,6 +91,7 @@ class _Copier:
         if fresh and (keys := stored_ids(node, draft.format)):
             node = node.with_attributes(node.attributes | dict.fromkeys(keys, fresh))
         name = fresh or draft.mint_handle(node.type)
+        draft.copies.add(name)
         children = tuple([self._copy(child) for child in node.children])
         return node._replace(id=name, saved_id=node.saved_id and fresh, children=children)
 

@@ -135,7 +135,7 @@ def _surely_meant(word: str, known: Sequence[type[Operation]]) -> str | None:
 
 
 def _fitting(fields: Fields, known: Sequence[type[Operation]]) -> str | None:
-    """The operation that takes just these fields. Never `remove`: a bare id could mean anything."""
+    """Find the operation that takes just these fields. A guess is never one that removes."""
     given = fields.keys() - {"op", *PLACEMENTS}
     placed = not fields.keys().isdisjoint(PLACEMENTS)
     for operation in known:
@@ -167,7 +167,9 @@ def _unknown_field(operation: type[Operation], fields: Fields, key: object) -> R
 
 
 def _shape(operation: type[Operation]) -> str:
-    fields = [*map(quote, operation.required), *["a placement"] * operation.placed]
+    fields = [quote(key) for key in operation.required]
+    if operation.placed:
+        fields.append("a placement")
     return f"{quote(operation.name)} takes {listing(fields, 'and')}."
 
 

@@ -51,7 +51,7 @@ class Insert(Placed):
         if self.node is not None:
             nodes = [new_node(self.node, draft)]
             draft.insert(nodes[0], self.placement)
-            for node in walk(nodes[0]) if draft.format.has_text else ():
+            for node in walk(nodes[0]):
                 check_plain(own_text(node), "", node.id, draft)
         else:
             from barkup.patch.rewriting import rewritten
@@ -108,10 +108,8 @@ class Move(Placed):
         stretch = siblings_from(draft, self.id, self.through, "moved")
         destination(draft, self.placement)
         nodes = [draft.node(self.id)] if stretch.left == stretch.right else draft.contents(stretch)
-        for node_id in {node.id for node in nodes}.intersection(
-            draft.lineage(self.placement.anchor)
-        ):
-            raise self._into_self(node_id)
+        if around := {node.id for node in nodes}.intersection(draft.lineage(self.placement.anchor)):
+            raise self._into_self(around.pop())
         before = draft.position(self.id)
         if len(nodes) == 1:
             draft.move(self.id, self.placement)
@@ -134,6 +132,7 @@ class Move(Placed):
 
 
 def siblings_from(draft: Draft, node_id: str, through: str | None, verb: str) -> Stretch:
+    """Give the stretch from a node `through` a later sibling. The root is refused with `verb`."""
     parent_id = draft.parent_id(node_id)
     if parent_id is None:
         message = f"The node {quote(node_id)} is the root, which cannot be {verb}."
@@ -142,6 +141,7 @@ def siblings_from(draft: Draft, node_id: str, through: str | None, verb: str) ->
 
 
 def destination(draft: Draft, placement: Placement) -> str:
+    """Give the parent that a placement leads to, unless that is already at the deepest level."""
     parent_id = draft.parent_for(placement)
     if draft.depth(parent_id) >= limits.DEPTH:
         raise too_deep(placement.anchor)
@@ -149,6 +149,7 @@ def destination(draft: Draft, placement: Placement) -> str:
 
 
 def added(name: str, nodes: Sequence[Node], parent_id: str, placement: Placement) -> Change:
+    """Make the change that reports some new nodes."""
     node_id = next((node.id for node in nodes if node.id), parent_id)
     return Change(name, node_id, ABSENT, _one_or_several(nodes), None, parent_id, _after(placement))
 

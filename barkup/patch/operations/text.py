@@ -3,10 +3,10 @@
 from barkup.document.effects import Change
 from barkup.document.format import Format
 from barkup.document.issues import Refusal
-from barkup.document.nodes import ENTITY, TEXT, Node, elements, text_of, walk
+from barkup.document.nodes import ENTITY, TEXT, Node, elements, fields_key, text_of, walk
 from barkup.patch.draft import Draft
+from barkup.patch.inline.passage import new_runs
 from barkup.patch.inline.plain import check_plain
-from barkup.patch.inline.spans import crossing, new_runs, span_of, splice, with_text
 from barkup.patch.operations.base import Fields, Operation, Vocabulary, optional, required
 from barkup.patch.payload import checked_type, new_attributes
 from barkup.text.values import check_text
@@ -60,7 +60,7 @@ class SetText(OnText):
     text: str = required("string")
 
     def apply(self, draft: Draft) -> Change:
-        node, text = with_text(draft, self.id), check_text(self.text)
+        node, text = _with_text(draft, self.id), check_text(self.text)
         if not draft.format.holds_text(node, draft):
             raise Refusal(
                 "no-text",
@@ -70,14 +70,15 @@ class SetText(OnText):
             )
         check_plain(text, text_of(node), node.id, draft)
         words = [child for child in node.children if child.type == TEXT]
-        marks = {repr(run.marks) for run in words}
+        marks = {tuple(map(fields_key, run.marks)) for run in words}
         replaced = [run for element in walk(node) for run in element.children]
         runs = new_runs(draft, text, replaced, words[0] if len(marks) == 1 else None)
         if text != text_of(node) or len(words) < len(node.children) or len(marks) > 1:
             draft.set_children(node.id, _among_comments(node, list(runs)))
-        styles = [{mark.type for mark in run.marks} for run in words]
         lost = {child.type for child in elements(node)}
-        if lost := lost.union(*styles if len(marks) > 1 else ()):
+        if len(marks) > 1:
+            lost.update(mark.type for run in words for mark in run.marks)
+        if lost:
             message = f"The new text has no {listing(map(quote, sorted(lost)))}, as the old had."
             draft.warn("dropped-markup", message, node.id, "replace-text keeps markup.")
         return self.change(node.id, text_of(node), text)
@@ -100,22 +101,11 @@ class WrapText(OnInline):
         return {"id": "a1", "find": "old words", "type": words.inline}
 
     def apply(self, draft: Draft) -> Change:
-        from barkup.patch.inline.finding import find_words
+        from barkup.patch.inline.wrapping import wrap_words
 
-        node, find = with_text(draft, self.id), self.find
-        kind, attributes = checked_type(self.type), new_attributes(self.attributes or {})
-        (match,) = find_words([text_of(node)], find, node.id, draft)
-        span = span_of(node, match.start, match.end)
-        first, last, content = span.touched[0], span.touched[-1], list(span.touched)
-        if span.cuts_markup:
-            raise crossing(find, span)
-        if last.type == TEXT:
-            content[-1] = draft.format.slice_run(last, 0, span.end)
-        if first.type == TEXT:
-            content[0] = draft.format.slice_run(content[0], span.start, len(text_of(content[0])))
-        wrapper = draft.format.adopt(Node(draft.mint(kind), kind, attributes=attributes), None)
-        change = splice(draft, self.name, span, draft.format.wrap(content, wrapper))
-        return change._replace(before=find, after=wrapper.with_children(tuple(content)))
+        node = _with_text(draft, self.id)
+        type_name, attributes = checked_type(self.type), new_attributes(self.attributes or {})
+        return wrap_words(node, self.find, type_name, attributes, draft)._replace(op=self.name)
 
 
 class UnwrapText(OnInline):
@@ -129,16 +119,25 @@ class UnwrapText(OnInline):
         return WrapText.example(words)
 
     def apply(self, draft: Draft) -> Change:
-        from barkup.patch.inline.unwrapping import unwrap_words
+        from barkup.patch.inline.wrapping import unwrap_words
 
-        node = with_text(draft, self.id)
+        node = _with_text(draft, self.id)
         unwrap_words(node, self.find, self.type, draft)
         wrapper = Node("", self.type, children=(Node("", TEXT, text=self.find),))
         return self.change(node.id, wrapper, self.find)
 
 
+def _with_text(draft: Draft, node_id: str) -> Node:
+    """Give a subtree, or refuse if the format has no runs of text."""
+    node = draft.subtree(node_id)
+    if not draft.format.has_text:
+        message = "This document has no text, only attributes."
+        raise Refusal("no-text", message, node_id=node_id, hint="Use set-attribute.")
+    return node
+
+
 def _among_comments(node: Node, runs: list[Node]) -> list[Node]:
-    """Comments are not the text, so they stay, and the new words stand where the old began."""
+    """Put new runs among a node's comments, which stay, at the place where the old words began."""
     children = node.children
     first = next((at for at, each in enumerate(children) if text_of(each).strip()), len(children))
     before, after = (

@@ -1,7 +1,7 @@
 """Operations that put nodes back exactly as they were stored. Only inverses and diffs use them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from barkup.document.effects import ABSENT, Change
 from barkup.document.handles import HANDLE
@@ -15,10 +15,12 @@ from barkup.patch.payload import duplicate, unpack
 from barkup.text.wording import quote
 
 VERSION = 2
-"""Of the inverses that `Revert` reads. Version 1 is a list of the other operations."""
+"""The version of the inverses that `Revert` reads. Version 1 was a list of other operations."""
 
 
 class Restore(Placed):
+    """Adds a subtree exactly as it was stored."""
+
     name = "restore"
     node: Fields = required("node")
 
@@ -38,6 +40,8 @@ class Restore(Placed):
 
 
 class Rewrite(Operation):
+    """Gives a node the fields and runs that it was stored with, keeping its child elements."""
+
     name = "rewrite"
     id: str = required("id")
     node: Fields = required("node")
@@ -57,8 +61,20 @@ class Rewrite(Operation):
         return self.change(before.id, before, after)
 
 
+class _RevertStep(NamedTuple):
+    """What undoing an edit does to one node."""
+
+    node_id: str
+    fields: Node | None
+    splices: list[tuple[Stretch, Sequence[Node]]]
+
+
 class Revert(Operation):
-    """A whole inverse, so that the limit on operations cannot stand in its way."""
+    """A whole inverse as one operation, so that the limit on operations cannot stop an undo.
+
+    Each step names a node and says what the edit left there. If that has changed since, the inverse
+    is refused, so it never overwrites a later edit.
+    """
 
     name = "revert"
     version: int = required("count")
@@ -78,15 +94,15 @@ class Revert(Operation):
         # Everything is compared before anything changes, since nodes may move between steps.
         plans = [self._planned(step) for step in self.steps]
         earlier = set(draft.touched)
-        draft.splice([each for _, _, splices in plans for each in splices])
-        for node_id, fields, _ in plans:
-            if fields is not None:
-                draft.update(fields.with_children(draft.node(node_id).children))
+        draft.splice([each for plan in plans for each in plan.splices])
+        for plan in plans:
+            if plan.fields is not None:
+                draft.update(plan.fields.with_children(draft.node(plan.node_id).children))
         # A new type touches the parent too, which the format must not tidy either.
-        draft.verbatim |= {node_id for node_id, _, _ in plans} | draft.touched - earlier
-        return self.change(plans[0][0] if plans else draft.original.root.id)
+        draft.verbatim |= {plan.node_id for plan in plans} | draft.touched - earlier
+        return self.change(plans[0].node_id if plans else draft.original.root.id)
 
-    def _planned(self, step: Any) -> tuple[str, Node | None, list[tuple[Stretch, Sequence[Node]]]]:
+    def _planned(self, step: Any) -> _RevertStep:
         match step:
             case {"id": str(name), "gaps": list(gaps)}:
                 node, fields = self._present(name), None
@@ -99,7 +115,7 @@ class Revert(Operation):
                 raise _malformed()
             if fields.saved_id != node.saved_id:
                 _check_saved_id(self._draft, fields)
-        return node.id, fields, [self._splice(node.id, gap) for gap in gaps]
+        return _RevertStep(node.id, fields, [self._splice(node.id, gap) for gap in gaps])
 
     def _splice(self, parent_id: str, gap: Any) -> tuple[Stretch, Sequence[Node]]:
         match gap:
@@ -129,7 +145,7 @@ class Revert(Operation):
         return node
 
     def _named(self, node: Node) -> Node:
-        """The file may have been read again since, and given the old name to another node."""
+        """Give restored nodes free ids, since a file that is read again reuses handles."""
         draft = self._draft
         if not node.id or (node.id in draft and node is draft.node(node.id)):
             return node
@@ -169,7 +185,7 @@ def _check_restored_id(draft: Draft, node: Node) -> None:
 
 
 def _check_saved_id(draft: Draft, node: Node) -> None:
-    """A stored id that differs from the node's address could double another one unseen."""
+    """Refuse a stored id other than the node's own id, since it could be a hidden duplicate."""
     shared = draft.original.ambiguous.get(node.saved_id or "", ())
     if node.saved_id not in (None, node.id) and node.id not in shared:
         raise duplicate(node.saved_id or "", draft)

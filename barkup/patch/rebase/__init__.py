@@ -6,12 +6,12 @@ where an effect of either run falls on something that other people have changed 
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.effects import ABSENT, Added, Effect, FieldSet, Moved, Removed, TextChanged
 from barkup.document.issues import Issue, op_path
-from barkup.document.nodes import Node, content_of, elements
+from barkup.document.nodes import Node, content_of, elements, fields_key
 from barkup.document.trees import to_tree
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Operation
@@ -22,11 +22,19 @@ from barkup.text.values import same_value
 from barkup.text.wording import quote
 from barkup.text.words import tokens
 
-_Conflict = tuple[str, str]
-"""A reason, and what became of the node."""
-_REMOVED = "node-removed", "was removed"
-_MOVED = "node-moved", "was moved"
-_UNSURE = "node-changed", "or its neighbours changed so much that it cannot be told again"
+
+class _Conflict(NamedTuple):
+    reason: str
+    fate: str
+    """What became of the node, in words that end a sentence about it."""
+
+
+_ADDED = _Conflict("node-changed", "was added")
+_REMOVED = _Conflict("node-removed", "was removed")
+_MOVED = _Conflict("node-moved", "was moved")
+_UNSURE = _Conflict(
+    "node-changed", "or its neighbours changed so much that it cannot be told again"
+)
 
 
 class Rebase:
@@ -44,7 +52,7 @@ class Rebase:
         return [self._stale[index] for index in sorted(self._stale)]
 
     def operations(self, operations: Sequence[Operation]) -> list[Operation]:
-        """The patch in the current version's handles. What cannot be carried over is an issue."""
+        """Rename a patch's ids to the current version's. A node that is lost becomes an issue."""
         effects = reversed(self._seen.effects)
         made = {each.node_id: each.op_index for each in effects if isinstance(each, Added)}
 
@@ -63,7 +71,7 @@ class Rebase:
         return [carried(*each) for each in enumerate(operations)]
 
     def policy(self, policy: Policy) -> Policy:
-        """A guess must not decide what is locked, so an unsure node makes the patch stale."""
+        """Rename a policy's ids. A node that is not surely the same makes the patch stale."""
 
         def now(node_id: str) -> str:
             if node_id in self._base:
@@ -74,11 +82,11 @@ class Rebase:
         return replace(policy, within=within, locked=locked)
 
     def conflicts(self, draft: Draft) -> list[Issue]:
-        """Given the current version, with the patch run on it."""
+        """List what makes the patch stale, given a draft of the current version with it run."""
         ours = list(_on_old_nodes(self._seen))
         actual = [(each, self._olds.get(node_id)) for each, node_id in _on_old_nodes(draft)]
         ran = {each.op_index for each in draft.changes} & {n.op_index for n in self._seen.changes}
-        shifts = [
+        shifted_then, shifted_now = [
             {
                 (each.op_index, node_id)
                 for each, node_id in side
@@ -89,7 +97,7 @@ class Rebase:
         texts: dict[str, bool] = {}
         for effect, node_id in (*ours, *actual):
             if node_id is None:
-                self._report(effect.op_index, effect.node_id, ("node-changed", "was added"))
+                self._report(effect.op_index, effect.node_id, _ADDED)
                 continue
             conflict = self._lost(node_id)
             if not conflict and isinstance(effect, TextChanged):
@@ -100,17 +108,23 @@ class Rebase:
                 conflict = self._conflict(effect, node_id, draft)
             # A run of siblings has gained or lost a member.
             shift = effect.op_index, node_id
-            if effect.op_index in ran and (shift in shifts[0]) != (shift in shifts[1]):
+            if effect.op_index in ran and (shift in shifted_then) != (shift in shifted_now):
                 conflict = conflict or _MOVED
             self._report(effect.op_index, node_id, conflict)
         return self.issues
 
     def _report(self, index: int, node_id: str, conflict: _Conflict | None) -> None:
         if conflict and index not in self._stale:
-            message = f"Since the patch was written, the node {quote(node_id)} {conflict[1]}."
+            message = f"Since the patch was written, the node {quote(node_id)} {conflict.fate}."
             hint = "Look at the current document and write the patch again."
             self._stale[index] = Issue(
-                "stale-patch", conflict[0], message, op_path(index), node_id, None, index, hint=hint
+                "stale-patch",
+                conflict.reason,
+                message,
+                op_path(index),
+                node_id,
+                op_index=index,
+                hint=hint,
             )
 
     def _lost(self, node_id: str) -> _Conflict | None:
@@ -122,7 +136,7 @@ class Rebase:
         old, new = self._base.node(node_id), self._current.node(self._pairs[node_id])
         match effect:
             case FieldSet(key=str(key)):
-                values = old.attributes.get(key, ABSENT), new.attributes.get(key, ABSENT)
+                values = old.attribute(key, ABSENT), new.attribute(key, ABSENT)
                 if same_value(*values):
                     return None
                 ours, result = _value(self._seen, old.id, key), _value(draft, new.id, key)
@@ -137,13 +151,13 @@ class Rebase:
         return None
 
     def _same_content(self, old: Node, new: Node) -> bool:
-        """In a tree, the fields of the app's own are content too."""
+        """Tell whether two subtrees say the same, counting an app's own fields in a tree."""
         if not self._identity.says_the_same(old, new):
             return False
         return not self._base.format.saves_ids or same_value(to_tree(old), to_tree(new))
 
     def _text_merges(self, node_id: str, draft: Draft) -> bool:
-        """Whether the patch gives just what merging its words with other people's would."""
+        """Tell whether the patch gives just what merging its words with other people's would."""
         new_id = self._pairs[node_id]
         base = _words(self._base.node(node_id), self._if_paired)
         theirs = _words(self._current.node(new_id), self._olds.get)
@@ -156,6 +170,7 @@ class Rebase:
         return node_id if node_id in self._pairs else None
 
     def _has_left(self, node_id: str) -> bool:
+        """Tell whether a node now has another parent."""
         before, after = self._base.parent(node_id), self._current.parent(self._pairs[node_id])
         return before is not None and after is not None and self._pairs.get(before.id) != after.id
 
@@ -170,15 +185,15 @@ class Rebase:
 
 
 def _changed(part: str) -> _Conflict:
-    return "node-changed", f"had its {part} changed"
+    return _Conflict("node-changed", f"had its {part} changed")
 
 
 def _value(draft: Draft, node_id: str, key: str) -> object:
-    return draft.node(node_id).attributes.get(key, ABSENT) if node_id in draft else ABSENT
+    return draft.node(node_id).attribute(key, ABSENT) if node_id in draft else ABSENT
 
 
 def _merges(base: Any, theirs: Any, ours: Any, result: Any) -> bool:
-    """Whether `result` has both sides' changes to a value, which fell on different parts of it."""
+    """Tell whether `result` has both sides' changes, which fell on different parts of a value."""
     sides = base, theirs, ours, result
     if same_value(base, ours) or same_value(base, theirs):
         return same_value(result, theirs if same_value(base, ours) else ours)
@@ -197,7 +212,7 @@ def _merges(base: Any, theirs: Any, ours: Any, result: Any) -> bool:
 
 
 def _on_old_nodes(draft: Draft) -> Iterator[tuple[Effect, str]]:
-    """Each effect, with the node that it depends on, unless the patch itself made that."""
+    """Yield each effect with the node that it depends on, unless the patch made that node."""
     made: set[str] = set()
     for effect in draft.effects:
         node_id = effect.parent_id if isinstance(effect, Added) else effect.node_id
@@ -208,10 +223,10 @@ def _on_old_nodes(draft: Draft) -> Iterator[tuple[Effect, str]]:
 
 
 def _words(node: Node, name: Callable[[str], str | None]) -> list[Hashable]:
-    """A node's own words with their marks, and its elements by their names in the base."""
+    """List a node's own words with their marks, and its elements by their ids in the base."""
     words: list[Hashable] = []
     for child in content_of(node):
-        style = child.type, repr([(mark.type, mark.attributes) for mark in child.marks])
+        style = child.type, tuple(map(fields_key, child.marks))
         if child.id:
             words.append(("element", name(child.id)))
         else:

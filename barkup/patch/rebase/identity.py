@@ -9,23 +9,25 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 
 from barkup.document.document import Document
-from barkup.document.nodes import Node, elements, own_text, text_of, walk
+from barkup.document.nodes import Node, elements, own_text, text_of, value_key, walk
 from barkup.patch.align import Alignment
 from barkup.patch.stored_ids import stored_ids
 from barkup.text.sequences import matching
 from barkup.text.words import tokens
 
 _TELLING_WORDS = 4
-"""A paragraph this long, that occurs once, is known by its words."""
+"""A paragraph of this many words, if it occurs only once, is identified by them."""
 _TELLING_SHARE = 6
-"""So many words in common show that a passage was edited, even if it now starts otherwise."""
+"""This many words in common show that a passage was edited, even if its start has changed."""
 _NAMING = re.compile(r"(?i:(?:.*[-_:])?(?:id|name|key|sku|code))|.*[a-z](?:Id|ID|Name|Key|Code)")
 """The attributes and fields that say which record this is."""
 _LABELS = ("dt", "key", "term")
-"""Each says what the sibling after it is the value of."""
+"""The types of element that say what their next sibling is the value of."""
 
 
 class Identity:
+    """Pairs the nodes of two revisions, and judges which of the pairs can be trusted."""
+
     def __init__(self, base: Document, current: Document) -> None:
         self._base, self._current, self._format = base, current, base.format
         self._alignment = Alignment(base, current)
@@ -67,18 +69,19 @@ class Identity:
         return keeps(old, new) or self._holds_something_telling(old, new)
 
     def _is_telling(self, old: Node) -> bool:
+        """Tell whether a node is a paragraph whose words alone identify it."""
         if old.type not in self._format.paragraph_types or old.id not in self._alignment.unique:
             return False
         return len(_words(text_of(old))) >= _TELLING_WORDS
 
     def _holds_something_telling(self, old: Node, new: Node) -> bool:
-        """A stored id, or a paragraph that is known by its words."""
+        """Tell whether both nodes hold the same stored id, or the same telling paragraph."""
         inside = {node.id for node in walk(new)}
         kept = [node for node in walk(old) if self.pairs.get(node.id) in inside and node is not old]
         return any(node.id == self.pairs[node.id] or self._is_telling(node) for node in kept)
 
     def _could_be_swapped(self, node: Node, parent: Node) -> bool:
-        """One of several of its type, or the only record in a list. A `body` is neither."""
+        """Tell whether a node has siblings of its type, or is the only record in a list."""
         if self._format.has_any_key and node.name is not None:
             return False
         types = self._types_in(parent)
@@ -91,7 +94,7 @@ class Identity:
         return types.total() == 1 and is_record and not prose
 
     def _keeps_its_key(self, old: Node, new: Node) -> bool:
-        """It may have gained fields, but none of those that could name it has changed."""
+        """Tell whether every field that could identify a record is unchanged. It may have more."""
         key = dict(self._key(new))
         fields = list(self._key(old))
         if not all(key.get(name) == value for name, value in fields):
@@ -101,23 +104,29 @@ class Identity:
         return True
 
     def _keeps_its_names(self, old: Node, new: Node) -> bool:
-        """The only one of its kind, as a Maven `parent` is, may still have become another."""
+        """Tell whether a node's naming fields are unchanged.
+
+        Even the only node of its type, such as a Maven `parent`, may have become another.
+        """
         names = dict(self._names(new))
         return all(names.get(key, value) == value for key, value in self._names(old))
 
     def _names(self, node: Node) -> Iterator[tuple[str, object]]:
         yield from ((f"@{key}", n) for key, n in node.attributes.items() if _NAMING.fullmatch(key))
         types = self._types_in(node)
-        for child in elements(node) if len(types) > 1 else ():
+        if len(types) <= 1:
+            return
+        for child in elements(node):
             if types[child.type] == 1 and _NAMING.fullmatch(child.type) and child.type != "code":
                 yield child.type, text_of(child).split()
 
     def _key(self, node: Node, path: str = "") -> Iterator[tuple[str, Hashable]]:
-        """Its attributes, its first child, and each field that it has only one of."""
+        """Yield what could identify a record: its attributes, first child and single fields."""
         yield f"{path}@", (node.type, node.name)
-        yield from ((f"{path}@{key}", repr(value)) for key, value in node.attributes.items())
+        yield from ((f"{path}@{key}", value_key(value)) for key, value in node.attributes.items())
         if own_text(node).strip():
-            yield from [(path, " ".join(text_of(node).split()))] if path else []
+            if path:
+                yield path, " ".join(text_of(node).split())
             return
         types = self._types_in(node)
         for place, child in enumerate(elements(node)):
@@ -132,6 +141,7 @@ class Identity:
 
 
 def _label(node: Node, parent: Node, document: Document) -> list[str] | None:
+    """Give the words of the label just before a node, if there is one."""
     order = document.order(parent)
     ordinal = order.ordinals[node.id]
     previous = parent.children[order.places[ordinal - 1]] if ordinal else node

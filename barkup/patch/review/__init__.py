@@ -1,6 +1,5 @@
-"""An accepted patch, for a person to read and to keep in part.
+"""Shows an accepted patch to a person.
 
-`groups` parts a patch into changes that stand alone, by what their effects touch. `sections`
-compares the two versions of the document block by block, `words` compares a block's words and
-tags, and `terminal` and `page` draw what they find. None of them knows an operation or a format.
+`sections` compares the two versions of the document, block by block and then word by word.
+`terminal` and `page` draw what it finds. None of them knows an operation or a format.
 """

@@ -1,4 +1,4 @@
-"""Changes as one HTML page that loads nothing and runs nothing."""
+"""Draws changes as one HTML page that loads nothing and runs nothing."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,8 +6,7 @@ from html import escape
 
 from barkup.document.effects import Outcome
 from barkup.document.issues import Issue
-from barkup.patch.review.sections import NOTHING, Line, Section, Verb, sections_of
-from barkup.patch.review.words import Piece
+from barkup.patch.review.sections import NOTHING, BlockChange, Fragment, Line, Verb, sections_of
 from barkup.text.wording import listing, printable
 
 _CONTEXT = 400
@@ -63,7 +62,7 @@ def page(outcome: Outcome, warnings: Sequence[Issue], title: str) -> str:
     return "\n".join(parts)
 
 
-def _section(section: Section) -> str:
+def _section(section: BlockChange) -> str:
     heading = f"<h2><b>{_DONE[section.verb]}</b> <bdi>{_text(section.path)}</bdi></h2>"
     return "\n".join(["<section>", heading, *map(_line, section.lines), "</section>"])
 
@@ -71,12 +70,12 @@ def _section(section: Section) -> str:
 def _line(line: Line) -> str:
     label = f'<bdi class="label">{_text(line.label)}</bdi>' if line.label else ""
     indent = f' style="margin-inline-start: {min(line.depth, 12)}em"' if line.depth else ""
-    words = "".join(map(_piece, line.pieces))
+    words = "".join(map(_fragment, line.fragments))
     return f'<p class="line"{indent}>{label}<span class="words" dir="auto">{words}</span></p>'
 
 
-def _piece(piece: Piece) -> str:
-    status, text, is_markup = piece
+def _fragment(fragment: Fragment) -> str:
+    status, text, is_markup = fragment
     if status != "same":
         text = text.replace("\n", "↵\n")
     elif len(text) > 3 * _CONTEXT:
@@ -87,5 +86,5 @@ def _piece(piece: Piece) -> str:
 
 
 def _text(text: str) -> str:
-    """Characters that would reorder the words around them are spelled out too."""
+    """Escape text for HTML, and spell out characters that would reorder the words around them."""
     return escape(printable(text))

@@ -1,25 +1,106 @@
-"""What differs between two versions of a document, block by block and in document order."""
+"""Finds what differs between two versions of a document, block by block and word by word."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.effects import Moved, Outcome
-from barkup.document.nodes import TEXT, Node, content_of, label, own_text, text_of
+from barkup.document.nodes import ENTITY, TEXT, Node, content_of, label, own_text, text_of
+from barkup.notation.tags import shown_value, written
 from barkup.patch.inline.passage import is_inline
-from barkup.patch.review.words import (
-    SPACE,
-    Piece,
-    Token,
-    compared,
-    inline_tokens,
-    tags,
-    unwrapped,
-    words,
-)
 from barkup.text.jsontext import write_json
-from barkup.text.sequences import staying
-from barkup.text.wording import clip, quote
+from barkup.text.sequences import gaps, matching, staying
+from barkup.text.wording import clip, quote, shared_start
+from barkup.text.words import tokens
+
+Status = Literal["same", "deleted", "inserted"]
+
+
+class Unit(NamedTuple):
+    """The smallest thing that is compared: a word, a space, a punctuation mark or a tag."""
+
+    text: str
+    is_markup: bool = False
+
+
+class Fragment(NamedTuple):
+    """Neighbouring units that were all kept, all deleted or all inserted."""
+
+    status: Status
+    text: str
+    is_markup: bool
+
+
+class TagPair(NamedTuple):
+    start: Unit
+    end: Unit
+
+
+SPACE = Unit(" ")
+
+
+def words(text: str) -> list[Unit]:
+    return [Unit(each) for each in tokens(text)]
+
+
+def inline_units(children: Iterable[Node]) -> Iterator[Unit]:
+    """Yield the units of some children. Formatting becomes tags, so a change to it shows too."""
+    marks: list[TagPair] = []
+    for child in children:
+        wanted = [tags(mark) for mark in child.marks]
+        shared = shared_start(*([mark.start.text for mark in side] for side in (marks, wanted)))
+        yield from (mark.end for mark in reversed(marks[shared:]))
+        yield from (mark.start for mark in wanted[shared:])
+        marks = wanted
+        inside = words(child.text) if child.text else list(inline_units(content_of(child)))
+        if child.type in (TEXT, ENTITY):
+            yield from inside
+        else:
+            start, end = tags(child)
+            yield from (start, *inside, end) if inside else (start,)
+    yield from (mark.end for mark in reversed(marks))
+
+
+def tags(node: Node) -> TagPair:
+    values = {key: shown_value(v) for key, v in node.attributes.items() if v is not None}
+    return TagPair(Unit(f"<{node.type}{written(values)}>", True), Unit(f"</{node.type}>", True))
+
+
+def unwrapped(line: Sequence[Unit]) -> list[Unit]:
+    """Drop the line wraps and indentation of a file in which those are only layout."""
+    spaced = [SPACE if each.text.isspace() and "\n" in each.text else each for each in line]
+    solid = [place for place, each in enumerate(spaced) if each != SPACE]
+    return spaced[solid[0] : solid[-1] + 1] if solid else []
+
+
+def compared(old: Sequence[Unit], new: Sequence[Unit]) -> list[Fragment]:
+    """Compare two lines, and give what was kept, deleted and inserted, in reading order."""
+    marked: list[Fragment] = []
+    done = 0
+    for start, end, new_start, new_end in _phrases(old, new):
+        marked += [Fragment("same", *each) for each in old[done:start]]
+        marked += [Fragment("deleted", *each) for each in old[start:end]]
+        marked += [Fragment("inserted", *each) for each in new[new_start:new_end]]
+        done = end
+    marked += [Fragment("same", *each) for each in old[done:]]
+    return [
+        Fragment(status, "".join([each.text for each in alike]), is_markup)
+        for (status, is_markup), alike in groupby(marked, lambda n: (n.status, n.is_markup))
+    ]
+
+
+def _phrases(old: Sequence[Unit], new: Sequence[Unit]) -> list[tuple[int, int, int, int]]:
+    """Find the changed stretches. Two with only a space between them read better as one."""
+    phrases: list[tuple[int, int, int, int]] = []
+    previous_end = None
+    for start, end, new_start, new_end in gaps(matching(old, new), len(old), len(new)):
+        if start - 1 == previous_end and old[start - 1] == SPACE:
+            start, _, new_start, _ = phrases.pop()
+        phrases.append((start, end, new_start, new_end))
+        previous_end = end
+    return phrases
+
 
 Verb = Literal["change", "insert", "remove", "move"]
 NOTHING = "No words, formatting or structure changed."
@@ -28,25 +109,27 @@ NOTHING = "No words, formatting or structure changed."
 class Line(NamedTuple):
     label: str
     """A changed node's field, or the type of a node that is inserted or removed."""
-    pieces: list[Piece]
+    fragments: list[Fragment]
     depth: int = 0
 
 
-class Section(NamedTuple):
+class BlockChange(NamedTuple):
+    """What happened to one block, as the lines that show it."""
+
     verb: Verb
     path: str
     node_id: str
     lines: list[Line]
 
 
-def sections_of(outcome: Outcome) -> list[Section]:
-    comparison = _Comparison(outcome)
+def sections_of(outcome: Outcome) -> list[BlockChange]:
+    comparison = _BlockComparison(outcome)
     comparison.visit(outcome.before.root, outcome.after.root)
     return comparison.sections
 
 
-class _Version:
-    """A document as blocks. Everything else is part of some block's words."""
+class _Blocks:
+    """One version of a document, seen as blocks. Any other node is part of a block's words."""
 
     def __init__(self, document: Document) -> None:
         self.document, self._format = document, document.format
@@ -69,7 +152,7 @@ class _Version:
         pairs = zip((node, *ancestors), ancestors, strict=False)
         return node if all(child.id in self.blocks_in(above) for child, above in pairs) else None
 
-    def words(self, node: Node) -> list[Token]:
+    def words(self, node: Node) -> list[Unit]:
         blocks = self.blocks_in(node)
         children = content_of(node)
         if blocks and own_text(node).strip():
@@ -77,17 +160,17 @@ class _Version:
             children = [Node("", each.type) if each.id in blocks else each for each in children]
         elif blocks:
             children = [each for each in children if each.type != TEXT and each.id not in blocks]
-        line = list(inline_tokens(children))
+        line = list(inline_units(children))
         verdicts = map(self._format.keeps_space, self.document.lineage(node.id))
         keeps_space = next((each for each in verdicts if each is not None), False)
         return unwrapped(line) if self._format.has_layout and not keeps_space else line
 
-    def whole(self, node: Node) -> list[Token]:
-        """A node's fields and words on one line."""
+    def whole(self, node: Node) -> list[Unit]:
+        """Put a node's fields and words on one line."""
         line = []
         for key, value in _fields(node).items():
             if key not in ("(type)", "(id)") and node.attributes.get(key, key) is not None:
-                line += [Token(f"{key}=", True), *value, SPACE]
+                line += [Unit(f"{key}=", True), *value, SPACE]
         return [*line, *inside] if (inside := self.words(node)) else line[:-1]
 
     def place(self, node: Node) -> str:
@@ -98,14 +181,14 @@ class _Version:
         return f"{where} in {label(parent)}"
 
 
-class _Comparison:
+class _BlockComparison:
     def __init__(self, outcome: Outcome) -> None:
-        self._old, self._new = _Version(outcome.before), _Version(outcome.after)
+        self._old, self._new = _Blocks(outcome.before), _Blocks(outcome.after)
         self._moved = {each.node_id for each in outcome.effects if isinstance(each, Moved)}
-        self.sections: list[Section] = []
+        self.sections: list[BlockChange] = []
 
     def visit(self, old: Node, new: Node) -> None:
-        """A block that both versions have."""
+        """Compare a block that both versions have, and then the blocks inside it."""
         if old is new:
             return
         before, after = (
@@ -128,7 +211,7 @@ class _Comparison:
         self._removed_before(None, unread)
 
     def _staying(self, olds: list[str], news: list[str]) -> set[str]:
-        """Of two that swapped places, the one that moved is the one that the patch moved."""
+        """Find the blocks that kept their place. If two swapped, the patch says which moved."""
         stay = staying(olds, news)
         still = staying(olds, [each for each in news if each not in self._moved])
         return still if len(still) == len(stay) else stay
@@ -147,11 +230,11 @@ class _Comparison:
                 yield from self._removed(child, depth + 1)
 
     def _arrived(self, node: Node, lines: list[Line] | None, depth: int) -> None:
-        """A block that was not here before. `lines` are those of a new block that it is in."""
+        """Report a block that is new or has moved here. `lines` are those of a new parent."""
         if (old := self._old.block(node.id)) is not None:
-            ends = Piece("deleted", self._old.place(old), False)
-            starts = Piece("inserted", self._new.place(node), False)
-            what = [Piece("same", f"{_called(old)}: ", False), ends, starts]
+            ends = Fragment("deleted", self._old.place(old), False)
+            starts = Fragment("inserted", self._new.place(node), False)
+            what = [Fragment("same", f"{_called(old)}: ", False), ends, starts]
             self._open("move", self._new, node).append(Line("", what))
             self.visit(old, node)
             return
@@ -160,24 +243,25 @@ class _Comparison:
         for child in self._new.blocks_in(node).values():
             self._arrived(child, lines, depth + 1)
 
-    def _open(self, verb: Verb, version: _Version, node: Node) -> list[Line]:
-        self.sections.append(Section(verb, version.document.path(node.id), node.id, []))
+    def _open(self, verb: Verb, version: _Blocks, node: Node) -> list[Line]:
+        self.sections.append(BlockChange(verb, version.document.path(node.id), node.id, []))
         return self.sections[-1].lines
 
 
-def _fields(node: Node) -> dict[str, list[Token]]:
+def _fields(node: Node) -> dict[str, list[Unit]]:
     own = {"(type)": node.type, "(name)": node.name, "(id)": node.saved_id}
     fields = {key: words(value) for key, value in own.items() if value is not None}
     if node.marks:
-        fields["(marks)"] = [tags(mark)[0] for mark in node.marks]
+        fields["(marks)"] = [tags(mark).start for mark in node.marks]
     for key, value in node.attributes.items():
-        # No attribute may hide one of those, nor the node's words.
+        # Quoting keeps an attribute's key from clashing with "(type)", or with "" for the words.
         name = key if key[:1].isalpha() else write_json(key)
         fields[name] = words(f'"{value}"' if isinstance(value, str) else write_json(value))
     return fields
 
 
 def _called(node: Node) -> str:
+    """Name a node for a person, by its type and its first few words."""
     parts = map(text_of, node.children)
     text = text_of(node) if own_text(node).strip() else " ".join(parts)
     said = clip(" ".join(text.split()), 32) or node.saved_id

@@ -12,9 +12,8 @@ from barkup.document.issues import Refusal
 from barkup.document.nodes import Node, elements, own_text, walk
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline
-from barkup.patch.rewriting.building import Builder
-from barkup.patch.rewriting.content import Element, unfolded
-from barkup.patch.rewriting.markup import written
+from barkup.patch.rewriting.building import NodeBuilder
+from barkup.patch.rewriting.content import Element, read_markup, unfolded
 from barkup.patch.rewriting.merging import Merger
 from barkup.patch.rewriting.pairing import pair, pair_by_id
 from barkup.text.collector import collector_paused
@@ -23,8 +22,11 @@ from barkup.text.wording import quote
 
 @collector_paused()
 def rewritten(olds: Sequence[Node], markup: str, parent_id: str | None, draft: Draft) -> list[Node]:
-    """What takes the place of some siblings, which may be none. The root has no parent."""
-    new = written(markup, olds, draft)
+    """Give the nodes that replace the siblings `olds`, of which an insert has none.
+
+    `parent_id` is None when the root is replaced.
+    """
+    new = read_markup(markup, olds, draft)
     old = unfolded(olds, draft.format)
     if olds and _is_content(new, olds[0], parent_id, draft):
         new.adopt([_as_content(new.children, olds[0], draft)])
@@ -45,11 +47,11 @@ def rewritten(olds: Sequence[Node], markup: str, parent_id: str | None, draft: D
     Merger(draft.format).merge(old, new, keeps)
     siblings = draft.node(parent_id).children if parent_id and not olds else ()
     near = chain(siblings, chain.from_iterable(map(walk, olds)))
-    return Builder(draft, near).children(new)
+    return NodeBuilder(draft, near).children(new)
 
 
 def _is_content(new: Element, target: Node, parent_id: str | None, draft: Draft) -> bool:
-    """Whether the markup is only words and inline markup, and the node is a block."""
+    """Tell whether the markup is meant as a block's content: it has only words and inline tags."""
     format = draft.format
     if not format.has_text or not all(each.inline for each in new.elements):
         return False
@@ -62,7 +64,7 @@ def _is_content(new: Element, target: Node, parent_id: str | None, draft: Draft)
 
 
 def _as_content(content: "list[Element | Node]", target: Node, draft: Draft) -> Element:
-    """Words for a list item or a cell go into its one paragraph."""
+    """Put content into the target block, or into its one paragraph if it is a list item or cell."""
     block = Element(target.type, target.id)
     if draft.format.holds_text(target, draft) or not content:
         block.adopt(content)

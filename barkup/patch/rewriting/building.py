@@ -1,4 +1,4 @@
-"""Nodes for merged elements. One that has a partner keeps every field that was not restated."""
+"""Turns merged elements back into nodes. An old node keeps each field that was not restated."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -9,16 +9,15 @@ from barkup.document.nodes import Node, same_fields
 from barkup.notation.tags import STORED_ID, shown_attributes, shown_key, shown_value
 from barkup.notation.values import NOT_JSON, camel, kebab, read_value, value_text
 from barkup.patch.draft import Draft
-from barkup.patch.payload import address_for, adopted, new_attributes, twin_of
-from barkup.patch.rewriting.content import Element
-from barkup.patch.rewriting.markup import MOST_EXAMPLES
+from barkup.patch.payload import adopted, id_for_new_node, new_attributes, twin_of
+from barkup.patch.rewriting.content import MOST_EXAMPLES, Element
 
 _WORDS = frozenset({"alt", "class", "href", "id", "label", "name", "src", "text", "title", "url"})
-"""Where nothing else tells, `title="2024"` is a string and `level="2"` a number."""
+"""Attributes that hold words. With no other clue, `title="2024"` is a string, `level="2"` not."""
 _OF_ANY_BLOCK = ("align", "class", "dir", "direction", "indent", "textAlign", "textAlignment")
 
 
-class Builder:
+class NodeBuilder:
     def __init__(self, draft: Draft, near: Iterable[Node] = ()) -> None:
         """The nodes `near` the new ones are the best examples of an attribute's type."""
         self._near = near
@@ -29,6 +28,7 @@ class Builder:
         return list(self._folded(element, ()))
 
     def _folded(self, holder: Element, marks: tuple[Element, ...]) -> Iterator[Node]:
+        """Yield an element's children as nodes, turning mark elements back into marks."""
         for child in holder.children:
             if not isinstance(child, Element):
                 yield self._marked(child, marks) if marks or child.marks else child
@@ -47,13 +47,15 @@ class Builder:
         if new.id is None and new.model and new.model.node:
             twin = twin_of(new.model.node.with_children(children), draft)
             return self._restated(twin, new)
-        node = Node(address_for(new.type, new.id, self._taken, draft), new.type, children=children)
+        node = Node(
+            id_for_new_node(new.type, new.id, self._taken, draft), new.type, children=children
+        )
         if new.model and new.model.node and self._format.id_scope(node, self._document) is None:
             node = node.with_attributes(new.model.node.attributes)
         return adopted(self._restated(node, new), new.id, draft)
 
     def _retyped(self, old: Node, type_name: str) -> Node:
-        """An editor's attributes belong to one type, as a heading's level does."""
+        """Change a node's type, dropping attributes that suit only the old one, such as a level."""
         if old.type == type_name:
             return old
         node = old._replace(type=type_name)
@@ -69,6 +71,7 @@ class Builder:
         )
 
     def _marked(self, node: Node, wanted: Sequence[Element], keeps: bool = False) -> Node:
+        """Give a node the `wanted` marks, reusing its old ones. With `keeps`, it loses none."""
         own, marks = list(node.marks), []
         for element in wanted:
             alike = [mark for mark in own if mark.type == element.type]
@@ -85,7 +88,7 @@ class Builder:
         return node if tuple(placed) == node.marks else node._replace(marks=tuple(placed))
 
     def _with_mark(self, placed: list[Node], new: Node, wanted: list[Node]) -> list[Node]:
-        """Two comments on the same words were both written, so neither replaces the other."""
+        """Add a mark. If two of one type are both wanted, as comments may be, both stay."""
         marks = list(self._format.with_mark(placed, new, self._document))
         displaced = [each for each in placed if each not in marks and each in wanted]
         if displaced and "link" in new.type.lower():
@@ -94,6 +97,7 @@ class Builder:
         return marks + displaced
 
     def _restated(self, node: Node, new: Element) -> Node:
+        """Set the attributes that the markup states otherwise than a view shows them."""
         stated, has_text = dict(new.stated), self._format.has_text
         if self._format.has_names and "data-name" in stated:
             node = node._replace(name=stated.pop("data-name"))
@@ -118,7 +122,7 @@ class Builder:
         return value_text(node.attributes[key], rule.type if rule else "string")
 
     def _value(self, node: Node, key: str, text: str) -> object:
-        """Of the declared type, or else of the type that the attribute has here or elsewhere."""
+        """Read an attribute's text as its declared type, or as the type it has in the document."""
         rule = self._document.grammar.attributes_of(node.type).get(key)
         if self._format.string_values:
             return text

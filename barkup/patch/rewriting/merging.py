@@ -1,4 +1,8 @@
-"""Content as a row of words and tags, each with the white space and comments before it."""
+"""Merges new content with old, so that the words and spaces that stay keep their spelling.
+
+Each side becomes a row of items: words and tags, each with the white space and comments before it.
+The rows are lined up, and the result takes each item that stayed from the old side.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -13,13 +17,15 @@ from barkup.text.sequences import matching
 from barkup.text.words import tokens
 
 
-class Slice(NamedTuple):
+class _RunPart(NamedTuple):
+    """The characters of a run from `start` to `end`."""
+
     run: Node
     start: int
     end: int
     holder: Element
     is_unseen: bool = False
-    """A comment, or indentation. Views leave these out, so nobody writes them again."""
+    """Whether this is a comment or indentation. Views leave those out, so no patch repeats them."""
 
     @property
     def text(self) -> str:
@@ -30,66 +36,70 @@ class Slice(NamedTuple):
         return self.end - self.start == len(self.run.text or "")
 
 
-class Space(NamedTuple):
-    slices: Sequence[Slice]
+class _Spacing(NamedTuple):
+    """The white space and comments before an item."""
+
+    slices: Sequence[_RunPart]
     text: str
     is_layout: bool
-    """A view's line break between two tags, which says nothing of what the file has there."""
+    """Whether this is a view's line break between two tags, and says nothing of the file."""
     kept: bool
     """Whether white space is content here."""
 
 
-class Token(NamedTuple):
+class _RowItem(NamedTuple):
+    """A word, or the start or end of an element. Items with equal keys line up."""
+
     key: Hashable
-    space: Space
+    space: _Spacing
     holder: Element
     follows_start: bool
-    slices: Sequence[Slice] = ()
-    """Those of a word."""
+    slices: Sequence[_RunPart] = ()
+    """The parts of runs that make up a word."""
     element: Element | None = None
-    """The one that starts here. A token with neither ends the element that is open."""
+    """The element that starts here. An item with no element and no slices is an end tag."""
     opens: bool = False
 
 
-def stream(root: Element, apart: set[Element], format: Format, keeps_space: bool) -> list[Token]:
-    """An element that is `apart` is one token. The last token is the end of `root`."""
-    return list(_Streamer(apart, format).tokens(root, keeps_space))
+def stream(root: Element, apart: set[Element], format: Format, keeps_space: bool) -> list[_RowItem]:
+    """List the items inside `root`, and then its end. An element in `apart` is a single item."""
+    return list(_Streamer(apart, format).row(root, keeps_space))
 
 
 class _Streamer:
     def __init__(self, apart: set[Element], format: Format) -> None:
         self._apart, self._format = apart, format
 
-    def tokens(self, holder: Element, kept: bool) -> Iterator[Token]:
-        waiting: list[Slice] = []
+    def row(self, holder: Element, kept: bool) -> Iterator[_RowItem]:
+        waiting: list[_RunPart] = []
         previous: Element | None = None
         first, has_words = True, holder.has_words
         for item in (*self._items(holder), None):
-            if isinstance(item, Slice):
+            if isinstance(item, _RunPart):
                 waiting.append(item)
                 continue
-            space = Space(waiting, "".join([each.text for each in waiting]), False, kept)
+            space = _Spacing(waiting, "".join([each.text for each in waiting]), False, kept)
             if waiting and not has_words and not isinstance(item, list):
                 space = self._between_tags(space, holder, previous, item)
             elif (first or item is None) and self._is_pretty_printing(space, holder):
                 space = space._replace(text="", is_layout=True)
             if isinstance(item, list):
                 word = item[0].run.type, "".join([each.text for each in item])
-                yield Token(word, space, holder, first, item)
+                yield _RowItem(word, space, holder, first, item)
             elif item is None:
-                yield Token(("end", _identity(holder)), space, holder, first)
+                yield _RowItem(("end", _identity(holder)), space, holder, first)
             else:
                 opens = item not in self._apart
-                yield Token(("start", _identity(item)), space, holder, first, (), item, opens)
+                yield _RowItem(("start", _identity(item)), space, holder, first, (), item, opens)
                 if opens:
                     verdict = self._format.keeps_space(item.node or Node("", item.type))
-                    yield from self.tokens(item, kept if verdict is None else verdict)
+                    yield from self.row(item, kept if verdict is None else verdict)
             waiting, first, previous = [], False, item if isinstance(item, Element) else None
 
     def _between_tags(
-        self, space: Space, holder: Element, left: Element | None, right: Element | None
-    ) -> Space:
-        """Between two inline elements it parts words. Anywhere else it is indentation."""
+        self, space: _Spacing, holder: Element, left: Element | None, right: Element | None
+    ) -> _Spacing:
+        """Classify the space between two tags: it parts inline elements, or else is indentation."""
         parts_words = all((side or holder).inline for side in (left, right))
         if not (left or right) or (parts_words and (holder.is_old or "\n" not in space.text)):
             return space
@@ -101,15 +111,15 @@ class _Streamer:
             )
         if "\n" not in space.text and (space.kept or not space.text.isascii()):
             return space
-        return space._replace(text=" " * bool(parts_words and left and right), is_layout=True)
+        return space._replace(text=" " if parts_words and left and right else "", is_layout=True)
 
-    def _is_pretty_printing(self, space: Space, holder: Element) -> bool:
-        """A line break just inside a new block's tags, where a file would store it as text."""
+    def _is_pretty_printing(self, space: _Spacing, holder: Element) -> bool:
+        """Tell whether a space is a line break just inside a new block, not meant as text."""
         code = space.kept or "code" in holder.type.lower() or holder.inline
         return "\n" in space.text and not (code or self._format.has_layout or holder.is_old)
 
-    def _items(self, holder: Element) -> Iterator[Element | Slice | list[Slice]]:
-        """Elements, spaces and comments, and words, which may lie in several runs."""
+    def _items(self, holder: Element) -> Iterator[Element | _RunPart | list[_RunPart]]:
+        """Yield a holder's elements, its spaces and comments, and its words as lists of parts."""
         for is_words, group in groupby(holder.children, _is_plain):
             if is_words:
                 yield from _words([each for each in group if isinstance(each, Node)], holder)
@@ -118,27 +128,29 @@ class _Streamer:
                 if isinstance(child, Element):
                     yield child
                 else:
-                    yield [Slice(child, 0, len(child.text or ""), holder)]
+                    yield [_RunPart(child, 0, len(child.text or ""), holder)]
 
 
 def _is_plain(child: Element | Node) -> bool:
     return isinstance(child, Node) and (child.type == TEXT or not text_of(child))
 
 
-def _words(runs: list[Node], holder: Element) -> Iterator[Slice | list[Slice]]:
+def _words(runs: list[Node], holder: Element) -> Iterator[_RunPart | list[_RunPart]]:
     lengths = map(len, tokens("".join(map(text_of, runs))))
-    word: list[Slice] = []
+    word: list[_RunPart] = []
     wanted = 0
     for run in runs:
         text, at = text_of(run), 0
         if not text:
-            unseen = Slice(run, 0, len(run.text or ""), holder, True)
-            word += [unseen] * bool(word)
-            yield from [] if word else [unseen]
+            unseen = _RunPart(run, 0, len(run.text or ""), holder, True)
+            if word:
+                word.append(unseen)
+            else:
+                yield unseen
         while at < len(text):
             wanted = wanted or next(lengths)
             end = min(len(text), at + wanted)
-            piece, wanted, at = Slice(run, at, end, holder), wanted - (end - at), end
+            piece, wanted, at = _RunPart(run, at, end, holder), wanted - (end - at), end
             if not word and piece.text.isspace():
                 yield piece
                 continue
@@ -160,47 +172,51 @@ class Merger:
         self._format = format
 
     def merge(self, old: Element, new: Element, keeps_space: bool) -> None:
-        """Give `new`, and all inside it, children in which what stayed is the old runs."""
+        """Rebuild the children of `new`, at every level, with the old runs for what stayed."""
         if old.node and (verdict := self._format.keeps_space(old.node)) is not None:
             keeps_space = verdict
         apart = Pairing(old, new, self._format).apart
         olds, news = (stream(side, apart, self._format, keeps_space) for side in (old, new))
         kept = matching([each.key for each in olds[:-1]], [each.key for each in news[:-1]])
-        writer = _Writer(new, self._format, {olds[at].holder for at, _ in kept})
+        writer = _ChildWriter(new, self._format, {olds[at].holder for at, _ in kept})
         start = new_start = 0
         for end, new_end in (*kept, (len(olds) - 1, len(news) - 1)):
             self._gap(olds[start : end + 1], news[new_start : new_end + 1], writer)
             start, new_start = end + 1, new_end + 1
         writer.finish()
-        for token in news:
-            element = token.element
+        for item in news:
+            element = item.element
             if element in apart and element and element.partner and not element.whole:
-                self.merge(element.partner, element, token.space.kept)
+                self.merge(element.partner, element, item.space.kept)
 
-    def _gap(self, olds: Sequence[Token], news: Sequence[Token], writer: "_Writer") -> None:
-        """The tokens that differ, and then one that both sides have."""
+    def _gap(
+        self, olds: Sequence[_RowItem], news: Sequence[_RowItem], writer: "_ChildWriter"
+    ) -> None:
+        """Write a stretch of items that differ. The last item of each side is one that stayed."""
         spaces = self._spaces_that_stay(olds, news) if len(olds) + len(news) > 2 else {}
         if len(olds) + len(news) == 2 and self._is_same(olds[0].space, news[0].space, True):
             spaces = {0: 0}
         used, last = set(spaces.values()), len(news) - 1
-        comments: dict[int, list[Slice]] = defaultdict(list)
-        for place, token in enumerate(olds):
-            at_end = place == len(olds) - 1 and (place > 0 or not token.follows_start)
-            unseen = token.space.slices if place not in used else ()
-            unseen = [*unseen, *(token.slices if place < len(olds) - 1 else ())]
-            comments[last * at_end] += [each for each in unseen if each.is_unseen]
-        words = (each.run for token in olds for each in token.slices if each.run.type == TEXT)
+        comments: dict[int, list[_RunPart]] = defaultdict(list)
+        for place, item in enumerate(olds):
+            at_end = place == len(olds) - 1 and (place > 0 or not item.follows_start)
+            unseen = item.space.slices if place not in used else ()
+            unseen = [*unseen, *(item.slices if place < len(olds) - 1 else ())]
+            comments[last if at_end else 0] += [each for each in unseen if each.is_unseen]
+        words = (each.run for item in olds for each in item.slices if each.run.type == TEXT)
         writer.like = next(words, writer.like)
-        for place, token in enumerate(news):
+        for place, item in enumerate(news):
             writer.keep(comments[place])
             if place in spaces:
                 writer.keep(olds[spaces[place]].space.slices)
             else:
-                writer.write(token.space.text)
-            writer.put(token, olds[-1] if place == last else None)
+                writer.write(item.space.text)
+            writer.put(item, olds[-1] if place == last else None)
 
-    def _spaces_that_stay(self, olds: Sequence[Token], news: Sequence[Token]) -> dict[int, int]:
-        """For a new token, the old one whose space before it serves as well."""
+    def _spaces_that_stay(
+        self, olds: Sequence[_RowItem], news: Sequence[_RowItem]
+    ) -> dict[int, int]:
+        """Map the place of a new item to that of an old one whose space can be kept before it."""
         ends = [(0, 0), (len(olds) - 1, len(news) - 1)]
         if len(olds) == 1 and not olds[0].follows_start:
             ends.reverse()
@@ -215,7 +231,7 @@ class Merger:
                 used.add(old)
         return spaces
 
-    def _is_same(self, old: Space, new: Space, same_neighbours: bool) -> bool:
+    def _is_same(self, old: _Spacing, new: _Spacing, same_neighbours: bool) -> bool:
         if old.text == new.text or (new.is_layout and same_neighbours):
             return True
         if new.kept or not (old.text and new.text):
@@ -226,32 +242,32 @@ class Merger:
         return self._format.has_layout and wrapped and new.text.isascii()
 
 
-class _Writer:
+class _ChildWriter:
     """Builds the new elements' children again from a stream."""
 
     def __init__(self, root: Element, format: Format, surviving: set[Element]) -> None:
         self._format = format
         self._surviving = {each for holder in surviving for each in holder.lineage()}
         self._open = [root]
-        self._parts: dict[Element, list[Element | Slice | _Words]] = {root: []}
+        self._parts: dict[Element, list[Element | _RunPart | _Words]] = {root: []}
         self._has_words: dict[Element, bool] = {}
         self.like: Node | None = None
         """An old run nearby, which new words take after."""
 
-    def put(self, token: Token, old: Token | None) -> None:
-        if token.element is not None:
-            self._parts[self._open[-1]].append(token.element)
-            if token.opens:
-                self._open.append(token.element)
-                self._parts[token.element] = []
-        elif not token.slices:
+    def put(self, item: _RowItem, old: _RowItem | None) -> None:
+        if item.element is not None:
+            self._parts[self._open[-1]].append(item.element)
+            if item.opens:
+                self._open.append(item.element)
+                self._parts[item.element] = []
+        elif not item.slices:
             self._open.pop()
         elif old is not None:
             self.keep(old.slices)
-        elif token.slices[0].run.type == ENTITY:
-            self.keep(token.slices)
+        elif item.slices[0].run.type == ENTITY:
+            self.keep(item.slices)
         else:
-            self.write("".join([each.text for each in token.slices]))
+            self.write("".join([each.text for each in item.slices]))
 
     def write(self, text: str) -> None:
         parts = self._parts[self._open[-1]]
@@ -260,19 +276,22 @@ class _Writer:
         elif text:
             parts.append(_Words([text], self.like))
 
-    def keep(self, slices: Sequence[Slice]) -> None:
+    def keep(self, slices: Sequence[_RunPart]) -> None:
         parts = self._parts[self._open[-1]]
         for each in slices:
             if each.is_unseen and not self._has_place(each):
                 continue
             last = parts[-1] if parts else None
-            if isinstance(last, Slice) and last.run is each.run and last.end == each.start > 0:
+            if isinstance(last, _RunPart) and last.run is each.run and last.end == each.start > 0:
                 parts[-1] = last._replace(end=each.end)
             else:
                 parts.append(each)
 
-    def _has_place(self, unseen: Slice) -> bool:
-        """A comment goes with a block that is gone. Indentation suits only its own parent."""
+    def _has_place(self, unseen: _RunPart) -> bool:
+        """Tell whether a comment or indentation can be kept here.
+
+        A comment is dropped with its block, and indentation suits only its own parent.
+        """
         here = self._open[-1]
         if unseen.run.type != TEXT:
             block = next(n for n in unseen.holder.lineage() if n.partner or not n.inline)
@@ -283,7 +302,7 @@ class _Writer:
 
     def finish(self) -> None:
         slices = [
-            each for parts in self._parts.values() for each in parts if isinstance(each, Slice)
+            each for parts in self._parts.values() for each in parts if isinstance(each, _RunPart)
         ]
         cuts: dict[int, set[int]] = defaultdict(set)
         for each in slices:
@@ -299,7 +318,7 @@ class _Writer:
         return dict(zip(cuts, self._format.split_run(run, cuts), strict=False))
 
     def _nodes(
-        self, part: "Element | Slice | _Words", split: dict[int, dict[int, Node]]
+        self, part: "Element | _RunPart | _Words", split: dict[int, dict[int, Node]]
     ) -> Iterator[Element | Node]:
         if isinstance(part, _Words):
             yield self._format.new_run("".join(part.texts), part.like)

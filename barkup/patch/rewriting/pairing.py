@@ -1,7 +1,8 @@
-"""Which new element is which old one: by id, by its words, by its attributes, and by its place."""
+"""Decides which new element is which old one: by id, words, attributes, and last by place."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from barkup.document.format import Format
 from barkup.document.handles import HANDLE
@@ -16,10 +17,14 @@ from barkup.text.sequences import matching, staying
 from barkup.text.wording import quote
 from barkup.text.words import tokens
 
-Word = tuple[str, Element]
-"""With the element that directly holds it."""
-Pair = tuple[Element, Element]
-"""An old element and a new one."""
+_OldAndNew = tuple[Element, Element]
+
+
+class _HeldWord(NamedTuple):
+    """A word, with the element that directly holds it."""
+
+    text: str
+    holder: Element
 
 
 def pair(old: Element, new: Element) -> None:
@@ -27,6 +32,7 @@ def pair(old: Element, new: Element) -> None:
 
 
 def pair_by_id(old: Element, new: Element, draft: Draft) -> None:
+    """Pair the new elements that name an old one by its id."""
     olds = {each.id: each for each in old.descendants() if each.id}
     named = {each.id for each in new.descendants()}
     for element in list(new.descendants()):
@@ -65,7 +71,7 @@ def _pair_with_named(new: Element, old: Element | None, draft: Draft) -> None:
 
 
 def _add_omitted(new: Element, old: Element, named: set[str | None]) -> None:
-    """Each goes back after the sibling that it followed."""
+    """Put back the children that a view left out, each after the sibling that it followed."""
     if old.node and own_text(old.node).strip():
         message = f"The words of {quote(old.id)} were left out of the view, and would be lost."
         raise Refusal("bad-markup", message, node_id=old.id, hint="Replace a node inside it.")
@@ -84,7 +90,7 @@ def _add_omitted(new: Element, old: Element, named: set[str | None]) -> None:
 
 
 class Pairing:
-    """Of what is inside one pair. A pair that is `apart` is left for a pairing of its own."""
+    """Pairs the elements inside one pair. A pair that is `apart` gets its own pairing later."""
 
     def __init__(self, old: Element, new: Element, format: Format) -> None:
         self._old, self._new, self._format = old, new, format
@@ -106,7 +112,8 @@ class Pairing:
         stack = root.elements[::-1]
         while stack:
             yield (element := stack.pop())
-            stack += [] if element in self.apart else element.elements[::-1]
+            if element not in self.apart:
+                stack += element.elements[::-1]
 
     def _set_apart(self, is_apart: Callable[[Element], bool]) -> None:
         for element in self._inside(self._new):
@@ -118,20 +125,22 @@ class Pairing:
         return free and new.partner is None and new.id is None and old.is_mark == new.is_mark
 
     def _pair_equals(self, marks: bool) -> None:
-        """Those that alone have their type and words, wherever they are. This finds a move."""
-        sides: list[dict[Hashable, list[Element]]] = [defaultdict(list), defaultdict(list)]
-        for found, root in zip(sides, (self._old, self._new), strict=True):
+        """Pair elements whose type and words occur once on each side. This finds moves."""
+        old_by_key: dict[Hashable, list[Element]] = defaultdict(list)
+        new_by_key: dict[Hashable, list[Element]] = defaultdict(list)
+        for found, root in ((old_by_key, self._old), (new_by_key, self._new)):
             for element in self._inside(root):
                 if element.letters and element.partner is None and element.is_mark == marks:
                     found[element.type, element.letters].append(element)
-        for key, (new, *others) in sides[1].items():
-            olds = sides[0].get(key, [])
+        for key, (new, *others) in new_by_key.items():
+            olds = old_by_key.get(key, [])
             if len(olds) == 1 and not others and self._can_pair(olds[0], new):
                 pair(olds[0], new)
-                self.apart.update(() if marks else (olds[0], new))
+                if not marks:
+                    self.apart.update((olds[0], new))
 
     def _pair_agreeing(self, is_wanted: Callable[[Element], bool]) -> None:
-        """A new element whose attributes are those of just one old one, as an address is."""
+        """Pair a new element with the only old one that has its attributes, such as an address."""
         having: dict[tuple[str, str, str], list[Element]] = defaultdict(list)
         for old in self._inside(self._old):
             for key, value in self._shown(old).items():
@@ -143,8 +152,8 @@ class Pairing:
                     pair(olds[0], new)
 
     def _pair_by_votes(self) -> set[Element | None]:
-        """Gives those that trade words."""
-        vote = Vote(list(self._words(self._old)), list(self._words(self._new)))
+        """Pair elements by the words that they share. Give the elements that gain or lose words."""
+        vote = _WordVote(list(self._words(self._old)), list(self._words(self._new)))
         for old, new in vote.ranked():
             if self._can_pair(old, new):
                 pair(old, new)
@@ -157,15 +166,16 @@ class Pairing:
             mixed |= partners.symmetric_difference(old_holder.lineage())
         return mixed
 
-    def _words(self, element: Element) -> Iterator[Word]:
+    def _words(self, element: Element) -> Iterator[_HeldWord]:
         for child in element.children:
             if not isinstance(child, Element):
-                yield from ((word, element) for word in tokens(text_of(child)) if word[0].isalnum())
+                words = tokens(text_of(child))
+                yield from (_HeldWord(word, element) for word in words if word[0].isalnum())
             elif child not in self.apart:
                 yield from self._words(child)
 
     def _pair_children(self, old: Element, new: Element) -> None:
-        """Between each two that kept their place."""
+        """Pair the remaining children in order, between each two that kept their place."""
         olds, news = old.elements, new.elements
         partners = dict.fromkeys(each.partner for each in news if each.partner)
         stay = staying(olds, list(partners))
@@ -185,15 +195,18 @@ class Pairing:
             shown = self._shown(element) if element.node else element.stated
             return element.type, element.letters, frozenset(shown.items())
 
+        if not olds or not news:
+            return
         # Where links have been added, one that gives its own address is the likelier to be new.
         added = Counter(n.type for n in news if not n.partner)
         added -= Counter(n.type for n in olds if not n.partner)
         news = sorted(news, key=lambda new: new.inline and bool(new.stated) and new.type in added)
         keys: list[Callable[[Element], Hashable]] = [said, lambda element: element.type]
-        for key in keys if olds and news else ():
+        for key in keys:
             waiting: dict[Hashable, deque[Element]] = defaultdict(deque)
             for old in olds:
-                waiting[key(old)].extend([old] * (old.partner is None))
+                if old.partner is None:
+                    waiting[key(old)].append(old)
             for new in news:
                 if (alike := waiting[key(new)]) and self._can_pair(alike[0], new):
                     old = alike.popleft()
@@ -213,52 +226,63 @@ class Pairing:
         return name | {f"data-{kebab(key)}": shown_value(n) for key, n in node.attributes.items()}
 
 
-class Vote:
-    def __init__(self, olds: Sequence[Word], news: Sequence[Word]) -> None:
-        spelled = [[word.casefold() for word, _ in side] for side in (olds, news)]
-        kept = matching(*spelled)
-        self.holders = Counter((olds[a][1], news[b][1]) for a, b in kept)
-        """Of the words that stayed in order."""
-        self._sizes: Counter[Element] = Counter()
-        for holder, count in Counter(holder for _, holder in (*olds, *news)).items():
-            self._sizes.update(dict.fromkeys(holder.lineage(), count))
-        rest = [dict(enumerate(side)) for side in spelled]
-        rare = list(_only_once(*rest))
-        for a, b in kept:
-            del rest[0][a], rest[1][b]
-        moved = Counter((olds[a][1], news[b][1]) for a, b in _only_once(*rest))
-        self._votes = _around(self.holders + moved)
-        self._rare = _around(Counter((olds[a][1], news[b][1]) for a, b in rare))
+class _WordVote:
+    """Each word that both sides have votes to pair the old and new elements around it."""
 
-    def ranked(self) -> list[Pair]:
-        """Clear votes come in the document's order, so the first half of a split is the old one."""
+    def __init__(self, olds: Sequence[_HeldWord], news: Sequence[_HeldWord]) -> None:
+        def holders(places: Iterable[tuple[int, int]]) -> Counter[_OldAndNew]:
+            return Counter((olds[old].holder, news[new].holder) for old, new in places)
+
+        old_words, new_words = ([word.text.casefold() for word in side] for side in (olds, news))
+        kept = matching(old_words, new_words)
+        self.holders = holders(kept)
+        """For an old and a new holder, how many words went from one to the other in order."""
+        self._sizes: Counter[Element] = Counter()
+        for holder, count in Counter(word.holder for word in (*olds, *news)).items():
+            self._sizes.update(dict.fromkeys(holder.lineage(), count))
+        old_rest, new_rest = dict(enumerate(old_words)), dict(enumerate(new_words))
+        self._rare = _around(holders(_only_once(old_rest, new_rest)))
+        for old, new in kept:
+            del old_rest[old], new_rest[new]
+        moved = holders(_only_once(old_rest, new_rest))
+        self._votes = _around(self.holders + moved)
+
+    def ranked(self) -> list[_OldAndNew]:
+        """List the pairs that got votes, best first.
+
+        Clear winners come in document order, so the first half of a split element is the old one.
+        """
         claimed = {new for old, new in self._rare if self._is_clear((old, new))}
 
-        def rank(pair: Pair) -> tuple[int, int]:
+        def rank(pair: _OldAndNew) -> tuple[int, int]:
             if not self._is_clear(pair):
                 return 2, -self._votes[pair]
             # When "red car" and "blue car" change places, "car" has stayed and says nothing.
-            return pair[1] in claimed and pair not in self._rare, 0
+            _old, new = pair
+            return new in claimed and pair not in self._rare, 0
 
         return sorted(self._votes, key=rank)
 
-    def origins(self) -> Iterator[Pair]:
-        """Where most of the new element's words are from the old one."""
-        return (pair for pair, count in self._votes.items() if 2 * count > self._sizes[pair[1]])
+    def origins(self) -> Iterator[_OldAndNew]:
+        """Yield the pairs in which most of the new element's words come from the old one."""
+        for (old, new), count in self._votes.items():
+            if 2 * count > self._sizes[new]:
+                yield old, new
 
-    def _is_clear(self, pair: Pair) -> bool:
+    def _is_clear(self, pair: _OldAndNew) -> bool:
         return 2 * self._votes[pair] >= min(self._sizes[each] for each in pair)
 
 
 def _only_once(olds: dict[int, str], news: dict[int, str]) -> Iterator[tuple[int, int]]:
-    """The places of each word that both sides have just once."""
+    """Yield the old and new place of each word that both sides have just once."""
     old_counts, new_counts = Counter(olds.values()), Counter(news.values())
     places = {word: at for at, word in olds.items()}
     return ((places[n], at) for at, n in news.items() if old_counts[n] == 1 == new_counts[n])
 
 
-def _around(holders: Counter[Pair]) -> Counter[Pair]:
-    votes: Counter[Pair] = Counter()
+def _around(holders: Counter[_OldAndNew]) -> Counter[_OldAndNew]:
+    """Spread the votes of holders to the elements of equal type around them."""
+    votes: Counter[_OldAndNew] = Counter()
     for (old_holder, new_holder), count in holders.items():
         around = list(old_holder.lineage())[::-1]
         for new in reversed(list(new_holder.lineage())):
