@@ -28,7 +28,7 @@ from barkup.seeding.growing.edits import Edits, edit_kinds, edits_of
 from barkup.seeding.growing.trees import grow
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.requests import request_for
-from barkup.seeding.scheduler import Scheduler, Turn
+from barkup.seeding.scheduler import Scheduler, TaskTurn
 from barkup.seeding.tasks import PINNED_CLASS, Patch, Task, focus_for, patched
 from barkup.text.jsontext import write_json
 from barkup.text.wording import listing, plural, quote, suggest
@@ -71,7 +71,9 @@ def generate_tasks(
     maker = _ByIdMaker(given_grammar(grammar), sizes, document, matrix)
     # Each class has its turn, and within a class each of its kinds of edit.
     queues = {
-        Turn("", "" if group[0].fault_class else group[0].edit, group[0].fault_class): deque(group)
+        TaskTurn("", "" if group[0].fault_class else group[0].edit, group[0].fault_class): deque(
+            group
+        )
         for group in _wants(matrix, edit_kinds(document))
     }
     scheduler = Scheduler(queues)
@@ -239,7 +241,7 @@ def tasks_on(
     A task has its document's name as its `cluster`. Too few tasks are an error with `exactly`, and
     otherwise `skipped` is told.
     """
-    supplies: dict[Turn, Iterator[Task]] = {}
+    supplies: dict[TaskTurn, Iterator[Task]] = {}
     for name, document in documents.items():
         supplies |= _supplies(name, document, edits, matrix, Dice(seed, name))
     scheduler = Scheduler(supplies, Dice(seed))
@@ -274,18 +276,18 @@ def tasks_on(
 
 def _supplies(
     name: str, document: Document, edits: Sequence[str], matrix: Matrix, dice: Dice
-) -> dict[Turn, Iterator[Task]]:
+) -> dict[TaskTurn, Iterator[Task]]:
     """For each turn on this document, its tasks, which are made as they are asked for."""
     if list(edits) == [BY_ID]:
         return {
-            Turn(name, want.edit, want.fault_class): _by_id(document, want, matrix, dice)
+            TaskTurn(name, want.edit, want.fault_class): _by_id(document, want, matrix, dice)
             for group in _wants(matrix, edit_kinds(document))
             for want in group
         }
     page = Page(document, dice)
     classes = list(matrix.operators) if matrix.balanced else [None]
     return {
-        Turn(name, edit, fault_class): _everyday(page, edit, fault_class, matrix)
+        TaskTurn(name, edit, fault_class): _everyday(page, edit, fault_class, matrix)
         for edit in edits
         for fault_class in classes
     }

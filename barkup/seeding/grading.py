@@ -28,7 +28,7 @@ DEFAULTS: Mapping[str, tuple[object, ...]] = {
     **dict.fromkeys(("textAlign", "textAlignment"), ("left",)),
     "style": ("normal",),
 }
-"""By attribute, the values that mean the same as leaving the attribute out."""
+"""The values of each attribute that mean the same as leaving it out."""
 _LOOKS = {
     **dict.fromkeys(("a", "link", "xref"), ("target", "rel", "class", "scope", "format")),
     **dict.fromkeys(("table", "tr", "th", "td"), ("class", "style", "border", "scope", "align")),

@@ -9,7 +9,7 @@ from barkup.seeding.dice import Dice
 T = TypeVar("T")
 
 
-class Turn(NamedTuple):
+class TaskTurn(NamedTuple):
     """What the next task is to be. A part that makes no difference is left empty."""
 
     document: str
@@ -23,9 +23,9 @@ class Scheduler:
     Ties are broken by `dice`, or without dice go to the turn that was listed first.
     """
 
-    def __init__(self, turns: Iterable[Turn], dice: Dice | None = None) -> None:
+    def __init__(self, turns: Iterable[TaskTurn], dice: Dice | None = None) -> None:
         self._dice = dice
-        self._open: dict[str, list[Turn]] = {}
+        self._open: dict[str, list[TaskTurn]] = {}
         for turn in turns:
             self._open.setdefault(turn.document, []).append(turn)
         self.by_document = Counter[str]()
@@ -33,7 +33,7 @@ class Scheduler:
         self.by_class = Counter[str | None]()
         self._by_document_and_edit = Counter[tuple[str, str]]()
 
-    def next_turn(self) -> Turn | None:
+    def next_turn(self) -> TaskTurn | None:
         """Return None once every turn has been dropped."""
         documents = [name for name, turns in self._open.items() if turns]
         if not documents:
@@ -41,18 +41,18 @@ class Scheduler:
         document = min(self._tie_order(documents), key=self.by_document.__getitem__)
         return min(self._tie_order(self._open[document]), key=self._uses)
 
-    def record(self, turn: Turn) -> None:
+    def record(self, turn: TaskTurn) -> None:
         """Count a task that was made for this turn."""
         self.by_document[turn.document] += 1
         self.by_edit[turn.edit] += 1
         self.by_class[turn.fault_class] += 1
         self._by_document_and_edit[turn.document, turn.edit] += 1
 
-    def drop(self, turn: Turn) -> None:
+    def drop(self, turn: TaskTurn) -> None:
         """Stop offering a turn for which no more tasks can be made."""
         self._open[turn.document].remove(turn)
 
-    def _uses(self, turn: Turn) -> tuple[int, int, int]:
+    def _uses(self, turn: TaskTurn) -> tuple[int, int, int]:
         on_its_document = self._by_document_and_edit[turn.document, turn.edit]
         return self.by_class[turn.fault_class], on_its_document, self.by_edit[turn.edit]
 

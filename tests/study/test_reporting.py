@@ -178,7 +178,7 @@ def test_an_anonymised_export_hides_the_models_of_the_method_and_the_gate(tmp_pa
     assert not [path for path in (tmp_path / "public").iterdir() if "secret" in path.read_text()]
 
 
-def test_a_first_release_publication_is_rebuilt_on_the_record(tmp_path):
+def test_an_earlier_publication_is_rebuilt_on_the_record(tmp_path):
     shutil.copy(Path(__file__).parents[1] / "samples/version-1/history.json", tmp_path)
     publish = ["publish", Path(__file__).parent / "samples/version-1", "--out", tmp_path]
     assert "Published edition 2" in study(*publish).err

@@ -129,9 +129,12 @@ def test_replies_that_arrive_on_a_full_disk_are_kept(small, out, monkeypatch):
     assert not (out / "journal.reserve").exists()
 
 
-def test_a_real_limit_on_the_files_size_is_survived(small, out):
+def test_a_real_limit_on_the_files_size_is_survived(small, out, tmp_path):
+    study("run", small, "--model", ORACLE, "--out", tmp_path / "two", "--limit", 2)
+    two_cells = (tmp_path / "two" / "journal.jsonl").stat().st_size
+
     def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (two_cells, two_cells))
 
     with Loopback(solver(small)) as server:
         with launch(*served(small, out, server), preexec_fn=limit) as process:

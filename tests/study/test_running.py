@@ -72,7 +72,8 @@ def test_usage_that_is_not_reported_stays_unknown(small, out):
 
 
 def test_sampling_reaches_the_provider(tmp_path, out):
-    tables = f'[sampling]\nmax_tokens = 77\n[sampling.models."{MODEL}"]\ntemperature = "none"'
+    tables = "[sampling]\ntemperature = 0\nmax_tokens = 77\n"
+    tables += f'[sampling.models."{MODEL}"]\ntemperature = "none"'
     with Loopback() as server:
         folder = write_study(tmp_path / "s", tables=tables, tasks=1, arms=["bare"])
         study(*served(folder, out, server, "--model", "openai:other"))

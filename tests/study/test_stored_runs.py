@@ -1,5 +1,6 @@
 """What earlier releases stored still opens, and a run is never resumed under another prompt."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -112,3 +113,13 @@ def test_a_folder_is_used_by_one_run_at_a_time_without_fcntl(small, out, monkeyp
     with sole_use(out):
         said = study("run", small, "--model", ORACLE, "--out", out, code=2).err
     assert "Another barkup process" in said
+
+
+def test_cases_of_a_retired_class_are_left_out_of_a_seeded_study(small, out, tmp_path):
+    rows = [case.to_dict() for case in load_study(small).design.cases.values()]
+    rows[0]["class"] = "straightened-quotes"
+    cases = tmp_path / "cases.jsonl"
+    cases.write_text("\n".join(map(json.dumps, rows)))
+    study("run", small, "--cases", cases, "--model", ORACLE, "--out", out)
+    assert report(out)["statuses"] == {"scored": 6}
+    assert any("now forgives its fault" in note for note in read_results(out).run.notes)

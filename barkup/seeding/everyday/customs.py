@@ -14,7 +14,7 @@ LISTS = frozenset(
 )
 
 
-class Link(NamedTuple):
+class LinkNames(NamedTuple):
     type: str
     address_key: str
 
@@ -29,7 +29,7 @@ class Customs(NamedTuple):
     """Types that identify the family, in a document or among those that its format declares."""
     bold: str = ""
     italic: str = ""
-    link: Link | None = None
+    link: LinkNames | None = None
     bullets: str = ""
     item: str = ""
     table: str = ""
@@ -50,7 +50,7 @@ _DITA = Customs(
     signs="topic conbody taskbody refbody",
     bold="b",
     italic="i",
-    link=Link("xref", "href"),
+    link=LinkNames("xref", "href"),
     bullets=_tags("ul"),
     item=_tags("li"),
     table=_tags("simpletable"),
@@ -65,7 +65,7 @@ _HTML = Customs(
     signs="p body html",
     bold="strong",
     italic="em",
-    link=Link("a", "href"),
+    link=LinkNames("a", "href"),
     bullets=_tags("ul"),
     item=_tags("li"),
     table=_tags("table"),
@@ -78,7 +78,7 @@ _PROSEMIRROR = Customs(
     signs="bullet_list list_item ordered_list",
     bold="strong",
     italic="em",
-    link=Link("link", "href"),
+    link=LinkNames("link", "href"),
     bullets=_tags("bullet_list"),
     item=_tags("list_item", "paragraph"),
 )
@@ -86,7 +86,7 @@ _TIPTAP = Customs(
     signs="hardBreak",
     bold="bold",
     italic="italic",
-    link=Link("link", "href"),
+    link=LinkNames("link", "href"),
     bullets=_tags("bulletList"),
     item=_tags("listItem", "paragraph"),
     table=_tags("table"),
@@ -99,7 +99,7 @@ _LEXICAL = Customs(
     signs="autolink",
     bold="bold",
     italic="italic",
-    link=Link("link", "url"),
+    link=LinkNames("link", "url"),
     bullets=_tags('list listType="bullet"'),
     item=_tags("listitem"),
     table=_tags("table"),
@@ -119,7 +119,7 @@ _PORTABLE_TEXT = Customs(
     signs="block",
     bold="strong",
     italic="em",
-    link=Link("link", "href"),
+    link=LinkNames("link", "href"),
     bullets="{}",
     item=_tags('block listItem="bullet" level="1"'),
 )
@@ -127,7 +127,7 @@ _BLOCKNOTE = Customs(
     signs="paragraph",
     bold="bold",
     italic="italic",
-    link=Link("link", "href"),
+    link=LinkNames("link", "href"),
     bullets="{}",
     item=_tags("bulletListItem"),
     table=_tags("table"),

@@ -14,7 +14,7 @@ from barkup.formats import Grammar
 from barkup.formats.files import read_bytes
 from barkup.seeding.cases import Case, Seeded, holds_cases, prove_task, read_cases, seed
 from barkup.seeding.generate import generate_tasks
-from barkup.seeding.matrix import Matrix
+from barkup.seeding.matrix import RETIRED_CLASSES, Matrix
 from barkup.seeding.rows import GZIP, MOST_BYTES
 from barkup.seeding.tasks import Task as Request
 from barkup.seeding.tasks import read_tasks
@@ -41,7 +41,8 @@ def read_corpus(source: Source, grammar: Grammar | None, matrix: Matrix, *, seed
         data = read_bytes(path, MOST_BYTES)
         if holds_cases(data):
             cases = CaseFile(data, str(path), grammar)
-            return Corpus(cases.tasks, cases, cases.hidden, sources=digest(data))
+            left_out = _drop_forgiven(cases) if seeded else []
+            return Corpus(cases.tasks, cases, cases.hidden, left_out, digest(data))
         tasks = read_tasks(data, str(path), grammar)
     elif grammar is None:
         raise BarkupError('To generate tasks, name a grammar, as in grammar = "page".')
@@ -57,6 +58,16 @@ def read_corpus(source: Source, grammar: Grammar | None, matrix: Matrix, *, seed
     by_id = {case.task.id: case for case in usable}
     hidden = any(case.hidden_cause for case in usable)
     return Corpus(list(map(task_of, usable)), by_id, hidden, failures)
+
+
+def _drop_forgiven(cases: "CaseFile") -> list[tuple[str, str]]:
+    """Take out the cases of retired classes, since feedback that rejects them would be untrue."""
+    reason = "barkup now forgives its fault. Make the cases again with barkup seed."
+    forgiven = [task.id for task in cases.tasks if task.fault_class in RETIRED_CLASSES]
+    cases.leave_out(set(forgiven))
+    if forgiven and not cases.tasks:
+        raise BarkupError(f"No task could be seeded. The first, {quote(forgiven[0])}: {reason}")
+    return [(task, reason) for task in forgiven]
 
 
 def _without_faults(tasks: Sequence[Request]) -> Seeded:
@@ -110,6 +121,9 @@ class CaseFile(Mapping[str, Case]):
 
     def __len__(self) -> int:
         return len(self.tasks)
+
+    def leave_out(self, ids: set[str]) -> None:
+        self.tasks = [task for task in self.tasks if task.id not in ids]
 
     def _index(self) -> None:
         file = io.BytesIO(self._data)

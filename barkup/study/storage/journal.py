@@ -119,8 +119,10 @@ class Journal:
         """Write over the spaces in the reserve file, which takes no new room on the disk."""
         with suppress(OSError):
             if self._spilled + len(data) <= os.fstat(self._reserve).st_size:
-                os.lseek(self._reserve, self._spilled, os.SEEK_SET)
-                self._spilled += os.write(self._reserve, data)
+                with self._reserve_path.open("r+b") as file:
+                    file.seek(self._spilled)
+                    file.write(data)
+                self._spilled += len(data)
                 return True
         return False
 
