@@ -1,8 +1,8 @@
 """Markdown: CommonMark with GitHub's tables, tasks, strikethrough and footnotes, and front matter.
 
-Each node keeps its own spelling (`source`), and the file is those put end to end. After a patch,
-`writing` spells what is new, and `review` reads the edited parts back to prove that they say what
-the tree says.
+Every node keeps its own spelling in `source`, and the file is those spellings end to end. After a
+patch, `writing` spells what is new, and `review` reads the edited parts back to prove that they say
+what the tree says.
 """
 
 from collections.abc import Iterator
@@ -21,10 +21,17 @@ from barkup.formats.markdown import review, vocabulary
 from barkup.formats.markdown.file import MarkdownFile, style_of
 from barkup.formats.markdown.misreadings import misreading
 from barkup.formats.markdown.reading.events import parse
-from barkup.formats.markdown.source import NEWLINE, Piece, Spelling, Words, sliced, written
-from barkup.formats.markdown.spans import SpanFinder
+from barkup.formats.markdown.source import (
+    NEWLINE,
+    ElementSpelling,
+    RawPiece,
+    RunSpelling,
+    sliced,
+    written,
+)
+from barkup.formats.markdown.spans import MarkdownSpans
 from barkup.formats.markdown.writing.attributes import follow_definitions
-from barkup.formats.markdown.writing.layout import Layout
+from barkup.formats.markdown.writing.layout import BlockWriter
 from barkup.formats.markdown.writing.shapes import shape
 from barkup.grammar.grammar import Grammar
 from barkup.text.collector import collector_paused
@@ -42,7 +49,7 @@ class Markdown(Format):
     inline_types, type_synonyms = vocabulary.INLINE, vocabulary.SYNONYMS
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
-        """Any text is Markdown, so only a file's name or the caller can say that it is meant."""
+        """Claim no file. Any text is Markdown, so a file's name or the caller must choose it."""
         return False
 
     @collector_paused()
@@ -63,7 +70,7 @@ class Markdown(Format):
         return document
 
     def read_text(self, text: str, grammar: Grammar) -> Document:
-        mark = "\ufeff" * text.startswith("\ufeff")
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
         return self.read(text.encode(errors="surrogatepass"), grammar, mark)
 
     def write(self, document: Document) -> str:
@@ -77,23 +84,25 @@ class Markdown(Format):
         return file.encoding.encode(text)
 
     def spans(self, document: Document) -> dict[str, Span]:
-        return SpanFinder(self.write(document), len(document.note.text_mark)).spans(document.root)
+        return MarkdownSpans(self.write(document), len(document.note.text_mark)).spans(
+            document.root
+        )
 
     def envelope(self, document: Document) -> dict[str, object]:
         return {"their byte order marks": document.note.encoding.mark}
 
     def pack_source(self, node: Node) -> object:
-        if isinstance(node.source, Words):
+        if isinstance(node.source, RunSpelling):
             return [[list(piece) for piece in node.source.pieces], node.source.prefix]
-        return list(node.source) if isinstance(node.source, Spelling) else node.source
+        return list(node.source) if isinstance(node.source, ElementSpelling) else node.source
 
     def unpack_source(self, node: Node, packed: object) -> object:
-        """Only its shape is checked here. What disagrees with its node does not read back."""
+        """Check only the shape. A source that disagrees with its node fails to read back later."""
         match packed:
             case [list(pieces), str(prefix)] if node.type == TEXT:
-                return Words(tuple(_pieces(pieces, len(node.text or ""))), prefix)
+                return RunSpelling(tuple(_pieces(pieces, len(node.text or ""))), prefix)
             case [str(), str(), str(), str(), str()] if node.type != TEXT:
-                return Spelling(*packed)
+                return ElementSpelling(*packed)
             case str() if node.type == vocabulary.COMMENT:
                 return packed
         raise bad_source("its spelling as barkup wrote it")
@@ -124,7 +133,7 @@ class Markdown(Format):
             return
         _remember(outcome)
         follow_definitions(draft, outcome.after)
-        Layout(draft, draft.finish()).run()
+        BlockWriter(draft, draft.finish()).run()
         _read_back(draft)
 
     def check(self, outcome: Outcome, policy: "Policy") -> list[Violation]:
@@ -138,28 +147,32 @@ class Markdown(Format):
         return found
 
 
-def _pieces(packed: list[object], length: int) -> Iterator[Piece]:
+def _pieces(packed: list[object], length: int) -> Iterator[RawPiece]:
+    """Unpack the stored pieces of a run, which must be in order and inside its text."""
     done = 0
     for piece in packed:
         match piece:
             case [int(start), int(end), str(raw)] if done <= start < end <= length:
-                yield Piece(start, done := end, raw)
+                yield RawPiece(start, end, raw)
+                done = end
             case _:
                 raise bad_source("its spelling as barkup wrote it")
 
 
 def _faults(outcome: Outcome) -> Iterator[Violation]:
+    """Find what Markdown cannot say in the nodes that a patch touched."""
     for _, node in outcome.versions():
         if node:
             yield from vocabulary.faults(node, outcome.after.parent(node.id))
 
 
 def _remember(outcome: Outcome) -> None:
+    """Note any definitions that a patch added, so that links can find them."""
     outcome.after.note.remember(node for _, node in outcome.versions() if node)
 
 
 def _read_back(draft: "Draft") -> bool:
-    """If the draft reads back as it is, its nodes take the sources that they are read with."""
+    """Tell whether the draft reads back. If so, give its nodes the sources that were read."""
     outcome = draft.outcome()
     if any(_faults(outcome)):
         return False

@@ -1,7 +1,7 @@
-"""What is known of a file as a whole: its encoding, its style, and where its definitions are."""
+"""What is known of a Markdown file as a whole: its encoding, its style and its definitions."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
@@ -25,19 +25,24 @@ USUAL_STYLE = {
     "h1": "#",
     "h2": "#",
 }
-"""For each choice that the file has not made."""
+"""The style to write in wherever a file gives no example of its own."""
 _LABEL = re.compile(r"(?s)\[((?:[^\[\]\\]|\\.)++)\]")
 _WRAP = re.compile(r"[\r\n][\s>]*")
 
 
 @dataclass(frozen=True)
 class MarkdownFile:
+    """What a document keeps about its file, in `Document.note`."""
+
     encoding: Encoding
     text_mark: str
     """The byte order mark of a file that was given as a `str`."""
     style: Mapping[str, str]
     definers: dict[str, dict[str, None]] = field(default_factory=dict, compare=False)
-    """By label, the ids that have defined it in any version. All versions share this."""
+    """For each label, the ids of the nodes that have defined it in any version of the document.
+
+    All versions share this dict, so `definition_of` checks that an id still defines its label.
+    """
 
     def remember(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
@@ -46,22 +51,23 @@ class MarkdownFile:
 
 
 def style_of(habits: Mapping[tuple[str, str], int], newline: str) -> dict[str, str]:
-    """The commonest of each choice, and of two as common, the first."""
+    """Choose the style that the file uses most for each thing. A tie goes to the first used."""
     ranked = sorted(habits, key=lambda choice: -habits[choice])
     return USUAL_STYLE | dict(reversed(ranked)) | {"newline": newline}
 
 
 def label_key(label: str) -> str:
+    """Normalise a label as CommonMark does, ignoring letter case and white space."""
     return " ".join(_WRAP.sub(" ", label).split()).casefold()
 
 
 def label_of(definition: Node) -> str:
     label = str(definition.attributes.get("label", ""))
-    return label_key("^" * (definition.type == FOOTNOTE) + label)
+    return label_key(f"^{label}" if definition.type == FOOTNOTE else label)
 
 
 def definition_of(document: Document, key: str) -> Node | None:
-    """Of several with one label, the first counts."""
+    """Find the definition of a label. If there are several, the first in the file counts."""
     known = map(document.find, list(document.note.definers.get(key, ())))
     found = [node for node in known if node and node.type in DEFINITIONS and label_of(node) == key]
     if len(found) > 1:
@@ -70,24 +76,21 @@ def definition_of(document: Document, key: str) -> Node | None:
 
 
 def _position(document: Document, node: Node) -> list[int]:
+    """Give a node's index at each level of the tree, which sorts nodes in document order."""
     steps = pairwise(reversed(list(document.lineage(node.id))))
     return [document.order(parent).ordinals[child.id] for parent, child in steps]
 
 
 def read_part(text: str, document: Document, *, is_start: bool = False) -> Node:
-    """Some whole blocks of a document, read with the definitions that they may use."""
+    """Read some whole blocks of a document, with the definitions that they may use."""
     keys = dict.fromkeys(map(label_key, _LABEL.findall(text))) if document.note.definers else ()
     used = filter(None, (definition_of(document, key) for key in keys))
     context = "".join(f"{_context_line(node)}\n\n" for node in used)
-    # The heading ends the last footnote.
-    return parse(text, _names(), f"{context}#\n", is_start=is_start).root
+    # An empty heading ends the last footnote, which would otherwise take in the text.
+    return parse(text, map(str, count()), f"{context}#\n", is_start=is_start).root
 
 
 def _context_line(node: Node) -> str:
     if node.type == FOOTNOTE:
         return f"[^{node.attributes.get('label')}]: ."
     return definition_text(node.attributes)
-
-
-def _names() -> Iterator[str]:
-    return map(str, count())

@@ -17,7 +17,7 @@ from barkup.formats.edits import Edit
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.file import read_part
 from barkup.formats.markdown.signs import as_html
-from barkup.formats.markdown.source import Spelling, spelling, written
+from barkup.formats.markdown.source import ElementSpelling, spelling, written
 from barkup.formats.markdown.writing.gaps import seams
 from barkup.formats.readback import Paths, new_places, new_run_places, with_neighbours
 
@@ -123,7 +123,7 @@ def adopt_sources(draft: "Draft", excerpt: BlockExcerpt, read: Node) -> None:
     """
     old = spelling(excerpt.root)
     end = spelling(read).close if excerpt.is_end else spelling(draft.node(excerpt.root.id)).close
-    source = Spelling(close=end) if excerpt.is_start else old._replace(close=end)
+    source = ElementSpelling(close=end) if excerpt.is_start else old._replace(close=end)
     pending = [(excerpt.root, read._replace(source=source))]
     for ours, theirs in pending:
         node = draft.subtree(ours.id)

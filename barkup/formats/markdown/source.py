@@ -1,4 +1,8 @@
-"""How each node is spelled. A file is those spellings put end to end."""
+"""How each node of a Markdown file is spelled. The file is those spellings, end to end.
+
+Two words recur. A "prefix" is what begins every line inside a quote or a list item, such as `> `. A
+"margin" is all that stands on one line before a given point, list markers included.
+"""
 
 import re
 from bisect import bisect_left
@@ -9,71 +13,78 @@ from barkup.document.nodes import TEXT, Node
 from barkup.formats.markdown.vocabulary import FOOTNOTE, words_and_blocks
 
 NEWLINE = re.compile(r"\r\n?|\n")
-ITEM_MARKER = re.compile(r"(?:[-+*]|([0-9]{1,9})[.)])")
-_ITEM_START = re.compile(rf"{ITEM_MARKER.pattern}([ \t]*)([\r\n])?")
+
+_ITEM_START = re.compile(r"(?:[-+*]|([0-9]{1,9})[.)])([ \t]*)([\r\n])?")
 _TIGHT_QUOTE = re.compile(r">(?![ \t>])")
 _NOT_PREFIX = re.compile(r"[^ \t>]")
 
 
-class Spelling(NamedTuple):
+class ElementSpelling(NamedTuple):
     """The source of an element, or of a comment that is a block."""
 
     lead: str = ""
-    """All since the sibling before it: line ends, blank lines, and its own line's prefix."""
+    """The text since the previous sibling: line ends, blank lines, and this line's prefix."""
     open: str = ""
+    """The markup before the children, such as `## ` or `[`."""
     close: str = ""
+    """The markup after the children, such as `](/help)`."""
     prefix: str = ""
-    """What began a line where it stood, such as `> `, to be exchanged if it is moved."""
+    """The line prefix that this text was written with. It is exchanged when the node moves."""
     label: str = ""
-    """That of the definition from which a link or image has its address."""
+    """The label of the definition that gives a link or an image its address."""
 
 
-class Piece(NamedTuple):
-    """Characters that the file spells otherwise: an escape, an entity, a line end and prefix."""
+class RawPiece(NamedTuple):
+    """Some characters of a run that the file spells differently, as `raw`.
+
+    A piece is an escape, an entity, or a line end with the next line's prefix.
+    """
 
     start: int
     end: int
     raw: str
 
 
-class Words(NamedTuple):
+class RunSpelling(NamedTuple):
     """The source of a run of text."""
 
-    pieces: tuple[Piece, ...] = ()
+    pieces: tuple[RawPiece, ...] = ()
     prefix: str = ""
 
 
-BLANK, PLAIN = Spelling(), Words()
+BLANK, PLAIN = ElementSpelling(), RunSpelling()
 
 
-def spelling(node: Node) -> Spelling:
-    return node.source if isinstance(node.source, Spelling) else BLANK
+def spelling(node: Node) -> ElementSpelling:
+    return node.source if isinstance(node.source, ElementSpelling) else BLANK
 
 
 def respelled(node: Node, **parts: str) -> Node:
+    """Give a node with some fields of its spelling changed."""
     return node._replace(source=spelling(node)._replace(**parts))
 
 
-def pieces(run: Node) -> tuple[Piece, ...]:
-    return run.source.pieces if isinstance(run.source, Words) else ()
+def pieces(run: Node) -> tuple[RawPiece, ...]:
+    return run.source.pieces if isinstance(run.source, RunSpelling) else ()
 
 
-def with_pieces(run: Node, spelled: Iterable[Piece], prefix: str) -> Node:
-    return run._replace(source=Words(tuple(sorted(spelled)), prefix))
+def with_pieces(run: Node, spelled: Iterable[RawPiece], prefix: str) -> Node:
+    return run._replace(source=RunSpelling(tuple(sorted(spelled)), prefix))
 
 
 def sliced(run: Node, start: int, end: int) -> Node:
-    """Part of a run. A piece that is cut is dropped, to be spelled anew."""
+    """Give part of a run. A piece that the cut goes through is dropped, to be spelled anew."""
     part = Node("", TEXT, text=(run.text or "")[start:end])
-    if not isinstance(run.source, Words):
+    if not isinstance(run.source, RunSpelling):
         return part
     whole = run.source.pieces
     inside = whole[bisect_left(whole, (start,)) : bisect_left(whole, (end,))]
-    kept = (Piece(a - start, b - start, raw) for a, b, raw in inside if b <= end)
+    kept = (RawPiece(a - start, b - start, raw) for a, b, raw in inside if b <= end)
     return with_pieces(part, kept, run.source.prefix)
 
 
 def written(nodes: Iterable[Node]) -> str:
+    """Write nodes as their sources spell them."""
     parts: list[str] = []
     for node in nodes:
         _write(node, parts.append)
@@ -91,30 +102,30 @@ def _write(node: Node, put: Callable[[str], None]) -> None:
     elif isinstance(source, str):
         put(source)
     else:
-        lead, start_text, end_text, _, _ = source or BLANK
+        source = source or BLANK
         # An item's `close` is the spaces after its own words, so it comes before its blocks.
         inside, after = words_and_blocks(node) if node.type == "li" else (node.children, ())
-        put(lead + start_text)
+        put(source.lead + source.open)
         for child in inside:
             _write(child, put)
-        put(end_text)
+        put(source.close)
         for child in after:
             _write(child, put)
 
 
 def margin_after(margin: str, text: str) -> str:
-    """All that is on the current line, once `text` is written after `margin`."""
+    """Give all that is on the current line once `text` has been written after `margin`."""
     last = max(text.rfind("\n"), text.rfind("\r"))
     return margin + text if last < 0 else text[last + 1 :]
 
 
 def blanked(margin: str) -> str:
-    """What brings a later line to the same column, inside the same quotes."""
+    """Give the prefix that brings a later line to the margin's column, inside the same quotes."""
     return _NOT_PREFIX.sub(" ", _TIGHT_QUOTE.sub("> ", margin))
 
 
 def inner_prefix(kind: str, start_text: str, margin: str, prefix: str) -> str:
-    """What begins the lines inside a block, whose own first line begins with `margin`."""
+    """Give the prefix of the lines inside a block whose own first line begins with `margin`."""
     if kind == "blockquote":
         return f"{blanked(margin)}> "
     if kind == FOOTNOTE:
@@ -126,7 +137,7 @@ def inner_prefix(kind: str, start_text: str, margin: str, prefix: str) -> str:
 
 
 def with_prefix(text: str, old: str, new: str) -> str:
-    """Some spelling with another prefix on each line after its first."""
+    """Exchange the prefix on each line of a text after the first."""
     if old == new:
         return text
 
@@ -140,17 +151,22 @@ def with_prefix(text: str, old: str, new: str) -> str:
 
 
 def moved(node: Node, prefix: str) -> Node:
-    """The node alone, without its children, for a place where lines begin with `prefix`."""
+    """Respell a node, but not its children, for a place where lines begin with `prefix`."""
     source = node.source
-    if isinstance(source, Words) and source.prefix != prefix:
+    if isinstance(source, RunSpelling) and source.prefix != prefix:
         text = node.text or ""
-        breaks = {at: Piece(at, at + 1, "\n") for at in line_ends(text)}
+        breaks = {at: RawPiece(at, at + 1, "\n") for at in line_ends(text)}
         spelled = (breaks | {piece.start: piece for piece in source.pieces}).values()
         changed = (p._replace(raw=with_prefix(p.raw, source.prefix, prefix)) for p in spelled)
         return with_pieces(node, changed, prefix)
-    if isinstance(source, Spelling) and source.prefix != prefix:
-        lead, start, end = (with_prefix(part, source.prefix, prefix) for part in source[:3])
-        return node._replace(source=Spelling(lead, start, end, prefix, source.label))
+    if isinstance(source, ElementSpelling) and source.prefix != prefix:
+        return respelled(
+            node,
+            lead=with_prefix(source.lead, source.prefix, prefix),
+            open=with_prefix(source.open, source.prefix, prefix),
+            close=with_prefix(source.close, source.prefix, prefix),
+            prefix=prefix,
+        )
     return node
 
 

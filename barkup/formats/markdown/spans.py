@@ -8,7 +8,7 @@ from barkup.formats.markdown.vocabulary import BLOCKS, words_and_blocks
 _WHITE_SPACE = " \t\r\n"
 
 
-class SpanFinder:
+class MarkdownSpans:
     """Adds up the lengths of the nodes' spellings, in the order in which they are written."""
 
     def __init__(self, text: str, start: int) -> None:

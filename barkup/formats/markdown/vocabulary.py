@@ -18,10 +18,10 @@ LISTS = frozenset({"ul", "ol"})
 EMPHASIS = frozenset({"em", "strong", "del"})
 VOID = frozenset({"br", "img", "input", "wbr", RAW_TAG, FOOTNOTE_REF})
 INLINE = HTML_INLINE | VOID
-"""Those for which Markdown has no signs are written as HTML tags."""
+"""The inline types. A type that Markdown has no signs for is written as HTML tags."""
 PROSE = HEADINGS | CELLS | {"p"}
 LITERAL = frozenset({"pre", RAW_HTML, FRONT_MATTER})
-"""Blocks in which every character means itself."""
+"""The blocks in which no character is markup."""
 CONTAINERS = frozenset({ROOT, "blockquote", "li", FOOTNOTE})
 DEFINITIONS = frozenset({DEFINITION, FOOTNOTE})
 FLOW = HEADINGS | LISTS | DEFINITIONS | {"p", "pre", "blockquote", "table", "hr", RAW_HTML}
@@ -41,7 +41,7 @@ ATTRIBUTES = {
     FOOTNOTE_REF: ("label",),
     RAW_TAG: ("markup",),
 }
-"""What Markdown's own signs can say. An inline element with more is written as HTML."""
+"""The attributes that Markdown's signs can say. An inline element with others becomes HTML."""
 _LABEL = (r"[^\s\[\]]+", "one word without brackets")
 _VALUES = {
     ("li", "checked"): ("true|false", '"true" or "false"'),
@@ -69,13 +69,13 @@ _TYPES_HINT = (
 
 def is_inline(node: Node) -> bool:
     if node.type == COMMENT:
-        # One that is a block has a block's source, with what comes before it.
+        # A comment that is a block has an element's spelling. One among words has a plain string.
         return not isinstance(node.source, tuple)
     return node.type == TEXT or node.type in INLINE
 
 
 def words_and_blocks(node: Node) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
-    """A list item may hold both: its words come first."""
+    """Split a node's children into inline content and blocks. Only a list item may hold both."""
     children = node.children
     if node.type != "li":
         return (children, ()) if node.type in PROSE or node.type in LITERAL else ((), children)
@@ -84,7 +84,7 @@ def words_and_blocks(node: Node) -> tuple[tuple[Node, ...], tuple[Node, ...]]:
 
 
 def faults(node: Node, parent: Node | None) -> Iterator[Violation]:
-    """What no Markdown can say of this node's type, attributes and children."""
+    """Find what Markdown cannot say about a node's type, attributes and children."""
     name = quote(node.type)
     if node.type not in _CHILDREN or (node.type == ROOT) != (parent is None):
         message = f"Markdown has no {name} node here."
@@ -93,8 +93,11 @@ def faults(node: Node, parent: Node | None) -> Iterator[Violation]:
     allowed = _CHILDREN[node.type]
     for child in node.children:
         if child.type not in allowed and (child.type in _CHILDREN or not child.id):
-            what = quote(child.type) if child.id else "a comment" if allowed else "words"
-            message = f"In Markdown, {name} cannot hold {'words' if child.type == TEXT else what}."
+            if child.id:
+                what = quote(child.type)
+            else:
+                what = "a comment" if allowed and child.type != TEXT else "words"
+            message = f"In Markdown, {name} cannot hold {what}."
             hint = f"Put it before or after the {name} instead."
             yield Violation(
                 "invalid-child", "not-markdown", message, child.id or node.id, None, hint

@@ -1,7 +1,7 @@
-"""Anchors and aliases: what each alias means, and how large it makes the file's value."""
+"""Resolves anchors and aliases, and limits how large they may make the file's value."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -13,79 +13,103 @@ from barkup.formats.data.values import ALIAS, ITEM, OBJECT, STREAM
 from barkup.formats.yaml.spelling import Entry, Spelling, entries, spelling_of
 from barkup.text.wording import quote
 
-Owner = tuple[str, str | None]
-"""A node's id, and a key if it is about one of the node's scalars or keys."""
+
+class Owner(NamedTuple):
+    """The place of an anchor or an alias: a node, or one of its scalar members or keys."""
+
+    node_id: str
+    key: str | None
+
+
+class _Expansion(NamedTuple):
+    """A value with all of its aliases written out."""
+
+    value: object
+    size: int = 1
+    """How many values it is made of."""
+    levels: int = 1
+    """How deeply it nests."""
 
 
 class BadAlias(Exception):
+    """Raised for an alias that has no anchor, contains itself, or makes the file too large."""
+
     def __init__(self, reason: Reason, message: str, node_id: str, hint: str | None = None) -> None:
         self.violation = Violation("invalid-reference", reason, message, node_id, hint=hint)
 
 
 class Aliases:
-    """One pass over a file, in which a shared value is made once however often it is used."""
+    """Resolves every alias of a file in one pass, making each shared value only once."""
 
     def __init__(self, root: Node) -> None:
         self.targets: dict[Owner, Owner] = {}
-        """For each alias, what bears its anchor."""
+        """For each alias, the place of its anchor."""
         self.meanings: dict[Owner, object] = {}
         """For each alias, its value."""
         self.owners: set[Owner] = set()
-        """All that bears an anchor."""
+        """The places of all anchors."""
         self.values: list[tuple[Node, object]] = []
         """Each document with its aliases and merges resolved."""
         self._added = 0
         for document in root.children if root.type == STREAM else [root]:
-            self._anchors: dict[str, tuple[Owner, object, int, int] | None] = {}
-            self.values.append((document, self._value(document, document.id, 1)[0]))
+            self._anchors: dict[str, tuple[Owner, _Expansion] | None] = {}
+            """This document's anchors so far. None marks one whose value is still being read."""
+            self.values.append((document, self._expand(document, document.id, 1).value))
 
-    def _value(self, entry: Entry, holder: str, depth: int) -> tuple[object, int, int]:
-        """With how many values it has and how deep it is, once its aliases are written out."""
+    def _expand(self, entry: Entry, holder_id: str, depth: int) -> _Expansion:
         spelling = spelling_of(entry)
-        owner: Owner = (entry.id, None) if isinstance(entry, Node) else (holder, entry.name)
+        owner = Owner(entry.id, None) if isinstance(entry, Node) else Owner(holder_id, entry.name)
         for sign, name in _in_key(spelling):
+            key_owner = Owner(holder_id, f"key {entry.name}")
             if sign == "&":
-                self._anchors[name] = (holder, f"key {entry.name}"), entry.name, 1, 1
+                self._anchors[name] = key_owner, _Expansion(entry.name)
             else:
-                self._follow(name, (holder, f"key {entry.name}"), depth)
+                self._follow(name, key_owner, depth)
         if entry.type == ALIAS:
             return self._follow(str(spelling.value), owner, depth)
         if anchor := spelling.anchor:
             self._anchors[anchor] = None
             self.owners.add(owner)
-        value, size, levels = spelling.value, 1, 1
         if isinstance(entry, Node) and entry.type != ITEM:
-            inside = entries(entry)
-            found = [self._value(each, entry.id, depth + 1) for each in inside]
-            value = [each[0] for each in found]
-            value = _mapping(inside, value) if entry.type == OBJECT else value
-            size += sum(each[1] for each in found)
-            levels += max((each[2] for each in found), default=0)
+            expansion = self._expand_collection(entry, depth)
+        else:
+            expansion = _Expansion(spelling.value)
         if anchor and self._anchors[anchor] is None:
-            self._anchors[anchor] = owner, value, size, levels
-        return value, size, levels
+            self._anchors[anchor] = owner, expansion
+        return expansion
 
-    def _follow(self, name: str, alias: Owner, depth: int) -> tuple[object, int, int]:
+    def _expand_collection(self, node: Node, depth: int) -> _Expansion:
+        inside = entries(node)
+        found = [self._expand(each, node.id, depth + 1) for each in inside]
+        values = [each.value for each in found]
+        return _Expansion(
+            _mapping(inside, values) if node.type == OBJECT else values,
+            1 + sum(each.size for each in found),
+            1 + max((each.levels for each in found), default=0),
+        )
+
+    def _follow(self, name: str, alias: Owner, depth: int) -> _Expansion:
         anchored = self._anchors.get(name)
         if anchored is None:
             fault = (
                 "is inside what it names" if name in self._anchors else "has no anchor before it"
             )
             hint = f"Keep {quote(name)} above its aliases, or remove them too."
-            raise BadAlias("bad-alias", f"The alias {quote(name)} {fault}.", alias[0], hint)
-        self.targets[alias], value, size, levels = anchored
-        self.meanings[alias] = value
-        self._added += size
-        if self._added > limits.ALIASED_VALUES or depth + levels > limits.DEPTH + 2:
+            raise BadAlias("bad-alias", f"The alias {quote(name)} {fault}.", alias.node_id, hint)
+        self.targets[alias], expansion = anchored
+        self.meanings[alias] = expansion.value
+        self._added += expansion.size
+        if self._added > limits.ALIASED_VALUES or depth + expansion.levels > limits.DEPTH + 2:
             message = (
                 f"Aliases may stand for {limits.ALIASED_VALUES:,} values, "
                 f"and {limits.DEPTH} levels, at most."
             )
-            raise BadAlias("too-many-aliases", message, alias[0])
-        return value, size, levels
+            raise BadAlias("too-many-aliases", message, alias.node_id)
+        return expansion
 
 
 def _mapping(inside: list[Entry], values: list[object]) -> dict[str | None, object]:
+    """Make a mapping's value, with the members that its `<<` key merges in."""
     own, merged = {}, {}
     for entry, value in zip(inside, values, strict=True):
         sources = value if isinstance(value, list) else [value]
@@ -97,6 +121,7 @@ def _mapping(inside: list[Entry], values: list[object]) -> dict[str | None, obje
 
 
 def _in_key(spelling: Spelling) -> Iterator[tuple[str, str]]:
+    """Yield the sign, `&` or `*`, and the name of each anchor and alias in an entry's key."""
     if "&" in spelling.key or "*" in spelling.key:
         signs = {yaml.AnchorToken: "&", yaml.AliasToken: "*"}
         try:
@@ -109,11 +134,17 @@ def _in_key(spelling: Spelling) -> Iterator[tuple[str, str]]:
 
 
 def links(node: Node) -> list[object]:
-    """The anchors and aliases in a node's own spelling."""
-    own: list[Spelling] = [node.source, *node.source.scalars]
-    found = [(each.name, each.anchor, *_in_key(each)) for each in own]
-    return [each for each in found if any(each[1:])] + [node.attributes] * (node.type == ALIAS)
+    """List the anchors and aliases of a node and its scalars, so that versions can be compared."""
+    found: list[object] = []
+    for spelling in (node.source, *node.source.scalars):
+        in_key = list(_in_key(spelling))
+        if spelling.anchor or in_key:
+            found.append((spelling.name, spelling.anchor, in_key))
+    if node.type == ALIAS:
+        found.append(node.attributes)
+    return found
 
 
 def has_links(root: Node) -> bool:
+    """Tell whether there is an anchor or an alias in a node or anywhere under it."""
     return any(links(node) for node in walk(root))

@@ -7,7 +7,6 @@ entries is one short stand-in with the same spacing, so the rest reads as it wil
 from bisect import bisect_right
 from collections.abc import Iterator, Set
 from itertools import pairwise
-from operator import attrgetter
 from typing import NamedTuple
 
 from barkup.document.document import Document
@@ -15,7 +14,7 @@ from barkup.document.issues import DocumentError
 from barkup.document.nodes import Node
 from barkup.formats.data.values import ITEM, OBJECT
 from barkup.formats.readback import Paths, new_places, with_neighbours
-from barkup.formats.yaml.reader import Reader
+from barkup.formats.yaml.reader import YamlReader
 from barkup.formats.yaml.spelling import (
     Entry,
     Spelling,
@@ -24,15 +23,12 @@ from barkup.formats.yaml.spelling import (
     is_leaf,
     scalar_of,
     spelling_of,
+    text_parts,
 )
 from barkup.text.values import same_value
 
-_opening = attrgetter("lead", "key", "mark", "props", "gap", "body")
-"""Gives the pieces of a spelling that are written before the entries inside it."""
-_pieces = attrgetter("lead", "key", "mark", "props", "gap", "body", "close", "tail")
 
-
-class Reading(NamedTuple):
+class EntryReading(NamedTuple):
     """An entry of the excerpt, and what it was read back as."""
 
     node: Node
@@ -64,7 +60,7 @@ class _Part(NamedTuple):
     inside: list["_Part | None"]
 
 
-class Excerpt:
+class EntryExcerpt:
     """The entries of an edited file that must be read back."""
 
     def __init__(self, before: Document, after: Document, touched: Set[str]) -> None:
@@ -72,19 +68,19 @@ class Excerpt:
         self._paths = Paths(after, touched)
         self._texts: list[str] = []
 
-    def readings(self, newline: str) -> Iterator[Reading]:
+    def readings(self, newline: str) -> Iterator[EntryReading]:
         """Write the excerpt, read it again, and pair each entry with what it was read as."""
         part = self._written(self._after.root)
         try:
-            again = Reader(file_text("".join(self._texts)), newline).read()
+            again = YamlReader(file_text("".join(self._texts)), newline).read()
         except DocumentError:
             edited = filter(None, map(self._after.find, sorted(self._touched)))
-            return iter([Reading(next(edited, self._after.root), None, None)])
+            return iter([EntryReading(next(edited, self._after.root), None, None)])
         return self._compared(part, again)
 
     def _written(self, node: Node) -> _Part:
         source: Spelling = node.source
-        self._texts += _opening(source)
+        self._texts.append(source.opening)
         all_entries, done = entries(node), 0
         inside: list[_Part | None] = []
         for place in self._kept(node, all_entries):
@@ -96,9 +92,9 @@ class Excerpt:
             if isinstance(entry, Node):
                 inside.append(self._written(entry))
             else:
-                self._texts += _pieces(entry)
+                self._texts += text_parts(entry)
                 inside.append(_Part(node, max(0, bisect_right(source.places, place) - 1), []))
-        self._texts += source.close, source.tail
+        self._texts.append(source.ending)
         return _Part(node, None, inside)
 
     def _kept(self, node: Node, all_entries: list[Entry]) -> list[int]:
@@ -118,12 +114,12 @@ class Excerpt:
         earlier = _with_predecessors(entries(old) if old else [])
         return {0, len(all_entries) - 1, *new_places(_with_predecessors(all_entries), earlier)}
 
-    def _compared(self, part: _Part, again: Entry) -> Iterator[Reading]:
+    def _compared(self, part: _Part, again: Entry) -> Iterator[EntryReading]:
         node, spelling = part.node, spelling_of(again)
         read_as = spelling.type, spelling.name
         if part.scalar is not None:
             fits = read_as == (ITEM, node.source.scalars[part.scalar].name)
-            yield Reading(node, part.scalar, spelling if fits else None)
+            yield EntryReading(node, part.scalar, spelling if fits else None)
             return
         inside = entries(again) if isinstance(again, Node) else []
         fits = read_as == (node.type, node.name) and len(inside) == len(part.inside)
@@ -131,7 +127,7 @@ class Excerpt:
             names = [scalar.name for scalar in node.source.scalars]
             fits &= len(names) == len(node.attributes) and (node.type == OBJECT or not names)
             fits &= node.attributes.keys() == set(names)
-        yield Reading(node, None, spelling if fits else None)
+        yield EntryReading(node, None, spelling if fits else None)
         if not fits:
             return
         for each, twin in zip(part.inside, inside, strict=True):
@@ -146,7 +142,7 @@ def _with_predecessors(all_entries: list[Entry]) -> Iterator[tuple[object, objec
 def _identity(entry: Entry) -> object:
     """Give a key that changes when an entry is spelled otherwise. It tells 1 from 1.0 and true."""
     if isinstance(entry, Node):
-        return entry.id, _pieces(entry.source)
+        return entry.id, text_parts(entry.source)
     return entry, type(entry.value)
 
 

@@ -1,4 +1,4 @@
-"""YAML as a format."""
+"""The YAML format, which joins this package's reader, writer and checks to the rest of barkup."""
 
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,8 +14,8 @@ from barkup.formats.data.format import DataFormat
 from barkup.formats.data.values import ITEM, STREAM
 from barkup.formats.yaml import spelling
 from barkup.formats.yaml.anchors import Aliases, BadAlias
-from barkup.formats.yaml.reader import Reader
-from barkup.formats.yaml.spans import SpanFinder
+from barkup.formats.yaml.reader import YamlReader
+from barkup.formats.yaml.spans import YamlSpans
 from barkup.formats.yaml.spelling import Habits
 from barkup.grammar.grammar import Grammar
 from barkup.text.collector import collector_paused
@@ -26,7 +26,9 @@ if TYPE_CHECKING:
     from barkup.patch.policy import Policy
 
 
-class _File(NamedTuple):
+class _YamlFile(NamedTuple):
+    """What a document keeps about its file as a whole, in `Document.note`."""
+
     encoding: Encoding = Encoding()
     habits: Habits = Habits()
 
@@ -36,7 +38,7 @@ class Yaml(DataFormat):
     guide = f"{DataFormat.guide}\nAn alias node stands for the value that has its anchor."
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
-        """Any words are a YAML scalar, so only a file with a collection counts."""
+        """Accept only a file that holds a collection, since any plain text is a valid scalar."""
         try:
             root = self.read(data, grammar).root
         except DocumentError as error:
@@ -50,7 +52,7 @@ class Yaml(DataFormat):
     def read(self, data: bytes, grammar: Grammar) -> Document:
         encoding = detect_encoding(data)
         try:
-            reader = Reader(encoding.decode(data), handles=handles(data))
+            reader = YamlReader(encoding.decode(data), handles=handles(data))
         except BarkupError as error:
             raise unreadable("bad-encoding", str(error)) from None
         with collector_paused():
@@ -60,14 +62,14 @@ class Yaml(DataFormat):
                     Aliases(root)
             except BadAlias as fault:
                 raise unreadable(fault.violation.reason, fault.violation.message) from None
-            return Document.from_root(root, data, grammar, self, _File(encoding, reader.habits))
+            return Document.from_root(root, data, grammar, self, _YamlFile(encoding, reader.habits))
 
     def write(self, document: Document) -> str:
-        return _as_file("".join(spelling.pieces(document.root)), document)
+        return _as_file("".join(spelling.texts(document.root)), document)
 
     def spans(self, document: Document) -> dict[str, Span]:
-        spelled = "".join(spelling.pieces(document.root))
-        return SpanFinder(spelled, len(_as_file(spelled, document))).spans(document.root)
+        spelled = "".join(spelling.texts(document.root))
+        return YamlSpans(spelled, len(_as_file(spelled, document))).spans(document.root)
 
     def encode(self, document: Document) -> bytes:
         return self.write(document).encode(document.note.encoding.codec)
@@ -100,7 +102,7 @@ class Yaml(DataFormat):
         try:
             return iter(Aliases(document.root).values)
         except BadAlias:
-            # `check` says what is wrong with it.
+            # `check` reports the bad alias.
             return iter(())
 
 

@@ -1,4 +1,8 @@
-"""Reads YAML into nodes. The parser's events give the structure, and the text between the rest."""
+"""Reads YAML into nodes.
+
+PyYAML's events give the structure. The text between them, which is white space, comments and
+punctuation, goes into each entry's spelling.
+"""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +17,7 @@ from barkup.document.issues import unreadable
 from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT, STREAM, TARGET, VALUE, own_id
 from barkup.formats.yaml.scalars import PARSER, resolved
-from barkup.formats.yaml.spelling import TOP, Context, Entry, Habits, Spelling, with_scalars
+from barkup.formats.yaml.spelling import TOP, Entry, EntryContext, Habits, Spelling, with_scalars
 from barkup.text.frozen import FrozenDict
 from barkup.text.wording import quote
 
@@ -21,6 +25,7 @@ _SPACE = "(?:[ \t\r\n\x85\u2028\u2029]|#[^\r\n\x85\u2028\u2029]*)*+"
 _COMMENT = "[ \t]*#[^\r\n\x85\u2028\u2029]*"
 _PROPERTY = r"(?:&[\w-]+|!<[^>]*>|![^\s,\[\]{}]*)"
 GAP = re.compile(_SPACE)
+"""Any amount of white space and comments."""
 _COLON = re.compile(f"{_SPACE}:")
 _PROPERTIES = {count: re.compile(f"{_SPACE}{_PROPERTY}" * count) for count in (1, 2)}
 _LINE_END = re.compile(rf"{_COMMENT}|[ \t]*(?=[\r\n])|")
@@ -30,11 +35,13 @@ _DOCUMENT_MARK = re.compile(rf"(?:{_SPACE}%[^\r\n]*)*{_SPACE}(?=---)")
 _LATER_COMMENT = re.compile(r"(?:[ \t]*\r?\n)+?( *)#[^\r\n]*")
 _NEWLINE = re.compile(r"\r?\n")
 _SHORT = 6
-"""Scalars shorter than this are mostly the same few words, which are kept once."""
+"""Scalars shorter than this are mostly the same few words, so one copy of each is shared."""
 _ENDS = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
 
 
-class Reader:
+class YamlReader:
+    """Follows the parser's events with a cursor, and puts all that it passes into spellings."""
+
     def __init__(
         self, text: str, newline: str | None = None, handles: Iterator[str] | None = None
     ) -> None:
@@ -43,8 +50,9 @@ class Reader:
         self._newline = (newline or first[0]) if first else "\n"
         self._text, self._at, self._count = self._newline + text, 0, 0
         self._seen: dict[str, Any] = {}
-        """The first example of each habit."""
+        """The first example that the file gives of each field of `Habits`."""
         self._shared: dict[object, Any] = {}
+        """One copy of each value that many entries repeat, to save memory."""
         self.has_aliases = False
 
     @property
@@ -53,7 +61,7 @@ class Reader:
         return Habits(self._newline, step, step)._replace(**self._seen)
 
     def read(self) -> Node:
-        """The root. An id that the file stores twice is on two nodes."""
+        """Give the root. If the file stores an id twice, two nodes have that id."""
         try:
             self._parser: Any = PARSER(self._text)
             return self._stream()
@@ -85,13 +93,14 @@ class Reader:
         if len(documents) == 1:
             return _with_tail(documents[0], rest)
         if not documents:
-            inner = Context("block", True, 0)
+            inner = EntryContext("block", True, 0)
             empty = Spelling(OBJECT, None, None, TOP, gap=text[:end], tail=text[end:], inner=inner)
             return Node("", OBJECT, source=empty)
         source = Spelling(STREAM, None, None, TOP, close=rest, inner=TOP)
         return Node("", STREAM, children=tuple(documents), source=source)
 
-    def _entry(self, context: Context, depth: int, in_pair: bool) -> Entry:
+    def _entry(self, context: EntryContext, depth: int, in_pair: bool) -> Entry:
+        """Read one entry of a collection. `in_pair` is true for the `a: b` of `[a: b]`."""
         text = self._text
         lead, key, mark, name = self._through(GAP), "", "", None
         if context.keyed:
@@ -107,7 +116,7 @@ class Reader:
         return self._value(name, context, (lead, key, mark), depth, in_pair)
 
     def _key(self, depth: int) -> str | None:
-        """Passes over a key. One that is no scalar has only its text for a name."""
+        """Move past a key and give its name, or None if the key is not a scalar."""
         levels, name = [], None
         if self._text.startswith("?", self._at) and _start(self._parser.peek_event()) > self._at:
             self._at += 1
@@ -133,11 +142,12 @@ class Reader:
     def _value(
         self,
         name: str | None,
-        context: Context,
+        context: EntryContext,
         head: tuple[str, str, str],
         depth: int,
         in_pair: bool = False,
     ) -> Entry:
+        """Read the value of an entry whose lead, key and mark have been read into `head`."""
         event = self._parser.get_event()
         is_alias = isinstance(event, yaml.AliasEvent)
         count = 0 if is_alias else (event.anchor is not None) + (event.tag is not None)
@@ -168,16 +178,18 @@ class Reader:
     def _collection(self, spelling: Spelling, event: Any, depth: int, in_pair: bool) -> Node:
         self._count_node(depth)
         text, outer, keyed = self._text, spelling.context, spelling.type == OBJECT
-        start = _end(GAP, text, self._at)
+        start = match_end(GAP, text, self._at)
         is_pair = event.flow_style and not (
             event.end_mark.index == start + 1 and text[start] in "[{"
         )
         if event.flow_style:
-            inner = Context("flow", keyed, outer.indent)
+            inner = EntryContext("flow", keyed, outer.indent)
             gap, body = self._take(start), "" if is_pair else self._through(_OPENING)
         else:
-            inner = Context("block", keyed, event.end_mark.column - event.end_mark.index + start)
-            # The comments at the top of a document are about all of it.
+            inner = EntryContext(
+                "block", keyed, event.end_mark.column - event.end_mark.index + start
+            )
+            # Comments at the top belong to the whole document, and not to its first entry.
             gap = (
                 self._take(self._break_before(start)) if outer is TOP else self._through(_LINE_END)
             )
@@ -193,7 +205,7 @@ class Reader:
             close, tail = self._take(self._after_comments(inner, outer)), ""
         else:
             close, tail = "" if is_pair else self._take(end), self._tail(outer, in_pair)
-        spelling = Spelling(*spelling[:8], gap, body, close, tail, inner)
+        spelling = spelling._replace(gap=gap, body=body, close=close, tail=tail, inner=inner)
         if keyed:
             spelling = with_scalars(spelling, found)
             places = self._shared.setdefault(spelling.places, spelling.places)
@@ -218,14 +230,17 @@ class Reader:
         return Node(address, entry.type, entry.name, attributes, source=entry)
 
     def _repeated(self, found: list[Entry], start: int) -> Exception:
+        """Make the error for a mapping that has a key twice."""
         names = sorted(entry.name or "" for entry in found)
         name = next(name for name, other in pairwise(names) if name == other)
         line = self._text.count("\n", 0, start)
         message = f"The key {quote(name)} appears twice in the mapping that starts on line {line}."
         return unreadable("syntax-error", message)
 
-    def _after_comments(self, inner: Context, outer: Context) -> int:
-        """The comments that are indented like a block's entries are its own."""
+    def _after_comments(self, inner: EntryContext, outer: EntryContext) -> int:
+        """Find the end of the comments that are indented like a block's entries, and so are its
+        own.
+        """
         at = self._at
         while outer is not TOP and (comment := _LATER_COMMENT.match(self._text, at)):
             if len(comment[1]) < max(inner.indent, outer.indent + 1):
@@ -233,24 +248,29 @@ class Reader:
             at = comment.end()
         return at
 
-    def _tail(self, context: Context, in_pair: bool) -> str:
+    def _tail(self, context: EntryContext, in_pair: bool) -> str:
         if in_pair:
             return ""
         return self._through(_FLOW_TAIL if context.style == "flow" else _LINE_END)
 
     def _end_of(self, event: Any) -> int:
-        """The parser counts the line breaks after a block scalar as part of it."""
+        """Find the end of a scalar. The parser's own end includes the line breaks after a block."""
         end: int = event.end_mark.index
         if getattr(event, "style", None) not in ("|", ">"):
             return end
         written = self._text[_start(event) : end]
         if event.value.endswith("\n\n"):
             return self._break_before(end) if written.rstrip(" ").endswith("\n") else end
-        return min(end, _end(_LINE_END, self._text, _start(event) + len(written.rstrip(" \r\n"))))
+        return min(
+            end, match_end(_LINE_END, self._text, _start(event) + len(written.rstrip(" \r\n")))
+        )
 
     def _break_before(self, position: int) -> int:
+        """Find the last line break between the cursor and `position`, or else give the cursor."""
         at = self._text.rfind("\n", self._at, position)
-        return self._at if at < 0 else at - (at > self._at and self._text[at - 1] == "\r")
+        if at < 0:
+            return self._at
+        return at - 1 if at > self._at and self._text[at - 1] == "\r" else at
 
     def _count_node(self, depth: int) -> None:
         self._count += 1
@@ -258,17 +278,19 @@ class Reader:
             raise too_large(self._count)
 
     def _through(self, pattern: re.Pattern[str]) -> str:
-        """Layout, of which a file has few kinds, so that each is kept once."""
-        taken = self._take(_end(pattern, self._text, self._at))
+        """Take the layout that a pattern matches. A file has few kinds, so one copy is shared."""
+        taken = self._take(match_end(pattern, self._text, self._at))
         shared: str = self._shared.setdefault(taken, taken)
         return shared
 
     def _take(self, end: int) -> str:
+        """Move the cursor to `end`, and give the text that it passed."""
         start, self._at = self._at, max(end, self._at)
         return self._text[start : self._at]
 
 
-def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
+def match_end(pattern: re.Pattern[str], text: str, at: int = 0) -> int:
+    """Give the end of the pattern's match at `at`, or `at` itself if there is none."""
     found = pattern.match(text, at)
     return found.end() if found else at
 

@@ -1,11 +1,11 @@
-"""One entry's spelling, made to fit a new key, value or place. All that still fits is kept."""
+"""Fits one entry's spelling to a new key, value or place, and keeps all of it that still fits."""
 
 import re
 
 from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT
 from barkup.formats.yaml import scalars
-from barkup.formats.yaml.reader import GAP
-from barkup.formats.yaml.spelling import TEXTS, Context, Habits, Spelling, is_leaf
+from barkup.formats.yaml.reader import GAP, match_end
+from barkup.formats.yaml.spelling import TEXT_FIELDS, EntryContext, Habits, Spelling, is_leaf
 from barkup.text.values import same_value
 
 BRACKETS = {OBJECT: ("{", "}"), ARRAY: ("[", "]")}
@@ -15,12 +15,15 @@ _CORE_TAG = re.compile(r"[ \t]*!(?:!\w+|<tag:yaml\.org[^>]*>|(?!\S))")
 
 
 def respelled(old: Spelling | None, wanted: Spelling, is_flat: bool, habits: Habits) -> Spelling:
-    """`wanted` has only what is to be spelled and where. A new collection `is_flat` if in flow."""
+    """Spell the type, name and value of `wanted` in its context, keeping what fits of `old`.
+
+    A new collection is written in brackets if `is_flat`, and otherwise as a block.
+    """
     context = wanted.context
     if old is None:
         return _with_body(_with_head(wanted, "", habits), None, is_flat, habits)
     new = shifted(old, context.indent - old.context.indent)._replace(context=context)
-    moved = old.context[:2] != context[:2]
+    moved = (old.context.style, old.context.keyed) != (context.style, context.keyed)
     # Only a mapping can be merged, and a key with no colon has no place for a value.
     unfit = old.type != wanted.type if old.key == "<<" else context.keyed and not old.mark
     if moved or old.name != wanted.name or unfit:
@@ -33,9 +36,10 @@ def respelled(old: Spelling | None, wanted: Spelling, is_flat: bool, habits: Hab
 
 
 def shifted(spelling: Spelling, by: int) -> Spelling:
+    """Indent every line of a spelling by some more columns, or by fewer if `by` is negative."""
     if not by:
         return spelling
-    texts = {field: shifted_text(getattr(spelling, field), by) for field in TEXTS}
+    texts = {field: shifted_text(getattr(spelling, field), by) for field in TEXT_FIELDS}
     inner = spelling.inner and spelling.inner._replace(indent=spelling.inner.indent + by)
     return spelling._replace(inner=inner)._replace(**texts)  # type: ignore[arg-type]
 
@@ -45,26 +49,34 @@ def shifted_text(text: str, by: int) -> str:
 
 
 def without_comma(tail: str) -> str:
-    before = (GAP.match(tail) or [""])[0]
-    if not tail.startswith(",", len(before)):
+    comma = match_end(GAP, tail)
+    if not tail.startswith(",", comma):
         return tail
-    return before * ("#" in before) + tail[len(before) + 1 :]
+    return if_comment(tail[:comma]) + tail[comma + 1 :]
+
+
+def if_comment(text: str) -> str:
+    """Give some spacing back if it holds a comment, which must be kept, and otherwise nothing."""
+    return text if "#" in text else ""
 
 
 def as_flow(spelling: Spelling) -> Spelling:
-    """A block collection, or a pair in a flow sequence, in brackets. Its comments stay."""
+    """Put a block collection, or a pair in a flow sequence, in brackets. Comments are kept."""
     opening, closing = BRACKETS[spelling.type]
-    inner = Context("flow", spelling.type == OBJECT, spelling.context.indent)
-    comment = spelling.gap * ("#" in spelling.gap)
+    inner = EntryContext("flow", spelling.type == OBJECT, spelling.context.indent)
+    comment = if_comment(spelling.gap)
     return spelling._replace(
         gap=_space(spelling), body=opening + comment, close=spelling.close + closing, inner=inner
     )
 
 
 def as_block(spelling: Spelling, habits: Habits) -> Spelling:
+    """Write a collection as a block, indented for its context as the file's other blocks are."""
     context, keyed = spelling.context, spelling.type == OBJECT
-    step = 2 if not context.keyed else habits.step if keyed else habits.dash_step
-    inner = Context("block", keyed, 0 if context.style == "stream" else context.indent + step)
+    step = len("- ")
+    if context.keyed:
+        step = habits.step if keyed else habits.dash_step
+    inner = EntryContext("block", keyed, 0 if context.style == "stream" else context.indent + step)
     if spelling.inner is not None and spelling.inner.style == "block":
         close = shifted_text(spelling.close, inner.indent - spelling.inner.indent)
         return spelling._replace(inner=inner, close=close)
@@ -75,12 +87,15 @@ def as_block(spelling: Spelling, habits: Habits) -> Spelling:
 
 
 def with_scalar(spelling: Spelling, body: str) -> Spelling:
-    """A comment beside a block scalar stands in its header, and beside any other after it."""
+    """Give a spelling a new scalar, and keep the comment beside the old one.
+
+    That comment stands in the header of a block scalar, and after any other scalar.
+    """
     old, new = _HEADER.match(spelling.body), _HEADER.match(body)
     tail = ((old and old[2]) or "") + spelling.tail
     if new and (new[2] or spelling.context.style == "block"):
-        comment = new[2] or tail * ("#" in tail)
-        body, tail = new[1] + comment + body[new.end() :], spelling.tail * bool(new[2])
+        comment = new[2] or if_comment(tail)
+        body, tail = new[1] + comment + body[new.end() :], spelling.tail if new[2] else ""
     return spelling._replace(body=body, tail=tail, gap=spelling.gap or _space(spelling))
 
 
@@ -89,6 +104,7 @@ def _space(spelling: Spelling) -> str:
 
 
 def _with_head(spelling: Spelling, old_key: str, habits: Habits) -> Spelling:
+    """Spell the key and colon, or the dash, that an entry needs in its context."""
     context, key = spelling.context, ""
     mark = {"block": "-", "flow": "", "stream": "---"}[context.style]
     if context.keyed:
@@ -99,9 +115,9 @@ def _with_head(spelling: Spelling, old_key: str, habits: Habits) -> Spelling:
     return spelling._replace(key=key, mark=mark)
 
 
-def _in_other_kind(spelling: Spelling, old: Context, habits: Habits) -> Spelling:
-    """From a mapping to a sequence, from block to flow, or back."""
-    in_flow, space = spelling.context.style == "flow", " " * bool(spelling.mark)
+def _in_other_kind(spelling: Spelling, old: EntryContext, habits: Habits) -> Spelling:
+    """Fit an entry that has moved between a mapping and a sequence, or between block and flow."""
+    in_flow, space = spelling.context.style == "flow", " " if spelling.mark else ""
     props = spelling.props and space + spelling.props.lstrip()
     tail = re.sub(r"\r?\n *\.\.\.", "", without_comma(spelling.tail)).rstrip()
     spelling = spelling._replace(props=props, tail=tail)
@@ -121,11 +137,12 @@ def _in_other_kind(spelling: Spelling, old: Context, habits: Habits) -> Spelling
 
 
 def _with_body(new: Spelling, old: Spelling | None, is_flat: bool, habits: Habits) -> Spelling:
+    """Spell an entry's new value."""
     # A tag such as !!int would give the new value the old one's type.
     if not (isinstance(new.value, str) and "!!str" in new.props):
         new = new._replace(props=_CORE_TAG.sub("", new.props))
     if old is not None and not is_leaf(old):
-        tail = new.gap * ("#" in new.gap and not new.body) + new.tail
+        tail = new.tail if new.body else if_comment(new.gap) + new.tail
         new = new._replace(gap="", body="", close="", tail=tail, inner=None, scalars=(), places=())
     if new.type == ITEM:
         before = old.value if old is not None and old.type == ITEM else None

@@ -7,7 +7,7 @@ from barkup.document.effects import Added, FieldSet, Moved, Outcome, holders
 from barkup.document.issues import Violation
 from barkup.formats.readback import misread
 from barkup.formats.yaml.anchors import Aliases, BadAlias, Owner, has_links, links
-from barkup.formats.yaml.excerpt import Excerpt
+from barkup.formats.yaml.excerpt import EntryExcerpt
 from barkup.formats.yaml.spelling import Habits
 from barkup.text.values import same_value
 from barkup.text.wording import plural, quote
@@ -18,7 +18,7 @@ def faults(outcome: Outcome, habits: Habits, locked: Collection[str]) -> Iterato
     before, after = outcome.before, outcome.after
     if not outcome.touched:
         return
-    for reading in Excerpt(before, after, outcome.touched).readings(habits.newline):
+    for reading in EntryExcerpt(before, after, outcome.touched).readings(habits.newline):
         if not reading.is_true:
             message = f"As YAML, this {quote(reading.node.type)} would read back as something else."
             key = None if reading.scalar is None else reading.spelling.name
@@ -84,7 +84,7 @@ def shared_changes(outcome: Outcome) -> Iterator[Violation]:
     owners = set() if outcome.verbatim else _changed_anchors(outcome)
     uses = Counter(Aliases(outcome.after.root).targets.values() if owners else ())
     for node_id, key in sorted(owners & uses.keys(), key=str):
-        aliases = plural(uses[node_id, key], "alias", "aliases")
+        aliases = plural(uses[Owner(node_id, key)], "alias", "aliases")
         message = f"The change shows in {aliases} of this anchor too."
         yield Violation("warning", "shared-value", message, node_id, key)
 
@@ -96,8 +96,10 @@ def _changed_anchors(outcome: Outcome) -> set[Owner]:
         if isinstance(effect, FieldSet) and effect.field == "source":
             continue
         for holder in filter(None, map(after.find, holders(effect))):
-            owners |= {(each.id, None) for each in after.lineage(holder.id) if each.source.anchor}
+            owners |= {
+                Owner(each.id, None) for each in after.lineage(holder.id) if each.source.anchor
+            }
             if isinstance(effect, FieldSet):
                 named = (each for each in holder.source.scalars if each.name == effect.key)
-                owners |= {(holder.id, each.name) for each in named if each.anchor}
+                owners |= {Owner(holder.id, each.name) for each in named if each.anchor}
     return owners

@@ -1,4 +1,4 @@
-"""Scalars: read by YAML 1.2's core schema, and written so that 1.1 and 1.2 read them alike."""
+"""Reads scalars by YAML 1.2's core schema, and writes them so that 1.1 and 1.2 read them alike."""
 
 import math
 import re
@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import yaml
 
-from barkup.formats.yaml.spelling import Context, Habits
+from barkup.formats.yaml.spelling import EntryContext, Habits
 from barkup.text.jsontext import read_float, write_json
 from barkup.text.sequences import gaps, matching
 
@@ -29,13 +29,14 @@ _OTHER_TYPE = re.compile(
     r"(?ai)|~|=|<<|null|true|false|y|n|yes|no|on|off|[-+]?\.(?:inf|nan)"
     r"|[-+]?(?:0[xob][\da-f_]+|[\d._][\d._:,]*(?:e[-+]?\d+)?)|\d{4}-\d\d?-\d\d?(?:[t\s].*)?"
 )
+"""Plain scalars that YAML 1.1 or 1.2 reads as something other than a string."""
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _NOT_PLAIN = re.compile(r"\A(?:[?:%]|---|\.\.\.)|\t")
 _WORD = re.compile(r"(\S+)")
 
 
 def resolved(text: str, is_plain: bool, tag: str | None) -> object:
-    """What JSON has no value for, such as a date or `.inf`, stays the string that it is."""
+    """Give a scalar's value. What JSON cannot hold, such as a date or `.inf`, stays a string."""
     typed = tag in (f"{CORE}int", f"{CORE}float", f"{CORE}bool", f"{CORE}null")
     if not typed and (not is_plain or tag == "!" or (tag and tag.startswith(CORE))):
         return text
@@ -50,8 +51,10 @@ def resolved(text: str, is_plain: bool, tag: str | None) -> object:
     return float(text) if math.isfinite(float(text)) else text
 
 
-def spelled(value: object, old: str, old_value: object, context: Context, habits: Habits) -> str:
-    """`old` is how the value before it, or a neighbour, is written. The new one keeps its style."""
+def spelled(
+    value: object, old: str, old_value: object, context: EntryContext, habits: Habits
+) -> str:
+    """Write a value in the style of `old`, the text of the value it replaces or of a neighbour."""
     if not isinstance(value, str):
         # YAML 1.1 takes a number with an exponent for a string, unless it has a point and a sign.
         text = re.sub(r"^(-?\d+)(?=[eE])", r"\1.0", write_json(value))
@@ -63,7 +66,7 @@ def spelled(value: object, old: str, old_value: object, context: Context, habits
     return double_quoted(value)
 
 
-def spelled_key(name: str, old: str, context: Context, habits: Habits) -> str:
+def spelled_key(name: str, old: str, context: EntryContext, habits: Habits) -> str:
     if "\n" in name:
         return double_quoted(name)
     return spelled(name, old[:1] if old.startswith(("'", '"')) else "", None, context, habits)
@@ -78,8 +81,9 @@ def is_block(body: str) -> bool:
 
 
 def _candidates(
-    value: str, old: str, old_value: object, context: Context, habits: Habits
+    value: str, old: str, old_value: object, context: EntryContext, habits: Habits
 ) -> Iterator[str]:
+    """Yield ways to write a string, starting with the one closest to the old spelling."""
     margin = re.search(r"\n( +)\S", old) if is_block(old) else None
     line = habits.newline + (margin[1] if margin else " " * (max(context.indent, 0) + habits.step))
     if isinstance(old_value, str) and re.search(r"[\n\\]", old):
@@ -99,11 +103,12 @@ def _candidates(
 
 
 def _indented(text: str, line: str) -> str:
+    """Put `line`, which is a line break and an indent, before each line of a text."""
     return "".join(line + each if each else line.rstrip(" ") for each in text.split("\n"))
 
 
 def _reworded(body: str, old: str, new: str, line: str) -> Iterator[str]:
-    """The old text with only the words changed that differ, so that its lines wrap as they did."""
+    """Yield the old text with only the differing words changed, so that it wraps as it did."""
     quote = body[0] if body.startswith(("'", '"')) else ""
     start = len(body.partition("\n")[0]) if is_block(body) else len(quote)
     written = _WORD.split(body[start : len(body) - len(quote)])
@@ -131,12 +136,13 @@ def _blank(breaks: str, line: str) -> str:
     return line.rstrip(" ") * (len(breaks) - 1) + line
 
 
-def _reads_as(body: str, value: str, context: Context) -> bool:
+def _reads_as(body: str, value: str, context: EntryContext) -> bool:
+    """Tell whether every parser would read `body` as this string."""
     in_flow = context.style == "flow"
     is_plain = not body.startswith(("'", '"', "|", ">"))
     if is_plain and (_OTHER_TYPE.fullmatch(value) or _NOT_PLAIN.search(value)):
         return False
-    # Parsers differ on these in a flow collection.
+    # Parsers disagree about these two characters inside a flow collection.
     if is_plain and in_flow and (":" in value or "?" in value):
         return False
     text = f"{{k: {body}}}" if in_flow else f"{' ' * context.indent}k: {body}\n"

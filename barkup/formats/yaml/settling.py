@@ -1,20 +1,41 @@
-"""The steps that bring every spelling up to date after a patch."""
+"""Brings every spelling up to date after a patch.
 
+Whatever the patch added, moved or changed is spelled, and the lines and commas around it are
+mended. The edited places are then read back, and take the spellings that they were read with.
+"""
+
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from barkup.document.issues import Refusal
 from barkup.document.nodes import Node
 from barkup.formats.data.members import Members
+from barkup.formats.data.order import Earlier
 from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT, STREAM
-from barkup.formats.yaml.excerpt import Excerpt, Reading
-from barkup.formats.yaml.layout import Layout
-from barkup.formats.yaml.respelling import with_scalar
+from barkup.formats.yaml import spacing
+from barkup.formats.yaml.excerpt import EntryExcerpt, EntryReading
+from barkup.formats.yaml.respelling import as_block, as_flow, respelled, with_scalar
 from barkup.formats.yaml.scalars import double_quoted, is_block
-from barkup.formats.yaml.spelling import Habits, Spelling, entries
+from barkup.formats.yaml.spelling import (
+    TOP,
+    Entry,
+    EntryContext,
+    Habits,
+    Spelling,
+    entries,
+    is_leaf,
+    scalar_of,
+    spelling_of,
+    text_parts,
+    with_scalars,
+)
+from barkup.text.values import same_value
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
+
+_ANCHOR = re.compile(r"[ \t]*(?<!\S)&[\w-]+")
 
 
 def spell(draft: "Draft", habits: Habits) -> None:
@@ -24,13 +45,13 @@ def spell(draft: "Draft", habits: Habits) -> None:
     edited = {each.id for each in present if each.id not in draft.verbatim or each.source is None}
     if not edited:
         return
-    Layout(draft, habits, members).settle(edited)
+    _EntryWriter(draft, habits, members).settle(edited)
     _unwrap_last_document(draft)
     readings = _readings(draft, habits)
     if mended := [(each, new) for each in readings if (new := _mended(each))]:
         _store(draft, mended)
         readings = _readings(draft, habits)
-    # A comment may now count as another entry's. If a value is misread, `check` says so.
+    # A comment may now belong to another entry. A misread value is left for `check` to report.
     if all(each.is_true for each in readings):
         _store(draft, ((each, each.again) for each in readings if each.again))
 
@@ -39,12 +60,18 @@ def _keys(node: Node) -> list[str]:
     return [entry.name or "" for entry in entries(node)]
 
 
-def _readings(draft: "Draft", habits: Habits) -> list[Reading]:
-    return list(Excerpt(draft.original, draft.finish(), draft.touched).readings(habits.newline))
+def _readings(draft: "Draft", habits: Habits) -> list[EntryReading]:
+    return list(
+        EntryExcerpt(draft.original, draft.finish(), draft.touched).readings(habits.newline)
+    )
 
 
-def _mended(reading: Reading) -> Spelling | None:
-    """What follows a block scalar can change it: a comment, a blank line, the end of the file."""
+def _mended(reading: EntryReading) -> Spelling | None:
+    """Respell a block scalar that was misread, or give None for any other entry.
+
+    What follows a block scalar can change its value: a comment, a blank line or the end of the
+    file.
+    """
     old, again = reading.spelling, reading.again
     if again is None or reading.is_true or not is_block(old.body) or not isinstance(old.value, str):
         return None
@@ -53,10 +80,11 @@ def _mended(reading: Reading) -> Spelling | None:
     return with_scalar(old, double_quoted(old.value))
 
 
-def _store(draft: "Draft", spellings: Iterable[tuple[Reading, Spelling]]) -> None:
+def _store(draft: "Draft", spellings: Iterable[tuple[EntryReading, Spelling]]) -> None:
+    """Put new spellings into the draft, in place of those that the readings were made from."""
     scalars: dict[str, list[Spelling]] = {}
     for reading, new in spellings:
-        if new[3:13] == reading.spelling[3:13]:
+        if _is_written_alike(new, reading.spelling):
             continue
         node = draft.node(reading.node.id)
         if reading.scalar is None:
@@ -69,8 +97,13 @@ def _store(draft: "Draft", spellings: Iterable[tuple[Reading, Spelling]]) -> Non
         draft.update(node._replace(source=node.source._replace(scalars=tuple(own))))
 
 
+def _is_written_alike(first: Spelling, second: Spelling) -> bool:
+    has_same_contexts = (first.context, first.inner) == (second.context, second.inner)
+    return has_same_contexts and text_parts(first) == text_parts(second)
+
+
 def _unwrap_last_document(draft: "Draft") -> None:
-    """A file with one document has that for its root."""
+    """Make a file's only remaining document its root, as it would be if the file were read."""
     root = draft.subtree(draft.original.root.id)
     if root.type != STREAM or len(root.children) > 1:
         return
@@ -79,3 +112,126 @@ def _unwrap_last_document(draft: "Draft") -> None:
     (last,) = root.children
     source = last.source._replace(tail=last.source.tail + root.source.close)
     draft.replace(last._replace(id=root.id, source=source))
+
+
+class _EntryWriter:
+    """Gives a spelling to each entry that a patch added, moved or changed."""
+
+    def __init__(self, draft: "Draft", habits: Habits, members: Members) -> None:
+        self._draft, self._habits, self._members = draft, habits, members
+        self._done: set[str] = set()
+        self._opened: set[str] = set()
+        """The ids of blocks with a new dash or key, whose first entry needs a new lead."""
+
+    def settle(self, edited: set[str]) -> None:
+        """Spell the edited nodes, parents first, since a spelling depends on its parent's."""
+        draft = self._draft
+        for node_id in sorted(edited, key=lambda each: (draft.depth(each), each)):
+            if node_id not in self._done:
+                node, parent_id = draft.subtree(node_id), draft.parent_id(node_id)
+                outer: Spelling | None = draft.node(parent_id).source if parent_id else None
+                spelling = self._spelled(node, node.source, (outer and outer.inner) or TOP, None)
+                self._store(node, spelling)
+
+    def _store(self, node: Node, spelling: Spelling) -> None:
+        """Give a node its spelling, and then its entries theirs."""
+        draft, old = self._draft, node.source
+        self._done.add(node.id)
+        if not is_leaf(node) and (node.id in draft.touched or spelling.inner != old.inner):
+            spelling = self._arranged(node, spelling)
+        if spelling != old:
+            draft.update(draft.node(node.id)._replace(source=spelling))
+
+    def _spelled(
+        self, entry: Entry, old: Spelling | None, context: EntryContext, like: Spelling | None
+    ) -> Spelling:
+        """Keep an entry's old spelling if it still fits, or else make one.
+
+        A new item of a sequence follows the quotes and brackets of its neighbour, `like`.
+        """
+        value = entry.value if isinstance(entry, Spelling) else scalar_of(entry)
+        wanted = Spelling(entry.type, entry.name, value, context)
+        if old is not None and _still_fits(old, wanted):
+            return old
+        if old is None and like is not None and not context.keyed and is_leaf(like):
+            wanted = wanted._replace(body=like.body[:1] if like.body[:1] in ("'", '"') else "")
+        is_flat = isinstance(entry, Node) and not (entry.children or entry.attributes)
+        if like is not None and like.inner is not None and not context.keyed:
+            is_flat |= like.inner.style == "flow" and bool(like.scalars or like.type == ARRAY)
+        new = respelled(old, wanted, is_flat, self._habits)
+        if isinstance(entry, Node) and (
+            old is None or (old.mark, old.type) != (new.mark, new.type)
+        ):
+            self._opened.add(entry.id)
+        return new
+
+    def _arranged(self, node: Node, spelling: Spelling) -> Spelling:
+        """Spell the entries of a collection and the spacing between them, and give its own
+        spelling.
+        """
+        original = self._draft.original.find(node.id)
+        # A copy has no earlier version, but the spellings of what it was copied from.
+        before = original or node
+        same_kind = before.source is not None and before.source.type == node.type
+        earlier = [each for each in entries(before) if same_kind and spelling_of(each) is not None]
+        plan: list[tuple[Entry, int | None]] = []
+        for member, place in self._members.plan(node, [*map(_earlier, earlier)]):
+            if isinstance(member, str):
+                plan.append((Spelling(ITEM, member, node.attributes[member], TOP), place))
+            else:
+                plan.append((member, place))
+        spelling = self._styled(node, spelling, len(plan), len(earlier))
+        context, olds = spelling.inner or TOP, [spelling_of(each) for each in earlier]
+        living = [isinstance(each, Node) and each.id in self._draft for each in earlier]
+        news: list[Spelling] = []
+        for entry, place in plan:
+            own = entry.source if isinstance(entry, Node) else None
+            old = own or (None if place is None or living[place] else olds[place])
+            like = news[-1] if news else olds[0] if olds else None
+            new = self._spelled(entry, old, context, like)
+            # An anchor names one node, so a copy does not get it.
+            if new.props and (self._is_copy(entry) if own else original is None):
+                new = new._replace(props=_ANCHOR.sub("", new.props))
+            news.append(new)
+        lines = spacing.EntrySpacer(spelling, olds, self._habits, node.id in self._opened)
+        spelling, news = lines.mended(news, [place for _, place in plan], living)
+        for (entry, _), new in zip(plan, news, strict=True):
+            if isinstance(entry, Node) and (new != entry.source or entry.id in self._draft.touched):
+                self._store(entry, new)
+        spelled = [
+            entry if isinstance(entry, Node) else new
+            for (entry, _), new in zip(plan, news, strict=True)
+        ]
+        return with_scalars(spelling, spelled)
+
+    def _is_copy(self, entry: Entry) -> bool:
+        return isinstance(entry, Node) and entry.id not in self._draft.original
+
+    def _styled(self, node: Node, spelling: Spelling, count: int, old_count: int) -> Spelling:
+        """Change a flow collection's style where its new entries call for that.
+
+        A pair such as the `a: b` of `[a: b]` needs braces unless it has just one member. An empty
+        `[]` or `{}` that gains collections reads better as a block.
+        """
+        style = spelling.inner.style if spelling.inner else None
+        if style == "flow" and not spelling.body:
+            return spelling if count == 1 else as_flow(spelling)
+        nests = any(not is_leaf(child) for child in node.children)
+        was_empty = not old_count and node.source is not None and node.source.type == node.type
+        is_bare = "#" not in spelling.body + spelling.close
+        if style == "flow" and was_empty and nests and is_bare and spelling.context.style != "flow":
+            self._opened.add(node.id)
+            return as_block(spelling, self._habits)
+        return spelling
+
+
+def _still_fits(old: Spelling, wanted: Spelling) -> bool:
+    """Tell whether an old spelling has the wanted type, name and value, in the same context."""
+    is_alike = (old.type, old.name, old.context) == (wanted.type, wanted.name, wanted.context)
+    return is_alike and old.value == wanted.value and same_value(old.value, wanted.value)
+
+
+def _earlier(entry: Entry) -> Earlier:
+    if isinstance(entry, Node):
+        return Earlier(entry.id, entry.name)
+    return Earlier("", entry.name, entry.value)

@@ -1,14 +1,15 @@
-"""What stands between the entries of a collection: line breaks, commas and comments.
+"""Mends what stands between the entries of a collection: line breaks, commas and comments.
 
-Spacing belongs to a place, and a comment to the entry below it. A comment moves with its entry,
+Spacing belongs to a position, and a comment to the entry below it. A comment moves with its entry,
 unless a blank line parts them. When the entry is removed, a comment above it stays.
 """
 
 import re
 from collections.abc import Sequence
 
-from barkup.formats.yaml.respelling import BRACKETS, shifted_text, without_comma
-from barkup.formats.yaml.spelling import TOP, Context, Habits, Spelling
+from barkup.formats.yaml.reader import match_end
+from barkup.formats.yaml.respelling import BRACKETS, if_comment, shifted_text, without_comma
+from barkup.formats.yaml.spelling import TOP, EntryContext, Habits, Spelling
 
 _BREAKS = re.compile(r"\s*\n|")
 _DETACHED = re.compile(r"(?s).*#[^\n]*\n(?:[ \t\r]*\n)*[ \t]*(?=\r?\n)|")
@@ -17,19 +18,28 @@ _BLANKS = re.compile(r"[ \t]+(?=\r?\n)")
 _LAST_LINE = re.compile(r"\r?\n[ \t]*\Z")
 
 
-class Lines:
+class EntrySpacer:
+    """Gives the entries of one edited collection their leads and commas."""
+
     def __init__(
         self, parent: Spelling, olds: Sequence[Spelling], habits: Habits, opened: bool
     ) -> None:
+        """`olds` are the entries before the patch. `opened` means that the key or dash is new."""
         self._parent, self._olds, self._newline, self._opened = parent, olds, habits.newline, opened
         self._context = context = parent.inner or TOP
-        within = max(context.indent, 0) + habits.step * (context.style == "flow")
+        within = max(context.indent, 0)
+        if context.style == "flow":
+            within += habits.step
         self._line = habits.newline + " " * within
 
     def mended(
         self, news: Sequence[Spelling], places: Sequence[int | None], living: Sequence[bool]
     ) -> tuple[Spelling, list[Spelling]]:
-        """`places` are the old ones that entries kept. `living` tells a move from a removal."""
+        """Give the spellings of the collection and of its entries, with their spacing mended.
+
+        `places` has each entry's old index, or None if the patch put it here. `living` says of each
+        old entry whether it is still in the document, which tells a move from a removal.
+        """
         mended, done = [], 0
         for at, (new, place) in enumerate(zip(news, places, strict=True)):
             lead = self._lead(new, at, place, done)
@@ -46,24 +56,27 @@ class Lines:
         return parent._replace(close=left + parent.close), mended
 
     def _lead(self, new: Spelling, at: int, place: int | None, near: int) -> str:
+        """Choose the lead of the entry at `at`. `near` is the index of an old entry close by."""
         style, olds = self._context.style, self._olds
         if style == "stream":
             kept = new.lead.strip()
             if place is not None and new.lead:
                 return new.lead
-            return self._newline * (at > 0 or bool(new.mark)) + kept + self._newline * bool(kept)
+            before = self._newline if at > 0 or new.mark else ""
+            return before + kept + self._newline if kept else before
         stays = place is not None and olds[place].context.style == style and bool(new.lead)
         if stays and (place == 0) == (at == 0) and not (self._opened and at == 0):
             return new.lead
         usual = self._first() if at == 0 else self._later(near)
-        lead = new.lead if place is not None else new.lead[_length(_DETACHED, new.lead) :]
+        lead = new.lead if place is not None else new.lead[match_end(_DETACHED, new.lead) :]
         if "#" not in lead:
             return usual
-        breaks = usual[: _length(_BREAKS, usual)] or self._newline
-        comments = _LAST_LINE.sub("", lead[_length(_BREAKS, lead) :])
+        breaks = usual[: match_end(_BREAKS, usual)] or self._newline
+        comments = _LAST_LINE.sub("", lead[match_end(_BREAKS, lead) :])
         return breaks + comments + self._line_of(usual)
 
     def _first(self) -> str:
+        """Give the usual lead of the collection's first entry."""
         parent, like = self._parent, self._like(0)
         if self._context.style == "flow":
             return like or ""
@@ -73,23 +86,23 @@ class Lines:
         return like if like and ("\n" in like or follows_dash) else self._line
 
     def _later(self, near: int) -> str:
-        if (
-            len(self._olds) > 1
-            and (like := self._like(max(1, min(near, len(self._olds) - 1)))) is not None
-        ):
-            return like
+        """Give the usual lead of an entry after the first, like that of the old entry at `near`."""
+        if len(self._olds) > 1:
+            like = self._like(max(1, min(near, len(self._olds) - 1)))
+            if like is not None:
+                return like
         if self._context.style == "block":
             return self._line
         return first if "\n" in (first := self._like(0) or "") else " "
 
     def _like(self, place: int) -> str | None:
-        """The spacing before an old entry, without its comments."""
+        """Give the spacing before an old entry, without its comments."""
         if place >= len(self._olds) or self._olds[place].context.style != self._context.style:
             return None
         lead = _BLANKS.sub("", self._shifted(self._olds[place]))
         if "#" not in lead:
             return lead
-        return (lead[: _length(_BREAKS, lead)] or self._newline) + lead.rpartition("\n")[2]
+        return (lead[: match_end(_BREAKS, lead)] or self._newline) + lead.rpartition("\n")[2]
 
     def _line_of(self, usual: str) -> str:
         return self._newline + usual.rpartition("\n")[2] if "\n" in usual else self._line
@@ -98,21 +111,21 @@ class Lines:
         return shifted_text(old.lead, self._context.indent - old.context.indent)
 
     def _left_behind(self, start: int, end: int, living: Sequence[bool]) -> str:
-        """The comments above the entries that have left these places."""
+        """Collect the comments that stay when the old entries from `start` to `end` have gone."""
         left = ""
         for place in range(start, end):
             lead = self._shifted(self._olds[place])
             if "#" in lead and not living[place]:
                 left += _LAST_LINE.sub("", lead)
             elif "#" in lead and self._context.style != "stream":
-                left += lead[: _length(_DETACHED, lead)]
+                left += lead[: match_end(_DETACHED, lead)]
         return left
 
     def _after(self, text: str, following: str) -> str:
         return text + self._on_new_line(text, following)
 
     def _on_new_line(self, text: str, following: str) -> str:
-        """Nothing but a line break can follow a comment."""
+        """Start `following` on a new line if `text` ends in a comment, which would swallow it."""
         if (
             text
             and not following.lstrip(" \t\r").startswith("\n")
@@ -122,6 +135,7 @@ class Lines:
         return following
 
     def _in_flow(self, parent: Spelling, news: list[Spelling]) -> tuple[Spelling, list[Spelling]]:
+        """Put commas between the entries. The last gets one only if the old last entry had one."""
         last = self._olds[-1] if self._olds else None
         trails = last is not None and without_comma(last.tail) != last.tail
         before = parent.body
@@ -131,10 +145,8 @@ class Lines:
                 tail = bare
             else:
                 tail = new.tail if bare != new.tail else f",{bare}"
-            news[at], before = (
-                new._replace(lead=self._on_new_line(before, new.lead), tail=tail),
-                tail,
-            )
+            news[at] = new._replace(lead=self._on_new_line(before, new.lead), tail=tail)
+            before = tail
         if not parent.body:
             return parent, news
         close = parent.close[:-1] if news or "#" in parent.close else ""
@@ -142,15 +154,11 @@ class Lines:
         return parent._replace(close=close), news
 
     def _emptied(self, comments: str) -> Spelling:
+        """Write a block that has lost all of its entries as `{}` or `[]`, with its comments."""
         parent = self._parent
         opening, closing = BRACKETS[parent.type]
-        gap, tail = " ", parent.gap * ("#" in parent.gap) + comments + parent.tail
+        gap, tail = " ", if_comment(parent.gap) + comments + parent.tail
         if parent.context.style == "stream" and ("#" in parent.gap or not parent.mark):
             gap, tail = parent.gap + self._newline, comments + parent.tail
-        inner = Context("flow", self._context.keyed, parent.context.indent)
+        inner = EntryContext("flow", self._context.keyed, parent.context.indent)
         return parent._replace(gap=gap, body=opening, close=closing, tail=tail, inner=inner)
-
-
-def _length(pattern: re.Pattern[str], text: str) -> int:
-    found = pattern.match(text)
-    return found.end() if found else 0

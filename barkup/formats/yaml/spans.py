@@ -6,11 +6,11 @@ value. The comments above and after a node, and a comma after it, are outside it
 
 from barkup.document.nodes import Node
 from barkup.document.syntax import Span
-from barkup.formats.yaml.reader import GAP
+from barkup.formats.yaml.reader import GAP, match_end
 from barkup.formats.yaml.spelling import Entry, entries, spelling_of
 
 
-class SpanFinder:
+class YamlSpans:
     """Adds up the lengths of the entries' spellings, in the order in which they are written."""
 
     def __init__(self, spelled: str, file_length: int) -> None:
@@ -38,8 +38,7 @@ class SpanFinder:
                 end = self._pass(inner)
             if source.inner and source.body:
                 end = self._at + len(source.close)  # The closing bracket.
-            skipped = GAP.match(self._text, start, end)
-            start = skipped.end() if skipped else start
+            start = min(match_end(GAP, self._text, start), end)
             self._spans[entry.id] = Span(start + self._shift, end + self._shift)
         self._at += len(source.close) + len(source.tail)
         return end

@@ -1,7 +1,13 @@
-"""How one entry of a YAML file is written. The file is its entries' spellings, end to end."""
+"""How each entry of a YAML file is written.
+
+An entry is a document, an item of a sequence, or a member of a mapping. The file is its entries'
+spellings, end to end. Most entries are nodes, but a mapping's scalar members are attributes of the
+mapping's node, so their spellings are kept inside the mapping's own.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from barkup.document.nodes import Node
@@ -12,16 +18,18 @@ _ANCHOR = re.compile(r"#.*|(?<!\S)&([\w-]+)|\S+")
 _FIRST_BREAK = re.compile(r"\r?\n")
 
 
-class Context(NamedTuple):
-    """What a collection asks of its entries."""
+class EntryContext(NamedTuple):
+    """The kind of collection that an entry stands in, which decides how it must be written."""
 
     style: Literal["block", "flow", "stream"]
     keyed: bool
+    """Whether the collection is a mapping."""
     indent: int
-    """The column of the entries, or for a flow collection that of the block around it."""
+    """The column of the entries, or for a flow collection the column of the block around it."""
 
 
-TOP = Context("stream", False, -1)
+TOP = EntryContext("stream", False, -1)
+"""The context of a whole document."""
 
 
 class Habits(NamedTuple):
@@ -29,45 +37,65 @@ class Habits(NamedTuple):
 
     newline: str = "\n"
     step: int = 2
+    """How far a nested mapping is indented from its key."""
     dash_step: int = 2
-    """How far the dashes of a sequence stand in from its key."""
+    """How far the dashes of a sequence are indented from its key."""
     quote: str = '"'
 
 
 class Spelling(NamedTuple):
-    """The text of an entry is `lead` to `tail` in this order, its own entries after `body`."""
+    """The text of one entry, cut into parts that can change on their own.
+
+    `type`, `name` and `value` record what the text says, so that a change to the node can be
+    noticed. The fields from `lead` to `tail` are written in that order, with the entries of a
+    collection between `body` and `close`.
+    """
 
     type: str
     name: str | None
     value: object
-    """The first three say what is spelled, so that a change to the node shows."""
-    context: Context
+    context: EntryContext
     lead: str = ""
-    """From the end of the line before: blank lines, comments and indentation."""
+    """Everything from the end of the previous line: blank lines, comments and indentation."""
     key: str = ""
     mark: str = ""
     """The colon, the dash, or a document's three dashes."""
     props: str = ""
     """An anchor and a tag, with the space before them."""
     gap: str = ""
+    """The white space and comments before the value."""
     body: str = ""
     """A scalar, an alias, or an opening bracket."""
     close: str = ""
     """A closing bracket, or the comments that end a block."""
     tail: str = ""
     """A comma, and a comment on the same line."""
-    inner: Context | None = None
+    inner: EntryContext | None = None
+    """The context that a collection gives its own entries."""
     scalars: tuple["Spelling", ...] = ()
-    """Those of a mapping, which are attributes and not nodes."""
+    """The spellings of a mapping's scalar members, which are attributes and not nodes."""
     places: tuple[int, ...] = ()
-    """Where each of them stands among all the entries."""
+    """The index of each of `scalars` among all of the mapping's entries."""
 
     @property
     def anchor(self) -> str | None:
         return next(filter(None, _ANCHOR.findall(self.props)), None) if self.props else None
 
+    @property
+    def opening(self) -> str:
+        """The text that comes before the entries inside this one."""
+        return f"{self.lead}{self.key}{self.mark}{self.props}{self.gap}{self.body}"
 
-TEXTS = Spelling._fields[4:12]
+    @property
+    def ending(self) -> str:
+        """The text that comes after the entries inside this one."""
+        return self.close + self.tail
+
+
+TEXT_FIELDS = ("lead", "key", "mark", "props", "gap", "body", "close", "tail")
+"""The fields of a spelling that hold text. Stored inverses list their values in this order."""
+text_parts: Callable[[Spelling], tuple[str, ...]] = attrgetter(*TEXT_FIELDS)
+
 Entry = Node | Spelling
 
 
@@ -76,6 +104,7 @@ def spelling_of(entry: Entry) -> Spelling:
 
 
 def scalar_of(node: Node) -> object:
+    """Give an item's value or the anchor that an alias names, and None for a collection."""
     return node.attributes.get(VALUE if node.type == ITEM else TARGET) if is_leaf(node) else None
 
 
@@ -84,11 +113,13 @@ def is_leaf(entry: Entry) -> bool:
 
 
 def entries(node: Node) -> list[Entry]:
-    """A collection's nodes and scalars in the file's order."""
+    """List a collection's child nodes and scalar members together, in the file's order."""
     source: Spelling | None = node.source
+    if source is None:
+        return list(node.children)
     merged: list[Entry] = []
     taken = 0
-    for place, scalar in zip(source.places, source.scalars, strict=True) if source else ():
+    for place, scalar in zip(source.places, source.scalars, strict=True):
         if (wanted := place - len(merged)) > 0:
             merged += node.children[taken : taken + wanted]
             taken += wanted
@@ -98,39 +129,49 @@ def entries(node: Node) -> list[Entry]:
 
 
 def with_scalars(spelling: Spelling, among: list[Entry]) -> Spelling:
+    """Record in a mapping's spelling which of its entries are scalars, and where they stand."""
     found = {place: each for place, each in enumerate(among) if isinstance(each, Spelling)}
     return spelling._replace(scalars=tuple(found.values()), places=tuple(found))
 
 
-def pieces(node: Node) -> Iterator[str]:
+def texts(node: Node) -> Iterator[str]:
+    """Yield the text of a node, in pieces."""
     source: Spelling = node.source
-    yield "".join(source[4:10])
+    yield source.opening
     for entry in entries(node):
-        yield "".join(entry[4:12] if isinstance(entry, Spelling) else pieces(entry))
-    yield source.close + source.tail
+        yield entry.opening + entry.ending if isinstance(entry, Spelling) else "".join(texts(entry))
+    yield source.ending
 
 
 def file_text(spelled: str) -> str:
-    """The reader puts a line break before the file, so that its first entry is like any other."""
+    """Take off the line break that the reader puts before a file.
+
+    That break lets the first entry be spelled like any other.
+    """
     first = _FIRST_BREAK.match(spelled)
     return spelled[first.end() :] if first else spelled
 
 
 def packed(spelling: Spelling) -> dict[str, object]:
-    fields: dict[str, object] = {"text": list(spelling[4:12]), "in": list(spelling.context)}
+    """Give a spelling as the JSON that an inverse stores."""
+    fields: dict[str, object] = {"text": list(text_parts(spelling)), "in": list(spelling.context)}
     if spelling.inner:
         scalars = zip(spelling.places, spelling.scalars, strict=True)
         fields["holds"] = list(spelling.inner)
-        fields["scalars"] = [[place, each.name, *each[4:12]] for place, each in scalars]
+        fields["scalars"] = [[place, each.name, *text_parts(each)] for place, each in scalars]
     return fields
 
 
 def unpacked(node: Node, fields: object) -> Spelling:
-    """Of the right shape. Whether it spells this node shows when the edit is read back."""
+    """Turn what `packed` gave back into a spelling.
+
+    Only the shape is checked here. A spelling that does not say what its node does is caught when
+    the edit is read back.
+    """
     if not isinstance(fields, dict) or not isinstance(fields.get("scalars", []), list):
         raise _malformed()
-    context, texts = _context(fields.get("in")), _texts(fields.get("text"))
-    spelling = Spelling(node.type, node.name, scalar_of(node), context)._replace(**texts)
+    context, parts = _context(fields.get("in")), _named_parts(fields.get("text"))
+    spelling = Spelling(node.type, node.name, scalar_of(node), context)._replace(**parts)
     if is_leaf(node):
         return spelling
     inner, scalars = _context(fields.get("holds")), {}
@@ -138,23 +179,25 @@ def unpacked(node: Node, fields: object) -> Spelling:
         match each:
             case [int(place), str(name), *rest] if name in node.attributes and place >= 0:
                 scalar = Spelling(ITEM, name, node.attributes[name], inner)
-                scalars[place] = scalar._replace(**_texts(rest))
+                scalars[place] = scalar._replace(**_named_parts(rest))
             case _:
                 raise _malformed()
     return spelling._replace(inner=inner, scalars=tuple(scalars.values()), places=tuple(scalars))
 
 
-def _context(fields: object) -> Context:
+def _context(fields: object) -> EntryContext:
     match fields:
         case ["block" | "flow" | "stream" as style, bool(keyed), int(at)] if -1 <= at < 2**16:
-            return Context(style, keyed, at)
+            return EntryContext(style, keyed, at)
     raise _malformed()
 
 
-def _texts(texts: object) -> dict[str, Any]:
-    if not isinstance(texts, list) or [*map(type, texts)] != [str] * len(TEXTS):
+def _named_parts(parts: object) -> dict[str, Any]:
+    if not isinstance(parts, list) or len(parts) != len(TEXT_FIELDS):
         raise _malformed()
-    return dict(zip(TEXTS, texts, strict=True))
+    if not all(isinstance(part, str) for part in parts):
+        raise _malformed()
+    return dict(zip(TEXT_FIELDS, parts, strict=True))
 
 
 def _malformed() -> Exception:

@@ -1,4 +1,4 @@
-"""A cursor over the bytes, and the nodes that are open at it."""
+"""The reader's lowest layer: a cursor over the file's bytes, and the nodes that are open there."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from barkup import limits
 from barkup.document.index import too_large
 from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
-from barkup.formats.markdown.source import PLAIN, Piece, Spelling, Words
+from barkup.formats.markdown.source import PLAIN, ElementSpelling, RawPiece, RunSpelling
 from barkup.text.frozen import FrozenDict
 
 
@@ -19,19 +19,21 @@ class Frame:
     def __init__(self, node_id: str, kind: str, lead: str, start_text: str, inner: str) -> None:
         self.id, self.type, self.lead, self.open = node_id, kind, lead, start_text
         self.inner = inner
-        """What begins the lines inside it."""
+        """The prefix of the lines inside the node."""
         self.margin = ""
-        """All on the line on which its first child may start."""
+        """All that stands before the node's first child, if that starts on the same line."""
         self.attributes: dict[str, str] = {}
         self.children: list[Node] = []
         self.tags: dict[str, list[int]] = {}
-        """By name, the places of the HTML start tags among its children that are still open."""
+        """By tag name, the indexes of the children that are HTML start tags with no end yet."""
 
 
-class Builder:
+class NodeStack:
+    """Builds nodes on a stack, from the text that the cursor passes."""
+
     def __init__(self, data: bytes, ids: Iterator[str]) -> None:
         self.at, self.ids, self._raw = 0, ids, data
-        # The parser takes a lone CR for a line end in some places only, so it is shown none.
+        # The parser takes a lone CR for a line end in some places only, so it is given LF instead.
         self.data = re.sub(rb"\r(?!\n)", b"\n", data)
         self.stack: list[Frame] = []
         self.habits: Counter[tuple[str, str]] = Counter()
@@ -39,12 +41,12 @@ class Builder:
         self.links: list[dict[str, str]] = []
         """What the parser said of each open link and image."""
         self._texts: list[str] = []
-        self._pieces: list[Piece] = []
+        self._pieces: list[RawPiece] = []
         self._length = self._count = 0
-        self._spellings: dict[tuple[str, ...], Spelling] = {}
+        self._spellings: dict[tuple[str, ...], ElementSpelling] = {}
 
     def take(self, end: int) -> str:
-        """The text up to `end`, which the cursor passes."""
+        """Move the cursor to `end`, and give the text that it passed."""
         start = self.at
         if end <= start:
             return ""
@@ -56,25 +58,30 @@ class Builder:
         return self.take(found.end()) if found else ""
 
     def add_text(self, text: str, raw: str) -> None:
+        """Add words to the current run. `raw` is how the file spells them."""
         start = self._length
         self._length += len(text)
         self._texts.append(text)
         if raw == text:
             return
         if len(text) > 1 and raw.endswith(text):
-            self._pieces.append(Piece(start, start + 1, raw[: 1 - len(text)]))
+            self._pieces.append(RawPiece(start, start + 1, raw[: 1 - len(text)]))
         else:
-            self._pieces.append(Piece(start, self._length, raw))
+            self._pieces.append(RawPiece(start, self._length, raw))
 
     def end_text(self) -> None:
+        """Finish the current run, if there is one, and add it to the open node."""
         if self._texts:
             top = self.stack[-1]
-            source = Words(tuple(self._pieces), top.inner) if self._pieces or top.inner else PLAIN
+            source = (
+                RunSpelling(tuple(self._pieces), top.inner) if self._pieces or top.inner else PLAIN
+            )
             text = "".join(self._texts)
             top.children.append(Node("", TEXT, None, NO_ATTRIBUTES, (), None, text, (), source))
             self._texts, self._pieces, self._length = [], [], 0
 
     def push(self, kind: str, lead: str, start_text: str) -> Frame:
+        """Open an element inside the current one."""
         self.end_text()
         self._count += 1
         if len(self.stack) > limits.DEPTH or self._count > 2 * limits.NODES:
@@ -84,6 +91,7 @@ class Builder:
         return self.stack[-1]
 
     def pop(self, end_text: str, label: str = "") -> Node:
+        """Close the current element, and add it to its parent."""
         self.end_text()
         frame = self.stack.pop()
         prefix = self.stack[-1].inner if self.stack else ""
@@ -95,6 +103,8 @@ class Builder:
             self.stack[-1].children.append(node)
         return node
 
-    def spelling(self, *parts: str) -> Spelling:
-        """Most nodes are spelled like many others, and share one object."""
-        return self._spellings.get(parts) or self._spellings.setdefault(parts, Spelling(*parts))
+    def spelling(self, *parts: str) -> ElementSpelling:
+        """Make a spelling, or reuse an equal one, since most nodes are spelled like many others."""
+        return self._spellings.get(parts) or self._spellings.setdefault(
+            parts, ElementSpelling(*parts)
+        )

@@ -1,4 +1,4 @@
-"""Reads what stands among words."""
+"""Reads inline content: line breaks, code, emphasis, links, images and HTML tags."""
 
 import re
 from functools import cache
@@ -6,7 +6,7 @@ from html import unescape
 
 from barkup.document.content_model import HTML_INLINE
 from barkup.document.nodes import Node, text_of
-from barkup.formats.markdown.reading.builder import Builder
+from barkup.formats.markdown.reading.builder import NodeStack
 from barkup.formats.markdown.source import NEWLINE, spelling, written
 from barkup.formats.markdown.vocabulary import COMMENT, FOOTNOTE_REF, RAW_TAG, VOID
 from barkup.text.frozen import FrozenDict
@@ -25,7 +25,9 @@ def _line_prefix(quotes: int) -> re.Pattern[bytes]:
     return re.compile(rb"[ \t]*(?:>[ \t]*){0,%d}" % quotes)
 
 
-class InlineReader(Builder):
+class InlineReader(NodeStack):
+    """Handles the parser's inline events. `start` and `end` are an event's offsets in bytes."""
+
     def soft_break(self, _: None, start: int, end: int) -> None:
         self.add_text("\n", self._break(end))
 
@@ -36,6 +38,7 @@ class InlineReader(Builder):
         self.pop("")
 
     def _break(self, end: int) -> str:
+        """Take a line end, and the prefix of the next line."""
         return self.take(end) + self.take_match(_line_prefix(self.stack[-1].inner.count(">")))
 
     def code(self, text: str, start: int, end: int) -> None:
@@ -43,7 +46,7 @@ class InlineReader(Builder):
         raw, end_text = self.take(end - len(frame.open)), self.take(end)
         if raw != text and raw[:1] == raw[-1:] == " " and len(raw) >= len(text) + 2:
             frame.open, raw, end_text = f"{frame.open} ", raw[1:-1], f" {end_text}"
-        # What differs, a line end or an escaped pipe, becomes one piece of at least a character.
+        # A line end or an escaped pipe makes `raw` differ. That stretch becomes one piece.
         head = min(shared_start(raw, text), len(text) - 1)
         tail = min(shared_start(raw[head:][::-1], text[head:][::-1]), len(text) - head - 1)
         self.add_text(text[:head], raw[:head])
@@ -56,13 +59,15 @@ class InlineReader(Builder):
         self.pop("")
 
     def start_emphasis(self, kind: str, start: int) -> None:
-        lead, length = self.take(start), 1 + (kind == "strong")
+        lead, length = self.take(start), 2 if kind == "strong" else 1
         signs = self.take_match(_TILDES) if kind == "del" else self.take(start + length)
         self.habits[kind, signs] += 1
         self.push(kind, lead, signs)
 
     def start_link(self, kind: str, link: dict[str, str], start: int) -> None:
-        frame = self.push(kind, self.take(start), self.take(start + 1 + (kind == "img")))
+        frame = self.push(
+            kind, self.take(start), self.take(start + len("![" if kind == "img" else "["))
+        )
         scheme = "mailto:" if link["link_type"] == "Email" else ""
         frame.attributes["src" if kind == "img" else "href"] = scheme + link["dest_url"]
         if kind == "img":
@@ -74,13 +79,15 @@ class InlineReader(Builder):
     def end_link(self, end: int) -> None:
         link, frame = self.links.pop(), self.stack[-1]
         # The parser's range leaves out the `[]` of a collapsed link.
-        end += 2 * (link["link_type"] == "Collapsed" and self.data.startswith(b"[]", end))
+        if link["link_type"] == "Collapsed" and self.data.startswith(b"[]", end):
+            end += len(b"[]")
         label = link["id"] if link["link_type"] in _BY_LABEL else ""
         if frame.type == "img":
             self._take_alt()
         self.pop(self.take(end), label)
 
     def _take_alt(self) -> None:
+        """Turn what was read inside an image into its `alt` attribute."""
         self.end_text()
         frame = self.stack[-1]
         frame.attributes["alt"] = "".join(map(_alt_text, frame.children))
@@ -105,7 +112,7 @@ class InlineReader(Builder):
         self.pop("")
 
     def _close_element(self, name: str, end: int) -> bool:
-        """A start tag and an end tag with the same parent make an element."""
+        """Make an element of an end tag and its start tag, if the two have the same parent."""
         top = self.stack[-1]
         if not top.tags.get(name):
             return False

@@ -1,14 +1,14 @@
-"""Brings attributes into the form in which they are read."""
+"""Gives each edited node the type and attributes that it would have if read from Markdown."""
 
 import re
 from typing import TYPE_CHECKING
 
 from barkup.document.document import Document
-from barkup.document.nodes import Node, text_of
+from barkup.document.nodes import TEXT, Node, text_of
 from barkup.formats.markdown.file import definition_of, label_key
-from barkup.formats.markdown.source import spelling
-from barkup.formats.markdown.vocabulary import DEFINITION
-from barkup.formats.markdown.writing.phrases import has_signs
+from barkup.formats.markdown.signs import as_html, has_signs
+from barkup.formats.markdown.source import ElementSpelling, spelling
+from barkup.formats.markdown.vocabulary import BLOCKS, CELLS, DEFINITION, RAW_HTML, SYNONYMS
 from barkup.text.jsontext import write_json
 
 if TYPE_CHECKING:
@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 ABSOLUTE_ADDRESS = re.compile(r"[A-Za-z][A-Za-z0-9+.-]{1,31}:[^\x00-\x20<>]*")
 _UNSAID = {("ol", "start", "1"), ("pre", "language", ""), ("th", "align", "")}
 _UNSAID |= {(kind, "title", "") for kind in ("a", "img", DEFINITION)}
+"""The type, key and value of each attribute that is a default, and so is never written."""
 
 
 def plain_attributes(node: Node, old: Node | None = None) -> Node:
-    """Strings only, under Markdown's names, with nothing said that goes without saying."""
+    """Make a node's attributes strings under Markdown's own names, and drop any defaults."""
     if spelling(node).open.startswith("<") and node.attributes == (old or node).attributes:
         return _with_shown_address(node, old)
     attributes = {
@@ -40,7 +41,7 @@ def plain_attributes(node: Node, old: Node | None = None) -> Node:
 
 
 def _with_shown_address(link: Node, old: Node | None) -> Node:
-    """The words of `<https://example.com>` are its address, so a change to them changes it."""
+    """Change the address of a link like `<https://example.com>` when its words change."""
     if old is None or spelling(link).open != "<":
         return link
     words = "".join(map(text_of, link.children))
@@ -52,7 +53,7 @@ def _with_shown_address(link: Node, old: Node | None) -> Node:
 
 
 def follow_definitions(draft: "Draft", document: Document) -> None:
-    """A link that takes its address from a definition changes when the definition does."""
+    """Update the links and images that take their address from a definition that has changed."""
     before = draft.original
     versions = [(before.find(node_id), document.find(node_id)) for node_id in draft.touched]
     if not any(
@@ -69,3 +70,38 @@ def follow_definitions(draft: "Draft", document: Document) -> None:
             attributes |= {k: v for k, v in definition.attributes.items() if k == "title"}
             if attributes != node.attributes:
                 draft.update(draft.node(node.id).with_attributes(attributes))
+
+
+_HTML_BLOCKS = frozenset(
+    {"address", "article", "aside", "audio", "center", "details", "div", "dl", "figure", "footer"}
+    | {"form", "header", "iframe", "nav", "picture", "script", "section", "style", "video"}
+)
+
+
+def prepare(draft: "Draft", node_id: str) -> None:
+    """Normalise one edited node's type and attributes. An HTML block becomes raw HTML."""
+    node, old = draft.subtree(node_id), draft.original.find(node_id)
+    if node.type in _HTML_BLOCKS and _is_outermost_html(draft, node_id):
+        draft.replace(as_raw(node))
+        return
+    new = plain_attributes(node, old)
+    if old and old.type != node.type and node.source and not {old.type, node.type} <= CELLS:
+        new = retyped(new, SYNONYMS.get(node.type, node.type))
+    if new is not node:
+        draft.update(new)
+
+
+def _is_outermost_html(draft: "Draft", node_id: str) -> bool:
+    above = [draft.node(each).type for each in draft.lineage(draft.parent_id(node_id))]
+    return bool(above) and _HTML_BLOCKS.isdisjoint(above)
+
+
+def as_raw(node: Node) -> Node:
+    return Node(node.id, RAW_HTML, children=(Node("", TEXT, text=as_html(node)),))
+
+
+def retyped(node: Node, kind: str) -> Node:
+    """Give a node another type. It keeps the spacing before it, but none of its markup."""
+    old = spelling(node)
+    source = ElementSpelling(old.lead, prefix=old.prefix) if old.lead and kind in BLOCKS else None
+    return node._replace(type=kind, source=source)

@@ -8,22 +8,23 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 
 from barkup.document.nodes import Node
-from barkup.formats.markdown.signs import tags
+from barkup.formats.markdown.signs import has_signs, tags
 from barkup.formats.markdown.source import respelled, spelling, written
 from barkup.formats.markdown.vocabulary import EMPHASIS
-from barkup.formats.markdown.writing.phrases import has_signs
 
 _OTHER = {"*": "_", "_": "*", "**": "__", "__": "**"}
 
 
 def spellings(nodes: Sequence[Node], style: Mapping[str, str]) -> Iterator[list[Node]]:
-    """Ways to write all the emphasis among some words, the most natural first."""
+    """Yield ways to write all the emphasis among some words, the most natural first."""
     strong = style["strong"]
     usual = {"em": style["em"], "strong": strong, "del": "~~"}
     other_em, other_strong = {"em": _OTHER[usual["em"]]}, {"strong": _OTHER[strong]}
     choices: Sequence[Mapping[str, str]] = (usual, usual | other_em, usual | other_strong, {})
     seen: list[list[Node]] = []
-    for signs, is_old_doubted in ((usual, False), *((each, True) for each in choices)):
+    # The first attempt keeps every sign that the file already has.
+    attempts = [(usual, False)] + [(signs, True) for signs in choices]
+    for signs, is_old_doubted in attempts:
         if (spelled := _signed(nodes, " ", " ", signs, is_old_doubted)) not in seen:
             seen.append(spelled)
             yield spelled
@@ -35,6 +36,7 @@ def _is_signed(node: Node) -> bool:
 
 
 def _unsigned(node: Node) -> Node:
+    """Take the signs off all the emphasis in a node, so that none of them is kept."""
     node = node.with_children(tuple(map(_unsigned, node.children)))
     return respelled(node, open="") if _is_signed(node) else node
 
@@ -42,6 +44,11 @@ def _unsigned(node: Node) -> Node:
 def _signed(
     nodes: Sequence[Node], before: str, after: str, signs: Mapping[str, str], is_old_doubted: bool
 ) -> list[Node]:
+    """Give each emphasis a sign that works where it stands, or else HTML tags.
+
+    `before` and `after` are the characters around the nodes. An element's old sign is kept
+    unchecked unless `is_old_doubted`.
+    """
     result = list(nodes)
     for place, node in enumerate(nodes):
         if not node.children:
@@ -63,7 +70,7 @@ def _signed(
 
 
 def _edge(node: Node, end: int) -> str:
-    """The first or last character with which a node is written."""
+    """Give the first (`end` is 0) or last (`end` is -1) character that a node is written with."""
     return "*" if _is_signed(node) else (written([node]) or "*")[end]
 
 
@@ -74,6 +81,7 @@ def _inner_edge(node: Node, end: int) -> str:
 
 
 def _works(sign: str, node: Node, left: str, right: str) -> bool:
+    """Tell whether a sign can open and close a node that stands between `left` and `right`."""
     sides = (left, _inner_edge(node, 0)), (right, _inner_edge(node, -1))
     return all(
         outer.isspace() or _is_punctuation(outer) or not (_is_punctuation(inner) or "_" in sign)

@@ -25,29 +25,30 @@ from barkup.formats.markdown.vocabulary import (
 from barkup.formats.markdown.writing.literals import is_indented, with_fence
 
 _WORDS = Node("", "p")
-"""Stands for an item's own words, before its first block."""
+"""A paragraph that stands for an item's own words, as the sibling before its first block."""
 _ENDED_BY_ANY = HEADINGS | LISTS | {"p", "pre", "hr", COMMENT}
+"""The blocks that another can follow with no blank line between them."""
 
 
 class Inside(NamedTuple):
     """Where a block's children are written."""
 
     margin: str
-    """All that is on the line before the first of them."""
+    """All that stands on the line before the first child."""
     prefix: str
     is_shifted: bool
     """Whether the block starts in another column than it did."""
     is_loose: bool
-    """Whether it is an item of a list that has blank lines."""
+    """Whether the block is an item of a list that has blank lines."""
 
 
 def is_apart(node: Node) -> bool:
-    """Whether a blank line comes before it."""
+    """Tell whether a blank line comes before a block."""
     return len(NEWLINE.findall(spelling(node).lead)) > 1
 
 
 def is_loose(node: Node, old: Node | None) -> bool:
-    """Whether a list has blank lines between most of its items, or should have."""
+    """Tell whether a list has blank lines between most of its items, or should have."""
     gaps = [
         is_apart(item) for item in (old or node).children[1:9] if item.source and item.type == "li"
     ]
@@ -57,14 +58,18 @@ def is_loose(node: Node, old: Node | None) -> bool:
 
 
 def seams(parent: Node) -> list[tuple[str, str]]:
-    """Each of a node's blocks with the one before it, by id, or a comment by its words."""
+    """Pair each of a node's blocks with the one before it.
+
+    A block is named by its id, and a comment by its text. A pair that the old version lacks shows
+    where two blocks have newly met.
+    """
     words, blocks = words_and_blocks(parent)
     names = ["words" if words else "", *(block.id or f"!{block.text}" for block in blocks)]
     return list(pairwise(names))
 
 
-class Spacer:
-    """For the blocks of one parent. Those that are `placed` were put there by the patch."""
+class BlockSpacer:
+    """Gives the blocks of one parent their leads. `placed` has the ids that the patch put there."""
 
     def __init__(
         self,
@@ -85,7 +90,7 @@ class Spacer:
             self._is_loose = is_loose(parent, old) if parent.type in LISTS else not self._is_rows
 
     def blocks(self) -> Iterator[tuple[Node, bool]]:
-        """Each with its `lead`, and whether it now starts in another column."""
+        """Yield each block with its new `lead`, and whether it now starts in another column."""
         parent, inside = self._parent, self._inside
         words, blocks = words_and_blocks(parent)
         # A copy has no old version, and its own spacing is right.
@@ -106,10 +111,11 @@ class Spacer:
     def _spaced(
         self, previous: Node | None, block: Node, is_known: bool, is_placed: bool, is_shifted: bool
     ) -> tuple[Node, bool]:
+        """Write a block's lead. `is_known` means that it follows the same block as before."""
         lead = spelling(block).lead
         line = margin_after("", lead)
         gap = lead[: len(lead) - len(line)]
-        indent = line.removeprefix(self._margin * bool(gap))
+        indent = line.removeprefix(self._margin if gap else "")
         if not is_known:
             gap = self._gap(previous, block, gap, is_placed) if previous else self._first_gap(block)
         if is_shifted or (indent and not previous and self._parent.type != ROOT):
@@ -117,7 +123,7 @@ class Spacer:
             is_shifted = True
         elif gap and lead != line and not line.startswith(self._margin):
             return respelled(block, lead=gap + line), False
-        lead = gap + self._margin * bool(gap) + indent
+        lead = gap + self._margin + indent if gap else indent
         return respelled(block, lead=lead, prefix=self._inside.prefix), is_shifted
 
     def _first_gap(self, block: Node) -> str:
@@ -136,7 +142,7 @@ class Spacer:
         return own if is_apart(block) else newline + self._inside.prefix.rstrip() + newline
 
     def _may_touch(self, previous: Node, block: Node) -> bool:
-        """Whether it goes straight under the one before it, as a tight list needs."""
+        """Tell whether a block goes straight under the previous one, as in a tight list."""
         if previous.type == block.type == DEFINITION or self._is_rows:
             return not (self._is_rows and self._is_loose)
         if self._parent.type != "li" or previous.type not in _ENDED_BY_ANY:
@@ -150,18 +156,19 @@ class Spacer:
         )
 
     def _indented(self, previous: Node | None, block: Node) -> tuple[Node, str]:
-        """The block, and what stands between its line's prefix and its start."""
+        """Give a block, fenced if it must be, and the indent between its prefix and its start."""
         style, parent = self._style, self._parent
         if block.type == "pre" and not (is_indented(block) and self._keeps_indented(previous)):
             return with_fence(block, style), ""
         if block.type in LISTS and parent.type == "li" and previous:
-            # A nested list stands as far in as the file's others, if that is inside this item.
+            # A nested list is indented like the file's others, unless that would make it code.
             marker = len(spelling(parent).open.partition("[")[0])
             extra = len(style["nesting"].expandtabs(4)) - marker
-            return block, " " * extra * (extra < 4)
-        return block, "    " * (block.type == "pre")
+            return block, " " * extra if extra < 4 else ""
+        return block, "    " if block.type == "pre" else ""
 
     def _keeps_indented(self, previous: Node | None) -> bool:
+        """Tell whether indented code would still be read as code of its own after `previous`."""
         if previous is None:
             return self._parent.type not in ("li", FOOTNOTE)
         return previous.type not in LISTS | {FOOTNOTE} and not is_indented(previous)

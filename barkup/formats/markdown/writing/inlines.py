@@ -1,20 +1,22 @@
-"""Spells the words of one paragraph, heading, item or cell. What still reads right stays."""
+"""Spells the words of one paragraph, heading, item or cell, and keeps what still reads right."""
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.nodes import TEXT, Node, first_difference, text_of, walk
 from barkup.formats.markdown.file import label_key, read_part
 from barkup.formats.markdown.signs import (
     escaped,
+    has_signs,
     needs_tags,
     tags,
     target_text,
     with_address,
 )
 from barkup.formats.markdown.source import (
-    Piece,
+    RawPiece,
     line_ends,
     moved,
     respelled,
@@ -27,20 +29,31 @@ from barkup.formats.markdown.vocabulary import COMMENT, EMPHASIS, FOOTNOTE_REF, 
 from barkup.formats.markdown.writing import emphasis
 from barkup.formats.markdown.writing.attributes import ABSOLUTE_ADDRESS
 from barkup.formats.markdown.writing.escapes import runs_of, with_escapes
-from barkup.formats.markdown.writing.phrases import has_signs
 
-SETTINGS = {
-    "p": ("", "", "", ("p",)),
-    "item": ("+ ", "  ", "", ("ul", "li")),
-    "heading": ("# ", "", "", ("h1",)),
-    "underlined": ("", "", "\n=", ("h1",)),
-    "cell": ("| ", "", " |\n|-|", ("table", "tr", "th")),
+
+class _TrialBlock(NamedTuple):
+    """A small block in which words are parsed to see whether they read back."""
+
+    start: str
+    prefix: str
+    end: str
+    types: tuple[str, ...]
+    """The nodes that the block makes, from the outside in."""
+
+
+_TRIAL_BLOCKS = {
+    "p": _TrialBlock("", "", "", ("p",)),
+    "item": _TrialBlock("+ ", "  ", "", ("ul", "li")),
+    "heading": _TrialBlock("# ", "", "", ("h1",)),
+    "underlined": _TrialBlock("", "", "\n=", ("h1",)),
+    "cell": _TrialBlock("| ", "", " |\n|-|", ("table", "tr", "th")),
 }
-"""A block in which words can be tried: its start, line prefix, end, and the nodes that it makes."""
 _SAMPLE = Node("", TEXT, text="x")
 
 
 class InlineWriter:
+    """Spells the words of one block. `setting` is its kind, as a key of `_TRIAL_BLOCKS`."""
+
     def __init__(self, document: Document, original: Document, setting: str, prefix: str) -> None:
         self._original = original
         self._document, self._setting, self._prefix = document, setting, prefix
@@ -49,7 +62,7 @@ class InlineWriter:
         self._new: set[int] = set()
 
     def spelled(self, words: Sequence[Node]) -> Sequence[Node]:
-        """If no spelling reads back, the most natural one, for the review to refuse."""
+        """Give the first spelling that reads back, or else the most natural, to be refused."""
         nodes = self._nodes(words)
         new = {number for number, run in enumerate(runs_of(nodes)) if id(run) in self._new}
         choices = (nodes, list(map(_with_labels, nodes)))
@@ -59,10 +72,11 @@ class InlineWriter:
         return next(emphasis.spellings(nodes, self._style))
 
     def _reads(self, nodes: Sequence[Node]) -> bool:
-        start, prefix, end, kinds = SETTINGS[self._setting]
-        text = with_prefix(written(nodes), self._prefix, prefix)
-        found = read_part(f"{start}{text}{end}\n", self._document)
-        for kind in kinds:
+        """Tell whether the nodes read back as they are, in this kind of block."""
+        trial = _TRIAL_BLOCKS[self._setting]
+        text = with_prefix(written(nodes), self._prefix, trial.prefix)
+        found = read_part(f"{trial.start}{text}{trial.end}\n", self._document)
+        for kind in trial.types:
             if [child.type for child in found.children] != [kind]:
                 return not nodes
             found = found.children[0]
@@ -101,13 +115,14 @@ class InlineWriter:
         return next((each for each in choices if self._says(each)), choices[-1])
 
     def _is_as_read(self, node: Node) -> bool:
+        """Tell whether an element is untouched, and its spelling is still right in its place."""
         is_same = self._original.find(node.id) is node and spelling(node).prefix == self._prefix
         return is_same and not (self._setting == "cell" and "|" in written([node]))
 
     def _run(self, run: Node) -> Node:
         if run.source is not None:
             return moved(run, self._prefix)
-        breaks = (Piece(at, at + 1, self._break) for at in line_ends(run.text or ""))
+        breaks = (RawPiece(at, at + 1, self._break) for at in line_ends(run.text or ""))
         run = with_pieces(run, breaks, self._prefix)
         self._new.add(id(run))
         return run
@@ -122,7 +137,7 @@ class InlineWriter:
         return respelled(node, open=spelling(node).open or self._style["br"] + self._break)
 
     def _choices(self, node: Node, is_tag: bool) -> Iterator[tuple[str, str]]:
-        """Its start and end as they are, and then ever more of them written anew."""
+        """Yield an element's opening and closing markup: first the old, then ever more of it new."""
         old = spelling(node)
         if old.open and (old.open.startswith("<") or not is_tag):
             yield old.open, old.close
@@ -146,12 +161,12 @@ class InlineWriter:
             alt = attributes.get("alt", "")
             starts = [old.open, f"![{alt}", f"![{escaped(alt, '[]*_`<~|')}"]
         inline = f"]({target})".replace("|", "\\|" if self._setting == "cell" else "|")
-        by_label = f"][{old.label}]" * bool(old.label)
+        by_label = f"][{old.label}]" if old.label else ""
         for end in (old.close, by_label, with_address(old.close, address), inline):
             yield from ((start, end) for start in starts if start and end)
 
     def _says(self, node: Node) -> bool:
-        """Whether an element's own start and end read back, whatever words are inside it."""
+        """Tell whether an element's own markup reads back, whatever words are inside it."""
         source = spelling(node)
         if source.close in ("]", "][]") and node.type == "a":
             has_new_signs = any(each.source.open == "" for each in walk(node))
@@ -163,6 +178,7 @@ class InlineWriter:
         return self._reads([_SAMPLE, node])
 
     def _code(self, node: Node) -> Node:
+        """Spell inline code, with a number of backticks that does not occur inside it."""
         if spelling(node).open:
             old = node.with_children(tuple(map(self._run, node.children)))
             if self._reads([_SAMPLE, old]):
@@ -171,19 +187,19 @@ class InlineWriter:
         lengths = {len(found) for found in re.findall("`+", text)}
         ticks = "`" * min(set(range(1, len(lengths) + 2)) - lengths)
         is_padded = "`" in text[0] + text[-1] or (text[0] == text[-1] == " " and text.strip(" "))
-        space = " " * bool(is_padded)
+        space = " " if is_padded else ""
         node = respelled(node, open=ticks + space, close=space + ticks)
         return node.with_children(tuple(map(self._code_run, node.children)))
 
     def _code_run(self, run: Node) -> Node:
-        """Inside backticks there are no escapes, but for that of a pipe in a table."""
+        """Spell a run inside backticks, where the only escape is that of a pipe in a table."""
         found = re.finditer(r"\|", run.text or "") if self._setting == "cell" else ()
-        pipes = [Piece(*each.span(), "\\|") for each in found]
+        pipes = [RawPiece(*each.span(), "\\|") for each in found]
         return with_pieces(run, pipes, self._prefix)
 
 
 def _with_labels(node: Node) -> Node:
-    """`[name]` as `[name][name]`, which no bracket after it can turn into another link."""
+    """Write `[name]` as `[name][name]`, which no bracket after it can turn into another link."""
     if spelling(node).close == "]":
         node = respelled(node, close=f"][{spelling(node).label}]")
     return node.with_children(tuple(map(_with_labels, node.children))) if node.children else node

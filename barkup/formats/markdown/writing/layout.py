@@ -1,4 +1,4 @@
-"""Goes down the edited paths of a draft, and spells each block that is new, changed or moved."""
+"""Walks down to a draft's edited nodes, and spells each block that is new, changed or moved."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -9,7 +9,6 @@ from barkup.document.effects import Added, Moved
 from barkup.document.nodes import Node, text_of
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.file import read_part
-from barkup.formats.markdown.paths import Paths
 from barkup.formats.markdown.signs import definition_text, with_address
 from barkup.formats.markdown.source import (
     NEWLINE,
@@ -23,27 +22,30 @@ from barkup.formats.markdown.source import (
 )
 from barkup.formats.markdown.vocabulary import is_inline, words_and_blocks
 from barkup.formats.markdown.writing import lists, literals
-from barkup.formats.markdown.writing.gaps import Inside, Spacer, is_loose
+from barkup.formats.markdown.writing.gaps import BlockSpacer, Inside, is_loose
 from barkup.formats.markdown.writing.inlines import InlineWriter
 from barkup.formats.markdown.writing.tables import TableWriter
+from barkup.formats.readback import Paths
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
 
-class Layout:
+class BlockWriter:
+    """Spells the edited blocks from the top down, since a block's prefix depends on its parents."""
+
     def __init__(self, draft: "Draft", document: Document) -> None:
-        """`document` is the draft as it stands, in shape."""
+        """`document` is the draft as it stands, once `shapes.shape` has run."""
         self._draft, self._document, self._original = draft, document, draft.original
         self._touched, self._style = set(draft.touched), document.note.style
         self._paths = Paths(document, self._touched)
         self._placed = {each.node_id for each in draft.effects if isinstance(each, Added | Moved)}
 
     def run(self) -> None:
-        self._visit(self._document.root, Inside("", "", False, False))
+        self._visit(self._document.root, Inside("", "", is_shifted=False, is_loose=False))
 
     def _visit(self, node: Node, place: Inside, taken: Collection[str] = ()) -> None:
-        """`node` has its `lead`. `taken` holds the signs of any lists beside it."""
+        """Spell a block that has its `lead`. `taken` has the signs of any lists beside it."""
         is_edited = node.id in self._touched
         if node.type == "pre" and is_edited and literals.is_indented(node):
             node, place = self._fenced_if_needed(node, place)
@@ -70,7 +72,7 @@ class Layout:
             self._store(node)
 
     def _is_shifted(self, node: Node, place: Inside) -> bool:
-        """A block that was moved or copied within one column keeps the bytes of its lines."""
+        """Tell whether a literal block needs new line starts, as it does in another column."""
         old = self._document.node(node.id)
         if not place.is_shifted or old.source is None:
             return place.is_shifted
@@ -84,18 +86,19 @@ class Layout:
         lead = spelling(node).lead
         gap = lead.removesuffix(margin_after("", lead))
         node = respelled(
-            literals.with_fence(node, self._style), lead=gap + place.prefix * bool(gap)
+            literals.with_fence(node, self._style), lead=gap + place.prefix if gap else ""
         )
         return node, place._replace(is_shifted=True)
 
     def _with_signs(self, node: Node) -> Node:
+        """Give an edited block its own markup, such as a heading's hashes."""
         old, kind, style = spelling(node), node.type, self._style
         if kind in kinds.HEADINGS:
             return self._heading(node)
         if kind == "li":
             return lists.with_box(node, self._original.find(node.id))
         if kind == "hr" and not old.open:
-            # After a bullet, dashes or stars could take the bullet for one of them.
+            # After a bullet, a rule of dashes or stars could take in the bullet.
             return respelled(node, open="___" if self._starts_item(node) else style["hr"])
         if kind == "blockquote" and not old.open:
             return respelled(node, open="> " if node.children else ">")
@@ -106,7 +109,7 @@ class Layout:
         if kind == kinds.DEFINITION:
             return self._definition(node)
         if kind == kinds.ROOT and not self._original.root.children and not old.close:
-            return respelled(node, close=style["newline"] * bool(node.children))
+            return respelled(node, close=style["newline"] if node.children else "")
         return node
 
     def _definition(self, node: Node) -> Node:
@@ -122,7 +125,7 @@ class Layout:
         if old.open:
             is_cramped = node.children and old.open.endswith("#")
             end = f" {old.close}" if node.children and old.close.startswith("#") else old.close
-            return respelled(node, open=old.open + " " * bool(is_cramped), close=end)
+            return respelled(node, open=f"{old.open} " if is_cramped else old.open, close=end)
         if node.children and NEWLINE.search(old.close):
             return node
         # Some parsers take a line with a pipe, over dashes, for a table.
@@ -131,11 +134,12 @@ class Layout:
             and self._style.get(node.type) == "underlined"
             and "|" not in text_of(node)
         ):
-            line = "=-"[len(hashes) - 1] * max(3, len(text_of(node)))
+            line = ("=" if node.type == "h1" else "-") * max(3, len(text_of(node)))
             return respelled(node, close=self._style["newline"] + old.prefix + line)
-        return respelled(node, open=hashes + " " * bool(node.children), close="")
+        return respelled(node, open=f"{hashes} " if node.children else hashes, close="")
 
     def _with_words(self, node: Node, words: Sequence[Node], prefix: str) -> Node:
+        """Spell a block's words if they were edited, or give them the block's new prefix."""
         below = self._paths.below(node)
         if node.id in self._touched or any(each.id in below for each in words):
             writer = InlineWriter(self._document, self._original, self._setting(node), prefix)
@@ -158,6 +162,7 @@ class Layout:
         return parent is not None and parent.type == "li" and parent.children[0].id == node.id
 
     def _with_blocks(self, node: Node, inside: Inside, taken: Collection[str]) -> None:
+        """Store a block, and visit those of its children that were edited or have shifted."""
         old = self._original.find(node.id)
         if node.type in kinds.LISTS:
             inside = inside._replace(is_loose=is_loose(node, old))
@@ -179,12 +184,13 @@ class Layout:
     def _respace(
         self, node: Node, old: Node | None, inside: Inside, taken: Collection[str]
     ) -> None:
+        """Write the list markers and the gaps between a block's children again, then visit them."""
         words, below = words_and_blocks(node)[0], self._paths.below(node)
         stored = self._document.node(node.id).children[len(words) :]
         marked = node
         if node.type in kinds.LISTS and (node.id in self._touched or lists.sign_of(node) in taken):
             marked = node.with_children(tuple(lists.marked_items(node, old, self._style, taken)))
-        spaced = list(Spacer(marked, old, inside, self._placed, self._style).blocks())
+        spaced = list(BlockSpacer(marked, old, inside, self._placed, self._style).blocks())
         blocks = [block if block.id else self._comment(block) for block, _ in spaced]
         comments = [was if was.id else block for was, block in zip(stored, blocks, strict=True)]
         self._store(node.with_children((*words, *comments)))
@@ -199,7 +205,7 @@ class Layout:
         return run if old.open else respelled(run, open=lines)
 
     def _signs_beside(self, blocks: Sequence[Node], place: int) -> Collection[str]:
-        """A list that the patch put or made here gives way to its neighbours, and no other does."""
+        """Give the signs that a list must avoid, so that it does not merge with its neighbours."""
         if not self._gives_way(blocks[place]):
             return ()
         before = [self._draft.subtree(n.id) for n in blocks[max(place - 1, 0) : place] if n.id]
@@ -207,10 +213,12 @@ class Layout:
         return {lists.sign_of(each) for each in before + after} - {""}
 
     def _gives_way(self, node: Node) -> bool:
+        """Tell whether the patch put or made this list here. Only such a list changes its sign."""
         old = self._original.find(node.id)
         return node.id in self._placed or not old or old.type != node.type
 
     def _rows(self, node: Node, old: Node | None, inside: Inside) -> None:
+        """Spell a table's edited rows, and any row that has become or ceased to be its header."""
         table = self._draft.subtree(node.id)
         writer = TableWriter(table, old, self._style["newline"] + blanked(inside.margin))
         places = set(self._paths.places(node))
@@ -230,6 +238,7 @@ class Layout:
 
 
 def _all_moved(node: Node, prefix: str) -> Node:
+    """Respell an inline node and all inside it for a place where lines begin with `prefix`."""
     if node.type == kinds.COMMENT:
         return node._replace(source=re.sub(r"(\r\n?|\n)[ \t>]*", rf"\1{prefix}", node.source))
     return moved(node, prefix).with_children(tuple(_all_moved(n, prefix) for n in node.children))

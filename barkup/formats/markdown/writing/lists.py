@@ -14,6 +14,8 @@ _MARKER = re.compile(r"(?s)([0-9]*)([-+*.)]?)([\s>]*)(\[[ xX\t]\])?(.*)")
 
 
 class Marker(NamedTuple):
+    """The parts of an item's opening markup, such as `1. [x] `."""
+
     number: str
     sign: str
     spaces: str
@@ -23,11 +25,14 @@ class Marker(NamedTuple):
 
 def marker_of(item: Node) -> Marker:
     found = _MARKER.match(spelling(item).open)
-    return Marker(*(found.groups("") if found else [""] * 5))
+    return Marker(*found.groups("")) if found else Marker("", "", "", "", "")
 
 
 def sign_of(node: Node | None) -> str:
-    """That of a list's first item. Two lists with the same one and nothing between are one."""
+    """Give the bullet of a list, or the sign after its numbers, and "" for any other node.
+
+    Two lists with the same sign and nothing between them are read as one.
+    """
     return (
         marker_of(node.children[0]).sign if node and node.type in _SIGNS and node.children else ""
     )
@@ -36,17 +41,17 @@ def sign_of(node: Node | None) -> str:
 def marked_items(
     node: Node, old: Node | None, style: Mapping[str, str], taken: Container[str]
 ) -> list[Node]:
-    """The items of an edited list, all with one sign that is not `taken`, and numbered in turn."""
+    """Give the items of an edited list their numbers, and one sign that is not `taken`."""
     signs = _SIGNS[node.type]
     own = [marker_of(item) for item in (old.children if old else ())]
     known = [
         m for m in own + [marker_of(item) for item in node.children] if m.sign and m.sign in signs
     ]
     usual = style[node.type]
-    sign = next(
-        (s for s in [*(m.sign for m in known[:1]), usual[0], *signs] if s not in taken), usual[0]
-    )
-    spaces = next((m.spaces for m in known if m.spaces.strip(" \t") == "" != m.spaces), usual[1:])
+    usual_sign, usual_spaces = usual[0], usual[1:]
+    candidates = [*(marker.sign for marker in known[:1]), usual_sign, *signs]
+    sign = next((each for each in candidates if each not in taken), usual_sign)
+    spaces = next((m.spaces for m in known if m.spaces and not m.spaces.strip(" \t")), usual_spaces)
     numbers = _numbers(node, [m.number for m in own or known if m.number])
     items = []
     for item, number in zip(node.children, numbers, strict=True):
@@ -60,7 +65,7 @@ def marked_items(
 
 
 def _numbers(node: Node, old: Sequence[str]) -> list[str]:
-    """As the list was numbered: in turn, all alike, or in no order that could be kept up."""
+    """Number items as the list was numbered: in turn, or all alike. Irregular numbers are kept."""
     if node.type == "ul":
         return [""] * len(node.children)
     first = int(node.attributes.get("start", "1"))
@@ -75,7 +80,7 @@ def _numbers(node: Node, old: Sequence[str]) -> list[str]:
 
 
 def with_box(item: Node, old: Node | None) -> Node:
-    """An edited item with the box of its task, and a space only where something follows it."""
+    """Give an edited item the box of its task, and a space only where something follows."""
     marker, checked = marker_of(item), item.attributes.get("checked")
     if not checked:
         marker = marker._replace(box="", rest="")

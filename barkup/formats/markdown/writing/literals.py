@@ -9,7 +9,7 @@ from barkup.formats.markdown.file import read_part
 from barkup.formats.markdown.signs import escaped
 from barkup.formats.markdown.source import (
     NEWLINE,
-    Piece,
+    RawPiece,
     line_ends,
     margin_after,
     pieces,
@@ -23,11 +23,12 @@ _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})[^\r\n]*")
 
 
 def is_indented(node: Node) -> bool:
-    """Whether it is code that has no fence, and is not about to get one."""
+    """Tell whether a node is code that has no fence, and is not about to get one."""
     return node.type == "pre" and node.source is not None and not _FENCE.match(node.source.open)
 
 
 def needs_fence(node: Node) -> bool:
+    """Tell whether code cannot be indented: it has a language, or a blank first or last line."""
     lines = text_of(node).split("\n")
     return bool(node.attributes) or not lines[0].strip() or not lines[-1].strip()
 
@@ -38,7 +39,11 @@ def with_fence(node: Node, style: Mapping[str, str]) -> Node:
 
 
 def spelled(node: Node, document: Document, margin: str, prefix: str, is_shifted: bool) -> Node:
-    """`margin` begins its lines, and `prefix` is the least that must. A shifted one keeps none."""
+    """Spell a literal block.
+
+    New lines begin with `margin`. An old line keeps its start if that has at least `prefix` and the
+    block is not shifted to another column.
+    """
     old, newline, text = spelling(node), document.note.style["newline"], text_of(node)
     if node.type == FRONT_MATTER and not old.open:
         node = respelled(node, open=f"---{newline}", close=f"{newline}---")
@@ -49,7 +54,7 @@ def spelled(node: Node, document: Document, margin: str, prefix: str, is_shifted
             start = newline + (margin if text[:1].strip("\n") else margin.rstrip())
         is_closed = not is_shifted and fence in old.close and fence in old.open
         end = old.close if is_closed else newline + margin + fence
-        node = respelled(node, open=first_line + start * bool(text), close=end)
+        node = respelled(node, open=first_line + start if text else first_line, close=end)
     kept = {} if is_shifted else {piece.start: piece for piece in _old_pieces(node)}
     least = margin if is_indented(node) else prefix
     for at in line_ends(text):
@@ -57,7 +62,7 @@ def spelled(node: Node, document: Document, margin: str, prefix: str, is_shifted
         if not piece or (
             piece.end == at + 1 and not _is_margin(piece.raw, following, margin, least)
         ):
-            kept[at] = Piece(
+            kept[at] = RawPiece(
                 at, at + 1, newline + (margin if following.strip("\n") else margin.rstrip())
             )
     differing = (piece for piece in kept.values() if piece.raw != "\n")
@@ -65,21 +70,24 @@ def spelled(node: Node, document: Document, margin: str, prefix: str, is_shifted
     return respelled(node, prefix=prefix).with_children((run,) if text else ())
 
 
-def _old_pieces(node: Node) -> Iterator[Piece]:
-    """Line ends, and tabs that were partly indentation. Escapes have no meaning here."""
+def _old_pieces(node: Node) -> Iterator[RawPiece]:
+    """Yield the old spellings of line ends, and of tabs that were partly indentation.
+
+    Escapes and entities are left out, since they mean nothing in a literal block.
+    """
     offset = 0
     for run in node.children:
         text = run.text or ""
         if run.source is not None:
-            plain = {at: Piece(at, at + 1, "\n") for at in line_ends(text)}
+            plain = {at: RawPiece(at, at + 1, "\n") for at in line_ends(text)}
             for start, end, raw in (plain | {piece.start: piece for piece in pieces(run)}).values():
                 if NEWLINE.match(raw) or not raw.strip(" \t>"):
-                    yield Piece(start + offset, end + offset, raw)
+                    yield RawPiece(start + offset, end + offset, raw)
         offset += len(text)
 
 
 def _is_margin(raw: str, following: str, margin: str, least: str) -> bool:
-    """Whether the old start of a line still leaves its text as it is."""
+    """Tell whether the old start of a line would still leave the line's text as it is."""
     old = margin_after("", raw).expandtabs(4)
     margin, least = margin.expandtabs(4), least.expandtabs(4)
     if following in ("", "\n"):
@@ -88,7 +96,7 @@ def _is_margin(raw: str, following: str, margin: str, least: str) -> bool:
 
 
 def _fence(node: Node, document: Document) -> tuple[str, str]:
-    """The fence, long enough for the code inside it, and the whole of its first line."""
+    """Give a fence that is long enough for the code inside it, and the block's whole first line."""
     old, language = _FENCE.match(spelling(node).open), node.attributes.get("language", "")
     fence = old[1] if old else document.note.style["pre"] * 3
     fence = "~~~" if "`" in language and "`" in fence else fence
@@ -98,4 +106,5 @@ def _fence(node: Node, document: Document) -> tuple[str, str]:
         said = [block.attributes for block in read_part(old[0], document).children]
         if said == [node.attributes]:
             return fence, old[0]
-    return fence, fence + " " * language.startswith(fence[0]) + escaped(language, "\\")
+    space = " " if language.startswith(fence[0]) else ""
+    return fence, fence + space + escaped(language, "\\")

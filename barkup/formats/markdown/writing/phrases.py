@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from barkup.document.nodes import TEXT, Node
-from barkup.formats.markdown.signs import needs_tags
+from barkup.formats.markdown.signs import has_signs
 from barkup.formats.markdown.source import NEWLINE, pieces, sliced, spelling, with_pieces
 from barkup.formats.markdown.vocabulary import COMMENT, EMPHASIS
 
@@ -13,23 +13,23 @@ _AROUND_NEWLINE = r"[ \t]++(?=\n)|(?<=\n)[ \t\n]+"
 
 
 def tidied(words: Sequence[Node], *, one_line: bool) -> list[Node]:
-    """The content of a paragraph, heading, item or cell."""
+    """Normalise the content of a paragraph, heading, item or cell.
+
+    With `one_line`, line ends become spaces.
+    """
     nodes = _trimmed(_phrases(words, one_line, ()), is_whole=True)
     # A comment at the start would make its whole line HTML.
-    if first := next((at for at, node in enumerate(nodes) if node.type != COMMENT), 0):
-        nodes = _trimmed(nodes[first:] + nodes[:first], is_whole=True) if not one_line else nodes
-    # A line break whose next line has gone has nothing left to do.
+    first = next((at for at, node in enumerate(nodes) if node.type != COMMENT), 0)
+    if first and not one_line:
+        nodes = _trimmed(nodes[first:] + nodes[:first], is_whole=True)
+    # An old line break is dropped once the line after it has gone.
     while nodes and nodes[-1].source and _is_break(nodes[-1]):
         nodes = _trimmed(nodes[:-1], is_whole=True)
     return nodes
 
 
-def has_signs(node: Node) -> bool:
-    """Whether it is written with Markdown's own signs, or will be, rather than as HTML."""
-    return not spelling(node).open.startswith("<") and not needs_tags(node)
-
-
 def _phrases(nodes: Sequence[Node], one_line: bool, around: tuple[Node, ...]) -> list[Node]:
+    """Normalise siblings, and join those that would be read as one. `around` has their parents."""
     groups: list[list[Node]] = []
     for node in nodes:
         for part in _phrase(node, one_line, around):
@@ -48,6 +48,7 @@ def _phrases(nodes: Sequence[Node], one_line: bool, around: tuple[Node, ...]) ->
 
 
 def _phrase(node: Node, one_line: bool, around: tuple[Node, ...]) -> list[Node]:
+    """Give the nodes, if any, that take the place of one inline node."""
     if node.type == TEXT:
         return [_on_lines(node, one_line)] if node.text else []
     if not node.children:
@@ -55,7 +56,7 @@ def _phrase(node: Node, one_line: bool, around: tuple[Node, ...]) -> list[Node]:
         return [] if is_sign else [node]
     only = node.children[0] if len(node.children) == 1 else node
     if node.type == "code" and only.type in EMPHASIS | {"a"} and not node.attributes:
-        # Nothing has a meaning inside backticks, so it goes around them.
+        # Markup means nothing inside backticks, so the link or emphasis goes around the code.
         return _phrase(only.with_children((node.with_children(only.children),)), one_line, around)
     is_code = node.type == "code" and has_signs(node)
     inside = _phrases(node.children, one_line or is_code, (*around, node))
@@ -65,11 +66,12 @@ def _phrase(node: Node, one_line: bool, around: tuple[Node, ...]) -> list[Node]:
     if any(n.type == node.type and None in (n.source, node.source) for n in around):
         return inside
     before, after = _take_space(inside, 0), _take_space(inside, -1)
-    return [*before, *[node.with_children(tuple(inside))] * bool(inside), *reversed(after)]
+    emphasised = [node.with_children(tuple(inside))] if inside else []
+    return [*before, *emphasised, *reversed(after)]
 
 
 def _joins(first: Node, second: Node) -> bool:
-    """`**a****b**` is not two bold words."""
+    """Tell whether two neighbours must become one element, as `**a****b**` is not two bold words."""
     if first.type != second.type or not (first.type in EMPHASIS or first.type == "code"):
         return False
     signs = {spelling(node).open for node in (first, second) if node.source}
@@ -77,6 +79,7 @@ def _joins(first: Node, second: Node) -> bool:
 
 
 def _on_lines(run: Node, one_line: bool) -> Node:
+    """Normalise the line ends of a run, or turn them into spaces if it must be on one line."""
     if run.source is None:
         text = NEWLINE.sub("\n", run.text or "")
         return run._replace(text=re.sub(r"(?<![ \t])[ \t]*\n\s*", " ", text) if one_line else text)
@@ -89,7 +92,7 @@ def _on_lines(run: Node, one_line: bool) -> Node:
 
 
 def _as_seen(run: Node) -> str:
-    """The text with white space that is spelled as an entity masked, since that may stay."""
+    """Give a run's text with its entities masked, since white space spelled as one may stay."""
     entities = [piece for piece in pieces(run) if piece.raw.startswith("&")]
     if not entities:
         return run.text or ""
@@ -100,7 +103,10 @@ def _as_seen(run: Node) -> str:
 
 
 def _take_space(inside: list[Node], end: int) -> list[Node]:
-    """Take the white space off one end, since emphasis cannot begin or end with it."""
+    """Take the white space off the start (`end` is 0) or the end (-1) of some emphasised nodes.
+
+    Emphasis cannot begin or end with white space.
+    """
     taken = []
     while inside and (inside[end].type == TEXT or (inside[end].type == "br" and not end)):
         edge, seen = inside[end], _as_seen(inside[end])
@@ -109,15 +115,18 @@ def _take_space(inside: list[Node], end: int) -> list[Node]:
             continue
         cut = len(seen.rstrip()) if end else len(seen) - len(seen.lstrip())
         if 0 < cut < len(seen):
-            halves = sliced(edge, 0, cut), sliced(edge, cut, len(seen))
-            inside[end] = halves[end + 1]
-            taken.append(halves[end])
+            head, tail = sliced(edge, 0, cut), sliced(edge, cut, len(seen))
+            inside[end] = head if end else tail
+            taken.append(tail if end else head)
         break
     return taken
 
 
 def _trimmed(nodes: Sequence[Node], *, is_whole: bool) -> list[Node]:
-    """Without the white space that Markdown drops: at either end of a line, and blank lines."""
+    """Remove the white space that Markdown drops: blank lines, and spaces at the ends of a line.
+
+    `is_whole` means that the nodes are all of a block, so their own two ends are ends of lines.
+    """
     groups = [list(group) for _, group in groupby(nodes, lambda node: node.type == TEXT)]
     result: list[Node] = []
     for place, group in enumerate(groups):
@@ -131,7 +140,7 @@ def _trimmed(nodes: Sequence[Node], *, is_whole: bool) -> list[Node]:
             pattern = rf"\A[ \t\n]+|{pattern}"
         if (_is_break(after) and "\\" not in spelling(after).open) if after else is_whole:
             pattern = rf"[ \t\n]++\Z|{pattern}"
-        # The last choice passes over other spaces at once, so that none is looked at twice.
+        # The last alternative passes over other spaces at once, so that none is looked at twice.
         found = re.finditer(rf"({pattern})|[ \t]+", "".join(map(_as_seen, group)))
         result += _without(group, [each.span() for each in found if each[1]])
     return result
@@ -142,6 +151,7 @@ def _is_break(node: Node) -> bool:
 
 
 def _without(runs: Sequence[Node], spans: list[tuple[int, int]]) -> Iterator[Node]:
+    """Yield the runs with some spans cut out, whose offsets count through all of the runs."""
     offset = 0
     spans.reverse()
     for run in runs:

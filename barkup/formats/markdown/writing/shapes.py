@@ -1,7 +1,7 @@
 """Brings edited blocks into the one form that Markdown reads back.
 
 HTML can say a thing in several ways, and a patch leaves loose ends: words with no paragraph, an
-item with no list, a list with no items. Each is given its plain meaning.
+item with no list, a list with no items. This module gives each its plain meaning.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from barkup.document.nodes import TEXT, Node, text_of
 from barkup.formats.markdown import vocabulary as kinds
+from barkup.formats.markdown.signs import has_signs
 from barkup.formats.markdown.source import BLANK, NEWLINE, respelled, spelling
 from barkup.formats.markdown.vocabulary import COMMENT, RAW_HTML, is_inline
-from barkup.formats.markdown.writing.attributes import plain_attributes
-from barkup.formats.markdown.writing.phrases import has_signs, tidied
-from barkup.formats.markdown.writing.retyping import as_raw, prepare, retyped
+from barkup.formats.markdown.writing.attributes import as_raw, plain_attributes, prepare, retyped
+from barkup.formats.markdown.writing.phrases import tidied
 from barkup.formats.markdown.writing.tables import with_cell_types
 from barkup.patch.draft import Stretch
 
@@ -26,6 +26,7 @@ _ROW_GROUPS = ("thead", "tbody", "tfoot")
 
 
 def shape(draft: "Draft") -> None:
+    """Normalise the edited blocks, deepest first, and then any parent whose children changed."""
     for node_id in sorted(draft.touched):
         if node_id in draft:
             prepare(draft, node_id)
@@ -54,11 +55,13 @@ def _block_of(draft: "Draft", node_id: str) -> str:
 
 
 class _Shaper:
+    """Has a method for each kind of block, which gives the nodes that take the block's place."""
+
     def __init__(self, draft: "Draft") -> None:
         self._draft, self._original = draft, draft.original
 
     def shaped(self, node: Node) -> list[Node]:
-        """What stands in a block's place, whose own blocks are in shape."""
+        """Give the nodes that take a block's place. Any blocks inside it must be shaped already."""
         method = _METHODS.get(node.type)
         return method(self, node) if method else [node]
 
@@ -98,6 +101,7 @@ class _Shaper:
         return bool(old and old.children)
 
     def _blocks(self, children: Sequence[Node]) -> list[Node]:
+        """Give a container's children with loose words in paragraphs, and loose items in lists."""
         groups = [(role, list(group)) for role, group in _by_role(children)]
         blocks: list[Node] = []
         for place, (role, group) in enumerate(groups):
@@ -109,7 +113,11 @@ class _Shaper:
         return blocks
 
     def _stray_items(self, items: list[Node], beside: list[Node]) -> list[Node]:
-        """Next to the list that they left, they are items no more. Elsewhere they are a list."""
+        """Put items that are outside any list into a new one.
+
+        Items become paragraphs instead if they stand beside the list that they left, or if that
+        list has gone.
+        """
         home = self._original.parent(items[0].id) if items[0].id in self._original else None
         if home is None or home.type not in kinds.LISTS:
             return self._new("ul", items)
@@ -122,6 +130,7 @@ class _Shaper:
         return [*self.prose(Node(item.id, "p", children=words)), *blocks]
 
     def item(self, node: Node) -> list[Node]:
+        """Shape an item as it would be read: a lone first paragraph is the item's own words."""
         node = _with_checkbox(node)
         words, rest = kinds.words_and_blocks(node)
         if not any(each.text != "" and not _is_aside(each) for each in words):
@@ -138,11 +147,13 @@ class _Shaper:
         if not children and old and old.children and not is_inline(old.children[0]):
             return []
         node = node.with_children(children)
-        spaces *= bool(words)
+        spaces = spaces if words else ""
         return [node if spaces == spelling(node).close else respelled(node, close=spaces)]
 
     def list_(self, node: Node) -> list[Node]:
-        """A block that takes an item's place splits the list. Any other becomes an item."""
+        """Shape a list. A block that replaces an item splits the list, and any other becomes an
+        item.
+        """
         old, items = self._original.find(node.id), {n.id for n in node.children if n.type == "li"}
         lost = (
             {item.id for item in old.children} - items if old and old.type == node.type else set()
@@ -201,7 +212,7 @@ class _Shaper:
             runs += child.children if child.type == "code" else [child]
         runs = [Node("", TEXT, text="\n") if run.type == "br" else run for run in runs]
         if all(run.source is None and run.type == TEXT for run in runs):
-            # The line ends next to the tags are those of the fences.
+            # A line end just inside a `pre` tag belongs to the fence, and not to the code.
             text = NEWLINE.sub("\n", "".join(map(text_of, runs))).removesuffix("\n")
             text = text if node.source else text.removeprefix("\n")
             runs = [Node("", TEXT, text=text.strip() if node.type == RAW_HTML else text)]
@@ -210,6 +221,7 @@ class _Shaper:
 
 
 def _is_aside(node: Node) -> bool:
+    """Tell whether a node shows nothing: it is a comment or white space."""
     return node.type == COMMENT or (node.type == TEXT and not (node.text or "").strip(" \t\r\n"))
 
 
@@ -218,14 +230,23 @@ def _without_space(nodes: Sequence[Node]) -> list[Node]:
 
 
 def _by_role(children: Sequence[Node]) -> Iterator[tuple[str, Iterator[Node]]]:
-    """Stretches of words, of items and of other blocks, without the white space between them."""
-    groups = [list(group) for _, group in groupby(children, is_inline)]
-    kept = (n for g in groups if not is_inline(g[0]) or _without_space(g) for n in g)
-    return groupby(kept, lambda n: "words" if is_inline(n) else "li" * (n.type == "li"))
+    """Group children as "words", "li" or "block", without the white space between blocks."""
+    kept: list[Node] = []
+    for are_inline, group in groupby(children, is_inline):
+        nodes = list(group)
+        if not are_inline or _without_space(nodes):
+            kept += nodes
+    return groupby(kept, _role)
+
+
+def _role(node: Node) -> str:
+    if is_inline(node):
+        return "words"
+    return "li" if node.type == "li" else "block"
 
 
 def _with_checkbox(item: Node) -> Node:
-    """HTML shows a task with an `input`."""
+    """Turn an item that starts with a new checkbox, which is how HTML shows a task, into a task."""
     box = next(iter(_without_space(item.children)), item)
     if box.type != "input" or box.source or box.attributes.get("type") != "checkbox":
         return item
