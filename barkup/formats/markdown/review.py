@@ -159,7 +159,7 @@ def hazards(edit: Edit) -> Iterator[scripts.Hazard]:
     if edit.reframed and kinds.is_inline(node):
         return
     block = next((n for n in (node, *edit.ancestors) if not kinds.is_inline(n)), node)
-    words = kinds.words_and_blocks(block)[0]
+    words, _ = kinds.words_and_blocks(block)
     if any(each.type == kinds.RAW_TAG for child in words for each in walk(child)):
         # The words between two raw tags may be a script.
         found = scripts.in_html("".join(map(as_html, words)))

@@ -10,7 +10,7 @@ from barkup.document.issues import Violation
 from barkup.document.nodes import Node, walk
 from barkup.document.reasons import Reason
 from barkup.formats.data.values import ALIAS, ITEM, OBJECT, STREAM
-from barkup.formats.yaml.spelling import Entry, Spelling, entries, spelling_of
+from barkup.formats.yaml.spelling import Entry, EntrySpelling, entries, spelling_of
 from barkup.text.wording import quote
 
 
@@ -120,7 +120,7 @@ def _mapping(inside: list[Entry], values: list[object]) -> dict[str | None, obje
     return merged | own
 
 
-def _in_key(spelling: Spelling) -> Iterator[tuple[str, str]]:
+def _in_key(spelling: EntrySpelling) -> Iterator[tuple[str, str]]:
     """Yield the sign, `&` or `*`, and the name of each anchor and alias in an entry's key."""
     if "&" in spelling.key or "*" in spelling.key:
         signs = {yaml.AnchorToken: "&", yaml.AliasToken: "*"}

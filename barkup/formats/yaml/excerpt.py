@@ -17,7 +17,7 @@ from barkup.formats.readback import Paths, new_places, with_neighbours
 from barkup.formats.yaml.reader import YamlReader
 from barkup.formats.yaml.spelling import (
     Entry,
-    Spelling,
+    EntrySpelling,
     entries,
     file_text,
     is_leaf,
@@ -34,12 +34,12 @@ class EntryReading(NamedTuple):
     node: Node
     scalar: int | None
     """The entry's index among the node's scalars, or None if the entry is the node itself."""
-    again: Spelling | None
+    again: EntrySpelling | None
     """The spelling that was read, or None if the entry came back with another shape or name."""
 
     @property
-    def spelling(self) -> Spelling:
-        source: Spelling = self.node.source
+    def spelling(self) -> EntrySpelling:
+        source: EntrySpelling = self.node.source
         return source if self.scalar is None else source.scalars[self.scalar]
 
     @property
@@ -79,7 +79,7 @@ class EntryExcerpt:
         return self._compared(part, again)
 
     def _written(self, node: Node) -> _Part:
-        source: Spelling = node.source
+        source: EntrySpelling = node.source
         self._texts.append(source.opening)
         all_entries, done = entries(node), 0
         inside: list[_Part | None] = []
@@ -146,7 +146,7 @@ def _identity(entry: Entry) -> object:
     return entry, type(entry.value)
 
 
-def _stand_in(first: Spelling, last: Spelling, place: int) -> str:
+def _stand_in(first: EntrySpelling, last: EntrySpelling, place: int) -> str:
     """Spell one short entry that takes the place of all those from `first` to `last`."""
     style, keyed, _ = first.context
     head = f"\ue000{place}: " if keyed else {"block": "- ", "flow": "", "stream": "--- "}[style]

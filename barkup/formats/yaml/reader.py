@@ -17,7 +17,14 @@ from barkup.document.issues import unreadable
 from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT, STREAM, TARGET, VALUE, own_id
 from barkup.formats.yaml.scalars import PARSER, resolved
-from barkup.formats.yaml.spelling import TOP, Entry, EntryContext, Habits, Spelling, with_scalars
+from barkup.formats.yaml.spelling import (
+    TOP,
+    Entry,
+    EntryContext,
+    EntrySpelling,
+    Habits,
+    scalars_among,
+)
 from barkup.text.frozen import FrozenDict
 from barkup.text.wording import quote
 
@@ -94,9 +101,11 @@ class YamlReader:
             return _with_tail(documents[0], rest)
         if not documents:
             inner = EntryContext("block", True, 0)
-            empty = Spelling(OBJECT, None, None, TOP, gap=text[:end], tail=text[end:], inner=inner)
+            empty = EntrySpelling(
+                OBJECT, None, None, TOP, gap=text[:end], tail=text[end:], inner=inner
+            )
             return Node("", OBJECT, source=empty)
-        source = Spelling(STREAM, None, None, TOP, close=rest, inner=TOP)
+        source = EntrySpelling(STREAM, None, None, TOP, close=rest, inner=TOP)
         return Node("", STREAM, children=tuple(documents), source=source)
 
     def _entry(self, context: EntryContext, depth: int, in_pair: bool) -> Entry:
@@ -154,7 +163,7 @@ class YamlReader:
         props = self._through(_PROPERTIES[count]) if count else ""
         if isinstance(event, yaml.CollectionStartEvent):
             kind = OBJECT if isinstance(event, yaml.MappingStartEvent) else ARRAY
-            spelling = Spelling(kind, name, None, context, *head, props)
+            spelling = EntrySpelling(kind, name, None, context, *head, props)
             return self._collection(spelling, event, depth, in_pair)
         gap = body = ""
         if is_alias or event.style or event.value:
@@ -169,13 +178,13 @@ class YamlReader:
             body = self._shared.setdefault(body, body)
         value = body if value == body else value
         tail = self._tail(context, in_pair)
-        spelling = Spelling(kind, name, value, context, *head, props, gap, body, "", tail)
+        spelling = EntrySpelling(kind, name, value, context, *head, props, gap, body, "", tail)
         if context.keyed and not is_alias:
             return spelling
         self._count_node(depth)
         return self._as_node(spelling)
 
-    def _collection(self, spelling: Spelling, event: Any, depth: int, in_pair: bool) -> Node:
+    def _collection(self, spelling: EntrySpelling, event: Any, depth: int, in_pair: bool) -> Node:
         self._count_node(depth)
         text, outer, keyed = self._text, spelling.context, spelling.type == OBJECT
         start = match_end(GAP, text, self._at)
@@ -205,14 +214,14 @@ class YamlReader:
             close, tail = self._take(self._after_comments(inner, outer)), ""
         else:
             close, tail = "" if is_pair else self._take(end), self._tail(outer, in_pair)
-        spelling = spelling._replace(gap=gap, body=body, close=close, tail=tail, inner=inner)
-        if keyed:
-            spelling = with_scalars(spelling, found)
-            places = self._shared.setdefault(spelling.places, spelling.places)
-            spelling = spelling._replace(places=places)
+        scalars, places = scalars_among(found) if keyed else ((), ())
+        places = self._shared.setdefault(places, places)
+        spelling = spelling._replace(
+            gap=gap, body=body, close=close, tail=tail, inner=inner, scalars=scalars, places=places
+        )
         return self._node(spelling, found, start)
 
-    def _node(self, spelling: Spelling, found: list[Entry], start: int) -> Node:
+    def _node(self, spelling: EntrySpelling, found: list[Entry], start: int) -> Node:
         attributes = NO_ATTRIBUTES
         if spelling.type == OBJECT:
             if len({entry.name for entry in found}) < len(found):

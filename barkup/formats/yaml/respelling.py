@@ -5,7 +5,7 @@ import re
 from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT
 from barkup.formats.yaml import scalars
 from barkup.formats.yaml.reader import GAP, match_end
-from barkup.formats.yaml.spelling import TEXT_FIELDS, EntryContext, Habits, Spelling, is_leaf
+from barkup.formats.yaml.spelling import TEXT_FIELDS, EntryContext, EntrySpelling, Habits, is_leaf
 from barkup.text.values import same_value
 
 BRACKETS = {OBJECT: ("{", "}"), ARRAY: ("[", "]")}
@@ -14,7 +14,9 @@ _HEADER = re.compile(r"([|>][-+\d]*)([ \t]*#[^\r\n]*)?")
 _CORE_TAG = re.compile(r"[ \t]*!(?:!\w+|<tag:yaml\.org[^>]*>|(?!\S))")
 
 
-def respelled(old: Spelling | None, wanted: Spelling, is_flat: bool, habits: Habits) -> Spelling:
+def respelled(
+    old: EntrySpelling | None, wanted: EntrySpelling, is_flat: bool, habits: Habits
+) -> EntrySpelling:
     """Spell the type, name and value of `wanted` in its context, keeping what fits of `old`.
 
     A new collection is written in brackets if `is_flat`, and otherwise as a block.
@@ -35,7 +37,7 @@ def respelled(old: Spelling | None, wanted: Spelling, is_flat: bool, habits: Hab
     return new
 
 
-def shifted(spelling: Spelling, by: int) -> Spelling:
+def shifted(spelling: EntrySpelling, by: int) -> EntrySpelling:
     """Indent every line of a spelling by some more columns, or by fewer if `by` is negative."""
     if not by:
         return spelling
@@ -60,7 +62,7 @@ def if_comment(text: str) -> str:
     return text if "#" in text else ""
 
 
-def as_flow(spelling: Spelling) -> Spelling:
+def as_flow(spelling: EntrySpelling) -> EntrySpelling:
     """Put a block collection, or a pair in a flow sequence, in brackets. Comments are kept."""
     opening, closing = BRACKETS[spelling.type]
     inner = EntryContext("flow", spelling.type == OBJECT, spelling.context.indent)
@@ -70,7 +72,7 @@ def as_flow(spelling: Spelling) -> Spelling:
     )
 
 
-def as_block(spelling: Spelling, habits: Habits) -> Spelling:
+def as_block(spelling: EntrySpelling, habits: Habits) -> EntrySpelling:
     """Write a collection as a block, indented for its context as the file's other blocks are."""
     context, keyed = spelling.context, spelling.type == OBJECT
     step = len("- ")
@@ -86,7 +88,7 @@ def as_block(spelling: Spelling, habits: Habits) -> Spelling:
     return spelling._replace(inner=inner, gap=gap, body="", close="", tail="")
 
 
-def with_scalar(spelling: Spelling, body: str) -> Spelling:
+def with_scalar(spelling: EntrySpelling, body: str) -> EntrySpelling:
     """Give a spelling a new scalar, and keep the comment beside the old one.
 
     That comment stands in the header of a block scalar, and after any other scalar.
@@ -99,11 +101,11 @@ def with_scalar(spelling: Spelling, body: str) -> Spelling:
     return spelling._replace(body=body, tail=tail, gap=spelling.gap or _space(spelling))
 
 
-def _space(spelling: Spelling) -> str:
+def _space(spelling: EntrySpelling) -> str:
     return " " if spelling.mark or spelling.props else ""
 
 
-def _with_head(spelling: Spelling, old_key: str, habits: Habits) -> Spelling:
+def _with_head(spelling: EntrySpelling, old_key: str, habits: Habits) -> EntrySpelling:
     """Spell the key and colon, or the dash, that an entry needs in its context."""
     context, key = spelling.context, ""
     mark = {"block": "-", "flow": "", "stream": "---"}[context.style]
@@ -115,7 +117,7 @@ def _with_head(spelling: Spelling, old_key: str, habits: Habits) -> Spelling:
     return spelling._replace(key=key, mark=mark)
 
 
-def _in_other_kind(spelling: Spelling, old: EntryContext, habits: Habits) -> Spelling:
+def _in_other_kind(spelling: EntrySpelling, old: EntryContext, habits: Habits) -> EntrySpelling:
     """Fit an entry that has moved between a mapping and a sequence, or between block and flow."""
     in_flow, space = spelling.context.style == "flow", " " if spelling.mark else ""
     props = spelling.props and space + spelling.props.lstrip()
@@ -136,7 +138,9 @@ def _in_other_kind(spelling: Spelling, old: EntryContext, habits: Habits) -> Spe
     return spelling
 
 
-def _with_body(new: Spelling, old: Spelling | None, is_flat: bool, habits: Habits) -> Spelling:
+def _with_body(
+    new: EntrySpelling, old: EntrySpelling | None, is_flat: bool, habits: Habits
+) -> EntrySpelling:
     """Spell an entry's new value."""
     # A tag such as !!int would give the new value the old one's type.
     if not (isinstance(new.value, str) and "!!str" in new.props):

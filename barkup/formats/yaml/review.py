@@ -58,8 +58,7 @@ def _rebound(outcome: Outcome) -> Iterator[Violation]:
     new, aliases_before = Aliases(after.root).targets, Aliases(before.root)
     old = aliases_before.targets
     for alias, target in new.items():
-        holder_id, _ = alias
-        node, earlier = after.node(holder_id), before.find(holder_id)
+        node, earlier = after.node(alias.node_id), before.find(alias.node_id)
         if earlier is None or earlier.attributes != node.attributes or outcome.verbatim:
             continue
         if old.get(alias, target) != target and target in aliases_before.owners:
@@ -71,8 +70,7 @@ def _changed_through_aliases(outcome: Outcome, locked: Collection[str]) -> Itera
     before, after = outcome.before, outcome.after
     old = Aliases(before.root).meanings
     for alias, value in Aliases(after.root).meanings.items():
-        holder_id, _ = alias
-        lock = next((node.id for node in after.lineage(holder_id) if node.id in locked), None)
+        lock = next((node.id for node in after.lineage(alias.node_id) if node.id in locked), None)
         if lock and not same_value(old.get(alias, value), value):
             message = f"The node {quote(lock)} is locked, and would change through an alias."
             yield Violation("policy-violation", "locked-node", message, lock)

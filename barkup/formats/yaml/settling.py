@@ -21,14 +21,14 @@ from barkup.formats.yaml.spelling import (
     TOP,
     Entry,
     EntryContext,
+    EntrySpelling,
     Habits,
-    Spelling,
     entries,
     is_leaf,
     scalar_of,
+    scalars_among,
     spelling_of,
     text_parts,
-    with_scalars,
 )
 from barkup.text.values import same_value
 
@@ -66,7 +66,7 @@ def _readings(draft: "Draft", habits: Habits) -> list[EntryReading]:
     )
 
 
-def _mended(reading: EntryReading) -> Spelling | None:
+def _mended(reading: EntryReading) -> EntrySpelling | None:
     """Respell a block scalar that was misread, or give None for any other entry.
 
     What follows a block scalar can change its value: a comment, a blank line or the end of the
@@ -80,9 +80,9 @@ def _mended(reading: EntryReading) -> Spelling | None:
     return with_scalar(old, double_quoted(old.value))
 
 
-def _store(draft: "Draft", spellings: Iterable[tuple[EntryReading, Spelling]]) -> None:
+def _store(draft: "Draft", spellings: Iterable[tuple[EntryReading, EntrySpelling]]) -> None:
     """Put new spellings into the draft, in place of those that the readings were made from."""
-    scalars: dict[str, list[Spelling]] = {}
+    scalars: dict[str, list[EntrySpelling]] = {}
     for reading, new in spellings:
         if _is_written_alike(new, reading.spelling):
             continue
@@ -97,7 +97,7 @@ def _store(draft: "Draft", spellings: Iterable[tuple[EntryReading, Spelling]]) -
         draft.update(node._replace(source=node.source._replace(scalars=tuple(own))))
 
 
-def _is_written_alike(first: Spelling, second: Spelling) -> bool:
+def _is_written_alike(first: EntrySpelling, second: EntrySpelling) -> bool:
     has_same_contexts = (first.context, first.inner) == (second.context, second.inner)
     return has_same_contexts and text_parts(first) == text_parts(second)
 
@@ -129,11 +129,11 @@ class _EntryWriter:
         for node_id in sorted(edited, key=lambda each: (draft.depth(each), each)):
             if node_id not in self._done:
                 node, parent_id = draft.subtree(node_id), draft.parent_id(node_id)
-                outer: Spelling | None = draft.node(parent_id).source if parent_id else None
+                outer: EntrySpelling | None = draft.node(parent_id).source if parent_id else None
                 spelling = self._spelled(node, node.source, (outer and outer.inner) or TOP, None)
                 self._store(node, spelling)
 
-    def _store(self, node: Node, spelling: Spelling) -> None:
+    def _store(self, node: Node, spelling: EntrySpelling) -> None:
         """Give a node its spelling, and then its entries theirs."""
         draft, old = self._draft, node.source
         self._done.add(node.id)
@@ -143,14 +143,18 @@ class _EntryWriter:
             draft.update(draft.node(node.id)._replace(source=spelling))
 
     def _spelled(
-        self, entry: Entry, old: Spelling | None, context: EntryContext, like: Spelling | None
-    ) -> Spelling:
+        self,
+        entry: Entry,
+        old: EntrySpelling | None,
+        context: EntryContext,
+        like: EntrySpelling | None,
+    ) -> EntrySpelling:
         """Keep an entry's old spelling if it still fits, or else make one.
 
         A new item of a sequence follows the quotes and brackets of its neighbour, `like`.
         """
-        value = entry.value if isinstance(entry, Spelling) else scalar_of(entry)
-        wanted = Spelling(entry.type, entry.name, value, context)
+        value = entry.value if isinstance(entry, EntrySpelling) else scalar_of(entry)
+        wanted = EntrySpelling(entry.type, entry.name, value, context)
         if old is not None and _still_fits(old, wanted):
             return old
         if old is None and like is not None and not context.keyed and is_leaf(like):
@@ -165,7 +169,7 @@ class _EntryWriter:
             self._opened.add(entry.id)
         return new
 
-    def _arranged(self, node: Node, spelling: Spelling) -> Spelling:
+    def _arranged(self, node: Node, spelling: EntrySpelling) -> EntrySpelling:
         """Spell the entries of a collection and the spacing between them, and give its own
         spelling.
         """
@@ -177,13 +181,13 @@ class _EntryWriter:
         plan: list[tuple[Entry, int | None]] = []
         for member, place in self._members.plan(node, [*map(_earlier, earlier)]):
             if isinstance(member, str):
-                plan.append((Spelling(ITEM, member, node.attributes[member], TOP), place))
+                plan.append((EntrySpelling(ITEM, member, node.attributes[member], TOP), place))
             else:
                 plan.append((member, place))
         spelling = self._styled(node, spelling, len(plan), len(earlier))
         context, olds = spelling.inner or TOP, [spelling_of(each) for each in earlier]
         living = [isinstance(each, Node) and each.id in self._draft for each in earlier]
-        news: list[Spelling] = []
+        news: list[EntrySpelling] = []
         for entry, place in plan:
             own = entry.source if isinstance(entry, Node) else None
             old = own or (None if place is None or living[place] else olds[place])
@@ -202,12 +206,15 @@ class _EntryWriter:
             entry if isinstance(entry, Node) else new
             for (entry, _), new in zip(plan, news, strict=True)
         ]
-        return with_scalars(spelling, spelled)
+        scalars, places = scalars_among(spelled)
+        return spelling._replace(scalars=scalars, places=places)
 
     def _is_copy(self, entry: Entry) -> bool:
         return isinstance(entry, Node) and entry.id not in self._draft.original
 
-    def _styled(self, node: Node, spelling: Spelling, count: int, old_count: int) -> Spelling:
+    def _styled(
+        self, node: Node, spelling: EntrySpelling, count: int, old_count: int
+    ) -> EntrySpelling:
         """Change a flow collection's style where its new entries call for that.
 
         A pair such as the `a: b` of `[a: b]` needs braces unless it has just one member. An empty
@@ -225,7 +232,7 @@ class _EntryWriter:
         return spelling
 
 
-def _still_fits(old: Spelling, wanted: Spelling) -> bool:
+def _still_fits(old: EntrySpelling, wanted: EntrySpelling) -> bool:
     """Tell whether an old spelling has the wanted type, name and value, in the same context."""
     is_alike = (old.type, old.name, old.context) == (wanted.type, wanted.name, wanted.context)
     return is_alike and old.value == wanted.value and same_value(old.value, wanted.value)

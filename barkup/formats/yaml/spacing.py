@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from barkup.formats.yaml.reader import match_end
 from barkup.formats.yaml.respelling import BRACKETS, if_comment, shifted_text, without_comma
-from barkup.formats.yaml.spelling import TOP, EntryContext, Habits, Spelling
+from barkup.formats.yaml.spelling import TOP, EntryContext, EntrySpelling, Habits
 
 _BREAKS = re.compile(r"\s*\n|")
 _DETACHED = re.compile(r"(?s).*#[^\n]*\n(?:[ \t\r]*\n)*[ \t]*(?=\r?\n)|")
@@ -22,7 +22,7 @@ class EntrySpacer:
     """Gives the entries of one edited collection their leads and commas."""
 
     def __init__(
-        self, parent: Spelling, olds: Sequence[Spelling], habits: Habits, opened: bool
+        self, parent: EntrySpelling, olds: Sequence[EntrySpelling], habits: Habits, opened: bool
     ) -> None:
         """`olds` are the entries before the patch. `opened` means that the key or dash is new."""
         self._parent, self._olds, self._newline, self._opened = parent, olds, habits.newline, opened
@@ -33,8 +33,8 @@ class EntrySpacer:
         self._line = habits.newline + " " * within
 
     def mended(
-        self, news: Sequence[Spelling], places: Sequence[int | None], living: Sequence[bool]
-    ) -> tuple[Spelling, list[Spelling]]:
+        self, news: Sequence[EntrySpelling], places: Sequence[int | None], living: Sequence[bool]
+    ) -> tuple[EntrySpelling, list[EntrySpelling]]:
         """Give the spellings of the collection and of its entries, with their spacing mended.
 
         `places` has each entry's old index, or None if the patch put it here. `living` says of each
@@ -55,7 +55,7 @@ class EntrySpacer:
             return self._emptied(left + parent.close), []
         return parent._replace(close=left + parent.close), mended
 
-    def _lead(self, new: Spelling, at: int, place: int | None, near: int) -> str:
+    def _lead(self, new: EntrySpelling, at: int, place: int | None, near: int) -> str:
         """Choose the lead of the entry at `at`. `near` is the index of an old entry close by."""
         style, olds = self._context.style, self._olds
         if style == "stream":
@@ -107,7 +107,7 @@ class EntrySpacer:
     def _line_of(self, usual: str) -> str:
         return self._newline + usual.rpartition("\n")[2] if "\n" in usual else self._line
 
-    def _shifted(self, old: Spelling) -> str:
+    def _shifted(self, old: EntrySpelling) -> str:
         return shifted_text(old.lead, self._context.indent - old.context.indent)
 
     def _left_behind(self, start: int, end: int, living: Sequence[bool]) -> str:
@@ -134,7 +134,9 @@ class EntrySpacer:
             return self._line + following.lstrip(" ")
         return following
 
-    def _in_flow(self, parent: Spelling, news: list[Spelling]) -> tuple[Spelling, list[Spelling]]:
+    def _in_flow(
+        self, parent: EntrySpelling, news: list[EntrySpelling]
+    ) -> tuple[EntrySpelling, list[EntrySpelling]]:
         """Put commas between the entries. The last gets one only if the old last entry had one."""
         last = self._olds[-1] if self._olds else None
         trails = last is not None and without_comma(last.tail) != last.tail
@@ -153,7 +155,7 @@ class EntrySpacer:
         close = self._on_new_line(before, close + self._on_new_line(close, parent.close[-1:]))
         return parent._replace(close=close), news
 
-    def _emptied(self, comments: str) -> Spelling:
+    def _emptied(self, comments: str) -> EntrySpelling:
         """Write a block that has lost all of its entries as `{}` or `[]`, with its comments."""
         parent = self._parent
         opening, closing = BRACKETS[parent.type]

@@ -43,7 +43,7 @@ class Habits(NamedTuple):
     quote: str = '"'
 
 
-class Spelling(NamedTuple):
+class EntrySpelling(NamedTuple):
     """The text of one entry, cut into parts that can change on their own.
 
     `type`, `name` and `value` record what the text says, so that a change to the node can be
@@ -72,7 +72,7 @@ class Spelling(NamedTuple):
     """A comma, and a comment on the same line."""
     inner: EntryContext | None = None
     """The context that a collection gives its own entries."""
-    scalars: tuple["Spelling", ...] = ()
+    scalars: tuple["EntrySpelling", ...] = ()
     """The spellings of a mapping's scalar members, which are attributes and not nodes."""
     places: tuple[int, ...] = ()
     """The index of each of `scalars` among all of the mapping's entries."""
@@ -94,13 +94,13 @@ class Spelling(NamedTuple):
 
 TEXT_FIELDS = ("lead", "key", "mark", "props", "gap", "body", "close", "tail")
 """The fields of a spelling that hold text. Stored inverses list their values in this order."""
-text_parts: Callable[[Spelling], tuple[str, ...]] = attrgetter(*TEXT_FIELDS)
+text_parts: Callable[[EntrySpelling], tuple[str, ...]] = attrgetter(*TEXT_FIELDS)
 
-Entry = Node | Spelling
+Entry = Node | EntrySpelling
 
 
-def spelling_of(entry: Entry) -> Spelling:
-    return entry if isinstance(entry, Spelling) else entry.source
+def spelling_of(entry: Entry) -> EntrySpelling:
+    return entry if isinstance(entry, EntrySpelling) else entry.source
 
 
 def scalar_of(node: Node) -> object:
@@ -114,7 +114,7 @@ def is_leaf(entry: Entry) -> bool:
 
 def entries(node: Node) -> list[Entry]:
     """List a collection's child nodes and scalar members together, in the file's order."""
-    source: Spelling | None = node.source
+    source: EntrySpelling | None = node.source
     if source is None:
         return list(node.children)
     merged: list[Entry] = []
@@ -128,18 +128,18 @@ def entries(node: Node) -> list[Entry]:
     return merged
 
 
-def with_scalars(spelling: Spelling, among: list[Entry]) -> Spelling:
-    """Record in a mapping's spelling which of its entries are scalars, and where they stand."""
-    found = {place: each for place, each in enumerate(among) if isinstance(each, Spelling)}
-    return spelling._replace(scalars=tuple(found.values()), places=tuple(found))
+def scalars_among(all_entries: list[Entry]) -> tuple[tuple[EntrySpelling, ...], tuple[int, ...]]:
+    """Give the `scalars` and `places` of a mapping that has these entries."""
+    found = {at: each for at, each in enumerate(all_entries) if isinstance(each, EntrySpelling)}
+    return tuple(found.values()), tuple(found)
 
 
 def texts(node: Node) -> Iterator[str]:
     """Yield the text of a node, in pieces."""
-    source: Spelling = node.source
+    source: EntrySpelling = node.source
     yield source.opening
     for entry in entries(node):
-        yield entry.opening + entry.ending if isinstance(entry, Spelling) else "".join(texts(entry))
+        yield "".join(text_parts(entry) if isinstance(entry, EntrySpelling) else texts(entry))
     yield source.ending
 
 
@@ -152,7 +152,7 @@ def file_text(spelled: str) -> str:
     return spelled[first.end() :] if first else spelled
 
 
-def packed(spelling: Spelling) -> dict[str, object]:
+def packed(spelling: EntrySpelling) -> dict[str, object]:
     """Give a spelling as the JSON that an inverse stores."""
     fields: dict[str, object] = {"text": list(text_parts(spelling)), "in": list(spelling.context)}
     if spelling.inner:
@@ -162,7 +162,7 @@ def packed(spelling: Spelling) -> dict[str, object]:
     return fields
 
 
-def unpacked(node: Node, fields: object) -> Spelling:
+def unpacked(node: Node, fields: object) -> EntrySpelling:
     """Turn what `packed` gave back into a spelling.
 
     Only the shape is checked here. A spelling that does not say what its node does is caught when
@@ -171,14 +171,14 @@ def unpacked(node: Node, fields: object) -> Spelling:
     if not isinstance(fields, dict) or not isinstance(fields.get("scalars", []), list):
         raise _malformed()
     context, parts = _context(fields.get("in")), _named_parts(fields.get("text"))
-    spelling = Spelling(node.type, node.name, scalar_of(node), context)._replace(**parts)
+    spelling = EntrySpelling(node.type, node.name, scalar_of(node), context)._replace(**parts)
     if is_leaf(node):
         return spelling
     inner, scalars = _context(fields.get("holds")), {}
     for each in fields.get("scalars", ()):
         match each:
             case [int(place), str(name), *rest] if name in node.attributes and place >= 0:
-                scalar = Spelling(ITEM, name, node.attributes[name], inner)
+                scalar = EntrySpelling(ITEM, name, node.attributes[name], inner)
                 scalars[place] = scalar._replace(**_named_parts(rest))
             case _:
                 raise _malformed()

@@ -25,6 +25,7 @@ PARSER = pyromark.Markdown(
     | pyromark.Options.ENABLE_STRIKETHROUGH
     | pyromark.Options.ENABLE_TASKLISTS
 )
+# The groups are a link definition's label, address and title.
 _DEFINITION = re.compile(
     rb"""(?xs) \[ ((?:[^\[\]\\]|\\.)++) \]: [ \t]*+ (?:\n[ \t>]*+)? (<(?:[^>\\]|\\.)*+>|\S++)
     (?: [ \t]*+ (?:\n[ \t>]*+)?
@@ -37,6 +38,8 @@ _LINE, _LINE_END = re.compile(rb"[^\r\n]*"), re.compile(rb"\r\n?|\n")
 _ITEM = re.compile(rb"(?:[-+*]|[0-9]{1,9}[.)])(?:[ \t]{1,4}(?![ \t\r\n])|[ \t]*(?=[\r\n])|[ \t]?)")
 _QUOTE, _HASHES = re.compile(rb"> ?"), re.compile(rb"#+[ \t]*")
 _FOOTNOTE = re.compile(rb"\[\^(?:[^\]\\]|\\.)*\]:[ \t]*")
+# Front matter is TOML between `+++` lines, or YAML between `---` lines. YAML must start with a
+# `key: value` line, or else the dashes are a rule. Group 1 is the first line, and 4 the content.
 _FRONT_MATTER = re.compile(
     rb"""(?x) ((?: (---) (?= [ \t]*\r?\n (?:[ \t]*(?:\#.*)?\r?\n)*+ [^\s\#].*?:\s ) | (\+\+\+) )
     [ \t]*\r?\n) (?s:(.*?)) (\r?\n (?(2)(?:---|\.\.\.)|\+\+\+) [ \t]*) (?=\r?\n|\Z)"""

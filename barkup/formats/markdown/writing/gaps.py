@@ -26,6 +26,8 @@ from barkup.formats.markdown.writing.literals import is_indented, with_fence
 
 _WORDS = Node("", "p")
 """A paragraph that stands for an item's own words, as the sibling before its first block."""
+_SAMPLED_GAPS = 8
+"""How many of a list's gaps are looked at to tell whether it is loose."""
 _ENDED_BY_ANY = HEADINGS | LISTS | {"p", "pre", "hr", COMMENT}
 """The blocks that another can follow with no blank line between them."""
 
@@ -49,9 +51,8 @@ def is_apart(node: Node) -> bool:
 
 def is_loose(node: Node, old: Node | None) -> bool:
     """Tell whether a list has blank lines between most of its items, or should have."""
-    gaps = [
-        is_apart(item) for item in (old or node).children[1:9] if item.source and item.type == "li"
-    ]
+    sample = (old or node).children[1 : _SAMPLED_GAPS + 1]
+    gaps = [is_apart(item) for item in sample if item.source and item.type == "li"]
     if gaps and (old or node.source):
         return 2 * sum(gaps) >= len(gaps)
     return any(child.type == "p" for item in node.children for child in item.children)

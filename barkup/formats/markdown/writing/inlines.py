@@ -137,7 +137,7 @@ class InlineWriter:
         return respelled(node, open=spelling(node).open or self._style["br"] + self._break)
 
     def _choices(self, node: Node, is_tag: bool) -> Iterator[tuple[str, str]]:
-        """Yield an element's opening and closing markup: first the old, then ever more of it new."""
+        """Yield an element's opening and closing markup: first the old, then ever more new."""
         old = spelling(node)
         if old.open and (old.open.startswith("<") or not is_tag):
             yield old.open, old.close

@@ -185,7 +185,8 @@ class BlockWriter:
         self, node: Node, old: Node | None, inside: Inside, taken: Collection[str]
     ) -> None:
         """Write the list markers and the gaps between a block's children again, then visit them."""
-        words, below = words_and_blocks(node)[0], self._paths.below(node)
+        words, _ = words_and_blocks(node)
+        below = self._paths.below(node)
         stored = self._document.node(node.id).children[len(words) :]
         marked = node
         if node.type in kinds.LISTS and (node.id in self._touched or lists.sign_of(node) in taken):

@@ -71,7 +71,7 @@ def _phrase(node: Node, one_line: bool, around: tuple[Node, ...]) -> list[Node]:
 
 
 def _joins(first: Node, second: Node) -> bool:
-    """Tell whether two neighbours must become one element, as `**a****b**` is not two bold words."""
+    """Tell whether two neighbours must become one element: `**a****b**` is not two words."""
     if first.type != second.type or not (first.type in EMPHASIS or first.type == "code"):
         return False
     signs = {spelling(node).open for node in (first, second) if node.source}
