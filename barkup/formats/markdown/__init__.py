@@ -43,6 +43,8 @@ if TYPE_CHECKING:
 
 
 class Markdown(Format):
+    """A Markdown file, read into nodes that have the names of HTML's elements."""
+
     name = "markdown"
     example_words = "href", "/help", {"type": "p", "text": "New words."}, "strong", "h2"
     has_layout = string_values = True

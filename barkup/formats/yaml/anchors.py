@@ -58,7 +58,6 @@ class Aliases:
 
     def _expand(self, entry: Entry, holder_id: str, depth: int) -> _Expansion:
         spelling = spelling_of(entry)
-        owner = Owner(entry.id, None) if isinstance(entry, Node) else Owner(holder_id, entry.name)
         for sign, name in _in_key(spelling):
             key_owner = Owner(holder_id, f"key {entry.name}")
             if sign == "&":
@@ -66,16 +65,16 @@ class Aliases:
             else:
                 self._follow(name, key_owner, depth)
         if entry.type == ALIAS:
-            return self._follow(str(spelling.value), owner, depth)
+            return self._follow(str(spelling.value), _owner(entry, holder_id), depth)
         if anchor := spelling.anchor:
             self._anchors[anchor] = None
-            self.owners.add(owner)
+            self.owners.add(_owner(entry, holder_id))
         if isinstance(entry, Node) and entry.type != ITEM:
             expansion = self._expand_collection(entry, depth)
         else:
             expansion = _Expansion(spelling.value)
         if anchor and self._anchors[anchor] is None:
-            self._anchors[anchor] = owner, expansion
+            self._anchors[anchor] = _owner(entry, holder_id), expansion
         return expansion
 
     def _expand_collection(self, node: Node, depth: int) -> _Expansion:
@@ -106,6 +105,10 @@ class Aliases:
             )
             raise BadAlias("too-many-aliases", message, alias.node_id)
         return expansion
+
+
+def _owner(entry: Entry, holder_id: str) -> Owner:
+    return Owner(entry.id, None) if isinstance(entry, Node) else Owner(holder_id, entry.name)
 
 
 def _mapping(inside: list[Entry], values: list[object]) -> dict[str | None, object]:

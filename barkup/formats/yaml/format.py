@@ -34,6 +34,8 @@ class _YamlFile(NamedTuple):
 
 
 class Yaml(DataFormat):
+    """Any YAML file, with one document or several."""
+
     name = "yaml"
     guide = f"{DataFormat.guide}\nAn alias node stands for the value that has its anchor."
 
@@ -65,10 +67,10 @@ class Yaml(DataFormat):
             return Document.from_root(root, data, grammar, self, _YamlFile(encoding, reader.habits))
 
     def write(self, document: Document) -> str:
-        return _as_file("".join(spelling.texts(document.root)), document)
+        return _as_file(spelling.written(document.root), document)
 
     def spans(self, document: Document) -> dict[str, Span]:
-        spelled = "".join(spelling.texts(document.root))
+        spelled = spelling.written(document.root)
         return YamlSpans(spelled, len(_as_file(spelled, document))).spans(document.root)
 
     def encode(self, document: Document) -> bytes:

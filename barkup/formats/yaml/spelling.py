@@ -6,7 +6,7 @@ mapping's node, so their spellings are kept inside the mapping's own.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
@@ -134,13 +134,22 @@ def scalars_among(all_entries: list[Entry]) -> tuple[tuple[EntrySpelling, ...], 
     return tuple(found.values()), tuple(found)
 
 
-def texts(node: Node) -> Iterator[str]:
-    """Yield the text of a node, in pieces."""
+def written(root: Node) -> str:
+    """Join the spellings of a node and of all the entries in it."""
+    parts: list[str] = []
+    _write(root, parts)
+    return "".join(parts)
+
+
+def _write(node: Node, parts: list[str]) -> None:
     source: EntrySpelling = node.source
-    yield source.opening
+    parts.append(source.opening)
     for entry in entries(node):
-        yield "".join(text_parts(entry) if isinstance(entry, EntrySpelling) else texts(entry))
-    yield source.ending
+        if isinstance(entry, EntrySpelling):
+            parts += text_parts(entry)
+        else:
+            _write(entry, parts)
+    parts.append(source.ending)
 
 
 def file_text(spelled: str) -> str:
