@@ -27,10 +27,6 @@ def accepted(document: barkup.Document, patch: Patch) -> barkup.Result:
     return result
 
 
-def first(document: barkup.Document, type_name: str) -> str:
-    return next(node.id for node in document if node.type == type_name)
-
-
 def tree(count: int) -> barkup.Document:
     items = [{"type": "item", "id": f"n{n}"} for n in range(count)]
     return barkup.Document.from_dict({"type": "list", "id": "root", "children": items})
@@ -89,6 +85,19 @@ def replace_each_word(format: str, count: int) -> Work:
     )
 
 
+def format_each_word(count: int) -> Work:
+    """Make every word of a paragraph bold, and then plain again."""
+    document, node_id = paragraph("html", count // 2)
+    return applying(
+        document,
+        (
+            {"op": name, "id": node_id, "find": f"old{n}x", "type": "b"}
+            for name in ("wrap-text", "unwrap-text")
+            for n in range(count // 2)
+        ),
+    )
+
+
 def reversal(count: int) -> Patch:
     return [{"op": "move", "id": f"n{n}", "parentId": "root"} for n in reversed(range(count - 1))]
 
@@ -120,16 +129,33 @@ CASES: dict[str, tuple[Callable[[int], Work], int]] = {
     "`set-attribute` on each key: YAML": (partial(set_each_key, "yaml"), 1000),
     "`remove-attribute` on each key: tree": (partial(remove_each_key, "json"), 1000),
     "`remove-attribute` on each key: JSON": (partial(remove_each_key, "json-data"), 1000),
-    "`replace-text` on each word: HTML": (partial(replace_each_word, "html"), 200),
-    "`replace-text` on each word: XML": (partial(replace_each_word, "xml"), 200),
-    "`replace-text` on each word: Markdown": (partial(replace_each_word, "markdown"), 200),
-    "`replace-text` on each word: Tiptap": (partial(replace_each_word, "prosemirror"), 200),
+    "`replace-text` on each word: HTML": (partial(replace_each_word, "html"), 100),
+    "`replace-text` on each word: XML": (partial(replace_each_word, "xml"), 100),
+    "`replace-text` on each word: Markdown": (partial(replace_each_word, "markdown"), 100),
+    "`replace-text` on each word: Tiptap": (partial(replace_each_word, "prosemirror"), 100),
+    "`wrap-text` and `unwrap-text`: HTML": (format_each_word, 100),
     "`move` of each child: HTML": (partial(move_each_child, page), 500),
     "`copy` of each child: HTML": (partial(copy_each_child, page), 200),
     "`replace-node` of each child: HTML": (replace_each_child, 200),
     "`groups` of moves: tree": (partial(group_moves, tree), 200),
     "`groups` of moves: HTML": (partial(group_moves, page), 200),
 }
+
+
+DOUBLINGS: dict[str, dict[str, object]] = {
+    "`copy` of a node into itself": {"op": "copy", "id": "n0", "parentId": "n0"},
+    "`replace-text` of a word by two": {
+        "op": "replace-text",
+        "id": "n0",
+        "find": "0",
+        "with": "0 0",
+        "all": True,
+    },
+}
+
+
+def refuse_doubling(operation: dict[str, object]) -> None:
+    assert [issue.reason for issue in page(1).apply([operation] * 25).issues] == ["too-large"]
 
 
 def seconds(work: Work, repeats: int) -> float:
@@ -160,6 +186,12 @@ def main() -> None:
             small, large = (seconds(prepare(n), options.repeats) for n in (count, 10 * count))
             print(f"| {name} | {count:,} | {small:.3f} | {large:.3f} | {large / small:.1f} |")
             worst = max(worst, large / small)
+    print("\n| Doubling 25 times | Seconds until it is refused |\n|---|---:|")
+    for name, operation in DOUBLINGS.items():
+        if options.only in name:
+            print(
+                f"| {name} | {seconds(partial(refuse_doubling, operation), options.repeats):.2f} |"
+            )
     sys.exit(worst > TARGET)
 
 

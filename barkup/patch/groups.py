@@ -28,7 +28,7 @@ Group = tuple[int, ...]
 """The places of some operations in their patch, in order."""
 
 MOST_GROUPS = 500
-"""Each group costs a trial, so past this many, neighbours are joined."""
+"""The most groups that a patch has. Each costs a trial, so past this, neighbours are joined."""
 MOST_MOVES = 25
 """Trying a move passes over its siblings, so a parent's moves make at most this many groups."""
 _NEAREST = 8

@@ -14,6 +14,7 @@ from barkup.patch.operations.verbatim import VERSION, Revert
 from barkup.patch.payload import pack
 from barkup.text.jsontext import write_json
 from barkup.text.sequences import differing, staying
+from barkup.text.values import same_value
 
 
 def inverse_of(outcome: Outcome) -> list[Fields]:
@@ -54,6 +55,10 @@ class _StepWriter:
             return None
         # Once read again, a node may have another spelling even where memory shows none.
         step |= {"expect": fingerprint([new.with_children(())]), "fields": fields}
+        extras = self._format.extras
+        if self._format.saves_ids and same_value(extras(old), extras(new)):
+            # The fingerprint does not cover an app's own fields, which may change before an undo.
+            step["sameExtras"] = True
         return step if old.id in self else None
 
     def _gaps(self, old: Node, new: Node) -> Iterator[Fields]:

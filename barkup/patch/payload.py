@@ -81,7 +81,7 @@ def _is_words(type_name: str, draft: Draft) -> bool:
     """
     if type_name != "text" or not draft.format.has_text or draft.format.has_marks:
         return False
-    return not any(node.type.lower() in ("svg", "text") for node in draft.original)
+    return not any(each.lower() in ("svg", "text") for each in draft.original_types)
 
 
 def new_attributes(attributes: Mapping[Any, object]) -> dict[str, object]:

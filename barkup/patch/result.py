@@ -26,7 +26,7 @@ class Result:
     issues: tuple[Issue, ...] = ()
     changes: tuple[Change, ...] = ()
     notes: tuple[str, ...] = ()
-    """What the reply reader unwrapped to find the patch."""
+    """Notes on how a reply was read, such as what was unwrapped to find the patch."""
     outcome: Outcome | None = field(default=None, repr=False, compare=False)
     operations: Sequence[Operation] = field(default=(), repr=False, compare=False)
     remarks: Sequence[Issue] = field(default=(), repr=False)
@@ -116,7 +116,7 @@ class Result:
 
     @cached_property
     def warnings(self) -> tuple[Issue, ...]:
-        """What was applied as asked, but may not be what was meant."""
+        """Warnings of things that were applied as asked, but may not be what was meant."""
         from barkup.patch.warnings import warnings_for
 
         return warnings_for(self.outcome, self.remarks) if self.outcome else ()
@@ -163,13 +163,13 @@ class Result:
         return self._parts[indices]
 
     def describe(self, *, colour: bool = False) -> str:
-        """The changed words, as lines for a person to read. `colour` is for a terminal."""
+        """Give the changed words as lines for a person to read. `colour` is for a terminal."""
         from barkup.patch.review.terminal import described
 
         return described(self._accepted("nothing changed"), colour=colour)
 
     def to_html(self, title: str = "Changes") -> str:
-        """One self-contained page of insertions and deletions."""
+        """Draw the insertions and deletions as one self-contained page."""
         from barkup.patch.review.page import page
 
         return page(self._accepted("nothing changed"), self.warnings, title)

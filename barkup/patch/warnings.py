@@ -167,9 +167,9 @@ def _last_operations(outcome: Outcome) -> dict[str, int]:
     causes: dict[str, int] = {}
     for effect in outcome.effects:
         if effect.op_index != TIDYING and not isinstance(effect, Added):
-            gone = walk(effect.node) if isinstance(effect, Removed) else ()
-            for node_id in (effect.node_id, *(node.id for node in gone)):
-                causes[node_id] = effect.op_index
+            causes[effect.node_id] = effect.op_index
+            if isinstance(effect, Removed):
+                causes.update((node.id, effect.op_index) for node in walk(effect.node))
     return causes
 
 

@@ -181,7 +181,8 @@ def targets(rule: Attribute, types: Mapping[str, str]) -> list[str]:
 
 
 def rarely(draw: st.DrawFn, one_in: int = 5) -> bool:
-    return draw(st.sampled_from([False] * (one_in - 1) + [True]))
+    """Draw True about once in `one_in` times. A failing example shrinks towards False."""
+    return draw(st.sampled_from(range(one_in))) == one_in - 1
 
 
 @lru_cache(maxsize=1024)

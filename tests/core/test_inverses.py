@@ -8,6 +8,7 @@ import pytest
 import barkup
 from barkup import Policy, limits
 from barkup.document.nodes import elements, own_text
+from tests.core.samples import insert, move, put, remove
 from tests.test_guarantees import saved, undone
 
 
@@ -69,6 +70,63 @@ def test_it_cannot_be_applied_twice_nor_pass_a_lock():
     assert not document.apply(result.inverse).ok
     locked = result.document.apply(result.inverse, policy=Policy(locked=["r"]))
     assert [issue.reason for issue in locked.issues] == ["locked-node"]
+
+
+def shelf(**own_fields):
+    children = [{"type": "book", "id": name, "attributes": {"title": name}} for name in "abc"]
+    children[0] |= own_fields
+    return barkup.Document.from_dict({"type": "shelf", "id": "root", "children": children})
+
+
+NEW_BOOK = insert({"type": "book", "id": "new"}, after="a")
+LATER_EDITS = {
+    "the same attribute": (put("a", "title", "Ours"), put("a", "title", "Theirs")),
+    "a node that was inserted": (NEW_BOOK, put("new", "title", "Theirs")),
+    "a child of it": (NEW_BOOK, insert({"type": "page"}, parentId="new")),
+    "a node that was moved": (move("a", after="b"), move("a", after="c")),
+    "an id that was freed": (remove("a"), insert({"type": "book", "id": "a"}, after="c")),
+}
+
+
+@pytest.mark.parametrize("case", LATER_EDITS)
+def test_a_trees_inverse_does_not_overwrite_a_later_edit(case):
+    edit, later_edit = LATER_EDITS[case]
+    result = shelf().apply([edit])
+    assert [operation["op"] for operation in result.inverse] == ["revert"]
+    later = result.document.apply([later_edit]).document
+    assert not later.apply(result.inverse).ok
+    assert not saved(later).apply(result.inverse).ok
+
+
+def test_a_trees_inverse_leaves_a_later_change_to_the_apps_own_fields():
+    result = shelf(owner="Ann").apply([put("a", "title", "Ours")])
+    tree = result.document.to_dict()
+    tree["children"][0]["owner"] = "Bo"
+    undo = barkup.Document.from_dict(tree).apply(result.inverse)
+    assert undo.document.to_dict() == shelf(owner="Bo").to_dict()
+
+
+TREE_FILES = {
+    "json": '{"type":"r","id":"r","owner":"Ann","attributes":{"k":"1"},"children":[\n'
+    ' {"type":"s","id":"a"},\n {"type":"s","id":"b"}\n]}',
+    "markup": '<!-- Ann -->\n<div data-type="r" id="r" data-k="1">\n'
+    '  <div data-type="s" id="a"></div>\n  <div data-type="s" id="b"></div>\n</div>\n',
+}
+
+
+@pytest.mark.parametrize("format", TREE_FILES)
+def test_a_trees_inverse_leaves_a_later_field_or_comment_in_the_saved_file(format):
+    source = TREE_FILES[format]
+    result = barkup.loads(source, format=format).apply([put("r", "k", "2"), remove("a")])
+    changed = barkup.loads(barkup.dumps(result.document).replace("Ann", "Bo"), format=format)
+    assert undone(changed, result.inverse).decode() == source.replace("Ann", "Bo")
+
+
+def test_a_stored_inverse_of_plain_operations_still_applies():
+    edited = shelf().apply([put("a", "title", "Ours"), remove("b")]).document
+    book = {"type": "book", "id": "b", "savedId": "b", "attributes": {"title": "b"}}
+    inverse = [{"op": "restore", "node": book, "after": "a"}, put("a", "title", "a")]
+    assert edited.apply(inverse).document.to_dict() == shelf().to_dict()
 
 
 def mangled(value, chance):

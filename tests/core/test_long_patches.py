@@ -30,8 +30,11 @@ def random_operation(dice, node_id, format):
     n = dice.randrange(59)
     find = dice.choice([f"w{n}x", f"w{n}x w{n + 1}x", f"{n}x", f"w{n}x\n", f"w{n}x  w{n + 1}x"])
     if dice.random() < 0.2:
-        style = {"prosemirror": "italic", "markdown": "emphasis"}.get(format, "em")
+        style = {"prosemirror": "italic", "markdown": "em"}.get(format, "em")
         return {"op": "wrap-text", "id": node_id, "find": find, "type": style}
+    if dice.random() < 0.3:
+        style = {"prosemirror": "bold", "markdown": "strong"}.get(format, "b")
+        return {"op": "unwrap-text", "id": node_id, "find": find, "type": style}
     words = dice.choice(["", "new", f"{find} more", f"more {find}", f"{find}y", "(rest unchanged)"])
     every = {"all": True} if dice.random() < 0.3 else {}
     return {"op": "replace-text", "id": node_id, "find": find, "with": words} | every
@@ -47,8 +50,8 @@ def report(result):
 def test_reading_part_of_a_long_paragraph_gives_what_reading_all_of_it_does(format, monkeypatch):
     document, dice = barkup.loads(paragraph(format), format=format), random.Random(0)
     node_id = next(node.id for node in document if node.type in ("p", "paragraph"))
-    patch = []
-    for _ in range(60):
+    patch, accepted = [], set()
+    for _ in range(80):
         longer = [*patch[-6:], random_operation(dice, node_id, format)]
         results = []
         for wide in (2, 10**6):
@@ -57,7 +60,8 @@ def test_reading_part_of_a_long_paragraph_gives_what_reading_all_of_it_does(form
         assert report(results[0]) == report(results[1]), longer
         if results[0].ok:
             patch = longer
-    assert len(patch) > 5
+            accepted.add(patch[-1]["op"])
+    assert accepted == {"replace-text", "wrap-text", "unwrap-text"}
 
 
 def test_attributes_that_were_just_set_are_seen_by_every_later_operation():

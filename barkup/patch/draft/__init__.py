@@ -6,6 +6,7 @@ the basic changes.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from barkup import limits
@@ -25,7 +26,7 @@ from barkup.document.effects import (
 )
 from barkup.document.handles import fresh_id
 from barkup.document.issues import Issue, Refusal, warning
-from barkup.document.nodes import Node, height, same_fields, walk
+from barkup.document.nodes import ENTITY, Node, height, same_fields, walk
 from barkup.document.reasons import Reason
 from barkup.patch.draft.working_tree import END, Key, NodeText, WorkingTree
 from barkup.text.sequences import differing, staying
@@ -195,7 +196,7 @@ class Stretch(NamedTuple):
 
 
 class Draft(RecordingTree):
-    """What an operation changes. If the patch fails, the draft is simply dropped."""
+    """The working copy that operations change. If the patch fails, it is simply dropped."""
 
     def __init__(self, original: Document, from_model: bool = False) -> None:
         super().__init__(original)
@@ -213,6 +214,16 @@ class Draft(RecordingTree):
         self.compounded = 0
         """How often the patch has multiplied its own work. `size.count_compounding` says why."""
         self._texts: dict[str, NodeText] = {}
+
+    @cached_property
+    def original_types(self) -> set[str]:
+        """The types of element in the original, found once for the whole patch."""
+        return {node.type for node in self.original}
+
+    @cached_property
+    def original_entities(self) -> set[str | None]:
+        """The entity references in the original, found once for the whole patch."""
+        return {run.text for node in self.original for run in node.children if run.type == ENTITY}
 
     def text(self, node_id: str) -> NodeText:
         """Give a node's text. Only the children that changed since the last call are read."""

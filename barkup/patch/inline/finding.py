@@ -55,7 +55,12 @@ def find_words(
     if not find:
         raise Refusal("empty-find", '"find" cannot be empty.', node_id=node_id)
     overlapping = not every and occurrence is None
-    found = [n for at, text in enumerate(texts) for n in _exact(at, text, find, overlapping)]
+    found = [
+        match
+        for source, text in enumerate(texts)
+        if find in text
+        for match in _exact(source, text, find, overlapping)
+    ]
     # A name that is renamed everywhere may be wrapped over two lines in some places.
     if draft.from_model and (not found or (every and len(find.split()) > 1)):
         fold = _without_wraps if found else _plainly

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
-from itertools import islice
 
 from barkup.document.issues import Refusal
 from barkup.patch.draft import Draft
@@ -44,10 +42,10 @@ def _is_code(node_id: str, draft: Draft) -> bool:
 
 
 def _first_in_the_view(names: Iterable[str], draft: Draft) -> str | None:
+    """Find the first name that is a type or mark of this document, and so was meant as a tag."""
     format, document = draft.format, draft.original
-    used = cache(lambda: {node.type for node in islice(document, 10_000)})
     for name in names:
         is_declared = name in format.inline_types or name in document.grammar.types
-        if is_declared or format.is_mark(name, document) or name in used():
+        if is_declared or format.is_mark(name, document) or name in draft.original_types:
             return name
     return None

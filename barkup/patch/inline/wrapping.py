@@ -94,9 +94,7 @@ def unwrap_words(node: Node, find: str, type_name: str, draft: Draft) -> None:
     # The node that is named may be the wrapper itself, or inside it.
     around = [draft.node(each) for each in draft.lineage(node.id)][:-1]
     wrapper = next((each for each in around if each.type == type_name), None)
-    root = draft.subtree(wrapper.id) if wrapper else node
-    passage, whole = Passage(node, draft), Passage(root, draft)
-    offset = next((n.start for n in whole.leaves if any(m is node for m in n.lineage)), 0)
+    passage = Passage(node, draft, near=find)
 
     def types_on(match: WordMatch) -> set[str]:
         leaves = passage.leaves_in(match.start, match.end)
@@ -111,15 +109,23 @@ def unwrap_words(node: Node, find: str, type_name: str, draft: Draft) -> None:
         message = f"The words {quote(find)} are in no {quote(type_name)}."
         hint = f"They are in {types}." if types else "They have no formatting."
         raise Refusal("not-wrapped", message, node_id=node.id, hint=hint)
-    start, end = offset + match.start, offset + match.end
     if wrapper is None:
-        draft.replace(_inside(root, start, end, type_name, draft))
+        text = draft.text(node.id)
+        places = text.children_around(match.start, match.end)
+        near = node.with_children(node.children[places.start : places.stop])
+        start, end = match.start - text.starts[places.start], match.end - text.starts[places.start]
+        draft.replace_range(node.id, places, _inside(near, start, end, type_name, draft).children)
     else:
+        root = draft.subtree(wrapper.id)
+        leaves = Passage(root, draft).leaves
+        offset = next((n.start for n in leaves if any(each is node for each in n.lineage)), 0)
+        start, end = offset + match.start, offset + match.end
         stretch = Stretch(draft.parent_id(root.id) or "", root.id, root.id, True)
         draft.splice([(stretch, list(_unwrapped(root, start, end, type_name, draft)))])
 
 
 def _inside(node: Node, start: int, end: int, type_name: str, draft: Draft) -> Node:
+    """Unwrap the words from `start` to `end` in each of a node's children that has some."""
     children: list[Node] = []
     offset = 0
     for child in node.children:

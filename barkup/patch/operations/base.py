@@ -77,15 +77,15 @@ class Operation(ABC):
 
     name: ClassVar[str]
     summary: ClassVar[str] = ""
-    """One line for a model. An operation without one is never offered."""
+    """The line that describes the operation to a model. Without one, it is never offered."""
     synonyms: ClassVar[Sequence[str]] = ()
-    """Names that models invent for it."""
+    """Other names that models invent for the operation."""
     destructive: ClassVar[bool] = False
-    """Whether it could do more harm than was meant. A hint offers it only for a slip of the pen."""
+    """Whether the operation can lose content. A hint then suggests it only for a misspelling."""
     in_place: bool = False
-    """Whether it leaves every node where it is."""
+    """Whether the operation leaves every node where it is."""
     placed: ClassVar[bool] = False
-    """Whether it also takes exactly one of `PLACEMENTS`."""
+    """Whether the operation also takes exactly one of `PLACEMENTS`."""
 
     fields: ClassVar[Mapping[str, Kind]] = {}
     required: ClassVar[Sequence[str]] = ()

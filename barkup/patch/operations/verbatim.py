@@ -12,6 +12,7 @@ from barkup.patch.draft import Draft, Stretch
 from barkup.patch.operations.base import Fields, Operation, Placed, optional, required
 from barkup.patch.operations.structure import destination
 from barkup.patch.payload import duplicate, unpack
+from barkup.text.values import same_value
 from barkup.text.wording import quote
 
 VERSION = 2
@@ -67,6 +68,8 @@ class _RevertStep(NamedTuple):
     node_id: str
     fields: Node | None
     splices: list[tuple[Stretch, Sequence[Node]]]
+    keeps_source: bool
+    """Whether someone has since changed a part of its `source` that the edit left alone."""
 
 
 class Revert(Operation):
@@ -100,12 +103,13 @@ class Revert(Operation):
                 draft.update(plan.fields.with_children(draft.node(plan.node_id).children))
         # A new type touches the parent too, which the format must not tidy either.
         draft.verbatim |= {plan.node_id for plan in plans} | draft.touched - earlier
+        draft.verbatim -= {plan.node_id for plan in plans if plan.keeps_source}
         return self.change(plans[0].node_id if plans else draft.original.root.id)
 
     def _planned(self, step: Any) -> _RevertStep:
         match step:
             case {"id": str(name), "gaps": list(gaps)}:
-                node, fields = self._present(name), None
+                node, fields, keeps_source = self._present(name), None, False
             case _:
                 raise _malformed()
         if "fields" in step:
@@ -115,7 +119,11 @@ class Revert(Operation):
                 raise _malformed()
             if fields.saved_id != node.saved_id:
                 _check_saved_id(self._draft, fields)
-        return _RevertStep(node.id, fields, [self._splice(node.id, gap) for gap in gaps])
+            extras = self._draft.format.extras
+            if step.get("sameExtras") and not same_value(extras(fields), extras(node)):
+                fields, keeps_source = fields._replace(source=node.source), True
+        splices = [self._splice(node.id, gap) for gap in gaps]
+        return _RevertStep(node.id, fields, splices, keeps_source)
 
     def _splice(self, parent_id: str, gap: Any) -> tuple[Stretch, Sequence[Node]]:
         match gap:

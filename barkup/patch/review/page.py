@@ -6,7 +6,7 @@ from html import escape
 
 from barkup.document.effects import Outcome
 from barkup.document.issues import Issue
-from barkup.patch.review.sections import NOTHING, BlockChange, Fragment, Line, Verb, sections_of
+from barkup.patch.review.sections import NOTHING, BlockChange, Line, MarkedText, Verb, sections_of
 from barkup.text.wording import listing, printable
 
 _CONTEXT = 400
@@ -70,12 +70,12 @@ def _section(section: BlockChange) -> str:
 def _line(line: Line) -> str:
     label = f'<bdi class="label">{_text(line.label)}</bdi>' if line.label else ""
     indent = f' style="margin-inline-start: {min(line.depth, 12)}em"' if line.depth else ""
-    words = "".join(map(_fragment, line.fragments))
+    words = "".join(map(_marked_text, line.parts))
     return f'<p class="line"{indent}>{label}<span class="words" dir="auto">{words}</span></p>'
 
 
-def _fragment(fragment: Fragment) -> str:
-    status, text, is_markup = fragment
+def _marked_text(part: MarkedText) -> str:
+    status, text, is_markup = part
     if status != "same":
         text = text.replace("\n", "↵\n")
     elif len(text) > 3 * _CONTEXT:

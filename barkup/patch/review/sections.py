@@ -24,7 +24,7 @@ class Unit(NamedTuple):
     is_markup: bool = False
 
 
-class Fragment(NamedTuple):
+class MarkedText(NamedTuple):
     """Neighbouring units that were all kept, all deleted or all inserted."""
 
     status: Status
@@ -74,18 +74,18 @@ def unwrapped(line: Sequence[Unit]) -> list[Unit]:
     return spaced[solid[0] : solid[-1] + 1] if solid else []
 
 
-def compared(old: Sequence[Unit], new: Sequence[Unit]) -> list[Fragment]:
+def compared(old: Sequence[Unit], new: Sequence[Unit]) -> list[MarkedText]:
     """Compare two lines, and give what was kept, deleted and inserted, in reading order."""
-    marked: list[Fragment] = []
+    marked: list[MarkedText] = []
     done = 0
     for start, end, new_start, new_end in _phrases(old, new):
-        marked += [Fragment("same", *each) for each in old[done:start]]
-        marked += [Fragment("deleted", *each) for each in old[start:end]]
-        marked += [Fragment("inserted", *each) for each in new[new_start:new_end]]
+        marked += [MarkedText("same", *each) for each in old[done:start]]
+        marked += [MarkedText("deleted", *each) for each in old[start:end]]
+        marked += [MarkedText("inserted", *each) for each in new[new_start:new_end]]
         done = end
-    marked += [Fragment("same", *each) for each in old[done:]]
+    marked += [MarkedText("same", *each) for each in old[done:]]
     return [
-        Fragment(status, "".join([each.text for each in alike]), is_markup)
+        MarkedText(status, "".join([each.text for each in alike]), is_markup)
         for (status, is_markup), alike in groupby(marked, lambda n: (n.status, n.is_markup))
     ]
 
@@ -109,7 +109,7 @@ NOTHING = "No words, formatting or structure changed."
 class Line(NamedTuple):
     label: str
     """A changed node's field, or the type of a node that is inserted or removed."""
-    fragments: list[Fragment]
+    parts: list[MarkedText]
     depth: int = 0
 
 
@@ -232,9 +232,9 @@ class _BlockComparison:
     def _arrived(self, node: Node, lines: list[Line] | None, depth: int) -> None:
         """Report a block that is new or has moved here. `lines` are those of a new parent."""
         if (old := self._old.block(node.id)) is not None:
-            ends = Fragment("deleted", self._old.place(old), False)
-            starts = Fragment("inserted", self._new.place(node), False)
-            what = [Fragment("same", f"{_called(old)}: ", False), ends, starts]
+            ends = MarkedText("deleted", self._old.place(old), False)
+            starts = MarkedText("inserted", self._new.place(node), False)
+            what = [MarkedText("same", f"{_called(old)}: ", False), ends, starts]
             self._open("move", self._new, node).append(Line("", what))
             self.visit(old, node)
             return

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from barkup.document.effects import Outcome
-from barkup.patch.review.sections import NOTHING, BlockChange, Fragment, Line, Status, sections_of
+from barkup.patch.review.sections import NOTHING, BlockChange, Line, MarkedText, Status, sections_of
 from barkup.text.wording import plural, printable, quote
 
 _CONTEXT, _MOST_REMOVED = 40, 40
@@ -29,19 +29,19 @@ class _Pen:
         shown = section.lines[:_MOST_REMOVED] if section.verb == "remove" else section.lines
         whole: dict[str, list[Status]] = {"insert": ["inserted"], "remove": ["deleted"]}
         for line in shown:
-            for passage in _passages(line.fragments):
+            for passage in _passages(line.parts):
                 for side in whole.get(section.verb) or _sides(passage):
                     yield self._side(line, passage, side)
         if rest := len(section.lines) - len(shown):
             yield f"  - and {plural(rest, 'more node')} inside"
 
-    def _side(self, line: Line, passage: Sequence[Fragment], side: Status) -> str:
+    def _side(self, line: Line, passage: Sequence[MarkedText], side: Status) -> str:
         label = f"{line.label}: " if line.label and passage else line.label
         start = f"  {_SIGNS[side]} {'  ' * line.depth}{self._styled(label, _DIM)}"
-        fragments = (fragment for fragment in passage if fragment.status in ("same", side))
+        parts = (part for part in passage if part.status in ("same", side))
         return start + "".join(
             self._styled(text, _COLOURS.get(status, _DIM if is_markup else ""))
-            for status, text, is_markup in fragments
+            for status, text, is_markup in parts
         )
 
     def _styled(self, text: str, style: str) -> str:
@@ -49,42 +49,40 @@ class _Pen:
         return f"\x1b[{style}m{text}\x1b[0m" if self._colour and style and text else text
 
 
-def _sides(passage: Sequence[Fragment]) -> list[Status]:
-    return [
-        side for side in _SIGNS if any(fragment.status in ("same", side) for fragment in passage)
-    ]
+def _sides(passage: Sequence[MarkedText]) -> list[Status]:
+    return [side for side in _SIGNS if any(part.status in ("same", side) for part in passage)]
 
 
-def _passages(fragments: Sequence[Fragment]) -> Iterator[list[Fragment]]:
+def _passages(parts: Sequence[MarkedText]) -> Iterator[list[MarkedText]]:
     """Split a line into groups of nearby changes, each with a little of the text around it."""
-    passage: list[Fragment] = []
-    same: list[Fragment] = []
-    for fragment in fragments:
-        if fragment.status == "same":
-            same.append(fragment)
+    passage: list[MarkedText] = []
+    same: list[MarkedText] = []
+    for part in parts:
+        if part.status == "same":
+            same.append(part)
             continue
         if passage and sum(len(each.text) for each in same) > 2 * _CONTEXT:
             yield [*passage, *_start_of(same)]
             passage = []
-        passage += [*(same if passage else _end_of(same)), fragment]
+        passage += [*(same if passage else _end_of(same)), part]
         same = []
     yield [*passage, *_start_of(same)]
 
 
-def _start_of(fragments: Sequence[Fragment]) -> Iterator[Fragment]:
+def _start_of(parts: Sequence[MarkedText]) -> Iterator[MarkedText]:
     room = _CONTEXT
-    for fragment in fragments:
-        if len(fragment.text) > room:
-            text = fragment.text[:room]
-            yield fragment._replace(text=f"{text.rpartition(' ')[0] or text}…")
+    for part in parts:
+        if len(part.text) > room:
+            text = part.text[:room]
+            yield part._replace(text=f"{text.rpartition(' ')[0] or text}…")
             return
-        room -= len(fragment.text)
-        yield fragment
+        room -= len(part.text)
+        yield part
 
 
-def _end_of(fragments: Sequence[Fragment]) -> list[Fragment]:
-    return _backwards(list(_start_of(_backwards(fragments))))
+def _end_of(parts: Sequence[MarkedText]) -> list[MarkedText]:
+    return _backwards(list(_start_of(_backwards(parts))))
 
 
-def _backwards(fragments: Sequence[Fragment]) -> list[Fragment]:
-    return [fragment._replace(text=fragment.text[::-1]) for fragment in reversed(fragments)]
+def _backwards(parts: Sequence[MarkedText]) -> list[MarkedText]:
+    return [part._replace(text=part.text[::-1]) for part in reversed(parts)]

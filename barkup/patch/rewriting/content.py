@@ -35,7 +35,7 @@ class Element:
     partial: bool = False
     """Whether a new element was copied from a view that left some of its children out."""
     partner: "Element | None" = None
-    """The same element on the other side. Several new marks may have one old partner."""
+    """This element's counterpart on the other side. Several new marks may share an old one."""
     model: "Element | None" = None
     """For a new element, an old one to copy: one it was split from, or with the same target."""
     parent: "Element | None" = None
@@ -208,11 +208,13 @@ class _Converter:
         return tag.name if name is None else name
 
     def _is_entity(self, reference: str) -> bool:
-        return reference not in _PREDEFINED and reference[1] != "#" and reference in self._entities
+        if reference in _PREDEFINED or reference[1] == "#":
+            return False
+        return reference in self._entities or reference in self._draft.original_entities
 
     @cached_property
     def _entities(self) -> set[str | None]:
-        nodes = chain(*map(walk, self._olds), self._draft.original)
+        nodes = chain(*map(walk, self._olds))
         return {run.text for node in nodes for run in node.children if run.type == ENTITY}
 
     @cached_property

@@ -95,7 +95,7 @@ class Pairing:
     def __init__(self, old: Element, new: Element, format: Format) -> None:
         self._old, self._new, self._format = old, new, format
         self.apart: set[Element] = set()
-        """Both sides of each pair that has exchanged no words with the rest."""
+        """The old and new elements of the pairs that exchanged no words with the others."""
         self._set_apart(lambda element: element.letters == (element.partner or element).letters)
         self._pair_equals(marks=False)
         self._pair_agreeing(lambda element: element.inline)
@@ -227,7 +227,7 @@ class Pairing:
 
 
 class _WordVote:
-    """Each word that both sides have votes to pair the old and new elements around it."""
+    """A vote on which elements to pair, in which each shared word votes for those around it."""
 
     def __init__(self, olds: Sequence[_HeldWord], news: Sequence[_HeldWord]) -> None:
         def holders(places: Iterable[tuple[int, int]]) -> Counter[_OldAndNew]:
