@@ -17,7 +17,6 @@ from barkup.editing.conversation import Conversation
 from barkup.editing.short_ids import ShortIds
 
 WAYS = {
-    "First release": barkup.Settings(prompt="v1"),
     "Default": barkup.Settings(),
     "A budget of 6,000": barkup.Settings(budget=6000),
 }
@@ -37,7 +36,7 @@ def recall(documents: dict, misses: bool) -> None:
                 found[held_out] += hit
                 asked[held_out] += 1
                 characters += len(shown)
-                if misses and not hit and not held_out and way != "First release":
+                if misses and not hit and not held_out:
                     print(f"  missed in {name}: {request}")
         shares = " | ".join(f"{found[each]} of {asked[each]}" for each in (False, True))
         print(f"| {way} | {shares} | {characters // asked.total():,} |")

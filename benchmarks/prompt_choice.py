@@ -23,7 +23,6 @@ WORKED = "all operations, schema, worked examples"
 ARMS = {
     "all operations, schema": {"structured": "output"},
     "all operations": {"structured": False},
-    "first release": {"prompt": "v1"},
     "five operations, schema": {"operations": FEW, "structured": "output"},
     WORKED: {"structured": "output"},
 }

@@ -12,7 +12,8 @@ Reason = Literal[
     "several-matches", "crosses-markup", "too-many-operations", "too-large", "too-many-nodes",
     "too-deep", "syntax-error", "duplicate-key", "suspect-escape", "no-patch", "several-patches",
     "cut-off", "reply-too-large", "interrupted", "need-info", "several-values", "unseen-text",
-    "no-change",
+    "no-change", "beyond-quote", "bad-block", "foreign-syntax", "broken-link", "uncertain-link",
+    "not-trackable", "protected-file", "bad-archive", "editor-rule",
     # The tree breaks a rule.
     "invalid-root", "unknown-type", "not-an-element", "invalid-child", "wrong-order",
     "too-many-children", "too-few-children", "unknown-attribute", "reserved-attribute",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from barkup.document.nodes import Node
 from barkup.text.collector import collector_paused
-from barkup.text.jsonsource import Source
+from barkup.text.jsonsource import JsonSource
 from barkup.text.values import copy_attributes
 
 FIELDS = ("type", "name", "id", "attributes", "children")
@@ -16,7 +16,7 @@ class Carried(NamedTuple):
 
     keys: tuple[str, ...]
     fields: dict[str, object]
-    origin: Source | None = None
+    origin: JsonSource | None = None
     """The node's text in the file, if it came from one."""
 
 

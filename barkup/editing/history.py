@@ -32,7 +32,7 @@ ENDINGS = {
 }
 
 
-class Exchange(NamedTuple):
+class PastRequest(NamedTuple):
     request: str
     status: str
     """How the request ended, as a key of `ENDINGS`."""
@@ -44,9 +44,9 @@ class Exchange(NamedTuple):
 
 
 class History(NamedTuple):
-    exchanges: tuple[Exchange, ...] = ()
+    exchanges: tuple[PastRequest, ...] = ()
 
-    def adding(self, exchange: Exchange) -> "History":
+    def adding(self, exchange: PastRequest) -> "History":
         """Add an exchange. Only the last edit keeps its echo."""
         earlier = self.exchanges[1 - KEPT :]
         if exchange.echo:
@@ -97,7 +97,7 @@ class History(NamedTuple):
         ]
 
 
-def applied(request: str, outcome: Outcome, ids: ShortIds) -> Exchange:
+def applied(request: str, outcome: Outcome, ids: ShortIds) -> PastRequest:
     """Record a request whose edit was applied. `ids` are the short ids of the edited document."""
     subjects: dict[tuple[str, object], tuple[Effect, Node | None]] = {}
     for effect in outcome.effects:
@@ -119,7 +119,7 @@ def applied(request: str, outcome: Outcome, ids: ShortIds) -> Exchange:
     if outcome.effects and not nodes:
         nodes = [outcome.after.root.id]
     names = tuple(map(ids.name, list(dict.fromkeys(nodes))[:_RECENT]))
-    return Exchange(request, "applied", echo="\n".join(lines), nodes=names)
+    return PastRequest(request, "applied", echo="\n".join(lines), nodes=names)
 
 
 def _passage(outcome: Outcome, effect: Effect) -> Node | None:

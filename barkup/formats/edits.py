@@ -11,7 +11,7 @@ from barkup.document.reasons import Reason
 from barkup.text.sequences import ChangedStretch, differing
 
 
-class Edit(NamedTuple):
+class EditedElement(NamedTuple):
     """One element that a patch changed or put in a new setting."""
 
     node: Node
@@ -25,7 +25,9 @@ class Edit(NamedTuple):
     """The stretch of the element's children that changed."""
 
     @classmethod
-    def of(cls, node: Node, old: Node | None, document: Document, reframed: bool) -> "Edit":
+    def of(
+        cls, node: Node, old: Node | None, document: Document, reframed: bool
+    ) -> "EditedElement":
         return cls(
             node, old, document, reframed, differing(old.children if old else (), node.children)
         )
@@ -66,10 +68,10 @@ class Edit(NamedTuple):
         return Violation(code, reason, message, self.node.id, key, hint, self.node.id)
 
 
-def edits_of(outcome: Outcome) -> list[Edit]:
+def edits_of(outcome: Outcome) -> list[EditedElement]:
     """List the elements that a patch touched, and all the elements inside a reframed one."""
     before, after = outcome.before, outcome.after
-    found: dict[str, Edit] = {}
+    found: dict[str, EditedElement] = {}
     moved = {effect.node_id for effect in outcome.effects if isinstance(effect, Moved)}
     for node_id in sorted({*outcome.touched, *moved}):
         old, new = before.find(node_id), after.find(node_id)
@@ -77,10 +79,11 @@ def edits_of(outcome: Outcome) -> list[Edit]:
             continue
         if old is None or _frame(old, before) != _frame(new, after):
             found |= {
-                node.id: Edit.of(node, before.find(node.id), after, True) for node in walk(new)
+                node.id: EditedElement.of(node, before.find(node.id), after, True)
+                for node in walk(new)
             }
         elif old is not new:
-            found[node_id] = Edit.of(new, old, after, False)
+            found[node_id] = EditedElement.of(new, old, after, False)
     return list(found.values())
 
 

@@ -13,7 +13,7 @@ from barkup.document.effects import Outcome
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node, text_of
 from barkup.document.reasons import Reason
-from barkup.formats.edits import Edit, edits_of, undoing
+from barkup.formats.edits import EditedElement, edits_of, undoing
 from barkup.text.references import in_attribute
 from barkup.text.wording import quote
 
@@ -59,7 +59,9 @@ class Hazard(NamedTuple):
 
 
 def added(
-    outcome: Outcome, find: Callable[[Edit], Iterable[Hazard]], reason: Reason = "adds-script"
+    outcome: Outcome,
+    find: Callable[[EditedElement], Iterable[Hazard]],
+    reason: Reason = "adds-script",
 ) -> Iterator[Violation]:
     """Refuse each hazard in the edited elements that was not in what they replaced."""
     edits = edits_of(outcome)
@@ -80,12 +82,14 @@ def added(
             yield edit.violation("policy-violation", reason, message, hint, key)
 
 
-def _is_in_changed_element(found: tuple[Edit, Hazard]) -> bool:
+def _is_in_changed_element(found: tuple[EditedElement, Hazard]) -> bool:
     edit, _ = found
     return edit.node is not edit.old
 
 
-def _with_freedoms(edit: Edit, find: Callable[[Edit], Iterable[Hazard]]) -> list[Hazard]:
+def _with_freedoms(
+    edit: EditedElement, find: Callable[[EditedElement], Iterable[Hazard]]
+) -> list[Hazard]:
     """List an element's hazards, each once and again for every restraint that it is free of.
 
     The restraints are a `template` or `noscript` around it, and a frame's `sandbox`. Lifting one
@@ -107,7 +111,7 @@ def _powers(frame: Node) -> set[str]:
     return _SANDBOX_POWERS
 
 
-def _loosened(edit: Edit) -> Iterator[Hazard]:
+def _loosened(edit: EditedElement) -> Iterator[Hazard]:
     """Report a frame whose `sandbox` now allows more of what scripts need than it did."""
     if edit.old and (_powers(edit.node) - _powers(edit.old)) & _SANDBOX_POWERS:
         yield Hazard("what a frame may run", "sandbox", edit.node.id)
@@ -170,7 +174,7 @@ def in_html(raw: str) -> Iterator[Hazard]:
         yield Hazard("a script", None, raw)
 
 
-def in_fields(edit: Edit) -> list[Hazard]:
+def in_fields(edit: EditedElement) -> list[Hazard]:
     """Find the hazards in a node of an editor's JSON.
 
     They may be in its attributes, at any depth, or in the marks on it and on its runs.

@@ -41,7 +41,7 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class TaskLabel:
     """What the runner and the report know of a task. The design keeps the rest."""
 
     id: str
@@ -100,7 +100,7 @@ class GraderFailed(InvalidCell):
 class Design(ABC):
     """A loaded study. `run` is called from several threads at once."""
 
-    tasks: Sequence[Task]
+    tasks: Sequence[TaskLabel]
     arms: Sequence[str]
     rounds: int = 1
     """The most calls that a cell can make, for the estimate of cost."""

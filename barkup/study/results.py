@@ -6,9 +6,9 @@ from pathlib import Path
 
 from barkup.errors import BarkupError
 from barkup.study.method import limits, method
-from barkup.study.report.cells import Cell, Run, Settings, Status
+from barkup.study.report.cells import Cell, Run, Status, StoredSampling
 from barkup.study.report.plan import Plan
-from barkup.study.storage.history import History, SetAside
+from barkup.study.storage.history import RunState, SetAside
 from barkup.study.storage.lock import LOCK_FILE, Lock
 from barkup.study.storage.registration import open_run
 from barkup.study.storage.terms import Key, groups
@@ -35,7 +35,7 @@ def check_run_folder(folder: Path) -> None:
         raise BarkupError(f"{folder} is not a run's folder: it holds no {LOCK_FILE}.")
 
 
-def read_run(folder: Path) -> tuple[Lock, History]:
+def read_run(folder: Path) -> tuple[Lock, RunState]:
     check_run_folder(folder)
     lock, history = open_run(folder)
     assert lock is not None
@@ -46,7 +46,7 @@ def read_results(folder: Path) -> Results:
     return results_of(*read_run(folder))
 
 
-def results_of(lock: Lock, history: History) -> Results:
+def results_of(lock: Lock, history: RunState) -> Results:
     terms = lock.terms
     run = Run(
         title=terms["title"],
@@ -58,7 +58,7 @@ def results_of(lock: Lock, history: History) -> Results:
         context_characters=terms["contextCharacters"],
         decoys=terms["decoys"],
         sampling={
-            name: Settings(model["temperature"], model["maxTokens"])
+            name: StoredSampling(model["temperature"], model["maxTokens"])
             for name, model in terms["models"].items()
             if "maxTokens" in model
         },
@@ -71,7 +71,7 @@ def results_of(lock: Lock, history: History) -> Results:
     )
 
 
-def _cells(lock: Lock, history: History) -> Iterator[Cell]:
+def _cells(lock: Lock, history: RunState) -> Iterator[Cell]:
     """Every planned cell, then those that an amendment dropped or superseded after they had run.
 
     A cell that is left out keeps its last outcome, so that a report can try it both ways.
@@ -114,7 +114,7 @@ def _why_superseded(earlier: SetAside) -> str:
     return f"It ran before an amendment, in which {'; '.join(earlier.amendment['changes'])}."
 
 
-def _notes(lock: Lock, history: History) -> Iterator[str]:
+def _notes(lock: Lock, history: RunState) -> Iterator[str]:
     if lock.terms["order"] == "alternating":
         yield "The arms ran in a declared alternating order, which is not a random one."
     if lock.terms["order"] == "by-prompt" and len(lock.terms["arms"]) > 1:

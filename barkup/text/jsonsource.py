@@ -168,10 +168,6 @@ class JsonSource:
         return location
 
 
-Source = JsonSource
-"""The name by which `document/trees.py` imports the class."""
-
-
 def _without_comments(text: str) -> str:
     """Put spaces in place of comments and trailing commas, so that every offset stays."""
 

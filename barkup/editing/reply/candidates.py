@@ -7,7 +7,7 @@ from typing import Any
 
 from barkup.editing.reply.faults import ReplyError, check_escapes, cut_short, elided
 from barkup.editing.reply.literal import admits_omission
-from barkup.editing.reply.scan import Fragment, lead_in, scan, stands_alone, starts_block
+from barkup.editing.reply.scan import JsonPiece, lead_in, scan, stands_alone, starts_block
 from barkup.editing.reply.shapes import (
     holds_envelopes,
     is_encoded_operation,
@@ -44,7 +44,7 @@ class Candidate:
 
 
 @dataclass(slots=True)
-class Findings:
+class ReplyFindings:
     """All that the search of a reply found."""
 
     candidates: list[Candidate] = field(default_factory=list)
@@ -53,9 +53,9 @@ class Findings:
     had_reasoning: bool = False
 
 
-def search(text: str) -> Findings:
+def search(text: str) -> ReplyFindings:
     """Search a reply, and raise a `Refusal` if a patch in it is broken or unfinished."""
-    findings = Findings()
+    findings = ReplyFindings()
     findings.candidates = _Search(text, findings, 0).candidates(())
     return findings
 
@@ -63,7 +63,7 @@ def search(text: str) -> Findings:
 class _Search:
     """The search of one text: the reply, or a string inside one of its wrappers."""
 
-    def __init__(self, text: str, findings: Findings, depth: int) -> None:
+    def __init__(self, text: str, findings: ReplyFindings, depth: int) -> None:
         self.text, self.findings, self.depth = text, findings, depth
         self.answer = scan(text)
         self.margins = len(text) - len(text.lstrip()), len(text.rstrip())
@@ -85,12 +85,12 @@ class _Search:
             for at, (run, one) in enumerate(found)
         ]
 
-    def _follows(self, earlier: list[Fragment], run: list[Fragment]) -> bool:
+    def _follows(self, earlier: list[JsonPiece], run: list[JsonPiece]) -> bool:
         last, first = earlier[-1], run[0]
         both_arrays = is_patch(last.value) and is_patch(first.value)
         return both_arrays and bool(_BETWEEN_ARRAYS.fullmatch(self.text, last.end, first.start))
 
-    def _outside_question(self) -> list[Fragment]:
+    def _outside_question(self) -> list[JsonPiece]:
         """Note the question, if any. JSON on its line is being asked about, not sent."""
         start = self.answer.question
         if start is None:
@@ -103,9 +103,9 @@ class _Search:
         asked = range(start, line.end() if line else start)
         return [piece for piece in self.answer.pieces if piece.start not in asked]
 
-    def _runs(self, pieces: list[Fragment]) -> Iterator[list[Fragment]]:
+    def _runs(self, pieces: list[JsonPiece]) -> Iterator[list[JsonPiece]]:
         """Group the pieces: JSON Lines stay together, and any other piece stands alone."""
-        run: list[Fragment] = []
+        run: list[JsonPiece] = []
         for piece in pieces:
             if run and not self._continues(run, piece):
                 yield from _split_unless_operations(run)
@@ -113,7 +113,7 @@ class _Search:
             run.append(piece)
         yield from _split_unless_operations(run)
 
-    def _continues(self, run: list[Fragment], piece: Fragment) -> bool:
+    def _continues(self, run: list[JsonPiece], piece: JsonPiece) -> bool:
         first, last = run[0], run[-1]
         return (
             self.text[last.start] == self.text[piece.start] == "{"
@@ -124,13 +124,13 @@ class _Search:
             )
         )
 
-    def _is_introduced(self, piece: Fragment) -> bool:
+    def _is_introduced(self, piece: JsonPiece) -> bool:
         return bool(
             _SENTENCE_END.match(self.text, piece.end)
             and _INTRODUCTION.search(lead_in(self.text, piece.start))
         )
 
-    def _in_run(self, run: list[Fragment], outer: _Notes) -> list[Candidate]:
+    def _in_run(self, run: list[JsonPiece], outer: _Notes) -> list[Candidate]:
         first = run[0]
         if len(run) > 1:
             found = [Candidate([piece.value for piece in run], ("Joined JSON Lines.",))]
@@ -151,7 +151,7 @@ class _Search:
         notes = (*outer, *self._setting(run), *(note for piece in run for note in piece.notes))
         return [replace(one, notes=notes + one.notes) for one in found]
 
-    def _in_piece(self, piece: Fragment) -> list[Candidate]:
+    def _in_piece(self, piece: JsonPiece) -> list[Candidate]:
         value = piece.value
         if found := list(self._unwrap(value, (), self.depth)):
             return found
@@ -199,7 +199,7 @@ class _Search:
             found = [Candidate(item, notes, sure=key.lower() in _SURE_KEYS)]
         yield from found
 
-    def _setting(self, run: list[Fragment]) -> Iterator[str]:
+    def _setting(self, run: list[JsonPiece]) -> Iterator[str]:
         if self.answer.had_reasoning:
             yield "Skipped the reasoning."
         if run[0].fence is not None:
@@ -207,7 +207,7 @@ class _Search:
         elif run[0].start > self.margins[0] or run[-1].end < self.margins[1]:
             yield "Ignored the text around the patch."
 
-    def _check_lines(self, run: list[Fragment]) -> None:
+    def _check_lines(self, run: list[JsonPiece]) -> None:
         """Refuse JSON Lines that look unfinished.
 
         They have no closing bracket to show their end.
@@ -223,21 +223,21 @@ class _Search:
         if in_open_fence or self.text[last.end : last.end + _NEARBY].strip() == ",":
             raise cut_short("a list of operations", last.end)
 
-    def _check_ending(self, last: list[Fragment]) -> None:
+    def _check_ending(self, last: list[JsonPiece]) -> None:
         if self.answer.stray:
             raise self.answer.stray
         fence = self.answer.open_fence
         if fence is not None and fence >= last[-1].end:
             raise cut_short("a code fence that opens", fence)
 
-    def _check_near_misses(self, pieces: list[Fragment]) -> None:
+    def _check_near_misses(self, pieces: list[JsonPiece]) -> None:
         """Explain broken JSON that stands where a patch would, when the reply has no patch."""
         for piece in pieces:
             if piece.fault and not self.depth and starts_block(self.text, piece.start):
                 raise piece.fault
 
 
-def _split_unless_operations(run: list[Fragment]) -> Iterator[list[Fragment]]:
+def _split_unless_operations(run: list[JsonPiece]) -> Iterator[list[JsonPiece]]:
     if any(is_operation(piece.value) for piece in run):
         yield run
     else:

@@ -49,7 +49,7 @@ _UNMATCHED = "Check that the brackets and braces match, and escape quotes inside
 
 
 @dataclass(slots=True)
-class Fragment:
+class JsonPiece:
     """JSON met in the text. With a `fault` it is broken, or a fragment of something broken."""
 
     start: int
@@ -66,7 +66,7 @@ class Fragment:
 class Scanned:
     """What a reply holds outside its reasoning."""
 
-    pieces: list[Fragment] = field(default_factory=list)
+    pieces: list[JsonPiece] = field(default_factory=list)
     question: int | None = None
     stray: ReplyError | None = None
     open_fence: int | None = None
@@ -88,7 +88,7 @@ def starts_block(text: str, offset: int) -> bool:
     return not before or before.endswith(">") or "```" in before[-12:] or "~~~" in before[-12:]
 
 
-def stands_alone(text: str, piece: Fragment) -> bool:
+def stands_alone(text: str, piece: JsonPiece) -> bool:
     return bool(_BLOCK_END.match(text, piece.end)) and starts_block(text, piece.start)
 
 
@@ -100,7 +100,7 @@ class _Scanner:
         self.reasoning: re.Match[str] | None = None
         self.rule = ""
         self.depth = 0  # Brackets left open by prose or broken JSON.
-        self.broken: Fragment | None = None  # Until `depth` is back at `floor`.
+        self.broken: JsonPiece | None = None  # Until `depth` is back at `floor`.
         self.floor = 0
 
     def run(self) -> Scanned:
@@ -212,7 +212,7 @@ class _Scanner:
     def _value(self, mark: re.Match[str]) -> None:
         if len(self.answer.pieces) == _PIECES:
             raise Refusal("reply-too-large", f"The reply holds over {_PIECES:,} JSON values.")
-        piece = Fragment(mark.start(), mark.start(), fence=self.answer.open_fence)
+        piece = JsonPiece(mark.start(), mark.start(), fence=self.answer.open_fence)
         literal = LooseJson(self.text, piece.start)
         try:
             piece.value = literal.read()
@@ -225,7 +225,7 @@ class _Scanner:
             piece.notes, piece.fault = tuple(literal.notes), self._surrounding_fault(piece)
         self.answer.pieces.append(piece)
 
-    def _enter_broken(self, piece: Fragment, still_open: int) -> None:
+    def _enter_broken(self, piece: JsonPiece, still_open: int) -> None:
         piece.names_patch = bool(re.compile(_PATCH_KEY).search(self.text, piece.start, piece.end))
         if self.broken:
             self.broken.names_patch |= piece.names_patch
@@ -233,7 +233,7 @@ class _Scanner:
             self.broken, self.floor = piece, self.depth
         self.depth += still_open
 
-    def _surrounding_fault(self, piece: Fragment) -> ReplyError | None:
+    def _surrounding_fault(self, piece: JsonPiece) -> ReplyError | None:
         """Why a value that is whole in itself must be part of something that is not."""
         if self.broken:
             return self.broken.fault

@@ -189,7 +189,7 @@ class Session:
             state.record(proposal.request, edit.result, proposal.ids)
         else:
             nodes = tuple(map(proposal.seen.ids.name, proposal.nodes))
-            exchange = history.Exchange(
+            exchange = history.PastRequest(
                 proposal.request, edit.status, edit.question or "", "", nodes
             )
             state.history, state.patch = state.history.adding(exchange), None

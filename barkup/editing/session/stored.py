@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from barkup.document.format import Format
-from barkup.editing.history import ENDINGS, Exchange, History
+from barkup.editing.history import ENDINGS, History, PastRequest
 from barkup.editing.session import versions
 from barkup.editing.session.state import State
 from barkup.editing.settings import Settings
@@ -106,7 +106,9 @@ def read_state(
     if any(place >= len(kept) for step in stored["undo"] for place in step):
         raise BarkupError("The session is damaged: an undo names a version that it lacks.")
     exchanges = [
-        Exchange(*(each[key] for key in Exchange._fields))._replace(nodes=tuple(each["nodes"]))
+        PastRequest(*(each[key] for key in PastRequest._fields))._replace(
+            nodes=tuple(each["nodes"])
+        )
         for each in stored["history"]
     ]
     return State(

@@ -20,7 +20,7 @@ from barkup.text.values import same_value
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
-    from barkup.formats.edits import Edit
+    from barkup.formats.edits import EditedElement
     from barkup.formats.scripts import Hazard
     from barkup.patch.draft import Draft
     from barkup.patch.policy import Policy
@@ -257,7 +257,7 @@ class Editor(MarkedText, JsonFormat):
         hint = "Keep one, and empty it with set-text."
         return Violation("invalid-child-count", "too-few-children", message, node.id, None, hint)
 
-    def hazards(self, edit: "Edit") -> "Iterable[Hazard]":
+    def hazards(self, edit: "EditedElement") -> "Iterable[Hazard]":
         """List what in an edited node could run as a script."""
         from barkup.formats.scripts import in_fields
 

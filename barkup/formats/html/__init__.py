@@ -16,7 +16,7 @@ from barkup.document.effects import Outcome
 from barkup.document.issues import Violation
 from barkup.document.nodes import TEXT, Node
 from barkup.formats import scripts
-from barkup.formats.edits import Edit
+from barkup.formats.edits import EditedElement
 from barkup.formats.html import charset, recognise, reopening, review, settle
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.reader import HtmlFile, read_html
@@ -83,15 +83,15 @@ class Html(TagFormat):
     def settle(self, draft: "Draft") -> None:
         settle.settle(draft)
 
-    def misreadings(self, edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
+    def misreadings(self, edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
         found = list(review.misreadings(edits, outcome))
         yield from found or reopening.misreadings(edits, outcome)
 
-    def hazards(self, edit: Edit) -> Iterable[Hazard]:
+    def hazards(self, edit: EditedElement) -> Iterable[Hazard]:
         return _hazards(edit)
 
 
-def _hazards(edit: Edit) -> Iterator[Hazard]:
+def _hazards(edit: EditedElement) -> Iterator[Hazard]:
     """List what could run code, with any text or comment that some parsers would take for tags."""
     node = edit.node
     yield from scripts.in_element(node)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from barkup.document.nodes import TEXT, Node
-from barkup.formats.edits import Edit
+from barkup.formats.edits import EditedElement
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.syntax import STRAY, TEXT_ESCAPING, lower
 from barkup.formats.html.tree import ends_in_space
@@ -21,7 +21,7 @@ _LASTING = kinds.FORMATTING | {"form"}
 """Elements that, if left open, change how a browser reads what comes long after them."""
 
 
-def changes_only_words(edit: Edit) -> bool:
+def changes_only_words(edit: EditedElement) -> bool:
     """Whether an edit leaves the page's tags as they were, and puts plain words among words."""
     node, old = edit.node, edit.old
     if edit.reframed or old is None or lower(node.type) in _NOT_PLAIN:
@@ -57,7 +57,7 @@ def _reaches_on(node: Node) -> bool:
     return not node.source.end and lower(node.type) not in kinds.VOID
 
 
-def reaches_far(edit: Edit) -> bool:
+def reaches_far(edit: EditedElement) -> bool:
     """Whether an edit may change how a browser reads a part of the page that no excerpt holds."""
     if any(
         lower(node.type) in _LASTING and not node.source.end
@@ -71,7 +71,7 @@ def reaches_far(edit: Edit) -> bool:
     return is_new_form or any(child.type == STRAY for child in edit.changed_children())
 
 
-def excerpt(edits: Sequence[Edit]) -> Node:
+def excerpt(edits: Sequence[EditedElement]) -> Node:
     """Give the root with only the edited elements, their ancestors and the neighbours of each."""
     document = edits[0].document
     wanted: dict[str, list[range]] = defaultdict(list)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from barkup.document.effects import Outcome
 from barkup.document.issues import Violation
-from barkup.formats.edits import Edit, edits_of, undoing
+from barkup.formats.edits import EditedElement, edits_of, undoing
 from barkup.formats.html.charset import declaration, encoding_of
 from barkup.formats.html.excerpt import changes_only_words
 from barkup.formats.html.reader import HtmlFile
@@ -27,7 +27,7 @@ _LIKE_MARKDOWN = re.compile(r"\n\r?\n[^\s<]")
 _NOT_XML = re.compile(r"&(?!(?:amp|lt|gt|quot);)|<(?![\w/>])|\]\]>|[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def misreadings(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
+def misreadings(edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
     start = start_of(outcome.after, (outcome.after.note.declared_within or 0) + _START)
     recoded = not _keeps_its_encoding(start, edits, outcome)
     if recoded and (found := list(misdecodings(edits, outcome, encoding_of))):
@@ -36,7 +36,7 @@ def misreadings(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
         yield from mistaken_format(edits, outcome)
 
 
-def _keeps_its_encoding(start: str, edits: Sequence[Edit], outcome: Outcome) -> bool:
+def _keeps_its_encoding(start: str, edits: Sequence[EditedElement], outcome: Outcome) -> bool:
     """Tell whether the page is sure to keep its encoding. False means that it must be checked."""
     file: HtmlFile = outcome.after.note
     if file.encoding.mark:
@@ -56,7 +56,7 @@ def _keeps_its_encoding(start: str, edits: Sequence[Edit], outcome: Outcome) -> 
     return old.isascii() or "\ufffd" in file.encoding.encode(new, "ignore").decode(errors="replace")
 
 
-def _stays_html(start: str, edits: Sequence[Edit], outcome: Outcome) -> bool:
+def _stays_html(start: str, edits: Sequence[EditedElement], outcome: Outcome) -> bool:
     """Tell whether the page is sure to be opened as HTML. False means that it must be checked."""
     after = outcome.after
     if has_prolog(start):

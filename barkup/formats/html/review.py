@@ -9,7 +9,7 @@ from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.issues import DocumentError, Violation
 from barkup.document.nodes import TEXT, Node, elements, own_text, text_of, walk
-from barkup.formats.edits import Edit, edits_of, undoing
+from barkup.formats.edits import EditedElement, edits_of, undoing
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.excerpt import changes_only_words, excerpt, reaches_far
 from barkup.formats.html.reader import HtmlFile, Parsed, parsed
@@ -25,7 +25,7 @@ _TYPE = re.compile(r"[a-zA-Z][\w:.-]*")
 _KEY = re.compile(r"""[^\s"'<>/=\x00-\x1f\x7f-\x9f]+""")
 
 
-def misreadings(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
+def misreadings(edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
     """Say why a browser would not read the edited page as its tree, trying cheap checks first."""
     # An inverse puts back what the page once held, so the page's own faults may come back too.
     exact = bool(outcome.verbatim)
@@ -40,7 +40,7 @@ def misreadings(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
         yield from _whole_page(outcome, exact)
 
 
-def _excerpt_reads_back(edits: Sequence[Edit], undone: Sequence[Edit]) -> bool:
+def _excerpt_reads_back(edits: Sequence[EditedElement], undone: Sequence[EditedElement]) -> bool:
     root, file = excerpt(edits), edits[0].document.note
     try:
         again, faults = _reread(root, file)
@@ -71,7 +71,7 @@ def _whole_page(outcome: Outcome, exact: bool) -> Iterator[Violation]:
             yield misread(node_id, f"{message}.", hint)
 
 
-def _self_closed(undone: Sequence[Edit], after: Document) -> Iterator[Violation]:
+def _self_closed(undone: Sequence[EditedElement], after: Document) -> Iterator[Violation]:
     """Refuse to change an element such as `<side-bar />`, whose content is in doubt.
 
     A browser ignores the slash and puts all that follows inside the element, but the author of a
@@ -97,7 +97,7 @@ def _is_overwritten(old: Node, new: Node) -> bool:
     )
 
 
-def _unwritable(edit: Edit, file: HtmlFile, exact: bool) -> Iterator[Violation]:
+def _unwritable(edit: EditedElement, file: HtmlFile, exact: bool) -> Iterator[Violation]:
     """Refuse new names and text that the page cannot hold.
 
     A page may have odd names of its own, and an inverse (`exact`) may put those back.
@@ -116,7 +116,7 @@ def _unwritable(edit: Edit, file: HtmlFile, exact: bool) -> Iterator[Violation]:
             yield edit.violation("invalid-text", "bad-character", message)
 
 
-def _is_doubtful(run: Node, edit: Edit, file: HtmlFile) -> bool:
+def _is_doubtful(run: Node, edit: EditedElement, file: HtmlFile) -> bool:
     """Whether a run in a script or style gains a character that only a reference could spell."""
     if lower(edit.node.type) not in kinds.RAW_TEXT:
         return False

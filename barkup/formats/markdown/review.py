@@ -13,7 +13,7 @@ from barkup.document.index import WIDE
 from barkup.document.issues import DocumentError
 from barkup.document.nodes import Node, elements, same_fields, text_of, walk
 from barkup.formats import scripts
-from barkup.formats.edits import Edit
+from barkup.formats.edits import EditedElement
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.file import read_part
 from barkup.formats.markdown.signs import as_html
@@ -144,7 +144,7 @@ def _runs(node: Node) -> list[Node]:
     return [child for child in node.children if not child.id]
 
 
-def hazards(edit: Edit) -> Iterator[scripts.Hazard]:
+def hazards(edit: EditedElement) -> Iterator[scripts.Hazard]:
     """Find what a browser would run once an edited node is rendered as HTML."""
     node = edit.node
     if node.type == kinds.RAW_HTML:

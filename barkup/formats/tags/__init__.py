@@ -21,7 +21,7 @@ from barkup.document.nodes import Node, first_difference
 from barkup.document.syntax import Span, bad_source
 from barkup.errors import BarkupError
 from barkup.formats import scripts
-from barkup.formats.edits import Edit, edits_of
+from barkup.formats.edits import EditedElement, edits_of
 from barkup.formats.readback import MISREAD
 from barkup.formats.tags.charsets import decoded
 from barkup.formats.tags.comments import wrong_comments
@@ -64,11 +64,11 @@ class TagFormat(Format):
         """Parse a file. An element with no stored id may take the next `spare` handle."""
 
     @abstractmethod
-    def misreadings(self, edits: Sequence[Edit], outcome: Outcome) -> Iterable[Violation]:
+    def misreadings(self, edits: Sequence[EditedElement], outcome: Outcome) -> Iterable[Violation]:
         """Say why the patched document would not read back as it is."""
 
     @abstractmethod
-    def hazards(self, edit: Edit) -> Iterable[scripts.Hazard]:
+    def hazards(self, edit: EditedElement) -> Iterable[scripts.Hazard]:
         """List what in an edited element could run code in a browser."""
 
     @collector_paused()
@@ -194,7 +194,7 @@ def _attributes_without_a_tag(document: Document) -> Iterator[Violation]:
         yield Violation("unknown-attribute", MISREAD, message, root.id, key)
 
 
-def _non_strings(edit: Edit) -> Iterator[Violation]:
+def _non_strings(edit: EditedElement) -> Iterator[Violation]:
     """Refuse each new attribute whose value is not a string."""
     for key in edit.new_attributes():
         if not isinstance(value := edit.node.attributes[key], str):

@@ -15,7 +15,7 @@ from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node, own_text
-from barkup.formats.edits import Edit, edits_of
+from barkup.formats.edits import EditedElement, edits_of
 from barkup.formats.tags.runs import COMMENT, is_space
 from barkup.text.references import in_text
 from barkup.text.wording import quote
@@ -156,7 +156,7 @@ def _misfits(pair: _Pair) -> Iterator[str]:
         yield f"The block {name} no longer describes its {quote(pair.content[0].type)}."
 
 
-def _stale_copies(edit: Edit) -> Iterator[str]:
+def _stale_copies(edit: EditedElement) -> Iterator[str]:
     """Describe the old words and values that a nearby comment still repeats.
 
     A button for Outlook repeats its words and address, and a block some of its settings.
@@ -179,7 +179,7 @@ def _stale_copies(edit: Edit) -> Iterator[str]:
                 yield f"A comment beside it still has the old {quote(value)}."
 
 
-def _nearby(edit: Edit) -> Iterator[str]:
+def _nearby(edit: EditedElement) -> Iterator[str]:
     """Give the text of the comments in and around an edited element."""
     lineage = [edit.node, *edit.ancestors[::-1][:_LEVELS]]
     near = list(edit.node.children[:_NEARBY])

@@ -12,7 +12,7 @@ from barkup.document.effects import Outcome
 from barkup.document.issues import DocumentError, Violation
 from barkup.formats import signs
 from barkup.formats.detection import Unread
-from barkup.formats.edits import Edit
+from barkup.formats.edits import EditedElement
 from barkup.formats.readback import MISREAD
 from barkup.formats.tags.file import Margins, TagFile
 from barkup.formats.tags.spelling import beginning
@@ -26,14 +26,14 @@ def start_of(document: Document, length: int) -> str:
     return prolog + beginning(document.root, max(length - len(prolog), 1))
 
 
-def own_spelling(edit: Edit) -> str:
+def own_spelling(edit: EditedElement) -> str:
     """Write an edited element's tags and changed runs, with `<>` for each element among them."""
     start, end = edit.node.source
     return "".join([start, *("<>" if n.id else n.source for n in edit.changed_children()), end])
 
 
 def misdecodings(
-    edits: Sequence[Edit], outcome: Outcome, encoding_of: Callable[[bytes], Encoding]
+    edits: Sequence[EditedElement], outcome: Outcome, encoding_of: Callable[[bytes], Encoding]
 ) -> Iterator[Violation]:
     """Refuse an edit after which the saved bytes would be decoded as other characters."""
 
@@ -59,7 +59,7 @@ def has_prolog(start: str) -> bool:
     return bool(re.match(signs.XML_PROLOG, start) or re.match(signs.HTML_PAGE, start))
 
 
-def mistaken_format(edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
+def mistaken_format(edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
     """Refuse an edit after which the saved file would be opened as another kind of file."""
     after, hint = outcome.after, "Keep an element at its start that shows what it is."
     try:

@@ -10,7 +10,7 @@ from barkup.document.effects import Outcome
 from barkup.document.issues import Violation, unreadable
 from barkup.document.nodes import Node
 from barkup.formats import signs
-from barkup.formats.edits import Edit, edits_of, undoing
+from barkup.formats.edits import EditedElement, edits_of, undoing
 from barkup.formats.scripts import Hazard, local
 from barkup.formats.table import FORMATS
 from barkup.formats.tags import TagFormat, store, touched_ids, with_numbers_as_text
@@ -97,7 +97,7 @@ class Xml(TagFormat):
             node = _respelled(with_numbers_as_text(node), draft.original.find(node_id), file)
             store(draft, old, node)
 
-    def misreadings(self, edits: Sequence[Edit], outcome: Outcome) -> Iterator[Violation]:
+    def misreadings(self, edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
         file = outcome.after.note
         found = [
             violation
@@ -112,7 +112,7 @@ class Xml(TagFormat):
         elif not _reopens_alike(edits, outcome):
             yield from mistaken_format(edits, outcome)
 
-    def hazards(self, edit: Edit) -> Iterable[Hazard]:
+    def hazards(self, edit: EditedElement) -> Iterable[Hazard]:
         return review.hazards(edit, edit.document.note)
 
 
@@ -132,7 +132,7 @@ def _is_inline(node: Node) -> bool | None:
     return node.type in XML_INLINE or None
 
 
-def _reopens_alike(edits: Sequence[Edit], outcome: Outcome) -> bool:
+def _reopens_alike(edits: Sequence[EditedElement], outcome: Outcome) -> bool:
     """Tell whether the file is sure to be opened again as XML, and as a fragment if it is one.
 
     False means only that it must be saved and opened to find out.
@@ -157,7 +157,7 @@ def _reopens_alike(edits: Sequence[Edit], outcome: Outcome) -> bool:
     return (has_siblings or "&" not in lost) and all(map(_keeps_its_elements, edits))
 
 
-def _keeps_its_elements(edit: Edit) -> bool:
+def _keeps_its_elements(edit: EditedElement) -> bool:
     """Tell whether an edit below the root changes only text and attributes."""
     if edit.reframed or edit.old is None or edit.node.id == edit.document.root.id:
         return False

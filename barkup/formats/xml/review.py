@@ -7,7 +7,7 @@ from xml.parsers import expat
 from barkup.document.issues import DocumentError, Violation
 from barkup.document.nodes import ENTITY, TEXT, Node
 from barkup.formats import scripts
-from barkup.formats.edits import Edit
+from barkup.formats.edits import EditedElement
 from barkup.formats.readback import MISREAD
 from barkup.formats.tags.file import Margins
 from barkup.formats.xml.namespaces import XML_NAMESPACE, declarations, prefix_of, scope
@@ -27,7 +27,7 @@ _NOT_IN_ADDRESSES = re.compile(r"""[^!-~]|["<>\\^`{|}]|%(?![0-9a-fA-F]{2})""")
 _NAME_HINT = 'A name starts with a letter, and holds only letters, digits, "-", "_" and ".".'
 
 
-def malformations(edit: Edit, file: XmlFile, exact: bool) -> Iterator[Violation]:
+def malformations(edit: EditedElement, file: XmlFile, exact: bool) -> Iterator[Violation]:
     """Say why an edited element would not be well-formed.
 
     An element is `exact` if an inverse put it back. It may then keep the prefixes that it had.
@@ -43,7 +43,7 @@ def malformations(edit: Edit, file: XmlFile, exact: bool) -> Iterator[Violation]
         yield from _prefixes(edit, file)
 
 
-def _names(edit: Edit, file: XmlFile) -> Iterator[Violation]:
+def _names(edit: EditedElement, file: XmlFile) -> Iterator[Violation]:
     def legal(name: str) -> bool:
         return all(map(is_name, name.split(":", 1))) and file.can_hold(name)
 
@@ -57,7 +57,7 @@ def _names(edit: Edit, file: XmlFile) -> Iterator[Violation]:
             yield edit.violation("unknown-attribute", "bad-name", message, _NAME_HINT, key)
 
 
-def _values(edit: Edit) -> Iterator[Violation]:
+def _values(edit: EditedElement) -> Iterator[Violation]:
     code = "invalid-attribute-value"
     for key in edit.new_attributes():
         value = edit.node.attributes[key]
@@ -78,7 +78,7 @@ def _can_bind(prefix: str, address: str) -> bool:
     return bool(address or not prefix) and not _NOT_IN_ADDRESSES.search(address)
 
 
-def _runs(edit: Edit, file: XmlFile) -> Iterator[Violation]:
+def _runs(edit: EditedElement, file: XmlFile) -> Iterator[Violation]:
     for run in edit.new_runs():
         if found := ILLEGAL.search(run.text or ""):
             yield edit.violation("invalid-text", "bad-character", _illegal(found[0]))
@@ -95,7 +95,7 @@ def _illegal(character: str) -> str:
     return f"XML cannot hold the character U+{ord(character):04X}."
 
 
-def _references(edit: Edit, file: XmlFile) -> Iterator[Violation]:
+def _references(edit: EditedElement, file: XmlFile) -> Iterator[Violation]:
     """Refuse references to entities that cannot be used here, which an inverse may bring."""
     entities = [run.source for run in edit.new_runs() if run.type == ENTITY]
     if entities and edit.old:
@@ -126,7 +126,7 @@ def _expanded(node: Node, entities: list[str], file: XmlFile) -> list[Node]:
     return found
 
 
-def _prefixes(edit: Edit, file: XmlFile) -> Iterator[Violation]:
+def _prefixes(edit: EditedElement, file: XmlFile) -> Iterator[Violation]:
     node = edit.node
     names = [name for name in (node.type, *node.attributes) if prefix_of(name) not in ("", "xmlns")]
     bound = scope((*edit.ancestors, node)) if names else {}
@@ -146,7 +146,7 @@ def _prefixes(edit: Edit, file: XmlFile) -> Iterator[Violation]:
             yield edit.violation("unknown-attribute", "bad-namespace", message, None, key)
 
 
-def hazards(edit: Edit, file: XmlFile) -> Iterator[scripts.Hazard]:
+def hazards(edit: EditedElement, file: XmlFile) -> Iterator[scripts.Hazard]:
     """Find what a browser would run in an edited element, or in the entities that it uses."""
     node, web = edit.node, _is_for_browsers(edit, file)
     entities = [run.source for run in edit.changed_children() if run.type == ENTITY]
@@ -158,7 +158,7 @@ def hazards(edit: Edit, file: XmlFile) -> Iterator[scripts.Hazard]:
     yield from scripts.in_element(node, web=web)
 
 
-def _is_for_browsers(edit: Edit, file: XmlFile) -> bool:
+def _is_for_browsers(edit: EditedElement, file: XmlFile) -> bool:
     """Whether the element is HTML, SVG or MathML, or may be for all that we can tell."""
     lineage = (*edit.ancestors, edit.node)
     namespace = scope(lineage).get(prefix_of(edit.node.type))

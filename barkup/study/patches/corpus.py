@@ -16,9 +16,8 @@ from barkup.seeding.cases import Case, Seeded, holds_cases, prove_task, read_cas
 from barkup.seeding.generate import generate_tasks
 from barkup.seeding.matrix import RETIRED_CLASSES, Matrix
 from barkup.seeding.rows import GZIP, MOST_BYTES
-from barkup.seeding.tasks import Task as Request
-from barkup.seeding.tasks import read_tasks
-from barkup.study.design import Source, Task
+from barkup.seeding.tasks import Task, read_tasks
+from barkup.study.design import Source, TaskLabel
 from barkup.study.hashing import digest
 from barkup.text.wording import quote
 
@@ -26,7 +25,7 @@ from barkup.text.wording import quote
 class Corpus(NamedTuple):
     """A study's tasks, and by id the case of each."""
 
-    tasks: Sequence[Task]
+    tasks: Sequence[TaskLabel]
     cases: Mapping[str, Case]
     hidden: bool
     """Whether any case has a hidden cause."""
@@ -70,7 +69,7 @@ def _drop_forgiven(cases: "CaseFile") -> list[tuple[str, str]]:
     return [(task, reason) for task in forgiven]
 
 
-def _without_faults(tasks: Sequence[Request]) -> Seeded:
+def _without_faults(tasks: Sequence[Task]) -> Seeded:
     """Wrap tasks as cases with no fault. `control:echo` replies to them with an empty patch."""
     proved = Seeded([], [])
     for task in tasks:
@@ -100,7 +99,7 @@ class CaseFile(Mapping[str, Case]):
         self._data, self._name, self._grammar = data, name, grammar
         self._lines: dict[str, bytes] = {}
         self._read: dict[str, Case] = {}
-        self.tasks: list[Task] = []
+        self.tasks: list[TaskLabel] = []
         self.hidden = False
         """Whether any case has a hidden cause."""
         try:
@@ -146,10 +145,10 @@ class CaseFile(Mapping[str, Case]):
         self.hidden = any(case.hidden_cause for case in cases)
 
 
-def task_of(case: Case) -> Task:
+def task_of(case: Case) -> TaskLabel:
     return _task(case.task.id, case.fault_class, case.task.extra)
 
 
-def _task(name: str, fault_class: str, fields: Mapping[str, object]) -> Task:
+def _task(name: str, fault_class: str, fields: Mapping[str, object]) -> TaskLabel:
     cluster = fields.get("cluster")
-    return Task(name, str(fault_class) or None, None if cluster is None else str(cluster))
+    return TaskLabel(name, str(fault_class) or None, None if cluster is None else str(cluster))

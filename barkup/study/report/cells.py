@@ -90,7 +90,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Settings:
+class StoredSampling:
     """The sampling settings of one chat model. None leaves the choice to the provider."""
 
     temperature: float | None = None
@@ -114,7 +114,7 @@ class Run:
     """The size of the context that each arm adds to the prompt."""
     decoys: Sequence[str] = ()
     """The ids of the rules that no task touches, which a subject has no reason to cite."""
-    sampling: Mapping[str, Settings] = field(default_factory=dict)
+    sampling: Mapping[str, StoredSampling] = field(default_factory=dict)
     """The sampling settings of each chat model, by its name."""
     versions: Sequence[str] = ()
     """The versions of barkup that ran the cells."""

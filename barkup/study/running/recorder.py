@@ -20,7 +20,7 @@ from barkup.study.design import Design, InvalidCell, Subject
 from barkup.study.report.cells import Cell
 from barkup.study.storage.events import Exchange, count_characters, open_event, start_event
 from barkup.study.storage.folder import Halt
-from barkup.study.storage.history import History
+from barkup.study.storage.history import RunState
 from barkup.study.storage.journal import Event, Journal
 from barkup.study.storage.terms import Key, Terms
 from barkup.study.subjects import CONTROLS, subject_named
@@ -94,7 +94,7 @@ class JournalRecorder:
     def __init__(
         self,
         journal: Journal,
-        history: History,
+        history: RunState,
         terms: Terms,
         budget: Budget,
         models: Mapping[str, Caller],

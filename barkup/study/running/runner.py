@@ -16,7 +16,7 @@ from barkup.study.report.cells import Cell, Status
 from barkup.study.running.pool import Executor, Schedule, ScheduledCell, WorkerPool
 from barkup.study.running.recorder import Caller, JournalRecorder, run_trial
 from barkup.study.storage.folder import sole_use
-from barkup.study.storage.history import History
+from barkup.study.storage.history import RunState
 from barkup.study.storage.journal import Journal
 from barkup.study.storage.lock import Lock
 from barkup.study.storage.registration import agree_lock, open_run, propose
@@ -130,7 +130,7 @@ def _executor(
     return cluster.run, cluster.slots, cluster.preflight()
 
 
-def _enter(study: Study, folder: Path, terms: Terms, amend: str | None) -> tuple[Lock, History]:
+def _enter(study: Study, folder: Path, terms: Terms, amend: str | None) -> tuple[Lock, RunState]:
     """Open the run's folder, and agree these terms with any lock that it already has."""
     old, history = open_run(folder)
     if old and (old.registered or history.locks):
@@ -140,7 +140,7 @@ def _enter(study: Study, folder: Path, terms: Terms, amend: str | None) -> tuple
 
 
 def _pending(
-    terms: Terms, history: History, models: set[str], design: Design
+    terms: Terms, history: RunState, models: set[str], design: Design
 ) -> list[list[ScheduledCell]]:
     """The cells that are still to do, in groups that hold the arms of one task."""
     pending = [
@@ -211,7 +211,7 @@ def _run_pool(
 
 
 def _summary(
-    lock: Lock, history: History, ran: Sequence[Cell], cause: BaseException | None
+    lock: Lock, history: RunState, ran: Sequence[Cell], cause: BaseException | None
 ) -> RunSummary:
     statuses = Counter(history.status(key) for group in groups(lock.terms) for key in group)
     reasons = Counter(cell.reason or "" for cell in ran if cell.status == "invalid")

@@ -26,7 +26,7 @@ class SetAside:
 
 
 @dataclass
-class History:
+class RunState:
     """The state of a run. Adding an event for the second time changes nothing."""
 
     results: dict[Key, Cell] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class History:
     _lock: str = ""
 
     @classmethod
-    def read(cls, folder: Path, lock: Lock | None) -> "History":
+    def read(cls, folder: Path, lock: Lock | None) -> "RunState":
         history = cls()
         for place, event in read_events(folder):
             try:

@@ -16,7 +16,7 @@ from barkup.study.design import Subject
 from barkup.study.hashing import short_digest
 from barkup.study.protocol import DEFAULT_DESIGN, Study
 from barkup.study.storage.folder import now, sole_use
-from barkup.study.storage.history import History
+from barkup.study.storage.history import RunState
 from barkup.study.storage.lock import LOCK_FILE, Lock, read_lock
 from barkup.study.storage.terms import (
     Key,
@@ -61,10 +61,10 @@ def propose(
     return subjects, terms_of(study, subjects, sampling, known)
 
 
-def open_run(folder: Path) -> tuple[Lock | None, History]:
+def open_run(folder: Path) -> tuple[Lock | None, RunState]:
     """A folder's lock and history, which must belong together."""
     lock = read_lock(folder)
-    history = History.read(folder, lock)
+    history = RunState.read(folder, lock)
     if history.locks.difference(lock.lineage if lock else ()):
         problem = "is not the lock that it was run under" if lock else "is missing"
         raise BarkupError(f"{folder} holds a journal, and its {LOCK_FILE} {problem}. Restore it.")
@@ -75,7 +75,7 @@ def agree_lock(
     study: Study,
     folder: Path,
     lock: Lock | None,
-    history: History,
+    history: RunState,
     terms: Terms,
     amend: str | None,
     *,
@@ -113,7 +113,7 @@ def agree_lock(
 
 
 def _refuse_retired_prompts(
-    folder: Path, lock: Lock, history: History, terms: Terms, amend: str | None
+    folder: Path, lock: Lock, history: RunState, terms: Terms, amend: str | None
 ) -> None:
     """Refuse to go on with a run whose results answer a prompt that barkup no longer writes.
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from barkup.editing.messages import Message
 from barkup.errors import BarkupError
-from barkup.study.design import Design, Findings, Subject, Task
+from barkup.study.design import Design, Findings, Subject, TaskLabel
 from barkup.study.hashing import code_digest, short_digest
 from barkup.study.protocol import DEFAULT_DESIGN, Study
 from barkup.study.subjects import sampling_for
@@ -153,7 +153,7 @@ def _model_terms(study: Study, subject: Subject, overrides: Mapping[str, object]
     return terms
 
 
-def _task_terms(design: Design, task: Task) -> Terms:
+def _task_terms(design: Design, task: TaskLabel) -> Terms:
     labels = {"class": task.fault_class, "cluster": task.cluster, "null": task.null}
     return {
         "id": task.id,

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 
 from barkup.editing.messages import Message
 from barkup.errors import BarkupError
-from barkup.study.design import ORACLE, Design, Findings, Source, Subject, Task, Trial
+from barkup.study.design import ORACLE, Design, Findings, Source, Subject, TaskLabel, Trial
 from barkup.study.hashing import short_digest
 from barkup.study.report.cells import Cell
 from barkup.study.workspaces.agents import Agent
@@ -33,7 +33,7 @@ def load(source: Source) -> Design:
     protocol = read_protocol(source.folder, source.table)
     caps = Caps(**source.table.get("limits", {}))
     return WorkspaceDesign(
-        tasks=[Task(t.id, cluster=t.cluster, null=t.null) for t in protocol.tasks.values()],
+        tasks=[TaskLabel(t.id, cluster=t.cluster, null=t.null) for t in protocol.tasks.values()],
         arms=list(protocol.arms),
         rounds=protocol.chat.rounds if protocol.chat else 1,
         takes_chat=protocol.chat is not None,

@@ -10,7 +10,18 @@ def run(function, grammar, calls):
     names = runpy.run_path("solution.py", run_name="solution")
     if function not in names:
         sys.exit(f"NameError: solution.py does not define {function}")
-    return [pack(names[function](*(unpack(each, grammar) for each in call))) for call in calls]
+    answers = []
+    for call in calls:
+        arguments = [unpack(each, grammar) for each in call]
+        answer = names[function](*arguments)
+        answers.append(pack(undone(*arguments, answer) if function == "undo_patch" else answer))
+    return answers
+
+
+def undone(document, patch, inverse):
+    """An inverse has no fixed spelling, so it is judged by what it does."""
+    result = document.apply(patch).document.apply(inverse)
+    return result.document if result.ok else None
 
 
 def unpack(value, grammar):

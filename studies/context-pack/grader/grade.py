@@ -58,8 +58,8 @@ CASES = {
         (DOC, REMOVE_B, []),
     ],
     "undo_patch": [
-        (DOC, name("a", "New"), name("a", "Old")),
-        (doc(block("k", name="Kept")), name("k", "Lost"), name("k", "Kept")),
+        (DOC, name("a", "New"), DOC),
+        (doc(block("k", name="Kept")), name("k", "Lost"), doc(block("k", name="Kept"))),
     ],
     "edit_from_chat": [
         (DOC, f"Here it is:\n```json\n{json.dumps(REMOVE_B)}\n```\nDone.", doc(A, C)),

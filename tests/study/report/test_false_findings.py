@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from barkup.study.design import Task
+from barkup.study.design import TaskLabel
 from barkup.study.report import stats
 from barkup.study.report.cells import Cell, Run
 from barkup.study.report.plan import Gate, Plan, Prediction
@@ -181,8 +181,8 @@ def test_a_gate_that_luck_could_pass_says_so():
     [(5, "ab", "it cannot reject"), (6, "abc", "this study cannot give"), (7, "ab", "80% power")],
 )
 def test_a_plan_counts_only_the_clusters_that_can_differ(clusters, arms, words):
-    tasks = [Task(f"t{n}", cluster=f"c{n % clusters}") for n in range(30)]
-    tasks += [Task(f"n{n}", null=True) for n in range(6)]
+    tasks = [TaskLabel(f"t{n}", cluster=f"c{n % clusters}") for n in range(30)]
+    tasks += [TaskLabel(f"n{n}", null=True) for n in range(6)]
     assert words in " ".join(design_sensitivity(tasks, Plan(), arms=arms, models=1, draws=2))
 
 

@@ -7,7 +7,7 @@ from lxml import etree
 from markdown_it import MarkdownIt
 
 from barkup.study.report.build import build_report
-from barkup.study.report.cells import Cell, Run, Settings
+from barkup.study.report.cells import Cell, Run, StoredSampling
 from barkup.study.report.plan import Plan
 from barkup.study.report.render import page
 from barkup.study.report.render.page import to_html
@@ -166,7 +166,10 @@ def test_the_short_report_is_one_screen_and_opens_with_the_answer(models, width)
 @pytest.mark.parametrize("render", [*RENDERINGS, to_screen])
 def test_a_report_states_its_method_and_costs(render):
     run = Run(
-        "Study", sampling={"m": Settings(0.7, 128)}, versions=["0.0.9"], limits=["No real fault."]
+        "Study",
+        sampling={"m": StoredSampling(0.7, 128)},
+        versions=["0.0.9"],
+        limits=["No real fault."],
     )
     cells = arm("a", "1w", collateral=3, input_tokens=4_000, output_tokens=321)
     text = render(report_of(cells, run))

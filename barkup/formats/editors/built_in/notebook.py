@@ -18,7 +18,7 @@ from barkup.text.jsontext import write_json
 from barkup.text.wording import listing, quote
 
 if TYPE_CHECKING:
-    from barkup.formats.edits import Edit
+    from barkup.formats.edits import EditedElement
     from barkup.patch.draft import Draft
 
 _CELL = {"id": str, "metadata": dict}
@@ -124,7 +124,7 @@ class Notebook(Editor):
                     "invalid-attribute-value", "wrong-type", message, node.id, key, hint
                 )
 
-    def hazards(self, edit: "Edit") -> Iterator[Hazard]:
+    def hazards(self, edit: "EditedElement") -> Iterator[Hazard]:
         """List what would run when a cell is shown. A code cell runs only when it is told to."""
         return _hazards_in_cell(edit.node)
 

@@ -25,7 +25,7 @@ from barkup.text.jsonsource import JsonSource
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
-    from barkup.formats.edits import Edit
+    from barkup.formats.edits import EditedElement
     from barkup.formats.scripts import Hazard
 
 SLOT, ZONE = "slot", "zone"
@@ -109,7 +109,7 @@ class Puck(Editor):
         _follow_owners(draft, self)
         super().settle(draft)
 
-    def hazards(self, edit: "Edit") -> "Iterator[Hazard]":
+    def hazards(self, edit: "EditedElement") -> "Iterator[Hazard]":
         """Search every string that has tags too, since any field may hold rich text as HTML."""
         from barkup.formats.scripts import in_html
         from barkup.patch.inline.strings import strings_in

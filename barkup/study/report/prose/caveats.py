@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from barkup import __version__
-from barkup.study.report.cells import PENDING, Cell, Run, Settings
+from barkup.study.report.cells import PENDING, Cell, Run, StoredSampling
 from barkup.study.report.plan import Plan
 from barkup.study.report.prose.numbers import confidence, label
 from barkup.study.report.results.comparisons import MOST_COMPARISONS, Comparison, too_many_models
@@ -139,7 +139,7 @@ def method(groups: Groups, plan: Plan, run: Run, *, registered: bool) -> Iterato
         f"{plural(draws, 'draw')}, judged at the {plan.outcome} attempt."
     )
     if not run.sampling and not run.lock_digest:
-        yield "Sampling and the token limit are not recorded in a table of cells."
+        yield "StoredSampling and the token limit are not recorded in a table of cells."
     yield from run.method
     if not plan.descriptive:
         yield (
@@ -151,7 +151,7 @@ def method(groups: Groups, plan: Plan, run: Run, *, registered: bool) -> Iterato
         yield f"The primary comparison is {' against '.join(plan.primary)}.{note}"
 
 
-def _model(name: str, settings: Settings | None) -> str:
+def _model(name: str, settings: StoredSampling | None) -> str:
     if settings is None:
         return name
     temperature, limit = settings.temperature, settings.max_tokens
