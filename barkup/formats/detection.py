@@ -19,6 +19,7 @@ from barkup.formats.json.files import JsonFile, read_json_file
 from barkup.formats.json.format import JsonFormat
 from barkup.formats.table import (
     FORMATS,
+    TEMPLATE_EXTENSIONS,
     built_in,
     format_named,
     format_names,
@@ -58,6 +59,8 @@ class Unread(NamedTuple):
                 message = f"The grammar is for {required}, and this is not that."
                 raise unreadable("wrong-format", message)
             return self.read_as(required)
+        if self._is_page_template(start, named):
+            return self.read_as("html")
         if re.match(signs.JSON_START, start):
             return self._from_json(named)
         if start.startswith("<") or self._sniffs("xml"):
@@ -79,6 +82,16 @@ class Unread(NamedTuple):
             if self.grammar.types or signs.is_broken_tree(self._value()):
                 raise
         return self.read_as(_ANY_JSON)
+
+    def _is_page_template(self, start: str, named: str | None) -> bool:
+        """Whether the file is a template for a page, which may open with any of its own tags."""
+        if signs.binary_kind(self.data):
+            return False
+        if self.extension in TEMPLATE_EXTENSIONS.split():
+            return True
+        if named == "html":
+            return not start.startswith("<") and self._value() is None
+        return not named and signs.is_page_template(start)
 
     def _from_tags(self, start: str, named: str | None) -> Document:
         """Read a file that starts with a tag."""

@@ -52,6 +52,11 @@ def has_markdown_among_tags(data: bytes) -> bool:
     return False
 
 
+def is_page_template(text: str) -> bool:
+    """Whether text opens with a tag of Jinja, Handlebars, PHP or the like, and has HTML in it."""
+    return bool(re.match(r"\{[{%#]|<[%?](?!xml)", text) and re.search(r"</[a-zA-Z]\w*>", text))
+
+
 def reads_as_markdown(text: str) -> bool:
     """Whether text has Markdown's own signs, and is not more likely code with comments."""
     return bool(re.search(_MARKDOWN, text) or re.search(_HEADING, text)) and (

@@ -29,11 +29,17 @@ class Row(NamedTuple):
 
 _ARRAY = rb"\A[^[{]*\["
 _DOC = rb'"(?:content"\s*:\s*\[|doc")'
+TEMPLATE_EXTENSIONS = (
+    ".jinja .jinja2 .j2 .njk .nunjucks .twig .liquid .hbs .handlebars .mustache .erb .ejs .eex "
+    ".heex .ftl .ftlh .vm .gohtml .gotmpl .tmpl .tpl .php .phtml .jsp .asp .aspx .cshtml .razor "
+    ".svelte .astro"
+)
+"""A template is read as HTML, so that the guard against scripts holds in it."""
 FORMATS = {
     "markup": Row("markup:MARKUP", "tags"),
-    "html": Row("html:HTML", "tags", ".html .htm .shtml .vue"),
+    "html": Row("html:HTML", "tags", f".html .htm .shtml .vue {TEMPLATE_EXTENSIONS}"),
     "xml": Row("xml:XML", "tags", ".xml .xhtml .svg .dita .ditamap .dbk .xsd .xsl .xslt .rss"),
-    "markdown": Row("markdown:MARKDOWN", "text", ".md .markdown .mdown .mkd"),
+    "markdown": Row("markdown:MARKDOWN", "text", ".md .markdown .mdown .mkd .mdx .qmd .rmd .mdc"),
     "yaml": Row("yaml.format:YAML", "text", ".yaml .yml"),
     # The editors are asked in this order, and before tree JSON.
     "adf": Row("prosemirror.adf:ADF", "json", telltale=rb'version"\s*:\s*1\b'),
