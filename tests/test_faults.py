@@ -15,7 +15,11 @@ from barkup.cli import main
 from barkup.document.nodes import text_of
 
 FILES = sorted((Path(__file__).parent / "faults").glob("*.json"))
-CASES = [case for file in FILES for case in json.loads(file.read_text("utf-8"))]
+CASES = [
+    pytest.param(case, id=f"{file.stem}: {case['name']}")
+    for file in FILES
+    for case in json.loads(file.read_text("utf-8"))
+]
 
 
 def holder(document, words):
@@ -25,14 +29,14 @@ def holder(document, words):
     return max(filter(holds, document), key=lambda node: document.path(node.id).count(">")).id
 
 
-def addressed(operation, document):
+def addressed(operation, file):
     return {
-        key: holder(document, value[1:]) if str(value).startswith("@") else value
+        key: holder(barkup.load(file), value[1:]) if str(value).startswith("@") else value
         for key, value in operation.items()
     }
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", CASES)
 def test_the_file_comes_out_right(case, tmp_path, monkeypatch):
     encoding, options = case.get("encoding", "utf-8"), case.get("options", [])
     file = seen = tmp_path / case["file"]
@@ -42,7 +46,10 @@ def test_the_file_comes_out_right(case, tmp_path, monkeypatch):
         seen.write_bytes(case["base"].encode(encoding))
         options = [*options, "--base", str(seen)]
     patch = tmp_path / "reply.txt"
-    patch.write_text(json.dumps([addressed(each, barkup.load(seen)) for each in case["patch"]]))
+    reply = case["patch"]
+    if not isinstance(reply, str):
+        reply = json.dumps([addressed(each, seen) for each in reply])
+    patch.write_text(reply, "utf-8")
     monkeypatch.setattr(
         sys, "argv", ["barkup", "apply", str(file), str(patch), "--in-place", *options]
     )
