@@ -48,6 +48,14 @@ class TaskLabel:
     fault_class: str | None = None
     cluster: str | None = None
     null: bool = False
+    request: str | None = None
+    """What the task asks for, in the words that the model is sent."""
+    kind: str | None = None
+    """The kind of request, such as `shorten` or `move-section`."""
+    format: str | None = None
+    """The name of the document's format."""
+    size: int | None = None
+    """The length of the document, in characters."""
 
 
 @dataclass(frozen=True, slots=True)

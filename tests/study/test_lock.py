@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -9,6 +10,7 @@ from barkup.study.patches import corpus
 from barkup.study.protocol import load_study
 from barkup.study.results import read_results
 from barkup.study.storage import terms
+from barkup.study.storage.lock import read_lock
 from tests.loopback import Loopback
 from tests.study.kit import ECHO, MODEL, ORACLE, report, served, study, write_study
 
@@ -149,3 +151,20 @@ def test_an_amendment_after_results_is_part_of_the_label(small, out, seen, label
     write_study(small, tables="[analysis]\nmargin = 0.9")
     study("run", small, "--out", out, "--amend", "A wider margin.")
     assert label in study("report", out).out
+
+
+def test_the_lock_describes_each_task_and_a_lock_without_that_still_resumes(small, out):
+    study("lock", small, "--model", ORACLE, "--out", out)
+    lock, task = read_lock(out), next(iter(load_study(small).design.cases.values())).task
+    first = lock.terms["tasks"][0]
+    assert (first["request"], first["kind"], first["format"]) == (
+        task.instruction,
+        task.edit,
+        "json",
+    )
+    assert first["size"] > 100
+    for each in lock.terms["tasks"]:
+        del each["request"], each["kind"], each["format"], each["size"]
+    replace(lock).write(out)
+    study("run", small, "--out", out)
+    assert report(out)["statuses"] == {"scored": 8}

@@ -15,10 +15,11 @@ from barkup.formats.files import read_bytes
 from barkup.seeding.cases import Case, Seeded, holds_cases, prove_task, read_cases, seed
 from barkup.seeding.generate import generate_tasks
 from barkup.seeding.matrix import RETIRED_CLASSES, Matrix
-from barkup.seeding.rows import GZIP, MOST_BYTES
+from barkup.seeding.rows import GZIP, MOST_BYTES, Row
 from barkup.seeding.tasks import Task, read_tasks
 from barkup.study.design import Source, TaskLabel
 from barkup.study.hashing import digest
+from barkup.text.jsontext import write_json
 from barkup.text.wording import quote
 
 
@@ -56,7 +57,7 @@ def read_corpus(source: Source, grammar: Grammar | None, matrix: Matrix, *, seed
         raise BarkupError(f"No task could be {verb}. The first, {quote(task)}: {reason}")
     by_id = {case.task.id: case for case in usable}
     hidden = any(case.hidden_cause for case in usable)
-    return Corpus(list(map(task_of, usable)), by_id, hidden, failures)
+    return Corpus([label_of(case.to_dict()) for case in usable], by_id, hidden, failures)
 
 
 def _drop_forgiven(cases: "CaseFile") -> list[tuple[str, str]]:
@@ -135,20 +136,27 @@ class CaseFile(Mapping[str, Case]):
                 if type(row["id"]) is not str or row["id"] in self._lines:
                     raise ValueError("An id is unusual.")
                 self._lines[row["id"]] = line
-                self.tasks.append(_task(row["id"], row["class"], row))
+                self.tasks.append(label_of(row))
                 self.hidden |= bool(row.get("hiddenCause"))
 
     def _read_all(self) -> None:
         cases = read_cases(self._data, self._name, self._grammar)
         self._read = {case.task.id: case for case in cases}
-        self.tasks = list(map(task_of, cases))
+        self.tasks = [label_of(case.to_dict()) for case in cases]
         self.hidden = any(case.hidden_cause for case in cases)
 
 
-def task_of(case: Case) -> TaskLabel:
-    return _task(case.task.id, case.fault_class, case.task.extra)
-
-
-def _task(name: str, fault_class: str, fields: Mapping[str, object]) -> TaskLabel:
-    cluster = fields.get("cluster")
-    return TaskLabel(name, str(fault_class) or None, None if cluster is None else str(cluster))
+def label_of(row: Row) -> TaskLabel:
+    """Label a task from its stored row, without loading its document."""
+    file = {"format": "json", "text": write_json(row["tree"])} if "tree" in row else row["document"]
+    cluster, patch = row.get("cluster"), row.get("patch")
+    kind = row.get("kind") or row.get("edit") or (patch and patch[0]["op"])
+    return TaskLabel(
+        id=row["id"],
+        fault_class=str(row["class"]) or None,
+        cluster=None if cluster is None else str(cluster),
+        request=row["instruction"],
+        kind=str(kind) if kind else None,
+        format=file["format"],
+        size=len(file["text"]),
+    )

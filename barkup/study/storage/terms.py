@@ -20,6 +20,8 @@ Terms = Mapping[str, Any]
 
 _WORD = re.compile(r"[\w-]{1,24}")
 _SINGLE_TERMS = ("design", "title", "question", "arms", "draws", "order")
+_DESCRIPTIONS = ("request", "kind", "format", "size")
+"""The labels by which a report shows and slices tasks. Older locks lack them."""
 
 
 class Key(NamedTuple):
@@ -155,6 +157,7 @@ def _model_terms(study: Study, subject: Subject, overrides: Mapping[str, object]
 
 def _task_terms(design: Design, task: TaskLabel) -> Terms:
     labels = {"class": task.fault_class, "cluster": task.cluster, "null": task.null}
+    labels |= {name: getattr(task, name) for name in _DESCRIPTIONS}
     return {
         "id": task.id,
         **{name: value for name, value in labels.items() if value},
@@ -200,7 +203,7 @@ def _task_changes(old_tasks: Sequence[Terms], new_tasks: Sequence[Terms]) -> Ite
     changed = {
         "removed": [name for name in old if name not in new],
         "added": [name for name in new if name not in old],
-        "changed": [n for n in kept if {**old[n], "prompts": 0} != {**new[n], "prompts": 0}],
+        "changed": [n for n in kept if _task_differs(old[n], new[n])],
     }
     for verb, names in changed.items():
         if names:
@@ -210,6 +213,12 @@ def _task_changes(old_tasks: Sequence[Terms], new_tasks: Sequence[Terms]) -> Ite
     for arm in sorted(new_tasks[0]["prompts"].keys() & old_tasks[0]["prompts"].keys()):
         if names := [n for n in kept if old[n]["prompts"][arm] != new[n]["prompts"][arm]]:
             yield f"the prompt of arm {quote(arm)} changed in {_some(names)}"
+
+
+def _task_differs(old: Terms, new: Terms) -> bool:
+    """Whether a task has changed, apart from its prompts and the labels that its lock lacked."""
+    ignored = {"prompts", *(name for name in _DESCRIPTIONS if name not in old)}
+    return any(old.get(name) != new.get(name) for name in {*old, *new} - ignored)
 
 
 def _some(tasks: Sequence[str]) -> str:
