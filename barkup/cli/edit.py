@@ -65,6 +65,9 @@ def edit(
     max_tokens: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="The longest reply, thinking included.")
     ] = None,
+    reasoning_effort: Annotated[
+        str | None, typer.Option(metavar="LEVEL", help="none, low, medium, high and so on.")
+    ] = None,
     timeout: options.Timeout = 300,
     retries: options.Retries = 4,
     transcript: Annotated[
@@ -136,6 +139,7 @@ def edit(
             base_url=base_url,
             temperature="auto" if temperature is None else temperature_of(temperature),
             max_tokens=max_tokens,
+            reasoning_effort=reasoning_effort and reasoning_effort.lower(),
             timeout=timeout,
             retries=retries,
         )

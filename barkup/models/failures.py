@@ -66,6 +66,16 @@ TEMPERATURE = Cause(
     'Use --temperature none, or temperature = "none" under [sampling] in study.toml.',
     halts=True,
 )
+EFFORT = Cause(
+    "the reasoning effort was refused",
+    "Choose another reasoning_effort (--reasoning-effort), or leave it out.",
+    halts=True,
+)
+UNROUTABLE = Cause(
+    "no provider takes these parameters",
+    "Leave out the temperature or the reasoning effort.",
+    halts=True,
+)
 LIMIT_TOO_HIGH = Cause(
     "the token limit was refused", "Lower max_tokens (--max-tokens).", halts=True
 )
@@ -105,10 +115,11 @@ _RULES: list[tuple[Container[int], str, Cause]] = [
     ((500,), "exceeds the available context", TOO_LONG),
     ((400, 404), r"v1/responses|\bresponses api", ONLY_RESPONSES),
     (_INVALID, "temperature", TEMPERATURE),
-    ((404,), "handle the requested parameters", TEMPERATURE),  # OpenRouter's require_parameters
+    ((404,), "handle the requested parameters", UNROUTABLE),  # OpenRouter's require_parameters
     (_INVALID, "use .?max_completion_tokens", TOKEN_LIMIT_NAME),
     (_INVALID, f"higher {_LIMIT}|{_LIMIT}.*(was reached|below min|must be greater)", LIMIT_TOO_LOW),
     (_INVALID, _LIMIT, LIMIT_TOO_HIGH),
+    (_INVALID, r"effort|\bthink(ing)?\b|\breasoning\b", EFFORT),
     (_INVALID, "unsupported[ _](parameter|value)|unrecognized request argument", PARAMETER),
     (_INVALID, "model_not_found|(invalid|unknown|not a valid|unexpected) model", NOT_FOUND),
     (_INVALID, r"model\b.{0,100}(not found|does not exist)", NOT_FOUND),
@@ -134,7 +145,7 @@ class Failure(Exception):
 
         Ollama and llama.cpp answer 500 to a schema that they cannot compile.
         """
-        refused = self.status in (*_INVALID, 404, 500) and self.cause not in (QUOTA, DENIED)
+        refused = self.status in (*_INVALID, 404, 500) and self.cause not in (QUOTA, DENIED, EFFORT)
         return refused and re.search(_SCHEMA_WORDS, self.detail, re.IGNORECASE) is not None
 
     def blames_limit(self, max_tokens: int) -> bool:

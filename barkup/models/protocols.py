@@ -33,6 +33,8 @@ class ResponsesApi(Remote):
         request |= {"store": False}
         if call.temperature is not None:
             request["temperature"] = call.temperature
+        if effort := self.settings.reasoning_effort:
+            request["reasoning"] = {"effort": effort}
         if call.schema and call.schema.send_as == "tool":
             request["tools"] = [{"type": "function", **function_tool(call.schema)}]
         elif call.schema:
@@ -74,6 +76,8 @@ class ChatApi(Remote):
 
     def request(self, call: Call) -> Json:
         request: Json = {"messages": call.messages, self._limit_name: call.max_tokens}
+        if effort := self.settings.reasoning_effort:
+            request["reasoning_effort"] = effort
         if call.temperature is not None:
             request["temperature"] = call.temperature
         if call.schema and call.schema.send_as == "tool":
@@ -154,7 +158,10 @@ class OpenRouter(ChatApi):
 
     def request(self, call: Call) -> Json:
         rewriters = ("context-compression", "response-healing")
-        return super().request(call) | {
+        request = super().request(call)
+        if effort := request.pop("reasoning_effort", None):
+            request["reasoning"] = {"effort": effort}
+        return request | {
             "transforms": [],
             "plugins": [{"id": plugin, "enabled": False} for plugin in rewriters],
             "provider": {"allow_fallbacks": False, "require_parameters": True},
@@ -192,6 +199,8 @@ class MessagesApi(Remote):
         elif call.schema:
             format = {"type": "json_schema", "schema": call.schema.schema}
             request["output_config"] = {"format": format}
+        if effort := self.settings.reasoning_effort:
+            request.setdefault("output_config", {})["effort"] = effort
         return request
 
     def reply(self, body: Json) -> Reply | None:
@@ -221,6 +230,8 @@ class OllamaApi(Remote):
         request: Json = {"messages": call.messages, "options": options, "stream": False}
         # `shift` would drop the start of the prompt once the reply has filled the context.
         request |= {"truncate": False, "shift": False}
+        if effort := self.settings.reasoning_effort:
+            request["think"] = False if effort == "none" else effort
         if call.schema and call.schema.send_as == "tool":
             request["tools"] = [{"type": "function", "function": function_tool(call.schema)}]
         elif call.schema:

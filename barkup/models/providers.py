@@ -41,6 +41,8 @@ class Server:
 def _in_process(settings: ModelSettings, base_url: str | None) -> Backend:
     if base_url is not None:
         raise BarkupError("A local: model takes no base URL. For a server, use openai:NAME.")
+    if settings.reasoning_effort is not None:
+        raise BarkupError("A local: model takes no reasoning effort. Leave it out.")
     return Local(settings)
 
 
@@ -94,13 +96,15 @@ def connect(
     base_url: str | None = None,
     temperature: float | Literal["auto"] | None = "auto",
     max_tokens: int | None = None,
+    reasoning_effort: str | None = None,
     timeout: float = 300.0,
     retries: int = 4,
 ) -> Model:
     """Connect to the model called `provider:name`. No request is made until it is called.
 
     A temperature of None sends none. "auto" sends 0 to `ollama:` and `local:` models, and none to
-    the rest. `timeout` is in seconds, for each attempt.
+    the rest. `reasoning_effort` is a word from "none" to "max", which says how hard the model
+    thinks. `timeout` is the seconds of silence that end an attempt.
     """
     if not (parts := split_name(name)):
         raise BarkupError(
@@ -112,5 +116,5 @@ def connect(
         raise BarkupError(f"There is no provider {quote(provider)}. {suggest(provider, PROVIDERS)}")
     if temperature == "auto":
         temperature, _ = default_sampling(provider)
-    settings = ModelSettings(model, temperature, max_tokens, timeout, retries)
+    settings = ModelSettings(model, temperature, max_tokens, timeout, retries, reasoning_effort)
     return Model(f"{provider}:{model}", PROVIDERS[provider](settings, base_url), retries)

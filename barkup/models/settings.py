@@ -4,13 +4,15 @@ import math
 from dataclasses import dataclass
 
 from barkup.errors import BarkupError
-from barkup.text.wording import quote
+from barkup.text.wording import listing, quote
 
 # Thinking counts against a reply's token limit, so the default leaves room for it. A server with
 # a small context refuses that much, and is then asked for less.
 ROOMY_LIMIT = 16_384
 SMALLER_LIMITS = (4096, 1024)
 LOCAL_LIMIT = 4096  # nothing else ends a reply in this process: there is no timeout
+
+REASONING_EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class ModelSettings:
     """The most tokens in a reply. None leaves the limit to the backend."""
     timeout: float
     retries: int
+    reasoning_effort: str | None = None
+    """How hard the model thinks. None sends nothing, while "none" turns thinking off."""
 
     def __post_init__(self) -> None:
         if self.temperature is not None:
@@ -31,6 +35,9 @@ class ModelSettings:
             _require("max_tokens", self.max_tokens, least=1, whole=True)
         _require("timeout", self.timeout, least=0.001)
         _require("retries", self.retries, least=0, whole=True)
+        if self.reasoning_effort not in (None, *REASONING_EFFORTS):
+            efforts, given = listing(map(quote, REASONING_EFFORTS)), quote(self.reasoning_effort)
+            raise BarkupError(f"reasoning_effort must be {efforts}, not {given}.")
 
 
 def temperature_of(given: str | float) -> float | None:

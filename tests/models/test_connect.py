@@ -44,6 +44,8 @@ def test_the_base_url_may_come_from_the_environment(protocol, hello, monkeypatch
         ("ollama:m", {"temperature": float("nan")}, "temperature must be"),
         ("ollama:m", {"temperature": "none"}, "temperature must be"),
         ("ollama:m", {"max_tokens": 0}, "max_tokens must be"),
+        ("ollama:m", {"reasoning_effort": "hard"}, 'reasoning_effort must be "none"'),
+        ("local:m", {"reasoning_effort": "low"}, "takes no reasoning effort"),
         ("ollama:m", {"timeout": 0}, "timeout must be"),
         ("ollama:m", {"retries": 1.5}, "retries must be"),
     ],

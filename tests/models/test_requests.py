@@ -2,6 +2,7 @@
 
 import pytest
 
+from barkup.editing.messages import Prompt, ReplySchema
 from barkup.errors import BarkupError
 from barkup.models import ProviderError
 from barkup.models.endpoint import Endpoint, parse_url
@@ -94,6 +95,40 @@ def test_a_refused_temperature_is_not_dropped(serve, protocol, hello):
         model(hello)
     assert caught.value.halts
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("provider", "before", "effort", "field", "expected"),
+    [
+        ("openai", [], "low", "reasoning_effort", "low"),
+        ("openai", [error(400, "Use /v1/responses")], "low", "reasoning", {"effort": "low"}),
+        ("gemini", [], "none", "reasoning_effort", "none"),
+        ("openrouter", [], "high", "reasoning", {"effort": "high"}),
+        ("anthropic", [], "max", "output_config", {"effort": "max"}),
+        ("ollama", [], "low", "think", "low"),
+        ("ollama", [], "none", "think", False),
+    ],
+)
+def test_the_reasoning_effort_is_sent(serve, hello, provider, before, effort, field, expected):
+    model, server = serve(provider, *before, "OK", reasoning_effort=effort)
+    model(hello)
+    assert server.requests[-1].body[field] == expected
+
+
+@pytest.mark.parametrize(
+    ("provider", "refusal"),
+    [
+        ("openai", "Unsupported parameter: 'reasoning_effort' is not supported with this model."),
+        ("anthropic", "output_config.effort: Extra inputs are not permitted"),
+        ("ollama", '"m" does not support thinking'),
+    ],
+)
+def test_a_refused_reasoning_effort_is_not_dropped(serve, hello, provider, refusal):
+    model, server = serve(provider, error(400, refusal), "Never sent", reasoning_effort="low")
+    with pytest.raises(ProviderError, match="reasoning effort was refused") as caught:
+        model(Prompt(hello, ReplySchema({"type": "object"})))
+    assert caught.value.halts
+    assert [request.schema for request in server.requests] == [{"type": "object"}]
 
 
 def test_openai_itself_gets_the_newer_name_of_the_token_limit(hello):
