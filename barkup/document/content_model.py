@@ -37,6 +37,8 @@ class ContentModel:
     """Whether line wraps, and the white space between blocks, are only layout."""
     string_values = False
     """Whether every attribute's value is a string."""
+    takes_only_quotes = False
+    """Whether `replace` is the only operation, because the nodes are mere stretches of text."""
 
     inline_types: Collection[str] = HTML_INLINE
     """The types of element that stand among words. Any that a document has there count too."""
