@@ -11,9 +11,9 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from barkup.document.content_model import ContentModel
 from barkup.document.document import Document
 from barkup.document.format import Format
+from barkup.document.html_names import ShownAsHtml
 from barkup.document.issues import Refusal
 from barkup.document.nodes import TEXT, Node, fields_key, value_key
 
@@ -26,7 +26,7 @@ _UNPLACED = "new"
 """The id of a mark that came without one, but is still to be put in its place."""
 
 
-class MarkedText(ContentModel):
+class MarkedText(ShownAsHtml):
     """The content model of runs with marks. A format lists it before `Format` among its bases."""
 
     has_marks = True

@@ -19,8 +19,8 @@ _ATTRIBUTE = re.compile(
     r"""(?:\s*+=\s*+(?:"([^"]*)"|'([^']*)'|((?:[^\s"'<>=`/]|/(?!>))++)))?"""
 )
 _TAG_END = re.compile(r"\s*+(/?)>")
-_REFERENCE = re.compile(r"(&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,7}|[^\W\d][\w.:-]*+);)")
-_EMPTY = frozenset(
+REFERENCE = re.compile(r"(&(?:#[0-9]{1,8}|#[xX][0-9a-fA-F]{1,7}|[^\W\d][\w.:-]*+);)")
+EMPTY = frozenset(
     {"area", "br", "col", "embed", "hr", "img", "input", "meta", "source", "track", "wbr"}
     | {"hardBreak", "horizontalRule"}
 )
@@ -69,7 +69,7 @@ class MarkupReader:
     def _words(self, start: int, end: int) -> None:
         children = self._open[-1].children
         text: list[str] = []
-        for count, part in enumerate(_REFERENCE.split(self._markup[start:end])):
+        for count, part in enumerate(REFERENCE.split(self._markup[start:end])):
             is_reference = count % 2 == 1
             if is_reference and self._is_entity(part):
                 children += [Node("", TEXT, text="".join(text)), Node("", ENTITY, text=part)]
@@ -106,7 +106,7 @@ class MarkupReader:
         if len(self._open) > limits.DEPTH:
             raise Refusal("too-deep", f"Markup may be {limits.DEPTH} levels deep at most.")
         self._open[-1].children.append(tag)
-        if not end[1] and (tag.name not in _EMPTY or tag.name in self._ended):
+        if not end[1] and (tag.name not in EMPTY or tag.name in self._ended):
             self._open.append(tag)
         return end.end()
 
@@ -128,7 +128,7 @@ class MarkupReader:
         Views write `<br></br>`, so once markup has a `</br>`, each `<br>` in it is taken to be
         open. If one turns out to have no end tag, what it took in goes back to its parent.
         """
-        while self._open[-1].name in _EMPTY and self._open[-1].name != ending:
+        while self._open[-1].name in EMPTY and self._open[-1].name != ending:
             tag = self._open.pop()
             self._open[-1].children += tag.children
             tag.children = []
@@ -136,7 +136,7 @@ class MarkupReader:
 
 def _decoded(value: str) -> str:
     """Read an attribute's references. They need a semicolon, so `?a=1&copy=2` stays as it is."""
-    return _REFERENCE.sub(
+    return REFERENCE.sub(
         lambda found: in_attribute(found[0]) if found[0][1] == "#" else named(found[0]) or found[0],
         value,
     )

@@ -75,7 +75,9 @@ def attribute_text(node: Node, node_id: str | None, grammar: Grammar) -> str:
 def written(pairs: Mapping[str, str | None]) -> str:
     """Write attributes as they stand in a tag, leaving out those whose value is None."""
     return "".join(
-        f' {_name(key)}="{escape(value)}"' for key, value in pairs.items() if value is not None
+        f' {attribute_name(key)}="{escape(value)}"'
+        for key, value in pairs.items()
+        if value is not None
     )
 
 
@@ -83,6 +85,6 @@ def escape(text: str) -> str:
     return _SPECIAL.sub(lambda special: _ESCAPES[special[0]], text)
 
 
-def _name(key: str) -> str:
+def attribute_name(key: str) -> str:
     """Write an attribute's name, in quotes if it needs them: a key of JSON may be any string."""
     return key if _PLAIN_NAME.fullmatch(key) else f'"{escape(key)}"'

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
+from barkup.document.html_names import HtmlName, HtmlNames, heading_names, html_names
 from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, Node, value_key
 from barkup.document.syntax import bad_source
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
     from barkup.formats.scripts import Hazard
     from barkup.patch.draft import Draft
     from barkup.patch.policy import Policy
+
+MARK_NAMES = html_names(
+    strong="bold", em="italic", u="underline", code="code", sub="subscript", sup="superscript"
+)
+"""HTML's names for the marks that most editors spell alike."""
 
 
 class Editor(MarkedText, JsonFormat):
@@ -52,6 +58,12 @@ class Editor(MarkedText, JsonFormat):
     inline_types: Collection[str] = ("link",)
     wrappers: Collection[str] = ("link",)
 
+    html_names: Sequence[HtmlName] = (
+        *MARK_NAMES,
+        *html_names(p="paragraph", s="strikethrough", a="link"),
+        *heading_names("heading", "level"),
+    )
+
     parts: Mapping[str, Sequence[str]] = {}
     """For a type such as a list, the only types that it holds. They may stand nowhere else."""
 
@@ -72,8 +84,8 @@ class Editor(MarkedText, JsonFormat):
     """The attributes that views leave out while they have these values."""
     open_schema = False
     """Whether apps name their own types, so that a name from another editor may be right."""
-    nests_blocks = False
-    """Whether a block may hold words and then other blocks."""
+    bookkeeping: Mapping[str, Collection[str]] = {}
+    """For each type, the attributes that mean nothing to a reader, whatever their values."""
 
     # Reading JSON into nodes.
 
@@ -188,6 +200,20 @@ class Editor(MarkedText, JsonFormat):
         value = node.attributes[key]
         is_usual = key in self.boilerplate and same_value(value, self.boilerplate[key])
         return is_usual or (key in self.id_keys and value == node.id)
+
+    def names_in(self, document: Document) -> HtmlNames:
+        return self.schema(document).html_names()
+
+    def other_names(self) -> Sequence[Sequence[HtmlName]]:
+        """List the tables that take the place of `html_names` in a document of their types."""
+        return ()
+
+    def is_noise(self, node: Node, key: str, document: Document) -> bool:
+        value = node.attributes[key]
+        for usual in (self.boilerplate, self.defaults.get(node.type, NO_ATTRIBUTES)):
+            if key in usual and same_value(value, usual[key]):
+                return True
+        return key in self.bookkeeping.get(node.type, ())
 
     def is_mark(self, type_name: str, document: Document) -> bool:
         return self.schema(document).is_mark(type_name)

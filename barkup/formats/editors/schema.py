@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.document.document import Document
+from barkup.document.html_names import HtmlNames
 from barkup.document.nodes import TEXT, Node
 from barkup.formats.editors.fields import ROOT, fields_of
 from barkup.formats.json.format import merged
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 
 Fact = tuple[str, ...]
 """Something that a node shows about a type. For example, `("text", "caption")` says that a caption
-holds words, and `("attribute", "image", "src")` that an image has a `src`. `_facts` gives them all.
+holds words, and `("attribute", "image", "src")` that an image has a `src`. `("node", "image")` and
+`("mark", "bold")` say that a type occurs, and `_facts` gives all the others.
 """
 
 
@@ -28,14 +30,32 @@ class _TypeUsage:
     """The facts that some nodes show about their types."""
 
     def __init__(self, nodes: Iterable[Node], editor: "Editor") -> None:
-        self.facts: set[Fact] = set()
-        self.layouts: Counter[tuple[str, tuple[str, ...]]] = Counter()
+        self._nodes, self._editor = list(nodes), editor
+
+    def shows(self, fact: Fact) -> bool:
+        # The facts that every edit asks for are found without the cost of all the others.
+        if fact[0] == "node":
+            return fact[1] in self.node_types
+        return fact[1] in self.mark_types if fact[0] == "mark" else fact in self._facts
+
+    @cached_property
+    def node_types(self) -> set[str]:
+        return {node.type for node in self._nodes}
+
+    @cached_property
+    def mark_types(self) -> set[str]:
+        return {mark.type for node in self._nodes for each in node.children for mark in each.marks}
+
+    @cached_property
+    def layouts(self) -> Counter[tuple[str, tuple[str, ...]]]:
         """For each type and order of keys, how many nodes have both."""
-        for node in nodes:
-            self.facts.update(_facts(node, editor))
-            for each in (node, *[child for child in node.children if not child.id]):
-                if isinstance(fields := fields_of(each), dict):
-                    self.layouts[each.type, tuple(fields)] += 1
+        runs = [child for node in self._nodes for child in node.children if not child.id]
+        stored = ((node.type, fields_of(node)) for node in (*self._nodes, *runs))
+        return Counter((kind, tuple(fields)) for kind, fields in stored if isinstance(fields, dict))
+
+    @cached_property
+    def _facts(self) -> set[Fact]:
+        return {fact for node in self._nodes for fact in _facts(node, self._editor)}
 
 
 class InferredSchema:
@@ -54,7 +74,20 @@ class InferredSchema:
 
     def seen(self, *fact: str) -> bool:
         """Tell whether any node of the document shows this `Fact`."""
-        return fact in self._as_read.facts or fact in self._since_read.facts
+        return self._as_read.shows(fact) or self._since_read.shows(fact)
+
+    def types_in_use(self) -> set[str]:
+        """Give the types of node and of mark that the document has, or its grammar declares."""
+        usages = self._as_read, self._since_read
+        found = {kind for usage in usages for kind in usage.node_types | usage.mark_types}
+        return found.union(self._document.grammar.types)
+
+    def html_names(self) -> HtmlNames:
+        """Give HTML's names for the types, in the spelling that the document has most of."""
+        in_use = self.types_in_use()
+        tables = [self._editor.html_names, *self._editor.other_names()]
+        tables.sort(key=lambda table: -len({name.type for name in table} & in_use))
+        return HtmlNames([name for table in tables for name in table], in_use)
 
     def holds_text(self, node: Node) -> bool:
         has_runs = any(child.text is not None for child in node.children)
@@ -141,17 +174,11 @@ class InferredSchema:
 
 def _facts(node: Node, editor: "Editor") -> Iterator[Fact]:
     kind, children = node.type, node.children
-    yield "node", kind
     for key, value in node.attributes.items():
         yield "attribute", kind, key
         if value and key in editor.id_keys and isinstance(value, str):
             yield "id", kind
-    has_runs = False
-    for child in children:
-        has_runs = has_runs or child.text is not None
-        for mark in child.marks:
-            yield "mark", mark.type
-    if has_runs:
+    if any(child.text is not None for child in children):
         yield "text", kind
         yield from (("inline", n.type) for n in children if n.id and not editor.is_nested(n))
     elif kind not in editor.text_blocks:

@@ -1,13 +1,14 @@
 """ProseMirror's JSON, as Tiptap and other editors store it, and its grammars."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
+from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.document.syntax import bad_source
-from barkup.formats.editors.editor import Editor
+from barkup.formats.editors.editor import MARK_NAMES, Editor
 from barkup.formats.editors.fields import Fields, Misshapen, Parts, fields_of, listed, names
 from barkup.formats.editors.reading import read_only
 from barkup.formats.editors.schema import InferredSchema
@@ -27,6 +28,32 @@ _KEYS = ("type", "attrs", "content", "marks", "text")
 _ELEMENT_KEYS = ("type", "attrs", "content", "marks")
 _RUN_KEYS = ("type", "attrs", "marks", "text")
 _MARK_KEYS = ("type", "attrs")
+_USUAL = {"colspan": 1, "rowspan": 1, "start": 1, "order": 1, "textAlign": "left", "indent": 0}
+"""The defaults of common attributes, which a view need not show."""
+
+
+def block_names(item: str, cell: str, header: str) -> list[HtmlName]:
+    """List HTML's names for the blocks that all schemas share, given how three are spelt."""
+    holders = {"li": item, "td": cell, "th": header, "blockquote": "blockquote"}
+    return [
+        *html_names(p="paragraph", table="table", a="link", code="code", u="underline", s="strike"),
+        *heading_names("heading", "level"),
+        *(HtmlName(tag, kind, has_paragraphs=True) for tag, kind in holders.items()),
+    ]
+
+
+CAMEL_CASE_NAMES = (
+    *block_names("listItem", "tableCell", "tableHeader"),
+    *html_names(ul="bulletList", tr="tableRow", pre="codeBlock", br="hardBreak"),
+)
+"""HTML's names for the types that Tiptap and Atlassian spell alike."""
+_BASIC_NAMES = (
+    *block_names("list_item", "table_cell", "table_header"),
+    *html_names(ul="bullet_list", tr="table_row", pre="code_block", br="hard_break"),
+    *html_names(hr="horizontal_rule", strong="strong", em="em"),
+    HtmlName("ol", "ordered_list", keys={"start": "order"}),
+)
+"""HTML's names for the types of ProseMirror's own example schemas."""
 
 
 class ProseMirror(Editor):
@@ -48,6 +75,23 @@ class ProseMirror(Editor):
     )
     inline_types: Sequence[str] = ("hardBreak", "hard_break", "mention", "emoji", "text")
     wrappers = ()
+    html_names: Sequence[HtmlName] = (
+        *CAMEL_CASE_NAMES,
+        *MARK_NAMES,
+        *html_names(ol="orderedList", hr="horizontalRule", img="image", mark="highlight"),
+    )
+    bookkeeping: Mapping[str, Collection[str]] = {
+        "link": ("target", "rel", "class"),
+        **dict.fromkeys(("tableCell", "tableHeader", "table_cell", "table_header"), ("colwidth",)),
+        **dict.fromkeys(("bulletList", "orderedList", "bullet_list", "ordered_list"), ("tight",)),
+    }
+
+    def other_names(self) -> Sequence[Sequence[HtmlName]]:
+        return [_BASIC_NAMES]
+
+    def is_noise(self, node: Node, key: str, document: Document) -> bool:
+        is_usual = key in _USUAL and node.attributes[key] == _USUAL[key]
+        return is_usual or super().is_noise(node, key, document)
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
         if grammar.format_name == self.name:

@@ -1,14 +1,15 @@
 """The Atlassian Document Format: ProseMirror's JSON with the types of Jira and Confluence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
+from barkup.document.html_names import HtmlName, html_names
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node
 from barkup.formats.editors.fields import names
-from barkup.formats.prosemirror import ProseMirror
+from barkup.formats.prosemirror import CAMEL_CASE_NAMES, ProseMirror
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
@@ -61,6 +62,21 @@ class Adf(ProseMirror):
         "date": ("timestamp",),
         "status": ("text",),
     }
+
+    html_names = (
+        *CAMEL_CASE_NAMES,
+        *html_names(hr="rule", strong="strong", em="em"),
+        HtmlName("ol", "orderedList", keys={"start": "order"}),
+        *(HtmlName(tag, "subsup", {"type": tag}) for tag in ("sub", "sup")),
+    )
+    bookkeeping = {
+        **dict.fromkeys(("tableCell", "tableHeader"), ("colwidth",)),
+        "table": ("isNumberColumnEnabled", "layout", "width", "displayMode"),
+        "mention": ("accessLevel",),
+    }
+
+    def other_names(self) -> Sequence[Sequence[HtmlName]]:
+        return ()
 
     def recognises(self, value: Any) -> bool:
         """Look for `"version": 1`, but rule out a Tiptap document that an app gave a version."""

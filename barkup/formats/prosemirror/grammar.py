@@ -235,5 +235,8 @@ class DeclaredSchema(InferredSchema):
     def is_mark(self, type_name: str) -> bool:
         return type_name in self.marks
 
+    def types_in_use(self) -> set[str]:
+        return {*self._grammar.types, *self.marks}
+
     def marks_overlap(self, type_name: str) -> bool:
         return not self._grammar.excludes(type_name, type_name)

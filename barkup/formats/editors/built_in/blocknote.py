@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
+from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.editors.editor import Editor
@@ -44,6 +45,15 @@ class BlockNote(Editor):
         "checkListItem": _STYLED | {"checked": False},
         "tableCell": _STYLED | {"colspan": 1, "rowspan": 1},
     }
+    html_names = (
+        *html_names(p="paragraph", blockquote="quote", pre="codeBlock", hr="divider", a="link"),
+        *html_names(table="table", tr="tableRow", td="tableCell", th="tableCell"),
+        *html_names(strong="bold", em="italic", u="underline", s="strike", code="code"),
+        *heading_names("heading", "level"),
+        HtmlName("li", "bulletListItem", within="ul"),
+        HtmlName("li", "numberedListItem", within="ol"),
+        HtmlName("img", "image", keys={"src": "url", "alt": "name"}),
+    )
 
     def recognises(self, value: object) -> bool:
         if not (value and isinstance(value, list)):

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
+from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.nodes import NO_ATTRIBUTES, Node
-from barkup.formats.editors.editor import Editor
+from barkup.formats.editors.editor import MARK_NAMES, Editor
 from barkup.formats.editors.fields import Fields, Parts, fields_of, names, string
 from barkup.formats.editors.reading import read_only
 from barkup.grammar.grammar import Grammar
@@ -32,6 +33,9 @@ _RUN = {
     "version": 1,
 }
 _ELEMENT = {"direction": None, "format": "", "indent": 0, "version": 1}
+_UPKEEP = ("direction", "version", "textFormat", "textStyle")
+"""The attributes that Lexical keeps up by itself."""
+_SPANS = {"colspan": "colSpan", "rowspan": "rowSpan"}
 _LEAVES: dict[str, dict[str, object]] = {
     "linebreak": {"version": 1},
     "horizontalrule": {"version": 1},
@@ -65,6 +69,29 @@ class Lexical(Editor):
         "tablecell": {"backgroundColor": None, "colSpan": 1, "headerState": 0, "rowSpan": 1},
     }
     boilerplate = {**_ELEMENT, **defaults["paragraph"], **defaults["tablecell"], "direction": "ltr"}
+    bookkeeping = {
+        "list": ("tag",),
+        "listitem": ("value",),
+        "tab": tuple(_LEAVES["tab"]),
+        "table": ("colWidths",),
+        **dict.fromkeys(("link", "autolink"), ("rel", "target")),
+    }
+    html_names = (
+        *MARK_NAMES,
+        *html_names(p="paragraph", blockquote="quote", pre=_CODE, li="listitem", s="strikethrough"),
+        *html_names(table="table", tr="tablerow", br="linebreak", hr="horizontalrule"),
+        *heading_names("heading", "tag", "h{}"),
+        HtmlName("a", "link", keys={"href": "url"}),
+        HtmlName("ol", "list", {"listType": "number"}),
+        HtmlName("ul", "list", defaults={"listType": "bullet"}),
+        HtmlName("td", "tablecell", {"headerState": 0}, keys=_SPANS, has_paragraphs=True),
+        HtmlName("th", "tablecell", {}, {"headerState": 1}, _SPANS, has_paragraphs=True),
+    )
+    hidden_marks = ("code-highlight",)
+    code_characters = {"linebreak": "\n", "tab": "\t"}
+
+    def is_noise(self, node: Node, key: str, document: Document) -> bool:
+        return key in _UPKEEP or super().is_noise(node, key, document)
 
     def recognises(self, value: object) -> bool:
         return _root(JsonSource(value)) is not None

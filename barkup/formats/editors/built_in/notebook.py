@@ -45,8 +45,11 @@ class Notebook(Editor):
         "code",
     )
     has_marks = False
-    marks = inline_types = wrappers = ()
-    text_blocks = tuple(_KINDS)
+    marks = inline_types = wrappers = html_names = ()
+    text_blocks = raw_types = tuple(_KINDS)
+    elided_keys = {"outputs": ("execution_count",)}
+    bookkeeping = {"notebook": tuple(_NOTEBOOK), "code": ("execution_count",)}
+    guide = 'A cell that has been run has outputs="…". To clear its outputs, delete that attribute.'
     key_order = names("attachments cell_type execution_count id metadata outputs source")
     boilerplate = {"metadata": {}, "outputs": []}
     required = {"notebook": tuple(_NOTEBOOK)}
@@ -87,6 +90,12 @@ class Notebook(Editor):
     def hides(self, node: Node, key: str) -> bool:
         """Hide long attributes too, since outputs may hold whole pictures."""
         return super().hides(node, key) or len(write_json(node.attributes[key])) > _LONGEST_SHOWN
+
+    def is_noise(self, node: Node, key: str, document: Document) -> bool:
+        """Show `outputs` on each cell that has been run, so that one edit can clear them all."""
+        if key == "outputs" and node.attribute("execution_count") is not None:
+            return False
+        return super().is_noise(node, key, document)
 
     def needs_id(self, node: Node, draft: "Draft") -> bool:
         return node.type in _KINDS and _has_ids(draft.original)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
 from barkup.document.handles import digest
+from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.formats.editors.editor import Editor
@@ -26,6 +27,8 @@ from barkup.text.values import same_value
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
+_ITEM = {"style": "normal", "level": 1}
+
 
 class PortableText(Editor):
     """Describes Portable Text, whose spans are runs.
@@ -46,6 +49,16 @@ class PortableText(Editor):
     required = {"link": ("href",)}
     run_fields = {"_type": "span", "marks": []}
     key_order = ("_type", "_key", "style", "markDefs", "children", "text", "marks")
+    html_names = (
+        HtmlName("li", "block", {"listItem": "bullet"}, _ITEM, within="ul"),
+        HtmlName("li", "block", {"listItem": "number"}, _ITEM, within="ol"),
+        *heading_names("block", "style", "h{}"),
+        HtmlName("blockquote", "block", {"style": "blockquote"}),
+        HtmlName("p", "block", defaults={"style": "normal"}),
+        *html_names(strong="strong", em="em", code="code", u="underline", s="strike-through"),
+        *html_names(a="link"),
+    )
+    level_key = "level"
 
     def recognises(self, value: Any) -> bool:
         typed = isinstance(value, list) and all(isinstance(n, dict) and "_type" in n for n in value)

@@ -42,7 +42,7 @@ class Puck(Editor):
     name = "puck"
     example_words = "title", "Hello", {"type": "Heading", "attributes": {"title": "Hi"}}, "", "Text"
     has_marks = False
-    marks = text_blocks = inline_types = wrappers = ()
+    marks = text_blocks = inline_types = wrappers = html_names = ()
     key_order = ("type", "props")
     required = {SLOT: ("name",), ZONE: ("name",)}
 

@@ -1,9 +1,11 @@
 """The JSON of the Slate editor, and of Plate, which is built on it."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.nodes import TEXT, Node
-from barkup.formats.editors.editor import Editor
+from barkup.formats.editors.editor import MARK_NAMES, Editor
 from barkup.formats.editors.fields import Parts, fields_of, names
 from barkup.text.jsonsource import JsonSource
 
@@ -12,6 +14,14 @@ if TYPE_CHECKING:
 
 _UNTYPED = "element"
 """The type given to an element that stores none, as Slate allows."""
+_NUMBERS = names("one two three four five six")
+_PLATE_NAMES = (
+    *(HtmlName(tag, tag) for tag in names("p h1 h2 h3 h4 h5 h6 blockquote ul ol li table tr hr")),
+    *(HtmlName(tag, tag, has_paragraphs=True) for tag in ("td", "th")),
+    HtmlName("a", "a", keys={"href": "url"}),
+    HtmlName("img", "img", keys={"src": "url"}),
+)
+"""HTML's names for Plate's types. The class has those of Slate's own examples."""
 
 
 class Slate(Editor):
@@ -26,6 +36,19 @@ class Slate(Editor):
     wrappers = ("link", "a")
     row_types = ("table-row", "tr")
     key_order = ("type", "children", "text")
+    html_names = (
+        *MARK_NAMES,
+        *html_names(p="paragraph", blockquote="block-quote", s="strikethrough", li="list-item"),
+        *html_names(ul="bulleted-list", ol="numbered-list", pre="code-block"),
+        *html_names(table="table", tr="table-row", td="table-cell", th="table-cell"),
+        *(HtmlName(f"h{level}", f"heading-{word}") for level, word in enumerate(_NUMBERS, 1)),
+        *heading_names("heading", "level"),
+        HtmlName("a", "link", keys={"href": "url"}),
+        HtmlName("img", "image", keys={"src": "url"}),
+    )
+
+    def other_names(self) -> Sequence[Sequence[HtmlName]]:
+        return [_PLATE_NAMES]
 
     def recognises(self, value: object) -> bool:
         if not (value and isinstance(value, list) and all(map(_children, value))):
