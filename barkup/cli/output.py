@@ -65,6 +65,7 @@ def tell_issues(issues: Iterable[Issue], source: str, level: str = "error") -> N
         tell(f"  --> {_line(source)}: {_line(issue.path)}")
         facts = {
             "node": issue.node_id and quote(issue.node_id),
+            "line": None if issue.line is None else str(issue.line),
             "cause": None if issue.caused_by is None else f"operation {issue.caused_by}",
             "hint": issue.hint,
         }

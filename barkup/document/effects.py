@@ -143,6 +143,21 @@ class Outcome(NamedTuple):
     """The nodes that are new, gone, or changed in their own fields or list of children."""
     verbatim: Set[str]
     """The nodes that an inverse or a diff put back as they were stored."""
+    edits_text: bool = False
+    """Whether the patch edited the file's own text, so that `after` is that text read again."""
+
+    @classmethod
+    def joined(cls, original: "Document", outcomes: Sequence["Outcome"]) -> "Outcome":
+        """Join outcomes, each of which starts from the document that the one before it left."""
+        return cls(
+            original,
+            outcomes[-1].after if outcomes else original,
+            [effect for each in outcomes for effect in each.effects],
+            [change for each in outcomes for change in each.changes],
+            {node_id for each in outcomes for node_id in each.touched},
+            {node_id for each in outcomes for node_id in each.verbatim},
+            any(each.edits_text for each in outcomes),
+        )
 
     def versions(self) -> Iterator[tuple[Node | None, Node | None]]:
         """Yield each touched node as it was and as it is, with None if it is new or gone."""

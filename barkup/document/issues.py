@@ -27,6 +27,8 @@ class Issue:
     op_index: int | None = None
     caused_by: int | None = None
     hint: str | None = None
+    line: int | None = None
+    """For a quoted edit, the line of the text that the model was shown, counted from 1."""
 
     def to_dict(self) -> dict[str, Any]:
         fields = {
@@ -39,6 +41,7 @@ class Issue:
             "attribute": self.attribute,
             "causedBy": self.caused_by,
             "hint": self.hint,
+            "line": self.line,
         }
         return {key: value for key, value in fields.items() if value is not None}
 
@@ -71,8 +74,18 @@ class Refusal(Exception):
         node_id: str | None = None,
         attribute: str | None = None,
         hint: str | None = None,
+        line: int | None = None,
     ) -> None:
-        self.issue = Issue(code, reason, message, node_id=node_id, attribute=attribute, hint=hint)
+        self.issue = Issue(
+            code, reason, message, "(patch)", node_id, attribute, hint=hint, line=line
+        )
+
+
+class Rejection(Exception):
+    """Raised inside the applier to end a whole patch. It becomes a rejected `Result`."""
+
+    def __init__(self, issues: Sequence[Issue]) -> None:
+        self.issues = issues
 
 
 def op_path(index: int) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from barkup.document.issues import Refusal
 from barkup.document.nodes import Node
 from barkup.errors import BarkupError
+from barkup.text.encoding import Encoding
 
 if TYPE_CHECKING:
     from barkup.document.document import Document
@@ -67,6 +68,28 @@ class Syntax(ABC):
         parent. The root's span is the whole file.
         """
         return None
+
+    @property
+    def is_edited_as_text(self) -> bool:
+        """Whether a quoted edit changes the file's own text, as it does where `spans` are known."""
+        return type(self).spans is not Syntax.spans
+
+    def file_encoding(self, document: "Document") -> Encoding:
+        """Give the encoding in which an edited text of the file is saved."""
+        return getattr(document.note, "encoding", Encoding())
+
+    def spelled(self, text: str, document: "Document") -> str:
+        """Respell any character of new text that the file's encoding lacks, if the syntax can."""
+        respelled: str = getattr(document.note, "with_references", str)(text)
+        return respelled
+
+    def after_renaming(self, document: "Document", earlier: "Document") -> None:
+        """Update the `note` of a file that was read again, once its nodes have their old ids."""
+        if hasattr(document.note, "remember"):
+            document.note.remember(document)
+        elif hasattr(document.note, "from_value"):
+            document.note.nodes = document.index.nodes
+            document.note.from_value = getattr(earlier.note, "from_value", False)
 
     def to_dict(self, document: "Document") -> Any:
         """Give the JSON data that `Document.to_dict` returns."""

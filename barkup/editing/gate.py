@@ -140,7 +140,12 @@ def _objections(seen: "Seen | None", check: Check | None, result: Result) -> Ite
 
 def _idle_quotes(result: Result) -> Iterator[Issue]:
     """Asked to unbold words, a model may replace them with themselves and call that done."""
-    if result.outcome is None or result.outcome.effects:
+    outcome = result.outcome
+    if (
+        outcome is None
+        or outcome.effects
+        or (outcome.edits_text and outcome.after is not outcome.before)
+    ):
         return
     hint = ON_FORMATTING if result.document.format.has_text else None
     for index, operation in enumerate(result.operations):

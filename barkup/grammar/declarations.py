@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from barkup.errors import grammar_error
-from barkup.notation.values import TAG
 from barkup.text.values import BadValue, check_text, kind_of
 from barkup.text.wording import quote, suggest
 
@@ -133,7 +132,7 @@ def _node_type(name: object, nodes: dict[str, Any]) -> NodeType:
     if fewest < 0 or (most is not None and most < fewest) or (fewest and not children):
         raise grammar_error(place, "No number of children fits its minChildren and maxChildren.")
     tag = data.get("tag", "div")
-    if not TAG.fullmatch(tag):
+    if not re.fullmatch(r"[a-zA-Z][a-zA-Z0-9-]*", tag):
         raise grammar_error(place, f"{quote(tag)} cannot be an HTML tag.")
     attributes = {
         key: _attribute(key, rule, nodes, f"{place}.attributes.{key}")

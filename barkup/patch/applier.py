@@ -1,13 +1,13 @@
 """Runs a patch against a draft, and accepts the outcome whole or not at all."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from barkup import limits
 from barkup.document.document import Document
-from barkup.document.effects import TIDYING, Outcome
-from barkup.document.issues import Issue, Refusal, Violation, as_issues
+from barkup.document.effects import Outcome
+from barkup.document.issues import Issue, Refusal, Rejection, Violation, as_issues
 from barkup.errors import BarkupError
 from barkup.grammar.validation import newly, read_only_changes
 from barkup.patch.draft import Draft
@@ -15,9 +15,9 @@ from barkup.patch.operations.base import Operation
 from barkup.patch.operations.parser import parse_patch
 from barkup.patch.policy import Guard, Policy, validated
 from barkup.patch.result import Check, Result
-from barkup.patch.running import Causes, at_operation, run
-from barkup.patch.size import check_bytes, check_shape
-from barkup.patch.stored_ids import duplicate_ids
+from barkup.patch.running import Causes, run
+from barkup.patch.size import check_bytes
+from barkup.patch.stages import Stages, check_format, settled
 
 _DEFAULT_POLICY = Policy()
 
@@ -50,8 +50,26 @@ def apply_operations(
     if (count := len(operations)) > limits.OPERATIONS:
         message = f"The patch has {count:,} operations; {limits.OPERATIONS:,} is the most."
         return Result((Issue("invalid-patch", "too-many-operations", message),))
-    from_model = model_rules is not None
-    rebase = None
+    try:
+        if not any(each.edits_text(document.format) for each in operations):
+            return _apply_to_nodes(document, operations, policy, base, model_rules)
+        if base is None:
+            return _apply_to_text(document, operations, policy, model_rules)
+        return _merge_into_text(document, operations, policy, base, model_rules)
+    except Refusal as refusal:
+        return Result((refusal.issue,))
+    except Rejection as rejection:
+        return Result.rejected(rejection.issues)
+
+
+def _apply_to_nodes(
+    document: Document,
+    operations: Sequence[Operation],
+    policy: Policy,
+    base: Document | None,
+    model_rules: Check | None,
+) -> Result:
+    rebase, from_model = None, model_rules is not None
     if base is not None:
         from barkup.patch.rebase import Rebase
 
@@ -59,62 +77,91 @@ def apply_operations(
         run(seen, operations)
         rebase = Rebase(seen, document)
         operations, policy = rebase.operations(operations), rebase.policy(policy)
-        if rebase.issues:
-            return Result.rejected(rebase.issues)
+        _reject(rebase.issues)
     draft = Draft(document, from_model)
-    guarded = policy.within or policy.locked or policy.max_removals is not None
-    guard = Guard(policy, draft) if guarded else None
+    guard = Guard.for_policy(policy, draft)
     failures = run(draft, operations, guard)
-    if rebase and (stale := rebase.conflicts(draft)):
-        return Result.rejected(stale)
+    if rebase:
+        _reject(rebase.conflicts(draft))
+    _reject(failures)
+    outcome = settled(draft, guard)
+    _reject(_check_grammar(outcome, policy))
+    check_format(outcome, policy)
+    return _accepted(outcome, operations, draft.remarks, policy, model_rules)
+
+
+def _apply_to_text(
+    document: Document, operations: Sequence[Operation], policy: Policy, model_rules: Check | None
+) -> Result:
+    stages = Stages(document, operations, policy, model_rules is not None)
     try:
-        outcome = _checked_outcome(draft, guard, policy, failures)
-    except Refusal as refusal:
-        return Result((refusal.issue,))
-    if not isinstance(outcome, Outcome):
-        return Result.rejected(outcome)
-    replay = partial(apply_operations, policy=policy, model_rules=model_rules)
-    result = Result.accepted(outcome, operations, draft.remarks, replay, from_model)
-    objections = list(model_rules(result)) if model_rules else []
-    return Result.rejected(objections) if objections else result
+        outcome = stages.outcome()
+        _reject(_check_grammar(outcome, policy))
+        return _accepted(outcome, operations, stages.remarks, policy, model_rules)
+    except Rejection as rejection:
+        raise Rejection(list(map(stages.with_line, rejection.issues))) from None
 
 
-def _checked_outcome(
-    draft: Draft, guard: Guard | None, policy: Policy, failures: Sequence[Issue]
-) -> Outcome | Sequence[Issue]:
-    """Finish a draft whose operations have run, or else give the issues that stand in the way."""
-    if failures:
-        return failures
-    check_shape(draft)
-    if failures := _settle(draft, guard):
-        return failures
-    outcome = draft.outcome()
-    if issues := _check_grammar(outcome, draft.touched, policy):
-        return issues
-    for objections in _later_checks(outcome, policy):
-        if found := list(objections):
-            return found
+def _merge_into_text(
+    document: Document,
+    operations: Sequence[Operation],
+    policy: Policy,
+    base: Document,
+    model_rules: Check | None,
+) -> Result:
+    """Apply quoted edits to the version that they quote, and merge the result into the document."""
+    from barkup.patch.rebase import Rebase
+    from barkup.patch.rebase.text import merged_operations
+
+    rebase = Rebase(Draft(base), document)
+    guards = rebase.policy(policy)
+    if base.format.file_text(base) == document.format.file_text(document):
+        return _apply_to_text(document, rebase.operations(operations), guards, model_rules)
+    unguarded = replace(policy, within=(), locked=(), validators=(), tolerate_existing=True)
+    ours = _apply_to_text(base, operations, unguarded, model_rules).outcome
+    assert ours is not None, "A rejection is raised."
+    _reject(rebase.text_conflicts(ours))
+    # The rules for a model were met where it wrote the edit. What is merged is barkup's own patch.
+    literal = replace(guards, refuse_losses=False, refuse_elisions=False)
+    merged = _apply_to_text(document, merged_operations(ours, document), literal, None)
+    assert merged.outcome is not None, "A rejection is raised."
+    _reject(rebase.strays(ours, merged.outcome))
+    return merged
+
+
+def _accepted(
+    outcome: Outcome,
+    operations: Sequence[Operation],
+    remarks: Sequence[Issue],
+    policy: Policy,
+    model_rules: Check | None,
+) -> Result:
+    """Make the result of a sound outcome, unless the policy or the rules for a model object."""
+    if policy.refuse_elisions or policy.refuse_losses:
+        from barkup.patch.warnings import elisions, losses
+
+        refused = [*elisions(outcome)] if policy.refuse_elisions else []
+        if policy.refuse_losses:
+            refused += losses(outcome)
+        _reject([replace(issue, code="policy-violation") for issue in refused])
+    if policy.validators:
+        _reject(list(validated(policy, outcome.after, tuple(outcome.changes))))
     check_bytes(outcome)
-    return outcome
+    replay = partial(apply_operations, policy=policy, model_rules=model_rules)
+    result = Result.accepted(outcome, operations, remarks, replay, model_rules is not None)
+    if model_rules:
+        _reject(list(model_rules(result)))
+    return result
 
 
-def _settle(draft: Draft, guard: Guard | None) -> list[Issue]:
-    """Let the format tidy up. That obeys the policy too, and a fault counts as the last op's."""
-    last, deepened, draft.op_index = draft.op_index, len(draft.deepened), TIDYING
-    try:
-        draft.format.settle(draft)
-        if len(draft.deepened) > deepened:
-            check_shape(draft)
-        if guard:
-            guard.check(draft.original.root.id)
-    except Refusal as refusal:
-        return [at_operation(refusal.issue, last)]
-    return []
+def _reject(issues: Sequence[Issue]) -> None:
+    if issues:
+        raise Rejection(issues)
 
 
-def _check_grammar(outcome: Outcome, touched: set[str], policy: Policy) -> tuple[Issue, ...]:
-    before, after = outcome.before, outcome.after
-    after.validate_after(before, touched)
+def _check_grammar(outcome: Outcome, policy: Policy) -> tuple[Issue, ...]:
+    before, after, touched = outcome.before, outcome.after, outcome.touched
+    after.validate_after(before, set(touched))
     violations = after.validation.violations()
     if after.grammar.has_read_only:
         violations += read_only_changes(before, after, sorted(touched))
@@ -127,24 +174,3 @@ def _check_grammar(outcome: Outcome, touched: set[str], policy: Policy) -> tuple
         return causes(violation) if violation in caused else None
 
     return as_issues(after, fresh if policy.tolerate_existing else violations, cause)
-
-
-def _later_checks(outcome: Outcome, policy: Policy) -> Iterator[Iterable[Issue]]:
-    """Yield each check's issues. The caller stops at the first, so validators see sound input."""
-    after = outcome.after
-    found = list(after.format.check(outcome, policy))
-    if after.format.id_keys:
-        found += duplicate_ids(outcome)
-    if found:
-        violations = [each for each in found if isinstance(each, Violation)]
-        issues = as_issues(after, violations, Causes(outcome.effects))
-        yield [*(each for each in found if isinstance(each, Issue)), *issues]
-    if policy.refuse_elisions or policy.refuse_losses:
-        from barkup.patch.warnings import elisions, losses
-
-        refused = [*elisions(outcome)] if policy.refuse_elisions else []
-        if policy.refuse_losses:
-            refused += losses(outcome)
-        yield (replace(issue, code="policy-violation") for issue in refused)
-    if policy.validators:
-        yield validated(policy, after, tuple(outcome.changes))

@@ -5,9 +5,11 @@ original, and one that is refused there, or does something else, is joined to th
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
+from barkup.document.document import Document
 from barkup.document.effects import (
     TIDYING,
     Added,
@@ -19,7 +21,7 @@ from barkup.document.effects import (
     TextChanged,
     holders,
 )
-from barkup.document.nodes import text_of, walk
+from barkup.document.nodes import own_text, text_of, walk
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import PLACEMENTS, Operation
 from barkup.patch.running import run
@@ -35,15 +37,22 @@ _NEAREST = 8
 
 
 def groups_of(
-    draft: Draft, operations: Sequence[Operation], attempt: Callable[[Group], Outcome | None]
+    outcome: Outcome,
+    operations: Sequence[Operation],
+    from_model: bool,
+    attempt: Callable[[Group], Outcome | None],
 ) -> list[Group]:
-    """Part a patch into groups. `attempt` applies a group alone, and gives None if it is refused.
+    """Part a patch into groups.
 
-    `draft` is a fresh draft of the document that the patch was accepted for.
+    `attempt` applies a group alone, and gives None if it is refused.
     """
     if not operations:
         return []
-    trace = _Trace(draft, operations)
+    trace: _Trace
+    if outcome.edits_text:
+        trace = _TextTrace(outcome)
+    else:
+        trace = _DraftTrace(Draft(outcome.before, from_model), operations)
     connected = _connected(len(operations), trace.links)
     pending = _thinned(_with_moves_thinned(connected, trace), MOST_GROUPS)
     tried: list[Group] = []
@@ -58,17 +67,60 @@ def groups_of(
     return sorted(tried)
 
 
-class _Trace:
-    """Runs a patch, and notes which operations build on which from the nodes they affect."""
+class _Trace(ABC):
+    """What is known of how the operations of a patch depend on each other."""
 
-    def __init__(self, draft: Draft, operations: Sequence[Operation]) -> None:
+    def __init__(self, original: Document) -> None:
         self.links: set[tuple[int, int]] = set()
         """Pairs of operations that must be in one group."""
         self.places: dict[int, set[str]] = defaultdict(set)
         """For each operation, the nodes in which it has effects."""
         self.reordered: dict[int, str] = {}
         """For each operation that moves a node, the wider of its old and new parents."""
-        self._original = draft.original
+        self._original = original
+
+    @abstractmethod
+    def is_repeated(self, group: Group, alone: Outcome | None) -> bool:
+        """Tell whether a group was accepted alone, and affected the same nodes as before."""
+
+    def _footprint(self, effect: Effect) -> Hashable:
+        """Sum up an effect by its kind and the original nodes it affects. Layout gives None."""
+        if _is_layout(effect):
+            return None
+        ids = (effect.node_id, *holders(effect))
+        return type(effect).__name__, *(each for each in ids if each in self._original)
+
+
+class _TextTrace(_Trace):
+    """The trace of quoted edits to a file's text, whose effects are known only as a whole."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(outcome.before)
+        self._footprints = set(map(self._footprint, outcome.effects))
+        self._subjects = {each.op_index: each.node_id for each in outcome.changes}
+        latest: dict[str, int] = {}
+        for index, node_id in self._subjects.items():
+            if node_id in outcome.before:
+                lineage = list(outcome.before.lineage(node_id))
+                self.places[index].update(node.id for node in lineage[:2])
+                if passages := [node.id for node in lineage[:-1] if own_text(node).strip()]:
+                    self.links.add((latest.setdefault(passages[-1], index), index))
+
+    def is_repeated(self, group: Group, alone: Outcome | None) -> bool:
+        """A cut and its paste are one move only together, so neither is repeated alone."""
+        if alone is None:
+            return False
+        subjects = [(self._subjects[group[n.op_index]], n.node_id) for n in alone.changes]
+        if any(ours != theirs for ours, theirs in subjects if ours in self._original):
+            return False
+        return set(filter(None, map(self._footprint, alone.effects))) <= self._footprints
+
+
+class _DraftTrace(_Trace):
+    """Runs a patch, and notes which operations build on which from the nodes they affect."""
+
+    def __init__(self, draft: Draft, operations: Sequence[Operation]) -> None:
+        super().__init__(draft.original)
         self._named = [each.named_ids() for each in operations]
         self._footprints: dict[int, set[Hashable]] = defaultdict(set)
         self._last: dict[Hashable, int] = {}
@@ -78,19 +130,11 @@ class _Trace:
         run(self._draft, operations)
 
     def is_repeated(self, group: Group, alone: Outcome | None) -> bool:
-        """Tell whether a group was accepted alone, and affected the same nodes as before."""
         if alone is None:
             return False
         effects = (each for each in alone.effects if each.op_index != TIDYING)
         expected = set().union(*(self._footprints[index] for index in group))
         return set(filter(None, map(self._footprint, effects))) == expected
-
-    def _footprint(self, effect: Effect) -> Hashable:
-        """Sum up an effect by its kind and the original nodes it affects. Layout gives None."""
-        if _is_layout(effect):
-            return None
-        ids = (effect.node_id, *holders(effect))
-        return type(effect).__name__, *(each for each in ids if each in self._original)
 
     def _watch(self, effect: Effect) -> None:
         if (footprint := self._footprint(effect)) is None:

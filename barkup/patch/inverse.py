@@ -10,7 +10,7 @@ from barkup.document.effects import Outcome
 from barkup.document.nodes import Node, elements, same_fields
 from barkup.patch.addresses import Addresses, fingerprint
 from barkup.patch.operations.base import Fields
-from barkup.patch.operations.verbatim import VERSION, Revert
+from barkup.patch.operations.verbatim import TEXT_VERSION, VERSION, Revert
 from barkup.patch.payload import pack
 from barkup.text.jsontext import write_json
 from barkup.text.sequences import differing, staying
@@ -18,16 +18,32 @@ from barkup.text.values import same_value
 
 
 def inverse_of(outcome: Outcome) -> list[Fields]:
+    fields = _in_hunks(outcome) if outcome.edits_text else _in_steps(outcome)
+    if fields is None:
+        return []
+    revert = {"op": Revert.name} | fields
+    encoding = outcome.before.format.guessed_encoding(outcome.before)
+    return [revert | {"encoding": encoding} if encoding else revert]
+
+
+def _in_steps(outcome: Outcome) -> Fields | None:
     before = outcome.before
     changed = [old for old, new in outcome.versions() if old and new]
     changed.sort(key=lambda node: len(list(before.lineage(node.id))))  # Parents come first.
     writer = _StepWriter(outcome)
     steps = [step for old in changed if (step := writer.step(old, outcome.after.node(old.id)))]
-    if not steps:
-        return []
-    revert = {"op": Revert.name, "version": VERSION, "addresses": writer.addresses, "steps": steps}
-    encoding = before.format.guessed_encoding(before)
-    return [revert | {"encoding": encoding} if encoding else revert]
+    return {"version": VERSION, "addresses": writer.addresses, "steps": steps} if steps else None
+
+
+def _in_hunks(outcome: Outcome) -> Fields | None:
+    """A quoted edit may change what lies outside every node, so its inverse is one of text."""
+    from barkup.patch.quoting.hunks import hunks_between, text_digest
+
+    original, edited = (each.format.file_text(each) for each in (outcome.before, outcome.after))
+    hunks = hunks_between(edited, original)
+    return (
+        {"version": TEXT_VERSION, "digest": text_digest(edited), "hunks": hunks} if hunks else None
+    )
 
 
 def _alike(old: Node, new: Node) -> bool:

@@ -67,7 +67,20 @@ class Guard:
         self._within, self._locked = set(policy.within), set(policy.locked)
         self._refusal: Refusal | None = None
         self._over_cap = False
+        self._removed_earlier: set[str] = set()
+        self._original = draft.original
         draft.watcher = self._watch
+
+    @classmethod
+    def for_policy(cls, policy: Policy, draft: Draft) -> "Guard | None":
+        """Guard a draft, unless the policy sets no limit that needs watching."""
+        is_needed = policy.within or policy.locked or policy.max_removals is not None
+        return cls(policy, draft) if is_needed else None
+
+    def follow(self, draft: Draft) -> None:
+        """Watch the next stage of the same patch, whose removals add to those so far."""
+        self._removed_earlier |= {each for each in self._draft.removed if each in self._original}
+        self._draft, draft.watcher = draft, self._watch
 
     def check(self, node_id: str) -> None:
         """Raise the first refusal since the last check. `node_id` is the operation's subject."""
@@ -76,7 +89,10 @@ class Guard:
         self._locked -= gone
         if refusal or gone:
             raise refusal or _locked(min(gone), node_id)
-        cap, count = self._policy.max_removals, len(self._draft.removed)
+        cap, count = (
+            self._policy.max_removals,
+            len(self._draft.removed) + len(self._removed_earlier),
+        )
         if cap is not None and count > cap and not self._over_cap:
             self._over_cap = True
             message = f"The patch removes {plural(count, 'node')} by here, and the cap is {cap}."
@@ -106,6 +122,9 @@ class Guard:
             return False
         sides = (effect.before, effect.after)
         old, new = ("".join(run.text or "" for run in side).split() for side in sides)
+        if self._draft.edits_text:
+            old_ids, new_ids = ([node.id for node in side if node.id] for side in sides)
+            return old == new and old_ids != new_ids
         removal = not effect.after and all(n.id in self._within for n in effect.before if n.id)
         return old == new and (effect.op_index == TIDYING or (removal and len(effect.before) > 1))
 

@@ -10,7 +10,6 @@ from barkup.document.document import Document
 from barkup.document.effects import Change, Outcome
 from barkup.document.issues import Issue, capped
 from barkup.errors import BarkupError
-from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Fields, Operation
 from barkup.text.wording import plural
 
@@ -49,7 +48,7 @@ class Result:
             notes = tuple(dict.fromkeys(each.message for each in remarks if each.code == "note"))
             remarks = [each for each in remarks if each.code != "note"]
         # Copied, since the caller may go on to change the lists and dicts of its patch.
-        operations = [type(each)(each.to_dict()) for each in operations]
+        operations = [each.detached() for each in operations]
         changes = tuple(outcome.changes)
         return cls((), changes, notes, outcome, operations, remarks, replay, from_model)
 
@@ -60,15 +59,7 @@ class Result:
     @classmethod
     def joined(cls, original: Document, results: Sequence["Result"]) -> "Result":
         """Join accepted results, each of which was applied to the document of the one before."""
-        outcomes = [each.outcome for each in results if each.outcome]
-        outcome = Outcome(
-            original,
-            outcomes[-1].after if outcomes else original,
-            [effect for each in outcomes for effect in each.effects],
-            [change for each in outcomes for change in each.changes],
-            {node_id for each in outcomes for node_id in each.touched},
-            {node_id for each in outcomes for node_id in each.verbatim},
-        )
+        outcome = Outcome.joined(original, [each.outcome for each in results if each.outcome])
         return replace(
             results[0] if results else cls(),
             changes=tuple(outcome.changes),
@@ -143,8 +134,9 @@ class Result:
 
         if self.outcome is None:
             return []
-        draft = Draft(self.outcome.before, self.from_model)
-        return groups_of(draft, self.operations, lambda group: self._part(group).outcome)
+        return groups_of(
+            self.outcome, self.operations, self.from_model, lambda group: self._part(group).outcome
+        )
 
     @cached_property
     def _parts(self) -> dict[tuple[int, ...], "Result"]:

@@ -13,11 +13,13 @@ from barkup.patch.policy import Guard
 from barkup.text.values import BadValue
 
 
-def run(draft: Draft, operations: Sequence[Operation], guard: Guard | None = None) -> list[Issue]:
+def run(
+    draft: Draft, operations: Sequence[Operation], guard: Guard | None = None, first: int = 0
+) -> list[Issue]:
     """Run every operation, and list the failures that do not follow from an earlier one."""
     failures: list[Issue] = []
     cascades = None
-    for index, operation in enumerate(operations):
+    for index, operation in enumerate(operations, first):
         draft.op_index = index
         if draft.original.ambiguous:
             operation = _with_sole_owners(operation, draft)

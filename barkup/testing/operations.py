@@ -1,4 +1,4 @@
-"""A strategy for patches, with every operation that a document's format is offered."""
+"""A strategy for patches, with every operation by id that a document's format is offered."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -40,6 +40,11 @@ def patches(
     return patch
 
 
+def _by_id(document: Document) -> list[type[Operation]]:
+    """List the operations that name their nodes. A quote would have to be drawn from the text."""
+    return [each for each in offered(document.format) if "id" in each.required or each.placed]
+
+
 def _spoiled(draw: st.DrawFn, operation: Fields) -> object:
     key = draw(st.sampled_from([*operation, "extra", "after"]))
     without = {each: value for each, value in operation.items() if each != key}
@@ -72,7 +77,7 @@ class _Author:
             "wrap-text": self._wrap_text,
             "unwrap-text": self._unwrap_text,
         }
-        operation = self._draw(st.sampled_from(offered(self._document.format)))
+        operation = self._draw(st.sampled_from(_by_id(self._document)))
         write = writers.get(operation.name, lambda: self._any(operation))
         return {"op": operation.name, **write()}
 

@@ -39,6 +39,8 @@ class Candidate:
     operations: list[object]
     notes: _Notes
     sure: bool = True
+    start: int = 0
+    """Where it stands in the reply."""
     follows: bool = False
     """Whether it is an array that comes straight after another, with no words between."""
 
@@ -67,7 +69,7 @@ class _Search:
         self.text, self.findings, self.depth = text, findings, depth
         self.answer = scan(text)
         self.margins = len(text) - len(text.lstrip()), len(text.rstrip())
-        findings.had_reasoning |= self.answer.had_reasoning
+        findings.had_reasoning |= bool(self.answer.reasoning)
 
     def candidates(self, notes: _Notes) -> list[Candidate]:
         try:
@@ -149,7 +151,7 @@ class _Search:
         if any(is_operation(piece.value) for piece in run):
             self._check_lines(run)
         notes = (*outer, *self._setting(run), *(note for piece in run for note in piece.notes))
-        return [replace(one, notes=notes + one.notes) for one in found]
+        return [replace(one, notes=notes + one.notes, start=first.start) for one in found]
 
     def _in_piece(self, piece: JsonPiece) -> list[Candidate]:
         value = piece.value
@@ -200,7 +202,7 @@ class _Search:
         yield from found
 
     def _setting(self, run: list[JsonPiece]) -> Iterator[str]:
-        if self.answer.had_reasoning:
+        if self.answer.reasoning:
             yield "Skipped the reasoning."
         if run[0].fence is not None:
             yield "Took the patch from a code fence."

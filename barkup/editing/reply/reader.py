@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from barkup import limits
@@ -18,6 +19,7 @@ from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.wording import clip, printable
 
 _FENCE_OPENING = r"\s*(`{3,}+|~{3,}+)[ \t]*+[\w+-]*+"
+_OP_KEY = r"""\bop\\?["']?\s*+:"""
 _SHOW = r"(?m)^[ \t>*_`]*+SHOW[*_]{0,2} ?:[*_]{0,2}([^\r\n]++)"
 
 
@@ -47,7 +49,11 @@ def read_reply(
             raise Refusal("interrupted", reply.interruption)
         _check_whole(reply.text, cut_off or reply.cut_off)
         text = reply.text.removeprefix("\ufeff")
-        return _read_strictly(text) if strict else _read_leniently(text, document)
+        if strict:
+            return _read_strictly(text)
+        if "<<" in text or ">>>>" in text:
+            return _read_with_blocks(text, document)
+        return _read_leniently(text, document)
     except Refusal as refusal:
         return ReplyContent(issues=(refusal.issue,))
     except RecursionError:
@@ -87,6 +93,34 @@ def _inside_fence(text: str) -> tuple[int, int]:
     if opening and body.endswith(opening[1], opening.end()):
         return opening.end(), len(body.rstrip(opening[1][0]))
     return 0, len(text)
+
+
+def _read_with_blocks(text: str, document: Document | None) -> ReplyContent:
+    """Read a reply that may have SEARCH/REPLACE blocks, and a JSON patch among them."""
+    from barkup.editing.reply.blocks import read_blocks
+    from barkup.editing.reply.candidates import search
+    from barkup.editing.reply.scan import scan
+    from barkup.patch.quoting.matching import Replacement
+    from barkup.patch.quoting.splicing import spliced
+    from barkup.patch.quoting.view import quotable
+
+    shown = cache(lambda: quotable(document).text.replace("\r\n", "\n") if document else "")
+    found = list(read_blocks(text, lambda old: old in shown()))
+    # What a block quotes may look like JSON or like a reasoning tag, so it is blanked out.
+    rest = spliced(text, [Replacement(n.start, n.end, " " * (n.end - n.start)) for n in found])
+    reasoning = scan(rest).reasoning if found else []
+    blocks = [each for each in found if not any(each.start in part for part in reasoning)]
+    if not blocks:
+        return _read_leniently(rest, document)
+    for block in blocks:
+        if block.fault:
+            raise block.fault
+    operations: list[object] = [each.operation() for each in blocks]
+    patches = search(rest).candidates if re.search(_OP_KEY, rest) else []
+    if starts := [each.start for each in patches if each.sure and each.operations]:
+        place = sum(each.start < starts[0] for each in blocks)
+        operations[place:place] = _read_leniently(rest, document).operations or ()
+    return ReplyContent(operations)
 
 
 def _read_leniently(text: str, document: Document | None) -> ReplyContent:

@@ -70,7 +70,8 @@ class Scanned:
     question: int | None = None
     stray: ReplyError | None = None
     open_fence: int | None = None
-    had_reasoning: bool = False
+    reasoning: list[range] = field(default_factory=list)
+    """The stretches of the reply that are the model's reasoning."""
 
 
 def scan(text: str) -> Scanned:
@@ -146,11 +147,11 @@ class _Scanner:
         if self.reasoning:
             name = self.reasoning["begun"]
             if not name or name.lower() == (mark["ended"] or "").lower():
+                self.answer.reasoning.append(range(self.reasoning.start(), mark.end()))
                 self.reasoning = None
-                self.answer.had_reasoning = True
         elif not self.broken or _LINE_END.match(self.text, mark.end()):
             # The opening tag was in the prompt, so everything up to here was reasoning.
-            self.answer = Scanned(had_reasoning=True)
+            self.answer = Scanned(reasoning=[range(mark.end())])
             self.rule, self.depth, self.broken = "", 0, None
 
     def _fence(self, mark: re.Match[str]) -> None:

@@ -7,7 +7,7 @@ the basic changes.
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from barkup import limits
 from barkup.document.document import Document
@@ -32,6 +32,9 @@ from barkup.patch.draft.working_tree import END, Key, NodeText, WorkingTree
 from barkup.text.sequences import differing, staying
 from barkup.text.values import same_value
 from barkup.text.wording import quote
+
+if TYPE_CHECKING:
+    from barkup.patch.operations.base import Operation
 
 
 class Placement(NamedTuple):
@@ -208,6 +211,10 @@ class Draft(RecordingTree):
         """The operations' own warnings, and notes for the result."""
         self.verbatim: set[str] = set()
         """The nodes that an inverse or a diff put back as stored, and that must not be tidied."""
+        self.edits_text = False
+        """Whether the draft only mirrors an edit that was made to the file's own text."""
+        self.steps: dict[int, Sequence[Operation]] = {}
+        """The operations by id that each compound operation came to, by its index."""
         self.copied_characters = 0
         self.copies: set[str] = set()
         """The ids of the nodes that `copy` has made."""

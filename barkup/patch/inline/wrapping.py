@@ -9,7 +9,6 @@ from barkup.document.nodes import ENTITY, TEXT, Node, text_of
 from barkup.patch.draft import Draft, Stretch
 from barkup.patch.inline.finding import WordMatch, find_words
 from barkup.patch.inline.passage import Passage
-from barkup.patch.operations.base import Fields
 from barkup.patch.payload import meant_type, twin_of
 from barkup.text.wording import listing, quote
 
@@ -37,7 +36,9 @@ class _Touched(NamedTuple):
         )
 
 
-def wrap_words(node: Node, find: str, type_name: str, attributes: Fields, draft: Draft) -> Change:
+def wrap_words(
+    node: Node, find: str, type_name: str, attributes: dict[str, object], draft: Draft
+) -> Change:
     """Put a new element or mark around words that occur once in a node."""
     (match,) = find_words([draft.text(node.id).words], find, node.id, draft)
     touched = _touched_by(node, match.start, match.end, draft)

@@ -1,8 +1,8 @@
 """The base class of operations, and how one declares its fields."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from barkup import limits
 from barkup.document.effects import ABSENT, Change
@@ -12,6 +12,9 @@ from barkup.notation.values import kebab
 from barkup.patch.draft import Draft, Placement
 from barkup.patch.operations.markup_ids import with_ids_renamed
 from barkup.text.values import copy_attributes
+
+if TYPE_CHECKING:
+    from barkup.patch.quoting.stage import TextStage
 
 Fields = dict[str, Any]
 """An operation as JSON."""
@@ -75,7 +78,7 @@ class Vocabulary(NamedTuple):
 class Operation(ABC):
     """One step of a patch. `parse_patch` makes it from JSON, once, after checking its fields."""
 
-    name: ClassVar[str]
+    name: str
     summary: ClassVar[str] = ""
     """The line that describes the operation to a model. Without one, it is never offered."""
     synonyms: ClassVar[Sequence[str]] = ()
@@ -111,6 +114,10 @@ class Operation(ABC):
         """Give the operation as JSON that shares nothing with it."""
         # A node is two levels of JSON, and its values may be as deep again as a document.
         return copy_attributes(self.json, -2 * limits.DEPTH - 16)
+
+    def detached(self) -> Self:
+        """Give the same operation, sharing no list or dict with the patch that it came from."""
+        return type(self)(self.to_dict())
 
     def renamed(self, rename: Rename) -> Self:
         """Give the operation with each id replaced, those in its markup too."""
@@ -164,8 +171,59 @@ class Operation(ABC):
     def apply(self, draft: Draft) -> Change:
         """Change the draft, or raise a `Refusal`. The result is what an app is shown of it."""
 
+    def edits_text(self, format: Format) -> bool:
+        """Tell whether the operation works on the file's own text, through `edit_text`."""
+        return False
+
+    def edit_text(self, stage: "TextStage") -> bool:
+        """Edit the text, or raise a `Refusal`. False asks for `apply` to be called instead."""
+        return False
+
     def change(self, node_id: str, before: object = ABSENT, after: object = ABSENT) -> Change:
         return Change(self.name, node_id, before, after)
+
+
+class Compound(Operation):
+    """An operation that finds its own place, and then does its work through operations by id."""
+
+    @abstractmethod
+    def steps(self, draft: Draft) -> Iterable[Operation]:
+        """Give the operations that do the work. Each is applied before the next is asked for."""
+
+    def apply(self, draft: Draft) -> Change:
+        steps, changes = [], []
+        for step in self.steps(draft):
+            steps.append(step)
+            changes.append(step.apply(draft))
+        draft.steps[draft.op_index] = steps
+        if len(changes) == 1:
+            return changes[0]._replace(op=self.name)
+        return self.change(changes[0].node_id if changes else draft.original.root.id)
+
+
+class Pinned(Compound):
+    """A compound operation with the steps that it took in one version of a document.
+
+    Carried to another version, it acts on the same nodes, and does not look for its place again.
+    """
+
+    def __init__(self, operation: Operation, steps: Sequence[Operation]) -> None:
+        super().__init__(operation.json)
+        self.operation, self._steps, self.name = operation, steps, operation.name
+
+    @property
+    def quote(self) -> str | None:
+        return self.operation.quote
+
+    def steps(self, draft: Draft) -> Iterable[Operation]:
+        return self._steps
+
+    def detached(self) -> Self:
+        return type(self)(self.operation.detached(), [each.detached() for each in self._steps])
+
+    def renamed(self, rename: Rename) -> Self:
+        steps = [each.renamed(rename) for each in self._steps]
+        return type(self)(self.operation.renamed(rename), steps)
 
 
 class Placed(Operation):

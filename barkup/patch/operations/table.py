@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from barkup.document.format import Format
-from barkup.patch.operations import attributes, copy, structure, text, verbatim
+from barkup.patch.operations import attributes, copy, replace, structure, text, verbatim
 from barkup.patch.operations.base import Operation
 
 OPERATIONS: dict[str, type[Operation]] = {}
@@ -16,13 +16,15 @@ def register(*operations: type[Operation]) -> None:
 register(attributes.SetAttribute, attributes.RemoveAttribute, attributes.SetName)
 register(structure.Remove, structure.Insert, structure.Move, copy.Copy)
 register(text.ReplaceText, structure.ReplaceNode, text.SetText, text.WrapText, text.UnwrapText)
-register(attributes.SetType)
+register(attributes.SetType, replace.Replace)
 register(attributes.RemoveName, verbatim.Restore, verbatim.Rewrite, verbatim.Revert)
 
 
 def offered(format: Format, names: Collection[str] | None = None) -> list[type[Operation]]:
     """List the operations that a model is told of for a format, or only those of them named."""
     fitting = (each for each in OPERATIONS.values() if each.is_offered(format))
+    if format.takes_only_quotes:
+        return [replace.Replace]
     return [each for each in fitting if names is None or each.name in names]
 
 

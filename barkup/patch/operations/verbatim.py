@@ -1,9 +1,10 @@
 """Operations that put nodes back exactly as they were stored. Only inverses and diffs use them."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from barkup.document.effects import ABSENT, Change
+from barkup.document.format import Format
 from barkup.document.handles import HANDLE
 from barkup.document.issues import Refusal
 from barkup.document.nodes import Node, elements, walk
@@ -15,8 +16,11 @@ from barkup.patch.payload import duplicate, unpack
 from barkup.text.values import same_value
 from barkup.text.wording import quote
 
-VERSION = 2
-"""The version of the inverses that `Revert` reads. Version 1 was a list of other operations."""
+if TYPE_CHECKING:
+    from barkup.patch.quoting.stage import TextStage
+
+VERSION, TEXT_VERSION = 2, 3
+"""The versions of an inverse with steps, and with hunks. Version 1 is a list of operations."""
 
 
 class Restore(Placed):
@@ -76,19 +80,40 @@ class Revert(Operation):
     """A whole inverse as one operation, so that the limit on operations cannot stop an undo.
 
     Each step names a node and says what the edit left there. If that has changed since, the inverse
-    is refused, so it never overwrites a later edit.
+    is refused, so it never overwrites a later edit. The inverse of an edit to a file's own text has
+    `hunks` of text in place of steps.
     """
 
     name = "revert"
     version: int = required("count")
-    addresses: Fields = required("attributes")
-    steps: list[object] = required("array")
+    addresses: Fields | None = optional("attributes")
+    steps: list[object] | None = optional("array")
+    hunks: list[object] | None = optional("array")
+    digest: str | None = optional("string")
     encoding: str | None = optional("string")
 
+    def edits_text(self, format: Format) -> bool:
+        return self.version == TEXT_VERSION and format.is_edited_as_text
+
+    def edit_text(self, stage: "TextStage") -> bool:
+        from barkup.patch.quoting.hunks import placed_hunks
+
+        if not self.hunks:
+            raise _malformed()
+        edits, stage.is_verbatim = placed_hunks(stage.text, self.hunks, self.digest), True
+        if self.encoding:
+            document, format = stage.document, stage.document.format
+            note = format.note_in(self.encoding, document)
+            stage.encoding = format.file_encoding(document.saved_as(format, note))
+        stage.apply(edits, self.change(""))
+        return True
+
     def apply(self, draft: Draft) -> Change:
-        if self.version != VERSION:
+        if self.version > TEXT_VERSION:
             message = f"This inverse is of version {self.version}. Upgrade barkup to apply it."
             raise Refusal("malformed-field", message)
+        if self.version != VERSION or self.addresses is None or self.steps is None:
+            raise _malformed()
         finder = Addresses(document := draft.finish())
         if self.encoding:
             draft.file_note = draft.format.note_in(self.encoding, document)

@@ -9,12 +9,21 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from barkup.document.document import Document
-from barkup.document.effects import ABSENT, Added, Effect, FieldSet, Moved, Removed, TextChanged
+from barkup.document.effects import (
+    ABSENT,
+    Added,
+    Effect,
+    FieldSet,
+    Moved,
+    Outcome,
+    Removed,
+    TextChanged,
+)
 from barkup.document.issues import Issue, op_path
-from barkup.document.nodes import Node, content_of, elements, fields_key
+from barkup.document.nodes import Node, content_of, elements, fields_key, own_text, same_fields
 from barkup.document.trees import to_tree
 from barkup.patch.draft import Draft
-from barkup.patch.operations.base import Operation
+from barkup.patch.operations.base import Operation, Pinned
 from barkup.patch.policy import Policy
 from barkup.patch.rebase.identity import Identity
 from barkup.text.sequences import merged, staying
@@ -66,6 +75,11 @@ class Rebase:
                 self._report(index, node_id, conflict)
                 return self._pairs.get(node_id, node_id)
 
+            steps = self._seen.steps.get(index)
+            # The nodes that the patch itself makes get other ids in each version.
+            named = [each.node_id for step in steps or () for each in step.named_ids()]
+            if steps is not None and all(node_id in self._base for node_id in named):
+                operation = Pinned(operation, steps)
             return operation.renamed(rename)
 
         return [carried(*each) for each in enumerate(operations)]
@@ -111,6 +125,33 @@ class Rebase:
             if effect.op_index in ran and (shift in shifted_then) != (shift in shifted_now):
                 conflict = conflict or _MOVED
             self._report(effect.op_index, node_id, conflict)
+        return self.issues
+
+    def text_conflicts(self, ours: Outcome) -> list[Issue]:
+        """List the nodes that an edit of the base's text rests on, and that have changed."""
+        for change in ours.changes:
+            if change.node_id in self._base:
+                self._report(change.op_index, change.node_id, self._lost(change.node_id))
+        for effect in ours.effects:
+            node_id = effect.parent_id if isinstance(effect, Added) else effect.node_id
+            if node_id in self._base:
+                conflict = self._lost(node_id)
+                if not conflict and isinstance(effect, Removed | Moved):
+                    conflict = self._conflict(effect, node_id, self._seen)
+                self._report(effect.op_index, node_id, conflict)
+        return self.issues
+
+    def strays(self, ours: Outcome, merged: Outcome) -> list[Issue]:
+        """List the nodes that a merged edit has changed, and that the edit itself did not."""
+        for old, new in merged.versions():
+            if old is None or self._olds.get(old.id) in ours.touched:
+                continue
+            if (
+                new is None
+                or not same_fields(old, new)
+                or own_text(old).split() != own_text(new).split()
+            ):
+                self._report(0, old.id, _ADDED)
         return self.issues
 
     def _report(self, index: int, node_id: str, conflict: _Conflict | None) -> None:

@@ -1,0 +1,124 @@
+"""The operation `replace`, which names its place by quoting what the model was shown."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from barkup.document.format import Format
+from barkup.document.issues import Refusal
+from barkup.document.nodes import Node, own_text, text_of, walk
+from barkup.document.syntax import Span
+from barkup.patch.draft import Draft
+from barkup.patch.inline.passage import is_inline
+from barkup.patch.operations.base import Compound, Fields, Operation, Vocabulary, optional, required
+from barkup.patch.operations.text import ReplaceText
+from barkup.text.values import check_text
+
+if TYPE_CHECKING:
+    from barkup.patch.quoting.matching import Quote
+    from barkup.patch.quoting.stage import TextStage
+
+_MARKUP = re.compile(r"""[<>*`\[\]\\|{}]|&#?\w+;|\n\s*\n|(?<!\w)_|(?m:^\s*(?:#+|[-+]|\d+\.) )""")
+
+
+class Replace(Compound):
+    name = "replace"
+    summary = 'Replace text that occurs once, quoted as in the file. Add "all":true for every match'
+    synonyms = ("search-replace", "str-replace", "search-and-replace")
+    old: str = required("string")
+    new: str = required("string")
+    every: bool | None = optional("flag", "all")
+    occurrence: int | None = optional("count")
+    drops: bool | None = optional("flag")
+    id: str | None = optional("id")
+    lines: bool | None = optional("flag")
+    """Set for a SEARCH/REPLACE block, whose texts are whole lines if the document has such."""
+
+    @classmethod
+    def example(cls, words: Vocabulary) -> Fields:
+        return {"old": "old words", "new": "new words"}
+
+    @property
+    def quote(self) -> str:
+        return self.old
+
+    @property
+    def wanted(self) -> "Quote":
+        """What the operation looks for, and what it puts there."""
+        from barkup.patch.quoting.matching import Quote
+
+        if self.every and self.occurrence is not None:
+            message = '"all" and "occurrence" cannot both be given.'
+            raise Refusal("malformed-field", message, hint="Leave one out.")
+        new = self.new if self.new == self.old else check_text(self.new)
+        return Quote(self.old, new, bool(self.every), self.occurrence, bool(self.lines))
+
+    def edits_text(self, format: Format) -> bool:
+        return format.is_edited_as_text
+
+    def edit_text(self, stage: "TextStage") -> bool:
+        if edits := stage.find(self.wanted, self.id):
+            stage.apply(edits, self.change("", self.old, self.new))
+            return True
+        if stage.is_edited and self.is_plain:
+            # Only the nodes can tell whether the words are there with markup among them.
+            return False
+        if not any(self.steps_in_words(stage.draft)):
+            raise stage.not_found(self.old, self.id)
+        return False
+
+    def steps(self, draft: Draft) -> Iterator[Operation]:
+        if draft.format.is_edited_as_text:
+            return self.steps_in_words(draft)
+        from barkup.patch.quoting.view import steps_in_view
+
+        return steps_in_view(self, draft)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether both texts are plain words, so that `old` may leave out inline markup."""
+        return bool(self.old.strip()) and not _MARKUP.search(f"{self.old}\n.\n{self.new}")
+
+    def steps_in_words(self, draft: Draft) -> Iterator[Operation]:
+        """Give the `replace-text` that does the edit, if its words are there between markup."""
+        if not self.is_plain or draft.format.takes_only_quotes:
+            return
+        root = draft.subtree(self.id or draft.original.root.id)
+        holders = [node for node in self._suspects(root, draft) if self._is_in(node, draft)]
+        if holders:
+            node = holders[0] if len(holders) == 1 else root
+            words = {"id": node.id, "find": self.old.strip(), "with": self.new.strip()}
+            yield ReplaceText.of(
+                words | {n: self.json[n] for n in ("all", "occurrence") if n in self.json}
+            )
+
+    def _suspects(self, root: Node, draft: Draft) -> list[Node]:
+        """List the passages that hold the quote's longest word, which spares reading the rest."""
+        word, format = max(re.findall(r"\w+", self.old) or [""], key=len), draft.format
+        found: dict[str, Node] = {}
+        for node in walk(root):
+            texts = [run.text or "" for run in node.children] + _strings(node, format)
+            if word in "".join(texts):
+                for node_id in draft.lineage(node.id):
+                    passage = draft.subtree(node_id)
+                    parent_id = draft.parent_id(node_id)
+                    if passage is root or parent_id is None:
+                        break
+                    if not is_inline(
+                        passage.type, format, bool(own_text(draft.subtree(parent_id)).strip())
+                    ):
+                        break
+                found[passage.id] = passage
+        return list(found.values())
+
+    def _is_in(self, node: Node, draft: Draft) -> bool:
+        from barkup.patch.quoting.matching import Quote, replacements
+
+        text = "\0".join([text_of(node), *_strings(node, draft.format)])
+        wanted = Quote(self.old.strip(), "", every=True)
+        return bool(replacements(text, wanted, Span(0, len(text)), int, loosely=draft.from_model))
+
+
+def _strings(node: Node, format: Format) -> list[str]:
+    values = (node.attributes.get(key) for key in format.text_keys(node))
+    return [each for each in values if isinstance(each, str)]

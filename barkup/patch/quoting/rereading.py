@@ -1,0 +1,216 @@
+"""Reads a file again after quoted edits, and records how its tree differs as effects.
+
+The new document is the file as it was just read, so it saves as exactly the edited text. Its nodes
+take the ids of the old ones, and a node that is spelled as before is the very same object.
+"""
+
+from operator import is_
+
+from barkup import limits
+from barkup.document.document import Document
+from barkup.document.effects import Added, Effect, Moved, Outcome
+from barkup.document.handles import fresh_id
+from barkup.document.issues import DocumentError, Refusal
+from barkup.document.nodes import Node, elements, own_text, same_fields
+from barkup.document.syntax import Span
+from barkup.patch.draft import Draft
+from barkup.patch.quoting.pairing import Pairs, Side
+from barkup.patch.quoting.reach import Overreach, check_reach
+from barkup.patch.quoting.splicing import EditedText, differences
+from barkup.patch.size import too_large
+from barkup.text.encoding import Encoding
+
+_RESPELLED = "(respelled)"
+"""Stands for the new `source` of a node whose text has changed while its content has not."""
+_CHILDREN = Node._fields.index("children")
+
+
+def reread(document: Document, text: str, encoding: Encoding) -> Document:
+    """Read a new text of a document's file, or refuse it with the reader's own words."""
+    format = document.format
+    try:
+        data = encoding.encode(text.removeprefix("\ufeff"))
+    except UnicodeError:
+        message = f"The file is in {encoding.codec}, which lacks a character of the new text."
+        raise Refusal("bad-character", message) from None
+    if len(data) > limits.DOCUMENT_BYTES:
+        raise too_large()
+    try:
+        keeps_mark = text.startswith("\ufeff") and encoding.codec == "utf-8"
+        new = (
+            format.read_text(text, document.grammar)
+            if keeps_mark
+            else format.read(data, document.grammar)
+        )
+    except DocumentError as error:
+        issue = error.issues[0]
+        place = "" if issue.path.startswith("(") else f" ({issue.path})"
+        message = f"The edited file would not be valid {format.name}{place}. {issue.message}"
+        raise Refusal("syntax-error", message, hint=issue.hint) from None
+    if format.file_encoding(new) != encoding and format.file_text(new) != text:
+        message = "The edited file would be read in another encoding, and its text garbled."
+        raise Refusal("bad-character", message)
+    new.most_bytes = len(data)
+    return new
+
+
+class Rereading:
+    """One document before and after some quoted edits."""
+
+    def __init__(self, old: Side, new: Document, edited: EditedText, *, checks_reach: bool) -> None:
+        self._quoted, self._checks_reach = edited.quoted(), checks_reach
+        self._changed = [
+            each
+            for splice in self._quoted
+            for each in differences(edited.original, edited.text, splice)
+        ]
+        self._old, self._new = old, Side(new, edited.text)
+        old.mark([each.old for each in self._quoted], [each.old for each in self._changed])
+        self._new.mark([each.new for each in self._quoted], [each.new for each in self._changed])
+        self._pairs = Pairs(old, self._new)
+        if checks_reach:
+            check_reach(self._pairs)
+        self._ids: dict[str, str] = {}
+        """The id that each node of the new reading takes, where it is not its own."""
+        self._differing: set[str] = set()
+        """The nodes that may have changed, or that hold one which has."""
+        self._spans: dict[str, Span] = {}
+        """The place in the new text of each opened node, by the id that it takes."""
+        self.after = self._document()
+
+    def outcome(self, draft: Draft) -> Outcome:
+        """Make the same changes in a draft of the old document, so that its guard sees them."""
+        draft.op_index, draft.edits_text = max(self._quoted[-1].op_indices), True
+        respelled = {self._old.holder(each.old).id for each in self._changed}
+        draft.replace(self._content(self.after.root, respelled))
+        effects = [each._replace(op_index=self._author(each)) for each in draft.effects]
+        before = self._old.document
+        return Outcome(before, self.after, effects, draft.changes, draft.touched, set(), True)
+
+    def author_of(self, node_id: str) -> int:
+        """Give the index of the operation that quoted the text at a node."""
+        side, span = self._new, self._spans.get(node_id)
+        if node_id in self._old.document:
+            side, span = self._old, self._old.spans[node_id]
+        numbers = (side.quoted.overlapping(span) or side.quoted.touching(span)) if span else ()
+        return max(self._quoted[numbers[0] if numbers else -1].op_indices)
+
+    def _author(self, effect: Effect) -> int:
+        span = self._spans.get(effect.node_id) if isinstance(effect, Added | Moved) else None
+        if span and (numbers := self._new.quoted.overlapping(span)):
+            return max(self._quoted[numbers[0]].op_indices)
+        return self.author_of(effect.node_id)
+
+    def _document(self) -> Document:
+        before, read = self._old.document, self._new.document
+        root = self._carried(read.root)
+        names = self._ids
+        shared = {key: tuple(names.get(n, n) for n in ids) for key, ids in read.ambiguous.items()}
+        after = Document(root, read.grammar, read.format, read.note, ambiguous=shared)
+        after.extension, after.most_bytes = before.extension, read.most_bytes
+        read.format.after_renaming(after, before)
+        return after
+
+    def _carried(self, new: Node) -> Node:
+        """Give a node of the new reading, and all inside it, the ids of the old nodes."""
+        old = self._pairs.old_of.get(new.id)
+        if old is not None and new.id not in self._new.opened and old.id not in self._old.opened:
+            return self._untouched(old, new)
+        node_id = old.id if old else self._free_id(new.id)
+        self._ids[new.id] = node_id
+        self._differing.add(node_id)
+        if new.id in self._new.opened:
+            self._spans[node_id] = self._new.spans[new.id]
+        children = [self._carried(each) if each.id else each for each in new.children]
+        if old is None:
+            return new.with_children(tuple(children))._replace(id=node_id)
+        # Formats tell what an edit has changed by which objects are new.
+        runs: dict[str | None, list[Node]] = {}
+        for run in reversed(old.children):
+            if not run.id:
+                runs.setdefault(run.text, []).append(run)
+        for place, run in enumerate(children):
+            if not run.id and (alike := runs.get(run.text)) and alike[-1] == run:
+                children[place] = alike.pop()
+        return new.with_children(tuple(children))._replace(id=node_id)
+
+    def _untouched(self, old: Node, new: Node) -> Node:
+        """Carry over a subtree that no quote touches.
+
+        Every node of a large file comes through here.
+        """
+        olds, news = old.children, new.children
+        if old.type != new.type or len(olds) != len(news):
+            return self._reinterpreted(old, new)
+        changed: dict[int, Node] = {}
+        differing = len(self._differing)
+        for place, (ours, theirs) in enumerate(zip(olds, news, strict=True)):
+            if ours.id and theirs.id:
+                theirs = self._untouched(ours, theirs)
+            elif ours == theirs:
+                continue
+            elif ours.id or theirs.id or ours.text != theirs.text:
+                return self._reinterpreted(old, new)
+            if theirs is not ours:
+                changed[place] = theirs
+        self._ids[new.id] = old.id
+        # Slices are used since `attributes` may copy: they hold all but the id and the children.
+        same_content = old[1:_CHILDREN] == new[1:_CHILDREN]
+        if not same_content or len(self._differing) > differing:
+            # A link has a new address when its definition does.
+            self._differing.add(old.id)
+        elif not changed and old.source == new.source:
+            return old
+        children = tuple([changed.get(at, n) for at, n in enumerate(olds)]) if changed else olds
+        fields = old.id, *new[1:_CHILDREN], children, *new[_CHILDREN + 1 :]
+        return tuple.__new__(type(new), fields)
+
+    def _reinterpreted(self, old: Node, new: Node) -> Node:
+        """Handle unquoted text that reads otherwise now. It may only have gained a link."""
+        gains_links = own_text(old).strip() and len(elements(new)) > len(elements(old))
+        if self._checks_reach and not (gains_links and old.type == new.type):
+            cause = "it would be read otherwise, as when a link loses its definition"
+            raise Overreach(self._old, self._old.spans[old.id].start, cause)
+        self._ids[new.id] = old.id
+        self._differing.add(old.id)
+        children = [self._carried(each) if each.id else each for each in new.children]
+        return new.with_children(tuple(children))._replace(id=old.id)
+
+    def _free_id(self, node_id: str) -> str:
+        """Give a new node its id from the new reading, unless an old node has that."""
+        before, read = self._old.document, self._new.document
+        if node_id not in before or (before.format.saves_ids and node_id not in self._pairs.new_of):
+            return node_id
+        return fresh_id(node_id, lambda name: name in before or name in read, saved=False)
+
+    def _content(self, new: Node, respelled: set[str]) -> Node:
+        """Give a new node with the old spelling wherever its content is as it was.
+
+        The draft then records only real changes. A node that is `respelled` holds a change to the
+        text, such as to a comment, and is recorded as changed even if nothing else shows it.
+        """
+        old = self._old.document.find(new.id)
+        if old is not None and new.id not in self._differing:
+            return old
+        runs = {(run.type, run.text): run for run in old.children if not run.id} if old else {}
+        children = tuple(
+            self._content(each, respelled) if each.id else runs.get((each.type, each.text), each)
+            for each in new.children
+        )
+        if old is None:
+            return new.with_children(children)
+        outline = [[(n.id, n.text) for n in each] for each in (old.children, children)]
+        if not same_fields(old, new) or outline[0] != outline[1]:
+            return new.with_children(children)._replace(source=old.source)
+        # The same runs may be spelled in several ways, and each keeps its own.
+        children = tuple(n if n.id else run for n, run in zip(children, old.children, strict=True))
+        is_whole = all(map(is_, children, old.children))
+        if new.id in respelled or (is_whole and self._text_differs(old)):
+            return old.with_children(children)._replace(source=_RESPELLED)
+        return old if is_whole else old.with_children(children)
+
+    def _text_differs(self, old: Node) -> bool:
+        if old.id not in self._spans:
+            return False
+        (start, end), (new_start, new_end) = self._old.spans[old.id], self._spans[old.id]
+        return self._old.text[start:end].split() != self._new.text[new_start:new_end].split()
