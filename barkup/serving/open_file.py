@@ -11,7 +11,8 @@ from barkup.document.nodes import text_of, walk
 from barkup.editing.feedback import feedback_of
 from barkup.editing.prompts.guide import grammar_lines, operations_guide
 from barkup.editing.search import find, match_of, row_of
-from barkup.editing.session import AgentSession, Proposal
+from barkup.editing.session import Proposal
+from barkup.editing.session.agent import AgentSession
 from barkup.editing.settings import BUDGET
 from barkup.errors import BarkupError
 from barkup.formats.files import read_bytes
