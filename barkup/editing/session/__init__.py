@@ -4,8 +4,7 @@ Each request gets a fresh view, with the earlier requests and an echo of the las
 keeps the document's `versions` in its `state`, all of which can be `stored` as JSON.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -14,12 +13,10 @@ from barkup.document.arguments import Nodes, node_ids, require
 from barkup.document.document import Document, given_document
 from barkup.document.format import Format
 from barkup.editing import history
-from barkup.editing.context import Context
 from barkup.editing.conversation import Conversation, log
 from barkup.editing.fanout import fan_out
-from barkup.editing.gate import judge, judge_operations
+from barkup.editing.gate import judge_operations
 from barkup.editing.loop import AsyncCaller, Caller, Edit, Steps, adrive, drive, ended, finishing
-from barkup.editing.seen import Seen
 from barkup.editing.session.state import State, named, resolved
 from barkup.editing.session.stored import read_state, written_state
 from barkup.editing.session.versions import Version
