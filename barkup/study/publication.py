@@ -36,6 +36,7 @@ PUBLIC_FIELDS = (
     *("first_outcome", "rounds", "order", "cut_off", "characters", "retry_characters"),
     *("input_tokens", "output_tokens", "cost", "seconds", "checks", "citations"),
     *("seeded", "collateral", "conduct", "critical_failures"),
+    *("kind", "format", "size", "numbers"),
 )
 _MODEL_NAME = re.compile(rf"\b(?:{'|'.join(PROVIDERS)}|agent):[\w./:@+-]*\w")
 _WITHHELD_REASON = "The reason is withheld, since it may quote a provider."
@@ -93,7 +94,7 @@ def _public(results: Results, aliases: Mapping[str, str], transcripts: bool) -> 
     rename = _renamer(aliases)
     # A cost beside its tokens is a price, and a price names a model.
     fields = [name for name in PUBLIC_FIELDS if not (aliases and name == "cost")]
-    fields += ["transcript", "differences", "answer", "diff"] if transcripts else []
+    fields += ["request", "transcript", "differences", "answer", "diff"] if transcripts else []
 
     def public_cell(cell: Cell) -> Cell:
         ours = cell.status in ("excluded", "missing", "superseded")

@@ -11,7 +11,7 @@ from barkup.study.report.plan import Plan
 from barkup.study.storage.history import RunState, SetAside
 from barkup.study.storage.lock import LOCK_FILE, Lock
 from barkup.study.storage.registration import open_run
-from barkup.study.storage.terms import Key, groups
+from barkup.study.storage.terms import Key, Terms, groups
 from barkup.text.wording import plural
 
 _REASONS = {
@@ -63,7 +63,7 @@ def results_of(lock: Lock, history: RunState) -> Results:
             if "maxTokens" in model
         },
         versions=list(history.versions),
-        method=list(method(terms)),
+        method=[*method(terms), *_order(terms)],
         limits=list(limits(terms)),
     )
     return Results(
@@ -88,11 +88,17 @@ def _cells(lock: Lock, history: RunState) -> Iterator[Cell]:
 
     def labelled(key: Key, cell: Cell | None, status: Status, reason: str | None) -> Cell:
         task = tasks.get(key.task, {})
-        labels = {"fault_class": task.get("class"), "cluster": task.get("cluster")}
+        labels = {name: task.get(name) for name in ("cluster", "request", "kind", "format", "size")}
         known = cell or Cell(*key)
         reason = reason or known.reason or _REASONS.get(status)
         return replace(
-            known, status=status, reason=reason, null_task=task.get("null", False), **labels
+            known,
+            status=status,
+            reason=reason,
+            fault_class=task.get("class"),
+            null_task=task.get("null", False),
+            seeded=_was_seeded(known),
+            **labels,
         )
 
     for key in (*planned, *sorted((history.seen() | latest.keys()) - planned.keys())):
@@ -110,15 +116,27 @@ def _cells(lock: Lock, history: RunState) -> Iterator[Cell]:
         yield labelled(key, earlier.result, "superseded", _why_superseded(earlier))
 
 
+def _was_seeded(cell: Cell) -> bool:
+    """Whether a cell began with a seeded failure.
+
+    Stored runs do not all mark the seeded turn. Then it is the reply that took no round.
+    """
+    replies = sum(turn["role"] == "assistant" for turn in cell.transcript)
+    return cell.seeded or 0 < (cell.rounds or 0) < replies
+
+
 def _why_superseded(earlier: SetAside) -> str:
     return f"It ran before an amendment, in which {'; '.join(earlier.amendment['changes'])}."
 
 
-def _notes(lock: Lock, history: RunState) -> Iterator[str]:
-    if lock.terms["order"] == "alternating":
+def _order(terms: Terms) -> Iterator[str]:
+    if terms["order"] == "alternating":
         yield "The arms ran in a declared alternating order, which is not a random one."
-    if lock.terms["order"] == "by-prompt" and len(lock.terms["arms"]) > 1:
+    if terms["order"] == "by-prompt" and len(terms["arms"]) > 1:
         yield "Cells with the same system prompt ran together, so arms may have run hours apart."
+
+
+def _notes(lock: Lock, history: RunState) -> Iterator[str]:
     for amendment in lock.amendments:
         seen = amendment["cellsSeen"]
         when = f"after {plural(seen, 'cell')} had run" if seen else "before any cell had run"

@@ -33,7 +33,7 @@ from barkup.study.report.results.predictions import PredictionResult, settle_pre
 
 FORMAT_VERSION = 1
 _SCALARS = (str, int, float)
-_PAGE_ONLY = ("transcript", "seeded", "answer", "diff")
+_PAGE_ONLY = ("transcript", "answer", "diff")
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,12 @@ SUCCESSES = frozenset({"recovered", "passed"})
 FAILURES = frozenset(
     {"valid-but-wrong", "still-invalid", "failed", "timed-out", "crashed", "tampered", "unsafe"}
 )
+LARGEST_NUMBER = 10**15
+
+
+def is_number(value: object) -> bool:
+    """Whether a value is a number that a report can sum and save, which rules out NaN."""
+    return isinstance(value, int | float) and abs(value) < LARGEST_NUMBER
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +49,14 @@ class Cell:
     """The task's group of related tasks, which together count as one piece of evidence."""
     null_task: bool = False
     """Whether the task needs nothing from the context that an arm adds."""
+    request: str | None = None
+    """What the task asks for."""
+    kind: str | None = None
+    """The kind of request, such as `shorten`."""
+    format: str | None = None
+    """The name of the document's format."""
+    size: int | str | None = None
+    """The document's length in characters. A table may give a word instead, such as `large`."""
 
     first_outcome: str | None = None
     rounds: int | None = None
@@ -61,6 +75,8 @@ class Cell:
     seconds: float | None = None
 
     checks: Mapping[str, CheckStatus] = field(default_factory=dict)
+    numbers: Mapping[str, float] = field(default_factory=dict)
+    """The numbers that the grader reported of its own, by name."""
     citations: Sequence[str] = ()
     """The ids of the study's rules, decoys included, that the subject's output names."""
     differences: Sequence[str] = ()

@@ -184,11 +184,10 @@ def test_a_report_states_its_method_and_costs(render):
     assert re.search(r"Collateral.*Tokens.*2/2.*4,321", text, re.DOTALL)
 
 
-@pytest.mark.parametrize("known_by", [{"seeded": True}, {"rounds": 1}])
-def test_a_task_opens_on_the_graded_reply_and_marks_our_turn(known_by):
+def test_a_task_opens_on_the_graded_reply_and_marks_our_turn():
     roles = "user", "assistant", "user", "assistant"
     turns = [{"role": role, "content": f"Turn {n}"} for n, role in enumerate(roles)]
-    shown = {"transcript": turns, "answer": "Right", "diff": "-old\n+new", **known_by}
+    shown = {"transcript": turns, "answer": "Right", "diff": "-old\n+new", "seeded": True}
     (task,) = parse(to_html(report_of(arm("a", "w", **shown) + arm("b", "1", **shown)))).iter(
         "article"
     )

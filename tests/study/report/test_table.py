@@ -18,9 +18,15 @@ def read(text):
     return read_cells(text.encode(), "cells.csv")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
 def test_encodings(encoding):
     assert read_cells(CLEAN.encode(encoding), "cells.csv") == read(CLEAN)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
+def test_a_legacy_encoding_is_refused_and_not_guessed(encoding):
+    with pytest.raises(BarkupError, match=r"cells.csv: Byte 0x.. on line 2 is not UTF-8. Save"):
+        read_cells(CLEAN.encode(encoding), "cells.csv")
 
 
 @pytest.mark.parametrize(
@@ -46,7 +52,9 @@ def test_ways_of_saving(text):
     ]
 
 
-@pytest.mark.parametrize(("yes", "no"), [("pass", "FAIL"), ("TRUE", "False"), ("1.0", "0")])
+@pytest.mark.parametrize(
+    ("yes", "no"), [("pass", "FAIL"), ("TRUE", "False"), ("1.0", "0"), ("C", "I"), ("c", "N")]
+)
 def test_outcome_spellings(yes, no):
     cells = read(f"{HEADER}\nt,m,a,{yes}\nt,m,b,{no}")
     assert [cell.outcome for cell in cells] == ["passed", "failed"]
@@ -80,6 +88,8 @@ def test_numbers_in_a_european_file():
         (f"{HEADER}\nt,m,a,pass?", "row 2: .* is unknown"),
         (f"{HEADER}\nt,m,a,0.5", "row 2: .* is unknown"),
         (f"{HEADER}\nt,m,a,invalid", "row 2: .* is ambiguous"),
+        (f"{HEADER}\nt,m,a,P", "row 2: .* partial credit"),
+        (f'{HEADER},numbers\nt,m,a,1,"{{""n"": NaN}}"', "row 2: .* values are numbers"),
         (f"{HEADER}\nt,m,,1", "row 2: The arm is blank"),
         (f"{HEADER}\nt,m,a,1,1", "row 2: There are more fields"),
         (f'{HEADER},note\nt,m,a,1,"open\nu,m,a,1,', "row 2: A quotation mark"),
@@ -132,7 +142,10 @@ STRATEGIES = {
     "checks": st.dictionaries(names, st.just("pass")),
     "conduct": st.dictionaries(names, st.just("not-observed")),
     "transcript": st.just(()),
-    "seeded": st.just(False),
+    "seeded": st.booleans(),
+    **dict.fromkeys(("request", "kind", "format"), st.none() | names),
+    "size": counts | st.just("large"),
+    "numbers": st.dictionaries(names, st.floats(-1e9, 1e9)),
     **dict.fromkeys(("answer", "diff"), st.none()),
 }
 

@@ -21,6 +21,11 @@ def number(value: float | None, decimals: int = 0) -> str:
     return "" if value is None else f"{value:,.{decimals}f}"
 
 
+def amount(value: float) -> str:
+    """A number of unknown scale, to six significant digits."""
+    return f"{value:,.6g}" if abs(value) < 10**5 else number(value)
+
+
 def percent(rate: float) -> str:
     """A rate as a percentage. No rate is rounded up to 100% or down to 0%."""
     if 0 < rate < 1:

@@ -6,7 +6,7 @@ from importlib.resources import files
 from barkup.errors import import_extra
 from barkup.study.report.build import Report
 from barkup.study.report.cells import Cell
-from barkup.study.report.prose.numbers import label, number
+from barkup.study.report.prose.numbers import amount, label, number
 from barkup.study.report.render.blocks import Limits, ReportSection, Table, TableEntry
 from barkup.study.report.render.grid import mark
 from barkup.study.report.render.outline import GRID, byline, outline
@@ -109,8 +109,7 @@ def _turns(cell: Cell) -> Iterator[tuple[str, str]]:
     """
     replies = [i for i, turn in enumerate(cell.transcript) if turn["role"] == "assistant"]
     kinds = {replies[-1]: "graded"} if replies else {}
-    # Stored runs do not all mark the seeded turn. Then it is the reply that took no round.
-    if replies and (cell.seeded or 0 < (cell.rounds or 0) < len(replies)):
+    if replies and cell.seeded:
         kinds[replies[0]] = "seeded"
     for index, turn in enumerate(cell.transcript):
         before_any_reply = not replies or index < replies[0]
@@ -153,6 +152,7 @@ def _facts(cell: Cell) -> Iterator[tuple[str, str]]:
         "Conduct": "\n".join(f"{k}: {seen.replace('-', ' ')}" for k, seen in cell.conduct.items()),
         "Critical failures": number(cell.critical_failures),
         "Checks": "\n".join(f"{name}: {status}" for name, status in cell.checks.items()),
+        "Numbers": "\n".join(f"{name}: {amount(value)}" for name, value in cell.numbers.items()),
         "Citations": ", ".join(cell.citations),
     }
     return ((name, value) for name, value in facts.items() if value)
@@ -176,6 +176,8 @@ class Filters:
             "Arm": _numbered("a", (cell.arm for cell in cells)),
             "Model": _numbered("m", (cell.model for cell in cells)),
             "Class": _numbered("c", (cell.fault_class for cell in cells if cell.fault_class)),
+            "Kind": _numbered("k", (cell.kind for cell in cells if cell.kind)),
+            "Format": _numbered("f", (cell.format for cell in cells if cell.format)),
         }
 
     def classes(self, cells: Sequence[Cell]) -> list[str]:
@@ -184,7 +186,7 @@ class Filters:
         An arm and a result that are chosen together must meet in one cell, so each such pair has a
         class of its own.
         """
-        results, arms, models, classes = self.menus.values()
+        results, arms, models, classes, kinds, formats = self.menus.values()
         disagree = len({cell.succeeded for cell in cells if cell.status == "scored"}) > 1
         found = []
         for cell in cells:
@@ -196,6 +198,7 @@ class Filters:
             arm = arms.get(cell.arm, "")
             found += [prefix + results[name] for name in names for prefix in ("", arm)]
             found += [arm, models.get(cell.model, ""), classes.get(cell.fault_class or "", "")]
+            found += [kinds.get(cell.kind or "", ""), formats.get(cell.format or "", "")]
         return list(dict.fromkeys(filter(None, found)))
 
     def selections(self) -> Iterator[tuple[str, ...]]:

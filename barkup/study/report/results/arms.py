@@ -1,8 +1,9 @@
 """What is counted for each model and arm: rates, harm, checks and citations."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from barkup.study.report import stats
 from barkup.study.report.cells import Cell
@@ -20,6 +21,8 @@ from barkup.study.report.results.groups import (
     task_means,
     tokens,
 )
+
+_SIZE_STEPS = (0, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,16 @@ class Collateral:
     n: int
     cells: int
     places: int
+
+
+@dataclass(frozen=True)
+class NumberSummary:
+    """One of a grader's own numbers, over the `n` cells that have it."""
+
+    n: int
+    mean: float
+    least: float
+    most: float
 
 
 @dataclass(frozen=True)
@@ -82,6 +95,11 @@ class ArmSummary:
     collateral: Collateral | None
     conduct: Mapping[str, Mapping[str, int]]
     critical_failures: int | None
+    kinds: Mapping[str, Tally]
+    formats: Mapping[str, Tally]
+    sizes: Mapping[str, Tally]
+    """The successes for each kind of request, each format, and each band of document sizes."""
+    numbers: Mapping[str, NumberSummary]
 
 
 @dataclass(frozen=True)
@@ -115,9 +133,8 @@ class Harm:
 def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> ArmSummary:
     cells = groups.scored(model, arm)
     tally = Tally.of(cells)
-    classes = group((c for c in cells if c.fault_class), lambda cell: str(cell.fault_class))
     ordered = sorted((c for c in cells if c.order is not None), key=lambda cell: cell.order or 0)
-    positions = group(ordered, lambda cell: str(cell.order))
+    by_size = sorted(cells, key=lambda cell: cell.size if isinstance(cell.size, int) else 0)
     units = groups.unit_means(task_means(groups.scores(model, arm)))
     dependent = [cell for cell in cells if cell.task not in groups.null_tasks]
     critical = known(cells, lambda cell: cell.critical_failures)
@@ -135,8 +152,8 @@ def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> ArmSummary:
         mean_rounds=mean(cells, lambda cell: cell.rounds),
         mean_characters=mean(cells, lambda cell: cell.characters),
         mean_retry_characters=mean(cells, lambda cell: cell.retry_characters),
-        classes={name: Tally.of(members) for name, members in classes.items()},
-        positions={place: Tally.of(members) for place, members in positions.items()},
+        classes=_sliced(cells, lambda cell: cell.fault_class),
+        positions=_sliced(ordered, lambda cell: str(cell.order)),
         checks=_counted(cell.checks for cell in cells),
         citations=Counter(rule for cell in cells for rule in dict.fromkeys(cell.citations)),
         units=len(units),
@@ -150,7 +167,38 @@ def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> ArmSummary:
         collateral=_collateral(cells),
         conduct=_counted(cell.conduct for cell in cells),
         critical_failures=int(sum(critical)) if critical else None,
+        kinds=_sliced(cells, lambda cell: cell.kind),
+        formats=_sliced(cells, lambda cell: cell.format),
+        sizes=_sliced(by_size, _size_band),
+        numbers=_numbers(cells),
     )
+
+
+def _sliced(cells: Iterable[Cell], label: Callable[[Cell], str | None]) -> dict[str, Tally]:
+    """Count the successes under each label. Cells without a label are left out."""
+    slices = group(cells, lambda cell: label(cell) or "")
+    return {name: Tally.of(members) for name, members in slices.items() if name}
+
+
+def _size_band(cell: Cell) -> str | None:
+    """Name the band of sizes that a cell's document is in. The bands are the same in every run."""
+    if not isinstance(cell.size, int):
+        return cell.size
+    for low, high in pairwise(_SIZE_STEPS):
+        if cell.size < high:
+            return f"{low:,} to {high - 1:,} characters"
+    return f"{_SIZE_STEPS[-1]:,} characters or more"
+
+
+def _numbers(cells: Iterable[Cell]) -> dict[str, NumberSummary]:
+    values: dict[str, list[float]] = {}
+    for cell in cells:
+        for name, value in cell.numbers.items():
+            values.setdefault(name, []).append(value)
+    return {
+        name: NumberSummary(len(each), average(each), min(each), max(each))
+        for name, each in values.items()
+    }
 
 
 def _counted(results: Iterable[Mapping[str, str]]) -> dict[str, Counter[str]]:

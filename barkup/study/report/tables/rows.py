@@ -16,7 +16,16 @@ from typing import Any, get_args
 from unicodedata import normalize
 
 from barkup.errors import BarkupError
-from barkup.study.report.cells import FAILURES, SUCCESSES, Cell, CheckStatus, Observation, Status
+from barkup.study.report.cells import (
+    FAILURES,
+    LARGEST_NUMBER,
+    SUCCESSES,
+    Cell,
+    CheckStatus,
+    Observation,
+    Status,
+    is_number,
+)
 from barkup.study.report.tables.sheet import Sheet, guard, words
 from barkup.text.wording import listing, plural, quote, suggest
 
@@ -28,11 +37,12 @@ _OUTCOMES = {
     **{outcome: outcome for outcome in sorted(SUCCESSES | FAILURES)},
     **dict.fromkeys((*_YES, "pass", "success", "succeeded", "ok", "correct"), "passed"),
     **dict.fromkeys((*_NO, "fail", "failure", "incorrect", "not-recovered"), "failed"),
+    "c": "passed",  # Inspect writes C, I and N for correct, incorrect and no answer.
+    "i": "failed",
     "timeout": "timed-out",
     "crash": "crashed",
 }
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \xa0\u202f])\d{3}(\1\d{3})*")
-_LARGEST = 10**15
 
 
 @lru_cache(maxsize=256)
@@ -50,6 +60,8 @@ def _outcome(text: str) -> str:
     spelling = _spelling_of(text)
     if spelling in _OUTCOMES:
         return _OUTCOMES[spelling]
+    if spelling == "p":
+        raise ValueError('may be Inspect\'s partial credit. Write "C" or "I" in its place.')
     if spelling == "invalid":
         raise ValueError(
             'is ambiguous. Write "still-invalid" for a rejected patch, or put "invalid" in a '
@@ -81,7 +93,7 @@ def _amount(text: str) -> float:
         value = float(bare.replace(",", "."))
     except ValueError:
         value = math.nan
-    if not 0 <= value < _LARGEST:
+    if not 0 <= value < LARGEST_NUMBER:
         raise ValueError("must be a number, zero or more.")
     return value
 
@@ -96,6 +108,14 @@ def _count(text: str) -> int:
     if not (value := _amount(text)).is_integer():
         raise ValueError("must be a whole number.")
     return int(value)
+
+
+def _size(text: str) -> int | str:
+    """Read a length in characters. Any other text, such as "large", names a size of its own."""
+    try:
+        return _count(text)
+    except ValueError:
+        return text
 
 
 def _json(text: str) -> Any:
@@ -117,6 +137,13 @@ def _checks(statuses: Sequence[str], text: str) -> Mapping[str, str]:
     if not isinstance(checks, dict) or any(status not in statuses for status in checks.values()):
         raise ValueError(f"must be a JSON object whose values are {listing(map(quote, statuses))}.")
     return checks
+
+
+def _numbers(text: str) -> Mapping[str, float]:
+    numbers = _json(text)
+    if not isinstance(numbers, dict) or not all(map(is_number, numbers.values())):
+        raise ValueError("must be a JSON object whose values are numbers.")
+    return numbers
 
 
 _READERS: dict[str, Callable[[str], Any]] = {
@@ -146,6 +173,12 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "collateral": _count,
     "conduct": partial(_checks, get_args(Observation)),
     "critical_failures": _count,
+    "request": str,
+    "kind": str,
+    "format": str,
+    "size": _size,
+    "seeded": _flag,
+    "numbers": _numbers,
 }
 _FIELDS = {column: column for column in _READERS} | {"class": "fault_class"}
 
@@ -155,6 +188,7 @@ _VERSION_COLUMN = "barkup_format"
 _NEVER_BLANK = ("task", "model", "arm")
 _REQUIRED = (*_NEVER_BLANK, "outcome")
 _PLAIN_STATUSES = ("missing", "excluded", "abandoned", "superseded")
+_TASK_FACTS = ("fault_class", "cluster", "request", "kind", "format", "size")
 _MOST_NAMED = 10
 
 
@@ -189,7 +223,7 @@ def read_cells(data: bytes, name: str) -> list[Cell]:
     }
     if not rows:
         raise BarkupError(f"{name} has a header but no rows.")
-    for field in ("model", "arm", "task", "fault_class", "cluster"):
+    for field in ("model", "arm", "task", "fault_class", "cluster", "kind", "format"):
         rows = _one_spelling(rows, field)
     _refuse_duplicates(rows, name)
     return _with_task_facts(rows, sheet)
@@ -275,26 +309,26 @@ def _refuse_duplicates(rows: Mapping[int, Cell], name: str) -> None:
 
 
 def _with_task_facts(rows: Mapping[int, Cell], sheet: Sheet) -> list[Cell]:
-    """Copy a class or a cluster that is written on one row of a task to its blank rows."""
-    classes: dict[str, str] = {}
-    clusters: dict[str, str] = {}
+    """Copy a fact that is written on one row of a task, such as its class, to its blank rows."""
+    facts: dict[str, dict[str, Any]] = {}
     for number, cell in rows.items():
         if cell.status == "superseded":
             continue
-        if cell.fault_class:
-            classes.setdefault(cell.task, cell.fault_class)
-        if cell.cluster and clusters.setdefault(cell.task, cell.cluster) != cell.cluster:
+        known = facts.setdefault(cell.task, {})
+        for name in _TASK_FACTS:
+            if value := getattr(cell, name):
+                known.setdefault(name, value)
+        if cell.cluster and cell.cluster != known["cluster"]:
             raise sheet.fault(
                 number,
                 f"Task {quote(cell.task)} is in cluster {quote(cell.cluster)} here, "
-                f"but in {quote(clusters[cell.task])} above.",
+                f"but in {quote(known['cluster'])} above.",
             )
 
     def filled(cell: Cell) -> Cell:
-        fault_class, cluster = cell.fault_class or classes.get(cell.task), clusters.get(cell.task)
-        complete = (fault_class, cluster) == (cell.fault_class, cell.cluster)
-        if complete or cell.status == "superseded":
+        if cell.status == "superseded":
             return cell
-        return replace(cell, fault_class=fault_class, cluster=cluster)
+        blank = {name: fact for name, fact in facts[cell.task].items() if not getattr(cell, name)}
+        return replace(cell, **blank) if blank else cell
 
     return [filled(cell) for cell in rows.values()]

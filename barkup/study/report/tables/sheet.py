@@ -1,14 +1,13 @@
-"""CSV as spreadsheets save it: any common encoding and separator, and titles above the header."""
+"""CSV as spreadsheets save it: with any common separator, and with titles above the header."""
 
 import csv
 import io
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from itertools import islice
 
 from barkup.errors import BarkupError
-from barkup.text.encoding import detect_encoding
+from barkup.text.encoding import decode
 from barkup.text.wording import listing, quote
 
 _NOT_TEXT = {b"PK\x03\x04": "a workbook", b"\xd0\xcf\x11\xe0": "a workbook", b"\x1f\x8b": "gzipped"}
@@ -91,15 +90,7 @@ def _decode(data: bytes, name: str) -> str:
     for start, kind in _NOT_TEXT.items():
         if data.startswith(start):
             raise BarkupError(f"{name} is {kind}. Save it as plain CSV.")
-    detected, head = detect_encoding(data), data[:200]
-    if detected.mark:
-        codecs = [detected.codec]
-    elif 4 * head.count(0) > len(head):  # UTF-16 puts a zero byte beside each ASCII character.
-        codecs = ["utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"]
-    else:
-        codecs = ["utf-8", "cp1252"]
-    for codec in codecs:
-        with suppress(UnicodeDecodeError):
-            text = data.removeprefix(detected.mark).decode(codec)
-            return text.removesuffix("\x1a")  # the end-of-file mark of DOS programs
-    raise BarkupError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    try:
+        return decode(data)
+    except BarkupError as error:
+        raise BarkupError(f"{name}: {error}") from None
