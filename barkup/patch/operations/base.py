@@ -89,6 +89,11 @@ class Operation(ABC):
     """Whether the operation leaves every node where it is."""
     placed: ClassVar[bool] = False
     """Whether the operation also takes exactly one of `PLACEMENTS`."""
+    overwrites: ClassVar[bool] = True
+    """Whether the operation writes over old content, so that prompts and schemas offer `drops`.
+
+    Every operation accepts that flag, since a hint may ask for it.
+    """
 
     fields: ClassVar[Mapping[str, Kind]] = {}
     required: ClassVar[Sequence[str]] = ()
@@ -97,7 +102,10 @@ class Operation(ABC):
 
     def __init_subclass__(cls) -> None:
         own = [field for field in vars(cls).values() if isinstance(field, _Field)]
-        cls.fields = {**cls.fields, **{field.key: field.kind for field in own}}
+        fields = {**cls.fields, **{field.key: field.kind for field in own}}
+        # It comes last in a schema, so that a model writes it after what it would confirm.
+        fields.pop("drops", None)
+        cls.fields = {**fields, "drops": "flag"} if cls.overwrites else fields
         cls.required = [*cls.required, *(field.key for field in own if field.is_required)]
         ids = [key for key, kind in cls.fields.items() if kind == "id"]
         cls.id_fields = [*ids, *PLACEMENTS] if cls.placed else ids
@@ -145,6 +153,11 @@ class Operation(ABC):
         """The old words that the operation quotes, which shows that its author knows them."""
         words = self.json.get("find")
         return words if isinstance(words, str) else None
+
+    @property
+    def drops(self) -> bool:
+        """Whether the author confirms that what the operation loses is meant to go."""
+        return self.json.get("drops") is True
 
     @property
     def subject_id(self) -> str | None:

@@ -24,6 +24,7 @@ _SMALLEST_NODE = 4
 
 class Copy(Placed):
     name, summary = "copy", 'Copy a node, or with "through" all siblings up to that one'
+    overwrites = False
     synonyms = ("clone", "duplicate", "copy-node", "duplicate-node")
     id: str = required("id")
     through: str | None = optional("id")

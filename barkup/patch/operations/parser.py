@@ -85,6 +85,8 @@ def _parsed(fields: Fields, operation: type[Operation]) -> Operation:
         elif operation.placed and key in PLACEMENTS:
             _check_kind(fields, key, value, "id")
             placements += 1
+        elif key == "drops":
+            _check_kind(fields, key, value, "flag")
         elif key != "op":
             raise _unknown_field(operation, fields, key)
     for key in operation.required:

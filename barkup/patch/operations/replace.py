@@ -29,7 +29,6 @@ class Replace(Compound):
     new: str = required("string")
     every: bool | None = optional("flag", "all")
     occurrence: int | None = optional("count")
-    drops: bool | None = optional("flag")
     id: str | None = optional("id")
     lines: bool | None = optional("flag")
     """Set for a SEARCH/REPLACE block, whose texts are whole lines if the document has such."""

@@ -20,6 +20,7 @@ class Remove(Operation):
         'Remove a node, or with "through" all siblings up to that one',
         True,
     )
+    overwrites = False
     id: str = required("id")
     through: str | None = optional("id")
 
@@ -34,6 +35,7 @@ class Remove(Operation):
 
 class Insert(Placed):
     name, summary = "insert", 'Insert new content, written as the document is shown, in "content"'
+    overwrites = False
     synonyms = ("add", "append", "insert-node", "insert-after", "insert-before")
     content: str | None = optional("markup")
     node: Fields | None = optional("node")
@@ -101,6 +103,7 @@ class Move(Placed):
         'Move a node, or with "through" all siblings up to that one',
         True,
     )
+    overwrites = False
     id: str = required("id")
     through: str | None = optional("id")
 

@@ -92,6 +92,7 @@ class OnInline(OnText):
 
 class WrapText(OnInline):
     name, summary = "wrap-text", "Put bold, a link or other inline markup around words"
+    overwrites = False
     find: str = required("string")
     type: str = required("string")
     attributes: Fields | None = optional("attributes")
@@ -110,6 +111,7 @@ class WrapText(OnInline):
 
 class UnwrapText(OnInline):
     name, summary = "unwrap-text", "Take bold, a link or other inline markup off words"
+    overwrites = False
     synonyms = ("remove-mark", "remove-link", "unmark", "unset-mark", "unbold", "unlink", "unwrap")
     find: str = required("string")
     type: str = required("string")
