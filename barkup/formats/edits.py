@@ -1,6 +1,7 @@
 """Finds the elements that a format has to review after a patch, from the patch's effects."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from barkup.document.document import Document
@@ -52,6 +53,12 @@ class EditedElement(NamedTuple):
         start, _, end = self.span
         return self.node.children if self.reframed else self.node.children[start:end]
 
+    def old_children(self) -> Sequence[Node]:
+        """Give the children that stood where the `changed_children` are now."""
+        start, end, _ = self.span
+        children = self.old.children if self.old else ()
+        return children if self.reframed else children[start:end]
+
     def new_runs(self) -> list[Node]:
         start, old_end, end = self.span
         old = set(map(id, self.old.children[start:old_end])) if self.old else ()
@@ -90,6 +97,17 @@ def edits_of(outcome: Outcome) -> list[EditedElement]:
 def undoing(outcome: Outcome) -> Outcome:
     """Swap an outcome's two versions, so that `edits_of` gives what the patch replaced."""
     return outcome._replace(before=outcome.after, after=outcome.before)
+
+
+def beyond(faults: Iterable[Violation], known: Iterable[Violation]) -> Iterator[Violation]:
+    """Give the faults that an edit has added to the `known` ones, counting them by subject."""
+    old = list(known)
+    spare, places = Counter(each.subject for each in old), {each.key for each in old}
+    # A node that was at fault already is not the one to blame.
+    for fault in sorted(faults, key=lambda each: each.key not in places):
+        spare[fault.subject] -= 1
+        if spare[fault.subject] < 0:
+            yield fault
 
 
 def _frame(node: Node, document: Document) -> object:

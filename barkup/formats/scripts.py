@@ -75,11 +75,17 @@ def added(
         spare[hazard] -= 1
         if spare[hazard] < 0 and (edit.node.id, hazard.key) not in reported:
             reported.add((edit.node.id, hazard.key))
-            where = f" in {quote(hazard.key)}" if hazard.key else ""
-            message = f"The patch would add or change {hazard.what}{where}, which is not allowed."
-            hint = "Make the edit without scripts."
             key = hazard.key if hazard.key in edit.node.attributes else None
-            yield edit.violation("policy-violation", reason, message, hint, key)
+            yield refusal(hazard, edit.node.id)._replace(reason=reason, attribute=key)
+
+
+def refusal(
+    hazard: Hazard, node_id: str, hint: str = "Make the edit without scripts."
+) -> Violation:
+    """Make the violation that says that a patch adds a hazard."""
+    where = f" in {quote(hazard.key)}" if hazard.key else ""
+    message = f"The patch would add or change {hazard.what}{where}, which is not allowed."
+    return Violation("policy-violation", "adds-script", message, node_id, None, hint, node_id)
 
 
 def _is_in_changed_element(found: tuple[EditedElement, Hazard]) -> bool:
@@ -160,18 +166,37 @@ def in_html(raw: str) -> Iterator[Hazard]:
     """
     scripted = False
     for tag in _TAG.finditer(raw):
-        found = _ATTRIBUTE.findall(tag["attributes"])
-        pairs = [(key.lower(), "".join(value)) for key, *value in found]
+        pairs = _attributes_of(tag)
         if not tag["end"] or any(_TAG.search(value) for _, value in pairs):
             yield Hazard(TAG_LIKE, None, tag[0])
         if tag[0].startswith("</"):
             continue
-        attributes = {key: in_attribute(value) for key, value in reversed(pairs)}
-        node = Node("", tag["name"], attributes=attributes)
+        node = _as_element(tag)
         yield from in_element(node)
         scripted |= local(node.type) == "script" and not _is_data_block(node)
     if scripted or ("<style" in raw.lower() and _css_runs_code(raw)):
         yield Hazard("a script", None, raw)
+
+
+def tags_in(raw: str) -> list[str]:
+    """List the tags in some HTML as they are written, with any that are in a comment."""
+    return [tag[0] for tag in _TAG.finditer(raw)]
+
+
+def in_tags(raw: str) -> Iterator[Hazard]:
+    """Find the hazards in the start tags of some HTML, whatever stands between them."""
+    for tag in _TAG.finditer(raw):
+        if not tag[0].startswith("</"):
+            yield from in_element(_as_element(tag))
+
+
+def _attributes_of(tag: re.Match[str]) -> list[tuple[str, str]]:
+    return [(key.lower(), "".join(value)) for key, *value in _ATTRIBUTE.findall(tag["attributes"])]
+
+
+def _as_element(tag: re.Match[str]) -> Node:
+    attributes = {key: in_attribute(value) for key, value in reversed(_attributes_of(tag))}
+    return Node("", tag["name"], attributes=attributes)
 
 
 def in_fields(edit: EditedElement) -> list[Hazard]:

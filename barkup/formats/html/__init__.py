@@ -17,12 +17,12 @@ from barkup.document.issues import Violation
 from barkup.document.nodes import TEXT, Node
 from barkup.formats import scripts
 from barkup.formats.edits import EditedElement
-from barkup.formats.html import charset, recognise, reopening, review, settle
+from barkup.formats.html import charset, recognise, reopening, review, settle, soundness
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.reader import HtmlFile, read_html
 from barkup.formats.html.syntax import FOREIGN_ESCAPING, STRAY, TEXT_ESCAPING, lower
 from barkup.formats.scripts import Hazard
-from barkup.formats.tags import TagFormat
+from barkup.formats.tags import TagFormat, templates
 from barkup.formats.tags.file import Margins, ParsedFile
 from barkup.grammar.grammar import Grammar
 from barkup.text.encoding import Encoding, opening
@@ -82,10 +82,15 @@ class Html(TagFormat):
 
     def settle(self, draft: "Draft") -> None:
         settle.settle(draft)
+        templates.check_words(draft)
 
     def misreadings(self, edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
         found = list(review.misreadings(edits, outcome))
         yield from found or reopening.misreadings(edits, outcome)
+
+    def unsoundness(self, edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
+        found = list(soundness.faults(edits, outcome))
+        yield from found or (reopening.misreadings(edits, outcome) if edits else ())
 
     def hazards(self, edit: EditedElement) -> Iterable[Hazard]:
         return _hazards(edit)
@@ -102,7 +107,7 @@ def _hazards(edit: EditedElement) -> Iterator[Hazard]:
         if run.type == STRAY and "=" in run.source:
             yield Hazard("a stray tag with attributes", None, run.source)
         elif not run.id:
-            plain = run.type == TEXT and (around or node.type != "script")
+            plain = run.type == TEXT and (around or node.type not in ("script", "textarea"))
             # A stray tag is known to be a tag. Only what hides inside it is looked for.
             raw = run.source[1:] if run.type == STRAY else run.source
             spellings.append((_TAG_IN_TEXT if plain else _END_OF_TEXT, raw))

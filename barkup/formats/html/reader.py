@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from barkup.document.index import Index, Overlay
 from barkup.document.nodes import Node
+from barkup.formats.foreign import has_template_tags
 from barkup.formats.html import elements as kinds
 from barkup.formats.html import syntax
 from barkup.formats.html.builder import PageBuilder
@@ -85,6 +86,7 @@ def read_html(text: str, encoding: Encoding, spare: Iterator[str]) -> ParsedFile
         newline=newline_of(text),
         indent=indent_of(text),
         has_paired_comments=has_paired_comments(text),
+        has_template_tags=has_template_tags(text),
         void_ending=f"{(void and void[1]) or ''}>",
         components=components,
         plain_tags=not (page.doctype or page.root.source.end.strip()) and has_plain_tags(text),

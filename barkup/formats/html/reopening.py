@@ -13,7 +13,7 @@ from barkup.formats.html.charset import declaration, encoding_of
 from barkup.formats.html.excerpt import changes_only_words
 from barkup.formats.html.reader import HtmlFile
 from barkup.formats.html.recognise import has_plain_tags, starts_a_fragment
-from barkup.formats.table import FORMATS
+from barkup.formats.table import FORMATS, TEMPLATE_EXTENSIONS
 from barkup.formats.tags.reopening import (
     has_prolog,
     misdecodings,
@@ -59,14 +59,16 @@ def _keeps_its_encoding(start: str, edits: Sequence[EditedElement], outcome: Out
 def _stays_html(start: str, edits: Sequence[EditedElement], outcome: Outcome) -> bool:
     """Tell whether the page is sure to be opened as HTML. False means that it must be checked."""
     after = outcome.after
+    if after.extension in TEMPLATE_EXTENSIONS.split():
+        return True
     if has_prolog(start):
         return not start.lstrip().startswith("<?")
     start = start_of(after, len(after.root.source.start) + 4 * _START).lstrip()
     new = "".join(map(own_spelling, edits))
+    if after.extension in FORMATS["html"].extensions.split():
+        return start.startswith(("<", "{%", "{{", "{#"))
     if not start.startswith("<") or (not after.extension and _LIKE_MARKDOWN.search(new)):
         return False
-    if after.extension in FORMATS["html"].extensions.split():
-        return True
     if after.note.plain_tags and starts_a_fragment(start) and has_plain_tags(new):
         return True
     # Otherwise much hangs on whether it is well-formed XML, which plain words leave as it was.

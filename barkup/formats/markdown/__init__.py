@@ -2,7 +2,7 @@
 
 Every node keeps its own spelling in `source`, and the file is those spellings end to end. After a
 patch, `writing` spells what is new, and `review` reads the edited parts back to prove that they say
-what the tree says.
+what the tree says. `extensions`, `mdx` and `soundness` guard what the parser does not model.
 """
 
 from collections.abc import Iterator
@@ -17,8 +17,9 @@ from barkup.document.nodes import TEXT, Node
 from barkup.document.syntax import Span, bad_source
 from barkup.errors import BarkupError
 from barkup.formats import scripts
-from barkup.formats.markdown import review, vocabulary
-from barkup.formats.markdown.file import MarkdownFile, style_of
+from barkup.formats.markdown import mdx, review, soundness, vocabulary
+from barkup.formats.markdown.extensions import Watch
+from barkup.formats.markdown.file import MarkdownFile, has_imports, is_mdx, style_of
 from barkup.formats.markdown.misreadings import misreading
 from barkup.formats.markdown.reading.events import parse
 from barkup.formats.markdown.source import (
@@ -65,7 +66,7 @@ class Markdown(Format):
             raise unreadable("bad-encoding", "This has a NUL character, so it is not Markdown.")
         root, habits = parse(text, handles(data))
         newline = found[0] if (found := NEWLINE.search(text)) else "\n"
-        file = MarkdownFile(encoding, text_mark, style_of(habits, newline))
+        file = MarkdownFile(encoding, text_mark, style_of(habits, newline), has_imports(root))
         document = Document(root, grammar, self, file)
         if "]:" in text:
             file.remember(document)
@@ -129,6 +130,7 @@ class Markdown(Format):
     def settle(self, draft: "Draft") -> None:
         if not draft.touched or (draft.verbatim and _read_back(draft)):
             return
+        watch = Watch(draft)
         shape(draft)
         outcome = draft.outcome()
         if any(_faults(outcome)):
@@ -136,17 +138,17 @@ class Markdown(Format):
         _remember(outcome)
         follow_definitions(draft, outcome.after)
         BlockWriter(draft, draft.finish()).run()
-        _read_back(draft)
+        if _read_back(draft) and not draft.verbatim:
+            watch.check(draft.outcome())
 
     def check(self, outcome: Outcome, policy: "Policy") -> list[Violation]:
-        found = list(_faults(outcome)) or [
-            fault
-            for excerpt in review.excerpts(outcome)
-            if (fault := misreading(excerpt.root, excerpt.read_back(outcome.after)))
-        ]
+        # Text that was spliced in has been read as it stands, so it needs no reading back.
+        found = [] if outcome.edits_text else _misreadings(outcome)
         if not policy.allow_scripts:
             found = [*scripts.added(outcome, review.hazards), *found]
-        return found
+        if is_mdx(outcome.before) and not found:
+            found += mdx.faults(outcome, allow_scripts=policy.allow_scripts)
+        return found or list(soundness.faults(outcome))
 
 
 def _pieces(packed: list[object], length: int) -> Iterator[RawPiece]:
@@ -166,6 +168,14 @@ def _faults(outcome: Outcome) -> Iterator[Violation]:
     for _, node in outcome.versions():
         if node:
             yield from vocabulary.faults(node, outcome.after.parent(node.id))
+
+
+def _misreadings(outcome: Outcome) -> list[Violation]:
+    return list(_faults(outcome)) or [
+        fault
+        for excerpt in review.excerpts(outcome)
+        if (fault := misreading(excerpt.root, excerpt.read_back(outcome.after)))
+    ]
 
 
 def _remember(outcome: Outcome) -> None:

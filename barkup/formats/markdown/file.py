@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count, pairwise
 
 from barkup.document.document import Document
-from barkup.document.nodes import Node
+from barkup.document.nodes import Node, text_of
 from barkup.formats.markdown.reading.events import parse
 from barkup.formats.markdown.signs import definition_text
 from barkup.formats.markdown.vocabulary import DEFINITIONS, FOOTNOTE
@@ -27,6 +27,9 @@ USUAL_STYLE = {
 }
 """The style to write in wherever a file gives no example of its own."""
 _LABEL = re.compile(r"(?s)\[((?:[^\[\]\\]|\\.)++)\]")
+_IMPORT = re.compile(r"""import [\w\s{},*]+ from ["']""")
+_FIRST_BLOCKS = 10
+"""How many blocks at the start of a file are searched for an import."""
 _WRAP = re.compile(r"[\r\n][\s>]*")
 
 
@@ -38,6 +41,8 @@ class MarkdownFile:
     text_mark: str
     """The byte order mark of a file that was given as a `str`."""
     style: Mapping[str, str]
+    has_imports: bool = False
+    """Whether it imports JavaScript, which shows it to be MDX whatever its name."""
     definers: dict[str, dict[str, None]] = field(default_factory=dict, compare=False)
     """For each label, the ids of the nodes that have defined it in any version of the document.
 
@@ -48,6 +53,16 @@ class MarkdownFile:
         for node in nodes:
             if node.type in DEFINITIONS:
                 self.definers.setdefault(label_of(node), {})[node.id] = None
+
+
+def is_mdx(document: Document) -> bool:
+    """Tell whether a document is MDX, in which braces and tags are JavaScript."""
+    return document.extension == ".mdx" or document.note.has_imports
+
+
+def has_imports(root: Node) -> bool:
+    opening = (block for block in root.children[:_FIRST_BLOCKS] if block.type == "p")
+    return any(_IMPORT.match(text_of(block)) for block in opening)
 
 
 def style_of(habits: Mapping[tuple[str, str], int], newline: str) -> dict[str, str]:

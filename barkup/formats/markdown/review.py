@@ -147,7 +147,8 @@ def _runs(node: Node) -> list[Node]:
 def hazards(edit: EditedElement) -> Iterator[scripts.Hazard]:
     """Find what a browser would run once an edited node is rendered as HTML."""
     node = edit.node
-    if node.type == kinds.RAW_HTML:
+    # Quarto and R Markdown pass a fence that is marked `{=html}` to the page as it is.
+    if node.type == kinds.RAW_HTML or "{=html" in str(node.attributes.get("language")):
         yield from scripts.in_html(text_of(node))
     elif node.type == kinds.RAW_TAG:
         yield from scripts.in_html(as_html(node))

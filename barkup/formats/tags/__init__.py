@@ -23,6 +23,7 @@ from barkup.errors import BarkupError
 from barkup.formats import scripts
 from barkup.formats.edits import EditedElement, edits_of
 from barkup.formats.readback import MISREAD
+from barkup.formats.tags import templates
 from barkup.formats.tags.charsets import decoded
 from barkup.formats.tags.comments import wrong_comments
 from barkup.formats.tags.file import Margins, ParsedFile, TagFile, Tags, with_references
@@ -66,6 +67,10 @@ class TagFormat(Format):
     @abstractmethod
     def misreadings(self, edits: Sequence[EditedElement], outcome: Outcome) -> Iterable[Violation]:
         """Say why the patched document would not read back as it is."""
+
+    @abstractmethod
+    def unsoundness(self, edits: Sequence[EditedElement], outcome: Outcome) -> Iterable[Violation]:
+        """Say what an edit of the file's text has broken, though the file can still be read."""
 
     @abstractmethod
     def hazards(self, edit: EditedElement) -> Iterable[scripts.Hazard]:
@@ -150,10 +155,16 @@ class TagFormat(Format):
         edits = edits_of(outcome)
         found = [violation for edit in edits for violation in _non_strings(edit)]
         found += _attributes_without_a_tag(outcome.after)
-        if edits and not found:
-            found = list(self.misreadings(edits, outcome))
-            if not policy.allow_scripts:
-                found += scripts.added(outcome, self.hazards)
+        if found or not (edits or outcome.edits_text):
+            return found
+        # Text that was spliced in has been read as it stands, so it needs no reading back.
+        review = self.unsoundness if outcome.edits_text else self.misreadings
+        found = list(review(edits, outcome))
+        if not policy.allow_scripts:
+            found += scripts.added(outcome, self.hazards)
+        if not found and templates.is_template(edits, outcome):
+            node_id = edits[-1].node.id if edits else outcome.after.root.id
+            found += templates.faults(outcome, node_id, allow_scripts=policy.allow_scripts)
         return found
 
     def warnings(self, outcome: Outcome) -> Iterable[Violation]:

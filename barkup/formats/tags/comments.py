@@ -1,6 +1,6 @@
 """Comments that carry structure: Outlook's conditionals and WordPress's blocks.
 
-A patch cannot name a comment, so an edit to what one describes can leave it wrong.
+An operation by id cannot name a comment, so an edit to what one describes can leave it wrong.
 """
 
 import json
@@ -30,7 +30,7 @@ _SINGLE |= {"code": "pre", "quote": "blockquote", "image": "figure|div", "table"
 """The WordPress blocks that are one element, and what it may be."""
 _NEARBY, _LEVELS = 12, 4
 """How many siblings on each side, and how many ancestors, are searched for a second copy."""
-_HINT = "A patch cannot change comments. Keep the edit inside what they enclose, or mend them."
+_HINT = 'Keep the edit inside what the comments enclose, or use "replace" and change them too.'
 
 
 class _Pair(NamedTuple):
@@ -69,9 +69,9 @@ def wrong_comments(outcome: Outcome) -> Iterator[Violation]:
 
 
 def _outline(node: Node | None) -> list[object]:
-    """List the id and type of each child, leaving out white space."""
+    """List the id and type of each child, and the text of each comment, without white space."""
     children = node.children if node else ()
-    return [(child.id, child.type) for child in children if not is_space(child)]
+    return [(n.id, n.type, n.type == COMMENT and n.text) for n in children if not is_space(n)]
 
 
 def _new_faults(node_id: str, outcome: Outcome) -> Iterator[str]:

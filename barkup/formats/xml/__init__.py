@@ -13,14 +13,14 @@ from barkup.formats import signs
 from barkup.formats.edits import EditedElement, edits_of, undoing
 from barkup.formats.scripts import Hazard, local
 from barkup.formats.table import FORMATS
-from barkup.formats.tags import TagFormat, store, touched_ids, with_numbers_as_text
+from barkup.formats.tags import TagFormat, store, templates, touched_ids, with_numbers_as_text
 from barkup.formats.tags.charsets import UTF_8, Charset, encoding_in, xml_charset
 from barkup.formats.tags.file import Margins, ParsedFile, Tags, newline_of
 from barkup.formats.tags.layout import TagLayout, keys
 from barkup.formats.tags.reopening import misdecodings, mistaken_format, own_spelling
 from barkup.formats.tags.runs import CDATA_END, CDATA_START, SPACE, Proposed, respelled, text_run
 from barkup.formats.tags.vocabularies import HTML_NAMES, XML_INLINE
-from barkup.formats.xml import dita, review
+from barkup.formats.xml import comments, dita, review
 from barkup.formats.xml.namespaces import keep_namespaces
 from barkup.formats.xml.reader import XmlFile, read_xml
 from barkup.formats.xml.syntax import IN_A_DOCUMENT, IN_A_FRAGMENT, spelled_aside
@@ -30,6 +30,7 @@ from barkup.text.wording import quote
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
+    from barkup.patch.policy import Policy
 
 _DECLARED = re.compile(r"""\ufeff?<\?xml\s[^>]*?\bencoding\s*=\s*["']([^"'>]*)""")
 _EBCDIC = "<?xm".encode("cp037")
@@ -89,6 +90,7 @@ class Xml(TagFormat):
 
     def settle(self, draft: "Draft") -> None:
         keep_namespaces(draft)
+        comments.follow_owners(draft)
         file, layout = draft.original.note, TagLayout(draft, _is_inline)
         for node_id in touched_ids(draft):
             node = old = draft.subtree(node_id)
@@ -96,6 +98,7 @@ class Xml(TagFormat):
                 node = layout.tidy(node if node_id in draft.original else _with_id_key(node, file))
             node = _respelled(with_numbers_as_text(node), draft.original.find(node_id), file)
             store(draft, old, node)
+        templates.check_words(draft)
 
     def misreadings(self, edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
         file = outcome.after.note
@@ -111,6 +114,24 @@ class Xml(TagFormat):
             yield from found
         elif not _reopens_alike(edits, outcome):
             yield from mistaken_format(edits, outcome)
+
+    def unsoundness(self, edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
+        for edit in edits:
+            yield from review.namespace_faults(edit, outcome.before.note)
+        was, now = outcome.before.root, outcome.after.root
+        if isinstance(now.source, Margins) and not isinstance(was.source, Margins):
+            message = "The file would no longer be a well-formed XML document."
+            hint = "Keep one root element, and use only entities and prefixes that are declared."
+            yield Violation("invalid-patch", "syntax-error", message, now.id, hint=hint)
+
+    def check(self, outcome: Outcome, policy: "Policy") -> list[Violation]:
+        found = super().check(outcome, policy)
+        if outcome.edits_text and not (found or policy.allow_scripts):
+            found += review.added_by_prolog(outcome)
+        return found
+
+    def warnings(self, outcome: Outcome) -> Iterable[Violation]:
+        return [*super().warnings(outcome), *comments.passed_on(outcome)]
 
     def hazards(self, edit: EditedElement) -> Iterable[Hazard]:
         return review.hazards(edit, edit.document.note)

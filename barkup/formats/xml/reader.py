@@ -9,6 +9,7 @@ from typing import NamedTuple
 from barkup import limits
 from barkup.document.index import Index, Overlay, too_large
 from barkup.document.nodes import ENTITY, NO_ATTRIBUTES, TEXT, Node, elements, own_text
+from barkup.formats.foreign import has_template_tags
 from barkup.formats.tags.comments import has_paired_comments
 from barkup.formats.tags.file import Margins, ParsedFile, TagFile, Tags, indent_of, newline_of
 from barkup.formats.tags.runs import CDATA, COMMENT, INSTRUCTION, SPACE, cdata_text, text_run
@@ -122,6 +123,7 @@ def _read(
         newline=newline_of(text),
         indent=indent_of(text[len(prolog) :]),
         has_paired_comments=has_paired_comments(text),
+        has_template_tags=has_template_tags(text),
         id_key="xml:id" if "docbook.org/ns" in root.source.start or "xml:id" in used else "id",
         given_prefixes=frozenset({*unbound, *_DECLARED_PREFIX.findall(prolog)} - {"xmlns"}),
         like_html=is_fragment or _is_like_html(root.type, types),

@@ -1,9 +1,12 @@
 """Checks that an edited element is well-formed XML, and finds what a browser would run in it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from xml.parsers import expat
 
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
 from barkup.document.issues import DocumentError, Violation
 from barkup.document.nodes import ENTITY, TEXT, Node
 from barkup.formats import scripts
@@ -24,6 +27,9 @@ from barkup.text.wording import quote
 _WEB = re.compile(r"w3\.org/(?:1999/xhtml|2000/svg|1998/Math/MathML)|&|DTD (?:XHTML|SVG)")
 _RESERVED = {"xml": XML_NAMESPACE, "xmlns": "http://www.w3.org/2000/xmlns/"}
 _NOT_IN_ADDRESSES = re.compile(r"""[^!-~]|["<>\\^`{|}]|%(?![0-9a-fA-F]{2})""")
+_CHANGES_ELEMENTS = re.compile(
+    r"""<\?xml-stylesheet(?![^>]*\stype=["']text/css)[^>]*|<!ATTLIST(?:[^>"']|"[^"]*"|'[^']*')*+"""
+)
 _NAME_HINT = 'A name starts with a letter, and holds only letters, digits, "-", "_" and ".".'
 
 
@@ -40,6 +46,14 @@ def malformations(edit: EditedElement, file: XmlFile, exact: bool) -> Iterator[V
         yield from found or _references(edit, file)
     same = edit.old and not edit.reframed and edit.node.attributes is edit.old.attributes
     if not (same or exact):
+        yield from _prefixes(edit, file)
+
+
+def namespace_faults(edit: EditedElement, file: XmlFile) -> Iterator[Violation]:
+    """Say what is wrong with an element that a parser without namespaces has accepted."""
+    if edit.node is not edit.old:
+        yield from _values(edit)
+    if edit.reframed or (edit.old and edit.node.attributes != edit.old.attributes):
         yield from _prefixes(edit, file)
 
 
@@ -156,6 +170,26 @@ def hazards(edit: EditedElement, file: XmlFile) -> Iterator[scripts.Hazard]:
         for each in held:
             yield from scripts.in_element(each, web=web or bool(declarations(each)))
     yield from scripts.in_element(node, web=web)
+
+
+def added_by_prolog(outcome: Outcome) -> Iterator[Violation]:
+    """Refuse a new prolog that would bring code into elements which were not edited."""
+    before, after = outcome.before, outcome.after
+    if before.note.prolog != after.note.prolog:
+        for hazard in _prolog_hazards(after) - _prolog_hazards(before):
+            yield scripts.refusal(hazard, after.root.id)
+
+
+def _prolog_hazards(document: Document) -> Counter[scripts.Hazard]:
+    file: XmlFile = document.note
+    found = Counter(
+        scripts.Hazard("a transform or a default value, which can bring scripts", None, each)
+        for each in _CHANGES_ELEMENTS.findall(file.prolog)
+    )
+    if "<!ENTITY" in file.prolog:
+        for node in document:
+            found.update(hazards(EditedElement.of(node, None, document, reframed=True), file))
+    return found
 
 
 def _is_for_browsers(edit: EditedElement, file: XmlFile) -> bool:

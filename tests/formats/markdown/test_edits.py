@@ -71,7 +71,7 @@ WORDS = [
         "- ````\n  a && *b*\n\n  ```\n  ````\n",
     ),
     ("\ta\n", replace("a", "a\nb"), "\ta\n\tb\n"),
-    ("---\ntitle: a\n---\nx\n", replace("a", "*b*"), "---\ntitle: *b*\n---\nx\n"),
+    ("---\ntitle: a\n---\nx\n", replace("a", "a *b*"), "---\ntitle: a *b*\n---\nx\n"),
     ("<div>\n a\n</div>\n", replace("a", "b &amp; c"), "<div>\n b &amp; c\n</div>\n"),
     ("a <!-- c --> b\n", put("set-text", "b", text="d"), "d<!-- c -->\n"),
 ]
@@ -161,6 +161,9 @@ BLOCKS = [
     ("a\nb\n", rewrite("a", "<blockquote><p>a\nb</p></blockquote>"), "> a\n> b\n"),
 ]
 LISTS = [
+    ("- a\n\nb\n\n- c\n", put("remove", "b"), "- a\n\n<!-- -->\n\n- c\n"),
+    ("> 1. a\n>\n> b\n>\n> 1. c\n", put("remove", "b"), "> 1. a\n>\n> <!-- -->\n>\n> 1. c\n"),
+    ("- a\n\nb\n\n    c\n", put("remove", "b"), "- a\n\n<!-- -->\n\n    c\n"),
     ("a\n\nb\n", put("set-type", "p:b", type="li"), "a\n\n- b\n"),
     ("a\n\n> b\n", put("set-type", "p:b", type="li"), "a\n\n> - b\n"),
     ("*   a\n*   b\n", insert("<li>c</li>", after="@a"), "*   a\n*   c\n*   b\n"),
@@ -250,8 +253,6 @@ def test_an_edit_is_written_as_a_person_would(text, operations, expected):
 
 MISREAD = [
     ("[a]\n\n[a]: /r\n", put("remove-attribute", "definition:/r", key="href"), None),
-    ("- a\n\nb\n\n- c\n", put("remove", "b"), "Two lists"),
-    ("- a\n\nb\n\n    c\n", put("remove", "b"), "indented"),
     ("[a]\n\nb\n\nc\n\n[a]: /r\n", put("remove", "definition:/r"), "definition"),
     ("[a]\n\nb\n\nc\n", insert('<definition label="a" href="/r"/>', after="@c"), None),
     ("a[^1]\n\nb\n\n[^1]: c\n", put("remove", "footnote:c"), "footnote"),
@@ -299,7 +300,7 @@ SCRIPTS = [
     ("[a]: /r\n", attribute("definition:/r", "href", "javascript:go()")),
     ("<http://a.b>\n", replace("http://a.b", "javascript:go()")),
     ("<div>\na\n</div>\n", replace("a", "<img src=x onerror=go()>")),
-    ("<div>\na\n</div>\n", replace("</div>", "<img src=x title='")),
+    ("<div>\na\n</div>\n", replace("</div>", "</div><img src=x title='")),
     ("x <script>stay()</script>\n", replace("stay", "go")),
 ]
 

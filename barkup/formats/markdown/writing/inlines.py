@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.nodes import TEXT, Node, first_difference, text_of, walk
-from barkup.formats.markdown.file import label_key, read_part
+from barkup.formats.markdown.file import is_mdx, label_key, read_part
 from barkup.formats.markdown.signs import (
     escaped,
     has_signs,
@@ -48,6 +48,10 @@ _TRIAL_BLOCKS = {
     "underlined": _TrialBlock("", "", "\n=", ("h1",)),
     "cell": _TrialBlock("| ", "", " |\n|-|", ("table", "tr", "th")),
 }
+_TAG_START = re.compile(r"<(?!\s)")
+"""Matches what MDX takes for the start of a tag, whether or not a tag follows."""
+_TAKES_A_BACKSLASH = re.compile(r"(?:^\[![\w-]+\]|\bhttps?://\S+)\Z")
+"""Matches an alert's marker or a bare address, which a backslash after it would join."""
 _SAMPLE = Node("", TEXT, text="x")
 
 
@@ -123,18 +127,21 @@ class InlineWriter:
         if run.source is not None:
             return moved(run, self._prefix)
         breaks = (RawPiece(at, at + 1, self._break) for at in line_ends(run.text or ""))
-        run = with_pieces(run, breaks, self._prefix)
+        angles = _TAG_START.finditer(run.text or "") if is_mdx(self._document) else ()
+        escapes = (RawPiece(*each.span(), "\\<") for each in angles)
+        run = with_pieces(run, (*breaks, *escapes), self._prefix)
         self._new.add(id(run))
         return run
 
     def _line_break(self, node: Node, previous: Node | None, may_break: bool) -> Node:
         node = moved(node, self._prefix)
         if not may_break or self._setting in ("heading", "cell"):
-            return respelled(node, open="<br>")
+            return respelled(node, open="<br />" if is_mdx(self._document) else "<br>")
         if not previous or previous.type == "br" or (previous.text or "").endswith("\n"):
             # Spaces alone would be a blank line.
             return respelled(node, open=f"\\{self._break}")
-        return respelled(node, open=spelling(node).open or self._style["br"] + self._break)
+        sign = "  " if _TAKES_A_BACKSLASH.search(previous.text or "") else self._style["br"]
+        return respelled(node, open=spelling(node).open or sign + self._break)
 
     def _choices(self, node: Node, is_tag: bool) -> Iterator[tuple[str, str]]:
         """Yield an element's opening and closing markup: first the old, then ever more new."""
@@ -154,7 +161,8 @@ class InlineWriter:
         old, attributes = spelling(node), node.attributes
         address = attributes["src" if node.type == "img" else "href"]
         target = target_text(address, attributes.get("title"))
-        if not old.open and text_of(node) == target and ABSOLUTE_ADDRESS.fullmatch(target):
+        is_shown = text_of(node) == target and ABSOLUTE_ADDRESS.fullmatch(target)
+        if is_shown and not old.open and not is_mdx(self._document):
             yield "<", ">"
         starts = ["["]
         if node.type == "img":

@@ -142,7 +142,7 @@ def _trimmed(nodes: Sequence[Node], *, is_whole: bool) -> list[Node]:
             pattern = rf"[ \t\n]++\Z|{pattern}"
         # The last alternative passes over other spaces at once, so that none is looked at twice.
         found = re.finditer(rf"({pattern})|[ \t]+", "".join(map(_as_seen, group)))
-        result += _without(group, [each.span() for each in found if each[1]])
+        result += without(group, [each.span() for each in found if each[1]])
     return result
 
 
@@ -150,7 +150,7 @@ def _is_break(node: Node) -> bool:
     return node.type == "br" and has_signs(node)
 
 
-def _without(runs: Sequence[Node], spans: list[tuple[int, int]]) -> Iterator[Node]:
+def without(runs: Sequence[Node], spans: list[tuple[int, int]]) -> Iterator[Node]:
     """Yield the runs with some spans cut out, whose offsets count through all of the runs."""
     offset = 0
     spans.reverse()

@@ -4,18 +4,23 @@ HTML can say a thing in several ways, and a patch leaves loose ends: words with 
 item with no list, a list with no items. This module gives each its plain meaning.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from heapq import heapify, heappop, heappush
-from itertools import groupby
+from itertools import groupby, pairwise, takewhile
 from typing import TYPE_CHECKING
 
+from barkup.document.effects import Moved
 from barkup.document.nodes import TEXT, Node, text_of
 from barkup.formats.markdown import vocabulary as kinds
+from barkup.formats.markdown.file import is_mdx
 from barkup.formats.markdown.signs import has_signs
-from barkup.formats.markdown.source import BLANK, NEWLINE, respelled, spelling
+from barkup.formats.markdown.source import BLANK, NEWLINE, respelled, spelling, written
 from barkup.formats.markdown.vocabulary import COMMENT, RAW_HTML, is_inline
 from barkup.formats.markdown.writing.attributes import as_raw, plain_attributes, prepare, retyped
-from barkup.formats.markdown.writing.phrases import tidied
+from barkup.formats.markdown.writing.lists import sign_of
+from barkup.formats.markdown.writing.literals import is_indented
+from barkup.formats.markdown.writing.phrases import tidied, without
 from barkup.formats.markdown.writing.tables import with_cell_types
 from barkup.patch.draft import Stretch
 
@@ -59,6 +64,7 @@ class _Shaper:
 
     def __init__(self, draft: "Draft") -> None:
         self._draft, self._original = draft, draft.original
+        self._moved = {each.node_id for each in draft.effects if isinstance(each, Moved)}
 
     def shaped(self, node: Node) -> list[Node]:
         """Give the nodes that take a block's place. Any blocks inside it must be shaped already."""
@@ -110,7 +116,27 @@ class _Shaper:
                 blocks += self._stray_items(group, beside)
             else:
                 blocks += self._new("p", group) if role == "words" else group
-        return blocks
+        return self._kept_apart(blocks)
+
+    def _kept_apart(self, blocks: list[Node]) -> list[Node]:
+        """Put an empty comment after a list that would take in the block that it has newly met."""
+        kept = blocks[:1]
+        for first, second in pairwise(blocks):
+            is_joined = sign_of(first) and (
+                sign_of(first) == sign_of(second) or is_indented(second)
+            )
+            if is_joined and all(map(self._has_stayed, (first, second))):
+                if is_mdx(self._original):
+                    kept += self._new("p", [Node("", TEXT, text="{/* */}")])
+                else:
+                    kept.append(Node("", COMMENT, text=" ", source=BLANK))
+            kept.append(second)
+        return kept
+
+    def _has_stayed(self, block: Node) -> bool:
+        """Tell whether a block is where and what it was. Others are respelled to fit."""
+        old = self._original.find(block.id)
+        return old is not None and old.type == block.type and block.id not in self._moved
 
     def _stray_items(self, items: list[Node], beside: list[Node]) -> list[Node]:
         """Put items that are outside any list into a new one.
@@ -131,7 +157,7 @@ class _Shaper:
 
     def item(self, node: Node) -> list[Node]:
         """Shape an item as it would be read: a lone first paragraph is the item's own words."""
-        node = _with_checkbox(node)
+        node = _with_checkbox(_with_typed_box(node) if self._draft.from_model else node)
         words, rest = kinds.words_and_blocks(node)
         if not any(each.text != "" and not _is_aside(each) for each in words):
             words, rest = (), node.children
@@ -243,6 +269,17 @@ def _role(node: Node) -> str:
     if is_inline(node):
         return "words"
     return "li" if node.type == "li" else "block"
+
+
+def _with_typed_box(item: Node) -> Node:
+    """Turn an item into a task if a model has started its words with `[x]` or `[ ]`."""
+    runs = list(takewhile(lambda child: child.type == TEXT, item.children))
+    box = re.match(r"\[([ xX])\] +(?=\S)", "".join(map(text_of, runs)))
+    if box is None or written(runs).startswith("\\"):
+        return item
+    words = without(runs, [box.span()])
+    item = item.with_children((*words, *item.children[len(runs) :]))
+    return item.with_attributes(item.attributes | {"checked": "false" if box[1] == " " else "true"})
 
 
 def _with_checkbox(item: Node) -> Node:

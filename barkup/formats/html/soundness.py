@@ -1,0 +1,117 @@
+"""Checks that a page which was edited as text is no less sound than it was.
+
+A browser reads any text as some page, so a tag that is left open is no error to the parser. Here
+the edited elements may have no fault beyond those that they had.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.issues import Violation
+from barkup.document.nodes import TEXT, Node
+from barkup.formats import pairs
+from barkup.formats.edits import EditedElement, beyond, edits_of, undoing
+from barkup.formats.foreign import TEMPLATE_TAG
+from barkup.formats.html import elements as kinds
+from barkup.formats.html.syntax import STRAY, lower
+from barkup.formats.readback import MISREAD
+from barkup.formats.tags.file import Margins, TagFile
+from barkup.formats.tags.runs import COMMENT, is_space
+from barkup.formats.tags.vocabularies import HTML_NAMES
+from barkup.text.wording import quote
+
+_NEED_NO_END = kinds.VOID | kinds.ENDED_BY.keys() | {"html"}
+_ANYWHERE = {"script", "style", "template"}
+_CHILDREN = {
+    **dict.fromkeys(("ol", "ul"), frozenset({"li"})),
+    **dict.fromkeys(kinds.TABLE_FRAME, kinds.TABLE_PARTS),
+}
+"""What a list and the frame of a table may hold."""
+_END_HINT = "Give every start tag its end tag, and close the inner element first."
+
+
+def faults(edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
+    """Refuse new tags and comments with one end, and new children that their parent cannot hold."""
+    before, after = outcome.before, outcome.after
+    # A template's code may hold half a tag, so there the tags are counted without that code.
+    is_template = after.note.has_template_tags
+    old, new = (
+        [*_of_elements(side, with_ends=not is_template)]
+        for side in (edits_of(undoing(outcome)), edits)
+    )
+    yield from beyond(new, old)
+    if is_template:
+        texts = (
+            TEMPLATE_TAG.piece.sub(" ", each.format.file_text(each)) for each in (before, after)
+        )
+        had, has = (list(pairs.tag_signs(text)) for text in texts)
+        if sign := pairs.newly_unpaired(had, has):
+            yield pairs.unpaired(sign, edits[-1].node.id if edits else after.root.id)
+    if _ends_in_a_comment(_epilog(after)) and not _ends_in_a_comment(_epilog(before)):
+        yield _open_comment(after.root)
+
+
+def _epilog(document: Document) -> str:
+    file: TagFile = document.note
+    return file.outside(document.root)[1]
+
+
+def _open_comment(node: Node) -> Violation:
+    return _fault(node, "comment", "A comment is never closed.", 'End it with "-->".')
+
+
+def _of_elements(edits: Sequence[EditedElement], *, with_ends: bool) -> Iterator[Violation]:
+    for edit in edits:
+        if edit.node is not edit.old:
+            yield from _misfits(edit)
+            yield from _loose_ends(edit) if with_ends else ()
+
+
+def _ends_in_a_comment(text: str) -> bool:
+    return text.rfind("<!--") > text.rfind("-->")
+
+
+def _fault(node: Node, subject: str, message: str, hint: str) -> Violation:
+    return Violation("invalid-child", MISREAD, message, node.id, None, hint, subject)
+
+
+def _loose_ends(edit: EditedElement) -> Iterator[Violation]:
+    node, name = edit.node, lower(edit.node.type)
+    if not isinstance(node.source, Margins):
+        start, end = node.source
+        is_empty = start.endswith("/>") and not node.children
+        if start and not (end or is_empty or name in _NEED_NO_END):
+            yield _fault(node, f"<{name}", f"This {quote(name)} is never closed.", _END_HINT)
+        elif end and not start and name == "p":
+            message = '"</p>" closes nothing here. A paragraph ends where a block starts in it.'
+            yield _fault(node, "</p>", message, "Put the block beside the paragraph.")
+    for run in edit.changed_children():
+        if run.type == STRAY:
+            message = f"A browser would ignore {quote(run.source)} here."
+            yield _fault(node, lower(run.source), message, _END_HINT)
+        elif run.type == COMMENT and _ends_in_a_comment(run.source.replace("--!>", "-->")):
+            yield _open_comment(node)
+
+
+def _misfits(edit: EditedElement) -> Iterator[Violation]:
+    node = edit.node
+    if (allowed := _CHILDREN.get(lower(node.type))) is None:
+        return
+    # The pieces of a template's code that the parser took for text may be in several runs.
+    is_template = edit.document.note.has_template_tags
+    for child in edit.changed_children():
+        if child.type == TEXT and not (is_space(child) or is_template):
+            what = "words"
+        elif child.id and lower(child.type) not in allowed | _ANYWHERE and not _is_custom(child):
+            what = quote(child.type)
+        else:
+            continue
+        hint = 'Put it in an "li".' if "li" in allowed else "Put it in a cell."
+        message = f"A {quote(node.type)} cannot hold {what} directly."
+        yield _fault(node, f"{node.type} {what}", message, hint)
+
+
+def _is_custom(node: Node) -> bool:
+    """Tell whether an element is a component, which may stand for an item or a row."""
+    return lower(node.type) not in HTML_NAMES or node.attributes.get("type") == "hidden"

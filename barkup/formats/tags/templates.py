@@ -1,0 +1,113 @@
+"""Checks the tags of a template, such as Jinja's or PHP's, in a page or an XML file.
+
+They follow none of HTML's rules: one may hold elements, or stand inside a start tag. So they are
+looked for in the file's text, and only in a file that has some or gains some.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from barkup.document.document import Document
+from barkup.document.effects import Moved, Outcome
+from barkup.document.issues import Violation
+from barkup.document.nodes import TEXT, Node
+from barkup.formats import foreign, pairs, scripts
+from barkup.formats.edits import EditedElement, edits_of
+from barkup.formats.foreign import GAP, TEMPLATE_TAG, Wording
+from barkup.formats.scripts import Hazard
+from barkup.formats.tags.reopening import own_spelling
+from barkup.formats.tags.spelling import written
+
+if TYPE_CHECKING:
+    from barkup.patch.draft import Draft
+
+_PROSE = {"body", "dd", "div", "li", "main", "article", "section", "td", "p", "para", "paragraph"}
+_CODE = {"code", "codeblock", "kbd", "samp", "script", "style", "template"}
+
+
+def check_words(draft: "Draft") -> None:
+    """Raise a `Refusal` if a settled draft has respelled a template's tag, or Markdown as words."""
+    if draft.verbatim or not (draft.from_model or draft.original.note.has_template_tags):
+        return
+    outcome = draft.outcome()
+    edits = [edit for edit in edits_of(outcome) if edit.node is not edit.old]
+    if not edits:
+        return
+    had = GAP.join(_words(edit.old, edit.old_children()) for edit in edits if edit.old)
+    has = GAP.join(_words(edit.node, edit.changed_children()) for edit in edits)
+    node_id = edits[-1].node.id
+    if draft.original.note.has_template_tags or TEMPLATE_TAG.piece.search(has):
+        old, new = Wording(_text(outcome.before), had), Wording(_text(outcome.after), has)
+        foreign.check_spelling([TEMPLATE_TAG], old, new, node_id, from_model=draft.from_model)
+    if draft.from_model and not draft.copies:
+        _check_no_markdown(edits, outcome)
+
+
+def _words(node: Node, children: Iterable[Node]) -> str:
+    """Join an element's values and some of its runs, as a view shows them."""
+    runs = ((child.text or "") if child.type == TEXT else GAP for child in children)
+    return GAP.join([*map(str, node.attributes.values()), "".join(runs)])
+
+
+def _check_no_markdown(edits: Iterable[EditedElement], outcome: Outcome) -> None:
+    format = outcome.after.format
+    prose = [
+        edit
+        for edit in edits
+        if edit.node.type in _PROSE
+        and not any(n.type in _CODE or format.keeps_space(n) for n in (*edit.ancestors, edit.node))
+    ]
+    had = "\n".join(_words(edit.old, edit.old_children()) for edit in prose if edit.old)
+    has = "\n".join(_words(edit.node, edit.changed_children()) for edit in prose)
+    if prose:
+        had, has = (each.replace(GAP, "\n") for each in (had, has))
+        foreign.check_no_markdown(foreign.MARKDOWN_SIGNS, had, has, prose[-1].node.id)
+
+
+def _text(document: Document) -> str:
+    return document.format.file_text(document)
+
+
+def is_template(edits: Iterable[EditedElement], outcome: Outcome) -> bool:
+    """Tell whether a file has a template's tags, before an edit or after it."""
+    if outcome.before.note.has_template_tags or outcome.after.note.has_template_tags:
+        return True
+    spellings = (own_spelling(edit) for edit in edits if edit.node is not edit.old)
+    return any(map(TEMPLATE_TAG.piece.search, spellings))
+
+
+def faults(outcome: Outcome, node_id: str, *, allow_scripts: bool) -> Iterator[Violation]:
+    """Refuse to leave one end of a template's block alone, or to hide a script among its tags."""
+    old, new = _text(outcome.before), _text(outcome.after)
+    if not allow_scripts and (hazard := _new_hazard(old, new)):
+        yield scripts.refusal(hazard, node_id)
+    if outcome.verbatim and not outcome.edits_text:
+        return
+    sign = pairs.newly_unpaired([*pairs.template_signs(old)], [*pairs.template_signs(new)])
+    if not sign and not outcome.edits_text:
+        moves = (outcome.after.find(e.node_id) for e in outcome.effects if isinstance(e, Moved))
+        moved = "".join(written(node) for node in moves if node)
+        sign = pairs.newly_unpaired([], [*pairs.template_signs(moved)])
+    if sign:
+        yield pairs.unpaired(sign, node_id)
+    elif foreign.unclosed_template_tags(new) > foreign.unclosed_template_tags(old):
+        yield pairs.unpaired(pairs.Sign("template tag", opens=True), node_id)
+
+
+def _new_hazard(old: str, new: str) -> Hazard | None:
+    """Find a hazard in a tag that a template may print, but that a parser of HTML would miss."""
+    had, has = _printable_tags(old), _printable_tags(new)
+    lost, gained = (
+        Counter(hazard for tag in side.elements() for hazard in scripts.in_tags(tag))
+        for side in (had - has, has - had)
+    )
+    return next(iter(gained - lost), None)
+
+
+def _printable_tags(text: str) -> Counter[str]:
+    """Count the tags around a template's own tags, and those inside them."""
+    inside = [tag[2:] for tag in TEMPLATE_TAG.piece.findall(text) if "<" in tag[2:]]
+    # A value that is printed may be anything, so it is not left out as a statement is.
+    around = TEMPLATE_TAG.piece.sub(lambda tag: "x" if tag[0][1] == "{" else "", text)
+    return Counter(tag for each in (around, *inside) for tag in scripts.tags_in(each))
