@@ -22,7 +22,7 @@ class Sign(NamedTuple):
     """The opening sign in short, such as `{% if %}`. Both halves have the same name."""
     opens: bool
     needs_end: bool = True
-    """If false, the sign may also stand alone, unless the file closes it somewhere."""
+    """If false, the sign may also stand alone, unless the file has its other half somewhere."""
 
 
 _STATEMENT = re.compile(r"\{%[-+~]?\s*(end|/)?(\w+)")
@@ -107,18 +107,19 @@ def tag_signs(text: str) -> Iterator[Sign]:
 
 def newly_unpaired(old: Sequence[Sign], new: Sequence[Sign]) -> Sign | None:
     """Find a sign that lacks its partner in `new`, beyond those that did in `old`."""
-    closed = {sign.name for sign in (*old, *new) if not sign.opens}
-    fresh = _unpaired(new, closed) - _unpaired(old, closed)
+    seen = {(sign.name, sign.opens) for sign in (*old, *new)}
+    paired = {name for name, opens in seen if (name, not opens) in seen}
+    fresh = _unpaired(new, paired) - _unpaired(old, paired)
     return next(iter(fresh), None)
 
 
-def _unpaired(signs: Iterable[Sign], closed: set[str]) -> Counter[Sign]:
+def _unpaired(signs: Iterable[Sign], paired: set[str]) -> Counter[Sign]:
     alone: Counter[Sign] = Counter()
     for name, opens, needs_end in signs:
         opener = Sign(name, opens=True)
         if not opens and alone[opener]:
             alone[opener] -= 1
-        elif not opens or needs_end or name in closed:
+        elif needs_end or name in paired:
             alone[Sign(name, opens)] += 1
     return alone
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count, pairwise
 
 from barkup.document.document import Document
-from barkup.document.nodes import Node, text_of
+from barkup.document.nodes import Node, own_text
 from barkup.formats.markdown.reading.events import parse
 from barkup.formats.markdown.signs import definition_text
 from barkup.formats.markdown.vocabulary import DEFINITIONS, FOOTNOTE
@@ -62,7 +62,7 @@ def is_mdx(document: Document) -> bool:
 
 def has_imports(root: Node) -> bool:
     opening = (block for block in root.children[:_FIRST_BLOCKS] if block.type == "p")
-    return any(_IMPORT.match(text_of(block)) for block in opening)
+    return any(_IMPORT.match(own_text(block)) for block in opening)
 
 
 def style_of(habits: Mapping[tuple[str, str], int], newline: str) -> dict[str, str]:
