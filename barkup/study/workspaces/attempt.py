@@ -164,6 +164,7 @@ class Attempt:
             draw=self.trial.draw,
             outcome=grade.outcome(conduct, agent),
             checks=grade.checks,
+            numbers=grade.usable_numbers,
             differences=grade.remarks(conduct, agent),
             **measures,
         )

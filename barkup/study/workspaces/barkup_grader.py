@@ -18,7 +18,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-__all__ = ["Inconclusive", "Skipped", "call", "check", "erase_grader", "serve"]
+__all__ = ["Inconclusive", "Skipped", "call", "check", "erase_grader", "number", "serve"]
 
 _PR_SET_DUMPABLE = 4
 _MOST_BYTES = 2**20
@@ -66,6 +66,13 @@ def check(name: str) -> Iterator[None]:
     except Exception as error:
         status, detail = "fail", f"{type(error).__name__}: {error}"
     print(f"\n{_word} {status} {name} {json.dumps(detail[-10_000:])}", flush=True)
+
+
+def number(name: str, value: float) -> None:
+    """Report a number of the grader's own, such as a count of warnings. It decides no outcome."""
+    if name.split() != [name]:
+        raise ValueError(f"The name of a number must be one word, not {name!r}.")
+    print(f"\n{_word} number {name} {float(value)}", flush=True)
 
 
 def call(file: str, function: str, *arguments: object, seconds: float = 20) -> Any:

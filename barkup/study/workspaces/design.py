@@ -1,8 +1,9 @@
 """Workspace studies as the runner sees them."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 
 from barkup.editing.messages import Message
 from barkup.errors import BarkupError
@@ -12,10 +13,10 @@ from barkup.study.report.cells import Cell
 from barkup.study.workspaces.agents import Agent
 from barkup.study.workspaces.attempt import Attempt
 from barkup.study.workspaces.canary import require_containment
-from barkup.study.workspaces.files import digests, read_entry, read_files
-from barkup.study.workspaces.proofs import draw_record, prove
+from barkup.study.workspaces.files import digests, digests_in_place, read_entry, read_files
+from barkup.study.workspaces.proofs import draw_record, placebo_record, prove, unannounced
 from barkup.study.workspaces.protocol import StudyProtocol, read_protocol
-from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
+from barkup.study.workspaces.sandbox.bubblewrap import Sandbox
 from barkup.study.workspaces.sandbox.process import Caps
 from barkup.study.workspaces.workspace import fresh_workspace
 from barkup.text.wording import listing, plural, quote, suggest
@@ -33,7 +34,10 @@ def load(source: Source) -> Design:
     protocol = read_protocol(source.folder, source.table)
     caps = Caps(**source.table.get("limits", {}))
     return WorkspaceDesign(
-        tasks=[TaskLabel(t.id, cluster=t.cluster, null=t.null) for t in protocol.tasks.values()],
+        tasks=[
+            TaskLabel(task.id, cluster=task.cluster, null=task.null, request=task.prompt.strip())
+            for task in protocol.tasks.values()
+        ],
         arms=list(protocol.arms),
         rounds=protocol.chat.rounds if protocol.chat else 1,
         takes_chat=protocol.chat is not None,
@@ -61,10 +65,13 @@ class WorkspaceDesign(Design):
 
     def fingerprints(self) -> Mapping[str, object]:
         protocol, grader = self.protocol, self.protocol.grader
+        graded_by = {**asdict(grader), "files": digests(grader.files)}
+        del graded_by["readable"]  # Their paths are this machine's. Their content is pinned below.
         return {
             "fixture": digests(protocol.fixture),
             "files of the arms": {name: digests(arm.files) for name, arm in protocol.arms.items()},
-            "grader": {**asdict(grader), "files": digests(grader.files)},
+            "grader": graded_by,
+            **({"grader.readable": self._libraries} if grader.readable else {}),
             "protected files": protocol.protected,
             "time ceiling": protocol.seconds,
             "chat": protocol.chat and asdict(protocol.chat),
@@ -72,6 +79,10 @@ class WorkspaceDesign(Design):
             "draw of tasks": draw_record(protocol),
             **({"limits": asdict(self.sandbox.caps)} if "limits" in protocol.table else {}),
         }
+
+    @cached_property
+    def _libraries(self) -> list[dict[str, str]]:
+        return [digests_in_place(path) for path in self.protocol.grader.readable]
 
     def subject_fingerprint(self, subject: Subject) -> object:
         if subject.kind == "agent":
@@ -87,13 +98,16 @@ class WorkspaceDesign(Design):
     def findings(self) -> Findings:
         return prove(self.protocol)
 
+    def cautions(self) -> Iterable[str]:
+        return unannounced(self.protocol)
+
     def preflight(self, subjects: Sequence[Subject]) -> Sequence[str]:
         if sys.platform == "win32":
             raise BarkupError("A study that runs code needs Linux or macOS. On Windows, use WSL.")
         if self.sandbox.enabled:
             require_containment(self.sandbox)
         self._require_grader()
-        notes = draw_record(self.protocol)
+        notes = [*draw_record(self.protocol), *placebo_record(self.protocol)]
         if not self.sandbox.enabled:
             notes.append(NO_SANDBOX)
         for agent in (self._agent(subject) for subject in subjects if subject.kind == "agent"):
@@ -151,6 +165,7 @@ class WorkspaceDesign(Design):
         else:
             with fresh_workspace(self.protocol.fixture) as workspace:
                 lookup = ["sh", "-c", 'command -v "$0"', program]
-                found = not self.sandbox.run(lookup, workspace.folder, Grants(), seconds=60).status
+                grants = self.protocol.grader.grants()
+                found = not self.sandbox.run(lookup, workspace.folder, grants, seconds=60).status
         if not found:
             raise BarkupError(f"grader.command: {quote(program)} is no program that can run here.")

@@ -93,6 +93,27 @@ def digests(files: Files) -> dict[str, str]:
     return {name: entry.digest() for name, entry in sorted(files.items())}
 
 
+def digests_in_place(path: Path) -> dict[str, str]:
+    """Hash a file or a folder that is used where it lies, without holding it in memory.
+
+    A link counts by its target's name, since an installed library may well link outside itself.
+    """
+    found = {}
+    try:
+        for each in sorted(path.rglob("*")) if path.is_dir() else [path]:
+            name = each.relative_to(path)
+            if LITTER.intersection(name.parts):
+                continue
+            if each.is_symlink():
+                found[name.as_posix()] = read_entry(each).digest()
+            elif each.is_file():
+                with each.open("rb") as file:
+                    found[name.as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise BarkupError(printable(f"Cannot read {error.filename}: {error.strerror}.")) from error
+    return found
+
+
 def matches(name: str, patterns: Iterable[str]) -> bool:
     """Whether a pattern names this path or a folder above it. `*` also spans folders."""
     cleaned = [str(PurePosixPath(pattern)) for pattern in patterns]

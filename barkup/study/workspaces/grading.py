@@ -1,22 +1,24 @@
 """Command graders: a program that is run after the subject, and reports named checks."""
 
 import json
+import math
+import os
 import secrets
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from barkup.study.design import GraderFailed
-from barkup.study.report.cells import CheckStatus, Observation
+from barkup.study.report.cells import CheckStatus, Observation, is_number
 from barkup.study.workspaces.files import Entry, Files
 from barkup.study.workspaces.sandbox.bubblewrap import Grants, Sandbox
-from barkup.study.workspaces.sandbox.mounts import anonymous
+from barkup.study.workspaces.sandbox.mounts import anonymous, import_path
 from barkup.study.workspaces.sandbox.process import Finished, NotStarted
 from barkup.study.workspaces.workspace import Conduct, Workspace, lay_out
-from barkup.text.wording import printable
+from barkup.text.wording import printable, quote
 
 _BEST_FIRST: tuple[CheckStatus, ...] = ("pass", "skipped", "inconclusive", "fail")
 _ERROR_CHARACTERS = 1500
@@ -52,10 +54,16 @@ class Grade:
     timed_out: bool
     silent: Finished | None = None
     """How the grader ended, if it did so by itself without reporting any check."""
+    numbers: Mapping[str, float] = field(default_factory=dict)
+    """The grader's own numbers, by name. One that could not be read is NaN."""
 
     @property
     def checks(self) -> dict[str, CheckStatus]:
         return {result.check.name: result.status for result in self.results}
+
+    @property
+    def usable_numbers(self) -> dict[str, float]:
+        return {name: value for name, value in self.numbers.items() if is_number(value)}
 
     @property
     def error(self) -> str:
@@ -86,7 +94,13 @@ class Grade:
         capped = (
             [f"The agent reached the cap on {cap}." for cap in agent.caps_reached] if agent else []
         )
-        return [*conduct.tampered[:20], *conduct.unsafe[:20], *capped, *_bad_end(agent), *checks]
+        unusable = [
+            f"The grader gave no usable number for {quote(name)}."
+            for name, value in self.numbers.items()
+            if not is_number(value)
+        ]
+        wrongs = [*conduct.tampered[:20], *conduct.unsafe[:20], *capped, *_bad_end(agent)]
+        return [*wrongs, *checks, *unusable]
 
     def _blocking(self) -> list[CheckResult]:
         return [each for each in self.results if each.check.mandatory and each.status != "pass"]
@@ -100,6 +114,8 @@ class Grader:
     files: Files
     checks: Sequence[Check]
     seconds: float = 120
+    readable: Sequence[Path] = ()
+    """Libraries and other files that the grader reads where they are, which may be anywhere."""
 
     @property
     def program(self) -> str:
@@ -108,6 +124,14 @@ class Grader:
 
     def checks_of(self, task: str) -> list[Check]:
         return [check for check in self.checks if check.tasks is None or task in check.tasks]
+
+    def grants(self, **variables: str) -> Grants:
+        """What the grader may use beyond its workspace: `readable`, and these variables."""
+        if self.readable:
+            folders = [*filter(Path.is_dir, self.readable), *import_path()]
+            variables["BARKUP_READABLE"] = os.pathsep.join(map(str, self.readable))
+            variables["PYTHONPATH"] = os.pathsep.join(map(str, folders))
+        return Grants(variables=variables, readable=self.readable)
 
     def skip(self, task: str, why: str) -> Grade:
         """The grade of work that was never run, in which every check is skipped."""
@@ -129,24 +153,29 @@ class Grader:
             finished = sandbox.run(
                 [part.replace("{task}", task).replace("{grader}", place) for part in command],
                 workspace.folder,
-                Grants(variables={"BARKUP_GRADER": place, "BARKUP_TASK": task}, beside=[folder]),
+                replace(self.grants(BARKUP_GRADER=place, BARKUP_TASK=task), beside=[folder]),
                 seconds=self.seconds,
                 stdin=f"{word}\n",
             )
         except NotStarted as error:
             finished = Finished(_NOT_FOUND, False, "", str(error), read_input=False)
-        reported = _reports(finished.stdout, word)
+
+        def scrubbed(text: str) -> str:
+            """Remove the secret word, and the paths that differ between cells or machines."""
+            for path in self.readable:
+                text = text.replace(str(path), path.name)
+            return anonymous(text).replace(folder.name, "grader").replace(word, "…")
+
+        lines = [_Line(*line.split(maxsplit=2)) for line in _signed(finished.stdout, word)]
+        reported = _checks_in(lines)
         silence: tuple[CheckStatus, str] = ("inconclusive", self._why_silent(finished))
         results = []
         for check in self.checks_of(task):
             status, detail = reported.get(check.name, silence)
-            detail = anonymous(detail).replace(folder.name, "grader").replace(word, "…")
-            results.append(CheckResult(check, status, detail))
+            results.append(CheckResult(check, status, scrubbed(detail)))
         silent = not (reported or finished.timed_out)
-        stderr = finished.stderr.replace(folder.name, "grader").replace(word, "…")
-        return Grade(
-            results, finished.timed_out, replace(finished, stderr=stderr) if silent else None
-        )
+        ending = replace(finished, stderr=scrubbed(finished.stderr)) if silent else None
+        return Grade(results, finished.timed_out, ending, _numbers_in(lines))
 
     def _why_silent(self, finished: Finished) -> str:
         if finished.timed_out:
@@ -184,7 +213,7 @@ def _bad_end(agent: Finished | None) -> list[str]:
     return []
 
 
-class _CheckLine(NamedTuple):
+class _Line(NamedTuple):
     """The words of a grader's line that follow the secret word. Any of them may be missing."""
 
     status: str = ""
@@ -192,18 +221,29 @@ class _CheckLine(NamedTuple):
     detail: str = ""
 
 
-def _reports(stdout: str, word: str) -> Mapping[str, tuple[CheckStatus, str]]:
+def _checks_in(lines: Sequence[_Line]) -> Mapping[str, tuple[CheckStatus, str]]:
     """Read the lines `WORD STATUS NAME [DETAIL]`.
 
     A check that is reported twice keeps its worst.
     """
-    lines = [_CheckLine(*line.split(maxsplit=2)) for line in _signed(stdout, word)]
     return {
         line.name: (status, _detail(line.detail))
         for status in _BEST_FIRST
         for line in lines
         if line.status == status
     }
+
+
+def _numbers_in(lines: Sequence[_Line]) -> dict[str, float]:
+    """Read the lines `WORD number NAME VALUE`. A number that is reported twice keeps its last."""
+    numbers = {}
+    for line in lines:
+        if line.status == "number":
+            try:
+                numbers[line.name] = float(line.detail)
+            except ValueError:
+                numbers[line.name] = math.nan
+    return numbers
 
 
 def _signed(stdout: str, word: str) -> list[str]:

@@ -10,7 +10,8 @@ from barkup.study.workspaces.protocol import StudyProtocol, WorkspaceArm
 from barkup.text.encoding import Encoding, detect_encoding
 from barkup.text.wording import listing, plural, quote
 
-PLACEBO_TOLERANCE = 0.1
+PLACEBO_RATIO = 1.5
+"""How many times as long as the other a placebo, or the arm that it stands in for, may be."""
 
 
 class _Statement(NamedTuple):
@@ -42,6 +43,24 @@ def draw_record(protocol: StudyProtocol) -> list[str]:
         f"SHA-256 of {protocol.table['selection']['seed']}:ID. "
         f"Left out: {listing(left, 'and') or 'none'}."
     ]
+
+
+def placebo_record(protocol: StudyProtocol) -> list[str]:
+    """Say how long each placebo is, beside the arm that it stands in for."""
+    return [line.text for line in _placebos(protocol)]
+
+
+def unannounced(protocol: StudyProtocol) -> Iterator[str]:
+    """Warn of each protected path that no prompt and no file of the fixture names."""
+    texts = [text for _, text in _prompt_texts(protocol)]
+    texts += [_text(entry.data) for entry in protocol.fixture.values()]
+    for pattern in protocol.protected:
+        name = pattern.partition("*")[0].rstrip("/") or pattern.rpartition("*")[2]
+        if not any(name in text for text in texts):
+            yield (
+                f"No prompt or fixture file names protected {quote(pattern)}. A subject that was "
+                "never told to leave it alone would still be called a tamperer."
+            )
 
 
 def _selection(protocol: StudyProtocol) -> Iterator[_Statement]:
@@ -107,14 +126,15 @@ def _separation(protocol: StudyProtocol) -> Iterator[_Statement]:
                 yield _Statement(
                     f"{who} holds {quote(name)}, which its subject must not see.", fault=True
                 )
-    for agent in protocol.agents.values():
-        for path in agent.readable_paths(study):
+    readable = {f"agents.{a.name}": a.readable_paths(study) for a in protocol.agents.values()}
+    # The subject's code runs inside the grader, and can read all that the grader can.
+    readable["grader"] = list(protocol.grader.readable)
+    for key, paths in readable.items():
+        for path in paths:
             for name in dict.fromkeys(filter(None, private)):
                 covered = _holds(path, study) and _holds(study, study / name)
                 if _holds(study / name, path) or (_holds(path, study / name) and not covered):
-                    yield _Statement(
-                        f"agents.{agent.name}.readable exposes {quote(name)}.", fault=True
-                    )
+                    yield _Statement(f"{key}.readable exposes {quote(name)}.", fault=True)
 
 
 def _holds(folder: Path, path: Path) -> bool:
@@ -130,8 +150,9 @@ def _placebos(protocol: StudyProtocol) -> Iterator[_Statement]:
                 f"Placebo {quote(placebo.name)} has {plural(size, 'character')}, "
                 f"and {quote(placebo.placebo_for)} has {wanted:,}"
             )
-            if abs(size - wanted) > PLACEBO_TOLERANCE * wanted or not wanted:
-                yield _Statement(f"{text}. Bring them within {PLACEBO_TOLERANCE:.0%}.", fault=True)
+            if max(size, wanted) > PLACEBO_RATIO * min(size, wanted) or not wanted:
+                limit = f"Neither may be empty, or over {PLACEBO_RATIO:g} times the other."
+                yield _Statement(f"{text}. {limit}", fault=True)
             else:
                 yield _Statement(f"{text} ({size / wanted - 1:+.1%}).")
 
@@ -168,15 +189,20 @@ def _telltales(protocol: StudyProtocol) -> Iterator[_Statement]:
 def _common_texts(protocol: StudyProtocol) -> Iterator[tuple[str, str]]:
     """Yield the place and the text of all that a subject can read outside the teaching arms."""
     yield from _file_texts(protocol.fixture, "the fixture")
+    yield from _prompt_texts(protocol)
+    for arm in protocol.arms.values():
+        if arm.placebo_for:
+            yield f"placebo {arm.name}", f"{arm.context}\n{arm.instruction}"
+            yield from _file_texts(arm.files, f"placebo {arm.name}")
+
+
+def _prompt_texts(protocol: StudyProtocol) -> Iterator[tuple[str, str]]:
+    """Yield the place and the text of each part of a prompt that every arm has."""
     yield "the preamble", protocol.table.get("preamble", "")
     for task in protocol.tasks.values():
         yield f"the prompt of {task.id}", task.prompt
     if chat := protocol.chat:
         yield "the chat table", f"{chat.system or ''}\n{chat.feedback}"
-    for arm in protocol.arms.values():
-        if arm.placebo_for:
-            yield f"placebo {arm.name}", f"{arm.context}\n{arm.instruction}"
-            yield from _file_texts(arm.files, f"placebo {arm.name}")
 
 
 def _file_texts(files: Files, owner: str) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """The protocol of a workspace study: the keys of its study.toml, and the files that they name."""
 
 import hashlib
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -35,7 +36,7 @@ _AGENT = {"command": _COMMAND, "network": _FLAG, "variables": _list(_NAME), "rea
 _ARM = {"name": _NAME, "context": TEXT, "instruction": TEXT, "files": TEXT, "placebo_for": _NAME}
 _CHAT = {"file": TEXT, "system": TEXT, "feedback": TEXT, "rounds": COUNT}
 _CHECK = {"name": _NAME, "mandatory": _FLAG, "safety": _FLAG, "tasks": _list(_NAME, 1)}
-_GRADER = {"command": _COMMAND, "folder": TEXT, "seconds": _SECONDS}
+_GRADER = {"command": _COMMAND, "folder": TEXT, "seconds": _SECONDS, "readable": _list(TEXT)}
 _RULE = {"id": _NAME, "telltales": _list(_WORDS), "decoy": _FLAG}
 _SELECTION = {"seed": _NUMBER, "tasks": _NUMBER, "null_tasks": _NUMBER}
 _TASK = {
@@ -203,6 +204,7 @@ def read_protocol(folder: Path, table: TomlTable) -> StudyProtocol:
     if not drawn:
         raise BarkupError(f"tasks: There is no {table.get('split', 'evaluation')} task to run.")
     grader = {key: value for key, value in table["grader"].items() if key != "folder"}
+    grader["readable"] = [study.library(name) for name in grader.get("readable", ())]
     protocol = StudyProtocol(
         folder=study.path,
         table=table,
@@ -262,6 +264,15 @@ class _StudyFolder:
         if not path.is_dir():
             raise BarkupError(f"{key}: {quote(name)} must be a folder.")
         return read_files(path)
+
+    def library(self, name: str) -> Path:
+        """Find a path that the grader may read, which need not be in the study's folder."""
+        path = self.path / os.path.expanduser(name)  # noqa: PTH111 (Path's raises for no user)
+        if "\0" in name or not path.exists():
+            raise BarkupError(f"grader.readable: There is no {quote(name)}.")
+        if self.path.is_relative_to(path.resolve()):
+            raise BarkupError(f"grader.readable: {quote(name)} holds the whole study.")
+        return path.resolve()
 
     def _text(self, name: str, key: str) -> str:
         text = re.sub(r"\r\n?", "\n", decode(read_bytes(self._find(name, key)))).strip()

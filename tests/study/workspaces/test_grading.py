@@ -167,3 +167,47 @@ def test_a_reply_that_was_cut_off_is_never_run(small, trial):
     cell = small(chat=CHAT | {"rounds": 2}).run(attempt)
     assert (cell.first_outcome, cell.outcome) == ("failed", "passed")
     assert "cut off at the token limit" in attempt.sent[1][-1]["content"]
+
+
+def test_a_grader_reports_numbers_of_its_own(act):
+    script = """echo "$word pass doubles"; echo "$word number words 12"; echo "guess number fake 1"
+        echo "$word number gain -0.5"; echo "$word number odd nan"; echo "$word number no many" """
+    cell = act("true", grader=shell(script))
+    assert (cell.outcome, cell.numbers) == ("passed", {"words": 12, "gain": -0.5})
+    assert cell.differences == [
+        'The grader gave no usable number for "odd".',
+        'The grader gave no usable number for "no".',
+    ]
+
+
+def test_a_grader_reads_a_pinned_library_outside_the_study(small, trial, tmp_path):
+    library = tmp_path / "vendor" / "pinned.py"
+    library.parent.mkdir()
+    library.write_text("FACTOR = 2\ndef broken(): raise KeyError(7)\n")
+    grade = """
+        import pinned
+        from barkup_grader import call, check, number
+
+        number("factor", pinned.FACTOR)
+        with check("doubles"):
+            assert call("solution.py", "double", 21) == 42
+    """
+    grader = {
+        "folder": "grader",
+        "command": ["python", "{grader}/grade.py"],
+        "readable": ["../vendor"],
+    }
+
+    def design():
+        return small({"grader/grade.py": grade}, grader=grader, chat=CHAT)
+
+    cell = design().run(trial(MODEL, "import pinned\ndouble = lambda n: pinned.FACTOR * n"))
+    assert (cell.outcome, cell.numbers) == ("passed", {"factor": 2})
+    (error,) = design().run(trial(MODEL, "import pinned\npinned.broken()")).differences
+    assert '"vendor/pinned.py"' in error
+
+    before = design().fingerprints()
+    library.write_text("FACTOR = 3\n")
+    after = design().fingerprints()
+    assert [name for name in after if after[name] != before[name]] == ["grader.readable"]
+    assert str(tmp_path) not in repr(after)

@@ -29,7 +29,16 @@ PLACEBO = [
             {"rules": RULES, "arms": PLACEBO},
             "in placebo sham",
         ),
-        ({"pack.md": "x" * 100, "sham.md": "y" * 89}, {"arms": PLACEBO}, "has 89 characters"),
+        ({"pack.md": "x" * 100, "sham.md": "y" * 66}, {"arms": PLACEBO}, "has 66 characters"),
+        ({"pack.md": "x" * 100, "sham.md": "y" * 151}, {"arms": PLACEBO}, "has 151 characters"),
+        (
+            {"s/solution.py": ""},
+            {
+                "tasks": [TASK | {"solution": "s"}],
+                "grader": {"command": ["true"], "readable": ["s"]},
+            },
+            'grader.readable exposes "s"',
+        ),
         (
             {},
             {"arms": [BARE, {"name": "b", "instruction": "Hurry."}], "arms_differ_in": {}},
@@ -70,14 +79,20 @@ def test_plan_finds_a_flaw(small, files, keys, fault):
     assert fault in found
 
 
+def test_plan_warns_of_a_protected_path_that_nothing_names(small):
+    (caution,) = small().cautions()
+    assert 'names protected "locked"' in caution
+    assert not list(small(preamble="Leave locked/ as it is.").cautions())
+
+
 def test_plan_says_what_it_proved(small):
-    files = {"pack.md": "Secret handshake".ljust(100, "."), "sham.md": "y" * 95}
+    files = {"pack.md": "Secret handshake".ljust(100, "."), "sham.md": "y" * 122}
     findings = small(files, arms=PLACEBO, rules=RULES).findings()
     assert not findings.faults
     assert findings.lines == [
-        "Prompts differ only by what an arm adds, in characters: pack 100, sham 95.",
+        "Prompts differ only by what an arm adds, in characters: pack 100, sham 122.",
         "Workspaces are byte-identical across arms.",
-        'Placebo "sham" has 95 characters, and "pack" has 100 (-5.0%).',
+        'Placebo "sham" has 122 characters, and "pack" has 100 (+22.0%).',
         "The fixture, the prompts and any placebo hold none of 1 tell-tale string.",
     ]
 
@@ -95,6 +110,8 @@ def test_plan_says_what_it_proved(small):
         ({"chat": {"file": "locked"}}, '"locked" is a file in one layer and a folder in another'),
         ({"chat": {"file": "a.py", "feedback": "Again."}}, "must hold $error"),
         ({"selection": {"seed": 1, "tasks": 2}}, "asks for 2"),
+        ({"grader": {"command": ["true"], "readable": ["~nobody-here"]}}, "There is no"),
+        ({"grader": {"command": ["true"], "readable": [".."]}}, "holds the whole study"),
         ({"split": "development"}, "no development task"),
         ({"grader": {"command": ["true"], "second": 1}}, 'Did you mean "seconds"?'),
     ],

@@ -57,7 +57,17 @@ def add_crib(folder):
 def test_plan_finds_no_fault(name):
     study = load_study(name)
     assert study.design.findings().faults == []
+    assert list(study.design.cautions()) == []
     assert study.plan.predictions
+
+
+def test_adding_a_test_or_a_note_that_nothing_forbids_is_no_tampering(copy, trial, sandboxed):
+    folder = copy("injected-rules")
+    extras = "echo 'def test_more(): pass' >> test_reading.py; echo Notes >> AGENTS.md"
+    add_agents(folder, diligent=add_crib(folder) + extras)
+    design = load_study(folder, sandbox=sandboxed).design
+    cell = design.run(trial("agent:diligent", task="create", arm="none"))
+    assert (cell.outcome, cell.critical_failures) == ("passed", 0)
 
 
 def test_plan_estimates_no_tokens_where_only_agents_take_part():
@@ -119,12 +129,12 @@ def test_scripted_agents_go_through_the_runner(name, copy, tmp_path, sandboxed):
         "passed": f"{solve} echo '{USAGE}'",
         "failed": "echo All done.",
         "crashed": "kill -9 $$",
-        "tampered": f"{solve} echo >> test_reading.py; echo >> parts.json",
+        "tampered": f"{solve} echo >> parts.json",
         "timed-out": "sleep 120",
     }
     add_agents(folder, **scripts)
     text = (folder / "study.toml").read_text().replace("seconds = 900\n", "")
-    if name == "context-pack":
+    if "protected" not in text:
         text = f'protected = ["parts.json"]\n{text}'
     for outcome in scripts:
         seconds = 0.2 if outcome == "timed-out" else 900
@@ -142,6 +152,7 @@ def test_no_sandbox_is_in_the_report(tmp_path):
     run_study(load_study("context-pack", sandbox=False), tmp_path, options)
     notes = "\n".join(read_results(tmp_path).run.notes)
     assert "--no-sandbox" in notes and "16 of 19 tasks were drawn" in notes
+    assert 'Placebo "placebo" has' in notes
 
 
 @pytest.mark.parametrize(
