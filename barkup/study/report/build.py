@@ -116,6 +116,7 @@ def build_report(
     family = headline.deciding(of_arms, of_models, plan)
     conclusion = headline.conclude(family, arms, plan)
     excluded = caveats.exclusions(cells, family, gate, predictions)
+    cautions = [*caveats.seeding(groups), *verdicts.weights(family)]
     baseline = costs.baseline_arm(groups, plan, run)
     gate_warnings = list(rules.gate_warnings(gate, plan)) if gate else []
     treated = [(model, arm, baseline) for model, arm in groups if baseline and arm != baseline]
@@ -124,7 +125,7 @@ def build_report(
         plan,
         exploratory=exploratory,
         label=caveats.standing(run, exploratory, excluded),
-        headline=headline.first_line(conclusion, plan, gate, excluded, partial=partial),
+        headline=headline.first_line(conclusion, plan, gate, excluded, cautions, partial=partial),
         verdict=conclusion.verdict,
         summary=[verdicts.describe(comparison, plan) for comparison in of_arms],
         model_summary=[verdicts.describe(comparison, plan) for comparison in of_models],

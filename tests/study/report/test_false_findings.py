@@ -15,7 +15,7 @@ from barkup.study.report.plan import Gate, Plan, Prediction
 from barkup.study.report.power import clustered_power, power
 from barkup.study.report.prose.sensitivity import design_sensitivity
 from barkup.study.report.render.page import to_html
-from barkup.study.report.render.text import to_terminal
+from barkup.study.report.render.text import to_screen, to_terminal
 from barkup.study.report.results.comparisons import compare
 from barkup.study.report.results.groups import Groups
 from barkup.study.report.tables.rows import read_cells, write_cells
@@ -171,9 +171,132 @@ def test_a_primary_comparison_on_several_models_is_still_corrected():
     assert report_of(cells, primary=("a", "b")).verdict == "inconclusive"
 
 
-def test_a_gate_that_luck_could_pass_says_so():
-    cells = win() + [Cell("t", f"m{n}", name, outcome="passed") for n in range(4) for name in "ab"]
-    assert "up to 12% of the time" in report_of(cells, gate=Gate("a", "b")).warnings[0]
+@pytest.mark.parametrize("gap", ["-", "!", "?", "deleted"])
+def test_an_arm_that_lacks_its_hard_tasks_wins_nothing(gap):
+    """The arm is scored only on the short prompts, and its rival solved all the long ones."""
+    ours = "1" * 17 + ("" if gap == "deleted" else gap * 28)
+    cells = arm("a", ours) + arm("b", "0" * 13 + "1" * 32)
+    rules = BETTER, Prediction("It wins", "verdict", "a", "b", verdict="better")
+    report = report_of(cells, gate=Gate("a", "b"), predictions=rules)
+    (found,) = report.comparisons
+    assert (found.difference, found.at_worst.difference) == approx((13 / 17, -15 / 45))
+    assert (report.verdict, found.set_aside) == ("inconclusive", "unscored")
+    assert "+76.5 points, but -33.3 at their worst" in report.headline
+    assert not any([report.gate.passed, *(each.held for each in report.predictions)])
+
+
+def test_excluding_the_rival_too_does_not_make_a_gap_even():
+    report = report_of(arm("a", "1" * 13 + "-" * 28) + arm("b", "0" * 13 + "x" * 28))
+    assert report.verdict == "inconclusive"
+    assert "no finding rests" not in report.headline
+
+
+def test_the_gaps_of_the_loser_and_of_single_draws_count_too():
+    assert (
+        report_of(arm("a", "0" * 8 + "-" * 9) + arm("b", "1" * 8 + "0" * 9)).verdict != "different"
+    )
+    cells = arm("a", "1" * 8) + arm("b", "0" * 8) + arm("a", "-" * 8, draw=2)
+    assert report_of(cells + arm("b", "1" * 8, draw=2)).verdict == "inconclusive"
+
+
+def test_models_are_held_to_their_gaps_too():
+    report = report_of(arm("a", "1" * 8 + "-" * 9) + arm("a", "0" * 8 + "1" * 9, "n"))
+    assert report.model_comparisons[0].set_aside == "unscored"
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("-", "1"), ("-" * 30, "-" * 30)])
+def test_a_finding_stands_if_its_gaps_are_few_or_even(ours, theirs):
+    cells = arm("a", "1" * 12 + ours) + arm("b", "0" * 12 + theirs)
+    report = report_of(cells, gate=Gate("a", "b"), predictions=(BETTER,))
+    assert (report.verdict, report.gate.passed) == ("different", True)
+    assert report.predictions[0].held
+
+
+@pytest.mark.parametrize("theirs", "01")
+def test_uneven_gaps_make_no_equivalence(theirs):
+    report = report_of(arm("a", "10" * 40 + "-" * 20) + arm("b", "10" * 40 + theirs * 20))
+    assert (report.comparisons[0].verdict, report.verdict) == ("equivalent", "inconclusive")
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [Gate("a", at_least=0.9), Gate("a", "b", margin=0.1), Gate("a", margin=0.1, earlier=True)],
+)
+def test_gaps_pass_no_gate(gate):
+    cells = arm("a", "1" * 40 + "-" * 20) + arm("b", "1" * 60)
+    found = report_of(cells, earlier=arm("a", "1" * 60), gate=gate).gate
+    assert (found.passed, found.undone_by_unscored) == (False, True)
+
+
+def test_a_minimum_holds_for_tasks_as_well_as_clusters():
+    lost = [Cell(f"big{n}", "m", "a", outcome="failed", cluster="big") for n in range(60)]
+    rule = Prediction("Mostly right", "rate", "a", at_least=0.9)
+    report = report_of(arm("a", "1" * 9) + lost, gate=Gate("a", at_least=0.9), predictions=(rule,))
+    assert (report.gate.passed, report.predictions[0].held) == (False, False)
+    assert "13.0% by task and 90.0% by cluster" in report.headline
+
+
+def test_a_minimum_holds_for_clusters_as_well_as_tasks():
+    won = [Cell(f"big{n}", "m", "a", outcome="passed", cluster="big") for n in range(60)]
+    assert report_of(arm("a", "000") + won, gate=Gate("a", at_least=0.9)).gate.passed is False
+
+
+@pytest.mark.parametrize("gate", [Gate("a", "b"), Gate("a", "b", margin=0.1)])
+def test_one_large_lost_cluster_fails_a_contest(gate):
+    assert sample("cluster-direction", gate=gate).gate.passed is False
+
+
+def contest(*scores):
+    """Cells for one model for each pair of counts: the tasks that only a solves, and only b."""
+    return [
+        cell
+        for model, (won, lost) in enumerate(scores)
+        for name, marks in (("a", "1" * won + "0" * lost), ("b", "0" * won + "1" * lost))
+        for cell in arm(name, marks + "1" * 20, f"m{model}")
+    ]
+
+
+@pytest.mark.parametrize("margin", [None, 0.1])
+def test_a_gate_fails_if_any_model_is_significantly_worse(margin):
+    report = report_of(contest((20, 0), *[(0, 8)] * 4), gate=Gate("a", "b", 1, margin=margin))
+    assert (report.gate.passed, report.gate.passed_on) == (False, ["m0"])
+    assert "a is significantly worse on m1, m2, m3 and m4" in to_screen(report)
+
+
+@pytest.mark.parametrize(
+    ("wins", "needed", "passed"),
+    [
+        ((6,), 1, True),
+        ((6, 0), 1, False),
+        ((7, 0, 0, 0, 0), 1, False),
+        ((8, 0, 0, 0, 0), 1, True),
+        ((6, 6, 0), 2, True),
+        ((20, 6, 0, 0, 0), 2, False),
+        ((6, 6, 6, 6, 6), 5, True),
+    ],
+)
+def test_a_gate_asks_more_of_a_win_the_more_tries_it_has(wins, needed, passed):
+    cells = contest(*((won, 0) for won in wins))
+    assert report_of(cells, gate=Gate("a", "b", needed)).gate.passed is passed
+
+
+def test_a_seeded_arm_against_an_unseeded_one_says_what_the_seed_shows():
+    cells = arm("a", "111111", seeded=True) + arm("b", "000000")
+    for table in (cells, read_cells(write_cells(cells).encode(), "cells.csv")):
+        assert "The seed shows most of the answer: a began" in report_of(table).headline
+    assert "seed" not in report_of([replace(cell, seeded=True) for cell in cells]).headline
+
+
+def test_counts_and_a_difference_with_other_weights_say_so():
+    lost = [
+        Cell(f"big{n}", "m", name, outcome="failed", cluster="big")
+        for n in range(14)
+        for name in "ab"
+    ]
+    report = report_of(win() + lost)
+    for text in (report.headline, report.summary[0]):
+        assert "by cells, the +85.7 points would be +30.0" in text
+    assert "weight" not in report_of(win()).headline
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from barkup.study.report.render import page
 from barkup.study.report.render.page import to_html
 from barkup.study.report.render.plot import forest_plot
 from barkup.study.report.render.text import to_markdown, to_screen, to_terminal
+from barkup.study.report.tables.rows import read_cells
 from tests.study.report.kit import arm, report_of
 
 HOSTILE = "</pre><script>go()</script><img src=x> $a_$ **b** _c_ [d](e) `f` | &amp; \\ 表"
@@ -48,6 +49,11 @@ def hostile_report(text):
         differences=[text],
         conduct={text: "fail"},
         answer=text,
+        request=text,
+        kind=text,
+        format=text,
+        size=text,
+        numbers={text: 1},
         transcript=[{"role": "assistant", "content": text}],
     )
     others = replace(cell, arm="b", outcome="passed"), replace(cell, status="invalid", draw=2)
@@ -92,7 +98,7 @@ def test_every_cell_opens_its_own_transcript():
     replies = {
         f"#{a.get('id')}": a.find("pre").text for a in root.iterfind(".//div[@class='side']")
     }
-    grid = next(s for s in root.iter("section") if s.find("h2").text == "Per-task grid")
+    grid = root.find(".//section[@id='grid']")
     opened = [replies[link.get("href")] for link in grid.iter("a")]
     assert opened == [f"Reply {task}{arm}" for task in (0, 1) for arm in "abc"]
 
@@ -173,14 +179,10 @@ def test_a_report_states_its_method_and_costs(render):
     )
     cells = arm("a", "1w", collateral=3, input_tokens=4_000, output_tokens=321)
     text = render(report_of(cells, run))
-    for fact in (
-        "temperature 0.7",
-        "token limit 128",
-        "barkup 0.0.9",
-        "cannot show",
-        "No real fault.",
-    ):
+    for fact in ("temperature 0.7", "token limit 128", "barkup 0.0.9"):
         assert fact in text
+    for limit in ("cannot show", "No real fault."):
+        assert (limit in text) == (render is not to_screen)
     assert re.search(r"Collateral.*Tokens.*2/2.*4,321", text, re.DOTALL)
 
 
@@ -209,3 +211,28 @@ def test_a_filter_keeps_the_rows_that_match(chosen, tasks):
     kept = re.search(rf"#grid{when} tbody tr:not\(\.(\w+)\)", root.find("head/style").text)[1]
     rows = root.iterfind(".//section[@id='grid']//tbody/tr")
     assert [row[0].text for row in rows if kept in row.get("class").split()] == tasks.split()
+
+
+def test_sections_with_nothing_to_say_are_left_out():
+    labels = {"kind": "shorten", "format": "markdown", "size": 500}
+    cells = [Cell("t", "m", name, outcome="recovered", **labels) for name in "ab"]
+    titles = re.findall(r"^## (.*)", to_markdown(report_of(cells)), re.MULTILINE)
+    assert titles == ["Summary", "Comparisons", "Per-task grid", "Method and limits"]
+
+
+def test_results_are_sliced_and_the_grid_shows_each_request():
+    table = """task,model,arm,outcome,request,kind,format,size,numbers
+        t1,m,a,C,Shorten it.,shorten,html,12000,"{""words"": 10}"
+        t2,m,a,I,Mend the link.,relink,markdown,999,"{""words"": 15}"
+        t3,m,a,I,Shorten that.,shorten,markdown,1000,
+        t1,m,b,I,,,,,"""
+    text = to_markdown(report_of(read_cells(table.encode(), "cells.csv")))
+    for rows in (
+        "| m | shorten | 1/2 (50.0%) | 0/1 (0.0%) |",
+        "| m | markdown | 0/2 (0.0%) |  |",
+        "| m | 0 to 999 characters | 0/1 (0.0%) |  |\n| m | 1,000 to 2,999 characters |",
+        "| m | 10,000 to 29,999 characters | 1/1 (100.0%) | 0/1 (0.0%) |",
+        "| t1 | Shorten it. | passed | failed |",
+        "| m | a | words | 2 | 12.5 | 10 | 15 |",
+    ):
+        assert rows in text

@@ -35,13 +35,28 @@ def exclusions(
         plural(failed, "prediction"): failed,
     }
     lost = listing((name for name, happened in undone.items() if happened), "and")
-    effect = f"and counting them undoes {lost}" if lost else "and no finding rests on that"
+    effect = f", and counting them undoes {lost}" if lost else ", and no finding rests on that"
+    doubtful = any(c.set_aside == "unscored" for c in family) or (gate and gate.undone_by_unscored)
+    if doubtful and not lost:
+        effect = ""
     others = f" (and {len(excluded) - seen:,} without a result)" if len(excluded) > seen else ""
-    return f"{_were(seen)} excluded after the run{others}, {effect}"
+    return f"{_were(seen)} excluded after the run{others}{effect}"
 
 
 def _were(count: int) -> str:
     return f"{plural(count, 'cell')} {'was' if count == 1 else 'were'}"
+
+
+def seeding(groups: Groups) -> Iterator[str]:
+    """Yield a sentence if some arms began with a seeded failure and others did not."""
+    scored = [cell for cell in groups.cells if cell.status == "scored"]
+    seeded = dict.fromkeys(cell.arm for cell in scored if cell.seeded)
+    unseeded = dict.fromkeys(cell.arm for cell in scored if cell.arm not in seeded)
+    if seeded and unseeded:
+        yield (
+            f"The seed shows most of the answer: {listing(seeded, 'and')} began with a nearly "
+            f"right patch, and {listing(unseeded, 'and')} did not."
+        )
 
 
 def standing(run: Run, exploratory: bool, excluded: str) -> str:
@@ -139,7 +154,7 @@ def method(groups: Groups, plan: Plan, run: Run, *, registered: bool) -> Iterato
         f"{plural(draws, 'draw')}, judged at the {plan.outcome} attempt."
     )
     if not run.sampling and not run.lock_digest:
-        yield "StoredSampling and the token limit are not recorded in a table of cells."
+        yield "Sampling and the token limit are not recorded in a table of cells."
     yield from run.method
     if not plan.descriptive:
         yield (

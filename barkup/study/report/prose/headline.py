@@ -38,12 +38,18 @@ class Conclusion(NamedTuple):
 
 
 def first_line(
-    found: Conclusion, plan: Plan, gate: GateResult | None, excluded: str, *, partial: bool
+    found: Conclusion,
+    plan: Plan,
+    gate: GateResult | None,
+    excluded: str,
+    cautions: Sequence[str],
+    *,
+    partial: bool,
 ) -> str:
     """Write the headline from the conclusion, the gate and the clause on `excluded` cells.
 
     A gate that asks for a minimum rate, or for being no worse, is the study's own question. Its
-    result then comes first.
+    result then comes first. The `cautions` are sentences on how to read the figures, and come last.
     """
     claims = [found.claim]
     if gate and gate.kind != "beats" and gate.passed is not None and not plan.primary:
@@ -52,7 +58,7 @@ def first_line(
         claims[0] += "; the run is partial"
     if excluded:
         claims[0] += f"; {excluded}"
-    return " ".join([*(f"{claim}." for claim in claims), *found.more])
+    return " ".join([*(f"{claim}." for claim in claims), *found.more, *cautions])
 
 
 def deciding(
@@ -135,18 +141,29 @@ def _inconclusive(family: Sequence[Comparison], plan: Plan) -> Conclusion:
     opening = "The result is inconclusive:"
     if undone := [c for c in family if c.set_aside == "exclusions"]:
         c = undone[0]
-        seemed = "{} seems better than {}" if c.verdict == "different" else "{} seems like {}"
         assert c.with_excluded
         claim = (
-            f"{opening} {seemed.format(*c.ranked)} only after exclusions "
+            f"{opening} {_seeming(c)} only after exclusions "
             f"({p_is(c.p_exact)}, but {p_is(c.with_excluded.p_exact)} before them)"
         )
+        return Conclusion("inconclusive", claim)
+    if undone := [c for c in family if c.set_aside == "unscored"]:
+        c = undone[0]
+        claim = f"{opening} {_seeming(c)}, but cells that only one side has scored could undo that"
+        if c.at_worst:
+            worst = points(c.at_worst.difference or 0)
+            claim += f" ({points(c.difference or 0)} points, but {worst} at their worst)"
         return Conclusion("inconclusive", claim)
     claim = (
         f"{opening} these tasks show neither that {_sides(family)} differ{at_attempt(plan)} "
         "nor that they are alike"
     )
     return Conclusion("inconclusive", claim, list(_causes(family, plan)))
+
+
+def _seeming(c: Comparison) -> str:
+    relation = "better than" if c.verdict == "different" else "like"
+    return f"{c.ranked.ahead} seems {relation} {c.ranked.behind}"
 
 
 def _causes(family: Sequence[Comparison], plan: Plan) -> Iterator[str]:

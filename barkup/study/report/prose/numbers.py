@@ -54,7 +54,7 @@ def rate_span(interval: Interval | None) -> str:
 
 
 def confidence(alpha: float) -> str:
-    return f"{100 * (1 - alpha):.10g}%"
+    return f"{100 - float(f'{100 * alpha:.3g}'):.10g}%"
 
 
 def p_value(p: float | None) -> str:

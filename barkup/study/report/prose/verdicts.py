@@ -1,6 +1,6 @@
 """One comparison in words: its verdict, its counts in the unit that was tested, and its limits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from barkup.study.report.plan import Plan
 from barkup.study.report.prose.numbers import (
@@ -16,7 +16,11 @@ from barkup.study.report.results.comparisons import Comparison
 from barkup.study.report.stats import Interval, pairs_needed
 from barkup.text.wording import plural
 
-_SET_ASIDE = {"holm": "not after Holm", "exclusions": "not with the excluded cells"}
+_SET_ASIDE = {
+    "holm": "not after Holm",
+    "exclusions": "not with the excluded cells",
+    "unscored": "unscored cells could undo it",
+}
 
 
 def qualified_verdict(c: Comparison) -> str:
@@ -31,13 +35,14 @@ def describe(c: Comparison, plan: Plan) -> str:
         return f"{subject} no task is scored in both {'models' if c.arm else 'arms'}."
     found = f"{capitalised(counts(c))}, a difference of {points(c.difference)} points"
     if c.interval is None:
-        return f"{subject} {found}; on single tasks it ranges from {span(c.range)}."
+        described = f"{subject} {found}; on single tasks it ranges from {span(c.range)}."
+        return " ".join([described, *weights([c])])
     verdict = qualified_verdict(c)
     if c.verdict == "different":
         verdict += f", in favour of {c.ranked.ahead}"
     evidence = f"{confidence(plan.alpha)} interval {span(c.interval)}"
     evidence += f"; {'exact' if c.test == 'mcnemar' else 'sign-flip'} {p_is(c.p_exact)}"
-    reasons = *_reasons(c, c.interval, plan), *_cautions(c)
+    reasons = *_reasons(c, c.interval, plan), *weights([c]), *_cautions(c)
     return " ".join([f"{subject} {verdict}. {found} ({evidence}).", *reasons])
 
 
@@ -75,11 +80,24 @@ def doubts(c: Comparison) -> Iterator[str]:
             f"alike, but the interval allows for rare {unit(c)}s, unseen here, that would cancel "
             "the gain."
         )
-    if c.units < c.n and sum(c.discordant.values()) * (c.difference or 0) < 0:
+    if c.units < c.n and c.task_difference * (c.difference or 0) < 0:
         yield (
             f"Counted in single tasks, {c.ranked.behind} is ahead: a large cluster counts only "
             "once, as does a task that is in none."
         )
+
+
+def weights(compared: Sequence[Comparison]) -> Iterator[str]:
+    """Yield a sentence if a difference is not the one that the counts of success would give."""
+    for c in compared:
+        if c.cell_difference is not None and points(c.cell_difference) != points(c.difference or 0):
+            which = f" of {c.first} against {c.second} for {c.where}" if len(compared) > 1 else ""
+            yield (
+                f"Differences give each {unit(c)} the same weight, and counts of success each "
+                f"cell: by cells, the {points(c.difference or 0)} points{which} would be "
+                f"{points(c.cell_difference)}."
+            )
+            return
 
 
 def _reasons(c: Comparison, interval: Interval, plan: Plan) -> Iterator[str]:
@@ -124,6 +142,11 @@ def _cautions(c: Comparison) -> Iterator[str]:
         yield (
             "With the cells that were excluded after the run, the difference is "
             f"{points(again.difference)} points ({p_is(again.p_exact)})."
+        )
+    if c.at_worst and c.at_worst.difference is not None:
+        yield (
+            "If the cells that only one side has scored went the worst way, the difference would "
+            f"be {points(c.at_worst.difference)} points ({p_is(c.at_worst.p_exact)})."
         )
     if c.unequal_draws:
         yield (

@@ -9,7 +9,6 @@ from barkup.study.report.render.blocks import (
     Block,
     Limits,
     Link,
-    Paragraph,
     Table,
     TableEntry,
     capped,
@@ -22,6 +21,7 @@ from barkup.text.wording import clip, listing, plural
 
 _MOST_DRAWS = 20
 _LONGEST_CAUSE = 200
+_LONGEST_REQUEST = 160
 _Tasks = Mapping[str, Sequence[Cell]]
 
 
@@ -67,8 +67,6 @@ def paired_tables(report: Report, limits: Limits) -> Iterator[Block]:
         )
         header = ["Discordant task", "Class", c.first, c.second, "Difference"]
         yield from table(header, rows, most, total=len(c.discordant))
-        if not c.discordant:
-            yield note("No discordant pairs.")
         if c.unpaired:
             yield note(f"Unpaired, and left out: {listing(c.unpaired, 'and', most)}.")
     yield from capped(len(shown), len(compared), "comparisons")
@@ -92,21 +90,15 @@ def _two_by_two(c: Comparison) -> Table:
 
 
 def valid_but_wrong(report: Report, limits: Limits) -> Iterator[Block]:
-    if report.valid_but_wrong:
-        count = plural(len(report.valid_but_wrong), "cell")
-        yield Paragraph(
-            f"In {count} the patch was accepted, but the result is not the one asked for."
-        )
-        reasons = (" ".join(cell.differences) for cell in report.valid_but_wrong)
-        yield from _cell_table(report.valid_but_wrong, "How it differs", reasons, limits)
-    elif any(arm.outcomes.keys() & {"recovered", "still-invalid"} for arm in report.arms):
-        yield note("No cell was valid but wrong.")
+    """List the cells whose edit was accepted, but is not the one that was asked for."""
+    reasons = (" ".join(cell.differences) for cell in report.valid_but_wrong)
+    return _cell_table(report.valid_but_wrong, "Valid but wrong", "How it differs", reasons, limits)
 
 
 def failures(report: Report, limits: Limits) -> Iterator[Block]:
     """List the failed cells with their causes.
 
-    Valid-but-wrong cells have a section of their own.
+    Valid-but-wrong cells have a table of their own.
     """
     failed = [
         cell
@@ -116,7 +108,7 @@ def failures(report: Report, limits: Limits) -> Iterator[Block]:
     explained = [cell for cell in failed if cell.differences or cell.checks]
     # A control may be meant to fail, and must not crowd out a model.
     explained.sort(key=lambda cell: is_control(cell.model))
-    yield from _cell_table(explained, "Cause", map(_cause, explained), limits)
+    yield from _cell_table(explained, "Why cells failed", "Cause", map(_cause, explained), limits)
     if 0 < len(explained) < len(failed):
         yield note(f"No cause is recorded for {plural(len(failed) - len(explained), 'other')}.")
 
@@ -137,11 +129,11 @@ def unscored(report: Report, limits: Limits) -> Iterator[Block]:
     # In a partial run the missing cells must not crowd out those that went wrong.
     cells = sorted(report.unscored, key=lambda cell: cell.status == "missing")
     reasons = (f"{cell.status}: {cell.reason}" if cell.reason else cell.status for cell in cells)
-    return _cell_table(cells, "Reason", reasons, limits)
+    return _cell_table(cells, "Unscored cells", "Reason", reasons, limits)
 
 
 def _cell_table(
-    cells: Sequence[Cell], heading: str, remarks: Iterable[str], limits: Limits
+    cells: Sequence[Cell], caption: str, heading: str, remarks: Iterable[str], limits: Limits
 ) -> Iterator[Block]:
     drawn = any(cell.draw != 1 for cell in cells)
     rows: Iterator[list[TableEntry]] = (
@@ -155,9 +147,8 @@ def _cell_table(
         ]
         for c, remark in zip(cells, remarks, strict=True)
     )
-    return table(
-        ["Task", "Model", "Arm", "Draw", "Class", heading], rows, limits.rows, total=len(cells)
-    )
+    header = ["Task", "Model", "Arm", "Draw", "Class", heading]
+    return table(header, rows, limits.rows, caption, total=len(cells))
 
 
 def task_grid(report: Report, limits: Limits) -> Iterator[Block]:
@@ -184,19 +175,16 @@ def _model_grid(
     names = [task for task in tasks if not (limits.fold_successes and perfect(task))]
     if len(names) > most:
         names.sort(key=perfect)
-    rows = (
-        [
-            task,
-            _class(tasks[task]),
-            tasks[task][0].cluster or "",
-            "null" if tasks[task][0].null_task else "",
-            *_marks(tasks[task], arms),
-        ]
-        for task in names
-    )
-    yield from table(
-        ["Task", "Class", "Cluster", "Kind", *arms], rows, most, label(model), len(names)
-    )
+    rows = ([task, *_about(tasks[task]), *_marks(tasks[task], arms)] for task in names)
+    header = ["Task", "Request", "Class", "Cluster", "Null", *arms]
+    yield from table(header, rows, most, label(model), len(names))
     if folded := len(tasks) - len(names):
         others = plural(folded, "other task" if names else "task")
         yield note(f"{label(model)}: every cell succeeded on {others}.")
+
+
+def _about(cells: Sequence[Cell]) -> list[str]:
+    """A task's request, class and cluster, and whether it is a null task."""
+    cell = cells[0]
+    request = clip(" ".join((cell.request or "").split()), _LONGEST_REQUEST)
+    return [request, _class(cells), cell.cluster or "", "null" if cell.null_task else ""]

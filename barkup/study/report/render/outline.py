@@ -1,45 +1,38 @@
 """What a whole report says, and in which order."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from barkup.study.report.build import Report
 from barkup.study.report.prose import rules
-from barkup.study.report.prose.numbers import label
-from barkup.study.report.render import grid, summaries
+from barkup.study.report.prose.numbers import amount, label
+from barkup.study.report.render import costs, grid, slices, summaries
 from barkup.study.report.render.blocks import Block, Limits, Paragraph, ReportSection, note, table
 from barkup.text.wording import listing, plural
+
+Part = Callable[[Report, Limits], Iterator[Block]]
 
 GRID = "Per-task grid"
 _HELD = {True: "held", False: "failed", None: "not settled"}
 
 
 def outline(report: Report, limits: Limits) -> list[ReportSection]:
-    """The sections that this report has something to say in. The headline goes above them."""
-    parts = {
-        "Summary": _summary,
-        "Success by model and arm": summaries.success,
-        "Comparisons": summaries.comparisons,
-        "Models compared": summaries.models,
-        "Gate and predictions": _registered,
-        "Method and limits": _method,
-        "Agents' conduct": summaries.conduct,
-        "First attempt against final": summaries.attempts,
-        "Fact-dependent tasks": summaries.fact_dependent,
-        "Harm on null tasks": summaries.harm,
-        "Cost": summaries.cost,
-        "Break-even": summaries.break_even,
-        GRID: grid.task_grid,
-        "Paired tables": grid.paired_tables,
-        "Valid but wrong": grid.valid_but_wrong,
-        "Why cells failed": grid.failures,
-        "Class by arm (exploratory)": summaries.classes,
-        "Components (exploratory)": summaries.components,
-        "Citations (exploratory)": summaries.citations,
-        "Order (exploratory)": summaries.order,
-        "Unscored cells": grid.unscored,
+    """The sections that this report has something to say in. The first gives the answer."""
+    parts: dict[str, Sequence[Part]] = {
+        "Summary": [_summary, summaries.success],
+        "Comparisons": [summaries.comparisons, summaries.models, grid.paired_tables],
+        "Predictions": [_predictions],
+        GRID: [grid.task_grid],
+        "Failures": [grid.valid_but_wrong, grid.failures, grid.unscored],
+        "Slices (exploratory)": [slices.by_label, slices.fact_dependent, slices.order],
+        "Grading": [slices.conduct, slices.checks, slices.numbers, slices.citations],
+        "Harm and cost": [costs.harm, costs.attempts, costs.spending, costs.break_even],
+        "Method and limits": [_method],
     }
-    sections = (ReportSection(title, list(part(report, limits))) for title, part in parts.items())
+    sections = (
+        ReportSection(title, [block for part in each for block in part(report, limits)])
+        for title, each in parts.items()
+    )
     return [section for section in sections if section.blocks]
 
 
@@ -75,10 +68,8 @@ def _method(report: Report, limits: Limits) -> Iterator[Block]:
         yield note(f"The lock's digest is {report.run.lock_digest}.")
 
 
-def _registered(report: Report, limits: Limits) -> Iterator[Block]:
-    """Yield the gate and each prediction, with its rule and its result."""
-    if report.gate:
-        yield Paragraph(rules.gate_result(report.gate, report.plan))
+def _predictions(report: Report, limits: Limits) -> Iterator[Block]:
+    """Yield each prediction, with its rule and its result."""
     for result in report.predictions:
         rule = result.prediction
         yield Paragraph(f"Prediction {_HELD[result.held]}: {rule.claim}", "lead")
@@ -87,15 +78,18 @@ def _registered(report: Report, limits: Limits) -> Iterator[Block]:
             [
                 label(f.model),
                 _found(f.value) or "no data",
+                _found(f.task_value),
                 _found(f.value_with_excluded),
+                _found(f.value_at_worst),
                 _HELD[f.held],
             ]
             for f in result.findings
         )
-        yield from table(["Model", "Value", "With the excluded cells", "Result"], rows, limits.rows)
+        others = ["By task", "With the excluded cells", "With unscored cells at their worst"]
+        yield from table(["Model", "Value", *others, "Result"], rows, limits.rows)
         if not result.findings:
             yield note("No real model has run, and controls settle no prediction.")
 
 
 def _found(value: float | str | None) -> str:
-    return f"{value:,.6g}" if isinstance(value, int | float) else value or ""
+    return amount(value) if isinstance(value, int | float) else value or ""

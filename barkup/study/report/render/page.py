@@ -84,6 +84,7 @@ def _within_budget(cells: Sequence[Cell]) -> list[Cell]:
     kept, room = [], _MOST_TRANSCRIPT
     for cell in cells[:_MOST_OPENED]:
         texts = [*(turn["content"] for turn in cell.transcript), cell.answer or "", cell.diff or ""]
+        texts.append(cell.request or "")
         size = sum(min(len(text), _LONGEST_TEXT) for text in texts)
         if size <= room:
             kept.append(cell)

@@ -112,7 +112,7 @@ def _escaped(text: str) -> str:
 _SIZES = (12, 9, 6, 4, 3, 2)
 """The most rows in a table of the short report, from the roomiest layout to the tightest."""
 _LONGEST, _WIDEST = 300, 80
-_MORE = "--full gives the whole report, and --html FILE a page with every reply."
+_MORE = "--full adds the details, the method and its limits. --html FILE also shows every reply."
 
 
 def _screen(report: Report, most: int) -> Iterator[Sequence[Block]]:
@@ -135,8 +135,9 @@ def _screen(report: Report, most: int) -> Iterator[Sequence[Block]]:
         "Verdict",
     ]
     of_models = report.model_comparisons
-    if report.comparisons and most < _SIZES[0]:
-        of_models = [c for c in of_models if c.primary or c.shows_difference]
+    if report.comparisons:
+        # The question is then about arms, unless the plan asks about two models.
+        of_models = [c for c in of_models if c.primary]
     for compared in (report.comparisons, of_models):
         real = [c for c in compared if not c.control] or compared
         ranked = sorted(real, key=lambda c: (not c.primary, not c.shows_difference))
@@ -145,17 +146,7 @@ def _screen(report: Report, most: int) -> Iterator[Sequence[Block]]:
     if len(warnings) > most + 1:
         warnings[most:] = [f"{plural(len(warnings) - most, 'more warning')}: see --full."]
     yield [Paragraph(clip(warning, _LONGEST), "warning") for warning in warnings]
-    ending = report.method[0], _sentences_that_fit(report.cannot_show), _MORE
-    yield [Paragraph(clip(text, 2 * _LONGEST)) for text in ending]
-
-
-def _sentences_that_fit(sentences: Sequence[str]) -> str:
-    text, *rest = sentences
-    for sentence in rest:
-        if len(f"{text} {sentence}") > _LONGEST:
-            break
-        text += f" {sentence}"
-    return text
+    yield [Paragraph(clip(report.method[0], 2 * _LONGEST)), Paragraph(_MORE)]
 
 
 def _short(rows: Sequence[summaries.Row], columns: Sequence[str], most: int) -> Iterator[Block]:

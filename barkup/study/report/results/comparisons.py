@@ -1,13 +1,14 @@
 """Two arms, or two models, compared task by task. Neither draws nor models are ever pooled.
 
 A family is all the comparisons of one table: those between arms, or those between models. Within it
-a verdict is set aside, and is then no finding, when Holm's correction removes it or when it does
-not also hold with the cells that were excluded after the run.
+a verdict is set aside, and is then no finding, when Holm's correction removes it, when it does
+not also hold with the cells that were excluded after the run, or when cells that are unscored on
+one side only could undo it.
 """
 
 import math
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -21,7 +22,9 @@ from barkup.study.report.results.groups import (
     average,
     is_control,
     paired_means,
+    scores_of,
 )
+from barkup.study.report.results.unscored import Sides, extremes
 from barkup.study.report.stats import TIE, sign_flip
 from barkup.text.wording import plural
 
@@ -37,8 +40,8 @@ class RankedSides(NamedTuple):
 
 
 @dataclass(frozen=True)
-class WithExcluded:
-    """What a comparison gives if the cells that were excluded after the run are counted."""
+class Recount:
+    """What a comparison gives when cells that it left out are counted."""
 
     n: int
     difference: float | None
@@ -78,6 +81,8 @@ class Comparison:
     first_rate: float | None
     second_rate: float | None
     difference: float | None
+    cell_difference: float | None
+    """The difference if every cell of the paired tasks has the same weight, as in a plain count."""
     range: stats.Interval | None
     """The smallest and the largest difference on one task."""
 
@@ -95,14 +100,21 @@ class Comparison:
     """Whether both sides succeed so rarely that their agreement means nothing."""
     verdict: str | None = None
     primary: bool = False
-    with_excluded: WithExcluded | None = None
+    with_excluded: Recount | None = None
+    at_worst: Recount | None = None
+    """The result if the cells that only one side has scored had gone against the verdict."""
     set_aside: str | None = None
-    """Why the verdict is no finding: `holm` or `exclusions`."""
+    """Why the verdict is no finding: `holm`, `exclusions` or `unscored`."""
 
     @property
     def where(self) -> str:
         """The model on which two arms are compared, or the arm in which two models are."""
         return self.model or self.arm or ""
+
+    @property
+    def task_difference(self) -> float:
+        """The difference if every task has the same weight, and not every cluster."""
+        return math.fsum(self.discordant.values()) / self.n if self.n else 0.0
 
     @property
     def first_wins(self) -> bool:
@@ -158,6 +170,7 @@ def compare(
         first_rate=average(our_units) if gaps else None,
         second_rate=average(their_units) if gaps else None,
         difference=math.fsum(gaps) / len(gaps) if gaps else None,
+        cell_difference=_pooled(our_draws, ours) - _pooled(their_draws, ours) if gaps else None,
         range=stats.Interval(min(differences.values()), max(differences.values()))
         if gaps
         else None,
@@ -182,6 +195,10 @@ def compare(
         floor=floor,
         verdict=_verdict(p_exact, interval, floor, plan),
     )
+
+
+def _pooled(scores: Scores, tasks: Iterable[str]) -> float:
+    return average([value for task in tasks for value in scores[task]])
 
 
 def _test(
@@ -227,6 +244,7 @@ def _verdict(p: float, interval: stats.Interval, floor: bool, plan: Plan) -> str
 
 
 MOST_COMPARISONS = 10_000
+_FINDINGS = ("different", "equivalent")
 Family = Callable[[Groups, Plan], list[Comparison]]
 
 
@@ -285,10 +303,42 @@ def judged(family: Family, groups: Groups, plan: Plan, *, registered: bool) -> l
     Only a primary comparison that was `registered` is spared the correction for the others.
     """
     found = _corrected(family(groups, plan), plan, registered)
-    if not groups.with_excluded:
+    whole, again = groups.with_excluded or groups, found
+    if groups.with_excluded:
+        again = _corrected(family(whole, plan), plan, registered)
+        found = [
+            replace(c, with_excluded=_recount(other), set_aside=_why_not(c, other, "exclusions"))
+            for c, other in zip(found, again, strict=True)
+        ]
+    worst = [_at_worst(c, whole, plan) for c in again]
+    if not any(worst):
         return found
-    again = _corrected(family(groups.with_excluded, plan), plan, registered)
-    return [_rechecked(*pair) for pair in zip(found, again, strict=True)]
+    again = _corrected([low or c for low, c in zip(worst, again, strict=True)], plan, registered)
+    return [
+        replace(
+            c, at_worst=_recount(low) if low else None, set_aside=_why_not(c, other, "unscored")
+        )
+        for c, low, other in zip(found, worst, again, strict=True)
+    ]
+
+
+def _at_worst(c: Comparison, groups: Groups, plan: Plan) -> Comparison | None:
+    """Compare again, with the unevenly unscored cells against the verdict, if there are any."""
+    if c.verdict not in _FINDINGS:
+        return None
+    keys = [(c.where, name) if c.model else (name, c.where) for name in (c.first, c.second)]
+    if not (filled := extremes(*(groups.planned(*key) for key in keys))):
+        return None
+
+    def compared(sides: Sides) -> Comparison:
+        ours, theirs = (scores_of(side, OUTCOMES[plan.outcome]) for side in sides)
+        return compare(groups, plan, (c.first, c.second), (ours, theirs), model=c.model, arm=c.arm)
+
+    if c.verdict == "different":
+        return compared(filled.against_first if c.first_wins else filled.against_second)
+    return max(
+        map(compared, filled), key=lambda c: (c.verdict != "equivalent", abs(c.difference or 0))
+    )
 
 
 def _corrected(found: Sequence[Comparison], plan: Plan, registered: bool) -> list[Comparison]:
@@ -314,15 +364,15 @@ def _holm(tests: dict[int, float]) -> dict[int, float]:
     return dict(zip(tests, stats.holm(list(tests.values())), strict=True))
 
 
-def _rechecked(found: Comparison, again: Comparison) -> Comparison:
-    """Set a verdict aside unless it holds `again`, when the excluded cells are counted."""
+def _recount(c: Comparison) -> Recount:
+    return Recount(c.n, c.difference, c.p_exact, c.verdict)
+
+
+def _why_not(found: Comparison, again: Comparison, cause: str) -> str | None:
+    """Say why a verdict is set aside: for its earlier reason, or for not holding `again`."""
     alike = (found.verdict, found.first_wins) == (again.verdict, again.first_wins)
-    undone = found.verdict in ("different", "equivalent") and (again.set_aside or not alike)
-    return replace(
-        found,
-        with_excluded=WithExcluded(again.n, again.difference, again.p_exact, again.verdict),
-        set_aside=found.set_aside or ("exclusions" if undone else None),
-    )
+    undone = found.verdict in _FINDINGS and (again.set_aside or not alike)
+    return found.set_aside or (cause if undone else None)
 
 
 def omnibus_tests(groups: Groups, plan: Plan) -> Iterator[Omnibus]:

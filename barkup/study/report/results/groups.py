@@ -125,11 +125,7 @@ class Groups:
 
     def scores(self, model: str, arm: str, measure: Measure = success) -> Scores:
         if (model, arm, measure) not in self._scores:
-            found: dict[str, list[float]] = {}
-            for cell in sorted(self.scored(model, arm), key=attrgetter("draw")):
-                if (value := measure(cell)) is not None:
-                    found.setdefault(cell.task, []).append(value)
-            self._scores[model, arm, measure] = found
+            self._scores[model, arm, measure] = scores_of(self.scored(model, arm), measure)
         return self._scores[model, arm, measure]
 
     def paired(
@@ -154,6 +150,14 @@ class Groups:
         if not self._clusters:
             return list(by_task.values())
         return [average([by_task[task] for task in unit]) for unit in self.units(by_task)]
+
+
+def scores_of(cells: Iterable[Cell], measure: Measure) -> Scores:
+    found: dict[str, list[float]] = {}
+    for cell in sorted(cells, key=attrgetter("draw")):
+        if cell.status == "scored" and (value := measure(cell)) is not None:
+            found.setdefault(cell.task, []).append(value)
+    return found
 
 
 def task_means(scores: Scores) -> dict[str, float]:

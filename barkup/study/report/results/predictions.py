@@ -18,6 +18,7 @@ from barkup.study.report.results.groups import (
     success,
     tokens,
 )
+from barkup.study.report.results.unscored import Side, assuming, extremes, unscored
 
 _MEANS: dict[str, Measure] = {
     "rate": success,
@@ -27,6 +28,8 @@ _MEANS: dict[str, Measure] = {
     "tokens": tokens,
     "collateral": lambda cell: cell.collateral,
 }
+_RATES = ("rate", "first-rate")
+_OF_OUTCOMES = (*_RATES, "verdict")
 _AGAINST_BASELINE = ("harm", "break-even", "cost-ratio")
 _DECIMALS = 10  # In floating point 0.3 - 0.1 falls short of 0.2, and a bound of 0.2 must hold.
 
@@ -42,6 +45,10 @@ class PredictionFinding:
     value: float | str | None
     held: bool | None
     value_with_excluded: float | str | None = None
+    value_at_worst: float | str | None = None
+    """The value with which unscored cells could have made the prediction fail."""
+    task_value: float | None = None
+    """A rate over single tasks, where that breaks the bounds that the rate over clusters keeps."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +78,31 @@ def settle_prediction(groups: Groups, plan: Plan, run: Run, rule: Prediction) ->
             replace(found, held=_all([found.held, other.held]), value_with_excluded=other.value)
             for found, other in zip(findings, again, strict=True)
         ]
-    held = _all(finding.held for finding in findings)
-    return PredictionResult(rule, findings, held, bool(held_without and not held))
+    undone = bool(held_without and not _all(finding.held for finding in findings))
+    if rule.measure in _OF_OUTCOMES:
+        whole = groups.with_excluded or groups
+        findings = [_at_worst(found, whole, plan, run, rule) for found in findings]
+    return PredictionResult(rule, findings, _all(finding.held for finding in findings), undone)
+
+
+def _at_worst(
+    found: PredictionFinding, groups: Groups, plan: Plan, run: Run, rule: Prediction
+) -> PredictionFinding:
+    """Fail a finding that held if some outcome of the unscored cells would have made it fail."""
+    if not found.held:
+        return found
+    ours = groups.planned(found.model, rule.arm)
+    tables: list[Side] = []
+    if rule.versus:
+        if filled := extremes(ours, groups.planned(found.model, rule.versus)):
+            tables = [[*first, *second] for first, second in filled]
+    elif gaps := unscored(ours):
+        tables = [assuming(ours, gaps, outcome) for outcome in ("failed", "passed")]
+    for cells in tables:
+        (again,) = _findings(Groups(cells), plan, run, replace(rule, model=found.model))
+        if again.held is False:
+            return replace(found, held=False, value_at_worst=again.value)
+    return found
 
 
 def _all(results: Iterable[bool | None]) -> bool | None:
@@ -98,8 +128,18 @@ def _findings(groups: Groups, plan: Plan, run: Run, rule: Prediction) -> list[Pr
             found = _verdict(groups, plan, rule, model)
         else:
             found = _bounded(rule, model, _value(groups, plan, run, rule, model, baseline))
+        if found.held and rule.measure in _RATES:
+            rate = _task_rate(groups, rule, model)
+            if not within(rate, rule.at_least, rule.at_most):
+                found = replace(found, held=False, task_value=rate)
         findings.append(found if groups.finished(model, *arms) else replace(found, held=None))
     return findings
+
+
+def _task_rate(groups: Groups, rule: Prediction, model: str) -> float:
+    """The rate, or the difference of rates, with the same weight for every task."""
+    ours, theirs = groups.paired(model, rule.arm, rule.versus or rule.arm, _MEANS[rule.measure])
+    return average([rate - theirs[task] if rule.versus else rate for task, rate in ours.items()])
 
 
 def _verdict(groups: Groups, plan: Plan, rule: Prediction, model: str) -> PredictionFinding:
