@@ -58,6 +58,8 @@ class JsonText:
         self.text = text
         self.plain = _without_comments(text) if comments else text
         """The text as strict JSON, with spaces for its comments so that offsets agree."""
+        self.has_liberties = self.plain is not text
+        """Whether the text has a comment or a trailing comma."""
         self.style = JsonStyle.of(self.plain)
         self.holes: dict[str, int] | None = None
         """In a template, the number that stands for each child, by the child's id."""
@@ -168,14 +170,36 @@ class JsonSource:
         return location
 
 
+def comments_in(text: str) -> list[str]:
+    return [found["comment"] for found in _NEXT_COMMENT.finditer(text) if found["comment"]]
+
+
+def liberties(text: str) -> set[str]:
+    """Name what a text has that strict JSON forbids. The text need not be valid."""
+    found = set()
+    plain = _blank_comments(text)
+    if plain != text:
+        found.add("comment")
+    if _blank_last_commas(plain) != plain:
+        found.add("trailing comma")
+    return found
+
+
 def _without_comments(text: str) -> str:
     """Put spaces in place of comments and trailing commas, so that every offset stays."""
+    plain = _blank_last_commas(_blank_comments(text))
+    return text if plain == text else plain
 
+
+def _blank_comments(text: str) -> str:
     def blank(match: re.Match[str]) -> str:
         spaces = re.sub(r"[^\r\n]", " ", match["comment"] or "")
         return match["before"] + spaces + (match["rest"] or "")
 
-    plain = _NEXT_COMMENT.sub(blank, text) if "/" in text else text
-    if re.search(r",\s*+[\]}]", plain):
-        plain = _STRING_OR_LAST_COMMA.sub(lambda match: " " if match[0] == "," else match[0], plain)
-    return text if plain == text else plain
+    return _NEXT_COMMENT.sub(blank, text) if "/" in text else text
+
+
+def _blank_last_commas(text: str) -> str:
+    if not re.search(r",\s*+[\]}]", text):
+        return text
+    return _STRING_OR_LAST_COMMA.sub(lambda match: " " if match[0] == "," else match[0], text)

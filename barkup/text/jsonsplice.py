@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from barkup.text.jsonsource import COMMENT, JsonSource, JsonStyle, Location
 from barkup.text.jsontext import write_json
-from barkup.text.values import same_value
+from barkup.text.sequences import staying
+from barkup.text.values import same_digits
 from barkup.text.wording import shared_start
 
 HOLE = object()
@@ -22,6 +23,7 @@ HOLE = object()
 _CHARACTER = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|\\u....|\\.|.", re.DOTALL)
 _COMMENT = re.compile(COMMENT)
 _BESIDE = re.compile(rf"(?:[ \t,]*+(?:{COMMENT}))++(?=[ \t,]*+(?:[\r\n]|\Z))")
+_DETACHED = re.compile(rf"(?:(?>\s*+(?:{COMMENT}))+(?=[ \t]*+\r?\n[ \t]*+\r?\n))?")
 _COMMA_OR_COMMENT = re.compile(rf",|({COMMENT})")
 
 _OPENING = -1
@@ -73,8 +75,9 @@ def spliced(node: JsonNode, expand: Expand, style: JsonStyle, depth: int = 0) ->
 class _Gaps:
     """The text between the members of one old container: commas, white space and comments.
 
-    A comment belongs to the member on whose line it stands, or else to the member below it. Members
-    are named by their old places, counted from 0, and a new member by None.
+    A comment belongs to the member on whose line it stands, or else to the member below it. One
+    with a blank line below it is detached, and stays where it is. Members are named by their old
+    places, counted from 0, and a new member by None.
     """
 
     def __init__(self, container: Location) -> None:
@@ -96,7 +99,9 @@ class _Gaps:
     def between(self, left: int | None, right: int | None, beside: str, above: str) -> str:
         """Give the gap between two members, with the comments that each brings along."""
         if left is not None and right == left + 1:
-            return self.texts[right]
+            has_comments = bool(above) or "/" in self.texts[right]
+            if not has_comments or above == self.above(right):
+                return self.texts[right]
         if left == _OPENING:
             gap = self.texts[0]
         elif right:
@@ -105,14 +110,15 @@ class _Gaps:
             gap = self.usual  # The gap before the first member has no comma, so it cannot serve.
         return self._joined(_bare(gap), beside, above)
 
-    def last(self, left: int | None, beside: str) -> str:
-        """Give the gap between the last member and the closing bracket."""
+    def last(self, left: int | None, beside: str, done: int) -> str:
+        """Give the gap before the closing bracket. The gaps before `done` have been written."""
         closing = len(self.texts) - 1
-        if left == closing - 1:
+        above = self.gathered(done, closing)
+        if left == closing - 1 and above == self.above(closing):
             return self.texts[closing]
         bare = _bare(self.texts[closing])
         bare = bare.replace(",", "") if left == _OPENING else bare
-        return self._joined(bare, beside, self.above(closing))
+        return self._joined(bare, beside, above)
 
     def _joined(self, bare: str, beside: str, above: str) -> str:
         """Put comments into a bare gap, and end the line after a `//` comment."""
@@ -133,6 +139,31 @@ class _Gaps:
         gap = self.texts[place]
         rest = gap[found.end() :] if (found := _BESIDE.match(gap)) else gap
         return _without_comma(rest) if "/" in rest else ""
+
+    def attached(self, place: int) -> str:
+        """Give those of the comments before a member that go wherever it goes."""
+        above = self.above(place)
+        rest = above[len(_detached(above)) :]
+        return rest if "/" in rest else ""
+
+    def gathered(self, start: int, place: int) -> str:
+        """Give the comments before a member, with the detached ones of the gaps from `start` on."""
+        left = "".join(_detached(self.above(each)) for each in range(start, place))
+        if not left:
+            return self.above(place)
+        rest = self.above(place) or _margin(self.texts[place]) or self._style.newline
+        return left + self._style.newline + re.sub(r"\A\s*?(?=\r?\n[ \t]*(?:/|\Z))", "", rest)
+
+
+def comments_after(location: Location) -> list[str]:
+    """List the comments that follow a value on its line."""
+    found = _BESIDE.match(location.file.text, location.end)
+    return _COMMENT.findall(found[0]) if found else []
+
+
+def _detached(above: str) -> str:
+    found = _DETACHED.match(above)
+    return found[0] if found else ""
 
 
 def _margin(gap: str) -> str | None:
@@ -223,14 +254,18 @@ class _Splicer:
         inside = _Layout(layout.depth + 1, _margin(shift(gaps.usual)), layout.style, shift)
         if layout.style.indent is None:
             inside = inside._replace(margin=None)
-        commented = file.plain is not text
+        commented = file.has_liberties
         left: int | None = _OPENING
-        beside, above = gaps.beside(_OPENING), ""
+        beside, above, done = gaps.beside(_OPENING), "", 0
+        kept = [place for place in places if place is not None] if commented else []
+        unmoved = staying(sorted(kept), kept)
         yield text[old.start]
         for count, (place, entry) in enumerate(zip(places, entries, strict=True)):
             home, index = (gaps, place) if place is not None or not commented else self._home(entry)
-            if commented:
-                above = home.above(index) if home and index is not None else ""
+            if commented and place is not None and place in unmoved:
+                above, done = gaps.gathered(done, place), place + 1
+            elif commented:
+                above = home.attached(index) if home and index is not None else ""
             yield shift(gaps.between(left, place, beside, above))
             member = None if place is None else members[place]
             if keys:
@@ -240,7 +275,9 @@ class _Splicer:
             if commented:
                 beside = home.beside(index) if home and index is not None else ""
             left = place
-        yield shift(gaps.last(left, beside)) + text[old.end - 1]
+        yield (
+            shift(gaps.last(left, beside, done if commented else len(members))) + text[old.end - 1]
+        )
 
     def _gaps_of(self, container: Location) -> tuple[_Gaps, dict[object, int]]:
         """Give the gaps of an old container, and the place of each of its keys."""
@@ -279,9 +316,19 @@ def _partners(old: Location, entries: Sequence[Any]) -> list[int | None]:
             place = alike.popleft() if alike else None
         places.append(place if place in free else None)
         free.discard(place)
+    if free and old.file.has_liberties and not any(map(_is_restored, entries)):
+        # The place of a removed item would give its comments to the new one.
+        gaps = _Gaps(old)
+        free = {place for place in free if not (gaps.attached(place) or gaps.beside(place))}
     if free:
         _fill_free_places(places, free)
     return places
+
+
+def _is_restored(entry: object) -> bool:
+    """Tell whether an inverse has brought an item, whose source then knows no place."""
+    source = entry.source if isinstance(entry, JsonNode) else None
+    return source is not None and source.parent is None and source.found is not None
 
 
 def _fill_free_places(places: list[int | None], free: set[int]) -> None:
@@ -305,7 +352,7 @@ def _same_scalar(old: Location, new: object) -> bool:
         return False
     # An inverse that passed through another JSON library has lost the digits beyond a float's.
     rounded = old.file.holes is not None and type(new) is float and isinstance(old.value, float)
-    return bool(old.value == new) if rounded else same_value(old.value, new)
+    return bool(old.value == new) if rounded else same_digits(old.value, new)
 
 
 def _label(key: str, style: JsonStyle) -> str:

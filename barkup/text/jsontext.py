@@ -39,11 +39,13 @@ class TooDeep(JsonError):
 def read_float(spelling: str) -> float:
     """Read a number as a plain float, or as a `Spelled` one if Python would write it otherwise."""
     number = float(spelling)
-    if repr(number) == spelling:
-        return number
-    spelled = Spelled(number)
-    spelled.spelling = spelling
-    return spelled
+    return number if repr(number) == spelling else spelled(spelling)
+
+
+def spelled(spelling: str) -> Spelled:
+    number = Spelled(spelling)
+    number.spelling = spelling
+    return number
 
 
 def _read_int(spelling: str) -> float:

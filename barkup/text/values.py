@@ -5,15 +5,18 @@ A value is copied whenever it enters or leaves barkup, so that no caller shares 
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from barkup import limits
-from barkup.text.jsontext import Spelled
+from barkup.text.jsontext import Spelled, parse_json, write_json
 from barkup.text.wording import quote
 
 _IMMUTABLE = frozenset({str, int, bool, type(None)})
 FORBIDDEN = re.compile("[\x00\ud800-\udfff]")
 """The characters that new text may not hold: NUL and lone surrogates."""
+_NUMBER_OR_BOOLEAN = re.compile(r"true|false|-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
+_MOST_EXAMPLES = 100
 _TOO_LONG = 10**4300  # Python refuses to print more than 4,300 digits.
 
 
@@ -73,11 +76,45 @@ def copy_attributes(attributes: dict[str, object], depth: int = 0) -> dict[str, 
 
 
 def new_value(value: object) -> object:
-    """Give a patch's value as it is stored. JSON does not tell 2.0 from 2, and apps expect 2."""
+    """Give a patch's value as it is stored. JSON does not tell 2.0 from 2, and apps expect 2.
+
+    A `Spelled` number keeps its digits.
+    """
     value = copy_value(value, stored=False)
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+    if type(value) is float and value.is_integer() and abs(value) < 2**53:
         return int(value) if same_value(value, int(value)) else value
     return value
+
+
+def typed_like(olds: Sequence[object], new: object) -> object:
+    """Read strings such as "false" and "81" as the type that all the old values in their place had.
+
+    A view shows every value in quotes, and models copy that. Only a string that its number would
+    give back is read so, since "3.10" may be a version.
+    """
+    if isinstance(new, dict):
+        objects = [old for old in olds if isinstance(old, dict)]
+        return {
+            key: typed_like([old[key] for old in objects if key in old], item)
+            for key, item in new.items()
+        }
+    if isinstance(new, list):
+        items = [item for old in olds if isinstance(old, list) for item in old]
+        return [typed_like(items[:_MOST_EXAMPLES], item) for item in new]
+    if isinstance(new, str) and _NUMBER_OR_BOOLEAN.fullmatch(new):
+        value = parse_json(new)
+        if not isinstance(value, Spelled) and set(map(kind_of, olds)) == {kind_of(value)}:
+            return value
+    return new
+
+
+def same_digits(old: object, new: object) -> bool:
+    """Whether the text of an old value serves for a new one. That of 2 does not serve for 2.0.
+
+    The text of 2.0 does serve for 2, since most programs drop such zeros from what they restate.
+    """
+    adds_digits = isinstance(new, Spelled) or (isinstance(new, float) and isinstance(old, int))
+    return same_value(old, new) and not (adds_digits and write_json(old) != write_json(new))
 
 
 def same_value(left: object, right: object) -> bool:

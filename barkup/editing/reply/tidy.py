@@ -1,5 +1,6 @@
 """Turns what a tool schema makes a model send into the operations that it stands for."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -10,12 +11,14 @@ from barkup.document.issues import Refusal, op_path
 from barkup.document.reasons import Reason
 from barkup.editing.reply.faults import check_escapes
 from barkup.editing.reply.shapes import is_encoded_operation
+from barkup.notation.tags import shown_value
 from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation
 from barkup.patch.operations.table import operation_of
-from barkup.text.jsontext import JsonError, parse_json
+from barkup.text.jsontext import JsonError, parse_json, spelled
 from barkup.text.wording import quote
 
 _PAIR_FIELDS = frozenset({"key", "value", "valueJson"})
+_LIKE_A_NUMBER = re.compile(r"""(?<=\s)([^\s=<>]++)=["'](-?\d+(?:\.\d+)?|true|false)["']""")
 _UNUSED: dict[Kind, object] = {"id": "", "string": "", "markup": "", "flag": False}
 """What stands for an optional field that is left out, where a schema requires every field."""
 
@@ -36,6 +39,8 @@ class Tidier:
 
     def __init__(self, document: Document | None) -> None:
         self.notes: dict[str, None] = {}
+        self._data = document if document and document.format.has_any_key else None
+        """The document, if it is JSON or YAML data, where a value has any type."""
         self._nullable = partial(_may_be_null, document)
 
     def tidy_all(self, operations: list[Any]) -> list[object]:
@@ -68,6 +73,21 @@ class Tidier:
                 self._tidy_nodes(fields.get(key))
             elif kind == "attributes" and operation.summary:
                 self._tidy_attributes(fields, key)
+            elif kind == "markup" and self._data and isinstance(fields.get(key), str):
+                self._check_types(fields[key], self._data)
+
+    def _check_types(self, markup: str, document: Document) -> None:
+        """Markup has every value in quotes. Say that types are guessed, or refuse to guess."""
+        for key, text in _LIKE_A_NUMBER.findall(markup):
+            if key == "id":
+                continue
+            olds = (node.attribute(key) for node in document)
+            if text.endswith("0") and "." in text and text not in map(shown_value, olds):
+                message = f"In markup, {key}={quote(text)} could be a number or a string."
+                hint = 'Write it with "replace", or as the JSON value of a set-attribute.'
+                raise Refusal("wrong-type", message, attribute=key, hint=hint)
+            note = "Read numbers and booleans in markup as such, unless their keys hold strings."
+            self.notes[note] = None
 
     def _drop_unused(self, fields: Fields, operation: type[Operation]) -> None:
         kinds: dict[str, Kind] = dict.fromkeys(PLACEMENTS, "id")
@@ -112,6 +132,9 @@ class Tidier:
         elif isinstance(attributes, list) and all(map(_is_pair, attributes)):
             owner[field] = self._from_pairs(attributes, owner.get("type"))
             self.notes["Read attributes from a list of pairs."] = None
+        if self._data and isinstance(tidied := owner.get(field), dict):
+            # A plain 2.0 would be stored as 2.
+            tidied |= {key: spelled(repr(n)) for key, n in tidied.items() if type(n) is float}
 
     def _from_pairs(self, pairs: list[Fields], node_type: object) -> Fields:
         attributes = {}

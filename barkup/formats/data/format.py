@@ -1,17 +1,25 @@
 """What the formats for JSON data and for YAML have in common."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from abc import abstractmethod
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from barkup.document.document import Document
+from barkup.document.effects import Outcome
 from barkup.document.format import Format
+from barkup.document.issues import Issue, Violation
 from barkup.document.nodes import Node
+from barkup.formats.data import review
 from barkup.formats.data.values import ARRAY, ID_KEYS, ITEM, OBJECT, own_id, value_of
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
+    from barkup.patch.policy import Policy
 
 _EXAMPLE = {"type": OBJECT, "name": "intro", "attributes": {"title": "New"}, "text": ""}
+_CHILDREN: "WeakKeyDictionary[Draft, dict[str, dict[str | None, str]]]" = WeakKeyDictionary()
+"""For each draft and object in it, the ids that its children last had, by key."""
 
 
 class DataFormat(Format):
@@ -43,8 +51,42 @@ class DataFormat(Format):
         return parent.id if parent and parent.type == ARRAY and not is_shared else None
 
     def member(self, node_id: str, key: str, draft: "Draft") -> tuple[Node, object] | None:
-        named = (child for child in draft.subtree(node_id).children if child.name == key)
-        return next(((child, value_of(child)) for child in named), None)
+        """Find a child by its key. The children are listed again only if the last list is wrong."""
+        known = _CHILDREN.setdefault(draft, {})
+        child_id = known.get(node_id, {}).get(key, "")
+        is_there = child_id in draft and draft.parent_id(child_id) == node_id
+        if not (is_there and draft.node(child_id).name == key):
+            known[node_id] = {n.name: n.id for n in reversed(draft.subtree(node_id).children)}
+            if not (child_id := known[node_id].get(key, "")):
+                return None
+        child = draft.subtree(child_id)
+        return child, value_of(child, self.keys_of)
+
+    @abstractmethod
+    def keys_of(self, node: Node) -> Sequence[str]:
+        """List the keys of an object in the order in which its source has them."""
+
+    @abstractmethod
+    def annotations(self, node: Node) -> list[str]:
+        """List the comments and tags in a node's own text, leaving out those of its children."""
+
+    @abstractmethod
+    def annotations_with(self, parent: Node, entry: Node | str) -> list[str]:
+        """List the comments and tags that removing a child, or a scalar's key, is meant to take.
+
+        They are the ones inside the entry and at the end of its line, but not those above it.
+        """
+
+    def check(self, outcome: Outcome, policy: "Policy") -> Iterator[Violation | Issue]:
+        if policy.max_removals is not None:
+            yield from review.removals_over(policy.max_removals, review.removals(outcome))
+        if outcome.edits_text and not outcome.verbatim:
+            yield from review.broken_references(outcome, self, "invalid-reference")
+
+    def warnings(self, outcome: Outcome) -> Iterator[Violation]:
+        if not outcome.verbatim:
+            yield from review.Losses(outcome, self).warnings()
+            yield from review.broken_references(outcome, self, "warning")
 
     def holds_text(self, node: Node, draft: "Draft") -> bool:
         return node.type == ITEM

@@ -9,8 +9,8 @@ from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.handles import handles
 from barkup.document.index import Index, Overlay, too_large
-from barkup.document.issues import Violation
-from barkup.document.nodes import NO_ATTRIBUTES, LoadedNode, Node
+from barkup.document.issues import Issue, Violation
+from barkup.document.nodes import NO_ATTRIBUTES, LoadedNode, Node, walk
 from barkup.document.syntax import Span, bad_source
 from barkup.formats.data.format import DataFormat
 from barkup.formats.data.members import Members
@@ -19,7 +19,8 @@ from barkup.formats.data.values import ARRAY, ITEM, OBJECT, VALUE, is_nested, ow
 from barkup.formats.json.format import JsonFormat, arranged
 from barkup.formats.json.spans import JsonSpans
 from barkup.grammar.grammar import Grammar
-from barkup.text.jsonsource import JsonSource, Location
+from barkup.text.jsonsource import JsonSource, JsonStyle, Location, comments_in, liberties
+from barkup.text.jsonsplice import comments_after
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
@@ -78,7 +79,37 @@ class JsonData(DataFormat, JsonFormat):
                 _keep_comments(old.source, draft.node(node_id).source)
         super().settle(draft)
 
-    def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
+    def keys_of(self, node: Node) -> list[str]:
+        return _keys(node)
+
+    def annotations(self, node: Node) -> list[str]:
+        location = node.source and node.source.locate()
+        if node.type == ITEM or (location and not location.file.has_liberties):
+            return []
+        return comments_in(self._template_text(node, JsonStyle(), 0))
+
+    def annotations_with(self, parent: Node, entry: Node | str) -> list[str]:
+        if isinstance(entry, Node):
+            location = entry.source and entry.source.locate()
+            inside = [each for node in walk(entry) for each in self.annotations(node)]
+        else:
+            outer, inside = parent.source and parent.source.locate(), []
+            location = outer.file.members(outer).get(entry) if outer else None
+        return inside + (comments_after(location) if location else [])
+
+    def check(self, outcome: Outcome, policy: "Policy") -> Iterator[Violation | Issue]:
+        yield from super().check(outcome, policy)
+        if not outcome.edits_text:
+            yield from self._misshapen(outcome)
+        elif not outcome.verbatim and outcome.after.note.source.locate().file.has_liberties:
+            old, new = self.write(outcome.before), self.write(outcome.after)
+            if fault := new_liberties(old, new, outcome.after):
+                hint = "Put a comma between two members and nowhere else, and leave comments out."
+                yield Violation(
+                    "invalid-patch", "syntax-error", fault, outcome.after.root.id, hint=hint
+                )
+
+    def _misshapen(self, outcome: Outcome) -> Iterator[Violation]:
         """Refuse nodes that are not in the shape of JSON, which only an inverse can bring."""
         after = outcome.after
         restored = [node for node in map(after.find, sorted(outcome.verbatim)) if node is not None]
@@ -96,6 +127,14 @@ class JsonData(DataFormat, JsonFormat):
 
 
 JSON_DATA = JsonData()
+
+
+def new_liberties(old: str, new: str, document: Document) -> str | None:
+    """Object to a file's first comment or trailing comma, which its other readers may refuse."""
+    allowed = {"comment"} if document.extension == ".jsonc" else set()
+    if gained := liberties(new) - allowed:
+        gained -= liberties(old)
+    return f"The file would gain a {min(gained)}, which JSON does not allow." if gained else None
 
 
 class _DataLoader:

@@ -4,16 +4,16 @@ New objects also get their ids here, under the key and of the type that their si
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import dropwhile
 from typing import Any
 
 from barkup import limits
-from barkup.document.effects import Moved
+from barkup.document.effects import ABSENT, Moved
 from barkup.document.issues import Refusal
-from barkup.document.nodes import TEXT, Node, elements, height, own_text
+from barkup.document.nodes import TEXT, Node, elements, height, own_text, walk
 from barkup.document.reasons import Reason
-from barkup.formats.data.order import Earlier, Plan, planned
+from barkup.formats.data.order import Earlier, Plan, as_written, planned
 from barkup.formats.data.values import (
     ALIAS,
     ARRAY,
@@ -23,12 +23,15 @@ from barkup.formats.data.values import (
     STREAM,
     TARGET,
     VALUE,
+    KeysOf,
     holding,
     is_nested,
     own_id,
+    value_of,
 )
 from barkup.patch.draft import Draft, Placement, too_deep
-from barkup.text.values import same_value
+from barkup.text.sequences import staying
+from barkup.text.values import same_value, typed_like
 from barkup.text.wording import listing, quote
 
 _HOW_TO_ADD = (
@@ -40,18 +43,21 @@ _HOW_TO_ADD = (
 class Members:
     """Settles the members of a draft's objects and arrays, and plans the order of each."""
 
-    def __init__(
-        self, draft: Draft, types: Iterable[str], keys_of: Callable[[Node], Iterable[str]]
-    ) -> None:
+    def __init__(self, draft: Draft, types: Iterable[str], keys_of: KeysOf) -> None:
         self._draft, self._types = draft, tuple(types)
         self._keys_of = keys_of
-        """A function that lists the keys of an unedited object, in the file's order."""
         self._given: dict[str, Sequence[str]] = {}
         """For each object's id, its keys in the order in which the patch gave them."""
+        self._whole: dict[str, Sequence[str]] = {}
+        """The keys of each object that the patch gave as a whole value, or inside one."""
+        self.restated: set[str] = set()
+        """The ids of the nodes whose whole value the patch gave."""
         self._moved = {each.node_id for each in draft.effects if isinstance(each, Moved)}
 
     def plan(self, node: Node, earlier: Sequence[Earlier]) -> Plan:
         """Order the entries of a settled node, given those that it had before the patch."""
+        if node.type == OBJECT and node.id in self._whole:
+            return as_written(node, earlier, self._whole[node.id])
         return planned(node, earlier, self._given.get(node.id, ()), self._moved)
 
     def settle(self) -> list[str]:
@@ -91,7 +97,7 @@ class Members:
         elif node.type == ARRAY and not is_nested(node.attributes[VALUE]):
             raise _misshapen(node, "has no keys", _HOW_TO_ADD)
         elif is_nested(node.attributes[VALUE]):
-            draft.replace(self._holding(node.attributes[VALUE], node.name, node, node.id))
+            self._restate(node, node.attributes[VALUE])
 
     def _wordless(self, node: Node) -> Node:
         """Make the words in an item its value, and drop white space that only laid out a patch."""
@@ -100,7 +106,8 @@ class Members:
             return node
         words = own_text(node)
         if node.type == ITEM:
-            self._draft.update(node.with_attributes({**node.attributes, VALUE: words}))
+            value = self._as_meant(node, words)
+            self._draft.update(node.with_attributes({**node.attributes, VALUE: value}))
         elif words.strip() or any(run.type != TEXT for run in runs):
             raise _misshapen(node, "holds no words of its own", _HOW_TO_ADD)
         self._draft.set_children(node.id, elements(node))
@@ -123,8 +130,7 @@ class Members:
             if name in node.attributes:
                 value = attributes.pop(name)
                 if is_nested(value) or member.type == ALIAS:
-                    member = self._holding(value, name, member, member.id)
-                    draft.replace(member)
+                    member = self._restate(member, value)
                 else:
                     member = member._replace(type=ITEM).with_attributes({VALUE: value})
             if member.type == ITEM:
@@ -177,6 +183,33 @@ class Members:
                     return Placement("before", members[key].id)
         return Placement("parentId", parent.id)
 
+    def _restate(self, old: Node, value: object) -> Node:
+        """Give a node a whole new value, and give its new version back."""
+        draft = self._draft
+        node = self._holding(self._as_meant(old, value), old.name, old, old.id)
+        draft.replace(node)
+        for each in walk(node):
+            self.restated.add(each.id)
+            keys, earlier = self._whole.get(each.id, ()), self._keys_of(each)
+            if len(staying(earlier, keys)) < len(set(earlier).intersection(keys)):
+                # A new order of keys has no effect of its own, and the guards must see one.
+                for key, item in each.attributes.items():
+                    draft.set_attribute(each.id, key, ABSENT)
+                    draft.set_attribute(each.id, key, item)
+        return node
+
+    def _as_meant(self, node: Node, value: object) -> object:
+        """Take the quotes off a model's numbers and booleans, where the node's value had none."""
+        draft = self._draft
+        old = draft.original.find(node.id)
+        if old is None or not draft.from_model or draft.original.grammar.judges_values:
+            return value
+        meant = typed_like([value_of(old)], value)
+        if same_value(meant, value) or same_value(meant, value_of(old)):
+            return value
+        draft.note("Read a number or boolean without its quotes, to keep its type.")
+        return meant
+
     def _holding(self, value: object, name: str | None, old: Node | None, near: str) -> Node:
         """Make the node for a value, and refuse it if the document would become too deep."""
         node = holding(value, name, old, self._draft.mint)
@@ -189,7 +222,7 @@ class Members:
 
     def _note_order(self, node: Node, value: Any) -> None:
         if node.type == OBJECT:
-            self._given[node.id] = list(value)
+            self._whole[node.id] = list(value)
         for place, child in enumerate(node.children):
             self._note_order(child, value[child.name if node.type == OBJECT else place])
 

@@ -20,6 +20,7 @@ class Earlier(NamedTuple):
     id: str
     name: str | None
     value: object = None
+    has_comment: bool = False
 
 
 def planned(
@@ -43,9 +44,11 @@ def planned(
     scalars = {places["key", key]: key for key in attributes if ("key", key) in places}
     fresh = [key for key in attributes if ("key", key) not in places]
     if 0 < len(fresh) <= _MOST_RENAMED:
-        # A new key that has the value of a removed key is a renaming, and takes its place.
+        # A new key that has the value of a removed key is a renaming, and takes its place. It is
+        # too unsure a guess to make for a flag, or to pass on a comment.
         for place, old in enumerate(earlier):
-            if not old.id and place not in scalars and place not in stay:
+            is_telling = not (old.id or old.has_comment or isinstance(old.value, bool | None))
+            if is_telling and place not in scalars and place not in stay:
                 alike = [key for key in fresh if same_value(attributes[key], old.value)]
                 if alike:
                     scalars[place] = alike[0]
@@ -63,6 +66,14 @@ def planned(
         arrivals = []
     plan += [(scalars[place], place) for place in reversed(waiting)]
     return plan + _as_given(arrivals, fresh, given)
+
+
+def as_written(node: Node, earlier: Sequence[Earlier], keys: Sequence[str]) -> Plan:
+    """Order the entries of an object that the patch gave as a whole value, with these keys."""
+    children = {child.name: child for child in node.children}
+    places = {each.name or "": place for place, each in enumerate(earlier)}
+    stay = staying(list(places), keys)
+    return [(children.get(key, key), places[key] if key in stay else None) for key in keys]
 
 
 def key_of(entry: Node | str) -> str:

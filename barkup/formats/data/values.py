@@ -1,6 +1,7 @@
 """Turns nodes into plain values, and new values into nodes that reuse the old ones."""
 
 from collections.abc import Callable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from barkup.document.nodes import Node
@@ -13,6 +14,9 @@ OBJECT, ARRAY, ITEM, ALIAS, STREAM = "object", "array", "item", "alias", "stream
 VALUE, TARGET = "value", "of"
 """An item has only the attribute `VALUE`, and an alias only `TARGET`."""
 ID_KEYS = ("id", "_id", "_key")
+_MOST_COMPARISONS = 10_000
+KeysOf = Callable[[Node], Sequence[str]]
+"""A function that lists the keys of an object as they were written before the patch."""
 
 
 def is_nested(value: object) -> bool:
@@ -28,15 +32,20 @@ def own_id(scalars: Mapping[str, object]) -> str:
     return ""
 
 
-def value_of(node: Node) -> Any:
-    """Give the plain value of a node. An alias is `*name`, so that restating it keeps it."""
+def value_of(node: Node, keys_of: KeysOf | None = None) -> Any:
+    """Give the plain value of a node. An alias is `*name`, so that restating it keeps it.
+
+    With `keys_of`, the keys of each object are in the file's order.
+    """
     if node.type == OBJECT:
-        return {**node.attributes, **{child.name: value_of(child) for child in node.children}}
+        members = node.attributes | {n.name or "": value_of(n, keys_of) for n in node.children}
+        order = keys_of(node) if keys_of else ()
+        return {key: members[key] for key in order if key in members} | members
     if node.type == ALIAS:
         return f"*{node.attributes.get(TARGET)}"
     if node.type == ITEM:
         return node.attributes.get(VALUE)
-    return [value_of(child) for child in node.children]
+    return [value_of(child, keys_of) for child in node.children]
 
 
 def holding(value: object, name: str | None, old: Node | None, mint: Callable[[str], str]) -> Node:
@@ -49,8 +58,7 @@ def holding(value: object, name: str | None, old: Node | None, mint: Callable[[s
     children: list[Node] = []
     if isinstance(value, dict):
         members = {child.name or "": child for child in earlier}
-        old_keys_first = {key: value[key] for key in members if key in value} | value
-        for key, item in old_keys_first.items():
+        for key, item in value.items():
             member = members.get(key)
             if is_nested(item) or (member and member.type == ALIAS and value_of(member) == item):
                 children.append(holding(item, key, member, mint))
@@ -62,8 +70,12 @@ def holding(value: object, name: str | None, old: Node | None, mint: Callable[[s
     else:
         attributes[VALUE] = value
     node = old._replace(name=name) if old else Node(mint(kind), kind, name)
-    if same_value(node.attributes, attributes):
-        attributes = node.attributes
+    # A number that is only restated keeps its digits.
+    attributes |= {
+        key: item
+        for key, item in node.attributes.items()
+        if key in attributes and same_value(item, attributes[key])
+    }
     return node._replace(type=kind, attributes=FrozenDict(attributes), children=tuple(children))
 
 
@@ -95,8 +107,35 @@ def _twins(nodes: Sequence[Node], values: Sequence[object]) -> dict[int, Node]:
     for start, end, new_start, new_end in between:
         left = [at for at in range(start, end) if at not in taken]
         wanting = [at for at in range(new_start, new_end) if at not in found]
-        found.update(zip(wanting, left, strict=False))
+        if len(left) == len(wanting):
+            found.update(zip(wanting, left, strict=True))
+        elif len(left) * len(wanting) <= _MOST_COMPARISONS:
+            found |= _most_alike({at: nodes[at] for at in left}, {at: values[at] for at in wanting})
     return {new_at: nodes[at] for new_at, at in found.items()}
+
+
+def _most_alike(nodes: dict[int, Node], values: dict[int, object]) -> dict[int, int]:
+    """Pair new objects with old ones that have at least half of their members in common.
+
+    A wrong guess would give one item the comments, the anchor and the tags of another.
+    """
+    olds = {at: value_of(node) for at, node in nodes.items() if node.type == OBJECT}
+    shares = [
+        (
+            sum(key in new and same_value(n, new[key]) for key, n in old.items()) / len(old),
+            at,
+            place,
+        )
+        for place, new in values.items()
+        if isinstance(new, dict)
+        for at, old in olds.items()
+        if old
+    ]
+    found: dict[int, int] = {}
+    for share, at, place in sorted(shares, key=itemgetter(0), reverse=True):
+        if share >= 1 / 2 and place not in found and at not in found.values():
+            found[place] = at
+    return found
 
 
 def _identity(value: object) -> str:

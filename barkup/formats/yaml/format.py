@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.handles import handles
-from barkup.document.issues import DocumentError, Violation, unreadable
-from barkup.document.nodes import Node
+from barkup.document.issues import DocumentError, Issue, Violation, unreadable
+from barkup.document.nodes import Node, walk
 from barkup.document.syntax import Span
 from barkup.errors import BarkupError
 from barkup.formats.data.format import DataFormat
@@ -16,7 +16,7 @@ from barkup.formats.yaml import spelling
 from barkup.formats.yaml.anchors import Aliases, BadAlias
 from barkup.formats.yaml.reader import YamlReader
 from barkup.formats.yaml.spans import YamlSpans
-from barkup.formats.yaml.spelling import Habits
+from barkup.formats.yaml.spelling import EntrySpelling, Habits
 from barkup.grammar.grammar import Grammar
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding, detect_encoding
@@ -90,15 +90,32 @@ class Yaml(DataFormat):
 
         spell(draft, draft.original.note.habits)
 
-    def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
+    def keys_of(self, node: Node) -> list[str]:
+        return spelling.keys_of(node)
+
+    def annotations(self, node: Node) -> list[str]:
+        return [each for own in (node.source, *node.source.scalars) for each in own.annotations]
+
+    def annotations_with(self, parent: Node, entry: Node | str) -> list[str]:
+        if isinstance(entry, str):
+            scalars: Iterable[EntrySpelling] = parent.source.scalars
+            return next(n for n in scalars if n.name == entry)._replace(lead="").annotations
+        # Of a document's comments, those at its top and foot may be about the whole file.
+        around = {"gap": "", "tail": ""} if parent.type == STREAM else {}
+        bare = entry._replace(source=entry.source._replace(lead="", **around))
+        return [each for node in walk(bare) for each in self.annotations(node)]
+
+    def check(self, outcome: Outcome, policy: "Policy") -> Iterator[Violation | Issue]:
         from barkup.formats.yaml.review import faults
 
-        return faults(outcome, outcome.after.note.habits, policy.locked)
+        found = list(faults(outcome, outcome.after.note.habits, policy))
+        yield from found or super().check(outcome, policy)
 
-    def warnings(self, outcome: Outcome) -> Iterable[Violation]:
+    def warnings(self, outcome: Outcome) -> Iterator[Violation]:
         from barkup.formats.yaml.review import shared_changes
 
-        return shared_changes(outcome)
+        yield from super().warnings(outcome)
+        yield from shared_changes(outcome)
 
     def values(self, document: Document) -> Iterator[tuple[Node, object]]:
         try:

@@ -6,7 +6,7 @@ from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT
 from barkup.formats.yaml import scalars
 from barkup.formats.yaml.reader import GAP, match_end
 from barkup.formats.yaml.spelling import TEXT_FIELDS, EntryContext, EntrySpelling, Habits, is_leaf
-from barkup.text.values import same_value
+from barkup.text.values import same_digits
 
 BRACKETS = {OBJECT: ("{", "}"), ARRAY: ("[", "]")}
 _MARGIN = re.compile(r"(?<=\n) *+(?![\r\n])")
@@ -32,7 +32,7 @@ def respelled(
         new = _with_head(new._replace(name=wanted.name), old.key, habits)
     if moved:
         new = _in_other_kind(new, old.context, habits)
-    if old.type != wanted.type or not same_value(old.value, wanted.value):
+    if old.type != wanted.type or not same_digits(old.value, wanted.value):
         return _with_body(new._replace(type=wanted.type, value=wanted.value), new, is_flat, habits)
     return new
 

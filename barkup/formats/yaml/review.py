@@ -1,36 +1,66 @@
 """Checks that an edited YAML file reads back as its tree, and its aliases keep their meaning."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from barkup.document.effects import Added, FieldSet, Moved, Outcome, holders
 from barkup.document.issues import Violation
+from barkup.document.nodes import Node
 from barkup.formats.readback import misread
 from barkup.formats.yaml.anchors import Aliases, BadAlias, Owner, has_links, links
 from barkup.formats.yaml.excerpt import EntryExcerpt
-from barkup.formats.yaml.spelling import Habits
+from barkup.formats.yaml.spelling import Habits, entries, keys_of, spelling_of
 from barkup.text.values import same_value
 from barkup.text.wording import plural, quote
 
+if TYPE_CHECKING:
+    from barkup.patch.policy import Policy
 
-def faults(outcome: Outcome, habits: Habits, locked: Collection[str]) -> Iterator[Violation]:
+
+def faults(outcome: Outcome, habits: Habits, policy: "Policy") -> Iterator[Violation]:
     """Say why the edited file must not be saved."""
-    before, after = outcome.before, outcome.after
+    found = _template_tags(outcome) if outcome.edits_text else _misreadings(outcome, habits)
+    if fault := next(found, None):
+        yield fault
+        return
+    try:
+        if _may_affect_aliases(outcome):
+            yield from _rebound(outcome)
+        # In the text, an edit may also give an alias another anchor, or an anchor another value.
+        if (policy.locked or policy.within) and (outcome.edits_text or _changed_anchors(outcome)):
+            yield from _changed_through_aliases(outcome, policy)
+    except BadAlias as error:
+        yield error.violation
+
+
+def _misreadings(outcome: Outcome, habits: Habits) -> Iterator[Violation]:
     if not outcome.touched:
         return
-    for reading in EntryExcerpt(before, after, outcome.touched).readings(habits.newline):
+    excerpt = EntryExcerpt(outcome.before, outcome.after, outcome.touched)
+    for reading in excerpt.readings(habits.newline):
         if not reading.is_true:
             message = f"As YAML, this {quote(reading.node.type)} would read back as something else."
             key = None if reading.scalar is None else reading.spelling.name
             yield misread(reading.node.id, message, attribute=key)
-            return
-    try:
-        if _may_affect_aliases(outcome):
-            yield from _rebound(outcome)
-        if locked and _changed_anchors(outcome):
-            yield from _changed_through_aliases(outcome, locked)
-    except BadAlias as fault:
-        yield fault.violation
+
+
+def _template_tags(outcome: Outcome) -> Iterator[Violation]:
+    for old, new in outcome.versions():
+        if (
+            new
+            and is_template_tag(new)
+            and not (outcome.verbatim or (old and is_template_tag(old)))
+        ):
+            message = 'In YAML, a value that starts with "{{" is not text, and programs refuse it.'
+            hint = "Put the whole value in quotes."
+            yield Violation("invalid-patch", "syntax-error", message, new.id, hint=hint)
+
+
+def is_template_tag(node: Node) -> bool:
+    """Tell whether a node is written as `{{ name }}`, which parses as a mapping in a key."""
+    first = next(iter(entries(node)), None) if node.source.body == "{" else None
+    return first is not None and (spelling_of(first).lead + spelling_of(first).key).startswith("{")
 
 
 def _may_affect_aliases(outcome: Outcome) -> bool:
@@ -38,6 +68,8 @@ def _may_affect_aliases(outcome: Outcome) -> bool:
     after = outcome.after
     for old, new in outcome.versions():
         if (links(old) if old else []) != (links(new) if new else []):
+            return True
+        if old and new and links(new) and keys_of(old) != keys_of(new):
             return True
         grew = new is not None and len(new.attributes) > len(old.attributes if old else ())
         if new and grew and any(node.source.anchor for node in after.lineage(new.id)):
@@ -66,14 +98,21 @@ def _rebound(outcome: Outcome) -> Iterator[Violation]:
             yield Violation("invalid-reference", "bad-alias", message, node.id)
 
 
-def _changed_through_aliases(outcome: Outcome, locked: Collection[str]) -> Iterator[Violation]:
+def _changed_through_aliases(outcome: Outcome, policy: "Policy") -> Iterator[Violation]:
+    """Refuse a change that an alias carries into a locked node, or out of the allowed ones."""
     before, after = outcome.before, outcome.after
     old = Aliases(before.root).meanings
     for alias, value in Aliases(after.root).meanings.items():
-        lock = next((node.id for node in after.lineage(alias.node_id) if node.id in locked), None)
-        if lock and not same_value(old.get(alias, value), value):
+        if same_value(old.get(alias, value), value):
+            continue
+        lineage = [node.id for node in after.lineage(alias.node_id)]
+        if lock := next((each for each in lineage if each in policy.locked), None):
             message = f"The node {quote(lock)} is locked, and would change through an alias."
             yield Violation("policy-violation", "locked-node", message, lock)
+            return
+        if policy.within and not any(each in policy.within for each in lineage):
+            message = "An alias would carry the change outside the part that may be edited."
+            yield Violation("policy-violation", "outside-scope", message, alias.node_id)
             return
 
 

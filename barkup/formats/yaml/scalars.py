@@ -31,7 +31,7 @@ _OTHER_TYPE = re.compile(
 )
 """Plain scalars that YAML 1.1 or 1.2 reads as something other than a string."""
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_NOT_PLAIN = re.compile(r"\A(?:[?:%]|---|\.\.\.)|\t")
+_NOT_PLAIN = re.compile(r"\A(?:[?:%]|---|\.\.\.|-\Z)|\t")
 _WORD = re.compile(r"(\S+)")
 
 
@@ -59,11 +59,29 @@ def spelled(
         # YAML 1.1 takes a number with an exponent for a string, unless it has a point and a sign.
         text = re.sub(r"^(-?\d+)(?=[eE])", r"\1.0", write_json(value))
         return re.sub(r"(?<=\d[eE])(?=\d)", "+", text)
+    if old == old_value and keeps_older_type(old, value):
+        return value
     if not _UNWRITABLE.search(value):
         for body in _candidates(value, old, old_value, context, habits):
             if _reads_as(body, value, context):
                 return body
     return double_quoted(value)
+
+
+def keeps_older_type(old: str, new: str) -> bool:
+    """Tell whether YAML 1.1 reads two plain scalars as one type, and that is not a string.
+
+    Ansible and Kubernetes read `yes` and `0644` so. In quotes, `"no"` would be true.
+    """
+    return (kind := _older_type(old)) is not None and kind == _older_type(new)
+
+
+def _older_type(text: str) -> str | None:
+    if text in ("y", "Y", "n", "N"):  # The standard has these, though PyYAML does not.
+        return "bool"
+    patterns = yaml.resolver.Resolver.yaml_implicit_resolvers.get(text[:1], ())
+    kinds = (tag.removeprefix(CORE) for tag, pattern in patterns if pattern.fullmatch(text))
+    return next((kind for kind in kinds if kind in ("bool", "int", "float", "timestamp")), None)
 
 
 def spelled_key(name: str, old: str, context: EntryContext, habits: Habits) -> str:

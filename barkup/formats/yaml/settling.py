@@ -8,16 +8,18 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from barkup.document.effects import FieldSet
 from barkup.document.issues import Refusal
 from barkup.document.nodes import Node
 from barkup.formats.data.members import Members
 from barkup.formats.data.order import Earlier
-from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT, STREAM
+from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT, STREAM, VALUE, value_of
 from barkup.formats.yaml import spacing
 from barkup.formats.yaml.excerpt import EntryExcerpt, EntryReading
 from barkup.formats.yaml.respelling import as_block, as_flow, respelled, with_scalar
-from barkup.formats.yaml.scalars import double_quoted, is_block
+from barkup.formats.yaml.scalars import double_quoted, is_block, keeps_older_type, resolved
 from barkup.formats.yaml.spelling import (
+    OWN_TAG,
     TOP,
     Entry,
     EntryContext,
@@ -25,12 +27,13 @@ from barkup.formats.yaml.spelling import (
     Habits,
     entries,
     is_leaf,
+    keys_of,
     scalar_of,
     scalars_among,
     spelling_of,
     text_parts,
 )
-from barkup.text.values import same_value
+from barkup.text.values import same_digits, same_value
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
@@ -39,12 +42,14 @@ _ANCHOR = re.compile(r"[ \t]*(?<!\S)&[\w-]+")
 
 
 def spell(draft: "Draft", habits: Habits) -> None:
-    members = Members(draft, (OBJECT, ARRAY, ITEM, ALIAS), _keys)
+    members = Members(draft, (OBJECT, ARRAY, ITEM, ALIAS), keys_of)
     members.settle()
     present = [draft.node(each) for each in draft.touched if each in draft]
     edited = {each.id for each in present if each.id not in draft.verbatim or each.source is None}
     if not edited:
         return
+    for node_id in sorted(edited):
+        _keep_older_types(draft, draft.node(node_id))
     _EntryWriter(draft, habits, members).settle(edited)
     _unwrap_last_document(draft)
     readings = _readings(draft, habits)
@@ -56,8 +61,19 @@ def spell(draft: "Draft", habits: Habits) -> None:
         _store(draft, ((each, each.again) for each in readings if each.again))
 
 
-def _keys(node: Node) -> list[str]:
-    return [entry.name or "" for entry in entries(node)]
+def _keep_older_types(draft: "Draft", node: Node) -> None:
+    """Store as a boolean or a number the "false" that replaces `yes`, or "644" for `0644`.
+
+    They stay plain, and so will be read back as such.
+    """
+    if node.source is None:
+        return
+    olds = {VALUE: node.source} if node.type == ITEM else {n.name: n for n in node.source.scalars}
+    for key, value in node.attributes.items():
+        old = olds.get(key)
+        is_plain = old is not None and old.value == old.body and not old.props
+        if is_plain and isinstance(value, str) and keeps_older_type(olds[key].body, value):
+            draft.set_attribute(node.id, key, resolved(value, True, None))
 
 
 def _readings(draft: "Draft", habits: Habits) -> list[EntryReading]:
@@ -122,6 +138,13 @@ class _EntryWriter:
         self._done: set[str] = set()
         self._opened: set[str] = set()
         """The ids of blocks with a new dash or key, whose first entry needs a new lead."""
+        quoting = {n.op_index for n in draft.changes if n.op in ("replace-text", "replace")}
+        self._reworded = {
+            (each.node_id, each.key)
+            for each in draft.effects
+            if isinstance(each, FieldSet) and each.op_index in quoting
+        }
+        """Each node and key whose string had only some words replaced, and so is not new."""
 
     def settle(self, edited: set[str]) -> None:
         """Spell the edited nodes, parents first, since a spelling depends on its parent's."""
@@ -131,7 +154,23 @@ class _EntryWriter:
                 node, parent_id = draft.subtree(node_id), draft.parent_id(node_id)
                 outer: EntrySpelling | None = draft.node(parent_id).source if parent_id else None
                 spelling = self._spelled(node, node.source, (outer and outer.inner) or TOP, None)
-                self._store(node, spelling)
+                self._store(node, self._untagged(spelling, node.source, node, node.id))
+
+    def _untagged(
+        self, new: EntrySpelling, old: EntrySpelling | None, entry: Entry, holder_id: str
+    ) -> EntrySpelling:
+        """Take the old tag off a new value. With `!Ref`, it would be the name of another value."""
+        if old is None or "!" not in new.props:
+            return new
+        if old.type != new.type:
+            is_new = True
+        elif isinstance(entry, Node) and not is_leaf(entry):
+            earlier = self._draft.original.find(entry.id)
+            is_new = entry.id in self._members.restated and not _shares_members(earlier, entry)
+        else:
+            place = (entry.id, VALUE) if isinstance(entry, Node) else (holder_id, entry.name)
+            is_new = place not in self._reworded and not same_value(old.value, new.value)
+        return new._replace(props=OWN_TAG.sub("", new.props)) if is_new else new
 
     def _store(self, node: Node, spelling: EntrySpelling) -> None:
         """Give a node its spelling, and then its entries theirs."""
@@ -187,18 +226,25 @@ class _EntryWriter:
         spelling = self._styled(node, spelling, len(plan), len(earlier))
         context, olds = spelling.inner or TOP, [spelling_of(each) for each in earlier]
         living = [isinstance(each, Node) and each.id in self._draft for each in earlier]
+        scalars_by_key = {n.name: at for at, n in enumerate(earlier) if not isinstance(n, Node)}
         news: list[EntrySpelling] = []
         for entry, place in plan:
             own = entry.source if isinstance(entry, Node) else None
-            old = own or (None if place is None or living[place] else olds[place])
+            # A key that has moved within its mapping takes its spelling along.
+            origin = scalars_by_key.get(entry.name) if place is None and context.keyed else place
+            old = own or (None if origin is None or living[origin] else olds[origin])
             like = news[-1] if news else olds[0] if olds else None
-            new = self._spelled(entry, old, context, like)
+            new = self._untagged(self._spelled(entry, old, context, like), old, entry, node.id)
             # An anchor names one node, so a copy does not get it.
             if new.props and (self._is_copy(entry) if own else original is None):
                 new = new._replace(props=_ANCHOR.sub("", new.props))
             news.append(new)
         lines = spacing.EntrySpacer(spelling, olds, self._habits, node.id in self._opened)
-        spelling, news = lines.mended(news, [place for _, place in plan], living)
+        spelling, news = lines.mended(news, [place for _, place in plan])
+        if node.type == STREAM and earlier and plan and plan[0][1] != 0:
+            ids = [entry.id if isinstance(entry, Node) else "" for entry, _ in plan]
+            first = before.children[0].id
+            news = lines.with_opening_comment(news, ids.index(first) if first in ids else None)
         for (entry, _), new in zip(plan, news, strict=True):
             if isinstance(entry, Node) and (new != entry.source or entry.id in self._draft.touched):
                 self._store(entry, new)
@@ -232,13 +278,19 @@ class _EntryWriter:
         return spelling
 
 
+def _shares_members(old: Node | None, new: Node) -> bool:
+    """Tell whether a collection still has one of its keys or items, and so is only edited."""
+    before, after = value_of(old or new), value_of(new)
+    return not before or any(member in after for member in before)
+
+
 def _still_fits(old: EntrySpelling, wanted: EntrySpelling) -> bool:
     """Tell whether an old spelling has the wanted type, name and value, in the same context."""
     is_alike = (old.type, old.name, old.context) == (wanted.type, wanted.name, wanted.context)
-    return is_alike and old.value == wanted.value and same_value(old.value, wanted.value)
+    return is_alike and old.value == wanted.value and same_digits(old.value, wanted.value)
 
 
 def _earlier(entry: Entry) -> Earlier:
     if isinstance(entry, Node):
         return Earlier(entry.id, entry.name)
-    return Earlier("", entry.name, entry.value)
+    return Earlier("", entry.name, entry.value, bool(entry.annotations))

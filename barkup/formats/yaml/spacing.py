@@ -1,7 +1,7 @@
 """Mends what stands between the entries of a collection: line breaks, commas and comments.
 
 Spacing belongs to a position, and a comment to the entry below it. A comment moves with its entry,
-unless a blank line parts them. When the entry is removed, a comment above it stays.
+and is removed with it. One with a blank line below it is detached, and stays where it is.
 """
 
 import re
@@ -33,20 +33,21 @@ class EntrySpacer:
         self._line = habits.newline + " " * within
 
     def mended(
-        self, news: Sequence[EntrySpelling], places: Sequence[int | None], living: Sequence[bool]
+        self, news: Sequence[EntrySpelling], places: Sequence[int | None]
     ) -> tuple[EntrySpelling, list[EntrySpelling]]:
         """Give the spellings of the collection and of its entries, with their spacing mended.
 
-        `places` has each entry's old index, or None if the patch put it here. `living` says of each
-        old entry whether it is still in the document, which tells a move from a removal.
+        `places` has each entry's old index, or None if the patch put it here.
         """
         mended, done = [], 0
         for at, (new, place) in enumerate(zip(news, places, strict=True)):
             lead = self._lead(new, at, place, done)
             if place is not None:
-                lead, done = self._after(self._left_behind(done, place, living), lead), place + 1
+                if done < place and "#" in self._olds[place - 1].tail:
+                    lead = self._without_run_on(lead)
+                lead, done = self._after(self._left_behind(done, place), lead), place + 1
             mended.append(new if lead == new.lead else new._replace(lead=lead))
-        parent, left = self._parent, self._left_behind(done, len(self._olds), living)
+        parent, left = self._parent, self._left_behind(done, len(self._olds))
         if self._context.style == "flow":
             return self._in_flow(parent._replace(close=left + parent.close), mended)
         if self._context.style == "stream":
@@ -110,16 +111,36 @@ class EntrySpacer:
     def _shifted(self, old: EntrySpelling) -> str:
         return shifted_text(old.lead, self._context.indent - old.context.indent)
 
-    def _left_behind(self, start: int, end: int, living: Sequence[bool]) -> str:
+    def _left_behind(self, start: int, end: int) -> str:
         """Collect the comments that stay when the old entries from `start` to `end` have gone."""
-        left = ""
-        for place in range(start, end):
-            lead = self._shifted(self._olds[place])
-            if "#" in lead and not living[place]:
-                left += _LAST_LINE.sub("", lead)
-            elif "#" in lead and self._context.style != "stream":
-                left += lead[: match_end(_DETACHED, lead)]
-        return left
+        leads = map(self._shifted, self._olds[start:end] if self._context != TOP else ())
+        return "".join(lead[: match_end(_DETACHED, lead)] for lead in leads)
+
+    def _without_run_on(self, lead: str) -> str:
+        """Take from a lead the deeper lines that carry on the comment of the entry above it."""
+        if self._context.style != "block":
+            return lead
+        return re.sub(rf"\A(?:\r?\n {{{self._context.indent + 1},}}#[^\r\n]*)+", "", lead)
+
+    def with_opening_comment(
+        self, documents: list[EntrySpelling], moved_to: int | None
+    ) -> list[EntrySpelling]:
+        """Keep the file's opening comment on top, when another document has become the first.
+
+        `moved_to` is the index of the document that was the first, unless that has been removed.
+        """
+        old, newline = self._olds[0], self._newline
+        is_bare_block = not old.mark and old.inner is not None and old.inner.style == "block"
+        opening = old.gap + newline if is_bare_block else old.lead
+        if "#" not in opening or "\n%" in opening:
+            return documents
+        first, *rest = documents
+        if moved_to:
+            moved = rest[moved_to - 1]
+            rest[moved_to - 1] = (
+                moved._replace(gap="") if is_bare_block else moved._replace(lead=newline)
+            )
+        return [first._replace(lead=opening + first.lead.lstrip(), mark="---"), *rest]
 
     def _after(self, text: str, following: str) -> str:
         return text + self._on_new_line(text, following)

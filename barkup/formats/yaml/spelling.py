@@ -15,6 +15,9 @@ from barkup.document.syntax import bad_source
 from barkup.formats.data.values import ALIAS, ITEM, TARGET, VALUE
 
 _ANCHOR = re.compile(r"#.*|(?<!\S)&([\w-]+)|\S+")
+_COMMENT = re.compile(r"#[^\r\n]*")
+OWN_TAG = re.compile(r"[ \t]*(?<!\S)!(?!!\w+(?!\S)|<tag:yaml\.org)\S+")
+"""A tag that a program has defined, such as `!Ref`, with the space before it."""
 _FIRST_BREAK = re.compile(r"\r?\n")
 
 
@@ -82,6 +85,15 @@ class EntrySpelling(NamedTuple):
         return next(filter(None, _ANCHOR.findall(self.props)), None) if self.props else None
 
     @property
+    def annotations(self) -> list[str]:
+        """The comments in the entry's own text, and its tag unless that names a standard type."""
+        has_header = self.type not in (ITEM, ALIAS) or self.body.startswith(("|", ">"))
+        header = self.body.partition("\n")[0] if has_header else ""
+        around = (self.lead, self.mark, self.props, self.gap, header, self.close, self.tail)
+        comments = [each.rstrip() for each in _COMMENT.findall("\n".join(around))]
+        return comments + [tag.strip() for tag in OWN_TAG.findall(self.props)]
+
+    @property
     def opening(self) -> str:
         """The text that comes before the entries inside this one."""
         return f"{self.lead}{self.key}{self.mark}{self.props}{self.gap}{self.body}"
@@ -126,6 +138,11 @@ def entries(node: Node) -> list[Entry]:
         merged.append(scalar)
     merged += node.children[taken:]
     return merged
+
+
+def keys_of(node: Node) -> list[str]:
+    """List the keys of a mapping in the file's order."""
+    return [entry.name or "" for entry in entries(node)]
 
 
 def scalars_among(all_entries: list[Entry]) -> tuple[tuple[EntrySpelling, ...], tuple[int, ...]]:

@@ -11,7 +11,15 @@ from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Fields, Operation, Vocabulary, optional, required
 from barkup.patch.payload import check_names, checked_type
 from barkup.text.frozen import frozen
-from barkup.text.values import check_text, copy_value, kind_of, new_value
+from barkup.text.values import (
+    check_text,
+    copy_value,
+    kind_of,
+    new_value,
+    same_digits,
+    same_value,
+    typed_like,
+)
 from barkup.text.wording import plural, quote, suggest
 
 
@@ -28,15 +36,37 @@ class SetAttribute(Operation):
 
     def apply(self, draft: Draft) -> Change:
         attributes = draft.attributes(self.id)
-        key, value = check_text(self.key), new_value(self.value)
+        key, is_data = check_text(self.key), draft.format.has_any_key
+        value = copy_value(self.value, stored=False) if is_data else new_value(self.value)
         before = copy_value(attributes[key]) if key in attributes else ABSENT
         if self.at:
             if key not in attributes and (member := draft.format.member(self.id, key, draft)):
                 _child, whole = member
                 attributes = {key: whole}
             value = self._with_one_place_set(attributes, check_text(self.at), value)
+        if draft.from_model:
+            value = self._as_meant(before, value, draft)
+        if is_data and same_value(before, value) and not same_digits(before, value):
+            # The draft takes 2.0 for 2, and would record no effect for the guards to see.
+            draft.set_attribute(self.id, key, ABSENT)
         draft.set_attribute(self.id, key, frozen(value))
         return Change(self.name, self.id, before, value, key)
+
+    def _as_meant(self, before: object, value: object, draft: Draft) -> object:
+        """Put right, or refuse, what a model has copied from the way a view writes attributes."""
+        if before is ABSENT and self.key == "data-name" and draft.format.has_any_key:
+            message = '"data-name" is how a view shows the key of a node, and is not a key itself.'
+            hint = 'To change the key, use set-name. To add a key of that name, use "replace".'
+            raise Refusal("reserved-attribute", message, node_id=self.id, hint=hint)
+        grammar = draft.original.grammar
+        if before is ABSENT or grammar.types or grammar.judges_values:
+            return value
+        meant = typed_like([before], value)
+        # To send the old number again, in quotes, is to ask for a string.
+        if same_value(meant, value) or same_value(meant, before) or self.drops:
+            return value
+        draft.note(f"Read the value of {quote(self.key)} without its quotes, to keep its type.")
+        return meant
 
     def _with_one_place_set(
         self, attributes: Mapping[str, object], pointer: str, value: object

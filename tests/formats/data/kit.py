@@ -212,13 +212,16 @@ def put(path, key, value, **fields):
     return op("set-attribute", path, key=key, value=value, **fields)
 
 
-def applied(document, operations, policy=None):
+def addressed(document, operations):
     places = ("id", "before", "after", "parentId")
-    patch = [
+    return [
         each | {key: at(document, each[key]) for key in places if each.get(key, "").startswith("/")}
         for each in operations
     ]
-    return document.apply(patch, policy=policy)
+
+
+def applied(document, operations, policy=None):
+    return document.apply(addressed(document, operations), policy=policy)
 
 
 def edited(text, *operations, format="yaml"):

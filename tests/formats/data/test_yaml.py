@@ -20,7 +20,7 @@ SHARED = "base: &base\n  image: &image old\nweb:\n  <<: *base\n  copy: *image\n"
         ('a: "x"\n', "y", 'a: "y"\n'),
         ("a:\nb: 1\n", "z", "a: z\nb: 1\n"),
         ("a: !!int 1\n", "z", "a: z\n"),
-        ("a: !Ref x\n", "z", "a: !Ref z\n"),
+        ("a: !Ref x\n", "z", "a: z\n"),
         ("a: 1\n", 1e20, "a: 1.0e+20\n"),
         ("a: 1 # c\r\n", "x\ny\n", "a: | # c\r\n  x\r\n  y\r\n"),
         ("a: |\n    x\n", "x\ny", "a: |-\n    x\n    y\n"),
@@ -74,8 +74,8 @@ def test_a_comment_moves_with_its_entry_unless_a_blank_line_parts_them():
     )
 
 
-def test_the_comments_above_a_removed_entry_stay():
-    assert edited(NOTES, op("remove", "/b")) == "# file\n\na: 1\n\n# section\n\n# about b\nc: []\n"
+def test_a_removed_entry_takes_its_comment_and_leaves_a_detached_one():
+    assert edited(NOTES, op("remove", "/b")) == "# file\n\na: 1\n\n# section\n\nc: []\n"
 
 
 def test_a_moved_block_is_indented_for_its_new_place():
