@@ -49,6 +49,17 @@ def read_document(path: str, grammar: Grammar | None, format: str | None) -> Doc
     return read_named(read_input(path), path, grammar, format)
 
 
+def read_document_to_edit(path: str, grammar: Grammar | None, format: str | None) -> Document:
+    """Read a document. A file with a syntax error opens as text, for an edit that mends it."""
+    content = read_input(path)
+    try:
+        return read_named(content, path, grammar, format)
+    except DocumentError:
+        from barkup.formats.broken import read_to_edit
+
+        return read_to_edit(content, path, grammar, format)
+
+
 def read_base(path: str | None, document: Document) -> Document | None:
     """Read the `--base` file. A fault in it is the caller's, so it is an error and not an issue."""
     if path is None:

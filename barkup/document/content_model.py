@@ -51,6 +51,8 @@ class ContentModel:
     type_synonyms: Mapping[str, str] = {}
     """Other names by which a patch may call a type, such as `b` for `strong`."""
 
+    caveat = ""
+    """A note for the result of every edit, if the format cannot check what the edit wrote."""
     guide = ""
     """What a prompt must say about the format's nodes that a view does not show."""
     example_words: tuple[str, object, dict[str, Any], str, str] | None = None

@@ -2,12 +2,14 @@
 
 A grammar that is for one format decides first. Then comes content that can be only one thing,
 such as an XML declaration or an editor's JSON, and then the file's extension. With none of these,
-a file is read only as what it plainly is, and one that could be two things is refused.
+a file is read as what it plainly is, or else as plain text. One that has no extension and could be
+two things is refused.
 """
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import PurePath
 from typing import NamedTuple
 
 from barkup.document.document import Document
@@ -15,6 +17,7 @@ from barkup.document.format import Format
 from barkup.document.issues import DocumentError, unreadable
 from barkup.errors import BarkupError
 from barkup.formats import signs
+from barkup.formats.files import FilePath
 from barkup.formats.json.files import JsonFile, read_json_file
 from barkup.formats.json.format import JsonFormat
 from barkup.formats.table import (
@@ -26,14 +29,18 @@ from barkup.formats.table import (
     installed_formats,
 )
 from barkup.grammar.grammar import Grammar
-from barkup.text.encoding import decode, opening
+from barkup.text.encoding import decode, detect_encoding, opening
 from barkup.text.jsontext import parse_json
 from barkup.text.wording import listing
 
 _TREE = "json"
 _ANY_JSON = "json-data"
+_TEXT = "text"
 _FOR_PROSE = ("", ".txt", ".text", ".tmp", ".bak", ".orig")
 """The extensions of files that may be Markdown. In others, `#` more likely starts a comment."""
+_PLAIN = (".txt", ".text")
+_NOT_PAGES = re.compile(r"\.(?:ya?ml|json|toml|ini|cfg|conf|env|properties|service|sh|py|sql|txt)")
+"""The extensions that, before that of a template, show that it does not make a page."""
 _BY_EXTENSION = {each: name for name, row in FORMATS.items() for each in row.extensions.split()}
 _EDITORS = {name: row.telltale for name, row in FORMATS.items() if row.telltale}
 
@@ -59,13 +66,19 @@ class Unread(NamedTuple):
                 message = f"The grammar is for {required}, and this is not that."
                 raise unreadable("wrong-format", message)
             return self.read_as(required)
-        if self._is_page_template(start, named):
-            return self.read_as("html")
-        if re.match(signs.JSON_START, start):
-            return self._from_json(named)
-        if start.startswith("<") or self._sniffs("xml"):
-            return self._from_tags(start, named)
-        return self._from_text(start, named)
+        if settled := self._settled_format(start, named):
+            return self.read_as(settled)
+        try:
+            if re.match(signs.JSON_START, start):
+                return self._from_json(start, named)
+            if start.startswith("<") or self._sniffs("xml"):
+                return self._from_tags(start, named)
+            return self._from_text(start, named)
+        except DocumentError as error:
+            is_syntax = error.issues[0].reason in ("syntax-error", "bad-alias", "ambiguous-format")
+            if is_syntax and (self.extension in _PLAIN or self._is_broken_by_tags(named)):
+                return self.read_as(_TEXT)
+            raise
 
     def read_as(self, name: str | Format) -> Document:
         format = format_named(name)
@@ -83,15 +96,33 @@ class Unread(NamedTuple):
                 raise
         return self.read_as(_ANY_JSON)
 
-    def _is_page_template(self, start: str, named: str | None) -> bool:
-        """Whether the file is a template for a page, which may open with any of its own tags."""
+    def _settled_format(self, start: str, named: str | None) -> str | None:
+        """Name the format of a template or of TOML, which may open as any other file does."""
         if signs.binary_kind(self.data):
-            return False
+            return None
         if self.extension in TEMPLATE_EXTENSIONS.split():
-            return True
-        if named == "html":
-            return not start.startswith("<") and self._value() is None
-        return not named and signs.is_page_template(start)
+            return _TEXT if self.extension == ".tpl" and signs.is_helm(self._text()) else "html"
+        if self.extension.count(".") > 1:
+            return _TEXT
+        if named == "html" and start and not start.startswith("<") and self._value() is None:
+            return "html"
+        if named == "toml":
+            return named
+        return "html" if not named and signs.is_page_template(start) else None
+
+    def _is_broken_by_tags(self, named: str | None) -> bool:
+        """Whether a file that is not valid YAML or JSON is a template for that, as Helm's are."""
+        return named in ("yaml", _ANY_JSON) and signs.has_template_tags(self._text())
+
+    def _as_yaml(self) -> Document:
+        """Read YAML. A template such as `a: {{ b }}` may parse, but means something else."""
+        document = self.read_as("yaml")
+        if b"{{" in self.data:
+            from barkup.formats.yaml.review import is_template_tag
+
+            if any(map(is_template_tag, document)):
+                return self.read_as(_TEXT)
+        return document
 
     def _from_tags(self, start: str, named: str | None) -> Document:
         """Read a file that starts with a tag."""
@@ -115,11 +146,11 @@ class Unread(NamedTuple):
             raise _ambiguous("markdown", told)
         return self.read_as(told)
 
-    def _from_json(self, named: str | None) -> Document:
+    def _from_json(self, start: str, named: str | None) -> Document:
         """Read a file that starts as JSON does."""
         is_text = _is_text_format(named)
         if named and is_text and self._value() is None:
-            return self._as_installed() or self.read_as(named)
+            return self._from_text(start, named)
         if document := self._as_editor():
             return document
         if document := self._as_tree() or self._as_installed():
@@ -201,21 +232,22 @@ class Unread(NamedTuple):
         """Read a file that starts neither with a tag nor as JSON."""
         if claimed := self._as_installed():
             return claimed
-        is_text = _is_text_format(named)
-        if kind := signs.binary_kind(self.data) or (None if is_text else signs.text_kind(start)):
+        if kind := signs.binary_kind(self.data):
             raise _unknown(kind)
+        if not (start or _is_text_format(named) or (self.extension and not named)):
+            raise _unknown("an empty file")
         if named:
-            return self.read_as(named)
+            return self._as_yaml() if named == "yaml" else self.read_as(named)
         if self.grammar.judges_values:
-            return self.read_as("yaml")
+            return self._as_yaml()
         is_yaml = self._sniffs("yaml")
-        if is_yaml and signs.reads_as_yaml(start):
-            return self.read_as("yaml")
-        if is_yaml:
+        if is_yaml and signs.reads_as_yaml(start, nested_only=self.extension in _PLAIN):
+            return self._as_yaml()
+        if is_yaml and not self.extension:
             raise _ambiguous("yaml", "markdown")
         if self.extension in _FOR_PROSE and signs.reads_as_markdown(start):
             return self.read_as("markdown")
-        raise _unknown("plain text or Markdown")
+        return self.read_as(_TEXT)
 
     def _as_installed(self) -> Document | None:
         """Read the file in the first installed format that claims it, if any does."""
@@ -230,12 +262,26 @@ class Unread(NamedTuple):
     def _may_have_key(self, key: str) -> bool:
         return b"\0" in self.data[:4] or f'"{key}"'.encode() in self.data
 
+    def _text(self) -> str:
+        return detect_encoding(self.data).decode(self.data, "replace")
+
     def _value(self) -> object:
         """Parse the file as strict JSON, or give None if it is not that."""
         try:
             return parse_json(decode(self.data))
         except BarkupError:
             return None
+
+
+def extension_of(path: FilePath) -> str:
+    """Give a file's extension. A template that makes no page has two, as in `.yaml.j2`."""
+    name = PurePath(PurePath(path).name.lower())
+    inner = PurePath(name.stem).suffix
+    if name.suffix not in TEMPLATE_EXTENSIONS.split():
+        return name.suffix
+    if _BY_EXTENSION.get(inner) == "markdown":
+        return inner
+    return inner + name.suffix if _NOT_PAGES.fullmatch(inner) else name.suffix
 
 
 def is_plain_tree(value: object, grammar: Grammar) -> bool:

@@ -1,13 +1,11 @@
 """Loads and saves documents, in whichever format the content and the file's name show."""
 
-from pathlib import PurePath
-
 from barkup import limits
 from barkup.document.document import Document, given_document
 from barkup.document.format import Format
 from barkup.document.issues import unreadable
 from barkup.errors import BarkupError
-from barkup.formats.detection import Unread, is_plain_tree
+from barkup.formats.detection import Unread, extension_of, is_plain_tree
 from barkup.formats.files import FilePath, read_bytes
 from barkup.formats.json.files import JsonFile
 from barkup.formats.json.tree import read_tree
@@ -46,7 +44,7 @@ def read_named(
     if len(data) > limits.DOCUMENT_BYTES:
         message = f"A document may be {limits.DOCUMENT_BYTES // 2**20} MB at most."
         raise unreadable("too-large", message)
-    document = _read(Unread(data, text, PurePath(path).suffix.lower(), grammar), format)
+    document = _read(Unread(data, text, extension_of(path), grammar), format)
     document.most_bytes = len(data)
     return document
 

@@ -32,6 +32,8 @@ _CODE = r"(?m)\A#!|^(?:import |def |\[[\w.]+\]\s*$|[\w.-]+ ?= ?\S)|^ +[\w-]+:\s"
 _KEY = r"""[\w"'$][^\s:]*:"""
 _YAML = rf"(?m)^%YAML|^ *(?:- )?{_KEY} *(?:[&#].*)?\r?\n(?: +| *- ){_KEY}\s"
 _KEYED_LINE = rf"(?m)^(?:- )? *{_KEY}(?:\s|\Z)"
+_TEMPLATE_TAG = r"(?m)(?:^|[:-] )[ \t]*+(?:\{\{.{0,500}\}\}|\{%|\{#|<%|\{\{-? *(?:/\*|\w))"
+_HELM_TAG = r"\{\{[^{}\n]*\.(?:Values|Release|Chart)\b|\{\{-? *include \""
 _CONTENT_KEY = (
     r"(?i)props|properties|attrs|data|fields|config|settings|options|style"
     r"|text|content|body|value|label|title|description|caption|html|src|url|href"
@@ -57,6 +59,15 @@ def is_page_template(text: str) -> bool:
     return bool(re.match(r"\{[{%#]|<[%?](?!xml)", text) and re.search(r"</[a-zA-Z]\w*>", text))
 
 
+def has_template_tags(text: str) -> bool:
+    """Whether YAML or JSON has a tag of Helm, Jinja or ERB where a line or a value starts."""
+    return is_helm(text) or bool(re.search(_TEMPLATE_TAG, text))
+
+
+def is_helm(text: str) -> bool:
+    return bool(re.search(_HELM_TAG, text))
+
+
 def reads_as_markdown(text: str) -> bool:
     """Whether text has Markdown's own signs, and is not more likely code with comments."""
     return bool(re.search(_MARKDOWN, text) or re.search(_HEADING, text)) and (
@@ -64,10 +75,10 @@ def reads_as_markdown(text: str) -> bool:
     )
 
 
-def reads_as_yaml(text: str) -> bool:
+def reads_as_yaml(text: str, *, nested_only: bool) -> bool:
     """Whether text that parses as YAML is meant as YAML. Prose such as `Note: this` parses too."""
     plain = len(re.findall(_KEYED_LINE, text)) > 1 and not reads_as_markdown(text)
-    return plain or bool(re.search(_YAML, text))
+    return (plain and not nested_only) or bool(re.search(_YAML, text))
 
 
 def is_tree(value: object) -> bool:
@@ -130,10 +141,6 @@ _SIGNATURES = {
     rb"II\*\x00|MM\x00\*": "a TIFF image",
 }
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a]")
-_TEXTS = {
-    r"\Z": "an empty file",
-    r"\{[{%#]": "a template (Jinja, Handlebars or the like)",
-}
 
 
 def binary_kind(data: bytes) -> str | None:
@@ -142,8 +149,3 @@ def binary_kind(data: bytes) -> str | None:
         if re.match(signature, data, re.DOTALL):
             return kind
     return "a binary file" if _BINARY.search(opening(data)) else None
-
-
-def text_kind(start: str) -> str | None:
-    """Name the kind of a text file that no format takes, if its start shows that."""
-    return next((kind for pattern, kind in _TEXTS.items() if re.match(pattern, start)), None)

@@ -41,6 +41,8 @@ FORMATS = {
     "xml": Row("xml:XML", "tags", ".xml .xhtml .svg .dita .ditamap .dbk .xsd .xsl .xslt .rss"),
     "markdown": Row("markdown:MARKDOWN", "text", ".md .markdown .mdown .mkd .mdx .qmd .rmd .mdc"),
     "yaml": Row("yaml.format:YAML", "text", ".yaml .yml"),
+    "toml": Row("text.toml:TOML", "text", ".toml"),
+    "text": Row("text.plain:TEXT_FORMAT", "text"),
     # The editors are asked in this order, and before tree JSON.
     "adf": Row("prosemirror.adf:ADF", "json", telltale=rb'version"\s*:\s*1\b'),
     "prosemirror": Row("prosemirror:PROSEMIRROR", "json", telltale=_DOC, is_sure=True),

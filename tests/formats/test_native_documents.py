@@ -32,12 +32,9 @@ def test_the_content_tells_the_format(text, format):
     ("data", "name"),
     [
         (b"", "an empty file"),
-        (b"Only words.\n", "plain text"),
         (b"%PDF-1.7", "PDF"),
         (b"PK\x03\x04....word/document.xml", "Word"),
         (b"{\\rtf1 a}", "RTF"),
-        (b'{% extends "base.html" %}<p>a</p>', "a template"),
-        (b"{{ toctree() }}", "a template"),
     ],
 )
 def test_an_unknown_format_is_refused_by_name(data, name):

@@ -82,8 +82,7 @@ def test_three_methods_give_editing_undoing_and_diff():
 
 
 def test_an_installed_format_is_found_by_content_and_by_name(install):
-    with pytest.raises(barkup.DocumentError, match="plain text"):
-        barkup.loads(SOURCE)
+    assert barkup.loads(SOURCE).format.name == "text"
     install("todo_format:TODO")
     assert barkup.loads(SOURCE).format is TODO
     assert barkup.loads(SOURCE, format="todo").format is TODO

@@ -11,6 +11,7 @@ import jsonschema_rs
 from jsonschema_rs import ValidationError
 
 from barkup.document.document import Document
+from barkup.document.format import Format
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node
 from barkup.document.reasons import Reason
@@ -93,8 +94,8 @@ class JsonSchemaGrammar(Grammar):
 
     def check_document(self, document: Document) -> Iterator[Violation]:
         format = document.format
-        if not isinstance(format, DataFormat | JsonFormat):
-            message = f"A JSON Schema is for JSON or YAML, and this is {format.name}."
+        if not isinstance(format, DataFormat | JsonFormat) and format.name != "toml":
+            message = f"A JSON Schema is for JSON, YAML or TOML, and this is {format.name}."
             yield Violation("parse-failed", "wrong-format", message, document.root.id)
             return
         finder = _NodeFinder(format)
@@ -110,7 +111,7 @@ class JsonSchemaGrammar(Grammar):
 class _NodeFinder:
     """Finds the node that holds the value at a path."""
 
-    def __init__(self, format: DataFormat | JsonFormat) -> None:
+    def __init__(self, format: Format) -> None:
         self._format = format
         self._inside: dict[int, object] = {}
         """The result of `_stored` for each node, since many errors may share a path."""
@@ -118,6 +119,8 @@ class _NodeFinder:
     def values(self, document: Document) -> Iterator[tuple[Node, object]]:
         if isinstance(self._format, DataFormat):
             return self._format.values(document)
+        if self._format.name == "toml":
+            return iter([(document.root, document.note.value)])
         return iter([(document.root, parse_json(self._format.file_text(document)))])
 
     def placed(self, fault: _SchemaError, top: Node) -> Violation:
@@ -150,9 +153,9 @@ class _NodeFinder:
 
     def _stored(self, node: Node) -> Any:
         if id(node) not in self._inside:
-            if not isinstance(self._format, DataFormat):
+            if isinstance(self._format, JsonFormat) and not isinstance(self._format, DataFormat):
                 self._inside[id(node)] = self._format.stored(node)
-            elif node.type == OBJECT:
+            elif node.type == OBJECT or self._format.name == "toml":
                 self._inside[id(node)] = {child.name: child for child in node.children}
             else:
                 self._inside[id(node)] = node.children
