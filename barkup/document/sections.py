@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from barkup.document.document import Document
-from barkup.document.nodes import Node, elements
+from barkup.document.nodes import Node, elements, text_of
+from barkup.text.wording import squeezed
 
 _HEADING = re.compile(r"h([1-6])|heading[-_]?(\w*)|title|bridgehead", re.IGNORECASE)
 _SPELLED = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
@@ -14,6 +16,22 @@ _LEVEL_KEYS = ("level", "depth", "tag", "style")
 _DIGITS = frozenset("123456")
 _WRAPPERS = 3
 """How many levels of wrapping elements a heading's section is looked for through."""
+_CAPTIONS = frozenset({"caption", "figcaption", "legend", "summary"})
+_SECTIONS = frozenset({"section", "article", "aside", "nav", "details", "blockquote", "li"})
+_GROUPS = frozenset({"div", "header", "hgroup", "a", "summary"})
+"""The elements that only lay out or decorate what is in them."""
+_END_MATTER = frozenset({"definition", "footnote", "footer", "script"})
+"""What belongs to the file as a whole, and not to its last section, when it stands at the end."""
+_CELL = "markdown"
+_FENCED = re.compile(r"(?ms)^(`{3,}+|~{3,}+).*?(?:^\1|\Z)")
+_HEADING_LINE = re.compile(r"(?m)^(#{1,6}) +(.+)")
+
+
+class Title(NamedTuple):
+    """The words of a heading or caption. A level of 0 means that it is the title of its parent."""
+
+    level: int
+    words: str
 
 
 def level_of(node: Node) -> int | None:
@@ -89,3 +107,67 @@ def section_of(document: Document, heading: Node, most: int = 2000) -> list[Node
             break
         node = parent
     return section
+
+
+def title_of(node: Node) -> Title | None:
+    """Give the title that a node is, or that it starts with if it is a notebook's cell."""
+    if node.type == _CELL:
+        return next(iter(titles_in_cell(node)), None) if text_of(node).startswith("#") else None
+    level = 0 if node.type in _CAPTIONS else level_of(node)
+    return None if level is None else Title(level, squeezed(text_of(node)))
+
+
+def titles_in_cell(node: Node) -> list[Title]:
+    """List the headings in a notebook's Markdown cell. Any other node has none."""
+    if node.type != _CELL:
+        return []
+    lines = _HEADING_LINE.findall(_FENCED.sub("", text_of(node)))
+    return [Title(len(signs), squeezed(words)) for signs, words in lines]
+
+
+def whole_section(lineage: Sequence[Node]) -> list[Node]:
+    """List the siblings that make up a section, given its heading and the heading's ancestors.
+
+    They are the heading with all that is under it, or else the one element that holds just that.
+    """
+    heading, *ancestors = lineage
+    title = title_of(heading)
+    if not (title and title.level):
+        # DocBook may keep a title in `info`.
+        return [next((each for each in ancestors if each.type != "info"), heading)]
+
+    def ends_it(node: Node) -> bool:
+        other = _opening_title(node)
+        return other is not None and 0 < other.level <= title.level
+
+    section, has_body = [heading], False
+    for node, parent in pairwise(lineage):
+        siblings = elements(parent)
+        place = next(at for at, each in enumerate(siblings) if each.id == node.id)
+        rest = list(takewhile(lambda each: not ends_it(each), siblings[place + 1 :]))
+        is_last = place + 1 + len(rest) == len(siblings)
+        fills_parent = is_last and parent is not lineage[-1] and not _has_words(siblings[:place])
+        if fills_parent and parent.type in _SECTIONS:
+            return [parent]
+        if not has_body:
+            while is_last and rest and rest[-1].type in _END_MATTER:
+                rest.pop()
+            section = [node, *rest]
+        if not (fills_parent and parent.type in _GROUPS):
+            break
+        # A wrapper with only headings in it is a banner, and the section goes on after it.
+        if not has_body and parent.type == "div" and not all(map(title_of, rest)):
+            section, has_body = [parent], True
+    return section
+
+
+def _opening_title(node: Node) -> Title | None:
+    """Give the heading that a node is, or that comes first in it if it is a mere wrapper."""
+    if node.type in _GROUPS or node.type in ("section", "article"):
+        first = next((each for each in elements(node) if _has_words([each])), None)
+        return _opening_title(first) if first else None
+    return title_of(node)
+
+
+def _has_words(nodes: Sequence[Node]) -> bool:
+    return any(text_of(each).strip() for each in nodes)

@@ -95,9 +95,9 @@ class Operation(ABC):
     Every operation accepts that flag, since a hint may ask for it.
     """
 
-    fields: ClassVar[Mapping[str, Kind]] = {}
+    fields: Mapping[str, Kind] = {}
     required: ClassVar[Sequence[str]] = ()
-    id_fields: ClassVar[Sequence[str]] = ()
+    id_fields: Sequence[str] = ()
     """The fields whose whole value is an id, placements included."""
 
     def __init_subclass__(cls) -> None:
@@ -203,6 +203,9 @@ class Compound(Operation):
     def steps(self, draft: Draft) -> Iterable[Operation]:
         """Give the operations that do the work. Each is applied before the next is asked for."""
 
+    def check_carried(self, steps: Sequence[Operation], draft: Draft) -> None:
+        """Raise a `Refusal` if the steps that it took in another version are wrong in this one."""
+
     def apply(self, draft: Draft) -> Change:
         steps, changes = [], []
         for step in self.steps(draft):
@@ -229,6 +232,8 @@ class Pinned(Compound):
         return self.operation.quote
 
     def steps(self, draft: Draft) -> Iterable[Operation]:
+        if isinstance(self.operation, Compound):
+            self.operation.check_carried(self._steps, draft)
         return self._steps
 
     def detached(self) -> Self:

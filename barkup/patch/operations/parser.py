@@ -9,6 +9,8 @@ from barkup.document.reasons import Reason
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation, Rename
 from barkup.patch.operations.table import offered, operation_of
+from barkup.patch.operations.targeted import Targeted
+from barkup.patch.operations.targets import TARGETS
 from barkup.text.values import kind_of
 from barkup.text.wording import listing, nearest, quote, similar_id
 
@@ -100,6 +102,9 @@ def _parsed(fields: Fields, operation: type[Operation]) -> Operation:
             fields,
             '"before" and "after" name a sibling; "parentId" appends to a parent.',
         )
+    for key in operation.id_fields:
+        if key in fields and fields[key].startswith(TARGETS):
+            return Targeted(operation(fields))
     return operation(fields)
 
 

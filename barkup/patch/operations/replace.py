@@ -1,7 +1,7 @@
 """The operation `replace`, which names its place by quoting what the model was shown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from barkup.document.format import Format
@@ -11,6 +11,7 @@ from barkup.document.syntax import Span
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline
 from barkup.patch.operations.base import Compound, Fields, Operation, Vocabulary, optional, required
+from barkup.patch.operations.targets import may_have_changed, places
 from barkup.patch.operations.text import ReplaceText
 from barkup.text.values import check_text
 
@@ -56,14 +57,23 @@ class Replace(Compound):
         return format.is_edited_as_text
 
     def edit_text(self, stage: "TextStage") -> bool:
-        if edits := stage.find(self.wanted, self.id):
+        scopes: list[Sequence[Node]] = [()]
+        if self.id is not None:
+            if may_have_changed(self.id, stage.draft):
+                # The file must be read again before the target can be told.
+                return False
+            scopes = [each.whole_nodes() for each in places(self.id, stage.draft)]
+        wanted = self.wanted
+        if edits := [edit for scope in scopes for edit in stage.find(wanted, scope)]:
             stage.apply(edits, self.change("", self.old, self.new))
             return True
         if stage.is_edited and self.is_plain:
             # Only the nodes can tell whether the words are there with markup among them.
             return False
-        if not any(self.steps_in_words(stage.draft)):
-            raise stage.not_found(self.old, self.id)
+        ids = [node.id for scope in scopes for node in scope]
+        narrowed = [Replace(self.json | {"id": each}) for each in ids] or [self]
+        if not any(step for each in narrowed for step in each.steps_in_words(stage.draft)):
+            raise stage.not_found(self.old, scopes[0])
         return False
 
     def steps(self, draft: Draft) -> Iterator[Operation]:

@@ -1,10 +1,12 @@
 """A run of operations that edit a file's own text. The file is read again once, after the last."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from barkup import limits
 from barkup.document.effects import Change, Outcome
 from barkup.document.issues import Refusal
+from barkup.document.nodes import Node
 from barkup.document.syntax import Span
 from barkup.patch.draft import Draft
 from barkup.patch.policy import Guard
@@ -39,15 +41,15 @@ class TextStage:
     def _side(self) -> Side:
         return Side(self.document, self._edited.original)
 
-    def find(self, wanted: Quote, node_id: str | None) -> list[Replacement]:
-        """List what a quote replaces, in the whole text or in one node."""
+    def find(self, wanted: Quote, within: Sequence[Node]) -> list[Replacement]:
+        """List what a quote replaces, in the whole text or `within` a run of siblings."""
         if not wanted.new.isascii():
             wanted = wanted._replace(new=self.draft.format.spelled(wanted.new, self.document))
         line_of, loosely = self._edited.original_line, self.draft.from_model
-        return replacements(self.text, wanted, self._extent(node_id), line_of, loosely=loosely)
+        return replacements(self.text, wanted, self._extent(within), line_of, loosely=loosely)
 
-    def not_found(self, old: str, node_id: str | None) -> Refusal:
-        return not_found(self.text, old, self._extent(node_id), self._edited.original_line)
+    def not_found(self, old: str, within: Sequence[Node]) -> Refusal:
+        return not_found(self.text, old, self._extent(within), self._edited.original_line)
 
     def apply(self, edits: list[Replacement], change: Change) -> None:
         """Make one operation's replacements, and note its change at the node that holds them."""
@@ -97,10 +99,11 @@ class TextStage:
         self.draft.op_index = max(quoted[-1].op_indices)
         return refusal
 
-    def _extent(self, node_id: str | None) -> Span:
-        if node_id is None:
+    def _extent(self, nodes: Sequence[Node]) -> Span:
+        if not nodes:
             return Span(int(self.text.startswith("\ufeff")), len(self.text))
-        return self._edited.present(self._side.spans[self.draft.node(node_id).id])
+        spans = self._side.spans
+        return self._edited.present(Span(spans[nodes[0].id].start, spans[nodes[-1].id].end))
 
 
 def _without_space(text: str, span: Span) -> Span:
