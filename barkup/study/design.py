@@ -118,6 +118,8 @@ class Design(ABC):
     decoys: Sequence[str] = ()
     arm_files: Mapping[str, str] = field(default_factory=dict)
     """A hash of each arm's own files, so that changing one arm supersedes no other's cells."""
+    arm_sampling: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    """The keys of `[sampling]` that each arm sets for itself. `fingerprints` must hold them too."""
     sources: str | None = None
     """A hash of all that the tasks are made from, beyond study.toml and `fingerprints`.
 
@@ -147,6 +149,10 @@ class Design(ABC):
         The runner sets the class, cluster, null flag, order and seconds. From the calls to
         `trial.ask` it fills in what is left None of rounds, characters, tokens and cost.
         """
+
+    def unanswered(self, trial: Trial) -> Cell:
+        """Make the failed result of a cell whose prompt was too long for its model."""
+        return Cell(trial.task, trial.subject.name, trial.arm, trial.draw, outcome="failed")
 
     def answer(self, task: str, arm: str) -> str | None:
         """A right reply, where one is known."""

@@ -12,12 +12,16 @@ from barkup.study.design import Design, Findings, Subject
 from barkup.study.method import differing
 from barkup.study.protocol import Study
 from barkup.study.report.prose.sensitivity import design_sensitivity
+from barkup.study.report.stats import pairs_needed
 from barkup.study.storage.events import count_characters
-from barkup.study.subjects import ANY_MODEL, CONTROLS, sampling_for
+from barkup.study.subjects import ANY_MODEL, CONTROLS, Sampling, sampling_for
 from barkup.text.wording import plural, quote, suggest
 
 _CHARACTERS_A_DENSE_TOKEN = 2.5
 """Markup takes more tokens than prose of the same length."""
+
+Samplings = Mapping[tuple[str, str], Sampling]
+"""The sampling of each chat model in each arm, by model and arm."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +111,12 @@ def forecast(
         chat = [ANY_MODEL]
     shown, models = task or names[0], [subject.name for subject in subjects]
     findings, longest = design.findings(), longest_answers(design)
-    limits = [sampling_for(model, study.table, sampling).max_tokens for model in chat]
+    by_model = {model: sampling_for(model, study.table, sampling) for model in chat}
+    samplings = {
+        (model, arm): usual.in_arm(design.arm_sampling.get(arm, {}))
+        for model, usual in by_model.items()
+        for arm in design.arms
+    }
     return Forecast(
         study,
         models=models,
@@ -115,11 +124,15 @@ def forecast(
         task=shown,
         messages={arm: design.messages(shown, arm) for arm in design.arms},
         characters=characters,
-        estimates=[_estimate(study, m, sum(characters.values()), budget, sampling) for m in chat],
+        estimates=[_estimate(study, m, sum(characters.values()), budget, samplings) for m in chat],
         findings=replace(
-            findings, lines=[*findings.lines, *design.cautions(), *no_room(longest, limits)]
+            findings, lines=[*findings.lines, *design.cautions(), *no_room(longest, samplings)]
         ),
-        sensitivity=[*_sensitivity(study, models), *out_of_reach(study, models)],
+        sensitivity=[
+            *too_few_clusters(study),
+            *_sensitivity(study, models),
+            *out_of_reach(study, models),
+        ],
         differences=differing(design.arm_settings()),
         longest_answers=longest,
     )
@@ -133,12 +146,12 @@ def longest_answers(design: Design) -> dict[str, int]:
     return {arm: length for arm, length in lengths.items() if length}
 
 
-def no_room(longest: Mapping[str, int], limits: Collection[int]) -> Iterator[str]:
+def no_room(longest: Mapping[str, int], samplings: Samplings) -> Iterator[str]:
     """Warn of each arm in which the token limit could cut off a right reply."""
-    if not limits:
-        return
     for arm, characters in longest.items():
-        if (needed := math.ceil(characters / _CHARACTERS_A_DENSE_TOKEN)) > min(limits):
+        limits = [each.max_tokens for (_, name), each in samplings.items() if name == arm]
+        needed = math.ceil(characters / _CHARACTERS_A_DENSE_TOKEN)
+        if limits and needed > min(limits):
             yield (
                 f"A right reply in arm {quote(arm)} may take {needed:,} tokens, and the limit is "
                 f"{min(limits):,}. Raise max_tokens, or the limit may be what you measure."
@@ -146,13 +159,14 @@ def no_room(longest: Mapping[str, int], limits: Collection[int]) -> Iterator[str
 
 
 def _estimate(
-    study: Study, model: str, characters: int, budget: Budget, sampling: Mapping[str, object]
+    study: Study, model: str, characters: int, budget: Budget, samplings: Samplings
 ) -> Estimate:
-    cells, rounds = study.count_cells(1), study.design.rounds
-    longest = sampling_for(model, study.table, sampling).max_tokens
+    design, rounds = study.design, study.design.rounds
+    one_round = sum(samplings[model, arm].max_tokens for arm in design.arms)
+    one_round *= len(design.tasks) * study.draws
     opening = estimate_tokens(characters)
-    resent_replies = cells * longest * rounds * (rounds - 1) // 2
-    most_sent, most_received = rounds * opening + resent_replies, cells * rounds * longest
+    resent_replies = one_round * rounds * (rounds - 1) // 2
+    most_sent, most_received = rounds * opening + resent_replies, rounds * one_round
     price = budget.prices.get(model)
     cost = (price.of(opening, 0), price.of(most_sent, most_received)) if price else None
     return Estimate(model, (opening, most_sent), (0, most_received), cost)
@@ -163,6 +177,19 @@ def _sensitivity(study: Study, models: Collection[str]) -> list[str]:
     return design_sensitivity(
         design.tasks, study.plan, arms=design.arms, models=real, draws=study.draws
     )
+
+
+def too_few_clusters(study: Study) -> Iterator[str]:
+    """Warn if the tasks come from so few documents that no test could reject."""
+    tasks, needed = study.design.tasks, pairs_needed(study.plan.alpha)
+    clusters = len({task.cluster or task for task in tasks})
+    if clusters < min(needed, len(tasks)) and not study.plan.descriptive:
+        unit = "document" if all(task.format for task in tasks) else "cluster"
+        yield (
+            f"Too few {unit}s: the {len(tasks):,} tasks come from {plural(clusters, unit)}, and it "
+            f"takes at least {needed} to show any difference. More tasks on the same {unit}s will "
+            "not help."
+        )
 
 
 def out_of_reach(study: Study, models: Collection[str]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from barkup.study.schema import SAMPLING
 from barkup.study.storage.terms import Terms, arm_of
 from barkup.text.wording import clip, listing, plural, printable
 
@@ -27,6 +28,8 @@ def differing(by_arm: Mapping[str, Mapping[str, object]]) -> dict[str, dict[str,
         name: {arm: settings[name] for arm, settings in by_arm.items() if name in settings}
         for name in names
     }
+    for name in SAMPLING.keys() & values.keys():
+        values[name] = {arm: values[name].get(arm, "the model's usual") for arm in by_arm}
     return {name: each for name, each in values.items() if len(set(map(repr, each.values()))) > 1}
 
 

@@ -120,7 +120,7 @@ def _drop_prompt_key(table: dict[str, Any]) -> list[str]:
 
 def _check(table: Mapping[str, object]) -> None:
     if (version := table.get("version", schema.VERSIONS[-1])) not in schema.VERSIONS:
-        raise BarkupError(f"version: This barkup reads 1 and 2, not {quote(version)}.")
+        raise BarkupError(f"version: This barkup reads 1 to 3, not {quote(version)}.")
     faults = schema.faults(table, _module(table).SCHEMA)
     if len(faults) > 1:
         raise BarkupError("\n  ".join([f"{plural(len(faults), 'fault')}.", *faults[:20]]))

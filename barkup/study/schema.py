@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from barkup.models.settings import REASONING_EFFORTS
 from barkup.study.report.plan import SCHEMA as ANALYSIS
 from barkup.text.wording import clip, listing, printable, quote, suggest
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
 
-VERSIONS = (1, 2)
+VERSIONS = (1, 2, 3)
 """The versions of study.toml that barkup reads. A file without the key is of the latest."""
 MOST_DRAWS = 100_000
 
@@ -32,9 +33,10 @@ def by_name(entry: Mapping[str, object]) -> dict[str, object]:
 
 
 _AMOUNT = {"type": "number", "minimum": 0}
-_SAMPLING = {
+SAMPLING = {
     "temperature": {"if": {"type": "string"}, "then": {"enum": ["none"]}, "else": _AMOUNT},
     "max_tokens": COUNT,
+    "reasoning_effort": {"enum": list(REASONING_EFFORTS)},
 }
 COMMON = {
     "version": {"type": "integer"},
@@ -43,7 +45,7 @@ COMMON = {
     "question": {"type": "string"},
     "draws": {**COUNT, "maximum": MOST_DRAWS},
     "order": {"enum": ["declared", "alternating", "by-prompt"]},
-    "sampling": table({**_SAMPLING, "models": by_name(table(_SAMPLING))}),
+    "sampling": table({**SAMPLING, "models": by_name(table(SAMPLING))}),
     "prices": by_name(table({"input": _AMOUNT, "output": _AMOUNT}, ["input", "output"])),
     "budget": table({"tokens": COUNT, "cost": _AMOUNT}),
     "analysis": ANALYSIS,

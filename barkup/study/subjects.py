@@ -1,12 +1,12 @@
 """The subjects that `--model` names, which are models, agents and controls, and their sampling."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from barkup.errors import BarkupError
 from barkup.models.providers import PROVIDERS, default_sampling
-from barkup.models.settings import temperature_of
+from barkup.models.settings import REASONING_EFFORTS, temperature_of
 from barkup.study.design import ECHO, ORACLE, Subject
 from barkup.text.wording import quote, suggest
 
@@ -21,6 +21,13 @@ class Sampling:
 
     temperature: float | None
     max_tokens: int
+    reasoning_effort: str | None = None
+
+    def in_arm(self, own: Mapping[str, Any]) -> "Sampling":
+        """Let an arm's own settings win, even over the command line, since they define the arm."""
+        given = own.get("temperature")
+        temperature = self.temperature if given is None else temperature_of(given)
+        return replace(self, **{**own, "temperature": temperature})
 
 
 def subjects_named(names: Iterable[str]) -> list[Subject]:
@@ -54,4 +61,8 @@ def sampling_for(model: str, table: Mapping[str, Any], overrides: Mapping[str, o
         "max_tokens": max_tokens,
     }
     chosen = {**defaults, **common, **common.get("models", {}).get(model, {}), **overrides}
-    return Sampling(temperature_of(chosen["temperature"]), chosen["max_tokens"])
+    effort = chosen.get("reasoning_effort")
+    if effort not in (None, *REASONING_EFFORTS):
+        advice = suggest(effort, REASONING_EFFORTS)
+        raise BarkupError(f"There is no reasoning effort {quote(effort)}. {advice}")
+    return Sampling(temperature_of(chosen["temperature"]), chosen["max_tokens"], effort)

@@ -103,8 +103,11 @@ def test_an_arm_that_asks_afresh_keeps_every_attempt(armed, out):
         ('{ name = "a", rounds = "2" }', "arms[0].rounds: It must be a whole number"),
         ('{ name = "a", edit_format = "rewite" }', 'Did you mean "rewrite"?'),
         ('{ name = "a", feedback = "baer" }', 'Did you mean "bare"?'),
-        ('{ name = "rewrite", view = "json" }', "view is for anchored patches"),
-        ('{ name = "rewrite", seeded = true }', "Only an anchored patch can be seeded"),
+        ('{ name = "a", edit_format = "rewrite", view = "json" }', "view is for anchored patches"),
+        (
+            '{ name = "a", edit_format = "rewrite", seeded = true }',
+            "Only an anchored patch can be seeded",
+        ),
         ('{ name = "a", system_file = "absent" }', "absent"),
         ('{ view = "json" }', 'The key "name" is missing'),
         ('"bare", { name = "bare" }', "more than once"),
@@ -132,7 +135,7 @@ def test_a_token_limit_that_could_cut_off_a_right_reply_is_named_before_the_run(
 
 
 def test_cases_that_an_arm_would_spoil_are_named(armed, tmp_path):
-    arms = '{ name = "hinted", focus = false, show_rules = false }'
+    arms = '{ name = "hinted", seeded = true, focus = false, show_rules = false }'
     folder = armed(arms)
     shipped = Path(__file__).parents[2] / "studies/hidden-causes/cases.jsonl.gz"
     cases = tmp_path / "cases.jsonl"
@@ -146,3 +149,19 @@ def test_cases_that_an_arm_would_spoil_are_named(armed, tmp_path):
 def test_a_new_study_is_of_version_2(tmp_path):
     study("new", tmp_path / "mine")
     assert "\nversion = 2\n" in (tmp_path / "mine/study.toml").read_text()
+
+
+def test_an_arms_own_sampling_is_sent_locked_and_wins(armed, out):
+    arms = """{ name = "usual" },
+        { name = "deep", sampling = { reasoning_effort = "%s", max_tokens = 900 } }"""
+    folder = armed(arms % "high", '[sampling]\nreasoning_effort = "low"\ntemperature = 0.5')
+    assert plan(folder)["estimates"][0]["outputTokens"][1] > 2 * 900
+    with Loopback("No.") as server:
+        study(*served(folder, out, server), "--max-tokens", 700)
+        armed(arms % "max", '[sampling]\nreasoning_effort = "low"\ntemperature = 0.5')
+        refusal = study(*served(folder, out, server), "--max-tokens", 700, code=2).err
+    usual, deep = (json.dumps(request.body) for request in server.requests[:2])
+    assert all(part in usual for part in ('effort": "low"', 'tokens": 700', 'temperature": 0.5'))
+    assert all(part in deep for part in ('effort": "high"', 'tokens": 900', 'temperature": 0.5'))
+    assert 'arms.deep.reasoning_effort changed from "high" to "max"' in refusal
+    assert any("differ in reasoning_effort" in line for line in read_results(out).run.method)

@@ -7,7 +7,7 @@ import pytest
 
 from barkup.study.protocol import load_study
 from barkup.study.results import read_results
-from tests.loopback import Answer, Loopback
+from tests.loopback import Answer, Loopback, error
 from tests.study.kit import (
     ECHO,
     MODEL,
@@ -189,3 +189,84 @@ def test_a_run_says_at_once_that_a_reply_was_cut_off(small, out):
         said = study(*served(small, out, server), "--max-tokens", 7).err
     assert said.startswith(f"warning: A reply of {MODEL} in arm structured was cut off at 7 tokens")
     assert said.count("warning") == 1 and "cut off a reply in 8 cells" in said
+
+
+def with_arms(folder, arms, tables="", tasks=4):
+    write_study(folder, tables=tables, tasks=tasks, arms=["ARMS"])
+    protocol = folder / "study.toml"
+    protocol.write_text(protocol.read_text().replace('"ARMS"', arms))
+    return folder
+
+
+def test_the_name_of_a_table_does_not_seed_its_arm(tmp_path):
+    arms = '{ name = "structured", structured = true }, { name = "free", structured = false }'
+    design = load_study(with_arms(tmp_path, arms)).design
+    for task in design.tasks:
+        assert design.messages(task.id, "structured")[1:] == design.messages(task.id, "free")[1:]
+    assert 'Only the bare name stands for feedback = "structured" and seeded = true' in (
+        study("plan", tmp_path).out
+    )
+
+
+@pytest.mark.parametrize("rounds", [1, 2])
+def test_a_prompt_that_is_too_long_is_the_failure_of_its_arm(tmp_path, out, rounds):
+    arms = '{ name = "long", instructions = "Padding." }, { name = "short" }'
+    folder = with_arms(tmp_path / "s", arms, f"[settings]\nrounds = {rounds}", tasks=12)
+    solve = solver(folder)
+
+    def answer(request):
+        if "Padding." not in request.messages[0]["content"]:
+            return solve(request)
+        is_last = len(request.messages) == 2 * rounds
+        return error(400, "This exceeds the maximum context length.") if is_last else "No."
+
+    with Loopback(answer) as server:
+        said = study(*served(folder, out, server)).err
+        study(*served(folder, out, server))
+    assert said.count("counts as a failure of that arm") == 1
+    assert len(server.requests) == 12 + 12 * rounds
+    assert tally(out) == {
+        ("long", "scored", "still-invalid"): 12,
+        ("short", "scored", "recovered"): 12,
+    }
+    assert read_results(out).cells[0].differences[0].startswith("prompt-too-long")
+
+
+def drop_an_arm(lines):
+    return [line for line in lines if json.loads(line).get("cell", [])[2:3] != ["bare"]]
+
+
+def without_links(lines):
+    events = ({k: v for k, v in json.loads(line).items() if k != "link"} for line in lines)
+    return [json.dumps(event) + "\n" for event in events]
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        drop_an_arm,
+        lambda lines: without_links(drop_an_arm(lines)),
+        lambda lines: lines[1:],
+        lambda lines: lines[:-1],
+        lambda lines: [*lines[:-3], lines[-3][:20]],
+        lambda lines: [],
+        lambda lines: [*lines[:-1], lines[-1].replace("still-invalid", "recovered")],
+        lambda lines: [*lines[:-2], lines[-1], lines[-2]],
+    ],
+)
+def test_a_journal_with_lines_taken_out_or_changed_is_refused(small, out, spoil):
+    study("lock", small, "--model", ECHO, "--out", out)
+    study("run", small, "--out", out)
+    journal = out / "journal.jsonl"
+    spoiled = "".join(spoil(journal.read_text().splitlines(keepends=True)))
+    journal.write_text(spoiled)
+    for command in (("run", small, "--out", out), ("report", out)):
+        assert "The journal is damaged, since" in study(*command, code=2).err
+    assert journal.read_text() == spoiled
+
+
+def test_a_run_that_resumes_without_the_note_of_its_end_says_so(small, out):
+    study("run", small, "--model", ECHO, "--out", out, "--limit", 2)
+    (out / "journal.end").unlink()
+    study("run", small, "--out", out)
+    assert any("without its journal.end" in note for note in read_results(out).run.notes)

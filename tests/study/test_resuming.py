@@ -46,7 +46,7 @@ def test_kill_9_loses_only_the_call_in_flight_and_frees_the_folder(small, out):
     assert len(server.requests) == 9
     assert server.requests[3].body == server.requests[4].body
     assert report(out)["statuses"] == {"scored": 8}
-    assert {path.name for path in out.iterdir()} == {"lock.json", "journal.jsonl"}
+    assert {path.name for path in out.iterdir()} == {"lock.json", "journal.jsonl", "journal.end"}
 
 
 def test_ctrl_c_keeps_the_reply_that_was_on_its_way(small, out):

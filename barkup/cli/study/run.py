@@ -1,4 +1,4 @@
-"""The commands that write a run's folder: lock and run."""
+"""The commands that write a run's folder: lock, run and regrade."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -22,6 +22,9 @@ Out = Annotated[Path, Option("--out", "-o", metavar="DIR", help="The run's folde
 Amend = Annotated[
     str | None, Option(metavar="REASON", help="Accept what differs from the lock, on the record.")
 ]
+NoSandbox = Annotated[
+    bool, Option("--no-sandbox", help="Run model-written code uncontained, on the record.")
+]
 
 
 def lock(
@@ -31,6 +34,7 @@ def lock(
     cases: shared.Cases = None,
     temperature: shared.Temperature = None,
     max_tokens: shared.MaxTokens = None,
+    reasoning_effort: shared.ReasoningEffort = None,
     amend: Amend = None,
     as_json: AsJson = False,
 ) -> None:
@@ -38,18 +42,21 @@ def lock(
 
     The lock fixes its tasks, prompts, models, gate and predictions.
     """
-    from barkup.study.forecast import longest_answers, no_room, out_of_reach
+    from barkup.study.forecast import longest_answers, no_room, out_of_reach, too_few_clusters
     from barkup.study.protocol import load_study
     from barkup.study.storage.lock import LOCK_FILE
     from barkup.study.storage.registration import register
+    from barkup.study.storage.terms import locked_sampling
 
-    sampling = given(temperature=temperature, max_tokens=max_tokens)
+    sampling = given(
+        temperature=temperature, max_tokens=max_tokens, reasoning_effort=reasoning_effort
+    )
     study = load_study(name, cases=cases)
     written = register(study, models or (), out, sampling, amend)
     locked = written.terms["models"]
-    limits = [model["maxTokens"] for model in locked.values() if "maxTokens" in model]
-    cramped = no_room(longest_answers(study.design), limits)
-    for warning in (*out_of_reach(study, locked), *study.design.cautions(), *cramped):
+    cramped = no_room(longest_answers(study.design), locked_sampling(written.terms, study.design))
+    hopeless = *too_few_clusters(study), *out_of_reach(study, locked)
+    for warning in (*hopeless, *study.design.cautions(), *cramped):
         tell(f"warning: {warning}")
     if as_json:
         show_json({"digest": written.digest, "registered": written.registered})
@@ -80,15 +87,14 @@ def run(
     prices: shared.Prices = None,
     temperature: shared.Temperature = None,
     max_tokens: shared.MaxTokens = None,
+    reasoning_effort: shared.ReasoningEffort = None,
     timeout: Timeout = 300,
     retries: Retries = 4,
     amend: Amend = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run the cells on this Dask cluster.")
     ] = None,
-    no_sandbox: Annotated[
-        bool, Option("--no-sandbox", help="Run model-written code uncontained, on the record.")
-    ] = False,
+    no_sandbox: NoSandbox = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a study's cells. The same command resumes it, and never repeats a finished cell.
@@ -104,7 +110,9 @@ def run(
     study = load_study(name, cases=cases, sandbox=not no_sandbox)
     options = Options(
         models=models or (),
-        sampling=given(temperature=temperature, max_tokens=max_tokens),
+        sampling=given(
+            temperature=temperature, max_tokens=max_tokens, reasoning_effort=reasoning_effort
+        ),
         amend=amend,
         budget=Budget.of(study.table, budget_tokens, budget_cost, prices or ()),
         limit=limit,
@@ -123,6 +131,35 @@ def run(
     if as_json:
         show_json({"digest": summary.lock.digest, "ran": summary.ran, "statuses": summary.statuses})
     _conclude(summary, out)
+
+
+def regrade(
+    name: shared.StudyName,
+    out: Out,
+    amend: Annotated[
+        str, Option("--amend", "--reason", metavar="REASON", help="Why, for every report to say.")
+    ],
+    cases: shared.Cases = None,
+    no_sandbox: NoSandbox = False,
+    as_json: AsJson = False,
+) -> None:
+    """Grade a run's stored replies anew, as the study now says. No model is called.
+
+    Example: barkup study regrade shorten.toml --out runs/a --amend "A check was too strict."
+    """
+    from barkup.study.protocol import load_study
+    from barkup.study.regrading import regrade_run
+
+    done = regrade_run(load_study(name, cases=cases, sandbox=not no_sandbox), out, amend)
+    if as_json:
+        counts = {"graded": done.graded, "changed": done.changed, "reopened": done.reopened}
+        show_json({"digest": done.lock.digest, **counts})
+    else:
+        show(*(f"{line[:1].upper()}{line[1:]}." for line in done.changes))
+    if not done.changes:
+        tell("No grade would change, so nothing was amended.")
+    elif done.reopened:
+        tell(f"To finish the {plural(done.reopened, 'unfinished cell')}, resume the run.")
 
 
 def _conclude(summary: "RunSummary", out: Path) -> None:

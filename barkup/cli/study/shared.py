@@ -26,6 +26,9 @@ Temperature = Annotated[
 MaxTokens = Annotated[
     int | None, Option(min=1, metavar="N", help="The longest reply, in place of the study's own.")
 ]
+ReasoningEffort = Annotated[
+    str | None, Option(metavar="LEVEL", help="How hard models think, in place of the study's own.")
+]
 Prices = Annotated[
     list[str] | None,
     Option("--price", metavar="MODEL=INPUT,OUTPUT", help="For a million tokens. Repeatable."),

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
@@ -13,8 +13,8 @@ from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
-from barkup.study.schema import COUNT, TEXT
-from barkup.text.wording import quote, suggest
+from barkup.study.schema import COUNT, SAMPLING, TEXT, table
+from barkup.text.wording import listing, quote, suggest
 
 Table = Mapping[str, Any]
 
@@ -25,7 +25,15 @@ TOP_LEVEL_KEYS = ("view", "mode", "reader", "rounds", "show_rules")
 _FLAG = {"type": "boolean"}
 _SCALARS: dict[object, Table] = {bool: _FLAG, int: COUNT, float: {"type": "number"}, str: TEXT}
 _TEXTS = ("system", "instructions")
-_OF_EVERY_FORMAT = {"edit_format", "seeded", "feedback", "rounds", "show_rules", *_TEXTS}
+_OF_EVERY_FORMAT = {
+    "edit_format",
+    "seeded",
+    "feedback",
+    "rounds",
+    "show_rules",
+    "sampling",
+    *_TEXTS,
+}
 
 
 def _schemas(hint: object) -> Iterator[Table]:
@@ -53,6 +61,7 @@ KEYS: dict[str, Table] = {
     "edit_format": {"enum": [PATCH, *TEXT_FORMATS]},
     "seeded": _FLAG,
     "focus": _FLAG,
+    "sampling": table(SAMPLING),
     **{key: TEXT for name in _TEXTS for key in (name, f"{name}_file")},
 }
 
@@ -70,6 +79,7 @@ class Arm:
     """Whether the view shows the nodes that the task names, in place of the loop's own choice."""
     system: str | None = None
     instructions: str | None = None
+    sampling: Table = field(default_factory=dict)
 
     def terms(self) -> dict[str, object]:
         """List the settings that apply to this arm's edit format, as JSON data."""
@@ -80,11 +90,13 @@ class Arm:
         if isinstance(self.settings.feedback, Template):
             every["template"] = self.settings.feedback.text
         kept = every if self.edit_format == PATCH else {*_OF_EVERY_FORMAT, "template"}
-        return {name: _plain(value) for name, value in every.items() if name in kept}
+        terms = {name: _plain(value) for name, value in every.items() if name in kept}
+        del terms["sampling"]
+        return {**terms, **self.sampling}
 
 
 def read_arms(protocol: Table, folder: Path) -> dict[str, Arm]:
-    """Read the arms. An arm's keys win over what its name implies, and that over `[settings]`."""
+    """Read the arms. A bare name is a shorthand, and a table gets only the keys that it has."""
     templates = protocol.get("templates", {})
     common = _normal({key: protocol[key] for key in TOP_LEVEL_KEYS if key in protocol}, folder)
     common |= _normal(protocol.get("settings", {}), folder)
@@ -101,8 +113,9 @@ def read_arms(protocol: Table, folder: Path) -> dict[str, Arm]:
             advice = suggest(name, implied)
             raise BarkupError(f"arms: {quote(name)} is no style, template or edit format. {advice}")
         with _naming(name):
-            own = {} if name == entry else _normal(entry, folder)
-            keys[name] = {**common, **implied.get(name, {}), **own}
+            own = implied[name] if name == entry else _normal(entry, folder)
+            sampling = {**common.get("sampling", {}), **own.get("sampling", {})}
+            keys[name] = {**common, **own, "sampling": sampling}
             _check_format(keys[name], own)
     # A seeded patch names nodes, so the view must show them. Otherwise no arm gets that help.
     only_patches = all(each.get("edit_format", PATCH) == PATCH for each in keys.values())
@@ -113,6 +126,26 @@ def read_arms(protocol: Table, folder: Path) -> dict[str, Arm]:
         with _naming(name):
             arms[name] = _arm({**defaults, **given}, templates)
     return arms
+
+
+def misleading_names(protocol: Table, arms: Mapping[str, Arm]) -> Iterator[str]:
+    """Point out each table that is named like a shorthand, and lacks what that stands for."""
+    seeded = protocol.get("settings", {}).get("seeded", True)
+    implied = _implied_by_name(protocol.get("templates", {}), seeded)
+    for entry in protocol["arms"]:
+        if isinstance(entry, str):
+            continue
+        name, terms = entry["name"], arms[entry["name"]].terms()
+        unsaid = [
+            f"{key} = {quote(value)}"
+            for key, value in implied.get(name, {}).items()
+            if key not in entry and terms.get(key) != value
+        ]
+        if unsaid:
+            yield (
+                f"The arm {quote(name)} is a table, so its name sets nothing. Only the bare name "
+                f"stands for {listing(unsaid, 'and')}."
+            )
 
 
 @contextmanager
@@ -159,9 +192,9 @@ def _arm(given: Table, templates: Table) -> Arm:
     return Arm(replace(settings, feedback=worded), **ours)
 
 
-def _normal(table: Table, folder: Path) -> dict[str, Any]:
+def _normal(keys: Table, folder: Path) -> dict[str, Any]:
     """Copy an arm's keys, with `reader` turned into `strict` and each named file into its text."""
-    normal = dict(table)
+    normal = dict(keys)
     if "reader" in normal:
         normal["strict"] = normal.pop("reader") == "strict"
     for key in _TEXTS:

@@ -107,6 +107,14 @@ class Patches(Design):
             **graded,
         )
 
+    def unanswered(self, trial: Trial) -> Cell:
+        return replace(
+            super().unanswered(trial),
+            outcome="still-invalid",
+            seeded=self.by_name[trial.arm].seeded,
+            answer=self.answer(trial.task, trial.arm),
+        )
+
     def _open(self, case: Case, name: str) -> Conversation:
         arm, task = self.by_name[name], case.task
         conversation: Conversation

@@ -8,7 +8,7 @@ from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.seeding.matrix import load_matrix
 from barkup.study.design import Source
-from barkup.study.patches.arms import KEYS, TOP_LEVEL_KEYS, Arm, read_arms
+from barkup.study.patches.arms import KEYS, TOP_LEVEL_KEYS, Arm, misleading_names, read_arms
 from barkup.study.patches.corpus import Corpus, read_corpus
 from barkup.study.patches.design import Patches
 from barkup.study.schema import COUNT, TEXT, by_name, table
@@ -51,9 +51,15 @@ def load(source: Source) -> Patches:
         tasks=corpus.tasks if seeded else [replace(t, fault_class=None) for t in corpus.tasks],
         arms=list(arms),
         rounds=max(arm.settings.rounds for arm in arms.values()),
+        arm_sampling={name: arm.sampling for name, arm in arms.items()},
         sources=corpus.sources,
         cases=corpus.cases,
-        notes=[*_corpus_notes(corpus, seeded, revealing), *_arm_notes(arms), *source.notes],
+        notes=[
+            *_corpus_notes(corpus, seeded, revealing),
+            *_arm_notes(arms),
+            *misleading_names(protocol, arms),
+            *source.notes,
+        ],
         grammar=grammar,
         by_name=arms,
     )
@@ -75,6 +81,7 @@ def _arm_notes(arms: Mapping[str, Arm]) -> Iterator[str]:
     for (first, one), (second, other) in combinations(arms.items(), 2):
         pair = f"The arms {quote(first)} and {quote(second)}"
         differ = {key for key, value in one.terms().items() if other.terms().get(key) != value}
+        differ |= other.sampling.keys() - one.sampling.keys()
         if not differ:
             yield f"{pair} are the same, so any difference between them is chance."
         elif differ <= {"feedback", "template"} and not one.seeded and one.settings.rounds == 1:

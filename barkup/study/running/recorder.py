@@ -12,22 +12,36 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from barkup.editing.messages import Message, Prompt, Reply
+from barkup.models.failures import TOO_LONG, ProviderError
 from barkup.study.budget import Budget, Spend, estimate_tokens
 from barkup.study.design import Design, InvalidCell, Subject
 from barkup.study.report.cells import Cell
-from barkup.study.storage.events import Exchange, count_characters, open_event, start_event
+from barkup.study.storage.events import (
+    PROMPT_TOO_LONG,
+    Exchange,
+    count_characters,
+    open_event,
+    start_event,
+)
 from barkup.study.storage.folder import Halt
 from barkup.study.storage.history import RunState
 from barkup.study.storage.journal import Event, Journal
-from barkup.study.storage.terms import Key, Terms
+from barkup.study.storage.terms import Key
 from barkup.study.subjects import CONTROLS, subject_named
 
 
 class Stopped(Exception):
     """The run is stopping, so this cell goes no further. It is left as the journal has it."""
+
+
+class _PromptTooLong(Exception):
+    """The model cannot take these messages. That ends the cell, as a failure of its arm."""
+
+    def __init__(self, sent: Sequence[Message]) -> None:
+        self.sent = sent
 
 
 class CellRecorder(Protocol):
@@ -58,6 +72,8 @@ class _Trial:
         sent, began = Prompt(messages, getattr(messages, "schema", None)), time.monotonic()
         reply = self.recorder.ask(self.key, self.rounds, sent, stand_in)
         self.waited += time.monotonic() - began
+        if reply.stop_reason == PROMPT_TOO_LONG:
+            raise _PromptTooLong(sent)
         return reply
 
     def start(self) -> None:
@@ -71,7 +87,16 @@ def run_trial(design: Design, key: Key, recorder: CellRecorder) -> Cell:
     """
     trial = _Trial(key.task, key.arm, key.draw, subject_named(key.model), key, recorder)
     began = time.monotonic()
-    cell = design.run(trial)
+    try:
+        cell = design.run(trial)
+    except _PromptTooLong as refused:
+        cell = design.unanswered(trial)
+        cell = replace(
+            cell,
+            first_outcome=cell.outcome,
+            differences=["prompt-too-long: The prompt is longer than the model takes."],
+            transcript=list(refused.sent),
+        )
     return replace(cell, seconds=time.monotonic() - began - trial.waited)
 
 
@@ -85,7 +110,14 @@ _CUT_OFF = (
     "a higher --max-tokens and --amend REASON."
 )
 
-Caller = Callable[[Sequence[Message]], Reply]
+_TOO_LONG = "A cell of arm {arm} counts as a failure of that arm. {error}"
+
+
+class Caller(NamedTuple):
+    """A chat model, connected with the sampling of one arm."""
+
+    call: Callable[[Sequence[Message]], Reply]
+    max_tokens: int
 
 
 class JournalRecorder:
@@ -95,9 +127,8 @@ class JournalRecorder:
         self,
         journal: Journal,
         history: RunState,
-        terms: Terms,
         budget: Budget,
-        models: Mapping[str, Caller],
+        models: Mapping[tuple[str, str], Caller],
         warn: Callable[[str], None],
     ) -> None:
         self.history = history
@@ -105,7 +136,6 @@ class JournalRecorder:
         self.ended: list[Cell] = []
         """The results recorded since the journal was opened."""
         self._journal = journal
-        self._terms = terms
         self._budget = budget
         self._models = models
         self._changed = threading.Condition()
@@ -114,10 +144,12 @@ class JournalRecorder:
         self._synced = 0.0
         self._warn = warn
         self._cut_off: set[str] = set()
+        self._too_long: set[tuple[str, str]] = set()
 
     def open(self, lock_digest: str, notes: Sequence[str]) -> None:
         with suppress(Stopped):  # the cause is kept, and no cell will start
             self._record(lambda: [open_event(lock_digest, notes)])
+        self._sync()
 
     def stop(self, cause: BaseException) -> None:
         """Start nothing more. What is under way may still finish and be recorded."""
@@ -138,10 +170,10 @@ class JournalRecorder:
             exchange = Exchange(sent, Reply(stand_in or ""))
             self._record(lambda: self.history.codec.exchange_events(key, number, exchange))
             return exchange.reply
-        longest = self._terms["models"][key.model]["maxTokens"]
+        longest = self._models[key.model, key.arm].max_tokens
         with self._admitted(key, Spend(estimate_tokens(count_characters(sent)), longest)):
             began = time.monotonic()
-            reply = self._models[key.model](sent)
+            reply = self._call(key, sent)
             cost = self._budget.price(key.model, reply.input_tokens, reply.output_tokens)
             exchange = Exchange(sent, reply, cost, round(time.monotonic() - began, 3))
             self._record(lambda: self.history.codec.exchange_events(key, number, exchange))
@@ -178,6 +210,18 @@ class JournalRecorder:
         self.ended.append(cell)
         if key in self.history.started:  # any other result can be worked out again
             self._sync()
+
+    def _call(self, key: Key, sent: Prompt) -> Reply:
+        """Call the model. An arm chooses its prompt, so one that is too long is its own fault."""
+        try:
+            return self._models[key.model, key.arm].call(sent)
+        except ProviderError as error:
+            if f": {TOO_LONG.summary}" not in str(error):
+                raise
+            if (key.model, key.arm) not in self._too_long:
+                self._too_long.add((key.model, key.arm))
+                self._warn(_TOO_LONG.format(arm=key.arm, error=error))
+            return Reply("", PROMPT_TOO_LONG)
 
     def _measures(self, key: Key, cell: Cell, exchanges: Sequence[Exchange]) -> dict[str, Any]:
         if not exchanges:

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import asdict, dataclass, field
+from functools import cache, partial
 from pathlib import Path
 
 from barkup.models import connect
@@ -15,14 +15,20 @@ from barkup.study.protocol import Study
 from barkup.study.report.cells import Cell, Status
 from barkup.study.running.pool import Executor, Schedule, ScheduledCell, WorkerPool
 from barkup.study.running.recorder import Caller, JournalRecorder, run_trial
+from barkup.study.storage.chain import END_FILE, read_end
 from barkup.study.storage.folder import sole_use
 from barkup.study.storage.history import RunState
 from barkup.study.storage.journal import Journal
 from barkup.study.storage.lock import Lock
 from barkup.study.storage.registration import agree_lock, open_run, propose
-from barkup.study.storage.terms import Terms, groups
+from barkup.study.storage.terms import Terms, groups, locked_sampling
+from barkup.study.subjects import Sampling
 
 GRACE_SECONDS = 15.0
+_NO_END = (
+    f"The run was resumed without its {END_FILE}, so the last lines of its journal may have been "
+    "lost, and their cells run twice."
+)
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,7 @@ def run_study(
     progress = progress or Progress()
     subjects, terms = propose(study, options.models, folder, options.sampling)
     options.budget.check_prices(subjects)
-    models = {s.name: _connect(s.name, terms, options) for s in subjects if s.kind == "chat"}
+    models = _connect(terms, study.design, options)
     with ExitStack() as stack:
         execute, slots, notes = _executor(study, subjects, terms, options.scheduler, stack)
         stack.enter_context(sole_use(folder))
@@ -92,10 +98,10 @@ def run_study(
         pending = _limited(pending, options.limit)
         if not pending:
             return _summary(lock, history, [], None)
+        if history.is_chained and read_end(folder) is None:
+            notes = [*notes, _NO_END]
         journal = stack.enter_context(closing(Journal(folder)))
-        recorder = JournalRecorder(
-            journal, history, lock.terms, options.budget, models, progress.warn
-        )
+        recorder = JournalRecorder(journal, history, options.budget, models, progress.warn)
         recorder.open(lock.digest, notes)
         agents = any(subject.kind == "agent" for subject in subjects)
         schedule = Schedule(pending, shareable=terms["order"] != "alternating" and not agents)
@@ -107,15 +113,20 @@ def run_study(
         return _summary(lock, history, recorder.ended, journal.failure or recorder.stop_cause)
 
 
-def _connect(name: str, terms: Terms, options: Options) -> Caller:
-    return connect(
-        name,
-        base_url=options.base_url,
-        temperature=terms["models"][name]["temperature"],
-        max_tokens=terms["models"][name]["maxTokens"],
-        timeout=options.timeout,
-        retries=options.retries,
+def _connect(terms: Terms, design: Design, options: Options) -> dict[tuple[str, str], Caller]:
+    """Connect to each chat model, once for each sampling that its arms have."""
+    transport = partial(
+        connect, base_url=options.base_url, timeout=options.timeout, retries=options.retries
     )
+
+    @cache
+    def caller(model: str, sampling: Sampling) -> Caller:
+        return Caller(transport(model, **asdict(sampling)), sampling.max_tokens)
+
+    return {
+        (model, arm): caller(model, sampling)
+        for (model, arm), sampling in locked_sampling(terms, design).items()
+    }
 
 
 def _executor(

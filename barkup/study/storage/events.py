@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from barkup import __version__
@@ -14,7 +14,10 @@ from barkup.study.storage.folder import now
 from barkup.study.storage.journal import Event
 from barkup.study.storage.terms import Key
 
-VERSION = 1
+VERSION = 2
+"""The version of the journals that barkup writes. Those of version 1 have no links."""
+PROMPT_TOO_LONG = "prompt_too_long"
+"""The stop reason of the empty reply that stands for a provider's refusal of a long prompt."""
 
 _RESULT_FIELDS = {
     "status": "status",
@@ -38,6 +41,26 @@ _RESULT_FIELDS = {
     "conduct": "conduct",
     "criticalFailures": "critical_failures",
 }
+_MEASURES = (
+    "order",
+    "characters",
+    "retryCharacters",
+    "inputTokens",
+    "outputTokens",
+    "cost",
+    "seconds",
+)
+_GRADE_FIELDS = {name: field for name, field in _RESULT_FIELDS.items() if name not in _MEASURES}
+
+
+def grade_of(cell: Cell) -> dict[str, object]:
+    """Give, as JSON data, the fields of a result that grading decides."""
+    grade = {name: getattr(cell, field) for name, field in _GRADE_FIELDS.items()}
+    return dict(json.loads(json.dumps(grade, default=dict)))
+
+
+def with_grade(cell: Cell, grade: Mapping[str, Any]) -> Cell:
+    return replace(cell, **{_GRADE_FIELDS[name]: value for name, value in grade.items()})
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +79,8 @@ class Exchange:
     @property
     def spend(self) -> Spend:
         """The tokens that count against a budget, estimated where the server reported none."""
+        if self.reply.stop_reason == PROMPT_TOO_LONG:
+            return Spend()
         sent, received = self.reply.input_tokens, self.reply.output_tokens
         if sent is None:
             sent = estimate_tokens(count_characters(self.sent))

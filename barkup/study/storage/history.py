@@ -8,7 +8,7 @@ from typing import Any
 from barkup.errors import BarkupError
 from barkup.study.budget import Spend
 from barkup.study.report.cells import Cell, Status
-from barkup.study.storage.events import VERSION, Codec, Exchange
+from barkup.study.storage.events import VERSION, Codec, Exchange, with_grade
 from barkup.study.storage.journal import Event, damaged, read_events
 from barkup.study.storage.lock import Lock
 from barkup.study.storage.terms import Key
@@ -31,7 +31,7 @@ class RunState:
 
     results: dict[Key, Cell] = field(default_factory=dict)
     exchanges: dict[Key, list[Exchange]] = field(default_factory=dict)
-    """The exchanges so far of each cell that is not yet finished."""
+    """The exchanges of each cell so far."""
     started: set[Key] = field(default_factory=set)
     exclusions: list[Event] = field(default_factory=list)
     excluded: dict[Key, str] = field(default_factory=dict)
@@ -44,6 +44,8 @@ class RunState:
     """Superseded results, oldest first, by cell and the hash of the terms that it ran under."""
     versions: dict[str, None] = field(default_factory=dict)
     """The versions of barkup that have run cells."""
+    is_chained: bool = False
+    """Whether a barkup that links the journal's lines has run cells."""
     codec: Codec = field(default_factory=Codec)
     _amendments: int = 0
     _lock: str = ""
@@ -53,6 +55,8 @@ class RunState:
         history = cls()
         for place, event in read_events(folder):
             try:
+                if event.get("version") == VERSION and "link" not in event:
+                    raise damaged(place, ", since its links were taken out")
                 if lock and event["event"] == "open":
                     history.follow(lock, event["lock"])
                 history.add(event)
@@ -71,6 +75,8 @@ class RunState:
                 self._set_aside(Key(*cell), terms, amendment)
             for *cell, terms in amendment.get("restored", ()):
                 self._restore(Key(*cell), terms)
+            for *cell, grade in amendment.get("regraded", ()):
+                self._regrade(Key(*cell), grade)
 
     def add(self, event: Event) -> None:
         getattr(self, f"_add_{event['event']}")(event)
@@ -110,14 +116,21 @@ class RunState:
         if earlier.started:
             self.started.add(key)
 
+    def _regrade(self, key: Key, grade: Mapping[str, Any] | None) -> None:
+        """Give a result its new grade. With none, the cell needs more replies than it has."""
+        result = self.results.pop(key, None)
+        if result and grade is not None:
+            self.results[key] = with_grade(result, grade)
+
     def _charge(self, model: str, spend: Spend) -> None:
         self.spent[model] = self.spent.get(model, Spend()) + spend
 
     def _add_open(self, event: Event) -> None:
-        if event["version"] != VERSION:
+        if (version := event["version"]) not in (1, VERSION):
             raise BarkupError(
-                f"This barkup reads journals of version {VERSION}, not {quote(event['version'])}."
+                f"This barkup reads journals of version 1 and 2, not {quote(version)}."
             )
+        self.is_chained |= version == VERSION
         self._lock = event["lock"]
         self.versions[event["barkup"]] = None
         self.notes |= dict.fromkeys(event["notes"])
@@ -147,7 +160,7 @@ class RunState:
             self.started.discard(key)
             return
         self.locks.add(self._lock)
-        if self.exchanges.pop(key, None) is None:
+        if key not in self.exchanges:
             spend = Spend(cell.input_tokens or 0, cell.output_tokens or 0, cell.cost or 0.0)
             self._charge(key.model, spend)
 

@@ -1,4 +1,4 @@
-"""journal.jsonl: an append-only file of events, one JSON object a line.
+"""journal.jsonl: an append-only file of events, one JSON object a line, tied by a `chain`.
 
 While a run is open, a second file holds space in reserve. When the disk fills, the replies that
 were already on their way go there, and the next run moves them into the journal.
@@ -12,10 +12,12 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from barkup.errors import BarkupError
+from barkup.study.storage.chain import END_FILE, Chain, read_end, unlinked, write_end
 from barkup.study.storage.folder import Halt, read_file
+from barkup.text.wording import plural
 
 JOURNAL_FILE = "journal.jsonl"
 RESERVE_FILE = "journal.reserve"
@@ -26,25 +28,62 @@ _BINARY = getattr(os, "O_BINARY", 0)
 Event = Mapping[str, Any]
 
 
+class _Line(NamedTuple):
+    place: str
+    text: bytes
+    chain: Chain
+
+
 def read_events(folder: Path) -> Iterator[tuple[str, Event]]:
     """Read each event with its file and line. A last line that was cut short is ignored."""
+    for line in _checked_lines(folder):
+        if (event := _parse(line.text)) is None:
+            raise damaged(line.place)
+        yield line.place, event
+
+
+def damaged(place: str, cause: str = "") -> BarkupError:
+    return BarkupError(f"{place}: The journal is damaged{cause}. Restore it from a copy.")
+
+
+def _checked_lines(folder: Path) -> Iterator[_Line]:
+    """Follow the chain through the journal, and refuse a gap in it or an end that is missing."""
+    # The end is read first, because a run that is under way moves it on.
+    end, chain, links = read_end(folder) or Chain(), Chain(), set[str]()
+    torn = 0
+    for place, text in _lines(folder):
+        if text is None:
+            torn = 1
+            continue
+        body, link = unlinked(text)
+        if link in links:
+            continue  # A run ended while it was moving the reserve's lines into the journal.
+        chain = chain.after(body)
+        if link is not None or links:
+            if link != chain.link:
+                raise damaged(place, ", since this line was changed or one before it is missing")
+            links.add(chain.link)
+        if chain.lines == end.lines and chain != end:
+            raise damaged(place, f", since it is not the one that {END_FILE} describes")
+        yield _Line(place, text, chain)
+    if chain.lines + torn < end.lines:
+        cause = f", since it had {plural(end.lines, 'line')} and now has {chain.lines:,}"
+        raise damaged(str(folder / JOURNAL_FILE), cause)
+
+
+def _lines(folder: Path) -> Iterator[tuple[str, bytes | None]]:
+    """Read the lines that are not blank, each with its place. A torn last line is given as None."""
     for path in (folder / JOURNAL_FILE, folder / RESERVE_FILE):
         try:
             with path.open("rb") as file:
                 for number, line in enumerate(file, 1):
-                    event = _parse(line)
-                    if event is not None:
-                        yield f"{path}, line {number}", event
-                    elif line.endswith(b"\n") and line.strip():
-                        raise damaged(f"{path}, line {number}")
+                    if text := line.removeprefix(BOM_UTF8).strip():
+                        is_whole = line.endswith(b"\n") or _parse(text) is not None
+                        yield f"{path}, line {number}", text if is_whole else None
         except FileNotFoundError:
             continue
         except OSError as error:
             raise BarkupError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def damaged(place: str) -> BarkupError:
-    return BarkupError(f"{place}: The journal is damaged. Restore it from a copy.")
 
 
 def _parse(line: bytes) -> Event | None:
@@ -65,11 +104,17 @@ class Journal:
         self._reserve_path = folder / RESERVE_FILE
         self._mutex = threading.Lock()
         self._spilled = 0
+        self._chain = Chain()
+        for line in _checked_lines(folder):
+            self._chain = line.chain
+        self._syncing = threading.Lock()
         try:
             self._file = os.open(self.path, os.O_RDWR | os.O_CREAT | os.O_APPEND | _BINARY, 0o666)
         except OSError as error:
             raise self._halt(error) from None
         try:
+            if self._chain.lines:
+                self._note_end(self._chain)  # A torn line that is now dropped may have been noted.
             self._mend_last_line()
             self._take_back_reserve()
             self._reserve = self._make_reserve()
@@ -79,23 +124,25 @@ class Journal:
 
     def append(self, events: Sequence[Event]) -> None:
         """Write the events, which then outlive this process. Raises `Halt` if they are lost."""
-        data = "".join(json.dumps(event, separators=(",", ":")) + "\n" for event in events).encode()
+        bodies = [json.dumps(event, separators=(",", ":")).encode() for event in events]
         with self._mutex:
-            if self.failure is None:
-                try:
-                    return self._write(data)
-                except OSError as error:
-                    self.failure = self._halt(error)
-            if not self._spill(data):
-                raise self.failure
-        return None
+            chain, lines = self._chain, []
+            for body in bodies:
+                chain = chain.after(body)
+                lines.append(chain.linked(body))
+            self._store(b"".join(lines))
+            self._chain = chain
 
     def sync(self) -> None:
-        """Make what was written outlive a power cut too."""
-        try:
-            os.fsync(self._reserve if self.failure else self._file)
-        except OSError as error:
-            self.failure = self.failure or self._halt(error)
+        """Make what was written outlive a power cut too, and then note how far that reaches."""
+        with self._syncing:
+            chain = self._chain
+            try:
+                os.fsync(self._reserve if self.failure else self._file)
+            except OSError as error:
+                self.failure = self.failure or self._halt(error)
+            if self.failure is None:
+                self._note_end(chain)
 
     def close(self) -> None:
         self.sync()
@@ -103,6 +150,21 @@ class Journal:
         os.close(self._reserve)
         if self._spilled == 0:
             self._reserve_path.unlink(missing_ok=True)
+
+    def _note_end(self, chain: Chain) -> None:
+        # On a full disk the earlier note stays. It is still true, since a journal only grows.
+        with suppress(BarkupError):
+            write_end(self.path.parent, chain)
+
+    def _store(self, data: bytes) -> None:
+        if self.failure is None:
+            try:
+                return self._write(data)
+            except OSError as error:
+                self.failure = self._halt(error)
+        if not self._spill(data):
+            raise self.failure
+        return None
 
     def _write(self, data: bytes) -> None:
         """Append all of the data, or on an error none of it."""

@@ -17,8 +17,8 @@ from barkup.text.wording import quote
 
 LOCK_FILE = "lock.json"
 FORMAT = "barkup-lock"
-VERSIONS = (1, 2)
-"""A lock is written as version 2 once it sets cells aside, since a reader of 1 would count them."""
+VERSIONS = (1, 2, 3)
+"""Version 2 added cells that are set aside. Version 3 added new grades, and labels for tasks."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Lock:
     def write(self, folder: Path) -> None:
         header = {
             "format": FORMAT,
-            "version": 2 if any("setAside" in each for each in self.amendments) else 1,
+            "version": VERSIONS[-1],
             "barkup": __version__,
             "inputs": self.inputs,
         }
@@ -88,7 +88,7 @@ def read_lock(folder: Path) -> Lock | None:
             raise ValueError(data["format"])
         if data["version"] not in VERSIONS:
             raise BarkupError(
-                f"{path} has version {quote(data['version'])}, and this barkup reads 1 and 2."
+                f"{path} has version {quote(data['version'])}, and this barkup reads 1 to 3."
             )
         facts = data["terms"], data["registered"], data["created"], list(data["amendments"])
         lock = Lock(*facts, inputs=data.get("inputs"))

@@ -105,7 +105,8 @@ def agree_lock(
         listed = "".join(f"\n  {change}" for change in changes)
         raise BarkupError(
             f"This differs from the lock in {folder}:{listed}\n"
-            "Undo that, use another --out, or record it with --amend REASON."
+            "Undo that, use another --out, or record it with --amend REASON. "
+            "If only the grading has changed, study regrade keeps the replies."
         )
     if registering and not lock.registered:
         raise BarkupError(f"The run in {folder} has begun, so it is too late to register it.")

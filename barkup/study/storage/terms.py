@@ -13,7 +13,7 @@ from barkup.errors import BarkupError
 from barkup.study.design import Design, Findings, Subject, TaskLabel
 from barkup.study.hashing import code_digest, short_digest
 from barkup.study.protocol import DEFAULT_DESIGN, Study
-from barkup.study.subjects import sampling_for
+from barkup.study.subjects import Sampling, sampling_for
 from barkup.text.wording import listing, plural, quote
 
 Terms = Mapping[str, Any]
@@ -145,6 +145,20 @@ def has_new_settings(arm: str, old: Terms, new: Terms) -> bool:
     return any(before[name] != after[name] for name in shared)
 
 
+def locked_sampling(terms: Terms, design: Design) -> dict[tuple[str, str], Sampling]:
+    """Give the sampling of each chat model of these terms in each arm, by model and arm."""
+    by_model = {
+        name: Sampling(model["temperature"], model["maxTokens"], model.get("reasoningEffort"))
+        for name, model in terms["models"].items()
+        if "maxTokens" in model
+    }
+    return {
+        (name, arm): sampling.in_arm(design.arm_sampling.get(arm, {}))
+        for name, sampling in by_model.items()
+        for arm in design.arms
+    }
+
+
 def _model_terms(study: Study, subject: Subject, overrides: Mapping[str, object]) -> Terms:
     terms: dict[str, object] = {}
     if (definition := study.design.subject_fingerprint(subject)) is not None:
@@ -152,6 +166,8 @@ def _model_terms(study: Study, subject: Subject, overrides: Mapping[str, object]
     if subject.kind == "chat":
         sampling = sampling_for(subject.name, study.table, overrides)
         terms |= {"temperature": sampling.temperature, "maxTokens": sampling.max_tokens}
+        if sampling.reasoning_effort:
+            terms["reasoningEffort"] = sampling.reasoning_effort
     return terms
 
 
