@@ -111,6 +111,7 @@ class StoredSampling:
 
     temperature: float | None = None
     max_tokens: int | None = None
+    reasoning_effort: str | None = None
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,8 @@ class Run:
     """Whether a lock was written before the run. A partial run is still exploratory."""
     amended: bool = False
     """Whether the lock's terms changed after some cell had run."""
+    regraded: bool = False
+    """Whether an amendment graded the stored replies anew."""
     lock_digest: str | None = None
     notes: Sequence[str] = ()
     """Amendments, exclusions, a missing sandbox: sentences that every rendering shows."""

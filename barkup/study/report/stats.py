@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from statistics import NormalDist
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from typing import Any, NamedTuple
 from barkup.errors import import_extra
 
 _NUDGE = 1e-12  # keeps a solver off the ends of its range, where it would divide by zero
+_REMEMBERED = 8_192  # Results are cached, since the comparisons of a large run repeat their counts.
 
 
 class Interval(NamedTuple):
@@ -36,12 +38,14 @@ def _statsmodels(module: str) -> ModuleType:
     return import_extra(f"statsmodels.stats.{module}", "study")
 
 
+@lru_cache(_REMEMBERED)
 def mcnemar(first_only: int, second_only: int) -> float:
     """The p of the exact McNemar test."""
     table = [[0, first_only], [second_only, 0]]
     return float(_statsmodels("contingency_tables").mcnemar(table, exact=True).pvalue)
 
 
+@lru_cache(_REMEMBERED)
 def mcnemar_mid(first_only: int, second_only: int) -> float:
     """McNemar's mid-p, which counts the observed table by half.
 
@@ -64,6 +68,7 @@ def normal_quantile(level: float) -> float:
     return -NormalDist().inv_cdf((1 - level) / 2)
 
 
+@lru_cache(_REMEMBERED)
 def wilson(successes: float, n: float, level: float = 0.95) -> Interval:
     """Wilson's score interval for a rate."""
     confint = _statsmodels("proportion").proportion_confint
@@ -92,7 +97,14 @@ def mean_interval(
     On 0 and 1 this is Wilson's interval, and on -1, 0 and 1 it is Tango's. It also takes the
     fractions between, which is what the mean of a task's draws is.
     """
-    counts = Counter(values)
+    return _score_interval(tuple(sorted(Counter(values).items())), bounds, level)
+
+
+@lru_cache(_REMEMBERED)
+def _score_interval(
+    counted: tuple[tuple[float, int], ...], bounds: tuple[float, float], level: float
+) -> Interval:
+    counts = dict(counted)
     mirrored = {-value: count for value, count in counts.items()}
     z = normal_quantile(level)
     least, most = bounds

@@ -63,7 +63,7 @@ def standing(run: Run, exploratory: bool, excluded: str) -> str:
     """The label that says how far the run counts as evidence."""
     text = "Exploratory" if exploratory else "Pre-registered"
     if run.amended:
-        text += ", amended after results were seen"
+        text += f", amended {'and regraded ' if run.regraded else ''}after results were seen"
     return f"{text}{';' if exploratory else ', but'} {excluded}" if excluded else text
 
 
@@ -174,7 +174,8 @@ def _model(name: str, settings: StoredSampling | None) -> str:
         "the provider's temperature" if temperature is None else f"temperature {temperature:g}"
     )
     limited = "the provider's token limit" if limit is None else f"token limit {limit:,}"
-    return f"{name} ({sampled}, {limited})"
+    effort = f", reasoning effort {settings.reasoning_effort}" if settings.reasoning_effort else ""
+    return f"{name} ({sampled}, {limited}{effort})"
 
 
 def cannot_show(groups: Groups, plan: Plan, run: Run) -> Iterator[str]:

@@ -47,6 +47,8 @@ def _keyed_table(rows: Sequence[Row], most: int, caption: str = "") -> Iterator[
 def arm_rows(report: Report) -> list[Row]:
     """A row of rates for each model and arm. A column that does not apply is left blank."""
     failures = sorted({name for arm in report.arms for name in arm.outcomes} & FAILURES)
+    if failures == ["failed"]:
+        failures = []  # The column would only repeat the successes.
     unscored = any(arm.planned > arm.n for arm in report.arms)
     weighted = any(abs((a.rate or 0) - (a.unit_rate or 0)) > 1e-9 for a in report.arms)
 
@@ -62,11 +64,7 @@ def arm_rows(report: Report) -> list[Row]:
             "Collateral": f"{spoilt.cells:,}/{spoilt.n:,}" if spoilt else "",
             "Tokens": number(arm.mean_tokens),
             "Tokens out": number(arm.mean_output_tokens),
-            **{
-                name: f"{arm.outcomes.get(name, 0):,}"
-                for name in failures
-                if failures != ["failed"]
-            },
+            **{name: f"{arm.outcomes.get(name, 0):,}" for name in failures},
             "Unscored": f"{arm.planned - arm.n:,}" if unscored else "",
         }
 
