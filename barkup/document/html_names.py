@@ -64,6 +64,12 @@ class HtmlNames:
         self._in_use = in_use
         self.flat_lists = {within for _, within in self._by_tag if within}
         """The tags of the lists that are no nodes of their own."""
+        self.has_line_feeds = bool(self._by_tag) and "br" not in in_use and not self.meaning("br")
+        """Whether `br` stands for a line feed in the words, since no node does."""
+
+    def is_free(self, tag: str) -> bool:
+        """Tell whether a tag is not also one of the document's own types."""
+        return tag not in self._in_use
 
     def __bool__(self) -> bool:
         return bool(self._by_tag)
@@ -77,10 +83,10 @@ class HtmlNames:
 
     def meaning(self, tag: str, within: str = "") -> HtmlName | None:
         """Give what a tag stands for. `within` is the flat list that it is in, if any."""
-        if tag not in self._in_use:
+        if self.is_free(tag):
             tag = _SYNONYMS.get(tag, tag)
-        found = (self._by_tag.get((tag, each)) for each in (within, "", "ul"))
-        return next(filter(None, found), None)
+        by_tag = self._by_tag
+        return by_tag.get((tag, within)) or by_tag.get((tag, "")) or by_tag.get((tag, "ul"))
 
 
 class ShownAsHtml(ContentModel):

@@ -5,21 +5,21 @@ after an edit only the changed nodes are written again.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.handles import digest
 from barkup.document.html_names import LEFT_OUT, HtmlName, shown_as_html
 from barkup.document.nodes import ENTITY, TEXT, Node, own_text, same_fields
 from barkup.document.syntax import Span
-from barkup.notation.reader import EMPTY, REFERENCE
+from barkup.notation.reader import EMPTY, ESCAPED, REFERENCE
 from barkup.notation.tags import STORED_ID, attribute_name, shown_value, start_tag
 from barkup.text.sequences import differing
 
-ESCAPED = "escaped"
-"""The attribute of source code that is shown escaped, since it holds its own end tag."""
+_TEXT_BLOCKS = ("p", "h1", "h2", "h3", "h4", "h5", "h6", "pre")
 _LONGEST_WORD, _LONGEST_DATA, _KEPT_OF_LONG = 300, 1000, 24
 
 
@@ -37,24 +37,50 @@ class Part:
     blocks: "Sequence[Part]" = ()
     chunks: Sequence[str] = ()
     """The text of each block, with the line break or list tags that come before it."""
+    closing: str = ""
+    """What stands between the last block and the tail."""
     text: str = ""
+    has_words: bool = False
+    """Whether the head is more than a start tag."""
+    paragraph: "Part | None" = None
+    """A first paragraph that is in the head, without its tags."""
 
     @property
     def within(self) -> str:
         return self.name.within if self.name else ""
 
-    def block_ends(self) -> list[int]:
-        """List where the head ends in the text, and then where each block does."""
-        return list(accumulate(map(len, self.chunks), initial=len(self.head)))
+    @property
+    def children(self) -> "Sequence[Part]":
+        """All the blocks in the element, whether their tags are shown or not."""
+        return [self.paragraph, *self.blocks] if self.paragraph else self.blocks
+
+    def descendants(self) -> "Iterator[Part]":
+        for block in self.children:
+            yield block
+            yield from block.descendants()
+
+    def block_ends(self, start: int) -> list[int]:
+        """List where the head ends, and then each block, if the element stands at `start`."""
+        return list(accumulate(map(len, self.chunks), initial=start + len(self.head)))
 
     def spans(self, start: int = 0) -> Iterator[tuple[str, Span]]:
         """Yield the id and span of this element, and of each one inside it."""
         yield self.node.id, Span(start, start + len(self.text))
+        for place, part in self.placed(start):
+            yield from part.spans(place)
+
+    def placed(self, start: int) -> "Iterator[Placed]":
+        """Yield the elements directly in this one, with where each starts if it is at `start`."""
         for offset, part in self.inline:
-            yield from part.spans(start + offset)
+            yield Placed(start + offset, part)
         if self.blocks:
-            for part, end in zip(self.blocks, self.block_ends()[1:], strict=True):
-                yield from part.spans(start + end - len(part.text))
+            for part, end in zip(self.blocks, self.block_ends(start)[1:], strict=True):
+                yield Placed(end - len(part.text), part)
+
+
+class Placed(NamedTuple):
+    start: int
+    part: Part
 
 
 class ViewWriter:
@@ -64,15 +90,21 @@ class ViewWriter:
         self.document, self._format = document, document.format
         self.declared = shown_as_html(document.format)
         self.names = self.declared.names_in(document)
-        self.abbreviated: dict[str, str] = {}
-        """The long values that the view has cut short, each under what stands for it."""
+        self.entities: set[str] = set()
+        """The references that the view shows unexpanded."""
+        self.tag_words: set[str] = set(self.names.flat_lists)
+        """The names of the tags and attributes that the view has shown."""
+        self._long_values: dict[str, str] = {}
         self._parts: dict[str, Part] = {}
         self._paragraph = self.names.meaning("p")
-        self._has_breaks = self.names.meaning("br") is not None
 
     def root(self, node: Node) -> Part:
         """Write the root, which has tags only if it has attributes or words to show."""
         return self._part(node, is_root=True)
+
+    def in_full(self, text: str) -> str:
+        """Give the value that an attribute's text stands for, which the view may have cut short."""
+        return self._long_values.get(text, text)
 
     def shown_attributes(self, node: Node, name: HtmlName | None) -> dict[str, str]:
         """Give the attributes that the tag of a node or mark shows, under their stored keys."""
@@ -104,7 +136,7 @@ class ViewWriter:
         if not is_opaque:
             return text
         short = text[:_KEPT_OF_LONG] + LEFT_OUT + digest(text.encode(errors="replace"), 6)
-        self.abbreviated[short] = text
+        self._long_values[short] = text
         return short
 
     def _opening(self, node: Node, name: HtmlName | None) -> tuple[str, str]:
@@ -112,6 +144,7 @@ class ViewWriter:
         if not self._format.has_text:
             return start_tag(node, self.document, None)
         tag = name.tag if name else node.type
+        self.tag_words.add(tag)
         if not node.attributes and node.name is None:
             return tag, ""
         shown = self.shown_attributes(node, name)
@@ -120,7 +153,11 @@ class ViewWriter:
             renamed["id"] = STORED_ID
         if node.name is not None:
             shown = {"data-name": node.name} | shown
-        return tag, "".join([_attribute(renamed.get(key, key), shown[key]) for key in shown])
+        if not shown:
+            return tag, ""
+        shown = {renamed.get(key, key): text for key, text in shown.items()}
+        self.tag_words.update(shown)
+        return tag, attribute_text(shown)
 
     def _part(self, node: Node, is_root: bool = False) -> Part:
         old = self._parts.get(node.id)
@@ -135,18 +172,18 @@ class ViewWriter:
         if is_root and old and old.blocks and not old.inline and old.head in ("", part.head):
             first = 0  # This spares a look at each child of a long document.
         else:
-            first = self._first_block(node)
+            first = self._first_block(node, tag)
         words, blocks = node.children[:first], node.children[first:]
-        if is_root and not (attributes or words):
+        text, part.inline = self._words(words, tag == "pre", len(part.head))
+        if is_root and not (attributes or text):
             part.head = part.tail = ""
-        elif words:
-            text, part.inline = self._words(words, tag == "pre", len(part.head))
-            part.head += text
+        elif text:
+            part.head, part.has_words = part.head + text, True
         elif not blocks and (tag in EMPTY or self._is_leaf(node)):
             part.head, part.tail = f"<{tag}{attributes}{'' if tag in EMPTY else '/'}>", ""
         elif name and name.has_paragraphs and (bare := self._bare_paragraph(blocks)):
             part.inline, blocks = [(len(part.head), bare)], blocks[1:]
-            part.head += bare.text
+            part.head, part.has_words, part.paragraph = part.head + bare.text, True, bare
         part.text = part.head + part.tail
         if blocks:
             self._add_blocks(part, blocks, old)
@@ -156,7 +193,7 @@ class ViewWriter:
         """Tell whether an empty node is of a kind that is not there to hold words."""
         return self.names.of(node) is None and node.type not in self._format.paragraph_types
 
-    def _first_block(self, node: Node) -> int:
+    def _first_block(self, node: Node, tag: str) -> int:
         """Give the place of the first child that stands on a line of its own, after any words."""
         children, format = node.children, self._format
         has_layout = not format.has_marks and not own_text(node).strip()
@@ -165,8 +202,7 @@ class ViewWriter:
             if child.type in format.inline_types or not (child.id or has_layout):
                 ends_in_blocks = place < len(children) and self.declared.nests_blocks
                 return place if ends_in_blocks else len(children)
-        is_text_block = (name := self.names.of(node)) is not None and name is self._paragraph
-        return len(children) if is_text_block and not self.declared.nests_blocks else 0
+        return len(children) if tag in _TEXT_BLOCKS and not self.declared.nests_blocks else 0
 
     def _bare_paragraph(self, blocks: Sequence[Node]) -> Part | None:
         """Write a first paragraph without its tags, if that cannot be read in any other way."""
@@ -206,9 +242,9 @@ class ViewWriter:
             return
         if not part.head:
             chunks[0] = chunks[0].removeprefix("\n")
-        part.tail = (line_break and between(blocks[-1].within, "")) + part.tail
+        part.closing = line_break and between(blocks[-1].within, "")
         part.blocks, part.chunks = blocks, chunks
-        part.text = "".join([part.head, *chunks, part.tail])
+        part.text = "".join([part.head, *chunks, part.closing, part.tail])
 
     def _words(
         self, children: Sequence[Node], is_code: bool, offset: int
@@ -223,7 +259,7 @@ class ViewWriter:
                 text += self._change_marks(opened, children, place)
             if child.type == TEXT:
                 words = escaped(child.text or "")
-                is_break = "\n" in words and not (is_code or self._has_breaks) and self.names
+                is_break = "\n" in words and self.names.has_line_feeds and not is_code
                 text += words.replace("\n", "<br>") if is_break else words
             elif child.id:
                 part = self._inline(child, is_code)
@@ -231,6 +267,7 @@ class ViewWriter:
                 text += part.text
             elif child.type == ENTITY:
                 text += child.text or ""
+                self.entities.add(child.text or "")
         return text + "".join([end_tag for _, end_tag in reversed(opened)]), inline
 
     def _inline(self, node: Node, is_code: bool) -> Part:
@@ -251,7 +288,7 @@ class ViewWriter:
             text += opened.pop()[1]
         new = [mark for mark in wanted if not _has([each for each, _ in opened], mark)]
         if len(new) > 1:
-            new.sort(key=lambda mark: -_last_place(mark, children, place))
+            new.sort(key=lambda mark: (-_last_place(mark, children, place), not mark.attributes))
         for mark in new:
             tag, attributes = self._opening(mark, self.names.of(mark))
             opened.append((mark, f"</{tag}>"))
@@ -270,6 +307,11 @@ def escaped(words: str) -> str:
     if "&" in words:
         words = REFERENCE.sub(lambda reference: f"&amp;{reference[0][1:]}", words)
     return words.replace("<", "&lt;").replace("\r", "&#13;")
+
+
+def attribute_text(values: Mapping[str, str]) -> str:
+    """Write attributes as they stand in a tag, in the quotation marks that need fewest escapes."""
+    return "".join([_attribute(key, value) for key, value in values.items()])
 
 
 def _attribute(key: str, value: str) -> str:

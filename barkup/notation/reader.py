@@ -1,10 +1,11 @@
 """Reads the markup in a patch. It repairs nothing, since a repair could move or lose words."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from barkup import limits
+from barkup.document.html_names import HtmlName
 from barkup.document.issues import Refusal
 from barkup.document.nodes import ENTITY, TEXT, Node
 from barkup.notation.values import ATTRIBUTE_NAME
@@ -27,7 +28,11 @@ EMPTY = frozenset(
 """The elements that have no content when they are written without an end tag."""
 
 
-@dataclass(slots=True)
+ESCAPED = "escaped"
+"""The attribute of source code that is written escaped, since it holds its own end tag."""
+
+
+@dataclass(slots=True, eq=False)
 class Tag:
     """An element of a patch's markup, before it becomes a node. `start` is its offset there."""
 
@@ -36,12 +41,25 @@ class Tag:
     start: int
     children: "list[Tag | Node]" = field(default_factory=list)
     """The tags and runs of words inside the element."""
+    end: int | None = None
+    """The offset after the element, unless it no longer says what the markup there does."""
+    html_name: HtmlName | None = None
+    """The name of HTML's by which it was written, once `name` is the format's own."""
+
+    @property
+    def within(self) -> str:
+        return self.html_name.within if self.html_name else ""
 
 
 class MarkupReader:
-    def __init__(self, markup: str, is_entity: Callable[[str], bool]) -> None:
-        """`is_entity` tells whether a reference is one that the document keeps unexpanded."""
-        self._markup, self._is_entity = markup, is_entity
+    def __init__(
+        self, markup: str, is_entity: Callable[[str], bool], raw: Collection[str] = ()
+    ) -> None:
+        """`is_entity` tells whether a reference is one that the document keeps unexpanded.
+
+        A tag in `raw` holds source code with no escapes, up to an end tag that starts a line.
+        """
+        self._markup, self._is_entity, self._raw = markup, is_entity, raw
         self._ended = set(_END.findall(markup))
         self._open = [Tag("", {}, 0)]
 
@@ -106,9 +124,23 @@ class MarkupReader:
         if len(self._open) > limits.DEPTH:
             raise Refusal("too-deep", f"Markup may be {limits.DEPTH} levels deep at most.")
         self._open[-1].children.append(tag)
+        tag.end = end.end()
         if not end[1] and (tag.name not in EMPTY or tag.name in self._ended):
             self._open.append(tag)
+            if tag.name in self._raw and tag.attributes.pop(ESCAPED, None) is None:
+                return self._source(tag, end.end())
         return end.end()
+
+    def _source(self, tag: Tag, start: int) -> int:
+        """Read the source code in a tag, if it is on lines of its own. Give where it ends."""
+        if not self._markup.startswith("\n", start):
+            return start
+        stop = re.compile(rf"\n(</?){re.escape(tag.name)}\b").search(self._markup, start)
+        if stop is None or stop[1] == "<":
+            hint = f"End it with </{tag.name}> at the start of a line."
+            raise self.failure(f"<{tag.name}> is never closed", tag.start, hint)
+        tag.children.append(Node("", TEXT, text=self._markup[start : stop.start(1)]))
+        return stop.start(1)
 
     def _end(self, start: int) -> int:
         if (end := _END.match(self._markup, start)) is None:
@@ -119,7 +151,7 @@ class MarkupReader:
             where = f"<{name}> is open" if name else "nothing is open"
             hint = f"Close it first with </{name}>." if name else "Remove it, or add its start tag."
             raise self.failure(f"</{clip(end[1])}> comes where {where}", start, hint)
-        self._open.pop()
+        self._open.pop().end = end.end()
         return end.end()
 
     def _close_empty(self, ending: str) -> None:

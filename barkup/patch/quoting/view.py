@@ -1,17 +1,25 @@
-"""The text that a model is shown and quotes, and where each element stands in it."""
+"""The text that a model is shown and quotes, and `replace` in the formats that need a view."""
 
+import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.issues import Refusal
 from barkup.document.syntax import Span
-from barkup.notation.quoted import ViewWriter
+from barkup.notation.quoted import Part, ViewWriter
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Operation
+from barkup.patch.quoting.matching import not_found, replacements
+from barkup.patch.quoting.view_edits import ViewEditor
+from barkup.patch.rewriting import view_of
 
 if TYPE_CHECKING:
     from barkup.patch.operations.replace import Replace
+
+_WORD = re.compile(r"[\w-]+")
+_NAME = re.compile(r"""</?[\w:-]++|(?<= )[\w:-]++=(?=["'])""")
 
 
 class Quotable(NamedTuple):
@@ -31,6 +39,40 @@ def quotable(document: Document) -> Quotable:
 
 
 def steps_in_view(operation: "Replace", draft: Draft) -> Iterator[Operation]:
-    if not (steps := list(operation.steps_in_words(draft))):
-        raise Refusal("no-match", "The words are not in the document.")
-    return iter(steps)
+    """Give the operations by id that do a `replace` in a format that is edited through its view."""
+    view = view_of(draft)
+    root = view.root(draft.subtree(draft.original.root.id))
+    text = root.text
+    within = Span(0, len(text)) if operation.id is None else _span_of(operation.id, root, draft)
+
+    def line_of(place: int) -> int:
+        return text.count("\n", 0, place) + 1
+
+    wanted, edits = operation.wanted, []
+    if _WORD.fullmatch(wanted.old) and any(wanted.old in each for each in view.tag_words):
+        # "table" means the word if the document has it, and not the tag.
+        edits = replacements(_without_names(text), wanted, within, line_of, loosely=False)
+    edits = edits or replacements(text, wanted, within, line_of, loosely=draft.from_model)
+    if not edits:
+        if not (steps := list(operation.steps_in_words(draft))):
+            raise not_found(text, wanted.old, within, line_of)
+        return iter(steps)
+    try:
+        return iter(ViewEditor(view, root, draft).operations(edits))
+    except Refusal as refusal:
+        refusal.issue = replace(refusal.issue, line=line_of(edits[0].start))
+        raise
+
+
+def _span_of(node_id: str, root: Part, draft: Draft) -> Span:
+    """Find where a node stands in the view, without the spans of all the others."""
+    start, part = 0, root
+    for each in reversed(list(draft.lineage(node_id))[:-1]):
+        found = (child for child in part.placed(start) if child.part.node.id == each)
+        start, part = next(found, (start, part))
+    return Span(start, start + len(part.text))
+
+
+def _without_names(text: str) -> str:
+    """Blank out the names of tags and attributes, leaving all else in its place."""
+    return _NAME.sub(lambda name: "\0" * len(name[0]), text)

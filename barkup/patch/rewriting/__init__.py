@@ -7,17 +7,29 @@ says which new element is which old one, `merging` which words and spaces are th
 
 from collections.abc import Sequence
 from itertools import chain
+from weakref import WeakKeyDictionary
 
+from barkup.document.html_names import shown_as_html
 from barkup.document.issues import Refusal
 from barkup.document.nodes import Node, elements, own_text, walk
+from barkup.notation.quoted import ViewWriter
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline
 from barkup.patch.rewriting.building import NodeBuilder
-from barkup.patch.rewriting.content import Element, read_markup, unfolded
+from barkup.patch.rewriting.content import Element, is_as_shown, read_markup, unfolded
 from barkup.patch.rewriting.merging import Merger
 from barkup.patch.rewriting.pairing import pair, pair_by_id
 from barkup.text.collector import collector_paused
 from barkup.text.wording import quote
+
+_VIEWS: WeakKeyDictionary[Draft, ViewWriter] = WeakKeyDictionary()
+
+
+def view_of(draft: Draft) -> ViewWriter:
+    """Give the writer of a draft's view, which all the operations of a patch share."""
+    if draft not in _VIEWS:
+        _VIEWS[draft] = ViewWriter(draft.original)
+    return _VIEWS[draft]
 
 
 @collector_paused()
@@ -26,9 +38,12 @@ def rewritten(olds: Sequence[Node], markup: str, parent_id: str | None, draft: D
 
     `parent_id` is None when the root is replaced.
     """
-    new = read_markup(markup, olds, draft)
-    old = unfolded(olds, draft.format)
-    if olds and _is_content(new, olds[0], parent_id, draft):
+    declared, is_exact = shown_as_html(draft.format), is_as_shown(markup)
+    view = view_of(draft)
+    siblings = draft.node(parent_id).children if parent_id and not olds else ()
+    new = read_markup(markup, olds, siblings, view.names, draft)
+    old = unfolded(olds, draft.format, declared.hidden_marks if is_exact else ())
+    if olds and not is_exact and _is_content(new, olds[0], parent_id, draft):
         new.adopt([_as_content(new.children, olds[0], draft)])
     if parent_id is None and (len(new.children) != 1 or not new.elements):
         message = f"The node {quote(olds[0].id)} is the root, so one element must take its place."
@@ -44,10 +59,11 @@ def rewritten(olds: Sequence[Node], markup: str, parent_id: str | None, draft: D
     keeps = next(
         (each for each in map(draft.format.keeps_space, around) if each is not None), False
     )
-    Merger(draft.format).merge(old, new, keeps)
-    siblings = draft.node(parent_id).children if parent_id and not olds else ()
+    Merger(draft.format, draft.from_model).merge(
+        old, new, keeps or (is_exact and not draft.format.has_layout)
+    )
     near = chain(siblings, chain.from_iterable(map(walk, olds)))
-    return NodeBuilder(draft, near).children(new)
+    return NodeBuilder(draft, near, view, is_exact).children(new)
 
 
 def _is_content(new: Element, target: Node, parent_id: str | None, draft: Draft) -> bool:

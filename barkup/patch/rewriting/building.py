@@ -1,16 +1,19 @@
 """Turns merged elements back into nodes. An old node keeps each field that was not restated."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 
+from barkup.document.html_names import LEFT_OUT
 from barkup.document.issues import Refusal
 from barkup.document.nodes import Node, same_fields
+from barkup.notation.quoted import ViewWriter
 from barkup.notation.tags import STORED_ID, shown_attributes, shown_key, shown_value
 from barkup.notation.values import NOT_JSON, camel, kebab, read_value, value_text
 from barkup.patch.draft import Draft
 from barkup.patch.payload import adopted, id_for_new_node, new_attributes, twin_of
 from barkup.patch.rewriting.content import MOST_EXAMPLES, Element
+from barkup.text.wording import quote
 
 _WORDS = frozenset({"alt", "class", "href", "id", "label", "name", "src", "text", "title", "url"})
 """Attributes that hold words. With no other clue, `title="2024"` is a string, `level="2"` not."""
@@ -18,9 +21,15 @@ _OF_ANY_BLOCK = ("align", "class", "dir", "direction", "indent", "textAlign", "t
 
 
 class NodeBuilder:
-    def __init__(self, draft: Draft, near: Iterable[Node] = ()) -> None:
-        """The nodes `near` the new ones are the best examples of an attribute's type."""
-        self._near = near
+    def __init__(
+        self, draft: Draft, near: Iterable[Node], view: ViewWriter, is_exact: bool
+    ) -> None:
+        """The nodes `near` the new ones are the best examples of an attribute's type.
+
+        With `is_exact`, an attribute goes if the `view` shows it and the markup does not.
+        """
+        self._near, self._view, self._is_exact = near, view, is_exact
+        self._hidden_marks = view.declared.hidden_marks if is_exact else ()
         self._draft, self._format, self._document = draft, draft.format, draft.original
         self._taken: set[str] = set()
 
@@ -43,8 +52,9 @@ class NodeBuilder:
         draft, old = self._draft, new.partner.node if new.partner else None
         children = old.children if old and new.whole else tuple(self.children(new))
         if old is not None:
-            return self._restated(self._retyped(old, new.type), new).with_children(children)
+            return self._restated(old, new).with_children(children)
         if new.id is None and new.model and new.model.node:
+            self._check_split(new.model.node)
             twin = twin_of(new.model.node.with_children(children), draft)
             return self._restated(twin, new)
         node = Node(
@@ -53,6 +63,38 @@ class NodeBuilder:
         if new.model and new.model.node and self._format.id_scope(node, self._document) is None:
             node = node.with_attributes(new.model.node.attributes)
         return adopted(self._restated(node, new), new.id, draft)
+
+    def _check_split(self, old: Node) -> None:
+        """Refuse to guess which half of a split node gets a value such as a cell's outputs."""
+        for key in self._view.declared.elided_keys:
+            if old.attribute(key) and not self._is_exact:
+                message = f"It is not certain which part of {quote(old.id)} keeps its {key}."
+                hint = f'Split it with "replace", and write {key}="{LEFT_OUT}" on that part.'
+                raise Refusal("lost-content", message, node_id=old.id, hint=hint)
+
+    def _renamed(self, old: Node, new: Element, stated: Container[str]) -> Node:
+        """Give a node the type and the attributes that its new tag stands for, and no others."""
+        node, name = self._retyped(old, new.type), new.html_name
+        is_exact = self._is_exact and not new.whole and self._format.has_text
+        if not (name or is_exact):
+            return node
+        old_name = self._view.names.of(old)
+        spare: set[str] = set()
+        if old_name and old_name != name:
+            spare = {*old_name.implied, *old_name.defaults.keys() - (name.defaults if name else ())}
+        for key in self._view.shown_attributes(old, old_name) if is_exact else ():
+            if key not in stated and key not in self._format.id_keys:
+                spare |= {key, *self._view.declared.elided_keys.get(key, ())}
+        given = dict(name.implied if name else {})
+        for key, value in name.defaults.items() if name else ():
+            if key in spare or (
+                key not in node.attributes and (old_name != name or not new.partner)
+            ):
+                given[key] = value
+        kept = {
+            key: each for key, each in node.attributes.items() if key in given or key not in spare
+        }
+        return node if kept | given == node.attributes else node.with_attributes(kept | given)
 
     def _retyped(self, old: Node, type_name: str) -> Node:
         """Change a node's type, dropping attributes that suit only the old one, such as a level."""
@@ -81,7 +123,11 @@ class NodeBuilder:
             old = partner if partner in alike and not element.stated else old
             marks.append(self._restated(old or partner or Node("", element.type), element))
             own = [mark for mark in own if mark is not old]
-        placed = [n for n in node.marks if keeps or any(same_fields(n, each) for each in marks)]
+        placed = [
+            mark
+            for mark in node.marks
+            if keeps or mark.type in self._hidden_marks or any(same_fields(mark, n) for n in marks)
+        ]
         for mark in marks:
             if not any(same_fields(mark, each) for each in placed):
                 placed = self._with_mark(placed, mark, marks)
@@ -99,6 +145,10 @@ class NodeBuilder:
     def _restated(self, node: Node, new: Element) -> Node:
         """Set the attributes that the markup states otherwise than a view shows them."""
         stated, has_text = dict(new.stated), self._format.has_text
+        node = self._renamed(node, new, {"id" if key == STORED_ID else key for key in stated})
+        for key in self._view.declared.elided_keys:
+            if stated.get(key) == LEFT_OUT:
+                del stated[key]
         if self._format.has_names and "data-name" in stated:
             node = node._replace(name=stated.pop("data-name"))
         keys = {STORED_ID: "id"} if has_text else {f"data-{kebab(n)}": n for n in node.attributes}

@@ -3,19 +3,29 @@
 In that shape, a mark is an element around its words, like any other.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import chain, groupby, islice
 
 from barkup.document.format import Format
+from barkup.document.html_names import HtmlName, HtmlNames, shown_as_html
 from barkup.document.nodes import ENTITY, Node, elements, own_text, text_of, walk
 from barkup.notation.reader import MarkupReader, Tag
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline
 from barkup.patch.payload import checked_type, meant_type
+from barkup.patch.rewriting.translation import Translator
 from barkup.text.values import check_text
 from barkup.text.wording import clip, quote
+
+AS_SHOWN = "as-shown"
+"""The tag that `replace` puts around markup which says all that its view would show.
+
+Such markup is taken exactly: an attribute that it leaves out goes, and each space counts.
+"""
+UNCHANGED = "as-it-was"
+"""In markup that is `AS_SHOWN`, the tag that stands for the whole of the node with its id."""
 
 
 @dataclass(eq=False)
@@ -28,6 +38,8 @@ class Element:
     """For a new element, the attributes that the markup gives, by their names in the tag."""
     node: Node | None = None
     """For an old element, the node or mark that it stands for."""
+    html_name: HtmlName | None = None
+    """For a new element, the name of HTML's by which it was written."""
     is_mark: bool = False
     inline: bool = False
     whole: bool = False
@@ -90,40 +102,50 @@ class Element:
             element = element.parent
 
 
-def unfolded(nodes: Sequence[Node], format: Format) -> Element:
-    """Turn old siblings into elements, under one that stands for their parent."""
+def unfolded(nodes: Sequence[Node], format: Format, hidden: Collection[str] = ()) -> Element:
+    """Turn old siblings into elements, under one that stands for their parent.
+
+    A mark of a `hidden` type stays on its runs.
+    """
     parent = Node("", "", children=tuple(nodes))
     if len(nodes) == 1:
         # A node that is named alone keeps the marks that its parent has put on it.
-        alone = _element(nodes[0], format, among_words=False, bare=False)
+        alone = _element(nodes[0], format, hidden, among_words=False, bare=False)
         return Element("", node=parent).adopt([alone])
-    return Element("", node=parent).adopt(_content(parent, format))
+    return Element("", node=parent).adopt(_content(parent, format, hidden))
 
 
-def _element(node: Node, format: Format, among_words: bool, bare: bool = True) -> Element:
+def _element(
+    node: Node, format: Format, hidden: Collection[str], among_words: bool, bare: bool = True
+) -> Element:
     inline = is_inline(node.type, format, among_words) and (bare or not node.marks)
-    return Element(node.type, node.id, node=node, inline=inline).adopt(_content(node, format))
+    return Element(node.type, node.id, node=node, inline=inline).adopt(
+        _content(node, format, hidden)
+    )
 
 
-def _content(holder: Node, format: Format) -> Iterator[Element | Node]:
+def _content(holder: Node, format: Format, hidden: Collection[str]) -> Iterator[Element | Node]:
     among_words = bool(own_text(holder).strip())
-    items = [_element(n, format, among_words) if n.id else n for n in holder.children]
-    return _under_marks(items, 0)
+    items = [_element(n, format, hidden, among_words) if n.id else n for n in holder.children]
+    return _under_marks(items, 0, hidden)
 
 
-def _under_marks(items: list[Element | Node], level: int) -> Iterator[Element | Node]:
+def _under_marks(
+    items: list[Element | Node], level: int, hidden: Collection[str]
+) -> Iterator[Element | Node]:
     """Wrap neighbours that share their mark at this `level` in an element for that mark."""
 
     def mark_of(item: Element | Node) -> Node | None:
         node = (item.node if item.inline else None) if isinstance(item, Element) else item
-        return node.marks[level] if node and level < len(node.marks) else None
+        marks = [mark for mark in node.marks if mark.type not in hidden] if node else []
+        return marks[level] if level < len(marks) else None
 
     for mark, group in groupby(items, mark_of):
         if mark is None:
             yield from group
         else:
             element = Element(mark.type, node=mark, is_mark=True, inline=True)
-            yield element.adopt(_under_marks(list(group), level + 1))
+            yield element.adopt(_under_marks(list(group), level + 1, hidden))
 
 
 _PLACEHOLDER = ("data-collapsed", "data-child-count", "data-preview")
@@ -133,20 +155,32 @@ MOST_EXAMPLES = 3000
 """How many of a document's nodes are looked through to learn how it uses a type."""
 
 
-def read_markup(markup: str, olds: Sequence[Node], draft: Draft) -> Element:
+def is_as_shown(markup: str) -> bool:
+    return markup.startswith(f"<{AS_SHOWN}>") and markup.endswith(f"</{AS_SHOWN}>")
+
+
+def read_markup(
+    markup: str, olds: Sequence[Node], siblings: Sequence[Node], names: HtmlNames, draft: Draft
+) -> Element:
     """Turn a patch's markup into elements, under one that stands for their parent."""
-    return _Converter(check_text(markup), olds, draft).root()
+    return _Converter(check_text(markup), olds, draft).root(names, olds or siblings)
 
 
 class _Converter:
     def __init__(self, markup: str, olds: Sequence[Node], draft: Draft) -> None:
         self._olds, self._draft, self._format = olds, draft, draft.format
+        self._is_exact = is_as_shown(markup)
+        if self._is_exact:
+            markup = markup.removeprefix(f"<{AS_SHOWN}>").removesuffix(f"</{AS_SHOWN}>")
         self._reader = MarkupReader(markup, self._is_entity)
         self._marks: dict[str, bool] = {}
         self._meant = cache(lambda name: meant_type(name, olds, draft.format))
 
-    def root(self) -> Element:
+    def root(self, names: HtmlNames, beside: Sequence[Node]) -> Element:
         children = self._reader.read()
+        if names or shown_as_html(self._format).raw_types:
+            translator = Translator(names, self._draft, names_only=self._is_exact)
+            children = translator.translated(children, beside)
         root = Element("").adopt(self._content(children, 0))
         for element in root.elements:
             if not element.inline and self._olds and element.type != self._olds[0].type:
@@ -172,6 +206,10 @@ class _Converter:
 
     def _element(self, tag: Tag, among_words: bool) -> Element:
         stated, draft = dict(tag.attributes), self._draft
+        if self._is_exact and tag.name == UNCHANGED:
+            node = draft.node(stated.get("id", ""))
+            inline = is_inline(node.type, self._format, among_words)
+            return Element(node.type, node.id, inline=inline, whole=True)
         type_name = checked_type(tag.name if self._format.has_text else self._type(tag, stated))
         type_name = self._meant(type_name)
         if type_name not in self._marks:
@@ -179,12 +217,13 @@ class _Converter:
         is_mark = self._marks[type_name]
         inline = is_mark or is_inline(type_name, self._format, among_words)
         element = Element(type_name, None, stated, is_mark=is_mark, inline=inline)
+        element.html_name = tag.html_name
         element.adopt(self._content(tag.children, tag.start))
         if is_mark:
             return element
         element.id = stated.pop("id", None) or None
         element.partial = stated.pop(_OMITTED, None) is not None
-        element.whole = element.id is not None and not element.children
+        element.whole = element.id is not None and not (element.children or self._is_exact)
         if "data-child-count" in stated and "data-collapsed" in stated and not element.children:
             if element.id is None:
                 hint = "Keep its id, or write it out in full."

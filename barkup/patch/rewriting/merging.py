@@ -168,14 +168,17 @@ _NO_BREAK = ("\u00a0", "\u202f", "\u2007")
 
 
 class Merger:
-    def __init__(self, format: Format) -> None:
-        self._format = format
+    def __init__(self, format: Format, from_model: bool) -> None:
+        self._format, self._from_model = format, from_model
 
     def merge(self, old: Element, new: Element, keeps_space: bool) -> None:
         """Rebuild the children of `new`, at every level, with the old runs for what stayed."""
         if old.node and (verdict := self._format.keeps_space(old.node)) is not None:
             keeps_space = verdict
-        apart = Pairing(old, new, self._format).apart
+        pairing = Pairing(old, new, self._format)
+        if self._from_model:
+            pairing.check_links()
+        apart = pairing.apart
         olds, news = (stream(side, apart, self._format, keeps_space) for side in (old, new))
         kept = matching([each.key for each in olds[:-1]], [each.key for each in news[:-1]])
         writer = _ChildWriter(new, self._format, {olds[at].holder for at, _ in kept})

@@ -18,6 +18,7 @@ from barkup.text.wording import quote
 from barkup.text.words import tokens
 
 _OldAndNew = tuple[Element, Element]
+_ADDRESSES = {"href", "url", "src", "xlink:href", "linkend", "fields"}
 
 
 class _HeldWord(NamedTuple):
@@ -100,13 +101,33 @@ class Pairing:
         self._pair_equals(marks=False)
         self._pair_agreeing(lambda element: element.inline)
         self._pair_equals(marks=True)
+        self._certain = {each for each in self._inside(old) if each.partner}
+        """The old elements whose partners are more than a guess."""
         mixed = self._pair_by_votes()
         self._pair_agreeing(lambda element: True)
         for element in [new, *self._inside(new)]:
             if element.partner is not None and element not in self.apart:
                 self._pair_children(element.partner, element)
         self._pair_in_order(*([n for n in self._inside(side) if n.inline] for side in (old, new)))
+        self._guessed = [
+            n for n in self._inside(new) if n.partner and n.partner not in self._certain
+        ]
         self._set_apart(lambda element: mixed.isdisjoint((element, element.partner)))
+
+    def check_links(self) -> None:
+        """Refuse a link that gives no address, if it could as well be another of the old ones."""
+        for new in self._guessed:
+            old = new.partner
+            if not (old and old.inline and _address(old)) or new.stated.keys() & _ADDRESSES:
+                continue
+            block = next(each for each in old.lineage() if not each.inline or not each.parent)
+            rivals = (
+                n for n in block.descendants() if n.type == old.type and n not in self._certain
+            )
+            if len(set(map(_address, rivals)) - {None}) > 1:
+                message = f"It is not certain which old link {quote(_text(new))} stands for."
+                hint = "Give each link its address."
+                raise Refusal("uncertain-link", message, node_id=block.id, hint=hint)
 
     def _inside(self, root: Element) -> Iterator[Element]:
         stack = root.elements[::-1]
@@ -157,6 +178,8 @@ class Pairing:
         for old, new in vote.ranked():
             if self._can_pair(old, new):
                 pair(old, new)
+                if old.letters == new.letters or vote.is_certain((old, new)):
+                    self._certain.add(old)
         for old, new in vote.origins():
             if new.partner is None and not new.model:
                 new.model = old
@@ -226,6 +249,15 @@ class Pairing:
         return name | {f"data-{kebab(key)}": shown_value(n) for key, n in node.attributes.items()}
 
 
+def _address(old: Element) -> str | None:
+    attributes = old.node.attributes if old.node else {}
+    return next((shown_value(attributes[key]) for key in attributes if key in _ADDRESSES), None)
+
+
+def _text(element: Element) -> str:
+    return "".join([_text(n) if isinstance(n, Element) else text_of(n) for n in element.children])
+
+
 class _WordVote:
     """A vote on which elements to pair, in which each shared word votes for those around it."""
 
@@ -268,6 +300,10 @@ class _WordVote:
         for (old, new), count in self._votes.items():
             if 2 * count > self._sizes[new]:
                 yield old, new
+
+    def is_certain(self, pair: _OldAndNew) -> bool:
+        """Tell whether a pair shares many of its words, and one that occurs nowhere else."""
+        return pair in self._rare and self._is_clear(pair)
 
     def _is_clear(self, pair: _OldAndNew) -> bool:
         return 2 * self._votes[pair] >= min(self._sizes[each] for each in pair)

@@ -33,8 +33,8 @@ _RUN = {
     "version": 1,
 }
 _ELEMENT = {"direction": None, "format": "", "indent": 0, "version": 1}
-_UPKEEP = ("direction", "version", "textFormat", "textStyle")
-"""The attributes that Lexical keeps up by itself."""
+_UPKEEP = ("direction", "version", "textFormat", "textStyle", "id")
+"""The attributes that Lexical, or the app around it, keeps up by itself."""
 _SPANS = {"colspan": "colSpan", "rowspan": "rowSpan"}
 _LEAVES: dict[str, dict[str, object]] = {
     "linebreak": {"version": 1},

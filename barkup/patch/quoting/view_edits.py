@@ -1,0 +1,316 @@
+"""Turns a change to the text of a view into the operations by id that make it.
+
+The smallest run of sibling blocks that the change touches is read again as markup. If that is not
+whole, as with an unclosed tag, its parent is tried, and at the root the change is refused. So
+nothing outside the quote can be taken in. What reads as before is then set aside, and the rest
+becomes an `insert`, a `remove` or a `replace-node`.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from barkup.document.html_names import LEFT_OUT
+from barkup.document.issues import Refusal
+from barkup.document.nodes import ENTITY, Node, text_of
+from barkup.notation.quoted import Part, ViewWriter, attribute_text, escaped
+from barkup.notation.reader import MarkupReader, Tag
+from barkup.patch.draft import Draft
+from barkup.patch.operations.base import Operation
+from barkup.patch.operations.structure import Insert, Remove, ReplaceNode
+from barkup.patch.quoting.matching import Replacement
+from barkup.patch.rewriting.content import AS_SHOWN, UNCHANGED
+from barkup.patch.rewriting.translation import Translator
+from barkup.text.sequences import gaps, matching
+from barkup.text.wording import quote
+
+
+class _Run(NamedTuple):
+    """The blocks of a parent from `first` to `last`, and the edits that touch them.
+
+    `first` is -1 for an edit before all blocks, and `last` is their number for one after them.
+    """
+
+    first: int
+    last: int
+    edits: list[Replacement]
+
+
+class _Reader(MarkupReader):
+    def failure(self, fault: str, at: int, hint: str) -> Refusal:
+        near = quote(self._markup[at : at + 40].partition("\n")[0])
+        return Refusal("bad-markup", f"After this edit, {fault}, at {near}.", hint=hint)
+
+
+class ViewEditor:
+    """Works out the operations for edits to one version of a view."""
+
+    def __init__(self, view: ViewWriter, root: Part, draft: Draft) -> None:
+        self._view, self._root, self._draft = view, root, draft
+        self._translator = Translator(view.names, draft)
+
+    def operations(self, edits: Sequence[Replacement]) -> list[Operation]:
+        root = self._root
+        edits = [each for each in edits if root.text[each.start : each.end] != each.text]
+        if not edits:
+            return []
+        if not root.head or _is_among_blocks(root, 0, edits):
+            return self._inside(root, 0, edits)
+        markup = self._edited(0, len(root.text), edits)
+        return [self._replacement([root], self._blocks(markup), markup)]
+
+    def _inside(self, parent: Part, start: int, edits: list[Replacement]) -> list[Operation]:
+        """Give the operations for edits among the blocks of a part that stands at `start`."""
+        ends = parent.block_ends(start)
+        runs: list[_Run] = []
+        for edit in edits:
+            first, last = _touched(parent, ends, edit)
+            if runs and first <= runs[-1].last:
+                runs[-1].edits.append(edit)
+                runs[-1] = runs[-1]._replace(last=last)
+            else:
+                runs.append(_Run(first, last, [edit]))
+        try:
+            # An insert names a neighbour that it quotes, so no run's operations disturb another's.
+            return [step for run in runs for step in self._for_run(parent, ends, run)]
+        except Refusal:
+            if len(runs) == 1:
+                raise
+        # One edit may close the tag that another opens.
+        return self._for_run(parent, ends, _Run(runs[0].first, runs[-1].last, edits))
+
+    def _for_run(self, parent: Part, ends: list[int], run: _Run) -> list[Operation]:
+        blocks = parent.blocks
+        olds = blocks[max(run.first, 0) : run.last + 1]
+        start, end = ends[0], ends[-1] + len(parent.closing)
+        opening = closing = ""
+        if run.first >= 0:
+            start = ends[run.first + 1] - len(olds[0].text)
+            opening = olds[0].within and f"<{olds[0].within}>"
+        if run.last < len(blocks):
+            end = ends[run.last + 1]
+            closing = olds[-1].within and f"</{olds[-1].within}>"
+        if run.first == run.last and _is_among_blocks(olds[0], start, run.edits):
+            try:
+                return self._inside(olds[0], start, run.edits)
+            except Refusal:
+                pass  # The edit may end this block and begin another.
+        markup = opening + self._edited(start, end, run.edits) + closing
+        # Of two blocks that look alike, the one that stays is the one that was not quoted.
+        spares_first = run.first >= 0 and ends[run.first + 1] <= run.edits[0].start
+        spares_last = bool(olds) and run.edits[-1].end <= end - len(olds[-1].text)
+        from_start = spares_first or not spares_last
+        return self._narrowed(parent, olds, self._blocks(markup), markup, from_start)
+
+    def _edited(self, start: int, end: int, edits: Iterable[Replacement]) -> str:
+        text, pieces = self._root.text, []
+        for edit in edits:
+            pieces += [text[start : edit.start], edit.text]
+            start = edit.end
+        return "".join([*pieces, text[start:end]])
+
+    def _blocks(self, markup: str) -> list[Tag]:
+        """Read markup that must be whole blocks, and nothing else."""
+        entities, raw = self._view.entities, self._view.declared.raw_types
+        content = self._translator.translated(_Reader(markup, entities.__contains__, raw).read())
+        if stray := next(filter(self._translator.is_inline, content), None):
+            words = quote(_words(stray).strip() or markup.strip())
+            hint = "Put it between the tags of a block, as the document does."
+            raise Refusal("unexpected-text", f"{words} would stand outside any block.", hint=hint)
+        return [each for each in content if isinstance(each, Tag)]
+
+    def _narrowed(
+        self, parent: Part, olds: Sequence[Part], news: list[Tag], markup: str, from_start: bool
+    ) -> list[Operation]:
+        """Give the operation for the blocks that differ, or for those inside them that do."""
+        old_keys, new_keys = list(map(_as_shown, olds)), [_as_written(n, markup) for n in news]
+        most = min(len(olds), len(news))
+        leading = _common(old_keys, new_keys)
+        trailing = _common(old_keys[::-1], new_keys[::-1])
+        if from_start:
+            trailing = min(trailing, most - leading)
+        else:
+            leading = min(leading, most - trailing)
+        gone, come = olds[leading : len(olds) - trailing], news[leading : len(news) - trailing]
+        if not come:
+            return [Remove.of(_ids(gone))] if gone else []
+        if not gone:
+            content = {"content": self._markup(come, {}, {})}
+            if leading:
+                return [Insert.of(content | {"after": olds[leading - 1].node.id})]
+            place = {"before": olds[0].node.id} if olds else {"parentId": parent.node.id}
+            return [Insert.of(content | place)]
+        if len(gone) == len(come) == 1 and (inner := self._same_holder(gone[0], come[0], markup)):
+            return self._narrowed(gone[0], gone[0].blocks, inner, markup, from_start=True)
+        return [self._replacement(gone, come, markup)]
+
+    def _same_holder(self, old: Part, new: Tag, markup: str) -> list[Tag]:
+        """Give the blocks in a tag, if it opens as the old part did and has nothing but blocks."""
+        is_same = new.end and new.within == old.within and markup.startswith(old.head, new.start)
+        if not (old.blocks and is_same) or old.has_words:
+            return []
+        return [] if any(map(self._translator.is_inline, new.children)) else _tags(new)
+
+    def _replacement(self, olds: Sequence[Part], news: list[Tag], markup: str) -> Operation:
+        known = _Counterparts(olds, news, markup, self._translator, self._draft)
+        return ReplaceNode.of(_ids(olds) | {"with": self._markup(news, known.same, known.changed)})
+
+    def _markup(self, tags: list[Tag], same: dict[Tag, Part], changed: dict[Tag, Part]) -> str:
+        """Write tags for an operation, with the ids of the old nodes that they are known to be."""
+
+        def written(item: Tag | Node) -> str:
+            if isinstance(item, Node):
+                return (item.text or "") if item.type == ENTITY else escaped(item.text or "")
+            if item in same:
+                node = same[item].node
+                return f"<{UNCHANGED}{attribute_text({'id': node.id})}/>"
+            values = {key: self._view.in_full(text) for key, text in item.attributes.items()}
+            if item in changed:
+                values.setdefault("id", changed[item].node.id)
+            name = item.html_name.tag if item.html_name else item.name
+            inside = "".join(map(written, item.children))
+            element = f"<{name}{attribute_text(values)}>{inside}</{name}>"
+            return f"<{item.within}>{element}</{item.within}>" if item.within else element
+
+        return f"<{AS_SHOWN}>{''.join(map(written, tags))}</{AS_SHOWN}>"
+
+
+class _Counterparts:
+    """Says which new blocks are which old ones, as far as the text of the view makes it certain.
+
+    The rest is left to `replace-node`, which goes by the words that they share.
+    """
+
+    def __init__(
+        self, olds: Sequence[Part], news: list[Tag], markup: str, tags: Translator, draft: Draft
+    ) -> None:
+        self._markup, self._translator, self._draft = markup, tags, draft
+        self.same: dict[Tag, Part] = {}
+        self.changed: dict[Tag, Part] = {}
+        self._taken: set[Part] = set()
+        self._pair_moved(olds, news)
+        self._pair_siblings(olds, news, by_place=False)
+
+    def _pair_moved(self, olds: Sequence[Part], news: list[Tag]) -> None:
+        """Pair the blocks, at any depth, whose text occurs once on each side."""
+        rows = self._draft.format.row_types
+        parts, tags = list(olds), list(news)
+        for part in parts:  # Both lists grow as they are walked. A cell stays in its row.
+            parts += part.blocks if part.node.type not in rows else ()
+        for tag in tags:
+            tags += _tags(tag)
+        counts = Counter(map(_as_shown, parts))
+        new_counts = Counter(_as_written(tag, self._markup) for tag in tags)
+        unique = {_as_shown(part): part for part in parts if counts[_as_shown(part)] == 1}
+        waiting = list(news)
+        for tag in waiting:
+            key = _as_written(tag, self._markup)
+            if key in unique and new_counts[key] == 1:
+                self._pair(unique[key], tag)
+            else:
+                waiting += _tags(tag)
+
+    def _pair_siblings(self, olds: Sequence[Part], news: Sequence[Tag], by_place: bool) -> None:
+        keys: list[tuple[Callable[[Part], Hashable], Callable[[Tag], Hashable]]] = [
+            (_as_shown, lambda tag: _as_written(tag, self._markup)),
+            (lambda part: text_of(part.node) or part, lambda tag: _words(tag) or tag),
+            (_elided_type, _elided_type),
+        ]
+        for old_key, new_key in keys:
+            for parts, tags in self._unpaired(olds, news):
+                for old, new in matching(list(map(old_key, parts)), list(map(new_key, tags))):
+                    self._pair(parts[old], tags[new])
+        for parts, tags in self._unpaired(olds, news):
+            are_rows = all(part.node.type in self._draft.format.row_types for part in parts)
+            if len(parts) == len(tags) and (by_place or are_rows or len(parts) == 1):
+                for part, tag in zip(parts, tags, strict=True):
+                    self._pair(part, tag)
+        for tag in news:
+            if old_part := self.changed.get(tag):
+                is_row = old_part.node.type in self._draft.format.row_types
+                self._pair_siblings(old_part.children, self._blocks_in(tag, old_part), is_row)
+
+    def _unpaired(
+        self, olds: Sequence[Part], news: Sequence[Tag]
+    ) -> Iterator[tuple[list[Part], list[Tag]]]:
+        """Yield the old and new blocks that are still free, between each two that are paired."""
+        partners = [self.same.get(tag) or self.changed.get(tag) or tag for tag in news]
+        for start, end, new_start, new_end in gaps(matching(olds, partners), len(olds), len(news)):
+            parts = [part for part in olds[start:end] if part not in self._taken]
+            yield parts, [each for each in partners[new_start:new_end] if isinstance(each, Tag)]
+
+    def _pair(self, old: Part, new: Tag) -> None:
+        """Pair two blocks, unless one holds words where the other holds blocks."""
+        is_same = _as_shown(old) == _as_written(new, self._markup)
+        if is_same and self._taken.isdisjoint(inner := list(old.descendants())):
+            self.same[new] = old
+            self._taken.update(inner)
+        elif old.node.type == new.name or self._has_blocks(new) == bool(old.children):
+            self.changed[new] = old
+        else:
+            return
+        self._taken.add(old)
+
+    def _has_blocks(self, tag: Tag) -> bool:
+        return bool(_tags(tag)) and not any(map(self._translator.is_inline, tag.children))
+
+    def _blocks_in(self, tag: Tag, old: Part) -> list[Tag]:
+        is_inline = self._translator.is_inline
+        return [each for each in _tags(tag) if old.children and not is_inline(each)]
+
+
+def _is_among_blocks(part: Part, start: int, edits: Sequence[Replacement]) -> bool:
+    """Tell whether edits leave alone the tags and own words of a part that stands at `start`."""
+    first, last = start + len(part.head), start + len(part.text) - len(part.tail)
+    return bool(part.blocks) and first <= edits[0].start and edits[-1].end <= last
+
+
+def _touched(parent: Part, ends: list[int], edit: Replacement) -> tuple[int, int]:
+    """Give the first and last block that an edit touches. Between two, it touches them both."""
+    blocks = parent.blocks
+    first = min(bisect_right(ends, edit.start) - 1, len(blocks))
+    if first == len(blocks) or edit.start < ends[first + 1] - len(blocks[first].text):
+        first -= 1
+    return first, max(bisect_left(ends, edit.end) - 1, first, 0)
+
+
+def _as_shown(part: Part) -> Hashable:
+    return part.within, part.text
+
+
+def _as_written(tag: Tag, markup: str) -> Hashable:
+    """Give a key that equals `_as_shown` of a part just when the tag is that part's very text."""
+    return (tag.within, markup[tag.start : tag.end]) if tag.end else tag
+
+
+def _elided_type(block: Part | Tag) -> Hashable:
+    """Key a block by its type if it has a value that is left out, such as a cell's outputs."""
+    if isinstance(block, Tag):
+        return block.name if LEFT_OUT in block.attributes.values() else block
+    return block.node.type if f'="{LEFT_OUT}"' in block.head.partition("\n")[0] else block
+
+
+def _common(olds: Sequence[Hashable], news: Sequence[Hashable]) -> int:
+    """Count the items with which two lists begin alike."""
+    differing = (
+        place for place, (old, new) in enumerate(zip(olds, news, strict=False)) if old != new
+    )
+    return next(differing, min(len(olds), len(news)))
+
+
+def _tags(tag: Tag) -> list[Tag]:
+    return [child for child in tag.children if isinstance(child, Tag)]
+
+
+def _words(item: Tag | Node) -> str:
+    if isinstance(item, Node):
+        return item.text or ""
+    is_layout = bool(_tags(item))
+    texts = map(_words, item.children)
+    return "".join([text for text in texts if not (is_layout and text.isspace() and "\n" in text)])
+
+
+def _ids(parts: Sequence[Part]) -> dict[str, str]:
+    first, last = parts[0].node.id, parts[-1].node.id
+    return {"id": first} if first == last else {"id": first, "through": last}
