@@ -43,3 +43,9 @@ def brochure(corpus):
 @pytest.fixture(scope="session")
 def course(corpus):
     return barkup.load(corpus / "documents/course.json", barkup.Grammar.load("course"))
+
+
+@pytest.fixture
+def by_id(monkeypatch):
+    """Makes the loop ask for patches by id in every format, unless a test says otherwise."""
+    monkeypatch.setitem(barkup.Settings.__init__.__kwdefaults__, "edits", "anchored")

@@ -25,6 +25,14 @@ app = typer.Typer()
 _DEFAULTS = Settings()
 
 
+class Edits(StrEnum):
+    quoted = "quoted"
+    anchored = "anchored"
+
+
+_EDITS: dict[str, Literal["quoted", "anchored"]] = {"quoted": "quoted", "anchored": "anchored"}
+
+
 class Structured(StrEnum):
     auto = "auto"
     output = "output"
@@ -99,6 +107,12 @@ def edit(
     budget: Annotated[
         int, typer.Option(metavar="N", help="The most characters of the document in one view.")
     ] = _DEFAULTS.budget,
+    edits: Annotated[
+        Edits | None,
+        typer.Option(
+            case_sensitive=False, help="Ask for quotes or for ids. By default, as suits DOC."
+        ),
+    ] = None,
     structured: Annotated[
         Structured, typer.Option(case_sensitive=False, help="How to send the reply's schema.")
     ] = Structured.auto,
@@ -128,7 +142,11 @@ def edit(
         doc, delivery.target, base, {"--transcript": transcript, "--session": session_file}
     )
     settings = Settings(
-        rounds=rounds, feedback=feedback.lower(), budget=budget, structured=_STRUCTURED[structured]
+        edits=None if edits is None else _EDITS[edits],
+        rounds=rounds,
+        feedback=feedback.lower(),
+        budget=budget,
+        structured=_STRUCTURED[structured],
     )
     policy = inputs.policy_from(context.params)
     with rejecting(doc, as_json=as_json):

@@ -1,5 +1,6 @@
 """`barkup view`: shows a document as a model would see it."""
 
+import sys
 from enum import StrEnum
 from typing import Annotated
 
@@ -8,6 +9,8 @@ import typer
 from barkup.cli import inputs, options
 from barkup.cli.output import rejecting, write_out
 from barkup.editing import views
+from barkup.editing.context.lines import LineContext
+from barkup.editing.settings import BUDGET, Settings
 
 app = typer.Typer()
 
@@ -29,6 +32,9 @@ def view(
             case_sensitive=False, help="Leave out the siblings along the way, or show placeholders."
         ),
     ] = Mode.minimal,
+    ids: Annotated[
+        bool, typer.Option("--ids", help="Show nodes with the ids that operations name them by.")
+    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Show what a model would see: the focused nodes, or with no focus all of them.
@@ -36,10 +42,15 @@ def view(
     \b
     Examples:
       barkup view brochure.json --grammar page --focus hero
-      barkup view topic.dita
+      barkup view topic.dita --ids
     """
     with rejecting(doc, as_json=as_json):
         document = inputs.read_document(doc, inputs.grammar_named(grammar), format)
+        by_id = ids or as_json or mode is Mode.focused
+        if not by_id and Settings().for_document(document).edits == "quoted":
+            context = LineContext(document, budget=BUDGET if focus else sys.maxsize)
+            write_out(context.view(focus=focus or ()))
+            return
         write_out(
             views.view(
                 document,

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from barkup.document.document import Document, given_document
 from barkup.document.issues import Issue
 from barkup.editing import gate
-from barkup.editing.context import Context
+from barkup.editing.context.lines import context_for
 from barkup.editing.directions import with_directions
-from barkup.editing.feedback import feedback_of
+from barkup.editing.feedback import feedback_of, feedback_on_quotes
 from barkup.editing.history import History
 from barkup.editing.messages import Message, Prompt, Reply, ReplySchema
 from barkup.editing.prompts import more_prompt, partial_note, request_prompt, system_message
@@ -56,16 +56,16 @@ class Conversation:
         check: Check | None = None,
     ) -> None:
         self._document, self._policy, self._check = given_document(document), policy, check
-        self._settings = settings = settings or Settings()
+        self._settings = settings = (settings or Settings()).for_document(document)
         if not request.strip():
             raise BarkupError("The request is empty.")
         if policy is not None:
             # A policy that names no node should fail now, before a model has been paid.
             Guard(policy, Draft(document))
         self._ids = ShortIds(document) if short_ids is True else short_ids or None
-        self._context = Context(document, self._ids, settings.budget, settings.view, settings.mode)
+        self._context = context_for(document, settings, self._ids)
         opening = self._opening(request, list(focus or ()), history or History())
-        system = system_message(document, settings, policy, instructions, self._ids)
+        system = system_message(self._context, settings, policy, instructions)
         self.messages: list[Message] = [
             {"role": "system", "content": system},
             {"role": "user", "content": opening},
@@ -150,25 +150,27 @@ class Conversation:
             len(shown),
         )
         partial = [] if context.is_whole else [partial_note(settings)]
-        request = self._ids.request(request) if self._ids else request
-        return request_prompt(shown, request, [*partial, *history.told()])
+        if self._ids and settings.edits == "anchored":
+            request = self._ids.request(request)
+        return request_prompt(shown, request, [*partial, *history.told()], settings)
 
     def _judged(self, reply: Reply) -> gate.Verdict:
         settings = self._settings
-        verdict = gate.judge(
+        verdict = gate.read(
+            self._document, reply, ids=self._ids, strict=settings.strict, told=settings.operations
+        )
+        if verdict.result.issues:
+            return verdict
+        result = gate.judge_operations(
             self._document,
-            reply,
+            list(map(self._context.placed, verdict.operations)),
             policy=self._policy,
-            ids=self._ids,
             seen=self._context.seen,
             check=self._check,
-            strict=settings.strict,
-            told=settings.operations,
         )
-        if settings.send_as is None:
-            return verdict
-        # A schema asked for the wrapping, so notes on unwrapping it would say nothing.
-        return replace(verdict, result=replace(verdict.result, notes=()))
+        # Where a schema asked for the wrapping, notes on unwrapping it would say nothing.
+        unwrapped = verdict.result.notes if settings.send_as is None else ()
+        return replace(verdict, result=replace(result, notes=(*unwrapped, *result.notes)))
 
     def _try_again(self, issues: Sequence[Issue], operations: Sequence[Operation]) -> None:
         # Text that was never shown stays so, however often the model is asked.
@@ -178,7 +180,8 @@ class Conversation:
             return
         if self._ids:
             issues = list(map(self._ids.issue, with_directions(issues, operations, self._context)))
-        self._say(feedback_of(self._settings.feedback)(issues))
+        style, is_quoted = self._settings.feedback, self._settings.edits == "quoted"
+        self._say(feedback_on_quotes(style, issues) if is_quoted else feedback_of(style)(issues))
 
     def _say(self, content: str) -> None:
         self.messages.append({"role": "user", "content": content})

@@ -29,6 +29,8 @@ def with_directions(
     def directed(issue: Issue) -> Issue:
         if issue.reason != "no-match" or issue.op_index is None or issue.node_id is None:
             return issue
+        if "find" not in operations[issue.op_index].json:
+            return issue
         words = " ".join((operations[issue.op_index].quote or "").split())
         return replace(issue, hint=_direction(issue, words, read, context))
 

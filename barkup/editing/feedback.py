@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from barkup.document.issues import Issue
 from barkup.errors import BarkupError
@@ -14,6 +14,11 @@ OPENING = "The anchored patch was invalid."
 CLOSING = (
     "Nothing was applied. Send the complete patch again, corrected, against the original tree."
 )
+_QUOTES_OPENING = "The edit was invalid."
+_QUOTES_CLOSING = (
+    "Nothing was applied. Send all the blocks again, corrected, for the file as shown."
+)
+_SEND_BLOCKS = "Send each change as a block that begins with <<<<<<< SEARCH."
 
 
 def _bullets(lines: Iterable[str]) -> str:
@@ -70,6 +75,19 @@ STYLES: dict[str, Feedback] = {
     "reasons": Template("$opening\n$reasons\n$closing"),
     "hinted": Template("$opening\n$hinted\n$closing"),
 }
+
+
+def feedback_on_quotes(style: str | Feedback, issues: Sequence[Issue]) -> str:
+    """Give feedback to a model that was asked for blocks, which knows of no patch or tree."""
+
+    def in_blocks(issue: Issue) -> Issue:
+        index = issue.caused_by if issue.op_index is None else issue.op_index
+        path = "(reply)" if index is None else f"edit {index + 1}"
+        hint = _SEND_BLOCKS if issue.reason == "no-patch" else issue.hint
+        return replace(issue, path=path, hint=hint)
+
+    said = feedback_of(style)(list(map(in_blocks, issues)))
+    return said.replace(OPENING, _QUOTES_OPENING).replace(CLOSING, _QUOTES_CLOSING)
 
 
 def feedback_of(style: str | Feedback) -> Feedback:

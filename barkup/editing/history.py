@@ -1,6 +1,7 @@
 """What a model is told of a session's earlier requests. Old views and replies are not kept."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from barkup.document.document import Document
@@ -19,6 +20,8 @@ from barkup.document.sections import siblings_from
 from barkup.editing.context import Context
 from barkup.editing.context.room import size
 from barkup.editing.short_ids import ShortIds
+from barkup.patch.quoting.hunks import changes_between, quotes_for
+from barkup.patch.quoting.view import quotable
 from barkup.text.jsontext import write_json
 from barkup.text.wording import clip, plural, quote
 
@@ -90,14 +93,14 @@ class History(NamedTuple):
     def told(self) -> list[str]:
         title = "Your last edit is already in the document above. This is what it changed:"
         # Without this, a small model searches for the words that it replaced.
-        rule = 'In "find", quote only what it now reads.'
+        rule = "Quote only what it now reads."
         return [
             *self.requests(),
             *(f"{title}\n{each.echo}\n{rule}" for each in self.exchanges if each.echo),
         ]
 
 
-def applied(request: str, outcome: Outcome, ids: ShortIds) -> PastRequest:
+def applied(request: str, outcome: Outcome, ids: ShortIds, *, quoted: bool) -> PastRequest:
     """Record a request whose edit was applied. `ids` are the short ids of the edited document."""
     subjects: dict[tuple[str, object], tuple[Effect, Node | None]] = {}
     for effect in outcome.effects:
@@ -119,7 +122,20 @@ def applied(request: str, outcome: Outcome, ids: ShortIds) -> PastRequest:
     if outcome.effects and not nodes:
         nodes = [outcome.after.root.id]
     names = tuple(map(ids.name, list(dict.fromkeys(nodes))[:_RECENT]))
-    return PastRequest(request, "applied", echo="\n".join(lines), nodes=names)
+    echo = _changed_lines(outcome) if quoted else "\n".join(lines)
+    return PastRequest(request, "applied", echo=echo, nodes=names)
+
+
+def _changed_lines(outcome: Outcome) -> str:
+    """Describe an edit by its lines in the text that a model quotes, before and after."""
+    old, new = (
+        quotable(each).text.replace("\r\n", "\n") for each in (outcome.before, outcome.after)
+    )
+    changes = (
+        f"It read:\n{each['old'].strip()}\nIt now reads:\n{each['new'].strip() or '(nothing)'}"
+        for each in islice(quotes_for(old, changes_between(old, new)), _RECENT)
+    )
+    return clip("\n".join(changes), _ECHO)
 
 
 def _passage(outcome: Outcome, effect: Effect) -> Node | None:

@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 from barkup.document.document import Document
 from barkup.document.effects import TIDYING, Added, Effect, FieldSet, Outcome, Removed, TextChanged
 from barkup.document.issues import Issue
-from barkup.document.nodes import Node, content_of, own_text, same_fields, text_of, walk
+from barkup.document.nodes import Node, content_of, elements, own_text, same_fields, text_of, walk
+from barkup.document.syntax import Span
 from barkup.editing.views import Shown
 from barkup.patch.align import Alignment
+from barkup.patch.quoting.splicing import Stretches
+from barkup.patch.quoting.view import Quotable
 from barkup.patch.result import Result
 from barkup.patch.running import at_operation
 from barkup.text.wording import quote
@@ -41,6 +44,24 @@ class Seen:
             self.outdated.discard(node.id)
         for child in shown.children:
             self.add(child)
+
+    def add_lines(self, document: Document, quotable: Quotable, shown: Sequence[Span]) -> None:
+        """Note some stretches of the text that a model quotes. They are in order, and apart."""
+        stretches, pending = Stretches(shown), [document.root]
+        while pending:
+            node = pending.pop()
+            start, end = span = quotable.spans[node.id]
+            parts = [shown[number] for number in stretches.touching(span)]
+            if any(part.start <= start and end <= part.end for part in parts):
+                for each in walk(node):
+                    self.add_whole(each)
+            elif parts:
+                text = "".join(quotable.text[max(a, start) : min(b, end)] for a, b in parts)
+                values = node.attributes.items()
+                self.withheld[node.id] = tuple(
+                    key for key, value in values if str(value) not in text
+                )
+                pending += elements(node)
 
     def add_whole(self, node: Node) -> None:
         """Note that a node's attributes and own words are known in full."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from barkup.document.document import Document
 from barkup.document.index import too_large
 from barkup.document.issues import DocumentError, Issue
-from barkup.editing.feedback import feedback_of
+from barkup.editing.feedback import feedback_of, feedback_on_quotes
 from barkup.editing.gate import Verdict, judge
 from barkup.editing.messages import Reply
 from barkup.editing.settings import BUDGET, Settings
@@ -29,7 +29,7 @@ _MATCHES = 10
 _FIELDS = (
     *("id", "action", "text", "tree", "format", "base", "policy"),
     *("patch", "reply", "stopReason", "stop_reason", "cutOff"),
-    *("request", "focus", "budget", "instructions", "query", "limit"),
+    *("request", "focus", "budget", "edits", "instructions", "query", "limit"),
 )
 """Any other field is refused. It may be a misspelt guard, which must not be passed over."""
 
@@ -119,7 +119,11 @@ class Request(NamedTuple):
         return ids
 
     def settings(self) -> Settings:
-        return Settings(budget=self.field("budget", int, BUDGET), strict=self.service.strict)
+        return Settings(
+            edits=self.fields.get("edits"),
+            budget=self.field("budget", int, BUDGET),
+            strict=self.service.strict,
+        )
 
     def reply(self) -> Reply | None:
         if self.either("patch", "reply") == "patch":
@@ -156,12 +160,16 @@ def _apply(request: Request) -> LineAnswer:
 
 def _rejection(request: Request, document: Document, verdict: Verdict) -> LineAnswer:
     """Answer with what to send to the model next, and with its question if it asks one."""
-    answer: LineAnswer = verdict.result.to_dict() | {"feedback": _FEEDBACK(verdict.result.issues)}
+    issues, quotes = verdict.result.issues, [each.name == "replace" for each in verdict.operations]
+    was_asked_to_quote = request.settings().for_document(document).edits == "quoted"
+    is_quoted = any(quotes) if quotes else was_asked_to_quote and "reply" in request.fields
+    feedback = feedback_on_quotes("hinted", issues) if is_quoted else _FEEDBACK(issues)
+    answer: LineAnswer = verdict.result.to_dict() | {"feedback": feedback}
     if verdict.show:
-        from barkup.editing.context import Context
+        from barkup.editing.context.lines import context_for
         from barkup.editing.prompts import more_prompt
 
-        more = Context(document, budget=request.settings().budget).more(verdict.show)
+        more = context_for(document, request.settings()).more(verdict.show)
         answer["feedback"] = more_prompt(more, verdict.show)
     if verdict.question:
         answer["question"] = verdict.question
@@ -169,9 +177,9 @@ def _rejection(request: Request, document: Document, verdict: Verdict) -> LineAn
 
 
 def _view(request: Request) -> LineAnswer:
-    from barkup.editing.context import Context
+    from barkup.editing.context.lines import context_for
 
-    context = Context(request.document(), budget=request.settings().budget)
+    context = context_for(request.document(), request.settings())
     view = context.view(request.field("request", str, ""), request.focus())
     return {"ok": True, "view": view, "whole": context.is_whole}
 

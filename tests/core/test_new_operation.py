@@ -63,7 +63,7 @@ def test_it_is_undone_through_a_save(document):
     assert barkup.dumps(barkup.loads(saved).apply(result.inverse).document) == SOURCE
 
 
-def test_it_is_offered_to_a_model_and_taken_from_one(document):
+def test_it_is_offered_to_a_model_and_taken_from_one(document, by_id):
     sent = []
 
     def model(messages):

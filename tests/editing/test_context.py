@@ -12,6 +12,8 @@ from barkup.editing.search import Ranking
 from barkup.editing.short_ids import ShortIds
 from tests.editing.kit import id_of, long_page, page, scripted, told
 
+pytestmark = pytest.mark.usefixtures("by_id")
+
 ROWS = "".join(f"<tr><td>Owl {n}</td><td>{n} cm</td></tr>" for n in range(49))
 MIDDLE = f"""<h2>Aviary</h2><p>Feeding is at noon.</p><p>No flash.</p>
 <h2>Sizes</h2><table id="sizes"><tr><th>Bird</th><th>Span</th></tr>{ROWS}</table>

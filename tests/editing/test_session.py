@@ -9,6 +9,8 @@ import pytest
 import barkup
 from tests.editing.kit import id_of, long_page, page, rewording, scripted, told
 
+pytestmark = pytest.mark.usefixtures("by_id")
+
 BODY = "<h1>Café</h1>\n<p>We open at nine on weekdays.</p>\n<p>Dogs are welcome in the yard.</p>"
 SAMPLE = Path(__file__).parents[1] / "samples/session-version-1.json"
 
@@ -35,7 +37,7 @@ def test_a_follow_up_sees_the_last_edit_and_what_it_replaced():
     assert id_of("Lunch", second) == id_of("Feeding", first)
     assert "Shorten the bit about feeding" in told(second)
     assert "was <p>Feeding is at noon.</p>\n  It now reads <p>Lunch.</p>" in told(second)
-    assert "quote only what it now reads" in told(second)
+    assert "Quote only what it now reads" in told(second)
 
 
 def test_an_answer_comes_with_its_question_and_the_first_requests_context():

@@ -1,7 +1,11 @@
 """What the loop does about the slips that a small model makes most."""
 
+import pytest
+
 import barkup
 from tests.editing.kit import id_of, long_page, page, scripted
+
+pytestmark = pytest.mark.usefixtures("by_id")
 
 BODY = '<p id="a">Red light</p><div id="d"><p id="b">Clear the <b>rear feeder</b> now.</p></div>'
 

@@ -42,7 +42,11 @@ def test_a_lines_format_is_honoured():
 
 def test_the_whole_loop_in_lines():
     system, user = ask(
-        action="prompt", request="Reword it", instructions="Be brief.", policy={"locked": ["b"]}
+        action="prompt",
+        edits="anchored",
+        request="Reword it",
+        instructions="Be brief.",
+        policy={"locked": ["b"]},
     )["messages"]
     assert "Be brief." in system["content"]
     assert '"b"' in system["content"]
@@ -55,7 +59,7 @@ def test_the_whole_loop_in_lines():
 
 
 def test_view_find_and_check():
-    assert ask(action="view") == {
+    assert ask(action="view", edits="anchored") == {
         "ok": True,
         "view": barkup.view(barkup.loads(TEXT)),
         "whole": True,

@@ -19,6 +19,7 @@ from barkup.editing.seen import Seen
 from barkup.editing.settings import BUDGET
 from barkup.editing.short_ids import ShortIds
 from barkup.editing.views import Mode, Notation, Shown, check_focus, written_view
+from barkup.patch.operations.base import Operation
 from barkup.text.collector import collector_paused
 
 _TOKEN = re.compile(r"""[^\s"'`“”‘’,;()\[\]#]+""")  # noqa: RUF001
@@ -27,6 +28,9 @@ _ATTEMPTS = 4
 
 class Context:
     """Writes the views of one version of a document for one model."""
+
+    _first_room = 1.0
+    """The room to try first, as a share of the budget. Sizes are estimated for a view with ids."""
 
     def __init__(
         self,
@@ -78,6 +82,10 @@ class Context:
             return ""
         return self._fitted(wanted, lambda each: choice.for_words(each, self._ranking, wanted))
 
+    def placed(self, operation: Operation) -> Operation:
+        """Give an operation whatever its place owes to what was shown. One by id owes nothing."""
+        return operation
+
     def without_ids(self, node: Node) -> str:
         """Write a node as markup that could be inserted again."""
         shown = self._named(whole(node), lambda _: "")
@@ -103,7 +111,7 @@ class Context:
 
         Sizes are estimates, so it may take several attempts.
         """
-        room = self._budget
+        room = int(self._budget * self._first_room)
         for _ in range(_ATTEMPTS):
             chosen = Choice(self.document, room, query, self.seen.read)
             choose(chosen)

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice, zip_longest
 
-from barkup.document.nodes import Node, elements
+from barkup.document.nodes import Node, elements, text_of
 from barkup.document.sections import headings, level_of, section_of, siblings_from
 from barkup.editing.context.room import Choice, size
-from barkup.editing.search import Ranking
+from barkup.editing.search import Ranking, words_of
 from barkup.editing.views import UNREAD
 
 _HITS, _FIRST_HITS, _WIDENED, _SURE = 40, 8, 4, 3
@@ -25,7 +25,7 @@ def for_request(chosen: Choice, ranking: Ranking, query: str, named: Sequence[No
     levels = headings(chosen.document, ranking.nodes)
     hits = _hits(ranking, query)
     with chosen.spending(budget * _NAMED):
-        for_focus(chosen, named, insist=False)
+        for_focus(chosen, [*named, *_named_headings(levels, query)], insist=False)
     # These come before any share is set, which the tags around a deep node could use up.
     for rank, node in enumerate(hits[:_SURE]):
         if chosen.has_words(node) or not elements(node):
@@ -69,6 +69,13 @@ def with_siblings(chosen: Choice, nodes: Sequence[Node]) -> None:
     for step in (each for node in nodes for each in chosen.document.lineage(node.id)):
         with chosen.spending(chosen.room / 2):
             all(map(chosen.mention, _nearest(chosen, step)))
+
+
+def _named_headings(levels: Sequence[Sequence[Node]], query: str) -> list[Node]:
+    """Find the headings that a request spells out, however common their words are elsewhere."""
+    request = f" {' '.join(words_of(query))} "
+    titles = ((node, " ".join(words_of(text_of(node)))) for level in levels for node in level)
+    return [node for node, title in titles if len(title) > 2 and f" {title} " in request][:_SURE]
 
 
 def _hits(ranking: Ranking, query: str) -> list[Node]:

@@ -17,6 +17,7 @@ from barkup.editing.conversation import Conversation, log
 from barkup.editing.fanout import fan_out
 from barkup.editing.gate import judge_operations
 from barkup.editing.loop import AsyncCaller, Caller, Edit, Steps, adrive, drive, ended, finishing
+from barkup.editing.prompts import only_for
 from barkup.editing.session.state import State, named, resolved
 from barkup.editing.session.stored import read_state, written_state
 from barkup.editing.session.versions import Version
@@ -26,7 +27,6 @@ from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.patch.policy import Policy, Validator
 from barkup.patch.result import Check, Result
-from barkup.text.wording import quote
 
 _MODEL = "A model is a callable, such as barkup.models.connect gives"
 
@@ -164,7 +164,7 @@ class Session:
         )
 
         def open_for(ids: ShortIds, target: str, policy: Policy, check: Check) -> Conversation:
-            only = f"{request}\nDo this for the node with id {quote(ids.name(target))} only."
+            only = f"{request}\n{only_for(target, ids, settings)}"
             seen = [target, *(one for one in shown if one in ids.document or one not in document)]
             return terms(ids.document, only, seen, policy=policy, short_ids=ids, check=check)
 

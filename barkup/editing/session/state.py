@@ -49,7 +49,9 @@ class State:
     def record(self, request: str, result: Result, ids: ShortIds) -> None:
         """Go on from an accepted patch, whose document `ids` belong to."""
         assert result.outcome is not None
-        self.history, self.patch = self.history.adding(applied(request, result.outcome, ids)), None
+        is_quoted = self.settings.for_document(ids.document).edits == "quoted"
+        self.history = self.history.adding(applied(request, result.outcome, ids, quoted=is_quoted))
+        self.patch = None
         if result.outcome.effects:
             self.patch = self.current.ids.to_model(result.patch)
             edited = Version(ids)
