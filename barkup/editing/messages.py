@@ -1,7 +1,7 @@
 """What goes to a model, and what comes back."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypedDict, get_args
 
@@ -10,8 +10,14 @@ from barkup.errors import BarkupError
 from barkup.text.wording import listing, quote
 
 SendAs = Literal["auto", "output", "tool"]
+OnText = Callable[[str], None]
 
-# Stop reasons, in the words of OpenAI, Anthropic, Gemini, Bedrock, Mistral and vLLM.
+# Stop reasons, in the words of OpenAI, Anthropic, Gemini, Bedrock, Cohere, Mistral, Together and
+# Hugging Face. Providers keep adding ways to fail, so only those listed here mean a whole reply.
+_COMPLETE_STOPS = {
+    *("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "completed"),
+    *("tool_call", "tool_calls", "tool_use", "function_call"),
+}
 _LENGTH_STOPS = {
     *("length", "max_tokens", "max_output_tokens"),
     *("model_length", "model_context_window_exceeded"),
@@ -22,11 +28,8 @@ _INTERRUPTIONS = {
         *("content_filter", "content_filtered", "guardrail_intervened"),
         *("safety", "recitation", "blocklist", "prohibited_content", "spii"),
     },
-    "The server stopped the reply before its end": {
-        *("abort", "error", "cancelled", "incomplete", "pause_turn", "repetition"),
-        *("malformed_function_call", "schema_enforcement_failed"),
-    },
 }
+_OTHER_INTERRUPTION = "The server stopped the reply before its end"
 
 
 class Message(TypedDict):
@@ -55,11 +58,26 @@ class ReplySchema:
 
 
 class Prompt(list[Message]):
-    """Messages with the schema of their reply. Being a list, it passes through any callable."""
+    """Messages with the schema of their reply. Being a list, it passes through any callable.
 
-    def __init__(self, messages: Iterable[Message] = (), schema: ReplySchema | None = None) -> None:
+    A model that streams calls `on_text` with the whole text so far, after each piece. A retry
+    starts the text again. An exception from `on_text` ends the call, and is passed on.
+    """
+
+    def __init__(
+        self,
+        messages: Iterable[Message] = (),
+        schema: ReplySchema | None = None,
+        on_text: OnText | None = None,
+    ) -> None:
         super().__init__(messages)
         self.schema = schema
+        self.on_text = on_text
+
+    @classmethod
+    def of(cls, messages: Iterable[Message]) -> "Prompt":
+        """Give a prompt as it is, or make one of plain messages."""
+        return messages if isinstance(messages, Prompt) else cls(messages)
 
 
 @dataclass(frozen=True)
@@ -79,14 +97,22 @@ class Reply:
     @property
     def interruption(self) -> str | None:
         """Why the reply is incomplete, unless it is whole or only met its token limit."""
-        for cause, stops in _INTERRUPTIONS.items():
-            if not stops.isdisjoint(self._stop_words()):
-                return f"{cause} (stop reason {quote(str(self.stop_reason))})."
-        return None
+        words = self._stop_words()
+        causes = [cause for cause, stops in _INTERRUPTIONS.items() if not stops.isdisjoint(words)]
+        if not causes and (self.cut_off or words <= _COMPLETE_STOPS):
+            return None
+        cause = causes[0] if causes else _OTHER_INTERRUPTION
+        return f"{cause} (stop reason {quote(str(self.stop_reason))})."
 
-    def _stop_words(self) -> list[str]:
-        """Split the stop reason, which may read "content_filter: SPII" or "FinishReason.SAFETY"."""
-        return re.findall(r"\w+", str(self.stop_reason).lower().replace("-", "_"))
+    def _stop_words(self) -> set[str]:
+        """Split the stop reason into words such as "end_turn".
+
+        It may read "content_filter: SPII", "FinishReason.SAFETY", "tool-calls" or "endTurn".
+        """
+        reason = "" if self.stop_reason is None else str(self.stop_reason)
+        reason = re.sub(r"^\w+\.(?=\w+$)", "", reason)
+        reason = re.sub("(?<=[a-z])(?=[A-Z])|-", "_", reason)
+        return set(re.findall(r"\w+", reason.lower()))
 
 
 Answer = str | Reply | None

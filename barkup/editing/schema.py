@@ -6,7 +6,7 @@ types in a request, so an unused field is empty rather than null where it can be
 turns what such a schema makes a model send back into a patch.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote as escaped
 
@@ -156,6 +156,62 @@ def reply_schema(
         return object_of(fields)
     names = {"id": listed, "optionalId": STRING | {"enum": ["", *ids]}}
     return object_of(fields) | {"$defs": names}
+
+
+def without_ids(schema: Mapping[str, object]) -> Mapping[str, object]:
+    """Give a `reply_schema` as it is when it lists no ids, and any other schema unchanged."""
+    definitions = schema.get("$defs")
+    if not isinstance(definitions, dict) or definitions.keys() != {"id", "optionalId"}:
+        return schema
+
+    def unlisted(part: Schema) -> Schema:
+        match part:
+            case {"$ref": "#/$defs/id"}:
+                return STRING
+            case {"$ref": "#/$defs/optionalId"}:
+                return STRING | _UNUSED
+        return part
+
+    return _rewritten({key: schema[key] for key in schema if key != "$defs"}, unlisted)
+
+
+def with_fixed_order(schema: Mapping[str, object]) -> Schema:
+    """Rewrite a strict schema so that each object's first field stays first if keys are sorted.
+
+    Some versions of Ollama sort them, and a model writes fields in the schema's order. With `op`
+    last, it would have to write an operation's fields before it could choose the operation. The
+    order of an `allOf` is kept.
+    """
+
+    def fixed(part: Schema) -> Schema:
+        fields = part.get("properties", {})
+        names = list(fields)
+        is_strict = part.get("additionalProperties") is False and part.get("required") == names
+        if not (is_strict and names) or names[0] == min(names):
+            return part
+        notes = {
+            key: part[key] for key in part if key not in ("properties", "additionalProperties")
+        }
+        in_order = [{"properties": {name: fields[name]}, "required": [name]} for name in names]
+        return notes | {"allOf": in_order, "maxProperties": len(names)}
+
+    return _rewritten(dict(schema), fixed)
+
+
+def _rewritten(schema: Schema, rewrite: Callable[[Schema], Schema]) -> Schema:
+    """Rewrite each part of a strict schema, from the inside out."""
+
+    def inner(part: Any) -> Any:
+        return _rewritten(part, rewrite) if isinstance(part, dict) else part
+
+    schema = dict(schema)
+    if "properties" in schema:
+        schema["properties"] = {name: inner(part) for name, part in schema["properties"].items()}
+    if "items" in schema:
+        schema["items"] = inner(schema["items"])
+    if "anyOf" in schema:
+        schema["anyOf"] = [inner(part) for part in schema["anyOf"]]
+    return rewrite(schema)
 
 
 def filled_in(example: Fields, operation: type[Operation], document: Document) -> Fields:

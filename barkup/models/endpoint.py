@@ -52,6 +52,7 @@ class Endpoint:
     def __init__(self, url: SplitResult, key: str | None) -> None:
         self.origin = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
         self.is_openai = f".{url.hostname}".endswith(".openai.com")
+        self.is_on_this_machine = url.hostname in ("localhost", "127.0.0.1", "::1", "0.0.0.0")
         self.path = url.path.rstrip("/")
         self.query = dict(parse_qsl(url.query, keep_blank_values=True))
         self.key = key

@@ -32,6 +32,17 @@ class Retry(Enum):
     PATIENTLY = auto()
 
 
+class Feature(Enum):
+    """A default that a request can do without, and the words in which a server refuses it."""
+
+    CHAT = r"v1/responses|\bresponses api"
+    MAX_TOKENS = "use .?max_completion_tokens"
+    STREAM = r"\bstream(ing)?\b"
+    STREAM_OPTIONS = "stream_options|include_usage"
+    STORE = r"\bstore\b"
+    CACHE_CONTROL = r"cache_control|\bsystem\b.{0,60}\bstring\b"
+
+
 @dataclass(frozen=True)
 class Cause:
     """One kind of failure, with the words that tell the user of it."""
@@ -46,6 +57,7 @@ BUSY = Cause("the server failed", retry=Retry.PATIENTLY)
 RATE_LIMITED = Cause("too many requests", "Send fewer at once.", Retry.PATIENTLY)
 TIMED_OUT = Cause("no answer in time", retry=Retry.PATIENTLY)
 NO_REPLY = Cause("the response holds no reply", retry=Retry.PATIENTLY)
+BROKEN = Cause("the reply broke off before its end", retry=Retry.PATIENTLY)
 WEB_PAGE = Cause("the response is a web page", "Check the base URL.", Retry.PATIENTLY, halts=True)
 _CHECK_SERVER = "Check that it is running, and the base URL."
 UNREACHABLE = Cause("cannot reach the server", _CHECK_SERVER, Retry.QUICKLY, halts=True)
@@ -110,22 +122,35 @@ _RULES: list[tuple[Container[int], str, Cause]] = [
     ((403,), "flagged|moderation", REFUSED),
     ((401, 403, 407), "", DENIED),
     (_INVALID, "api[ _]key", DENIED),
+    (_INVALID, "invalid_prompt|content_filter|_policy", REFUSED),
     ((413,), "", TOO_LONG),
+    (_INVALID, f"{_LIMIT}.? must be less", LIMIT_TOO_HIGH),  # Groq goes on to name its context
     (_INVALID, r"too long|context[ _](length|size|window|limit)|input token count", TOO_LONG),
     ((500,), "exceeds the available context", TOO_LONG),
-    ((400, 404), r"v1/responses|\bresponses api", ONLY_RESPONSES),
+    ((400, 404), Feature.CHAT.value, ONLY_RESPONSES),
     (_INVALID, "temperature", TEMPERATURE),
     ((404,), "handle the requested parameters", UNROUTABLE),  # OpenRouter's require_parameters
-    (_INVALID, "use .?max_completion_tokens", TOKEN_LIMIT_NAME),
+    (_INVALID, Feature.MAX_TOKENS.value, TOKEN_LIMIT_NAME),
     (_INVALID, f"higher {_LIMIT}|{_LIMIT}.*(was reached|below min|must be greater)", LIMIT_TOO_LOW),
     (_INVALID, _LIMIT, LIMIT_TOO_HIGH),
-    (_INVALID, r"effort|\bthink(ing)?\b|\breasoning\b", EFFORT),
+    (_INVALID, r"effort|support thinking|think value|(parameter|argument)\W+reasoning", EFFORT),
     (_INVALID, "unsupported[ _](parameter|value)|unrecognized request argument", PARAMETER),
     (_INVALID, "model_not_found|(invalid|unknown|not a valid|unexpected) model", NOT_FOUND),
     (_INVALID, r"model\b.{0,100}(not found|does not exist)", NOT_FOUND),
     ((*range(300, 400), 404, 405, 410), "", NOT_FOUND),
     ((408, 409, *range(500, 600)), "", BUSY),
 ]
+
+# An error inside a 200 response has no status of its own, only a code or a type.
+_STATUS_OF_CODE = {
+    "authentication|invalid_api_key": 401,
+    "permission": 403,
+    "not_found": 404,
+    "request_too_large": 413,
+    "rate_limit": 429,
+    "server_error|overloaded": 503,
+    "^invalid_|^unsupported_|_policy|content_filter|context_length": 400,
+}
 
 
 class Failure(Exception):
@@ -140,6 +165,11 @@ class Failure(Exception):
         self.asked_wait = asked_wait
         self.status = status
 
+    def blames(self, feature: Feature) -> bool:
+        """Whether the server refused a feature that the request can do without."""
+        refused = self.cause in (REFUSED, PARAMETER, ONLY_RESPONSES, TOKEN_LIMIT_NAME)
+        return refused and re.search(feature.value, self.detail, re.IGNORECASE) is not None
+
     def blames_schema(self) -> bool:
         """Whether the server refused the reply's schema.
 
@@ -150,8 +180,8 @@ class Failure(Exception):
 
     def blames_limit(self, max_tokens: int) -> bool:
         """Whether a lower token limit would do. It also counts against the context and credit."""
-        named = re.search(rf"\b{max_tokens}\b", self.detail) is not None
-        return named and self.cause in (LIMIT_TOO_HIGH, TOO_LONG, QUOTA)
+        named = re.search(rf"\b{max_tokens}\b|{_LIMIT}", self.detail, re.IGNORECASE) is not None
+        return self.cause is LIMIT_TOO_HIGH or (named and self.cause in (TOO_LONG, QUOTA))
 
     def public(self, who: str, attempts: int, redact: Callable[[str], str]) -> ProviderError:
         """The error that the user sees, with its secrets removed by `redact`."""
@@ -180,8 +210,19 @@ def from_status(status: int, body: str, asked_wait: float | None = None) -> Fail
 
 def from_success(error: object) -> Failure:
     """The failure that an error inside a 200 response stands for."""
-    code = str(error.get("code")) if isinstance(error, dict) else ""
-    return from_status(int(code) if re.fullmatch(r"[45]\d\d", code) else 502, json.dumps(error))
+    fields = error if isinstance(error, dict) else {}
+    code, type = str(fields.get("code")), str(fields.get("type"))
+    if re.fullmatch(r"[45]\d\d", code):
+        status = int(code)
+    else:
+        statuses = (
+            status
+            for label in (code, type)
+            for pattern, status in _STATUS_OF_CODE.items()
+            if re.search(pattern, label)
+        )
+        status = next(statuses, 502)
+    return from_status(status, json.dumps(error))
 
 
 def _read_error(body: str) -> tuple[str, str]:
@@ -198,6 +239,10 @@ def _read_error(body: str) -> tuple[str, str]:
         return str(error), ""
     labels = [error.get(name) for name in ("code", "type", "param", "details")]
     message = error.get("message") or error.get("detail") or json.dumps(error, ensure_ascii=False)
+    match error:
+        case {"metadata": {"raw": raw}} if raw:  # OpenRouter passes on its provider's error here
+            inner, inner_labels = _read_error(raw if isinstance(raw, str) else json.dumps(raw))
+            return f"{message}: {inner}", f"{labels} {inner_labels}"
     return str(message), str(labels)
 
 

@@ -2,11 +2,11 @@
 
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from barkup.editing.messages import Message, Prompt, Reply
+from barkup.editing.messages import Message, OnText, Prompt, Reply
 from barkup.errors import BarkupError, import_extra
 from barkup.models import failures
 from barkup.models.failures import Cause, Failure
@@ -15,6 +15,30 @@ from barkup.models.settings import LOCAL_LIMIT, ModelSettings
 UNLOADABLE = Cause("cannot load the model", "Give a Hugging Face name or a model's folder.")
 TEMPLATE = Cause("the chat template refuses the messages", "Choose another model.", halts=True)
 CRASHED = Cause("the model could not run")
+
+
+class _Streamer:
+    """Tells `on_text` of the reply so far. `generate` gives it the prompt, and then each token."""
+
+    def __init__(self, decode: Callable[[list[int]], str], on_text: OnText) -> None:
+        self._decode, self._on_text = decode, on_text
+        self._has_prompt = False
+        self._tokens: list[int] = []
+        self._told = ""
+        self.is_telling = False
+        """Stays true if `on_text` raises, which tells its error from the model's."""
+
+    def put(self, tokens: Any) -> None:
+        if self._has_prompt:
+            self._tokens += tokens.flatten().tolist()
+        self._has_prompt = True
+        if (text := self._decode(self._tokens)) != self._told:
+            self._told, self.is_telling = text, True
+            self._on_text(text)
+            self.is_telling = False
+
+    def end(self) -> None:
+        """`generate` calls this last, when there is nothing left to tell."""
 
 
 class Local:
@@ -50,22 +74,58 @@ class Local:
         return text
 
     def send(self, messages: Sequence[Message]) -> Reply:
-        if isinstance(messages, Prompt) and messages.schema and messages.schema.send_as != "auto":
+        return self._generate(messages, Prompt.of(messages).on_text)
+
+    async def asend(self, messages: Sequence[Message]) -> Reply:
+        """Generate on a thread, and call `on_text` on the event loop."""
+        import asyncio
+
+        loop, on_text = asyncio.get_running_loop(), Prompt.of(messages).on_text
+        texts: asyncio.Queue[str | None] = asyncio.Queue()
+        abandoned = threading.Event()
+
+        def pass_on(text: str) -> None:
+            if abandoned.is_set():
+                raise asyncio.CancelledError
+            loop.call_soon_threadsafe(texts.put_nowait, text)
+
+        reply = loop.run_in_executor(None, self._generate, messages, pass_on)
+        reply.add_done_callback(lambda _: texts.put_nowait(None))
+        try:
+            while (text := await texts.get()) is not None:
+                if on_text:
+                    on_text(text)
+            return await reply
+        finally:
+            abandoned.set()
+            reply.cancel()
+
+    def _generate(self, messages: Sequence[Message], on_text: OnText | None) -> Reply:
+        if (schema := Prompt.of(messages).schema) and schema.send_as != "auto":
             raise Failure(failures.SCHEMA, "a local: model takes none")
         with self._lock:  # one call already takes every core, and tokenizers are not thread-safe
             prompt = self._encode(messages)
             length = prompt["input_ids"].shape[1]
             limit = self._room_after(length)
+            streamer = _Streamer(self._decode, on_text) if on_text else None
             try:
-                output = self._model.generate(**prompt, max_new_tokens=limit, **self._decoding())
+                output = self._model.generate(
+                    **prompt, max_new_tokens=limit, streamer=streamer, **self._decoding()
+                )
             except Exception as error:  # out of memory, or settings that the model refuses
+                if streamer and streamer.is_telling:
+                    raise
                 raise Failure(CRASHED, str(error)) from None
             tokens = output[0, length:].tolist()
-            text = self._tokenizer.decode(
-                tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
-            )
+            text = self._decode(tokens)
         cut_off = tokens[-1] not in self._end_tokens()
         return Reply(text, "length" if cut_off else "stop", cut_off, length, len(tokens))
+
+    def _decode(self, tokens: list[int]) -> str:
+        text: str = self._tokenizer.decode(
+            tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+        return text
 
     def _encode(self, messages: Sequence[Message]) -> Any:
         try:

@@ -1,16 +1,12 @@
 """A model as its callers see it: one retry loop above any backend."""
 
-import threading
 from collections.abc import Sequence
 from time import sleep
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from barkup.editing.messages import Message, Reply
 from barkup.errors import BarkupError
 from barkup.models.failures import Failure, next_wait
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
 
 
 class Backend(Protocol):
@@ -21,6 +17,9 @@ class Backend(Protocol):
 
     def send(self, messages: Sequence[Message]) -> Reply:
         """Make one attempt, from any thread. Raises `Failure`."""
+
+    async def asend(self, messages: Sequence[Message]) -> Reply:
+        """Make one attempt, which stops when it is cancelled. Raises `Failure`."""
 
     def redact(self, text: str) -> str:
         """Remove this backend's secrets from a text."""
@@ -53,7 +52,7 @@ class Model:
 
         _check(messages)
         retried = 0
-        while isinstance(outcome := await asyncio.wrap_future(self._start(messages)), Failure):
+        while isinstance(outcome := await self._aattempt(messages), Failure):
             await asyncio.sleep(self._wait_or_raise(outcome, retried))
             retried += 1
         return outcome
@@ -65,25 +64,11 @@ class Model:
         except Failure as failure:
             return failure
 
-    def _start(self, messages: Sequence[Message]) -> "Future[Reply | Failure]":
-        """Start an attempt on a thread of its own.
-
-        An async SDK client is tied to one event loop, and the loop's own executor would limit the
-        calls in flight to a handful, and hold up an exit until the last one ends.
-        """
-        from concurrent.futures import Future
-
-        future: Future[Reply | Failure] = Future()
-        future.set_running_or_notify_cancel()
-
-        def run() -> None:
-            try:
-                future.set_result(self._attempt(messages))
-            except Exception as error:
-                future.set_exception(error)
-
-        threading.Thread(target=run, daemon=True).start()
-        return future
+    async def _aattempt(self, messages: Sequence[Message]) -> Reply | Failure:
+        try:
+            return await self._backend.asend(messages)
+        except Failure as failure:
+            return failure
 
     def _wait_or_raise(self, failure: Failure, retried: int) -> float:
         wait = next_wait(failure, retried, self._retries)

@@ -1,31 +1,45 @@
 """The HTTP protocols of the providers: what each one posts, and how its answer is read."""
 
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
-from barkup.editing.messages import Reply
+from barkup.editing.messages import Reply, ReplySchema
+from barkup.editing.schema import with_fixed_order
 from barkup.models import failures
-from barkup.models.endpoint import Endpoint
-from barkup.models.failures import Failure
-from barkup.models.remote import (
-    Call,
+from barkup.models.bodies import (
     Json,
-    Remote,
     arguments_text,
     function_arguments,
-    function_tool,
     joined,
     make_reply,
     objects,
     token_count,
 )
-from barkup.models.settings import ModelSettings
+from barkup.models.failures import Failure, Feature
+from barkup.models.remote import Call, Remote
+from barkup.models.streams import ChatStream, MessagesStream, OllamaStream, ResponsesStream
+
+
+def function_tool(schema: ReplySchema) -> Json:
+    """The reply's schema as a tool in OpenAI's form.
+
+    It is not forced: thinking models refuse that.
+    """
+    named = {"name": schema.name, "description": schema.description}
+    return named | {"parameters": schema.schema, "strict": True}
+
+
+def cached_text(text: str) -> list[Json]:
+    """Write a system prompt as Claude's blocks, marked as a prefix that later calls will repeat."""
+    return [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
 
 
 class ResponsesApi(Remote):
     """OpenAI's Responses protocol."""
 
     route = "/responses"
+    stream = ResponsesStream
 
     def request(self, call: Call) -> Json:
         # Unless told otherwise, this protocol keeps the conversation, and so the document.
@@ -46,7 +60,9 @@ class ResponsesApi(Remote):
         output = body.get("output")
         if not isinstance(output, list) or body.get("status") in ("queued", "in_progress"):
             return None
-        parts = [part for one in objects(output, "message") for part in objects(one.get("content"))]
+        # Commentary is what the model says on the way, and may hold a draft of the answer.
+        said = [m for m in objects(output, "message") if m.get("phase") in (None, "final_answer")]
+        parts = [part for message in said for part in objects(message.get("content"))]
         calls = [call.get("arguments") for call in objects(output, "function_call")]
         text = arguments_text(calls) or joined(parts, "output_text")
         counts = [token_count(body.get("usage"), f"{way}_tokens") for way in ("input", "output")]
@@ -68,14 +84,22 @@ class ChatApi(Remote):
     """OpenAI's chat completions protocol, which most other servers speak too."""
 
     route = "/chat/completions"
+    stream = ChatStream
 
-    def __init__(self, endpoint: Endpoint, settings: ModelSettings, *, own_account: bool) -> None:
-        super().__init__(endpoint, settings, own_account=own_account)
-        # Other servers may ignore the newer name, and then write without any limit.
-        self._limit_name = "max_completion_tokens" if endpoint.is_openai else "max_tokens"
+    def optional_features(self) -> Sequence[Feature]:
+        return [Feature.MAX_TOKENS, Feature.STREAM_OPTIONS, Feature.STREAM]
+
+    def stream_fields(self, call: Call) -> Json:
+        fields = super().stream_fields(call)
+        if Feature.STREAM_OPTIONS not in call.refused:
+            fields["stream_options"] = {"include_usage": True}
+        return fields
 
     def request(self, call: Call) -> Json:
-        request: Json = {"messages": call.messages, self._limit_name: call.max_tokens}
+        # Other servers may ignore the newer name of the limit, and then write without any.
+        is_newer = self.endpoint.is_openai or Feature.MAX_TOKENS in call.refused
+        limit_name = "max_completion_tokens" if is_newer else "max_tokens"
+        request: Json = {"messages": call.messages, limit_name: call.max_tokens}
         if effort := self.settings.reasoning_effort:
             request["reasoning_effort"] = effort
         if call.temperature is not None:
@@ -86,16 +110,6 @@ class ChatApi(Remote):
             named = {"name": call.schema.name, "schema": call.schema.schema, "strict": True}
             request["response_format"] = {"type": "json_schema", "json_schema": named}
         return request
-
-    def exchange(self, call: Call) -> Reply:
-        try:
-            return super().exchange(call)
-        except Failure as failure:
-            if failure.cause is not failures.TOKEN_LIMIT_NAME:
-                raise
-        # A gateway to one of OpenAI's reasoning models: the same limit, under the name it asks for.
-        self._limit_name = "max_completion_tokens"
-        return super().exchange(call)
 
     def reply(self, body: Json) -> Reply | None:
         match body.get("choices"):
@@ -132,18 +146,25 @@ def _counts(body: Json) -> tuple[int | None, int | None]:
 class OpenAi(ChatApi):
     """OpenAI's chat protocol, with the Responses protocol for what newer models take only there."""
 
-    _sent_to_responses = False
+    def optional_features(self) -> Sequence[Feature]:
+        features = [Feature.CHAT, *super().optional_features()]
+        return features if self.endpoint.is_openai else [*features, Feature.STORE]
 
-    def exchange(self, call: Call) -> Reply:
+    def takes_ids(self) -> bool:
+        return self.endpoint.is_on_this_machine
+
+    def protocol_for(self, call: Call) -> Remote:
         has_tool = call.schema is not None and call.schema.send_as == "tool"
-        if not (self._sent_to_responses or (has_tool and self.endpoint.is_openai)):
-            try:
-                return super().exchange(call)
-            except Failure as failure:
-                if failure.cause is not failures.ONLY_RESPONSES:
-                    raise
-            self._sent_to_responses = True
-        return self._responses.exchange(call)
+        if Feature.CHAT in call.refused or (has_tool and self.endpoint.is_openai):
+            return self._responses
+        return self
+
+    def request(self, call: Call) -> Json:
+        request = super().request(call)
+        if Feature.STORE not in call.refused:
+            # A project's setting may keep every completion, and so the document.
+            request["store"] = False
+        return request
 
     @cached_property
     def _responses(self) -> ResponsesApi:
@@ -159,6 +180,11 @@ class OpenRouter(ChatApi):
     def request(self, call: Call) -> Json:
         rewriters = ("context-compression", "response-healing")
         request = super().request(call)
+        match call.messages:
+            case [{"role": "system"} as first, *rest] if self.settings.model.startswith(
+                "anthropic/"
+            ):
+                request["messages"] = [{**first, "content": cached_text(first["content"])}, *rest]
         if effort := request.pop("reasoning_effort", None):
             request["reasoning"] = {"effort": effort}
         return request | {
@@ -177,9 +203,13 @@ class MessagesApi(Remote):
     sdk_name = "anthropic"
     client_name = "Anthropic"
     route = "/v1/messages"
+    stream = MessagesStream
 
     def prefix(self, path: str) -> str:
         return path.removesuffix("/v1")
+
+    def optional_features(self) -> Sequence[Feature]:
+        return [Feature.CACHE_CONTROL, Feature.STREAM]
 
     def request(self, call: Call) -> Json:
         turns = [
@@ -189,7 +219,8 @@ class MessagesApi(Remote):
         ]
         request: Json = {"messages": turns, "max_tokens": call.max_tokens}
         if system := [m["content"] for m in call.messages if m["role"] == "system"]:
-            request["system"] = "\n\n".join(system)
+            text = "\n\n".join(system)
+            request["system"] = text if Feature.CACHE_CONTROL in call.refused else cached_text(text)
         if call.temperature is not None:
             request["temperature"] = call.temperature
         if call.schema and call.schema.send_as == "tool":
@@ -219,15 +250,19 @@ class OllamaApi(Remote):
     """Ollama's own protocol, the only one in which it can be told not to cut a prompt short."""
 
     route = "/api/chat"
+    stream = OllamaStream
 
     def prefix(self, path: str) -> str:
         return re.sub(r"/(v1|api)$", "", path)
+
+    def takes_ids(self) -> bool:
+        return True
 
     def request(self, call: Call) -> Json:
         options: Json = {"num_predict": call.max_tokens}
         if call.temperature is not None:
             options["temperature"] = call.temperature
-        request: Json = {"messages": call.messages, "options": options, "stream": False}
+        request: Json = {"messages": call.messages, "options": options}
         # `shift` would drop the start of the prompt once the reply has filled the context.
         request |= {"truncate": False, "shift": False}
         if effort := self.settings.reasoning_effort:
@@ -235,7 +270,7 @@ class OllamaApi(Remote):
         if call.schema and call.schema.send_as == "tool":
             request["tools"] = [{"type": "function", "function": function_tool(call.schema)}]
         elif call.schema:
-            request["format"] = call.schema.schema
+            request["format"] = with_fixed_order(call.schema.schema)
         return request
 
     def reply(self, body: Json) -> Reply | None:
@@ -243,7 +278,6 @@ class OllamaApi(Remote):
         if not isinstance(message, dict):
             return None
         text = function_arguments(message) or message.get("content")
-        # Ollama gives up on a model that repeats itself, and answers with what it has so far.
-        stop = "abort" if body.get("done") is False else body.get("done_reason")
+        stop = "abort" if body.get("done") is not True else body.get("done_reason")
         counts = (token_count(body, name) for name in ("prompt_eval_count", "eval_count"))
         return make_reply(text, stop, *counts)

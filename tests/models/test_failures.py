@@ -1,5 +1,6 @@
 """What is retried, how long after, and what halts."""
 
+import json
 import socket
 import sys
 import time
@@ -16,6 +17,12 @@ def failure_of(model, messages):
         model(messages)
     assert str(caught.value).isprintable()  # so it is one line
     return caught.value
+
+
+def passed_on(status, message):
+    """An error as OpenRouter passes it on from a provider."""
+    raw = json.dumps({"error": {"message": message}})
+    return error(status, "Provider returned error", code=status, metadata={"raw": raw})
 
 
 def gemini_limit(quota_id):
@@ -105,6 +112,7 @@ HALTING = [
     ("openai", error(400, "max_tokens or model output limit was reached."), "Raise max_tokens"),
     ("openai", error(400, "Please try again with higher max_tokens."), "(--max-tokens)"),
     ("openai", error(400, "Unsupported value: 'system'"), "kind of request"),
+    ("openrouter", passed_on(400, "temperature must be 1"), "temperature was refused"),
 ]
 ONLY_THIS_CALL = [
     (
@@ -123,6 +131,13 @@ ONLY_THIS_CALL = [
         "refused",
     ),
     ("openai", error(400, "Bad\n\x1b[2J" + "request " * 9999), "refused"),
+    (
+        "openai",
+        Raw({"status": "failed", "error": {"code": "invalid_prompt", "message": "See reasoning"}}),
+        "request was refused",
+    ),
+    ("anthropic", Raw({"error": {"type": "invalid_request_error"}}), "request was refused"),
+    ("openrouter", passed_on(400, "prompt is too long: 200251 tokens"), "too long: 200251"),
 ]
 
 
@@ -131,7 +146,7 @@ ONLY_THIS_CALL = [
     [(*row, True) for row in HALTING] + [(*row, False) for row in ONLY_THIS_CALL],
 )
 def test_a_lasting_fault_is_named_and_not_retried(serve, hello, provider, response, words, halts):
-    model, server = serve(provider, response, "Never sent")
+    model, server = serve(provider, response, "Never sent", max_tokens=99_999)
     failure = failure_of(model, hello)
     assert str(failure).startswith(f"{provider}:m at {server.url}: ")
     assert words in str(failure)

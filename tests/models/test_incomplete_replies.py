@@ -11,6 +11,7 @@ from tests.loopback import Answer, Loopback
 PAGE = '<page><p id="a">One</p><p id="b">Two</p></page>'
 PATCH = '[{"op": "remove", "id": "a"}]'
 STOPS = ["refusal", "content_filter", "abort", "SAFETY", "content_filter: SPII", "content-filter"]
+STOPS += ["server_timeout", "insufficient_system_resource", "FinishReason.OTHER", "stop: timeout"]
 
 
 @pytest.mark.parametrize("stop", STOPS)
@@ -22,13 +23,19 @@ def test_the_loop_stops_at_once_and_names_the_cause(stop):
     assert barkup.dumps(edit.document) == PAGE
 
 
-@pytest.mark.parametrize("stop", ["length", "max_tokens", "MAX_TOKENS"])
+@pytest.mark.parametrize("stop", ["length", "max_tokens", "MAX_TOKENS", "maxTokens"])
 def test_a_stop_by_length_needs_no_flag(stop):
     result = barkup.apply_reply(barkup.loads(PAGE), barkup.Reply(PATCH, stop))
     assert result.issues[0].reason == "cut-off"
 
 
-@pytest.mark.parametrize("stop", [None, "stop", "end_turn", "tool_calls", "tool_use", "eos"])
+@pytest.mark.parametrize(
+    "stop",
+    [
+        *(None, "", "stop", "end_turn", "tool_calls", "tool_use", "eos", "stop_sequence"),
+        *("completed", "COMPLETE", "FinishReason.STOP", "tool-calls", "endTurn"),
+    ],
+)
 def test_an_ordinary_stop_is_applied(stop):
     assert barkup.apply_reply(barkup.loads(PAGE), barkup.Reply(PATCH, stop)).ok
 

@@ -1,8 +1,10 @@
 """`local:` through the real transformers, with a tiny model that is built here."""
 
+import asyncio
+
 import pytest
 
-from barkup.editing.messages import Reply
+from barkup.editing.messages import Prompt, Reply
 from barkup.errors import BarkupError
 from barkup.models import ProviderError, connect
 
@@ -74,6 +76,20 @@ def test_a_temperature_replaces_the_models_own_sampling(counter, temperature, va
     torch.manual_seed(0)
     model = connect(counter, temperature=temperature)
     assert (len({model(prompt(1)).text for _ in range(8)}) > 1) is varies
+
+
+@pytest.mark.parametrize("awaited", [False, True])
+def test_on_text_follows_the_reply_and_can_end_it(counter, awaited):
+    model, texts = connect(counter), []
+
+    def call(on_text):
+        asked = Prompt(prompt(2), on_text=on_text)
+        return asyncio.run(model.acall(asked)) if awaited else model(asked)
+
+    with pytest.raises(ZeroDivisionError):
+        call(lambda _: 1 / 0)
+    assert call(texts.append).text == "one two three"
+    assert texts == ["one", "one two", "one two three"]
 
 
 def test_a_long_prompt_is_refused_not_truncated(counter):

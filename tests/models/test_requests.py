@@ -1,15 +1,19 @@
 """What is sent."""
 
+import json
+
 import pytest
+from anthropic.types import TextBlockParam
+from pydantic import TypeAdapter
 
 from barkup.editing.messages import Prompt, ReplySchema
 from barkup.errors import BarkupError
-from barkup.models import ProviderError
+from barkup.models import ProviderError, connect
 from barkup.models.endpoint import Endpoint, parse_url
 from barkup.models.protocols import ChatApi
 from barkup.models.remote import Call
 from barkup.models.settings import ModelSettings
-from tests.loopback import error
+from tests.loopback import Loopback, error
 
 CONVERSATION = [
     {"role": "system", "content": "Be brief."},
@@ -63,7 +67,9 @@ def test_ollama_is_told_not_to_cut_the_prompt(serve, path):
         "model": "m",
         "messages": CONVERSATION,
         "options": {"num_predict": 77, "temperature": 0},
-        **dict.fromkeys(["stream", "truncate", "shift"], False),
+        "stream": True,
+        "truncate": False,
+        "shift": False,
     }
 
 
@@ -72,6 +78,9 @@ def test_ollama_is_told_not_to_cut_the_prompt(serve, path):
     [
         "max_tokens is too large: {}. This model supports at most 4096 completion tokens.",
         "The maximum context length is 8192 tokens. You asked for {} in the completion.",
+        "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]",
+        "`max_tokens` must be less than or equal to `8192`, the maximum value for `max_tokens` is "
+        "less than the `context_window` for this model",
     ],
 )
 def test_only_the_default_token_limit_is_lowered_when_refused(serve, hello, refusal):
@@ -83,7 +92,7 @@ def test_only_the_default_token_limit_is_lowered_when_refused(serve, hello, refu
     assert model(hello).text == "OK"
     assert [request.body["max_tokens"] for request in server.requests] == [16_384, 4096]
     model, server = serve("openai", small, max_tokens=16_384)
-    with pytest.raises(ProviderError, match="16384"):
+    with pytest.raises(ProviderError, match=r"16384|Lower max_tokens"):
         model(hello)
     assert len(server.requests) == 1
 
@@ -147,7 +156,7 @@ def test_a_gateway_that_asks_for_the_newer_name_gets_it_from_then_on(serve, hell
     assert limits == [{"max_tokens": 77}, *[{"max_completion_tokens": 77}] * 2]
 
 
-def test_a_large_limit_needs_no_streaming(serve, protocol, hello):
+def test_a_large_limit_is_sent(serve, protocol, hello):
     model, server = serve(protocol, max_tokens=128_000)
     assert model(hello).text == "OK"
     assert server.requests[0].body["max_tokens"] == 128_000
@@ -170,6 +179,53 @@ def test_openrouter_is_told_not_to_rewrite_or_reroute(serve, hello):
     assert body["transforms"] == []
     assert {"id": "context-compression", "enabled": False} in body["plugins"]
     assert body["provider"] == {"allow_fallbacks": False, "require_parameters": True}
+
+
+def test_openai_is_told_not_to_store_the_chat(serve, hello):
+    model, server = serve("openai")
+    model(hello)
+    assert server.requests[0].body["store"] is False
+    model, server = serve("gemini")  # which refuses the field
+    model(hello)
+    assert "store" not in server.requests[0].body
+
+
+def test_claudes_system_prompt_is_marked_for_the_cache():
+    marked = [{"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}]
+    with Loopback() as server:
+        for name in ("anthropic:m", "openrouter:anthropic/m", "openrouter:other/m"):
+            connect(name, base_url=server.url)(CONVERSATION)
+    direct, routed, other = server.requests
+    assert direct.body["system"] == marked
+    TypeAdapter(list[TextBlockParam]).validate_python(marked)
+    assert routed.messages == [{"role": "system", "content": marked}, *CONVERSATION[1:]]
+    assert other.messages == CONVERSATION
+
+
+@pytest.mark.parametrize(
+    ("provider", "sign", "refusal"),
+    [
+        ("openai", '"store"', "property 'store' is unsupported"),
+        ("openai", "stream_options", "Extra inputs are not permitted: stream_options"),
+        ("openai", '"stream": true', "Your organization must be verified to stream this model."),
+        ("anthropic", "cache_control", "system.0.cache_control: Extra inputs are not permitted"),
+    ],
+)
+def test_a_refused_default_is_left_out_from_then_on(serve, provider, sign, refusal):
+    def picky(request):
+        return error(400, refusal) if sign in json.dumps(request.body) else "Done"
+
+    model, server = serve(provider, picky, retries=0)
+    assert [model(CONVERSATION).text for _ in "12"] == ["Done", "Done"]
+    assert [sign in json.dumps(request.body) for request in server.requests] == [True, False, False]
+
+
+def test_an_error_that_only_repeats_the_request_changes_no_later_call(serve, hello):
+    model, server = serve("openai", *[error(400, 'Bad: {"store": false}')] * 2, "Done")
+    with pytest.raises(ProviderError, match="refused"):
+        model(hello)
+    model(hello)
+    assert server.requests[-1].body == server.requests[0].body
 
 
 def test_half_a_surrogate_pair_is_not_sent(serve, protocol):

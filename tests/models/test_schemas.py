@@ -6,6 +6,7 @@ import pickle
 
 import pytest
 from anthropic.types import OutputConfigParam, ToolParam
+from jsonschema import Draft202012Validator
 from openai.types.chat import ChatCompletionFunctionToolParam
 from openai.types.responses import FunctionToolParam, ResponseTextConfigParam
 from openai.types.shared_params import ResponseFormatJSONSchema
@@ -14,6 +15,9 @@ from pydantic import TypeAdapter
 import barkup
 from barkup.editing.messages import Prompt, Reply, ReplySchema
 from barkup.models import Model, ProviderError
+from barkup.models.endpoint import Endpoint, parse_url
+from barkup.models.protocols import OpenAi
+from barkup.models.settings import ModelSettings
 from tests.loopback import Answer, Raw, error
 
 SCHEMA = {"type": "object", "properties": {}, "required": [], "additionalProperties": False}
@@ -25,6 +29,10 @@ NO_SCHEMAS = [
     ("anthropic", error(400, "Schema is too complex for compilation.")),
     ("gemini", Raw([{"error": {"message": "Request contains an invalid argument."}}], 400)),
     ("openrouter", error(404, "No endpoints found that can handle the requested parameters.")),
+    (
+        "openrouter",
+        error(400, "Provider returned error", metadata={"raw": '{"error": "Invalid schema"}'}),
+    ),
     ("ollama", Raw({"error": "invalid JSON schema in format"}, 500)),
     ("ollama", Raw({"error": "m does not support tools"}, 400)),
 ]
@@ -77,6 +85,58 @@ def test_only_an_automatic_schema_is_given_up_when_refused(serve, provider, refu
         model(prompt("output"))
     assert caught.value.halts
     assert len(server.requests) == 1
+
+
+def test_a_refused_schema_is_not_sent_again_but_another_is(serve, protocol):
+    model, server = serve(protocol, error(400, "Schema is too complex for compilation."), "[]")
+    other = SCHEMA | {"title": "Other"}
+    for each in (prompt(), prompt(), prompt("output"), Prompt(prompt(), ReplySchema(other))):
+        model(each)
+    assert [request.schema for request in server.requests] == [SCHEMA, None, None, SCHEMA, other]
+
+
+def schemas_sent(serve, provider, *counts):
+    """The schemas that the editing loop sends for pages with these numbers of paragraphs."""
+    model, server = serve(provider, "[]")
+    for count in counts:
+        page = barkup.loads(f"<page>{'<p>A</p>' * count}</page>")
+        barkup.edit(page, "Go", model, settings=barkup.Settings(rounds=1))
+    return [request.schema for request in server.requests]
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "gemini", "openrouter"])
+def test_a_hosted_provider_gets_one_schema_for_like_documents(serve, provider):
+    first, second, too_many_to_list = schemas_sent(serve, provider, 2, 3, 300)
+    assert first == second == too_many_to_list
+    assert "operations" in first["properties"]
+
+
+@pytest.mark.parametrize("provider", ["ollama", "openai"])
+def test_a_local_server_gets_the_ids(serve, provider):
+    two, three = schemas_sent(serve, provider, 2, 3)
+    assert len(two["$defs"]["id"]["enum"]) + 1 == len(three["$defs"]["id"]["enum"])
+
+
+def test_openai_itself_gets_no_ids():
+    endpoint = Endpoint(parse_url("https://api.openai.com/v1"), "key")  # never called
+    assert not OpenAi(endpoint, ModelSettings("m", None, 1, 1.0, 0), own_account=True).takes_ids()
+
+
+def test_op_stays_first_when_ollama_sorts_the_keys(serve):
+    (sent,), (plain,) = schemas_sent(serve, "ollama", 2), schemas_sent(serve, "openai", 2)
+    sent = json.loads(json.dumps(sent, sort_keys=True))
+    variants = sent["properties"]["operations"]["items"]["anyOf"]
+    orders = [
+        [name for part in variant.get("allOf", [variant]) for name in part["properties"]]
+        for variant in variants
+    ]
+    assert {order[0] for order in orders} == {"op"}
+    removal = {"op": "remove", "id": plain["$defs"]["id"]["enum"][1], "through": ""}
+    operations = [removal, removal | {"more": 1}, removal | {"id": "?"}, {"op": "remove"}]
+    for schema in (plain, sent):
+        validator = Draft202012Validator(schema)
+        verdicts = [validator.is_valid({"operations": [op], "question": ""}) for op in operations]
+        assert verdicts == [True, False, False, False]
 
 
 def test_another_failure_keeps_the_schema(serve, protocol):
