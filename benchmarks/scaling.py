@@ -77,6 +77,12 @@ def remove_each_key(format: str, count: int) -> Work:
     return applying(document, (base | {"key": f"key{n}"} for n in range(1, count)))
 
 
+def remove_each_nested_key(format: str, count: int) -> Work:
+    document = barkup.loads(json.dumps({f"key{n}": [n] for n in range(count)}), format=format)
+    base = {"op": "remove-attribute", "id": document.root.id}
+    return applying(document, (base | {"key": f"key{n}"} for n in range(1, count)))
+
+
 def replace_each_word(format: str, count: int) -> Work:
     document, node_id = paragraph(format, count)
     base = {"op": "replace-text", "id": node_id}
@@ -129,6 +135,7 @@ CASES: dict[str, tuple[Callable[[int], Work], int]] = {
     "`set-attribute` on each key: YAML": (partial(set_each_key, "yaml"), 1000),
     "`remove-attribute` on each key: tree": (partial(remove_each_key, "json"), 1000),
     "`remove-attribute` on each key: JSON": (partial(remove_each_key, "json-data"), 1000),
+    "`remove-attribute` on each nested key": (partial(remove_each_nested_key, "json-data"), 1000),
     "`replace-text` on each word: HTML": (partial(replace_each_word, "html"), 100),
     "`replace-text` on each word: XML": (partial(replace_each_word, "xml"), 100),
     "`replace-text` on each word: Markdown": (partial(replace_each_word, "markdown"), 100),
