@@ -36,17 +36,6 @@ class Kind(NamedTuple):
         return len(self.edge.findall(self.piece.sub("", text))) if self.edge else 0
 
 
-def has_template_tags(text: str) -> bool:
-    return any(start in text for start in _TEMPLATE_STARTS) and bool(
-        TEMPLATE_TAG.piece.search(text)
-    )
-
-
-def unclosed_template_tags(text: str) -> int:
-    """Count the template tags that start and never end."""
-    return len(re.findall(r"\{[{%]|<%", TEMPLATE_TAG.piece.sub("", text)))
-
-
 def enclosed(start: str, end: str) -> str:
     """Make the pattern for text between two signs. It stops at a second start, to stay linear."""
     return rf"{start}(?:(?!{start}|{end})[^{GAP}])*+{end}"
@@ -67,8 +56,14 @@ TEMPLATE_TAG = Kind(
             ]
         )
     ),
-    re.compile(r"\{[{%]|[}%]\}|<[?%]|[?%]>"),
+    re.compile(r"\{[{%]|[}%#]\}|<\?php|<\?=|<%|[?%]>"),
 )
+
+
+def has_template_tags(text: str) -> bool:
+    return any(start in text for start in _TEMPLATE_STARTS) and bool(
+        TEMPLATE_TAG.piece.search(text)
+    )
 
 
 class Wording(NamedTuple):

@@ -25,6 +25,7 @@ class Sign(NamedTuple):
     """If false, the sign may also stand alone, unless the file has its other half somewhere."""
 
 
+_TAG_START = re.compile(r"\{[{%]|<%")
 _STATEMENT = re.compile(r"\{%[-+~]?\s*(end|/)?(\w+)")
 _SHORTCODE = re.compile(r"\{\{[<%]\s*(/?)\s*([\w./-]+)")
 _SECTION = re.compile(r"\{\{~?\s*([#^/])\s*([\w.-]+)")
@@ -64,7 +65,12 @@ _HOLDS_CONTENT = re.compile(
 
 
 def template_signs(text: str) -> Iterator[Sign]:
-    """List the blocks that the tags of Jinja, Liquid, Hugo, Handlebars, ERB and PHP make."""
+    """List the blocks that the tags of Jinja, Liquid, Hugo, Handlebars, ERB and PHP make.
+
+    A tag that itself is never closed is listed too.
+    """
+    for start in _TAG_START.findall(TEMPLATE_TAG.piece.sub("", text)):
+        yield Sign(start, opens=True)
     for tag in TEMPLATE_TAG.piece.findall(text):
         if found := _STATEMENT.match(tag):
             # `{% set a = 1 %}` and the like are whole in themselves.

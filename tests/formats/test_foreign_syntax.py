@@ -178,6 +178,10 @@ def test_mdx_must_still_compile(reply, new):
     assert reply("a.mdx", MDX, quoted("now", new)) == FOREIGN
 
 
+def test_a_comment_in_mdx_may_not_run_on_into_the_next(reply):
+    assert reply("a.mdx", "One.\n\nTwo.\n\n{/* c */}\n", quoted("One.", "{/* One.")) == FOREIGN
+
+
 def test_code_in_mdx_changes_with_leave(reply):
     change, leave = quoted("props.where", "props.when"), barkup.Policy(allow_scripts=True)
     assert reply("a.mdx", MDX, change) == reply("a.md", MDX, change) == "adds-script"

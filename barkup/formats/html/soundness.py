@@ -10,9 +10,7 @@ from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.issues import Violation
 from barkup.document.nodes import TEXT, Node
-from barkup.formats import pairs
 from barkup.formats.edits import EditedElement, beyond, edits_of, undoing
-from barkup.formats.foreign import TEMPLATE_TAG
 from barkup.formats.html import elements as kinds
 from barkup.formats.html.syntax import STRAY, lower
 from barkup.formats.readback import MISREAD
@@ -34,20 +32,13 @@ _END_HINT = "Give every start tag its end tag, and close the inner element first
 def faults(edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
     """Refuse new tags and comments with one end, and new children that their parent cannot hold."""
     before, after = outcome.before, outcome.after
-    # A template's code may hold half a tag, so there the tags are counted without that code.
+    # A template's code may hold half a tag, so there `templates` counts the tags instead.
     is_template = after.note.has_template_tags
     old, new = (
         [*_of_elements(side, with_ends=not is_template)]
         for side in (edits_of(undoing(outcome)), edits)
     )
     yield from beyond(new, old)
-    if is_template:
-        texts = (
-            TEMPLATE_TAG.piece.sub(" ", each.format.file_text(each)) for each in (before, after)
-        )
-        had, has = (list(pairs.tag_signs(text)) for text in texts)
-        if sign := pairs.newly_unpaired(had, has):
-            yield pairs.unpaired(sign, edits[-1].node.id if edits else after.root.id)
     if _ends_in_a_comment(_epilog(after)) and not _ends_in_a_comment(_epilog(before)):
         yield _open_comment(after.root)
 

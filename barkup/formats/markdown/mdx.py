@@ -19,18 +19,19 @@ from barkup.formats.pairs import Sign
 from barkup.formats.scripts import Hazard
 from barkup.text.wording import quote
 
+# Every alternative starts with a literal character, which lets the search skip plain words quickly.
 _TOKEN = re.compile(
-    r"""(?mx) ^(?P<margin> (?: [ \t>] | (?:[-+*]|\d{1,9}[.)])[ \t] )*+ )
+    r"""(?x) \n(?P<margin> (?: [ \t>] | (?:[-+*]|\d{1,9}[.)])[ \t] )*+ )
         (?P<fence> `{3,}+ (?!.*`) | ~{3,}+ ) .*
-    | (?P<statement> ^(?:import|export)(?=[\s{*]) )
-    | (?P<blank> ^[ \t>]*+\n )
-    | \\[^\n] | (?P<ticks> `++ ) | (?P<address> \]\([^)\n`]*+` ) | (?P<expression> \{ )
-    | (?P<tag> <(?P<slash>/?)(?P<name>[^\W\d][\w.:-]*+(?=[\s/>])|(?=>)) )
-    | (?P<comment> <!-- ) | (?P<stray> <(?!\s) )"""
+    | \n(?P<statement> (?:import|export)(?=[\s{*]) ) | \n(?P<blank> [ \t>]*+(?=\n) )
+    | \\. | `(?P<ticks> `*+ ) | \](?P<address> \([^)\n`]*+` ) | \{(?P<expression>)
+    | <(?P<tag> (?P<slash>/?)(?P<name>[^\W\d][\w.:-]*+(?=[\s/>])|(?=>)) )
+    | <!-- | <(?P<stray> (?!\s) )"""
 )
+_CODE_SPAN = re.compile(r"(`++).*?(?<!`)\1(?!`)")
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _COMMENT = r"/\*(?:(?!\*/)[\s\S])*+\*/"
-_IN_SCRIPT = re.compile(rf"{_STRING}|{_COMMENT}|`(?:[^`\\]|\\[\s\S])*+`|[{{}}]|\n[ \t]*\n")
+_IN_SCRIPT = re.compile(rf"{_STRING}|{_COMMENT}|`(?:[^`\\]|\\[\s\S])*+`|[{{}}]|\n(?=[ \t]*\n)")
 _IN_TAG = re.compile(r""""[^"]*+"|'[^']*+'|\{|>""")
 _LITERALS = re.compile(
     rf"(?:{_STRING}|{_COMMENT}|\w++(?=\s*:)|(?:true|false|null|-?\d[\d.]*+)\b|[\s,:{{}}\[\]])*+"
@@ -50,7 +51,7 @@ class Scan:
         self.hazards: list[Hazard] = []
         self.signs: list[Sign] = []
         self.strays: list[str] = []
-        self._text = text = NEWLINE.sub("\n", text)
+        self._text = text = "\n" + NEWLINE.sub("\n", text)
         self._trusts_fences = self._trusts_ticks = True
         self._ends_of_live_fences: set[int] = set()
         self._paragraph_start = 0
@@ -71,7 +72,7 @@ class Scan:
             case "fence":
                 return self._fence(found)
             case "statement":
-                return self._statements(start, end)
+                return self._statements(start + 1, end)
             case "expression":
                 return self._expression(start)
             case "tag":
@@ -79,7 +80,7 @@ class Scan:
             case "ticks":
                 return self._code_span(start, end)
             case "blank":
-                self._paragraph_start, self._trusts_ticks, self._in_table = end, True, None
+                self._paragraph_start, self._trusts_ticks, self._in_table = end + 1, True, None
             case "address":
                 self._trusts_ticks = False
                 return start + 1
@@ -102,9 +103,7 @@ class Scan:
         return len(self._text)
 
     def _code_span(self, start: int, end: int) -> int:
-        text = self._text
-        closing = re.compile(rf"[^\n]*?(?<!`){text[start:end]}(?!`)")
-        span = closing.match(text, end) if self._trusts_ticks else None
+        span = _CODE_SPAN.match(self._text, start) if self._trusts_ticks else None
         if span and not (re.search(r"(?<!\\)\|", span[0]) and self._is_in_a_table()):
             return span.end()
         # It may end on a later line, so no backtick in this paragraph is sure to open code.
@@ -120,7 +119,7 @@ class Scan:
 
     def _statements(self, start: int, end: int) -> int:
         text = self._text
-        if start and _PROSE_LINE.fullmatch(text, text.rfind("\n", 0, start - 1) + 1, start):
+        if _PROSE_LINE.fullmatch(text, text.rfind("\n", 0, start - 1) + 1, start):
             return end
         end = self._script_end(start, until_blank_line=True)
         for code in re.split(r"\n(?=import\b|export\b)", text[start:end].strip()):
@@ -131,6 +130,9 @@ class Scan:
         end = self._script_end(start, until_blank_line=False)
         if not _LITERALS.fullmatch(code := self._text[start:end]):
             self.hazards.append(Hazard("an expression in braces", None, code))
+        elif "{/*" in code[1:]:
+            # A comment that is left open ends with the next one, and hides all between them.
+            self.signs.append(Sign("{/*", opens=True))
         return end
 
     def _script_end(self, start: int, *, until_blank_line: bool) -> int:
@@ -138,7 +140,7 @@ class Scan:
         for found in _IN_SCRIPT.finditer(self._text, start):
             depth += {"{": 1, "}": -1}.get(found[0], 0)
             if depth <= 0 and found[0][0] == ("\n" if until_blank_line else "}"):
-                return found.end()
+                return found.start() if until_blank_line else found.end()
         if depth > 0:
             self.signs.append(Sign("{", opens=True))
         return len(self._text)
@@ -154,11 +156,15 @@ class Scan:
         if tag["name"].lower() == "script" and not tag["slash"]:
             closing = text.find("</", end)
             self.hazards.append(Hazard("a script", None, text[tag.start() : max(closing, end)]))
+        if "=" in markup:
+            self._attributes(markup)
+        return end
+
+    def _attributes(self, markup: str) -> None:
         if _RENDERS_HTML.search(markup):
             self.hazards.append(Hazard("HTML inside an attribute", None, markup))
         # `href={"..."}` means what `href="..."` does.
         self.hazards += scripts.in_tags(re.sub(rf"=\s*\{{\s*({_STRING})\s*\}}", r"=\1", markup))
-        return end
 
 
 def faults(outcome: Outcome, *, allow_scripts: bool) -> Iterator[Violation]:

@@ -163,8 +163,7 @@ class TagFormat(Format):
         if not policy.allow_scripts:
             found += scripts.added(outcome, self.hazards)
         if not found and templates.is_template(edits, outcome):
-            node_id = edits[-1].node.id if edits else outcome.after.root.id
-            found += templates.faults(outcome, node_id, allow_scripts=policy.allow_scripts)
+            found += templates.faults(edits, outcome, allow_scripts=policy.allow_scripts)
         return found
 
     def warnings(self, outcome: Outcome) -> Iterable[Violation]:

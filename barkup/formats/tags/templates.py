@@ -5,7 +5,7 @@ looked for in the file's text, and only in a file that has some or gains some.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from barkup.document.document import Document
@@ -13,7 +13,7 @@ from barkup.document.effects import Moved, Outcome
 from barkup.document.issues import Violation
 from barkup.document.nodes import TEXT, Node
 from barkup.formats import foreign, pairs, scripts
-from barkup.formats.edits import EditedElement, edits_of
+from barkup.formats.edits import EditedElement, edits_of, undoing
 from barkup.formats.foreign import GAP, TEMPLATE_TAG, Wording
 from barkup.formats.scripts import Hazard
 from barkup.formats.tags.reopening import own_spelling
@@ -77,22 +77,52 @@ def is_template(edits: Iterable[EditedElement], outcome: Outcome) -> bool:
     return any(map(TEMPLATE_TAG.piece.search, spellings))
 
 
-def faults(outcome: Outcome, node_id: str, *, allow_scripts: bool) -> Iterator[Violation]:
+def faults(
+    edits: Sequence[EditedElement], outcome: Outcome, *, allow_scripts: bool
+) -> Iterator[Violation]:
     """Refuse to leave one end of a template's block alone, or to hide a script among its tags."""
-    old, new = _text(outcome.before), _text(outcome.after)
+    before, after = outcome.before, outcome.after
+    node_id = edits[-1].node.id if edits else after.root.id
+    moves = (after.find(each.node_id) for each in outcome.effects if isinstance(each, Moved))
+    moved = "".join(written(node) for node in moves if node)
+    is_inverse = bool(outcome.verbatim) and not outcome.edits_text
+    if not (is_inverse or outcome.edits_text):
+        yield from _unpaired("", moved, node_id, with_html=False)
+    old, new = _excerpt(edits_of(undoing(outcome)), before), _excerpt(edits, after)
+    if not moved and _is_harmless(old, new):
+        return
+    old, new = _text(before), _text(after)
     if not allow_scripts and (hazard := _new_hazard(old, new)):
         yield scripts.refusal(hazard, node_id)
-    if outcome.verbatim and not outcome.edits_text:
-        return
-    sign = pairs.newly_unpaired([*pairs.template_signs(old)], [*pairs.template_signs(new)])
-    if not sign and not outcome.edits_text:
-        moves = (outcome.after.find(e.node_id) for e in outcome.effects if isinstance(e, Moved))
-        moved = "".join(written(node) for node in moves if node)
-        sign = pairs.newly_unpaired([], [*pairs.template_signs(moved)])
-    if sign:
+    elif not is_inverse:
+        yield from _unpaired(old, new, node_id, with_html=outcome.edits_text)
+
+
+def _excerpt(edits: Iterable[EditedElement], document: Document) -> str:
+    """Write the tags and the changed runs of the edited elements, and what is around the root."""
+    changed = (own_spelling(edit) for edit in edits if edit.node is not edit.old)
+    return GAP.join([*document.note.outside(document.root), *changed])
+
+
+def _is_harmless(old: str, new: str) -> bool:
+    """Tell from two excerpts that an edit is sound. False means that the files must be compared."""
+    return (
+        not (TEMPLATE_TAG.loose_edges(old) or TEMPLATE_TAG.loose_edges(new))
+        and _signs(old, with_html=True) == _signs(new, with_html=True)
+        and _new_hazard(old, new) is None
+    )
+
+
+def _signs(text: str, *, with_html: bool) -> list[pairs.Sign]:
+    # A template's code may hold half of an HTML tag, so those are counted without it.
+    tags = pairs.tag_signs(TEMPLATE_TAG.piece.sub(" ", text)) if with_html else ()
+    return [*pairs.template_signs(text), *tags]
+
+
+def _unpaired(old: str, new: str, node_id: str, *, with_html: bool) -> Iterator[Violation]:
+    had, has = (_signs(text, with_html=with_html) for text in (old, new))
+    if sign := pairs.newly_unpaired(had, has):
         yield pairs.unpaired(sign, node_id)
-    elif foreign.unclosed_template_tags(new) > foreign.unclosed_template_tags(old):
-        yield pairs.unpaired(pairs.Sign("template tag", opens=True), node_id)
 
 
 def _new_hazard(old: str, new: str) -> Hazard | None:
