@@ -28,7 +28,7 @@ class Sign(NamedTuple):
 _TAG_START = re.compile(r"\{[{%]|<%")
 _STATEMENT = re.compile(r"\{%[-+~]?\s*(end|/)?(\w+)")
 _SHORTCODE = re.compile(r"\{\{[<%]\s*(/?)\s*([\w./-]+)")
-_SECTION = re.compile(r"\{\{~?\s*([#^/])\s*([\w.-]+)")
+_SECTION = re.compile(r"\{\{~?\s*([#^/])[>*\s]*([\w.-]+)")
 _ACTION = re.compile(r"(\{\{|<%)[-=]?\s*(?:(end)\b|(?:if|unless|range|with|define|block|case)\s)")
 _RUBY_BLOCK = re.compile(r"\bdo\s*(?:\|[^|]*\|\s*)?-?%>")
 _IN_CODE = re.compile(

@@ -97,6 +97,8 @@ MARKDOWN_BY_ID = [
     ("{% if a %}\n\nOne.\n\n{% endif %}\n", remove("endif"), FOREIGN),
     ("Hi {{ name }}.\n", bold("name"), FOREIGN),
     ("<details>\n\nOne.\n\n</details>\n", remove("</details>"), FOREIGN),
+    (":::tip\n- a\n- b\n:::\n", insert("<li>c</li>", after="@b"), FOREIGN),
+    ("Go.\n", insert("<p>:::tip</p>", after="@Go"), FOREIGN),
     ("- [/] Trim\n", words("[/]", "[ ]"), "- [ ] Trim\n"),
     ("- One\n", insert("<li>[x] Two</li>", after="@One"), "- One\n- [x] Two\n"),
     ("Go.\n", words("Go", "Go **now**"), "tags-in-text"),
@@ -122,6 +124,9 @@ MARKDOWN_QUOTED = [
     ("Go.\n", quoted("Go.", "| a | b |\n|---|\n| 1 | 2 |"), "ragged-table"),
     ("---\na: 1\nb: 2\n---\n", quoted("b: 2", "a: 2"), "syntax-error"),
     ("---\na: 1\n---\n\nGo.\n", quoted("---\na: 1\n---", "---\na: 1"), "syntax-error"),
+    ("---\na: 1\n---\n", quoted("---\na: 1\n---", "# Top\n\n---\na: 1\n---"), "syntax-error"),
+    ("## A {#k}\n\nGo.\n", quoted("Go.", '<a id="k"></a>Go.'), "duplicate-id"),
+    ("Go.\n", quoted("Go.", "::: pkg.module"), "::: pkg.module\n"),
     ("---\na: b: c\n---\n", quoted("c", "d"), "---\na: b: d\n---\n"),
     ("Go.\n", quoted("Go.", "```{=html}\n<script>go()</script>\n```"), "adds-script"),
 ]
@@ -146,6 +151,7 @@ MDX = "import Tabs from '@theme/Tabs';\n\n<Tabs>\n\nGo {props.where} now.\n\n</T
         "<a href={go()}>x</a>",
         '<a href={"javascript:go()"}>x</a>',
         "<p dangerouslySetInnerHTML={{__html: 'x'}} />",
+        "$\\frac{go()}{2}$",
         "{/* a */ go() /* b */}",
         "`a\nb` {go()} `c`",
         '<A b="`" c={go()} d="`" />',
@@ -164,6 +170,7 @@ def test_mdx_gains_no_code(reply, new):
         "`{go()}`",
         "\\{go()\\}",
         "{/* later */}",
+        "$\\sum_{i=1}^{n} \\frac{a}{b}$",
         "<Card cols={2} style={{color: 'red'}} />",
         "\n\n  ```js\n  import X from 'x'\n  if (a < b) { go() }\n  ```\n\nthen",
         "and\nimport the file",
@@ -199,7 +206,7 @@ PAGES = [
     ("<p>Hi {{ a }}</p>", words("Hi", "{{ a > b }}"), FOREIGN),
     ("<p>Hi {{ a }}</p>", words("Hi {{", "Bye"), FOREIGN),
     ("<p>{% if a %}One</p><p>Two{% endif %}</p>", remove("Two"), FOREIGN),
-    ('<div><?php echo "<i>x</i><b>Hi</b>"; ?></div>', words("Hi", 'Say "a"'), FOREIGN),
+    ("<p>Hi <?= $u->name ?></p>", words("Hi", "Bye"), "<p>Bye <?= $u->name ?></p>"),
     ("<p>Hi</p>", words("Hi", "**Hi**"), "tags-in-text"),
     ("<pre>Hi</pre>", words("Hi", "**Hi**"), "<pre>**Hi**</pre>"),
     ("<textarea><b>Hi</b></textarea>", words("Hi", "Bye"), "<textarea><b>Bye</b></textarea>"),
@@ -209,6 +216,14 @@ PAGES = [
     ("<p>Hi</p>\n", quoted("<p>Hi</p>", "<p>Hi</p></div>"), MISREAD),
     ("<p>Hi</p>\n", quoted("<p>Hi</p>", "<p><div>Hi</div></p>"), MISREAD),
     ("<p>Hi</p>\n", quoted("<p>Hi</p>", "<ul><li>a<li>b</ul>"), "<ul><li>a<li>b</ul>\n"),
+    ("<div>Hi</div>", quoted("Hi", "<td>Hi</td>"), MISREAD),
+    ("<p class=a>Hi</p>", quoted("<p", "<p class=b"), MISREAD),
+    (
+        "<?php $a = 1; f($a > 0) ?><p>x</p>",
+        quoted("1", "$b->c"),
+        "<?php $a = $b->c; f($a > 0) ?><p>x</p>",
+    ),
+    ("<?php echo '<script>a()</script>' ?><p>x</p>", quoted("a()", "go()"), "adds-script"),
     ("<div>Hi\n", quoted("Hi", "Bye"), "<div>Bye\n"),
     ("<ul><li>a</li></ul>", quoted("</li>", "</li>b"), MISREAD),
     ("<p id=a>Hi</p>", quoted("</p>", "</p><p id=a>Bye</p>"), "duplicate-id"),
@@ -229,11 +244,17 @@ def test_pages(reply, text, operation, expected):
     assert reply("a.html", text, operation) == expected
 
 
+def test_svelte_gains_no_call(reply):
+    assert reply("a.svelte", "<p>Hi</p>", quoted("Hi", "{go()}")) == "adds-script"
+    assert reply("a.svelte", "<p>Hi {go()}</p>", quoted("Hi", "{name}")) == "<p>{name} {go()}</p>"
+
+
 BUTTON, TITLE = "  <!-- Button -->\n  <item>Go</item>\n", "  <item>Home</item>\n"
 DOCTYPE = '<!DOCTYPE svg [<!ENTITY a "/x">]>\n<svg><a href="&a;"/></svg>'
 XML = [
     (f"<r>\n{BUTTON}{TITLE}</r>", move("Go", after="@Home"), f"<r>\n{TITLE}{BUTTON}</r>"),
     (f"<r>\n{BUTTON}{TITLE}</r>", move("Home", before="@Go"), f"<r>\n{TITLE}{BUTTON}</r>"),
+    ("<p>a</p><p>b</p>", quoted("<p>b</p>", ""), "<p>a</p>"),
     ("<r><p>Hi</p></r>", quoted("</r>", "</r><r/>"), "syntax-error"),
     ('<?xml version="1.0"?><r><p/></r>', quoted("<p/>", "<x:p/>"), "unbound-prefix"),
     (DOCTYPE, quoted("/x", "javascript:go()"), "adds-script"),

@@ -24,6 +24,7 @@ from barkup.formats.html.syntax import FOREIGN_ESCAPING, STRAY, TEXT_ESCAPING, l
 from barkup.formats.scripts import Hazard
 from barkup.formats.tags import TagFormat, templates
 from barkup.formats.tags.file import Margins, ParsedFile
+from barkup.formats.tags.reopening import own_spelling
 from barkup.grammar.grammar import Grammar
 from barkup.text.encoding import Encoding, opening
 
@@ -36,6 +37,8 @@ _WORDLESS = kinds.VOID | kinds.TABLE_FRAME | {"dl", "head", "html", "ol", "selec
 _READ_TWO_WAYS = ("frameset", "math", "noscript", "select", "svg")
 """The elements whose content is parsed otherwise in some browsers, or with scripts turned off."""
 _TAG_IN_TEXT = re.compile(r"<[a-zA-Z!/]")
+_SVELTE_CODE = re.compile(r"\{(?=[^{}]*?(?:[(`]|@html|[^=!<>]=[^=]))[^{}]*+")
+"""Matches an expression of Svelte's that calls, assigns or writes HTML."""
 _END_OF_TEXT = re.compile(rf"</(?:noscript|{'|'.join(sorted(kinds.ONLY_TEXT))})", re.IGNORECASE)
 
 
@@ -100,6 +103,9 @@ def _hazards(edit: EditedElement) -> Iterator[Hazard]:
     """List what could run code, with any text or comment that some parsers would take for tags."""
     node = edit.node
     yield from scripts.in_element(node)
+    if edit.document.extension == ".svelte":
+        spelled = _SVELTE_CODE.findall(own_spelling(edit))
+        yield from (Hazard("an expression in braces", None, code) for code in spelled)
     around = [each.type for each in (*edit.ancestors, node) if lower(each.type) in _READ_TWO_WAYS]
     tags = () if isinstance(node.source, Margins) else (node.source.start, node.source.end[1:])
     spellings = [(_END_OF_TEXT, tag) for tag in tags]

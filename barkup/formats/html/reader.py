@@ -219,7 +219,7 @@ def _other(builder: PageBuilder, text: str, at: int) -> int:
             return sections.end()
         found = None
     else:
-        found = syntax.COMMENT_TAG.match(text, at)
+        found = syntax.PHP.match(text, at) or syntax.COMMENT_TAG.match(text, at)
     raw = found[0] if found else text[at:]
     if raw[:9].lower() == "<!doctype" and not (builder.top.key or builder.doctype):
         builder.doctype, builder.quirks = text[: at + len(raw)], not _MODERN_DOCTYPE.match(raw)

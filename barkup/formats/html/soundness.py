@@ -4,6 +4,8 @@ A browser reads any text as some page, so a tag that is left open is no error to
 the edited elements may have no fault beyond those that they had.
 """
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from barkup.document.document import Document
@@ -12,7 +14,7 @@ from barkup.document.issues import Violation
 from barkup.document.nodes import TEXT, Node
 from barkup.formats.edits import EditedElement, beyond, edits_of, undoing
 from barkup.formats.html import elements as kinds
-from barkup.formats.html.syntax import STRAY, lower
+from barkup.formats.html.syntax import STRAY, SYNTAX, lower
 from barkup.formats.readback import MISREAD
 from barkup.formats.tags.file import Margins, TagFile
 from barkup.formats.tags.runs import COMMENT, is_space
@@ -26,6 +28,12 @@ _CHILDREN = {
     **dict.fromkeys(kinds.TABLE_FRAME, kinds.TABLE_PARTS),
 }
 """What a list and the frame of a table may hold."""
+_PARENTS = {
+    "li": frozenset({"menu", "ol", "ul"}),
+    **dict.fromkeys(kinds.TABLE_PARTS, kinds.TABLE_FRAME),
+}
+"""Where an item and the parts of a table may stand."""
+_OPEN_COMMENT = re.compile(r"(?s)<!--.*(?<!-->)(?<!--!>)")
 _END_HINT = "Give every start tag its end tag, and close the inner element first."
 
 
@@ -56,6 +64,7 @@ def _of_elements(edits: Sequence[EditedElement], *, with_ends: bool) -> Iterator
     for edit in edits:
         if edit.node is not edit.old:
             yield from _misfits(edit)
+            yield from _strayed(edit)
             yield from _loose_ends(edit) if with_ends else ()
 
 
@@ -71,6 +80,9 @@ def _loose_ends(edit: EditedElement) -> Iterator[Violation]:
     node, name = edit.node, lower(edit.node.type)
     if not isinstance(node.source, Margins):
         start, end = node.source
+        if key := _repeated_attribute(start):
+            message = f"The attribute {quote(key)} comes twice, and a browser reads only the first."
+            yield _fault(node, f"{name} {key}=", message, "Change the one that is there.")
         is_empty = start.endswith("/>") and not node.children
         if start and not (end or is_empty or name in _NEED_NO_END):
             yield _fault(node, f"<{name}", f"This {quote(name)} is never closed.", _END_HINT)
@@ -81,8 +93,25 @@ def _loose_ends(edit: EditedElement) -> Iterator[Violation]:
         if run.type == STRAY:
             message = f"A browser would ignore {quote(run.source)} here."
             yield _fault(node, lower(run.source), message, _END_HINT)
-        elif run.type == COMMENT and _ends_in_a_comment(run.source.replace("--!>", "-->")):
+        elif run.type == COMMENT and _OPEN_COMMENT.fullmatch(run.source):
             yield _open_comment(node)
+
+
+def _repeated_attribute(start: str) -> str | None:
+    tag = SYNTAX.start.fullmatch(start)
+    keys = Counter(lower(key) for _, key, _, _ in SYNTAX.attribute.findall(tag[2] if tag else ""))
+    return next((key for key, uses in keys.items() if uses > 1), None)
+
+
+def _strayed(edit: EditedElement) -> Iterator[Violation]:
+    """Refuse an item or a part of a table where it has no list or table, unless in a fragment."""
+    node, parent = edit.node, edit.document.parent(edit.node.id)
+    homes = _PARENTS.get(lower(node.type))
+    if not (homes and parent and parent.source.start) or isinstance(parent.source, Margins):
+        return
+    if lower(parent.type) not in homes | _ANYWHERE and not _is_custom(parent):
+        message = f"A {quote(parent.type)} cannot hold {quote(node.type)} directly."
+        yield _fault(node, f"loose {node.type}", message, "Put it in its list or table.")
 
 
 def _misfits(edit: EditedElement) -> Iterator[Violation]:

@@ -26,6 +26,8 @@ TEXT_AND_TAG = re.compile(
     rf"([^<]*+(?:(?!{MARKUP.pattern})<[^<]*+)*+)(</?{TAG_NAME}{ATTRIBUTES}[{_S}/]*+>)?"
 )
 COMMENT_TAG = re.compile(r"(?s)<!--(?:-?>|(.*?)(?:--!?>|\Z))|<(?:!|/|(?=\?))([^>]*)>?")
+PHP = re.compile(r"(?s)<(\?(?:php\b|=).*?(?:\?(?=>)|\Z))>?")
+"""Matches PHP, which is kept as one comment. A browser would end it at the first `>`."""
 FIRST_NEWLINE = re.compile(_NEWLINE)
 
 

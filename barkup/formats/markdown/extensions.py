@@ -62,6 +62,7 @@ _SENT_AS_WORDS = re.compile(
     | (?<![\w\]]) \[ [^\[\]\n]++ \] \( [^\s()]++ \)
     | ^(?: [-*+>\#] | 1\. )[ ]\S.* | ^\|?[ ]*:?-{3,}:?[ ]*\|"""
 )
+_CLOSING_LINE = re.compile(r":::+\s*\Z|\{%-?\s*end|\{\{[<%]\s*/")
 _LINE_START = re.compile(r"[ \t]*(?:\r\n?|\n)[ \t>]*")
 
 
@@ -146,6 +147,7 @@ class Watch:
             _check_addresses(was, now)
             if was and now:
                 _check_admonitions(was, now, after)
+                _check_list_end(was, now)
         if self._from_model:
             plain = (self._without_pieces(words) for words in (old.words, new.words))
             foreign.check_no_markdown(_SENT_AS_WORDS, next(plain), next(plain), node_id)
@@ -193,6 +195,14 @@ def _check_addresses(old: Node | None, new: Node | None) -> None:
         for tag in foreign.TEMPLATE_TAG.piece.findall(value):
             if tag not in source.open + source.close and not source.label:
                 raise foreign.refusal(f"would respell the template tag {tag}", new.id)
+
+
+def _check_list_end(old: Node, new: Node) -> None:
+    """Refuse an item after a closing line such as `:::`, which the parser takes for the list's."""
+    if old.type in kinds.LISTS and new.children[-1].id != old.children[-1].id:
+        last_line = written(old.children[-1:]).rpartition("\n")[2]
+        if _CLOSING_LINE.match(last_line) and old.children[-1].id in [n.id for n in new.children]:
+            raise foreign.refusal("would put an item outside the box that holds its list", new.id)
 
 
 def _check_admonitions(old: Node, new: Node, after: Document) -> None:

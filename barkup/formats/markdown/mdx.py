@@ -26,6 +26,7 @@ _TOKEN = re.compile(
     | \n(?P<statement> (?:import|export)(?=[\s{*]) ) | \n(?P<blank> [ \t>]*+(?=\n) )
     | \\. | `(?P<ticks> `*+ ) | \](?P<address> \([^)\n`]*+` ) | \{(?P<expression>)
     | <(?P<tag> (?P<slash>/?)(?P<name>[^\W\d][\w.:-]*+(?=[\s/>])|(?=>)) )
+    | \$(?P<math> [^$`<\n]++\$ | \$[^$`<]++\$\$ )
     | <!-- | <(?P<stray> (?!\s) )"""
 )
 _CODE_SPAN = re.compile(r"(`++).*?(?<!`)\1(?!`)")
@@ -83,6 +84,8 @@ class Scan:
                 self._paragraph_start, self._trusts_ticks, self._in_table = end + 1, True, None
             case "address":
                 self._trusts_ticks = False
+                return start + 1
+            case "math" if not _is_plain_math(found[0]):
                 return start + 1
             case "stray":
                 self.strays.append(self._text[start : start + 12].partition("\n")[0])
@@ -167,6 +170,20 @@ class Scan:
         self.hazards += scripts.in_tags(re.sub(rf"=\s*\{{\s*({_STRING})\s*\}}", r"=\1", markup))
 
 
+def _is_plain_math(text: str) -> bool:
+    """Tell whether math would run nothing even where MDX has no plugin for math.
+
+    Its braces are expressions there, so they may hold no call, property, string or assignment.
+    """
+    depth = 0
+    for found in re.finditer(r"""[{}(\[.'"]|=(?!\d)|\n(?:\s*\n|import|export|.*~~~)""", text):
+        if found[0] in "{}":
+            depth = max(depth + (1 if found[0] == "{" else -1), 0)
+        elif depth or found[0][0] == "\n":
+            return False
+    return depth == 0
+
+
 def faults(outcome: Outcome, *, allow_scripts: bool) -> Iterator[Violation]:
     """Refuse new code unless it is allowed, and tags or braces that MDX could not compile."""
     old, new = (Scan(_body(each.root)) for each in (outcome.before, outcome.after))
@@ -176,7 +193,7 @@ def faults(outcome: Outcome, *, allow_scripts: bool) -> Iterator[Violation]:
         for hazard in Counter(new.hazards) - Counter(old.hazards):
             hint = 'Make the edit without code. To show a brace, write "\\{" with "replace".'
             yield scripts.refusal(hazard, node_id, hint)
-    if outcome.verbatim and not outcome.edits_text:
+    if outcome.verbatim:
         return
     if sign := pairs.newly_unpaired(old.signs, new.signs):
         yield pairs.unpaired(sign, node_id)

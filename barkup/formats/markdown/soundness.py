@@ -18,21 +18,26 @@ from barkup.formats.edits import beyond
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.extensions import blocks_with_words, scanned
 from barkup.formats.markdown.file import is_mdx
-from barkup.formats.markdown.source import spelling
+from barkup.formats.markdown.source import spelling, written
 from barkup.formats.markdown.writing.literals import is_indented
 from barkup.formats.pairs import Sign
 from barkup.formats.table import built_in
 from barkup.grammar.grammar import Grammar
-from barkup.text.wording import plural
+from barkup.text.wording import plural, quote
 
-_DIRECTIVE = re.compile(r"(?m)^:{3,}[ \t]*(\S?)")
+# A dotted name after the colons asks mkdocstrings for a module's reference, and opens nothing.
+_DIRECTIVE = re.compile(r"(?m)^:{3,}+[ \t]*+(?!\w+\.\w)(\S?)")
+_ID = re.compile(r"""(?m)\{ ?#([\w-]+) ?\}$|<\w[^<>]*?\sid=["']?([\w-]+)""")
 _DASHES = re.compile(r"(?m)^(?=.*\|)\|?(?: *:?-+:? *\|)*+(?: *:?-+:?)? *$")
 _EXTRA_CELL = re.compile(r"[^\s|]")
 
 
 def faults(outcome: Outcome) -> Iterator[Violation]:
     """Find what an edit has broken. Blocks that barkup wrote itself need fewer checks."""
+    if outcome.verbatim:
+        return  # An inverse puts back what the file once held, with any faults.
     yield from _front_matter(outcome)
+    yield from _repeated_ids(outcome)
     yield from _unpaired(outcome)
     if outcome.edits_text:
         old, new = (_of_blocks(each, outcome.touched) for each in (outcome.before, outcome.after))
@@ -79,12 +84,12 @@ def _of_table(table: Node) -> Iterator[Violation]:
 def _front_matter(outcome: Outcome) -> Iterator[Violation]:
     old, new = (next(iter(each.root.children), None) for each in (outcome.before, outcome.after))
     had = old if old and old.type == kinds.FRONT_MATTER else None
-    if new is None or new is old or (new.id in outcome.verbatim and not outcome.edits_text):
+    if new is None or new is old:
         return
     if new.type == kinds.FRONT_MATTER:
         cause = None if had and _syntax_error(had) else _syntax_error(new)
-    elif had and outcome.edits_text and _starts_like(had, new):
-        cause = 'It must start with a "key: value" line, and end as it began.'
+    elif had and outcome.edits_text and _remains(had, outcome.after):
+        cause = 'It must come first, start with a "key: value" line, and end as it began.'
     else:
         return
     if cause:
@@ -93,9 +98,12 @@ def _front_matter(outcome: Outcome) -> Iterator[Violation]:
         yield Violation("invalid-text", "syntax-error", message, new.id, hint=hint)
 
 
-def _starts_like(front_matter: Node, block: Node) -> bool:
-    """Tell whether a block starts with the line that opened the front matter."""
-    return (spelling(block).open or text_of(block))[:3] == spelling(front_matter).open[:3]
+def _remains(front_matter: Node, after: Document) -> bool:
+    """Tell whether the front matter is still in the file, but now as Markdown."""
+    lines = written([front_matter]).splitlines()
+    key = re.split("[:=]", lines[1])[0]
+    start = rf"(?m)^{re.escape(lines[0])}\s+{re.escape(key)}"
+    return re.search(start, written([after.root])) is not None
 
 
 def _syntax_error(front_matter: Node) -> str | None:
@@ -116,17 +124,45 @@ def _syntax_error(front_matter: Node) -> str | None:
     return None
 
 
+def _repeated_ids(outcome: Outcome) -> Iterator[Violation]:
+    """Refuse a new id that is taken, whether it is a heading's `{#id}` or is in a tag."""
+    before, after = outcome.before, outcome.after
+    gained = _ids(_edited(after, outcome)) - _ids(_edited(before, outcome))
+    uses = _ids(after) if gained else gained
+    for name in gained:
+        if uses[name] > 1:
+            message = f"The id {quote(name)} is already in use."
+            node_id = next(node.id for node in _edited(after, outcome) if name in _ids([node]))
+            yield Violation(
+                "duplicate-id", "duplicate-id", message, node_id, hint="Choose another."
+            )
+
+
+def _ids(blocks: Iterable[Node]) -> Counter[str]:
+    ids: Counter[str] = Counter()
+    for block in (each for each in blocks if not kinds.is_inline(each)):
+        ids.update("".join(groups) for groups in _ID.findall(_text(block)))
+        inline = (
+            each for child in block.children if kinds.is_inline(child) for each in walk(child)
+        )
+        ids.update(each.attributes["id"] for each in inline if "id" in each.attributes)
+    return ids
+
+
+def _text(block: Node) -> str:
+    return text_of(block) if block.type == kinds.RAW_HTML else scanned(block, as_source=True)
+
+
 def _unpaired(outcome: Outcome) -> Iterator[Violation]:
     """Refuse to leave one end of a pair alone. The whole file is read only if an end was edited."""
     before, after = outcome.before, outcome.after
-    if outcome.verbatim and not outcome.edits_text:
-        return
     moves = (after.find(each.node_id) for each in outcome.effects if isinstance(each, Moved))
     moved = [] if outcome.edits_text else [each for node in moves if node for each in walk(node)]
     had, has = (_signs(_edited(each, outcome), each) for each in (before, after))
     sign = pairs.newly_unpaired([], _signs(moved, after))
-    # By id, only what stood there can be cut. A new tag is written as it was asked for.
-    if not sign and (had or outcome.edits_text) and Counter(had) != Counter(has):
+    # An operation by id may add a lone tag of HTML, as `raw-tag` is meant to.
+    adds_a_tag = not (had or outcome.edits_text) and all(each.name[0] == "<" for each in has)
+    if not (sign or adds_a_tag) and Counter(had) != Counter(has):
         sign = pairs.newly_unpaired(_signs(before, before), _signs(after, after))
     if sign:
         places = (node.id for node in (*moved, *_edited(after, outcome)) if _signs([node], after))
@@ -140,14 +176,9 @@ def _edited(document: Document, outcome: Outcome) -> list[Node]:
 
 
 def _signs(nodes: Iterable[Node], document: Document) -> list[Sign]:
-    texts = [
-        text_of(node) if node.type == kinds.RAW_HTML else scanned(node, as_source=True)
-        for node in nodes
-        if not kinds.is_inline(node)
-    ]
-    text = "\n".join(texts)
+    text = "\n".join(_text(node) for node in nodes if not kinds.is_inline(node))
     signs = [Sign(":::", opens=bool(name)) for name in _DIRECTIVE.findall(text)]
-    if text.count("$$") % 2:
+    if text.count("$$") % 2 and re.search(r"(?m)^\$\$", text):
         signs.append(Sign("$$", opens=True))
     signs += pairs.template_signs(text)
     # MDX has rules of its own for tags.

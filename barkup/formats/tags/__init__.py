@@ -157,9 +157,11 @@ class TagFormat(Format):
         found += _attributes_without_a_tag(outcome.after)
         if found or not (edits or outcome.edits_text):
             return found
-        # Text that was spliced in has been read as it stands, so it needs no reading back.
-        review = self.unsoundness if outcome.edits_text else self.misreadings
-        found = list(review(edits, outcome))
+        # Spliced text has been read as it stands, and an inverse may bring back its old faults.
+        if not outcome.edits_text:
+            found += self.misreadings(edits, outcome)
+        elif not outcome.verbatim:
+            found += self.unsoundness(edits, outcome)
         if not policy.allow_scripts:
             found += scripts.added(outcome, self.hazards)
         if not found and templates.is_template(edits, outcome):

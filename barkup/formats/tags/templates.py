@@ -4,6 +4,7 @@ They follow none of HTML's rules: one may hold elements, or stand inside a start
 looked for in the file's text, and only in a file that has some or gains some.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ from barkup.formats.tags.spelling import written
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
+_SCRIPT = re.compile(r"(?is)<script\b.*?(?:</script|\Z)")
 _PROSE = {"body", "dd", "div", "li", "main", "article", "section", "td", "p", "para", "paragraph"}
 _CODE = {"code", "codeblock", "kbd", "samp", "script", "style", "template"}
 
@@ -85,7 +87,7 @@ def faults(
     node_id = edits[-1].node.id if edits else after.root.id
     moves = (after.find(each.node_id) for each in outcome.effects if isinstance(each, Moved))
     moved = "".join(written(node) for node in moves if node)
-    is_inverse = bool(outcome.verbatim) and not outcome.edits_text
+    is_inverse = bool(outcome.verbatim)
     if not (is_inverse or outcome.edits_text):
         yield from _unpaired("", moved, node_id, with_html=False)
     old, new = _excerpt(edits_of(undoing(outcome)), before), _excerpt(edits, after)
@@ -132,7 +134,13 @@ def _new_hazard(old: str, new: str) -> Hazard | None:
         Counter(hazard for tag in side.elements() for hazard in scripts.in_tags(tag))
         for side in (had - has, has - had)
     )
-    return next(iter(gained - lost), None)
+    return next(iter((gained - lost) + (_printed_scripts(new) - _printed_scripts(old))), None)
+
+
+def _printed_scripts(text: str) -> Counter[Hazard]:
+    """Count the scripts that stand inside a template's own tags."""
+    tags = TEMPLATE_TAG.piece.findall(text)
+    return Counter(Hazard("a script", None, each) for tag in tags for each in _SCRIPT.findall(tag))
 
 
 def _printable_tags(text: str) -> Counter[str]:
