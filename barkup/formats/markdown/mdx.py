@@ -176,7 +176,9 @@ def _is_plain_math(text: str) -> bool:
     Its braces are expressions there, so they may hold no call, property, string or assignment.
     """
     depth = 0
-    for found in re.finditer(r"""[{}(\[.'"]|=(?!\d)|\n(?:\s*\n|import|export|.*~~~)""", text):
+    for found in re.finditer(
+        r"""[{}(\[./'"]|\bnew\b|=(?!\d)|\n(?:\s*\n|import|export|.*~~~)""", text
+    ):
         if found[0] in "{}":
             depth = max(depth + (1 if found[0] == "{" else -1), 0)
         elif depth or found[0][0] == "\n":

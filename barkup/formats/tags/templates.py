@@ -18,6 +18,7 @@ from barkup.formats.edits import EditedElement, edits_of, undoing
 from barkup.formats.foreign import GAP, TEMPLATE_TAG, Wording
 from barkup.formats.scripts import Hazard
 from barkup.formats.tags.reopening import own_spelling
+from barkup.formats.tags.runs import COMMENT, is_space
 from barkup.formats.tags.spelling import written
 
 if TYPE_CHECKING:
@@ -42,8 +43,22 @@ def check_words(draft: "Draft") -> None:
     if draft.original.note.has_template_tags or TEMPLATE_TAG.piece.search(has):
         old, new = Wording(_text(outcome.before), had), Wording(_text(outcome.after), has)
         foreign.check_spelling([TEMPLATE_TAG], old, new, node_id, from_model=draft.from_model)
+        for edit in edits:
+            if edit.old and _around_code(edit.old) != _around_code(edit.node):
+                raise foreign.refusal("would drop or shift the PHP among its words", edit.node.id)
     if draft.from_model and not draft.copies:
         _check_no_markdown(edits, outcome)
+
+
+def _around_code(node: Node) -> list[bool]:
+    """Tell for each stretch before, between and after an element's PHP whether it has words."""
+    has_words = [False]
+    for child in node.children:
+        if child.type == COMMENT and TEMPLATE_TAG.piece.match(child.source):
+            has_words.append(False)
+        elif child.type == TEXT and not is_space(child):
+            has_words[-1] = True
+    return has_words if len(has_words) > 1 else []
 
 
 def _words(node: Node, children: Iterable[Node]) -> str:
