@@ -17,6 +17,7 @@ from barkup.models.endpoint import HIDDEN
 from barkup.models.failures import Failure
 
 _OTHER_EVENT_FIELDS = (b":", b"event:", b"id:", b"retry:")
+_LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 _KEY_START = 8  # enough characters to recognise a key, and too few to give it away
 
 
@@ -85,25 +86,27 @@ class ResponsesStream(Stream):
 
     def __init__(self) -> None:
         super().__init__()
-        self._items: dict[int, Json] = {}
+        self._items: dict[str, Json] = {}
 
     def add(self, event: Json) -> None:
-        match event:
-            case {"type": "response.output_item.added", "output_index": int(n), "item": dict(item)}:
-                self._items[n] = item | {"content": [{"type": "output_text"}], "arguments": ""}
-            case {"type": "response.output_text.delta", "output_index": int(n)} if n in self._items:
-                _append(self._items[n]["content"][0], "text", event.get("delta"))
-            case {"type": "response.function_call_arguments.delta", "output_index": int(n)} if (
-                n in self._items
-            ):
-                _append(self._items[n], "arguments", event.get("delta"))
-            case {"type": "response.completed" | "response.incomplete" | "response.failed" as type}:
-                if isinstance(whole := event.get("response"), dict):
-                    _raise_any_error(whole)
-                    self.body = {"status": type.removeprefix("response."), **whole}
-                    self.has_ended = True
+        match event.get("type"), event:
+            case "response.output_item.added" | "response.output_item.done", {"item": dict(item)}:
+                self._item(event).update(type=item.get("type"), phase=item.get("phase"))
+            case "response.output_text.delta", {"delta": piece}:
+                _append(self._item(event)["content"][0], "text", piece)
+            case "response.function_call_arguments.delta", {"delta": piece}:
+                _append(self._item(event), "arguments", piece)
+            case str(name), {"response": dict(whole)} if name in _LAST_EVENTS:
+                _raise_any_error(whole)
+                self.body = whole | {"status": name.removeprefix("response.")}
+                self.has_ended = True
         if not (self.has_ended and self.body.get("output")):
             self.body["output"] = list(self._items.values())
+
+    def _item(self, event: Json) -> Json:
+        """The item of the output that an event is about."""
+        blank = {"type": "message", "content": [{"type": "output_text"}], "arguments": ""}
+        return self._items.setdefault(str(event.get("output_index")), blank)
 
 
 class MessagesStream(Stream):

@@ -100,7 +100,7 @@ def schemas_sent(serve, provider, *counts):
     model, server = serve(provider, "[]")
     for count in counts:
         page = barkup.loads(f"<page>{'<p>A</p>' * count}</page>")
-        barkup.edit(page, "Go", model, settings=barkup.Settings(rounds=1))
+        barkup.edit(page, "Go", model, settings=barkup.Settings(rounds=1, edits="anchored"))
     return [request.schema for request in server.requests]
 
 
