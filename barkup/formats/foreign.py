@@ -52,7 +52,7 @@ TEMPLATE_TAG = Kind(
                 enclosed(r"\{!!", r"!!\}"),
                 enclosed("<%", "%>"),
                 # A PHP file may end without closing its last tag.
-                rf"<\?(?:php\b|=)(?:(?!\?>)[^{GAP}])*+(?:\?>|\Z)",
+                rf"<\?(?:php\b|=)(?:(?!\?>)[^{GAP}])*+(?:\?>)?",
             ]
         )
     ),
@@ -111,7 +111,7 @@ def refusal(consequence: str, node_id: str) -> Refusal:
 
 MARKDOWN_SIGNS = re.compile(
     r"""(?mx) (?<![\w*]) \*\* [^\s*][^*\n]*+ (?<!\s) \*\* (?![\w*])
-    | (?<![\w\]]) \[ [^\[\]\n]++ \] \( [^\s()]*[/.\#][^\s()]* \)
+    | (?<![\w\]]) \[ [^\[\]\n]++ \] \( [^\s()/.\#]*+ [^\s()]++ \)
     | ^[ \t]*+ (?: \#{2,6}[ ]\S.* | ```.* )"""
 )
 """Matches Markdown that nobody would write as plain words: bold, a link, a heading or a fence."""

@@ -208,7 +208,7 @@ PAGES = [
     ("<p>Hi {{ a }}</p>", words("Hi {{", "Bye"), FOREIGN),
     ("<p>{% if a %}One</p><p>Two{% endif %}</p>", remove("Two"), FOREIGN),
     ("<p>Hi <?= $u->name ?></p>", words("Hi", "Bye"), "<p>Bye <?= $u->name ?></p>"),
-    ("<p><?php if ($a): ?>Hi<?php endif ?></p>", set_text("Hi", "Bye"), FOREIGN),
+    ("<p><?php if ($a): ?>Hi<?php else: ?>Go<?php endif ?></p>", set_text("Hi", "Bye"), FOREIGN),
     ("<p>Hi</p>", words("Hi", "**Hi**"), "tags-in-text"),
     ("<pre>Hi</pre>", words("Hi", "**Hi**"), "<pre>**Hi**</pre>"),
     ("<textarea><b>Hi</b></textarea>", words("Hi", "Bye"), "<textarea><b>Bye</b></textarea>"),

@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     r"""(?x) \n(?P<margin> (?: [ \t>] | (?:[-+*]|\d{1,9}[.)])[ \t] )*+ )
         (?P<fence> `{3,}+ (?!.*`) | ~{3,}+ ) .*
     | \n(?P<statement> (?:import|export)(?=[\s{*]) ) | \n(?P<blank> [ \t>]*+(?=\n) )
-    | \\. | `(?P<ticks> `*+ ) | \](?P<address> \([^)\n`]*+` ) | \{(?P<expression>)
+    | \\. | `(?P<ticks> `*+ ) | \](?P<address> \((?:(?!\]\()[^)\n`])*+` ) | \{(?P<expression>)
     | <(?P<tag> (?P<slash>/?)(?P<name>[^\W\d][\w.:-]*+(?=[\s/>])|(?=>)) )
     | \$(?P<math> [^$`<\n]++\$ | \$[^$`<]++\$\$ )
     | <!-- | <(?P<stray> (?!\s) )"""
