@@ -7,8 +7,6 @@ import typer
 from barkup.cli import inputs, options
 from barkup.errors import import_extra
 from barkup.saving import cleaning_up_on_signals
-from barkup.serving.folder import Folder
-from barkup.serving.recent import Recent
 
 app = typer.Typer()
 
@@ -20,6 +18,10 @@ def mcp(
     read_only: Annotated[
         bool, typer.Option("--read-only", help="Offer only view and find.")
     ] = False,
+    include: Annotated[
+        list[str] | None,
+        typer.Option("--include", metavar="GLOB", help="Serve these hidden files too. Repeatable."),
+    ] = None,
     grammar: options.GrammarName = None,
     format: options.FormatName = None,
     within: options.Within = None,
@@ -35,11 +37,14 @@ def mcp(
 
     \b
     Examples:
-      barkup mcp docs --refuse-losses --max-removals 20
-      barkup mcp site --read-only
+      barkup mcp docs --max-removals 20
+      barkup mcp site --read-only --include '.*.yml'
     """
+    from barkup.serving.folder import Folder
+    from barkup.serving.paths import Paths
+
     policy = inputs.policy_from(context.params)
-    served = Folder(folder, Recent(inputs.grammar_named(grammar), format), policy)
+    served = Folder(Paths(folder, include or ()), policy, inputs.grammar_named(grammar), format)
     import_extra("mcp.server", "mcp")
     from barkup.serving.mcp import server_for
 

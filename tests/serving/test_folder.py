@@ -6,8 +6,9 @@ import pytest
 
 import barkup
 from barkup import BarkupError
+from barkup.serving.finding import Query
 from barkup.serving.folder import Folder
-from barkup.serving.recent import Recent
+from barkup.serving.paths import Paths
 
 TEXT = """<doc>\r
   <title>Pumps</title>\r
@@ -22,16 +23,21 @@ class Agent:
     def __init__(self, root, **policy):
         self.path = root / "a.xml"
         self.path.write_bytes(TEXT.encode())
-        self.folder = Folder(root, Recent(), barkup.Policy(**policy))
+        self.folder = Folder(Paths(root), barkup.Policy(**policy))
 
     def __call__(self, tool, *arguments, path="a.xml"):
         if tool == "apply":
             arguments = json.dumps(arguments[0]), *arguments[1:]
-        with self.folder.opened(path) as file:
-            return getattr(file, tool)(*arguments)
+        if tool == "find":
+            arguments = [Query(*arguments)]
+        return getattr(self.folder, tool)(path, *arguments)
 
     def id_of(self, words):
-        return re.search(f'id="(\\w+)">{words}', self("view", ()))[1]
+        return re.search(f'id="(\\w+)">{words}', self("view", (), None, True))[1]
+
+    def id_found(self, words):
+        self("view", ["text=Pumps"], None, True)
+        return re.search(r"id=(\w+)", self("find", words))[1]
 
     def set(self, id, text, dry_run=False):
         return self("apply", [{"op": "set-text", "id": id, "text": text}], dry_run)
@@ -53,7 +59,7 @@ def agent(tmp_path):
 def test_ids_last_across_edits_and_undos(agent, monkeypatch):
     title, close = agent.id_of("Pumps"), agent.id_of("Close")
     assert len(title) == 2
-    monkeypatch.setattr("barkup.serving.recent.read_named", None)
+    monkeypatch.setattr("barkup.serving.folder.read_to_edit", None)
     agent("apply", [{"op": "remove", "id": title}], False)
     told = agent("apply", [{"op": "insert", "content": "<note>Hot</note>", "before": close}], False)
     note = re.search(r'id "(\w+)"', told)[1]
@@ -61,6 +67,7 @@ def test_ids_last_across_edits_and_undos(agent, monkeypatch):
     assert agent.text == TEXT.replace("<title>Pumps</title>", "<note>Cold</note>")
     with pytest.raises(BarkupError, match="no longer"):
         agent.set(title, "Gone")
+    monkeypatch.undo()
     for _ in range(3):
         agent("undo")
     assert (agent.text, agent.id_of("Pumps"), agent.id_of("Close")) == (TEXT, title, close)
@@ -69,7 +76,7 @@ def test_ids_last_across_edits_and_undos(agent, monkeypatch):
 
 
 def test_find_gives_ids_that_work(agent):
-    agent.set(agent("find", "bleed").split("\t")[0], "Done.")
+    agent.set(agent.id_found("bleed"), "Done.")
     assert "<p>Done.</p>\r\n</doc>" in agent.text
 
 
@@ -161,7 +168,7 @@ def test_a_policy_holds_in_each_file_that_has_its_ids(tmp_path):
     agent = Agent(tmp_path, locked=["legal"])
     agent.someone_replaces("<title>", '<title id="legal">')
     with pytest.raises(BarkupError, match="locked-node"):
-        agent.set(agent("find", "rights").split("\t")[0], "None")
+        agent.set(agent.id_found("rights"), "None")
     agent("view", (), path="b.xml")
     assert "saved" in agent("apply", edit, False, path="b.xml")
     with pytest.raises(BarkupError, match="only inside"):
@@ -204,7 +211,6 @@ def test_a_file_that_becomes_a_link_is_not_followed(agent, tmp_path):
 @pytest.mark.parametrize(
     ("path", "cause"),
     [
-        (".", 'holds "a.xml"'),
         ("b.xml", "no file"),
         ("pipe", "no file"),
         ("a\0", "Cannot open"),

@@ -1,12 +1,15 @@
 """The official client, talking to `barkup mcp` over standard input and output."""
 
 import asyncio
+import json
 import re
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
+
+import barkup
 
 mcp = pytest.importorskip("mcp")
 
@@ -43,14 +46,14 @@ def test_view_edit_and_undo(page):
     async def conversation(client, call):
         tools = {tool.name: tool for tool in (await client.list_tools()).tools}
         assert {name: list(tool.input_schema["properties"]) for name, tool in tools.items()} == {
-            "view": ["path", "focus"],
-            "find": ["path", "query"],
+            "view": ["path", "focus", "lines", "ids"],
+            "find": ["path", "query", "regex", "context", "skip"],
             "apply": ["path", "operations", "dry_run"],
             "undo": ["path"],
         }
-        assert "replace-text" in tools["apply"].description
-        tagline = re.search(r'<p id="(\w+)"[^>]*>Baked', await call("view"))[1]
-        assert (await call("find", query="dawn")).startswith(f"{tagline}\t")
+        assert '"op":"replace"' in tools["apply"].description
+        tagline = re.search(r'<p id="(\w+)"[^>]*>Baked', await call("view", ids=True))[1]
+        assert f"id={tagline} " in await call("find", query="dawn", wait_for_previous=True)
         assert "Seeded rye" not in await call("view", focus=[tagline])
         patch = [{"op": "replace-text", "id": tagline, "find": "noon", "with": "ten"}]
 
@@ -63,6 +66,8 @@ def test_view_edit_and_undo(page):
         assert "Operations for this file" in await call("view", path="half.json")
         assert page.read_bytes() == original
 
+        blocks = "<<<<<<< SEARCH\nnoon\n=======\nten\n>>>>>>> REPLACE"
+        assert "ten" in await call("apply", operations=blocks, dry_run=True)
         await call("apply", operations=patch)
         assert page.read_bytes() == original.replace(b"noon", b"ten")
         marks = [
@@ -87,3 +92,31 @@ def test_read_only(page):
 
     talk(page.parent, ["--read-only"], conversation)
     assert page.read_bytes() == original
+
+
+def test_the_examples_in_the_description_work(tmp_path):
+    from barkup.serving.folder import Folder
+    from barkup.serving.mcp import server_for
+    from barkup.serving.paths import Paths
+
+    cell = {"cell_type": "code", "execution_count": 1, "metadata": {}, "source": ""}
+    output = {"output_type": "stream", "name": "stdout", "text": "1"}
+    notebook = {"cells": [cell | {"outputs": [output]}], "metadata": {}, "nbformat": 4}
+    files = [
+        ("a.txt", "text as view shows it", "new text"),
+        ("a.md", "# Usage\n\n# Install\n", "# Install\n\n# Usage\n"),
+        ("a.json", '{"rows": [{"a": 1, "note": 2}]}', '{"rows": [{"a": 1}]}'),
+        ("a.yml", "jobs:\n  a:\n    b: 1\n", "jobs:\n  a:\n    b: 1\n    timeout: 10\n"),
+        (
+            "a.ipynb",
+            json.dumps(notebook),
+            json.dumps(notebook | {"cells": [cell | {"execution_count": None, "outputs": []}]}),
+        ),
+    ]
+    folder = Folder(Paths(tmp_path), barkup.Policy())
+    tools = asyncio.run(server_for(folder, read_only=False).list_tools())
+    examples = re.findall(r'\{"op".*?\}', "".join(tool.description for tool in tools))
+    for example, (name, text, right) in zip(examples, files, strict=True):
+        (tmp_path / name).write_text(text)
+        folder.apply(name, f"[{example}]")
+        assert (tmp_path / name).read_text() == right

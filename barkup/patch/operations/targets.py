@@ -291,7 +291,12 @@ def members_of(place: Place) -> Iterator[Place]:
 
 
 def _child(place: Place, child: Node, key: str) -> Place:
-    return Place([child], None, f"{place.pointer}/{key.replace('~', '~0').replace('/', '~1')}")
+    return Place([child], None, f"{place.pointer}/{escaped(key)}")
+
+
+def escaped(key: str) -> str:
+    """Write a key as a step of a JSON Pointer."""
+    return key.replace("~", "~0").replace("/", "~1")
 
 
 def _last_step(place: Place) -> str:
