@@ -19,10 +19,7 @@ from barkup.patch.policy import Policy, Validator
 from barkup.text.wording import quote
 
 STDIN = "-"
-_SAME_IN_POLICY = (
-    *("max_removals", "tolerate_existing", "allow_scripts"),
-    *("refuse_elisions", "refuse_losses"),
-)
+_SAME_IN_POLICY = ("max_removals", "tolerate_existing", "allow_scripts")
 
 
 def read_input(path: str) -> bytes:
@@ -76,6 +73,9 @@ def policy_from(flags: Mapping[str, Any]) -> Policy:
         within=flags["within"] or (),
         locked=flags["lock"] or (),
         validators=[_validator(name) for name in flags["validator"] or ()],
+        # A flag that is not given leaves the default, which is on for a model's reply.
+        refuse_elisions=flags["refuse_elisions"] or None,
+        refuse_losses=flags["refuse_losses"] or None,
         **{name: flags[name] for name in _SAME_IN_POLICY},
     )
 

@@ -73,11 +73,12 @@ AllowScripts = Annotated[
     bool, Option("--allow-scripts", help="Let a patch add scripts and event handlers.")
 ]
 RefuseElisions = Annotated[
-    bool, Option("--refuse-elisions", help='Reject values like "... (rest unchanged)".')
+    bool,
+    Option("--refuse-elisions", help='Reject "... (rest unchanged)" even in a program\'s patch.'),
 ]
 RefuseLosses = Annotated[
     bool,
-    Option("--refuse-losses", help="Reject the loss of a link, mention, comment, image or id."),
+    Option("--refuse-losses", help="Reject a lost link, image or key even in a program's patch."),
 ]
 
 BaseUrl = Annotated[

@@ -85,6 +85,8 @@ def _apply_to_nodes(
         _reject(rebase.conflicts(draft))
     _reject(failures)
     outcome = settled(draft, guard)
+    if rebase:
+        _reject(rebase.lost_comments(outcome))
     _reject(_check_grammar(outcome, policy))
     check_format(outcome, policy)
     return _accepted(outcome, operations, draft.remarks, policy, model_rules)
@@ -122,10 +124,12 @@ def _merge_into_text(
     assert ours is not None, "A rejection is raised."
     _reject(rebase.text_conflicts(ours))
     # The rules for a model were met where it wrote the edit. What is merged is barkup's own patch.
-    literal = replace(guards, refuse_losses=False, refuse_elisions=False)
+    # Only a link that someone has added since can still lose its target.
+    keeps_links = None if policy.refuse_losses is not False else False
+    literal = replace(guards, refuse_losses=keeps_links, refuse_elisions=False)
     merged = _apply_to_text(document, merged_operations(ours, document), literal, None)
     assert merged.outcome is not None, "A rejection is raised."
-    _reject(rebase.strays(ours, merged.outcome))
+    _reject(rebase.strays(ours, merged.outcome) or rebase.lost_comments(merged.outcome))
     return merged
 
 
@@ -137,21 +141,23 @@ def _accepted(
     model_rules: Check | None,
 ) -> Result:
     """Make the result of a sound outcome, unless the policy or the rules for a model object."""
-    if policy.refuse_elisions or policy.refuse_losses:
-        from barkup.patch.warnings import elisions, losses
+    from_model = model_rules is not None
+    if from_model or policy.refuse_elisions or policy.refuse_losses or _quotes(operations):
+        from barkup.patch.losses.rule import refused_damage
 
-        refused = [*elisions(outcome)] if policy.refuse_elisions else []
-        if policy.refuse_losses:
-            refused += losses(outcome)
-        _reject([replace(issue, code="policy-violation") for issue in refused])
+        _reject(refused_damage(outcome, operations, remarks, policy, from_model))
     if policy.validators:
         _reject(list(validated(policy, outcome.after, tuple(outcome.changes))))
     check_bytes(outcome)
     replay = partial(apply_operations, policy=policy, model_rules=model_rules)
-    result = Result.accepted(outcome, operations, remarks, replay, model_rules is not None)
+    result = Result.accepted(outcome, operations, remarks, replay, from_model)
     if model_rules:
         _reject(list(model_rules(result)))
     return result
+
+
+def _quotes(operations: Sequence[Operation]) -> bool:
+    return any(each.name == "replace" for each in operations)
 
 
 def _reject(issues: Sequence[Issue]) -> None:

@@ -26,7 +26,10 @@ Validator = Callable[[Document, Sequence[Change]], Iterable[Issue | str] | str |
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
-    """The limits that an app sets on a patch. By default, only added scripts are refused."""
+    """The limits that an app sets on a patch. By default, added scripts are refused.
+
+    So is damage that a model's reply does not mean, which a program's patch is only warned of.
+    """
 
     within: Collection[str] = ()
     """The roots of the only subtrees that may change. Such a root may be removed, but not moved."""
@@ -39,10 +42,10 @@ class Policy:
     tolerate_existing: bool = False
     """Report only the violations of the grammar that the document did not already have."""
     allow_scripts: bool = False
-    refuse_elisions: bool = False
-    """Reject a value with "... (rest unchanged)" or the like in it, instead of warning."""
-    refuse_losses: bool = False
-    """Reject the loss of a link, mention, comment, image or stored id, instead of warning."""
+    refuse_elisions: bool | None = None
+    """Reject "... (rest unchanged)" and the like. None means yes for a reply, no for a program."""
+    refuse_losses: bool | None = None
+    """Reject a loss that is not meant. None means yes for a reply, and no for a program."""
 
     def __post_init__(self) -> None:
         for field in ("within", "locked"):

@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from barkup import limits
-from barkup.document.effects import TIDYING, Added, Effect, FieldSet, Moved, Removed, TextChanged
+from barkup.document.effects import (
+    TIDYING,
+    Added,
+    Change,
+    Effect,
+    FieldSet,
+    Moved,
+    Removed,
+    TextChanged,
+)
 from barkup.document.issues import Issue, Refusal, Violation, op_path
 from barkup.document.nodes import walk
 from barkup.patch.draft import Draft
@@ -18,13 +27,13 @@ def run(
 ) -> list[Issue]:
     """Run every operation, and list the failures that do not follow from an earlier one."""
     failures: list[Issue] = []
-    cascades = None
+    cascades, order = None, WrittenOrder(draft)
     for index, operation in enumerate(operations, first):
         draft.op_index = index
         if draft.original.ambiguous:
             operation = _with_sole_owners(operation, draft)
         try:
-            change = operation.apply(draft)
+            change = order.apply(operation) if draft.from_model else operation.apply(draft)
             draft.changes.append(change._replace(op_index=index) if index else change)
             if guard:
                 guard.check(change.node_id)
@@ -42,6 +51,44 @@ def run(
             failures.append(at_operation(issue, index))
         cascades.add(operation)
     return failures
+
+
+class WrittenOrder:
+    """Makes the nodes that a model places after one anchor stand in the order that it wrote."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._followers: dict[str, str] = {}
+        """For each anchor, as it was written, the node that was last placed after it."""
+        self._anchors: dict[str, str] = {}
+        """The same pairs, the other way round."""
+
+    def apply(self, operation: Operation) -> Change:
+        draft, anchor = self._draft, operation.json.get("after")
+        known = len(draft.effects)
+        end = self._end_after(anchor) if isinstance(anchor, str) else anchor
+        if end != anchor and end != operation.subject_id:
+            chained = operation.renamed(lambda name, field: str(end) if field == "after" else name)
+            change = chained.apply(draft)._replace(placed_after=None)
+        else:
+            change = operation.apply(draft)
+        effects = draft.effects[known:]
+        for each in effects:
+            if isinstance(each, Moved | Removed):
+                self._followers.pop(each.node_id, None)
+                self._followers.pop(self._anchors.pop(each.node_id, ""), None)
+        placed = [each for each in effects if isinstance(each, Added | Moved)]
+        if placed and isinstance(anchor, str):
+            last = [each for each in placed if each.parent_id == placed[0].parent_id][-1].node_id
+            self._anchors.pop(self._followers.get(anchor, ""), None)
+            self._followers[anchor], self._anchors[last] = last, anchor
+        return change
+
+    def _end_after(self, anchor: str) -> str:
+        """Find the last of the nodes that were placed after an anchor, or after one of those."""
+        while self._followers.get(anchor, "") in self._draft:
+            anchor = self._followers[anchor]
+        return anchor
 
 
 def at_operation(issue: Issue, index: int) -> Issue:

@@ -9,6 +9,15 @@ from barkup.document.issues import Violation
 from barkup.document.nodes import Node, walk
 from barkup.text.wording import quote
 
+REFERENCE_KEYS = frozenset(
+    {"for", "form", "headers", "list", "itemref", "popovertarget", "commandfor"}  # HTML
+    | {"aria-controls", "aria-describedby", "aria-details", "aria-labelledby", "aria-owns"}
+    | {"arearefs", "endterm", "idref", "idrefs", "linkend", "linkends", "rid", "startref"}  # XML
+)
+"""The attributes whose value is one or more ids."""
+LINK_KEY = r"(?i)href|url|target|conref|parent"
+"""Matches the attributes in which a value that starts with `#` names an id."""
+
 
 def stored_ids(node: Node, format: Format) -> dict[str, str]:
     """Give the ids that a node stores in its attributes, by attribute key."""

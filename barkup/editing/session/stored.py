@@ -19,6 +19,7 @@ from barkup.text.wording import clip, plural, quote
 
 VERSION = 1
 _Options = TypeVar("_Options", Policy, Settings)
+_ON_BY_DEFAULT = ("refuse_elisions", "refuse_losses")
 
 _TEXT, _COUNT = {"type": "string"}, {"type": "integer", "minimum": 0}
 
@@ -60,7 +61,12 @@ _SCHEMA = _record(
     instructions={"type": ["string", "null"]},
     settings={"type": "object"},
     policy=_record(within=_list(_TEXT), locked=_list(_TEXT), validators=_COUNT)
-    | {"patternProperties": {"^(allow|refuse|tolerate)_": {"type": "boolean"}}},
+    | {
+        "patternProperties": {
+            "^(allow|tolerate)_": {"type": "boolean"},
+            "^refuse_": {"enum": [True, False, "off"]},
+        }
+    },
 )
 
 
@@ -79,8 +85,21 @@ def written_state(state: State) -> dict[str, object]:
         "history": [each._asdict() | {"nodes": [*each.nodes]} for each in state.history.exchanges],
         "instructions": state.instructions,
         "settings": _plain(state.settings),
-        "policy": _plain(state.policy) | {"validators": len(state.policy.validators)},
+        "policy": _written_policy(state.policy),
     }
+
+
+def _written_policy(policy: Policy) -> dict[str, object]:
+    """Write a policy. For a guard that is on by default, false has always meant "not set"."""
+    guards = {name: getattr(policy, name) for name in _ON_BY_DEFAULT}
+    written = {name: "off" if value is False else bool(value) for name, value in guards.items()}
+    return _plain(policy) | written | {"validators": len(policy.validators)}
+
+
+def _read_policy(stored: Mapping[str, Any], validators: Sequence[Validator]) -> Policy:
+    meanings = {True: True, False: None, "off": False}
+    guards = {name: meanings[stored.get(name, False)] for name in _ON_BY_DEFAULT}
+    return _made(Policy, {**stored, **guards, "validators": validators})
 
 
 def read_state(
@@ -96,7 +115,7 @@ def read_state(
             grammar = Grammar.from_dict(stored["grammar"])
         except BarkupError as error:
             raise BarkupError(f"The session needs its grammar again. {error}") from None
-    policy = _made(Policy, stored["policy"] | {"validators": validators})
+    policy = _read_policy(stored["policy"], validators)
     if len(policy.validators) < (count := stored["policy"]["validators"]):
         raise BarkupError(f"The session had {plural(count, 'validator')}. Give them again.")
     if settings is None and stored["settings"].get("feedback", "") is None:

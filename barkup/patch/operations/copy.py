@@ -11,14 +11,8 @@ from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Placed, optional, required
 from barkup.patch.operations.structure import added, destination, siblings_from
 from barkup.patch.size import characters, count_compounding, too_large, too_many_nodes
-from barkup.patch.stored_ids import stored_ids
+from barkup.patch.stored_ids import LINK_KEY, REFERENCE_KEYS, stored_ids
 
-_REFERENCE_KEYS = frozenset(
-    {"for", "form", "headers", "list", "itemref", "popovertarget", "commandfor"}  # HTML
-    | {"aria-controls", "aria-describedby", "aria-details", "aria-labelledby", "aria-owns"}
-    | {"arearefs", "endterm", "idref", "idrefs", "linkend", "linkends", "rid", "startref"}  # XML
-)
-_LINK_KEY = r"(?i)href|url|target|conref|parent"
 _SMALLEST_NODE = 4
 
 
@@ -106,9 +100,9 @@ class _Copier:
                 continue
             if key in declared and declared[key].ref is not None:
                 changed[key] = self._followed.get(value, value)
-            elif key in _REFERENCE_KEYS:
+            elif key in REFERENCE_KEYS:
                 changed[key] = follow(r"\S+", value)
-            elif value.startswith("#") and re.search(_LINK_KEY, key):
+            elif value.startswith("#") and re.search(LINK_KEY, key):
                 changed[key] = follow(r"[^#/]+", value)
             else:
                 changed[key] = follow(r"(?<=url\(#)[^)]+", value)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from barkup import limits
 from barkup.document.effects import ABSENT, Change
 from barkup.document.issues import Refusal
-from barkup.document.nodes import Node, own_text, walk
+from barkup.document.nodes import Node, own_text, text_of, walk
 from barkup.document.reasons import Reason
 from barkup.patch.draft import Draft, Placement, Stretch, too_deep
 from barkup.patch.inline.plain import check_plain
@@ -62,6 +62,7 @@ class Insert(Placed):
             if not nodes:
                 raise Refusal("bad-markup", '"content" holds nothing to insert.')
             draft.put(nodes, self.placement)
+            _check_untagged(self.content or "", "", parent_id, draft)
         return added(self.name, nodes, parent_id, self.placement)
 
 
@@ -89,6 +90,7 @@ class ReplaceNode(Operation):
         else:
             stretch = siblings_from(draft, self.id, self.through, "one of several")
             olds = draft.contents(stretch)
+        _check_untagged(self.markup, text_of(olds[0]), self.id, draft)
         news = rewritten(olds, self.markup, parent_id, draft)
         if stretch is None or [each.id for each in olds] == [each.id for each in news] == [self.id]:
             draft.replace(news[0])
@@ -132,6 +134,12 @@ class Move(Placed):
             node_id=node_id,
             hint=f"{quote(how)} must name a node outside {quote(node_id)}.",
         )
+
+
+def _check_untagged(markup: str, replaced: str, node_id: str, draft: Draft) -> None:
+    """Check markup that has no tags as plain text, in which a blank line starts no paragraph."""
+    if "<" not in markup:
+        check_plain(markup.strip(), replaced, node_id, draft)
 
 
 def siblings_from(draft: Draft, node_id: str, through: str | None, verb: str) -> Stretch:

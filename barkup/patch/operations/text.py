@@ -3,9 +3,9 @@
 from barkup.document.effects import Change
 from barkup.document.format import Format
 from barkup.document.issues import Refusal
-from barkup.document.nodes import ENTITY, TEXT, Node, elements, fields_key, text_of, walk
+from barkup.document.nodes import ENTITY, TEXT, Node, elements, fields_key, own_text, text_of, walk
 from barkup.patch.draft import Draft
-from barkup.patch.inline.passage import new_runs
+from barkup.patch.inline.passage import is_inline, new_runs
 from barkup.patch.inline.plain import check_plain
 from barkup.patch.operations.base import Fields, Operation, Vocabulary, optional, required
 from barkup.patch.payload import checked_type, new_attributes
@@ -69,19 +69,22 @@ class SetText(OnText):
                 hint="Name the node inside it that holds the words, or use replace-text.",
             )
         check_plain(text, text_of(node), node.id, draft)
-        words = [child for child in node.children if child.type == TEXT]
+        old, blocks = _apart_from_blocks(node, draft)
+        words = [child for child in old.children if child.type == TEXT]
         marks = {tuple(map(fields_key, run.marks)) for run in words}
-        replaced = [run for element in walk(node) for run in element.children]
-        runs = new_runs(draft, text, replaced, words[0] if len(marks) == 1 else None)
-        if text != text_of(node) or len(words) < len(node.children) or len(marks) > 1:
-            draft.set_children(node.id, _among_comments(node, list(runs)))
-        lost = {child.type for child in elements(node)}
-        if len(marks) > 1:
+        # Formatting that covers all the words stays, but a model is told that none does.
+        is_uniform = len(marks) == 1 and not (draft.from_model and words[0].marks)
+        replaced = [run for element in walk(old) for run in element.children]
+        runs = new_runs(draft, text, replaced, words[0] if is_uniform else None)
+        if text != text_of(old) or len(words) < len(old.children) or (words and not is_uniform):
+            draft.set_children(node.id, [*_among_comments(old, list(runs)), *blocks])
+        lost = {child.type for child in elements(old)}
+        if not is_uniform:
             lost.update(mark.type for run in words for mark in run.marks)
         if lost:
             message = f"The new text has no {listing(map(quote, sorted(lost)))}, as the old had."
             draft.warn("dropped-markup", message, node.id, "replace-text keeps markup.")
-        return self.change(node.id, text_of(node), text)
+        return self.change(node.id, text_of(old), text)
 
 
 class OnInline(OnText):
@@ -136,6 +139,24 @@ def _with_text(draft: Draft, node_id: str) -> Node:
         message = "This document has no text, only attributes."
         raise Refusal("no-text", message, node_id=node_id, hint="Use set-attribute.")
     return node
+
+
+def _apart_from_blocks(node: Node, draft: Draft) -> tuple[Node, list[Node]]:
+    """Split a node into its own text and the blocks nested under that, such as an item's list."""
+    among_words = bool(own_text(node).strip())
+    for place, child in enumerate(node.children):
+        is_paragraph = child.type in draft.format.paragraph_types
+        if not child.id or (is_paragraph and not among_words):
+            continue
+        if is_inline(child.type, draft.format, among_words):
+            continue
+        own, blocks = node.children[:place], node.children[place:]
+        if any(text_of(each).strip() for each in own):
+            later = [each for each in blocks if not each.id and text_of(each).strip()]
+            kept = [each for each in blocks if each.id or not text_of(each).strip()]
+            return node.with_children((*own, *later)), kept
+        break
+    return node, []
 
 
 def _among_comments(node: Node, runs: list[Node]) -> list[Node]:

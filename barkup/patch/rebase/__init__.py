@@ -4,6 +4,8 @@ The patch is run on both. It is stale where it names a node that cannot surely b
 where an effect of either run falls on something that other people have changed in between.
 """
 
+import re
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -20,12 +22,23 @@ from barkup.document.effects import (
     TextChanged,
 )
 from barkup.document.issues import Issue, op_path
-from barkup.document.nodes import Node, content_of, elements, fields_key, own_text, same_fields
+from barkup.document.nodes import (
+    Node,
+    content_of,
+    elements,
+    fields_key,
+    own_text,
+    same_fields,
+    text_of,
+)
 from barkup.document.trees import to_tree
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Operation, Pinned
+from barkup.patch.operations.structure import ReplaceNode
 from barkup.patch.policy import Policy
 from barkup.patch.rebase.identity import Identity
+from barkup.patch.rebase.markup import with_typing
+from barkup.patch.rebase.surroundings import Surroundings
 from barkup.text.sequences import merged, staying
 from barkup.text.values import same_value
 from barkup.text.wording import quote
@@ -41,9 +54,11 @@ class _Conflict(NamedTuple):
 _ADDED = _Conflict("node-changed", "was added")
 _REMOVED = _Conflict("node-removed", "was removed")
 _MOVED = _Conflict("node-moved", "was moved")
+_COMMENTED = _Conflict("node-changed", "was given a comment, which would be lost")
 _UNSURE = _Conflict(
     "node-changed", "or its neighbours changed so much that it cannot be told again"
 )
+_COMMENT = re.compile(r"(?<!\S)(?:#|//|/\*)[^\r\n]*")
 
 
 class Rebase:
@@ -52,6 +67,7 @@ class Rebase:
         self._seen, self._base, self._current = seen, seen.original, current
         self._identity = Identity(self._base, current)
         self._pairs = self._identity.pairs
+        self._surroundings = Surroundings(self._base, current)
         self._olds = {new: old for old, new in self._pairs.items()}
         self._staying: dict[str, set[str]] = {}
         self._stale: dict[int, Issue] = {}
@@ -76,20 +92,32 @@ class Rebase:
                 return self._pairs.get(node_id, node_id)
 
             steps = self._seen.steps.get(index)
+            operation = self._with_typing(operation)
             # The nodes that the patch itself makes get other ids in each version.
             named = [each.node_id for step in steps or () for each in step.named_ids()]
             if steps is not None and all(node_id in self._base for node_id in named):
-                operation = Pinned(operation, steps)
+                operation = Pinned(operation, [self._with_typing(each) for each in steps])
             return operation.renamed(rename)
 
         return [carried(*each) for each in enumerate(operations)]
+
+    def _with_typing(self, operation: Operation) -> Operation:
+        """Let an operation that writes a node again keep the words that others have typed there."""
+        if not isinstance(operation, ReplaceNode) or operation.through not in (None, operation.id):
+            return operation
+        if operation.id not in self._pairs:
+            return operation
+        old, new = self._base.node(operation.id), self._current.node(self._pairs[operation.id])
+        if text_of(old) == text_of(new):
+            return operation
+        return type(operation)(operation.json | {"with": with_typing(operation.markup, old, new)})
 
     def policy(self, policy: Policy) -> Policy:
         """Rename a policy's ids. A node that is not surely the same makes the patch stale."""
 
         def now(node_id: str) -> str:
             if node_id in self._base:
-                self._report(0, node_id, self._lost(node_id))
+                self._report(0, node_id, self._unsure(node_id))
             return self._pairs.get(node_id, node_id)
 
         within, locked = ([*map(now, sorted(ids))] for ids in (policy.within, policy.locked))
@@ -154,6 +182,25 @@ class Rebase:
                 self._report(0, old.id, _ADDED)
         return self.issues
 
+    def lost_comments(self, merged: Outcome) -> list[Issue]:
+        """List the edits that take away a comment which someone has added to data since the base.
+
+        Such a comment is part of a node's spelling, which the other checks leave aside.
+        """
+        format = self._current.format
+        if not (format.has_any_key and format.is_edited_as_text):
+            return []
+        base, current, after = (
+            Counter(_COMMENT.findall(format.file_text(each)))
+            for each in (self._base, self._current, merged.after)
+        )
+        if (current - base) & (current - after):
+            removals = (each for each in merged.effects if isinstance(each, Removed))
+            effect = next(removals, merged.effects[0])
+            node_id = self._olds.get(effect.node_id, effect.node_id)
+            self._report(max(effect.op_index, 0), node_id, _COMMENTED)
+        return self.issues
+
     def _report(self, index: int, node_id: str, conflict: _Conflict | None) -> None:
         if conflict and index not in self._stale:
             message = f"Since the patch was written, the node {quote(node_id)} {conflict.fate}."
@@ -169,6 +216,13 @@ class Rebase:
             )
 
     def _lost(self, node_id: str) -> _Conflict | None:
+        """Say why a node that an edit rests on is no longer the one that its author meant."""
+        if conflict := self._unsure(node_id):
+            return conflict
+        part = self._surroundings.difference(node_id, self._pairs[node_id])
+        return _Conflict("node-changed", f"has come under another {part}") if part else None
+
+    def _unsure(self, node_id: str) -> _Conflict | None:
         if node_id not in self._pairs:
             return _REMOVED
         return None if self._identity.is_sure(node_id) else _UNSURE

@@ -15,7 +15,7 @@ from barkup.patch.stored_ids import stored_ids
 from barkup.text.sequences import matching
 from barkup.text.words import tokens
 
-_TELLING_WORDS = 4
+TELLING_WORDS = 4
 """A paragraph of this many words, if it occurs only once, is identified by them."""
 _TELLING_SHARE = 6
 """This many words in common show that a passage was edited, even if its start has changed."""
@@ -72,7 +72,7 @@ class Identity:
         """Tell whether a node is a paragraph whose words alone identify it."""
         if old.type not in self._format.paragraph_types or old.id not in self._alignment.unique:
             return False
-        return len(_words(text_of(old))) >= _TELLING_WORDS
+        return len(_words(text_of(old))) >= TELLING_WORDS
 
     def _holds_something_telling(self, old: Node, new: Node) -> bool:
         """Tell whether both nodes hold the same stored id, or the same telling paragraph."""
@@ -108,17 +108,8 @@ class Identity:
 
         Even the only node of its type, such as a Maven `parent`, may have become another.
         """
-        names = dict(self._names(new))
-        return all(names.get(key, value) == value for key, value in self._names(old))
-
-    def _names(self, node: Node) -> Iterator[tuple[str, object]]:
-        yield from ((f"@{key}", n) for key, n in node.attributes.items() if _NAMING.fullmatch(key))
-        types = self._types_in(node)
-        if len(types) <= 1:
-            return
-        for child in elements(node):
-            if types[child.type] == 1 and _NAMING.fullmatch(child.type) and child.type != "code":
-                yield child.type, text_of(child).split()
+        names = dict(naming_fields(new))
+        return all(names.get(key, value) == value for key, value in naming_fields(old))
 
     def _key(self, node: Node, path: str = "") -> Iterator[tuple[str, Hashable]]:
         """Yield what could identify a record: its attributes, first child and single fields."""
@@ -138,6 +129,17 @@ class Identity:
         if id(parent) not in self._sibling_types:
             self._sibling_types[id(parent)] = Counter(child.type for child in elements(parent))
         return self._sibling_types[id(parent)]
+
+
+def naming_fields(node: Node) -> Iterator[tuple[str, object]]:
+    """Yield the attributes and single children that say which record a node is."""
+    yield from ((f"@{key}", n) for key, n in node.attributes.items() if _NAMING.fullmatch(key))
+    types = Counter(child.type for child in elements(node))
+    if len(types) <= 1:
+        return
+    for child in elements(node):
+        if types[child.type] == 1 and _NAMING.fullmatch(child.type) and child.type != "code":
+            yield child.type, text_of(child).split()
 
 
 def _label(node: Node, parent: Node, document: Document) -> list[str] | None:
