@@ -43,8 +43,13 @@ def slips(outcome: Outcome) -> Iterator[Issue]:
 def _reversed_order(changes: Sequence[Change]) -> Iterator[Issue]:
     """Warn of two nodes placed after one anchor, which end up in the opposite order."""
     latest: dict[str, str] = {}
+    anchors: dict[str, str] = {}
     for change in changes:
+        left = anchors.get(change.node_id, "")
+        if change.op in ("move", "remove") and latest.get(left) == change.node_id:
+            del latest[left]
         if change.placed_after is not None:
+            anchors[change.node_id] = change.placed_after
             if (earlier := latest.get(change.placed_after, change.node_id)) != change.node_id:
                 message = (
                     f"{quote(change.node_id)} and {quote(earlier)} were both placed after "

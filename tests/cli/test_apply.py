@@ -219,4 +219,5 @@ def test_every_published_vector_and_reply(run, folder, shared):
     (folder / "g.json").write_text(json.dumps(replies["grammar"]))
     for case in replies["cases"]:
         code, _, err = run("apply", "doc", "-", "-g", "g.json", stdin=case["reply"])
-        assert (code == 0, "warning[" in err) == (case["accept"], case.get("warns", False))
+        is_damage = case.get("warns", False) and case["shape"] != "same after anchor twice"
+        assert (code == 0, "warning[" in err) == (case["accept"] and not is_damage, False)

@@ -38,10 +38,11 @@ def test_the_page_replaces_no_other_file_of_the_command(run, folder, page):
 def test_a_loss_can_be_refused_and_then_there_is_no_page(run, folder):
     command, patch = (
         ("apply", APPLY[1], "-", "--html", "a.html"),
-        '[{"op": "remove", "id": "outcome"}]',
+        '[{"op": "replace-node", "id": "outcome", "with": "<result><p>Done.</p></result>"}]',
     )
-    refused = run(*command, "--refuse-losses", stdin=patch)
+    refused = run(*command, stdin=patch)
+    assert run(*command, "--strict", "--refuse-losses", stdin=patch).code == 1
     assert (refused.code, "lost-content" in refused.err) == (1, True)
     assert not (folder / "a.html").exists()
-    assert run(*command, stdin=patch).code == 0
+    assert run(*command, "--strict", stdin=patch).code == 0
     assert "Warning:" in (folder / "a.html").read_text()

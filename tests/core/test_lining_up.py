@@ -123,9 +123,9 @@ def test_a_link_cannot_be_inside_another():
     assert edited(doc(block(text("x y"))), node(markup)).issues[0].reason == "bad-markup"
 
 
-def test_a_blank_line_at_the_edge_of_the_new_words_is_warned_of():
-    (warning,) = edited("<p id=a>x. y</p>", words(". ", ".\n\n")).warnings
-    assert warning.reason == "blank-line"
+def test_a_blank_line_at_the_edge_of_the_new_words_is_refused():
+    (issue,) = edited("<p id=a>x. y</p>", words(". ", ".\n\n")).issues
+    assert issue.reason == "blank-line"
 
 
 @pytest.mark.parametrize(

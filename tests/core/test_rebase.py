@@ -52,6 +52,8 @@ PROSE = (
         ),
         ("<l><i k='a'>1</i><i k='b'>9</i></l>", "<l><i k='a'>1</i><i k='c'>9</i></l>", "9"),
         (PROSE, PROSE.replace("nine", "nineteen"), "nine"),
+        (PROSE, PROSE.replace("One", "First"), "Short"),
+        ("<div><h1>Title</h1><p>Body</p></div>", "<div><h1>Other</h1><p>Body</p></div>", "Body"),
     ],
 )
 def test_an_edit_never_lands_on_another_record(base, current, words):
@@ -67,10 +69,9 @@ def test_an_edit_never_lands_on_another_record(base, current, words):
         (project(POT, CUP), project(POT, CUP.replace("</dep", "<scope>test</scope></dep")), "1.2"),
         (ROWS, ROWS.replace(">b<", ">c<"), "9"),
         (PROSE, PROSE.replace("One", "First"), "nine"),
-        (PROSE, PROSE.replace("One", "First"), "Short"),
         (PROSE, PROSE.replace("Short", "Brief"), "nine"),
         (PROSE, PROSE.replace("weekdays", "Mondays"), "nine"),
-        ("<div><h1>Title</h1><p>Body</p></div>", "<div><h1>Other</h1><p>Body</p></div>", "Body"),
+        ("<div><h1>Title</h1><p>Body</p></div>", "<div><h2>TITLE</h2><p>Body</p></div>", "Body"),
     ],
 )
 def test_an_unrelated_change_nearby_still_merges(base, current, words):
@@ -81,7 +82,10 @@ def test_a_rewrite_does_not_take_back_someone_elses_word():
     seen = barkup.loads(PROSE)
     target = [node for node in seen if "nine" in text_of(node)][-1]
     patch = [{"op": "replace-node", "id": target.id, "with": "We open at ten on weekdays."}]
-    result = barkup.loads(PROSE.replace("weekdays", "Mondays")).apply(patch, base=seen)
+    typed = PROSE.replace("weekdays", "Mondays")
+    result = barkup.loads(typed).apply(patch, base=seen)
+    assert barkup.dumps(result.document) == typed.replace("nine", "ten")
+    result = barkup.loads(PROSE.replace("nine", "eight")).apply(patch, base=seen)
     assert [issue.reason for issue in result.issues] == ["node-changed"]
 
 

@@ -250,9 +250,11 @@ def test_a_tree_takes_markup_and_changes_to_its_strings():
 )
 def test_what_is_gone_after_the_whole_patch_is_named(patch, lost):
     source = f"<div>{LINKS}</div>"
-    warnings = [each for each in applied(source, *patch).warnings if each.reason == "lost-content"]
+    told = applied(source, *patch, strict=True).warnings
+    warnings = [each for each in told if each.reason == "lost-content"]
     assert sorted(each.message.partition(" is ")[0] for each in warnings) == lost
-    assert applied(source, *patch, policy=Policy(refuse_losses=True)).ok == (not lost)
+    assert applied(source, *patch).ok == (not lost)
+    assert applied(source, *patch, strict=True, policy=Policy(refuse_losses=True)).ok == (not lost)
 
 
 @pytest.mark.parametrize(
@@ -334,7 +336,8 @@ def test_it_agrees_with_a_naive_applier(name, data):
     ],
 )
 def test_a_new_link_without_an_address_is_warned_of(source, change, warned):
-    result = applied(source, change, format=None)
+    assert applied(source, change, format=None).ok == (not warned)
+    result = applied(source, change, format=None, strict=True)
     assert result.ok
     assert [each.reason for each in result.warnings] == ["no-address"] * warned
 
@@ -343,4 +346,4 @@ def test_a_new_link_without_an_address_is_warned_of(source, change, warned):
 def test_a_dita_header_is_a_row_of_its_table(rows):
     table = "<t><{0} id='a'><c>1</c></{0}><{1}><c>2</c></{1}></t>".format(*rows)
     result = applied(table, {"op": "insert", "parentId": "a", "content": "<c>n</c>"}, format="xml")
-    assert [each.reason for each in result.warnings] == ["ragged-table"]
+    assert [each.reason for each in result.issues] == ["ragged-table"]

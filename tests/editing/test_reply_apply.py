@@ -81,8 +81,12 @@ def test_the_known_shapes_of_reply(shared):
     assert known["cases"]
     for case in known["cases"]:
         result = apply_reply(doc, case["reply"])
-        assert result.ok == case["accept"], case["shape"]
-        assert bool(result.warnings) == case.get("warns", False), case["shape"]
+        # What a program is warned of is refused in a reply, but for the order, which is put right.
+        is_damage = case.get("warns", False) and case["shape"] != "same after anchor twice"
+        assert result.ok == (case["accept"] and not is_damage), case["shape"]
+        assert not result.warnings, case["shape"]
+        if case.get("warns"):
+            assert doc.apply(case["operations"]).warnings, case["shape"]
         if result.ok:
             assert read_reply(case["reply"]).operations == case["operations"], case["shape"]
 

@@ -85,6 +85,7 @@ def test_a_reply_that_was_stopped_is_not_applied(key, stop, expected):
     assert reason(ask(reply=json.dumps(words("a")), **{key: stop})) == expected
 
 
+UNLINK = [{"op": "set-text", "id": "b", "text": "Shut"}]
 REMOVE = [{"op": "remove", "id": "b"}]
 SCRIPT = [{"op": "set-attribute", "id": "a", "key": "href", "value": "javascript:go()"}]
 ELISION = [{"op": "set-text", "id": "a", "text": "Drain ... (rest unchanged)"}]
@@ -96,7 +97,7 @@ ELISION = [{"op": "set-text", "id": "a", "text": "Drain ... (rest unchanged)"}]
         ({}, {"locked": ["s"]}, words("a"), "locked-node"),
         ({}, {"within": ["s"]}, words("b"), "outside-scope"),
         ({}, {"maxRemovals": 1}, REMOVE, "too-many-removals"),
-        ({}, {"refuseLosses": True}, REMOVE, "lost-content"),
+        ({}, {"refuseLosses": True}, UNLINK, "lost-content"),
         ({}, {"refuseElisions": True}, ELISION, "elision"),
         ({"allow_scripts": True}, {"allowScripts": False}, SCRIPT, "adds-script"),
         ({}, {"allowScripts": True}, SCRIPT, None),
@@ -109,7 +110,7 @@ ELISION = [{"op": "set-text", "id": "a", "text": "Drain ... (rest unchanged)"}]
         ({"locked": ["s"]}, {"locked": ["b"]}, words("a"), "locked-node"),
         ({"max_removals": 1}, {"maxRemovals": 9}, REMOVE, "too-many-removals"),
         ({"max_removals": 1}, {"maxRemovals": None}, REMOVE, "too-many-removals"),
-        ({"refuse_losses": True}, {"refuseLosses": False}, REMOVE, "lost-content"),
+        ({"refuse_losses": True}, {"refuseLosses": False}, UNLINK, "lost-content"),
         ({"validators": [lambda *_: "No."]}, {"validators": []}, REMOVE, "validator"),
     ],
 )

@@ -29,7 +29,7 @@ EDITABLE = ("link", "image")
 """The kinds of asset whose target may be edited. A mention of someone else is a new mention."""
 _IMAGES = ("img", "image", "imagedata", "graphic", "media")
 _SUGGESTIONS = ("ins", "del", "insertion", "deletion", "suggestion")
-_SPELLED_ADDRESS = r"\S+\w[.@]\w\S+|\+?\d[\d ()-]{6,}"
+_SPELLED_ADDRESS = r"\S*\w[.@]\w\S+|\+?\d[\d ()-]{6,}"
 
 
 class Asset(NamedTuple):

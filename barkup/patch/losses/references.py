@@ -10,7 +10,7 @@ from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.format import Format
 from barkup.document.issues import Issue, warning
-from barkup.document.nodes import Node, elements, own_text, text_of, walk
+from barkup.document.nodes import Node, own_text, text_of, walk
 from barkup.document.sections import level_of
 from barkup.patch.losses.blame import authors
 from barkup.patch.stored_ids import LINK_KEY, REFERENCE_KEYS, stored_ids
@@ -62,20 +62,13 @@ def broken_links(outcome: Outcome) -> Iterator[Issue]:
 
 def _may_lose_targets(outcome: Outcome) -> bool:
     format = outcome.after.format
-    if not (format.has_text or format.has_any_key):
-        # In an app's own tree, the grammar says which attributes are references.
+    if format.has_any_key or not format.has_text:
+        # A format of data checks its own `$ref`, and in an app's tree the grammar names references.
         return False
     for old, new in outcome.versions():
-        if old is None:
-            continue
-        if format.has_any_key:
-            if new is None or old.name != new.name or old.attributes.keys() - new.attributes.keys():
-                return True
-            if {each.id for each in old.children} - {each.id for each in new.children}:
-                return True
-        elif anchors_of(old, format) - (anchors_of(new, format) if new else set()) or (
-            _has_slugs(format) and any(map(level_of, outcome.before.lineage(old.id)))
-        ):
+        if old and anchors_of(old, format) - (anchors_of(new, format) if new else set()):
+            return True
+        if old and _has_slugs(format) and any(map(level_of, outcome.before.lineage(old.id))):
             return True
     return False
 
@@ -94,10 +87,7 @@ def _references(node: Node, format: Format) -> Iterator[str]:
         for key, value in bearer.attributes.items():
             if not isinstance(value, str):
                 continue
-            if format.has_any_key:
-                if value.startswith("#/"):
-                    yield value
-            elif value.startswith("#"):
+            if value.startswith("#"):
                 if re.search(LINK_KEY, key):
                     yield value
             elif key in REFERENCE_KEYS:
@@ -111,14 +101,10 @@ class _Targets:
 
     def __init__(self, document: Document) -> None:
         self._document, self._format = document, document.format
-        self._members: dict[str, dict[str, Node]] = {}
 
     def lost_in(self, later: "_Targets", reference: str) -> Node | None:
         """Give the node that a reference means here, if it no longer finds that in `later`."""
         name = unquote(reference[1:])
-        if self._format.has_any_key:
-            target = self._pointed_at(name)
-            return target if target and not later._pointed_at(name) else None
         # DITA names a topic and then an element in it.
         for part in [name] if name in self._anchors else name.split("/"):
             if part in self._anchors and part not in later._anchors:
@@ -150,16 +136,3 @@ class _Targets:
                 slugs[name] = node
                 slugs.setdefault(re.sub("-+", "-", name).strip("-"), node)
         return slugs
-
-    def _pointed_at(self, pointer: str) -> Node | None:
-        """Follow a JSON Pointer to a node, or to the node that holds the value that it names."""
-        node = self._document.root
-        for step in pointer.split("/")[1:]:
-            key = step.replace("~1", "/").replace("~0", "~")
-            if node.id not in self._members:
-                children = enumerate(elements(node))
-                self._members[node.id] = {each.name or str(at): each for at, each in children}
-            if key not in self._members[node.id]:
-                return node if key in node.attributes else None
-            node = self._members[node.id][key]
-        return node

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from barkup.document.effects import Outcome
+from barkup.document.effects import Added, Outcome
 from barkup.document.issues import Issue
-from barkup.document.nodes import text_of
+from barkup.document.nodes import own_text, text_of
 from barkup.patch.losses.assets import COMMENT, EDITABLE, Asset, Assets, words_around
 from barkup.patch.losses.references import broken_links
 from barkup.patch.losses.writing import NewText, spliced, words_in
@@ -127,12 +127,14 @@ class _Damage:
         if old.type in after.format.inline_types:
             return asset.holder_id not in after
         # A block whose words come back under another tag was not removed.
-        return tuple(words_in(text_of(old))) not in self._new_blocks
+        return (asset.holder_id, *words_in(text_of(old))) not in self._new_blocks
 
     @cached_property
     def _new_blocks(self) -> set[tuple[str, ...]]:
-        added = (new for old, new in self._outcome.versions() if new and not old)
-        return {tuple(words_in(text_of(node))) for node in added} - {()}
+        """The parent's id and the words of each new element that has words of its own."""
+        added = (each for each in self._outcome.effects if isinstance(each, Added))
+        blocks = (each for each in added if own_text(each.node).strip())
+        return {(each.parent_id, *words_in(text_of(each.node))) for each in blocks}
 
     def _is_readdressed(self, asset: Asset, operation: Operation) -> bool:
         """Tell whether a link or image has made way for one with another address."""
@@ -152,9 +154,10 @@ class _Damage:
         """Tell whether an operation quotes some text, and writes only a part of that again."""
         if index not in self._deleting:
             operation = self._operations[index]
-            old = iter(words_in(operation.quote or ""))
-            new = words_in(str(operation.json.get("new", operation.json.get("with"))))
-            self._deleting[index] = operation.quote is not None and all(n in old for n in new)
+            new = operation.json.get("new", operation.json.get("with"))
+            rest = iter(words_in(operation.quote or ""))
+            is_quoted = operation.quote is not None and isinstance(new, str)
+            self._deleting[index] = is_quoted and all(n in rest for n in words_in(str(new)))
         return self._deleting[index]
 
     def _is_shortened_around(self, asset: Asset) -> bool:

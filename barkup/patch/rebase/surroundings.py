@@ -7,6 +7,7 @@ may be as it was, and yet an edit to it would say something that its author neve
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import pairwise
 
 from barkup.document.document import Document
@@ -20,6 +21,7 @@ from barkup.patch.tables import TABLE_SECTIONS, columns_of, table_rows
 _ABOUT_PARENT = ("metadata", "meta", "info")
 """The members of a record whose names are those of the record itself."""
 _MOST_COLUMNS = 1000
+_WHOLE_SENTENCE = 6
 _ALIKE = 0.75
 """How much of a heading must stay for a change to count as a correction."""
 
@@ -36,7 +38,9 @@ class Surroundings:
         is_telling = base.is_telling(old_id)
         old, new = base.headings(old_id, not is_telling), current.headings(new_id, not is_telling)
         if old != new and not (is_telling and _only_corrected(old, new)):
-            return "heading"
+            is_renamed = len(old) == len(new) and current.all_headings.isdisjoint({*old} - {*new})
+            if not (is_renamed and base.speaks_for_itself(old_id)):
+                return "heading"
         if base.headers(old_id, is_telling) != current.headers(new_id, is_telling):
             return "column or row"
         names = dict(current.names(new_id))
@@ -64,12 +68,23 @@ class _Version:
 
     def is_telling(self, node_id: str) -> bool:
         """Tell whether a node's stored id or its sentence says a good deal of what it is about."""
-        for node in self._document.lineage(node_id):
-            if stored_ids(node, self._format) or len(words_in(own_text(node))) >= TELLING_WORDS:
-                return True
-            if node.type not in self._format.inline_types:
-                break
-        return False
+        block = self._block(node_id)
+        is_sentence = own_text(block).strip() and len(words_in(text_of(block))) >= TELLING_WORDS
+        return bool(is_sentence or stored_ids(block, self._format))
+
+    def speaks_for_itself(self, node_id: str) -> bool:
+        """Tell whether a node is in a long sentence with no figure, which needs no heading."""
+        text = text_of(self._block(node_id))
+        return len(words_in(text)) >= _WHOLE_SENTENCE and not re.search(r"\d", text)
+
+    def _block(self, node_id: str) -> Node:
+        lineage = self._document.lineage(node_id)
+        blocks = (each for each in lineage if each.type not in self._format.inline_types)
+        return next(blocks, self._document.root)
+
+    @cached_property
+    def all_headings(self) -> set[str]:
+        return {_said(node) for node in self._document if level_of(node) is not None}
 
     def headings(self, node_id: str, with_title: bool) -> list[str]:
         """List the words of the headings that a node stands under, from the nearest outwards."""
@@ -117,7 +132,9 @@ class _Version:
             return
         for height, node in enumerate(self._document.lineage(node_id)):
             yield from (((height, key), value) for key, value in self._names_of(node))
-            if stored_ids(node, self._format):
+            # In data, a container called "app" is still that of whichever service holds it.
+            is_named = self._names_of(node) and not self._format.has_any_key
+            if is_named or stored_ids(node, self._format):
                 return
 
     def _names_of(self, node: Node) -> list[tuple[str, object]]:
