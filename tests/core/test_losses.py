@@ -88,7 +88,7 @@ CONFIRMABLE = [
     (editor(run("We sell tea and jam.")), swap("sell tea and jam.", "buy …"), "elision"),
     ("<p>R and D</p>", at("R", "set-text", text="R&amp;D"), "html-entity"),
     ("<p>One</p>", at("One", "set-text", text="<x-a>One</x-a>"), "tags-in-text"),
-    ("<p>One</p>", at("One", "set-text", text="A **bold** one"), "tags-in-text"),
+    ("<p>One</p>", at("One", "set-text", text="Run `make` once"), "tags-in-text"),
     (editor(run("One")), swap("One", "See [this](/a)"), "tags-in-text"),
     ("<p>One</p>", at("One", "replace-node", **{"with": "One\n\nTwo"}), "blank-line"),
     ('{"port": 80}', at("80", "set-attribute", key="port", value="high"), "became-string"),

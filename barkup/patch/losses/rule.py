@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from barkup.document.effects import Added, Outcome
+from barkup.document.effects import Outcome
 from barkup.document.issues import Issue
 from barkup.document.nodes import own_text, text_of
 from barkup.patch.losses.assets import COMMENT, EDITABLE, Asset, Assets, words_around
@@ -132,9 +132,10 @@ class _Damage:
     @cached_property
     def _new_blocks(self) -> set[tuple[str, ...]]:
         """The parent's id and the words of each new element that has words of its own."""
-        added = (each for each in self._outcome.effects if isinstance(each, Added))
-        blocks = (each for each in added if own_text(each.node).strip())
-        return {(each.parent_id, *words_in(text_of(each.node))) for each in blocks}
+        parents = self._outcome.after.index.parents
+        added = (new for old, new in self._outcome.versions() if new and not old)
+        blocks = (each for each in added if own_text(each).strip())
+        return {(parents.get(each.id) or "", *words_in(text_of(each))) for each in blocks}
 
     def _is_readdressed(self, asset: Asset, operation: Operation) -> bool:
         """Tell whether a link or image has made way for one with another address."""
