@@ -143,7 +143,7 @@ def _accepted(
     """Make the result of a sound outcome, unless the policy or the rules for a model object."""
     from_model = model_rules is not None
     if from_model or policy.refuse_elisions or policy.refuse_losses or _quotes(operations):
-        from barkup.patch.losses.rule import refused_damage
+        from barkup.patch.damage import refused_damage
 
         _reject(refused_damage(outcome, operations, remarks, policy, from_model))
     if policy.validators:

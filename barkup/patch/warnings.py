@@ -2,7 +2,7 @@
 
 Every check reads the outcome of a whole patch. Those here look for nodes placed in reverse order,
 values that lost keys or their type, and links with no address. The others are in `tables` and in
-`losses`, which also says when a warning becomes a refusal.
+`losses`, and `damage` says when a warning becomes a refusal.
 """
 
 from collections.abc import Iterator, Sequence

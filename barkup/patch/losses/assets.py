@@ -29,6 +29,7 @@ EDITABLE = ("link", "image")
 """The kinds of asset whose target may be edited. A mention of someone else is a new mention."""
 _IMAGES = ("img", "image", "imagedata", "graphic", "media")
 _SUGGESTIONS = ("ins", "del", "insertion", "deletion", "suggestion")
+_COMMENT_IN_FILE = r"(?s)<!--(.*?)(?:-->|\Z)"
 _SPELLED_ADDRESS = r"\S*\w[.@]\w\S+|\+?\d[\d ()-]{6,}"
 
 
@@ -77,6 +78,7 @@ class Assets:
             # A thread is lost only with its last anchor, which may be far from the edit.
             left = {each.key for node in after for each in _assets(node, after)}
             gone = [each for each in gone if each.kind != "comment" or each.key not in left]
+        gone = [each for each in gone if each.kind != COMMENT or not self._is_in_the_file(each)]
         return [each for each in gone if each.kind != "element" or self._was_among_words(each)]
 
     @cached_property
@@ -159,6 +161,19 @@ class Assets:
             # Two links to one address that have become one still cover all their words.
             elif asset.kind != "link" or asset.key not in spare or lengths[asset.key] < 0:
                 yield asset
+
+    def _is_in_the_file(self, comment: Asset) -> bool:
+        """Tell whether a comment has only left the tree, as one at the start of a page does."""
+        if comment.holder_id not in self.outcome.after or self.outcome.after.format.is_binary:
+            return False
+        before, after = self._comments_in_files
+        return after[comment.target] >= before[comment.target] > 0
+
+    @cached_property
+    def _comments_in_files(self) -> list[Counter[str]]:
+        versions = self.outcome.before, self.outcome.after
+        found = (re.findall(_COMMENT_IN_FILE, each.format.file_text(each)) for each in versions)
+        return [Counter(map(str.strip, comments)) for comments in found]
 
     def _was_among_words(self, asset: Asset) -> bool:
         """Tell whether an empty element that has gone was part of a line, as an emoji is."""

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from urllib.parse import unquote
 
 from barkup.document.document import Document
@@ -43,7 +43,8 @@ def broken_links(outcome: Outcome) -> Iterator[Issue]:
         return
     before, after = _Targets(outcome.before), _Targets(outcome.after)
     broken: dict[str, tuple[Node, Node]] = {}
-    for node in outcome.after:
+    referrers = outcome.after if outcome.after.format.has_marks else after.notable
+    for node in referrers:
         for reference in _references(node, outcome.after.format):
             if reference not in broken and (target := before.lost_in(after, reference)):
                 broken[reference] = node, target
@@ -120,15 +121,23 @@ class _Targets:
         return next((slug for slug, node in self._slugs.items() if node.id == node_id), None)
 
     @cached_property
+    def notable(self) -> list[Node]:
+        """The nodes that may have a name or a reference, found in one pass."""
+        is_plain = cache(lambda name: name != _RAW_HTML and level_of(Node("", name)) is None)
+        return [n for n in self._document if n.attributes or n.saved_id or not is_plain(n.type)]
+
+    @cached_property
     def _anchors(self) -> dict[str, Node]:
-        return {name: node for node in self._document for name in anchors_of(node, self._format)}
+        return {name: node for node in self.notable for name in anchors_of(node, self._format)}
 
     @cached_property
     def _slugs(self) -> dict[str, Node]:
         """The headings, by the names that GitHub and most site generators make of their words."""
         slugs: dict[str, Node] = {}
         seen: Counter[str] = Counter()
-        for node in self._document if _has_slugs(self._format) else ():
+        if not _has_slugs(self._format):
+            return slugs
+        for node in self.notable:
             if level_of(node) and not re.search(_HEADING_ID, words := text_of(node)):
                 slug = re.sub(r"[^\w -]", "", words.strip().lower()).replace(" ", "-")
                 name = f"{slug}-{seen[slug]}" if seen[slug] else slug

@@ -2,6 +2,7 @@
 
 from barkup.document.effects import Change
 from barkup.document.format import Format
+from barkup.document.html_names import shown_as_html
 from barkup.document.issues import Refusal
 from barkup.document.nodes import ENTITY, TEXT, Node, elements, fields_key, own_text, text_of, walk
 from barkup.patch.draft import Draft
@@ -143,20 +144,23 @@ def _with_text(draft: Draft, node_id: str) -> Node:
 
 def _apart_from_blocks(node: Node, draft: Draft) -> tuple[Node, list[Node]]:
     """Split a node into its own text and the blocks nested under that, such as an item's list."""
-    among_words = bool(own_text(node).strip())
-    for place, child in enumerate(node.children):
-        is_paragraph = child.type in draft.format.paragraph_types
-        if not child.id or (is_paragraph and not among_words):
-            continue
-        if is_inline(child.type, draft.format, among_words):
-            continue
-        own, blocks = node.children[:place], node.children[place:]
-        if any(text_of(each).strip() for each in own):
-            later = [each for each in blocks if not each.id and text_of(each).strip()]
-            kept = [each for each in blocks if each.id or not text_of(each).strip()]
-            return node.with_children((*own, *later)), kept
-        break
-    return node, []
+    format, children = draft.format, node.children
+    nests, has_words = shown_as_html(format).nests_blocks, bool(own_text(node).strip())
+
+    def is_nested(child: Node) -> bool:
+        if nests:
+            return child.type not in format.inline_types
+        if not has_words and child.type in format.paragraph_types:
+            return False
+        is_list = child.type.lower().endswith("list")
+        return is_list or not is_inline(child.type, format, has_words)
+
+    first = next((at for at, each in enumerate(children) if each.id and is_nested(each)), None)
+    if first is None or not (nests or any(text_of(each).strip() for each in children[:first])):
+        return node, []
+    later_words = [each for each in children[first:] if not each.id and text_of(each).strip()]
+    blocks = [each for each in children[first:] if each.id or not text_of(each).strip()]
+    return node.with_children((*children[:first], *later_words)), blocks
 
 
 def _among_comments(node: Node, runs: list[Node]) -> list[Node]:
