@@ -138,7 +138,7 @@ def false_passes(contest: Contest, runs: int, seed: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=500)
+    parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     noise = 2 * math.sqrt(ALPHA * (1 - ALPHA) / options.runs)

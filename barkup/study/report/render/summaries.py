@@ -73,7 +73,11 @@ def arm_rows(report: Report) -> list[Row]:
 
 def success(report: Report, limits: Limits) -> Iterator[Block]:
     rows = arm_rows(report)
-    yield from _keyed_table(rows, limits.rows, "Success by model and arm")
+    caption = "Success by model and arm"
+    if len(names := {row["Model"] for row in rows}) == 1:
+        caption = f"Success by arm, on {names.pop()}"
+        rows = [row | {"Model": ""} for row in rows]
+    yield from _keyed_table(rows, limits.rows, caption)
     keys = {
         "As tested": "As tested, each cluster and each task that is in none has the same weight.",
         "Collateral": "Collateral counts the accepted edits that changed more than was asked.",
