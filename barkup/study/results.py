@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from barkup.errors import BarkupError
-from barkup.study.method import limits, method
+from barkup.study.method import limits, method, settings_by_arm
 from barkup.study.report.cells import Cell, Run, Status, StoredSampling
 from barkup.study.report.plan import Plan
+from barkup.study.schema import SAMPLING
 from barkup.study.storage.history import RunState, SetAside
 from barkup.study.storage.lock import LOCK_FILE, Lock
 from barkup.study.storage.registration import open_run
@@ -64,6 +65,11 @@ def results_of(lock: Lock, history: RunState) -> Results:
             )
             for name, model in terms["models"].items()
             if "maxTokens" in model
+        },
+        arm_sampling={
+            arm: {name: settings[name] for name in SAMPLING if name in settings}
+            for arm, settings in settings_by_arm(terms["settings"]).items()
+            if settings.keys() & SAMPLING.keys()
         },
         versions=list(history.versions),
         method=[*method(terms), *_order(terms)],

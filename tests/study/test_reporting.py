@@ -184,3 +184,43 @@ def test_an_earlier_publication_is_rebuilt_on_the_record(tmp_path):
     assert "Published edition 2" in study(*publish).err
     assert "Nothing has changed" in study(*publish).err
     assert "Rebuilt from the same run" in (tmp_path / "report.md").read_text()
+
+
+def test_a_request_is_in_the_grid_and_is_published_only_with_the_transcripts(tmp_path, out):
+    folder = write_agent_study(tmp_path / "s", "touch done", tasks=1)
+    protocol = folder / "study.toml"
+    protocol.write_text(protocol.read_text().replace('prompt = "t0"', 'prompt = "Shorten Acme."'))
+    study("run", folder, "--out", out, "--model", "agent:script", "--no-sandbox")
+    assert "| t0 | Shorten Acme. | passed |" in study("report", out, "--markdown", "-").out
+    study("publish", out, "--out", tmp_path / "plain")
+    assert "Acme" not in everything_in(tmp_path / "plain")
+    study("publish", out, "--out", tmp_path / "whole", "--transcripts")
+    assert "Shorten Acme." in (tmp_path / "whole" / "cells.csv").read_text()
+
+
+def test_a_stored_run_that_marked_no_seed_still_shows_it():
+    results = read_results(Path(__file__).parent / "samples" / "version-1")
+    assert [cell.seeded for cell in results.cells if cell.status == "scored"] == [True] * 4
+
+
+def test_a_regrading_is_on_the_first_screen(tmp_path, out):
+    folder = write_agent_study(tmp_path / "s", "true", tasks=1)
+    with (folder / "study.toml").open("a") as protocol:
+        protocol.write('[chat]\nfile = "answer"\nrounds = 1\n')
+    with Loopback("Done.") as server:
+        study(*served(folder, out, server, "--no-sandbox"))
+    grader = folder / "grader" / "grade.py"
+    grader.write_text(grader.read_text().replace('exists("done")', 'exists("answer")'))
+    study("regrade", folder, "--out", out, "--reason", "It sought the wrong file.", "--no-sandbox")
+    screen = study("report", out).out
+    assert "amended and regraded after results were seen" in screen
+    assert "successes went from 0 to 1" in screen and "It sought the wrong file." in screen
+
+
+def test_the_report_states_an_arms_own_sampling(tmp_path, out):
+    folder = write_study(tmp_path / "s", tasks=1, arms=["bare"])
+    protocol = folder / "study.toml"
+    arm = '[{ name = "deep", sampling = { reasoning_effort = "high" } }]'
+    protocol.write_text(protocol.read_text().replace('["bare"]', arm))
+    study("run", folder, "--out", out, "--model", ORACLE)
+    assert "the arm deep sets reasoning effort high" in study("report", out).out

@@ -135,6 +135,8 @@ class Run:
     """The ids of the rules that no task touches, which a subject has no reason to cite."""
     sampling: Mapping[str, StoredSampling] = field(default_factory=dict)
     """The sampling settings of each chat model, by its name."""
+    arm_sampling: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    """The sampling settings that an arm sets in place of the model's, by the arm's name."""
     versions: Sequence[str] = ()
     """The versions of barkup that ran the cells."""
     method: Sequence[str] = ()

@@ -88,6 +88,7 @@ def test_numbers_in_a_european_file():
         (f"{HEADER}\nt,m,a,pass?", "row 2: .* is unknown"),
         (f"{HEADER}\nt,m,a,0.5", "row 2: .* is unknown"),
         (f"{HEADER}\nt,m,a,invalid", "row 2: .* is ambiguous"),
+        (f"{HEADER},size\nt,m,a,1,12.000", "row 2: .* is ambiguous"),
         (f"{HEADER}\nt,m,a,P", "row 2: .* partial credit"),
         (f'{HEADER},numbers\nt,m,a,1,"{{""n"": NaN}}"', "row 2: .* values are numbers"),
         (f"{HEADER}\nt,m,,1", "row 2: The arm is blank"),

@@ -144,6 +144,9 @@ def _critical_failures(groups: Groups, model: str) -> Iterator[str]:
 def method(groups: Groups, plan: Plan, run: Run, *, registered: bool) -> Iterator[str]:
     """Yield the sentences on how the study was run. A short report shows only the first."""
     models = listing((_model(name, run.sampling.get(name)) for name in groups.models), "and")
+    for arm, settings in run.arm_sampling.items():
+        own = (f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
+        models += f"; the arm {arm} sets {listing(own, 'and')}"
     ran = f"run by barkup {listing(run.versions, 'and')} and " if run.versions else ""
     yield f"Models: {models}; {ran}analysed by barkup {__version__}."
     tasks = dict.fromkeys(cell.task for cell in groups.cells)

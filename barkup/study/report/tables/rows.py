@@ -111,11 +111,8 @@ def _count(text: str) -> int:
 
 
 def _size(text: str) -> int | str:
-    """Read a length in characters. Any other text, such as "large", names a size of its own."""
-    try:
-        return _count(text)
-    except ValueError:
-        return text
+    """Read a length in characters, or a word that names a size, such as "large"."""
+    return text if any(map(str.isalpha, text)) else _count(text)
 
 
 def _json(text: str) -> Any:
