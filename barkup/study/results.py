@@ -12,7 +12,7 @@ from barkup.study.schema import SAMPLING
 from barkup.study.storage.history import RunState, SetAside
 from barkup.study.storage.lock import LOCK_FILE, Lock
 from barkup.study.storage.registration import open_run
-from barkup.study.storage.terms import Key, Terms, groups
+from barkup.study.storage.terms import Key, groups
 from barkup.text.wording import plural
 
 _REASONS = {
@@ -72,7 +72,7 @@ def results_of(lock: Lock, history: RunState) -> Results:
             if settings.keys() & SAMPLING.keys()
         },
         versions=list(history.versions),
-        method=[*method(terms), *_order(terms)],
+        method=list(method(terms)),
         limits=list(limits(terms)),
     )
     return Results(
@@ -138,14 +138,11 @@ def _why_superseded(earlier: SetAside) -> str:
     return f"It ran before an amendment, in which {'; '.join(earlier.amendment['changes'])}."
 
 
-def _order(terms: Terms) -> Iterator[str]:
-    if terms["order"] == "alternating":
-        yield "The arms ran in a declared alternating order, which is not a random one."
-    if terms["order"] == "by-prompt" and len(terms["arms"]) > 1:
-        yield "Cells with the same system prompt ran together, so arms may have run hours apart."
-
-
 def _notes(lock: Lock, history: RunState) -> Iterator[str]:
+    if lock.terms["order"] == "alternating":
+        yield "The arms ran in a declared alternating order, which is not a random one."
+    if lock.terms["order"] == "by-prompt" and len(lock.terms["arms"]) > 1:
+        yield "Cells with the same system prompt ran together, so arms may have run hours apart."
     for amendment in lock.amendments:
         seen = amendment["cellsSeen"]
         when = f"after {plural(seen, 'cell')} had run" if seen else "before any cell had run"

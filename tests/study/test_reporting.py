@@ -200,7 +200,7 @@ def test_a_request_is_in_the_grid_and_is_published_only_with_the_transcripts(tmp
 
 def test_a_stored_run_that_marked_no_seed_still_shows_it():
     results = read_results(Path(__file__).parent / "samples" / "version-1")
-    assert [cell.seeded for cell in results.cells if cell.status == "scored"] == [True] * 4
+    assert [cell.seeded for cell in results.cells if cell.transcript] == [True] * 4
 
 
 def test_a_regrading_is_on_the_first_screen(tmp_path, out):
