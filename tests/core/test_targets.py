@@ -152,6 +152,15 @@ def test_an_editor():
     assert edited(text, None, replace) == tiptap("A", "one", "B", "six", "two")
 
 
+@pytest.mark.parametrize("old", ["p", "a p"])
+def test_a_quote_in_an_editors_section_is_found_nowhere_else(old):
+    replace = op("replace", "section=B", old=old, new=old.replace("p", "x"))
+    text = tiptap("A", "a p", "B", "a p")
+    assert edited(text, None, replace) == tiptap("A", "a p", "B", "a x")
+    newer = tiptap("a p too", "A", "a p", "B", "a p")
+    assert edited(newer, None, replace, base=text) == tiptap("a p too", "A", "a p", "B", "a x")
+
+
 def notebook(*sources, outputs=()):
     def cell(source):
         if source.startswith("#"):

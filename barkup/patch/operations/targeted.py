@@ -1,6 +1,8 @@
 """Turns an operation that has a target in place of an id into operations by id."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from barkup.document.format import Format
@@ -29,6 +31,8 @@ from barkup.text.wording import plural, quote
 if TYPE_CHECKING:
     from barkup.patch.quoting.stage import TextStage
 
+_WORD = re.compile(r"[\w-]+")
+_TAG_NAME = re.compile(r"""</?[\w:-]++| [\w:-]++=(?=["'])""")
 _LIST_ITEMS = frozenset({"li", "listItem", "list_item", "listitem", "list-item", "taskItem"})
 
 
@@ -64,6 +68,11 @@ class Targeted(Compound):
         return self.operation.edit_text(stage)
 
     def steps(self, draft: Draft) -> Iterator[Operation]:
+        for step in self._without_targets(draft):
+            # A step that still looked for its place could find another in a later version.
+            yield from step.steps(draft) if isinstance(step, Compound) else [step]
+
+    def _without_targets(self, draft: Draft) -> Iterator[Operation]:
         fields = dict(self.json)
         subjects = places(fields["id"], draft) if self._has_target("id", draft) else None
         for key in self.id_fields:
@@ -132,18 +141,53 @@ class Targeted(Compound):
         """Give the steps of an operation that quotes words, for the nodes that have them."""
         steps: list[Fields] = []
         if isinstance(self.operation, Replace) and not draft.format.is_edited_as_text:
-            steps = _in_view(self.operation, scopes, draft)
-        steps = steps or [each for nodes in scopes for each in self._in_words(nodes, draft)]
+            steps = self._in_view(self.operation, scopes, draft)
+        if not steps:
+            words = comparable(self.operation.quote or "")
+            for nodes in scopes:
+                steps += self._in_each({n.id: wording(draft).of(n).count(words) for n in nodes})
         if not steps:
             message = f"{quote(self.operation.quote)} is not in {quote(self.json['id'])}."
             raise Refusal("no-match", message, hint="Copy the text exactly from the document.")
         return [type(self.operation)(each) for each in steps]
 
-    def _in_words(self, nodes: Sequence[Node], draft: Draft) -> list[Fields]:
-        words, number = comparable(self.operation.quote or ""), self.json.get("occurrence")
-        counts = {node.id: wording(draft).of(node).count(words) for node in nodes}
+    def _in_view(
+        self, operation: Replace, scopes: Sequence[Sequence[Node]], draft: Draft
+    ) -> list[Fields]:
+        """Find a quote in the view of some runs of siblings, where it may span several."""
+        from barkup.patch.quoting.matching import Quote, replacements
+        from barkup.patch.quoting.splicing import line_at
+        from barkup.patch.quoting.view import quotable
+
+        text, spans = quotable(draft.finish())
+        if _WORD.fullmatch(operation.old):
+            # One word lies in one node, and there `replace` knows it from a tag of that name.
+            shown = ({n.id: text[slice(*spans[n.id])] for n in nodes} for nodes in scopes)
+            counts = (
+                {key: _TAG_NAME.sub("", view).count(operation.old) for key, view in each.items()}
+                for each in shown
+            )
+            return [step for each in counts for step in self._in_each(each)]
+
+        def starts(wanted: Quote, span: Span) -> list[int]:
+            line_of = partial(line_at, text)
+            found = replacements(text, wanted, span, line_of, loosely=draft.from_model)
+            return [each.start for each in found]
+
+        # Without new text, a replacement starts just where its match does.
+        wanted = operation.wanted._replace(new=operation.old)
+        extents = [Span(spans[nodes[0].id].start, spans[nodes[-1].id].end) for nodes in scopes]
+        chosen = {start for each in extents for start in starts(wanted, each)}
+        everywhere = starts(wanted._replace(every=True, occurrence=None), Span(0, len(text)))
+        fields = {key: value for key, value in self.json.items() if key not in ("id", "all")}
+        numbers = [number for number, start in enumerate(everywhere, 1) if start in chosen]
+        # From the last to the first, so that the numbers of those still to come stay true.
+        return [fields | {"occurrence": number} for number in reversed(numbers)]
+
+    def _in_each(self, counts: Mapping[str, int]) -> list[Fields]:
+        """Share the operation out among siblings, given how many matches each of them has."""
         holders = [node_id for node_id, count in counts.items() if count]
-        if number is not None:
+        if (number := self.json.get("occurrence")) is not None:
             for node_id in holders:
                 if number <= counts[node_id]:
                     return [self.json | {"id": node_id, "occurrence": number}]
@@ -151,34 +195,9 @@ class Targeted(Compound):
             return []
         if len(holders) > 1 and not self.json.get("all"):
             count = plural(sum(counts.values()), "match", "matches")
-            message = f"{quote(words)} has {count} in {quote(self.json['id'])}."
+            message = f"{quote(self.operation.quote)} has {count} in {quote(self.json['id'])}."
             raise Refusal("several-matches", message, hint="Quote more of the words around it.")
         return [self.json | {"id": node_id} for node_id in holders]
-
-
-def _in_view(operation: Replace, scopes: Sequence[Sequence[Node]], draft: Draft) -> list[Fields]:
-    """Name each match of a quote in some runs of siblings by its number in the whole view."""
-    from barkup.patch.quoting.matching import Quote, replacements
-    from barkup.patch.quoting.splicing import line_at
-    from barkup.patch.quoting.view import quotable
-
-    text, spans = quotable(draft.finish())
-
-    def starts(wanted: Quote, span: Span) -> list[int]:
-        found = replacements(
-            text, wanted, span, lambda place: line_at(text, place), loosely=draft.from_model
-        )
-        return [each.start for each in found]
-
-    # Without new text, a replacement starts just where its match does.
-    wanted = operation.wanted._replace(new=operation.old)
-    extents = [Span(spans[nodes[0].id].start, spans[nodes[-1].id].end) for nodes in scopes]
-    chosen = {start for each in extents for start in starts(wanted, each)}
-    everywhere = starts(wanted._replace(every=True, occurrence=None), Span(0, len(text)))
-    fields = {key: value for key, value in operation.json.items() if key not in ("id", "all")}
-    numbers = [number for number, start in enumerate(everywhere, 1) if start in chosen]
-    # From the last to the first, so that the numbers of those still to come stay true.
-    return [fields | {"occurrence": number} for number in reversed(numbers)]
 
 
 def _only(name: str, found: Sequence[Place]) -> Place:

@@ -7,6 +7,7 @@ Pointer. Each is looked for in the draft, so it sees what the earlier operations
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -45,7 +46,7 @@ class Place(NamedTuple):
         holder, key = quote(PATH + self.pointer), quote(self.key)
         hint = (
             f'To set it, use set-attribute with "id": {holder} and "key": {key}. '
-            "To change its key or its text, or to add a key beside it, use replace and quote it."
+            "To change its key or text, or to add a key beside it, use replace with that id."
         )
         message = f"The path leads to the plain value of {key}, which only remove can take."
         raise Refusal("bad-pointer", message, node_id=self.nodes[0].id, hint=hint)
@@ -113,11 +114,15 @@ class Wording:
         """Give all the words in a node, with a space between blocks."""
         known, words = self._known.get(node.id, (None, ""))
         if known is not node:
-            blocks = {each.id for each in self.blocks(node)}
-            parts = [f" {self.of(n)} " if n.id in blocks else _line(n) for n in node.children]
+            blocks, parts = {each.id for each in self.blocks(node)}, list[str]()
+            for are_blocks, group in groupby(node.children, lambda each: each.id in blocks):
+                if are_blocks:
+                    parts += map(self.of, group)
+                else:
+                    parts.append(comparable("".join(map(_line, group))))
             values = (node.attributes.get(key) for key in self._format.text_keys(node))
-            strings = [each for each in values if isinstance(each, str)]
-            words = comparable("\0".join(["".join(parts), *strings]))
+            strings = [comparable(each) for each in values if isinstance(each, str)]
+            words = "\0".join([" ".join(filter(None, parts)), *strings])
             self._known[node.id] = node, words
         return words
 
