@@ -1,6 +1,6 @@
 """An immutable document: a tree, its grammar, its format and an index of its ids."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from barkup.document import shorthand
@@ -9,6 +9,7 @@ from barkup.document.handles import Ambiguous, with_handles
 from barkup.document.index import WIDE, Index, Order, indexed
 from barkup.document.issues import Issue, as_issues
 from barkup.document.nodes import Node, label, walk
+from barkup.document.syntax import Span
 from barkup.document.trees import to_tree
 from barkup.errors import BarkupError
 from barkup.text.wording import quote
@@ -24,6 +25,7 @@ class Document:
     """One version of a document. `apply` gives the next, which shares every untouched subtree."""
 
     __slots__ = (
+        "_spans",
         "_validation",
         "ambiguous",
         "extension",
@@ -59,6 +61,7 @@ class Document:
         self.orders: dict[str, Order] = {}
         """Cached child positions, for parents with many children. Later versions inherit them."""
         self._validation: Validation | None = None
+        self._spans: Mapping[str, Span] | None = None
 
     @classmethod
     def from_root(
@@ -150,6 +153,13 @@ class Document:
     def validate_after(self, earlier: "Document", touched: set[str]) -> None:
         """Take over an earlier version's validation, checking only what was touched since."""
         self._validation = earlier.validation.after(self, touched)
+
+    @property
+    def spans(self) -> Mapping[str, Span] | None:
+        """Where each element stands in the file's text, if the format knows. It is found once."""
+        if self._spans is None:
+            self._spans = self.format.spans(self)
+        return self._spans
 
     @property
     def validation(self) -> "Validation":

@@ -64,7 +64,7 @@ def test_view_find_and_check():
         "view": barkup.view(barkup.loads(TEXT)),
         "whole": True,
     }
-    assert "Open" not in ask(action="view", focus=["a"])["view"]
+    assert "Open" not in ask(action="view", edits="anchored", focus=["a"])["view"]
     assert [each["id"] for each in ask(action="find", query="drain", limit=1)["matches"]] == ["a"]
     assert ask(action="check") == {"ok": True, "issues": [], "format": "xml", "nodes": 6}
     service = Service(Recent(barkup.Grammar.load("page")), barkup.Policy())

@@ -1,15 +1,16 @@
 """The operation `replace`, which names its place by quoting what the model was shown."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from barkup.document.format import Format
 from barkup.document.issues import Refusal
-from barkup.document.nodes import Node, own_text, text_of, walk
+from barkup.document.nodes import Node, elements, own_text, text_of
 from barkup.document.syntax import Span
 from barkup.patch.draft import Draft
-from barkup.patch.inline.passage import is_inline
 from barkup.patch.operations.base import Compound, Fields, Operation, Vocabulary, optional, required
 from barkup.patch.operations.targets import may_have_changed, places
 from barkup.patch.operations.text import ReplaceText
@@ -93,7 +94,7 @@ class Replace(Compound):
         if not self.is_plain or draft.format.takes_only_quotes:
             return
         root = draft.subtree(self.id or draft.original.root.id)
-        holders = [node for node in self._suspects(root, draft) if self._is_in(node, draft)]
+        holders = self._holders(root, draft)
         if holders:
             node = holders[0] if len(holders) == 1 else root
             words = {"id": node.id, "find": self.old.strip(), "with": self.new.strip()}
@@ -101,33 +102,32 @@ class Replace(Compound):
                 words | {n: self.json[n] for n in ("all", "occurrence") if n in self.json}
             )
 
-    def _suspects(self, root: Node, draft: Draft) -> list[Node]:
-        """List the passages that hold the quote's longest word, which spares reading the rest."""
-        word, format = max(re.findall(r"\w+", self.old) or [""], key=len), draft.format
-        found: dict[str, Node] = {}
-        for node in walk(root):
-            texts = [run.text or "" for run in node.children] + _strings(node, format)
-            if word in "".join(texts):
-                for node_id in draft.lineage(node.id):
-                    passage = draft.subtree(node_id)
-                    parent_id = draft.parent_id(node_id)
-                    if passage is root or parent_id is None:
-                        break
-                    if not is_inline(
-                        passage.type, format, bool(own_text(draft.subtree(parent_id)).strip())
-                    ):
-                        break
-                found[passage.id] = passage
-        return list(found.values())
-
-    def _is_in(self, node: Node, draft: Draft) -> bool:
+    def _holders(self, root: Node, draft: Draft) -> list[Node]:
+        """List the passages whose words hold the quote. One search covers them all."""
         from barkup.patch.quoting.matching import Quote, replacements
 
-        text = "\0".join([text_of(node), *_strings(node, draft.format)])
-        wanted = Quote(self.old.strip(), "", every=True)
-        return bool(replacements(text, wanted, Span(0, len(text)), int, loosely=draft.from_model))
+        passages, texts = _passages(root, draft.format)
+        text, wanted = "\0".join(texts), Quote(self.old.strip(), "", every=True)
+        found = replacements(text, wanted, Span(0, len(text)), int, loosely=draft.from_model)
+        starts = list(accumulate((len(each) + 1 for each in texts), initial=0)) if found else []
+        return [passages[at] for at in sorted({bisect(starts, each.start) - 1 for each in found})]
 
 
-def _strings(node: Node, format: Format) -> list[str]:
-    values = (node.attributes.get(key) for key in format.text_keys(node))
-    return [each for each in values if isinstance(each, str)]
+def _passages(root: Node, format: Format) -> tuple[list[Node], list[str]]:
+    """List the nodes that have words of their own, in runs or in attributes, and those words."""
+    passages, texts, pending = [], [], [root]
+    while pending:
+        node = pending.pop()
+        strings = [
+            each for key in format.text_keys(node) if isinstance(each := node.attribute(key), str)
+        ]
+        if own_text(node).strip() or any(
+            each.type in format.inline_types for each in node.children
+        ):
+            strings.append(text_of(node))
+        else:
+            pending += elements(node)
+        if strings:
+            passages.append(node)
+            texts.append("\0".join(strings))
+    return passages, texts

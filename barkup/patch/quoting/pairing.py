@@ -4,9 +4,10 @@ Only the nodes near a quote are looked into. Those are *opened*, and each of the
 quote touches is paired whole, by its place in the text.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from operator import attrgetter
 
 from barkup.document.document import Document
 from barkup.document.handles import HANDLE
@@ -14,6 +15,7 @@ from barkup.document.nodes import Node, content_key, elements, walk
 from barkup.document.syntax import Span
 from barkup.patch.quoting.splicing import Stretches
 
+_ID, _TYPE = attrgetter("id"), attrgetter("type")
 _Edges = tuple[int | None, int | None]
 """The places of a node's first and last character in the new text. None is one that is gone."""
 
@@ -23,7 +25,7 @@ class Side:
 
     def __init__(self, document: Document, text: str) -> None:
         self.document, self.text = document, text
-        self.spans: Mapping[str, Span] = document.format.spans(document) or {}
+        self.spans: Mapping[str, Span] = document.spans or {}
         self.quoted = self.changed = Stretches([])
         self.opened: dict[str, Node] = {}
         self._children: dict[str, list[Node]] = {}
@@ -39,13 +41,18 @@ class Side:
 
     def open(self, node: Node) -> list[Node]:
         """Look into a node, and into each below it that a quote touches. Give all that were met."""
-        met, touching, spans = [], self.quoted.touching, self.spans
         self.opened[node.id] = node
-        for child in self._elements(node):
-            met.append(child)
-            if touching(spans[child.id]):
-                met += self.open(child)
-        return met
+        children, touched = self._elements(node), set[int]()
+        for number in self.quoted.touching(self.spans[node.id]):
+            start, end = self.quoted.spans[number]
+            first = bisect_left(children, start, key=lambda each: self.spans[each.id].end)
+            last = bisect_right(children, end, first, key=lambda each: self.spans[each.id].start)
+            touched.update(range(first, last))
+        met, done = [], 0
+        for place in sorted(touched):
+            met += [*children[done : place + 1], *self.open(children[place])]
+            done = place + 1
+        return met + children[done:]
 
     def chain(self, span: Span) -> list[Node]:
         """List the nodes that hold a stretch, from the root down."""
@@ -83,6 +90,7 @@ class Pairs:
         self.free_olds = old.open(old.document.root)
         """The old nodes that were met, and that have no pair."""
         self.free_news = new.open(new.document.root)
+        self._pair_all_closed()
         self._pair_by_place()
         self._pair_by(lambda node, _: None if HANDLE.fullmatch(node.id) else node.id)
         self._pair_by(self._content)
@@ -115,6 +123,15 @@ class Pairs:
     def _content(self, node: Node, side: Side) -> Hashable:
         """Key a node that is quoted whole by what it says. This finds one that was moved."""
         return content_key(node) if side.has_quoted_ends(node) else None
+
+    def _pair_all_closed(self) -> None:
+        """Pair the nodes that no quote touches in one go, if they are alike. They mostly are."""
+        olds = [node for node in self.free_olds if node.id not in self.old.opened]
+        news = [node for node in self.free_news if node.id not in self.new.opened]
+        if _sizes(olds, self.old) == _sizes(news, self.new):
+            self.new_of.update(zip(map(_ID, olds), news, strict=True))
+            self.old_of.update(zip(map(_ID, news), olds, strict=True))
+            self._drop_paired()
 
     def _pair_by_place(self) -> None:
         """Pair the nodes whose ends have stayed, opening any that an edit beside it has resized."""
@@ -189,3 +206,8 @@ class Pairs:
     def _drop_paired(self) -> None:
         self.free_olds = [node for node in self.free_olds if node.id not in self.new_of]
         self.free_news = [node for node in self.free_news if node.id not in self.old_of]
+
+
+def _sizes(nodes: Sequence[Node], side: Side) -> tuple[list[str], list[int]]:
+    spans = map(side.spans.__getitem__, map(_ID, nodes))
+    return list(map(_TYPE, nodes)), [end - start for start, end in spans]

@@ -68,15 +68,12 @@ def _met(chain: list[Node], side: Side) -> list[Node]:
 def _places_to_check(pairs: Pairs) -> Iterator[int]:
     """Give the unquoted ends of each node that may have changed, as places in the old text."""
     old, new = pairs.old, pairs.new
-    moved = []
+    moved: list[Node] = []
+    new_of, parent_of = pairs.new_of, new.document.index.parents.get
     for parent in old.opened.values():
-        twin = pairs.new_of.get(parent.id)
-        for child in parent.children:
-            child_twin = pairs.new_of.get(child.id)
-            if child_twin and (
-                not twin or new.document.index.parents.get(child_twin.id) != twin.id
-            ):
-                moved.append(child)
+        twin_id = new_of[parent.id].id if parent.id in new_of else None
+        paired = (child for child in parent.children if child.id in new_of)
+        moved += [child for child in paired if parent_of(new_of[child.id].id) != twin_id]
     for node in (*old.opened.values(), *pairs.free_olds, *moved):
         yield from _unquoted_ends(node, old)
     for node in (*new.opened.values(), *pairs.free_news):

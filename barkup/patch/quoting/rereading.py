@@ -125,13 +125,19 @@ class Rereading:
         if old is None:
             return new.with_children(tuple(children))._replace(id=node_id)
         # Formats tell what an edit has changed by which objects are new.
-        runs: dict[str | None, list[Node]] = {}
-        for run in reversed(old.children):
-            if not run.id:
-                runs.setdefault(run.text, []).append(run)
-        for place, run in enumerate(children):
-            if not run.id and (alike := runs.get(run.text)) and alike[-1] == run:
-                children[place] = alike.pop()
+        if len(children) == len(old.children):
+            pairs = zip(old.children, children, strict=True)
+            children = [
+                ours if not ours.id and ours == theirs else theirs for ours, theirs in pairs
+            ]
+        else:
+            runs: dict[str | None, list[Node]] = {}
+            for run in reversed(old.children):
+                if not run.id:
+                    runs.setdefault(run.text, []).append(run)
+            for place, run in enumerate(children):
+                if not run.id and (alike := runs.get(run.text)) and alike[-1] == run:
+                    children[place] = alike.pop()
         return new.with_children(tuple(children))._replace(id=node_id)
 
     def _untouched(self, old: Node, new: Node) -> Node:
@@ -143,27 +149,31 @@ class Rereading:
         if old.type != new.type or len(olds) != len(news):
             return self._reinterpreted(old, new)
         changed: dict[int, Node] = {}
-        differing = len(self._differing)
-        for place, (ours, theirs) in enumerate(zip(olds, news, strict=True)):
-            if ours.id and theirs.id:
-                theirs = self._untouched(ours, theirs)
-            elif ours == theirs:
-                continue
-            elif ours.id or theirs.id or ours.text != theirs.text:
-                return self._reinterpreted(old, new)
-            if theirs is not ours:
-                changed[place] = theirs
+        holds_difference = False
+        # Children that are only runs are equal as tuples, which is checked without a loop.
+        if olds != news:
+            for place, ours in enumerate(olds):
+                theirs = news[place]
+                if ours.id and theirs.id:
+                    theirs = self._untouched(ours, theirs)
+                    if theirs is not ours:
+                        changed[place] = theirs
+                        holds_difference = holds_difference or ours.id in self._differing
+                elif ours != theirs:
+                    if ours.id or theirs.id or ours.text != theirs.text:
+                        return self._reinterpreted(old, new)
+                    changed[place] = theirs
         self._ids[new.id] = old.id
-        # Slices are used since `attributes` may copy: they hold all but the id and the children.
-        same_content = old[1:_CHILDREN] == new[1:_CHILDREN]
-        if not same_content or len(self._differing) > differing:
+        # A slice is used since `attributes` may copy. It holds the type, name and attributes.
+        if holds_difference or old[1:_CHILDREN] != new[1:_CHILDREN]:
             # A link has a new address when its definition does.
             self._differing.add(old.id)
         elif not changed and old.source == new.source:
             return old
         children = tuple([changed.get(at, n) for at, n in enumerate(olds)]) if changed else olds
-        fields = old.id, *new[1:_CHILDREN], children, *new[_CHILDREN + 1 :]
-        return tuple.__new__(type(new), fields)
+        return tuple.__new__(
+            type(new), (old.id, *new[1:_CHILDREN], children, *new[_CHILDREN + 1 :])
+        )
 
     def _reinterpreted(self, old: Node, new: Node) -> Node:
         """Handle unquoted text that reads otherwise now. It may only have gained a link."""
@@ -192,25 +202,28 @@ class Rereading:
         old = self._old.document.find(new.id)
         if old is not None and new.id not in self._differing:
             return old
+        if old is not None and same_fields(old, new) and _outline(old) == _outline(new):
+            children = tuple(
+                self._content(each, respelled) if each.id in self._differing else ours
+                for ours, each in zip(old.children, new.children, strict=True)
+            )
+            is_whole = all(map(is_, children, old.children))
+            if new.id in respelled or (is_whole and self._text_differs(old)):
+                return old.with_children(children)._replace(source=_RESPELLED)
+            return old if is_whole else old.with_children(children)
         runs = {(run.type, run.text): run for run in old.children if not run.id} if old else {}
         children = tuple(
             self._content(each, respelled) if each.id else runs.get((each.type, each.text), each)
             for each in new.children
         )
-        if old is None:
-            return new.with_children(children)
-        outline = [[(n.id, n.text) for n in each] for each in (old.children, children)]
-        if not same_fields(old, new) or outline[0] != outline[1]:
-            return new.with_children(children)._replace(source=old.source)
-        # The same runs may be spelled in several ways, and each keeps its own.
-        children = tuple(n if n.id else run for n, run in zip(children, old.children, strict=True))
-        is_whole = all(map(is_, children, old.children))
-        if new.id in respelled or (is_whole and self._text_differs(old)):
-            return old.with_children(children)._replace(source=_RESPELLED)
-        return old if is_whole else old.with_children(children)
+        return new.with_children(children)._replace(source=old.source if old else new.source)
 
     def _text_differs(self, old: Node) -> bool:
         if old.id not in self._spans:
             return False
         (start, end), (new_start, new_end) = self._old.spans[old.id], self._spans[old.id]
         return self._old.text[start:end].split() != self._new.text[new_start:new_end].split()
+
+
+def _outline(node: Node) -> list[object]:
+    return [child.id or (child.type, child.text) for child in node.children]
