@@ -138,7 +138,10 @@ class _Damage:
         return {(parents.get(each.id) or "", *words_in(text_of(each))) for each in blocks}
 
     def _is_readdressed(self, asset: Asset, operation: Operation) -> bool:
-        """Tell whether a link or image has made way for one with another address."""
+        """Tell whether a link, image or footnote has made way for one with another address."""
+        if operation.name == "set-attribute":
+            old = self._outcome.before.node(asset.node_id)
+            return old.attribute(operation.json["key"]) == asset.target
         gained = self._assets.gained.get(asset.holder_id, [])
         successor = next((each for each in gained if each.kind == asset.kind), None)
         if successor is None:

@@ -110,7 +110,7 @@ class Result:
         """Warnings of things that were applied as asked, but may not be what was meant."""
         from barkup.patch.warnings import warnings_for
 
-        return warnings_for(self.outcome, self.remarks) if self.outcome else ()
+        return warnings_for(self.outcome, self.remarks, self.from_model) if self.outcome else ()
 
     @property
     def groups(self) -> tuple["Result", ...]:

@@ -19,11 +19,13 @@ from barkup.text.values import kind_of
 from barkup.text.wording import listing, quote
 
 
-def warnings_for(outcome: Outcome, remarks: Sequence[Issue]) -> tuple[Issue, ...]:
+def warnings_for(outcome: Outcome, remarks: Sequence[Issue], from_model: bool) -> tuple[Issue, ...]:
     """List all warnings in the order of the operations. `remarks` are those that they gave."""
     assets, text = Assets(outcome), NewText(outcome)
     found = [*remarks, *text.stand_ins(), *text.entities(), *slips(outcome)]
-    found += [*map(assets.warning, assets.lost), *assets.misleading(), *broken_links(outcome)]
+    # An accepted reply has lost only the ids that it meant to, which would be noise to its author.
+    lost = (each for each in assets.lost if not (from_model and each.kind == "id"))
+    found += [*map(assets.warning, lost), *assets.misleading(), *broken_links(outcome)]
     return capped(sorted(found, key=lambda issue: issue.op_index or 0), len(found))
 
 

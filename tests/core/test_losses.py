@@ -92,6 +92,16 @@ CONFIRMABLE = [
     (editor(run("One")), swap("One", "See [this](/a)"), "tags-in-text"),
     ("<p>One</p>", at("One", "replace-node", **{"with": "One\n\nTwo"}), "blank-line"),
     ('{"port": 80}', at("80", "set-attribute", key="port", value="high"), "became-string"),
+    ("[The a.dev docs](https://a.dev)\n", swap("a.dev docs", "b.dev docs"), "uncertain-link"),
+    ("<a href=tel:5550100>555-0100</a>", swap("555-0100", "555-0199"), "uncertain-link"),
+    ("See [[Wiki]] too.\n", swap("See [[Wiki]] too.", "Read on."), "lost-content"),
+    ("See https://a.dev too.\n", swap("See https://a.dev too.", "Read on."), "lost-content"),
+    ("T\n\n<div><img src=a.png></div>\n", swap("<img src=a.png>", "New"), "lost-content"),
+    (
+        '{"k": "x", "t": ["a", "b"]}',
+        at("x", "set-attribute", key="t", value=["z", "..."]),
+        "elision",
+    ),
     ("[a.dev](https://a.dev)\n", swap("[a.dev]", "[b.dev]"), "uncertain-link"),
 ]
 
@@ -130,6 +140,11 @@ def test_one_operation_does_not_confirm_the_loss_of_another():
         (f"{MAP}\nEnd.\n", [swap(f"{MAP}\n", ""), swap("End.\n", f"End.\n\n{MAP}")]),
         (LINKED, [swap("## Set up", "## Start"), swap("#set-up", "#start")]),
         (LINKED, [swap("## Set up", "### Set Up!")]),
+        ("See https://a.dev too.\n", [swap("See https://a.dev too.", "Try https://b.dev.")]),
+        ("A[^1] b.\n\n[^1]: S\n", [swap("[^1]", "[^s]", all=True)]),
+        ("A [r][x].\n\n[x]: /u\n", [swap("A [r][x].\n\n[x]: /u", "See [r](/u).")]),
+        ("[Version 1.2](/v1.2)\n", [swap("Version 1.2", "Release 1.2.0")]),
+        ('{"url": "/a"}', [at("/a", "set-attribute", key="url", value="")]),
         ("See [it](#gone).\n\n## Set up\n", [swap("Set up", "Start")]),
         ("<p id=a>One</p><p id=b>Two</p>", [swap("One</p><p id=b>Two", "One and two")]),
         ("<p id=a>One</p>", [swap("id=a", "id=b")]),

@@ -10,6 +10,7 @@ from barkup.document.document import Document
 from barkup.document.effects import ABSENT, Outcome, Removed
 from barkup.document.issues import Issue, warning
 from barkup.document.nodes import Node, own_text, text_of, value_key, walk
+from barkup.patch.inline.plain import is_code
 from barkup.patch.losses.blame import authors
 from barkup.patch.losses.references import anchors_of
 from barkup.patch.losses.writing import words_in
@@ -25,12 +26,14 @@ _TARGET_KEYS = (
     *("ri:account-id", "ri:userkey", "ri:username"),
 )
 _AUTHOR_KEYS = ("author", "data-author", "authorName", "username", "user", "userId", "cite")
-EDITABLE = ("link", "image")
+EDITABLE = ("link", "image", "footnote")
 """The kinds of asset whose target may be edited. A mention of someone else is a new mention."""
 _IMAGES = ("img", "image", "imagedata", "graphic", "media")
 _SUGGESTIONS = ("ins", "del", "insertion", "deletion", "suggestion")
 _COMMENT_IN_FILE = r"(?s)<!--(.*?)(?:-->|\Z)"
-_SPELLED_ADDRESS = r"\S*\w[.@]\w\S+|\+?\d[\d ()-]{6,}"
+_SPELLED_ADDRESS = r"(?<![\w.@-])[\w-]++[.@][\w./@-]*[^\W\d]{2}[\w/-]*+|\d[\d ()-]{6,}"
+_LINK_IN_WORDS = r"\[\[[^\[\]\n]++\]\]|https?://[^\s<>\"']*[^\s<>\"'.,;:!?)]"
+_LINK_IN_RAW_HTML = r"""\s(?:href|src)=["']?([^\s"'<>]+)"""
 
 
 class Asset(NamedTuple):
@@ -117,11 +120,13 @@ class Assets:
 
     def misleading(self) -> Iterator[Issue]:
         """Warn of a link whose words spelled its address, and now spell another one."""
-        spelled = {(each.holder_id, each.key) for each in self._had if _spells_its_address(each)}
+        spelled = {
+            (each.holder_id, each.key) for each in self._had if any(_spelled_addresses(each))
+        }
         old_words = {each.words for each in self._had}
         for link in self._has:
             is_changed = (link.holder_id, link.key) in spelled and link.words not in old_words
-            if is_changed and _reads_as_address(link) and not _spells_its_address(link):
+            if is_changed and not all(_spelled_addresses(link)):
                 message = f"The link {quote(link.words)} would still lead to {quote(link.target)}."
                 hint = "Change its address too, with set-attribute or replace."
                 yield warning(self.cause(link), "uncertain-link", message, link.node_id, hint)
@@ -200,13 +205,17 @@ def _removed_outright(outcome: Outcome) -> set[str]:
 def _assets(node: Node, document: Document) -> Iterator[Asset]:
     format, holder_id = document.format, document.index.parents.get(node.id) or node.id
     found = _kind_and_target(node)
-    if found:
+    # A definition in Markdown only lends its address to links, which are assets themselves.
+    if found and node.type != "definition":
         yield Asset(*found, text_of(node), node.id, holder_id, _signature(node))
     names = anchors_of(node, format) if not found or found[0] in EDITABLE else ()
     yield from (Asset("id", name, "", node.id, holder_id) for name in sorted(names))
     is_empty = format.has_text and not (found or names or node.children)
     if is_empty and node.attributes and not re.search("(?i)^br$|break|^tab$", node.type):
         yield Asset("element", node.type, "", node.id, holder_id)
+    if format.name == "markdown":
+        for address in _links_in_markdown(node, document):
+            yield Asset("link", address, "", node.id, node.id)
     marked: dict[tuple[str, str, Hashable], str] = {}
     for child in node.children:
         if child.type == COMMENT:
@@ -261,11 +270,22 @@ def _signed_words(assets: list[Asset]) -> dict[Hashable, Counter[str]]:
     return words
 
 
-def _reads_as_address(link: Asset) -> bool:
-    return link.kind == "link" and re.fullmatch(_SPELLED_ADDRESS, link.words.strip()) is not None
+def _spelled_addresses(link: Asset) -> list[bool]:
+    """Tell, for each address or phone number in a link's words, whether the link leads there."""
+    found = re.findall(_SPELLED_ADDRESS, link.words) if link.kind == "link" else []
+    return [_letters(each) in _letters(link.target) for each in found]
 
 
-def _spells_its_address(link: Asset) -> bool:
-    if not _reads_as_address(link):
-        return False
-    return "".join(words_in(link.words)) in "".join(words_in(link.target))
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text.casefold())
+
+
+def _links_in_markdown(node: Node, document: Document) -> list[str]:
+    """Find the links that are only words to the parser: wiki links, bare addresses and raw HTML."""
+    if node.type == "raw-html":
+        return re.findall(_LINK_IN_RAW_HTML, own_text(node))
+    found = re.findall(_LINK_IN_WORDS, own_text(node))
+    is_literal = (
+        each.type == "a" or is_code(each, document.format) for each in document.lineage(node.id)
+    )
+    return [] if found and any(is_literal) else found

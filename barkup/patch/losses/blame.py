@@ -1,6 +1,6 @@
 """Finds the operation behind a change to a node."""
 
-from barkup.document.effects import TIDYING, Added, Moved, Outcome, Removed
+from barkup.document.effects import TIDYING, Added, Moved, Outcome, Removed, holders
 from barkup.document.nodes import walk
 
 
@@ -15,8 +15,10 @@ def authors(outcome: Outcome) -> dict[str, int]:
         if index != TIDYING:
             found[effect.node_id] = index
             found.update((node.id, index) for node in nodes)
-        elif isinstance(effect, Added | Removed) and effect.parent_id in found:
+        elif (holder := holders(effect)[0]) in outcome.after:
             # A format has made nodes of a value that an operation set, in place of the old ones.
-            for node in nodes:
-                found.setdefault(node.id, found[effect.parent_id])
+            above = (found[each.id] for each in outcome.after.lineage(holder) if each.id in found)
+            if (author := next(above, None)) is not None:
+                for node_id in (effect.node_id, *(node.id for node in nodes)):
+                    found.setdefault(node_id, author)
     return found
