@@ -155,6 +155,14 @@ class _Gaps:
         return left + self._style.newline + re.sub(r"\A\s*?(?=\r?\n[ \t]*(?:/|\Z))", "", rest)
 
 
+def comments_before(location: Location) -> list[str]:
+    """List the comments between a member and the one before it."""
+    file, start = location.file, location.key_start
+    while start and file.plain[start - 1] in " \t\r\n,":
+        start -= 1
+    return _COMMENT.findall(file.text, start, location.key_start)
+
+
 def comments_after(location: Location) -> list[str]:
     """List the comments that follow a value on its line."""
     found = _BESIDE.match(location.file.text, location.end)

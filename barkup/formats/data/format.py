@@ -77,6 +77,10 @@ class DataFormat(Format):
         They are the ones inside the entry and at the end of its line, but not those above it.
         """
 
+    @abstractmethod
+    def comments_above(self, parent: Node, entry: Node | str) -> list[str]:
+        """List the comments between an entry and the one before it."""
+
     def check(self, outcome: Outcome, policy: "Policy") -> Iterator[Violation | Issue]:
         if policy.max_removals is not None:
             yield from review.removals_over(policy.max_removals, review.removals(outcome))

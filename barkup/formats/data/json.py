@@ -20,7 +20,7 @@ from barkup.formats.json.format import JsonFormat, arranged
 from barkup.formats.json.spans import JsonSpans
 from barkup.grammar.grammar import Grammar
 from barkup.text.jsonsource import JsonSource, JsonStyle, Location, comments_in, liberties
-from barkup.text.jsonsplice import comments_after
+from barkup.text.jsonsplice import comments_after, comments_before
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
@@ -88,13 +88,14 @@ class JsonData(DataFormat, JsonFormat):
             return []
         return comments_in(self._template_text(node, JsonStyle(), 0))
 
+    def comments_above(self, parent: Node, entry: Node | str) -> list[str]:
+        location = _locate_entry(parent, entry)
+        return comments_before(location) if location else []
+
     def annotations_with(self, parent: Node, entry: Node | str) -> list[str]:
-        if isinstance(entry, Node):
-            location = entry.source and entry.source.locate()
-            inside = [each for node in walk(entry) for each in self.annotations(node)]
-        else:
-            outer, inside = parent.source and parent.source.locate(), []
-            location = outer.file.members(outer).get(entry) if outer else None
+        location = _locate_entry(parent, entry)
+        nodes = walk(entry) if isinstance(entry, Node) else ()
+        inside = [each for node in nodes for each in self.annotations(node)]
         return inside + (comments_after(location) if location else [])
 
     def check(self, outcome: Outcome, policy: "Policy") -> Iterator[Violation | Issue]:
@@ -224,6 +225,15 @@ def _locate_children(node: Node, location: Location) -> Iterable[Location]:
     if node.type == OBJECT:
         return [members[child.name] for child in node.children]
     return members.values()
+
+
+def _locate_entry(parent: Node, entry: Node | str) -> Location | None:
+    """Find the old text of a child, or of the scalar that has a key."""
+    source: JsonSource | None = entry.source if isinstance(entry, Node) else parent.source
+    location = source.locate() if source else None
+    if location is None or isinstance(entry, Node):
+        return location
+    return location.file.members(location).get(entry) if isinstance(location.value, dict) else None
 
 
 def _keys(node: Node) -> list[str]:

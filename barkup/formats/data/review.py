@@ -1,7 +1,8 @@
 """Finds what an edit takes out of JSON or YAML data: keys, comments, tags and targets of `$ref`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
@@ -10,7 +11,7 @@ from barkup.document.effects import ABSENT, TIDYING, FieldSet, Outcome, Removed,
 from barkup.document.issues import Issue, Violation
 from barkup.document.nodes import Node, value_key
 from barkup.document.reasons import Reason
-from barkup.formats.data.values import ARRAY, OBJECT
+from barkup.formats.data.values import ARRAY, ITEM, OBJECT
 from barkup.text.wording import listing, plural, quote
 
 if TYPE_CHECKING:
@@ -56,8 +57,9 @@ class Losses:
         # Nodes that stay go first, so that a comment which occurs twice is missed where it went.
         for old, _ in sorted(versions, key=lambda pair: pair[1] is None):
             had = Counter(self._format.annotations(old) if old else ())
-            if lost := had - kept:
-                yield from self._lost_annotation(old, next(iter(lost)))
+            lost = had - kept
+            if old and lost:
+                yield from self._lost_annotations(old, lost)
             kept.subtract(had - lost)
 
     def _dropped_keys(self, old: Node, new: Node) -> Iterator[Violation]:
@@ -91,25 +93,43 @@ class Losses:
             if (old.id, key) in self._removed:
                 yield from self._format.annotations_with(old, key)
 
-    def _lost_annotation(self, old: Node | None, annotation: str) -> Iterator[Violation]:
+    def _lost_annotations(self, old: Node, lost: Iterable[str]) -> Iterator[Violation]:
         before, after = self._outcome.before, self._outcome.after
-        if old and next(n.id for n in before.lineage(old.id) if n.id in after) in self._edited:
+        if next(n.id for n in before.lineage(old.id) if n.id in after) not in self._edited:
+            return
+        entries: list[Node | str] = [key for key in old.attributes if (old.id, key) in self._named]
+        entries += [child for child in old.children if (old.id, child.id) in self._removed]
+        owners = {
+            annotation: entry
+            for find in (self._format.comments_above, self._format.annotations_with)
+            for entry in entries
+            if old.type != ITEM
+            for annotation in find(old, entry)
+        }
+        for annotation in lost:
             kind = "tag" if annotation.startswith("!") else "comment"
             message = f"The {kind} {quote(annotation)} is no longer in the document."
             hint = 'To choose what becomes of it, quote it in a "replace".'
-            yield self._warning("lost-content", message, hint, old)
+            yield self._warning("lost-content", message, hint, old, owners.get(annotation))
 
-    def _warning(self, reason: Reason, message: str, hint: str, old: Node) -> Violation:
-        """Make a warning at the key, in or above a node, by which an operation reached it."""
-        after, below = self._outcome.after, None
-        lineage = list(self._outcome.before.lineage(old.id))
-        for node in lineage:
-            if below and node.id in after and (node.id, below.name) in self._named:
-                return Violation("warning", reason, message, node.id, below.name, hint)
-            below = node
+    def _warning(
+        self, reason: Reason, message: str, hint: str, old: Node, entry: Node | str | None = None
+    ) -> Violation:
+        """Make a warning about a node or one of its entries, at the place that an operation named.
+
+        That place decides which operation must confirm the loss.
+        """
+        if isinstance(entry, str):
+            return Violation("warning", reason, message, old.id, entry, hint)
+        after = self._outcome.after
+        lineage = list(self._outcome.before.lineage((entry or old).id))
+        for node, parent in pairwise(lineage):
+            if (parent.id, node.id) in self._removed:
+                return Violation("warning", reason, message, node.id, None, hint)
+            if node.name is not None and (parent.id, node.name) in self._named:
+                return Violation("warning", reason, message, parent.id, node.name, hint)
         node_id = next(node.id for node in lineage if node.id in after)
-        keys = (key for key in old.attributes if (node_id, key) in self._named)
-        return Violation("warning", reason, message, node_id, next(keys, None), hint)
+        return Violation("warning", reason, message, node_id, None, hint)
 
 
 def _keys(node: Node) -> list[str]:

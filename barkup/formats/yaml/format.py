@@ -1,5 +1,6 @@
 """The YAML format, which joins this package's reader, writer and checks to the rest of barkup."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -96,10 +97,12 @@ class Yaml(DataFormat):
     def annotations(self, node: Node) -> list[str]:
         return [each for own in (node.source, *node.source.scalars) for each in own.annotations]
 
+    def comments_above(self, parent: Node, entry: Node | str) -> list[str]:
+        return [each.rstrip() for each in re.findall("#.*", _spelling_of(parent, entry).lead)]
+
     def annotations_with(self, parent: Node, entry: Node | str) -> list[str]:
         if isinstance(entry, str):
-            scalars: Iterable[EntrySpelling] = parent.source.scalars
-            return next(n for n in scalars if n.name == entry)._replace(lead="").annotations
+            return _spelling_of(parent, entry)._replace(lead="").annotations
         # Of a document's comments, those at its top and foot may be about the whole file.
         around = {"gap": "", "tail": ""} if parent.type == STREAM else {}
         bare = entry._replace(source=entry.source._replace(lead="", **around))
@@ -123,6 +126,14 @@ class Yaml(DataFormat):
         except BadAlias:
             # `check` reports the bad alias.
             return iter(())
+
+
+def _spelling_of(parent: Node, entry: Node | str) -> EntrySpelling:
+    """Give the spelling of a child, or of the scalar that has a key."""
+    if isinstance(entry, Node):
+        return spelling.spelling_of(entry)
+    scalars: Iterable[EntrySpelling] = parent.source.scalars
+    return next(each for each in scalars if each.name == entry)
 
 
 def _as_file(spelled: str, document: Document) -> str:

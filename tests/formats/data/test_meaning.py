@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 import barkup
 from tests.formats.data import kit
@@ -213,3 +214,30 @@ def test_what_was_sound_stays_sound_under_replace(format, text, old, new, reason
 def test_json_that_has_comments_and_trailing_commas_may_have_more():
     text, new = '{"a": 1, /* one */}', '{"a": [1,], /* one */ /* two */}'
     assert replied(text, replace(text, new), format="json-data") == new
+
+
+@pytest.mark.parametrize(
+    ("text", "operation", "reason", "new"),
+    [
+        ("a: 1\n# why\nb: 2\n", op("remove-attribute", "/", key="b"), "lost-content", "a: 1\n"),
+        ("a: {b: 1, c: 2}\n", put("/", "a", {"b": 3}), "dropped-keys", "a: {b: 3}\n"),
+        ("a: !Ref b\n", put("/", "a", "c"), "lost-content", "a: c\n"),
+        ("a: 80\n", put("/", "a", "80"), "became-string", 'a: "80"\n'),
+    ],
+)
+def test_a_reply_must_confirm_a_loss_on_the_operation_that_causes_it(text, operation, reason, new):
+    text, new, other = f"z: 0\n{text}", f"z: 1\n{new}", put("/", "z", 1)
+    assert replied(text, operation, other | {"drops": True}) == reason
+    assert replied(text, operation | {"drops": True}, other) == new
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [("yaml", "a:\n# one\n- 1\n# two\n- 2\n"), ("json-data", '{"a": [\n// one\n1,\n// two\n2]}')],
+)
+def test_each_removal_confirms_only_its_own_comment(format, text):
+    first, second = op("remove", "/a/0"), op("remove", "/a/1")
+    sure = {"drops": True}
+    assert replied(text, first | sure, second, format=format) == "lost-content"
+    assert replied(text, first, second | sure, format=format) == "lost-content"
+    assert yaml.safe_load(replied(text, first | sure, second | sure, format=format)) == {"a": []}
