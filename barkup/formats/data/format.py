@@ -71,15 +71,10 @@ class DataFormat(Format):
         """List the comments and tags in a node's own text, leaving out those of its children."""
 
     @abstractmethod
-    def annotations_with(self, parent: Node, entry: Node | str) -> list[str]:
-        """List the comments and tags that removing a child, or a scalar's key, is meant to take.
-
-        They are the ones inside the entry and at the end of its line, but not those above it.
-        """
-
-    @abstractmethod
-    def comments_above(self, parent: Node, entry: Node | str) -> list[str]:
-        """List the comments between an entry and the one before it."""
+    def annotations_of(
+        self, parent: Node, entries: Sequence[Node | str]
+    ) -> Iterator[review.EntryAnnotations]:
+        """Give the comments and tags of some children, and of some scalars named by their keys."""
 
     def check(self, outcome: Outcome, policy: "Policy") -> Iterator[Violation | Issue]:
         if policy.max_removals is not None:

@@ -1,7 +1,7 @@
 """The format for any JSON value, which may also have comments and trailing commas."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from barkup import limits
@@ -15,6 +15,7 @@ from barkup.document.syntax import Span, bad_source
 from barkup.formats.data.format import DataFormat
 from barkup.formats.data.members import Members
 from barkup.formats.data.order import Earlier, key_of
+from barkup.formats.data.review import EntryAnnotations
 from barkup.formats.data.values import ARRAY, ITEM, OBJECT, VALUE, is_nested, own_id
 from barkup.formats.json.format import JsonFormat, arranged
 from barkup.formats.json.spans import JsonSpans
@@ -88,15 +89,17 @@ class JsonData(DataFormat, JsonFormat):
             return []
         return comments_in(self._template_text(node, JsonStyle(), 0))
 
-    def comments_above(self, parent: Node, entry: Node | str) -> list[str]:
-        location = _locate_entry(parent, entry)
-        return comments_before(location) if location else []
-
-    def annotations_with(self, parent: Node, entry: Node | str) -> list[str]:
-        location = _locate_entry(parent, entry)
-        nodes = walk(entry) if isinstance(entry, Node) else ()
-        inside = [each for node in nodes for each in self.annotations(node)]
-        return inside + (comments_after(location) if location else [])
+    def annotations_of(
+        self, parent: Node, entries: Sequence[Node | str]
+    ) -> Iterator[EntryAnnotations]:
+        for entry in entries:
+            nodes = walk(entry) if isinstance(entry, Node) else ()
+            inside = [each for node in nodes for each in self.annotations(node)]
+            if location := _locate_entry(parent, entry):
+                own = inside + comments_after(location)
+                yield EntryAnnotations(entry, comments_before(location), own)
+            else:
+                yield EntryAnnotations(entry, [], inside)
 
     def check(self, outcome: Outcome, policy: "Policy") -> Iterator[Violation | Issue]:
         yield from super().check(outcome, policy)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from barkup.document.document import Document
@@ -11,13 +11,22 @@ from barkup.document.effects import ABSENT, TIDYING, FieldSet, Outcome, Removed,
 from barkup.document.issues import Issue, Violation
 from barkup.document.nodes import Node, value_key
 from barkup.document.reasons import Reason
-from barkup.formats.data.values import ARRAY, ITEM, OBJECT
+from barkup.formats.data.values import ARRAY, OBJECT
 from barkup.text.wording import listing, plural, quote
 
 if TYPE_CHECKING:
     from barkup.formats.data.format import DataFormat
 
 _MOST_NAMED = 8
+
+
+class EntryAnnotations(NamedTuple):
+    """The comments and tags of one child of a node, or of one scalar, which goes by its key."""
+
+    entry: Node | str
+    above: list[str]
+    own: list[str]
+    """The ones inside the entry and at the end of its line, which a removal is meant to take."""
 
 
 class Losses:
@@ -86,26 +95,23 @@ class Losses:
             yield self._warning("dropped-keys", message, hint, gone[0] if gone else old)
 
     def _meant_annotations(self, old: Node, new: Node) -> Iterator[str]:
-        for child in old.children:
-            if (old.id, child.id) in self._removed and child.id not in self._outcome.after:
-                yield from self._format.annotations_with(old, child)
-        for key in _lost_scalars(old, new, self._outcome):
-            if (old.id, key) in self._removed:
-                yield from self._format.annotations_with(old, key)
+        keys = _lost_scalars(old, new, self._outcome)
+        gone = [child for child in old.children if child.id not in self._outcome.after]
+        entries: list[Node | str] = [key for key in keys if (old.id, key) in self._removed]
+        entries += [child for child in gone if (old.id, child.id) in self._removed]
+        for each in self._format.annotations_of(old, entries):
+            yield from each.own
 
     def _lost_annotations(self, old: Node, lost: Iterable[str]) -> Iterator[Violation]:
         before, after = self._outcome.before, self._outcome.after
         if next(n.id for n in before.lineage(old.id) if n.id in after) not in self._edited:
             return
-        entries: list[Node | str] = [key for key in old.attributes if (old.id, key) in self._named]
+        keys = old.attributes if old.type == OBJECT else {}
+        entries: list[Node | str] = [key for key in keys if (old.id, key) in self._named]
         entries += [child for child in old.children if (old.id, child.id) in self._removed]
-        owners = {
-            annotation: entry
-            for find in (self._format.comments_above, self._format.annotations_with)
-            for entry in entries
-            if old.type != ITEM
-            for annotation in find(old, entry)
-        }
+        found = list(self._format.annotations_of(old, entries))
+        owners = {comment: each.entry for each in found for comment in each.above}
+        owners |= {annotation: each.entry for each in found for annotation in each.own}
         for annotation in lost:
             kind = "tag" if annotation.startswith("!") else "comment"
             message = f"The {kind} {quote(annotation)} is no longer in the document."

@@ -1,7 +1,7 @@
 """The YAML format, which joins this package's reader, writer and checks to the rest of barkup."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.document.document import Document
@@ -12,12 +12,13 @@ from barkup.document.nodes import Node, walk
 from barkup.document.syntax import Span
 from barkup.errors import BarkupError
 from barkup.formats.data.format import DataFormat
+from barkup.formats.data.review import EntryAnnotations
 from barkup.formats.data.values import ITEM, STREAM
 from barkup.formats.yaml import spelling
 from barkup.formats.yaml.anchors import Aliases, BadAlias
 from barkup.formats.yaml.reader import YamlReader
 from barkup.formats.yaml.spans import YamlSpans
-from barkup.formats.yaml.spelling import EntrySpelling, Habits
+from barkup.formats.yaml.spelling import Habits
 from barkup.grammar.grammar import Grammar
 from barkup.text.collector import collector_paused
 from barkup.text.encoding import Encoding, detect_encoding
@@ -97,16 +98,22 @@ class Yaml(DataFormat):
     def annotations(self, node: Node) -> list[str]:
         return [each for own in (node.source, *node.source.scalars) for each in own.annotations]
 
-    def comments_above(self, parent: Node, entry: Node | str) -> list[str]:
-        return [each.rstrip() for each in re.findall("#.*", _spelling_of(parent, entry).lead)]
-
-    def annotations_with(self, parent: Node, entry: Node | str) -> list[str]:
-        if isinstance(entry, str):
-            return _spelling_of(parent, entry)._replace(lead="").annotations
+    def annotations_of(
+        self, parent: Node, entries: Sequence[Node | str]
+    ) -> Iterator[EntryAnnotations]:
+        scalars = {each.name: each for each in parent.source.scalars} if entries else {}
         # Of a document's comments, those at its top and foot may be about the whole file.
-        around = {"gap": "", "tail": ""} if parent.type == STREAM else {}
-        bare = entry._replace(source=entry.source._replace(lead="", **around))
-        return [each for node in walk(bare) for each in self.annotations(node)]
+        around = {"lead": "", "gap": "", "tail": ""} if parent.type == STREAM else {"lead": ""}
+        for entry in entries:
+            source = entry.source if isinstance(entry, Node) else scalars[entry]
+            bare = source._replace(**around)
+            if isinstance(entry, Node):
+                nodes = walk(entry._replace(source=bare))
+                own = [each for node in nodes for each in self.annotations(node)]
+            else:
+                own = bare.annotations
+            above = [each.rstrip() for each in re.findall("#.*", source.lead)]
+            yield EntryAnnotations(entry, above, own)
 
     def check(self, outcome: Outcome, policy: "Policy") -> Iterator[Violation | Issue]:
         from barkup.formats.yaml.review import faults
@@ -126,14 +133,6 @@ class Yaml(DataFormat):
         except BadAlias:
             # `check` reports the bad alias.
             return iter(())
-
-
-def _spelling_of(parent: Node, entry: Node | str) -> EntrySpelling:
-    """Give the spelling of a child, or of the scalar that has a key."""
-    if isinstance(entry, Node):
-        return spelling.spelling_of(entry)
-    scalars: Iterable[EntrySpelling] = parent.source.scalars
-    return next(each for each in scalars if each.name == entry)
 
 
 def _as_file(spelled: str, document: Document) -> str:
