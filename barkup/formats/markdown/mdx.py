@@ -32,7 +32,7 @@ _TOKEN = re.compile(
 _CODE_SPAN = re.compile(r"(`++).*?(?<!`)\1(?!`)")
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _COMMENT = r"/\*(?:(?!\*/)[\s\S])*+\*/"
-_IN_SCRIPT = re.compile(rf"{_STRING}|{_COMMENT}|`(?:[^`\\]|\\[\s\S])*+`|[{{}}]|\n(?=[ \t]*\n)")
+_IN_SCRIPT = re.compile(rf"{_STRING}|/\*[\s\S]*?(?:\*/|\Z)|`(?:[^`\\]|\\[\s\S])*+`|[{{}}]|\n(?=[ \t]*\n)")
 _IN_TAG = re.compile(r""""[^"]*+"|'[^']*+'|\{|>""")
 _LITERALS = re.compile(
     rf"(?:{_STRING}|{_COMMENT}|\w++(?=\s*:)|(?:true|false|null|-?\d[\d.]*+)\b|[\s,:{{}}\[\]])*+"
