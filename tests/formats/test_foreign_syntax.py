@@ -202,7 +202,13 @@ def test_two_lists_in_mdx_are_parted_by_a_comment_of_its_own(reply):
 
 MISREAD = "reads-back-otherwise"
 LOOP = "<ul>\n{% for a in b %}\n<li>One</li>\n{% endfor %}\n</ul>\n"
+BLOCK = "<!-- wp:heading -->\n<h2>One</h2>\n<!-- /wp:heading -->\n"
+LEVEL_3 = BLOCK.replace("h2", "h3").replace("heading -->", 'heading {"level":3} -->', 1)
 PAGES = [
+    (BLOCK, quoted(BLOCK, LEVEL_3), LEVEL_3),
+    (BLOCK, quoted("<h2>One</h2>", "<h3>One</h3>"), "stale-comment"),
+    (BLOCK, quoted("<!-- wp:heading", '<!-- wp:heading {"level":3}'), "stale-comment"),
+    (BLOCK, quoted("<!-- /wp:heading -->", ""), "stale-comment"),
     ("<p>{% if a < b %}few{% endif %}</p>", words("few", "1"), "<p>{% if a < b %}1{% endif %}</p>"),
     ("<p>Hi {{ a }}</p>", words("Hi", "{{ a > b }}"), FOREIGN),
     ("<p>Hi {{ a }}</p>", words("Hi {{", "Bye"), FOREIGN),

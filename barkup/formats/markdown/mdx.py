@@ -32,7 +32,9 @@ _TOKEN = re.compile(
 _CODE_SPAN = re.compile(r"(`++).*?(?<!`)\1(?!`)")
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _COMMENT = r"/\*(?:(?!\*/)[\s\S])*+\*/"
-_IN_SCRIPT = re.compile(rf"{_STRING}|/\*[\s\S]*?(?:\*/|\Z)|`(?:[^`\\]|\\[\s\S])*+`|[{{}}]|\n(?=[ \t]*\n)")
+_IN_SCRIPT = re.compile(
+    rf"{_STRING}|/\*[\s\S]*?(?:\*/|\Z)|`(?:[^`\\]|\\[\s\S])*+`|[{{}}]|\n(?=[ \t]*\n)"
+)
 _IN_TAG = re.compile(r""""[^"]*+"|'[^']*+'|\{|>""")
 _LITERALS = re.compile(
     rf"(?:{_STRING}|{_COMMENT}|\w++(?=\s*:)|(?:true|false|null|-?\d[\d.]*+)\b|[\s,:{{}}\[\]])*+"
@@ -189,20 +191,26 @@ def _is_plain_math(text: str) -> bool:
 def faults(outcome: Outcome, *, allow_scripts: bool) -> Iterator[Violation]:
     """Refuse new code unless it is allowed, and tags or braces that MDX could not compile."""
     old, new = (Scan(_body(each.root)) for each in (outcome.before, outcome.after))
-    edited = (node.id for _, node in outcome.versions() if node and node is not outcome.after.root)
-    node_id = next(edited, outcome.after.root.id)
     if not allow_scripts:
         for hazard in Counter(new.hazards) - Counter(old.hazards):
             hint = 'Make the edit without code. To show a brace, write "\\{" with "replace".'
-            yield scripts.refusal(hazard, node_id, hint)
+            yield scripts.refusal(hazard, _blamed(hazard.content, outcome), hint)
     if outcome.verbatim:
         return
     if sign := pairs.newly_unpaired(old.signs, new.signs):
-        yield pairs.unpaired(sign, node_id)
+        yield pairs.unpaired(sign, _blamed(sign.name.strip("<>"), outcome))
     if len(new.strays) > len(old.strays):
         stray = next(iter(Counter(new.strays) - Counter(old.strays)))
         message = f"MDX would take {quote(stray)} for the start of a tag."
+        node_id = _blamed(stray, outcome)
         yield Violation("invalid-patch", "foreign-syntax", message, node_id, hint='Write "\\<".')
+
+
+def _blamed(text: str, outcome: Outcome) -> str:
+    """Give the id of the smallest edited node that holds a text, or else of any edited node."""
+    sources = {node.id: written([node]) for _, node in outcome.versions() if node}
+    holders = [node_id for node_id in sources if text in sources[node_id]] or list(sources)
+    return min(holders, key=lambda node_id: len(sources[node_id]), default=outcome.after.root.id)
 
 
 def _body(root: Node) -> str:

@@ -64,6 +64,10 @@ def wrong_comments(outcome: Outcome) -> Iterator[Violation]:
         found = [*_stale_copies(edit)]
         if edit.retyped or _outline(edit.old) != _outline(edit.node):
             found += _new_faults(edit.node.id, outcome)
+        elif edit.old and edit.old.source != edit.node.source:
+            # The first comment of a fragment is in the root's margins, but opens what is in `body`.
+            bodies = (child for child in edit.node.children if child.type == "body")
+            found += [fault for body in bodies for fault in _new_faults(body.id, outcome)]
         for message in dict.fromkeys(found):
             yield edit.violation("warning", "stale-comment", message, _HINT)
 
