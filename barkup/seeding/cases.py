@@ -1,22 +1,25 @@
 """Cases: tasks with a corrupted patch, checked so that the right patch works and that one fails."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from barkup.document.document import Document
 from barkup.document.handles import HANDLE
 from barkup.document.issues import Issue
 from barkup.editing.gate import apply_reply
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.patch.diff import diff
+from barkup.seeding.clusters import clusters_of, origin_of
+from barkup.seeding.comparison import unlike
 from barkup.seeding.grading import differences
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.operators import Fault, Operator
 from barkup.seeding.prompt import OpeningText, has_word
 from barkup.seeding.requests import fenced
-from barkup.seeding.rows import Row, first_row, read_rows, reloaded, write_rows
+from barkup.seeding.rows import Row, first_row, read_rows, reloaded, stored, write_rows
 from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, ROW_VERSION, Task, patched, task_of
 from barkup.text.jsontext import parse_json, write_json
 from barkup.text.values import BadValue, copy_value
@@ -34,6 +37,11 @@ class Case:
     issues: tuple[Issue, ...]
     hidden_cause: tuple[str, ...] = ()
 
+    @classmethod
+    def without_fault(cls, task: Task) -> "Case":
+        """Wrap a plain task. Its failed turn is an empty patch, and it is stored as a task."""
+        return cls(task, "", [], ())
+
     @property
     def failed_turn(self) -> str:
         """The corrupted patch as a reply, which a study shows the model as its own."""
@@ -41,6 +49,8 @@ class Case:
 
     def to_dict(self) -> Row:
         task = self.task.to_dict()
+        if not self.fault_class and self.corrupted == []:
+            return task
         del task["taskVersion"]
         return {
             "caseVersion": ROW_VERSION,
@@ -64,7 +74,7 @@ class Seeded(NamedTuple):
 def seed(tasks: Iterable[Task], matrix: Matrix) -> Seeded:
     """Make a case of each task, in the class whose turn it is or else the next one that fits."""
     seeded, turns = Seeded([], []), Counter[str]()
-    for task in tasks:
+    for task in by_document(tasks):
         classes = matrix.classes_for(task.edit, turns[task.edit])
         turns[task.edit] += 1
         if isinstance(pinned := task.extra.get(PINNED_CLASS), str) and pinned in matrix.operators:
@@ -76,8 +86,21 @@ def seed(tasks: Iterable[Task], matrix: Matrix) -> Seeded:
     return seeded
 
 
+def by_document(tasks: Iterable[Task]) -> Iterator[Task]:
+    """Give one cluster to tasks that have none and share a document."""
+    tasks = list(tasks)
+    rows = [
+        {"id": task.id, "cluster": task.extra.get("cluster"), "tree": stored(task.document)}
+        for task in tasks
+    ]
+    for task, cluster in zip(tasks, clusters_of(map(origin_of, rows)), strict=True):
+        yield task if cluster is None else replace(task, extra={**task.extra, "cluster": cluster})
+
+
 def first_case(task: Task, classes: Sequence[str], matrix: Matrix) -> Case:
     """Make a case of the first class that fits the task, or raise with each class's reason."""
+    if task.is_open:
+        raise BarkupError('It has checks and no "expected" answer, so there is nothing to corrupt.')
     prove_task(task)
     reasons = []
     for name in classes:
@@ -100,14 +123,14 @@ def holds_cases(data: bytes) -> bool:
 
 def read_cases(data: bytes, name: str, grammar: Grammar | None) -> list[Case]:
     """Read cases from JSON Lines, checking each again and working out its issues afresh."""
-    return read_rows(data, name, lambda row: _case_of(row, grammar))
+    return read_rows(data, name, lambda row: case_of(row, grammar))
 
 
 def write_cases(cases: Iterable[Case]) -> str:
     return write_rows(case.to_dict() for case in cases)
 
 
-def _case_of(row: Row, grammar: Grammar | None) -> Case:
+def case_of(row: Row, grammar: Grammar | None) -> Case:
     if not isinstance(row.get("class"), str) or "corrupted" not in row:
         raise BarkupError('A case needs "class" and "corrupted". Make cases with barkup seed.')
     cause = row.get("hiddenCause", [])
@@ -169,8 +192,33 @@ def _storable(task: Task, fault: Fault) -> tuple[Task, Fault]:
 
 def prove_task(task: Task) -> None:
     """Raise unless the task's patch changes its document into the expected one."""
+    if task.checks:
+        task.checks.scope(task.document)
+    if task.is_open:
+        check_document(task.document)
+        return
     _check_answer(task)
     _check_change(task)
+
+
+def without_faults(tasks: Iterable[Task]) -> Seeded:
+    """Check tasks as `seed` does, and seed no fault in them."""
+    proved = Seeded([], [])
+    for task in by_document(tasks):
+        try:
+            prove_task(task)
+            proved.cases.append(Case.without_fault(task))
+        except BarkupError as error:
+            proved.failures.append((task.id, str(error)))
+    return proved
+
+
+def check_document(document: Document) -> None:
+    if issues := document.check():
+        raise BarkupError(
+            "The document breaks its grammar, so every patch would be rejected. "
+            f"At {issues[0].path}: {issues[0].message}"
+        )
 
 
 def _check_answer(task: Task) -> None:
@@ -187,8 +235,11 @@ def _check_answer(task: Task) -> None:
             fault = f"The tree breaks the grammar, at {issues[0].path}: {issues[0].message}"
             raise BarkupError(fault) from error
         raise
-    if found := differences(task, result):
-        raise BarkupError(f"The correct patch does not give the expected tree: {found[0]}")
+    if first := next(unlike(task.document, task.expected, result), None):
+        raise BarkupError(f"The correct patch does not give the expected tree: {first}")
+    for answer in task.answers:
+        if task.checks and (found := differences(task, answer)):
+            raise BarkupError(f"An expected answer fails the task's checks: {found[0]}")
 
 
 def _check_change(task: Task) -> None:

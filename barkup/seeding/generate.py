@@ -19,7 +19,7 @@ from barkup.document.nodes import Node, elements, text_of
 from barkup.errors import BarkupError
 from barkup.formats.registry import dump_bytes
 from barkup.grammar.grammar import Grammar, given_grammar
-from barkup.seeding.cases import first_case
+from barkup.seeding.cases import check_document, first_case
 from barkup.seeding.dice import Dice
 from barkup.seeding.everyday import EDITS
 from barkup.seeding.everyday.page import Offer, Page
@@ -34,6 +34,7 @@ from barkup.text.jsontext import write_json
 from barkup.text.wording import listing, plural, quote, suggest
 
 SIZES = (20, 60)
+COUNT = 45
 
 _TREES = 12
 _PROPOSALS = 60
@@ -114,14 +115,6 @@ def _check(count: int, sizes: tuple[int, int], document: Document | None) -> Non
         raise BarkupError(f"Sizes go from low to high, between 1 and {limits.NODES:,} nodes.")
     if document is not None:
         check_document(document)
-
-
-def check_document(document: Document) -> None:
-    if issues := document.check():
-        raise BarkupError(
-            "The document breaks its grammar, so every patch would be rejected. "
-            f"At {issues[0].path}: {issues[0].message}"
-        )
 
 
 def _wants(matrix: Matrix | None, kinds: tuple[str, ...]) -> list[list[Want]]:

@@ -1,4 +1,4 @@
-"""Tasks, which are requests with a known answer, and how they are read from rows."""
+"""Tasks, which are requests with right answers or with checks, and how they are read from rows."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,14 +10,15 @@ from barkup.grammar.grammar import Grammar
 from barkup.patch.diff import diff
 from barkup.patch.operations.base import PLACEMENTS, Fields
 from barkup.patch.result import Result
+from barkup.seeding.checks import Checks
 from barkup.seeding.rows import Row, first_row, is_bare_tree, read_rows, restored, stored
 from barkup.text.values import kind_of
 from barkup.text.wording import quote
 
 Patch = list[Fields]
 
-ROW_VERSION = 2
-"""The version of the task and case rows that barkup writes. It also reads version 1."""
+ROW_VERSION = 3
+"""The version of the rows that barkup writes. Version 3 added checks and lists of answers."""
 CASE_FIELDS = ("caseVersion", "class", "corrupted", "issues", "hiddenCause")
 PINNED_CLASS = "seedAs"
 """The field by which a task asks for one class, in place of its turn in the matrix."""
@@ -25,7 +26,10 @@ PINNED_CLASS = "seedAs"
 
 @dataclass(frozen=True)
 class Task:
-    """A request about a document, with the patch that answers it and the expected result."""
+    """A request about a document, with a patch that answers it and the expected result.
+
+    A task with `checks` is graded by those. If no answer to it is known, its patch is empty.
+    """
 
     id: str
     instruction: str
@@ -35,6 +39,18 @@ class Task:
     patch: Patch
     extra: Mapping[str, Any] = field(default_factory=dict)
     """Any other fields of the task's row, such as `cluster`."""
+    alternatives: tuple[Document, ...] = ()
+    """Other results that are as right as `expected`."""
+    checks: Checks | None = None
+
+    @property
+    def answers(self) -> tuple[Document, ...]:
+        return self.expected, *self.alternatives
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the task has checks alone, and no known answer."""
+        return self.checks is not None and self.expected is self.document and not self.patch
 
     @property
     def as_file(self) -> bool:
@@ -51,6 +67,8 @@ class Task:
 
     def rewritten(self, instruction: str, patch: Patch, document: Document | None = None) -> "Task":
         """Copy the task with another request and patch, and the result that this patch gives."""
+        if self.alternatives or self.checks:
+            raise BarkupError("A task with checks or several answers cannot be rewritten.")
         document = document or self.document
         focus = dict.fromkeys([*self.focus, *focus_for(document, patch[-1:], instruction)])
         return replace(
@@ -64,15 +82,20 @@ class Task:
 
     def to_dict(self) -> Row:
         as_file = self.as_file
-        own = {
+        answers = [stored(each, as_file=as_file) for each in self.answers]
+        own: Row = {
             "id": self.id,
             "instruction": self.instruction,
             "focus": list(self.focus),
             "patch": self.patch,
             "document" if as_file else "tree": stored(self.document, as_file=as_file),
-            "expected": stored(self.expected, as_file=as_file),
+            "expected": answers if self.alternatives else answers[0],
             "taskVersion": ROW_VERSION,
         }
+        if self.checks:
+            own["checks"] = self.checks.data
+        if self.is_open:
+            del own["patch"], own["expected"]
         return own | {key: value for key, value in self.extra.items() if key not in own}
 
 
@@ -135,38 +158,46 @@ def read_tasks(
 
 def task_of(row: Row, grammar: Grammar | None) -> Task:
     source = "document" if "tree" not in row and "document" in row else "tree"
-    _check(row, source)
     row, as_file = _upgraded(row), source == "document"
+    _check(row, source)
     if isinstance(row.get("grammar"), dict):
         grammar = Grammar.from_dict(row["grammar"])
-    document = _document(row, source, grammar, as_file=as_file)
-    if row.get("expected") is None:
-        # A patch that is rejected is this one task's failure, and not the file's.
-        patch, result = row["patch"], document.apply(row["patch"])
-        expected = result.document if result.ok else document
-    else:
-        expected = _document(row, "expected", grammar, as_file=as_file)
-        patch = _derived(document, expected) if row.get("patch") is None else row["patch"]
+    document = _document(row[source], source, grammar, as_file=as_file)
+    checks = None if row.get("checks") is None else Checks.from_dict(row["checks"])
+    patch, expected, others = row.get("patch") or [], document, []
+    if (given := row.get("expected")) is not None:
+        expected, *others = (
+            _document(each, "expected", grammar, as_file=as_file)
+            for each in (given if isinstance(given, list) else [given])
+        )
+        if row.get("patch") is None:
+            patch = _derived(document, expected)
         if as_file:
             expected = _in_the_same_handles(expected, document.apply(patch))
+    elif patch and (result := document.apply(patch)).ok:
+        # A patch that is rejected is this one task's failure, and not the file's.
+        expected = result.document
     focus: Sequence[str] = row.get("focus") or focus_for(document, patch) or [document.root.id]
-    taken = {"id", "instruction", "focus", "patch", source, "expected", "taskVersion"}
+    taken = {"id", "instruction", "focus", "patch", source, "expected", "checks", "taskVersion"}
     taken.update(CASE_FIELDS if "corrupted" in row else ())
     extra = {key: value for key, value in row.items() if key not in taken}
     name, request = str(row["id"]), row["instruction"]
-    return Task(name, request, tuple(focus), document, expected, patch, extra)
+    return Task(
+        name, request, tuple(focus), document, expected, patch, extra, tuple(others), checks
+    )
 
 
 def _upgraded(row: Row) -> Row:
     """A row of any version, with its fields as they are named today."""
     kind = "case" if "corrupted" in row else "task"
     version = row.get(f"{kind}Version", ROW_VERSION)
-    if version not in (1, ROW_VERSION):
-        raise BarkupError(f"The {kind} has version {quote(version)}; barkup reads 1 and 2.")
+    if version not in (1, 2, ROW_VERSION):
+        raise BarkupError(f"The {kind} has version {quote(version)}; barkup reads 1 to 3.")
+    # Before barkup came to read these fields, they were the user's own.
+    own = {"checks"} if version < ROW_VERSION else set()
     if version == 1 and isinstance(row.get("grammar"), dict):
-        # In version 1 this was a field of the user's own, which barkup did not read.
-        return {"task.grammar" if key == "grammar" else key: value for key, value in row.items()}
-    return row
+        own.add("grammar")
+    return {f"task.{key}" if key in own else key: value for key, value in row.items()}
 
 
 def _derived(document: Document, expected: Document) -> Patch:
@@ -188,8 +219,10 @@ def _check(row: Row, source: str) -> None:
     for key in ("id", "instruction", source):
         if row.get(key) in (None, ""):
             raise BarkupError(f"A task needs {quote(key)}.")
-    if row.get("expected") is None and row.get("patch") is None:
-        raise BarkupError('A task needs "expected" or "patch".')
+    if all(row.get(key) is None for key in ("expected", "patch", "checks")):
+        raise BarkupError('A task needs "expected" or "patch", or else "checks".')
+    if row.get("expected") == []:
+        raise BarkupError('"expected" must list at least one answer.')
     for key, kinds in (("id", (str, int)), ("instruction", (str,))):
         if type(row[key]) not in kinds:
             raise BarkupError(f"{quote(key)} must be a string, not {kind_of(row[key])}.")
@@ -199,8 +232,8 @@ def _check(row: Row, source: str) -> None:
             raise BarkupError(f"{quote(key)} must be an array of {items}, not {quote(value)}.")
 
 
-def _document(row: Row, key: str, grammar: Grammar | None, *, as_file: bool) -> Document:
+def _document(value: object, key: str, grammar: Grammar | None, *, as_file: bool) -> Document:
     try:
-        return restored(row[key], grammar, as_file=as_file)
+        return restored(value, grammar, as_file=as_file)
     except BarkupError as error:
         raise BarkupError(f"{quote(key)} cannot be read. {error}") from None

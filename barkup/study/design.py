@@ -56,6 +56,8 @@ class TaskLabel:
     """The name of the document's format."""
     size: int | None = None
     """The length of the document, in characters."""
+    graded_by: Literal["answers", "checks"] | None = None
+    """Set where a task has several right answers or has checks, in place of one answer."""
 
 
 @dataclass(frozen=True, slots=True)

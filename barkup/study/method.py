@@ -7,6 +7,9 @@ from barkup.study.schema import SAMPLING
 from barkup.study.storage.terms import Terms, arm_of
 from barkup.text.wording import clip, listing, plural, printable
 
+_BY_ANSWER = (
+    "An edit succeeds when it gives the expected document, whatever ids its new nodes have."
+)
 _COLLATERAL = (
     "Collateral change counts the lines that an accepted edit changed, lost or added beyond those "
     "of the right answer. Lines that only moved are not counted."
@@ -46,25 +49,40 @@ def method(terms: Terms) -> Iterator[str]:
     if terms["design"] != "patches":
         yield "A command graded each cell, on a fresh copy of the fixture."
         return
-    yield "An edit succeeds when it gives the expected document, whatever ids its new nodes have."
+    ways = _ways_of_grading(terms)
+    if ways != {"checks"}:
+        yield _BY_ANSWER
+    if "checks" in ways:
+        yield "Where a task has checks, an edit succeeds when it passes them all."
     if by_arm := settings_by_arm(terms["settings"]):
         yield from difference_sentences(differing(by_arm))
     else:
         yield "The arms differ only in the feedback on a seeded failure, or in having none."
     if len(rounds := _values(terms, "rounds")) == 1:
         yield f"A cell had at most {plural(rounds.pop(), 'round')}."
-    yield _COLLATERAL
+    if ways != {"checks"}:
+        yield _COLLATERAL
 
 
 def limits(terms: Terms) -> Iterator[str]:
     if terms["design"] != "patches":
         yield "Only the end state of a workspace was judged, and only by the grader's checks."
         return
-    yield "Each task has one right answer, so another sensible edit counts as wrong."
+    ways = _ways_of_grading(terms)
+    if ways == {None}:
+        yield "Each task has one right answer, so another sensible edit counts as wrong."
+    elif ways != {"checks"}:
+        yield "Where a task lists its right answers, another sensible edit counts as wrong."
+    if "checks" in ways:
+        yield "Checks judge only what they name. An edit that passes may still be badly written."
     if any("class" in task for task in terms["tasks"]):
         yield "The first failures were seeded, so nothing here says how often a model fails."
     if "rewrite" in _values(terms, "edit_format"):
         yield "A rewrite costs more the longer its document is, so short documents favour it."
+
+
+def _ways_of_grading(terms: Terms) -> set[str | None]:
+    return {task.get("gradedBy") for task in terms["tasks"]}
 
 
 def _values(terms: Terms, name: str) -> set[Any]:

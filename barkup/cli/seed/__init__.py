@@ -33,11 +33,13 @@ def seed(
     ] = None,
     grammar: options.GrammarName = None,
     matrix: Annotated[
-        str,
+        str | None,
         _option(
-            "--matrix", "NAME|FILE", "published, wild, text, rich-text, hidden-causes, or yours."
+            "--matrix",
+            "NAME|FILE",
+            "published (the default), wild, text, rich-text, quoted, hidden-causes, or yours.",
         ),
-    ] = "published",
+    ] = None,
     fault_class: Annotated[
         str | None, _option("--class", "NAME", "Give every case this one class.")
     ] = None,
@@ -65,12 +67,16 @@ def seed(
     edits: Annotated[
         str | None, _option("--edits", "KINDS", "everyday, by-id, or some such as split,merge.")
     ] = None,
+    no_faults: Annotated[
+        bool, Option("--no-faults", help="Make plain tasks, with no corrupted patch.")
+    ] = False,
 ) -> None:
     """Make cases: tasks, each with a corrupted patch that is proved to be rejected.
 
     \b
     Examples:
       barkup seed documents/ --count 60 -o cases.jsonl
+      barkup seed documents/ --no-faults -o tasks.jsonl
       barkup seed talk.json -o real-failure.jsonl
       barkup seed tasks.jsonl --grammar page -o cases.jsonl
       barkup seed --grammar course --matrix hidden-causes --count 60 -o cases.jsonl.gz
@@ -83,7 +89,9 @@ def seed(
     inputs.one_from_stdin(source, document, patch)
     output = None if output == "-" else output
     _check_output(output, [source, document, patch, grammar, matrix])
-    chosen = load_matrix(matrix, Path())
+    if no_faults and (matrix or fault_class):
+        raise BarkupError("--no-faults does not go with --matrix or --class.")
+    chosen = load_matrix("published" if matrix is None else matrix, Path())
     job = Job(
         grammar=inputs.grammar_named(grammar),
         matrix=chosen if fault_class is None else chosen.only(fault_class),
@@ -95,6 +103,7 @@ def seed(
         edits=edits,
         patch=patch,
         document=document,
+        faults=not no_faults,
     )
     _deliver(job.run(source), job.skipped, output, as_json)
 
@@ -117,7 +126,7 @@ def _deliver(seeded: "Seeded", skipped: list[str], output: str | None, as_json: 
         save(output, zipped(data) if output.lower().endswith(".gz") else data)
     elif not as_json:
         write_out(write_cases(cases))
-    classes = Counter(case.fault_class for case in cases)
+    classes = Counter(case.fault_class for case in cases if case.fault_class)
     if as_json:
         summary = {
             "ok": not failures,
@@ -141,4 +150,9 @@ def _tell_summary(seeded: "Seeded", classes: Counter[str], skipped: list[str]) -
         tell(f"error: The task {quote(task)} has no case. {reason}")
     tasks = plural(len(seeded.cases) + len(seeded.failures), "task")
     counts = ", ".join(f"{count:,} {name}" for name, count in classes.most_common())
-    tell(f"{plural(len(seeded.cases), 'case')} from {tasks}: {counts or 'nothing was written'}.")
+    if seeded.cases and not classes:
+        tell(f"{plural(len(seeded.cases), 'task')}, with no faults.")
+    else:
+        tell(
+            f"{plural(len(seeded.cases), 'case')} from {tasks}: {counts or 'nothing was written'}."
+        )

@@ -1,26 +1,24 @@
 """Making cases from the input of `barkup seed`: a folder, a document, tasks or a transcript."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from barkup.cli import inputs
 from barkup.cli.output import reject, rejecting
-from barkup.cli.seed import sources
 from barkup.document.document import Document
 from barkup.editing.gate import read
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
 from barkup.formats.registry import read_named
 from barkup.grammar.grammar import Grammar
-from barkup.seeding import cases, generate, replay, tasks
-from barkup.seeding.cases import Seeded
+from barkup.seeding import cases, generate, replay, sources, tasks
+from barkup.seeding.cases import Case, Seeded
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.rows import Row, is_tree
 from barkup.seeding.tasks import Patch, Task
 from barkup.text.wording import quote
-
-DEFAULT_COUNT = 45
 
 
 @dataclass(kw_only=True)
@@ -37,9 +35,25 @@ class Job:
     edits: str | None
     patch: str | None
     document: str | None
+    faults: bool
     skipped: list[str] = field(default_factory=list)
 
     def run(self, source: str | None) -> Seeded:
+        made = self._of_source(source)
+        if not self.faults:
+            # A transcript's task comes with the model's own fault.
+            made = Seeded([Case.without_fault(case.task) for case in made.cases], made.failures)
+        if self.grammar is None or (source is None and self.document is None):
+            return made
+        # The user's own documents take their grammar along, so that any study can use them.
+        grammar = {"grammar": self.grammar.to_dict()}
+        carrying = [
+            replace(case, task=replace(case.task, extra={**grammar, **case.task.extra}))
+            for case in made.cases
+        ]
+        return Seeded(carrying, made.failures)
+
+    def _of_source(self, source: str | None) -> Seeded:
         if source and Path(source).is_dir():
             return self._of_folder(Path(source))
         path = self.document if source is None else source
@@ -50,14 +64,14 @@ class Job:
             raise BarkupError("Give either a first argument or --document, not both.")
         if source and (".jsonl" in Path(source.lower()).suffixes or tasks.holds_tasks(data)):
             self._refuse("a file of tasks", "count", "size", "patch", "edits")
-            beside, grammar = Path(source).parent, self.grammar
-            given = tasks.read_tasks(
-                data, source, grammar, lambda row: sources.with_document(row, beside, grammar)
-            )
-            return cases.seed(given, self.matrix)
+            files = sources.NamedFiles(Path(source).parent, self.grammar)
+            return self._cases(tasks.read_tasks(data, source, self.grammar, files))
         with rejecting(path or "", as_json=self.as_json):
             document = None if path is None else read_named(data, path, self.grammar, self.format)
-        return cases.seed(self._tasks_on(document, Path(path or "").name), self.matrix)
+        return self._cases(self._tasks_on(document, Path(path or "").name))
+
+    def _cases(self, given: Iterable[Task]) -> Seeded:
+        return cases.seed(given, self.matrix) if self.faults else cases.without_faults(given)
 
     def _of_folder(self, path: Path) -> Seeded:
         self._refuse("a folder", "size", "patch", "document")
@@ -68,7 +82,7 @@ class Job:
             if not any(real):
                 raise BarkupError(f"No reply was rejected in any transcript in {path}.")
             return real
-        made = cases.seed(map(folder.with_grammar, self._in_turn(folder.documents)), self.matrix)
+        made = self._cases(map(folder.with_grammar, self._in_turn(folder.documents)))
         return Seeded(made.cases + real.cases, made.failures + real.failures)
 
     def _of_transcript(self, transcript: Row, path: str) -> Seeded:
@@ -92,14 +106,14 @@ class Job:
             self._refuse("generated trees", "edits")
         else:
             self._refuse("a document", "size")
-            generate.check_document(document)
+            cases.check_document(document)
             if self.edits or not is_tree(document):
                 return self._in_turn({name: document})
             # A tree may have no words to name its nodes by, so it is treated as a grown one is.
             document = Document.from_dict(document.to_tree(), document.grammar)
         return generate.generate_tasks(
             self.grammar,
-            count=self.count or DEFAULT_COUNT,
+            count=self.count or generate.COUNT,
             sizes=generate.SIZES if self.size is None else _sizes(self.size),
             seed=self.seed,
             document=document,
@@ -112,7 +126,7 @@ class Job:
         return generate.tasks_on(
             documents,
             generate.edits_named(usual if self.edits is None else self.edits),
-            count=self.count or max(DEFAULT_COUNT, len(documents)),
+            count=self.count or max(generate.COUNT, len(documents)),
             exactly=self.count is not None,
             seed=self.seed,
             matrix=self.matrix,

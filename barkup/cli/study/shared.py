@@ -18,7 +18,8 @@ Models = Annotated[
     ),
 ]
 Cases = Annotated[
-    Path | None, Option(metavar="FILE", help="Cases, or plain tasks, in place of the study's own.")
+    Path | None,
+    Option(metavar="PATH", help="Cases, tasks or a folder of documents, in place of the study's."),
 ]
 Temperature = Annotated[
     str | None, Option(metavar="NUMBER|none", help="In place of the study's own.")

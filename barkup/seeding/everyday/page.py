@@ -11,7 +11,7 @@ from barkup.notation.tags import escape, shown_attributes, start_tag, written
 from barkup.patch.inline.passage import is_inline
 from barkup.seeding.dice import Dice
 from barkup.seeding.everyday.customs import customs_of
-from barkup.seeding.grading import is_default
+from barkup.seeding.outline import is_default
 from barkup.seeding.tasks import Patch
 
 _UNREAD = frozenset(

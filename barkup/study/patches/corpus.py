@@ -4,23 +4,29 @@ import gzip
 import io
 import json
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.formats.files import read_bytes
-from barkup.seeding.cases import Case, Seeded, holds_cases, prove_task, read_cases, seed
-from barkup.seeding.generate import generate_tasks
+from barkup.seeding.cases import Case, case_of, holds_cases, seed, without_faults
+from barkup.seeding.clusters import Origin, clusters_of, origin_of
+from barkup.seeding.generate import BY_ID, COUNT, EVERYDAY, edits_named, generate_tasks, tasks_on
 from barkup.seeding.matrix import RETIRED_CLASSES, Matrix
-from barkup.seeding.rows import GZIP, MOST_BYTES, Row
-from barkup.seeding.tasks import Task, read_tasks
+from barkup.seeding.rows import GZIP, MOST_BYTES, Row, read_rows, restored
+from barkup.seeding.sources import NamedFiles, describes, read_folder
+from barkup.seeding.tasks import ROW_VERSION, Task, task_of
 from barkup.study.design import Source, TaskLabel
 from barkup.study.hashing import digest
+from barkup.study.patches.requests import tasks_of
 from barkup.text.jsontext import write_json
 from barkup.text.wording import quote
+
+GrammarChooser = Callable[[Row], Grammar | None]
 
 
 class Corpus(NamedTuple):
@@ -30,34 +36,86 @@ class Corpus(NamedTuple):
     cases: Mapping[str, Case]
     hidden: bool
     """Whether any case has a hidden cause."""
+    functions: Collection[str]
+    """The user's own checks that the tasks name."""
     left_out: Sequence[tuple[str, str]] = ()
     """The tasks that could not be used, each with the reason."""
     sources: str | None = None
     """A hash of the file of cases, if there is one."""
+    notes: Sequence[str] = ()
 
 
 def read_corpus(source: Source, grammar: Grammar | None, matrix: Matrix, *, seeded: bool) -> Corpus:
-    if path := _cases_file(source):
-        data = read_bytes(path, MOST_BYTES)
-        if holds_cases(data):
-            cases = CaseFile(data, str(path), grammar)
-            left_out = _drop_forgiven(cases) if seeded else []
-            return Corpus(cases.tasks, cases, cases.hidden, left_out, digest(data))
-        tasks = read_tasks(data, str(path), grammar)
-    elif grammar is None:
-        raise BarkupError('To generate tasks, name a grammar, as in grammar = "page".')
+    path, notes = _tasks_path(source), list[str]()
+    grammar_of = _grammar_chooser(grammar, source)
+    if path is None:
+        tasks = _generated(source.table["generate"], grammar, matrix)
+    elif path.is_dir():
+        tasks = _on_documents(path, source, grammar, matrix, notes.append)
+    elif holds_cases(data := read_bytes(path, MOST_BYTES)):
+        cases = CaseFile(data, str(path), grammar_of)
+        left_out = _drop_forgiven(cases) if seeded else []
+        return Corpus(cases.tasks, cases, cases.hidden, cases.functions, left_out, digest(data))
     else:
-        draw = source.table["generate"]
-        count, sizes = draw["count"], tuple(draw["sizes"])
-        tasks = generate_tasks(grammar, count=count, sizes=sizes, seed=draw["seed"], matrix=matrix)
-    usable, failures = seed(tasks, matrix) if seeded else _without_faults(tasks)
+        files = NamedFiles(path.parent, None if source.cases else grammar)
+        tasks = read_rows(data, str(path), lambda row: _task_of(files(row), grammar_of))
+    usable, failures = seed(tasks, matrix) if seeded else without_faults(tasks)
     if failures and not usable:
         task, reason = failures[0]
         verb = "seeded" if seeded else "used"
         raise BarkupError(f"No task could be {verb}. The first, {quote(task)}: {reason}")
     by_id = {case.task.id: case for case in usable}
     hidden = any(case.hidden_cause for case in usable)
-    return Corpus([label_of(case.to_dict()) for case in usable], by_id, hidden, failures)
+    labels = [label_of(case.to_dict()) for case in usable]
+    return Corpus(labels, by_id, hidden, _functions(usable), failures, notes=notes)
+
+
+def _task_of(row: Row, grammar_of: GrammarChooser) -> Task:
+    return task_of(row, grammar_of(row))
+
+
+def _generated(draw: Mapping[str, Any], grammar: Grammar | None, matrix: Matrix) -> list[Task]:
+    if grammar is None:
+        raise BarkupError('To generate tasks, name a grammar, as in grammar = "page".')
+    count, (low, high) = draw["count"], draw["sizes"]
+    return generate_tasks(grammar, count=count, sizes=(low, high), seed=draw["seed"], matrix=matrix)
+
+
+def _on_documents(
+    path: Path, source: Source, grammar: Grammar | None, matrix: Matrix, note: Callable[[str], None]
+) -> list[Task]:
+    """Make the study's own requests of a folder's documents, or else everyday ones."""
+    if path.resolve() == source.folder:
+        raise BarkupError(
+            "Put the documents in a folder of their own, apart from the study's runs."
+        )
+    folder = read_folder(path, grammar, None, note, where_it_fits=source.cases is not None)
+    if requests := source.table.get("requests"):
+        return tasks_of(requests, folder, source.folder, note)
+    edits = edits_named(BY_ID if matrix.hidden else EVERYDAY)
+    count = max(COUNT, len(folder.documents))
+    return tasks_on(
+        folder.documents, edits, count=count, exactly=False, seed=0, matrix=matrix, skipped=note
+    )
+
+
+def _grammar_chooser(grammar: Grammar | None, source: Source) -> GrammarChooser:
+    """Choose each row's grammar. The study's own may not be meant for the tasks of `--cases`."""
+
+    def grammar_of(row: Row) -> Grammar | None:
+        if grammar is None or source.cases is None or "tree" in row:
+            return grammar
+        with suppress(BarkupError):
+            if not describes(grammar, restored(row.get("document"), None, as_file=True)):
+                return None
+        return grammar
+
+    return grammar_of
+
+
+def _functions(cases: Iterable[Case]) -> set[str]:
+    checks = (case.task.checks for case in cases)
+    return {each.function for each in checks if each and each.function}
 
 
 def _drop_forgiven(cases: "CaseFile") -> list[tuple[str, str]]:
@@ -70,34 +128,45 @@ def _drop_forgiven(cases: "CaseFile") -> list[tuple[str, str]]:
     return [(task, reason) for task in forgiven]
 
 
-def _without_faults(tasks: Sequence[Task]) -> Seeded:
-    """Wrap tasks as cases with no fault. `control:echo` replies to them with an empty patch."""
-    proved = Seeded([], [])
-    for task in tasks:
-        try:
-            prove_task(task)
-            proved.cases.append(Case(task, "", [], ()))
-        except BarkupError as error:
-            proved.failures.append((task.id, str(error)))
-    return proved
+def _tasks_path(source: Source) -> Path | None:
+    """Give the file of tasks or the folder of documents. None means that tasks are generated."""
+    given = [key for key in ("cases", "documents", "generate") if key in source.table]
+    if given[1:] or not (given or source.cases):
+        raise BarkupError(
+            'A study needs either cases = "FILE", documents = "FOLDER" or a [generate] table.'
+        )
+    named = source.table.get("cases") or source.table.get("documents")
+    path = source.cases or (source.folder / named if named else None)
+    if given == ["documents"] and not source.cases and not (path and path.is_dir()):
+        raise BarkupError(f"documents: There is no folder {path}.")
+    if "requests" in source.table and not (source.cases or (path and path.is_dir())):
+        raise BarkupError('[[requests]] need documents = "FOLDER".')
+    return path
 
 
-def _cases_file(source: Source) -> Path | None:
-    named, generated = "cases" in source.table, "generate" in source.table
-    if (named and generated) or not (named or generated or source.cases):
-        raise BarkupError('A study needs either cases = "FILE" or a [generate] table, not both.')
-    return source.cases or (source.folder / source.table["cases"] if named else None)
+_UNUSUAL = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    OSError,
+    EOFError,
+    zlib.error,
+)
 
 
 class CaseFile(Mapping[str, Case]):
     """A file of cases, each read and checked when it is first needed.
 
     That way, resuming a large run does not pay again for the tasks that it has finished. A file
-    that is not plain UTF-8, or has an error, is read whole by `read_cases`.
+    that is not plain UTF-8, or has an error, is read whole.
     """
 
-    def __init__(self, data: bytes, name: str, grammar: Grammar | None) -> None:
-        self._data, self._name, self._grammar = data, name, grammar
+    def __init__(self, data: bytes, name: str, grammar_of: GrammarChooser) -> None:
+        self._data, self._name, self._grammar_of = data, name, grammar_of
+        self._origins: list[Origin] = []
+        self.functions: set[str] = set()
         self._lines: dict[str, bytes] = {}
         self._read: dict[str, Case] = {}
         self.tasks: list[TaskLabel] = []
@@ -105,13 +174,18 @@ class CaseFile(Mapping[str, Case]):
         """Whether any case has a hidden cause."""
         try:
             self._index()
-        except (ValueError, LookupError, TypeError, RecursionError, OSError, EOFError, zlib.error):
-            self._read_all()
+        except _UNUSUAL:
+            rows = [case.to_dict() for case in self._read_all()]
+            self.tasks, self._origins, self.functions = [], [], set()
+            for row in rows:
+                self._note(row)
+        clusters = zip(self.tasks, clusters_of(self._origins), strict=True)
+        self.tasks = [replace(task, cluster=cluster) for task, cluster in clusters]
 
     def __getitem__(self, task: str) -> Case:
         if task not in self._read:
             with suppress(BarkupError):
-                (self._read[task],) = read_cases(self._lines[task], self._name, self._grammar)
+                (self._read[task],) = self._parse(self._lines[task])
         if task not in self._read:
             self._read_all()
         return self._read[task]
@@ -136,14 +210,29 @@ class CaseFile(Mapping[str, Case]):
                 if type(row["id"]) is not str or row["id"] in self._lines:
                     raise ValueError("An id is unusual.")
                 self._lines[row["id"]] = line
-                self.tasks.append(label_of(row))
-                self.hidden |= bool(row.get("hiddenCause"))
+                self._note(row)
 
-    def _read_all(self) -> None:
-        cases = read_cases(self._data, self._name, self._grammar)
+    def _note(self, row: Row) -> None:
+        self.tasks.append(label_of(row))
+        self._origins.append(origin_of(row))
+        self.hidden |= bool(row.get("hiddenCause"))
+        is_current = row.get("caseVersion", ROW_VERSION) == ROW_VERSION
+        if is_current and (function := (row.get("checks") or {}).get("function")):
+            self.functions.add(function)
+
+    def _parse(self, data: bytes) -> list[Case]:
+        return read_rows(data, self._name, lambda row: case_of(row, self._grammar_of(row)))
+
+    def _read_all(self) -> list[Case]:
+        cases = self._parse(self._data)
         self._read = {case.task.id: case for case in cases}
-        self.tasks = [label_of(case.to_dict()) for case in cases]
-        self.hidden = any(case.hidden_cause for case in cases)
+        return cases
+
+
+def _graded_by(row: Row) -> Literal["answers", "checks"] | None:
+    if row.get("checks") and row.get("caseVersion", ROW_VERSION) == ROW_VERSION:
+        return "checks"
+    return "answers" if isinstance(row.get("expected"), list) else None
 
 
 def label_of(row: Row) -> TaskLabel:
@@ -153,10 +242,11 @@ def label_of(row: Row) -> TaskLabel:
     kind = row.get("kind") or row.get("edit") or (patch and patch[0]["op"])
     return TaskLabel(
         id=row["id"],
-        fault_class=str(row["class"]) or None,
+        fault_class=str(row.get("class", "")) or None,
         cluster=None if cluster is None else str(cluster),
         request=row["instruction"],
         kind=str(kind) if kind else None,
         format=file["format"],
         size=len(file["text"]),
+        graded_by=_graded_by(row),
     )

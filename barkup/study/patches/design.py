@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from barkup.document.document import Document
 from barkup.document.handles import HANDLE
 from barkup.editing.gate import apply_reply, judge
 from barkup.editing.messages import Message
@@ -16,10 +17,11 @@ from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.formats.registry import dump_bytes, loads
 from barkup.seeding.cases import Case
-from barkup.seeding.grading import differences
+from barkup.seeding.grading import OwnCheck, differences
 from barkup.seeding.prompt import has_word
 from barkup.seeding.rows import stored
-from barkup.study.design import ECHO, ORACLE, Design, Findings, Subject, Trial
+from barkup.seeding.tasks import Task
+from barkup.study.design import ECHO, ORACLE, Design, Findings, GraderFailed, Subject, Trial
 from barkup.study.patches.arms import Arm
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
 from barkup.study.patches.edits.anchored import PatchConversation
@@ -28,7 +30,10 @@ from barkup.study.report.cells import Cell
 from barkup.text.jsontext import JsonError, parse_json, write_json
 from barkup.text.wording import clip, plural, quote
 
-GRADER = "tree-equality-1"
+GRADER = "tree-equality-2"
+TREE_GRADER = "tree-equality-1"
+"""The grader of a study that has only trees. It has not changed, so their runs can resume."""
+_NO_ANSWER = "The task has checks and no expected answer, so control:oracle has none to give."
 _MOST_ISSUES = 5
 
 Conversation = PatchConversation | TextConversation
@@ -43,23 +48,31 @@ class Patches(Design):
     """What both the plan and the report must say about the cases and arms."""
     grammar: Grammar | None
     by_name: Mapping[str, Arm]
+    own_checks: Mapping[str, OwnCheck]
 
     def messages(self, task: str, arm: str) -> list[Message]:
         return self._open(self.cases[task], arm).prompt()
 
-    def answer(self, task: str, arm: str) -> str:
+    def answer(self, task: str, arm: str) -> str | None:
         request = self.cases[task].task
+        if request.is_open:
+            return None
         if form := TEXT_FORMATS.get(self.by_name[arm].edit_format):
             return form.answer(file_text(request.document), file_text(request.expected))
         return write_json(request.patch)
 
     def task_fingerprint(self, task: str) -> object:
         case = self.cases[task]
-        trees = [stored(case.task.document), stored(case.task.expected)]
-        return [case.task.instruction, list(case.task.focus), *trees, case.failed_turn]
+        trees = [stored(each) for each in (case.task.document, *case.task.answers)]
+        checks = [case.task.checks.data] if case.task.checks else []
+        return [case.task.instruction, list(case.task.focus), *trees, case.failed_turn, *checks]
 
     def fingerprints(self) -> Mapping[str, object]:
-        common = {"grammar": self.grammar.to_dict() if self.grammar else None, "grader": GRADER}
+        common = {
+            "grammar": self.grammar.to_dict() if self.grammar else None,
+            "grader": TREE_GRADER if all(t.format == "json" for t in self.tasks) else GRADER,
+            **{f"the check {name}": each.source for name, each in self.own_checks.items()},
+        }
         arms = self.arm_settings()
         return common | {
             f"arms.{arm}.{key}": value for arm in arms for key, value in arms[arm].items()
@@ -78,6 +91,10 @@ class Patches(Design):
         return self.notes
 
     def cautions(self) -> Iterator[str]:
+        tasks = [case.task for case in self.cases.values()]
+        idle = Counter(flaw for t in tasks if t.checks for flaw in t.checks.idle(t.document))
+        for flaw, count in idle.items():
+            yield f"In {plural(count, 'task')} of {len(tasks):,}, {flaw} to keep."
         for name, arm in self.by_name.items():
             if arm.edit_format == PATCH:
                 yield from cautions(
@@ -87,13 +104,15 @@ class Patches(Design):
     def run(self, trial: Trial) -> Cell:
         case, subject = self.cases[trial.task], trial.subject.name
         conversation = self._open(case, trial.arm)
+        if subject == ORACLE and case.task.is_open:
+            return Cell(trial.task, subject, trial.arm, trial.draw, "excluded", reason=_NO_ANSWER)
         stand_in = conversation.answer() if subject == ORACLE else None
         while conversation.status == "open":
             reply = trial.ask(
                 conversation.prompt(), case.failed_turn if subject == ECHO else stand_in
             )
             conversation.receive(reply)
-        graded = _grade(case, conversation)
+        graded = self._grade(case.task, conversation)
         return Cell(
             trial.task,
             subject,
@@ -103,7 +122,7 @@ class Patches(Design):
             rounds=conversation.rounds,
             transcript=list(conversation.transcript),
             seeded=self.by_name[trial.arm].seeded,
-            answer=stand_in or conversation.answer(),
+            answer=None if case.task.is_open else stand_in or conversation.answer(),
             **graded,
         )
 
@@ -114,6 +133,36 @@ class Patches(Design):
             seeded=self.by_name[trial.arm].seeded,
             answer=self.answer(trial.task, trial.arm),
         )
+
+    def _grade(self, task: Task, conversation: Conversation) -> dict[str, Any]:
+        if (edited := conversation.edited) is None:
+            issues = conversation.issues[:_MOST_ISSUES]
+            found = [f"{each.reason}: {each.message}" for each in issues]
+            return {"outcome": "still-invalid", "differences": found}
+        found = differences(task, edited)
+        if found and not task.checks and isinstance(conversation, TextConversation):
+            # A text format's result was read from a file, so its nodes may have other handles.
+            saved = loads(dump_bytes(task.expected), edited.grammar, format=edited.format)
+            found = differences(replace(task, expected=saved), edited) and found
+        found += self._own_faults(task, edited)
+        graded = {"outcome": "valid-but-wrong" if found else "recovered", "differences": found}
+        original, got = file_text(task.document), file_text(edited)
+        if task.checks:
+            # Checks cannot judge meaning, so a reader needs to see the edits that pass too.
+            return graded | {"diff": difference(original, got, "original")}
+        rights = [file_text(each) for each in task.answers]
+        return graded | {
+            "diff": min((difference(each, got) for each in rights), key=len) if found else None,
+            "collateral": min(collateral(original, n, got, correct=not found) for n in rights),
+        }
+
+    def _own_faults(self, task: Task, edited: Document) -> list[str]:
+        if not (task.checks and task.checks.function):
+            return []
+        try:
+            return self.own_checks[task.checks.function].faults(task, edited)
+        except BarkupError as error:
+            raise GraderFailed(str(error)) from error
 
     def _open(self, case: Case, name: str) -> Conversation:
         arm, task = self.by_name[name], case.task
@@ -149,25 +198,6 @@ def _require_fair(case: Case, arm: str, edit_format: str) -> None:
             raise BarkupError(f"{cannot}: JSON Patch edits JSON, and this is {kind}.") from None
 
 
-def _grade(case: Case, conversation: Conversation) -> dict[str, Any]:
-    task, edited = case.task, conversation.edited
-    if edited is None:
-        found = [f"{each.reason}: {each.message}" for each in conversation.issues[:_MOST_ISSUES]]
-        return {"outcome": "still-invalid", "differences": found}
-    found = differences(task, edited)
-    if found and isinstance(conversation, TextConversation):
-        # A text format's result was read from a file, so its nodes may have other handles.
-        saved = loads(dump_bytes(task.expected), edited.grammar, format=edited.format)
-        found = differences(replace(task, expected=saved), edited) and found
-    original, right, got = map(file_text, (task.document, task.expected, edited))
-    return {
-        "outcome": "valid-but-wrong" if found else "recovered",
-        "differences": found,
-        "diff": difference(right, got) if found else None,
-        "collateral": collateral(original, right, got, correct=not found),
-    }
-
-
 Opening = Callable[[str], Sequence[Message]]
 
 
@@ -181,7 +211,7 @@ def cautions(name: str, arm: Arm, cases: Iterable[Case], opening: Opening) -> It
 def _flaws(case: Case, arm: Arm, opening: Opening) -> Iterator[str]:
     task, offered = case.task, arm.settings.operations
     is_offered = offered is None or all(operation["op"] in offered for operation in task.patch)
-    if not (is_offered and apply_reply(task.document, write_json(task.patch)).ok):
+    if task.patch and not (is_offered and apply_reply(task.document, write_json(task.patch)).ok):
         yield "the right patch has an operation in a form not offered, so control:oracle may fail"
     if not arm.seeded:
         return
@@ -215,8 +245,8 @@ def collateral(original: str, right: str, edited: str, *, correct: bool) -> int:
     return max(lost.total(), 0 if correct else added)
 
 
-def difference(right: str, edited: str) -> str:
-    lines = unified_diff(_lines(right), _lines(edited), "right", "reply", n=2, lineterm="")
+def difference(right: str, edited: str, name: str = "right") -> str:
+    lines = unified_diff(_lines(right), _lines(edited), name, "reply", n=2, lineterm="")
     shown = [clip(line, _DIFF_WIDTH) for line in islice(lines, _DIFF_LINES + 1)]
     if len(shown) > _DIFF_LINES:
         shown[-1] = "…"

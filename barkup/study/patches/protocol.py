@@ -6,8 +6,10 @@ from itertools import combinations
 
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
+from barkup.seeding.grading import OwnCheck
 from barkup.seeding.matrix import load_matrix
 from barkup.study.design import Source
+from barkup.study.patches import requests
 from barkup.study.patches.arms import KEYS, TOP_LEVEL_KEYS, Arm, misleading_names, read_arms
 from barkup.study.patches.corpus import Corpus, read_corpus
 from barkup.study.patches.design import Patches
@@ -27,6 +29,8 @@ SCHEMA = table(
         "grammar": TEXT,
         "matrix": TEXT,
         "cases": TEXT,
+        "documents": TEXT,
+        "requests": requests.SCHEMA,
         "generate": table(
             {"count": COUNT, "sizes": _SIZES, "seed": {"type": "integer"}},
             ["count", "sizes", "seed"],
@@ -62,6 +66,7 @@ def load(source: Source) -> Patches:
         ],
         grammar=grammar,
         by_name=arms,
+        own_checks={name: OwnCheck(name, source.folder) for name in sorted(corpus.functions)},
     )
 
 
@@ -70,6 +75,7 @@ def _reveals(arm: Arm) -> bool:
 
 
 def _corpus_notes(corpus: Corpus, seeded: bool, revealing: bool) -> Iterator[str]:
+    yield from corpus.notes
     for task, reason in corpus.left_out:
         verb = "seeded" if seeded else "used"
         yield f"Task {quote(task)} is left out, since it could not be {verb}: {reason}"

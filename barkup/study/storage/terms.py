@@ -173,7 +173,7 @@ def _model_terms(study: Study, subject: Subject, overrides: Mapping[str, object]
 
 def _task_terms(design: Design, task: TaskLabel) -> Terms:
     labels = {"class": task.fault_class, "cluster": task.cluster, "null": task.null}
-    labels |= {name: getattr(task, name) for name in _DESCRIPTIONS}
+    labels |= {"gradedBy": task.graded_by} | {name: getattr(task, name) for name in _DESCRIPTIONS}
     return {
         "id": task.id,
         **{name: value for name, value in labels.items() if value},

@@ -1,20 +1,19 @@
-"""What `barkup seed` reads besides its one input: a folder, and the files that tasks name."""
+"""Reading the files that tasks are made from: a folder, and those that a task names by path."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from barkup.cli import inputs
 from barkup.document.document import Document
 from barkup.document.handles import digest
 from barkup.errors import BarkupError
 from barkup.formats.files import read_bytes
-from barkup.formats.registry import read_named
+from barkup.formats.registry import load, read_named
 from barkup.grammar.grammar import Grammar
 from barkup.seeding import replay
-from barkup.seeding.cases import Case, Seeded
-from barkup.seeding.generate import check_document
+from barkup.seeding.cases import Case, Seeded, check_document
 from barkup.seeding.rows import Row, stored
 from barkup.seeding.tasks import Task, holds_tasks
 
@@ -38,8 +37,14 @@ class FolderContents:
 
 
 def read_folder(
-    path: Path, grammar: Grammar | None, format: str | None, skipped: Callable[[str], None]
+    path: Path,
+    grammar: Grammar | None,
+    format: str | None,
+    skipped: Callable[[str], None],
+    *,
+    where_it_fits: bool = False,
 ) -> FolderContents:
+    """Read a folder. With `where_it_fits`, `grammar` is only for documents that it describes."""
     folder, first_with = FolderContents(), dict[bytes, str]()
     grammar_at = cache(lambda file: Grammar.load(file) if file.is_file() else None)
     for name, file in _files(path):
@@ -53,7 +58,12 @@ def read_folder(
                 continue
             if holds_tasks(data):
                 raise BarkupError("It holds tasks or cases.")
-            check_document(document := read_named(data, file, own or grammar, format))
+            chosen = own or grammar
+            if where_it_fits and grammar and not own:
+                chosen = (
+                    grammar if describes(grammar, read_named(data, file, None, format)) else None
+                )
+            check_document(document := read_named(data, file, chosen, format))
         except BarkupError as error:
             skipped(f"{name} is left out. {error}")
         else:
@@ -63,6 +73,14 @@ def read_folder(
     if not folder.documents and not folder.transcripts:
         raise BarkupError(f"{path} holds no document or transcript that barkup can read.")
     return folder
+
+
+def describes(grammar: Grammar, document: Document) -> bool:
+    """Whether a grammar is for this kind of document, by its root or else by its format."""
+    if grammar.roots:
+        root = document.root
+        return root.type in grammar.roots or root.attribute("data-type") in grammar.roots
+    return grammar.format_name in (None, document.format.name)
 
 
 def replay_all(
@@ -86,13 +104,37 @@ def clustered(case: Case) -> Case:
     return replace(case, task=replace(case.task, extra={"cluster": cluster}))
 
 
-def with_document(row: Row, beside: Path, grammar: Grammar | None) -> Row:
-    """Complete a task's row with the file that its `document` names by path, if it does."""
-    given = row.get("document")
-    if not isinstance(given, dict) or not isinstance(path := given.get("path"), str):
+class NamedFiles:
+    """Completes the rows of tasks with the files that they name, from one folder."""
+
+    def __init__(self, folder: Path, grammar: Grammar | None) -> None:
+        self._folder, self._grammar = folder, grammar
+        self._first_paths: dict[object, str] = {}
+
+    def __call__(self, row: Row) -> Row:
+        if "tree" in row or not isinstance(given := row.get("document"), str | dict):
+            return row
+        row = row | {"document": (document := self._read(given, None))}
+        if (path := _path_in(given)) is not None:
+            # Copies of a file, and other spellings of its path, are the same document.
+            row = {"cluster": self._first_paths.setdefault(document["text"], path)} | row
+        if isinstance(expected := row.get("expected"), list):
+            row["expected"] = [self._read(each, document.get("format")) for each in expected]
+        elif expected is not None:
+            row["expected"] = self._read(expected, document.get("format"))
         return row
-    document = inputs.read_document(str(beside / path), grammar, given.get("format"))
-    return {"cluster": path} | row | {"document": stored(document, as_file=True)}
+
+    def _read(self, given: Any, format: str | None) -> Any:
+        fields = {"format": format, **given} if isinstance(given, dict) else {"format": format}
+        if (path := _path_in(given)) is None:
+            return fields if isinstance(given, dict) else given
+        document = load(self._folder / path, self._grammar, format=fields["format"])
+        return stored(document, as_file=True)
+
+
+def _path_in(given: object) -> str | None:
+    path = given.get("path") if isinstance(given, dict) else given
+    return path if isinstance(path, str) else None
 
 
 def _files(folder: Path) -> Iterator[tuple[str, Path]]:
