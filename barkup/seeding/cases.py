@@ -9,6 +9,8 @@ from barkup.document.document import Document
 from barkup.document.handles import HANDLE
 from barkup.document.issues import Issue
 from barkup.editing.gate import apply_reply
+from barkup.editing.reply.blocks import read_blocks
+from barkup.editing.settings import Edits
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.patch.diff import diff
@@ -41,6 +43,12 @@ class Case:
     def without_fault(cls, task: Task) -> "Case":
         """Wrap a plain task. Its failed turn is an empty patch, and it is stored as a task."""
         return cls(task, "", [], ())
+
+    @property
+    def edits(self) -> Edits:
+        """The kind of edit that the fault is in."""
+        has_blocks = any(read_blocks(self.failed_turn, lambda _: False))
+        return "quoted" if has_blocks or self.task.document.format.takes_only_quotes else "anchored"
 
     @property
     def failed_turn(self) -> str:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from barkup import limits
 from barkup.document.document import Document
 from barkup.document.nodes import Node, elements, text_of
+from barkup.editing.gate import apply_reply
 from barkup.errors import BarkupError
 from barkup.formats.registry import dump_bytes
 from barkup.grammar.grammar import Grammar, given_grammar
@@ -298,7 +299,8 @@ def _everyday(page: Page, kind: str, fault: str | None, matrix: Matrix) -> Itera
 
     def task_of(offer: Offer) -> Task | None:
         result = document.apply(offer.patch)
-        if not result.ok:
+        # A request is unfair if barkup would refuse its plain answer from a model, as a loss.
+        if not (result.ok and apply_reply(document, write_json(offer.patch)).ok):
             return None
         focus = tuple(node.id for node in offer.focus)
         extra = {PINNED_CLASS: fault} if fault else {}

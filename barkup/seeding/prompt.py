@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from barkup.editing.conversation import Conversation, Settings
 from barkup.seeding.tasks import Task
@@ -16,10 +17,11 @@ class OpeningText:
     """The text of a task's opening messages, with the view both as markup and as JSON."""
 
     def __init__(self, task: Task) -> None:
+        anchored = Settings(show_rules=False, edits="anchored")
         # Short ids are off, since a node shown under another name would seem to be out of view.
         opened = (
             Conversation(task.document, task.instruction, task.focus, settings, short_ids=False)
-            for settings in (Settings(show_rules=False), Settings(show_rules=False, view="json"))
+            for settings in (anchored, replace(anchored, view="json"))
         )
         self._text = "\n".join(message["content"] for each in opened for message in each.messages)
 

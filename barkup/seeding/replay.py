@@ -7,6 +7,7 @@ from dataclasses import replace
 from barkup.document.document import Document
 from barkup.editing.conversation import Conversation
 from barkup.editing.gate import judge
+from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
@@ -124,6 +125,7 @@ def _names(transcript: Row, document: Document, request: str, opening: str) -> M
     if all(each in document for each in shown):
         return {}
     ids = ShortIds(document)
-    if Conversation(document, request, short_ids=ids).messages[1]["content"] != opening:
+    conversation = Conversation(document, request, None, Settings(edits="anchored"), short_ids=ids)
+    if conversation.messages[1]["content"] != opening:
         raise BarkupError("The transcript's view is not of this document as it is now.")
     return {short: node_id for node_id, short in ids.names.items()}

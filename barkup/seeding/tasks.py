@@ -1,6 +1,7 @@
 """Tasks, which are requests with right answers or with checks, and how they are read from rows."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,8 +10,10 @@ from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.patch.diff import diff
 from barkup.patch.operations.base import PLACEMENTS, Fields
+from barkup.patch.quoting.hunks import changes_between, quotes_for
 from barkup.patch.result import Result
 from barkup.seeding.checks import Checks
+from barkup.seeding.comments import comment_faults
 from barkup.seeding.rows import Row, first_row, is_bare_tree, read_rows, restored, stored
 from barkup.text.values import kind_of
 from barkup.text.wording import quote
@@ -202,10 +205,16 @@ def _upgraded(row: Row) -> Row:
 
 def _derived(document: Document, expected: Document) -> Patch:
     """Derive a task's patch. It is empty if none exists, which fails the task and not the file."""
-    try:
-        return diff(document, expected)
-    except BarkupError:
+    with suppress(BarkupError):
+        patch = diff(document, expected)
+        result = document.apply(patch)
+        if result.ok and not any(comment_faults(document, expected, result.document)):
+            return patch
+    if not document.format.is_edited_as_text:
         return []
+    # Only a quoted edit can change what is no node, such as a comment in YAML.
+    old, new = (each.format.file_text(each) for each in (document, expected))
+    return list(quotes_for(old, changes_between(old, new)))
 
 
 def _in_the_same_handles(expected: Document, result: Result) -> Document:

@@ -103,10 +103,10 @@ def test_an_arm_that_asks_afresh_keeps_every_attempt(armed, out):
         ('{ name = "a", rounds = "2" }', "arms[0].rounds: It must be a whole number"),
         ('{ name = "a", edit_format = "rewite" }', 'Did you mean "rewrite"?'),
         ('{ name = "a", feedback = "baer" }', 'Did you mean "bare"?'),
-        ('{ name = "a", edit_format = "rewrite", view = "json" }', "view is for anchored patches"),
+        ('{ name = "a", edit_format = "rewrite", view = "json" }', "view is for barkup's own"),
         (
             '{ name = "a", edit_format = "rewrite", seeded = true }',
-            "Only an anchored patch can be seeded",
+            "Only barkup's own edits",
         ),
         ('{ name = "a", system_file = "absent" }', "absent"),
         ('{ view = "json" }', 'The key "name" is missing'),

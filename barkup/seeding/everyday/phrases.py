@@ -9,18 +9,16 @@ from barkup.notation.tags import escape
 from barkup.seeding.everyday.customs import ADDRESS_KEYS, LINKS, STYLES
 from barkup.seeding.everyday.page import Formatted, Offer, Page, plain_runs, said
 from barkup.seeding.growing import words
+from barkup.seeding.wordings import is_fact, is_small, reworded
 from barkup.text.wording import listing
 
 _WORD = r"[^\W\d_]"
 _PHRASE = re.compile(rf"(?<!\S)(?=({_WORD}{{4,}} {_WORD}{{4,}})(?:[\s,.;:!?]|$))")
 _UNSPACED = re.compile(r"(?=([\u3040-\u9fff]{4}))")
 _IN_CONTEXT = re.compile(
-    rf"(?<!\S)(?=((?:{_WORD}+ ){{1,2}})(\d{{1,4}}|{_WORD}{{4,}})(?:[\s,;]|\.(?!\S)))"
+    rf"(?<!\S)(?=((?:{_WORD}+ ){{1,2}})(\d{{1,4}}|{_WORD}{{3,}})(?:[\s,;]|\.(?!\S)))"
 )
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{3,}(?: [A-Z][a-z]+)*\b")
-_DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_MONTHS = ("January", "February", "March", "April", "June", "July", "August", "September")
-_MONTHS_AND_DAYS = (_DAYS, (*_MONTHS, "October", "November", "December"))
 _NEW_NAMES = ("Alder", "Bramley", "Corvid", "Dunmore", "Elmstead", "Fenwick", "Garnet", "Halcyon")
 _REWRITES = (
     "For the details: {}.",
@@ -66,11 +64,11 @@ def reword(page: Page) -> Iterator[Offer]:
         for lead, old in _IN_CONTEXT.findall(run)
     ]
     found = page.dice.shuffled(found)
-    facts = [(node, lead, old) for node, lead, old in found if _is_fact(old)]
-    others = [(node, lead, old) for node, lead, old in found if not _is_fact(old)]
+    facts = [(node, lead, old) for node, lead, old in found if is_fact(old)]
+    others = [(node, lead, old) for node, lead, old in found if not is_fact(old)]
     for node, lead, old in facts + others:
-        if page.count(lead + old) == 1:
-            new = lead + _other(old, page)
+        if (other := reworded(lead, old, page.dice)) and page.count(lead + old) == 1:
+            new = lead + other
             edit = {"op": "replace-text", "id": node.id, "find": lead + old, "with": new}
             yield Offer(f'Change "{lead}{old}" to "{new}".', [edit], [node])
 
@@ -135,7 +133,7 @@ def rename(page: Page) -> Iterator[Offer]:
     for name in page.dice.shuffled(names)[:_MOST_TRIED]:
         mentions = sum(len(re.findall(rf"\b{name}\b", text)) for text in texts)
         hidden = addresses.count(name.casefold())
-        if _is_fact(name) or not 2 <= mentions == file.count(name.casefold()) - hidden:
+        if is_fact(name) or not 2 <= mentions == file.count(name.casefold()) - hidden:
             continue
         new, root = page.dice.pick(_NEW_NAMES), page.document.root
         edit = {"op": "replace-text", "id": root.id, "find": name, "with": new, "all": True}
@@ -157,6 +155,7 @@ def _phrases(page: Page) -> list[tuple[Node, str]]:
         if text_of(node).rstrip().endswith((".", "!", "?", "。"))
         for run in plain_runs(node)
         for phrase in _PHRASE.findall(run) or _UNSPACED.findall(run)
+        if not any(map(is_small, phrase.split()))
     ]
     tried = page.dice.shuffled(found)[:_MOST_TRIED]
     return [(node, phrase) for node, phrase in tried if page.count(phrase) == 1]
@@ -173,20 +172,6 @@ def _with_mark(run: Node, mark: Node, span: Formatted) -> Node:
     if not any(run is each for each in span.content):
         return run
     return run._replace(marks=tuple(mark if n.type == mark.type else n for n in run.marks))
-
-
-def _is_fact(word: str) -> bool:
-    return word.isdecimal() or any(word in names for names in _MONTHS_AND_DAYS)
-
-
-def _other(word: str, page: Page) -> str:
-    if word.isdecimal():
-        # Downwards where there is room, so that no month gets a day 32.
-        return str(int(word) + page.dice.between(1, 4) * (-1 if int(word) > 5 else 1))
-    for names in _MONTHS_AND_DAYS:
-        if word in names:
-            return page.dice.pick([each for each in names if each != word])
-    return page.dice.pick(_NEW_NAMES) if word[0].isupper() else words.word(page.dice)
 
 
 def _strings(page: Page, nodes: list[Node]) -> Iterator[str]:

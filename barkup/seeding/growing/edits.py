@@ -13,6 +13,7 @@ from barkup.patch.operations.base import Fields
 from barkup.seeding.dice import Dice
 from barkup.seeding.growing import words
 from barkup.seeding.growing.trees import NoValue, Shapes, Tree, attribute_value, attributes_for
+from barkup.seeding.wordings import reworded
 
 Proposal = Fields | None
 
@@ -155,13 +156,10 @@ class _NativeEdits(Edits):
     def _replace_text(self, node: Node) -> Proposal:
         runs = [run.text or "" for run in node.children if run.type == TEXT]
         found = _WORDS.findall(self._dice.pick(runs)) if runs and node.type not in _CODE else []
-        if not found:
-            return None
-        longer = [(lead, word, trail) for lead, word, trail in found if len(word) > 4]
-        lead, old, trail = self._dice.pick(longer or found)
-        new = words.word(self._dice)
-        new = new.capitalize() if old[0].isupper() else new
-        return {"id": node.id, "find": lead + old + trail, "with": lead + new + trail}
+        for lead, old, trail in self._dice.shuffled(found):
+            if new := reworded(lead, old, self._dice):
+                return {"id": node.id, "find": lead + old + trail, "with": lead + new + trail}
+        return None
 
     def _is_movable(self, node: Node) -> bool:
         """Whether a node is neither in a sentence nor the only one of its type, like `head`."""

@@ -1,6 +1,6 @@
 """The operators that corrupt a task's patch, by the name of the class that each makes."""
 
-from barkup.seeding.operators import hidden, visible
+from barkup.seeding.operators import hidden, quoted, visible
 from barkup.seeding.operators.fault import Fault, NotApplicable, Operator
 
 __all__ = ["OPERATORS", "Fault", "NotApplicable", "Operator"]
@@ -26,6 +26,10 @@ OPERATORS: dict[str, Operator] = {
     "missing-all": visible.missing_all,
     "bad-occurrence": visible.bad_occurrence,
     "stray-through": visible.stray_through,
+    "near-miss": quoted.near_miss,
+    "two-matches": quoted.two_matches,
+    "open-fence": quoted.open_fence,
+    "dropped-link": quoted.dropped_link,
     "id-collision": hidden.id_collision,
     "hidden-enum": hidden.hidden_enum,
     "hidden-range": hidden.hidden_range,

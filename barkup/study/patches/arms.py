@@ -1,24 +1,26 @@
 """Reading a study's arms. An arm is one way of asking a model, and can set any of `Settings`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
+from itertools import combinations
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from barkup.editing.feedback import STYLES, Template
-from barkup.editing.settings import Settings
+from barkup.editing.settings import Edits, Settings
 from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes
+from barkup.seeding.cases import Case
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
 from barkup.study.schema import COUNT, SAMPLING, TEXT, table
-from barkup.text.wording import listing, quote, suggest
+from barkup.text.wording import listing, plural, quote, suggest
 
 Table = Mapping[str, Any]
 
-UNSEEDED = "unseeded"
+DEFAULT, UNSEEDED = "default", "unseeded"
 TOP_LEVEL_KEYS = ("view", "mode", "reader", "rounds", "show_rules")
 """The keys of `[settings]` that may also stand at the top of study.toml."""
 
@@ -80,18 +82,30 @@ class Arm:
     system: str | None = None
     instructions: str | None = None
     sampling: Table = field(default_factory=dict)
+    like_fault: bool = False
+    """Whether it asks for the kind of edit that a case's fault is in, unless it sets `edits`."""
+
+    def settings_for(self, case: Case) -> Settings:
+        """Settle the loop's settings for one case."""
+        edits = self.settings.edits or (case.edits if self.like_fault else None)
+        return _with_fixed_schema(
+            replace(self.settings, edits=edits).for_document(case.task.document)
+        )
 
     def terms(self) -> dict[str, object]:
         """List the settings that apply to this arm's edit format, as JSON data."""
         own = {
             each.name: getattr(self, each.name) for each in fields(self) if each.name != "settings"
         }
-        every = {each.name: getattr(self.settings, each.name) for each in fields(Settings)} | own
+        settings = _with_fixed_schema(self.settings)
+        every = {each.name: getattr(settings, each.name) for each in fields(Settings)} | own
+        del every["like_fault"], every["sampling"]
+        if settings.edits is None:
+            del every["edits"]  # Older locks have no such key, and their runs must still resume.
         if isinstance(self.settings.feedback, Template):
             every["template"] = self.settings.feedback.text
         kept = every if self.edit_format == PATCH else {*_OF_EVERY_FORMAT, "template"}
         terms = {name: _plain(value) for name, value in every.items() if name in kept}
-        del terms["sampling"]
         return {**terms, **self.sampling}
 
 
@@ -124,7 +138,8 @@ def read_arms(protocol: Table, folder: Path) -> dict[str, Arm]:
     arms = {}
     for name, given in keys.items():
         with _naming(name):
-            arms[name] = _arm({**defaults, **given}, templates)
+            like_fault = seeded and not (name == DEFAULT and name in protocol["arms"])
+            arms[name] = _arm({**defaults, **given, "like_fault": like_fault}, templates)
     return arms
 
 
@@ -148,6 +163,25 @@ def misleading_names(protocol: Table, arms: Mapping[str, Arm]) -> Iterator[str]:
             )
 
 
+def unsaid_differences(arms: Mapping[str, Arm], cases: Sequence[Case]) -> Iterator[str]:
+    """Warn of arms that on these cases differ in more than their keys say, or in nothing."""
+    for (first, one), (second, other) in combinations(arms.items(), 2):
+        pair = f"The arms {quote(first)} and {quote(second)}"
+        settled = [(one.settings_for(case), other.settings_for(case)) for case in cases]
+        unlike = sum(ours.edits != theirs.edits for ours, theirs in settled)
+        if unlike and not (one.settings.edits or other.settings.edits):
+            yield (
+                f"{pair} also differ in edits: on {plural(unlike, 'task')}, one is asked for blocks "
+                "and the other for a patch by id. Set edits to compare like with like."
+            )
+        is_same = all(
+            replace(one, settings=ours) == replace(other, settings=theirs)
+            for ours, theirs in settled
+        )
+        if is_same and one.terms() != other.terms():
+            yield f"{pair} come to the same on these documents, so any difference is chance."
+
+
 @contextmanager
 def _naming(arm: str) -> Iterator[None]:
     try:
@@ -158,6 +192,8 @@ def _naming(arm: str) -> Iterator[None]:
 
 def _implied_by_name(templates: Table, seeded: bool) -> dict[str, Table]:
     return {
+        DEFAULT: {},
+        **{name: {"edits": name} for name in get_args(Edits)},
         **{name: {"edit_format": name} for name in (PATCH, *TEXT_FORMATS)},
         **{name: {"feedback": name, "seeded": seeded} for name in (*STYLES, *templates)},
         UNSEEDED: {"seeded": False},
@@ -168,9 +204,11 @@ def _check_format(given: Table, own: Table) -> None:
     if (edit_format := given.get("edit_format", PATCH)) == PATCH:
         return
     if given.get("seeded"):
-        raise BarkupError("Only an anchored patch can be seeded. Give it seeded = false.")
+        raise BarkupError("Only barkup's own edits can be seeded. Give it seeded = false.")
     if stray := [key for key in own if key not in {"name", *_OF_EVERY_FORMAT}]:
-        raise BarkupError(f"{stray[0]} is for anchored patches, and not for {quote(edit_format)}.")
+        raise BarkupError(
+            f"{stray[0]} is for barkup's own edits, and not for {quote(edit_format)}."
+        )
 
 
 def _arm(given: Table, templates: Table) -> Arm:
@@ -181,15 +219,20 @@ def _arm(given: Table, templates: Table) -> Arm:
         if each.name in given and each.name not in ours
     }
     settings = Settings(**chosen)
-    # The loop would drop a schema that the server refuses. A study must send what it says.
-    send_as = settings.send_as
-    settings = replace(settings, structured="output" if send_as == "auto" else send_as or False)
+    if isinstance(settings.structured, str) and settings.edits is None:
+        settings = replace(settings, edits="anchored")
     feedback = ours["feedback"] = given.get("feedback", settings.feedback)
     if feedback not in (known := [*STYLES, *templates]):
         advice = suggest(feedback, known)
         raise BarkupError(f"{quote(feedback)} is no feedback style or template. {advice}")
     worded = Template(templates[feedback]) if feedback in templates else feedback
     return Arm(replace(settings, feedback=worded), **ours)
+
+
+def _with_fixed_schema(settings: Settings) -> Settings:
+    """The loop would drop a schema that the server refuses, and a study must send what it says."""
+    send_as = settings.send_as
+    return replace(settings, structured="output" if send_as == "auto" else send_as or False)
 
 
 def _normal(keys: Table, folder: Path) -> dict[str, Any]:

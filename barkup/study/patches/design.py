@@ -19,12 +19,13 @@ from barkup.formats.registry import dump_bytes, loads
 from barkup.seeding.cases import Case
 from barkup.seeding.grading import OwnCheck, differences
 from barkup.seeding.prompt import has_word
+from barkup.seeding.replies import right_patch
 from barkup.seeding.rows import stored
 from barkup.seeding.tasks import Task
 from barkup.study.design import ECHO, ORACLE, Design, Findings, GraderFailed, Subject, Trial
-from barkup.study.patches.arms import Arm
+from barkup.study.patches.arms import Arm, unsaid_differences
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
-from barkup.study.patches.edits.anchored import PatchConversation
+from barkup.study.patches.edits.own import PatchConversation
 from barkup.study.patches.edits.text import TextConversation, file_text
 from barkup.study.report.cells import Cell
 from barkup.text.jsontext import JsonError, parse_json, write_json
@@ -59,7 +60,9 @@ class Patches(Design):
             return None
         if form := TEXT_FORMATS.get(self.by_name[arm].edit_format):
             return form.answer(file_text(request.document), file_text(request.expected))
-        return write_json(request.patch)
+        if self.by_name[arm].settings_for(self.cases[task]).edits == "quoted":
+            return self._open(self.cases[task], arm).answer()
+        return write_json(right_patch(request))
 
     def task_fingerprint(self, task: str) -> object:
         case = self.cases[task]
@@ -95,11 +98,10 @@ class Patches(Design):
         idle = Counter(flaw for t in tasks if t.checks for flaw in t.checks.idle(t.document))
         for flaw, count in idle.items():
             yield f"In {plural(count, 'task')} of {len(tasks):,}, {flaw} to keep."
-        for name, arm in self.by_name.items():
-            if arm.edit_format == PATCH:
-                yield from cautions(
-                    name, arm, self.cases.values(), partial(self.messages, arm=name)
-                )
+        ours = {name: arm for name, arm in self.by_name.items() if arm.edit_format == PATCH}
+        yield from unsaid_differences(ours, list(self.cases.values()))
+        for name, arm in ours.items():
+            yield from cautions(name, arm, self.cases.values(), partial(self.messages, arm=name))
 
     def run(self, trial: Trial) -> Cell:
         case, subject = self.cases[trial.task], trial.subject.name
@@ -171,7 +173,16 @@ class Patches(Design):
             _require_fair(case, name, arm.edit_format)
             conversation = TextConversation(form, task, arm.settings, arm.instructions)
         else:
-            conversation = PatchConversation(task, arm.settings, arm.instructions, focus=arm.focus)
+            settings = arm.settings_for(case)
+            if arm.seeded and settings.edits != case.edits:
+                raise BarkupError(
+                    f"The arm {quote(name)} asks for {settings.edits} edits, and the fault seeded "
+                    f"in task {quote(task.id)} is in {case.edits} ones. Leave edits out of the "
+                    'arm, or change the matrix: "quoted" has the faults of quoted edits.'
+                )
+            if settings.edits == "quoted":
+                _require_fair(case, name, PATCH)
+            conversation = PatchConversation(task, settings, arm.instructions, focus=arm.focus)
         if arm.system:
             content = "\n\n".join(filter(None, (arm.system, arm.instructions)))
             conversation.messages[0] = {"role": "system", "content": content}
@@ -211,7 +222,9 @@ def cautions(name: str, arm: Arm, cases: Iterable[Case], opening: Opening) -> It
 def _flaws(case: Case, arm: Arm, opening: Opening) -> Iterator[str]:
     task, offered = case.task, arm.settings.operations
     is_offered = offered is None or all(operation["op"] in offered for operation in task.patch)
-    if task.patch and not (is_offered and apply_reply(task.document, write_json(task.patch)).ok):
+    if task.patch and not (
+        is_offered and apply_reply(task.document, write_json(right_patch(task))).ok
+    ):
         yield "the right patch has an operation in a form not offered, so control:oracle may fail"
     if not arm.seeded:
         return

@@ -88,6 +88,8 @@ def _arm_notes(arms: Mapping[str, Arm]) -> Iterator[str]:
         pair = f"The arms {quote(first)} and {quote(second)}"
         differ = {key for key, value in one.terms().items() if other.terms().get(key) != value}
         differ |= other.sampling.keys() - one.sampling.keys()
+        if one.like_fault != other.like_fault:
+            differ.add("edits")
         if not differ:
             yield f"{pair} are the same, so any difference between them is chance."
         elif differ <= {"feedback", "template"} and not one.seeded and one.settings.rounds == 1:

@@ -1,8 +1,8 @@
 """The ways of asking a model for an edit.
 
-An `anchored` patch goes through production's own conversation. Its rivals work on the text of the
-file: each says how to write its replies and how to apply one, and `text` holds the conversation
-for all of them. Every format ends in a document that has passed the same grammar.
+barkup's `own` two, quoted and anchored, go through production's conversation. Its rivals work on
+the text of the file: each says how to write its replies and how to apply one, and `text` holds the
+conversation for all of them. Every format ends in a document that has passed the same grammar.
 """
 
 from barkup.study.patches.edits import json_patch, rewrite, search_replace

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher, get_close_matches
+from difflib import get_close_matches
 
+from barkup.editing.reply.blocks import read_blocks
+from barkup.seeding.replies import in_blocks, line_edits
 from barkup.study.patches.edits.text import TextFormat, refusal
 from barkup.text.wording import quote
 
@@ -26,29 +28,18 @@ be part of a line, or several lines. Blocks are applied in order. To insert, sea
 beside the place and repeat it in the replacement. To move, delete in one block and insert in \
 another."""
 
-_OPENING = re.compile(r"^[ \t]*<{5,9} ?SEARCH[ \t]*\n", re.MULTILINE)
-_DIVIDER = re.compile(r"^[ \t]*={5,9}[ \t]*\n", re.MULTILINE)
-_CLOSING = re.compile(r"^[ \t]*>{5,9} ?REPLACE[ \t]*$", re.MULTILINE)
-
 
 def apply(text: str, reply: str) -> str:
-    bodies = _OPENING.split(reply)[1:]
-    if not bodies:
+    """Splice in each block, with none of barkup's checks and none of a block's options."""
+    blocks = list(read_blocks(reply, text.__contains__))
+    if not blocks:
         raise refusal("no-block", "The reply holds no block that begins with <<<<<<< SEARCH.")
-    for number, body in enumerate(bodies, 1):
+    for number, block in enumerate(blocks, 1):
         place = f"block {number}"
-        text = _replaced(text, *_halves(body, text, place), place)
+        if block.fault:
+            raise refusal("bad-block", block.fault.issue.message, place)
+        text = _replaced(text, block.old + "\n", block.new and block.new + "\n", place)
     return text
-
-
-def _halves(body: str, text: str, place: str) -> tuple[str, str]:
-    closing = _CLOSING.search(body)
-    dividers = list(_DIVIDER.finditer(body, 0, closing.start())) if closing else []
-    if not (closing and dividers):
-        raise refusal("bad-block", "It needs a line ======= and a line >>>>>>> REPLACE.", place)
-    # A file can have such a line of its own, as under a Markdown heading.
-    divider = next((d for d in reversed(dividers) if body[: d.start()] in text), dividers[0])
-    return body[: divider.start()], body[divider.end() : closing.start()]
 
 
 def _replaced(text: str, search: str, replacement: str, place: str) -> str:
@@ -80,34 +71,10 @@ def _readings(search: str, replacement: str) -> Iterator[tuple[str, str]]:
     yield r"\s+".join(map(re.escape, search.split())), replacement.strip()
 
 
-def answer(old: str, new: str) -> str:
-    """Write a block for each change, last first, with the fewest lines that make it unique."""
-    lines, wanted = (re.findall(r".*\n", text) for text in (old, new))
-    written = []
-    for kind, start, end, first, last in reversed(
-        SequenceMatcher(None, lines, wanted).get_opcodes()
-    ):
-        if kind == "equal":
-            continue
-        low, high, text = start, end, "\n" + "".join(lines)
-        while not _occurs_once("".join(lines[low:high]), text):
-            low, high = max(0, low - 1), high + 1
-        search = "".join(lines[low:high])
-        replacement = "".join([*lines[low:start], *wanted[first:last], *lines[end:high]])
-        written.append(f"<<<<<<< SEARCH\n{search}=======\n{replacement}>>>>>>> REPLACE")
-        lines[start:end] = wanted[first:last]
-    return "\n\n".join(written)
-
-
-def _occurs_once(search: str, text: str) -> bool:
-    whole = f"\n{search}" == text
-    return whole or (bool(search.strip()) and text.find(f"\n{search}") == text.rfind(f"\n{search}"))
-
-
 FORMAT = TextFormat(
     _PROMPT,
     rejected="The edit was invalid.",
     resend="Nothing was applied. Send all the blocks again, corrected, against the original file.",
     apply=apply,
-    answer=answer,
+    answer=lambda old, new: in_blocks(line_edits(old, new)),
 )

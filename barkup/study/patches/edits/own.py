@@ -1,4 +1,4 @@
-"""Asking for barkup's own patch, through the same `Conversation` that `edit()` uses."""
+"""Asking in barkup's own way, quoted or anchored, through the same `Conversation` that `edit()` uses."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,7 @@ from barkup.document.issues import Issue
 from barkup.editing.conversation import Conversation
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
+from barkup.seeding.replies import in_blocks, right_edits, right_patch
 from barkup.seeding.tasks import Task
 from barkup.text.jsontext import write_json
 
@@ -34,5 +35,7 @@ class PatchConversation(Conversation):
         return self.result.issues
 
     def answer(self) -> str:
-        """Write the right patch in the model's short ids, giving out new ones where needed."""
-        return write_json(self._names.to_model(self._task.patch))
+        """Write the right reply in blocks if they were asked for, or in the model's short ids."""
+        if self._settings.edits == "quoted" and (edits := right_edits(self._task)):
+            return in_blocks(edits)
+        return write_json(self._names.to_model(right_patch(self._task)))
