@@ -23,6 +23,16 @@ _LOOKS = {
 }
 """Attributes that a new link, table or list may have unasked, as its neighbours often do."""
 
+_UNSHOWN = (
+    "target",
+    "rel",
+    "class",
+    "layout",
+    "isNumberColumnEnabled",
+    "execution_count",
+    "outputs",
+)
+"""Attributes that the view of an editor or a notebook leaves out, and a retyped copy lacks."""
 _TABLES = frozenset({"table", "simpletable"})
 _HEADERS = frozenset({"th", "tableHeader", "table_header"})
 _BOLD = frozenset({"strong", "bold"})
@@ -130,6 +140,11 @@ class _OutlineComparison:
         """Whether a part of the right answer is new, and not an old one in other words."""
         return (part.type, part.text) in self._added and part.type in self._more
 
+    def _is_copy(self, part: OutlinePart) -> bool:
+        """Whether a part is copied in a format whose view leaves things out."""
+        has_view = not self._original.document.format.is_edited_as_text
+        return has_view and self._is_added(part) and (part.type, part.text) in self._old
+
     def _with_nulls(self, part: OutlinePart, other: OutlinePart) -> OutlinePart:
         """Read a YAML list or mapping that the edit has emptied as null, if `other` has it so.
 
@@ -178,7 +193,9 @@ class _OutlineComparison:
             ours, theirs = self._value(wanted, key), self._value(got, key)
             if key in rules and rules[key].ref is not None and isinstance(theirs, str):
                 theirs = self._renamed.get(theirs, theirs)
-            if not (is_new and ours is ABSENT and key in _LOOKS.get(wanted.type, ())):
+            is_styled = is_new and ours is ABSENT and key in _LOOKS.get(wanted.type, ())
+            is_retyped = key in _UNSHOWN and theirs in (ABSENT, None, []) and self._is_copy(wanted)
+            if not (is_styled or is_retyped):
                 yield from _unlike(quote(key), ours, theirs)
 
     def _value(self, part: OutlinePart, key: str) -> object:

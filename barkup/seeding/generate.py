@@ -28,6 +28,7 @@ from barkup.seeding.grading import differences
 from barkup.seeding.growing.edits import Edits, edit_kinds, edits_of
 from barkup.seeding.growing.trees import grow
 from barkup.seeding.matrix import Matrix
+from barkup.seeding.replies import quoted_text
 from barkup.seeding.requests import request_for
 from barkup.seeding.scheduler import Scheduler, TaskTurn
 from barkup.seeding.tasks import PINNED_CLASS, Patch, Task, focus_for, patched
@@ -301,6 +302,9 @@ def _everyday(page: Page, kind: str, fault: str | None, matrix: Matrix) -> Itera
         result = document.apply(offer.patch)
         # A request is unfair if barkup would refuse its plain answer from a model, as a loss.
         if not (result.ok and apply_reply(document, write_json(offer.patch)).ok):
+            return None
+        # What the view leaves out, such as a cell's run count, nobody asks a model to change.
+        if quoted_text(result.document) == quoted_text(document):
             return None
         focus = tuple(node.id for node in offer.focus)
         extra = {PINNED_CLASS: fault} if fault else {}

@@ -52,6 +52,7 @@ def line_edits(old: str, new: str, *, joined: bool = False) -> Iterator[LineEdit
         lines[start:end] = wanted[first:last]
 
 
+@lru_cache(maxsize=8)
 def quoted_text(document: Document) -> str:
     """Give the text that a model quotes, with plain line ends."""
     return quotable(document).text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n") + "\n"

@@ -1,4 +1,8 @@
-"""Changes of wording that a person could ask for: another date or number, or a like word."""
+"""Words that a person could ask to change or to stress: dates, numbers, like words and things."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
 
 from barkup.seeding.dice import Dice
 
@@ -14,49 +18,74 @@ _LIKE_WORDS = """
     begins starts, big large, buy purchase, choose select, currently now, customers clients,
     difficult hard, easy simple, entire whole, essential vital, frequently often, great excellent,
     helpful useful, important crucial, includes contains, main principal, maybe perhaps,
-    mistake error, mistakes errors, multiple several, normally usually, photo picture,
+    mistake error, mistakes errors, normally usually, photo picture,
     photos pictures, problem issue, problems issues, provides offers, quickly rapidly,
     remove delete, requires needs, should must, simple easy, specific particular,
-    typically usually, useful helpful, usually normally, various several, very really
+    typically usually, useful helpful, usually normally, very really
 """
 _SYNONYMS = dict(pair.split() for pair in _LIKE_WORDS.split(","))
 _SMALL_WORDS = frozenset(
     [
+        "a",
         "about",
         "after",
         "also",
+        "an",
+        "and",
+        "are",
+        "as",
+        "at",
+        "be",
         "been",
         "before",
         "being",
         "between",
         "both",
+        "but",
+        "by",
+        "can",
         "could",
         "does",
         "each",
         "either",
         "even",
         "every",
+        "for",
         "from",
+        "has",
         "have",
         "here",
+        "if",
+        "in",
         "into",
+        "is",
+        "it",
+        "its",
         "just",
         "like",
         "many",
+        "may",
         "more",
         "most",
         "much",
         "must",
+        "not",
+        "of",
+        "on",
         "only",
+        "or",
         "other",
+        "our",
         "over",
         "same",
         "should",
         "since",
+        "so",
         "some",
         "such",
         "than",
         "that",
+        "the",
         "their",
         "them",
         "then",
@@ -66,9 +95,11 @@ _SMALL_WORDS = frozenset(
         "this",
         "those",
         "through",
+        "to",
         "under",
         "until",
         "very",
+        "was",
         "were",
         "what",
         "when",
@@ -76,14 +107,19 @@ _SMALL_WORDS = frozenset(
         "whether",
         "which",
         "while",
+        "who",
         "will",
         "with",
         "within",
         "without",
         "would",
+        "you",
         "your",
     ]
 )
+_ARTICLES = frozenset({"the", "a", "an", "your", "our", "its", "their"})
+_CLAUSE_END = re.compile(r"[,.;:!?](?=\s|$)")
+_MOST_WORDS = 3
 
 
 def is_fact(word: str) -> bool:
@@ -91,9 +127,31 @@ def is_fact(word: str) -> bool:
     return word.isdecimal() or word in (*_DAYS, *_MONTHS)
 
 
-def is_small(word: str) -> bool:
-    """Whether a word only joins others, so that nobody would stress or link it."""
-    return word.lower() in _SMALL_WORDS
+def noun_phrases(text: str) -> Iterator[str]:
+    """Find the names of things in English: the words from an article to the next small word."""
+    *clauses, unfinished = _CLAUSE_END.split(text)
+    for clause in clauses:
+        yield from _after_articles(clause.split(), is_finished=True)
+    # The last words may go on in the next run of text.
+    yield from _after_articles(unfinished.split(), is_finished=False)
+
+
+def _after_articles(words: list[str], *, is_finished: bool) -> Iterator[str]:
+    for place, word in enumerate(words):
+        if word.lower() in _ARTICLES:
+            rest = words[place + 1 : place + 2 + _MOST_WORDS]
+            phrase = list(takewhile(lambda each: each.lower() not in _SMALL_WORDS, rest))
+            is_plain = all(each.isalpha() and len(each) > 2 for each in phrase)
+            is_whole = 0 < len(phrase) <= _MOST_WORDS and (is_finished or phrase != rest)
+            if is_plain and is_whole and not _may_have_verb(phrase):
+                yield " ".join(phrase)
+
+
+def _may_have_verb(phrase: list[str]) -> bool:
+    """Guess from its endings that a phrase runs on, as "codes listed" and "shop opens" do."""
+    runs_on = any(each.endswith("s") for each in phrase[:-1])
+    endings = ("ed", "ing", "ly", "s") if phrase[1:] else ("ed", "ing", "ly")
+    return runs_on or phrase[-1].endswith(endings)
 
 
 def reworded(lead: str, word: str, dice: Dice) -> str | None:
@@ -101,7 +159,9 @@ def reworded(lead: str, word: str, dice: Dice) -> str | None:
     if word.isdecimal():
         # Downwards where there is room, so that no month gets a day 32.
         step = dice.between(1, 4) * (-1 if int(word) > 5 else 1)
-        other = int(word) + step
+        # A round number gives way to another, but a year stays near.
+        is_round = word.endswith("00") and word != "2000"
+        other = int(word) + (100 if is_round else step)
         # Going to or from 1 would change the noun after it too.
         return None if 1 in (int(word), other) or word.startswith("0") else str(other)
     for names in (_DAYS, _MONTHS):

@@ -62,7 +62,7 @@ class TaskLabel:
 
 @dataclass(frozen=True, slots=True)
 class Subject:
-    """One `--model`: `provider:name`, `control:oracle`, `control:echo` or `agent:NAME`."""
+    """One `--model`: a provider's or a scripted chat model, a control, or `agent:NAME`."""
 
     name: str
     kind: Literal["chat", "control", "agent"]

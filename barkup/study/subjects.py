@@ -11,6 +11,7 @@ from barkup.study.design import ECHO, ORACLE, Subject
 from barkup.text.wording import quote, suggest
 
 CONTROLS = (ORACLE, ECHO)
+SCRIPT = "script"
 ANY_MODEL = "one model"
 """The name shown in a plan that names no model. It gets the defaults of a hosted model."""
 
@@ -46,16 +47,22 @@ def subject_named(given: str) -> Subject:
         return Subject(name, "control")
     if prefix == "agent":
         return Subject(name, "agent")
-    if prefix not in PROVIDERS:
-        choices = [*PROVIDERS, "control", "agent"]
+    if prefix not in (*PROVIDERS, SCRIPT):
+        choices = [*PROVIDERS, SCRIPT, "control", "agent"]
         raise BarkupError(f"There is no provider {quote(prefix)}. {suggest(prefix, choices)}")
     return Subject(name, "chat")
 
 
+def script_of(model: str) -> str | None:
+    """Give the file of a model that is named `script:FILE.py`."""
+    prefix, _, file = model.partition(":")
+    return file if prefix == SCRIPT else None
+
+
 def sampling_for(model: str, table: Mapping[str, Any], overrides: Mapping[str, object]) -> Sampling:
     """Settle a model's sampling. The command line wins, then its own table, then the study's."""
-    common = table.get("sampling", {})
-    temperature, max_tokens = default_sampling("openai:any" if model == ANY_MODEL else model)
+    common, is_unknown = table.get("sampling", {}), model == ANY_MODEL or script_of(model)
+    temperature, max_tokens = default_sampling("openai:any" if is_unknown else model)
     defaults = {
         "temperature": "none" if temperature is None else temperature,
         "max_tokens": max_tokens,

@@ -146,9 +146,9 @@ def test_cases_that_an_arm_would_spoil_are_named(armed, tmp_path):
     assert 'In arm "hinted", the prompt shows a cause that should be hidden' in shown
 
 
-def test_a_new_study_is_of_version_2(tmp_path):
+def test_a_new_study_is_of_version_3(tmp_path):
     study("new", tmp_path / "mine")
-    assert "\nversion = 2\n" in (tmp_path / "mine/study.toml").read_text()
+    assert "\nversion = 3\n" in (tmp_path / "mine/study.toml").read_text()
 
 
 def test_an_arms_own_sampling_is_sent_locked_and_wins(armed, out):

@@ -68,7 +68,7 @@ class Page:
         """Give the fewest first words of a passage that occur nowhere else, if there are any."""
         words = text_of(node).split()
         for length in range(min(_FEWEST_WORDS, len(words)), min(_MOST_WORDS, len(words)) + 1):
-            start = " ".join(words[:length]).rstrip(",;:.")
+            start = " ".join(words[:length]).rstrip(",;:. ")
             if start and '"' not in start and self.count(start) == 1:
                 return start
         return None

@@ -9,16 +9,17 @@ from barkup.notation.tags import escape
 from barkup.seeding.everyday.customs import ADDRESS_KEYS, LINKS, STYLES
 from barkup.seeding.everyday.page import Formatted, Offer, Page, plain_runs, said
 from barkup.seeding.growing import words
-from barkup.seeding.wordings import is_fact, is_small, reworded
+from barkup.seeding.wordings import is_fact, noun_phrases, reworded
 from barkup.text.wording import listing
 
 _WORD = r"[^\W\d_]"
-_PHRASE = re.compile(rf"(?<!\S)(?=({_WORD}{{4,}} {_WORD}{{4,}})(?:[\s,.;:!?]|$))")
+_CLOSING_PAIR = re.compile(rf"(?<!\S)({_WORD}{{4,}} {_WORD}{{4,}})[.!?](?!\S)")
 _UNSPACED = re.compile(r"(?=([\u3040-\u9fff]{4}))")
 _IN_CONTEXT = re.compile(
     rf"(?<!\S)(?=((?:{_WORD}+ ){{1,2}})(\d{{1,4}}|{_WORD}{{3,}})(?:[\s,;]|\.(?!\S)))"
 )
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]{3,}(?: [A-Z][a-z]+)*\b")
+_NAME_IN_FULL = re.compile(r"\b(?!The )[A-Z][A-Za-z]+(?: [A-Z][a-z]+)*\b")
 _NEW_NAMES = ("Alder", "Bramley", "Corvid", "Dunmore", "Elmstead", "Fenwick", "Garnet", "Halcyon")
 _REWRITES = (
     "For the details: {}.",
@@ -100,7 +101,7 @@ def add_link(page: Page) -> Iterator[Offer]:
         return
     kind, key = page.customs.link
     for node, phrase in _phrases(page):
-        address = words.text_for("url", page.dice)
+        address = _address_for(phrase, page)
         edit = {"op": "wrap-text", "id": node.id, "find": phrase, "type": kind}
         request = f'Link the words "{phrase}" to {address}'
         yield Offer(request, [edit | {"attributes": {key: address}}], [node])
@@ -113,7 +114,7 @@ def change_link(page: Page) -> Iterator[Offer]:
         # If the words are the address, the request would not say whether they change too.
         if link.type not in LINKS or key is None or span.words in str(link.attributes[key]):
             continue
-        address = words.text_for("url", page.dice)
+        address = _address_for(span.words, page)
         edit = {"op": "set-attribute", "id": link.id, "key": key, "value": address}
         if not link.id:
             moved = link.with_attributes(link.attributes | {key: address})
@@ -135,6 +136,10 @@ def rename(page: Page) -> Iterator[Offer]:
         hidden = addresses.count(name.casefold())
         if is_fact(name) or not 2 <= mentions == file.count(name.casefold()) - hidden:
             continue
+        # Nobody renames half of a name, such as "Silicon" in "Apple Silicon".
+        whole = sum(_NAME_IN_FULL.findall(text).count(name) for text in texts)
+        if whole < mentions or name.endswith("ing"):
+            continue
         new, root = page.dice.pick(_NEW_NAMES), page.document.root
         edit = {"op": "replace-text", "id": root.id, "find": name, "with": new, "all": True}
         request = f'Rename "{name}" to "{new}" everywhere.'
@@ -148,17 +153,29 @@ def rename(page: Page) -> Iterator[Offer]:
 
 
 def _phrases(page: Page) -> list[tuple[Node, str]]:
-    """Find pairs of unformatted words in running text that occur once in the whole document."""
-    found = [
-        (node, phrase)
+    """Find unformatted names of things in running text that occur once in the whole document.
+
+    In a language other than English, a sentence's last words have to do.
+    """
+    runs = [
+        (node, run)
         for node in page.candidates
         if text_of(node).rstrip().endswith((".", "!", "?", "。"))
         for run in plain_runs(node)
-        for phrase in _PHRASE.findall(run) or _UNSPACED.findall(run)
-        if not any(map(is_small, phrase.split()))
+    ]
+    found = [(node, phrase) for node, run in runs for phrase in noun_phrases(run)] or [
+        (node, phrase)
+        for node, run in runs
+        for phrase in _CLOSING_PAIR.findall(run) or _UNSPACED.findall(run)
     ]
     tried = page.dice.shuffled(found)[:_MOST_TRIED]
     return [(node, phrase) for node, phrase in tried if page.count(phrase) == 1]
+
+
+def _address_for(phrase: str, page: Page) -> str:
+    """Make up an address that suits a link's words."""
+    slug = "-".join(re.findall("[a-z0-9]+", phrase.lower())[:4]) or words.slug(page.dice)
+    return f"https://example.com/{slug}"
 
 
 def _spans(page: Page) -> Iterator[Formatted]:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from barkup.document.nodes import Node, own_text, text_of, walk
 from barkup.document.sections import level_of, siblings_from
 from barkup.seeding.everyday.page import Offer, Page, said
-from barkup.seeding.growing import words
 from barkup.seeding.requests import shown
 
 _CONTAINERS = ("section", "sect1", "sect2", "sect3", "chapter", "example")
@@ -39,7 +38,8 @@ class NamedSection(NamedTuple):
 def duplicate(page: Page) -> Iterator[Offer]:
     for each in page.dice.shuffled(_sections(page)):
         # The request would not say whether a link inside the copy leads to the copy.
-        if not each.is_keyed and not _has_inner_reference(page, each):
+        is_one_value = each.nodes[0].type == "item" and not page.passages
+        if not (each.is_keyed or is_one_value) and not _has_inner_reference(page, each):
             request = f"Duplicate {each.name}, and put the copy right after it."
             yield Offer(request, each.operation("copy", after=each.nodes[-1].id), each.nodes)
 
@@ -111,6 +111,7 @@ def _has_inner_reference(page: Page, section: NamedSection) -> bool:
 
 _LABEL_KEYS = ("title", "name", "label", "heading", "caption", "prompt", "text", "value")
 _LONGEST_LABEL = 60
+_REMARKS = ("new", "draft", "updated")
 _DATA_TYPES = ("object", "array", "item")
 
 
@@ -152,5 +153,6 @@ def _other(key: str, value: object, page: Page) -> object:
     if isinstance(value, int):
         return value + page.dice.between(1, 9)
     if isinstance(value, str) and (key in _LABEL_KEYS or re.match(r"[A-Z]\w* \w", value)):
-        return words.phrase(page.dice).capitalize()
+        is_short = len(value) <= _LONGEST_LABEL
+        return f"{value} ({page.dice.pick(_REMARKS)})" if value.strip() and is_short else None
     return None

@@ -37,7 +37,7 @@ def two_matches(task: Task) -> str:
                 yield LineEdit(words, new)
 
     need = "It needs a change of words that occur twice."
-    return _spoiled(task, narrowed, need, "ambiguous-match")
+    return _spoiled(task, narrowed, need, "several-matches")
 
 
 def open_fence(task: Task) -> str:
@@ -49,7 +49,9 @@ def open_fence(task: Task) -> str:
         if edit.new.strip():
             yield edit._replace(new=f"```markdown\n{edit.new}")
 
-    return _spoiled(task, fenced, "It needs new text with more of the document after it.")
+    return _spoiled(
+        task, fenced, "It needs new text with more of the document after it.", "beyond-quote"
+    )
 
 
 def dropped_link(task: Task) -> str:
@@ -67,9 +69,9 @@ def _spoiled(
     task: Task,
     spoil: Callable[[LineEdit], Iterable[LineEdit]],
     need: str,
-    reason: str | None = None,
+    reason: str,
 ) -> str:
-    """Find a reply with one spoiled block that is rejected, and for `reason` if one is given."""
+    """Find a reply with one spoiled block that is rejected for this reason."""
     if not task.document.format.has_text and not task.document.format.is_edited_as_text:
         raise NotApplicable("An app's own tree is edited by id.")
     edits = right_edits(task)
@@ -80,6 +82,6 @@ def _spoiled(
     )
     for reply in islice(replies, _MOST_TRIED):
         issues = apply_reply(task.document, reply).issues
-        if issues and reason in (None, issues[0].reason):
+        if issues and issues[0].reason == reason:
             return reply
     raise NotApplicable(need)

@@ -171,8 +171,8 @@ def unsaid_differences(arms: Mapping[str, Arm], cases: Sequence[Case]) -> Iterat
         unlike = sum(ours.edits != theirs.edits for ours, theirs in settled)
         if unlike and not (one.settings.edits or other.settings.edits):
             yield (
-                f"{pair} also differ in edits: on {plural(unlike, 'task')}, one is asked for blocks "
-                "and the other for a patch by id. Set edits to compare like with like."
+                f"{pair} also differ in edits: on {plural(unlike, 'task')}, one is asked for "
+                "blocks and the other for a patch by id. Set edits in both."
             )
         is_same = all(
             replace(one, settings=ours) == replace(other, settings=theirs)

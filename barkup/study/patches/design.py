@@ -9,7 +9,6 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from barkup.document.document import Document
 from barkup.document.handles import HANDLE
 from barkup.editing.gate import apply_reply, judge
 from barkup.editing.messages import Message
@@ -17,12 +16,13 @@ from barkup.errors import BarkupError
 from barkup.formats import Grammar
 from barkup.formats.registry import dump_bytes, loads
 from barkup.seeding.cases import Case
-from barkup.seeding.grading import OwnCheck, differences
+from barkup.seeding.grading import differences
 from barkup.seeding.prompt import has_word
 from barkup.seeding.replies import right_patch
 from barkup.seeding.rows import stored
 from barkup.seeding.tasks import Task
-from barkup.study.design import ECHO, ORACLE, Design, Findings, GraderFailed, Subject, Trial
+from barkup.study.design import ECHO, ORACLE, Design, Findings, Subject, Trial
+from barkup.study.own_code import OwnCheck
 from barkup.study.patches.arms import Arm, unsaid_differences
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
 from barkup.study.patches.edits.own import PatchConversation
@@ -146,7 +146,8 @@ class Patches(Design):
             # A text format's result was read from a file, so its nodes may have other handles.
             saved = loads(dump_bytes(task.expected), edited.grammar, format=edited.format)
             found = differences(replace(task, expected=saved), edited) and found
-        found += self._own_faults(task, edited)
+        if task.checks and task.checks.function:
+            found += self.own_checks[task.checks.function].faults(task, edited)
         graded = {"outcome": "valid-but-wrong" if found else "recovered", "differences": found}
         original, got = file_text(task.document), file_text(edited)
         if task.checks:
@@ -157,14 +158,6 @@ class Patches(Design):
             "diff": min((difference(each, got) for each in rights), key=len) if found else None,
             "collateral": min(collateral(original, n, got, correct=not found) for n in rights),
         }
-
-    def _own_faults(self, task: Task, edited: Document) -> list[str]:
-        if not (task.checks and task.checks.function):
-            return []
-        try:
-            return self.own_checks[task.checks.function].faults(task, edited)
-        except BarkupError as error:
-            raise GraderFailed(str(error)) from error
 
     def _open(self, case: Case, name: str) -> Conversation:
         arm, task = self.by_name[name], case.task

@@ -6,9 +6,9 @@ from itertools import combinations
 
 from barkup.errors import BarkupError
 from barkup.formats import Grammar
-from barkup.seeding.grading import OwnCheck
 from barkup.seeding.matrix import load_matrix
 from barkup.study.design import Source
+from barkup.study.own_code import OwnCheck
 from barkup.study.patches import requests
 from barkup.study.patches.arms import KEYS, TOP_LEVEL_KEYS, Arm, misleading_names, read_arms
 from barkup.study.patches.corpus import Corpus, read_corpus

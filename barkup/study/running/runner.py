@@ -11,6 +11,7 @@ from barkup.models import connect
 from barkup.study.budget import Budget
 from barkup.study.design import Design, Subject
 from barkup.study.hashing import short_digest
+from barkup.study.own_code import ScriptedModel
 from barkup.study.protocol import Study
 from barkup.study.report.cells import Cell, Status
 from barkup.study.running.pool import Executor, Schedule, ScheduledCell, WorkerPool
@@ -22,7 +23,7 @@ from barkup.study.storage.journal import Journal
 from barkup.study.storage.lock import Lock
 from barkup.study.storage.registration import agree_lock, open_run, propose
 from barkup.study.storage.terms import Terms, groups, locked_sampling
-from barkup.study.subjects import Sampling
+from barkup.study.subjects import Sampling, script_of
 
 GRACE_SECONDS = 15.0
 _NO_END = (
@@ -89,7 +90,7 @@ def run_study(
     progress = progress or Progress()
     subjects, terms = propose(study, options.models, folder, options.sampling)
     options.budget.check_prices(subjects)
-    models = _connect(terms, study.design, options)
+    models = _connect(terms, study, options)
     with ExitStack() as stack:
         execute, slots, notes = _executor(study, subjects, terms, options.scheduler, stack)
         stack.enter_context(sole_use(folder))
@@ -113,7 +114,7 @@ def run_study(
         return _summary(lock, history, recorder.ended, journal.failure or recorder.stop_cause)
 
 
-def _connect(terms: Terms, design: Design, options: Options) -> dict[tuple[str, str], Caller]:
+def _connect(terms: Terms, study: Study, options: Options) -> dict[tuple[str, str], Caller]:
     """Connect to each chat model, once for each sampling that its arms have."""
     transport = partial(
         connect, base_url=options.base_url, timeout=options.timeout, retries=options.retries
@@ -121,11 +122,13 @@ def _connect(terms: Terms, design: Design, options: Options) -> dict[tuple[str, 
 
     @cache
     def caller(model: str, sampling: Sampling) -> Caller:
+        if script := script_of(model):
+            return Caller(ScriptedModel(script, study.source.folder), sampling.max_tokens)
         return Caller(transport(model, **asdict(sampling)), sampling.max_tokens)
 
     return {
         (model, arm): caller(model, sampling)
-        for (model, arm), sampling in locked_sampling(terms, design).items()
+        for (model, arm), sampling in locked_sampling(terms, study.design).items()
     }
 
 

@@ -12,8 +12,9 @@ from barkup.editing.messages import Message
 from barkup.errors import BarkupError
 from barkup.study.design import Design, Findings, Subject, TaskLabel
 from barkup.study.hashing import code_digest, short_digest
+from barkup.study.own_code import source_of
 from barkup.study.protocol import DEFAULT_DESIGN, Study
-from barkup.study.subjects import Sampling, sampling_for
+from barkup.study.subjects import Sampling, sampling_for, script_of
 from barkup.text.wording import listing, plural, quote
 
 Terms = Mapping[str, Any]
@@ -163,6 +164,8 @@ def _model_terms(study: Study, subject: Subject, overrides: Mapping[str, object]
     terms: dict[str, object] = {}
     if (definition := study.design.subject_fingerprint(subject)) is not None:
         terms["definition"] = short_digest(definition)
+    if script := script_of(subject.name):
+        terms["definition"] = short_digest(source_of(script, study.source.folder))
     if subject.kind == "chat":
         sampling = sampling_for(subject.name, study.table, overrides)
         terms |= {"temperature": sampling.temperature, "maxTokens": sampling.max_tokens}

@@ -1,4 +1,4 @@
-"""Asking in barkup's own way, quoted or anchored, through the same `Conversation` that `edit()` uses."""
+"""Asking in barkup's own way, quoted or anchored, through the `Conversation` of `edit()`."""
 
 from collections.abc import Sequence
 
