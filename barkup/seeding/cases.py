@@ -102,7 +102,10 @@ def by_document(tasks: Iterable[Task]) -> Iterator[Task]:
         for task in tasks
     ]
     for task, cluster in zip(tasks, clusters_of(map(origin_of, rows)), strict=True):
-        yield task if cluster is None else replace(task, extra={**task.extra, "cluster": cluster})
+        if cluster is None or task.extra.get("cluster") not in (None, ""):
+            yield task
+        else:
+            yield replace(task, extra={**task.extra, "cluster": cluster})
 
 
 def first_case(task: Task, classes: Sequence[str], matrix: Matrix) -> Case:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,12 +12,14 @@ from barkup.formats.registry import dumps
 from barkup.text.jsonsource import COMMENT
 from barkup.text.wording import quote
 
+_FORMATS = ("yaml", "json-data")
 _JSON_COMMENT = re.compile(rf'"(?:[^"\\]++|\\.)*+"|({COMMENT})')
 _YAML_COMMENT = re.compile(r"#[^\r\n]*")
 
 
 class Comment(NamedTuple):
     words: str
+    line: int
     entry: str
     """The line of data that the comment stands on, or else the next one below it."""
 
@@ -33,7 +35,7 @@ def comment_faults(original: Document, wanted: Document, got: Document) -> Itera
 
     The comment of a removed entry may stay or go, and that of a copied entry may be copied or not.
     """
-    if original.format.name not in ("yaml", "json-data"):
+    if original.format.name not in _FORMATS:
         return
     before, right, after = map(_read, (original, wanted, got))
     gone = before.lines - right.lines if right.lines.total() < before.lines.total() else Counter()
@@ -49,6 +51,26 @@ def comment_faults(original: Document, wanted: Document, got: Document) -> Itera
     for words in present:
         if words not in needed and words not in optional:
             yield f"The comment {quote(words)} is new."
+
+
+def comment_faults_outside(
+    original: Document, old_ids: Collection[str], got: Document, new_ids: Collection[str]
+) -> Iterator[str]:
+    """Name each comment that an edit has lost or made up outside some nodes."""
+    if original.format.name in _FORMATS:
+        old, new = _outside(original, old_ids), _outside(got, new_ids)
+        yield from (f"The comment {quote(words)} is gone." for words in old - new)
+        yield from (f"The comment {quote(words)} is new." for words in new - old)
+
+
+def _outside(document: Document, ids: Collection[str]) -> Counter[str]:
+    text, spans = dumps(document), document.format.spans(document) or {}
+    inside = {
+        line
+        for start, end in (spans[each] for each in ids)
+        for line in range(text.count("\n", 0, start), text.count("\n", 0, end) + 1)
+    }
+    return Counter(each.words for each in _read(document).comments if each.line not in inside)
 
 
 @lru_cache(maxsize=4)
@@ -68,7 +90,7 @@ def _read(document: Document) -> CommentedFile:
     entries = lines.copy()
     for number in reversed(range(len(lines) - 1)):
         entries[number] = lines[number] or entries[number + 1]
-    comments = [Comment(words, entries[number]) for words, number in waiting if words]
+    comments = [Comment(words, number, entries[number]) for words, number in waiting if words]
     return CommentedFile(comments, Counter(filter(None, lines)))
 
 

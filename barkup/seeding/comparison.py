@@ -11,7 +11,7 @@ from barkup.document.effects import ABSENT
 from barkup.document.nodes import Node
 from barkup.formats.data.values import ARRAY, OBJECT
 from barkup.formats.markdown.vocabulary import DEFINITION, FOOTNOTE, FOOTNOTE_REF
-from barkup.seeding.comments import comment_faults
+from barkup.seeding.comments import comment_faults, comment_faults_outside
 from barkup.seeding.outline import Outline, OutlinePart, StyledWord, is_default
 from barkup.text.values import same_value
 from barkup.text.wording import listing, quote, shared_start
@@ -54,7 +54,8 @@ def unlike_outside(
     """Say what an edit has changed outside some nodes, given their ids before it and after."""
     before = Outline(original, {*old_ids, *_spare(original, original)})
     after = Outline(got, {*new_ids, *_spare(got, original)})
-    return _OutlineComparison(before, before, after).faults()
+    yield from _OutlineComparison(before, before, after).faults()
+    yield from comment_faults_outside(original, old_ids, got, new_ids)
 
 
 def _spare(document: Document, original: Document) -> frozenset[str]:

@@ -58,6 +58,14 @@ def quoted_text(document: Document) -> str:
     return quotable(document).text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n") + "\n"
 
 
+def unquoted_id(task: Task) -> str | None:
+    """Find an id that the request names, and that only a view with ids would show."""
+    named = (
+        each for each in re.findall(r'\bid "([^"]+)"', task.instruction) if each in task.document
+    )
+    return next((each for each in named if each not in quoted_text(task.document)), None)
+
+
 def right_edits(task: Task) -> tuple[LineEdit, ...]:
     """Give blocks that barkup accepts as a task's answer, or none if no blocks can say it."""
     return _edits_between(task.document, task.expected)

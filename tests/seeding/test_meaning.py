@@ -107,3 +107,80 @@ def test_in_data_a_null_and_a_type_count():
     assert not graded(old, right, "b: ~\na: 2\n", "yaml")
     assert graded(old, right, "a: 2\n", "yaml")
     assert graded(old, right, "a: '2'\nb: null\n", "yaml")
+
+
+LINKED = "See [the map][m] and a note.[^1]\n\n[m]: /map\n\n[old]: /old\n\n[^1]: Bring a bag.\n"
+INLINE = LINKED.replace("[the map][m]", "[the map](/new)")
+UNLINKED = LINKED.replace("[the map][m]", "the map")
+NO_NOTE = LINKED.replace("note.[^1]", "note.")
+
+
+@pytest.mark.parametrize(
+    ("right", "answer", "is_right"),
+    [
+        (INLINE, LINKED.replace("/map", "/new"), True),
+        (LINKED.replace("/map", "/new"), INLINE, True),
+        (INLINE, INLINE.replace("[m]: /map\n\n", ""), True),
+        (INLINE, LINKED.replace("[m]", "[n]").replace("/map", "/new"), True),
+        (UNLINKED, UNLINKED.replace("[m]: /map\n\n", ""), True),
+        (NO_NOTE, NO_NOTE.replace("\n[^1]: Bring a bag.\n", ""), True),
+        (INLINE, LINKED.replace("/map", "/other"), False),
+        (INLINE, INLINE.replace("[old]: /old\n\n", ""), False),
+        (INLINE, INLINE + "\n[more]: /more\n", False),
+        (INLINE, INLINE.replace("a bag", "a box"), False),
+    ],
+)
+def test_a_definition_counts_only_through_its_links(right, answer, is_right):
+    assert (not graded(LINKED, right, answer, "markdown")) == is_right
+
+
+def test_a_shared_definition_changes_its_other_links_too():
+    old = "[a][m] and [b][m]\n\n[m]: /map\n"
+    assert graded(old, old.replace("[a][m]", "[a](/new)"), old.replace("/map", "/new"), "markdown")
+
+
+def test_an_emptied_yaml_list_or_mapping_may_be_null():
+    old = "jobs:\n  - tags:\n      - x\n  - tags: []\nenv:\n  a: 1\n"
+    right = old.replace("tags:\n      - x", "tags: []")
+    answer = old.replace("      - x\n", "")
+    assert not graded(old, right, answer, "yaml") and not graded(old, answer, right, "yaml")
+    assert not graded(old, old.replace("\n  a: 1", " {}"), old.replace("  a: 1\n", ""), "yaml")
+    assert graded(old, right, answer.replace(" []", ""), "yaml")
+
+
+def test_only_a_new_tables_header_may_be_bold():
+    old, table = "| A | B |\n|---|---|\n| 1 | 2 |\n", "\nNext.\n\n| A | D |\n|---|---|\n| 3 | 4 |\n"
+    assert not graded(old, old + table, old + table.replace("A | D", "**A** | **D**"), "markdown")
+    assert graded(old, old + table, old + table.replace("3", "**3**"), "markdown")
+    assert graded(old, old + table, old.replace("A", "**A**") + table, "markdown")
+    assert graded(old, old.replace("B", "C"), old.replace("B", "**C**"), "markdown")
+
+
+COMMENTED = (
+    "# Ports.\nport: 80  # plain\n# Old.\nspare: 1\nnote: |  # long\n  # text\nurl: 'a #b'\n"
+)
+CHANGED = COMMENTED.replace("80", "81")
+REMOVED = COMMENTED.replace("spare: 1\n", "")
+
+
+@pytest.mark.parametrize(
+    ("right", "answer", "is_right"),
+    [
+        (CHANGED, CHANGED.replace("  # plain", " #plain"), True),
+        (REMOVED, REMOVED.replace("# Old.\n", ""), True),
+        (REMOVED.replace("# Old.\n", ""), REMOVED, True),
+        (CHANGED, CHANGED.replace("  # plain", ""), False),
+        (CHANGED, CHANGED.replace("  # long", ""), False),
+        (CHANGED, CHANGED + "# Changed the port.\n", False),
+        (REMOVED, REMOVED.replace("# Ports.\n", ""), False),
+    ],
+)
+def test_yaml_comments_count(right, answer, is_right):
+    assert (not graded(COMMENTED, right, answer, "yaml")) == is_right
+
+
+def test_json_comments_count():
+    old = '{\n  // The port.\n  "port": 80,\n  "url": "http://a"\n}\n'
+    right = old.replace("80", "81")
+    assert not graded(old, right, right.replace("// The port.", "/* The port. */"), "json-data")
+    assert graded(old, right, right.replace("// The port.", ""), "json-data")

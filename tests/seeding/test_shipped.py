@@ -30,5 +30,5 @@ def test_a_study_has_at_most_two_distinct_tasks_on_each_document(study, tasks, d
 
 def test_stored_cases_of_version_2_open_with_their_own_grammar():
     *visible, hidden = cases_in(Path(__file__).parents[1] / "samples/version-2/cases.jsonl")
-    assert [case.to_dict()["caseVersion"] for case in visible] == [2, 2]
+    assert [case.to_dict()["caseVersion"] for case in visible] == [3, 3]
     assert any(word in hidden.issues[0].message for word in hidden.hidden_cause)

@@ -14,7 +14,8 @@ Models = Annotated[
     Option(
         "--model",
         metavar="NAME",
-        help="provider:name, script:FILE.py, agent:NAME, control:oracle or control:echo. Repeatable.",
+        help="provider:name, script:FILE.py, agent:NAME, control:oracle or control:echo. "
+        "Repeatable.",
     ),
 ]
 Cases = Annotated[

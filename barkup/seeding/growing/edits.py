@@ -7,7 +7,7 @@ from typing import Any
 
 from barkup.document.document import Document
 from barkup.document.effects import ABSENT
-from barkup.document.nodes import TEXT, Node, elements, own_text
+from barkup.document.nodes import text_of, TEXT, Node, elements, own_text
 from barkup.grammar.declarations import Attribute
 from barkup.patch.operations.base import Fields
 from barkup.seeding.dice import Dice
@@ -20,6 +20,7 @@ Proposal = Fields | None
 _LARGEST_NEW = 12
 _PLAIN_TYPES = {str: "string", int: "number", float: "number", bool: "boolean"}
 _CODE = ("script", "style")
+_REMARKS = ("(to be confirmed)", "(new)", "(see below)", "(updated)")
 _WORDS = re.compile(r"(?<!\S)(?=((?:\S+ )?)([^\W\d_]{3,}|[^\W\d_a-zA-Z]{2})(\S{0,12}(?: \S+)?))")
 """Matches a word, with the word before it and the word after it on the same line."""
 
@@ -159,6 +160,10 @@ class _NativeEdits(Edits):
         for lead, old, trail in self._dice.shuffled(found):
             if new := reworded(lead, old, self._dice):
                 return {"id": node.id, "find": lead + old + trail, "with": lead + new + trail}
+        # A remark after the last words makes sense in a text of any language.
+        last = " ".join(text_of(node).split()[-2:])
+        if found and runs[-1].rstrip().endswith(last):
+            return {"id": node.id, "find": last, "with": f"{last} {self._dice.pick(_REMARKS)}"}
         return None
 
     def _is_movable(self, node: Node) -> bool:

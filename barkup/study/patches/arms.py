@@ -14,6 +14,7 @@ from barkup.editing.settings import Edits, Settings
 from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes
 from barkup.seeding.cases import Case
+from barkup.seeding.replies import unquoted_id
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
 from barkup.study.schema import COUNT, SAMPLING, TEXT, table
 from barkup.text.wording import listing, plural, quote, suggest
@@ -88,6 +89,8 @@ class Arm:
     def settings_for(self, case: Case) -> Settings:
         """Settle the loop's settings for one case."""
         edits = self.settings.edits or (case.edits if self.like_fault else None)
+        if edits is None and case.task.document.format.has_text and unquoted_id(case.task):
+            edits = "anchored"
         return _with_fixed_schema(
             replace(self.settings, edits=edits).for_document(case.task.document)
         )
