@@ -123,7 +123,8 @@ class _OutlineComparison:
         if wanted.node is got.node and not wanted.inline:
             return
         wanted, got = self._with_nulls(wanted, got), self._with_nulls(got, wanted)
-        in_header = in_header or (wanted.type in _HEADERS and self._is_added(wanted))
+        if wanted.type in _HEADERS and (wanted.type, wanted.text) not in self._old:
+            in_header = in_header or self._is_added(wanted)
         left, right = _parts(wanted), _parts(got)
         faults = list(self._own_faults(wanted, got))
         if len(left) == len(right):

@@ -210,7 +210,7 @@ def _derived(document: Document, expected: Document) -> Patch:
         result = document.apply(patch)
         if result.ok and not any(comment_faults(document, expected, result.document)):
             return patch
-    if not document.format.is_edited_as_text:
+    if document.format.saves_ids or not document.format.is_edited_as_text:
         return []
     # Only a quoted edit can change what is no node, such as a comment in YAML.
     old, new = (each.format.file_text(each) for each in (document, expected))

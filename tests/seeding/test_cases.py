@@ -210,7 +210,7 @@ def test_other_fields_are_kept_even_where_a_case_has_the_same(task, page, matric
         ({"focus": "t2"}, "array of ids"),
         ({"expected": {"children": []}}, '"expected" cannot be read'),
         ({"corrupted": REMOVAL}, "is accepted"),
-        ({"caseVersion": 3}, "has version 3"),
+        ({"caseVersion": 4}, "has version 4"),
         ({"hiddenCause": ["t2"]}, "not hidden"),
     ],
 )

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 import barkup
 from barkup.cli import edit as edit_command
 from barkup.cli import seed as seed_command
+from barkup.editing.reply.blocks import written_block
 from barkup.formats import dumps
 from barkup.seeding.cases import read_cases
 from tests.loopback import Loopback
@@ -82,9 +83,10 @@ def replying(find):
     return reply
 
 
-def edit(*script):
+def edit(*script, edits="anchored"):
     with Loopback(*script) as server:
         line = f"docs/notes.md Outside --model openai:any --base-url {server.url} --in-place"
+        line += f" --edits {edits}"
         CliRunner().invoke(edit_command.app, [*line.split(), "--transcript", "docs/talk.json"])
 
 
@@ -96,6 +98,14 @@ def test_a_corrected_failure_is_replayed_after_the_file_has_changed(folder):
     assert (case.task.instruction, dumps(case.task.document)) == ("Outside", NOTES)
     assert dumps(case.task.expected) == (folder / "notes.md").read_text()
     assert [n.fault_class for n in seed("docs --count 1")[0]][1:] == ["replayed"]
+
+
+def test_a_failed_quoted_edit_is_replayed_as_one(folder):
+    blocks = (written_block(old, "outside") for old in ("downstairs", "upstairs"))
+    edit(*blocks, edits="quoted")
+    [case], _ = seed("docs/talk.json")
+    assert (case.edits, case.issues[0].reason) == ("quoted", "no-match")
+    assert "kept outside" in dumps(case.task.expected)
 
 
 def test_a_failure_that_was_never_corrected_needs_the_right_patch(folder):

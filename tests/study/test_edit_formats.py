@@ -157,7 +157,7 @@ FILES = LINES.map(lambda lines: "".join(f"{line}\n" for line in ["# Top", *lines
 @settings(derandomize=True, deadline=None)
 def test_a_right_reply_gives_the_right_file(old, new):
     if old != new:
-        assert search_replace.apply(old, search_replace.answer(old, new)) == new
+        assert search_replace.apply(old, search_replace.FORMAT.answer(old, new)) == new
     assert rewrite.apply(old, fenced(new)) == new
 
 

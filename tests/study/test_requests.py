@@ -6,7 +6,10 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from barkup.cli import seed as seed_command
+from barkup.editing.reply import read_reply
 from barkup.study.protocol import load_study
 from barkup.study.results import read_results
 from tests.study.kit import ECHO, ORACLE, report, study
@@ -85,8 +88,6 @@ def test_a_cell_that_now_needs_another_round_is_resumed(asked, out, monkeypatch)
 
 
 def refusing():
-    from barkup.editing.reply import read_reply
-
     return lambda _, *more, **options: read_reply("No.", *more, **options)
 
 
@@ -175,3 +176,13 @@ def test_a_shipped_study_runs_on_other_documents(tmp_path, out):
 def test_a_stored_run_of_the_third_version_opens_with_its_new_grades():
     cells = read_results(ROOT / "tests/study/samples/version-3").cells
     assert [(cell.kind, cell.outcome) for cell in cells] == [("shorten", "recovered")] * 2
+
+
+@pytest.mark.parametrize("faults", [[], ["--no-faults"]])
+def test_seeded_documents_take_their_grammar_to_any_study(tmp_path, out, faults):
+    cases, document = tmp_path / "cases.jsonl", ROOT / "corpus/documents/course.json"
+    line = [document, "--grammar", "course", "--count", 2, "-o", cases, *faults]
+    assert CliRunner().invoke(seed_command.app, list(map(str, line))).exit_code == 0
+    assert ("corrupted" in cases.read_text()) == (not faults)
+    study("run", "feedback-arms", "--cases", cases, "--model", ORACLE, "--out", out)
+    assert outcomes(out) == {("scored", "recovered"): 6}

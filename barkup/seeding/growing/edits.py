@@ -7,7 +7,7 @@ from typing import Any
 
 from barkup.document.document import Document
 from barkup.document.effects import ABSENT
-from barkup.document.nodes import text_of, TEXT, Node, elements, own_text
+from barkup.document.nodes import TEXT, Node, elements, own_text, text_of
 from barkup.grammar.declarations import Attribute
 from barkup.patch.operations.base import Fields
 from barkup.seeding.dice import Dice

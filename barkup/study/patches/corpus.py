@@ -131,10 +131,10 @@ def _drop_forgiven(cases: "CaseFile") -> list[tuple[str, str]]:
 def _tasks_path(source: Source) -> Path | None:
     """Give the file of tasks or the folder of documents. None means that tasks are generated."""
     given = [key for key in ("cases", "documents", "generate") if key in source.table]
-    if given[1:] or not (given or source.cases):
-        raise BarkupError(
-            'A study needs either cases = "FILE", documents = "FOLDER" or a [generate] table.'
-        )
+    if given[1:]:
+        raise BarkupError(f"A study takes {given[0]} or {given[1]}, not both.")
+    if not (given or source.cases):
+        raise BarkupError('A study needs documents = "FOLDER", cases = "FILE" or [generate].')
     named = source.table.get("cases") or source.table.get("documents")
     path = source.cases or (source.folder / named if named else None)
     if given == ["documents"] and not source.cases and not (path and path.is_dir()):
