@@ -72,7 +72,7 @@ def test_success_and_collateral_are_told_apart(tmp_path, out, arm, reply, outcom
         ("rewrite", Answer(RIGHT, cut_off=True), "cut off"),
         ("search-replace", block("<p>", "<b>"), "occurs 2 times"),
         ("search-replace", block("<p>Open dayly.</p>", ""), "nearest line is: <p>Open daily.</p>"),
-        ("search-replace", "<<<<<<< SEARCH\ndaily\n", "needs a line ======="),
+        ("search-replace", "<<<<<<< SEARCH\ndaily\n", "ends inside a block"),
     ],
 )
 def test_each_format_is_told_of_its_own_errors(tmp_path, out, arm, wrong, words):

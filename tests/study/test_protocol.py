@@ -16,7 +16,7 @@ from tests.study.kit import MODEL, ORACLE, study, write_study
         ('rounds = "2"', "", 'rounds: It must be a whole number, not "2".'),
         ("draws = 2.0", "", "draws: It must be a whole number"),
         ("draws = 0", "", "draws: 0 is less than the minimum of 1"),
-        ("version = 3", "", "This barkup reads 1 and 2, not 3"),
+        ("version = 4", "", "This barkup reads 1 to 3, not 4"),
         ('design = "patch"', "", 'Did you mean "patches"?'),
         ("rounds = ", "", "is not TOML"),
         ('matrix = "publishd"', "", 'Did you mean "published"?'),

@@ -37,7 +37,7 @@ def apply(text: str, reply: str) -> str:
     for number, block in enumerate(blocks, 1):
         place = f"block {number}"
         if block.fault:
-            raise refusal("bad-block", block.fault.issue.message, place)
+            raise refusal("bad-block", block.fault.issue.message, place, block.fault.issue.hint)
         text = _replaced(text, block.old + "\n", block.new and block.new + "\n", place)
     return text
 
