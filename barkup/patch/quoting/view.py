@@ -1,8 +1,10 @@
 """The text that a model is shown and quotes, and `replace` in the formats that need a view."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.document.document import Document
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from barkup.patch.operations.replace import Replace
 
 _WORD = re.compile(r"[\w-]+")
+_NO_LETTERS = r"""(?:<(?:[^<>"']|"[^"]*+"|'[^']*+')*+>|&#?\w+;|[^a-zA-Z0-9<])*+"""
+_MOST_SCREENED = 60
+"""How much of a quote is looked for in the view, before the nodes are searched for all of it."""
 _NAME = re.compile(r"""</?[\w:-]++|(?<= )[\w:-]++=(?=["'])""")
 
 
@@ -54,7 +59,7 @@ def steps_in_view(operation: "Replace", draft: Draft) -> Iterator[Operation]:
         edits = replacements(_without_names(text), wanted, within, line_of, loosely=False)
     edits = edits or replacements(text, wanted, within, line_of, loosely=draft.from_model)
     if not edits:
-        if not (steps := list(operation.steps_in_words(draft))):
+        if not (steps := _steps_in_words(operation, root, within, draft)):
             raise not_found(text, wanted.old, within, line_of)
         return iter(steps)
     try:
@@ -62,6 +67,24 @@ def steps_in_view(operation: "Replace", draft: Draft) -> Iterator[Operation]:
     except Refusal as refusal:
         refusal.issue = replace(refusal.issue, line=line_of(edits[0].start))
         raise
+
+
+def _steps_in_words(
+    operation: "Replace", root: Part, within: Span, draft: Draft
+) -> list[Operation]:
+    """Give the steps for plain words that leave out the inline tags among them, if they are there.
+
+    The view is searched first, since that costs far less than a look at every node.
+    """
+    if not operation.is_plain:
+        return []
+    letters = re.findall(r"[a-zA-Z0-9]", operation.old[:_MOST_SCREENED])
+    found = re.compile(_NO_LETTERS.join(letters)).finditer(root.text, within.start, within.end)
+    places = [match.start() for match in islice(found, 2)]
+    if len(places) == 1 and operation.id is None and root.blocks and places[0] >= len(root.head):
+        place = min(bisect_right(root.block_ends(0), places[0]), len(root.blocks)) - 1
+        operation = operation.of(operation.json | {"id": root.blocks[place].node.id})
+    return list(operation.steps_in_words(draft)) if places else []
 
 
 def _span_of(node_id: str, root: Part, draft: Draft) -> Span:

@@ -6,6 +6,7 @@ nothing outside the quote can be taken in. What reads as before is then set asid
 becomes an `insert`, a `remove` or a `replace-node`.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -19,11 +20,14 @@ from barkup.notation.reader import MarkupReader, Tag
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.structure import Insert, Remove, ReplaceNode
+from barkup.patch.operations.text import ReplaceText
 from barkup.patch.quoting.matching import Replacement
 from barkup.patch.rewriting.content import AS_SHOWN, UNCHANGED
 from barkup.patch.rewriting.translation import Translator
 from barkup.text.sequences import gaps, matching
 from barkup.text.wording import quote
+
+_NOT_WORDS = re.compile(r"[<>&\r\n]")
 
 
 class _Run(NamedTuple):
@@ -96,12 +100,33 @@ class ViewEditor:
                 return self._inside(olds[0], start, run.edits)
             except Refusal:
                 pass  # The edit may end this block and begin another.
+        if run.first == run.last and (step := self._in_one_run(olds[0], start, run.edits)):
+            return [step]
         markup = opening + self._edited(start, end, run.edits) + closing
         # Of two blocks that look alike, the one that stays is the one that was not quoted.
         spares_first = run.first >= 0 and ends[run.first + 1] <= run.edits[0].start
         spares_last = bool(olds) and run.edits[-1].end <= end - len(olds[-1].text)
         from_start = spares_first or not spares_last
         return self._narrowed(parent, olds, self._blocks(markup), markup, from_start)
+
+    def _in_one_run(self, block: Part, start: int, edits: list[Replacement]) -> Operation | None:
+        """Give a `replace-text` for an edit to the words of one run, which is most edits.
+
+        It costs less than reading the block again, and merges with typing elsewhere in it.
+        """
+        if len(edits) > 1 or edits[0].end > start + len(block.text):
+            return None
+        old, new = self._root.text[edits[0].start : edits[0].end], edits[0].text
+        opening, closing = f"{block.head.partition('>')[0]}>", block.tail
+        if all(each.startswith(opening) and each.endswith(closing) for each in (old, new)):
+            old, new = (each.removeprefix(opening).removesuffix(closing) for each in (old, new))
+        is_plain = old.strip() and new.strip() and not _NOT_WORDS.search(old + new)
+        if not is_plain or block.blocks or not _is_once(old, block.text):
+            return None
+        node = (block.paragraph or block).node
+        if _is_once(old, text_of(node)) and any(old in (n.text or "") for n in node.children):
+            return ReplaceText.of({"id": node.id, "find": old, "with": new})
+        return None
 
     def _edited(self, start: int, end: int, edits: Iterable[Replacement]) -> str:
         text, pieces = self._root.text, []
@@ -264,6 +289,10 @@ def _is_among_blocks(part: Part, start: int, edits: Sequence[Replacement]) -> bo
     """Tell whether edits leave alone the tags and own words of a part that stands at `start`."""
     first, last = start + len(part.head), start + len(part.text) - len(part.tail)
     return bool(part.blocks) and first <= edits[0].start and edits[-1].end <= last
+
+
+def _is_once(words: str, text: str) -> bool:
+    return text.find(words) == text.rfind(words) >= 0
 
 
 def _touched(parent: Part, ends: list[int], edit: Replacement) -> tuple[int, int]:
