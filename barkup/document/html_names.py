@@ -104,12 +104,22 @@ class ShownAsHtml(ContentModel):
     """The types of element that stand for a character of a `pre`, such as its line breaks."""
     level_key: str | None = None
     """The attribute in which the item of a flat list stores how deep it is, counting from 1."""
+    sublists_apart = False
+    """Whether a list in an item is stored in an item of its own, which follows that one."""
     nests_blocks = False
     """Whether a block may hold words and then other blocks."""
 
     def names_in(self, document: "Document") -> HtmlNames:
         """Choose among `html_names` for one document."""
         return HtmlNames(self.html_names)
+
+    def is_nested(self, node: Node) -> bool:
+        """Tell whether a node is a block that follows its parent's words, as a sublist does."""
+        return False
+
+    def is_string(self, type_name: str, key: str) -> bool:
+        """Tell whether an attribute is a string even if its text in a tag looks like a number."""
+        return False
 
     def is_noise(self, node: Node, key: str, document: "Document") -> bool:
         """Tell whether the view leaves out an attribute, because it has its default, say."""

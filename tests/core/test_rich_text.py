@@ -43,9 +43,9 @@ EDITS = {
         node("Read <a>two</a> before <a>one</a>."),
         "<p id=a>Read <a href=/2>two</a> before <a href=/1>one</a>.</p>",
     ),
-    "translated links keep their order": (
+    "translated links go by their addresses": (
         LINKS,
-        node("Siehe <a>eins</a> &amp; <a>zwei</a>."),
+        node("Siehe <a href='/1'>eins</a> &amp; <a href='/2'>zwei</a>."),
         "<p id=a class=x>Siehe <a href=/1>eins</a> &amp; <!--c--><a href=/2>zwei</a>.</p>",
     ),
     "one address changes": (

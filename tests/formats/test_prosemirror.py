@@ -295,7 +295,7 @@ def test_nodes_that_already_share_an_id_have_handles():
     "address", ["javascript:go()", " \x01Java\nScript:go()", ["javascript:go()"], "data:text/html,"]
 )
 def test_a_new_script_link_needs_permission(address):
-    before = document(node("paragraph", "one", id="p"))
+    before = document(node("paragraph", "one", id="p"), node("image", src="a.png"))
     image = insert({"type": "image", "attributes": {"src": address}})
     for operation in (wrap("one", "link", href=address), image):
         assert reasons(before, operation) == ["unsafe-content"]
@@ -303,9 +303,12 @@ def test_a_new_script_link_needs_permission(address):
 
 
 def test_a_script_link_that_was_there_and_words_about_scripts_are_no_obstacle():
-    before = document(node("paragraph", run("one two", link("javascript:go()")), id="p"))
+    before = document(
+        node("paragraph", run("one two", link("javascript:go()")), id="p"),
+        node("image", src="a.png"),
+    )
     image = insert({"type": "image", "attributes": {"alt": "JavaScript: a guide"}})
-    assert len(saved(before, wrap("one", "bold"), image)) == 2
+    assert len(saved(before, wrap("one", "bold"), image)) == 3
 
 
 def test_a_diff_between_files_is_what_a_person_would_write():

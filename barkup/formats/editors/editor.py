@@ -1,6 +1,7 @@
 """`Editor`, which describes how a rich-text editor stores its documents as JSON."""
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
@@ -11,6 +12,7 @@ from barkup.document.nodes import NO_ATTRIBUTES, Node, value_key
 from barkup.document.syntax import bad_source
 from barkup.formats.editors.fields import ROOT, Fields, Parts, fields_of, listed, put, without_nodes
 from barkup.formats.editors.reading import read_document
+from barkup.formats.editors.rules import Rules
 from barkup.formats.editors.schema import InferredSchema
 from barkup.formats.json.format import JsonFormat
 from barkup.formats.marks import MarkedText
@@ -82,6 +84,7 @@ class Editor(MarkedText, JsonFormat):
     """The order in which the editor writes keys, for those that the file does not show."""
     boilerplate: Mapping[str, Any] = {}
     """The attributes that views leave out while they have these values."""
+    rules = Rules()
     open_schema = False
     """Whether apps name their own types, so that a name from another editor may be right."""
     bookkeeping: Mapping[str, Collection[str]] = {}
@@ -208,6 +211,19 @@ class Editor(MarkedText, JsonFormat):
         """List the tables that take the place of `html_names` in a document of their types."""
         return ()
 
+    def is_string(self, type_name: str, key: str) -> bool:
+        rule = self.rules.values.get(type_name, {}).get(key)
+        return rule is not None and rule.is_string
+
+    def standard_types(self, in_use: Collection[str]) -> Iterable[str]:
+        """List the types that the editor has, even if a document has only those `in_use`."""
+        described = self.text_blocks, self.textless, self.inline_types, self.wrappers, self.marks
+        return chain(*described, self.parts, *self.parts.values(), self.defaults, self.required)
+
+    def requested_types(self, outcome: Outcome, policy: "Policy") -> Collection[str]:
+        """List the types that the caller has asked for, and so vouches that the editor has."""
+        return ()
+
     def is_noise(self, node: Node, key: str, document: Document) -> bool:
         value = node.attributes[key]
         for usual in (self.boilerplate, self.defaults.get(node.type, NO_ATTRIBUTES)):
@@ -252,6 +268,10 @@ class Editor(MarkedText, JsonFormat):
         """Give the attributes that a new node like this one gets if it lacks them."""
         return self.defaults.get(node.type, {})
 
+    def required_of(self, node: Node) -> Sequence[str]:
+        """List the attributes that a node or mark like this one must have."""
+        return self.required.get(node.type, ())
+
     def needs_id(self, node: Node, draft: "Draft") -> bool:
         """Tell whether the editor needs an id on this node even if the patch gave none."""
         return self.always_ids
@@ -264,17 +284,19 @@ class Editor(MarkedText, JsonFormat):
         """Give an edited element's children with the empty runs and keys that the editor needs."""
         return children
 
-    def is_nested(self, node: Node) -> bool:
-        """Tell whether a node is a block that follows its parent's words, as a sublist does."""
-        return False
-
     def as_stored(self, node: Node, is_root: bool) -> JsonSource:
         """Give a node's JSON as a source that `read_element` can read back."""
         return JsonSource(self.stored(node), None if is_root else JsonSource(None))
 
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
         """Say what this editor would not load in an edited node."""
-        if isinstance(fields_of(node), list) and node is document.root and not node.children:
+        if (
+            node is document.root
+            and not node.children
+            and self.text_blocks
+            and old
+            and old.children
+        ):
             yield self.emptied(node, "block")
 
     def emptied(self, node: Node, child: str) -> Violation:

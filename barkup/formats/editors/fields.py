@@ -48,6 +48,12 @@ def listed(source: JsonSource, key: str) -> list[JsonSource]:
     return []
 
 
+def stray_words(fields: object) -> str:
+    """Give the words of a run whose type is misspelt, which is read as an element."""
+    words = fields.get("text") if isinstance(fields, dict) and "content" not in fields else None
+    return words if isinstance(words, str) else ""
+
+
 def put(fields: Fields, key: str, value: object) -> Fields:
     """Give the fields with one more set. An empty value is set only to clear a full one."""
     return {**fields, key: value} if value or fields.get(key) else fields

@@ -1,6 +1,6 @@
 """Refuses edits that are unsafe or that no editor would load, whatever the grammar allows."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.document.effects import Outcome
@@ -10,8 +10,10 @@ from barkup.document.reasons import Reason
 from barkup.formats import readback, scripts
 from barkup.formats.editors.fields import Parts
 from barkup.formats.editors.reading import MISREAD
+from barkup.formats.editors.rules import broken_rules
 from barkup.formats.editors.schema import InferredSchema
 from barkup.patch.policy import Policy
+from barkup.text.jsontext import write_json
 from barkup.text.wording import listing, quote
 
 if TYPE_CHECKING:
@@ -32,13 +34,19 @@ _SYNONYMS = (
 def review(editor: "Editor", outcome: Outcome, policy: Policy) -> Iterator[Violation]:
     """Say why an edited document of this editor must not be saved."""
     schema = editor.schema(outcome.before)
-    for old, node in outcome.versions():
-        if node is None:
-            continue
-        faults = list(_unwritable(node))
+    requested = editor.requested_types(outcome, policy)
+    versions = [(old, node) for old, node in outcome.versions() if node is not None]
+    if unwritable := [fault for _, node in versions for fault in _unwritable(node)]:
+        yield from unwritable
+        return
+    for old, node in versions:
+        faults: list[Violation] = []
         if node.id not in outcome.verbatim:
             faults += _misplaced(editor, node, old, schema)
             faults += editor.faults(node, old, outcome.after)
+            if schema.guesses and not faults:
+                faults += _unknown_types(node, old, schema, requested)
+                faults = faults or broken_rules(node, old, schema)
         yield from faults or _misreadings(editor, node, old, node is outcome.after.root)
     if not policy.allow_scripts:
         yield from scripts.added(outcome, editor.hazards, "unsafe-content")
@@ -83,14 +91,23 @@ def _misplaced(
             f"{quote(kind)} is a node, not a mark on words.",
             hint,
         )
-    for kind in sorted(marks | {node.type} if is_new_type else marks):
-        if meant := _meant(kind, editor, schema):
-            message = f"This editor has no {quote(kind)}."
-            yield _fault("unknown-type", "unknown-type", node, message, f"Use {quote(meant)}.")
     earlier = None if is_new_type else old
     yield from _stray_parts(editor, node, earlier)
     yield from _blocks_among_words(editor, node, earlier, schema)
     yield from _wrong_attributes(editor, node, old, schema)
+
+
+def _unknown_types(
+    node: Node, old: Node | None, schema: InferredSchema, requested: Collection[str]
+) -> Iterator[Violation]:
+    """Refuse a type that neither the editor nor the document has. It would not load."""
+    new = _marks(node) - (_marks(old) if old else set())
+    if old is None or old.type != node.type:
+        new.add(node.type)
+    for kind in sorted(new.difference(requested)):
+        if kind not in schema.known_types:
+            message = f"Neither this editor nor the document has the type {quote(kind)}."
+            yield _fault("unknown-type", "unknown-type", node, message, _instead(kind, schema))
 
 
 def _stray_parts(editor: "Editor", node: Node, old: Node | None) -> Iterator[Violation]:
@@ -112,7 +129,7 @@ def _stray_parts(editor: "Editor", node: Node, old: Node | None) -> Iterator[Vio
 def _blocks_among_words(
     editor: "Editor", node: Node, old: Node | None, schema: InferredSchema
 ) -> Iterator[Violation]:
-    """Refuse a block among words, and an inline wrapper such as a link among blocks."""
+    """Refuse a block among words, and an inline element such as a link among blocks."""
     had = {child.type for child in old.children} if old else set()
     kinds = {child.type for child in node.children}
     wordy = node.type in editor.text_blocks or node.type in editor.wrappers or TEXT in kinds
@@ -125,9 +142,17 @@ def _blocks_among_words(
             message = f"{quote(kind)} is a block, so it cannot stand among words."
             hint = f"Put it before or after the {quote(node.type)}, or use set-type."
             yield _fault("invalid-child", "invalid-child", node, message, hint)
-        elif kind in editor.wrappers and (kind == node.type or schema.never_holds_text(node.type)):
+        elif _is_stray_inline(editor, kind, node, schema):
             message = f"{quote(kind)} cannot stand directly in {quote(node.type)}."
             yield _fault("invalid-child", "invalid-child", node, message, "Put it among words.")
+
+
+def _is_stray_inline(editor: "Editor", kind: str, parent: Node, schema: InferredSchema) -> bool:
+    if kind == parent.type and kind in editor.wrappers:
+        return True
+    if not (schema.never_holds_text(parent.type) and schema.is_inline(kind)):
+        return False
+    return not schema.seen("child", parent.type, kind)
 
 
 def _wrong_attributes(
@@ -150,7 +175,7 @@ def _wrong_attributes(
 def _lacking(editor: "Editor", node: Node) -> Iterator[tuple[str, str]]:
     """Give the type and key of each required attribute that a node or its marks lack."""
     for each in (node, *(mark for child in node.children for mark in child.marks)):
-        keys = editor.required.get(each.type, ())
+        keys = editor.required_of(each)
         yield from ((each.type, key) for key in keys if each.attributes.get(key) is None)
 
 
@@ -158,16 +183,16 @@ def _marks(node: Node) -> set[str]:
     return {mark.type for child in node.children for mark in child.marks}
 
 
-def _meant(kind: str, editor: "Editor", schema: InferredSchema) -> str | None:
+def _instead(kind: str, schema: InferredSchema) -> str:
     """Give this editor's name for a type that a patch calls by its name in HTML or elsewhere."""
-
-    def is_known(name: str) -> bool:
-        return schema.is_mark(name) or schema.is_node(name) or name in editor.inline_types
-
-    group = next((names for names in _SYNONYMS if kind in names), None)
-    if not group or is_known(kind) or (editor.open_schema and kind != group[0]):
-        return None
-    return next(filter(is_known, group), None)
+    known, name = schema.known_types, schema.html_names().meaning(kind)
+    group = next((names for names in _SYNONYMS if kind in names), ())
+    meant = next((each for each in (name.type if name else "", *group) if each in known), None)
+    if meant is None:
+        others = listing(map(quote, sorted(known)), "and", 40)
+        return f"Use one of {others}. If the editor has more, a grammar must declare them."
+    implied = f" with the attributes {write_json(name.implied)}" if name and name.implied else ""
+    return f"Use {quote(meant)}{implied}."
 
 
 def _unwritable(node: Node) -> Iterator[Violation]:

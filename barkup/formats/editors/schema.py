@@ -1,10 +1,12 @@
 """Infers what an editor expects of each type, from its description and from the document."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain, permutations
 from typing import TYPE_CHECKING, NamedTuple
 
+from barkup.document.content_model import HTML_INLINE
 from barkup.document.document import Document
 from barkup.document.html_names import HtmlNames
 from barkup.document.nodes import TEXT, Node
@@ -15,9 +17,9 @@ if TYPE_CHECKING:
     from barkup.formats.editors.editor import Editor
 
 Fact = tuple[str, ...]
-"""Something that a node shows about a type. For example, `("text", "caption")` says that a caption
-holds words, and `("attribute", "image", "src")` that an image has a `src`. `("node", "image")` and
-`("mark", "bold")` say that a type occurs, and `_facts` gives all the others.
+"""Something that a document shows about its types. For example, `("text", "caption")` says that a
+caption holds words, and `("attribute", "image", "src")` that an image has a `src`.
+`_TypeUsage._find` lists every kind.
 """
 
 
@@ -31,20 +33,63 @@ class _TypeUsage:
 
     def __init__(self, nodes: Iterable[Node], editor: "Editor") -> None:
         self._nodes, self._editor = list(nodes), editor
+        self._facts: dict[str, set[Fact]] = {}
 
-    def shows(self, fact: Fact) -> bool:
-        # The facts that every edit asks for are found without the cost of all the others.
-        if fact[0] == "node":
-            return fact[1] in self.node_types
-        return fact[1] in self.mark_types if fact[0] == "mark" else fact in self._facts
+    def facts(self, kind: str) -> set[Fact]:
+        """Give the facts of one kind. Most edits ask for few kinds, so each is found apart."""
+        if kind not in self._facts:
+            self._facts[kind] = set(self._find(kind))
+        return self._facts[kind]
 
-    @cached_property
-    def node_types(self) -> set[str]:
-        return {node.type for node in self._nodes}
-
-    @cached_property
-    def mark_types(self) -> set[str]:
-        return {mark.type for node in self._nodes for each in node.children for mark in each.marks}
+    def _find(self, kind: str) -> Iterable[Fact]:
+        nodes, editor = self._nodes, self._editor
+        marked = ((node, each.marks) for node in nodes for each in node.children if each.marks)
+        owners = chain(nodes, (mark for _, marks in marked for mark in marks))
+        wordy = (n for n in nodes if any(child.text is not None for child in n.children))
+        match kind:
+            case "node":
+                return [(name,) for name in {node.type for node in nodes}]
+            case "mark":
+                return ((mark.type,) for _, marks in marked for mark in marks)
+            case "marked":
+                return ((node.type, mark.type) for node, marks in marked for mark in marks)
+            case "marks":
+                return (
+                    pair for _, marks in marked for pair in permutations([n.type for n in marks], 2)
+                )
+            case "child":
+                return ((node.type, child.type) for node in nodes for child in node.children)
+            case "first":
+                return ((node.type, node.children[0].type) for node in nodes if node.children)
+            case "attribute":
+                return ((each.type, key) for each in owners for key in each.attributes)
+            case "value":
+                return (
+                    (n.type, key, repr(n.attributes[key])) for n in owners for key in n.attributes
+                )
+            case "id":
+                stored = (
+                    (node.type, node.attribute(key)) for node in nodes for key in editor.id_keys
+                )
+                return ((name,) for name, value in stored if value and isinstance(value, str))
+            case "text":
+                return ((node.type,) for node in wordy)
+            case "inline":
+                return (
+                    (n.type,)
+                    for node in wordy
+                    for n in node.children
+                    if n.id and not editor.is_nested(n)
+                )
+            case "block":
+                holders = (n for n in nodes if n.type not in editor.text_blocks)
+                return (
+                    (n.type,)
+                    for node in holders
+                    if all(n.id for n in node.children)
+                    for n in node.children
+                )
+        raise ValueError(kind)
 
     @cached_property
     def layouts(self) -> Counter[tuple[str, tuple[str, ...]]]:
@@ -52,10 +97,6 @@ class _TypeUsage:
         runs = [child for node in self._nodes for child in node.children if not child.id]
         stored = ((node.type, fields_of(node)) for node in (*self._nodes, *runs))
         return Counter((kind, tuple(fields)) for kind, fields in stored if isinstance(fields, dict))
-
-    @cached_property
-    def _facts(self) -> set[Fact]:
-        return {fact for node in self._nodes for fact in _facts(node, self._editor)}
 
 
 class InferredSchema:
@@ -69,42 +110,50 @@ class InferredSchema:
     """Whether the rules are inferred. This is false where a grammar declares them."""
 
     def __init__(self, editor: "Editor", document: Document) -> None:
-        self._editor, self._document = editor, document
+        self.editor, self._document = editor, document
         self.marks = editor.marks
 
-    def seen(self, *fact: str) -> bool:
+    def seen(self, kind: str, *fact: str) -> bool:
         """Tell whether any node of the document shows this `Fact`."""
-        return self._as_read.shows(fact) or self._since_read.shows(fact)
+        return fact in self._as_read.facts(kind) or fact in self._since_read.facts(kind)
 
     def types_in_use(self) -> set[str]:
         """Give the types of node and of mark that the document has, or its grammar declares."""
         usages = self._as_read, self._since_read
-        found = {kind for usage in usages for kind in usage.node_types | usage.mark_types}
+        found = {name for each in usages for (name,) in each.facts("node") | each.facts("mark")}
         return found.union(self._document.grammar.types)
+
+    @cached_property
+    def known_types(self) -> set[str]:
+        """The types that the editor is sure to load: its standard ones, and those in use."""
+        in_use = self.types_in_use()
+        return in_use.union(self.editor.standard_types(in_use))
 
     def html_names(self) -> HtmlNames:
         """Give HTML's names for the types, in the spelling that the document has most of."""
         in_use = self.types_in_use()
-        tables = [self._editor.html_names, *self._editor.other_names()]
+        tables = [self.editor.html_names, *self.editor.other_names()]
         tables.sort(key=lambda table: -len({name.type for name in table} & in_use))
         return HtmlNames([name for table in tables for name in table], in_use)
 
     def holds_text(self, node: Node) -> bool:
         has_runs = any(child.text is not None for child in node.children)
-        return node.type in self._editor.text_blocks or has_runs or self.seen("text", node.type)
+        return node.type in self.editor.text_blocks or has_runs or self.seen("text", node.type)
 
     def never_holds_text(self, type_name: str) -> bool:
-        textless = type_name in self._editor.textless or type_name == ROOT
+        textless = type_name in self.editor.textless or type_name == ROOT
         return textless and not self.seen("text", type_name)
 
     def is_root(self, type_name: str) -> bool:
         """Tell whether a type belongs to the root alone."""
-        is_only_root = not self._editor.open_schema and type_name == self._document.root.type
-        return is_only_root and not self.seen("block", type_name)
+        # The root of a fragment may be of a type that stands elsewhere too, such as a paragraph.
+        may_be_root = type_name == "doc" or not self.editor.open_schema
+        is_root = may_be_root and type_name == self._document.root.type
+        return is_root and not self.seen("block", type_name)
 
     def is_customary(self, type_name: str) -> bool:
         """Tell whether the editor's description names this type as an element."""
-        editor = self._editor
+        editor = self.editor
         return any(
             type_name in types for types in (editor.text_blocks, editor.textless, editor.wrappers)
         )
@@ -121,14 +170,19 @@ class InferredSchema:
         return self.is_customary(type_name) or self.seen("node", type_name)
 
     def is_inline(self, type_name: str) -> bool:
-        return type_name in self._editor.inline_types or self.seen("inline", type_name)
+        return type_name in self.editor.inline_types or self.seen("inline", type_name)
 
     def is_block(self, type_name: str) -> bool:
-        known = self.is_customary(type_name) or (
-            not self._editor.open_schema and self.seen("block", type_name)
+        tables = self.editor.html_names, *self.editor.other_names()
+        tags = {name.tag for table in tables for name in table if name.type == type_name}
+        known = (
+            bool(tags - HTML_INLINE)
+            or self.is_customary(type_name)
+            or (not self.editor.open_schema and self.seen("block", type_name))
         )
-        # Editors differ on whether an image stands among words.
-        return known and type_name != "image" and not self.is_inline(type_name)
+        if type_name == "image":  # Editors differ on whether an image stands among words.
+            known = self.seen("block", type_name)
+        return known and not self.is_inline(type_name)
 
     def marks_overlap(self, type_name: str) -> bool:
         return False
@@ -136,9 +190,9 @@ class InferredSchema:
     def saves_id(self, type_name: str) -> bool:
         """Tell whether nodes of a type store an id, as only some types do in most editors."""
         declared = self._document.grammar.attributes_of(type_name)
-        if any(key in declared for key in self._editor.id_keys):
+        if any(key in declared for key in self.editor.id_keys):
             return True
-        like = [type_name] if self.seen("node", type_name) else self._editor.text_blocks
+        like = [type_name] if self.seen("node", type_name) else self.editor.text_blocks
         return any(self.seen("id", each) for each in like)
 
     def key_order(self, type_name: str) -> tuple[str, ...]:
@@ -148,16 +202,16 @@ class InferredSchema:
         order: tuple[str, ...] = ()
         for layout in layouts:
             order = merged(order, layout.keys)
-        return merged(order, self._editor.key_order)
+        return merged(order, self.editor.key_order)
 
     @cached_property
     def _as_read(self) -> _TypeUsage:
         """The usage in the file as it was read, which is cached on the file."""
         file = self._document.note
         if file is None:
-            return _TypeUsage(self._document, self._editor)
+            return _TypeUsage(self._document, self.editor)
         if file.usage is None:
-            file.usage = _TypeUsage(file.nodes.values(), self._editor)
+            file.usage = _TypeUsage(file.nodes.values(), self.editor)
         return file.usage  # type: ignore[no-any-return]
 
     @cached_property
@@ -169,17 +223,4 @@ class InferredSchema:
             changed.append(root)
         for node in changed:  # The list grows as it is walked.
             changed += [n for n in node.children if n.id and file.nodes.get(n.id) is not n]
-        return _TypeUsage(changed, self._editor)
-
-
-def _facts(node: Node, editor: "Editor") -> Iterator[Fact]:
-    kind, children = node.type, node.children
-    for key, value in node.attributes.items():
-        yield "attribute", kind, key
-        if value and key in editor.id_keys and isinstance(value, str):
-            yield "id", kind
-    if any(child.text is not None for child in children):
-        yield "text", kind
-        yield from (("inline", n.type) for n in children if n.id and not editor.is_nested(n))
-    elif kind not in editor.text_blocks:
-        yield from (("block", name) for name in {child.type for child in children})
+        return _TypeUsage(changed, self.editor)

@@ -72,6 +72,8 @@ class _EditorTidier:
         is_new_type = old is None or old.type != node.type
         if old and is_new_type:
             spare = editor.defaults_of(old).keys() - defaults.keys()
+            if editor.rules.is_closed and node.type in editor.rules.values:
+                spare |= old.attributes.keys() - editor.rules.values[node.type].keys()
             attributes = {key: value for key, value in attributes.items() if key not in spare}
         # If a node has always lacked an attribute or an id, then its editor does without it.
         had = old.attributes if old else {}

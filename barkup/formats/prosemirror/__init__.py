@@ -1,16 +1,26 @@
 """ProseMirror's JSON, as Tiptap and other editors store it, and its grammars."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
 from barkup.document.html_names import HtmlName, heading_names, html_names
-from barkup.document.nodes import NO_ATTRIBUTES, Node
+from barkup.document.issues import Violation
+from barkup.document.nodes import NO_ATTRIBUTES, Node, text_of
 from barkup.document.syntax import bad_source
 from barkup.formats.editors.editor import MARK_NAMES, Editor
-from barkup.formats.editors.fields import Fields, Misshapen, Parts, fields_of, listed, names
+from barkup.formats.editors.fields import (
+    Fields,
+    Misshapen,
+    Parts,
+    fields_of,
+    listed,
+    names,
+    stray_words,
+)
 from barkup.formats.editors.reading import read_only
+from barkup.formats.editors.rules import HEADING_LEVEL, Rules
 from barkup.formats.editors.schema import InferredSchema
 from barkup.formats.json.format import arranged
 from barkup.grammar.grammar import Grammar
@@ -55,6 +65,23 @@ _BASIC_NAMES = (
 )
 """HTML's names for the types of ProseMirror's own example schemas."""
 
+_SHARED_TYPES = names("doc paragraph heading blockquote text link code")
+_STARTER_KIT = names(
+    "bulletList orderedList listItem codeBlock horizontalRule hardBreak bold italic strike "
+    "underline"
+)
+_BASIC_TYPES = names(
+    "bullet_list ordered_list list_item code_block horizontal_rule hard_break strong em"
+)
+_EXTENSIONS = (
+    ("tableRow", "tableCell", "tableHeader"),
+    ("table_row", "table_cell", "table_header"),
+)
+"""Types that an editor has all of, if it has one."""
+_ITEMS = ("listItem", "list_item", "taskItem")
+_CODE_BLOCKS = ("codeBlock", "code_block")
+_LEAVES = names("image mention hardBreak hard_break horizontalRule horizontal_rule")
+
 
 class ProseMirror(Editor):
     """Describes ProseMirror, with the type names of Tiptap and of ProseMirror's own schemas."""
@@ -75,6 +102,29 @@ class ProseMirror(Editor):
     )
     inline_types: Sequence[str] = ("hardBreak", "hard_break", "mention", "emoji", "text")
     wrappers = ()
+    parts: Mapping[str, Sequence[str]] = {
+        **dict.fromkeys(("bulletList", "orderedList"), ("listItem",)),
+        **dict.fromkeys(("bullet_list", "ordered_list"), ("list_item",)),
+        "taskList": ("taskItem",),
+        "table": ("tableRow", "table_row"),
+        "tableRow": ("tableCell", "tableHeader"),
+        "table_row": ("table_cell", "table_header"),
+    }
+    rules = Rules(
+        children=dict.fromkeys((*_LEAVES, *_CODE_BLOCKS), ()),
+        first_child=dict.fromkeys(_ITEMS, "paragraph"),
+        never_empty=(
+            *_ITEMS,
+            "blockquote",
+            "tableCell",
+            "tableHeader",
+            "table_cell",
+            "table_header",
+        ),
+        unmarked=_CODE_BLOCKS,
+        sole_marks={"code": ()},
+        values={"heading": {"level": HEADING_LEVEL}},
+    )
     html_names: Sequence[HtmlName] = (
         *CAMEL_CASE_NAMES,
         *MARK_NAMES,
@@ -88,6 +138,36 @@ class ProseMirror(Editor):
 
     def other_names(self) -> Sequence[Sequence[HtmlName]]:
         return [_BASIC_NAMES]
+
+    def standard_types(self, in_use: Collection[str]) -> Iterable[str]:
+        """List the types of Tiptap's StarterKit, or of the basic schema if the document has its."""
+        is_basic = len(set(_BASIC_TYPES) & set(in_use)) > len(set(_STARTER_KIT) & set(in_use))
+        yield from _SHARED_TYPES
+        yield from (*_BASIC_TYPES, "image") if is_basic else _STARTER_KIT
+        for types in _EXTENSIONS:
+            if not set(types).isdisjoint(in_use):
+                yield from types
+
+    def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
+        schema = self.schema(document)
+        if not schema.guesses:
+            return
+        yield from super().faults(node, old, document)
+        had = {(n.id, mark.type) for n in old.children for mark in n.marks} if old else set()
+        for child in node.children:
+            for mark in child.marks:
+                if (child.id, mark.type) not in had and not self.takes_mark(child, mark, node):
+                    where = quote(child.type if child.id else "text")
+                    message = (
+                        f"The mark {quote(mark.type)} cannot be on {where} in {quote(node.type)}."
+                    )
+                    yield Violation(
+                        "invalid-mark", "mark-not-allowed", message, node.id, subject=mark.type
+                    )
+
+    def takes_mark(self, node: Node, mark: Node, parent: Node) -> bool:
+        """Tell whether a run or an element may have a mark. Formatting is not for blocks."""
+        return parent.type not in self.textless or mark.type not in self.marks
 
     def is_noise(self, node: Node, key: str, document: Document) -> bool:
         is_usual = key in _USUAL and node.attributes[key] == _USUAL[key]
@@ -122,7 +202,12 @@ class ProseMirror(Editor):
             raise Misshapen('A ProseMirror node has "content". With "children", it is tree JSON.')
         attributes = _attributes(fields) if "attrs" in fields else NO_ATTRIBUTES
         marks = self.read_marks(fields, None) if "marks" in fields else ()
-        return fields.get("type"), attributes, marks, listed(source, "content")
+        return (
+            fields.get("type"),
+            attributes,
+            marks,
+            stray_words(fields) or listed(source, "content"),
+        )
 
     def read_marks(self, fields: Fields, holder: object) -> tuple[Node, ...]:
         marks = fields.get("marks")
@@ -132,6 +217,8 @@ class ProseMirror(Editor):
 
     def stored(self, node: Node) -> object:
         held: Fields = {"attrs": node.attributes, "marks": [_stored_mark(n) for n in node.marks]}
+        if node.text is None and stray_words(fields_of(node)):
+            return _stored(fields_of(node), {"type": node.type, "text": text_of(node)}, held)
         if node.text is None:
             held["content"] = list(node.children)
             return _stored(fields_of(node), {"type": node.type}, held)

@@ -1,6 +1,6 @@
 """The Atlassian Document Format: ProseMirror's JSON with the types of Jira and Confluence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -10,13 +10,23 @@ from barkup.document.issues import Violation
 from barkup.document.nodes import Node
 from barkup.formats.editors.fields import names
 from barkup.formats.prosemirror import CAMEL_CASE_NAMES, ProseMirror
+from barkup.formats.prosemirror.adf_rules import (
+    CHILD_COUNTS,
+    INLINE,
+    NODE_MARKS,
+    REQUIRED,
+    RULES,
+    TEXT_MARKS,
+    attribute_sets,
+    marks_allowed,
+)
+from barkup.text.wording import listing, quote
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
-_TYPES_WITH_IDS = ("taskList", "taskItem", "decisionList", "decisionItem")
+_TYPES_WITH_IDS = ("taskList", "taskItem", "blockTaskItem", "decisionList", "decisionItem")
 _ONLY_IN_TIPTAP = ("bold", "italic", "horizontalRule", "image", "textStyle")
-_NEVER_EMPTY = ("listItem", "panel", "blockquote", "expand", "tableCell", "tableHeader")
 _SAMPLE = 2000
 """How many nodes and marks are searched for a type that only Tiptap has."""
 
@@ -26,17 +36,15 @@ class Adf(ProseMirror):
     example_words = "level", 2, {"type": "paragraph", "text": "New words."}, "strong", "heading"
     id_keys = ("id", "localId")
     open_schema, skips_handles = False, True
-    marks = names(
-        "link em strong strike subsup underline code textColor backgroundColor annotation "
-        "alignment indentation breakout border"
-    )
+    marks = (*TEXT_MARKS, *NODE_MARKS)
     text_blocks = ("paragraph", "heading", "codeBlock", "caption", "taskItem", "decisionItem")
-    inline_types = names("hardBreak mention emoji date status inlineCard mediaInline text")
+    inline_types = (*INLINE, "text")
     textless = names(
         "doc blockquote panel expand nestedExpand rule blockCard embedCard bulletList "
         "orderedList listItem taskList decisionList table tableRow tableCell tableHeader "
         "layoutSection layoutColumn media mediaSingle mediaGroup hardBreak mention emoji date "
-        "status inlineCard mediaInline"
+        "status inlineCard mediaInline placeholder blockTaskItem extension bodiedExtension "
+        "inlineExtension syncBlock bodiedSyncBlock"
     )
     parts = {
         **dict.fromkeys(("bulletList", "orderedList"), ("listItem",)),
@@ -49,20 +57,13 @@ class Adf(ProseMirror):
     defaults = {
         "heading": {"level": 1},
         "panel": {"panelType": "info"},
-        "taskItem": {"state": "TODO"},
+        **{kind: {"state": "TODO"} for kind in ("taskItem", "blockTaskItem")},
+        **{kind: {"layout": "center"} for kind in ("mediaSingle", "embedCard")},
+        "nestedExpand": {"title": ""},
         "decisionItem": {"state": "DECIDED"},
         "status": {"color": "neutral"},
     }
-    required = {
-        "link": ("href",),
-        "textColor": ("color",),
-        "subsup": ("type",),
-        "mention": ("id",),
-        "emoji": ("shortName",),
-        "date": ("timestamp",),
-        "status": ("text",),
-    }
-
+    required, rules = REQUIRED, RULES
     html_names = (
         *CAMEL_CASE_NAMES,
         *html_names(hr="rule", strong="strong", em="em"),
@@ -97,10 +98,29 @@ class Adf(ProseMirror):
     def needs_id(self, node: Node, draft: "Draft") -> bool:
         return node.type in _TYPES_WITH_IDS
 
+    def standard_types(self, in_use: Collection[str]) -> Iterable[str]:
+        return RULES.values
+
+    def takes_mark(self, node: Node, mark: Node, parent: Node) -> bool:
+        allowed = marks_allowed(node.type, parent.type) if node.id else TEXT_MARKS
+        return mark.type in allowed or mark.type not in self.marks
+
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
-        needs_content = node.type in self.parts or node.type in _NEVER_EMPTY
-        if needs_content and not node.children and (old is None or old.children):
-            yield self.emptied(node, self.parts.get(node.type, ["paragraph"])[0])
+        yield from super().faults(node, old, document)
+        if (fault := _misshapen(node)) and not (old and fault == _misshapen(old)):
+            yield Violation("invalid-child", "editor-rule", f"{quote(node.type)} {fault}.", node.id)
+
+
+def _misshapen(node: Node) -> str | None:
+    """Say which of the rules that `RULES` cannot state a node breaks, if any."""
+    counts, choices = CHILD_COUNTS.get(node.type), attribute_sets(node.type, node.attributes)
+    if counts and node.children and len(node.children) not in counts:
+        return f"holds {counts[0]} or {counts[-1]} nodes"
+    if node.type == "mediaSingle" and any(each.type == "media" for each in node.children[1:]):
+        return 'holds one "media"'
+    if choices and not any(node.attributes.keys() >= set(keys) for keys in choices):
+        return f"needs {listing(map(quote, choices[0]), 'and')}"
+    return None
 
 
 ADF = Adf()

@@ -48,6 +48,8 @@ def rewritten(olds: Sequence[Node], markup: str, parent_id: str | None, draft: D
     if parent_id is None and (len(new.children) != 1 or not new.elements):
         message = f"The node {quote(olds[0].id)} is the root, so one element must take its place."
         raise Refusal("root-target", message, node_id=olds[0].id)
+    if len(olds) == len(new.children) == len(new.elements) == 1 and not is_exact:
+        _keep_nested_blocks(olds[0], new.elements[0], draft)
     pair(old, new)
     pair_by_id(old, new, draft)
     if parent_id is None and (root := new.elements[0]).id != olds[0].id:
@@ -77,6 +79,20 @@ def _is_content(new: Element, target: Node, parent_id: str | None, draft: Draft)
         return False
     among_words = parent_id is not None and bool(own_text(draft.subtree(parent_id)).strip())
     return parent_id is None or not is_inline(target.type, format, among_words)
+
+
+def _keep_nested_blocks(old: Node, new: Element, draft: Draft) -> None:
+    """Keep the blocks that are nested under a block, if the markup only gives it new words."""
+    declared = shown_as_html(draft.format)
+    nested = [child for child in elements(old) if declared.is_nested(child)]
+    is_words = new.has_words and all(each.inline for each in new.elements)
+    if new.html_name and new.html_name.has_paragraphs and new.type == old.type:
+        nested, paragraphs = elements(old)[1:], draft.format.paragraph_types
+        is_words = [each.type in paragraphs for each in new.elements] == [True]
+        is_words = is_words and not any(each.type in paragraphs for each in nested)
+    if is_words and nested and new.id in (None, old.id):
+        new.id = old.id
+        new.adopt([*new.children, *(Element(each.type, each.id, whole=True) for each in nested)])
 
 
 def _as_content(content: "list[Element | Node]", target: Node, draft: Draft) -> Element:

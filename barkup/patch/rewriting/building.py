@@ -174,7 +174,7 @@ class NodeBuilder:
     def _value(self, node: Node, key: str, text: str) -> object:
         """Read an attribute's text as its declared type, or as the type it has in the document."""
         rule = self._document.grammar.attributes_of(node.type).get(key)
-        if self._format.string_values:
+        if self._format.string_values or self._view.declared.is_string(node.type, key):
             return text
         if rule and (rule.type != "json" or not self._format.has_text):
             kind = rule.type

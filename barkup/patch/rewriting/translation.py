@@ -72,6 +72,8 @@ class Translator:
         if not (self._names_only or is_code):
             self._shape(tag, name)
         tag.children = self._content(tag.children, "", is_code)
+        if name and name.tag == "li" and self._declared.sublists_apart:
+            return self._with_sublists_apart(tag)
         return self._with_sublist_after(tag) if name and name.within else [tag]
 
     def _shape(self, tag: Tag, name: HtmlName | None) -> None:
@@ -152,6 +154,18 @@ class Translator:
         for each in inner:
             each.attributes[key], each.end = str(_level(item, key) + _level(each, key)), None
         return [item, *inner]
+
+    def _with_sublists_apart(self, item: Tag) -> Content:
+        """Move each list in an item that has words into an item of its own."""
+        lists = [
+            each
+            for each in item.children
+            if isinstance(each, Tag) and each.html_name and each.html_name.tag in ("ul", "ol")
+        ]
+        if not lists or len(item.children) == 1 or self._names_only:
+            return [item]
+        item.children = [each for each in item.children if each not in lists]
+        return [item, *(Tag(item.name, {}, n.start, [n], html_name=item.html_name) for n in lists)]
 
     def _code(self, text: str) -> Iterator[Tag | Node]:
         types = {character: kind for kind, character in self._declared.code_characters.items()}

@@ -8,12 +8,14 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
+import jsonschema
 import nbformat
 import pytest
 
 import barkup
 from barkup.document.nodes import text_of
 from tests.formats.editors.editorkit import SAMPLES, TEXT_BLOCK, checked, opened
+from tests.formats.editors.probing import accepted_probes
 
 ORACLE = Path(__file__).parent / "oracle"
 ATTEMPTS = 150
@@ -92,33 +94,57 @@ def test_every_span_of_portable_text_has_a_key_of_its_own():
 
 
 def outline(document):
-    """Each block's type, and each letter with its marks."""
+    """Each block's type, and each letter with its marks. A line break shows none."""
 
     def letters(node):
         for child in node.children:
             marks = sorted(mark.type for mark in child.marks)
-            yield from ((letter, marks) for letter in child.text or "")
+            yield from ((letter, letter == "\n" or marks) for letter in child.text or "")
             yield from [child.type] * (child.type != "link" and bool(child.id))
             yield from letters(child)
 
     return list(letters(document.root))
 
 
+def run_oracle(folder, given, *arguments):
+    if not (shutil.which("node") and (folder / "node_modules").is_dir()):
+        pytest.skip(f"It needs Node, and `npm install` in tests/formats/**/{folder.name}.")
+    command = ["node", folder / "oracle.js", *arguments]
+    done = subprocess.run(
+        command, input=json.dumps(given), capture_output=True, text=True, check=True
+    )
+    return json.loads(done.stdout)
+
+
+def test_the_published_schema_takes_every_adf_result():
+    schema = ORACLE / "node_modules/@atlaskit/adf-schema/json-schema/v1/full.json"
+    if not schema.exists():
+        pytest.skip("It needs `npm install` in tests/formats/editors/oracle.")
+    validator = jsonschema.Draft4Validator(json.loads(schema.read_text()))
+    judged = set()
+    for patch, text in [*edits("adf"), *accepted_probes("adf")]:
+        value = json.loads(text)
+        # The validator is slow, so it sees each top-level block once.
+        blocks = [each for each in value["content"] if json.dumps(each) not in judged]
+        assert validator.is_valid(value | {"content": blocks}), (patch, blocks)
+        judged.update(map(json.dumps, blocks))
+
+
+def test_tiptap_loads_every_result_though_no_grammar_was_given():
+    probes = accepted_probes("tiptap")
+    given = {"documents": [json.loads(text) for _, text in probes], "expressions": []}
+    verdicts = run_oracle(ORACLE.parents[1] / "prosemirror_oracle", given)["verdicts"]
+    for (patch, _), verdict in zip(probes, verdicts, strict=True):
+        assert verdict["valid"], (patch, verdict)
+
+
 @pytest.mark.parametrize("name", ["lexical", "slate", "blocknote"])
 def test_the_real_editor_loads_every_result_and_loses_nothing(name):
-    if not (shutil.which("node") and (ORACLE / "node_modules").is_dir()):
-        pytest.skip("It needs Node, and `npm install` in tests/formats/editors/oracle.")
-    ours = [json.loads(text) for _, text in edits(name)]
-    command = ["node", ORACLE / "oracle.js", name]
-    done = subprocess.run(
-        command, input=json.dumps(ours), capture_output=True, text=True, check=True
-    )
-    for (patch, text), value, theirs in zip(
-        edits(name), ours, json.loads(done.stdout), strict=True
-    ):
+    results = [*edits(name), *accepted_probes(name)]
+    ours = [json.loads(text) for _, text in results]
+    loaded = run_oracle(ORACLE, ours, name)
+    for (patch, text), value, theirs in zip(results, ours, loaded, strict=True):
         assert "error" not in theirs, (patch, text, theirs)
-        assert outline(barkup.Document.from_dict(theirs)) == outline(barkup.loads(text)), (
-            patch,
-            text,
-        )
+        expected = outline(barkup.loads(text))
+        assert outline(barkup.Document.from_dict(theirs)) == expected, (patch, text)
         assert name != "slate" or theirs == value, patch

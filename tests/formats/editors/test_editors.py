@@ -13,7 +13,6 @@ from tests.formats.editors.editorkit import (
     component,
     holder,
     lexical,
-    named,
     opened,
     reasons,
     saved,
@@ -33,6 +32,8 @@ REAL = {
     "novel.tiptap.json": "prosemirror",
     "starter-kit.tiptap.json": "prosemirror",
 }
+
+_DISPLAY = {"output_type": "display_data", "metadata": {}}
 
 
 def wrap(find, kind, **attributes):
@@ -145,7 +146,10 @@ def test_a_diff_gives_the_other_file(name):
         ("puck", setting("Heading-1", "title", "<p><img src=x onerror=go()></p>")),
         ("notebook", insert("markdown", text="[a](javascript:go())")),
         ("notebook", insert("markdown", text="<img src=x onerror=go()>")),
-        ("notebook", setting("p", "outputs", [{"data": {"application/javascript": "go()"}}])),
+        (
+            "notebook",
+            setting("p", "outputs", [_DISPLAY | {"data": {"application/javascript": "go()"}}]),
+        ),
     ],
 )
 def test_a_script_is_refused(name, operation):
@@ -158,12 +162,12 @@ def test_a_script_is_refused(name, operation):
         ("lexical", wrap("Daily", "list"), "invalid-child"),
         ("lexical", wrap("Daily", "link", href="/a"), "missing-attribute"),
         ("lexical", wrap("Daily", "strong"), "unknown-type"),
-        ("lexical", setting("@Daily", "children", []), "reads-back-otherwise"),
+        ("lexical", setting("@Daily", "children", []), "unknown-attribute"),
         ("slate", wrap("Daily", "color", shade="red"), "reads-back-otherwise"),
         ("adf", wrap("Daily", "bold"), "unknown-type"),
         ("adf", insert("panel", text="Note"), "unexpected-text"),
         ("blocknote", insert("tableRow"), "invalid-child"),
-        ("notebook", wrap("Daily", "bold"), "reads-back-otherwise"),
+        ("notebook", wrap("Daily", "bold"), "unknown-type"),
         ("notebook", insert("paragraph"), "unknown-type"),
         ("notebook", setting("h", "outputs", []), "wrong-type"),
         ("puck", insert("Card", text="Words"), "invalid-child"),
@@ -239,7 +243,9 @@ def test_blocknote_keeps_words_and_nested_blocks_apart():
         "parentId": "p",
         "node": {"type": "mention", "attributes": {"id": "h"}},
     }
-    heading, words, _ = saved(opened("blocknote"), new, mention)
+    other = block("m", "paragraph", [{"type": "mention", "props": {"id": "ana"}}])
+    document = barkup.loads(json.dumps([*SAMPLES["blocknote"], other]))
+    heading, words, *_ = saved(document, new, mention)
     assert json.dumps(heading["children"]) == json.dumps([block("x", "paragraph", [styled("Sub")])])
     assert words["content"][-1] == {"type": "mention", "props": {"id": "h"}}
     assert words["props"] == COLOURS
@@ -337,10 +343,11 @@ def test_misshapen_json_is_refused_with_its_place(name, text, place):
         barkup.loads(text, format=name)
 
 
-def test_a_mark_that_an_earlier_edit_brought_is_known():
-    first = opened("slate").apply(named(opened("slate"), [wrap("Daily", "glow")]))
+def test_a_mark_that_the_document_has_is_known():
+    glowing = {"type": "paragraph", "children": [{"text": "Hot", "glow": True}]}
+    document = barkup.loads(json.dumps([*SAMPLES["slate"], glowing]))
     again = {"op": "replace-node", "id": "@Rye loaf", "with": "<glow>Rye</glow> loaf"}
-    assert saved(first.document, again)[2]["children"][0]["children"][0] == {
+    assert saved(document, again)[2]["children"][0]["children"][0] == {
         "text": "Rye",
         "glow": True,
     }

@@ -1,14 +1,15 @@
 """The JSON of the BlockNote editor: an array of blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
 from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.issues import Violation
-from barkup.document.nodes import NO_ATTRIBUTES, Node
+from barkup.document.nodes import NO_ATTRIBUTES, Node, text_of
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import Parts, fields_of, listed, put
+from barkup.formats.editors.fields import Parts, fields_of, listed, put, stray_words, with_fields
+from barkup.formats.editors.rules import FLAG, HEADING_LEVEL, NUMBER, STRING, Rules, Value, one_of
 from barkup.text.jsonsource import JsonSource
 from barkup.text.wording import quote
 
@@ -21,6 +22,26 @@ _TEXT_BLOCKS = ("paragraph", "heading", "quote", "codeBlock", *_ITEMS)
 _BARE_BLOCKS = ("image", "video", "audio", "file", "divider", "columnList", "column")
 _BLOCKS = (*_TEXT_BLOCKS, *_BARE_BLOCKS, "table")
 _BLOCK_KEYS = {"id", "type", "props", "content", "children"}
+
+_COLOURS = {"id": STRING, "backgroundColor": STRING, "textColor": STRING}
+_PROPS = _COLOURS | {"textAlignment": one_of("left", "center", "right", "justify")}
+_FILE = {"id": STRING, **dict.fromkeys(("backgroundColor", "name", "url", "caption"), STRING)}
+_PREVIEW = {"textAlignment": _PROPS["textAlignment"], "showPreview": FLAG, "previewWidth": NUMBER}
+_VALUES: dict[str, dict[str, Value]] = {
+    **dict.fromkeys(("paragraph", "bulletListItem", "toggleListItem"), _PROPS),
+    **dict.fromkeys(("image", "video"), _FILE | _PREVIEW),
+    "heading": _PROPS | {"level": HEADING_LEVEL, "isToggleable": FLAG},
+    "numberedListItem": _PROPS | {"start": NUMBER},
+    "checkListItem": _PROPS | {"checked": FLAG},
+    "tableCell": _PROPS | {"colspan": NUMBER, "rowspan": NUMBER},
+    "codeBlock": {"id": STRING, "language": STRING},
+    "quote": _COLOURS,
+    "file": _FILE,
+    "audio": _FILE | {"showPreview": FLAG},
+    "link": {"href": STRING},
+}
+_ADD_ONS = ("mention", "columnList", "column")
+"""Types that are common, but that BlockNote lacks until an app adds them."""
 
 
 class BlockNote(Editor):
@@ -45,6 +66,7 @@ class BlockNote(Editor):
         "checkListItem": _STYLED | {"checked": False},
         "tableCell": _STYLED | {"colspan": 1, "rowspan": 1},
     }
+    rules = Rules(unmarked=("codeBlock",), sole_marks={"code": ()}, values=_VALUES, is_closed=True)
     html_names = (
         *html_names(p="paragraph", blockquote="quote", pre="codeBlock", hr="divider", a="link"),
         *html_names(table="table", tr="tableRow", td="tableCell", th="tableCell"),
@@ -86,6 +108,8 @@ class BlockNote(Editor):
         if "type" not in fields and "cells" in fields:
             return "tableRow", NO_ATTRIBUTES, (), listed(source, "cells")
         content = fields.get("content")
+        if words := stray_words(fields):
+            return fields.get("type"), NO_ATTRIBUTES, (), words
         if isinstance(content, dict):
             inside = listed(source.child("content"), "rows")
         elif isinstance(content, str | Node):
@@ -102,6 +126,8 @@ class BlockNote(Editor):
             return super().stored(node._replace(source=None)) if node.marks else node.text
         if node.text is not None or isinstance(old, list):
             return super().stored(node)
+        if stray_words(old):
+            return {**old, "type": node.type, "text": text_of(node)}
         if node.type == "tableRow":
             return {**old, "cells": list(node.children)}
         props = {**node.attributes}
@@ -127,6 +153,22 @@ class BlockNote(Editor):
             return True
         array = node.source.parent if node.source else None
         return node.type in _BLOCKS or (array is not None and array.key == "children")
+
+    def standard_types(self, in_use: Collection[str]) -> Iterable[str]:
+        return set(super().standard_types(in_use)).difference(_ADD_ONS)
+
+    def settle(self, draft: "Draft") -> None:
+        from barkup.formats.editors.columns import edited_tables, moved_widths
+
+        for table in edited_tables(draft):
+            fields = fields_of(table)
+            content = fields.get("content") if isinstance(fields, dict) else None
+            if isinstance(content, dict) and isinstance(old := content.get("columnWidths"), list):
+                widths = moved_widths(table, old, "colspan", draft)
+                if widths != old:
+                    content = content | {"columnWidths": widths}
+                    draft.update(with_fields(table, fields | {"content": content}))
+        super().settle(draft)
 
     def needs_id(self, node: Node, draft: "Draft") -> bool:
         """Give every block an id. A node of an unknown type among words is not a block."""
@@ -160,7 +202,8 @@ class BlockNote(Editor):
             if self.is_nested(child):
                 fits = node.type not in ("tableRow", "tableCell", *self.inline_types)
             else:
-                fits = node is not document.root and node.type not in (*_BARE_BLOCKS, "link")
+                wordless = (*_BARE_BLOCKS, "link", "codeBlock")
+                fits = node is not document.root and node.type not in wordless
             if not fits:
                 message = f"{quote(child.type)} cannot stand in {quote(node.type)}."
                 yield Violation(

@@ -1,16 +1,31 @@
 """The JSON of the Lexical editor, which it calls the editor state."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
 from barkup.document.html_names import HtmlName, heading_names, html_names
+from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.editors.editor import MARK_NAMES, Editor
 from barkup.formats.editors.fields import Fields, Parts, fields_of, names, string
 from barkup.formats.editors.reading import read_only
+from barkup.formats.editors.rules import (
+    ANYTHING,
+    FLAG,
+    NUMBER,
+    STRING,
+    Rules,
+    Value,
+    list_of,
+    number,
+    one_of,
+    or_null,
+)
 from barkup.grammar.grammar import Grammar
+from barkup.text.frozen import frozen
 from barkup.text.jsonsource import JsonSource
+from barkup.text.wording import quote
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
@@ -42,6 +57,42 @@ _LEAVES: dict[str, dict[str, object]] = {
     "tab": {"detail": 2, "format": 0, "mode": "normal", "style": "", "text": "\t", "version": 1},
 }
 
+_OF_ELEMENT = {
+    **dict.fromkeys(("version", "textFormat"), NUMBER),
+    "indent": number(0),
+    "direction": one_of(None, "ltr", "rtl"),
+    "format": one_of("", "left", "start", "center", "right", "end", "justify"),
+    "textStyle": STRING,
+    "$": ANYTHING,
+}
+_OF_LINK = {"url": STRING, **dict.fromkeys(("rel", "target", "title"), or_null(STRING))}
+_OWN_VALUES: dict[str, Mapping[str, Value]] = {
+    **{kind: {} for kind in ("root", "paragraph", "quote")},
+    "heading": {"tag": one_of(*names("h1 h2 h3 h4 h5 h6"))},
+    "list": {"listType": one_of("bullet", "number", "check"), "start": NUMBER, "tag": STRING},
+    "listitem": {"value": NUMBER, "checked": FLAG},
+    "link": _OF_LINK,
+    "autolink": _OF_LINK | {"isUnlinked": FLAG},
+    _CODE: dict.fromkeys(("language", "theme"), or_null(STRING)),
+    "table": {
+        **dict.fromkeys(("frozenColumnCount", "frozenRowCount"), NUMBER),
+        "colWidths": list_of(NUMBER),
+        "rowStriping": FLAG,
+    },
+    "tablerow": {"height": NUMBER},
+    "tablecell": {
+        **dict.fromkeys(("colSpan", "rowSpan", "width"), NUMBER),
+        **dict.fromkeys(("backgroundColor", "verticalAlign"), or_null(STRING)),
+        "headerState": one_of(0, 1, 2, 3),
+    },
+}
+_RULES = Rules(
+    children=dict.fromkeys(_LEAVES, ()),
+    never_empty=("tablecell",),
+    values={kind: {**own, **_OF_ELEMENT} for kind, own in _OWN_VALUES.items()},
+    is_closed=True,
+)
+
 
 class Lexical(Editor):
     """Describes Lexical. A subclass of its text node, such as a hashtag, is read as a mark."""
@@ -71,7 +122,7 @@ class Lexical(Editor):
     boilerplate = {**_ELEMENT, **defaults["paragraph"], **defaults["tablecell"], "direction": "ltr"}
     bookkeeping = {
         "list": ("tag",),
-        "listitem": ("value",),
+        "listitem": ("value", "indent"),
         "tab": tuple(_LEAVES["tab"]),
         "table": ("colWidths",),
         **dict.fromkeys(("link", "autolink"), ("rel", "target")),
@@ -87,6 +138,7 @@ class Lexical(Editor):
         HtmlName("td", "tablecell", {"headerState": 0}, keys=_SPANS, has_paragraphs=True),
         HtmlName("th", "tablecell", {}, {"headerState": 1}, _SPANS, has_paragraphs=True),
     )
+    rules, sublists_apart = _RULES, True
     hidden_marks = ("code-highlight",)
     code_characters = {"linebreak": "\n", "tab": "\t"}
 
@@ -139,6 +191,8 @@ class Lexical(Editor):
     def defaults_of(self, node: Node) -> Mapping[str, object]:
         if node.type in _LEAVES:
             return _LEAVES[node.type]
+        if node.type == "link" and "fields" in node.attributes:
+            return _ELEMENT
         return {**_ELEMENT, **super().defaults_of(node)} if _is_element(node) else {"version": 1}
 
     def shaped(self, node: Node, fields: Any, draft: "Draft") -> object:
@@ -149,7 +203,38 @@ class Lexical(Editor):
         for node in edited:
             if node.type == "list":
                 _number(draft.subtree(node.id), draft)
+            elif node.type in ("link", "autolink") and "url" in node.attributes:
+                self._store_as_payload(draft.subtree(node.id), draft)
+        _move_widths(draft)
         super().settle(draft)
+
+    def _store_as_payload(self, link: Node, draft: "Draft") -> None:
+        """Move a link's address into `fields`, if the document keeps it there, as Payload does."""
+        schema, attributes = self.schema(draft.original), dict(link.attributes)
+        if schema.seen("attribute", "link", "fields") and not schema.seen(
+            "attribute", link.type, "url"
+        ):
+            old = attributes.get("fields")
+            fields = old if isinstance(old, dict) else {"linkType": "custom", "newTab": False}
+            attributes["fields"] = frozen(
+                {**fields, "linkType": "custom", "url": attributes.pop("url")}
+            )
+            draft.update(link.with_attributes(attributes))
+
+    def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
+        yield from super().faults(node, old, document)
+        if node.type != "listitem":
+            return
+        had = {child.type for child in old.children} if old and old.type == node.type else set()
+        # Lexical takes the words out of a paragraph or heading that it finds in an item.
+        for kind in sorted({n.type for n in node.children}.intersection(self.text_blocks) - had):
+            message = f"{quote(kind)} cannot stand in a list item."
+            yield Violation(
+                "invalid-child", "invalid-child", message, node.id, hint="Put in its words alone."
+            )
+
+    def required_of(self, node: Node) -> Sequence[str]:
+        return () if "fields" in node.attributes else super().required_of(node)
 
 
 LEXICAL = Lexical()
@@ -168,6 +253,18 @@ def _is_element(node: Node) -> bool:
     """Tell whether Lexical takes a node for an element, and not for a leaf such as an image."""
     kinds = (*Lexical.text_blocks, *Lexical.textless, *Lexical.wrappers, "listitem")
     return node.type not in _LEAVES and (node.type in kinds or bool(node.children))
+
+
+def _move_widths(draft: "Draft") -> None:
+    from barkup.formats.editors.columns import edited_tables, moved_widths
+
+    for table in edited_tables(draft):
+        old = draft.original.node(table.id).attribute("colWidths")
+        if old and isinstance(old, list) and table.attribute("colWidths") == old:
+            # Lexical needs a number for each column, so a new one is as wide as the first was.
+            widths = [each or old[0] for each in moved_widths(table, old, "colSpan", draft)]
+            if widths != old:
+                draft.set_attribute(table.id, "colWidths", frozen(widths))
 
 
 def _holds_list(item: Node) -> bool:

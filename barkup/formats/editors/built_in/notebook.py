@@ -11,6 +11,19 @@ from barkup.document.issues import Violation
 from barkup.document.nodes import Node, text_of
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.fields import Fields, Parts, fields_of, names
+from barkup.formats.editors.rules import (
+    FLAG,
+    OBJECT,
+    STRING,
+    WORDS,
+    Rules,
+    Value,
+    list_of,
+    matching,
+    number,
+    one_of,
+    or_null,
+)
 from barkup.formats.json.format import arranged
 from barkup.formats.scripts import Hazard, in_address, in_html
 from barkup.text.jsonsource import JsonSource
@@ -28,6 +41,49 @@ _KINDS: dict[str, Fields] = {
     "raw": _CELL | {"attachments": dict},
 }
 _NOTEBOOK = {"metadata": dict, "nbformat": int, "nbformat_minor": int}
+_TAGS = list_of(matching("[^,]+", "a name without commas"))
+_CELL_METADATA = {
+    "tags": Value(
+        lambda tags: isinstance(tags, list) and _TAGS.fits(tags) and len(set(tags)) == len(tags),
+        "an array of different names, without commas",
+    ),
+    "name": WORDS,
+    "format": STRING,
+    "collapsed": FLAG,
+    "scrolled": one_of(True, False, "auto"),
+    **dict.fromkeys(("jupyter", "execution"), OBJECT),
+}
+
+
+def _with_strings(*keys: str) -> Value:
+    def fits(value: object) -> bool:
+        return isinstance(value, dict) and all(isinstance(value.get(key), str) for key in keys)
+
+    return Value(fits, f"an object with {listing(map(quote, keys), 'and')}")
+
+
+_NOTEBOOK_METADATA = {
+    "kernelspec": _with_strings("name", "display_name"),
+    "language_info": _with_strings("name"),
+    "title": STRING,
+    "authors": list_of(OBJECT),
+}
+_OUTPUT_KEYS = {
+    "stream": {"name", "text"},
+    "display_data": {"data", "metadata"},
+    "execute_result": {"data", "metadata", "execution_count"},
+    "error": {"ename", "evalue", "traceback"},
+}
+_OUTPUTS = list_of(
+    Value(
+        lambda output: (
+            isinstance(output, dict)
+            and output.keys() - {"output_type"} == _OUTPUT_KEYS.get(str(output.get("output_type")))
+        ),
+        'an object with an "output_type" and the fields of that type',
+    )
+)
+_CELL_VALUES = {"outputs": _OUTPUTS, "execution_count": or_null(number(0))}
 _ID = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _LONGEST_SHOWN = 1000
 """The most characters of JSON that a view shows for one attribute."""
@@ -58,6 +114,8 @@ class Notebook(Editor):
         "raw": {"metadata": {}},
         "code": {"metadata": {}, "execution_count": None, "outputs": []},
     }
+
+    rules = Rules(values={"code": _CELL_VALUES})
 
     def recognises(self, value: object) -> bool:
         return isinstance(value, dict) and value.get("nbformat") == 4 and "cells" in value
@@ -118,6 +176,7 @@ class Notebook(Editor):
                 yield Violation("unknown-type", "unknown-type", message, node.id, None, hint)
             return
         before = old.attributes if old and old.type == node.type else {}
+        yield from _metadata_faults(node, before.get("metadata"))
         for key, value in node.attributes.items():
             if key in before and before[key] == value:
                 continue
@@ -139,6 +198,16 @@ class Notebook(Editor):
 
 
 NOTEBOOK = Notebook()
+
+
+def _metadata_faults(node: Node, before: object) -> Iterator[Violation]:
+    rules = _CELL_METADATA if node.type in _KINDS else _NOTEBOOK_METADATA
+    metadata = node.attribute("metadata")
+    for key, value in metadata.items() if isinstance(metadata, dict) else ():
+        is_old = isinstance(before, dict) and key in before and before[key] == value
+        if key in rules and not is_old and not rules[key].fits(value):
+            message = f"In metadata, {quote(key)} must be {rules[key].description}."
+            yield Violation("invalid-attribute-value", "wrong-type", message, node.id, "metadata")
 
 
 def _has_ids(document: Document) -> bool:

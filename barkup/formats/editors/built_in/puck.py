@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
@@ -21,7 +22,9 @@ from barkup.formats.editors.fields import (
 from barkup.formats.json.format import arranged
 from barkup.patch.draft import Draft, Placement
 from barkup.patch.operations.copy import Copy
+from barkup.text.frozen import frozen
 from barkup.text.jsonsource import JsonSource
+from barkup.text.values import copy_value
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
@@ -106,6 +109,7 @@ class Puck(Editor):
 
     def settle(self, draft: Draft) -> None:
         _fill_slots(draft)
+        _rename_inner_components(draft)
         _follow_owners(draft, self)
         super().settle(draft)
 
@@ -201,6 +205,40 @@ def _fill_slots(draft: Draft) -> None:
         for child in children:
             if child.id and not _is_list(child):
                 draft.move(child.id, Placement("parentId", slots[0].id))
+
+
+def _rename_inner_components(draft: Draft) -> None:
+    """Give new ids to the components in the props of a new one, where theirs are taken."""
+    new = [
+        each
+        for each in sorted(draft.touched - draft.verbatim)
+        if each in draft and each not in draft.original
+    ]
+    holders = [node for node in map(draft.node, new) if any(_inner_props(node.attributes))]
+    if not holders:
+        return
+    others = (node for node in walk(draft.subtree(draft.original.root.id)) if node.id not in new)
+    taken = {props["id"] for node in others for props in _inner_props(node.attributes)}
+    for node in holders:
+        attributes = copy_value(node.attributes, depth=-1)
+        for props in _inner_props(attributes):
+            names = chain([props["id"]], (f"{props['id']}-{number}" for number in count(2)))
+            props["id"] = next(
+                each for each in names if each not in taken and not draft.is_taken(each)
+            )
+            taken.add(props["id"])
+        draft.update(node.with_attributes(frozen(attributes)))
+
+
+def _inner_props(value: object) -> Iterator[Fields]:
+    """Yield the props of each component that has an id, at any depth of a prop's value."""
+    if isinstance(value, dict):
+        props = value.get("props")
+        if "type" in value and isinstance(props, dict) and isinstance(props.get("id"), str):
+            yield props
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _inner_props(item)
 
 
 def _follow_owners(draft: Draft, puck: Editor) -> None:

@@ -1,6 +1,6 @@
 """The JSON of the Slate editor, and of Plate, which is built on it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from barkup.document.html_names import HtmlName, heading_names, html_names
@@ -49,6 +49,11 @@ class Slate(Editor):
 
     def other_names(self) -> Sequence[Sequence[HtmlName]]:
         return [_PLATE_NAMES]
+
+    def standard_types(self, in_use: Collection[str]) -> Iterable[str]:
+        """List the usual names too. Slate has no types of its own, and loads any."""
+        yield from super().standard_types(in_use)
+        yield from (name.type for name in (*self.html_names, *_PLATE_NAMES))
 
     def recognises(self, value: object) -> bool:
         if not (value and isinstance(value, list) and all(map(_children, value))):

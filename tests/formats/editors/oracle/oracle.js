@@ -7,7 +7,11 @@ const loaders = {
     const parts = await Promise.all(["rich-text", "list", "link", "table"].map((name) => import(`@lexical/${name}`)));
     const nodes = parts.flatMap(Object.entries).filter(([name]) => /^[A-Z]\w+Node$/.test(name)).map(([, node]) => node);
     const editor = createHeadlessEditor({ nodes, onError(error) { throw error; } });
-    return (state) => editor.parseEditorState(state).toJSON();
+    return (state) => {
+      const parsed = editor.parseEditorState(state);
+      if (parsed.isEmpty()) throw new Error("setEditorState refuses an empty root");
+      return parsed.toJSON();
+    };
   },
   async slate() {
     const { createEditor, Editor } = await import("slate");
