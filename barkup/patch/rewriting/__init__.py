@@ -85,12 +85,16 @@ def _keep_nested_blocks(old: Node, new: Element, draft: Draft) -> None:
     """Keep the blocks that are nested under a block, if the markup only gives it new words."""
     declared = shown_as_html(draft.format)
     nested = [child for child in elements(old) if declared.is_nested(child)]
-    is_words = new.has_words and all(each.inline for each in new.elements)
+    is_words = new.has_words and all(
+        each.inline and not declared.is_nested(Node("", each.type)) for each in new.elements
+    )
     if new.html_name and new.html_name.has_paragraphs and new.type == old.type:
         nested, paragraphs = elements(old)[1:], draft.format.paragraph_types
         is_words = [each.type in paragraphs for each in new.elements] == [True]
         is_words = is_words and not any(each.type in paragraphs for each in nested)
-    if is_words and nested and new.id in (None, old.id):
+    old_ids = {each.id for child in nested for each in walk(child)}
+    restates_some = any(each.id in old_ids for each in new.descendants())
+    if is_words and nested and new.id in (None, old.id) and not restates_some:
         new.id = old.id
         new.adopt([*new.children, *(Element(each.type, each.id, whole=True) for each in nested)])
 
