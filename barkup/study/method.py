@@ -31,8 +31,11 @@ def differing(by_arm: Mapping[str, Mapping[str, object]]) -> dict[str, dict[str,
         name: {arm: settings[name] for arm, settings in by_arm.items() if name in settings}
         for name in names
     }
+    # A lock holds these settings only for the arms that set them.
     for name in SAMPLING.keys() & values.keys():
-        values[name] = {arm: values[name].get(arm, "the model's usual") for arm in by_arm}
+        values[name] = {arm: values[name].get(arm, "unset") for arm in by_arm}
+    if "edits" in values:
+        values["edits"] = {arm: values["edits"].get(arm, "unset") for arm in values["view"]}
     return {name: each for name, each in values.items() if len(set(map(repr, each.values()))) > 1}
 
 

@@ -95,3 +95,9 @@ def test_a_schema_makes_no_difference_to_quoted_edits_and_plan_says_so(quoted, t
     arms = '{ name = "a", structured = true }, { name = "b", structured = false }'
     plan = json.loads(study("plan", study_of(tmp_path, quoted[:2], arms), "--json").out)
     assert any("come to the same" in line for line in plan["findings"])
+
+
+def test_plan_says_that_arms_differ_in_their_edits(quoted, tmp_path):
+    shown = study("plan", study_of(tmp_path, quoted[:2], '"default", "anchored", "rewrite"')).out
+    assert "differ in edits: unset in default; anchored in anchored." in shown
+    assert "are the same" not in shown

@@ -86,8 +86,8 @@ def _corpus_notes(corpus: Corpus, seeded: bool, revealing: bool) -> Iterator[str
 def _arm_notes(arms: Mapping[str, Arm]) -> Iterator[str]:
     for (first, one), (second, other) in combinations(arms.items(), 2):
         pair = f"The arms {quote(first)} and {quote(second)}"
-        differ = {key for key, value in one.terms().items() if other.terms().get(key) != value}
-        differ |= other.sampling.keys() - one.sampling.keys()
+        ours, theirs = one.terms(), other.terms()
+        differ = {key for key in {*ours, *theirs} if ours.get(key) != theirs.get(key)}
         if one.like_fault != other.like_fault:
             differ.add("edits")
         if not differ:

@@ -9,6 +9,7 @@ from barkup.seeding.replies import in_blocks, line_edits
 from barkup.study.patches.edits.text import TextFormat, refusal
 from barkup.text.wording import quote
 
+# A baseline must stay put, so it does not share the wording of barkup's own prompt.
 _PROMPT = """\
 You edit a file. Reply with one block for each change, like these two:
 
