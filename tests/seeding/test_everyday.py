@@ -165,3 +165,18 @@ def test_a_long_document_is_searched_for_one_stretch_of_passages(monkeypatch):
     page = Page(document, Dice(1))
     assert len(page.paragraphs) == len(searched) == 500
     assert document.apply(next(iter(EDITS["merge"](page))).patch).ok
+
+
+@pytest.mark.parametrize(
+    ("edit", "requests"),
+    [
+        ("reword", ['Change "It is very" to "It is really".']),
+        ("add-link", ['Link the words "good neighbour" to https://example.com/good-neighbour']),
+        ("rename", []),
+    ],
+)
+def test_a_request_is_one_that_a_person_could_make(edit, requests):
+    text = "Thanks for being a good neighbour on Apple Silicon. It is very like Silicon.\n"
+    page = Page(loads(text, format="markdown"), Dice(0))
+    offered = [offer.request for offer in EDITS[edit](page)]
+    assert sorted(offered) == requests

@@ -135,8 +135,8 @@ def test_a_resumed_run_proves_only_the_cases_that_it_still_needs(small, out, tmp
     path.write_text(write_cases(load_study(small).design.cases.values()))
     command = ["run", small, "--cases", path, "--model", ORACLE, "--out", out, "--limit", 2]
     study(*command)
-    proved = Mock(wraps=corpus.read_cases)
-    monkeypatch.setattr(corpus, "read_cases", proved)
+    proved = Mock(wraps=corpus.case_of)
+    monkeypatch.setattr(corpus, "case_of", proved)
     study(*command)
     assert proved.call_count == 1
     monkeypatch.setattr(terms, "code_digest", lambda: "another barkup")

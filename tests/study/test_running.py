@@ -199,7 +199,7 @@ def test_the_folder_alone_makes_the_report_and_gives_nothing_away(
     moved = out.rename(tmp_path / "elsewhere")
     assert report(moved) == before
     files = {path.name: path.read_text() for path in moved.iterdir()}
-    assert files.keys() == {"lock.json", "journal.jsonl"}
+    assert files.keys() == {"lock.json", "journal.jsonl", "journal.end"}
     assert not any(key in text or str(tmp_path) in text for text in files.values())
     system_prompt = json.dumps(server.requests[0].messages[0]["content"])
     assert files["journal.jsonl"].count(system_prompt) == 1

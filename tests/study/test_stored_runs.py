@@ -123,3 +123,12 @@ def test_cases_of_a_retired_class_are_left_out_of_a_seeded_study(small, out, tmp
     study("run", small, "--cases", cases, "--model", ORACLE, "--out", out)
     assert report(out)["statuses"] == {"scored": 6}
     assert any("now forgives its fault" in note for note in read_results(out).run.notes)
+
+
+def test_a_line_added_to_an_unchained_journal_covers_the_old_ones(out):
+    shutil.copytree(SAMPLES / "version-2", out)
+    study("exclude", out, "--draw", 1, "--reason", "A reason.")
+    assert report(out)["statuses"] == {"excluded": 4, "superseded": 2}
+    lines = (out / "journal.jsonl").read_text().splitlines(keepends=True)
+    (out / "journal.jsonl").write_text("".join([*lines[:-2], lines[-1]]))
+    assert "one before it is missing" in study("report", out, code=2).err

@@ -155,7 +155,7 @@ def rename(page: Page) -> Iterator[Offer]:
 def _phrases(page: Page) -> list[tuple[Node, str]]:
     """Find unformatted names of things in running text that occur once in the whole document.
 
-    In a language other than English, a sentence's last words have to do.
+    Where there are none, as in a language other than English, a sentence's last words have to do.
     """
     runs = [
         (node, run)
@@ -163,13 +163,12 @@ def _phrases(page: Page) -> list[tuple[Node, str]]:
         if text_of(node).rstrip().endswith((".", "!", "?", "。"))
         for run in plain_runs(node)
     ]
-    found = [(node, phrase) for node, run in runs for phrase in noun_phrases(run)] or [
-        (node, phrase)
-        for node, run in runs
-        for phrase in _CLOSING_PAIR.findall(run) or _UNSPACED.findall(run)
-    ]
-    tried = page.dice.shuffled(found)[:_MOST_TRIED]
-    return [(node, phrase) for node, phrase in tried if page.count(phrase) == 1]
+    for find in (noun_phrases, _CLOSING_PAIR.findall, _UNSPACED.findall):
+        found = [(node, phrase) for node, run in runs for phrase in find(run)]
+        tried = page.dice.shuffled(found)[:_MOST_TRIED]
+        if unique := [(node, phrase) for node, phrase in tried if page.count(phrase) == 1]:
+            return unique
+    return []
 
 
 def _address_for(phrase: str, page: Page) -> str:
