@@ -133,9 +133,11 @@ class MarkupReader:
 
     def _source(self, tag: Tag, start: int) -> int:
         """Read the source code in a tag, if it is on lines of its own. Give where it ends."""
-        if not self._markup.startswith("\n", start):
+        if not self._markup.startswith("\n", start) or "id" in tag.attributes:
             return start
         stop = re.compile(rf"\n(</?){re.escape(tag.name)}\b").search(self._markup, start)
+        if stop is None and f"</{tag.name}>" in self._markup[start:]:
+            return start
         if stop is None or stop[1] == "<":
             hint = f"End it with </{tag.name}> at the start of a line."
             raise self.failure(f"<{tag.name}> is never closed", tag.start, hint)

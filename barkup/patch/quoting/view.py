@@ -4,16 +4,18 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from html import unescape
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from barkup.document.document import Document
-from barkup.document.issues import Refusal
+from barkup.document.issues import Issue, Refusal
 from barkup.document.syntax import Span
-from barkup.notation.quoted import Part, ViewWriter
+from barkup.notation.quoted import Part, ViewWriter, escaped
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Operation
-from barkup.patch.quoting.matching import not_found, replacements
+from barkup.patch.quoting.matching import Quote, not_found, replacements
 from barkup.patch.quoting.view_edits import ViewEditor
 from barkup.patch.rewriting import view_of
 
@@ -24,6 +26,9 @@ _WORD = re.compile(r"[\w-]+")
 _NO_LETTERS = r"""(?:<(?:[^<>"']|"[^"]*+"|'[^']*+')*+>|&#?\w+;|[^a-zA-Z0-9<])*+"""
 _MOST_SCREENED = 60
 """How much of a quote is looked for in the view, before the nodes are searched for all of it."""
+_LINES: WeakKeyDictionary[Draft, dict[int | None, int]] = WeakKeyDictionary()
+"""For each draft, the line that each of its operations has quoted."""
+_NEEDLESS_ESCAPE = re.compile(r"&(?:amp|gt|quot|apos|nbsp|#39);")
 _NAME = re.compile(r"""</?[\w:-]++|(?<= )[\w:-]++=(?=["'])""")
 
 
@@ -58,14 +63,17 @@ def steps_in_view(operation: "Replace", draft: Draft) -> Iterator[Operation]:
         # "table" means the word if the document has it, and not the tag.
         edits = replacements(_without_names(text), wanted, within, line_of, loosely=False)
     edits = edits or replacements(text, wanted, within, line_of, loosely=draft.from_model)
+    if not edits and not view.declared.raw_types and (respelt := _as_escaped(wanted)) != wanted:
+        edits = replacements(text, respelt, within, line_of, loosely=False)
     if not edits:
         if not (steps := _steps_in_words(operation, root, within, draft)):
             raise not_found(text, wanted.old, within, line_of)
         return iter(steps)
+    _LINES.setdefault(draft, {})[draft.op_index] = line = line_of(edits[0].start)
     try:
         return iter(ViewEditor(view, root, draft).operations(edits))
     except Refusal as refusal:
-        refusal.issue = replace(refusal.issue, line=line_of(edits[0].start))
+        refusal.issue = replace(refusal.issue, line=line)
         raise
 
 
@@ -85,6 +93,21 @@ def _steps_in_words(
         place = min(bisect_right(root.block_ends(0), places[0]), len(root.blocks)) - 1
         operation = operation.of(operation.json | {"id": root.blocks[place].node.id})
     return list(operation.steps_in_words(draft)) if places else []
+
+
+def _as_escaped(wanted: Quote) -> Quote:
+    """Respell a quote that escapes more than the view does, or one that escapes nothing."""
+    old = _NEEDLESS_ESCAPE.sub(lambda found: unescape(found[0]), wanted.old)
+    if old != wanted.old:
+        return wanted._replace(old=old)
+    return wanted._replace(old=escaped(old), new=escaped(wanted.new)) if "<" in old else wanted
+
+
+def with_line(issue: Issue, draft: Draft) -> Issue:
+    """Give an issue the line of the view that its operation quoted, if it has none."""
+    index = issue.caused_by if issue.op_index is None else issue.op_index
+    line = _LINES.get(draft, {}).get(index)
+    return issue if issue.line or line is None else replace(issue, line=line)
 
 
 def _span_of(node_id: str, root: Part, draft: Draft) -> Span:

@@ -27,6 +27,7 @@ from barkup.patch.rewriting.translation import Translator
 from barkup.text.sequences import gaps, matching
 from barkup.text.wording import quote
 
+_BLANK_LINE = re.compile(r"\S[ \t]*+\n[ \t]*+\n\s*+\S")
 _NOT_WORDS = re.compile(r"[<>&\r\n]")
 
 
@@ -107,7 +108,12 @@ class ViewEditor:
         spares_first = run.first >= 0 and ends[run.first + 1] <= run.edits[0].start
         spares_last = bool(olds) and run.edits[-1].end <= end - len(olds[-1].text)
         from_start = spares_first or not spares_last
-        return self._narrowed(parent, olds, self._blocks(markup), markup, from_start)
+        news = self._blocks(markup)
+        if not _BLANK_LINE.search(self._root.text, start, end) and any(map(_has_blank_line, news)):
+            message = "A blank line does not begin a new block, and is stored in the words."
+            hint = "End the block with its tag, and begin another."
+            self._draft.warn("blank-line", message, (olds[0] if olds else parent).node.id, hint)
+        return self._narrowed(parent, olds, news, markup, from_start)
 
     def _in_one_run(self, block: Part, start: int, edits: list[Replacement]) -> Operation | None:
         """Give a `replace-text` for an edit to the words of one run, which is most edits.
@@ -289,6 +295,14 @@ def _is_among_blocks(part: Part, start: int, edits: Sequence[Replacement]) -> bo
     """Tell whether edits leave alone the tags and own words of a part that stands at `start`."""
     first, last = start + len(part.head), start + len(part.text) - len(part.tail)
     return bool(part.blocks) and first <= edits[0].start and edits[-1].end <= last
+
+
+def _has_blank_line(tag: Tag) -> bool:
+    """Tell whether words have a blank line among them, anywhere but in code."""
+    if tag.html_name is None or tag.html_name.tag == "pre":
+        return False
+    runs = [each.text or "" for each in tag.children if isinstance(each, Node)]
+    return any(map(_BLANK_LINE.search, runs)) or any(map(_has_blank_line, _tags(tag)))
 
 
 def _is_once(words: str, text: str) -> bool:

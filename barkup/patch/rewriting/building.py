@@ -147,7 +147,7 @@ class NodeBuilder:
         stated, has_text = dict(new.stated), self._format.has_text
         node = self._renamed(node, new, {"id" if key == STORED_ID else key for key in stated})
         for key in self._view.declared.elided_keys:
-            if stated.get(key) == LEFT_OUT:
+            if stated.get(key) in (LEFT_OUT, "..."):
                 del stated[key]
         if self._format.has_names and "data-name" in stated:
             node = node._replace(name=stated.pop("data-name"))

@@ -172,7 +172,10 @@ class _Converter:
         self._is_exact = is_as_shown(markup)
         if self._is_exact:
             markup = markup.removeprefix(f"<{AS_SHOWN}>").removesuffix(f"</{AS_SHOWN}>")
-        self._reader = MarkupReader(markup, self._is_entity)
+        # A model was shown source code without escapes, and writes it so.
+        is_raw = draft.from_model and not self._is_exact
+        raw = shown_as_html(draft.format).raw_types if is_raw else ()
+        self._reader = MarkupReader(markup, self._is_entity, raw)
         self._marks: dict[str, bool] = {}
         self._meant = cache(lambda name: meant_type(name, olds, draft.format))
 

@@ -68,7 +68,9 @@ class Translator:
         if name is not None:
             tag.name, tag.html_name = name.type, name
             tag.attributes = {name.keys.get(key, key): text for key, text in tag.attributes.items()}
-        is_code = is_code or (name is not None and name.tag == "pre")
+        if name is not None and name.tag == "pre":
+            is_code = True
+            tag.attributes = _language_of(tag) | tag.attributes
         if not (self._names_only or is_code):
             self._shape(tag, name)
         tag.children = self._content(tag.children, "", is_code)
@@ -171,6 +173,13 @@ class Translator:
         types = {character: kind for kind, character in self._declared.code_characters.items()}
         for piece in filter(None, re.split(f"([{''.join(types)}])", text)):
             yield Tag(types[piece], {}, 0) if piece in types else Node("", TEXT, text=piece)
+
+
+def _language_of(pre: Tag) -> dict[str, str]:
+    """Read the language of a block of code from where HTML has it: `<code class="language-sh">`."""
+    classes = " ".join(n.attributes.get("class", "") for n in pre.children if isinstance(n, Tag))
+    found = re.search(r"\blanguage-(\S+)", classes)
+    return {"language": found[1]} if found else {}
 
 
 def _lone_paragraph(holder: Tag) -> Tag | None:

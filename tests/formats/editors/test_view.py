@@ -297,6 +297,48 @@ def test_a_split_cell_keeps_its_outputs_where_the_edit_puts_them():
     assert second["outputs"] == SAMPLES["notebook"]["cells"][1]["outputs"]
 
 
+def reply(document, old, new, options=""):
+    block = f"<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE {options}\n"
+    return barkup.apply_reply(document, block)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            '</markdown>\n<code outputs="…">\n# Open at seven sharp\nprint(7)\n</code>',
+            "More\n</markdown>",
+        ),
+        ('<code outputs="…">\n# Open at seven sharp', "<code>\n# Open at nine"),
+    ],
+)
+def test_a_reply_loses_outputs_only_if_that_is_meant(old, new):
+    document = sample("notebook")
+    assert [issue.reason for issue in reply(document, old, new).issues] == ["lost-content"]
+    assert reply(document, old, new, "drops").ok
+    assert reply(document, '<code outputs="…">', "<code>").ok
+    assert barkup.apply_reply(document, '[{"op": "remove", "id": "p"}]').ok
+
+
+def test_a_model_inserts_a_cell_as_the_view_shows_one():
+    insert = {"op": "insert", "after": "p", "content": "<code>\nprint(1 < 2)\n</code>"}
+    result = barkup.apply_reply(sample("notebook"), json.dumps([insert]))
+    assert text_of(result.document.root.children[-1]) == "print(1 < 2)"
+
+
+def test_a_blank_line_in_a_reply_is_not_stored_among_words():
+    result = reply(sample("prosemirror"), "Soft bun", "Soft\n\nbun")
+    assert [issue.reason for issue in result.issues] == ["blank-line"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("a < b & c", "a <= b"), ("a &lt; b &amp; c", "a &lt;= b")]
+)
+def test_a_quote_may_escape_more_or_less_than_the_view(old, new):
+    document = tiptap(node("paragraph", "If a < b & c."))
+    assert text_of(replaced(document, old, new).root) == "If a <= b."
+
+
 def test_source_that_holds_its_own_end_tag_is_escaped():
     source = "a = '''\n</code>\n'''"
     document = sample("notebook").apply([{"op": "set-text", "id": "p", "text": source}]).document

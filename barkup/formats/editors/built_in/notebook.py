@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
-from barkup.document.effects import Outcome
+from barkup.document.effects import TIDYING, Effect, FieldSet, Outcome, Removed
+from barkup.document.html_names import LEFT_OUT
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node, text_of
 from barkup.formats.editors.editor import Editor
@@ -162,10 +163,24 @@ class Notebook(Editor):
         return fields
 
     def warnings(self, outcome: Outcome) -> Iterator[Violation]:
-        for old, new in outcome.versions():
-            if old and new and old.type != new.type and old.attributes.get("outputs"):
-                message = f"As {quote(new.type)}, the cell no longer has its outputs."
-                yield Violation("warning", "lost-content", message, new.id)
+        """Warn of outputs that go, unless their operation only clears outputs or removes cells."""
+        rewriting = {each.op_index for each in outcome.effects if not _only_clears(each)} - {
+            TIDYING
+        }
+        versions = list(outcome.versions())
+        kept = [new.attribute("outputs") for _, new in versions if new]
+        rewritten = {each.node_id for each in outcome.effects if each.op_index in rewriting}
+        cleared = {
+            each.node_id for each in outcome.effects if each.op_index not in {*rewriting, TIDYING}
+        }
+        for old, new in versions:
+            outputs = old.attribute("outputs") if old else None
+            is_lost = outputs and outputs not in kept and not (new and new.attribute("outputs"))
+            if old and is_lost and old.id in rewritten and old.id not in cleared:
+                message = f"The outputs of the cell {quote(text_of(old))} are gone."
+                hint = f'To keep them, keep the cell as code, with outputs="{LEFT_OUT}".'
+                node_id = (new or outcome.after.root).id
+                yield Violation("warning", "lost-content", message, node_id, None, hint, old.id)
 
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
         kinds = _NOTEBOOK if node is document.root else _KINDS.get(node.type)
@@ -198,6 +213,12 @@ class Notebook(Editor):
 
 
 NOTEBOOK = Notebook()
+
+
+def _only_clears(effect: Effect) -> bool:
+    return isinstance(effect, Removed) or (
+        isinstance(effect, FieldSet) and effect.key in _CELL_VALUES
+    )
 
 
 def _metadata_faults(node: Node, before: object) -> Iterator[Violation]:
