@@ -76,10 +76,11 @@ def read_folder(
 
 
 def describes(grammar: Grammar, document: Document) -> bool:
-    """Whether a grammar is for this kind of document, by its root or else by its format."""
+    """Whether a grammar is for this kind of document, by its types or else by its format."""
     if grammar.roots:
-        root = document.root
-        return root.type in grammar.roots or root.attribute("data-type") in grammar.roots
+        # A root alone may match by chance: BlockNote's is "document", and so is that of `page`.
+        declared = sum(node.type in grammar.types for node in document)
+        return document.root.type in grammar.roots and 2 * declared > len(document)
     return grammar.format_name in (None, document.format.name)
 
 

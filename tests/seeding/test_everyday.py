@@ -78,6 +78,8 @@ def made(documents, edits, matrix, count, seed=0):
 @pytest.mark.parametrize("name", ["html", "markdown", "tiptap", "dita"])
 def test_every_edit_of_prose_is_made_stored_and_graded(documents, matrices, name):
     edits = [each for each in EDITS if each != "set-value"]
+    if name == "tiptap":
+        edits.remove("insert-table")  # Nothing shows that this editor has tables.
     tasks = made({name: documents[name]}, edits, matrices["published"], len(edits))
     assert sorted(task.extra["edit"] for task in tasks) == sorted(edits)
     cases, failures = seed(tasks, matrices["published"])

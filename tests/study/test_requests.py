@@ -160,6 +160,9 @@ def test_a_shipped_study_runs_on_other_documents(tmp_path, out):
     (folder := tmp_path / "documents").mkdir()
     for name in ("studies/everyday/on-call.yaml", "studies/everyday/dog-sitting.md"):
         shutil.copy(ROOT / "corpus" / name, folder)
+    text = {"type": "text", "text": "Meet on Monday, please.", "styles": {}}
+    block = {"id": "b", "type": "paragraph", "props": {}, "content": [text], "children": []}
+    (folder / "note.json").write_text(json.dumps([block]))
     rows = [
         json.dumps(case.to_dict())
         for case in load_study("feedback-arms", cases=folder).design.cases.values()
@@ -169,6 +172,7 @@ def test_a_shipped_study_runs_on_other_documents(tmp_path, out):
     cells = read_results(out).cells
     assert {(cell.format, cell.outcome) for cell in cells} == {
         ("yaml", "recovered"),
+        ("blocknote", "recovered"),
         ("markdown", "recovered"),
     }
 
