@@ -5,25 +5,29 @@ after an edit only the changed nodes are written again.
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.handles import digest
 from barkup.document.html_names import LEFT_OUT, HtmlName, shown_as_html
-from barkup.document.nodes import ENTITY, TEXT, Node, own_text, same_fields
+from barkup.document.nodes import ENTITY, TEXT, Node, own_text, same_fields, text_of
 from barkup.document.syntax import Span
 from barkup.notation.reader import EMPTY, ESCAPED, REFERENCE
 from barkup.notation.tags import STORED_ID, attribute_name, shown_value, start_tag
+from barkup.text.collector import collector_paused
 from barkup.text.sequences import differing
 
+_NOT_LETTERS = re.compile(r"\W+")
 _TEXT_BLOCKS = ("p", "h1", "h2", "h3", "h4", "h5", "h6", "pre")
 _LONGEST_WORD, _LONGEST_DATA, _KEPT_OF_LONG = 300, 1000, 24
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Part:
     """An element as the view shows it: its `head`, then its blocks, and then its `tail`."""
 
@@ -44,6 +48,7 @@ class Part:
     """Whether the head is more than a start tag."""
     paragraph: "Part | None" = None
     """A first paragraph that is in the head, without its tags."""
+    _ends: list[int] | None = None
 
     @property
     def within(self) -> str:
@@ -54,6 +59,10 @@ class Part:
         """All the blocks in the element, whether their tags are shown or not."""
         return [self.paragraph, *self.blocks] if self.paragraph else self.blocks
 
+    @cached_property
+    def letters(self) -> str:
+        return letters_of(text_of(self.node))
+
     def descendants(self) -> "Iterator[Part]":
         for block in self.children:
             yield block
@@ -61,7 +70,9 @@ class Part:
 
     def block_ends(self, start: int) -> list[int]:
         """List where the head ends, and then each block, if the element stands at `start`."""
-        return list(accumulate(map(len, self.chunks), initial=start + len(self.head)))
+        if self._ends is None or self._ends[0] != start + len(self.head):
+            self._ends = list(accumulate(map(len, self.chunks), initial=start + len(self.head)))
+        return self._ends
 
     def spans(self, start: int = 0) -> Iterator[tuple[str, Span]]:
         """Yield the id and span of this element, and of each one inside it."""
@@ -98,6 +109,7 @@ class ViewWriter:
         self._parts: dict[str, Part] = {}
         self._paragraph = self.names.meaning("p")
 
+    @collector_paused()
     def root(self, node: Node) -> Part:
         """Write the root, which has tags only if it has attributes or words to show."""
         return self._part(node, is_root=True)
@@ -282,11 +294,12 @@ class ViewWriter:
         hidden = self.declared.hidden_marks
         wanted = [mark for mark in children[place].marks if mark.type not in hidden]
         text, kept = "", 0
-        while kept < len(opened) and _has(wanted, opened[kept][0]):
+        while wanted and kept < len(opened) and _has(wanted, opened[kept][0]):
             kept += 1
         while len(opened) > kept:
             text += opened.pop()[1]
-        new = [mark for mark in wanted if not _has([each for each, _ in opened], mark)]
+        staying = [mark for mark, _ in opened]
+        new = [mark for mark in wanted if not _has(staying, mark)] if staying else wanted
         if len(new) > 1:
             new.sort(key=lambda mark: (-_last_place(mark, children, place), not mark.attributes))
         for mark in new:
@@ -294,6 +307,11 @@ class ViewWriter:
             opened.append((mark, f"</{tag}>"))
             text += f"<{tag}{attributes}>"
         return text
+
+
+def letters_of(words: str) -> str:
+    """Give words without the spaces and signs in which a quote of them may differ."""
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFC", words))
 
 
 def between(left: str, right: str) -> str:

@@ -1,33 +1,27 @@
 """The text that a model is shown and quotes, and `replace` in the formats that need a view."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from html import unescape
-from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from barkup.document.document import Document
 from barkup.document.issues import Issue, Refusal
+from barkup.document.nodes import Node
 from barkup.document.syntax import Span
-from barkup.notation.quoted import Part, ViewWriter, escaped
-from barkup.patch.draft import Draft
+from barkup.notation.quoted import Part, ViewWriter, escaped, letters_of
+from barkup.patch.draft import Draft, Stretch
 from barkup.patch.operations.base import Operation
-from barkup.patch.quoting.matching import Quote, not_found, replacements
-from barkup.patch.quoting.view_edits import ViewEditor
+from barkup.patch.quoting.matching import LineOf, Quote, Replacement, not_found, replacements
+from barkup.patch.quoting.view_edits import ViewEditor, blocks_near
 from barkup.patch.rewriting import view_of
 
 if TYPE_CHECKING:
     from barkup.patch.operations.replace import Replace
 
 _WORD = re.compile(r"[\w-]+")
-_NO_LETTERS = r"""(?:<(?:[^<>"']|"[^"]*+"|'[^']*+')*+>|&#?\w+;|[^a-zA-Z0-9<])*+"""
-_MOST_SCREENED = 60
-"""How much of a quote is looked for in the view, before the nodes are searched for all of it."""
-_LINES: WeakKeyDictionary[Draft, dict[int | None, int]] = WeakKeyDictionary()
-"""For each draft, the line that each of its operations has quoted."""
 _NEEDLESS_ESCAPE = re.compile(r"&(?:amp|gt|quot|apos|nbsp|#39);")
 _NAME = re.compile(r"""</?[\w:-]++|(?<= )[\w:-]++=(?=["'])""")
 
@@ -50,49 +44,94 @@ def quotable(document: Document) -> Quotable:
 
 def steps_in_view(operation: "Replace", draft: Draft) -> Iterator[Operation]:
     """Give the operations by id that do a `replace` in a format that is edited through its view."""
-    view = view_of(draft)
-    root = view.root(draft.subtree(draft.original.root.id))
-    text = root.text
-    within = Span(0, len(text)) if operation.id is None else _span_of(operation.id, root, draft)
+    view, progress = view_of(draft), _PROGRESS.setdefault(draft, _Progress())
+    root = view.root(progress.root(draft))
+    within = Span(0, len(root.text))
+    if operation.id is not None:
+        within = _span_of(operation.id, root, draft)
 
     def line_of(place: int) -> int:
-        return text.count("\n", 0, place) + 1
+        return root.text.count("\n", 0, place) + 1
 
-    wanted, edits = operation.wanted, []
+    changed: range | None
+    if edits := _find(operation.wanted, root.text, within, line_of, draft):
+        progress.lines[draft.op_index] = line = line_of(edits[0].start)
+        try:
+            steps = ViewEditor(view, root, draft).operations(edits)
+        except Refusal as refusal:
+            refusal.issue = replace(refusal.issue, line=line)
+            raise
+        changed = blocks_near(root, edits)
+    else:
+        steps, changed = _steps_in_words(operation, root, draft)
+        if not steps:
+            raise not_found(root.text, operation.old, within, line_of)
+    yield from steps
+    progress.follow(root, changed, draft)
+
+
+class _Progress:
+    """What the quoted edits of one patch have done to its draft so far."""
+
+    def __init__(self) -> None:
+        self.lines: dict[int | None, int] = {}
+        """The line that each operation has quoted."""
+        self._root: Node | None = None
+        self._effect_count = 0
+
+    def root(self, draft: Draft) -> Node:
+        if self._root is None or self._effect_count != len(draft.effects):
+            return draft.subtree(draft.original.root.id)
+        return self._root
+
+    def follow(self, root: Part, changed: range | None, draft: Draft) -> None:
+        """Work out the new root from the blocks that have `changed`.
+
+        Asking the draft for it would cost a pass over all its blocks for each edit.
+        """
+        children = root.node.children
+        self._root, self._effect_count = None, len(draft.effects)
+        if changed is not None and not root.head and len(children) == len(root.blocks):
+            before, after = children[: changed.start], children[changed.stop :]
+            left, right = before[-1].id if before else None, after[0].id if after else None
+            new = draft.contents(Stretch(root.node.id, left, right))
+            self._root = root.node.with_children((*before, *new, *after))
+
+
+_PROGRESS: WeakKeyDictionary[Draft, _Progress] = WeakKeyDictionary()
+
+
+def _find(
+    wanted: Quote, text: str, within: Span, line_of: LineOf, draft: Draft
+) -> list[Replacement]:
+    view = view_of(draft)
+    edits = []
     if _WORD.fullmatch(wanted.old) and any(wanted.old in each for each in view.tag_words):
         # "table" means the word if the document has it, and not the tag.
         edits = replacements(_without_names(text), wanted, within, line_of, loosely=False)
     edits = edits or replacements(text, wanted, within, line_of, loosely=draft.from_model)
-    if not edits and not view.declared.raw_types and (respelt := _as_escaped(wanted)) != wanted:
-        edits = replacements(text, respelt, within, line_of, loosely=False)
-    if not edits:
-        if not (steps := _steps_in_words(operation, root, within, draft)):
-            raise not_found(text, wanted.old, within, line_of)
-        return iter(steps)
-    _LINES.setdefault(draft, {})[draft.op_index] = line = line_of(edits[0].start)
-    try:
-        return iter(ViewEditor(view, root, draft).operations(edits))
-    except Refusal as refusal:
-        refusal.issue = replace(refusal.issue, line=line)
-        raise
+    if edits or view.declared.raw_types or (respelt := _as_escaped(wanted)) == wanted:
+        return edits
+    return replacements(text, respelt, within, line_of, loosely=False)
 
 
 def _steps_in_words(
-    operation: "Replace", root: Part, within: Span, draft: Draft
-) -> list[Operation]:
-    """Give the steps for plain words that leave out the inline tags among them, if they are there.
+    operation: "Replace", root: Part, draft: Draft
+) -> tuple[list[Operation], range | None]:
+    """Give the steps for plain words that leave out the tags among them, and what they change.
 
-    The view is searched first, since that costs far less than a look at every node.
+    The blocks that have the quote's letters are found first, which spares a look at every node.
     """
     if not operation.is_plain:
-        return []
-    letters = re.findall(r"[a-zA-Z0-9]", operation.old[:_MOST_SCREENED])
-    found = re.compile(_NO_LETTERS.join(letters)).finditer(root.text, within.start, within.end)
-    places = [match.start() for match in islice(found, 2)]
-    if len(places) == 1 and operation.id is None and root.blocks and places[0] >= len(root.head):
-        place = min(bisect_right(root.block_ends(0), places[0]), len(root.blocks)) - 1
-        operation = operation.of(operation.json | {"id": root.blocks[place].node.id})
-    return list(operation.steps_in_words(draft)) if places else []
+        return [], None
+    if operation.id is not None or root.head:
+        return list(operation.steps_in_words(draft)), None
+    letters = letters_of(operation.old)
+    places = [place for place, block in enumerate(root.blocks) if letters in block.letters]
+    if len(places) != 1:
+        return list(operation.steps_in_words(draft)) if places else [], None
+    narrowed = operation.of(operation.json | {"id": root.blocks[places[0]].node.id})
+    return list(narrowed.steps_in_words(draft)), range(places[0], places[0] + 1)
 
 
 def _as_escaped(wanted: Quote) -> Quote:
@@ -106,7 +145,7 @@ def _as_escaped(wanted: Quote) -> Quote:
 def with_line(issue: Issue, draft: Draft) -> Issue:
     """Give an issue the line of the view that its operation quoted, if it has none."""
     index = issue.caused_by if issue.op_index is None else issue.op_index
-    line = _LINES.get(draft, {}).get(index)
+    line = _PROGRESS[draft].lines.get(index) if draft in _PROGRESS else None
     return issue if issue.line or line is None else replace(issue, line=line)
 
 

@@ -291,6 +291,13 @@ class _Counterparts:
         return [each for each in _tags(tag) if old.children and not is_inline(each)]
 
 
+def blocks_near(root: Part, edits: Sequence[Replacement]) -> range:
+    """Give the places of the root's blocks outside which some edits change nothing."""
+    ends = root.block_ends(0)
+    first, last = _touched(root, ends, edits[0]._replace(end=edits[-1].end))
+    return range(max(first, 0), last + 1)
+
+
 def _is_among_blocks(part: Part, start: int, edits: Sequence[Replacement]) -> bool:
     """Tell whether edits leave alone the tags and own words of a part that stands at `start`."""
     first, last = start + len(part.head), start + len(part.text) - len(part.tail)

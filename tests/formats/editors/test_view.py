@@ -198,6 +198,27 @@ def test_line_breaks_that_only_lay_out_the_markup_are_not_stored(name):
     assert view(after).startswith("<p>A</p>\n<ol>\n<li>B</li>\n</ol>\n")
 
 
+@pytest.mark.parametrize("name", sorted(set(EDITORS) - {"puck", "notebook"}))
+def test_each_edit_of_a_patch_quotes_what_those_before_it_left(name):
+    document = sample(name)
+    heading, first = view(document).split("\n")[0], document.root.children[0].id
+    edits = [
+        (heading, f"<p>One</p>\n{heading}\n<ol>\n<li>Two</li>\n</ol>"),
+        ("<li>Two</li>", "<li>Two</li>\n<li><em>Three</em> more</li>"),
+        ("<p>One</p>\n", ""),
+        ("<em>Three</em> more", "<em>Three</em></li>\n<li>Four"),
+    ]
+    patch = [{"op": "replace", "old": old, "new": new} for old, new in edits]
+    patch[3:3] = [{"op": "set-text", "id": first, "text": "Weekly"}]
+    patch.append({"op": "replace", "old": "Weekly", "new": "Monthly"})
+    expected = view(document)
+    for old, new in (*edits, ("Daily bread", "Monthly")):
+        expected = expected.replace(old, new)
+    result = document.apply(patch)
+    checked(document, result)
+    assert view(result.document) == expected
+
+
 def test_what_the_view_leaves_out_stays():
     document = sample("prosemirror")
     after = replaced(document, "<td>Tea</td><td>3</td>", "<td>Coffee</td><td>4</td>")
