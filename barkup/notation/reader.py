@@ -47,6 +47,10 @@ class Tag:
     """The name of HTML's by which it was written, once `name` is the format's own."""
 
     @property
+    def tags(self) -> "list[Tag]":
+        return [child for child in self.children if isinstance(child, Tag)]
+
+    @property
     def within(self) -> str:
         return self.html_name.within if self.html_name else ""
 

@@ -8,11 +8,9 @@ becomes an `insert`, a `remove` or a `replace-node`.
 
 import re
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from barkup.document.html_names import LEFT_OUT
 from barkup.document.issues import Refusal
 from barkup.document.nodes import ENTITY, Node, text_of
 from barkup.notation.quoted import Part, ViewWriter, attribute_text, escaped
@@ -21,10 +19,10 @@ from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.structure import Insert, Remove, ReplaceNode
 from barkup.patch.operations.text import ReplaceText
+from barkup.patch.quoting.counterparts import Counterparts, as_shown, as_written, words_in
 from barkup.patch.quoting.matching import Replacement
 from barkup.patch.rewriting.content import AS_SHOWN, UNCHANGED
 from barkup.patch.rewriting.translation import Translator
-from barkup.text.sequences import gaps, matching
 from barkup.text.wording import quote
 
 _BLANK_LINE = re.compile(r"\S[ \t]*+\n[ \t]*+\n\s*+\S")
@@ -146,7 +144,7 @@ class ViewEditor:
         entities, raw = self._view.entities, self._view.declared.raw_types
         content = self._translator.translated(_Reader(markup, entities.__contains__, raw).read())
         if stray := next(filter(self._translator.is_inline, content), None):
-            words = quote(_words(stray).strip() or markup.strip())
+            words = quote(words_in(stray).strip() or markup.strip())
             hint = "Put it between the tags of a block, as the document does."
             raise Refusal("unexpected-text", f"{words} would stand outside any block.", hint=hint)
         return [each for each in content if isinstance(each, Tag)]
@@ -155,7 +153,7 @@ class ViewEditor:
         self, parent: Part, olds: Sequence[Part], news: list[Tag], markup: str, from_start: bool
     ) -> list[Operation]:
         """Give the operation for the blocks that differ, or for those inside them that do."""
-        old_keys, new_keys = list(map(_as_shown, olds)), [_as_written(n, markup) for n in news]
+        old_keys, new_keys = list(map(as_shown, olds)), [as_written(n, markup) for n in news]
         most = min(len(olds), len(news))
         leading = _common(old_keys, new_keys)
         trailing = _common(old_keys[::-1], new_keys[::-1])
@@ -181,10 +179,10 @@ class ViewEditor:
         is_same = new.end and new.within == old.within and markup.startswith(old.head, new.start)
         if not (old.blocks and is_same) or old.has_words:
             return []
-        return [] if any(map(self._translator.is_inline, new.children)) else _tags(new)
+        return [] if any(map(self._translator.is_inline, new.children)) else new.tags
 
     def _replacement(self, olds: Sequence[Part], news: list[Tag], markup: str) -> Operation:
-        known = _Counterparts(olds, news, markup, self._translator, self._draft)
+        known = Counterparts(olds, news, markup, self._translator, self._draft)
         return ReplaceNode.of(_ids(olds) | {"with": self._markup(news, known.same, known.changed)})
 
     def _markup(self, tags: list[Tag], same: dict[Tag, Part], changed: dict[Tag, Part]) -> str:
@@ -207,90 +205,6 @@ class ViewEditor:
         return f"<{AS_SHOWN}>{''.join(map(written, tags))}</{AS_SHOWN}>"
 
 
-class _Counterparts:
-    """Says which new blocks are which old ones, as far as the text of the view makes it certain.
-
-    The rest is left to `replace-node`, which goes by the words that they share.
-    """
-
-    def __init__(
-        self, olds: Sequence[Part], news: list[Tag], markup: str, tags: Translator, draft: Draft
-    ) -> None:
-        self._markup, self._translator, self._draft = markup, tags, draft
-        self.same: dict[Tag, Part] = {}
-        self.changed: dict[Tag, Part] = {}
-        self._taken: set[Part] = set()
-        self._pair_moved(olds, news)
-        self._pair_siblings(olds, news, by_place=False)
-
-    def _pair_moved(self, olds: Sequence[Part], news: list[Tag]) -> None:
-        """Pair the blocks, at any depth, whose text occurs once on each side."""
-        rows = self._draft.format.row_types
-        parts, tags = list(olds), list(news)
-        for part in parts:  # Both lists grow as they are walked. A cell stays in its row.
-            parts += part.blocks if part.node.type not in rows else ()
-        for tag in tags:
-            tags += _tags(tag)
-        counts = Counter(map(_as_shown, parts))
-        new_counts = Counter(_as_written(tag, self._markup) for tag in tags)
-        unique = {_as_shown(part): part for part in parts if counts[_as_shown(part)] == 1}
-        waiting = list(news)
-        for tag in waiting:
-            key = _as_written(tag, self._markup)
-            if key in unique and new_counts[key] == 1:
-                self._pair(unique[key], tag)
-            else:
-                waiting += _tags(tag)
-
-    def _pair_siblings(self, olds: Sequence[Part], news: Sequence[Tag], by_place: bool) -> None:
-        keys: list[tuple[Callable[[Part], Hashable], Callable[[Tag], Hashable]]] = [
-            (_as_shown, lambda tag: _as_written(tag, self._markup)),
-            (lambda part: text_of(part.node) or part, lambda tag: _words(tag) or tag),
-            (_elided_type, _elided_type),
-        ]
-        for old_key, new_key in keys:
-            for parts, tags in self._unpaired(olds, news):
-                for old, new in matching(list(map(old_key, parts)), list(map(new_key, tags))):
-                    self._pair(parts[old], tags[new])
-        for parts, tags in self._unpaired(olds, news):
-            are_rows = all(part.node.type in self._draft.format.row_types for part in parts)
-            if len(parts) == len(tags) and (by_place or are_rows or len(parts) == 1):
-                for part, tag in zip(parts, tags, strict=True):
-                    self._pair(part, tag)
-        for tag in news:
-            if old_part := self.changed.get(tag):
-                is_row = old_part.node.type in self._draft.format.row_types
-                self._pair_siblings(old_part.children, self._blocks_in(tag, old_part), is_row)
-
-    def _unpaired(
-        self, olds: Sequence[Part], news: Sequence[Tag]
-    ) -> Iterator[tuple[list[Part], list[Tag]]]:
-        """Yield the old and new blocks that are still free, between each two that are paired."""
-        partners = [self.same.get(tag) or self.changed.get(tag) or tag for tag in news]
-        for start, end, new_start, new_end in gaps(matching(olds, partners), len(olds), len(news)):
-            parts = [part for part in olds[start:end] if part not in self._taken]
-            yield parts, [each for each in partners[new_start:new_end] if isinstance(each, Tag)]
-
-    def _pair(self, old: Part, new: Tag) -> None:
-        """Pair two blocks, unless one holds words where the other holds blocks."""
-        is_same = _as_shown(old) == _as_written(new, self._markup)
-        if is_same and self._taken.isdisjoint(inner := list(old.descendants())):
-            self.same[new] = old
-            self._taken.update(inner)
-        elif old.node.type == new.name or self._has_blocks(new) == bool(old.children):
-            self.changed[new] = old
-        else:
-            return
-        self._taken.add(old)
-
-    def _has_blocks(self, tag: Tag) -> bool:
-        return bool(_tags(tag)) and not any(map(self._translator.is_inline, tag.children))
-
-    def _blocks_in(self, tag: Tag, old: Part) -> list[Tag]:
-        is_inline = self._translator.is_inline
-        return [each for each in _tags(tag) if old.children and not is_inline(each)]
-
-
 def blocks_near(root: Part, edits: Sequence[Replacement]) -> range:
     """Give the places of the root's blocks outside which some edits change nothing."""
     ends = root.block_ends(0)
@@ -309,7 +223,7 @@ def _has_blank_line(tag: Tag) -> bool:
     if tag.html_name is None or tag.html_name.tag == "pre":
         return False
     runs = [each.text or "" for each in tag.children if isinstance(each, Node)]
-    return any(map(_BLANK_LINE.search, runs)) or any(map(_has_blank_line, _tags(tag)))
+    return any(map(_BLANK_LINE.search, runs)) or any(map(_has_blank_line, tag.tags))
 
 
 def _is_once(words: str, text: str) -> bool:
@@ -325,40 +239,12 @@ def _touched(parent: Part, ends: list[int], edit: Replacement) -> tuple[int, int
     return first, max(bisect_left(ends, edit.end) - 1, first, 0)
 
 
-def _as_shown(part: Part) -> Hashable:
-    return part.within, part.text
-
-
-def _as_written(tag: Tag, markup: str) -> Hashable:
-    """Give a key that equals `_as_shown` of a part just when the tag is that part's very text."""
-    return (tag.within, markup[tag.start : tag.end]) if tag.end else tag
-
-
-def _elided_type(block: Part | Tag) -> Hashable:
-    """Key a block by its type if it has a value that is left out, such as a cell's outputs."""
-    if isinstance(block, Tag):
-        return block.name if LEFT_OUT in block.attributes.values() else block
-    return block.node.type if f'="{LEFT_OUT}"' in block.head.partition("\n")[0] else block
-
-
 def _common(olds: Sequence[Hashable], news: Sequence[Hashable]) -> int:
     """Count the items with which two lists begin alike."""
     differing = (
         place for place, (old, new) in enumerate(zip(olds, news, strict=False)) if old != new
     )
     return next(differing, min(len(olds), len(news)))
-
-
-def _tags(tag: Tag) -> list[Tag]:
-    return [child for child in tag.children if isinstance(child, Tag)]
-
-
-def _words(item: Tag | Node) -> str:
-    if isinstance(item, Node):
-        return item.text or ""
-    is_layout = bool(_tags(item))
-    texts = map(_words, item.children)
-    return "".join([text for text in texts if not (is_layout and text.isspace() and "\n" in text)])
 
 
 def _ids(parts: Sequence[Part]) -> dict[str, str]:

@@ -15,9 +15,8 @@ from barkup.notation.reader import Tag
 from barkup.patch.draft import Draft
 
 Content = Sequence[Tag | Node]
+_LAYOUT = " \t\r\n"
 _ROW_GROUPS = ("thead", "tbody", "tfoot")
-_FIRST_LINE_BREAK = re.compile(r"\A(?:\r?\n[ \t]*+)++")
-_LAST_LINE_BREAK = re.compile(r"(?:\r?\n[ \t]*+)++\Z")
 
 
 class Translator:
@@ -110,7 +109,7 @@ class Translator:
         for is_block, each in groupby(content, lambda item: id(item) in blocks):
             group = list(each)
             if blocks and not is_block and isinstance(last := group[-1], Node):
-                words = _LAST_LINE_BREAK.sub("", last.text or "")
+                words = _without_last_break(last.text or "")
                 is_layout = len(group) == 1 and not words.strip() and (stretches or not words)
                 group[-1:] = [] if is_layout or not words else [last._replace(text=words)]
             if group:
@@ -152,7 +151,7 @@ class Translator:
         inner = [n for n in item.children if isinstance(n, Tag) and n.within]
         if key is None or not inner:
             return [item]
-        item.children = [each for each in item.children if each not in inner]
+        item.children = [n for n in item.children if not (isinstance(n, Tag) and n.within)]
         for each in inner:
             each.attributes[key], each.end = str(_level(item, key) + _level(each, key)), None
         return [item, *inner]
@@ -191,17 +190,24 @@ def _lone_paragraph(holder: Tag) -> Tag | None:
 
 def _drop_edge_breaks(block: Tag, at_either: bool) -> None:
     """Drop line breaks just inside a block's tags, if there is one at both ends or `at_either`."""
-    children = block.children
-    found = [
-        (place, pattern)
-        for place, pattern in ((0, _FIRST_LINE_BREAK), (-1, _LAST_LINE_BREAK))
-        if children and isinstance(run := children[place], Node) and pattern.search(run.text or "")
-    ]
-    if at_either or len(found) == 2:
-        for place, pattern in found:
-            if isinstance(run := children[place], Node):
-                children[place] = run._replace(text=pattern.sub("", run.text or ""))
+    children = list(block.children)
+    changed = 0
+    for place, trimmed in ((0, _without_first_break), (-1, _without_last_break)):
+        if children and isinstance(run := children[place], Node):
+            children[place] = run._replace(text=trimmed(run.text or ""))
+            changed += children[place] != run
+    if at_either or changed == 2:
         block.children = [each for each in children if isinstance(each, Tag) or each.text]
+
+
+def _without_first_break(text: str) -> str:
+    return text.lstrip(_LAYOUT) if text.startswith(("\n", "\r\n")) else text
+
+
+def _without_last_break(text: str) -> str:
+    """Cut the white space at the end of a text, from its first line break on."""
+    line_break = text.find("\n", len(text.rstrip(_LAYOUT)))
+    return text if line_break < 0 else text[:line_break].removesuffix("\r")
 
 
 def _drop_own_lines(tag: Tag) -> None:

@@ -14,6 +14,7 @@ import pytest
 
 import barkup
 from barkup.document.nodes import text_of
+from barkup.patch.quoting.view import quotable
 from tests.formats.editors.editorkit import SAMPLES, TEXT_BLOCK, checked, opened
 from tests.formats.editors.probing import accepted_probes
 
@@ -31,8 +32,13 @@ def operation(dice, document):
     kind, mark = TEXT_BLOCK[name], dice.choice([*document.format.marks[:2], "bold"])
     address = "url" if name in ("lexical", "slate") else "href"
     marked = f'Fresh <{mark}>every <link {address}="/a">day</link></{mark}>'
+    view = quotable(document).text
+    begin = dice.randrange(len(view) or 1)
+    old = view[begin : begin + dice.choice([1, 5, 40, 200])]
+    new = dice.choice(["", old * 2, old.upper(), f"{old}<p>One more</p>", f"<em>{old}</em>"])
     return dice.choice(
         [
+            *({"op": "replace", "old": old, "new": new, "occurrence": 1} for _ in range(3)),
             {"op": "replace-text", **on_words, "with": dice.choice(["", "warm", 'é "x"'])},
             {"op": "set-text", "id": node.id, "text": dice.choice(["", "All new"])},
             {"op": "wrap-text", **on_words, "type": mark},

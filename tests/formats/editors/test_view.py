@@ -7,8 +7,11 @@ import re
 import pytest
 
 import barkup
+from barkup import limits
 from barkup.document.nodes import elements, text_of
-from barkup.patch.quoting.view import quotable
+from barkup.patch.draft import Draft
+from barkup.patch.operations.replace import Replace
+from barkup.patch.quoting.view import quotable, with_line
 from tests.formats.editors.editorkit import (
     SAMPLES,
     atlassian,
@@ -19,6 +22,7 @@ from tests.formats.editors.editorkit import (
     saved,
     styled,
 )
+from tests.formats.test_own_format import SOURCE, TODO
 
 EDITORS = [*SAMPLES, "prosemirror"]
 
@@ -358,6 +362,33 @@ def test_a_blank_line_in_a_reply_is_not_stored_among_words():
 def test_a_quote_may_escape_more_or_less_than_the_view(old, new):
     document = tiptap(node("paragraph", "If a < b & c."))
     assert text_of(replaced(document, old, new).root) == "If a <= b."
+
+
+def test_a_format_of_your_own_is_edited_through_its_view():
+    document = barkup.loads(SOURCE, format=TODO)
+    assert view(document) == "<item>buy flour</item>\n<item>feed the starter</item>\n"
+    edit = {"op": "replace", "old": "flour", "new": "rye</item>\n<item>bake"}
+    result = document.apply([edit])
+    assert barkup.dumps(result.document) == "TODO\nbuy rye\nbake\nfeed the starter\n"
+    assert barkup.dumps(result.document.apply(result.inverse).document) == SOURCE
+
+
+def test_the_deepest_document_can_be_edited():
+    deep = node("paragraph", "Far down")
+    for _ in range(limits.DEPTH - 2):
+        deep = node("blockquote", deep)
+    document = tiptap(deep)
+    whole = view(document)
+    for old, new in [("down", "<em>down</em>"), (whole, whole.replace("Far", "Way"))]:
+        result = document.apply([{"op": "replace", "old": old, "new": new}])
+        assert view(result.document) == whole.replace(old, new)
+
+
+def test_an_issue_that_comes_later_can_be_given_the_line_of_its_edit():
+    draft = Draft(sample("prosemirror"))
+    Replace.of({"old": "Soft bun", "new": "<glow>Soft</glow> bun"}).apply(draft)
+    issue = barkup.Issue("unknown-type", "unknown-type", "No glow.", caused_by=0)
+    assert with_line(issue, draft).line == 6
 
 
 def test_source_that_holds_its_own_end_tag_is_escaped():
