@@ -335,6 +335,12 @@ def test_views_leave_out_what_says_nothing():
         ("slate", '[{"children": [{"text": "a", "#": true}]}]', "type of a mark"),
         ("puck", '{"content": [[]], "root": {}}', r"root\.content\[0\]"),
         ("blocknote", '[{"type": "paragraph", "children": [[]]}]', "must be an object"),
+        ("blocknote", '[{"type": "paragraph", "content": [{"type": "text"}]}]', 'needs a "text"'),
+        (
+            "portable-text",
+            '[{"_type": "block", "children": [{"_type": "span", "text": "a", "marks": "em"}]}]',
+            "array",
+        ),
         ("notebook", '{"nbformat": 4}', "wrong kind"),
     ],
 )

@@ -8,7 +8,15 @@ from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, Node, text_of
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import Parts, fields_of, listed, put, stray_words, with_fields
+from barkup.formats.editors.fields import (
+    Misshapen,
+    Parts,
+    fields_of,
+    listed,
+    put,
+    stray_words,
+    with_fields,
+)
 from barkup.formats.editors.rules import FLAG, HEADING_LEVEL, NUMBER, STRING, Rules, Value, one_of
 from barkup.text.jsonsource import JsonSource
 from barkup.text.wording import quote
@@ -96,7 +104,9 @@ class BlockNote(Editor):
         if isinstance(fields, str):
             return fields, NO_ATTRIBUTES, (), ()
         is_text = type(fields) is dict and fields.get("type") == "text"
-        return super().read_run(fields, holder) if is_text else None
+        if is_text and (run := super().read_run(fields, holder)) is None:
+            raise Misshapen('A text node needs a "text", and has no "content".')
+        return run if is_text else None
 
     def read_element(self, source: JsonSource) -> Parts:
         fields = source.value

@@ -8,7 +8,7 @@ from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.editors.editor import MARK_NAMES, Editor
-from barkup.formats.editors.fields import Fields, Parts, fields_of, names, string
+from barkup.formats.editors.fields import Fields, Misshapen, Parts, fields_of, names, string
 from barkup.formats.editors.reading import read_only
 from barkup.formats.editors.rules import (
     ANYTHING,
@@ -161,6 +161,8 @@ class Lexical(Editor):
 
     def read_marks(self, fields: Fields, holder: object) -> tuple[Node, ...]:
         bits = fields.get("format") or 0
+        if type(bits) is not int:
+            raise Misshapen(f'The "format" of a text node must be a number, not {quote(bits)}.')
         marks = tuple([Node("", name) for name, bit in _BITS.items() if bits & bit]) if bits else ()
         if fields["type"] == "text":
             return marks

@@ -70,7 +70,9 @@ class PortableText(Editor):
         return fields.get("text"), NO_ATTRIBUTES, self.read_marks(fields, holder), ()
 
     def read_marks(self, fields: Fields, holder: Any) -> tuple[Node, ...]:
-        names = fields.get("marks") or ()
+        names = fields.get("marks") or []
+        if not isinstance(names, list):
+            raise Misshapen('The "marks" of a span must be an array.')
         definitions = {each["_key"]: each for each in holder.get("markDefs") or ()} if names else {}
         return tuple([_mark(string(name), definitions.get(name)) for name in names])
 
