@@ -8,7 +8,6 @@ place, drops empty runs, and joins neighbours that look alike. Nothing here know
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from itertools import groupby
 from typing import TYPE_CHECKING
 
 from barkup.document.document import Document
@@ -131,13 +130,29 @@ class RunTidier:
 
     def joined(self, children: Iterable[Node]) -> list[Node]:
         """Give the children without empty runs, and with neighbours in one style as one run."""
-        joined = []
-        for _, group in groupby((child for child in children if child.text != ""), self._style):
-            first, *rest = runs = list(group)
-            if rest:
-                first = first._replace(text="".join([run.text or "" for run in runs]))
-            joined.append(first)
-        return joined
+        groups: list[list[Node]] = []
+        for child in children:
+            if child.text == "":
+                continue
+            if groups and self._are_alike(groups[-1][-1], child):
+                groups[-1].append(child)
+            else:
+                groups.append([child])
+        return [
+            runs[0]._replace(text="".join([run.text or "" for run in runs]))
+            if runs[1:]
+            else runs[0]
+            for runs in groups
+        ]
+
+    def _are_alike(self, left: Node, right: Node) -> bool:
+        """Tell whether two neighbours can be one run. Styles are costly, so they come last."""
+        if left.id or right.id or len(left.marks) != len(right.marks):
+            return False
+        is_one_source = left.source is right.source and left.marks is right.marks
+        if is_one_source and left.type == right.type and left.attributes is right.attributes:
+            return True
+        return self._style(left) == self._style(right)
 
     def _placed(self, node: Node) -> Iterator[Node]:
         """Give what a child becomes once its new marks are in place."""
@@ -180,9 +195,7 @@ class RunTidier:
         return node._replace(marks=tuple(marks))
 
     def _style(self, child: Node) -> object:
-        """Give a key that two neighbours share only if they can be one run without any loss."""
-        if child.id:
-            return child.id
+        """Give a key that two runs share only if they can be one without any loss."""
         bare = Node("", child.type, attributes=child.attributes)
         marks = Counter((fields_key(mark), self._model.unseen_style(mark)) for mark in child.marks)
         return fields_key(bare), self._model.unseen_style(child), marks

@@ -7,9 +7,10 @@ after an edit only the changed nodes are written again.
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, pairwise
+from math import inf
 from typing import NamedTuple
 
 from barkup.document.document import Document
@@ -22,6 +23,7 @@ from barkup.notation.tags import STORED_ID, attribute_name, shown_value, start_t
 from barkup.text.collector import collector_paused
 from barkup.text.sequences import differing
 
+_BLOCKS_AT_ONCE = 64
 _NOT_LETTERS = re.compile(r"\W+")
 _TEXT_BLOCKS = ("p", "h1", "h2", "h3", "h4", "h5", "h6", "pre")
 _LONGEST_WORD, _LONGEST_DATA, _KEPT_OF_LONG = 300, 1000, 24
@@ -48,7 +50,8 @@ class Part:
     """Whether the head is more than a start tag."""
     paragraph: "Part | None" = None
     """A first paragraph that is in the head, without its tags."""
-    _ends: list[int] | None = None
+    known_ends: list[int] = field(default_factory=list)
+    """As much of `block_ends` as has been worked out."""
 
     @property
     def within(self) -> str:
@@ -68,11 +71,18 @@ class Part:
             yield block
             yield from block.descendants()
 
-    def block_ends(self, start: int) -> list[int]:
-        """List where the head ends, and then each block, if the element stands at `start`."""
-        if self._ends is None or self._ends[0] != start + len(self.head):
-            self._ends = list(accumulate(map(len, self.chunks), initial=start + len(self.head)))
-        return self._ends
+    def block_ends(self, start: int, needed: float = inf) -> list[int]:
+        """List where the head ends, and then each block, if the element stands at `start`.
+
+        The list may stop soon after the place `needed`, and is added to by later calls.
+        """
+        if self.known_ends[:1] != [start + len(self.head)]:
+            self.known_ends = [start + len(self.head)]
+        ends = self.known_ends
+        while len(ends) <= len(self.chunks) and ends[-1] <= needed:
+            more = self.chunks[len(ends) - 1 : len(ends) + _BLOCKS_AT_ONCE]
+            ends += accumulate(map(len, more), initial=ends.pop())
+        return ends
 
     def spans(self, start: int = 0) -> Iterator[tuple[str, Span]]:
         """Yield the id and span of this element, and of each one inside it."""
@@ -110,9 +120,12 @@ class ViewWriter:
         self._paragraph = self.names.meaning("p")
 
     @collector_paused()
-    def root(self, node: Node) -> Part:
-        """Write the root, which has tags only if it has attributes or words to show."""
-        return self._part(node, is_root=True)
+    def root(self, node: Node, changed: range | None = None) -> Part:
+        """Write the root, which has tags only if it has attributes or words to show.
+
+        `changed` gives the old places of the only blocks that differ from the last version.
+        """
+        return self._part(node, is_root=True, changed=changed)
 
     def in_full(self, text: str) -> str:
         """Give the value that an attribute's text stands for, which the view may have cut short."""
@@ -171,7 +184,7 @@ class ViewWriter:
         self.tag_words.update(shown)
         return tag, attribute_text(shown)
 
-    def _part(self, node: Node, is_root: bool = False) -> Part:
+    def _part(self, node: Node, is_root: bool = False, changed: range | None = None) -> Part:
         old = self._parts.get(node.id)
         if old is not None and old.node is node:
             return old
@@ -198,7 +211,7 @@ class ViewWriter:
             part.head, part.has_words, part.paragraph = part.head + bare.text, True, bare
         part.text = part.head + part.tail
         if blocks:
-            self._add_blocks(part, blocks, old)
+            self._add_blocks(part, blocks, old, changed)
         return part
 
     def _is_leaf(self, node: Node) -> bool:
@@ -208,6 +221,8 @@ class ViewWriter:
     def _first_block(self, node: Node, tag: str) -> int:
         """Give the place of the first child that stands on a line of its own, after any words."""
         children, format = node.children, self._format
+        if children and children[-1].type == TEXT and format.has_marks:
+            return len(children)
         has_layout = not format.has_marks and not own_text(node).strip()
         for place in range(len(children), 0, -1):
             child = children[place - 1]
@@ -230,7 +245,9 @@ class ViewWriter:
             return None
         return Part(node, paragraph, text, "", inline, text=text)
 
-    def _add_blocks(self, part: Part, nodes: tuple[Node, ...], old: Part | None) -> None:
+    def _add_blocks(
+        self, part: Part, nodes: tuple[Node, ...], old: Part | None, changed: range | None
+    ) -> None:
         is_row = part.node.type in self._format.row_types
         blocks: list[Part] = []
         chunks: list[str] = []
@@ -238,7 +255,12 @@ class ViewWriter:
         is_alike = old and old.node.type == part.node.type and bool(old.head) == bool(part.head)
         if old and is_alike and len(old.blocks) == len(old.node.children):
             blocks, chunks = list(old.blocks), list(old.chunks)
-            start, old_end, end = differing(old.node.children, nodes)
+            if changed is None:
+                start, old_end, end = differing(old.node.children, nodes)
+            else:
+                start, old_end = changed.start, min(changed.stop, len(blocks))
+                end = old_end + len(nodes) - len(blocks)
+            part.known_ends = old.known_ends[: start + 1]
             if end < len(nodes):  # What stands before the next block may change too.
                 old_end, end = old_end + 1, end + 1
         new = [self._part(node) for node in nodes[start:end] if node.id]

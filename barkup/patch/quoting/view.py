@@ -45,7 +45,7 @@ def quotable(document: Document) -> Quotable:
 def steps_in_view(operation: "Replace", draft: Draft) -> Iterator[Operation]:
     """Give the operations by id that do a `replace` in a format that is edited through its view."""
     view, progress = view_of(draft), _PROGRESS.setdefault(draft, _Progress())
-    root = view.root(progress.root(draft))
+    root = view.root(progress.root(draft), progress.changed)
     within = Span(0, len(root.text))
     if operation.id is not None:
         within = _span_of(operation.id, root, draft)
@@ -76,13 +76,15 @@ class _Progress:
     def __init__(self) -> None:
         self.lines: dict[int | None, int] = {}
         """The line that each operation has quoted."""
+        self.changed: range | None = None
+        """The places of the only blocks that have changed since the view was written, if known."""
         self._root: Node | None = None
         self._effect_count = 0
 
     def root(self, draft: Draft) -> Node:
         if self._root is None or self._effect_count != len(draft.effects):
-            return draft.subtree(draft.original.root.id)
-        return self._root
+            self._root = self.changed = None
+        return self._root or draft.subtree(draft.original.root.id)
 
     def follow(self, root: Part, changed: range | None, draft: Draft) -> None:
         """Work out the new root from the blocks that have `changed`.
@@ -91,11 +93,16 @@ class _Progress:
         """
         children = root.node.children
         self._root, self._effect_count = None, len(draft.effects)
-        if changed is not None and not root.head and len(children) == len(root.blocks):
-            before, after = children[: changed.start], children[changed.stop :]
+        if changed is None or root.head or len(children) != len(root.blocks):
+            return
+        before, after = children[: changed.start], children[changed.stop :]
+        if root.node.id in draft.touched:
             left, right = before[-1].id if before else None, after[0].id if after else None
             new = draft.contents(Stretch(root.node.id, left, right))
-            self._root = root.node.with_children((*before, *new, *after))
+        else:
+            new = [draft.subtree(each.id) for each in children[changed.start : changed.stop]]
+        self._root = root.node.with_children(before + tuple(new) + after)
+        self.changed = changed
 
 
 _PROGRESS: WeakKeyDictionary[Draft, _Progress] = WeakKeyDictionary()

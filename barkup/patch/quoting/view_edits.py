@@ -65,7 +65,7 @@ class ViewEditor:
 
     def _inside(self, parent: Part, start: int, edits: list[Replacement]) -> list[Operation]:
         """Give the operations for edits among the blocks of a part that stands at `start`."""
-        ends = parent.block_ends(start)
+        ends = parent.block_ends(start, edits[-1].end)
         runs: list[_Run] = []
         for edit in edits:
             first, last = _touched(parent, ends, edit)
@@ -207,7 +207,7 @@ class ViewEditor:
 
 def blocks_near(root: Part, edits: Sequence[Replacement]) -> range:
     """Give the places of the root's blocks outside which some edits change nothing."""
-    ends = root.block_ends(0)
+    ends = root.block_ends(0, edits[-1].end)
     first, last = _touched(root, ends, edits[0]._replace(end=edits[-1].end))
     return range(max(first, 0), last + 1)
 

@@ -243,6 +243,19 @@ def test_a_long_value_is_cut_short_and_moves_with_its_node():
     assert stored(replaced(document, first + second, second))["content"][0]["content"][1:] == [two]
 
 
+def test_many_edits_in_any_order_find_their_blocks_in_a_long_document():
+    document = tiptap(*(node("paragraph", f"Line {number}.") for number in range(300)))
+    dice, expected, patch = random.Random(1), view(document), []
+    for number in [*dice.sample(range(1, 299), 80), 299, 0]:
+        old = f"<p>Line {number}.</p>\n"
+        new = dice.choice(
+            ["", f"<p>Row {number} here.</p>\n", f"{old}<ul>\n<li>More</li>\n</ul>\n"]
+        )
+        patch.append({"op": "replace", "old": old, "new": new})
+        expected = expected.replace(old, new)
+    assert view(document.apply(patch).document) == expected
+
+
 def test_a_word_is_not_confused_with_a_tag():
     document = tiptap(node("table", node("tableRow", cell("A table", 50))))
     assert "<table>\n<tr><td>A desk" in view(replaced(document, "table", "desk"))
