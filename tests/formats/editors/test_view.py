@@ -254,6 +254,12 @@ def test_many_edits_in_any_order_find_their_blocks_in_a_long_document():
         patch.append({"op": "replace", "old": old, "new": new})
         expected = expected.replace(old, new)
     assert view(document.apply(patch).document) == expected
+    for count in (10, 40, 70):
+        edited = view(document.apply(patch[:count]).document).splitlines()
+        text = dice.choice([each for each in edited if each.startswith("<p>")])
+        unclosed = {"op": "replace", "old": text, "new": "<p>"}
+        (issue,) = document.apply([*patch[:count], unclosed]).issues
+        assert issue.line == edited.index(text) + 1
 
 
 def test_a_word_is_not_confused_with_a_tag():
