@@ -63,6 +63,13 @@ class Format(Syntax, ContentModel):
         """List the likely mistakes that only this format can see. Each has the code `warning`."""
         return ()
 
+    def steps(self, before: "Document", after: "Document") -> list[dict[str, object]]:
+        """Give the steps by which a live editor turns one version into the other."""
+        raise BarkupError(
+            f"Only a ProseMirror or Tiptap document has steps, and this one is {self.name}. "
+            "For a text editor, use text_edits."
+        )
+
 
 class TreeFormat(Format):
     """A format of typed nodes with ids, names and attributes, and no text."""

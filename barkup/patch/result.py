@@ -154,6 +154,18 @@ class Result:
             self._parts[indices] = self.replay(self.outcome.before, operations)
         return self._parts[indices]
 
+    def steps(self) -> list[Fields]:
+        """Give the ProseMirror steps, as JSON, that make the edit in a live editor."""
+        outcome = self._accepted("there are no steps")
+        return outcome.before.format.steps(outcome.before, outcome.after)
+
+    def text_edits(self) -> list[Fields]:
+        """Give the changed words of the file as the Language Server Protocol's `TextEdit`s."""
+        from barkup.patch.text_edits import text_edits
+
+        outcome = self._accepted("there are no edits")
+        return text_edits(outcome.before, outcome.after)
+
     def describe(self, *, colour: bool = False) -> str:
         """Give the changed words as lines for a person to read. `colour` is for a terminal."""
         from barkup.patch.review.terminal import described

@@ -254,6 +254,11 @@ class ProseMirror(Editor):
     def shaped(self, node: Node, fields: object, draft: "Draft") -> object:
         return fields
 
+    def steps(self, before: Document, after: Document) -> list[dict[str, object]]:
+        from barkup.formats.prosemirror.steps import steps_between
+
+        return steps_between(before, after)
+
 
 PROSEMIRROR = ProseMirror()
 

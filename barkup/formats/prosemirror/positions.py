@@ -47,13 +47,18 @@ class Positions:
     def size(self, nodes: Sequence[Node]) -> int:
         """Count the positions that some nodes take up, with everything inside them."""
         size = 0
-        while nodes:  # A level at a time, which is several times as fast as a node at a time.
-            size += units("".join([node.text for node in nodes if node.text]))
-            elements = [node for node in nodes if node.text is None]
-            leaves = [node for node in elements if not node.children and self.is_leaf(node)]
-            size += 2 * len(elements) - len(leaves)
-            nodes = [child for node in elements for child in node.children]
-        return size
+        texts: list[str] = []
+        pending = [nodes]
+        for children in pending:  # The list grows as it is walked, which is quicker than calls.
+            for node in children:
+                if (text := node.text) is not None:
+                    texts.append(text)
+                elif node.children:
+                    pending.append(node.children)
+                else:
+                    size += 1 if self.is_leaf(node) else 2
+        entered = len(pending) - 1
+        return size + 2 * entered + units("".join(texts))
 
     def is_leaf(self, node: Node) -> bool:
         """Tell a leaf from an element that can hold content, or raise if its type is unknown."""
