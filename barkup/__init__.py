@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from barkup.patch.diff import diff
     from barkup.patch.policy import Policy
     from barkup.patch.result import Result
+    from barkup.patch.tracking.settling import accept, reject
 
 __version__ = "0.2.0"
 
@@ -37,6 +38,7 @@ _HOMES = {
     "document.nodes": ["Node"],
     "patch.policy": ["Policy"],
     "patch.result": ["Result"],
+    "patch.tracking.settling": ["accept", "reject"],
     "editing.settings": ["Settings"],
     "editing.session": ["Session", "aedit", "edit"],
     "editing.loop": ["Edit"],
@@ -65,6 +67,7 @@ __all__ = [
     "Result",
     "Session",
     "Settings",
+    "accept",
     "aedit",
     "apply_reply",
     "diff",
@@ -75,6 +78,7 @@ __all__ = [
     "load",
     "loads",
     "patch_schema",
+    "reject",
     "select",
     "system_prompt",
     "tool_definition",

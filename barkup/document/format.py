@@ -17,12 +17,16 @@ from barkup.text.wording import quote
 
 if TYPE_CHECKING:
     from barkup.document.document import Document
+    from barkup.document.suggestions import Suggestions
     from barkup.patch.draft import Draft
     from barkup.patch.policy import Policy
 
 
 class Format(Syntax, ContentModel):
     """One kind of file. A subclass needs only a `name`, `sniff`, `read` and `write`."""
+
+    has_comments = False
+    """Whether every document of the format takes comments, so that a model is offered `comment`."""
 
     def settle(self, draft: "Draft") -> None:
         """Tidy the draft: indent new elements, join runs, bring each changed `source` up to date.
@@ -62,6 +66,10 @@ class Format(Syntax, ContentModel):
     def warnings(self, outcome: Outcome) -> Iterable[Violation]:
         """List the likely mistakes that only this format can see. Each has the code `warning`."""
         return ()
+
+    def suggestions(self) -> "Suggestions | None":
+        """Say how the format stores tracked changes and comments, if it has them."""
+        return None
 
     def steps(self, before: "Document", after: "Document") -> list[dict[str, object]]:
         """Give the steps by which a live editor turns one version into the other."""

@@ -7,17 +7,16 @@ from functools import partial
 from barkup import limits
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
-from barkup.document.issues import Issue, Refusal, Rejection, Violation, as_issues
+from barkup.document.issues import Issue, Refusal, Rejection
 from barkup.errors import BarkupError
-from barkup.grammar.validation import newly, read_only_changes
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.parser import parse_patch
 from barkup.patch.policy import Guard, Policy, validated
 from barkup.patch.result import Check, Result
-from barkup.patch.running import Causes, run
+from barkup.patch.running import run
 from barkup.patch.size import check_bytes
-from barkup.patch.stages import Stages, check_format, settled
+from barkup.patch.stages import Stages, check_format, check_grammar, settled
 
 _DEFAULT_POLICY = Policy()
 
@@ -50,6 +49,21 @@ def apply_operations(
     if (count := len(operations)) > limits.OPERATIONS:
         message = f"The patch has {count:,} operations; {limits.OPERATIONS:,} is the most."
         return Result((Issue("invalid-patch", "too-many-operations", message),))
+    apply = partial(_apply, operations, model_rules)
+    if policy.track is None and document.format.suggestions() is None:
+        return apply(document, policy, base)
+    from barkup.patch.tracking.applying import apply_among_suggestions
+
+    return apply_among_suggestions(document, operations, policy, base, apply)
+
+
+def _apply(
+    operations: Sequence[Operation],
+    model_rules: Check | None,
+    document: Document,
+    policy: Policy,
+    base: Document | None,
+) -> Result:
     try:
         if not any(each.edits_text(document.format) for each in operations):
             return _apply_to_nodes(document, operations, policy, base, model_rules)
@@ -73,12 +87,12 @@ def _apply_to_nodes(
     if base is not None:
         from barkup.patch.rebase import Rebase
 
-        seen = Draft(base, from_model)
+        seen = Draft(base, from_model, policy.signature())
         run(seen, operations)
         rebase = Rebase(seen, document)
         operations, policy = rebase.operations(operations), rebase.policy(policy)
         _reject(rebase.issues)
-    draft = Draft(document, from_model)
+    draft = Draft(document, from_model, policy.signature())
     guard = Guard.for_policy(policy, draft)
     failures = run(draft, operations, guard)
     if rebase:
@@ -87,7 +101,7 @@ def _apply_to_nodes(
     outcome = settled(draft, guard)
     if rebase:
         _reject(rebase.lost_comments(outcome))
-    _reject(_check_grammar(outcome, policy))
+    check_grammar(outcome, policy)
     check_format(outcome, policy)
     return _accepted(outcome, operations, draft.remarks, policy, model_rules)
 
@@ -98,7 +112,7 @@ def _apply_to_text(
     stages = Stages(document, operations, policy, model_rules is not None)
     try:
         outcome = stages.outcome()
-        _reject(_check_grammar(outcome, policy))
+        check_grammar(outcome, policy)
         return _accepted(outcome, operations, stages.remarks, policy, model_rules)
     except Rejection as rejection:
         raise Rejection(list(map(stages.with_line, rejection.issues))) from None
@@ -163,20 +177,3 @@ def _quotes(operations: Sequence[Operation]) -> bool:
 def _reject(issues: Sequence[Issue]) -> None:
     if issues:
         raise Rejection(issues)
-
-
-def _check_grammar(outcome: Outcome, policy: Policy) -> tuple[Issue, ...]:
-    before, after, touched = outcome.before, outcome.after, outcome.touched
-    after.validate_after(before, set(touched))
-    violations = after.validation.violations()
-    if after.grammar.has_read_only:
-        violations += read_only_changes(before, after, sorted(touched))
-    if not violations:
-        return ()
-    fresh = newly(violations, before.validation.violations())
-    causes, caused = Causes(outcome.effects), set(fresh)
-
-    def cause(violation: Violation) -> int | None:
-        return causes(violation) if violation in caused else None
-
-    return as_issues(after, fresh if policy.tolerate_existing else violations, cause)

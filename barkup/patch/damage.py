@@ -46,6 +46,11 @@ def refused_damage(
     return sorted(refusals, key=lambda issue: issue.op_index or 0)
 
 
+def lost_suggestions(outcome: Outcome, operations: Sequence[Operation]) -> list[Issue]:
+    """Warn of each suggestion that an untracked edit loses, unless that is meant."""
+    return list(_Damage(outcome._replace(verbatim=set()), operations).lost_suggestions())
+
+
 class _Damage:
     """The warnings about an outcome, less those that its operations meant or confirmed."""
 
@@ -70,6 +75,11 @@ class _Damage:
             elif issue.reason not in _HARMLESS:
                 yield from self._unless_confirmed(issue)
         yield from assets.miscredited()
+
+    def lost_suggestions(self) -> Iterator[Issue]:
+        for asset in self._assets.lost:
+            if asset.kind == "suggestion" and not self._is_meant(asset):
+                yield from self._unless_confirmed(self._assets.warning(asset))
 
     @cached_property
     def _text(self) -> NewText:

@@ -1,7 +1,9 @@
 """An app's own limits on what an edit may do."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from barkup.document.arguments import node_ids, several
 from barkup.document.document import Document
@@ -18,10 +20,11 @@ from barkup.document.effects import (
 from barkup.document.issues import Issue, Refusal
 from barkup.document.reasons import Reason
 from barkup.errors import BarkupError
-from barkup.patch.draft import Draft
+from barkup.patch.draft import UNSIGNED, Draft, Signature
 from barkup.text.wording import listing, plural, quote
 
 Validator = Callable[[Document, Sequence[Change]], Iterable[Issue | str] | str | None]
+_NOT_IN_A_NAME = r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +49,16 @@ class Policy:
     """Reject "... (rest unchanged)" and the like. None means yes for a reply, no for a program."""
     refuse_losses: bool | None = None
     """Reject a loss that is not meant. None means yes for a reply, and no for a program."""
+    track: str | None = None
+    """The author as whose suggestions the edit is saved. None saves it outright."""
+    track_date: str | datetime | None = None
+    """The date of those suggestions, which is UTC unless it says otherwise. None means now."""
 
     def __post_init__(self) -> None:
+        if self.track is not None and not _is_name(self.track):
+            raise BarkupError(f"Tracking takes an author's name, not {quote(self.track)}.")
+        if self.track_date is not None:
+            object.__setattr__(self, "track_date", _in_utc(self.track_date))
         for field in ("within", "locked"):
             object.__setattr__(self, field, frozenset(node_ids(getattr(self, field), field)))
         validators = several(self.validators, Callable, "`validators` takes functions")
@@ -56,6 +67,26 @@ class Policy:
             raise BarkupError(f"`max_removals` is a whole number, not {quote(self.max_removals)}.")
         if self.max_removals is not None and self.max_removals < 0:
             raise BarkupError("The cap on removals cannot be negative.")
+
+    def signature(self) -> Signature:
+        """Give the author and the date of an edit that is made now."""
+        if self.track is None:
+            return UNSIGNED
+        return Signature(self.track, _in_utc(self.track_date or datetime.now(UTC)))
+
+
+def _is_name(name: object) -> bool:
+    return isinstance(name, str) and bool(name.strip()) and not re.search(_NOT_IN_A_NAME, name)
+
+
+def _in_utc(date: str | datetime) -> str:
+    try:
+        time = date if isinstance(date, datetime) else datetime.fromisoformat(date)
+        time = time.astimezone(UTC) if time.tzinfo else time
+    except (TypeError, ValueError, OverflowError):
+        message = f'The date of suggestions is like "2030-01-31T09:00:00Z", not {quote(date)}.'
+        raise BarkupError(message) from None
+    return f"{time.replace(tzinfo=None).isoformat(timespec='seconds')}Z"
 
 
 class Guard:

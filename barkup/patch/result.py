@@ -33,6 +33,8 @@ class Result:
     replay: Replay | None = field(default=None, repr=False, compare=False)
     """Applies operations on the terms on which these were accepted, which hold for any part."""
     from_model: bool = field(default=False, repr=False, compare=False)
+    accepted_edit: Outcome | None = field(default=None, repr=False, compare=False)
+    """Where there are suggestions, what the edit does to the text with all of them accepted."""
 
     @classmethod
     def accepted(
@@ -65,6 +67,7 @@ class Result:
             changes=tuple(outcome.changes),
             notes=tuple(note for each in results for note in each.notes),
             outcome=outcome,
+            accepted_edit=_joined_accepted_edits(results),
             operations=[operation for each in results for operation in each.operations],
             remarks=[remark for each in results for remark in each.remarks],
         )
@@ -91,6 +94,11 @@ class Result:
         return self.outcome
 
     @property
+    def _as_read(self) -> Outcome | None:
+        """The edit as its author sees it, which is what is described, grouped and warned of."""
+        return self.accepted_edit or self.outcome
+
+    @property
     def patch(self) -> list[Fields]:
         """The operations that were applied, naming nodes as the original document does."""
         return [each.to_dict() for each in self.operations]
@@ -110,7 +118,8 @@ class Result:
         """Warnings of things that were applied as asked, but may not be what was meant."""
         from barkup.patch.warnings import warnings_for
 
-        return warnings_for(self.outcome, self.remarks, self.from_model) if self.outcome else ()
+        edit = self._as_read
+        return warnings_for(edit, self.remarks, self.from_model) if edit else ()
 
     @property
     def groups(self) -> tuple["Result", ...]:
@@ -132,10 +141,13 @@ class Result:
     def _groups(self) -> list[tuple[int, ...]]:
         from barkup.patch.groups import groups_of
 
-        if self.outcome is None:
+        if self._as_read is None or not self.operations:
             return []
         return groups_of(
-            self.outcome, self.operations, self.from_model, lambda group: self._part(group).outcome
+            self._as_read,
+            self.operations,
+            self.from_model,
+            lambda group: self._part(group)._as_read,
         )
 
     @cached_property
@@ -170,18 +182,23 @@ class Result:
         """Give the changed words as lines for a person to read. `colour` is for a terminal."""
         from barkup.patch.review.terminal import described
 
-        return described(self._accepted("nothing changed"), colour=colour)
+        return described(self.accepted_edit or self._accepted("nothing changed"), colour=colour)
 
     def to_html(self, title: str = "Changes") -> str:
         """Draw the insertions and deletions as one self-contained page."""
         from barkup.patch.review.page import page
 
-        return page(self._accepted("nothing changed"), self.warnings, title)
+        return page(self.accepted_edit or self._accepted("nothing changed"), self.warnings, title)
 
     def to_dict(self) -> dict[str, Any]:
         if self.ok:
             return accepted_fields(self, self.document.to_tree())
         return {"ok": False, "issues": [issue.to_dict() for issue in self.issues], **_notes(self)}
+
+
+def _joined_accepted_edits(results: Sequence[Result]) -> Outcome | None:
+    edits = [each.accepted_edit for each in results if each.accepted_edit]
+    return Outcome.joined(edits[0].before, edits) if edits and len(edits) == len(results) else None
 
 
 def accepted_fields(result: Result, tree: dict[str, Any]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from itertools import takewhile
 from barkup.document.document import Document
 from barkup.document.effects import TIDYING, Outcome
 from barkup.document.issues import Issue, Refusal, Rejection, Violation, as_issues
+from barkup.grammar.validation import newly, read_only_changes
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Operation
 from barkup.patch.policy import Guard, Policy
@@ -40,6 +41,25 @@ def settled(draft: Draft, guard: Guard | None) -> Outcome:
     except Refusal as refusal:
         raise Rejection([at_operation(refusal.issue, last)]) from None
     return draft.outcome()
+
+
+def check_grammar(outcome: Outcome, policy: Policy) -> None:
+    """Reject an outcome that breaks the grammar."""
+    before, after, touched = outcome.before, outcome.after, outcome.touched
+    after.validate_after(before, set(touched))
+    violations = after.validation.violations()
+    if after.grammar.has_read_only:
+        violations += read_only_changes(before, after, sorted(touched))
+    if not violations:
+        return
+    fresh = newly(violations, before.validation.violations())
+    causes, caused = Causes(outcome.effects), set(fresh)
+
+    def cause(violation: Violation) -> int | None:
+        return causes(violation) if violation in caused else None
+
+    if issues := as_issues(after, fresh if policy.tolerate_existing else violations, cause):
+        raise Rejection(issues)
 
 
 def check_format(outcome: Outcome, policy: Policy) -> None:

@@ -195,8 +195,9 @@ def test_a_program_that_edits_by_id_is_only_warned_of_a_broken_link():
     ["<p>Pay in <ins data-author=Dana><b>60</b> days</ins></p>", editor(run("60", "insertion"))],
 )
 def test_new_words_are_never_credited_to_someone_else(source):
-    (issue,) = replied(source, swap("60", "90", drops=True)).issues
-    assert issue.message.startswith('"90" would pass as the suggestion')
+    assert reasons(replied(source, swap("60", "90"))) == {"lost-content"}
+    edited = replied(source, swap("60", "90", drops=True)).document
+    assert "90" in barkup.dumps(barkup.reject(edited).document)
 
 
 @pytest.mark.parametrize(

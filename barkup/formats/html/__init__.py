@@ -29,6 +29,7 @@ from barkup.grammar.grammar import Grammar
 from barkup.text.encoding import Encoding, opening
 
 if TYPE_CHECKING:
+    from barkup.document.suggestions import Suggestions
     from barkup.patch.draft import Draft
 
 _PREFORMATTED = kinds.SKIPS_NEWLINE | kinds.ONLY_TEXT
@@ -86,6 +87,11 @@ class Html(TagFormat):
     def settle(self, draft: "Draft") -> None:
         settle.settle(draft)
         templates.check_words(draft)
+
+    def suggestions(self) -> "Suggestions | None":
+        from barkup.formats.html.suggestions import SUGGESTIONS
+
+        return SUGGESTIONS
 
     def misreadings(self, edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
         found = list(review.misreadings(edits, outcome))

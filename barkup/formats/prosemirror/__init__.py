@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from barkup.document.document import Document
+from barkup.document.effects import Outcome
 from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, Node, text_of
@@ -29,7 +30,9 @@ from barkup.text.jsonsource import JsonSource
 from barkup.text.wording import quote
 
 if TYPE_CHECKING:
+    from barkup.document.suggestions import Suggestions
     from barkup.patch.draft import Draft
+    from barkup.patch.policy import Policy
 
 __all__ = ["PROSEMIRROR"]
 
@@ -253,6 +256,15 @@ class ProseMirror(Editor):
 
     def shaped(self, node: Node, fields: object, draft: "Draft") -> object:
         return fields
+
+    def suggestions(self) -> "Suggestions | None":
+        from barkup.formats.prosemirror.suggestions import SUGGESTIONS
+
+        return SUGGESTIONS
+
+    def requested_types(self, outcome: Outcome, policy: "Policy") -> Collection[str]:
+        comments = {change.op for change in outcome.changes} & {"comment"}
+        return comments | {"insertion", "deletion"} if policy.track else comments
 
     def steps(self, before: Document, after: Document) -> list[dict[str, object]]:
         from barkup.formats.prosemirror.steps import steps_between

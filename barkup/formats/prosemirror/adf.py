@@ -79,6 +79,9 @@ class Adf(ProseMirror):
     def other_names(self) -> Sequence[Sequence[HtmlName]]:
         return ()
 
+    def suggestions(self) -> None:
+        return None
+
     def recognises(self, value: Any) -> bool:
         """Look for `"version": 1`, but rule out a Tiptap document that an app gave a version."""
         if not (super().recognises(value) and value["type"] == "doc" and value.get("version") == 1):

@@ -198,11 +198,25 @@ class Stretch(NamedTuple):
     inclusive: bool = False
 
 
+class Signature(NamedTuple):
+    """Who makes an edit and when, for its suggestions and comments. Both may be empty."""
+
+    author: str = ""
+    date: str = ""
+    """The time in UTC, as in `2030-01-31T09:00:00Z`."""
+
+
+UNSIGNED = Signature()
+
+
 class Draft(RecordingTree):
     """The working copy that operations change. If the patch fails, it is simply dropped."""
 
-    def __init__(self, original: Document, from_model: bool = False) -> None:
+    def __init__(
+        self, original: Document, from_model: bool = False, signature: Signature = UNSIGNED
+    ) -> None:
         super().__init__(original)
+        self.signature = signature
         self.from_model = from_model
         """Whether a model wrote the patch, so that its quotes may be a little off."""
         self._minted = 0

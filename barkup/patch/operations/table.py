@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from barkup.document.format import Format
-from barkup.patch.operations import attributes, copy, replace, structure, text, verbatim
+from barkup.patch.operations import attributes, comment, copy, replace, structure, text, verbatim
 from barkup.patch.operations.base import Operation
 
 OPERATIONS: dict[str, type[Operation]] = {}
@@ -16,7 +16,7 @@ def register(*operations: type[Operation]) -> None:
 register(attributes.SetAttribute, attributes.RemoveAttribute, attributes.SetName)
 register(structure.Remove, structure.Insert, structure.Move, copy.Copy)
 register(text.ReplaceText, structure.ReplaceNode, text.SetText, text.WrapText, text.UnwrapText)
-register(attributes.SetType, replace.Replace)
+register(attributes.SetType, replace.Replace, comment.Comment)
 register(attributes.RemoveName, verbatim.Restore, verbatim.Rewrite, verbatim.Revert)
 
 
