@@ -15,8 +15,11 @@ if TYPE_CHECKING:
     from barkup.editing.prompts import system_prompt
     from barkup.editing.schema import patch_schema, tool_definition
     from barkup.editing.search import find, select
+    from barkup.editing.selection import Selection
     from barkup.editing.session import Session, aedit, edit
+    from barkup.editing.session.proposal import Proposal
     from barkup.editing.settings import Settings
+    from barkup.editing.streaming import Cancelled
     from barkup.editing.views import view
     from barkup.errors import BarkupError
     from barkup.formats import Grammar, dump_bytes, dumps, load, loads
@@ -41,6 +44,9 @@ _HOMES = {
     "patch.tracking.settling": ["accept", "reject"],
     "editing.settings": ["Settings"],
     "editing.session": ["Session", "aedit", "edit"],
+    "editing.session.proposal": ["Proposal"],
+    "editing.selection": ["Selection"],
+    "editing.streaming": ["Cancelled"],
     "editing.loop": ["Edit"],
     "editing.messages": ["Reply"],
     "editing.prompts": ["system_prompt"],
@@ -53,6 +59,7 @@ _HOMES = {
 }
 __all__ = [
     "BarkupError",
+    "Cancelled",
     "Change",
     "Document",
     "DocumentError",
@@ -63,8 +70,10 @@ __all__ = [
     "Issue",
     "Node",
     "Policy",
+    "Proposal",
     "Reply",
     "Result",
+    "Selection",
     "Session",
     "Settings",
     "accept",

@@ -1,5 +1,6 @@
 """`barkup edit`: asks a model for an edit, and corrects it until its patch applies."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Literal
@@ -12,7 +13,8 @@ from barkup.cli.output import note_old_faults, rejecting, tell
 from barkup.cli.session_file import keeping, resumed
 from barkup.editing import loop
 from barkup.editing.messages import Answer, Message
-from barkup.editing.session import Proposal, Session
+from barkup.editing.session import Session
+from barkup.editing.session.proposal import FreshProposal, Proposal
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats import loads
@@ -208,7 +210,7 @@ def _check_targets(
 class _Recording:
     """A model that saves the transcript so far when its provider fails midway."""
 
-    client: loop.Caller
+    client: Callable[[list[Message]], Answer]
     path: str | None
     takes_schema = True
 
@@ -235,6 +237,7 @@ def _for_replay(proposal: Proposal) -> dict[str, object]:
     from barkup.seeding.replay import record
 
     failed = any(turn.issues for turn in proposal.edit.turns)
+    assert isinstance(proposal, FreshProposal), "A transcript is of this run's request."
     return record(proposal.request, proposal.seen.ids) if failed else {}
 
 

@@ -9,10 +9,9 @@ import typer
 
 from barkup.cli import inputs
 from barkup.document.document import Document
-from barkup.document.nodes import own_text
 from barkup.editing import loop
-from barkup.editing.search import words_of
 from barkup.editing.session import Session
+from barkup.editing.session.proposal import are_unrelated
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
@@ -20,11 +19,13 @@ from barkup.patch.policy import Policy
 from barkup.saving import save
 from barkup.text.jsontext import parse_json, write_json
 
-_ENOUGH_WORDS = 10
-
 
 def resumed(
-    path: str | None, document: Document, model: loop.Caller, policy: Policy, settings: Settings
+    path: str | None,
+    document: Document,
+    model: loop.Caller | None,
+    policy: Policy,
+    settings: Settings,
 ) -> Session | None:
     """Open a stored session on the document as it is now. A guard stays until it is given anew."""
     if path is None or not Path(path).exists() or not (data := inputs.read_input(path)).strip():
@@ -47,7 +48,7 @@ def resumed(
         session.configure(replace(session.policy, locked=()))
     if not document.grammar.to_dict() and session.document.grammar.to_dict():
         raise BarkupError(f"{path}: The session has a grammar. Give --grammar again.")
-    if _are_unrelated(session.document, document):
+    if are_unrelated(session.document, document):
         raise BarkupError(f"{path}: This session is about another document. Use a new file.")
     session.update(document)
     session.configure(replace(session.policy, **given))
@@ -66,13 +67,3 @@ def keeping(path: str | None, session: Session) -> Iterator[None]:
         raise
     if path:
         save(path, data)
-
-
-def _are_unrelated(old: Document, new: Document) -> bool:
-    """Tell two documents apart by their format, their roots' ids, or few words in common."""
-    roots = {each.root.saved_id for each in (old, new)} - {None}
-    if old.format.name != new.format.name or len(roots) > 1:
-        return True
-    ours, theirs = ({*words_of(" ".join(map(own_text, each)))} for each in (old, new))
-    fewest = min(len(ours), len(theirs))
-    return fewest >= _ENOUGH_WORDS and 3 * len(ours & theirs) < fewest

@@ -1,20 +1,31 @@
 """The correction loop as a state machine. Whoever drives it does the talking."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from barkup.document.document import Document, given_document
 from barkup.document.issues import Issue
 from barkup.editing import gate
+from barkup.editing.context import Part
 from barkup.editing.context.lines import context_for
 from barkup.editing.directions import with_directions
 from barkup.editing.feedback import feedback_of, feedback_on_quotes
 from barkup.editing.history import History
 from barkup.editing.messages import Message, Prompt, Reply, ReplySchema
-from barkup.editing.prompts import more_prompt, partial_note, request_prompt, system_message
+from barkup.editing.prompts import (
+    more_prompt,
+    offer,
+    part_note,
+    partial_note,
+    request_prompt,
+    selection_note,
+    system_message,
+)
+from barkup.editing.reply.words import Command
 from barkup.editing.schema import reply_schema
+from barkup.editing.selection import Selected
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
@@ -25,7 +36,8 @@ from barkup.patch.result import Check, Result
 
 __all__ = ["Conversation", "Settings", "Turn"]
 
-Status = Literal["open", "applied", "asked", "gave-up"]
+Status = Literal["open", "applied", "asked", "answered", "gave-up", "sweep", "undo"]
+"""How a conversation stands. With "sweep" or "undo", the model leaves the rest to its session."""
 
 LOOKS = 3
 """How often a model may ask to see more. After that, asking counts as a failed round."""
@@ -54,7 +66,12 @@ class Conversation:
         short_ids: ShortIds | bool = True,
         history: History | None = None,
         check: Check | None = None,
+        selected: Selected | None = None,
+        part: Part | None = None,
+        may_answer: bool = False,
+        commands: Collection[Command] = (),
     ) -> None:
+        """Open a conversation. The model is told only of those `commands` that can apply."""
         self._document, self._policy, self._check = given_document(document), policy, check
         self._settings = settings = (settings or Settings()).for_document(document)
         if not request.strip():
@@ -64,8 +81,12 @@ class Conversation:
             Guard(policy, Draft(document))
         self._ids = ShortIds(document) if short_ids is True else short_ids or None
         self._context = context_for(document, settings, self._ids)
-        opening = self._opening(request, list(focus or ()), history or History())
-        system = system_message(self._context, settings, policy, instructions)
+        self._selected, self._may_answer = selected, may_answer and not settings.strict
+        self._commands = [] if settings.strict else list(commands)
+        opening = self._opening(request, list(focus or ()), history or History(), part)
+        system = system_message(
+            self._context, settings, policy, instructions, may_answer=self._may_answer
+        )
         self.messages: list[Message] = [
             {"role": "system", "content": system},
             {"role": "user", "content": opening},
@@ -79,12 +100,22 @@ class Conversation:
         self.rounds = self.characters = 0
         self.result = Result()
         self.question: str | None = None
+        self.message: str | None = None
         self._abandoned: list[Message] = []
         self._clean = len(self.messages)
 
     @property
     def transcript(self) -> list[Message]:
         return [*self._abandoned, *self.messages]
+
+    @property
+    def coverage(self) -> float:
+        return self._context.coverage
+
+    @property
+    def read(self) -> set[str]:
+        """The ids of the nodes whose words the model has been shown."""
+        return self._context.seen.read
 
     @property
     def schema(self) -> ReplySchema | None:
@@ -112,6 +143,10 @@ class Conversation:
         self.messages.append({"role": "assistant", "content": failed_turn})
         self._try_again(verdict.result.issues or issues, verdict.operations)
 
+    def preview(self, text: str) -> Result:
+        """Judge the start of a reply, and leave the conversation as it is."""
+        return self._judged(Reply(text)).result
+
     def receive(self, reply: Reply) -> None:
         if self.status != "open":
             raise BarkupError(f"The conversation has ended, as {self.status}.")
@@ -120,14 +155,16 @@ class Conversation:
         verdict = self._judged(reply)
         self.result, self.question = verdict.result, verdict.question
         issues, show = verdict.result.issues, verdict.show
+        ending = self._ending(verdict)
+        issues = () if ending else issues
         looks = bool(show) and len(self.turns) - self.rounds < LOOKS
         self.turns.append(Turn(reply, () if looks else issues))
         self.rounds += not looks
         if show and looks:
             self._say(more_prompt(self._context.more(show), show))
             self._clean = len(self.messages)
-        elif self.result.ok:
-            self.status = "applied"
+        elif ending:
+            self.status, self.message = ending, verdict.message
         elif self.question:
             self.status = "asked"
         elif reply.interruption or self.rounds >= self._settings.rounds:
@@ -135,42 +172,77 @@ class Conversation:
         else:
             self._try_again([_LOOKED_ENOUGH] if show else issues, verdict.operations)
         # Only reasons: an issue's message may quote the document.
-        outcome = "shown more" if looks else ", ".join(each.reason for each in issues) or "applied"
+        outcome = "shown more" if looks else ", ".join(each.reason for each in issues) or ending
         log.info("Reply %d, of %d characters: %s", len(self.turns), len(reply.text), outcome)
 
-    def _opening(self, request: str, focus: list[str], history: History) -> str:
+    def _ending(self, verdict: gate.Verdict) -> Status | None:
+        """Give the status with which a reply ends the conversation well, if it does."""
+        if verdict.command:
+            return verdict.command if verdict.command in self._commands else None
+        is_empty = not verdict.operations
+        if verdict.message and is_empty and self._may_answer:
+            return "answered"
+        return "applied" if verdict.result.ok else None
+
+    def _opening(self, request: str, focus: list[str], history: History, part: Part | None) -> str:
         document, settings, context = self._document, self._settings, self._context
         recent = [self._ids.node_id(each) if self._ids else each for each in history.recent()]
         recent += sorted(self._policy.within) if self._policy else ()
-        shown = context.view(history.query(request), focus, recent)
+        if selected := self._selected:
+            # Only a focus is shown whole whatever it costs, but it leaves out all the rest.
+            if focus or len(selected.words) > settings.budget // 4:
+                focus = [*focus, *selected.surroundings()]
+            recent = [*selected.surroundings(), *recent]
+        if part is None:
+            shown = context.view(history.query(request), focus, recent)
+        else:
+            shown = context.view_part(part)
         log.info(
             "Showing %d of %d nodes in %d characters",
             len(context.seen.withheld),
             len(document),
             len(shown),
         )
-        partial = [] if context.is_whole else [partial_note(settings)]
+        if context.is_whole or focus or selected:
+            self._commands = [each for each in self._commands if each != "sweep"]
+        notes = []
+        if not context.is_whole:
+            notes.append(partial_note(settings) if part is None else part_note(settings))
+        notes += [*history.told(), *(offer(each, settings) for each in self._commands)]
+        if selected:
+            notes.append(selection_note(selected, self._ids, settings))
         if self._ids and settings.edits == "anchored":
             request = self._ids.request(request)
-        return request_prompt(shown, request, [*partial, *history.told()], settings)
+        return request_prompt(shown, request, notes, settings)
 
     def _judged(self, reply: Reply) -> gate.Verdict:
         settings = self._settings
+        if self._selected:
+            reply = replace(reply, text=self._selected.unmarked(reply.text))
         verdict = gate.read(
             self._document, reply, ids=self._ids, strict=settings.strict, told=settings.operations
         )
         if verdict.result.issues:
             return verdict
+        operations = verdict.operations
+        if self._selected:
+            operations = list(map(self._selected.placed, operations))
         result = gate.judge_operations(
             self._document,
-            list(map(self._context.placed, verdict.operations)),
+            list(map(self._context.placed, operations)),
             policy=self._policy,
             seen=self._context.seen,
-            check=self._check,
+            check=self._objections,
         )
         # Where a schema asked for the wrapping, notes on unwrapping it would say nothing.
         unwrapped = verdict.result.notes if settings.send_as is None else ()
         return replace(verdict, result=replace(result, notes=(*unwrapped, *result.notes)))
+
+    def _objections(self, result: Result) -> Iterator[Issue]:
+        if self._selected:
+            yield from self._selected.objections(result)
+        if self._check:
+            yield from self._check(result)
 
     def _try_again(self, issues: Sequence[Issue], operations: Sequence[Operation]) -> None:
         # Text that was never shown stays so, however often the model is asked.

@@ -8,12 +8,13 @@ from functools import partial
 from barkup.document.document import Document
 from barkup.document.effects import TIDYING, Added, Effect, TextChanged
 from barkup.document.issues import Issue
-from barkup.document.nodes import text_of
+from barkup.document.nodes import first_difference, text_of
 from barkup.editing.conversation import Conversation
 from barkup.editing.gate import judge_operations
 from barkup.editing.loop import Edit, Steps, ended, finishing
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
+from barkup.editing.streaming import Previews
 from barkup.errors import BarkupError
 from barkup.patch.policy import Policy
 from barkup.patch.result import Check, Result
@@ -24,17 +25,22 @@ Opener = Callable[[ShortIds, str, Policy, Check], Conversation]
 
 
 def fan_out(
-    ids: ShortIds, targets: Sequence[str], open_for: Opener, policy: Policy, settings: Settings
-) -> Steps[tuple[Edit, ShortIds]]:
+    ids: ShortIds,
+    targets: Sequence[str],
+    open_for: Opener,
+    policy: Policy,
+    settings: Settings,
+    previews: Previews | None,
+) -> Steps[Edit]:
     """Ask about the targets in batches. A batch sees one version, and its patches apply in turn."""
-    first, original = ids, ids.document
+    original = ids.document
     conversations: list[Conversation] = []
     results: list[Result] = []
 
     def asking(batch: Sequence[str]) -> Steps[Result | None]:
         """Ask about each node of a batch. If one edit fails, give its result."""
-        narrowed = _narrowed(policy, original, ids.document)
-        opened = [open_for(ids, each, narrowed, partial(_outside, each)) for each in batch]
+        limits = narrowed(policy, original, ids.document)
+        opened = [open_for(ids, each, limits, partial(_outside, each)) for each in batch]
         conversations.extend(opened)
         yield from finishing(opened)
         return next((each.result for each in opened if each.status in ("asked", "gave-up")), None)
@@ -44,23 +50,35 @@ def fan_out(
         if not (batch := [each for each in planned if each in ids.document]):
             continue
         if (failure := (yield from asking(batch))) is not None:
-            return ended(original, failure, conversations), first
+            return ended(original, failure, conversations)
         for place, (target, conversation) in enumerate(
             zip(batch, conversations[-len(batch) :], strict=True)
         ):
             result = conversation.result
             if place:
-                narrowed = _narrowed(policy, original, ids.document)
-                again = judge_operations(ids.document, result.operations, policy=narrowed)
+                limits = narrowed(policy, original, ids.document)
+                again = judge_operations(ids.document, result.operations, policy=limits)
                 result = replace(again, notes=result.notes)
             if not result.ok or any(_outside(target, result)):
                 # It does not go with the edits beside it, so the model is asked with those in view.
                 if (failure := (yield from asking([target]))) is not None:
-                    return ended(original, failure, conversations), first
+                    return ended(original, failure, conversations)
                 result = conversations[-1].result
             results.append(result)
             ids = ids.after(result)
-    return ended(original, Result.joined(original, results), conversations), ids
+            if previews:
+                previews.show(Result.joined(original, results))
+    return ended(original, as_one(original, results, policy), conversations)
+
+
+def as_one(original: Document, results: Sequence[Result], policy: Policy) -> Result:
+    """Make one result of several in a row, whose groups are tried under the request's policy."""
+    joined = Result.joined(original, results)
+    if not joined.operations:
+        return joined
+    again = judge_operations(original, joined.operations, policy=policy)
+    is_same = again.ok and first_difference(again.document.root, joined.document.root) is None
+    return replace(again, notes=joined.notes) if is_same else joined
 
 
 def _batches(document: Document, targets: Sequence[str], most: int) -> Iterator[list[str]]:
@@ -77,7 +95,7 @@ def _batches(document: Document, targets: Sequence[str], most: int) -> Iterator[
     yield list(batch)
 
 
-def _narrowed(policy: Policy, original: Document, document: Document) -> Policy:
+def narrowed(policy: Policy, original: Document, document: Document) -> Policy:
     """Narrow a policy to what the edits so far have left of its subtrees and its cap."""
     within = [each for each in policy.within if each in document]
     if policy.within and not within:

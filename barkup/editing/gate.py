@@ -15,6 +15,7 @@ from barkup.document.document import Document, given_document
 from barkup.document.issues import Issue, Refusal
 from barkup.editing.messages import Answer, as_reply
 from barkup.editing.reply import read_reply
+from barkup.editing.reply.words import Command
 from barkup.patch.applier import apply_operations, apply_patch
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.parser import parse_patch
@@ -43,6 +44,10 @@ class Verdict:
     """What the model asks its user, instead of sending a patch."""
     show: str | None = None
     """The ids or words of what the model asks to see, instead of sending a patch."""
+    message: str | None = None
+    """The model's answer to its user, or its words beside the patch."""
+    command: Command | None = None
+    """What the model asks a session to do, instead of sending a patch."""
 
 
 def apply_reply(
@@ -105,13 +110,20 @@ def read(
     """
     content = read_reply(reply, given_document(document), strict=strict)
     if content.operations is None:
-        return Verdict(Result(content.issues), question=content.question, show=content.show)
+        return Verdict(
+            Result(content.issues),
+            (),
+            content.question,
+            content.show,
+            content.message,
+            content.command,
+        )
     operations = parse_patch(content.operations, document.format, from_model=True, told=told)
     try:
         operations = ids.to_document(operations) if ids else operations
     except Refusal as refusal:
         return Verdict(Result((refusal.issue,)))
-    return Verdict(Result(notes=content.notes), operations)
+    return Verdict(Result(notes=content.notes), operations, message=content.message)
 
 
 def judge_operations(

@@ -30,6 +30,7 @@ _REQUESTS, _LONGEST_REQUEST, _ECHO, _RECENT = 6000, 1500, 4000, 20
 ENDINGS = {
     "applied": "Done.",
     "asked": "You asked:",
+    "answered": "You answered:",
     "gave-up": "Not done.",
     "undone": "Done, and then undone.",
 }
@@ -40,6 +41,7 @@ class PastRequest(NamedTuple):
     status: str
     """How the request ended, as a key of `ENDINGS`."""
     question: str = ""
+    """What the model asked or answered."""
     echo: str = ""
     """How the edit left the document different, so that "undo that" can be answered."""
     nodes: tuple[str, ...] = ()
@@ -55,6 +57,20 @@ class History(NamedTuple):
         if exchange.echo:
             earlier = tuple(each._replace(echo="") for each in earlier)
         return History((*earlier, exchange))
+
+    def extending(self, exchange: PastRequest) -> "History":
+        """Add an edit that applies more of the same proposal as the last edit did."""
+        places = [at for at, each in enumerate(self.exchanges) if each.status == "applied"]
+        if not places:
+            return self.adding(exchange)
+        exchanges = list(self.exchanges)
+        last = exchanges.pop(places[-1])
+        echo = clip(f"{last.echo}\n{exchange.echo}".strip(), _ECHO)
+        nodes = tuple(dict.fromkeys([*exchange.nodes, *last.nodes]))[:_RECENT]
+        return History(tuple(exchanges)).adding(exchange._replace(echo=echo, nodes=nodes))
+
+    def without_echo(self) -> "History":
+        return History(tuple(each._replace(echo="") for each in self.exchanges))
 
     def undoing(self) -> "History":
         exchanges = list(self.exchanges)

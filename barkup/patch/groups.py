@@ -2,12 +2,14 @@
 
 The patch is run once more to see which operations build on which. Each group is then tried on the
 original, and one that is refused there, or does something else, is joined to those that it needs.
+What a person sees as one change is one group too: a cut and its paste, or a change to a column.
 """
 
 import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from barkup.document.document import Document
 from barkup.document.effects import (
@@ -24,6 +26,7 @@ from barkup.document.effects import (
 from barkup.document.nodes import own_text, text_of, walk
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import PLACEMENTS, Operation
+from barkup.patch.review.summary import reshaped_tables
 from barkup.patch.running import run
 
 Group = tuple[int, ...]
@@ -53,7 +56,7 @@ def groups_of(
         trace = _TextTrace(outcome)
     else:
         trace = _DraftTrace(Draft(outcome.before, from_model), operations)
-    connected = _connected(len(operations), trace.links)
+    connected = _connected(len(operations), [*trace.links, *_column_links(outcome, trace)])
     pending = _thinned(_with_moves_thinned(connected, trace), MOST_GROUPS)
     tried: list[Group] = []
     while pending:
@@ -127,7 +130,12 @@ class _DraftTrace(_Trace):
         self._inside: dict[str, set[int]] = defaultdict(set)
         self._draft = draft
         self._draft.watcher = self._watch
+        self._cut: dict[str, int] = {}
+        self._pasted: dict[str, int] = {}
         run(self._draft, operations)
+        self.links.update(
+            (n, self._pasted[key]) for key, n in self._cut.items() if key in self._pasted
+        )
 
     def is_repeated(self, group: Group, alone: Outcome | None) -> bool:
         if alone is None:
@@ -142,7 +150,10 @@ class _DraftTrace(_Trace):
         index, named = effect.op_index, self._named[effect.op_index]
         self._footprints[index].add(footprint)
         self.places[index].update(holders(effect))
-        if isinstance(effect, Moved):
+        if isinstance(effect, Added | Removed) and not self._is_inline(effect.node.type):
+            if words := "".join(text_of(effect.node).split()):
+                (self._pasted if isinstance(effect, Added) else self._cut)[words] = index
+        elif isinstance(effect, Moved):
             parents = map(self._draft.node, holders(effect))
             self.reordered[index] = max(parents, key=lambda node: len(node.children)).id
         needed: list[Hashable] = [("exists", each) for each in (effect.node_id, *holders(effect))]
@@ -185,6 +196,13 @@ class _DraftTrace(_Trace):
 
     def _is_inline(self, type_name: str) -> bool:
         return self._draft.format.has_text and type_name in self._draft.format.inline_types
+
+
+def _column_links(outcome: Outcome, trace: _Trace) -> Iterator[tuple[int, int]]:
+    """Link all the operations in a table whose columns have changed, so that no row is left out."""
+    for old, _ in reshaped_tables(outcome):
+        inside = {node.id for node in walk(old)}
+        yield from pairwise(index for index, places in trace.places.items() if places & inside)
 
 
 def _is_layout(effect: Effect) -> bool:

@@ -6,12 +6,15 @@ notes what it has shown in a `Seen`, so that the gate can refuse to replace anyt
 """
 
 import re
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.handles import HANDLE
-from barkup.document.nodes import Node, text_of
+from barkup.document.nodes import Node, own_text, text_of
+from barkup.document.syntax import Span
 from barkup.editing.context import choice
 from barkup.editing.context.room import Choice, size, whole
 from barkup.editing.search import Ranking
@@ -24,6 +27,26 @@ from barkup.text.collector import collector_paused
 
 _TOKEN = re.compile(r"""[^\s"'`“”‘’,;()\[\]#]+""")  # noqa: RUF001
 _ATTEMPTS = 4
+
+
+class Part(NamedTuple):
+    """One part of a sweep: a stretch of the text that a model quotes, or else some subtrees."""
+
+    text: Span | None = None
+    nodes: Sequence[str] = ()
+
+
+def share_read(document: Document, read: Collection[str]) -> float:
+    """Give the share of a document's words and values that some of its nodes hold."""
+    total = shown = 0
+    for node in document:
+        values = (str(node.attribute(key, "")) for key in document.format.text_keys(node))
+        length = len(own_text(node).strip()) + sum(map(len, values))
+        if not document.format.has_text:
+            length = len(str(node.attributes))
+        total += length
+        shown += length if node.id in read else 0
+    return shown / total if total else 1.0
 
 
 class Context:
@@ -55,6 +78,21 @@ class Context:
     def is_whole(self) -> bool:
         """Whether the model has seen all that there is."""
         return len(self.seen.read) == len(self.document)
+
+    @property
+    def coverage(self) -> float:
+        """The share of the document's text that the model has been shown."""
+        return 1.0 if self.is_whole else share_read(self.document, self.seen.read)
+
+    def view_part(self, part: Part) -> str:
+        """Show all of one part of a sweep, with the values of the nodes above it."""
+        chosen = Choice(self.document, sys.maxsize, "", ())
+        above = {n.id: n for each in part.nodes for n in list(self.document.lineage(each))[1:]}
+        for node in above.values():
+            chosen.insist(node)
+        for node_id in part.nodes:
+            chosen.take(self.document.node(node_id))
+        return self._written(chosen.shown())
 
     @collector_paused()
     def view(self, request: str = "", focus: Iterable[str] = (), recent: Iterable[str] = ()) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 from barkup.document.document import Document
 from barkup.document.nodes import Node, elements
 from barkup.document.syntax import Span
-from barkup.editing.context import Context
+from barkup.editing.context import Context, Part
 from barkup.editing.search import words_of
 from barkup.editing.settings import BUDGET, Settings
 from barkup.editing.short_ids import ShortIds
@@ -47,6 +47,15 @@ class LineContext(Context):
     @property
     def is_whole(self) -> bool:
         return not self._text or self._shown == [Span(0, len(self._text))]
+
+    @property
+    def coverage(self) -> float:
+        shown = sum(end - start for start, end in self._shown)
+        return 1.0 if self.is_whole else shown / len(self._text)
+
+    def view_part(self, part: Part) -> str:
+        assert part.text is not None, "A sweep parts the text for a model that quotes."
+        return self._lines([part.text])
 
     def view(self, request: str = "", focus: Iterable[str] = (), recent: Iterable[str] = ()) -> str:
         self._query, focus = request, list(focus)

@@ -52,6 +52,8 @@ class ReplyFindings:
     candidates: list[Candidate] = field(default_factory=list)
     question: str | None = None
     show: str | None = None
+    stretches: list[range] = field(default_factory=list)
+    """Where the reply has its reasoning, and JSON that may be its patch."""
     had_reasoning: bool = False
 
 
@@ -76,6 +78,9 @@ class _Search:
             pieces = self._outside_question()
             found = [(run, one) for run in self._runs(pieces) for one in self._in_run(run, notes)]
             sure = [run for run, candidate in found if candidate.sure]
+            if not self.depth:
+                patches = [range(run[0].start, run[-1].end) for run, _ in found]
+                self.findings.stretches = [*self.answer.reasoning, *patches]
             if sure:
                 self._check_ending(sure[-1])
             elif not self.findings.question:

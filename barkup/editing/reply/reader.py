@@ -14,6 +14,14 @@ from barkup.editing.messages import Answer, as_reply
 from barkup.editing.reply.faults import RESEND, check_escapes, syntax_error, too_deep
 from barkup.editing.reply.shapes import is_patch
 from barkup.editing.reply.tidy import Tidier
+from barkup.editing.reply.words import (
+    ANSWER,
+    Command,
+    answer_in,
+    command_in,
+    remark_in,
+    without,
+)
 from barkup.patch.operations.table import operation_of
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.wording import clip, printable
@@ -33,6 +41,9 @@ class ReplyContent:
     question: str | None = None
     show: str | None = None
     """The ids or words of what the model asks to see."""
+    message: str | None = None
+    """The model's answer to a question, or its words beside a patch."""
+    command: Command | None = None
 
 
 def read_reply(
@@ -119,20 +130,32 @@ def _read_with_blocks(text: str, document: Document | None) -> ReplyContent:
     patches = search(rest).candidates if re.search(_OP_KEY, rest) else []
     if starts := [each.start for each in patches if each.sure and each.operations]:
         place = sum(each.start < starts[0] for each in blocks)
-        operations[place:place] = _read_leniently(rest, document).operations or ()
-    return ReplyContent(operations)
+        content = _read_leniently(rest, document)
+        operations[place:place] = content.operations or ()
+        return ReplyContent(operations, message=content.message)
+    words = without(text, [*reasoning, *(range(each.start, each.end) for each in blocks)])
+    return ReplyContent(operations, message=_remark(words))
 
 
 def _read_leniently(text: str, document: Document | None) -> ReplyContent:
     if (operations := _plain_patch(text)) is not None:
         check_escapes(text, 0, len(text))
         return _tidied(operations, (), document)
+    if ANSWER.match(text.lstrip()) and not re.search(_OP_KEY, text) and (answer := answer_in(text)):
+        # An answer may have brackets and fences of its own, which are no broken patch.
+        return ReplyContent(issues=(_no_patch().issue,), message=answer)
     # Imported here so that a plain patch does not wait for the scanner's patterns to compile.
     from barkup.editing.reply.candidates import search
 
     found = search(text)
     sure = [candidate for candidate in found.candidates if candidate.sure]
+    words = without(text, found.stretches)
     if not any(candidate.operations for candidate in sure):
+        # Under a schema, an answer or a command comes in the field for a question.
+        said = found.question or found.show or words
+        answer = answer_in(said) if said is words or ANSWER.match(said) else None
+        if (command := command_in(said)) or answer:
+            return ReplyContent(issues=(_no_patch().issue,), message=answer, command=command)
         lines = re.findall(_SHOW, text)
         if show := found.show or " ".join(lines).strip("` \t"):
             return ReplyContent(issues=(_asks(" to see", show),), show=show)
@@ -143,9 +166,21 @@ def _read_leniently(text: str, document: Document | None) -> ReplyContent:
         groups += [] if one.follows else [[]]
         groups[-1].append(_tidied(one.operations, one.notes, document))
     if not groups:
-        where = " outside its reasoning" if found.had_reasoning else ""
-        raise Refusal("no-patch", f"The reply holds no patch{where}.", hint=RESEND)
-    return _the_one([content for group in groups for content in _joined(group)])
+        raise _no_patch(" outside its reasoning" if found.had_reasoning else "")
+    patch = _the_one([content for group in groups for content in _joined(group)])
+    return replace(patch, message=_remark(words))
+
+
+def _no_patch(where: str = "") -> Refusal:
+    return Refusal("no-patch", f"The reply holds no patch{where}.", hint=RESEND)
+
+
+def _remark(words: str) -> str | None:
+    """Give the words beside a patch. Were an undo among them passed over, half would be done."""
+    if command_in(words) == "undo":
+        message = "The reply holds both UNDO and an edit; send one."
+        raise Refusal("several-patches", message, hint="An edit can put back the old words itself.")
+    return remark_in(words)
 
 
 def _asks(what: str, words: str) -> Issue:

@@ -1,7 +1,9 @@
 """All that a session remembers, and the ways in which its document changes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from typing import NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.handles import HANDLE
@@ -9,21 +11,26 @@ from barkup.document.issues import DocumentError
 from barkup.editing.gate import judge_operations
 from barkup.editing.history import History, applied
 from barkup.editing.seen import Seen
+from barkup.editing.session.merging import restoring
 from barkup.editing.session.versions import Version
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
 from barkup.formats.registry import dump_bytes
-from barkup.patch.applier import apply_patch
-from barkup.patch.diff import diff
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Fields
 from barkup.patch.operations.parser import parse_patch
 from barkup.patch.policy import Guard, Policy
 from barkup.patch.result import Result
 
-UNDO_DEPTH = 20
-_RESTORING = Policy(allow_scripts=True, tolerate_existing=True)
+UNDO_DEPTH, _KEPT_ACCEPTANCES = 20, 2000
+
+
+class Acceptance(NamedTuple):
+    """Which groups of which proposal an edit applied. None is all of them."""
+
+    proposal: str
+    groups: Sequence[int] | None
 
 
 @dataclass
@@ -38,6 +45,8 @@ class State:
     """The versions before and after each edit."""
     patch: list[Fields] | None = None
     """The last edit's patch, in short ids, while some of its changes may still be dropped."""
+    acceptances: list[Acceptance] = field(default_factory=list)
+    """Where each edit came from. It ends with the edits in `undo`, and reaches further back."""
     seen: Seen | None = None
     """What an agent knows of the current version."""
     undo_depth: int = UNDO_DEPTH
@@ -46,19 +55,58 @@ class State:
     def document(self) -> Document:
         return self.current.ids.document
 
-    def record(self, request: str, result: Result, ids: ShortIds) -> None:
-        """Go on from an accepted patch, whose document `ids` belong to."""
-        assert result.outcome is not None
+    def record(self, request: str, result: Result, acceptance: Acceptance) -> None:
+        """Go on from an accepted patch."""
+        outcome, ids = result.outcome, self.current.ids.after(result)
+        assert outcome is not None, "Only an accepted patch has a document."
         is_quoted = self.settings.for_document(ids.document).edits == "quoted"
-        self.history = self.history.adding(applied(request, result.outcome, ids, quoted=is_quoted))
+        exchange = applied(request, outcome, ids, quoted=is_quoted)
+        if self.edits_from(acceptance.proposal):
+            self.history = self.history.extending(exchange)
+        else:
+            self.history = self.history.adding(exchange)
         self.patch = None
-        if result.outcome.effects:
+        if outcome.effects or (outcome.edits_text and outcome.after is not outcome.before):
             self.patch = self.current.ids.to_model(result.patch)
             edited = Version(ids)
             self.undo = [*self.undo, (self.current, edited)][-self.undo_depth :]
+            self.acceptances = [*self.acceptances, acceptance][-_KEPT_ACCEPTANCES:]
             self.current = edited
             if self.seen:
-                self.seen.add_written(result.outcome)
+                self.seen.add_written(outcome)
+
+    @property
+    def last_proposal(self) -> str:
+        """The id of the proposal that the last edit came from, or "" if that is not known."""
+        return self.acceptances[-1].proposal if self.acceptances else ""
+
+    def edits_from(self, proposal: str) -> int:
+        """Count how many of the latest edits, in a row, came from one proposal."""
+        latest = takewhile(lambda each: each.proposal == proposal, reversed(self.acceptances))
+        return len(list(latest))
+
+    def before_last_request(self) -> Document:
+        """Give the document without the last request's edits, and leave the state as it is."""
+        trial = replace(self)
+        for _ in range(self._last_steps):
+            trial.undo_last()
+        return trial.document
+
+    def record_undo(self, result: Result) -> None:
+        """Go on from a patch that takes back the last request's edits."""
+        earlier, _ = self.undo[-self._last_steps]
+        self.current = Version(self.current.ids.after(result).follow(result.document, earlier.ids))
+        for _ in range(self._last_steps):
+            self._forget_last()
+
+    @property
+    def _last_steps(self) -> int:
+        return min(len(self.undo), self.edits_from(self.last_proposal) or 1)
+
+    def _forget_last(self) -> None:
+        is_request_undone = self.edits_from(self.last_proposal) <= 1
+        self.undo, self.acceptances, self.patch = self.undo[:-1], self.acceptances[:-1], None
+        self.history = self.history.undoing() if is_request_undone else self.history.without_echo()
 
     def keep(self, numbers: Iterable[int]) -> Result:
         if self.patch is None or not self.undo or self.undo[-1][1].data != self.current.data:
@@ -67,11 +115,12 @@ class State:
         operations = before.to_document(parse_patch(self.patch, before.document.format))
         result = judge_operations(before.document, operations, policy=resolved(self.policy, before))
         if result.ok and (result := result.keep(numbers)).outcome:
-            request = self.history.exchanges[-1].request
+            request, origin = self.history.exchanges[-1].request, self.last_proposal
             self.undo_last()
             if result.changes:
-                self.history = History(self.history.exchanges[:-1])
-                self.record(request, result, self.current.ids.after(result))
+                if not self.edits_from(origin):
+                    self.history = History(self.history.exchanges[:-1])
+                self.record(request, result, Acceptance(origin, ()))
             # The groups keep their numbers only once.
             self.patch = None
         return result
@@ -84,18 +133,13 @@ class State:
             before.state = ids.follow(before.ids.document, before.ids)
             self.current = before
         else:
-            edited = after.ids.document
-            result = apply_patch(
-                self.document, diff(edited, before.ids.document), _RESTORING, edited
-            )
+            result = restoring(self.document, after.ids.document, before.ids.document, Policy())
             if not result.ok:
                 raise DocumentError(*result.issues)
             self.current = Version(ids.after(result).follow(result.document, before.ids))
         if self.seen:
             self.seen = self.seen.carried_over(ids.document, self.document, by_others=False)
-        self.undo.pop()
-        self.patch = None
-        self.history = self.history.undoing()
+        self._forget_last()
 
     def update(self, newer: Document, policy: Policy | None) -> None:
         old = self.current.ids
@@ -119,7 +163,7 @@ class State:
         if self.seen:
             self.seen = self.seen.carried_over(old.document, newer, by_others=True)
         if dropped:
-            self.undo, self.history, self.patch = self.undo[:-1], self.history.undoing(), None
+            self._forget_last()
 
 
 def named(policy: Policy, ids: ShortIds) -> Policy:

@@ -9,58 +9,42 @@ from typing import Any, TypeVar
 from barkup.document.format import Format
 from barkup.editing.history import ENDINGS, History, PastRequest
 from barkup.editing.session import versions
-from barkup.editing.session.state import State
+from barkup.editing.session.shapes import COUNT, TEXT, VERSIONS, checked, list_of, record_of
+from barkup.editing.session.state import Acceptance, State
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats.registry import loads
 from barkup.grammar.grammar import Grammar
 from barkup.patch.policy import Policy, Validator
-from barkup.text.wording import clip, plural, quote
+from barkup.text.wording import plural, quote
 
-VERSION = 1
+VERSION = 2
+"""Version 1 has no "acceptances", and no request in its history is "answered"."""
 _Options = TypeVar("_Options", Policy, Settings)
 _ON_BY_DEFAULT = ("refuse_elisions", "refuse_losses")
 
-_TEXT, _COUNT = {"type": "string"}, {"type": "integer", "minimum": 0}
-
-
-def _list(items: object, **bounds: int) -> dict[str, object]:
-    return {"type": "array", "items": items, **bounds}
-
-
-def _record(**properties: object) -> dict[str, object]:
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-_SCHEMA = _record(
-    format=_TEXT,
+_SCHEMA = record_of(
+    format=TEXT,
     grammar={"type": "object"},
-    versions=_list(
-        _record(
-            encoding={"enum": ["utf-8", "latin-1"]},
-            head=_COUNT,
-            text=_TEXT,
-            tail=_COUNT,
-            names={"type": "object", "additionalProperties": _TEXT},
-            check=_TEXT,
-        ),
-        minItems=1,
+    versions=VERSIONS,
+    acceptances=list_of(
+        record_of(proposal=TEXT, groups=list_of(COUNT) | {"type": ["array", "null"]})
     ),
-    undo=_list(_list(_COUNT, minItems=2, maxItems=2)),
+    undo=list_of(list_of(COUNT, minItems=2, maxItems=2)),
     patch={"type": ["array", "null"]},
-    issued=_TEXT,
-    history=_list(
-        _record(
-            request=_TEXT,
+    issued=TEXT,
+    history=list_of(
+        record_of(
+            request=TEXT,
             status={"enum": [*ENDINGS]},
-            question=_TEXT,
-            echo=_TEXT,
-            nodes=_list(_TEXT),
+            question=TEXT,
+            echo=TEXT,
+            nodes=list_of(TEXT),
         )
     ),
     instructions={"type": ["string", "null"]},
     settings={"type": "object"},
-    policy=_record(within=_list(_TEXT), locked=_list(_TEXT), validators=_COUNT)
+    policy=record_of(within=list_of(TEXT), locked=list_of(TEXT), validators=COUNT)
     | {
         "patternProperties": {
             "^(allow|tolerate)_": {"type": "boolean"},
@@ -80,6 +64,10 @@ def written_state(state: State) -> dict[str, object]:
         "grammar": ids.document.grammar.to_dict(),
         "versions": list(versions.written(kept)),
         "undo": [[kept.index(each) for each in step] for step in state.undo],
+        "acceptances": [
+            {"proposal": each.proposal, "groups": None if each.groups is None else [*each.groups]}
+            for each in state.acceptances
+        ],
         "patch": deepcopy(state.patch),
         "issued": " ".join(sorted(ids.issued)),
         "history": [each._asdict() | {"nodes": [*each.nodes]} for each in state.history.exchanges],
@@ -109,7 +97,10 @@ def read_state(
     grammar: Grammar | None,
     format: Format | None,
 ) -> State:
-    stored = _checked(data)
+    if isinstance(data, dict) and data.get("version") == 1:
+        data = data | {"acceptances": []}
+    origin = "Session.to_dict or --session"
+    stored = checked(data, "session", "history", origin, _SCHEMA, [1, VERSION])
     if grammar is None and stored["grammar"]:
         try:
             grammar = Grammar.from_dict(stored["grammar"])
@@ -138,29 +129,13 @@ def read_state(
         History(tuple(exchanges)),
         [(kept[int(before)], kept[int(after)]) for before, after in stored["undo"]],
         stored["patch"],
+        [Acceptance(each["proposal"], each["groups"]) for each in stored["acceptances"]],
     )
 
 
 def _without_prompt(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Drop the choice of prompt that some stored sessions have. There is only one prompt."""
     return {key: value for key, value in settings.items() if key != "prompt"}
-
-
-def _checked(data: object) -> dict[str, Any]:
-    # Only a stored session needs it, and it would slow every edit's start.
-    from jsonschema import Draft202012Validator
-
-    if not isinstance(data, dict) or "version" not in data or "versions" not in data:
-        raise BarkupError("This is no session: one comes from Session.to_dict or --session.")
-    if data["version"] != VERSION:
-        raise BarkupError(
-            f"The session has version {quote(data['version'])}, and this barkup reads {VERSION}."
-        )
-    for fault in Draft202012Validator(_SCHEMA).iter_errors(data):
-        raise BarkupError(
-            f"The session is damaged at {fault.json_path}: {clip(fault.message, 120)}"
-        )
-    return data
 
 
 def _plain(options: Settings | Policy) -> dict[str, object]:

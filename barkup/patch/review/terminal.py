@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from barkup.document.effects import Outcome
+from barkup.document.handles import HANDLE
 from barkup.patch.review.sections import NOTHING, BlockChange, Line, MarkedText, Status, sections_of
 from barkup.text.wording import plural, printable, quote
 
@@ -25,7 +26,9 @@ class _Pen:
         self._colour = colour
 
     def section(self, section: BlockChange) -> Iterator[str]:
-        yield self._styled(f"{section.verb}: {section.path} (id {quote(section.node_id)})", _BOLD)
+        # A handle means nothing to a person, and names nothing once the file is saved.
+        name = "" if HANDLE.fullmatch(section.node_id) else f" (id {quote(section.node_id)})"
+        yield self._styled(f"{section.verb}: {section.path}{name}", _BOLD)
         shown = section.lines[:_MOST_REMOVED] if section.verb == "remove" else section.lines
         whole: dict[str, list[Status]] = {"insert": ["inserted"], "remove": ["deleted"]}
         for line in shown:

@@ -1,0 +1,229 @@
+"""Merges groups of a proposal into a document that has moved on since the model saw it.
+
+The groups that were accepted earlier are not taken for other people's changes, with which a group
+could clash. They are applied to the document that the model saw, and the merge starts from there.
+So with nobody else typing, the groups give the whole edit in any order.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from barkup.document.arguments import several
+from barkup.document.document import Document
+from barkup.document.effects import Outcome
+from barkup.document.issues import Issue
+from barkup.document.nodes import first_difference
+from barkup.editing.gate import judge_operations
+from barkup.editing.session.proposal import Group, Proposal
+from barkup.errors import BarkupError
+from barkup.patch.applier import apply_patch
+from barkup.patch.diff import diff
+from barkup.patch.inverse import inverse_of
+from barkup.patch.operations.base import Fields, Operation
+from barkup.patch.policy import Policy
+from barkup.patch.quoting.splicing import Splice, differences, line_at
+from barkup.patch.quoting.view import quotable
+from barkup.patch.result import Result
+from barkup.text.sequences import matching
+from barkup.text.wording import plural
+from barkup.text.words import tokens
+
+
+class Suggestion(NamedTuple):
+    """A group of a proposal, as it stands against the present document."""
+
+    number: int
+    description: str
+    status: Literal["pending", "accepted", "stale"]
+    result: Result
+    """What accepting the group would do now. If it is stale, this has the issues."""
+
+    def to_dict(self) -> dict[str, Any]:
+        issues = [issue.to_dict() for issue in self.result.issues]
+        facts = {"number": self.number, "description": self.description, "status": self.status}
+        return facts | {"issues": issues}
+
+
+class Merged(NamedTuple):
+    """The outcome of merging some groups."""
+
+    result: Result
+    numbers: list[int]
+    """The groups that the result applies."""
+    stale: dict[int, tuple[Issue, ...]]
+
+
+class Merger:
+    """One proposal, and the present version of its document."""
+
+    def __init__(
+        self, proposal: Proposal, document: Document, policy: Policy, recorded: Collection[int]
+    ) -> None:
+        """`recorded` holds the groups that the session knows to be accepted."""
+        self._source, self._groups = proposal.source(document), proposal.groups
+        self._document, self._policy, self._recorded = document, policy, recorded
+        # The limits name nodes of the present document, and hold there.
+        self._unlimited = replace(
+            policy, within=(), locked=(), max_removals=None, validators=(), tolerate_existing=True
+        )
+        self._on_seen: dict[frozenset[int], Result] = {}
+
+    def chosen(self, numbers: Iterable[int] | None) -> list[int]:
+        """Check the numbers of groups that a caller gave. None means all."""
+        if numbers is None:
+            return list(range(len(self._groups)))
+        chosen = sorted(set(several(numbers, int, "Groups are given as a list of numbers")))
+        for number in chosen:
+            if isinstance(number, bool) or not 0 <= number < len(self._groups):
+                count = plural(len(self._groups), "group")
+                message = f"There is no group {number}. The proposal has {count}, counted from 0."
+                raise BarkupError(message)
+        return chosen
+
+    def suggestion(self, number: int) -> Suggestion:
+        description = self._groups[number].description
+        if number in self._accepted:
+            return Suggestion(number, description, "accepted", self._result([]))
+        result = self._result([number])
+        return Suggestion(number, description, "pending" if result.ok else "stale", result)
+
+    def merged(self, numbers: Iterable[int], *, all_or_none: bool) -> Merged:
+        """Merge those of the groups that are not in the document yet."""
+        wanted = [each for each in numbers if each not in self._accepted]
+        whole = self._result(wanted)
+        if whole.ok:
+            return Merged(whole, wanted, {})
+        alone = {number: self._result([number]) for number in wanted}
+        stale = {number: result.issues for number, result in alone.items() if not result.ok}
+        sound = [each for each in wanted if each not in stale]
+        if all_or_none or not sound:
+            return Merged(whole, [], stale)
+        if (result := self._result(sound)).ok:
+            return Merged(result, sound, stale)
+        # The groups break a limit only together, so as many are taken as it allows.
+        taken, result = sound[:1], alone[sound[0]]
+        for number in sound[1:]:
+            if (attempt := self._result([*taken, number])).ok:
+                taken, result = [*taken, number], attempt
+            else:
+                stale[number] = attempt.issues
+        return Merged(result, taken, stale)
+
+    def _result(self, numbers: Sequence[int]) -> Result:
+        """Apply some groups to the present document, together."""
+        seen, document, policy = self._source.document, self._document, self._policy
+        if not numbers:
+            return Result.joined(document, ())
+        if self._source.restored is not None:
+            return restoring(document, seen, self._source.restored, policy)
+        operations = self._operations(numbers)
+        if self._accepted:
+            start, goal = map(self._applied, (self._accepted, {*self._accepted, *numbers}))
+            if start.ok and goal.ok:
+                seen = start.document
+                again = judge_operations(seen, operations, policy=self._unlimited)
+                if not (again.ok and _are_alike(again.document, goal.document)):
+                    # An accepted group has changed what these quote, or where they would land.
+                    patch = patch_between(seen, goal.document)
+                    return apply_patch(document, patch, _literal(policy), seen)
+        base = None if seen is document else seen
+        return judge_operations(document, operations, policy=policy, base=base)
+
+    def _operations(self, numbers: Iterable[int]) -> list[Operation]:
+        places = sorted(place for each in numbers for place in self._groups[each].operations)
+        return [self._source.operations[place] for place in places]
+
+    def _applied(self, numbers: Iterable[int]) -> Result:
+        """Apply some groups to the document that the model saw."""
+        if (key := frozenset(numbers)) not in self._on_seen:
+            seen, operations = self._source.document, self._operations(key)
+            self._on_seen[key] = judge_operations(seen, operations, policy=self._unlimited)
+        return self._on_seen[key]
+
+    @cached_property
+    def _accepted(self) -> set[int]:
+        """The groups that are in the document, whether this session put them there or not."""
+        accepted = set(self._recorded)
+        if self._source.document is self._document:
+            return accepted
+        seen, present = quotable(self._source.document).text, quotable(self._document).text
+        since = list(differences(seen, present))
+        changed = {
+            line
+            for change in since
+            for line in range(
+                line_at(seen, change.old.start) - 2, line_at(seen, change.old.end) + 3
+            )
+        }
+        distance = _distance(seen, present, since)
+
+        def is_present(group: Group) -> bool:
+            """Tell whether the shortest way from the seen text to the present is by this group."""
+            if (document := self._with_only(group)) is None:
+                return False
+            edited = quotable(document).text
+            own, rest = list(differences(seen, edited)), list(differences(edited, present))
+            # Words are not deleted as suggested if their whole passage is gone.
+            if any(
+                n.old.start < at.new.start <= at.new.end < n.old.end for at in own for n in rest
+            ):
+                return False
+            own_distance = _distance(seen, edited, own)
+            return own_distance > 0 and own_distance + _distance(edited, present, rest) <= distance
+
+        suspects = (each for each in self._groups if not changed.isdisjoint(each.lines))
+        return accepted | {n.number for n in suspects if n.number not in accepted and is_present(n)}
+
+    def _with_only(self, group: Group) -> Document | None:
+        if self._source.restored is not None:
+            return self._source.restored
+        result = self._applied([group.number])
+        return result.document if result.ok else None
+
+
+def restoring(document: Document, edited: Document, earlier: Document, policy: Policy) -> Result:
+    """Make in a document the change that turns `edited` back into `earlier`.
+
+    A lock holds. The other guards do not, since the document was once like that.
+    """
+    lenient = Policy(
+        within=policy.within,
+        locked=policy.locked,
+        allow_scripts=True,
+        tolerate_existing=True,
+        refuse_losses=False,
+    )
+    base = None if edited is document else edited
+    return apply_patch(document, patch_between(edited, earlier), lenient, base)
+
+
+def patch_between(old: Document, new: Document) -> list[Fields]:
+    """Write the patch from one version to another, with what a text format has outside nodes."""
+    if not old.format.is_edited_as_text:
+        return diff(old, new)
+    return inverse_of(Outcome(new, old, (), (), set(), set(), edits_text=True))
+
+
+def _literal(policy: Policy) -> Policy:
+    """Give the policy for a patch that barkup wrote from an edit which has passed the gate."""
+    return replace(policy, refuse_losses=False, refuse_elisions=False)
+
+
+def _are_alike(left: Document, right: Document) -> bool:
+    if left.format.is_edited_as_text:
+        return left.format.file_text(left) == right.format.file_text(right)
+    return first_difference(left.root, right.root) is None
+
+
+def _distance(old: str, new: str, changes: Iterable[Splice]) -> int:
+    """Count the words and signs that must go or come to turn one text into another."""
+    count = 0
+    for change in changes:
+        olds, news = (
+            [each for each in tokens(text[start:end]) if not each.isspace()]
+            for text, (start, end) in ((old, change.old), (new, change.new))
+        )
+        count += len(olds) + len(news) - 2 * len(matching(olds, news))
+    return count
