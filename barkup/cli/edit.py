@@ -1,6 +1,9 @@
 """`barkup edit`: asks a model for an edit, and corrects it until its patch applies."""
 
-from collections.abc import Callable
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Literal
@@ -9,22 +12,29 @@ import typer
 
 from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
-from barkup.cli.output import note_old_faults, rejecting, tell
-from barkup.cli.session_file import keeping, resumed
+from barkup.cli.output import note_old_faults, rejecting, tell, write_bytes
+from barkup.cli.session_file import keeping, read_proposal, resumed
+from barkup.document.document import Document
 from barkup.editing import loop
 from barkup.editing.messages import Answer, Message
+from barkup.editing.selection import Selection
 from barkup.editing.session import Session
 from barkup.editing.session.proposal import FreshProposal, Proposal
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats import loads
 from barkup.formats.registry import read_named
+from barkup.patch.result import Result
 from barkup.saving import check_writable, same_file, save
 from barkup.text.jsontext import write_json
-from barkup.text.wording import plural
+from barkup.text.wording import plural, printable, quote
 
 app = typer.Typer()
 _DEFAULTS = Settings()
+_FOR_REQUESTS = (
+    *("request", "model", "focus", "each", "selection"),
+    *("sweep", "preview", "propose", "transcript"),
+)
 
 
 class Edits(StrEnum):
@@ -54,8 +64,12 @@ _STRUCTURED: dict[str, bool | Literal["output", "tool"]] = {
 def edit(
     context: typer.Context,
     doc: options.DocumentPath,
-    request: Annotated[str, typer.Argument(metavar="REQUEST", help="What to change, in words.")],
-    model: Annotated[str, typer.Option(metavar="PROVIDER:NAME", help="The model to ask.")],
+    request: Annotated[
+        str | None, typer.Argument(metavar="REQUEST", help="What to change, in words.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="PROVIDER:NAME", help="The model to ask.")
+    ] = None,
     base_url: options.BaseUrl = None,
     grammar: options.GrammarName = None,
     format: options.FormatName = None,
@@ -63,6 +77,25 @@ def edit(
     each: Annotated[
         list[str] | None,
         typer.Option(metavar="ID", help="Make one edit for this node. Repeatable; all or none."),
+    ] = None,
+    selection: Annotated[
+        str | None,
+        typer.Option(metavar="ID:START:END", help="Change only these characters of a node."),
+    ] = None,
+    sweep: Annotated[
+        bool, typer.Option("--sweep", help="Go through all of a long document, a part at a time.")
+    ] = False,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Show each change while the model still writes.")
+    ] = False,
+    propose: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Save the edit here, and leave DOC as it is.")
+    ] = None,
+    accept: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Apply a saved proposal. Needs no model.")
+    ] = None,
+    group: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="Accept only this group. Repeatable.")
     ] = None,
     rounds: Annotated[int, typer.Option(min=1, metavar="N", help="Calls for each edit.")] = 3,
     feedback: Annotated[
@@ -126,10 +159,13 @@ def edit(
       barkup edit topic.dita "Make step 2 shorter" --model ollama:llama3.2 --dry-run
       barkup edit brochure.json "Drop the map" -g page --model openai:gpt-4.1 --in-place
       barkup edit notes.md "No, shorter" --model openai:gpt-4.1 --in-place --session talk.json
+      barkup edit notes.md "Fix the typos" --model openai:gpt-4.1 --sweep --propose typos.json
+      barkup edit notes.md --accept typos.json --group 0 --group 2 --in-place
     """
     from barkup.models import connect
     from barkup.models.settings import temperature_of
 
+    _check_usage(context.params)
     delivery = Delivery(
         doc,
         output,
@@ -137,12 +173,11 @@ def edit(
         dry_run=dry_run,
         as_json=as_json,
         html=html,
-        inputs=[base, session_file, transcript],
+        inputs=[base, session_file, transcript, propose, accept],
     )
-    inputs.one_from_stdin(doc, base)
-    _check_targets(
-        doc, delivery.target, base, {"--transcript": transcript, "--session": session_file}
-    )
+    inputs.one_from_stdin(doc, base, accept)
+    records = {"--transcript": transcript, "--session": session_file, "--propose": propose}
+    _check_targets([doc, base, accept], delivery.target, records)
     settings = Settings(
         edits=None if edits is None else _EDITS[edits],
         rounds=rounds,
@@ -154,48 +189,141 @@ def edit(
     with rejecting(doc, as_json=as_json):
         data = inputs.read_input(doc)
         document = read_named(data, doc, inputs.grammar_named(grammar), format)
-        client = connect(
-            model,
-            base_url=base_url,
-            temperature="auto" if temperature is None else temperature_of(temperature),
-            max_tokens=max_tokens,
-            reasoning_effort=reasoning_effort and reasoning_effort.lower(),
-            timeout=timeout,
-            retries=retries,
+        client = (
+            None
+            if model is None
+            else connect(
+                model,
+                base_url=base_url,
+                temperature="auto" if temperature is None else temperature_of(temperature),
+                max_tokens=max_tokens,
+                reasoning_effort=reasoning_effort and reasoning_effort.lower(),
+                timeout=timeout,
+                retries=retries,
+            )
         )
         if not (tolerate_existing or as_json):
             note_old_faults(document.check())
-        seen, call = inputs.read_base(base, document) or document, _Recording(client, transcript)
+        seen = inputs.read_base(base, document) or document
+        call = None if client is None else _Recording(client, transcript)
         session = resumed(session_file, seen, call, policy, settings) or Session(
             seen, call, policy, settings
         )
         session.configure(instructions=instructions)
-        proposal = session.propose(request, focus=focus, each=each or None)
-        if transcript:
-            _save_transcript(transcript, proposal.edit.to_dict() | _for_replay(proposal))
-        if not as_json:
-            tell(_summary(proposal.edit))
+        if accept is not None:
+            proposal = read_proposal(accept)
+        else:
+            proposal = session.propose(
+                request or "",
+                focus=focus,
+                each=each or None,
+                selection=None if selection is None else _selection(selection, seen),
+                sweep=sweep,
+                on_preview=_Previewer() if preview else None,
+            )
+            if transcript:
+                _save_transcript(transcript, proposal.edit.to_dict() | _for_replay(proposal))
+            if not as_json:
+                tell("\n".join(_summary(proposal.edit, is_chosen=bool(focus or each or selection))))
+        if propose is not None and proposal.status == "applied":
+            _save_proposal(propose, proposal, as_json=as_json)
+            return
         with delivery.locked():
-            if (
-                proposal.edit.ok
-                and delivery.in_place
-                and (latest := inputs.read_input(doc)) != data
-            ):
+            is_edit = proposal.status == "applied"
+            if is_edit and delivery.in_place and (latest := inputs.read_input(doc)) != data:
                 tell("note: The file changed while the model worked; the edit is checked again.")
                 document = loads(latest, document.grammar, format=document.format)
-            if proposal.edit.ok and document is not seen:
+            if is_edit and document is not seen:
                 session.update(document)
-            outcome = session.accept(proposal)
+            outcome = session.accept(proposal, group or None)
             with keeping(None if dry_run else session_file, session):
-                if outcome.status == "asked" and not as_json:
-                    raise typer.Exit(1)
-                delivery.result(outcome.result, "the model's reply", outcome.to_dict())
+                _deliver(outcome, document, delivery, context.params)
+
+
+def _deliver(
+    edit: loop.Edit, document: Document, delivery: Delivery, flags: Mapping[str, object]
+) -> None:
+    result = edit.result
+    if edit.status == "answered":
+        result = Result.joined(document, ())
+    if not flags["as_json"]:
+        if edit.status == "asked":
+            raise typer.Exit(1)
+        if edit.ok:
+            for number, issues in edit.stale.items():
+                tell(f"warning: Group {number} was not applied. {issues[0].message}")
+        if edit.status == "answered":
+            is_read = flags["dry_run"] or flags["propose"] or sys.stdout.isatty()
+            if delivery.target is None and not is_read:
+                # Whatever takes the output expects the document, and must not save the answer.
+                tell(edit.message or "")
+            else:
+                write_bytes(f"{printable(edit.message or '')}\n".encode())
+                if delivery.target is None or flags["dry_run"]:
+                    return
+    delivery.result(result, "the model's reply", edit.to_dict())
+
+
+def _check_usage(flags: Mapping[str, object]) -> None:
+    if flags["accept"] is not None:
+        for name in _FOR_REQUESTS:
+            if flags[name]:
+                what = "REQUEST" if name == "request" else f"--{name}"
+                raise BarkupError(f"--accept applies a saved proposal, so it takes no {what}.")
+    elif flags["request"] is None or flags["model"] is None:
+        raise BarkupError("Give a REQUEST and --model, or else --accept with a saved proposal.")
+    elif flags["group"]:
+        raise BarkupError("--group chooses from a saved proposal, so it needs --accept.")
+    elif flags["propose"] and any(
+        flags[each] for each in ("in_place", "output", "html", "dry_run")
+    ):
+        raise BarkupError(
+            "--propose saves only the proposal. -o, --in-place, --html and --dry-run go with "
+            "--accept."
+        )
+
+
+def _selection(written: str, document: Document) -> Selection:
+    """Read ID, ID:START:END, ID:START:END_ID:END, or ProseMirror's positions as FROM:TO."""
+    if written in document:
+        return Selection(written)
+    if found := re.fullmatch(r"([0-9]{1,12}):([0-9]{1,12})", written):
+        return Selection.from_prosemirror(document, int(found[1]), int(found[2]))
+    if found := re.fullmatch(r"(.+?):([0-9]{1,12})(?::(.+))?:([0-9]{1,12})", written):
+        return Selection(found[1], int(found[2]), int(found[4]), found[3])
+    raise BarkupError(
+        "--selection is a node's ID, ID:START:END, ID:START:END_ID:END or FROM:TO, "
+        f"not {quote(written)}."
+    )
+
+
+class _Previewer:
+    """Prints each changed passage once, when a preview first has it."""
+
+    def __init__(self) -> None:
+        self._printed: set[str] = set()
+
+    def __call__(self, result: Result) -> None:
+        for passage in re.split(r"\n(?! )", result.describe()):
+            if passage not in self._printed:
+                self._printed.add(passage)
+                tell(f"preview: {passage}")
+
+
+def _save_proposal(path: str, proposal: Proposal, *, as_json: bool) -> None:
+    stored = proposal.to_dict()
+    save(path, (write_json(stored) + "\n").encode())
+    if as_json:
+        lines = [write_json({"ok": True, "groups": stored["groups"]} | proposal.edit.to_dict())]
+    else:
+        lines = [f"{group.number}: {group.description}" for group in proposal.groups]
+    write_bytes("".join(f"{line}\n" for line in lines).encode())
 
 
 def _check_targets(
-    doc: str, target: str | None, base: str | None, records: dict[str, str | None]
+    read: list[str | None], target: str | None, records: dict[str, str | None]
 ) -> None:
-    others = [doc, target, base]
+    others = [*read, target]
     for flag, path in records.items():
         if path == inputs.STDIN:
             raise BarkupError(f"{flag} needs a file, not standard input or output.")
@@ -241,15 +369,23 @@ def _for_replay(proposal: Proposal) -> dict[str, object]:
     return record(proposal.request, proposal.seen.ids) if failed else {}
 
 
-def _summary(outcome: loop.Edit) -> str:
-    calls = plural(outcome.usage.calls, "call")
-    if outcome.status == "asked":
-        return f"The model asks: {outcome.question}"
-    if outcome.ok:
-        return (
-            f"The model's patch makes {plural(len(outcome.result.changes), 'change')}, in {calls}."
-        )
-    if any(turn.reply.cut_off for turn in outcome.turns):
+def _summary(edit: loop.Edit, *, is_chosen: bool) -> Iterator[str]:
+    """Say how a request ended. `is_chosen` means that the user chose what the model was shown."""
+    calls = plural(edit.usage.calls, "call")
+    if edit.status == "asked":
+        yield f"The model asks: {edit.question}"
+    elif edit.status == "answered":
+        yield f"The model answers, in {calls}, and changes nothing."
+    elif edit.ok:
+        yield f"The model's patch makes {plural(len(edit.result.changes), 'change')}, in {calls}."
+        if edit.message:
+            yield f"The model says: {edit.message}"
+    elif any(turn.reply.cut_off for turn in edit.turns):
         advice = "Raise --max-tokens: thinking counts against it."
-        return f"Gave up after {calls}. A reply was cut off at its token limit. {advice}"
-    return f"Gave up after {calls}."
+        yield f"Gave up after {calls}. A reply was cut off at its token limit. {advice}"
+    else:
+        yield f"Gave up after {calls}."
+    if edit.coverage < 1:
+        share = f"{math.floor(100 * edit.coverage)}%" if edit.coverage >= 0.01 else "under 1%"
+        advice = "" if is_chosen else " To go through all of it, pass --sweep."
+        yield f"note: The model saw {share} of the document's text.{advice}"

@@ -1,4 +1,4 @@
-"""The file in which `barkup edit --session` keeps a conversation."""
+"""The files in which `barkup edit` keeps a conversation or a proposal."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from barkup.cli import inputs
 from barkup.document.document import Document
 from barkup.editing import loop
 from barkup.editing.session import Session
-from barkup.editing.session.proposal import are_unrelated
+from barkup.editing.session.proposal import Proposal, are_unrelated
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats.files import decode
@@ -53,6 +53,14 @@ def resumed(
     session.update(document)
     session.configure(replace(session.policy, **given))
     return session
+
+
+def read_proposal(path: str) -> Proposal:
+    data = inputs.read_input(path)
+    try:
+        return Proposal.from_dict(parse_json(decode(data)))
+    except BarkupError as error:
+        raise BarkupError(f"{path}: {error}") from None
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The correction loop as a state machine. Whoever drives it does the talking."""
 
 import logging
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -217,32 +217,27 @@ class Conversation:
 
     def _judged(self, reply: Reply) -> gate.Verdict:
         settings = self._settings
-        if self._selected:
-            reply = replace(reply, text=self._selected.unmarked(reply.text))
         verdict = gate.read(
-            self._document, reply, ids=self._ids, strict=settings.strict, told=settings.operations
+            self._document,
+            reply,
+            ids=self._ids,
+            strict=settings.strict,
+            told=settings.operations,
+            selected=self._selected,
         )
         if verdict.result.issues:
             return verdict
-        operations = verdict.operations
-        if self._selected:
-            operations = list(map(self._selected.placed, operations))
         result = gate.judge_operations(
             self._document,
-            list(map(self._context.placed, operations)),
+            list(map(self._context.placed, verdict.operations)),
             policy=self._policy,
             seen=self._context.seen,
-            check=self._objections,
+            check=self._check,
+            selected=self._selected,
         )
         # Where a schema asked for the wrapping, notes on unwrapping it would say nothing.
         unwrapped = verdict.result.notes if settings.send_as is None else ()
         return replace(verdict, result=replace(result, notes=(*unwrapped, *result.notes)))
-
-    def _objections(self, result: Result) -> Iterator[Issue]:
-        if self._selected:
-            yield from self._selected.objections(result)
-        if self._check:
-            yield from self._check(result)
 
     def _try_again(self, issues: Sequence[Issue], operations: Sequence[Operation]) -> None:
         # Text that was never shown stays so, however often the model is asked.

@@ -25,6 +25,7 @@ from barkup.patch.running import at_operation
 
 if TYPE_CHECKING:
     from barkup.editing.seen import Seen
+    from barkup.editing.selection import Selected
     from barkup.editing.short_ids import ShortIds
 
 ON_FORMATTING = (
@@ -84,13 +85,20 @@ def judge(
     check: Check | None = None,
     strict: bool = False,
     told: Collection[str] | None = None,
+    selected: "Selected | None" = None,
 ) -> Verdict:
     """Read a reply and apply it. `read` and `judge_operations` explain the arguments."""
-    verdict = read(document, reply, ids=ids, strict=strict, told=told)
+    verdict = read(document, reply, ids=ids, strict=strict, told=told, selected=selected)
     if verdict.result.issues:
         return verdict
     result = judge_operations(
-        document, verdict.operations, policy=policy, base=base, seen=seen, check=check
+        document,
+        verdict.operations,
+        policy=policy,
+        base=base,
+        seen=seen,
+        check=check,
+        selected=selected,
     )
     return replace(verdict, result=replace(result, notes=(*verdict.result.notes, *result.notes)))
 
@@ -102,12 +110,16 @@ def read(
     ids: "ShortIds | None" = None,
     strict: bool = False,
     told: Collection[str] | None = None,
+    selected: "Selected | None" = None,
 ) -> Verdict:
     """Turn a reply into operations without applying them. The result has only issues or notes.
 
     `ids` are the short ids that the model was given, and `told` names the operations that it was
-    told of. With `strict`, the reply must be one JSON array and nothing else.
+    told of. With `strict`, the reply must be one JSON array and nothing else. `selected` is the
+    user's selection, which the model saw between marks, and which its quotes are taken to mean.
     """
+    if selected:
+        reply = replace(as_reply(reply), text=selected.unmarked(as_reply(reply).text))
     content = read_reply(reply, given_document(document), strict=strict)
     if content.operations is None:
         return Verdict(
@@ -123,6 +135,8 @@ def read(
         operations = ids.to_document(operations) if ids else operations
     except Refusal as refusal:
         return Verdict(Result((refusal.issue,)))
+    if selected:
+        operations = list(map(selected.placed, operations))
     return Verdict(Result(notes=content.notes), operations, message=content.message)
 
 
@@ -134,18 +148,25 @@ def judge_operations(
     base: Document | None = None,
     seen: "Seen | None" = None,
     check: Check | None = None,
+    selected: "Selected | None" = None,
 ) -> Result:
     """Apply a model's operations, and hold the result to the rules for a model.
 
     `seen` is what the model was shown of `document`, and `check` one more rule of the caller's.
+    Nothing outside what is `selected` may change.
     """
-    return apply_operations(document, operations, policy, base, partial(_objections, seen, check))
+    rules = partial(_objections, seen, selected, check)
+    return apply_operations(document, operations, policy, base, rules)
 
 
-def _objections(seen: "Seen | None", check: Check | None, result: Result) -> Iterator[Issue]:
+def _objections(
+    seen: "Seen | None", selected: "Selected | None", check: Check | None, result: Result
+) -> Iterator[Issue]:
     yield from _idle_quotes(result)
     if seen is not None:
         yield from seen.objections(result)
+    if selected is not None:
+        yield from selected.objections(result)
     if check is not None:
         yield from check(result)
 

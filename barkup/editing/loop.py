@@ -82,6 +82,10 @@ class Edit:
             "question": self.question,
             "message": self.message,
             "coverage": self.coverage,
+            "stale": [
+                {"number": number, "issues": [issue.to_dict() for issue in issues]}
+                for number, issues in self.stale.items()
+            ],
             "transcript": [dict(message) for message in self.transcript],
             "turns": [
                 {"stopReason": reply.stop_reason, "issues": [issue.to_dict() for issue in issues]}

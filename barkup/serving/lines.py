@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from barkup.document.document import Document
 from barkup.document.index import too_large
@@ -20,18 +20,24 @@ from barkup.serving.policies import is_policy_field, tightened
 from barkup.serving.recent import Recent
 from barkup.text.jsontext import write_json
 from barkup.text.values import BadValue, copy_value, kind_of
-from barkup.text.wording import quote, suggest
+from barkup.text.wording import listing, quote, suggest
+
+if TYPE_CHECKING:
+    from barkup.editing.selection import Selected, Selection
 
 LineAnswer = dict[str, object]
 T = TypeVar("T")
 _FEEDBACK = feedback_of("hinted")
 _MATCHES = 10
+_REPLY_FIELDS = ("reply", "stopReason", "stop_reason", "cutOff")
 _FIELDS = (
     *("id", "action", "text", "tree", "format", "base", "policy"),
-    *("patch", "reply", "stopReason", "stop_reason", "cutOff"),
+    *("patch", *_REPLY_FIELDS),
     *("request", "focus", "budget", "edits", "instructions", "query", "limit"),
+    *("selection", "sweep", "replies", "partial", "proposal", "groups", "session", "include"),
 )
 """Any other field is refused. It may be a misspelt guard, which must not be passed over."""
+_INCLUDED = ("steps", "textEdits", "groups")
 
 
 @dataclass(frozen=True)
@@ -128,34 +134,102 @@ class Request(NamedTuple):
     def reply(self) -> Reply | None:
         if self.either("patch", "reply") == "patch":
             return None
-        if not isinstance(text := self.fields["reply"], str):
+        return self._reply()
+
+    def replies(self) -> list[Reply]:
+        """Give the line's `replies`. Each is a text, or an object like a line with a `reply`."""
+        given = [
+            n if isinstance(n, dict) else {"reply": n} for n in self.field("replies", list, [])
+        ]
+        for key in {key for each in given for key in each} - set(_REPLY_FIELDS):
+            raise BarkupError(f"A reply has no field {quote(key)}. {suggest(key, _REPLY_FIELDS)}")
+        return [Request(each, self.service)._reply() for each in given]
+
+    def _reply(self) -> Reply:
+        if not isinstance(text := self.fields.get("reply"), str):
             raise BarkupError(f'"reply" must be a string, not {kind_of(text)}.')
         stop = self.field("stopReason", str, "") or self.field("stop_reason", str, "")
         return Reply(text, stop or None, self.field("cutOff", bool, False))
+
+    def selection(self, document: Document) -> "Selection | None":
+        if self.fields.get("selection") is None:
+            return None
+        from barkup.editing.selection import Selection
+
+        given = self.field("selection", dict)
+        if given.keys() == {"from", "to"}:
+            return Selection.from_prosemirror(document, given["from"], given["to"])
+        if "id" not in given or not given.keys() <= {"id", "start", "end", "endId"}:
+            raise BarkupError(
+                'A selection has "from" and "to", or else "id" with "start", "end" and "endId".'
+            )
+        return Selection(given["id"], given.get("start", 0), given.get("end"), given.get("endId"))
+
+    def selected(self, document: Document) -> "Selected | None":
+        if (selection := self.selection(document)) is None:
+            return None
+        from barkup.editing.selection import Selected
+
+        return Selected(document, selection)
+
+    def included(self, result: Result) -> LineAnswer:
+        """Give the forms of an accepted result's change that the line asks for, for an editor."""
+        answer: LineAnswer = {}
+        if "steps" in self._include():
+            answer["steps"] = result.steps()
+        if "textEdits" in self._include():
+            answer["textEdits"] = result.text_edits()
+        return answer
+
+    def accepted(self, result: Result) -> LineAnswer:
+        """Answer with an accepted result, and remember its document for the next line."""
+        assert result.outcome is not None, "Only an accepted patch has a document."
+        saved, recent = Saved(result.outcome), self.service.recent
+        answer: dict[str, Any] = saved.fields(result) | self.included(result)
+        if "groups" in self._include():
+            from barkup.patch.review.summary import summary
+
+            answer["groups"] = [
+                {"number": number, "description": summary(group.outcome)} | self.included(group)
+                for number, group in enumerate(result.groups)
+                if group.outcome
+            ]
+        if "text" in answer:
+            recent.wrote(answer["text"], saved.document, self.fields.get("format") or None)
+        elif "tree" in self.fields and all(node.id == node.saved_id for node in result.document):
+            recent.wrote_tree(answer["node"], result.document)
+        return answer
+
+    def _include(self) -> list[str]:
+        names = self.field("include", list, [])
+        for name in names:
+            if name not in _INCLUDED:
+                raise BarkupError(
+                    f'"include" takes {listing(map(quote, _INCLUDED))}, not {quote(name)}.'
+                )
+        return names
 
 
 def _apply(request: Request) -> LineAnswer:
     reply, policy, service = request.reply(), request.policy(), request.service
     document, base = request.document(), request.base()
+    if request.fields.get("selection") is not None and (reply is None or base is not None):
+        raise BarkupError('A "selection" limits a "reply", and takes no "patch" or "base".')
+    selected = request.selected(document)
 
     def under(policy: Policy) -> Verdict:
         if reply is None:
             return Verdict(apply_patch(document, request.fields["patch"], policy, base))
-        return judge(document, reply, policy=policy, base=base, strict=service.strict)
+        return judge(
+            document, reply, policy=policy, base=base, strict=service.strict, selected=selected
+        )
 
     verdict = under(policy)
     if verdict.result.ok and service.policy.within and service.policy.within != policy.within:
         verdict = under(replace(policy, within=service.policy.within, validators=()))
     result = verdict.result
-    if result.outcome is None:
-        return _rejection(request, document, verdict)
-    saved = Saved(result.outcome)
-    answer = saved.fields(result)
-    if "text" in answer:
-        service.recent.wrote(answer["text"], saved.document, request.fields.get("format") or None)
-    elif "tree" in request.fields and all(node.id == node.saved_id for node in result.document):
-        service.recent.wrote_tree(answer["node"], result.document)
-    return answer
+    answer = request.accepted(result) if result.ok else _rejection(request, document, verdict)
+    return answer | ({"message": verdict.message} if verdict.message else {})
 
 
 def _rejection(request: Request, document: Document, verdict: Verdict) -> LineAnswer:
@@ -212,16 +286,26 @@ def _diff(request: Request) -> LineAnswer:
 def _prompt(request: Request) -> LineAnswer:
     from barkup.editing.conversation import Conversation
 
+    if request.field("sweep", bool, False):
+        raise BarkupError('A sweep takes several calls, so use the action "propose".')
     conversation = Conversation(
-        request.document(),
+        document := request.document(),
         request.field("request", str),
         request.focus(),
         request.settings(),
         request.policy(),
         request.field("instructions", str, ""),
         short_ids=False,
+        selected=request.selected(document),
     )
     return {"ok": True, "messages": conversation.messages}
+
+
+def _live(request: Request) -> LineAnswer:
+    from barkup.serving import proposals
+
+    actions = {"propose": proposals.propose, "review": proposals.review, "accept": proposals.accept}
+    return actions[request.fields["action"]](request)
 
 
 ACTIONS: dict[str, Callable[[Request], LineAnswer]] = {
@@ -231,6 +315,7 @@ ACTIONS: dict[str, Callable[[Request], LineAnswer]] = {
     "check": _check,
     "diff": _diff,
     "prompt": _prompt,
+    **dict.fromkeys(("propose", "review", "accept"), _live),
 }
 """An action imports what only it needs, so that the first `apply` does not wait for the rest."""
 

@@ -4,6 +4,8 @@ import json
 import re
 
 import barkup
+from barkup.document.nodes import text_of
+from barkup.editing.reply.blocks import written_block
 
 
 def scripted(*replies):
@@ -43,3 +45,31 @@ def long_page(middle="", sections=150):
     parts = [f"<h2>Zone {n}</h2>\n" + f"<p>{filler}</p>\n" * 3 for n in range(sections)]
     parts.insert(sections // 2, middle)
     return page(f"<h1>Park guide</h1>\n<p>Welcome.</p>\n{''.join(parts)}<p>Goodbye.</p>")
+
+
+def blocks(*pairs):
+    """A reply of SEARCH/REPLACE blocks, from pairs of an old and a new text."""
+    return "".join(f"{written_block(old, new)}\n" for old, new in pairs)
+
+
+def tiptap(*content):
+    """A Tiptap document. A string stands for a paragraph."""
+    nodes = [paragraph(each) if isinstance(each, str) else each for each in content]
+    return barkup.loads(json.dumps({"type": "doc", "content": nodes}), format="prosemirror")
+
+
+def paragraph(*content):
+    runs = [{"type": "text", "text": each} if isinstance(each, str) else each for each in content]
+    return {"type": "paragraph", "content": runs}
+
+
+FORMATS = {
+    "markdown": lambda texts: barkup.loads("\n\n".join(texts) + "\n", format="markdown"),
+    "html": lambda texts: page("\n".join(f"<p>{each}</p>" for each in texts)),
+    "tiptap": lambda texts: tiptap(*texts),
+}
+"""Each makes a document from the texts of its paragraphs."""
+
+
+def paragraphs(document):
+    return [text_of(node) for node in document if node.type in ("p", "paragraph")]
