@@ -130,9 +130,11 @@ class _DraftTrace(_Trace):
         self._inside: dict[str, set[int]] = defaultdict(set)
         self._draft = draft
         self._draft.watcher = self._watch
+        self._movers: dict[str, int] = {}
         self._cut: dict[str, int] = {}
         self._pasted: dict[str, int] = {}
         run(self._draft, operations)
+        self.links.update(self._links_by_anchor())
         self.links.update(
             (n, self._pasted[key]) for key, n in self._cut.items() if key in self._pasted
         )
@@ -154,6 +156,7 @@ class _DraftTrace(_Trace):
             if words := "".join(text_of(effect.node).split()):
                 (self._pasted if isinstance(effect, Added) else self._cut)[words] = index
         elif isinstance(effect, Moved):
+            self._movers[effect.node_id] = index
             parents = map(self._draft.node, holders(effect))
             self.reordered[index] = max(parents, key=lambda node: len(node.children)).id
         needed: list[Hashable] = [("exists", each) for each in (effect.node_id, *holders(effect))]
@@ -173,6 +176,22 @@ class _DraftTrace(_Trace):
         for holder in holders(effect):
             for node_id in self._draft.lineage(holder):
                 self._inside[node_id].add(index)
+
+    def _links_by_anchor(self) -> Iterator[tuple[int, int]]:
+        """Link a move to what else is placed at its anchor, or was placed by the node it moves.
+
+        Where they land would otherwise depend on the order in which they are accepted.
+        """
+        placed_by: dict[str, list[int]] = defaultdict(list)
+        for index, named in enumerate(self._named):
+            for field, node_id in named:
+                if field in ("before", "after"):
+                    placed_by[node_id].append(index)
+        for node_id, indices in placed_by.items():
+            if node_id in self._movers:
+                yield from pairwise([self._movers[node_id], *indices])
+            elif any(index in self.reordered for index in indices):
+                yield from pairwise(indices)
 
     def _take_inside(self, node_id: str, index: int) -> set[int]:
         """Give the operations inside a node. Once linked to them, `index` stands for them all."""

@@ -126,11 +126,6 @@ class Result:
         """The parts of the edit that stand alone, each as the result of applying only that."""
         return tuple(map(self._part, self._groups))
 
-    @property
-    def group_operations(self) -> list[tuple[int, ...]]:
-        """For each of the `groups`, the places of its operations in the patch."""
-        return list(self._groups)
-
     def keep(self, numbers: Iterable[int]) -> "Result":
         """Apply only these of the `groups`, counted from 0, under the same policy."""
         self._accepted("there is nothing to keep")

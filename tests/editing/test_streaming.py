@@ -64,7 +64,8 @@ def test_a_provider_streams_previews(provider):
     with Loopback(REPLIES["blocks"]) as server:
         model = connect(f"{provider}:any", base_url=server.url)
         barkup.edit(FORMATS["markdown"](TEXTS), "Go.", model, on_preview=previews.append)
-    assert [paragraphs(each.document) for each in previews] == STAGES
+    # The server cuts its reply in three, and the first block ends in the second piece.
+    assert [paragraphs(each.document) for each in previews] == STAGES[1:]
 
 
 def test_edits_that_come_too_fast_share_a_preview(monkeypatch):

@@ -16,6 +16,7 @@ from barkup.document.effects import Outcome
 from barkup.document.issues import Issue
 from barkup.document.nodes import first_difference
 from barkup.editing.gate import judge_operations
+from barkup.editing.session.presence import Presence
 from barkup.editing.session.proposal import Group, Proposal
 from barkup.errors import BarkupError
 from barkup.patch.applier import apply_patch
@@ -23,12 +24,9 @@ from barkup.patch.diff import diff
 from barkup.patch.inverse import inverse_of
 from barkup.patch.operations.base import Fields, Operation
 from barkup.patch.policy import Policy
-from barkup.patch.quoting.splicing import Splice, differences, line_at
 from barkup.patch.quoting.view import quotable
 from barkup.patch.result import Result
-from barkup.text.sequences import matching
 from barkup.text.wording import plural
-from barkup.text.words import tokens
 
 
 class Suggestion(NamedTuple):
@@ -148,33 +146,13 @@ class Merger:
         accepted = set(self._recorded)
         if self._source.document is self._document:
             return accepted
-        seen, present = quotable(self._source.document).text, quotable(self._document).text
-        since = list(differences(seen, present))
-        changed = {
-            line
-            for change in since
-            for line in range(
-                line_at(seen, change.old.start) - 2, line_at(seen, change.old.end) + 3
-            )
-        }
-        distance = _distance(seen, present, since)
-
-        def is_present(group: Group) -> bool:
-            """Tell whether the shortest way from the seen text to the present is by this group."""
-            if (document := self._with_only(group)) is None:
-                return False
-            edited = quotable(document).text
-            own, rest = list(differences(seen, edited)), list(differences(edited, present))
-            # Words are not deleted as suggested if their whole passage is gone.
-            if any(
-                n.old.start < at.new.start <= at.new.end < n.old.end for at in own for n in rest
-            ):
-                return False
-            own_distance = _distance(seen, edited, own)
-            return own_distance > 0 and own_distance + _distance(edited, present, rest) <= distance
-
-        suspects = (each for each in self._groups if not changed.isdisjoint(each.lines))
-        return accepted | {n.number for n in suspects if n.number not in accepted and is_present(n)}
+        presence = Presence(quotable(self._source.document).text, quotable(self._document).text)
+        for group in self._groups:
+            if group.number not in accepted and presence.differs_near(group.lines):
+                edited = self._with_only(group)
+                if edited is not None and presence.holds(quotable(edited).text):
+                    accepted.add(group.number)
+        return accepted
 
     def _with_only(self, group: Group) -> Document | None:
         if self._source.restored is not None:
@@ -215,15 +193,3 @@ def _are_alike(left: Document, right: Document) -> bool:
     if left.format.is_edited_as_text:
         return left.format.file_text(left) == right.format.file_text(right)
     return first_difference(left.root, right.root) is None
-
-
-def _distance(old: str, new: str, changes: Iterable[Splice]) -> int:
-    """Count the words and signs that must go or come to turn one text into another."""
-    count = 0
-    for change in changes:
-        olds, news = (
-            [each for each in tokens(text[start:end]) if not each.isspace()]
-            for text, (start, end) in ((old, change.old), (new, change.new))
-        )
-        count += len(olds) + len(news) - 2 * len(matching(olds, news))
-    return count

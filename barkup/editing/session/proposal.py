@@ -136,7 +136,7 @@ class FreshProposal(Proposal):
         text = quotable(self.seen.ids.document).text
         if self.undoes is not None:
             return (_group(0, (), result, text),)
-        parts = zip(result.group_operations, result.groups, strict=True)
+        parts = zip(result._groups, result.groups, strict=True)
         return tuple(_group(number, *pair, text) for number, pair in enumerate(parts))
 
     def to_dict(self) -> dict[str, Any]:
@@ -153,7 +153,7 @@ class FreshProposal(Proposal):
                     "number": group.number,
                     "description": group.description,
                     "operations": list(group.operations),
-                    "lines": [group.lines.start, group.lines.stop - 1],
+                    "lines": [group.lines.start, group.lines.stop],
                 }
                 for group in self.groups
             ],
@@ -247,6 +247,6 @@ def _group(number: int, places: Sequence[int], part: Result, text: str) -> Group
 
 
 def _stored_group(number: int, stored: dict[str, Any]) -> Group:
-    first, last = map(int, stored["lines"])
+    start, stop = map(int, stored["lines"])
     places = tuple(map(int, stored["operations"]))
-    return Group(number, stored["description"], places, range(first, last + 1))
+    return Group(number, stored["description"], places, range(start, stop))
