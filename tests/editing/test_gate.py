@@ -9,6 +9,7 @@ import barkup
 from barkup.cli import main
 from barkup.serving.folder import Folder
 from barkup.serving.lines import Service
+from barkup.serving.paths import Paths
 from barkup.serving.recent import Recent
 
 PAGE = '<p id="a">It’s <b>open</b> at nine.</p>\n<p id="b">No dogs.</p>\n'  # noqa: RUF001
@@ -32,13 +33,12 @@ def by_batch(reply, path):
 
 
 def by_mcp(reply, path):
-    folder = Folder(path.parent, Recent(), barkup.Policy())
+    folder = Folder(Paths(path.parent), barkup.Policy())
     try:
-        with folder.opened(path.name) as file:
-            file.view(())
-            file.apply(reply, False)
+        folder.view(path.name, (), None, None)
+        folder.apply(path.name, reply, False)
     except barkup.BarkupError as error:
-        return str(error).removeprefix("Rejected (").partition(")")[0]
+        return str(error).splitlines()[1].split()[0].rstrip(":")
     return path.read_text()
 
 

@@ -157,6 +157,9 @@ def test_groups_accepted_one_by_one_in_any_order_give_the_whole_edit(make, form)
                 session, proposal = barkup.Session(reread(session.document)), stored(proposal)
             edit = session.accept(proposal, [number])
             assert edit.ok and edit.result.changes, (seed, edit.stale)
+            assert (
+                not barkup.Session(reread(edit.document)).accept(proposal, [number]).result.changes
+            )
         assert barkup.dumps(session.document) == whole, seed
     assert tried >= 8
 

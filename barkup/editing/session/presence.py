@@ -20,11 +20,28 @@ _NEARBY_LINES = 2
 
 
 class _Change(NamedTuple):
-    """The words and signs that go, and those that come, at one place."""
+    """The lines or words that go, and those that come, at one place."""
 
     old: Span
     new: Span
     size: int
+
+
+class _Pieces(NamedTuple):
+    """The lines or the words of a text, in a stretch that begins at `start`."""
+
+    text: str
+    spans: Sequence[Span]
+    start: int
+
+    def texts(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.spans]
+
+    def covering(self, first: int, stop: int) -> Span:
+        if first < stop:
+            return Span(self.spans[first].start, self.spans[stop - 1].end)
+        place = self.spans[first - 1].end if first else self.start
+        return Span(place, place)
 
 
 class Presence:
@@ -33,11 +50,10 @@ class Presence:
     def __init__(self, seen: str, present: str) -> None:
         self._seen, self._present = seen, present
         self._lines_gone = _lines_gone(seen, present)
-        changes = list(_changes(seen, present))
-        self._distance = sum(each.size for each in changes)
+        self._since = _Comparison(seen, present)
         self._changed_lines: set[int] = set()
         line, done = 1, 0
-        for start, end in (each.old for each in changes):
+        for start, end in (each.old for each in self._since.words):
             line, done = line + seen.count("\n", done, start), start
             last = line + seen.count("\n", start, end)
             self._changed_lines.update(range(line - _NEARBY_LINES, last + _NEARBY_LINES + 1))
@@ -51,10 +67,31 @@ class Presence:
         # A line that has only moved is not one that the edit has taken away.
         if not _lines_gone(self._seen, edited) <= self._lines_gone:
             return False
-        own, rest = list(_changes(self._seen, edited)), list(_changes(edited, self._present))
-        if not own or sum(each.size for each in (*own, *rest)) > self._distance:
-            return False
-        return not any(_spoils(later.old, each.new, edited) for each in own for later in rest)
+        own, rest = _Comparison(self._seen, edited), _Comparison(edited, self._present)
+        # By words, an edit is still found once someone has typed in its line. By lines, it is
+        # still found where it shares words with a line that has gone from beside it.
+        is_on_the_way = _size(own.words) + _size(rest.words) <= _size(self._since.words) or _size(
+            own.lines
+        ) + _size(rest.lines) <= _size(self._since.lines)
+        spoils = (_spoils(later.old, n.new, edited) for n in own.words for later in rest.words)
+        return bool(own.words) and is_on_the_way and not any(spoils)
+
+
+class _Comparison:
+    """The changes between two texts, by lines and by words. White space does not count."""
+
+    def __init__(self, old: str, new: str) -> None:
+        olds, news = ([Span(*n.span()) for n in _LINE.finditer(each)] for each in (old, new))
+        self.lines = list(_unmatched(_Pieces(old, olds, 0), _Pieces(new, news, 0)))
+        self.words = [
+            change
+            for lines in self.lines
+            for change in _unmatched(_words(old, lines.old), _words(new, lines.new))
+        ]
+
+
+def _size(changes: Sequence[_Change]) -> int:
+    return sum(each.size for each in changes)
 
 
 def _lines_gone(old: str, new: str) -> Counter[str]:
@@ -74,38 +111,19 @@ def _spoils(lost: Span, written: Span, text: str) -> bool:
     return _has_words(text[max(lost.start, written.start) : min(lost.end, written.end)])
 
 
-def _changes(old: str, new: str) -> Iterator[_Change]:
-    """Compare two texts line by line, and then word by word. White space does not count."""
-    old_lines, new_lines = ([Span(*n.span()) for n in _LINE.finditer(each)] for each in (old, new))
-    for lines in _unmatched(old, old_lines, Span(0, 0), new, new_lines, Span(0, 0)):
-        olds, news = _words(old, lines.old), _words(new, lines.new)
-        yield from _unmatched(old, olds, lines.old, new, news, lines.new)
+def _unmatched(old: _Pieces, new: _Pieces) -> Iterator[_Change]:
+    """Yield the runs of pieces that only one of two texts has."""
+    pairs = matching(old.texts(), new.texts())
+    for start, end, new_start, new_end in gaps(pairs, len(old.spans), len(new.spans)):
+        size = end - start + new_end - new_start
+        yield _Change(old.covering(start, end), new.covering(new_start, new_end), size)
 
 
-def _unmatched(
-    old: str, olds: Sequence[Span], old_whole: Span, new: str, news: Sequence[Span], new_whole: Span
-) -> Iterator[_Change]:
-    """Yield the runs of pieces, such as lines or words, that only one of two texts has."""
-    pairs = matching([old[a:b] for a, b in olds], [new[a:b] for a, b in news])
-    for start, end, new_start, new_end in gaps(pairs, len(olds), len(news)):
-        yield _Change(
-            _covering(olds, range(start, end), old_whole),
-            _covering(news, range(new_start, new_end), new_whole),
-            end - start + new_end - new_start,
-        )
-
-
-def _covering(pieces: Sequence[Span], places: range, whole: Span) -> Span:
-    if places:
-        return Span(pieces[places.start].start, pieces[places[-1]].end)
-    place = pieces[places.start - 1].end if places.start else whole.start
-    return Span(place, place)
-
-
-def _words(text: str, within: Span) -> list[Span]:
+def _words(text: str, within: Span) -> _Pieces:
     """Find the words and signs in a stretch. A tag is one sign."""
     parts = _TAG.split(text[within.start : within.end])
     words = [word for part in parts for word in ([part] if _TAG.fullmatch(part) else tokens(part))]
     starts = accumulate(map(len, words), initial=within.start)
     pairs = zip(words, starts, strict=False)
-    return [Span(start, start + len(word)) for word, start in pairs if not word.isspace()]
+    spans = [Span(start, start + len(word)) for word, start in pairs if not word.isspace()]
+    return _Pieces(text, spans, within.start)
