@@ -34,9 +34,9 @@ def test_a_proposal_is_saved_and_later_accepted_in_part_without_a_model(ask, run
     path.write_text(TEXT.replace("outside", "at home"))
     accepting = ("edit", "a.md", "--accept", "p.json", "--in-place")
     assert run(*accepting).code == 1 and "nine" in path.read_text()
-    for _ in range(2):
+    for expected in (0, 1):  # The second time, only the stale group is left.
         code, _, err = run(*accepting, "--group", "1", "--group", "2")
-        assert code == 0 and "Group 1 was not applied" in err
+        assert code == expected and ("Group 1 was not applied" in err) == (code == 0)
         assert path.read_text() == TEXT.replace("outside", "at home").replace("ten", "twelve")
     code, _, err = run("edit", "brochure.json", "--accept", "p.json")
     assert code == 2 and "another document" in err

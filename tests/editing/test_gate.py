@@ -1,6 +1,7 @@
 """Every door gives a model's reply the same verdict."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -38,7 +39,13 @@ def by_mcp(reply, path):
         folder.view(path.name, (), None, None)
         folder.apply(path.name, reply, False)
     except barkup.BarkupError as error:
-        return str(error).splitlines()[1].split()[0].rstrip(":")
+        said = str(error).splitlines()[1]
+        # A guard's refusal is told by its code and message, without its reason.
+        return (
+            "adds-script"
+            if re.match("policy-violation.*script", said)
+            else said.split()[0].rstrip(":")
+        )
     return path.read_text()
 
 

@@ -59,7 +59,7 @@ def test_a_sweep_asks_for_one_reply_after_another():
 
 
 def test_steps_come_for_the_whole_and_for_each_group():
-    tree = tiptap(*TEXT.split("\n\n")).to_dict()
+    tree = json.loads(barkup.dumps(tiptap(*TEXT.split("\n\n"))))
     answer = ask(tree=tree, reply=REPLY, include=["steps", "groups"])
     result = barkup.apply_reply(barkup.loads(json.dumps(tree)), REPLY)
     assert answer["steps"] == result.steps() and len(answer["steps"]) == 2
@@ -68,7 +68,10 @@ def test_steps_come_for_the_whole_and_for_each_group():
 
 
 def test_a_selection_holds_in_prompt_and_apply():
-    line = {"tree": tiptap("We 🐕 open at nine.").to_dict(), "selection": {"from": 15, "to": 19}}
+    line = {
+        "tree": json.loads(barkup.dumps(tiptap("We 🐕 open at nine."))),
+        "selection": {"from": 15, "to": 19},
+    }
     assert (
         "at ⟦nine⟧." in ask(action="prompt", request="Earlier.", **line)["messages"][1]["content"]
     )
