@@ -113,6 +113,10 @@ class Selected:
         text, words = self._line.text, self.words
         before = _SIGNS.split(text[max(0, self._start - _AROUND) : self._start])[-1]
         after = _SIGNS.split(text[self._end : self._end + _AROUND])[0]
+        if len(before) == _AROUND:
+            before = f"…{before.partition(' ')[2] or before}"
+        if len(after) == _AROUND:
+            after = f"{after.rpartition(' ')[0] or after}…"
         if len(words) > _LONGEST:
             words = f"{words[: _LONGEST // 2]} […] {words[-_LONGEST // 2 :]}"
         return _plain(before) + words.join(MARKS) + _plain(after)

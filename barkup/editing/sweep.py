@@ -26,6 +26,13 @@ Opener = Callable[[ShortIds, Part, Policy], Conversation]
 """Opens the conversation about one part of the document that the ids belong to."""
 _ROOM_FOR_NODES = 0.8
 """The share of the budget that nodes may take, since their sizes are estimates."""
+_MOST_PARTS_UNASKED = 50
+
+
+def is_affordable(document: Document, budget: int) -> bool:
+    """Tell whether a model may start a sweep. Only the app may spend more calls than that."""
+    most = _MOST_PARTS_UNASKED * budget
+    return size(document.root, most) <= most
 
 
 def sweep(

@@ -59,6 +59,14 @@ def test_a_sweep_skips_nothing_after_an_edit_that_reaches_other_parts():
     assert edit.ok and shown == list(map(str, range(60)))
 
 
+def test_a_model_cannot_start_a_very_long_sweep():
+    settings = barkup.Settings(budget=1000)
+    assert (
+        barkup.edit(long_page(), "Fix.", scripted(*["SWEEP"] * 3), settings=settings).status
+        == "gave-up"
+    )
+
+
 def test_coverage_says_how_much_was_shown():
     for form in ("quoted", "anchored"):
         settings = barkup.Settings(edits=form)

@@ -48,26 +48,26 @@ def reread(document):
 def test_each_group_merges_or_is_stale_by_itself(make, form):
     _, proposal = proposed(document := make(TEXTS), reply_for(form, document), edits=form)
     typed = [
-        "A new first line.",
         f"{TEXTS[0]} Come early!",
         TEXTS[1].replace("outside", "by"),
         TEXTS[2],
+        "A new last line.",
     ]
     session, proposal = barkup.Session(make(typed)), stored(proposal)
 
     suggestions = session.review(proposal)
     assert [each.status for each in suggestions] == ["pending", "stale", "pending"]
-    assert paragraphs(suggestions[2].result.document) == [*typed[:3], EDITED[2]]
+    assert paragraphs(suggestions[2].result.document) == [*typed[:2], EDITED[2], typed[3]]
     assert session.accept(proposal).status == "gave-up"
     assert paragraphs(session.document) == typed
 
     edit = session.accept(proposal, [2, 1, 0])
     assert edit.ok and list(edit.stale) == [1] and edit.stale[1][0].code == "stale-patch"
     assert paragraphs(session.document) == [
-        typed[0],
         f"{EDITED[0]} Come early!",
-        typed[2],
+        typed[1],
         EDITED[2],
+        typed[3],
     ]
     assert [each.status for each in session.review(proposal)] == ["accepted", "stale", "accepted"]
     assert paragraphs(session.undo()) == typed
@@ -232,6 +232,7 @@ def test_a_cut_and_its_paste_are_one_group(make):
         ),
         ("markdown", "- one\n- two\n", "- two", "- two\n- three", "Add the list item “three”."),
         ("html", "<p>Go</p>\n<h2>Old</h2>\n", "<h2>Old</h2>", "", "Remove the heading “Old”."),
+        ("yaml", f"note: {'word ' * 20}end\n", "end", "stop", "Change “end” to “stop” in “note”."),
         ("yaml", "port: 80\nhost: a\n", "80", "443", "Change “port” from “80” to “443”."),
     ],
 )

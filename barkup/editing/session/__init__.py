@@ -40,7 +40,7 @@ from barkup.editing.session.versions import Version
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.editing.streaming import OnPreview, Previews, Signal
-from barkup.editing.sweep import sweep
+from barkup.editing.sweep import is_affordable, sweep
 from barkup.errors import BarkupError
 from barkup.grammar.grammar import Grammar
 from barkup.patch.policy import Policy, Validator
@@ -51,12 +51,8 @@ _MODEL = "A model is a callable, such as barkup.models.connect gives"
 
 
 class Options(TypedDict, total=False):
-    """What may come with a request."""
+    """What a live editor may add to a request."""
 
-    focus: Nodes | None
-    """The only nodes to show."""
-    each: Nodes | None
-    """Nodes that get one edit each."""
     selection: Selection | None
     sweep: bool
     """Whether to go through the whole document, in parts of the budget's size."""
@@ -110,15 +106,29 @@ class Session:
         state.settings = settings or state.settings
         state.instructions = state.instructions if instructions is None else instructions
 
-    def edit(self, request: str, **options: Unpack[Options]) -> Edit:
+    def edit(
+        self,
+        request: str,
+        *,
+        focus: Nodes | None = None,
+        each: Nodes | None = None,
+        **options: Unpack[Options],
+    ) -> Edit:
         """Ask the model for a patch, and tell it what was wrong until one applies.
 
         With `each` or `sweep`, the request takes several edits, and all are kept or none.
         """
-        return self.accept(self.propose(request, **options))
+        return self.accept(self.propose(request, focus=focus, each=each, **options))
 
-    async def aedit(self, request: str, **options: Unpack[Options]) -> Edit:
-        return self.accept(await self.apropose(request, **options))
+    async def aedit(
+        self,
+        request: str,
+        *,
+        focus: Nodes | None = None,
+        each: Nodes | None = None,
+        **options: Unpack[Options],
+    ) -> Edit:
+        return self.accept(await self.apropose(request, focus=focus, each=each, **options))
 
     def keep(self, numbers: Iterable[int]) -> Result:
         """Drop all but these of the last edit's `result.groups`. A rejection changes nothing."""
@@ -155,12 +165,30 @@ class Session:
         session._state = state
         return session
 
-    def propose(self, request: str, **options: Unpack[Options]) -> Proposal:
+    def propose(
+        self,
+        request: str,
+        *,
+        focus: Nodes | None = None,
+        each: Nodes | None = None,
+        **options: Unpack[Options],
+    ) -> Proposal:
         """Ask the model for an edit, and leave the session as it is until you `accept` it."""
-        return drive(self._steps(request, options), self._caller, options.get("cancel"))
+        return drive(
+            self._steps(request, focus, each, options), self._caller, options.get("cancel")
+        )
 
-    async def apropose(self, request: str, **options: Unpack[Options]) -> Proposal:
-        return await adrive(self._steps(request, options), self._caller, options.get("cancel"))
+    async def apropose(
+        self,
+        request: str,
+        *,
+        focus: Nodes | None = None,
+        each: Nodes | None = None,
+        **options: Unpack[Options],
+    ) -> Proposal:
+        return await adrive(
+            self._steps(request, focus, each, options), self._caller, options.get("cancel")
+        )
 
     def review(self, proposal: Proposal, numbers: Iterable[int] | None = None) -> list[Suggestion]:
         """Say what each group would do to the present document, and change nothing."""
@@ -223,13 +251,15 @@ class Session:
             raise BarkupError(f"{_MODEL}, and this session has none.")
         return self._model
 
-    def _steps(self, request: str, options: Options) -> Steps[Proposal]:
+    def _steps(
+        self, request: str, focus: Nodes | None, each: Nodes | None, options: Options
+    ) -> Steps[Proposal]:
         require(request, str, "A request is text")
-        _check(options)
+        _check(focus, each, options)
         # An app may go on to update the session while the model writes.
         state, policy = replace(self._state), self.policy
         version, document, ids = state.current, state.document, state.current.ids
-        focus, each, selection = options.get("focus"), options.get("each"), options.get("selection")
+        selection = options.get("selection")
         shown = [ids.node_id(one) for one in ([] if focus is None else node_ids(focus, "focus"))]
         previews = Previews(on_preview) if (on_preview := options.get("on_preview")) else None
         settings = state.settings
@@ -265,7 +295,9 @@ class Session:
         if options.get("sweep"):
             return proposal((yield from sweep(ids, open_part, policy, settings, [], previews)), [])
         selected = None if selection is None else Selected(document, selection)
-        commands: list[Command] = ["sweep", "undo"] if state.undo and not selected else ["sweep"]
+        commands: list[Command] = ["sweep"] if is_affordable(document, settings.budget) else []
+        if state.undo and not selected:
+            commands.append("undo")
         conversation = terms(
             document,
             request,
@@ -287,14 +319,15 @@ class Session:
         return proposal(edit, [*shown, *(selected.blocks if selected else ())])
 
 
-def _check(options: Options) -> None:
+def _check(focus: Nodes | None, each: Nodes | None, options: Options) -> None:
     for name in options.keys() - Options.__annotations__:
         advice = suggest(name, Options.__annotations__)
         raise BarkupError(f"A request has no option {quote(name)}. {advice}")
     require(options.get("on_preview"), (Callable, type(None)), "`on_preview` is a function")
     if (cancel := options.get("cancel")) is not None:
         require(getattr(cancel, "is_set", cancel), Callable, "`cancel` is a threading.Event")
-    given = [name for name in ("selection", "each", "focus") if options.get(name) is not None]
+    narrowings = {"selection": options.get("selection"), "each": each, "focus": focus}
+    given = [name for name, value in narrowings.items() if value is not None]
     if options.get("sweep") and given:
         raise BarkupError(f"A sweep is of the whole document, so it takes no `{given[0]}`.")
     if "selection" in given and "each" in given:
@@ -322,6 +355,8 @@ def edit(
     request: str,
     model: Caller,
     *,
+    focus: Nodes | None = None,
+    each: Nodes | None = None,
     policy: Policy | None = None,
     settings: Settings | None = None,
     instructions: str | None = None,
@@ -329,7 +364,7 @@ def edit(
 ) -> Edit:
     """Ask a model for one edit, in a session of its own."""
     session = Session(document, model, policy, settings, instructions)
-    return session.edit(request, **options)
+    return session.edit(request, focus=focus, each=each, **options)
 
 
 async def aedit(
@@ -337,6 +372,8 @@ async def aedit(
     request: str,
     model: AsyncCaller | Caller,
     *,
+    focus: Nodes | None = None,
+    each: Nodes | None = None,
     policy: Policy | None = None,
     settings: Settings | None = None,
     instructions: str | None = None,
@@ -344,4 +381,4 @@ async def aedit(
 ) -> Edit:
     """Do what `edit` does, with an async callable or a model from `barkup.models`."""
     session = Session(document, model, policy, settings, instructions)
-    return await session.aedit(request, **options)
+    return await session.aedit(request, focus=focus, each=each, **options)

@@ -114,6 +114,8 @@ def _field_changes(line: Line, node: Node) -> Iterator[str]:
         yield f"change {_called(node._replace(type=old))} to the type {_quoted(_noun(new))}"
     elif line.label in ("(id)", "(marks)"):
         yield f"change {_called(node)}"
+    elif old and new and max(len(old), len(new)) > _LONGEST_QUOTE:
+        yield from (f"{clause} in {field}" for clause in _word_changes(line, node))
     elif old and new:
         yield f"change {field} from {_quoted(old)} to {_quoted(new)}"
     else:
@@ -131,7 +133,7 @@ def _word_changes(line: Line, node: Node) -> Iterator[str]:
         detail = f" ({', '.join(kinds)})" if kinds else ""
         yield f"change the formatting of {_called(node)}{detail}"
     elif len(changes) > _MOST_CLAUSES:
-        yield f"rewrite the {_noun(node.type)} {_quoted(before)}"
+        yield f"rewrite the {'text' if line.label else _noun(node.type)} {_quoted(before)}"
     else:
         for old, new in changes:
             if old and new:
