@@ -15,6 +15,8 @@ from barkup.errors import BarkupError
 
 COMMANDS = (
     "apply",
+    "accept",
+    "reject",
     "check",
     "format",
     "view",

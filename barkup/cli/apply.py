@@ -57,6 +57,8 @@ def apply(
     allow_scripts: options.AllowScripts = False,
     refuse_elisions: options.RefuseElisions = False,
     refuse_losses: options.RefuseLosses = False,
+    track: options.Track = None,
+    track_date: options.TrackDate = None,
     html: options.Html = None,
 ) -> None:
     """Apply a patch to a document, whole or not at all.

@@ -128,6 +128,8 @@ def edit(
     allow_scripts: options.AllowScripts = False,
     refuse_elisions: options.RefuseElisions = False,
     refuse_losses: options.RefuseLosses = False,
+    track: options.Track = None,
+    track_date: options.TrackDate = None,
     base: options.Base = None,
     html: options.Html = None,
     instructions: Annotated[

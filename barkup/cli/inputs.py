@@ -19,7 +19,7 @@ from barkup.patch.policy import Policy, Validator
 from barkup.text.wording import quote
 
 STDIN = "-"
-_SAME_IN_POLICY = ("max_removals", "tolerate_existing", "allow_scripts")
+_SAME_IN_POLICY = ("max_removals", "tolerate_existing", "allow_scripts", "track", "track_date")
 
 
 def read_input(path: str) -> bytes:

@@ -32,6 +32,8 @@ def mcp(
     allow_scripts: options.AllowScripts = False,
     refuse_elisions: options.RefuseElisions = False,
     refuse_losses: options.RefuseLosses = False,
+    track: options.Track = None,
+    track_date: options.TrackDate = None,
 ) -> None:
     """Let an agent edit a folder's files, over MCP on standard input and output.
 

@@ -80,6 +80,17 @@ RefuseLosses = Annotated[
     bool,
     Option("--refuse-losses", help="Reject a lost link, image or key even in a program's patch."),
 ]
+Track = Annotated[
+    str | None,
+    Option("--track", metavar="AUTHOR", help="Save the edit as this author's tracked changes."),
+]
+TrackDate = Annotated[
+    str | None,
+    Option("--track-date", metavar="DATE", help="Date the tracked changes so, and not as now."),
+]
+Author = Annotated[
+    str | None, Option("--author", metavar="NAME", help="Only this author's tracked changes.")
+]
 
 BaseUrl = Annotated[
     str | None,

@@ -21,7 +21,7 @@ from barkup.editing.context import Context
 from barkup.editing.context.room import size
 from barkup.editing.short_ids import ShortIds
 from barkup.patch.quoting.hunks import changes_between, quotes_for
-from barkup.patch.quoting.view import quotable
+from barkup.patch.tracking.view import readable
 from barkup.text.jsontext import write_json
 from barkup.text.wording import clip, plural, quote
 
@@ -145,7 +145,7 @@ def applied(request: str, outcome: Outcome, ids: ShortIds, *, quoted: bool) -> P
 def _changed_lines(outcome: Outcome) -> str:
     """Describe an edit by its lines in the text that a model quotes, before and after."""
     old, new = (
-        quotable(each).text.replace("\r\n", "\n") for each in (outcome.before, outcome.after)
+        readable(each).text.replace("\r\n", "\n") for each in (outcome.before, outcome.after)
     )
     changes = (
         f"It read:\n{each['old'].strip()}\nIt now reads:\n{each['new'].strip() or '(nothing)'}"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from barkup.document.document import Document
 from barkup.editing.gate import apply_reply
 from barkup.editing.reply.blocks import written_block
-from barkup.patch.quoting.view import quotable
+from barkup.patch.tracking.view import readable
 from barkup.seeding.comparison import unlike
 from barkup.seeding.tasks import Patch, Task
 from barkup.text.jsontext import write_json
@@ -55,7 +55,7 @@ def line_edits(old: str, new: str, *, joined: bool = False) -> Iterator[LineEdit
 @lru_cache(maxsize=8)
 def quoted_text(document: Document) -> str:
     """Give the text that a model quotes, with plain line ends."""
-    return quotable(document).text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n") + "\n"
+    return readable(document).text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n") + "\n"
 
 
 def unquoted_id(task: Task) -> str | None:

@@ -26,8 +26,8 @@ from barkup.patch.operations.base import Operation
 from barkup.patch.operations.targets import Place, is_target, places
 from barkup.patch.policy import Policy
 from barkup.patch.quoting.hunks import changes_between, quotes_for
-from barkup.patch.quoting.view import quotable
 from barkup.patch.result import Result
+from barkup.patch.tracking.view import readable
 from barkup.serving.differences import ShortDiff
 from barkup.serving.pages import Landmarks, Lines, page
 from barkup.serving.policies import for_file
@@ -229,7 +229,7 @@ class OpenFile:
     def told(self, result: Result, ids: ShortIds, short_diff: ShortDiff) -> list[str]:
         """Say what an accepted patch does to the file. A node that `ids` lack goes unnamed."""
         assert result.outcome is not None, "A rejected patch does nothing."
-        before, after = self.session.quotable, quotable(result.document)
+        before, after = self.session.quotable, readable(result.document)
         if self._by_id or before.text == after.text:
             described = _UNNAMED.sub("", ids.text(result.describe())).splitlines()
             rows = [clip(each, _LONGEST_ROW) for each in described[:_MOST_ROWS]]

@@ -51,6 +51,10 @@ def _stricter(key: str, own: Any, value: object) -> Any:
             return most if own is None else min(own, most)
         case "maxRemovals", _:
             wanted = "a whole number from 0"
+        case "track" | "trackDate", str() if own in (None, value):
+            return value
+        case "track" | "trackDate", _:
+            wanted = "a string" if own is None else f"{quote(own)}, as the command has it"
         case _, bool():
             return value if key in _PERMISSIONS else own or value
         case _:

@@ -14,7 +14,7 @@ from barkup.editing.short_ids import ShortIds
 from barkup.editing.views import Shown
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.replace import Replace
-from barkup.patch.quoting.view import quotable
+from barkup.patch.tracking.view import readable
 from barkup.text.wording import plural
 
 _LONGEST_LINE = 300
@@ -39,7 +39,7 @@ class LineContext(Context):
         self, document: Document, ids: ShortIds | None = None, budget: int = BUDGET
     ) -> None:
         super().__init__(document, ids, budget)
-        self._quotable = quotable(document)
+        self._quotable = readable(document)
         self._text, self._spans = self._quotable
         self._shown: list[Span] = []
         self._query = ""

@@ -38,6 +38,9 @@ _IN_DATA = {
     '{"op":"remove","id":"path=/jobs/lint"}]',
     "targets": "path= and a JSON Pointer",
 }
+_COMMENTS = """\
+To comment on words and not change them, as in a review, send a JSON patch:
+[{"op":"comment","find":"words that occur once","text":"your comment"}]"""
 _LARGE = 2000
 """In a shorter text, nothing is too large to retype."""
 
@@ -45,6 +48,10 @@ _LARGE = 2000
 def blocks_guide(document: Document, length: int) -> str:
     """Explain quoted edits for a document whose text has `length` characters."""
     format = document.format
-    if length < _LARGE or format.takes_only_quotes:
-        return _BLOCKS
-    return f"{_BLOCKS}\n\n{_LARGE_PARTS.format(**(_IN_DATA if format.has_any_key else _IN_PROSE))}"
+    parts = [_BLOCKS]
+    if length >= _LARGE and not format.takes_only_quotes:
+        parts.append(_LARGE_PARTS.format(**(_IN_DATA if format.has_any_key else _IN_PROSE)))
+    storage = format.suggestions()
+    if format.has_comments or (storage and storage.has_comments(document)):
+        parts.append(_COMMENTS)
+    return "\n\n".join(parts)

@@ -113,9 +113,9 @@ def _read_with_blocks(text: str, document: Document | None) -> ReplyContent:
     from barkup.editing.reply.scan import scan
     from barkup.patch.quoting.matching import Replacement
     from barkup.patch.quoting.splicing import spliced
-    from barkup.patch.quoting.view import quotable
+    from barkup.patch.tracking.view import readable
 
-    shown = cache(lambda: quotable(document).text.replace("\r\n", "\n") if document else "")
+    shown = cache(lambda: readable(document).text.replace("\r\n", "\n") if document else "")
     found = list(read_blocks(text, lambda old: old in shown()))
     # What a block quotes may look like JSON or like a reasoning tag, so it is blanked out.
     rest = spliced(text, [Replacement(n.start, n.end, " " * (n.end - n.start)) for n in found])

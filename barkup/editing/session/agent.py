@@ -13,8 +13,9 @@ from barkup.editing.short_ids import ShortIds
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.targeted import Targeted
 from barkup.patch.policy import Policy
-from barkup.patch.quoting.view import Quotable, quotable
+from barkup.patch.quoting.view import Quotable
 from barkup.patch.result import Result
+from barkup.patch.tracking.view import readable
 
 PlacedNames = Mapping[tuple[int, str], str]
 """Short ids by each node's place in document order and its type, which survive a save."""
@@ -40,7 +41,7 @@ class AgentSession:
 
     @property
     def quotable(self) -> Quotable:
-        self._quotable = self._quotable or quotable(self.document)
+        self._quotable = self._quotable or readable(self.document)
         return self._quotable
 
     def context(self) -> Context:
