@@ -18,11 +18,13 @@ from barkup.document.effects import Outcome
 from barkup.document.issues import Issue
 from barkup.document.nodes import ENTITY, TEXT, Node, elements, fields_key, own_text, text_of
 from barkup.document.sections import siblings_from
+from barkup.document.suggestions import Suggestions
 from barkup.errors import BarkupError
 from barkup.patch.inline.passage import is_inline
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.replace import Replace
 from barkup.patch.result import Result
+from barkup.patch.tracking.settling import as_accepted
 from barkup.text.wording import plural, quote
 
 MARKS = "⟦", "⟧"
@@ -87,12 +89,15 @@ class Selected:
 
     def __init__(self, document: Document, selection: Selection) -> None:
         require(selection, Selection, "`selection` is a barkup.Selection")
-        self.document, self._styles = document, dict[Hashable, str]()
-        self._line = line = _Line(document, self._styles)
-        first, last = document.node(selection.id), document.node(selection.end_id or selection.id)
-        self._start = line.place(first, selection.start, is_start=True)
-        self._end = line.place(last, selection.end, is_start=False)
-        if first is last and selection.start == selection.end:
+        # A model reads and edits the text as if every suggestion in it were accepted.
+        self.document, self._styles = as_accepted(document), dict[Hashable, str]()
+        self._line = line = _Line(self.document, self._styles)
+        first, start = self._as_read(document, selection.id, selection.start)
+        end_id = selection.end_id or selection.id
+        last, end = self._as_read(document, end_id, selection.end)
+        self._start = line.place(first, start, is_start=True)
+        self._end = line.place(last, end, is_start=False)
+        if first is last and start == end:
             self._start = self._end
         if self._start > self._end:
             raise BarkupError("The selection ends before it starts.")
@@ -100,6 +105,32 @@ class Selected:
         self.is_caret = self._start == self._end
         self.blocks = line.blocks_between(self._start, self._end) or [first.id]
         """The ids of the innermost blocks that the selection is in."""
+
+    def _as_read(
+        self, document: Document, node_id: str, offset: int | None
+    ) -> tuple[Node, int | None]:
+        """Check a place in a node's words, and find it again with the suggestions accepted."""
+        node, storage = document.node(node_id), document.format.suggestions()
+        length = len(text_of(node))
+        if offset is not None and offset > length:
+            raise BarkupError(
+                f"The selection is out of range: the node {quote(node.id)} has "
+                f"{plural(length, 'character')}, so it has no place {offset:,}."
+            )
+        if storage is None or self.document is document:
+            return node, offset
+        for child, parent in pairwise(document.lineage(node_id)):
+            if child.id in self.document:
+                break
+            before = parent.children[: parent.children.index(child)]
+            offset = sum(len(text_of(each)) for each in before) + (
+                length if offset is None else offset
+            )
+            node = parent
+        accepted = self.document.node(node.id)
+        if offset is None:
+            return accepted, None
+        return accepted, min(_kept_before(node, offset, storage), len(text_of(accepted)))
 
     def surroundings(self) -> list[str]:
         """List the ids of the selected blocks, and then of their nearest neighbours."""
@@ -157,7 +188,7 @@ class Selected:
             yield Issue("policy-violation", "outside-scope", message, hint=hint)
 
     def _keeps_nodes(self, edited: Document) -> bool:
-        old, new = self._line, _Line(edited, self._styles)
+        old, new = self._line, _Line(as_accepted(edited), self._styles)
         # The space beside a word may go with it, and a new block may come beside a selected one.
         head = len(old.text[: self._start].rstrip().rstrip(_OPENS))
         tail = len(old.text[self._end :].lstrip().lstrip(_CLOSES))
@@ -185,7 +216,7 @@ class Selected:
         first, last = (
             list(document.lineage(each))[-2:][0] for each in (self.blocks[0], self.blocks[-1])
         )
-        old, new = (each.format.file_text(each) for each in (document, outcome.after))
+        old, new = (each.format.file_text(each) for each in (document, as_accepted(outcome.after)))
         # A node's key or bullet, and the comma after it, stand on its lines but not in its span.
         before = old[: spans[first.id].start].rpartition("\n")[0]
         after = old[spans[last.id].end :].partition("\n")[2]
@@ -222,11 +253,6 @@ class _Line:
         extent, length = self.extents[node.id], len(text_of(node))
         if offset is None:
             return extent.end
-        if offset > length:
-            raise BarkupError(
-                f"The selection is out of range: the node {quote(node.id)} has "
-                f"{plural(length, 'character')}, so it has no place {offset:,}."
-            )
         if offset == 0:
             return extent.start + (self.text[extent.start] == _OPENS)
         # Between two blocks, a start belongs to the later one, and an end to the earlier.
@@ -278,6 +304,18 @@ class _Line:
         self._texts.append(text)
         self._styles.append(self._codes.setdefault(style, chr(len(self._codes))) * len(text))
         self._length += len(text)
+
+
+def _kept_before(node: Node, offset: int, storage: Suggestions) -> int:
+    """Count the characters, among the first of a node's words, that are not suggested to go."""
+    if node.text is not None:
+        return min(offset, len(text_of(node)))
+    kept = 0
+    for child in storage.unfolded(node.children):
+        if offset > 0 and not storage.is_unseen(child):
+            kept += _kept_before(child, offset, storage)
+        offset -= len(text_of(child))
+    return kept
 
 
 def _plain(stretch: str) -> str:

@@ -19,8 +19,9 @@ from barkup.editing.short_ids import ShortIds
 from barkup.editing.streaming import Previews
 from barkup.patch.policy import Policy
 from barkup.patch.quoting.splicing import differences
-from barkup.patch.quoting.view import Quotable, quotable
+from barkup.patch.quoting.view import Quotable
 from barkup.patch.result import Result
+from barkup.patch.tracking.view import readable
 
 Opener = Callable[[ShortIds, Part, Policy], Conversation]
 """Opens the conversation about one part of the document that the ids belong to."""
@@ -71,7 +72,7 @@ def sweep(
 def _parts_of_text(present: Callable[[], Document], budget: int) -> Iterator[Part]:
     """Yield adjoining stretches of the text that a model quotes, as it is after each edit."""
     document, start = present(), 0
-    view = quotable(document)
+    view = readable(document)
     while True:
         end = _end_of_part(document, view, start, budget)
         yield Part(text=Span(start, end))
@@ -79,7 +80,7 @@ def _parts_of_text(present: Callable[[], Document], budget: int) -> Iterator[Par
             return
         if present() is not document:
             document, old = present(), view.text
-            view = quotable(document)
+            view = readable(document)
             end = _carried(end, old, view.text)
         start = end
 

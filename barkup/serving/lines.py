@@ -190,7 +190,8 @@ class Request(NamedTuple):
             from barkup.patch.review.summary import summary
 
             answer["groups"] = [
-                {"number": number, "description": summary(group.outcome)} | self.included(group)
+                {"number": number, "description": summary(group.accepted_edit or group.outcome)}
+                | self.included(group)
                 for number, group in enumerate(result.groups)
                 if group.outcome
             ]

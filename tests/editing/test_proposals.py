@@ -302,3 +302,23 @@ def test_a_stored_proposal_of_version_1_and_a_session_of_version_2_go_on():
     assert proposal.to_dict() == data
     assert [each.status for each in session.review(proposal)] == ["pending", "accepted", "pending"]
     assert paragraphs(session.accept(proposal).document) == EDITED
+
+
+@pytest.mark.parametrize("format", ["html", "tiptap"])
+@each_form
+def test_tracked_groups_are_suggestions_in_any_order_and_only_once(format, form):
+    policy = barkup.Policy(track="Ana", track_date="2025-01-02T03:04:05Z")
+    document = FORMATS[format](TEXTS)
+    model, settings = scripted(reply_for(form, document), "UNDO"), barkup.Settings(edits=form)
+    session = barkup.Session(document, model, policy, settings)
+    proposal = session.propose("Update it.")
+    assert proposal.groups[0].description == "Change “nine” to “eight”."
+    other = document
+    for number in (2, 0, 1, 0):
+        session.accept(proposal, [number])
+        other = (
+            barkup.Session(reread(other), policy=policy).accept(stored(proposal), [number]).document
+        )
+    whole = barkup.dumps(proposal.edit.document)
+    assert "Ana" in whole and barkup.dumps(session.document) == barkup.dumps(other) == whole
+    assert barkup.dumps(session.edit("Undo that.").document) == barkup.dumps(document)

@@ -160,3 +160,18 @@ def test_a_bad_selection_costs_no_call():
     with pytest.raises(barkup.BarkupError, match="from 0"):
         Selection("a", -1, 2)
     assert not model.calls
+
+
+@pytest.mark.parametrize("format", ["html", "tiptap"])
+@pytest.mark.parametrize("track", [None, "Bo"])
+def test_a_selection_counts_words_that_are_suggested_to_go(format, track):
+    earlier = blocks(("A 🐕", "One hound"), ("near", "far"))
+    document = barkup.apply_reply(
+        FORMATS[format](TEXTS), earlier, policy=barkup.Policy(track="Ana")
+    ).document
+    start = paragraphs(document)[1].index("cat")
+    selection, policy = Selection(ids(document)[1], start, start + 3), barkup.Policy(track=track)
+    model = scripted(blocks(("too", "also")), blocks(("cat", "cow")))
+    edit = barkup.edit(document, "Do it.", model, selection=selection, policy=policy)
+    assert "One hound is good, and a ⟦cat⟧ is" in told(model.calls[0])
+    assert edit.ok and [issue.reason for issue in edit.turns[0].issues] == ["outside-scope"]

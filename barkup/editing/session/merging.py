@@ -24,8 +24,10 @@ from barkup.patch.diff import diff
 from barkup.patch.inverse import inverse_of
 from barkup.patch.operations.base import Fields, Operation
 from barkup.patch.policy import Policy
-from barkup.patch.quoting.view import quotable
+from barkup.patch.quoting.hunks import changes_between, quotes_for
 from barkup.patch.result import Result
+from barkup.patch.tracking.settling import as_accepted
+from barkup.patch.tracking.view import readable
 from barkup.text.wording import plural
 
 
@@ -62,9 +64,15 @@ class Merger:
         """`recorded` holds the groups that the session knows to be accepted."""
         self._source, self._groups = proposal.source(document), proposal.groups
         self._document, self._policy, self._recorded = document, policy, recorded
-        # The limits name nodes of the present document, and hold there.
+        # Limits and tracking are for the present document, not for the steps on the way to it.
         self._unlimited = replace(
-            policy, within=(), locked=(), max_removals=None, validators=(), tolerate_existing=True
+            policy,
+            within=(),
+            locked=(),
+            max_removals=None,
+            validators=(),
+            tolerate_existing=True,
+            track=None,
         )
         self._on_seen: dict[frozenset[int], Result] = {}
 
@@ -124,7 +132,7 @@ class Merger:
                 again = judge_operations(seen, operations, policy=self._unlimited)
                 if not (again.ok and _are_alike(again.document, goal.document)):
                     # An accepted group has changed what these quote, or where they would land.
-                    patch = patch_between(seen, goal.document)
+                    patch = _written_again(as_accepted(seen), as_accepted(goal.document))
                     return apply_patch(document, patch, _literal(policy), seen)
         base = None if seen is document else seen
         return judge_operations(document, operations, policy=policy, base=base)
@@ -146,11 +154,11 @@ class Merger:
         accepted = set(self._recorded)
         if self._source.document is self._document:
             return accepted
-        presence = Presence(quotable(self._source.document).text, quotable(self._document).text)
+        presence = Presence(readable(self._source.document).text, readable(self._document).text)
         for group in self._groups:
             if group.number not in accepted and presence.differs_near(group.lines):
                 edited = self._with_only(group)
-                if edited is not None and presence.holds(quotable(edited).text):
+                if edited is not None and presence.holds(readable(edited).text):
                     accepted.add(group.number)
         return accepted
 
@@ -174,14 +182,22 @@ def restoring(document: Document, edited: Document, earlier: Document, policy: P
         refuse_losses=False,
     )
     base = None if edited is document else edited
-    return apply_patch(document, patch_between(edited, earlier), lenient, base)
+    return apply_patch(document, _way_back(edited, earlier), lenient, base)
 
 
-def patch_between(old: Document, new: Document) -> list[Fields]:
-    """Write the patch from one version to another, with what a text format has outside nodes."""
+def _way_back(edited: Document, earlier: Document) -> list[Fields]:
+    """Write the patch to an earlier version, with what a text format has outside its nodes."""
+    if not edited.format.is_edited_as_text:
+        return diff(edited, earlier)
+    return inverse_of(Outcome(earlier, edited, (), (), set(), set(), edits_text=True))
+
+
+def _written_again(old: Document, new: Document) -> list[Fields]:
+    """Write the patch from one version to another, in operations that can be merged and tracked."""
     if not old.format.is_edited_as_text:
         return diff(old, new)
-    return inverse_of(Outcome(new, old, (), (), set(), set(), edits_text=True))
+    text = old.format.file_text(old)
+    return list(quotes_for(text, changes_between(text, new.format.file_text(new))))
 
 
 def _literal(policy: Policy) -> Policy:

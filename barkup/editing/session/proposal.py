@@ -20,9 +20,9 @@ from barkup.formats.registry import loads
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.parser import parse_patch
 from barkup.patch.quoting.splicing import differences, line_at
-from barkup.patch.quoting.view import quotable
 from barkup.patch.result import Result
 from barkup.patch.review.summary import summary
+from barkup.patch.tracking.view import readable
 
 VERSION = 1
 _FACTS = ("id", "request", "status", "question", "message", "coverage", "undoes")
@@ -133,7 +133,7 @@ class FreshProposal(Proposal):
         result = self._edit.result
         if not self._edit.ok:
             return ()
-        text = quotable(self.seen.ids.document).text
+        text = readable(self.seen.ids.document).text
         if self.undoes is not None:
             return (_group(0, (), result, text),)
         parts = zip(result._groups, result.groups, strict=True)
@@ -239,11 +239,11 @@ def _vocabulary(document: Document) -> set[str]:
 
 def _group(number: int, places: Sequence[int], part: Result, text: str) -> Group:
     assert part.outcome is not None, "A group is accepted alone."
-    changes = [each.old for each in differences(text, quotable(part.document).text)]
+    changes = [each.old for each in differences(text, readable(part.document).text)]
     lines = range(0)
     if changes:
         lines = range(line_at(text, changes[0].start), line_at(text, changes[-1].end) + 1)
-    return Group(number, summary(part.outcome), tuple(places), lines)
+    return Group(number, summary(part.accepted_edit or part.outcome), tuple(places), lines)
 
 
 def _stored_group(number: int, stored: dict[str, Any]) -> Group:
