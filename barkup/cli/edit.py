@@ -245,25 +245,26 @@ def edit(
 def _deliver(
     edit: loop.Edit, document: Document, delivery: Delivery, flags: Mapping[str, object]
 ) -> None:
-    result = edit.result
-    if edit.status == "answered":
-        result = Result.joined(document, ())
-    if not flags["as_json"]:
-        if edit.status == "asked":
-            raise typer.Exit(1)
-        if edit.ok:
-            for number, issues in edit.stale.items():
-                tell(f"warning: Group {number} was not applied. {issues[0].message}")
-        if edit.status == "answered":
-            is_read = flags["dry_run"] or flags["propose"] or sys.stdout.isatty()
-            if delivery.target is None and not is_read:
-                # Whatever takes the output expects the document, and must not save the answer.
-                tell(edit.message or "")
-            else:
-                write_bytes(f"{printable(edit.message or '')}\n".encode())
-                if delivery.target is None or flags["dry_run"]:
-                    return
-    delivery.result(result, "the model's reply", edit.to_dict())
+    """Print or save what a request ended with. After an answer, that is the unchanged document."""
+    result = Result.joined(document, ()) if edit.status == "answered" else edit.result
+    if flags["as_json"]:
+        delivery.result(result, "the model's reply", edit.to_dict())
+        return
+    if edit.status == "asked":
+        raise typer.Exit(1)
+    if edit.ok:
+        for number, issues in edit.stale.items():
+            tell(f"warning: Group {number} was not applied. {issues[0].message}")
+    elif edit.status == "answered":
+        wants_document = not (flags["dry_run"] or flags["propose"])
+        if wants_document and delivery.target is None and not sys.stdout.isatty():
+            # Whatever takes the output expects the document, and must not save the answer.
+            tell(edit.message or "")
+        else:
+            write_bytes(f"{printable(edit.message or '')}\n".encode())
+            if not (wants_document and delivery.target):
+                return
+    delivery.result(result, "the model's reply")
 
 
 def _check_usage(flags: Mapping[str, object]) -> None:

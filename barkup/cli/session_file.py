@@ -58,9 +58,12 @@ def resumed(
 def read_proposal(path: str) -> Proposal:
     data = inputs.read_input(path)
     try:
-        return Proposal.from_dict(parse_json(decode(data)))
+        proposal = Proposal.from_dict(parse_json(decode(data)))
     except BarkupError as error:
         raise BarkupError(f"{path}: {error}") from None
+    if proposal.status != "applied":
+        raise BarkupError(f'{path}: The proposal has no edit. Its status is "{proposal.status}".')
+    return proposal
 
 
 @contextmanager

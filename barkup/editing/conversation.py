@@ -179,10 +179,10 @@ class Conversation:
         """Give the status with which a reply ends the conversation well, if it does."""
         if verdict.command:
             return verdict.command if verdict.command in self._commands else None
-        is_empty = not verdict.operations
-        if verdict.message and is_empty and self._may_answer:
-            return "answered"
-        return "applied" if verdict.result.ok else None
+        if verdict.result.ok:
+            return "applied"
+        is_answer = verdict.message and not verdict.operations
+        return "answered" if is_answer and self._may_answer else None
 
     def _opening(self, request: str, focus: list[str], history: History, part: Part | None) -> str:
         document, settings, context = self._document, self._settings, self._context

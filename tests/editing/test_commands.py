@@ -101,6 +101,7 @@ def test_an_answer_changes_nothing_and_is_remembered(reply):
         (f"<think>Hm.</think>I fixed it.\n```\n{blocks(('teh0x', 'the'))}```\n", "I fixed it."),
         ('Done:\n```json\n[{"op": "replace", "old": "teh0x", "new": "the"}]\n```', "Done:"),
         (blocks(("teh0x", "the")), None),
+        ("Nothing needs to change.\n[]", "Nothing needs to change."),
     ],
 )
 def test_the_words_beside_a_patch_are_its_message(reply, message):
