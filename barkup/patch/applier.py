@@ -54,7 +54,8 @@ def apply_operations(
         return apply(document, policy, base)
     from barkup.patch.tracking.applying import apply_among_suggestions
 
-    return apply_among_suggestions(document, operations, policy, base, apply)
+    from_model = model_rules is not None
+    return apply_among_suggestions(document, operations, policy, base, apply, from_model=from_model)
 
 
 def _apply(

@@ -61,6 +61,7 @@ class Writer:
                 f"<p>{inline()}<br>{inline()}</p>",
                 f"<h2>{inline()}</h2>",
                 "<hr>",
+                f"<!---->\n<p>{inline()}<!-- note --></p>",
                 f"<ul>{items}\n</ul>",
                 f"<blockquote>\n  <p>{inline()}</p>\n  <p>{inline()}</p>\n</blockquote>",
             ])  # fmt: skip

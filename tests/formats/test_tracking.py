@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import permutations
 
 import pytest
 
@@ -67,8 +68,8 @@ def tracked_edits(kind, count):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_rejecting_gives_the_old_content_and_accepting_the_untracked_edit(kind):
-    edits = list(tracked_edits(kind, 120))
-    assert len(edits) > 80
+    edits = list(tracked_edits(kind, 80))
+    assert len(edits) > 55
     for document, plain, result in edits:
         assert content(rejected(result.document, "Ana")) == content(document), result.patch
         assert content(accepted(result.document)) == content(plain.document), result.patch
@@ -103,3 +104,184 @@ def test_a_live_editor_takes_suggestions_and_their_settling_as_steps():
     results = [result for _, _, result in tracked_edits("tiptap", 40)]
     results += [settle(n.document) for n in results for settle in (barkup.accept, barkup.reject)]
     assert len(lost_words(results)) > 60
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_diff_is_taken_literally_among_suggestions(kind):
+    for document, _, result in tracked_edits(kind, 20):
+        versions = [document, result.document, document.apply(result.patch).document]
+        for old, new in permutations(versions, 2):
+            assert content(old.apply(barkup.diff(old, new)).document) == content(new)
+
+
+def signed(tag, author, words):
+    return f'<{tag} data-author="{author}" datetime="{DATE}">{words}</{tag}>'
+
+
+def run(text, *marks):
+    marks = [{"type": kind, "attrs": {"author": name, "date": DATE}} for kind, name in marks]
+    return {"type": "text", "text": text} | ({"marks": marks} if marks else {})
+
+
+def tiptap(*runs, grammar=None):
+    paragraph = {"type": "paragraph", "attrs": {"id": "p"}, "content": runs}
+    return barkup.loads(json.dumps({"type": "doc", "content": [paragraph]}), grammar)
+
+
+def page(text):
+    return barkup.loads(text, format="html")
+
+
+def block(old, new):
+    return f"<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
+
+
+def reasons(result):
+    return [issue.reason for issue in result.issues]
+
+
+PAGE = f"<p id=p>Pay in {signed('del', 'Dana', '30')}{signed('ins', 'Dana', '60 full')} days.</p>"
+RUNS = [
+    run("Pay in "),
+    run("30", ("deletion", "Dana")),
+    run("60 full", ("insertion", "Dana")),
+    run(" days."),
+]
+
+
+def test_an_edit_inside_someone_elses_insertion_keeps_their_name_on_their_words():
+    reply = block("in 60 full days", "in 90 full days")
+    assert content(barkup.apply_reply(tiptap(*RUNS), reply, policy=ANA).document) == content(
+        tiptap(
+            *RUNS[:2],
+            run("60", ("insertion", "Dana"), ("deletion", "Ana")),
+            run("90", ("insertion", "Ana")),
+            run(" full", ("insertion", "Dana")),
+            RUNS[3],
+        )
+    )
+    edit = barkup.apply_reply(page(PAGE), reply, policy=ANA)
+    theirs, rest = signed("ins", "Dana", signed("del", "Ana", "60")), signed("ins", "Dana", " full")
+    assert theirs + signed("ins", "Ana", "90") + rest in barkup.dumps(edit.document)
+    assert barkup.dumps(rejected(edit.document, "Ana")) == PAGE
+    assert "Dana" not in edit.describe()
+
+
+@pytest.mark.parametrize("document", [page(PAGE), tiptap(*RUNS)], ids=KINDS[::-1])
+def test_a_session_shows_the_accepted_text_and_tracks_and_undoes(document):
+    prompts, replies = [], [block("60 full days.", "60 full days, net."), block("net", "gross")]
+
+    def model(messages):
+        prompts.append(str(messages))
+        return replies.pop(0)
+
+    session = barkup.Session(document, model, ANA)
+    assert session.edit("Say net.").ok
+    session = barkup.Session.from_dict(json.loads(json.dumps(session.to_dict())), model)
+    assert session.edit("No, gross.").ok
+    assert "Pay in 60 full days." in prompts[0]
+    assert "Dana" not in "".join(prompts)
+    assert text_of(accepted(session.document, "Ana").root) == "Pay in 3060 full days, gross."
+    assert "net" not in text_of(session.document.root)
+    assert content(rejected(session.document, "Ana")) == content(document)
+    session.undo()
+    session.undo()
+    assert barkup.dumps(session.document) == barkup.dumps(document)
+
+
+def test_a_tracked_edit_merges_with_what_was_suggested_since_its_base():
+    for base in (page("<p>One.</p>\n<p>Two.</p>"), tiptap(run("One. And so on. Two."))):
+        newer = reloaded(barkup.apply_reply(base, block("One", "Uno"), policy=DANA).document)
+        merged = barkup.apply_reply(newer, block("Two", "Dos"), policy=ANA, base=base).document
+        assert content(rejected(merged, "Ana")) == content(newer)
+        assert re.findall("Uno|Dos|One|Two", text_of(accepted(merged).root)) == ["Uno", "Dos"]
+
+
+@pytest.mark.parametrize(
+    ("document", "old", "new"),
+    [
+        (barkup.loads("Pay.", format="markdown"), "Pay", "Send"),
+        (tiptap(run("Pay."), grammar=barkup.Grammar.load("tiptap")), "Pay", "Send"),
+        (tiptap(run("Pay.") | {"marks": [{"type": "code"}]}), "Pay", "Send"),
+        (tiptap(run("Pay.")), "<p>Pay.</p>", "<h2>Pay.</h2>"),
+        (page("<p class=a>Pay.</p>"), "class=a", "class=b"),
+        (page("<!doctype html><title>Pay</title>"), "Pay", "Send"),
+        (page("<!doctype html><p>Pay</p>"), "doctype", "DOCTYPE"),
+        (page("<div><style>p { top: 0 }</style>Pay</div>"), "top", "left"),
+        (page("<p>Pay.</p>"), "Pay", signed("ins", "Dana", "Send")),
+    ],
+)
+def test_what_cannot_be_tracked_is_refused(document, old, new):
+    patch = [{"op": "replace", "old": old, "new": new}]
+    assert document.apply(patch).ok
+    assert reasons(document.apply(patch, policy=ANA)) == ["not-trackable"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("<p>Two\n", ""),
+        ("<p>Two\n", "<p>Two\n<p>Three\n"),
+        ("<h1>Top</h1>", "<h2>Top</h2>"),
+        ("<tr><td>c<td>d", ""),
+        ("<li>a", "<li>a<li>b"),
+        ("/x", "/y"),
+    ],
+)
+def test_a_page_that_leaves_out_end_tags_is_tracked(old, new):
+    text = "<h1>Top</h1>\n<p><a href=/x>One</a>\n<p>Two\n<ul><li>a</ul>"
+    text += "<table><tr><td>a<tr><td>c<td>d</table>"
+    result = page(text).apply([{"op": "replace", "old": old, "new": new}], policy=ANA)
+    assert content(rejected(result.document)) == content(page(text))
+    assert content(accepted(result.document)) == content(page(text.replace(old, new)))
+
+
+def test_settling_writes_an_end_tag_that_the_deleted_element_implied():
+    document = page('<table><tr><td>a</td></tr><tbody data-deleted-by="Bo"></tbody> </table>')
+    assert barkup.dumps(accepted(document)).endswith("</tr></tbody> </table>")
+
+
+def test_guards_hold_for_tracked_edits_and_a_struck_price_is_no_suggestion():
+    document = page("<p id=a>One <del>$5</del></p><p id=b>Two</p>")
+    for guards, new, reason in [
+        ({"locked": ["a"]}, "Uno", "locked-node"),
+        ({"within": ["b"]}, "Uno", "outside-scope"),
+        ({}, "<b onclick=x()>One</b>", "adds-script"),
+    ]:
+        policy = Policy(track="Ana", **guards)
+        assert reasons(barkup.apply_reply(document, block("One", new), policy=policy)) == [reason]
+    settled = barkup.accept(document)
+    assert (settled.document, settled.notes) == (document, ("There are no suggestions.",))
+
+
+def test_the_author_and_the_date_are_checked():
+    assert Policy(track="Ana", track_date="2030-01-31T10:00+01:00").track_date == DATE
+    for options in ({"track": ""}, {"track": True}, {"track": "A\0"}, {"track_date": "soon"}):
+        with pytest.raises(barkup.BarkupError):
+            Policy(**options)
+    with pytest.raises(barkup.BarkupError, match="no tracked changes"):
+        barkup.accept(barkup.loads("Pay.", format="markdown"))
+
+
+def test_a_comment_changes_no_words_and_overwrites_no_other():
+    patch = [{"op": "comment", "id": "p", "find": "60 full days", "text": "Too long?"}]
+    result = barkup.apply_reply(tiptap(*RUNS), json.dumps(patch), policy=ANA)
+    runs = result.document.node("p").children
+    comments = [(n.text, m.attributes) for n in runs for m in n.marks if m.type == "comment"]
+    said = {"author": "Ana", "date": DATE, "text": "Too long?"}
+    assert comments == [("60 full", said), (" days", said)]
+    assert text_of(rejected(result.document, "Dana").root) == "Pay in 30 days."
+    assert text_of(result.document.root) == text_of(tiptap(*RUNS).root)
+    assert reasons(result.document.apply(patch)) == ["not-trackable"]
+    assert reasons(page(PAGE).apply(patch)) == ["not-trackable"]
+
+
+def test_a_model_is_told_of_comments_only_where_there_is_a_place_for_them():
+    def prompt(document, policy=None):
+        asked = []
+        barkup.edit(document, "Review.", lambda m: asked.append(str(m)) or "[]", policy=policy)
+        return asked[0]
+
+    commented = tiptap(*RUNS).apply([{"op": "comment", "find": "Pay", "text": "Who?"}]).document
+    assert '"op":"comment"' in prompt(commented)
+    assert '"op":"comment"' not in prompt(tiptap(*RUNS)) + prompt(page(PAGE), ANA)

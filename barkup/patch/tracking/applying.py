@@ -24,6 +24,7 @@ from barkup.patch.tracking.weaving import Weaver
 Apply = Callable[[Document, Policy, Document | None], Result]
 """Applies the patch, as it stands, to a document under a policy and with a base."""
 
+_WRITES_WORDS = ("set-text", "replace-node")
 _NAMES_A_SUGGESTION = ("no-match", "unknown-id", "not-wrapped", "not-trackable")
 """The reasons for which a patch that is about a suggestion itself fails on the accepted text."""
 
@@ -34,6 +35,8 @@ def apply_among_suggestions(
     policy: Policy,
     base: Document | None,
     apply: Apply,
+    *,
+    from_model: bool,
 ) -> Result:
     """Apply a patch so that it is tracked if the policy says so, and others' suggestions stay."""
     storage = document.format.suggestions()
@@ -44,7 +47,9 @@ def apply_among_suggestions(
         # The groups of the edit are applied again later, and must bear the same date.
         policy = replace(policy, track_date=policy.signature().date)
         return _woven(storage, document, policy, base, apply)
-    if storage is None or not _meets_suggestions(storage, base or document, operations, base):
+    if storage is None or storage.reads_as_accepted or _is_literal(operations, from_model):
+        return apply(document, policy, base)
+    if not _meets_suggestions(storage, base or document, operations, base):
         return apply(document, policy, base)
     result = _woven(storage, document, policy, base, apply)
     if any(issue.reason in _NAMES_A_SUGGESTION for issue in result.issues):
@@ -52,14 +57,18 @@ def apply_among_suggestions(
     return result
 
 
+def _is_literal(operations: Sequence[Operation], from_model: bool) -> bool:
+    """Tell whether a patch is about the stored nodes, as an inverse or a diff is, and not words."""
+    if any(isinstance(each, Revert | Restore | Rewrite) for each in operations):
+        return True
+    writes_words = any(n.quote is not None or n.name in _WRITES_WORDS for n in operations)
+    return not (from_model or writes_words)
+
+
 def _meets_suggestions(
     storage: Suggestions, document: Document, operations: Sequence[Operation], base: object
 ) -> bool:
     """Tell whether an untracked patch may come upon a suggestion. Only what it names is read."""
-    if storage.reads_as_accepted or any(
-        isinstance(n, Revert | Restore | Rewrite) for n in operations
-    ):
-        return False
     subjects, anchors = set[str](), set[str]()
     for operation in operations:
         named = {each.node_id for each in operation.named_ids()}

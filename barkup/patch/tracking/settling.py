@@ -43,9 +43,7 @@ def _decided(document: Document, decision: Decision) -> Result:
     if (storage := document.format.suggestions()) is None:
         raise BarkupError(f"The {document.format.name} format has no tracked changes.")
     try:
-        outcome = _outcome(storage, document, decision)
-        check_grammar(outcome, _AS_THEY_STAND)
-        check_format(outcome, _AS_THEY_STAND)
+        outcome = _checked(storage, document, decision)
     except Refusal as refusal:
         return Result((refusal.issue,))
     except Rejection as rejection:
@@ -57,13 +55,29 @@ def _decided(document: Document, decision: Decision) -> Result:
     return replace(Result.joined(document, ()), notes=(f"There are no suggestions{whose}.",))
 
 
-def _outcome(storage: Suggestions, document: Document, decision: Decision) -> Outcome:
+def _checked(storage: Suggestions, document: Document, decision: Decision) -> Outcome:
+    outcome = _outcome(storage, document, decision)
+    try:
+        check_format(outcome, _AS_THEY_STAND)
+    except Rejection:
+        # What has gone may have implied an end tag, which the format must now write.
+        outcome = _outcome(storage, document, decision, is_tidied=True)
+        check_format(outcome, _AS_THEY_STAND)
+    check_grammar(outcome, _AS_THEY_STAND)
+    return outcome
+
+
+def _outcome(
+    storage: Suggestions, document: Document, decision: Decision, *, is_tidied: bool = False
+) -> Outcome:
     draft = Draft(document)
     if storage.reads_as_accepted:
         storage.settle(draft, decision)
     else:
         children = _Settler(storage, draft, decision).children(document.root, is_going=False)
         store(storage, draft, document.root.with_children(tuple(children)))
+    if is_tidied:
+        draft.verbatim.clear()
     return settled(draft, None)
 
 
@@ -86,13 +100,14 @@ class _Settler:
         """Give the children that an element is left with. `is_going` says that it is to go."""
         storage = self._storage
         children = storage.unfolded(holder.children)
-        layout, kept = storage.layout(children), list[Node]()
+        layout = {place for place in storage.layout(children) if not children[place].marks}
+        kept: list[Node] = []
         for place, child in enumerate(children):
             if place in layout:
                 kept.append(child)
             elif (node := self._settled(child, is_going)) is not None:
                 kept.append(node)
-            elif place - 1 in layout:
+            elif child.id and place - 1 in layout:
                 kept.pop()  # A block takes its line along.
         if is_going and not any(each.id or each.marks for each in kept):
             return ()

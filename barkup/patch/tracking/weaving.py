@@ -53,15 +53,18 @@ class Weaver:
         if not _look_alike(old, new):
             if reformatted := storage.reformatted(old, new, self._draft):
                 node = reformatted
-            elif (
-                not old.id
-                or old.type in self._draft.format.inline_types
-                or own_text(holder).strip()
-            ):
+            elif self._can_be_written_again(old, new, holder):
                 return self._replaced(old, new, holder)
             else:
                 raise _own_fields(old)
         return [self._with_content(node, old, new) if old.id else node]
+
+    def _can_be_written_again(self, old: Node, new: Node, holder: Node) -> bool:
+        """Tell whether a reviewer would see the change, if a node were deleted and inserted."""
+        format = self._draft.format
+        if not old.id or old.type in format.inline_types or own_text(holder).strip():
+            return True
+        return bool(own_text(new).strip()) and (old.type != new.type or format.has_marks)
 
     def _untracked(self, old: Node, new: Node) -> Node:
         if not old.id:
@@ -117,7 +120,7 @@ class Weaver:
             for node, is_seen in new.take(new_end - new_start):
                 if is_seen:
                     woven += self._inserted(node, holder)
-                elif node.type == TEXT or node not in olds:
+                elif node.type == TEXT or _added([node], olds):
                     woven.append(node)
             done = end
         woven += self._kept(old, new, old.length - done, holder)
@@ -187,7 +190,7 @@ class _Reader:
     def __init__(self, children: Sequence[Node], unseen: set[int], draft: Draft) -> None:
         self.children, self._format = children, draft.format
         marked = [(node, place not in unseen) for place, node in enumerate(children)]
-        self._rest = deque((node, is_seen and node.text != "") for node, is_seen in marked)
+        self._rest = deque((node, is_seen and _length(node) > 0) for node, is_seen in marked)
         seen = [node for node, is_seen in self._rest if is_seen]
         self.keys = list(_keys(seen))
         """The words and other children that are compared."""
@@ -254,8 +257,8 @@ def _changes(olds: Sequence[Hashable], news: Sequence[Hashable], in_phrases: boo
 
 def _added(unseen: Sequence[Node], olds: Sequence[Node]) -> list[Node]:
     """Pick the unseen children that the edit has brought, such as the anchors of a comment."""
-    sources = [old.source for old in olds] if unseen else []
-    return [node for node in unseen if node.type != TEXT and node.source not in sources]
+    anchors = (node for node in unseen if node.type != TEXT)
+    return [node for node in anchors if all(node.source != old.source for old in olds)]
 
 
 def _look_alike(old: Node, new: Node) -> bool:
