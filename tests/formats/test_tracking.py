@@ -237,8 +237,8 @@ def test_a_page_that_leaves_out_end_tags_is_tracked(old, new):
 
 
 def test_settling_writes_an_end_tag_that_the_deleted_element_implied():
-    document = page('<table><tr><td>a</td></tr><tbody data-deleted-by="Bo"></tbody> </table>')
-    assert barkup.dumps(accepted(document)).endswith("</tr></tbody> </table>")
+    document = page('<p>One<div data-deleted-by="Bo">Two</div>Three')
+    assert barkup.dumps(accepted(document)) == "<p>One</p>Three"
 
 
 def test_guards_hold_for_tracked_edits_and_a_struck_price_is_no_suggestion():

@@ -162,7 +162,8 @@ def _goes_on(mark: Node | None, following: Node | None) -> bool:
     """Tell whether two marks are one, or else the halves of an element that was cut in two."""
     if not (mark and following and mark.source and following.source):
         return mark == following
-    first, second = mark.source, following.source
+    first: Node = mark.source
+    second: Node = following.source
     is_rest = first.type == second.type and _without_id(first) == second.attributes
     return first.id == second.id or is_rest
 
