@@ -236,6 +236,23 @@ def test_a_page_that_leaves_out_end_tags_is_tracked(old, new):
     assert content(accepted(result.document)) == content(page(text.replace(old, new)))
 
 
+@pytest.mark.parametrize("on_blocks", ["", "insertion deletion"])
+def test_a_grammar_says_where_the_marks_go_and_what_they_hold(on_blocks):
+    mark = {"attributes": {"id": {"required": True}, "author": {}}}
+    nodes = {
+        "doc": {"content": "paragraph+", "marks": on_blocks},
+        "paragraph": {"content": "text*"},
+    }
+    marks = {"insertion": mark, "deletion": mark}
+    document = tiptap(
+        run("Pay."), grammar=barkup.Grammar.from_dict({"nodes": nodes, "marks": marks})
+    )
+    reworded = barkup.apply_reply(document, block("Pay", "Send"), policy=ANA).document
+    assert list(reworded.node("p").children[0].marks[0].attributes) == ["id", "author"]
+    added = barkup.apply_reply(document, block("</p>", "</p>\n<p>Now.</p>"), policy=ANA)
+    assert reasons(added) == ([] if on_blocks else ["not-trackable"])
+
+
 def test_settling_writes_an_end_tag_that_the_deleted_element_implied():
     document = page('<p>One<div data-deleted-by="Bo">Two</div>Three')
     assert barkup.dumps(accepted(document)) == "<p>One</p>Three"
