@@ -58,7 +58,12 @@ class Delivery:
         if self.target is not None:
             save(self.target, dump_bytes(document))
             self._saved = True
-        elif document.format.has_text and not sys.stdout.isatty():
+        elif document.format.is_binary and sys.stdout.isatty():
+            raise BarkupError(
+                f"A {document.format.name} file is not text, so it is not written to a terminal. "
+                "Give --in-place or --output FILE, or see the changes with --dry-run."
+            )
+        elif (document.format.has_text or document.format.is_binary) and not sys.stdout.isatty():
             write_bytes(dump_bytes(document))
         else:
             write_out(dumps(document))

@@ -74,6 +74,10 @@ class ContentModel:
         """Tell whether views leave out an attribute, since it says nothing or is far too long."""
         return False
 
+    def cited(self, request: str, document: "Document") -> Sequence[str]:
+        """List the ids of the nodes that some words name by a printed number, as "5.2" does."""
+        return ()
+
     def keeps_space(self, node: Node) -> bool | None:
         """Tell whether white space in a node is content, as in `pre`. None defers to its parent."""
         return None

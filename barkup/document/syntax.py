@@ -11,6 +11,7 @@ from barkup.text.encoding import Encoding
 
 if TYPE_CHECKING:
     from barkup.document.document import Document
+    from barkup.document.effects import Outcome
     from barkup.grammar.grammar import Grammar
 
 
@@ -120,6 +121,14 @@ class Syntax(ABC):
     def note_in(self, encoding: str, document: "Document") -> object:
         """Give the document's `note` with that encoding back, if this changes none of its bytes."""
         return document.note
+
+    def file_before(self, outcome: "Outcome") -> dict[str, object] | None:
+        """Give, as JSON, what an inverse needs beside the nodes, such as compressed bytes."""
+        return None
+
+    def note_after_undo(self, file: object, present: "Document", root: Node) -> object:
+        """Give the `note` that goes with `root` once an undo has brought `file_before` along."""
+        return present.note
 
     # Ids.
 

@@ -137,6 +137,7 @@ class Ranking:
     def __init__(self, document: Document) -> None:
         self.nodes, said = _sayings(document)
         """All elements, in document order."""
+        self._document = document
         self._fold = _folded if sum(map(len, said)) <= _MOST_FOLDED else str.casefold
         said = list(map(self._fold, said))
         self._text = "\0".join(said)
@@ -181,7 +182,19 @@ class Ranking:
             score *= 1 + _PAIR_BONUS * sum(1 for pair in pairs if pair.search(said))
             score /= 1 + len(said) / _LONG_PASSAGE
             hits.append(Hit(self.nodes[place], score, counts[place] + len(late)))
+        hits = self._with_cited(hits, query, among)
         return heapq.nlargest(limit, hits, lambda hit: hit.words if exact_first else hit.score)
+
+    def _with_cited(self, hits: list[Hit], query: str, among: Container[str] | None) -> list[Hit]:
+        """Put the clauses that a query names by their number above all other matches."""
+        document = self._document
+        cited = [n for n in document.format.cited(query, document) if among is None or n in among]
+        if not cited:
+            return hits
+        score = 2 * max([hit.score for hit in hits], default=1)
+        words = 1 + max([hit.words for hit in hits], default=0)
+        others = [hit for hit in hits if hit.node.id not in cited]
+        return [*(Hit(document.node(each), score, words) for each in cited), *others]
 
     def _saying(self, place: int) -> str:
         return self._text[self._starts[place] : self._starts[place + 1] - 1]

@@ -97,7 +97,9 @@ class Unread(NamedTuple):
         return self.read_as(_ANY_JSON)
 
     def _settled_format(self, start: str, named: str | None) -> str | None:
-        """Name the format of a template or of TOML, which may open as any other file does."""
+        """Name the format of Word, or of a template or TOML, which may open as any file does."""
+        if signs.is_word(self.data, named == "word"):
+            return "word"
         if signs.binary_kind(self.data):
             return None
         if self.extension in TEMPLATE_EXTENSIONS.split():

@@ -6,6 +6,7 @@ follow from its bytes and the order of its nodes. Only where that is in doubt is
 
 import json
 import marshal
+from base64 import b64encode
 from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
@@ -43,9 +44,10 @@ class Saved:
     @collector_paused()
     def fields(self, result: Result) -> dict[str, Any]:
         """Give `result.to_dict()` with the saved file's handles, for use by another process."""
-        format = self._after.format
-        text = {} if format.name == "json" or format.is_binary else {"text": self.text}
-        return accepted_fields(result, self._tree()) | text
+        fields, format = accepted_fields(result, self._tree()), self._after.format
+        if format.is_binary:
+            return fields | {"base64": b64encode(self.data).decode()}
+        return fields if format.name == "json" else fields | {"text": self.text}
 
     @collector_paused()
     def document(self) -> Document:

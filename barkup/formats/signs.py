@@ -124,7 +124,6 @@ def _nodes(root: dict[str, object]) -> Iterator[dict[str, object]]:
 
 
 _SIGNATURES = {
-    rb"PK\x03\x04.*(?:word/document|word/_rels)": "a Word file (docx)",
     rb"PK\x03\x04.*xl/(?:workbook|_rels)": "an Excel file (xlsx)",
     rb"PK\x03\x04.*ppt/(?:presentation|slides)": "a PowerPoint file (pptx)",
     rb"PK\x03\x04.{26}mimetype.{0,60}opendocument": "an OpenDocument file (odt, ods or odp)",
@@ -141,6 +140,15 @@ _SIGNATURES = {
     rb"II\*\x00|MM\x00\*": "a TIFF image",
 }
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a]")
+
+
+def is_word(data: bytes, is_named_so: bool = False) -> bool:
+    """Tell a Word file by the names in its zip. An encrypted one is no zip, and names its cipher."""
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        return "EncryptedPackage".encode("utf-16-le") in data
+    if not data.startswith(b"PK\x03\x04"):
+        return False
+    return is_named_so or re.search(rb"word[/\\](?:document|_rels)", data) is not None
 
 
 def binary_kind(data: bytes) -> str | None:

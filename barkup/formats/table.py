@@ -18,7 +18,7 @@ class Row(NamedTuple):
 
     home: str
     """Its module under `barkup.formats` and the name of its instance, as `module:NAME`."""
-    syntax: Literal["tags", "json", "text"]
+    syntax: Literal["tags", "json", "text", "zip"]
     extensions: str = ""
     """The extensions that choose this format when a file's content leaves the choice open."""
     telltale: bytes = b""
@@ -43,6 +43,7 @@ FORMATS = {
     "yaml": Row("yaml.format:YAML", "text", ".yaml .yml"),
     "toml": Row("text.toml:TOML", "text", ".toml"),
     "text": Row("text.plain:TEXT_FORMAT", "text"),
+    "word": Row("word:WORD", "zip", ".docx .docm .dotx .dotm"),
     # The editors are asked in this order, and before tree JSON.
     "adf": Row("prosemirror.adf:ADF", "json", telltale=rb'version"\s*:\s*1\b'),
     "prosemirror": Row("prosemirror:PROSEMIRROR", "json", telltale=_DOC, is_sure=True),

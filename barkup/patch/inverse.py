@@ -22,6 +22,8 @@ def inverse_of(outcome: Outcome) -> list[Fields]:
     if fields is None:
         return []
     revert = {"op": Revert.name} | fields
+    if file := outcome.before.format.file_before(outcome):
+        revert["file"] = file
     encoding = outcome.before.format.guessed_encoding(outcome.before)
     return [revert | {"encoding": encoding} if encoding else revert]
 

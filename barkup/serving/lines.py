@@ -1,5 +1,6 @@
 """Answers to requests that bring their own document. Each action is one step of the loop."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -31,7 +32,7 @@ _FEEDBACK = feedback_of("hinted")
 _MATCHES = 10
 _REPLY_FIELDS = ("reply", "stopReason", "stop_reason", "cutOff")
 _FIELDS = (
-    *("id", "action", "text", "tree", "format", "base", "policy"),
+    *("id", "action", "text", "tree", "base64", "format", "base", "policy"),
     *("patch", *_REPLY_FIELDS),
     *("request", "focus", "budget", "edits", "instructions", "query", "limit"),
     *("selection", "sweep", "replies", "partial", "proposal", "groups", "session", "include"),
@@ -97,9 +98,13 @@ class Request(NamedTuple):
 
     def document(self, key: str | None = None) -> Document:
         """The line's document, or another field in the same form."""
+        format = self.field("format", str, "") or None
+        if self.fields.get("base64") is not None:
+            if any(self.fields.get(other) is not None for other in ("tree", "text")):
+                raise BarkupError('A line with "base64" can have neither "tree" nor "text".')
+            return self.service.recent.read(self._bytes(key or "base64"), format=format)
         form = self.either("tree", "text")
         value = self.fields[key or form]
-        format = self.field("format", str, "") or None
         if form == "tree":
             is_editors = isinstance(value, dict) and "children" not in value and "content" in value
             if not (is_editors or format):
@@ -109,6 +114,12 @@ class Request(NamedTuple):
         if not isinstance(value, str):
             raise BarkupError(f"A document's text must be a string, not {kind_of(value)}.")
         return self.service.recent.read(value, format=format)
+
+    def _bytes(self, key: str) -> bytes:
+        try:
+            return b64decode("".join(self.field(key, str).split()), validate=True)
+        except ValueError:
+            raise BarkupError(f"{quote(key)} must be the file's bytes in base64.") from None
 
     def base(self) -> Document | None:
         return None if self.fields.get("base") is None else self.document("base")
@@ -195,6 +206,8 @@ class Request(NamedTuple):
                 for number, group in enumerate(result.groups)
                 if group.outcome
             ]
+        if self.fields.get("base64") is not None:
+            answer.setdefault("base64", b64encode(saved.data).decode())
         if "text" in answer:
             recent.wrote(answer["text"], saved.document, self.fields.get("format") or None)
         elif "tree" in self.fields and all(node.id == node.saved_id for node in result.document):

@@ -87,7 +87,7 @@ def test_what_could_be_two_formats_is_not_guessed(text):
 @pytest.mark.parametrize(
     ("name", "text", "said"),
     [
-        ("a.md", b"PK\x03\x04....word/document.xml", "a Word file"),
+        ("a.md", b"PK\x03\x04....xl/workbook.xml", "an Excel file"),
         ("a.txt", b"\x89PNG\r\n", "a PNG image"),
         ("a.toml", b"a = 1\n" * 1000 + b"\0", "a binary file"),
         ("a.json", '{"type": "page", "id": "p", "children": [{"id": "t"}]}', 'needs a "type"'),

@@ -91,6 +91,7 @@ class Revert(Operation):
     hunks: list[object] | None = optional("array")
     digest: str | None = optional("string")
     encoding: str | None = optional("string")
+    file: Fields | None = optional("attributes")
 
     def edits_text(self, format: Format) -> bool:
         return self.version == TEXT_VERSION and format.is_edited_as_text
@@ -129,6 +130,9 @@ class Revert(Operation):
         # A new type touches the parent too, which the format must not tidy either.
         draft.verbatim |= {plan.node_id for plan in plans} | draft.touched - earlier
         draft.verbatim -= {plan.node_id for plan in plans if plan.keeps_source}
+        if self.file:
+            root = draft.subtree(document.root.id)
+            draft.file_note = draft.format.note_after_undo(self.file, document, root)
         return self.change(plans[0].node_id if plans else draft.original.root.id)
 
     def _planned(self, step: Any) -> _RevertStep:
