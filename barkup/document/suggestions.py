@@ -49,6 +49,10 @@ class Suggestions(ABC):
         """
         return None
 
+    def default_author(self, document: "Document") -> str | None:
+        """Name the author as whom an edit is tracked, if the file itself asks for tracking."""
+        return None
+
     def is_unseen(self, node: Node) -> bool:
         """Tell whether a child is no part of the accepted text. It stays where it is."""
         return any(mark.type == DELETION for mark in node.marks)

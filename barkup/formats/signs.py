@@ -143,7 +143,7 @@ _BINARY = re.compile(r"[\x00-\x08\x0e-\x1a]")
 
 
 def is_word(data: bytes, is_named_so: bool = False) -> bool:
-    """Tell a Word file by the names in its zip. An encrypted one is no zip, and names its cipher."""
+    """Tell a Word file by the names in its zip. An encrypted one is no zip, and says so."""
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         return "EncryptedPackage".encode("utf-16-le") in data
     if not data.startswith(b"PK\x03\x04"):

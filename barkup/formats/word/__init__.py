@@ -1,9 +1,10 @@
 """Word's `.docx` files.
 
-`archive` and `package` open the zip and its parts. `reader` and `inlines` make one tree of the parts
-that hold words, as it would stand with every revision accepted. Each node keeps its XML as its
-source, so `nodes` writes a part back unchanged. After a patch, `settle` gives new nodes their XML,
-and `review` objects to what Word would undo or run. `saving` writes only the parts that differ.
+`archive` and `package` open the zip and its parts. `reader` and `inlines` make one tree of the
+parts that hold words, as it would stand with every revision accepted. Each node keeps its XML as
+its source, so `nodes` writes a part back unchanged. After a patch, `settle` gives new nodes their
+XML, and `review` objects to what Word would undo or run. `saving` writes only the parts that
+differ. `tracking`, `revisions` and `comments` add tracked changes and comments.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -36,6 +37,7 @@ from barkup.formats.word.saving import earlier_file, restored_package, saved_arc
 from barkup.text.collector import collector_paused
 
 if TYPE_CHECKING:
+    from barkup.document.suggestions import Suggestions
     from barkup.grammar.grammar import Grammar
     from barkup.patch.draft import Draft
     from barkup.patch.policy import Policy
@@ -55,6 +57,7 @@ class Word(MarkedFormat):
     name = "word"
     is_binary = True
     numbers_in_order = True
+    has_comments = True
 
     marks = (*FORMATTING, "comment", *REVISIONS)
     marks_elements = True
@@ -160,6 +163,11 @@ class Word(MarkedFormat):
             raise Refusal("protected-file", message, hint=hint)
         RunTidier(self, draft).place_marks()
         settle(draft)
+
+    def suggestions(self) -> "Suggestions":
+        from barkup.formats.word.tracking import Revisions
+
+        return Revisions()
 
     def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation]:
         from barkup.formats.word.review import review

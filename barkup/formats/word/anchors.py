@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from barkup.document.issues import Refusal
 from barkup.document.nodes import TEXT, Node, text_of, walk
+from barkup.document.suggestions import not_trackable
 from barkup.formats.word.edit import Edit
 from barkup.formats.word.elements import (
     ATTRIBUTES,
@@ -97,7 +98,7 @@ def _leave(edit: Edit, old_id: str, xml: str) -> None:
     lineage = list(original.lineage(old_id))
     block, holder = next(
         (block, holder)
-        for block, holder in zip(lineage, lineage[1:], strict=False)
+        for block, holder in pairwise(lineage)
         if holder.id in draft and holder.type not in PARAGRAPHS | INLINE
     )
     place = original.order(holder).ordinals[block.id]
@@ -212,21 +213,24 @@ def settle_notes(edit: Edit) -> None:
                 message = f"The text would still refer to the {kind} {label}."
                 hint = f"Remove its marker in the text, and the {kind} goes too."
                 raise Refusal("broken-link", message, node_id=aside.id, hint=hint)
+            elif draft.signature.author and not is_orphan:
+                raise not_trackable("Word does not track the removal of a comment.", aside.id)
             if kind == "comment":
                 gone.add(label)
-                _forget_thread(edit, aside)
+                if not draft.signature.author:
+                    _forget_thread(edit, aside)
     if gone:
         _remove_comment_anchors(edit, gone)
 
 
-def _thread_id(comment: Node) -> str | None:
+def thread_id_of(comment: Node) -> str | None:
     """Give the id of a comment's last paragraph, by which its thread and its replies know it."""
     last = shell_of(comment.children[-1]).start if comment.children else ""
     return attributes_of(last).get(PARAGRAPH_ID)
 
 
 def _keep_thread(edit: Edit, old: Node) -> None:
-    if (thread_id := _thread_id(old)) is None:
+    if (thread_id := thread_id_of(old)) is None:
         return
     blocks = edit.draft.subtree(old.id).children
     for block in blocks:
@@ -238,7 +242,7 @@ def _keep_thread(edit: Edit, old: Node) -> None:
 
 def _forget_thread(edit: Edit, comment: Node) -> None:
     entry = re.compile(
-        rf'<\w+:comment(?:Ex|Id)\s[^>]*?:paraId="{re.escape(str(_thread_id(comment)))}"[^>]*/>'
+        rf'<\w+:comment(?:Ex|Id)\s[^>]*?:paraId="{re.escape(str(thread_id_of(comment)))}"[^>]*/>'
     )
     for kind in ("commentsExtended", "commentsIds"):
         name = edit.package.part(kind)

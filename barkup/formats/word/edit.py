@@ -82,6 +82,7 @@ class Edit:
 
     @cached_property
     def _ids(self) -> Iterator[int]:
-        texts = map(write, self.original.root.children)
+        parts = self.draft.subtree(self.original.root.id).children
+        texts = [*map(write, parts), *self.package.written.values()]
         used = (int(n) for text in texts for n in re.findall(r""" w:id=["'](\d{1,9})["']""", text))
         return count(max(used, default=0) + 1)

@@ -161,6 +161,8 @@ class InlineReader:
         self, kind: str, shell: Shell, inner: str, depth: int, /, **attributes: object
     ) -> Node:
         nodes, rest = self.read(inner, deeper(depth))
+        if _is_all_deleted(nodes):
+            return hidden(kind, Shell(shell.start + shell.properties + inner + shell.end))
         return new_element(kind, shell._replace(end=rest + shell.end), nodes, **attributes)
 
     def _link(self, element: Element, depth: int) -> Node:
@@ -240,10 +242,15 @@ def deeper(depth: int) -> int:
     return depth + 1
 
 
-def opaque(element: Element, source: Run | Shell) -> Node:
+def opaque(element: Element, source: Run | Shell, type_name: str = "object") -> Node:
     """Make the empty element that stands for XML that is not understood, with any words in it."""
     words = words_in(without(element.inner, "mc:Fallback", "w:rt"), "w:t")
-    return new_element("object", source, kind=element.name.rpartition(":")[2], alt=words)
+    return new_element(type_name, source, kind=element.name.rpartition(":")[2], alt=words)
+
+
+def _is_all_deleted(nodes: Sequence[Node]) -> bool:
+    kinds = {node.type for node in nodes}
+    return DELETED in kinds and kinds <= {DELETED, HIDDEN}
 
 
 def _own_shell(element: Element) -> tuple[Shell, str]:

@@ -16,6 +16,7 @@ from barkup.formats.word.elements import (
     ATTRIBUTES,
     RUN_PROPERTIES,
     child,
+    descendants,
     element_at,
     tag,
     value,
@@ -51,7 +52,7 @@ class LineWriter:
     def __init__(self, edit: Edit, examples: dict[str, Node]) -> None:
         """`examples` has, for a new paragraph, an old one whose words its own take after."""
         self._edit, self._examples = edit, examples
-        self._spare_ids = Counter(found for _, found in _REVISION_ID.findall(edit.old_xml()))
+        self._ids = RevisionIds(edit, edit.old_xml())
 
     def rewrite(self, paragraph_id: str) -> None:
         draft = self._edit.draft
@@ -60,23 +61,53 @@ class LineWriter:
             wanted.children
         )
         shell = opened(wanted.source) if content else wanted.source
-        wanted = wanted._replace(children=tuple(content), source=shell._replace(lead=""))
-        xml = write(wanted)
-        if paragraph_id not in draft.verbatim:
-            xml = _REVISION_ID.sub(self._with_own_id, xml)
-        blocks, rest = self._edit.reader(paragraph_id).blocks(xml)
-        if len(blocks) != 1 or rest or text_of(blocks[0]) != text_of(wanted):
-            raise _misread(wanted)
-        read = _with_ids(blocks[0], wanted)
-        _check_comments(read, wanted, self._edit.original.find(paragraph_id))
-        draft.replace(
-            read._replace(source=read.source._replace(lead=shell.lead + read.source.lead))
+        wanted = wanted._replace(children=tuple(content), source=shell)
+        xml = write(wanted._replace(source=shell._replace(lead="")))
+        is_verbatim = paragraph_id in draft.verbatim
+        read_back(
+            self._edit, wanted, shell.lead + (xml if is_verbatim else self._ids.assigned(xml))
         )
 
+
+class RevisionIds:
+    """Gives an id to each new revision, and to the second half of one that has been cut."""
+
+    def __init__(self, edit: Edit, old_xml: str) -> None:
+        """`old_xml` is what is being replaced. Each id in it may be used as often as it was."""
+        self._edit = edit
+        self._spare = Counter(found for _, found in _REVISION_ID.findall(old_xml))
+
+    def assigned(self, xml: str) -> str:
+        return _REVISION_ID.sub(self._with_own_id, xml)
+
     def _with_own_id(self, found: re.Match[str]) -> str:
-        """Give a new id to a new revision, and to the second half of one that has been cut."""
-        self._spare_ids[found[2]] -= 1
-        return found[0] if self._spare_ids[found[2]] >= 0 else found[1] + self._edit.fresh_id()
+        self._spare[found[2]] -= 1
+        return found[0] if self._spare[found[2]] >= 0 else found[1] + self._edit.fresh_id()
+
+
+def read_back(edit: Edit, wanted: Node, xml: str) -> None:
+    """Replace a paragraph by what its XML, which begins with its lead, reads as."""
+    lead = wanted.source.lead
+    blocks, rest = edit.reader(wanted.id).blocks(xml[len(lead) :])
+    if len(blocks) != 1 or rest or text_of(blocks[0]) != text_of(wanted):
+        raise _misread(wanted)
+    read = _with_ids(blocks[0], wanted)
+    if wanted.id not in edit.draft.verbatim:
+        _check_comments(read, wanted, edit.original.find(wanted.id))
+    edit.draft.replace(read._replace(source=read.source._replace(lead=lead + read.source.lead)))
+
+
+def with_copies(shape: Node, old: Node) -> str:
+    """Give the end of a shape's XML, in which the copy of each edited text box is edited too."""
+    xml: str = shape.source.content
+    copies = list(descendants(xml, "w:txbxContent"))
+    for box, old_box, (start, copy) in reversed(
+        list(zip(shape.children, old.children, copies, strict=False))
+    ):
+        if box != old_box:
+            inner = "".join(map(write, box.children)) + box.source.end.rpartition("</")[0]
+            xml = xml[:start] + copy.holding(inner) + xml[start + len(copy.xml) :]
+    return xml
 
 
 def _misread(node: Node) -> Refusal:
@@ -117,7 +148,10 @@ def _check_comments(read: Node, wanted: Node, old: Node | None) -> None:
         return {mark.attribute("label") for mark in marks if mark.type == "comment"}
 
     has_same_words = old is not None and text_of(old) == text_of(wanted)
-    if None in labels(wanted) or (has_same_words and labels(read) != labels(wanted)):
+    is_untagged = old is not None and (labels(old) & labels(read)) - labels(wanted)
+    if None in labels(wanted) or (
+        has_same_words and (is_untagged or labels(wanted) - labels(read))
+    ):
         message = "A comment cannot be added or removed by its tag in the text."
         hint = 'To remove a comment, remove its "aside".'
         raise Refusal(

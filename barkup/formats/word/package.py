@@ -111,9 +111,9 @@ class Package:
         if _STRICT_NAMESPACE in _root_tag(self.text(self.main)):
             return "is in the Strict Open XML format"
         lock = child(self.settings, "w:documentProtection")
-        if lock and lock.get("w:enforcement") in ("1", "true", "on"):
-            if (allowed := lock.get("w:edit") or "none") != "none":
-                return f"has its editing restricted to {quote(allowed)}"
+        allowed = lock.get("w:edit") if lock else None
+        if lock and lock.get("w:enforcement") in ("1", "true", "on") and allowed != "none":
+            return f"has its editing restricted to {quote(allowed or 'readOnly')}"
         password = child(self.settings, "w:writeProtection")
         if password and (password.get("w:hash") or password.get("w:hashValue")):
             return "needs a password to be modified"
@@ -207,5 +207,6 @@ def _with_usual_prefix(text: str) -> str:
         text = re.sub(r"<[^!?][^\s/>]*", rf'\g<0> xmlns:w="{MAIN_NAMESPACE}"', text, count=1)
     for prefix in set(declared) - {"", "w"}:
         name = re.compile(rf"(?<=[</\s]){re.escape(prefix)}:(?=[\w.-]+(?:\s*=|[\s/>]))")
-        text = re.sub(r"<[^>]*>", lambda found, name=name: name.sub("w:", found[0]), text)  # type: ignore[misc]
+        pieces = re.split(r"(<[^>]*>)", text)
+        text = "".join([name.sub("w:", each) if each[:1] == "<" else each for each in pieces])
     return text

@@ -13,6 +13,7 @@ from barkup.formats.word.elements import (
     child,
     children,
     element_at,
+    value,
     valued,
     whole_number,
     without,
@@ -63,7 +64,7 @@ class ParagraphStyler:
 
     def _styled(self, node: Node, siblings: Sequence[Node], place: int) -> Node:
         old, shell = self._edit.original.find(node.id), shell_of(node)
-        if node.id in self._edit.draft.copies or old is None or node.source is None:
+        if node.id in self._edit.draft.copies or node.source is None:
             shell = Shell("<w:p>", _inheritable(shell.properties), "</w:p>")
         properties, style = shell.properties, node.attribute("style")
         is_restyled = style is not None and (old is None or style != old.attribute("style"))
@@ -172,6 +173,8 @@ class ParagraphStyler:
         root, parts = element_at(text), children(text)
         assert root is not None, "The part is well formed."
         ids = [each.get("w:abstractNumId") or each.get("w:numId") for each in parts]
+        # A paragraph may name a list that is not defined, and must not come to be in this one.
+        ids += [value(shell_of(n).properties, "w:numPr", "w:numId") for n in self._edit.original]
         list_id = str(max(map(whole_number, ids), default=0) + 1)
         levels = "".join([_new_level(depth, is_bullet) for depth in range(LEVELS)])
         definition = f'<w:abstractNum w:abstractNumId="{list_id}">{levels}</w:abstractNum>'

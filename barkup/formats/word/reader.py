@@ -49,25 +49,25 @@ _PROPERTIES = frozenset(
 
 def read_tree(package: Package) -> Node:
     """Read the body, and then the headers, footers, notes and comments."""
-    parts = [_body(package)]
+    parts = [_body(package, package.text(package.main))]
     names = {name: kind for kind in _PART_KINDS for name in package.related(kind)}
     names.pop(package.main, None)
     for name, kind in names.items():
-        if part := read_part(package, name, kind):
+        if part := read_part(package, name, kind, package.text(name)):
             parts.append(part)
     return Node("", "document", children=tuple(parts))
 
 
-def read_part(package: Package, name: str, kind: str) -> Node | None:
-    text = package.text(name)
+def read_part(package: Package, name: str, kind: str, text: str) -> Node | None:
+    if kind == "body":
+        return _body(package, text)
     if (root := element_at(text)) is None:
         return None
     shell = Shell(root.start, "", root.end + text[len(root.xml) :])
     return PartReader(package, name).part(kind, shell, root.inner)
 
 
-def _body(package: Package) -> Node:
-    text = package.text(package.main)
+def _body(package: Package, text: str) -> Node:
     root = element_at(text)
     if root is None or root.name != "w:document":
         message = f"This is no Word document: its main part is {quote(package.main)}."
@@ -141,7 +141,10 @@ class PartReader:
                     is_gone
                     and not joined
                     and not _shows(content)
-                    and _has_block_after(elements, place)
+                    and (
+                        _has_block_after(elements, place)
+                        or (nodes and nodes[-1].type in PARAGRAPHS)
+                    )
                 ):
                     unseen.append(element.xml)
                     continue
@@ -193,7 +196,7 @@ class PartReader:
             return self._aside(element, depth)
         if name in _PROPERTIES or MARKERS.fullmatch(name):
             return None
-        return opaque(element, Shell(element.xml))
+        return opaque(element, Shell(element.xml), "block")
 
     def _aside(self, element: Element, depth: int) -> Node | None:
         if element.get("w:type") not in (None, "normal"):
@@ -201,9 +204,14 @@ class PartReader:
         label, shell = element.get("w:id"), Shell(element.start, "", element.end)
         parent = self.threads.get(label or "") if element.name == "w:comment" else None
         author = element.get("w:author")
-        return self._holder(
+        aside = self._holder(
             "aside", shell, element.inner, depth, label=label, author=author, reply_to=parent
         )
+        is_deleted = all(
+            is_mark_deleted(shell_of(each).properties) and not _shows(each.children)
+            for each in aside.children
+        )
+        return None if is_deleted and aside.children and element.name != "w:comment" else aside
 
     def _box(self, element: Element, depth: int) -> Node:
         outer, self._counter = self._counter, self._in_boxes
@@ -282,5 +290,5 @@ def _next_block(elements: Sequence[Element], place: int) -> str | None:
 
 
 def _has_block_after(elements: Sequence[Element], place: int) -> bool:
-    """Tell whether a paragraph can go. The last one in a cell or in the body has to stay."""
+    """Tell whether a paragraph is not the last block of its cell or part."""
     return _next_block(elements, place) not in (None, "w:sectPr")

@@ -34,7 +34,7 @@ _CHOICES = re.compile(r"<(?:w:(?:dropDownList|date|picture)|w14:checkbox)[\s/>]"
 def review(outcome: Outcome, *, allow_scripts: bool) -> Iterator[Violation]:
     yield from _read_only_words(outcome)
     yield from _broken_fields(outcome)
-    if outcome.verbatim:
+    if any(each.op in ("revert", "restore", "rewrite") for each in outcome.changes):
         yield from _malformed_parts(outcome)
     if not allow_scripts:
         yield from scripts.added(outcome, _hazards)

@@ -75,6 +75,7 @@ def _writable(package: Package, parts: Sequence[Node]) -> set[str]:
     names = [str(part.attribute("part")) for part in parts]
     names += [*map(relationships_of, names), CONTENT_TYPES]
     for kind in (
+        "styles",
         "numbering",
         "comments",
         "commentsExtended",

@@ -8,8 +8,8 @@ from barkup.document.issues import Refusal
 from barkup.document.nodes import TEXT, Node, text_of, walk
 from barkup.formats.word import anchors
 from barkup.formats.word.edit import Edit
-from barkup.formats.word.elements import descendants, without
-from barkup.formats.word.lines import LineWriter, filled_in
+from barkup.formats.word.elements import without
+from barkup.formats.word.lines import LineWriter, filled_in, read_back, with_copies
 from barkup.formats.word.nodes import (
     BLOCK_HOLDERS,
     INLINE,
@@ -30,13 +30,13 @@ from barkup.text.wording import listing, quote
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
-_BLOCKS = PARAGRAPHS | {"table", "div", "object"}
+_BLOCKS = PARAGRAPHS | {"table", "div", "block"}
 _CONTENT = {
     **dict.fromkeys(BLOCK_HOLDERS, _BLOCKS),
     **dict.fromkeys(PARAGRAPHS | WRAPPERS, INLINE),
-    **dict.fromkeys(("footnotes", "endnotes", "comments", "shape"), frozenset({"aside", "object"})),
-    "table": frozenset({"tr", "div", "object"}),
-    "tr": frozenset({"td", "div", "object"}),
+    **dict.fromkeys(("footnotes", "endnotes", "comments", "shape"), frozenset({"aside", "block"})),
+    "table": frozenset({"tr", "div", "block"}),
+    "tr": frozenset({"td", "div", "block"}),
 }
 """For each type of element, the types that it may hold. A `div` holds what its parent does."""
 _MADE = PARAGRAPHS | {"table", "tr", "td", "a", "field", "page-break"}
@@ -53,11 +53,12 @@ def settle(draft: "Draft") -> None:
     edit = Edit(draft)
     for node_id in edit.touched():
         _check_element(edit, draft.subtree(node_id))
-    is_undo = draft.touched <= draft.verbatim | draft.removed
-    if not is_undo:
-        _settle_blocks(edit)
+    if draft.touched <= draft.verbatim | draft.removed:
+        # An undo or a tracked edit has brought its own XML.
+        for paragraph_id in edit.paragraphs():
+            read_back(edit, paragraph := draft.subtree(paragraph_id), write(paragraph))
     else:
-        _rewrite_lines(edit, {})
+        _settle_blocks(edit)
     _renumber(edit)
 
 
@@ -78,14 +79,10 @@ def _settle_blocks(edit: Edit) -> None:
     anchors.keep_section_breaks(edit)
     anchors.keep_ranges_whole(edit)
     anchors.settle_notes(edit)
-    _rewrite_lines(edit, styler.examples)
-    _settle_surroundings(edit)
-
-
-def _rewrite_lines(edit: Edit, examples: dict[str, Node]) -> None:
-    writer = LineWriter(edit, examples)
+    writer = LineWriter(edit, styler.examples)
     for paragraph_id in edit.paragraphs():
         writer.rewrite(paragraph_id)
+    _settle_surroundings(edit)
 
 
 def _check_element(edit: Edit, node: Node) -> None:
@@ -93,11 +90,7 @@ def _check_element(edit: Edit, node: Node) -> None:
     draft, old = edit.draft, edit.original.find(node.id)
     kind = quote(node.type)
     if node.id == edit.original.root.id:
-        if old and [node.type, node.attributes, *(n.id for n in node.children)] != [
-            old.type,
-            old.attributes,
-            *(n.id for n in old.children),
-        ]:
+        if old and _frame(node) != _frame(old):
             message = "The body, headers and other parts cannot be added, removed or moved."
             raise Refusal(
                 "root-target", message, node_id=node.id, hint='Edit what is inside "body".'
@@ -108,7 +101,10 @@ def _check_element(edit: Edit, node: Node) -> None:
     )
     is_new = old is None and (node.source is None or node.id in draft.copies)
     if is_retyped or (is_new and node.type not in _MADE):
-        hint = f"A new element is one of {listing(sorted(_MADE))}. To keep an old one, leave its tag where it is, or move it by its id."
+        hint = (
+            f"A new element is one of {listing(sorted(_MADE))}. "
+            "To keep an old one, leave its tag where it is, or move it by its id."
+        )
         message = f"A new {kind} cannot be made in a Word file."
         raise Refusal("unknown-type", message, code="unknown-type", node_id=node.id, hint=hint)
     settable = _ATTRIBUTES.get(node.type, ("code",) if is_new and node.type == "field" else ())
@@ -126,21 +122,27 @@ def _check_element(edit: Edit, node: Node) -> None:
     _check_children(edit, node, old)
 
 
+def _frame(root: Node) -> object:
+    """Give what must not change about the root. The first comment brings its part along."""
+    return root.type, root.attributes, [n.id for n in root.children if n.type != "comments"]
+
+
+def _holder_type(edit: Edit, node_id: str) -> str:
+    """Give a node's type, or for a content control that of the element whose content it holds."""
+    types = (edit.draft.node(each).type for each in edit.draft.lineage(node_id))
+    return next(each for each in types if each != "div")
+
+
 def _check_children(edit: Edit, node: Node, old: Node | None) -> None:
-    draft, kind = edit.draft, quote(node.type)
-    holder = next(n.type for n in map(draft.node, draft.lineage(node.id)) if n.type != "div")
+    kind, holder = quote(node.type), _holder_type(edit, node.id)
     had = {each.id for each in old.children} if old else set()
-    for each in node.children:
+    for each in () if _is_cell_of_words(node) else node.children:
         if not each.id and holder not in PARAGRAPHS | WRAPPERS:
-            if node.type != "td" or any(n.type in _BLOCKS for n in node.children):
-                message = f"{kind} cannot hold words directly."
-                raise Refusal(
-                    "unexpected-text", message, node_id=node.id, hint='Put them in a "p".'
-                )
-        elif each.id and each.id not in had and each.type not in _CONTENT.get(holder, ()):
-            if node.type != "td" or each.type not in INLINE:
-                message = f"In a Word file, {kind} cannot hold {quote(each.type)}."
-                raise Refusal("invalid-child", message, code="invalid-child", node_id=node.id)
+            message = f"{kind} cannot hold words directly."
+            raise Refusal("unexpected-text", message, node_id=node.id, hint='Put them in a "p".')
+        if each.id and each.id not in had and each.type not in _CONTENT.get(holder, ()):
+            message = f"In a Word file, {kind} cannot hold {quote(each.type)}."
+            raise Refusal("invalid-child", message, code="invalid-child", node_id=node.id)
         if each.id in edit.moved and each.id in edit.original:
             *_, part, _ = edit.original.lineage(each.id)
             if part.id != edit.part_id(each.id):
@@ -160,20 +162,26 @@ def _check_children(edit: Edit, node: Node, old: Node | None) -> None:
         )
 
 
+def _is_cell_of_words(node: Node) -> bool:
+    """Tell whether a cell was given words, which are yet to be put in a paragraph."""
+    is_line = all(each.type == TEXT or each.type in INLINE for each in node.children)
+    return node.type == "td" and bool(node.children) and is_line
+
+
 def _settle_element(edit: Edit, node: Node) -> None:
     """Give a holder of blocks the paragraphs that Word needs, and make a copy nobody's revision."""
     draft = edit.draft
     if node.id in draft.copies and node.type in PARAGRAPHS | WRAPPERS:
         shown = [each for each in node.children if each.id or each.type == TEXT]
         draft.set_children(node.id, list(map(_unsigned, shown)))
-    if node.type not in BLOCK_HOLDERS | {"div"} or node.id in draft.verbatim:
+    if _holder_type(edit, node.id) not in BLOCK_HOLDERS or node.id in draft.verbatim:
         return
-    if node.type == "td" and node.children and not any(n.type in _BLOCKS for n in node.children):
+    if _is_cell_of_words(node):
         draft.set_children(node.id, [Node(draft.mint("p"), "p", children=node.children)])
         return
     old = edit.original.find(node.id)
     neighbours = set(pairwise([*(each.id for each in old.children), None])) if old else set()
-    if not node.children and node.type != "div":
+    if not node.children:
         draft.insert(Node(draft.mint("p"), "p"), Placement("parentId", node.id))
     for block, following in pairwise([*node.children, None]):
         if block is None or (block.id, following and following.id) in neighbours:
@@ -226,7 +234,7 @@ def _settle_surroundings(edit: Edit) -> None:
                 )
             draft.update(
                 draft.node(node_id)._replace(
-                    source=node.source._replace(content=_with_copies(node, old))
+                    source=node.source._replace(content=with_copies(node, old))
                 )
             )
         elif "<w:showingPlcHdr" in node.source.properties and text_of(node) != text_of(old):
@@ -238,17 +246,12 @@ def _settle_surroundings(edit: Edit) -> None:
                 draft.set_children(each.id, list(map(filled_in, each.children)))
 
 
-def _with_copies(shape: Node, old: Node) -> str:
-    """Give the end of a shape's XML, in which the copy of each edited text box is edited too."""
-    xml: str = shape.source.content
-    copies = list(descendants(xml, "w:txbxContent"))
-    for box, old_box, (start, copy) in reversed(
-        list(zip(shape.children, old.children, copies, strict=False))
-    ):
-        if box != old_box:
-            inner = "".join(map(write, box.children)) + box.source.end.rpartition("</")[0]
-            xml = xml[:start] + copy.holding(inner) + xml[start + len(copy.xml) :]
-    return xml
+def _may_renumber(old: Node | None, new: Node) -> bool:
+    """Tell whether a change to one node may change which paragraphs are counted, or how."""
+    if old is None or new.type not in PARAGRAPHS:
+        return new.type not in INLINE
+    has_boxes = any(each.type == "shape" for each in old.children)
+    return has_boxes or old.source.properties != new.source.properties
 
 
 def _renumber(edit: Edit) -> None:
@@ -258,15 +261,10 @@ def _renumber(edit: Edit) -> None:
     for old, new in edit.versions():
         if new is None or new.id == edit.original.root.id:
             continue
-        is_alike = old and new.type in PARAGRAPHS and old.source.properties == new.source.properties
-        if old and is_alike and old.attribute("n") != new.attribute("n"):
-            restated = new
-        elif (
-            not is_alike
-            and new.type not in INLINE
-            or any(n.type == "shape" for n in (old.children if old else ()))
-        ):
+        if _may_renumber(old, new):
             parts.add(edit.part_id(new.id))
+        elif old and old.attribute("n") != new.attribute("n"):
+            restated = new
     if restated and not parts and restated.id not in draft.verbatim:
         message = 'The number "n" is printed by Word, and follows from the order of the paragraphs.'
         hint = 'Move the paragraph, or change its "level".'

@@ -10,9 +10,9 @@ from barkup.formats.word.elements import Element, child, children, is_on, value,
 LEVELS = 9
 """How many levels a list has."""
 _ROMAN = {
-    **{"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40},
-    **{"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1},
-}
+    "M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40,
+    "X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1,
+}  # fmt: skip
 _LARGEST_SPELLED = 4000
 _ALPHABETS = {
     "lowerLetter": "abcdefghijklmnopqrstuvwxyz",
@@ -24,10 +24,11 @@ _SYMBOLS = {
     "decimalEnclosedCircle": "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳",
     "decimalEnclosedCircleChinese": "①②③④⑤⑥⑦⑧⑨⑩",
     "ideographTraditional": "甲乙丙丁戊己庚辛壬癸",
-    "aiueoFullWidth": "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワヲン",
+    "aiueoFullWidth": "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホ",
     "ganada": "가나다라마바사아자차카타파하",
     "hebrew1": "אבגדהוזחטי",
 }
+_HAN_DIGITS = ("", *"一二三四五六七八九")
 _CARDINALS = (
     "One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve Thirteen Fourteen Fifteen "
     "Sixteen Seventeen Eighteen Nineteen Twenty"
@@ -241,12 +242,8 @@ def spelled(count: int, format: str) -> str:
         format.startswith(("chineseCounting", "japaneseCounting", "taiwaneseCounting"))
         and count < 100
     ):
-        tens, ones = ("〇一二三四五六七八九"[digit] for digit in divmod(count, 10))
-        return (
-            f"{tens}十{ones}".removeprefix("〇十")
-            .removeprefix("一" if count > 9 else "")
-            .rstrip("〇")
-        )
+        tens, ones = (_HAN_DIGITS[digit] for digit in divmod(count, 10))
+        return ones if count < 10 else f"{tens}十{ones}".removeprefix("一")
     return str(count)
 
 

@@ -105,7 +105,7 @@ def _width(table: Node) -> int:
 
 
 def _settle_cells(edit: Edit, table_id: str) -> None:
-    """Write each cell's spans. One that is merged with nothing, as its row has gone, starts anew."""
+    """Write each cell's spans. A merge whose first row has gone starts at the next."""
     draft = edit.draft
     above: dict[int, Node] = {}
     for row in parts_of(draft.subtree(table_id), "tr"):

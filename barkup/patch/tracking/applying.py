@@ -40,6 +40,10 @@ def apply_among_suggestions(
 ) -> Result:
     """Apply a patch so that it is tracked if the policy says so, and others' suggestions stay."""
     storage = document.format.suggestions()
+    is_stored = any(isinstance(each, Revert | Restore | Rewrite) for each in operations)
+    if storage and policy.track is None and not is_stored:
+        author = storage.default_author(document)
+        policy = replace(policy, track=author) if author else policy
     if policy.track is not None and not all(isinstance(each, Revert) for each in operations):
         if storage is None:
             message = f"The {document.format.name} format has no tracked changes."
@@ -123,6 +127,8 @@ def _laid_over(
     if not storage.reads_as_accepted and storage.are_in(edit.after.root):
         message = "The edit writes a suggestion of its own."
         raise not_trackable(message, hint="Write the text as it should read in the end.")
+    if storage.reads_as_accepted:
+        draft.file_note = edit.after.note  # The edit may have defined a list or a link there.
     root = Weaver(storage, draft, edit, tracks=policy.track is not None).root()
     guards = Policy(within=policy.within, locked=policy.locked)
     is_checked = guards == _for_reading(guards, document, edit.before)

@@ -22,7 +22,8 @@ NAMESPACES = (
 )
 BY_BOB = 'w:author="Bob" w:date="2024-01-01T00:00:00Z"'
 STYLES = (
-    '<w:style w:type="paragraph" w:default="1" w:styleId="Normal"><w:name w:val="Normal"/></w:style>'
+    '<w:style w:type="paragraph" w:default="1" w:styleId="Normal">'
+    '<w:name w:val="Normal"/></w:style>'
     '<w:style w:type="paragraph" w:styleId="Kop1"><w:name w:val="heading 1"/>'
     '<w:pPr><w:outlineLvl w:val="0"/></w:pPr></w:style>'
     '<w:style w:type="paragraph" w:styleId="Quote"><w:name w:val="Quote"/></w:style>'
@@ -139,7 +140,7 @@ def docx(*blocks, **parts):
             "[Content_Types].xml": f'<Types xmlns="{package}/content-types">'
             f'<Default Extension="rels" ContentType="{rels}"/>{types}</Types>',
             "_rels/.rels": related(main),
-            "word/document.xml": f'<?xml version="1.0"?>\n<w:document {NAMESPACES}>{body}</w:document>',
+            "word/document.xml": f"<w:document {NAMESPACES}>{body}</w:document>",
             "word/_rels/document.xml.rels": related(links),
             **files,
         }
@@ -149,6 +150,7 @@ def docx(*blocks, **parts):
 def sample():
     """Build a file that has something of everything."""
     start, end = bookmark()
+    note = p("<w:r><w:footnoteRef/></w:r>", "It is short.")
     return docx(
         p("Terms", properties='<w:pStyle w:val="Kop1"/>'),
         item("Payment"),
@@ -163,7 +165,7 @@ def sample():
         p("The first section ends.", properties="<w:sectPr/>"),
         p("Signed by both parties."),
         header=p("Draft contract"),
-        footnotes=f'<w:footnote w:id="1">{p("<w:r><w:footnoteRef/></w:r>", "It is short.")}</w:footnote>',
+        footnotes=f'<w:footnote w:id="1">{note}</w:footnote>',
         comments=f'<w:comment w:id="0" {BY_BOB}>{p("Are they right?")}</w:comment>',
     )
 

@@ -181,7 +181,8 @@ def test_a_section_break_goes_to_the_second_half():
 
 
 def test_both_copies_of_a_text_box_change():
-    box = f"<w:pict><v:shape><v:textbox><w:txbxContent>{p('In a box')}</w:txbxContent></v:textbox></v:shape></w:pict>"
+    content = f"<w:txbxContent>{p('In a box')}</w:txbxContent>"
+    box = f"<w:pict><v:shape><v:textbox>{content}</v:textbox></v:shape></w:pict>"
     both = f'<mc:Choice Requires="v">{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback>'
     data = docx(p(f"<w:r><mc:AlternateContent>{both}</mc:AlternateContent></w:r>"))
     assert body(data).count("In a box") == 1
@@ -209,7 +210,7 @@ BEGIN, END = (f'<w:r><w:fldChar w:fldCharType="{step}"/></w:r>' for step in ("be
         (control('<w:dataBinding w:xpath="/a"/>'), replace("Name", "Ada"), "read-only"),
         (DATA, replace(">1</field>", ">2</field>"), "read-only"),
         (docx(p(BEGIN, "one"), p("two", END)), remove("text=two"), "foreign-syntax"),
-        (DATA, replace("Signed", "<blink>Signed</blink>"), "unknown-type"),
+        (DATA, replace("Signed", "<blink>Signed</blink>"), "invalid-child"),
         (DATA, replace("Signed", "Signed<img>"), "unknown-type"),
         (DATA, replace("Signed", "Sig\x0bned"), "bad-character"),
         (DATA, replace("<p>Signed", '<p color="red">Signed'), "unknown-attribute"),

@@ -42,7 +42,8 @@ def test_the_view_has_every_part():
             "</ol>",
             "<p>The <strong>Supplier</strong> delivers the goods.</p>",
             "<p>Notice is twelve long days.</p>",
-            '<p>See <field code="PAGE">1</field> and <comment label="0">these words</comment> too.</p>',
+            '<p>See <field code="PAGE">1</field> and '
+            '<comment label="0">these words</comment> too.</p>',
             "<table>",
             "<tr><td>Item</td><td>Price</td></tr>",
             "<tr><td>Tea</td><td>4</td></tr>",
@@ -54,7 +55,7 @@ def test_the_view_has_every_part():
             "</body>",
             "<header>\n<p>Draft contract</p>\n</header>",
             '<footnotes>\n<aside label="1">It is short.</aside>\n</footnotes>',
-            '<comments>\n<aside label="0" author="Bob">Are they right?</aside>\n</comments>',
+            '<comments>\n<aside label="0" author="Bob">Are they right?</aside>\n</comments>\n',
         ]
     )
     assert barkup.dump_bytes(barkup.loads(sample())) == sample()
@@ -136,7 +137,7 @@ def test_deleted_paragraphs_and_marks_read_as_accepted():
 def test_what_is_not_understood_survives():
     strange = '<x:odd xmlns:x="urn:x" a=">"><!-- </x:odd> --><x:odd/></x:odd>'
     data = docx(strange, "\n  <!-- note -->\n", p("a ", strange, f"<w:r>{strange}</w:r>", " b"))
-    assert body(data) == '<object kind="odd"/>\n<p>a <object kind="odd"/><object kind="odd"/> b</p>'
+    assert body(data) == '<block kind="odd"/>\n<p>a <object kind="odd"/><object kind="odd"/> b</p>'
     assert xml(edited(data, replace(" b<", " c<"))).count(strange) == 3
 
 
@@ -149,7 +150,7 @@ def test_another_prefix_and_encoding_read_the_same():
 
 
 def lying_about_size(data):
-    place = data.index(b"PK\x01\x02") + 24
+    place = data.rindex(b"word/document.xml") - 22
     return data[:place] + struct.pack("<L", 10) + data[place + 4 :]
 
 
