@@ -48,7 +48,9 @@ def check(changes: bytes) -> None:
     result = document.apply([{"op": "replace", "old": "one", "new": "two"}])
     saved = barkup.loads(barkup.dump_bytes(result.document), format="word")
     for name, entry in document.note.archive.entries.items():
-        assert name == "word/document.xml" or saved.note.archive.entries[name].record == entry.record
+        assert (
+            name == "word/document.xml" or saved.note.archive.entries[name].record == entry.record
+        )
     assert barkup.dump_bytes(saved.apply(result.inverse).document) == data
 
 
