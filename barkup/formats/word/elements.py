@@ -84,13 +84,22 @@ def children(xml: str) -> list[Element]:
     return split(element.inner)[0] if element else []
 
 
+def _by_name(xml: str) -> Mapping[str, Element]:
+    return {each.name: each for each in reversed(children(xml))}
+
+
+_LONGEST_REMEMBERED = 4000
+_remembered = lru_cache(maxsize=512)(_by_name)
+"""Styles and properties are short, and each is asked about many times."""
+
+
 def child(xml: str, *path: str) -> Element | None:
     """Follow a path of names down from the first element in some XML."""
     found = None
     for name in path:
         if f"<{name}" not in xml:
             return None
-        found = next((each for each in children(xml) if each.name == name), None)
+        found = (_remembered if len(xml) < _LONGEST_REMEMBERED else _by_name)(xml).get(name)
         xml = found.xml if found else ""
     return found
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
+from barkup.document.issues import Refusal
 from barkup.document.suggestions import Decision, not_trackable
 from barkup.formats.word.elements import (
     ATTRIBUTES,
@@ -161,7 +162,10 @@ def decided(xml: str, decision: Decision) -> str:
             ranges.add(key)
         return "" if key in ranges else found[0]
 
-    return _Decider(decision).content(_REVISED_RANGE.sub(range_end, xml))
+    try:
+        return _Decider(decision).content(_REVISED_RANGE.sub(range_end, xml))
+    except RecursionError:
+        raise Refusal("too-deep", "A revision lies too deep in the file's XML.") from None
 
 
 class _Decider:

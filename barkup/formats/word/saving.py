@@ -12,6 +12,7 @@ from barkup.document.issues import DocumentError
 from barkup.document.nodes import Node
 from barkup.document.syntax import bad_source
 from barkup.formats.word.archive import Archive, entry_key, read_archive
+from barkup.formats.word.elements import element_at
 from barkup.formats.word.nodes import write
 from barkup.formats.word.package import CONTENT_TYPES, Package, relationships_of
 
@@ -19,6 +20,9 @@ from barkup.formats.word.package import CONTENT_TYPES, Package, relationships_of
 def saved_archive(root: Node, package: Package) -> Archive:
     """Give the file's archive, in which only the parts that differ are written anew."""
     texts = {str(part.attribute("part")): write(part) for part in root.children}
+    comments = package.part("comments")
+    if comments and comments not in texts and (emptied := element_at(package.text(comments))):
+        texts[comments] = emptied.holding("")  # The file's first comment has been undone.
     changed = {name: text for name, text in texts.items() if text != package.text(name)}
     contents = {
         name: package.encoded(name, text) for name, text in (package.written | changed).items()

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from barkup.document.issues import Refusal
-from barkup.document.nodes import TEXT, Node, text_of, walk
+from barkup.document.nodes import TEXT, Node, same_fields, text_of, walk
 from barkup.formats.word import anchors
 from barkup.formats.word.edit import Edit
 from barkup.formats.word.elements import without
@@ -90,7 +90,7 @@ def _check_element(edit: Edit, node: Node) -> None:
     draft, old = edit.draft, edit.original.find(node.id)
     kind = quote(node.type)
     if node.id == edit.original.root.id:
-        if old and _frame(node) != _frame(old):
+        if old and not _keeps_its_parts(node, old, node.id in draft.verbatim):
             message = "The body, headers and other parts cannot be added, removed or moved."
             raise Refusal(
                 "root-target", message, node_id=node.id, hint='Edit what is inside "body".'
@@ -122,9 +122,13 @@ def _check_element(edit: Edit, node: Node) -> None:
     _check_children(edit, node, old)
 
 
-def _frame(root: Node) -> object:
-    """Give what must not change about the root. The first comment brings its part along."""
-    return root.type, root.attributes, [n.id for n in root.children if n.type != "comments"]
+def _keeps_its_parts(root: Node, old: Node, is_undo: bool) -> bool:
+    """Tell whether the root is as it was, but for the part that a first comment brings along."""
+    fewer, more = (root, old) if is_undo and len(root.children) < len(old.children) else (old, root)
+    count = len(fewer.children)
+    is_same = [n.id for n in fewer.children] == [n.id for n in more.children[:count]]
+    extra = [each.type for each in more.children[count:]]
+    return same_fields(root, old) and is_same and extra in ([], ["comments"])
 
 
 def _holder_type(edit: Edit, node_id: str) -> str:

@@ -96,7 +96,9 @@ class Weaver:
         """Weave blocks, in a format where a split or a merge changes only a paragraph's end."""
         woven: list[Node] = []
         for old, new in with_splits_joined(list(cut(olds, news, lambda node: node.id))):
-            if is_split(old, new) or is_split(new, old):
+            if len(old) == len(new) == 1 and old[0] is new[0]:
+                woven += old
+            elif is_split(old, new) or is_split(new, old):
                 content = self._content(self._in_one_line(old), self._in_one_line(new), old[-1])
                 woven += self._storage.paragraphs(content, old[-1], new[-1], self._draft)
             else:
