@@ -9,6 +9,8 @@ from barkup.text.wording import clip
 
 TEXT = "#text"
 ENTITY = "#entity"
+HIDDEN = "#hidden"
+"""The type of a run that nobody is shown, such as the start of a bookmark in Word."""
 
 NO_ATTRIBUTES: dict[str, Any] = FrozenDict()
 

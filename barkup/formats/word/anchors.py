@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from barkup.document.issues import Refusal
-from barkup.document.nodes import TEXT, Node, text_of, walk
+from barkup.document.nodes import HIDDEN, TEXT, Node, text_of, walk
 from barkup.document.suggestions import not_trackable
 from barkup.formats.word.edit import Edit
 from barkup.formats.word.elements import (
@@ -18,7 +18,6 @@ from barkup.formats.word.elements import (
 )
 from barkup.formats.word.inlines import field_step, marker_id
 from barkup.formats.word.nodes import (
-    HIDDEN,
     INLINE,
     PARAGRAPHS,
     WRAPPERS,

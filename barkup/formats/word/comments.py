@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import count
 
 from barkup.document.issues import Refusal
-from barkup.document.nodes import TEXT, Node, text_of, walk
+from barkup.document.nodes import HIDDEN, TEXT, Node, text_of, walk
 from barkup.document.suggestions import not_trackable
 from barkup.formats.word.anchors import PARAGRAPH_ID, thread_id_of
 from barkup.formats.word.edit import Edit
 from barkup.formats.word.elements import tag, with_attribute
 from barkup.formats.word.inlines import hidden, marker_id, new_element
-from barkup.formats.word.nodes import HIDDEN, PARAGRAPHS, Run, Shell, opened, shell_of, write
-from barkup.formats.word.package import DECLARATION, MAIN_NAMESPACE
+from barkup.formats.word.nodes import PARAGRAPHS, Run, Shell, opened, shell_of, write
+from barkup.formats.word.package import DECLARATION, NO_COMMENTS
 from barkup.formats.word.reader import read_part
 from barkup.patch.draft import Placement
 from barkup.patch.inline.wrapping import wrap_words
@@ -20,7 +20,6 @@ from barkup.patch.inline.wrapping import wrap_words
 DEFAULT_AUTHOR = "barkup"
 """The name on a comment or a revision whose author was not given."""
 _W14 = "http://schemas.microsoft.com/office/word/2010/wordml"
-_NO_COMMENTS = f'{DECLARATION}<w:comments xmlns:w="{MAIN_NAMESPACE}"></w:comments>'
 _NO_THREADS = f'{DECLARATION}<w15:commentsEx xmlns:w15="http://schemas.microsoft.com/office/word/2012/wordml"/>'
 _THREAD_RELATIONSHIPS = "http://schemas.microsoft.com/office/2011/relationships"
 
@@ -107,8 +106,8 @@ def _comments_part(edit: Edit) -> str:
         if part.type == "comments":
             return part.id
     if edit.package.part("comments") is None:
-        edit.package = edit.package.with_part("comments", _NO_COMMENTS)
-    new = read_part(edit.package, edit.package.part("comments") or "", "comments", _NO_COMMENTS)
+        edit.package = edit.package.with_part("comments", NO_COMMENTS)
+    new = read_part(edit.package, edit.package.part("comments") or "", "comments", NO_COMMENTS)
     assert new is not None, "The text has a root."
     draft.insert(
         new._replace(id=(part_id := draft.mint("comments"))), Placement("parentId", root_id)

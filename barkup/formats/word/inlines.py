@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from barkup import limits
 from barkup.document.issues import unreadable
-from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
+from barkup.document.nodes import HIDDEN, NO_ATTRIBUTES, TEXT, Node
 from barkup.formats.word.elements import (
     Element,
     attributes_of,
@@ -20,7 +20,6 @@ from barkup.formats.word.formatting import CHARACTERS, marks_of
 from barkup.formats.word.nodes import (
     DELETED,
     FORMATTING,
-    HIDDEN,
     WRAPPERS,
     Run,
     Shell,

@@ -28,8 +28,6 @@ INLINE = WRAPPERS | {
 FORMATTING = ("strong", "em", "u", "s", "sub", "sup", "hidden")
 REVISIONS = ("insertion", "deletion")
 
-HIDDEN = "#hidden"
-"""The type of a run that no view shows, such as the start of a bookmark."""
 DELETED = "#deleted"
 """The type of a tracked deletion. Its source is all of its XML, and its text the deleted words."""
 JOINT = "#joint"

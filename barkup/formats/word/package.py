@@ -21,6 +21,7 @@ from barkup.text.wording import quote
 MAIN_NAMESPACE = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 DECLARATION = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
+NO_COMMENTS = f'{DECLARATION}<w:comments xmlns:w="{MAIN_NAMESPACE}"></w:comments>'
 CONTENT_TYPES = "[Content_Types].xml"
 _STRICT_NAMESPACE = "http://purl.oclc.org/ooxml/wordprocessingml/main"
 _NO_RELATIONSHIPS = (

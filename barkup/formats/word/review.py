@@ -22,6 +22,7 @@ from barkup.formats.word.nodes import (
 )
 from barkup.formats.xml.syntax import syntax_error
 from barkup.patch.losses.writing import words_in as words_of
+from barkup.text.wording import quote
 
 _ACTIVE_FIELD = re.compile(
     r"(?i)\b(?:DDE(?:AUTO)?|INCLUDE(?:TEXT|PICTURE)?|IMPORT|LINK|MACROBUTTON|DATABASE)\b.*"
@@ -41,8 +42,9 @@ def review(outcome: Outcome, *, allow_scripts: bool) -> Iterator[Violation]:
 
 
 def changed_parts(outcome: Outcome) -> list[Node]:
-    pairs = zip(outcome.before.root.children, outcome.after.root.children, strict=False)
-    return [new for old, new in pairs if old is not new]
+    return [
+        part for part in outcome.after.root.children if outcome.before.find(part.id) is not part
+    ]
 
 
 def _read_only_words(outcome: Outcome) -> Iterator[Violation]:
@@ -100,13 +102,18 @@ def _broken_fields(outcome: Outcome) -> Iterator[Violation]:
     if all(_is_balanced(own_xml(node)) for node in nodes if node):
         return
     for part in changed_parts(outcome):
-        if not _is_balanced(write(part)) and _is_balanced(write(outcome.before.node(part.id))):
+        old = outcome.before.find(part.id)
+        if not _is_balanced(write(part)) and (old is None or _is_balanced(write(old))):
             issue = half_a_field(part.id).issue
             yield Violation(issue.code, "foreign-syntax", issue.message, part.id, None, issue.hint)
 
 
 def _malformed_parts(outcome: Outcome) -> Iterator[Violation]:
     """Check the XML that an inverse or a diff has brought along."""
+    package = outcome.after.note
+    for part in outcome.after.root.children[1:]:
+        if part.attribute("part") not in package.related(part.type):
+            yield misread(part.id, f"The file has no such part as this {quote(part.type)}.")
     for part in changed_parts(outcome):
         if syntax_error(write(part)):
             yield misread(part.id, "The stored XML in this patch is not well formed.")

@@ -4,6 +4,7 @@ No two compressors give the same bytes. So the inverse of an edit carries, as th
 the entries that the edit replaced. The other entries it only names.
 """
 
+import posixpath
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
 
@@ -88,4 +89,7 @@ def _writable(package: Package, parts: Sequence[Node]) -> set[str]:
         "endnotes",
     ):
         names += package.related(kind)
+    # An edit may have added these, and the inverse of its undo then adds them again.
+    folder = posixpath.dirname(package.main)
+    names += [f"{folder}/{kind}.xml" for kind in ("numbering", "comments", "commentsExtended")]
     return set(map(entry_key, names))

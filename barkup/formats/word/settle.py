@@ -21,6 +21,7 @@ from barkup.formats.word.nodes import (
     shell_of,
     write,
 )
+from barkup.formats.word.package import NO_COMMENTS
 from barkup.formats.word.paragraphs import ParagraphStyler
 from barkup.formats.word.reader import is_mark_deleted, numbers
 from barkup.formats.word.tables import settle_table
@@ -53,6 +54,10 @@ def settle(draft: "Draft") -> None:
     edit = Edit(draft)
     for node_id in edit.touched():
         _check_element(edit, draft.subtree(node_id))
+    if "comments" in _part_types(edit) and edit.package.part("comments") is None:
+        edit.package = edit.package.with_part(
+            "comments", NO_COMMENTS
+        )  # A diff or a redo brings it.
     if draft.touched <= draft.verbatim | draft.removed:
         # An undo or a tracked edit has brought its own XML.
         for paragraph_id in edit.paragraphs():
@@ -60,6 +65,10 @@ def settle(draft: "Draft") -> None:
     else:
         _settle_blocks(edit)
     _renumber(edit)
+
+
+def _part_types(edit: Edit) -> set[str]:
+    return {part.type for part in edit.draft.subtree(edit.original.root.id).children}
 
 
 def _settle_blocks(edit: Edit) -> None:

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from barkup.document.document import Document
-from barkup.document.nodes import TEXT, Node, text_of
+from barkup.document.nodes import HIDDEN, TEXT, Node, text_of
 from barkup.document.suggestions import INSERTION, Decision, Suggestions, not_trackable
 from barkup.formats.readback import with_neighbours
 from barkup.formats.word.anchors import settle_notes, thread_id_of
@@ -27,7 +27,6 @@ from barkup.formats.word.formatting import untracked, write_words
 from barkup.formats.word.inlines import field_step, hidden, marker_id
 from barkup.formats.word.lines import RevisionIds, with_copies
 from barkup.formats.word.nodes import (
-    HIDDEN,
     INLINE,
     JOINT,
     PARAGRAPHS,

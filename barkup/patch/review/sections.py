@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.effects import Moved, Outcome
-from barkup.document.nodes import ENTITY, TEXT, Node, content_of, label, own_text, text_of
+from barkup.document.nodes import ENTITY, HIDDEN, TEXT, Node, content_of, label, own_text, text_of
 from barkup.notation.tags import shown_value, written
 from barkup.patch.inline.passage import is_inline
 from barkup.text.jsontext import write_json
@@ -47,7 +47,7 @@ def words(text: str) -> list[Unit]:
 def inline_units(children: Iterable[Node]) -> Iterator[Unit]:
     """Yield the units of some children. Formatting becomes tags, so a change to it shows too."""
     marks: list[TagPair] = []
-    for child in children:
+    for child in (each for each in children if each.type != HIDDEN):
         wanted = [tags(mark) for mark in child.marks]
         shared = shared_start(*([mark.start.text for mark in side] for side in (marks, wanted)))
         yield from (mark.end for mark in reversed(marks[shared:]))

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from barkup.document.document import Document
 from barkup.document.nodes import Node, text_of, walk
 from barkup.formats.registry import dumps
 from barkup.notation.tags import escape
+from barkup.patch.quoting.view import quotable
 from barkup.seeding.everyday.customs import ADDRESS_KEYS, LINKS, STYLES
 from barkup.seeding.everyday.page import Formatted, Offer, Page, plain_runs, said
 from barkup.seeding.growing import words
@@ -129,7 +131,7 @@ def rename(page: Page) -> Iterator[Offer]:
     nodes = page.passages or list(page.document)
     texts = [said(text_of(node)) for node in page.passages] or list(_strings(page, nodes))
     names = dict.fromkeys(name for text in texts for name in _NAME.findall(text))
-    file = said(dumps(page.document)).casefold()
+    file = said(_written(page.document)).casefold()
     addresses = " ".join(_addresses(page)).casefold()
     for name in page.dice.shuffled(names)[:_MOST_TRIED]:
         mentions = sum(len(re.findall(rf"\b{name}\b", text)) for text in texts)
@@ -148,7 +150,10 @@ def rename(page: Page) -> Iterator[Offer]:
         focus = [node for node in nodes if name in said(text_of(node)) + str(node.attributes)]
         # A line may wrap inside the name, where a strict patch would pass it by.
         result = page.document.apply([edit])
-        if result.ok and said(dumps(result.document)).casefold().count(name.casefold()) == hidden:
+        if (
+            result.ok
+            and said(_written(result.document)).casefold().count(name.casefold()) == hidden
+        ):
             yield Offer(request, [edit], focus)
 
 
@@ -202,3 +207,8 @@ def _addresses(page: Page) -> Iterator[str]:
     for node in walk(page.document.root):
         for each in (node, *(mark for run in node.children for mark in run.marks)):
             yield from (str(each.attributes.get(key, "")) for key in (*ADDRESS_KEYS, "src"))
+
+
+def _written(document: Document) -> str:
+    """Give a file's text, or its view if it is not text."""
+    return quotable(document).text if document.format.is_binary else dumps(document)

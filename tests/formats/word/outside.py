@@ -2,7 +2,9 @@
 
 import re
 import subprocess
-from collections import Counter
+import tempfile
+from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -61,15 +63,17 @@ def random_operation(document, rng):
     )
 
 
-def audit(data, path):
+@cache
+def audit(data):
     validator = pytest.importorskip("openxml_audit").OpenXmlValidator(max_errors=0)
-    path.write_bytes(data)
-    return Counter(error.description for error in validator.validate(path).errors)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder) / "a.docx").write_bytes(data)
+        return {error.description for error in validator.validate(path).errors}
 
 
-def new_errors(before, after, path):
+def new_errors(before, after):
     # A new paragraph takes a neighbour's properties, and so repeats any fault in those.
-    return audit(after, path).keys() - audit(before, path).keys()
+    return audit(after) - audit(before)
 
 
 def by_pandoc(data, changes="accept"):

@@ -249,3 +249,28 @@ def test_a_diff_turns_one_file_into_the_other():
     saved = edited(DATA, replace("thirty", "<em>sixty</em>"), remove("text=by bank"))
     old, new = barkup.loads(DATA), barkup.loads(saved)
     assert view(barkup.dump_bytes(old.apply(barkup.diff(old, new)).document)) == view(saved)
+
+
+def test_an_undo_can_be_undone():
+    data = docx(p("Pay now."), numbering=None)
+    comment = {"op": "comment", "find": "now", "text": "Why?"}
+    result = barkup.loads(data).apply(
+        [comment, replace("</p>\n</body>", "</p><ul><li>a</li></ul></body>")]
+    )
+    saved = checked(data, result)
+    assert checked(saved, barkup.loads(saved).apply(result.inverse)) == data
+
+
+def test_a_stored_session_undoes_to_the_same_bytes():
+    reply = "<<<<<<< SEARCH\nthirty\n=======\nsixty\n>>>>>>> REPLACE"
+    session = barkup.Session(barkup.loads(DATA), lambda messages: reply)
+    assert session.edit("Double the period in clause 1.1.").status == "applied"
+    restored = barkup.Session.from_dict(json.loads(json.dumps(session.to_dict())))
+    assert "sixty" in body(barkup.dump_bytes(restored.document))
+    assert barkup.dump_bytes(restored.undo()) == DATA
+
+
+def test_a_description_leaves_out_what_is_hidden():
+    described = barkup.loads(DATA).apply([replace("The <strong>", "A <strong>")]).describe()
+    assert "Supplier" in described
+    assert "bookmark" not in described

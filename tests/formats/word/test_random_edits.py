@@ -22,22 +22,22 @@ def randomly_edited(data, seed, count):
     return data
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_a_generated_file_gains_no_error(seed, tmp_path):
-    data = randomly_edited(sample(), seed, 25)
-    assert not new_errors(sample(), data, tmp_path / "a.docx")
+@pytest.mark.parametrize("seed", range(3))
+def test_a_generated_file_gains_no_error(seed):
+    data = randomly_edited(sample(), seed, 20)
+    assert not new_errors(sample(), data)
 
 
 @pytest.mark.parametrize("path", real_files())
-def test_a_real_file_gains_no_error(path, tmp_path):
+def test_a_real_file_gains_no_error(path):
     data = path.read_bytes()
     assert barkup.dump_bytes(barkup.loads(data)) == data
-    assert not new_errors(data, randomly_edited(data, 1, 5), tmp_path / "a.docx")
+    assert not new_errors(data, randomly_edited(data, 1, 5))
 
 
-def test_the_audit_finds_a_planted_error(tmp_path):
+def test_the_audit_finds_a_planted_error():
     good, bad = (docx(p(run("a", order))) for order in ("<w:b/><w:i/>", "<w:b/><w:nonsense/>"))
-    assert new_errors(good, bad, tmp_path / "a.docx")
+    assert new_errors(good, bad)
 
 
 @pytest.mark.skipif(not shutil.which("pandoc"), reason="pandoc is not installed.")

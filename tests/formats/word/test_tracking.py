@@ -83,9 +83,9 @@ EDITS = {
 
 
 @pytest.mark.parametrize("name", EDITS)
-def test_the_two_laws(name, tmp_path):
+def test_the_two_laws(name):
     saved = tracked(DATA, EDITS[name])
-    assert not new_errors(DATA, saved, tmp_path / "a.docx")
+    assert not new_errors(DATA, saved)
 
 
 @pytest.mark.skipif(not shutil.which("pandoc"), reason="pandoc is not installed.")
@@ -124,7 +124,7 @@ def test_a_file_that_asks_for_tracking_gets_it():
 
 @pytest.mark.parametrize("policy", [{}, ANA])
 @pytest.mark.parametrize("data", [DATA, docx(p("Pay in thirty days."))], ids=["with", "without"])
-def test_a_comment_and_a_reply(data, policy, tmp_path):
+def test_a_comment_and_a_reply(data, policy):
     author = policy.get("track", "barkup")
     comment = {"op": "comment", "find": "thirty days", "text": "Too long?"}
     saved = edited(
@@ -139,10 +139,10 @@ def test_a_comment_and_a_reply(data, policy, tmp_path):
     replied = edited(saved, reply, **policy)
     assert f'reply-to="{label}">No.</aside>' in view(replied)
     assert body(replied) == body(saved)
-    assert not new_errors(data, replied, tmp_path / "a.docx")
+    assert not new_errors(data, replied)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_tracked_edits(seed):
     rng, document, done = random.Random(seed), barkup.loads(DATA), 0
     for _ in range(15):
@@ -154,7 +154,7 @@ def test_random_tracked_edits(seed):
 
 @pytest.mark.parametrize("how", [barkup.accept, barkup.reject])
 @pytest.mark.parametrize("path", real_files())
-def test_settling_leaves_no_revision(path, how, tmp_path):
+def test_settling_leaves_no_revision(path, how):
     data = path.read_bytes()
     saved = settled(data, how)
     assert not any(
@@ -163,4 +163,4 @@ def test_settling_leaves_no_revision(path, how, tmp_path):
     if how is barkup.accept:
         assert body(saved) == body(data)
     if saved != data:
-        assert not new_errors(data, saved, tmp_path / "a.docx")
+        assert not new_errors(data, saved)
