@@ -51,6 +51,8 @@ def blocks_guide(document: Document, length: int) -> str:
     parts = [_BLOCKS]
     if length >= _LARGE and not format.takes_only_quotes:
         parts.append(_LARGE_PARTS.format(**(_IN_DATA if format.has_any_key else _IN_PROSE)))
+    if format.is_binary and format.guide:
+        parts.append(format.guide)  # Such a file has no text of its own that a model would know.
     storage = format.suggestions()
     if format.has_comments or (storage and storage.has_comments(document)):
         parts.append(_COMMENTS)

@@ -67,6 +67,7 @@ class LineWriter:
         read_back(
             self._edit, wanted, shell.lead + (xml if is_verbatim else self._ids.assigned(xml))
         )
+        _check_comments(draft.subtree(paragraph_id), wanted, draft.original.find(paragraph_id))
 
 
 class RevisionIds:
@@ -92,8 +93,6 @@ def read_back(edit: Edit, wanted: Node, xml: str) -> None:
     if len(blocks) != 1 or rest or text_of(blocks[0]) != text_of(wanted):
         raise _misread(wanted)
     read = _with_ids(blocks[0], wanted)
-    if wanted.id not in edit.draft.verbatim:
-        _check_comments(read, wanted, edit.original.find(wanted.id))
     edit.draft.replace(read._replace(source=read.source._replace(lead=lead + read.source.lead)))
 
 

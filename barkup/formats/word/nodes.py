@@ -126,8 +126,9 @@ def write_inline(nodes: Sequence[Node]) -> str:
                 written += map(write, node.children)
             written.append(source.content)
             run = source
-        elif source:
-            written += [source.start, source.properties, write_inline(node.children), source.end]
+        else:
+            start, properties, end, _ = shell_of(node)
+            written += [start, properties, write_inline(node.children), end]
     return "".join([*written, run.end if run else "", revision.end if revision else ""])
 
 

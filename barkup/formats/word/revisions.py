@@ -30,7 +30,7 @@ ANY_REVISION = re.compile(
 )
 _CONTAINERS = frozenset(
     {"w:tbl", "w:tc", "w:sdt", "w:sdtContent", "w:customXml", "w:smartTag", "w:dir", "w:bdo"}
-    | {"w:hyperlink", "w:fldSimple", "w:ins", "w:moveTo", "w:footnote", "w:endnote"}
+    | {"w:hyperlink", "w:fldSimple", "w:footnote", "w:endnote"}
 )
 _GONE_WHEN_EMPTY = (
     "w:hyperlink",
@@ -85,6 +85,10 @@ class Reviser:
             own = own if children(own) else '<w:trPr><w:gridBefore w:val="0"/></w:trPr>'
             own = ROW_PROPERTIES.with_children(own, {name: tag(name, self._signed)})
             return element.holding(first + own + self.marked(cells, name) + rest)
+        if element.name in INSERTED:
+            # Some validators take only one deletion in an insertion.
+            parts, rest = split(self.marked(element.inner, name))
+            return "".join([element.holding(each.xml) for each in parts]) + rest
         if element.name in _CONTAINERS:
             return element.holding(self.marked(element.inner, name))
         is_inert = element.name in REMOVED or re.search("(?:Pr|PrEx|Grid|Data)$", element.name)
@@ -92,10 +96,10 @@ class Reviser:
             return element.xml
         raise not_trackable(f"Word cannot track a change to {element.name} here.")
 
-    def with_mark(self, properties: str, name: str | None) -> str:
+    def with_mark(self, properties: str, name: str) -> str:
         """Give a paragraph's properties with its end marked by `w:ins` or `w:del`."""
-        if name is None:
-            return properties
+        if child(properties, "w:rPr", name):
+            return properties  # Someone else has made this revision already.
         if name == "w:del" and "<w:sectPr" in properties:
             raise not_trackable("This paragraph ends a section, so its removal cannot be tracked.")
         old = child(properties, "w:rPr")

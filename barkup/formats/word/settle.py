@@ -14,6 +14,7 @@ from barkup.formats.word.nodes import (
     BLOCK_HOLDERS,
     INLINE,
     PARAGRAPHS,
+    PARTS,
     REVISIONS,
     WRAPPERS,
     opened,
@@ -116,6 +117,8 @@ def _check_element(edit: Edit, node: Node) -> None:
         )
         message = f"A new {kind} cannot be made in a Word file."
         raise Refusal("unknown-type", message, code="unknown-type", node_id=node.id, hint=hint)
+    if node.id in draft.verbatim and node.source is not None and node.type not in PARTS:
+        return  # It is as a file had it.
     settable = _ATTRIBUTES.get(node.type, ("code",) if is_new and node.type == "field" else ())
     before = old.attributes if old else {}
     for key in (before | node.attributes) if old or is_new else ():

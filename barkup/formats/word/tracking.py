@@ -34,6 +34,7 @@ from barkup.formats.word.nodes import (
     Run,
     Shell,
     opened,
+    revision_of,
     shell_of,
     write,
     write_inline,
@@ -83,6 +84,9 @@ class Revisions(Suggestions):
         name = _INSERTED if mark.type == INSERTION else _REMOVED
         if "comments" in (node.type, holder.type):
             return [node]  # A comment is no revision, and stays until its words have gone for good.
+        is_block = node.type == JOINT or (node.id and node.type not in INLINE)
+        if is_block and any(each.type == "comments" for each in draft.original.lineage(holder.id)):
+            raise not_trackable("A comment's paragraphs cannot be added or removed with tracking.")
         if node.type == "td":
             raise not_trackable("Adding or removing a column cannot be tracked.", holder.id)
         if node.type == JOINT:
@@ -95,8 +99,9 @@ class Revisions(Suggestions):
         content = self._as_new_content(node, draft) if name == _INSERTED else _spelled(node)
         if node.type == TEXT or node.type in INLINE:
             xml = reviser.marked(write_inline([content._replace(marks=())]), name)
-            # What someone else has inserted keeps their mark, around the deletion.
-            return [hidden(name, Shell(xml))._replace(marks=content.marks)]
+            # What someone else has inserted keeps their revision, around the deletion.
+            outer = revision_of(content) or Shell("")
+            return [hidden(name, Shell(outer.start + xml + outer.end))]
         if name == _INSERTED:
             self._inserted[node.id] = node
         shell = shell_of(content)

@@ -9,6 +9,7 @@ import barkup
 from tests.formats.word.files import (
     NUMBERING,
     body,
+    bookmark,
     checked,
     deleted,
     docx,
@@ -274,3 +275,10 @@ def test_a_description_leaves_out_what_is_hidden():
     described = barkup.loads(DATA).apply([replace("The <strong>", "A <strong>")]).describe()
     assert "Supplier" in described
     assert "bookmark" not in described
+
+
+def test_a_new_link_around_the_end_of_a_bookmark():
+    start, end = bookmark()
+    data = docx(p(start, "one", end, " two"))
+    link = {"op": "wrap-text", "id": "text=one", "find": "one two", "type": "a"}
+    assert xml(edited(data, link | {"attributes": {"href": "#here"}})).count("bookmarkEnd") == 1

@@ -58,7 +58,8 @@ def test_words_are_replaced_whole():
 
 def test_a_change_inside_someone_elses_insertion():
     saved = xml(tracked(DATA, replace("twelve long", "twelve short")))
-    assert re.search(r'"Bob"[^>]*><w:r><w:t[^>]*>twelve </w:t></w:r><w:del [^>]*"Ana"', saved)
+    assert re.search(r'"Bob"[^>]*><w:r><w:t[^>]*>twelve </w:t></w:r></w:ins>', saved)
+    assert re.search(r'<w:ins [^>]*"Bob"[^>]*><w:del [^>]*"Ana"', saved)
     assert deleted("ten") in saved
 
 
