@@ -331,6 +331,7 @@ A_TO_B = written_block("a", "b")
         (written_block("d", "", "drops"), "a\n\nc \n"),
         (written_block("a", "Title\n====="), "Title\n=====\n\nc d\n"),
         (f"{A_TO_B}\n<<<<<<< SEA", "cut-off"),
+        ('<<<<<<< SEARCH\na\n=======\n</think>[{"op":"remove","id":"text=c d"}]', "cut-off"),
         (A_TO_B.replace("=======\n", ""), "bad-block"),
         (A_TO_B.replace("b\n", "b\n=======\n"), "bad-block"),
         (f"{A_TO_B}\nc\n=======\nx\n>>>>>>> REPLACE", "bad-block"),

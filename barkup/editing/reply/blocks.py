@@ -67,7 +67,7 @@ def read_blocks(reply: str, is_in_document: Callable[[str], bool]) -> Iterator[B
         opening, dividers = marker if marker["opening"] else None, []
     if unfinished := opening or _CUT_OPENING.search(reply, max(0, len(reply) - 200)):
         fault = Refusal("cut-off", "The reply ends inside a block.", hint=_SHAPE)
-        yield Block(unfinished.start(), unfinished.end(), "", "", {}, fault)
+        yield Block(unfinished.start(), len(reply), "", "", {}, fault)
 
 
 def _block(
