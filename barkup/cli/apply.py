@@ -94,7 +94,7 @@ def apply(
     # Read before the lock is taken: a patch on a pipe may be slow to come.
     text = _read_patch(patch)
     with delivery.locked(), rejecting(doc, as_json=as_json):
-        document = inputs.read_document(doc, rules, format)
+        document = inputs.read_document_to_edit(doc, rules, format)
         _note_if_unchecked(document)
         seen = inputs.read_base(base, document)
         result = _applied(document, text, strict, policy, seen)
@@ -117,6 +117,10 @@ def _applied(
                 return Result((Issue("invalid-patch", "syntax-error", message),))
         else:
             if strict or _is_inverse(patch):
+                if _is_inverse(patch):
+                    from barkup.formats.broken import undone
+
+                    return undone(document, patch, policy, base)
                 return apply_patch(document, patch, policy, base)
     return apply_reply(document, text, policy=policy, base=base)
 

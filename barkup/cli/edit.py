@@ -23,7 +23,7 @@ from barkup.editing.session.proposal import FreshProposal, Proposal
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats import loads
-from barkup.formats.registry import read_named
+from barkup.formats.broken import read_to_edit
 from barkup.patch.result import Result
 from barkup.saving import check_writable, same_file, save
 from barkup.text.jsontext import write_json
@@ -190,7 +190,7 @@ def edit(
     policy = inputs.policy_from(context.params)
     with rejecting(doc, as_json=as_json):
         data = inputs.read_input(doc)
-        document = read_named(data, doc, inputs.grammar_named(grammar), format)
+        document = read_to_edit(data, doc, inputs.grammar_named(grammar), format)
         client = (
             None
             if model is None

@@ -75,22 +75,19 @@ class Syntax(ABC):
         """Whether a quoted edit changes the file's own text, as it does where `spans` are known."""
         return type(self).spans is not Syntax.spans
 
+    has_plain_sources = True
+    """Whether each `source` is a value of its own, and does not point into the file's text."""
+
     def file_encoding(self, document: "Document") -> Encoding:
-        """Give the encoding in which an edited text of the file is saved."""
+        """Give the encoding to save an edited text in: the `encoding` of the note, or UTF-8."""
         return getattr(document.note, "encoding", Encoding())
 
     def spelled(self, text: str, document: "Document") -> str:
         """Respell any character of new text that the file's encoding lacks, if the syntax can."""
-        respelled: str = getattr(document.note, "with_references", str)(text)
-        return respelled
+        return text
 
-    def after_renaming(self, document: "Document", earlier: "Document") -> None:
+    def after_renaming(self, document: "Document", earlier: "Document") -> None:  # noqa: B027
         """Update the `note` of a file that was read again, once its nodes have their old ids."""
-        if hasattr(document.note, "remember"):
-            document.note.remember(document)
-        elif hasattr(document.note, "from_value"):
-            document.note.nodes = document.index.nodes
-            document.note.from_value = getattr(earlier.note, "from_value", False)
 
     def to_dict(self, document: "Document") -> Any:
         """Give the JSON data that `Document.to_dict` returns."""

@@ -17,6 +17,7 @@ from barkup.patch.operations.base import Fields
 from barkup.patch.operations.parser import parse_patch
 from barkup.patch.payload import pack
 from barkup.patch.policy import Policy
+from barkup.patch.quoting.hunks import changes_between, quotes_for
 from barkup.patch.running import run
 from barkup.text.sequences import staying
 from barkup.text.values import BadValue, copy_value, new_value, same_value
@@ -37,6 +38,8 @@ def diff(old: Document, new: Document) -> Patch:
             f"The roots have different ids ({quote(old.root.id)} and {quote(new.root.id)}), "
             "and no patch replaces the root."
         )
+    if old.format.takes_only_quotes:
+        return _quoted_patch(old, new)
     target = aligned(old, new)
     if old.format.name != new.format.name:
         target = _with_sources_of(old, target)
@@ -51,6 +54,15 @@ def beyond_patches(old: Document, new: Document) -> list[str]:
     """Name the parts in which two files of one format differ, and that no patch can change."""
     theirs = new.format.envelope(new)
     return [part for part, ours in old.format.envelope(old).items() if theirs.get(part) != ours]
+
+
+def _quoted_patch(old: Document, new: Document) -> Patch:
+    """Quote the lines that differ, or the whole text if that is what the format would ask for."""
+    before, after = old.format.file_text(old), new.format.file_text(new)
+    patch = list(quotes_for(before, changes_between(before, after)))
+    if apply_patch(old, patch, _LENIENT).ok:
+        return patch
+    return [{"op": "replace", "old": before, "new": after}]
 
 
 def _short_patch(old: Document, target: Node) -> Patch | None:

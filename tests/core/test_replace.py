@@ -75,7 +75,10 @@ def test_an_accepted_edit_gives_the_spliced_text_and_is_undone(name):
         saved = barkup.loads(data, format=document.format)
         assert barkup.dumps(result.document) == spliced(text, [splice])
         assert first_difference(result.document.root, saved.root) is None
-        assert len({node.id for node in result.document}) == len(saved)
+        assert len({node.id for node in result.document}) == len(saved) == len(result.document)
+        for node in result.document:
+            assert result.document.node(node.id) is node
+            assert all(result.document.parent(n.id) is node for n in node.children if n.id)
         for version in result.document, saved:
             undone = version.apply(json.loads(json.dumps(result.inverse)), policy=ANYTHING)
             assert barkup.dump_bytes(undone.document) == barkup.dump_bytes(document), operation
@@ -157,6 +160,13 @@ PAGE = '<p>One <!-- x --> two.</p>\n<p class="a" title="b">Three.</p>\n'
         (YAML, "yaml", "  - name: b", "  - name: z\n    size: 0\n  - name: b"),
         (YAML, "yaml", "    size: 2", "    size: 2\n---\nkind: Job"),
         (YAML, "yaml", "db:", "database:"),
+        ("a: 1\nb: 2\n", "yaml", "1", "[1, 3]"),
+        ("a:\n  x: 1\nb: 2\n", "yaml", "  x: 1\n", ""),
+        ('{"a": [1], "b": 2}', "json-data", "[1]", "null"),
+        ("- a\n- b\n- c\n", "markdown", "- b", "  - b"),
+        ("- a\n- b\n- *c*\n", "markdown", "- b", "- b\n\n  More."),
+        ("- a\n- b\n\n  More.\n- *c*\n", "markdown", "\n\n  More.", ""),
+        ("<r><para>One two</para></r>", "xml", "<para>One two</para>", "<p>One two</p>"),
         (YAML, "yaml", "# ours", "# theirs"),
         (RECORDS, "json-data", '"b": 4', '"b": 4},\n  {"a": 5, "b": 6'),
         (PROSE, "markdown", " Two.", "\n\nTwo."),
@@ -187,6 +197,8 @@ def test_an_edit_may_restructure_what_it_quotes(text, format, old, new):
         (PROSE, "markdown", "Middle", "```\nMiddle", 7),
         (PROSE, "markdown", "Middle\n\n", "Middle\n\nNew\n", 7),
         (PROSE, "markdown", "[r]: /x\n", "", 7),
+        (PROSE, "markdown", "Three.", "Three.\n---", 3),
+        ("a: 1\nb: 2\n", "yaml", " 1\n", "\n  x: 1\n  ", 2),
         (PAGE, "html", "<p>", "<p><!-- ", 1),
         (PAGE, "html", "<p>", "<div><p>", 1),
     ],

@@ -153,3 +153,15 @@ def test_a_mended_file_is_held_to_json_the_grammar_and_the_script_guard():
     picture = opened("a.svg", '<svg xmlns="http://www.w3.org/2000/svg"><g></svg>')
     assert reasons(picture, replace("<g>", "<g/>")) == []
     assert reasons(picture, replace("<g>", '<g onload="go()"/>')) == ["not-checked"]
+
+
+def test_the_result_says_that_plain_text_was_not_checked():
+    assert "not checked" in opened("a.txt", "a").apply([replace("a", "b")]).notes[0]
+    assert not opened("a.toml", "a = 1").apply([replace("1", "2")]).notes
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.toml"])
+def test_a_diff_is_written_in_quotes(name):
+    old, new = PROJECT, PROJECT.replace("# short", "\n[other]") + "z = 1\n"
+    patch = barkup.diff(opened(name, old), opened(name, new))
+    assert barkup.dumps(opened(name, old).apply(patch).document) == new

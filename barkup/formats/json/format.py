@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 class JsonFormat(Format):
     """A format stored as JSON. A subclass turns JSON into nodes, and one node into JSON."""
 
+    has_plain_sources = False
     comments = False
     """Whether a file may have comments and trailing commas."""
 
@@ -86,6 +87,10 @@ class JsonFormat(Format):
         if location is None:
             return text + "\n"
         return location.file.text[: location.start] + text + location.file.text[location.end :]
+
+    def after_renaming(self, document: Document, earlier: Document) -> None:
+        document.note.nodes = document.index.nodes
+        document.note.from_value = earlier.note is not None and earlier.note.from_value
 
     def encode(self, document: Document) -> bytes:
         text = self.write(document)

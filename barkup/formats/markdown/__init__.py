@@ -91,6 +91,10 @@ class Markdown(Format):
             document.root
         )
 
+    def after_renaming(self, document: Document, earlier: Document) -> None:
+        if document.note.definers:
+            document.note.remember(document)
+
     def envelope(self, document: Document) -> dict[str, object]:
         return {"their byte order marks": document.note.encoding.mark}
 

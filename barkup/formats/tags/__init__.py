@@ -126,6 +126,10 @@ class TagFormat(Format):
         # A schema sees a patched document before `review` has refused what the encoding lacks.
         return encoding.encode(text, "xmlcharrefreplace")
 
+    def spelled(self, text: str, document: Document) -> str:
+        file: TagFile = document.note
+        return file.with_references(text)
+
     def envelope(self, document: Document) -> dict[str, object]:
         file: TagFile = document.note
         prolog, epilog = file.outside(document.root)

@@ -9,7 +9,7 @@ from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.format import Format
 from barkup.document.index import too_large
-from barkup.document.issues import Issue, Refusal, Violation, unreadable
+from barkup.document.issues import Issue, Violation, unreadable
 from barkup.document.nodes import TEXT, Node, text_of
 from barkup.document.syntax import Span
 from barkup.errors import BarkupError
@@ -18,7 +18,6 @@ from barkup.grammar.grammar import Grammar
 from barkup.text.encoding import Encoding, detect_encoding
 
 if TYPE_CHECKING:
-    from barkup.patch.draft import Draft
     from barkup.patch.policy import Policy
 
 FILE, PARAGRAPH = "file", "paragraph"
@@ -94,13 +93,6 @@ class PlainText(Format):
 
     def keeps_space(self, node: Node) -> bool:
         return True
-
-    def settle(self, draft: "Draft") -> None:
-        """Refuse every change to the nodes. A quoted edit of the text does not come this way."""
-        if draft.touched:
-            message = 'This file can be edited only with "replace".'
-            hint = 'Send {"op":"replace","old":"the text as it stands","new":"the new text"}.'
-            raise Refusal("foreign-syntax", message, hint=hint)
 
     def check(self, outcome: Outcome, policy: "Policy") -> Iterable[Violation | Issue]:
         grammar = outcome.after.grammar

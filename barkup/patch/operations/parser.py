@@ -69,6 +69,10 @@ def parse_patch(
                 raise Refusal("malformed-op", message)
             if operation is None or (from_model and not operation.summary):
                 raise _unknown_operation(item, offered(format, told))
+            if format.takes_only_quotes and operation.name not in ("replace", "revert"):
+                message = 'This file can be edited only with "replace".'
+                hint = 'Send {"op":"replace","old":"the text as it stands","new":"the new text"}.'
+                raise Refusal("foreign-syntax", message, hint=hint)
             if "path" in item and "id" not in item:
                 raise _unknown_operation(item, offered(format, told))
             operations.append(_parsed(item, operation))

@@ -74,6 +74,14 @@ class Side:
         """Tell whether a quote covers some of a node."""
         return bool(self.quoted.overlapping(self.spans[node.id]))
 
+    def may_change_type(self, node: Node) -> bool:
+        """Tell whether a node's opening is quoted, which is where its type is written."""
+        start, _ = span = self.spans[node.id]
+        if not (numbers := self.quoted.overlapping(span)):
+            return False
+        before = self.text[start : self.quoted.spans[numbers[0]].start]
+        return self.document.format.has_any_key or not any(map(str.isalnum, before))
+
     def has_quoted_ends(self, node: Node) -> bool:
         start, end = self.spans[node.id]
         return self.quoted.holds(start) and self.quoted.holds(end - 1)
@@ -110,11 +118,11 @@ class Pairs:
         return carried(start, changed), carried(end - 1, changed)
 
     def _place(self, edges: slice, typed: bool) -> Callable[[Node, Side], Hashable]:
-        """Make a key of one or both of a node's edges. Only a quoted node may change its type."""
+        """Make a key of one or both of a node's edges, with its type or without."""
 
         def key(node: Node, side: Side) -> Hashable:
             places = tuple(self._edges(node, side))[edges]
-            if None in places or not (typed or side.is_quoted(node)):
+            if None in places or not (typed or side.may_change_type(node)):
                 return None
             return places, node.type if typed else None
 

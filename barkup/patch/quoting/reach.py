@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from barkup.document.issues import Refusal
 from barkup.document.nodes import TEXT, Node, own_text, text_of
 from barkup.document.syntax import Span
+from barkup.patch.inline.passage import is_inline
 from barkup.patch.quoting.pairing import Pairs, Side
 from barkup.patch.quoting.splicing import line_at
 from barkup.text.wording import quote
@@ -48,14 +49,16 @@ def check_reach(pairs: Pairs) -> None:
         new_place = old.quoted.carried(place, new.quoted)
         assert new_place is not None, "The places to check lie outside the quotes."
         olds, news = old.chain(Span(place, place + 1)), new.chain(Span(new_place, new_place + 1))
-        if cause := _changed_owner(_met(olds, old), _met(news, new), pairs):
+        olds = _without_new_key(_met(olds, old), place, old, pairs.new_of)
+        news = _without_new_key(_met(news, new), new_place, new, pairs.old_of)
+        if cause := _changed_owner(olds, news, pairs):
             raise Overreach(old, place, cause)
     for node in old.opened.values():
         twin = pairs.new_of.get(node.id)
         is_passage = node is not old.document.root and own_text(node).strip()
         if twin is None or not is_passage or old.is_quoted(node):
             continue
-        if text_of(node).split() != text_of(twin).split():
+        if _passage(node, old) != _passage(twin, new):
             raise Overreach(old, old.spans[node.id].start, "new words would join that passage")
     _check_words(old, new)
 
@@ -63,6 +66,26 @@ def check_reach(pairs: Pairs) -> None:
 def _met(chain: list[Node], side: Side) -> list[Node]:
     """Cut a chain at the first node that was not opened, whose inside is compared elsewhere."""
     return chain[: 1 + sum(node.id in side.opened for node in chain)]
+
+
+def _without_new_key(
+    chain: list[Node], place: int, side: Side, twins: dict[str, Node]
+) -> list[Node]:
+    """Leave out a member whose key is at a place, if on the other side that key has a scalar.
+
+    A scalar is an attribute and no node, so `a: 1` gains a node when its value becomes `[1, 2]`.
+    """
+    *outer, member = chain
+    owner = twins.get(outer[-1].id) if outer else None
+    has_changed_kind = owner and member.id not in twins and member.name in owner.attributes
+    return outer if has_changed_kind and side.spans[member.id].start == place else chain
+
+
+def _passage(node: Node, side: Side) -> list[str]:
+    """List a node's words, without those of the blocks that are nested under them."""
+    format = side.document.format
+    inline = (each for each in node.children if not each.id or is_inline(each.type, format, True))
+    return "".join(map(text_of, inline)).split()
 
 
 def _places_to_check(pairs: Pairs) -> Iterator[int]:

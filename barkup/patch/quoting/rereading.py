@@ -4,14 +4,16 @@ The new document is the file as it was just read, so it saves as exactly the edi
 take the ids of the old ones, and a node that is spelled as before is the very same object.
 """
 
+from collections.abc import Sequence
 from operator import is_
 
 from barkup import limits
 from barkup.document.document import Document
 from barkup.document.effects import Added, Effect, Moved, Outcome
 from barkup.document.handles import fresh_id
+from barkup.document.index import Index
 from barkup.document.issues import DocumentError, Refusal
-from barkup.document.nodes import Node, elements, own_text, same_fields
+from barkup.document.nodes import Node, elements, own_text, same_fields, text_of, walk
 from barkup.document.syntax import Span
 from barkup.patch.draft import Draft
 from barkup.patch.quoting.pairing import Pairs, Side
@@ -76,6 +78,9 @@ class Rereading:
         """The nodes that may have changed, or that hold one which has."""
         self._spans: dict[str, Span] = {}
         """The place in the new text of each opened node, by the id that it takes."""
+        self._fresh: dict[str, Node | None] = {}
+        """The nodes of the new document that are not the old objects."""
+        self._carry_untouched = self._untouched if new.format.has_plain_sources else self._renamed
         self.after = self._document()
 
     def outcome(self, draft: Draft) -> Outcome:
@@ -106,16 +111,45 @@ class Rereading:
         root = self._carried(read.root)
         names = self._ids
         shared = {key: tuple(names.get(n, n) for n in ids) for key, ids in read.ambiguous.items()}
-        after = Document(root, read.grammar, read.format, read.note, ambiguous=shared)
+        after = Document(
+            root, read.grammar, read.format, read.note, ambiguous=shared, index=self._index()
+        )
         after.extension, after.most_bytes = before.extension, read.most_bytes
         read.format.after_renaming(after, before)
         return after
+
+    def _index(self) -> Index:
+        """Update the old index for the nodes that are new, gone or under a changed parent."""
+        before, nodes = self._old.document, self._fresh
+        parents: dict[str, str | None] = {}
+        for node_id in self._differing:
+            if node := nodes[node_id]:
+                old = before.find(node_id)
+                now, earlier = (
+                    {each.id for each in n.children} if n else set() for n in (node, old)
+                )
+                parents |= dict.fromkeys(now - earlier - {""}, node_id)
+        for node_id in self._differing:
+            if (old := before.find(node_id)) and (node := nodes[node_id]):
+                for gone in (
+                    {each.id for each in old.children} - {each.id for each in node.children} - {""}
+                ):
+                    self._forget(before.node(gone), parents)
+        index = before.index
+        return Index(index.nodes.updated(nodes), index.parents.updated(parents))
+
+    def _forget(self, node: Node, parents: dict[str, str | None]) -> None:
+        """Take a node that has left its parent out of the index, unless it has found another."""
+        if node.id not in parents:
+            self._fresh[node.id] = parents[node.id] = None
+            for child in elements(node):
+                self._forget(child, parents)
 
     def _carried(self, new: Node) -> Node:
         """Give a node of the new reading, and all inside it, the ids of the old nodes."""
         old = self._pairs.old_of.get(new.id)
         if old is not None and new.id not in self._new.opened and old.id not in self._old.opened:
-            return self._untouched(old, new)
+            return self._carry_untouched(old, new)
         node_id = old.id if old else self._free_id(new.id)
         self._ids[new.id] = node_id
         self._differing.add(node_id)
@@ -123,7 +157,7 @@ class Rereading:
             self._spans[node_id] = self._new.spans[new.id]
         children = [self._carried(each) if each.id else each for each in new.children]
         if old is None:
-            return new.with_children(tuple(children))._replace(id=node_id)
+            return self._made(new, node_id, children)
         # Formats tell what an edit has changed by which objects are new.
         if len(children) == len(old.children):
             pairs = zip(old.children, children, strict=True)
@@ -138,7 +172,19 @@ class Rereading:
             for place, run in enumerate(children):
                 if not run.id and (alike := runs.get(run.text)) and alike[-1] == run:
                     children[place] = alike.pop()
-        return new.with_children(tuple(children))._replace(id=node_id)
+        return self._made(new, node_id, children)
+
+    def _made(self, new: Node, node_id: str, children: Sequence[Node]) -> Node:
+        # Made as a plain tuple is, since every node of a large file may come through here.
+        fields = node_id, *new[1:_CHILDREN], tuple(children), *new[_CHILDREN + 1 :]
+        self._fresh[node_id] = node = tuple.__new__(type(new), fields)
+        return node
+
+    def _renamed(self, old: Node, new: Node) -> Node:
+        """Give the old ids to a subtree of JSON that no quote touches, and so reads as before."""
+        self._ids[new.id] = old.id
+        children = new.children and list(map(self._renamed, old.children, new.children))
+        return self._made(new, old.id, children)
 
     def _untouched(self, old: Node, new: Node) -> Node:
         """Carry over a subtree that no quote touches.
@@ -170,21 +216,23 @@ class Rereading:
             self._differing.add(old.id)
         elif not changed and old.source == new.source:
             return old
-        children = tuple([changed.get(at, n) for at, n in enumerate(olds)]) if changed else olds
-        return tuple.__new__(
-            type(new), (old.id, *new[1:_CHILDREN], children, *new[_CHILDREN + 1 :])
-        )
+        return self._made(new, old.id, [changed.get(at, n) for at, n in enumerate(olds)])
 
     def _reinterpreted(self, old: Node, new: Node) -> Node:
-        """Handle unquoted text that reads otherwise now. It may only have gained a link."""
+        """Handle unquoted text that reads otherwise now.
+
+        It may have gained a link, from a new definition. And the items of a Markdown list gain or
+        lose their paragraphs together, when one of them gains or loses a blank line.
+        """
         gains_links = own_text(old).strip() and len(elements(new)) > len(elements(old))
-        if self._checks_reach and not (gains_links and old.type == new.type):
+        is_respaced = old.type == "li" and _inline_shape(old) == _inline_shape(new)
+        if self._checks_reach and not (old.type == new.type and (gains_links or is_respaced)):
             cause = "it would be read otherwise, as when a link loses its definition"
             raise Overreach(self._old, self._old.spans[old.id].start, cause)
         self._ids[new.id] = old.id
         self._differing.add(old.id)
         children = [self._carried(each) if each.id else each for each in new.children]
-        return new.with_children(tuple(children))._replace(id=old.id)
+        return self._made(new, old.id, children)
 
     def _free_id(self, node_id: str) -> str:
         """Give a new node its id from the new reading, unless an old node has that."""
@@ -227,3 +275,7 @@ class Rereading:
 
 def _outline(node: Node) -> list[object]:
     return [child.id or (child.type, child.text) for child in node.children]
+
+
+def _inline_shape(node: Node) -> tuple[list[str], str]:
+    return [each.type for each in walk(node) if each.type != "p"], "".join(text_of(node).split())

@@ -66,6 +66,8 @@ class TextStage:
         edited, draft = self._edited, self.draft
         if edited.text == edited.original:
             return Outcome(self.document, self.document, (), draft.changes, set(), set(), True)
+        if draft.format.caveat and not self.is_verbatim:
+            draft.note(draft.format.caveat)
         checks_reach = not (self.is_verbatim or draft.format.takes_only_quotes)
         try:
             new = reread(self.document, edited.text, self.encoding)
