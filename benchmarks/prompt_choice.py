@@ -1,4 +1,4 @@
-"""Ways of asking a real model, on short development tasks with one reply each.
+"""Ways of asking a real model, on short development tasks with two replies at most.
 
 Run it as: python benchmarks/prompt_choice.py --model ollama:NAME
 Replies are kept in a file, so a run resumes. Without --model it grades the replies that are there.
@@ -12,21 +12,18 @@ from collections import Counter
 from itertools import groupby, product
 from operator import itemgetter
 from pathlib import Path
+from types import SimpleNamespace
 
 import barkup
 from barkup.editing.context import Context
 from barkup.models import connect
+from barkup.study.patches.edits import search_replace
+from barkup.study.patches.edits.text import TextConversation
 
 FOLDER = Path(__file__).with_name("prompts")
-FEW = ("replace-text", "replace-node", "insert", "remove", "move")
-WORKED = "all operations, schema, worked examples"
-ARMS = {
-    "all operations, schema": {"structured": "output"},
-    "all operations": {"structured": False},
-    "five operations, schema": {"operations": FEW, "structured": "output"},
-    WORKED: {"structured": "output"},
-}
-FIELDS = ("arm", "request", "reply", "stop")
+ARMS = ("quoted", "search-replace", "anchored")
+FIELDS = ("arm", "request", "round", "reply", "stop")
+ROUNDS = 2
 OUTCOMES = ("right", "wrong", "refused")
 
 
@@ -37,16 +34,29 @@ def said(document: barkup.Document) -> str:
     return re.sub(r"(</?)b>", r"\1strong>", view)
 
 
+def edited(document: barkup.Document, request: str, arm: str, model) -> barkup.Document | None:
+    if arm != "search-replace":
+        edit = barkup.edit(
+            document, request, model, settings=barkup.Settings(rounds=ROUNDS, edits=arm)
+        )
+        return edit.document if edit.ok else None
+    task = SimpleNamespace(document=document, instruction=request)
+    conversation = TextConversation(
+        search_replace.FORMAT, task, barkup.Settings(rounds=ROUNDS), None
+    )
+    while conversation.status == "open":
+        conversation.receive(model(conversation.prompt()))
+    return conversation.edited
+
+
 def outcome(task: dict, arm: str, model) -> str:
     document = barkup.load(FOLDER / task["file"])
     right = said(document)
     for old, new in task["change"]:
         assert old in right, old
         right = right.replace(old, new)
-    settings = barkup.Settings(rounds=1, **ARMS[arm])
-    examples = (FOLDER / f"{task['file']}.examples.txt").read_text() if arm == WORKED else None
-    edit = barkup.edit(document, task["request"], model, settings=settings, instructions=examples)
-    return "refused" if not edit.ok else "right" if said(edit.document) == right else "wrong"
+    result = edited(document, task["request"], arm, model)
+    return "refused" if result is None else "right" if said(result) == right else "wrong"
 
 
 def main() -> None:
@@ -58,7 +68,7 @@ def main() -> None:
     options = parser.parse_args()
     tasks = tomllib.loads((FOLDER / "tasks.toml").read_text())["task"]
     lines = options.replies.read_text().splitlines() if options.replies.exists() else []
-    rows = {(row["arm"], row["request"]): row for row in map(json.loads, lines)}
+    rows = {(row["arm"], row["request"], row["round"]): row for row in map(json.loads, lines)}
     client = options.model and connect(
         options.model, base_url=options.base_url, max_tokens=200, timeout=1800
     )
@@ -66,9 +76,10 @@ def main() -> None:
     # One document and one arm after another, so that the server's cache holds all but the request.
     for _, same_file in groupby(tasks, itemgetter("file")):
         for arm, task in product(outcomes, same_file):
-            key = arm, task["request"]
+            asked = arm, task["request"]
 
-            def model(messages, key=key):
+            def model(messages, asked=asked):
+                key = (*asked, 1 + sum(each["role"] == "assistant" for each in messages))
                 if key not in rows:
                     reply = client(messages)
                     rows[key] = dict(
@@ -78,7 +89,7 @@ def main() -> None:
                         print(json.dumps(rows[key]), file=file)
                 return barkup.Reply(rows[key]["reply"], rows[key]["stop"])
 
-            if client or key in rows:
+            if client or (*asked, 1) in rows:
                 outcomes[arm][task["request"]] = outcome(task, arm, model)
     report({arm: each for arm, each in outcomes.items() if each}, len(tasks))
 
