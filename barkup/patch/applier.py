@@ -99,12 +99,17 @@ def _apply_to_nodes(
     if rebase:
         _reject(rebase.conflicts(draft))
     _reject(failures)
-    outcome = settled(draft, guard)
-    if rebase:
-        _reject(rebase.lost_comments(outcome))
-    check_grammar(outcome, policy)
-    check_format(outcome, policy)
-    return _accepted(outcome, operations, draft.remarks, policy, model_rules)
+    try:
+        outcome = settled(draft, guard)
+        if rebase:
+            _reject(rebase.lost_comments(outcome))
+        check_grammar(outcome, policy)
+        check_format(outcome, policy)
+        return _accepted(outcome, operations, draft.remarks, policy, model_rules)
+    except Rejection as rejection:
+        from barkup.patch.operations.view_steps import with_line
+
+        return Result.rejected([with_line(issue, draft) for issue in rejection.issues])
 
 
 def _apply_to_text(

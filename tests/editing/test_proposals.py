@@ -164,6 +164,15 @@ def test_groups_accepted_one_by_one_in_any_order_give_the_whole_edit(make, form)
     assert tried >= 8
 
 
+@each_format
+@pytest.mark.parametrize("old", ["nine", "We"])
+def test_a_new_line_above_and_typing_in_the_same_one_leave_a_group_pending(make, old):
+    _, proposal = proposed(make(TEXTS), blocks((old, "XY")))
+    typed = ["A new line.", f"{TEXTS[0]} Come early!", TEXTS[1].replace("outside", "by"), TEXTS[2]]
+    edit = barkup.Session(make(typed)).accept(proposal, [0])
+    assert paragraphs(edit.document) == [each.replace(old, "XY") for each in typed]
+
+
 def test_a_renamed_heading_does_not_make_the_groups_under_it_stale():
     document = barkup.loads("# Basic\n\n5 euros\n\n# Pro\n\n9 euros\n", format="markdown")
     session, proposal = proposed(document, blocks(("Basic", "Starter"), ("5 euros", "6 euros")))

@@ -80,7 +80,7 @@ class Replace(Compound):
     def steps(self, draft: Draft) -> Iterator[Operation]:
         if draft.format.is_edited_as_text:
             return self.steps_in_words(draft)
-        from barkup.patch.quoting.view import steps_in_view
+        from barkup.patch.operations.view_steps import steps_in_view
 
         return steps_in_view(self, draft)
 

@@ -233,6 +233,8 @@ def _is_once(words: str, text: str) -> bool:
 def _touched(parent: Part, ends: list[int], edit: Replacement) -> tuple[int, int]:
     """Give the first and last block that an edit touches. Between two, it touches them both."""
     blocks = parent.blocks
+    if not blocks:
+        return -1, 0
     first = min(bisect_right(ends, edit.start) - 1, len(blocks))
     if first == len(blocks) or edit.start < ends[first + 1] - len(blocks[first].text):
         first -= 1

@@ -11,6 +11,7 @@ two ends are both quoted may come or go, which is how whole nodes are wrapped an
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 
 from barkup.document.issues import Refusal
 from barkup.document.nodes import TEXT, Node, own_text, text_of
@@ -21,6 +22,7 @@ from barkup.patch.quoting.splicing import line_at
 from barkup.text.wording import quote
 
 _WORD = re.compile(r"[^\W_]+")
+_MARKED = frozenset({"ul", "ol", "li", "blockquote"})
 _SHOWN = 40
 _HINT = (
     "Close each fence, tag, quote and comment that you open, and keep the blank lines and the "
@@ -51,6 +53,8 @@ def check_reach(pairs: Pairs) -> None:
         olds, news = old.chain(Span(place, place + 1)), new.chain(Span(new_place, new_place + 1))
         olds = _without_new_key(_met(olds, old), place, old, pairs.new_of)
         news = _without_new_key(_met(news, new), new_place, new, pairs.old_of)
+        olds = _without_markers(olds, old, pairs.new_of)
+        news = _without_markers(news, new, pairs.old_of)
         if cause := _changed_owner(olds, news, pairs):
             raise Overreach(old, place, cause)
     for node in old.opened.values():
@@ -79,6 +83,28 @@ def _without_new_key(
     owner = twins.get(outer[-1].id) if outer else None
     has_changed_kind = owner and member.id not in twins and member.name in owner.attributes
     return outer if has_changed_kind and side.spans[member.id].start == place else chain
+
+
+def _without_markers(chain: list[Node], side: Side, twins: dict[str, Node]) -> list[Node]:
+    """Leave out the nodes that come and go with a marker or a blank line, and take nothing in.
+
+    In Markdown, `- ` or `> ` before a paragraph wraps the whole of it, quoted or not, and a blank
+    line in a list gives each item a paragraph.
+    """
+    format = side.document.format
+    blocks = [node for node in chain if not is_inline(node.type, format, True)]
+    is_block_quoted = side.is_quoted(blocks[-1]) if blocks else False
+    kept = chain[:1]
+    for parent, node in pairwise(chain):
+        is_marker = (
+            node.type in _MARKED
+            and is_block_quoted
+            and side.quoted.holds(side.spans[node.id].start)
+        )
+        is_spacing = (parent.type, node.type) == ("li", "p")
+        if node.id in twins or not (is_marker or is_spacing):
+            kept.append(node)
+    return kept
 
 
 def _passage(node: Node, side: Side) -> list[str]:

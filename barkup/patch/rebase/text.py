@@ -4,6 +4,7 @@ The patch is applied to the version that was seen, where its quotes were written
 there is then merged with what other people have changed since, and written as new quotes.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -19,6 +20,8 @@ from barkup.patch.quoting.splicing import Splice, Stretches, differences, line_a
 from barkup.text.sequences import gaps, matching
 from barkup.text.words import tokens
 
+_WHOLE_LINE = re.compile(r"\n[^\S\n]*+\S[^\n]*+\n")
+
 
 def merged_operations(ours: Outcome, current: Document) -> list[Operation]:
     """Give the edits that make the same change in the current version, unless the changes meet."""
@@ -30,12 +33,13 @@ def merged_operations(ours: Outcome, current: Document) -> list[Operation]:
         base, edited = (
             each.replace("\r\n", "\n").replace("\n", line_end) for each in (base, edited)
         )
-    theirs = list(_by_words(base, text))
+    theirs = [_as_whole_lines(each, base, text) for each in _by_words(base, text)]
     in_base, in_current = (Stretches([getattr(n, side) for n in theirs]) for side in ("old", "new"))
     edits = []
     for change in _by_words(base, edited):
         start = in_base.carried(change.old.start, in_current)
-        if start is None or in_base.touching(change.old):
+        met = (theirs[number] for number in in_base.touching(change.old))
+        if start is None or not all(_is_line_above(each, change, base, text) for each in met):
             line = line_at(base, change.old.start)
             message = f"Since the patch was written, someone has changed the text on line {line}."
             hint = "Look at the current document and write the patch again."
@@ -45,9 +49,42 @@ def merged_operations(ours: Outcome, current: Document) -> list[Operation]:
     return [Replace(fields) for fields in quotes_for(text, edits)]
 
 
+def _as_whole_lines(change: Splice, old: str, new: str) -> Splice:
+    """Move an insertion back to the start of its line, if it says the same there."""
+    place = change.old.start
+    before = old[old.rfind("\n", 0, place) + 1 : place]
+    if change.old.end > place or not new.endswith(f"\n{before}", *change.new):
+        return change
+    back = len(before)
+    return Splice(
+        Span(place - back, place - back), Span(change.new.start - back, change.new.end - back)
+    )
+
+
+def _is_line_above(theirs: Splice, ours: Splice, base: str, text: str) -> bool:
+    """Tell whether someone has only added whole lines, just before an edit's words."""
+    place = theirs.old.start
+    adds_lines = theirs.old.end == place and text.endswith("\n", *theirs.new)
+    starts_line = base[place - 1 : place] in ("", "\n")
+    return adds_lines and starts_line and place == ours.old.start < ours.old.end
+
+
+def _passages(old: str, new: str) -> list[Splice]:
+    """Find the stretches of lines that differ. A blank line is too common to tell them apart."""
+    passages: list[Splice] = []
+    for lines in differences(old, new):
+        if passages and not _WHOLE_LINE.search(old, passages[-1].old.end, lines.old.start):
+            earlier = passages.pop()
+            lines = Splice(
+                Span(earlier.old.start, lines.old.end), Span(earlier.new.start, lines.new.end)
+            )
+        passages.append(lines)
+    return passages
+
+
 def _by_words(old: str, new: str) -> Iterator[Splice]:
     """Find where two texts differ, word by word, so that two edits of one line can merge."""
-    for lines in differences(old, new):
+    for lines in _passages(old, new):
         olds, news = (
             tokens(old[lines.old.start : lines.old.end]),
             tokens(new[lines.new.start : lines.new.end]),

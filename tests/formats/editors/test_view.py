@@ -9,9 +9,7 @@ import pytest
 import barkup
 from barkup import limits
 from barkup.document.nodes import elements, text_of
-from barkup.patch.draft import Draft
-from barkup.patch.operations.replace import Replace
-from barkup.patch.quoting.view import quotable, with_line
+from barkup.patch.quoting.view import quotable
 from tests.formats.editors.editorkit import (
     SAMPLES,
     atlassian,
@@ -403,11 +401,15 @@ def test_the_deepest_document_can_be_edited():
         assert view(result.document) == whole.replace(old, new)
 
 
-def test_an_issue_that_comes_later_can_be_given_the_line_of_its_edit():
-    draft = Draft(sample("prosemirror"))
-    Replace.of({"old": "Soft bun", "new": "<glow>Soft</glow> bun"}).apply(draft)
-    issue = barkup.Issue("unknown-type", "unknown-type", "No glow.", caused_by=0)
-    assert with_line(issue, draft).line == 6
+def test_an_issue_that_comes_later_has_the_line_of_its_edit():
+    edit = {"op": "replace", "old": "Soft bun", "new": "<glow>Soft</glow> bun"}
+    assert [issue.line for issue in sample("prosemirror").apply([edit]).issues] == [6]
+
+
+def test_a_root_with_a_stray_inline_node_can_be_edited():
+    document = tiptap(node("paragraph", "One"), node("hardBreak"))
+    result = document.apply([{"op": "replace", "old": "One", "new": "Two"}])
+    assert "Two" in view(result.document)
 
 
 def test_source_that_holds_its_own_end_tag_is_escaped():
