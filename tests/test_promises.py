@@ -105,3 +105,18 @@ def test_a_stored_inverse_still_undoes_its_patch(name, version):
     stored = json.loads((SAMPLES / version / "inverses.json").read_text())[name]
     undone = barkup.loads(stored["after"]).apply(stored["inverse"])
     assert barkup.dumps(undone.document) == stored["before"]
+
+
+@pytest.mark.parametrize("name", ["page.html", "topic.xml", "notes.json", "guide.md"])
+def test_a_stored_inverse_still_undoes_its_quoted_edit(name):
+    stored = json.loads((SAMPLES / "version-3/inverses.json").read_text())[name]
+    undone = barkup.loads(stored["after"]).apply(stored["inverse"])
+    assert barkup.dumps(undone.document) == stored["before"]
+
+
+def test_a_stored_inverse_of_a_quoted_edit_keeps_what_was_typed_since():
+    stored = json.loads((SAMPLES / "version-3/inverses.json").read_text())["guide.md"]
+    typed = {key: stored[key].replace("The path", "The old path") for key in ("before", "after")}
+    assert typed["after"] != stored["after"]
+    undone = barkup.loads(typed["after"]).apply(stored["inverse"])
+    assert barkup.dumps(undone.document) == typed["before"]
