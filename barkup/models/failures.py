@@ -17,11 +17,16 @@ LONGEST_WAIT = 120.0
 
 
 class ProviderError(BarkupError):
-    """A call to a model gave no reply. `halts` means that no call will, until the user acts."""
+    """A call to a model gave no reply.
 
-    def __init__(self, message: str, halts: bool = False) -> None:
+    `halts` means that no call will, until the user acts. `prompt_too_long` means that the prompt
+    is more than the model takes.
+    """
+
+    def __init__(self, message: str, halts: bool = False, *, prompt_too_long: bool = False) -> None:
         super().__init__(message)
         self.halts = halts
+        self.prompt_too_long = prompt_too_long
 
 
 class Retry(Enum):
@@ -190,7 +195,8 @@ class Failure(Exception):
         line = f"{who}: {self.cause.summary}"
         line += f" after {attempts} attempts" if attempts > 1 else ""
         line += f" ({detail})" if detail else ""
-        return ProviderError(printable(f"{line}. {self.cause.advice}".strip()), self.cause.halts)
+        message = printable(f"{line}. {self.cause.advice}".strip())
+        return ProviderError(message, self.cause.halts, prompt_too_long=self.cause is TOO_LONG)
 
 
 def from_status(status: int, body: str, asked_wait: float | None = None) -> Failure:

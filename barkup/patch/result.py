@@ -124,21 +124,22 @@ class Result:
     @property
     def groups(self) -> tuple["Result", ...]:
         """The parts of the edit that stand alone, each as the result of applying only that."""
-        return tuple(map(self._part, self._groups))
+        return tuple(map(self._part, self.group_operations))
 
     def keep(self, numbers: Iterable[int]) -> "Result":
         """Apply only these of the `groups`, counted from 0, under the same policy."""
         self._accepted("there is nothing to keep")
         chosen = set(several(numbers, int, "`keep` takes the numbers of groups"))
         for number in chosen:
-            if isinstance(number, bool) or not 0 <= number < len(self._groups):
-                count = plural(len(self._groups), "group")
+            if isinstance(number, bool) or not 0 <= number < len(self.group_operations):
+                count = plural(len(self.group_operations), "group")
                 message = f"There is no group {number}. The edit has {count}, counted from 0."
                 raise BarkupError(message)
-        return self._part(tuple(sorted(at for number in chosen for at in self._groups[number])))
+        return self._part(tuple(sorted(at for number in chosen for at in self.group_operations[number])))
 
     @cached_property
-    def _groups(self) -> list[tuple[int, ...]]:
+    def group_operations(self) -> list[tuple[int, ...]]:
+        """The places in the patch, counted from 0, of the operations of each of the `groups`."""
         from barkup.patch.groups import groups_of
 
         if self._as_read is None or not self.operations:

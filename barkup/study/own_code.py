@@ -8,18 +8,11 @@ from types import ModuleType
 from barkup.document.document import Document
 from barkup.editing.messages import Message, Reply
 from barkup.errors import BarkupError
-from barkup.formats.files import read_bytes
 from barkup.seeding.tasks import Task
 from barkup.study.design import GraderFailed
 from barkup.study.storage.folder import Halt
+from barkup.study.subjects import source_of
 from barkup.text.wording import clip, printable, quote
-
-
-def source_of(file: str, folder: Path) -> bytes:
-    # A file of tasks may come from anywhere, so it can name only the study's own code.
-    if not (folder / file).resolve().is_relative_to(folder.resolve()):
-        raise BarkupError(f"The code {quote(file)} must be in the study's folder.")
-    return read_bytes(folder / file)
 
 
 def _load(file: str, name: str, folder: Path) -> Callable[..., object]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from barkup.errors import BarkupError
+from barkup.formats.files import read_bytes
 from barkup.models.providers import PROVIDERS, default_sampling
 from barkup.models.settings import REASONING_EFFORTS, temperature_of
 from barkup.study.design import ECHO, ORACLE, Subject
@@ -57,6 +59,14 @@ def script_of(model: str) -> str | None:
     """Give the file of a model that is named `script:FILE.py`."""
     prefix, _, file = model.partition(":")
     return file if prefix == SCRIPT else None
+
+
+def source_of(file: str, folder: Path) -> bytes:
+    """Read a file of the study's own code, such as the script of a model."""
+    # A file of tasks may come from anywhere, so it can name only the study's own code.
+    if not (folder / file).resolve().is_relative_to(folder.resolve()):
+        raise BarkupError(f"The code {quote(file)} must be in the study's folder.")
+    return read_bytes(folder / file)
 
 
 def sampling_for(model: str, table: Mapping[str, Any], overrides: Mapping[str, object]) -> Sampling:

@@ -152,6 +152,7 @@ def test_a_lasting_fault_is_named_and_not_retried(serve, hello, provider, respon
     assert words in str(failure)
     assert len(str(failure)) < 500
     assert failure.halts is halts
+    assert failure.prompt_too_long is ("the prompt is too long" in str(failure))
     assert len(server.requests) == 1
 
 

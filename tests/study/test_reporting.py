@@ -224,3 +224,12 @@ def test_the_report_states_an_arms_own_sampling(tmp_path, out):
     protocol.write_text(protocol.read_text().replace('["bare"]', arm))
     study("run", folder, "--out", out, "--model", ORACLE)
     assert "the arm deep sets reasoning effort high" in study("report", out).out
+
+
+def test_a_graders_numbers_reach_the_report_and_the_table(tmp_path, out):
+    folder = write_agent_study(tmp_path / "s", "touch done", tasks=1)
+    with (folder / "grader" / "grade.py").open("a") as grader:
+        grader.write('barkup_grader.number("warnings", 3)\n')
+    study("run", folder, "--out", out, "--model", "agent:script", "--no-sandbox")
+    assert "| warnings | 1 | 3 | 3 | 3 |" in study("report", out, "--markdown", "-").out
+    assert '{""warnings"": 3.0}' in study("report", out, "--csv", "-").out

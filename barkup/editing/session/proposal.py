@@ -136,7 +136,7 @@ class FreshProposal(Proposal):
         text = readable(self.seen.ids.document).text
         if self.undoes is not None:
             return (_group(0, (), result, text),)
-        parts = zip(result._groups, result.groups, strict=True)
+        parts = zip(result.group_operations, result.groups, strict=True)
         return tuple(_group(number, *pair, text) for number, pair in enumerate(parts))
 
     def to_dict(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from barkup.editing.messages import Message, Prompt, Reply
-from barkup.models.failures import TOO_LONG, ProviderError
+from barkup.models.failures import ProviderError
 from barkup.study.budget import Budget, Spend, estimate_tokens
 from barkup.study.design import Design, InvalidCell, Subject
 from barkup.study.report.cells import Cell
@@ -216,7 +216,7 @@ class JournalRecorder:
         try:
             return self._models[key.model, key.arm].call(sent)
         except ProviderError as error:
-            if f": {TOO_LONG.summary}" not in str(error):
+            if not error.prompt_too_long:
                 raise
             if (key.model, key.arm) not in self._too_long:
                 self._too_long.add((key.model, key.arm))

@@ -33,6 +33,7 @@ _RESULT_FIELDS = {
     "cost": "cost",
     "seconds": "seconds",
     "checks": "checks",
+    "numbers": "numbers",
     "citations": "citations",
     "differences": "differences",
     "seeded": "seeded",

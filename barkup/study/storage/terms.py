@@ -12,9 +12,8 @@ from barkup.editing.messages import Message
 from barkup.errors import BarkupError
 from barkup.study.design import Design, Findings, Subject, TaskLabel
 from barkup.study.hashing import code_digest, short_digest
-from barkup.study.own_code import source_of
 from barkup.study.protocol import DEFAULT_DESIGN, Study
-from barkup.study.subjects import Sampling, sampling_for, script_of
+from barkup.study.subjects import Sampling, sampling_for, script_of, source_of
 from barkup.text.wording import listing, plural, quote
 
 Terms = Mapping[str, Any]
