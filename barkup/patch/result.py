@@ -135,7 +135,9 @@ class Result:
                 count = plural(len(self.group_operations), "group")
                 message = f"There is no group {number}. The edit has {count}, counted from 0."
                 raise BarkupError(message)
-        return self._part(tuple(sorted(at for number in chosen for at in self.group_operations[number])))
+        return self._part(
+            tuple(sorted(at for number in chosen for at in self.group_operations[number]))
+        )
 
     @cached_property
     def group_operations(self) -> list[tuple[int, ...]]:

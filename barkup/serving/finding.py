@@ -119,8 +119,8 @@ class Search:
         best: list[tuple[tuple[int, float], _Match]] = []
         for file in self._files(filter(self._may_match, self._paths)):
             lines = file.lines
-            for hit in Ranking(file.session.document).found(text, _BEST):
-                span = file.session.quotable.spans.get(hit.node.id, Span(0, 0))
+            for hit in Ranking(file.document).found(text, _BEST):
+                span = file.quotable.spans.get(hit.node.id, Span(0, 0))
                 found = [
                     Span(*each.span()) for each in islice(stem.finditer(lines.text, *span), 99)
                 ]

@@ -4,14 +4,17 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from barkup.document.document import Document
 from barkup.document.handles import HANDLE
 from barkup.document.issues import DocumentError, Issue
+from barkup.editing.session.versions import Version
 from barkup.errors import BarkupError
 from barkup.formats.broken import read_to_edit
 from barkup.formats.files import read_bytes
+from barkup.formats.registry import dump_bytes
 from barkup.grammar.grammar import Grammar
 from barkup.patch.policy import Policy
 from barkup.saving import check_writable, locked, save
@@ -49,6 +52,8 @@ class Folder:
         self._issued: dict[Path, set[str]] = defaultdict(set)
         """The short ids given out for each file. They outlast it, so that none is given twice."""
         self._edits: list[Sequence[Revision]] = []
+        """The edits that can be undone. No file's state could hold them, since one edit spans
+        files and outlasts their being open. Each file's state takes back its own part."""
         self._check_stored({*policy.within, *policy.locked})
 
     def view(
@@ -67,7 +72,7 @@ class Folder:
         answer = search.answer(with_names=self._paths.is_several(name))
         notes: dict[str, None] = {}
         for file, stretches in search.shown.items():
-            self._keep(file).session.add_shown(stretches)
+            self._keep(file).add_shown(stretches)
             notes |= dict.fromkeys(file.introduction())
         return "\n\n".join([answer, *notes])
 
@@ -78,11 +83,11 @@ class Folder:
         is_glob, paths = self._paths.is_several(name), self._paths.files(name)
         with ExitStack() as locks:
             attempts = self._attempts(paths, reply, is_glob, locks)
-            revisions = {file: file.revision(each.result) for file, each in attempts.items()}
-            changed = {file: each for file, each in revisions.items() if each.after != each.before}
+            contents = {file: dump_bytes(each.result.document) for file, each in attempts.items()}
+            changed = {file: data for file, data in contents.items() if data != file.data}
             if not changed:
                 return "The patch changes nothing, so nothing was saved."
-            ids = {file: file.session.ids for file in changed}
+            ids = {file: file.ids for file in changed}
             if not dry_run:
                 ids = {file: each.after(attempts[file].result) for file, each in ids.items()}
             short_diff, rows = ShortDiff(), []
@@ -91,10 +96,12 @@ class Folder:
                 gap = "\n" if "\n" in told else " "
                 rows.append(f"{file.name}:{gap}{told}" if is_glob else told)
             if not dry_run:
-                _save_all({file: each.after for file, each in changed.items()})
-                self._remember(list(changed.values()))
-                for file, revision in changed.items():
-                    file.accept(attempts[file].result, ids[file], revision)
+                edited = {file: Version(ids[file], data) for file, data in changed.items()}
+                revisions = [file.revision(version) for file, version in edited.items()]
+                _save_all(changed)
+                self._remember(revisions)
+                for file, version in edited.items():
+                    file.accept(attempts[file].result, version)
         lead = "The patch would apply{}. Nothing was saved." if dry_run else "Applied and saved{}."
         lead = lead.format(
             f" in {len(changed):,} of {plural(len(paths), 'file')}" if is_glob else ""
@@ -115,10 +122,10 @@ class Folder:
                 locks.enter_context(locked(path := self._paths.file(revision.name)))
                 revisions[self._keep(self._current(path))] = revision
             restored = {file: file.without(each) for file, each in revisions.items()}
-            _save_all(restored)
+            _save_all({file: version.data for file, version in restored.items()})
             self._edits = [each for each in self._edits if each is not edit]
-            for file, revision in revisions.items():
-                file.accept_undo(revision, restored[file])
+            for file, version in restored.items():
+                file.follow(version, by_others=False)
         return f"Undone and saved in {listing((each.name for each in edit), 'and')}."
 
     def _attempts(
@@ -178,8 +185,8 @@ class Folder:
 
     def _opened(self, path: Path) -> OpenFile:
         """Give a file as the agent last saw it, or else as it is."""
-        name = self._paths.name(path)
-        return self._files.get(path) or OpenFile(path, name, self._read, self._issued[path])
+        name, read = self._paths.name(path), partial(self._read, path=path)
+        return self._files.get(path) or OpenFile(path, name, read, self._issued[path])
 
     def _current(self, path: Path) -> OpenFile:
         file = self._opened(path)
@@ -232,8 +239,8 @@ def _save_all(contents: dict[OpenFile, bytes]) -> None:
 
 def _bytes_in(edits: Iterable[Sequence[Revision]]) -> int:
     """Measure the versions that edits hold. One edit's result is often the next one's start."""
-    versions = (data for edit in edits for each in edit for data in (each.before, each.after))
-    return sum({id(data): len(data) for data in versions}.values())
+    versions = (one for edit in edits for each in edit for one in (each.before, each.after))
+    return sum({id(each.data): len(each.data) for each in versions}.values())
 
 
 def _is_binary(error: BarkupError) -> bool:

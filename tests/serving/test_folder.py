@@ -121,6 +121,24 @@ def test_an_undo_keeps_a_paragraph_that_someone_added_beside_the_edit(agent):
     assert agent.text == TEXT.replace("  <p>Close", "  <p>New.</p>\r\n  <p>Close")
 
 
+@pytest.mark.parametrize("door", ["mcp", "session"])
+def test_an_undo_follows_a_paragraph_that_someone_moved(agent, door):
+    close, legal = TEXT.splitlines(keepends=True)[2:4]
+    patch = [{"op": "replace", "old": "drain", "new": "flush"}]
+    moved = TEXT.replace(close + legal, legal + close)
+    theirs = moved.replace("drain", "flush")
+    if door == "mcp":
+        agent("apply", patch)
+        agent.path.write_bytes(theirs.encode())
+        agent("undo")
+        assert agent.text == moved
+    else:
+        session = barkup.Session(barkup.loads(TEXT), lambda _: json.dumps(patch))
+        assert session.edit("Flush it.").ok
+        session.update(barkup.loads(theirs))
+        assert barkup.dumps(session.undo()) == moved
+
+
 def test_text_that_was_never_shown_is_not_overwritten_unless_it_is_quoted(agent):
     with pytest.raises(BarkupError, match="unseen-text"):
         agent.set("legal", "Mine.")

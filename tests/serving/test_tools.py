@@ -251,6 +251,15 @@ def test_an_edit_of_text_is_undone_around_a_later_change(serve, name, text, old,
     assert served[name] == text[:-2] + "7\n"
 
 
+def test_an_undo_is_not_half_made_when_a_comment_that_it_changed_has_changed_again(serve):
+    served = serve({"a.yml": "a: 1 # old\nb: 2\nc: old\n"})
+    served.apply("a.yml", replace("old", "new", all=True))
+    served.write("a.yml", theirs := "a: 1 # theirs\nb: 2\nc: new\n")
+    with pytest.raises(BarkupError, match="stale"):
+        served.undo()
+    assert served["a.yml"] == theirs
+
+
 def test_a_broken_file_is_shown_mended_and_then_edited_as_usual(serve):
     served = serve({"a.json": (broken := '{"a": 1 "b": 2}')})
     assert "is broken" in served.view("a.json")

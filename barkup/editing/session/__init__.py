@@ -2,7 +2,8 @@
 
 Each request gets a fresh view, with the earlier requests and an echo of the last edit. It gives a
 `proposal`, whose groups `merging` brings into the document as it is by then. The session keeps the
-document's `versions` in its `state`, all of which can be `stored` as JSON.
+document's `versions` in its `state`, all of which can be `stored` as JSON. An agent that calls
+tools makes its own requests, so the MCP server uses the `state` alone.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -75,7 +76,7 @@ class Session:
         version = Version(ShortIds(given_document(document)))
         if model is not None:
             require(getattr(model, "acall", model), Callable, _MODEL)
-        self._model, self._state = model, State(version, Policy(), Settings(), None)
+        self._model, self._state = model, State(version)
         self.configure(policy, settings, instructions)
 
     @property

@@ -5,7 +5,7 @@ could clash. They are applied to the document that the model saw, and the merge 
 So with nobody else typing, the groups give the whole edit in any order.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -182,7 +182,12 @@ def restoring(document: Document, edited: Document, earlier: Document, policy: P
         refuse_losses=False,
     )
     base = None if edited is document else edited
-    return apply_patch(document, _way_back(edited, earlier), lenient, base)
+    result = apply_patch(document, _way_back(edited, earlier), lenient, base)
+    if base is not None and any(each.code == "stale-patch" for each in result.issues):
+        for patch in _other_ways_back(edited, earlier, lenient):
+            if (merged := apply_patch(document, patch, lenient, base)).ok:
+                return merged
+    return result
 
 
 def _way_back(edited: Document, earlier: Document) -> list[Fields]:
@@ -190,6 +195,26 @@ def _way_back(edited: Document, earlier: Document) -> list[Fields]:
     if not edited.format.is_edited_as_text:
         return diff(edited, earlier)
     return inverse_of(Outcome(earlier, edited, (), (), set(), set(), edits_text=True))
+
+
+def _other_ways_back(edited: Document, earlier: Document, policy: Policy) -> Iterator[list[Fields]]:
+    """Yield patches for when the text around an edit has changed, so that an inverse is stale.
+
+    Quotes need only their own lines to be as they were, and ids can follow a node that has moved.
+    """
+    if not edited.format.is_edited_as_text:
+        return
+    yield _written_again(edited, earlier)
+    if not edited.format.takes_only_quotes:
+        patch = diff(edited, earlier)
+        # Ids cannot reach what lies outside the nodes, such as a comment, and half an undo is none.
+        trial = apply_patch(edited, patch, replace(policy, within=(), locked=()))
+        if trial.ok and _without_spaces(trial.document) == _without_spaces(earlier):
+            yield patch
+
+
+def _without_spaces(document: Document) -> str:
+    return "".join(document.format.file_text(document).split())
 
 
 def _written_again(old: Document, new: Document) -> list[Fields]:

@@ -1,25 +1,26 @@
 """All that a session remembers, and the ways in which its document changes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import NamedTuple
 
 from barkup.document.document import Document
 from barkup.document.handles import HANDLE
-from barkup.document.issues import DocumentError
+from barkup.document.issues import DocumentError, Issue
 from barkup.editing.gate import judge_operations
 from barkup.editing.history import History, applied
 from barkup.editing.seen import Seen
 from barkup.editing.session.merging import restoring
-from barkup.editing.session.versions import Version
+from barkup.editing.session.versions import Step, Version
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
 from barkup.formats.registry import dump_bytes
 from barkup.patch.draft import Draft
-from barkup.patch.operations.base import Fields
+from barkup.patch.operations.base import Fields, Operation
 from barkup.patch.operations.parser import parse_patch
+from barkup.patch.operations.targeted import Targeted
 from barkup.patch.policy import Guard, Policy
 from barkup.patch.result import Result
 
@@ -35,25 +36,83 @@ class Acceptance(NamedTuple):
 
 @dataclass
 class State:
+    """One document as it changes, behind both `Session` and the MCP server."""
+
     current: Version
-    policy: Policy
+    policy: Policy = field(default_factory=Policy)
     """The policy, which names nodes by their short ids, since those outlast handles."""
-    settings: Settings
-    instructions: str | None
+    settings: Settings = field(default_factory=Settings)
+    instructions: str | None = None
     history: History = field(default_factory=History)
-    undo: list[tuple[Version, Version]] = field(default_factory=list)
-    """The versions before and after each edit."""
+    undo: list[Step] = field(default_factory=list)
     patch: list[Fields] | None = None
     """The last edit's patch, in short ids, while some of its changes may still be dropped."""
     acceptances: list[Acceptance] = field(default_factory=list)
     """Where each edit came from. It ends with the edits in `undo`, and reaches further back."""
     seen: Seen | None = None
-    """What an agent knows of the current version."""
-    undo_depth: int = UNDO_DEPTH
+    """What an agent has been shown of the current version.
+
+    A `Session` has none, since each of its requests starts from a fresh view.
+    """
 
     @property
     def document(self) -> Document:
         return self.current.ids.document
+
+    # From one version to the next.
+
+    def judge(self, operations: Sequence[Operation], policy: Policy) -> Result:
+        """Judge a model's patch by what it has been shown, and leave the state as it is."""
+        return judge_operations(
+            self.document, operations, policy=policy, seen=self.seen, check=self._stale_sections
+        )
+
+    def advance(self, result: Result, edited: Version) -> None:
+        """Go on to the version that a model's accepted patch has made."""
+        assert result.outcome is not None, "Only an accepted patch has a document."
+        if self.seen:
+            self.seen.add_written(result.outcome)
+        self.current = edited
+
+    def follow(self, version: Version, *, by_others: bool) -> None:
+        """Go on to a version that an undo or someone else has made.
+
+        A node keeps the short id that it has in that version, or else the one that it has now.
+        """
+        version.state = self.current.ids.follow(version.ids.document, version.ids)
+        self._move_to(version, by_others=by_others)
+
+    def without(self, step: Step) -> Version:
+        """Give the version that lacks an earlier edit, and has all that was changed since.
+
+        If nothing was, it has the very bytes from before the edit. A clash is a DocumentError.
+        """
+        if step.after is self.current or step.after.data == self.current.data:
+            return step.before
+        earlier, edited = step.before.ids, step.after.ids
+        if len({each.document.format.name for each in (earlier, edited, self.current.ids)}) > 1:
+            message = "The file was broken or mended, so an undo cannot keep what changed since."
+            raise DocumentError(Issue("stale-patch", "node-changed", message))
+        result = restoring(self.document, edited.document, earlier.document, Policy())
+        if not result.ok:
+            raise DocumentError(*result.issues)
+        return Version(self.current.ids.after(result).follow(result.document, earlier))
+
+    def _move_to(self, version: Version, *, by_others: bool) -> None:
+        if self.seen:
+            newer = version.ids.document
+            self.seen = self.seen.carried_over(self.document, newer, by_others=by_others)
+        self.current = version
+
+    def _stale_sections(self, result: Result) -> Iterator[Issue]:
+        """A section's title vouches for its content, but not for what others have just written."""
+        by_id = [n.operation if isinstance(n, Targeted) else n for n in result.operations]
+        if self.seen and by_id != list(result.operations):
+            told = list(self.seen.objections(result))
+            issues = self.seen.objections(replace(result, operations=by_id))
+            yield from (each for each in issues if each.code == "stale-patch" and each not in told)
+
+    # Requests and their history.
 
     def record(self, request: str, result: Result, acceptance: Acceptance) -> None:
         """Go on from an accepted patch."""
@@ -69,11 +128,9 @@ class State:
         if outcome.effects or (outcome.edits_text and outcome.after is not outcome.before):
             self.patch = self.current.ids.to_model(result.patch)
             edited = Version(ids)
-            self.undo = [*self.undo, (self.current, edited)][-self.undo_depth :]
+            self.undo = [*self.undo, Step(self.current, edited)][-UNDO_DEPTH:]
             self.acceptances = [*self.acceptances, acceptance][-_KEPT_ACCEPTANCES:]
-            self.current = edited
-            if self.seen:
-                self.seen.add_written(outcome)
+            self.advance(result, edited)
 
     @property
     def last_proposal(self) -> str:
@@ -94,8 +151,9 @@ class State:
 
     def record_undo(self, result: Result) -> None:
         """Go on from a patch that takes back the last request's edits."""
-        earlier, _ = self.undo[-self._last_steps]
-        self.current = Version(self.current.ids.after(result).follow(result.document, earlier.ids))
+        earlier = self.undo[-self._last_steps].before.ids
+        restored = Version(self.current.ids.after(result).follow(result.document, earlier))
+        self._move_to(restored, by_others=False)
         for _ in range(self._last_steps):
             self._forget_last()
 
@@ -109,9 +167,9 @@ class State:
         self.history = self.history.undoing() if is_request_undone else self.history.without_echo()
 
     def keep(self, numbers: Iterable[int]) -> Result:
-        if self.patch is None or not self.undo or self.undo[-1][1].data != self.current.data:
+        if self.patch is None or not self.undo or self.undo[-1].after.data != self.current.data:
             raise BarkupError("Changes can be dropped only straight after an edit.")
-        before = self.undo[-1][0].ids
+        before = self.undo[-1].before.ids
         operations = before.to_document(parse_patch(self.patch, before.document.format))
         result = judge_operations(before.document, operations, policy=resolved(self.policy, before))
         if result.ok and (result := result.keep(numbers)).outcome:
@@ -128,17 +186,7 @@ class State:
     def undo_last(self) -> None:
         if not self.undo:
             raise BarkupError("There is no edit to undo.")
-        (before, after), ids = self.undo[-1], self.current.ids
-        if after is self.current or after.data == self.current.data:
-            before.state = ids.follow(before.ids.document, before.ids)
-            self.current = before
-        else:
-            result = restoring(self.document, after.ids.document, before.ids.document, Policy())
-            if not result.ok:
-                raise DocumentError(*result.issues)
-            self.current = Version(ids.after(result).follow(result.document, before.ids))
-        if self.seen:
-            self.seen = self.seen.carried_over(ids.document, self.document, by_others=False)
+        self.follow(self.without(self.undo[-1]), by_others=False)
         self._forget_last()
 
     def update(self, newer: Document, policy: Policy | None) -> None:
@@ -159,9 +207,7 @@ class State:
                     f"The locked node at {place} is changed or gone. Give the policy again."
                 )
         self.policy = named(policy, ids) if policy else self.policy
-        self.current = Version(ids)
-        if self.seen:
-            self.seen = self.seen.carried_over(old.document, newer, by_others=True)
+        self._move_to(Version(ids), by_others=True)
         if dropped:
             self._forget_last()
 

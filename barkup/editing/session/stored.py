@@ -11,6 +11,7 @@ from barkup.editing.history import ENDINGS, History, PastRequest
 from barkup.editing.session import versions
 from barkup.editing.session.shapes import COUNT, TEXT, VERSIONS, checked, list_of, record_of
 from barkup.editing.session.state import Acceptance, State
+from barkup.editing.session.versions import Step
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats.registry import loads
@@ -127,7 +128,7 @@ def read_state(
         settings or _made(Settings, _without_prompt(stored["settings"])),
         stored["instructions"],
         History(tuple(exchanges)),
-        [(kept[int(before)], kept[int(after)]) for before, after in stored["undo"]],
+        [Step(kept[int(before)], kept[int(after)]) for before, after in stored["undo"]],
         stored["patch"],
         [Acceptance(each["proposal"], each["groups"]) for each in stored["acceptances"]],
     )

@@ -2,7 +2,6 @@
 
 from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from barkup.document.document import Document
@@ -15,7 +14,10 @@ Stored = dict[str, Any]
 
 
 class StoredVersion(NamedTuple):
-    """A version that was stored. It is read only when an undo needs it."""
+    """A version that is held as bytes, and read only when an undo needs it.
+
+    A parsed document takes many times the size of its file.
+    """
 
     data: bytes
     names: dict[str, str]
@@ -24,31 +26,45 @@ class StoredVersion(NamedTuple):
     check: str
     read: Callable[[bytes], Document]
     issued: set[str]
+    needs_names: bool = True
+    """Whether a document that now reads as another tree is refused, or only loses its names."""
+
+    def ids(self) -> ShortIds:
+        document = self.read(self.data)
+        if _check_of(self.data, document) == self.check:
+            places = ((str(at), node) for at, node in enumerate(document))
+            names = {node.id: self.names[at] for at, node in places if at in self.names}
+            return ShortIds(document, names, self.issued)
+        if self.needs_names:
+            raise BarkupError("The document in the session no longer reads as it was stored.")
+        return ShortIds(document, issued=self.issued)
 
 
 class Version:
-    def __init__(self, state: ShortIds | StoredVersion) -> None:
+    """One version of a document, with its short ids and its bytes."""
+
+    def __init__(self, state: ShortIds | StoredVersion, data: bytes | None = None) -> None:
+        """`data` is the document's file, if the caller has it at hand."""
         self.state = state
+        self._data = state.data if isinstance(state, StoredVersion) else data
 
     @property
     def ids(self) -> ShortIds:
-        if isinstance(saved := self.state, StoredVersion):
-            document = saved.read(saved.data)
-            if _check_of(saved.data, document) != saved.check:
-                raise BarkupError("The document in the session no longer reads as it was stored.")
-            places = enumerate(document)
-            names = {node.id: saved.names[str(at)] for at, node in places if str(at) in saved.names}
-            self.state = ShortIds(document, names, saved.issued)
-        assert isinstance(self.state, ShortIds)
+        if isinstance(self.state, StoredVersion):
+            self.state = self.state.ids()
         return self.state
 
-    @cached_property
+    @property
     def data(self) -> bytes:
-        return (
-            self.state.data
-            if isinstance(self.state, StoredVersion)
-            else dump_bytes(self.ids.document)
-        )
+        if self._data is None:
+            self._data = dump_bytes(self.ids.document)
+        return self._data
+
+    def packed(self, read: Callable[[bytes], Document]) -> StoredVersion:
+        """Give this version without its parsed document, to be held in memory for an undo."""
+        stored: Stored = self.names() if self.ids.names else {"names": {}, "check": ""}
+        names, check = stored["names"], stored["check"]
+        return StoredVersion(self.data, names, check, read, self.ids.issued, needs_names=False)
 
     def names(self) -> Stored:
         if isinstance(self.state, StoredVersion):
@@ -56,6 +72,13 @@ class Version:
         document, names = self.ids.document, self.ids.names
         places = {str(at): names[node.id] for at, node in enumerate(document) if node.id in names}
         return {"names": places, "check": _check_of(self.data, document)}
+
+
+class Step(NamedTuple):
+    """The versions before and after one edit."""
+
+    before: Version
+    after: Version
 
 
 def written(versions: Sequence[Version]) -> Iterator[Stored]:
