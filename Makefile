@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 BARKUP := $(BIN)/barkup
 DEMO := build/demo
+EDITOR_APP := examples/editor
 
-.PHONY: demo test lint benchmarks clean
+.PHONY: demo editor test lint benchmarks clean
 
 demo: .venv/study
 	@rm -rf $(DEMO) && mkdir -p $(DEMO)
@@ -16,6 +17,11 @@ demo: .venv/study
 	$(BARKUP) seed --grammar page --count 15 -o $(DEMO)/cases.jsonl
 	$(BARKUP) study run feedback-arms --cases $(DEMO)/cases.jsonl --model control:oracle --model control:echo --out $(DEMO)/controls
 	$(BARKUP) study report $(DEMO)/controls --html $(DEMO)/report.html
+
+# For a real model: make editor ARGS="--model ollama:llama3.2"
+editor: .venv/editor
+	npm run --silent --prefix $(EDITOR_APP) build
+	$(BIN)/python $(EDITOR_APP)/server.py $(ARGS)
 
 test: .venv/dev
 	$(BIN)/pytest --numprocesses auto
@@ -32,8 +38,13 @@ benchmarks: .venv/dev
 clean:
 	rm -rf .venv build dist
 
-# Each stamp is named after the extra that it installs.
-.venv/study .venv/dev: pyproject.toml constraints.txt
+# Each of these stamps is named after the extra that it installs.
+.venv/study .venv/dev .venv/models: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable ".[$(@F)]"
+	@touch $@
+
+.venv/editor: .venv/models $(EDITOR_APP)/requirements.txt $(EDITOR_APP)/package.json
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --requirement $(EDITOR_APP)/requirements.txt
+	cd $(EDITOR_APP) && npm install --no-audit --no-fund
 	@touch $@
