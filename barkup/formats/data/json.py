@@ -250,7 +250,7 @@ def _order_keys(draft: "Draft", node_id: str, members: Members) -> None:
     node, keys = draft.subtree(node_id), _keys(draft.node(node_id))
     before = draft.original.find(node_id) or node
     ids = {child.name: child.id for child in before.children}
-    earlier = [Earlier(ids.get(key, ""), key, before.attributes.get(key)) for key in keys]
+    earlier = [Earlier(ids.get(key, ""), key, before.attribute(key)) for key in keys]
     order = [key_of(entry) for entry, _ in members.plan(node, earlier)]
     if order != keys:
         fields = dict.fromkeys(order)

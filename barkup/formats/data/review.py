@@ -114,7 +114,7 @@ class Losses:
         owners |= {annotation: each.entry for each in found for annotation in each.own}
         for annotation in lost:
             kind = "tag" if annotation.startswith("!") else "comment"
-            message = f"The {kind} {quote(annotation)} is no longer in the document."
+            message = f"The edit takes away the {kind} {quote(annotation)}."
             hint = 'To choose what becomes of it, quote it in a "replace".'
             yield self._warning("lost-content", message, hint, old, owners.get(annotation))
 

@@ -1,6 +1,6 @@
 """Checks that an edited YAML file reads back as its tree, and its aliases keep their meaning."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -128,15 +128,15 @@ def shared_changes(outcome: Outcome) -> Iterator[Violation]:
 
 def _changed_anchors(outcome: Outcome) -> set[Owner]:
     after = outcome.after
-    owners: set[Owner] = set()
+    keys_set: dict[str, set[str | None]] = defaultdict(set)
     for effect in outcome.effects:
-        if isinstance(effect, FieldSet) and effect.field == "source":
-            continue
-        for holder in filter(None, map(after.find, holders(effect))):
-            owners |= {
-                Owner(each.id, None) for each in after.lineage(holder.id) if each.source.anchor
-            }
-            if isinstance(effect, FieldSet):
-                named = (each for each in holder.source.scalars if each.name == effect.key)
-                owners |= {Owner(holder.id, each.name) for each in named if each.anchor}
+        if not (isinstance(effect, FieldSet) and effect.field == "source"):
+            for holder_id in holders(effect):
+                keys_set[holder_id].update([effect.key] if isinstance(effect, FieldSet) else [])
+    owners: set[Owner] = set()
+    for holder in filter(None, map(after.find, keys_set)):
+        owners |= {Owner(each.id, None) for each in after.lineage(holder.id) if each.source.anchor}
+        if keys := keys_set[holder.id]:
+            named = (each for each in holder.source.scalars if each.name in keys)
+            owners |= {Owner(holder.id, each.name) for each in named if each.anchor}
     return owners

@@ -65,6 +65,7 @@ class Assets:
         self.outcome = outcome
         self._had: list[Asset] = []
         self._has: list[Asset] = []
+        self._has_words: dict[str, bool] = {}
         removed = _removed_outright(outcome)
         for old, new in self._versions():
             if old and old.id not in removed:
@@ -104,7 +105,7 @@ class Assets:
 
     def warning(self, asset: Asset) -> Issue:
         kind = "comment" if asset.kind == COMMENT else asset.kind
-        message = f"The {kind} {quote(asset.target)} is no longer in the document."
+        message = f"The edit takes away the {kind} {quote(asset.target)}."
         hint = "To keep it, repeat it in what you write, or change only the words beside it."
         return warning(self.cause(asset), "lost-content", message, asset.node_id, hint)
 
@@ -182,9 +183,11 @@ class Assets:
 
     def _was_among_words(self, asset: Asset) -> bool:
         """Tell whether an empty element that has gone was part of a line, as an emoji is."""
-        siblings = self.outcome.before.node(asset.holder_id).children
-        is_gone = asset.node_id not in self.outcome.after
-        return is_gone and any(text_of(run).strip() for run in siblings if not run.id)
+        holder_id = asset.holder_id
+        if holder_id not in self._has_words:
+            children = self.outcome.before.node(holder_id).children
+            self._has_words[holder_id] = any(text_of(n).strip() for n in children if not n.id)
+        return self._has_words[holder_id] and asset.node_id not in self.outcome.after
 
 
 def words_around(holder: Node) -> list[str]:

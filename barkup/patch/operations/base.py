@@ -90,7 +90,7 @@ class Operation(ABC):
     placed: ClassVar[bool] = False
     """Whether the operation also takes exactly one of `PLACEMENTS`."""
     overwrites: ClassVar[bool] = True
-    """Whether the operation writes over old content, so that prompts and schemas offer `drops`.
+    """Whether the operation can lose content unasked, so that prompts and schemas offer `drops`.
 
     Every operation accepts that flag, since a hint may ask for it.
     """

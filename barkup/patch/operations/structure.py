@@ -20,7 +20,6 @@ class Remove(Operation):
         'Remove a node, or with "through" all siblings up to that one',
         True,
     )
-    overwrites = False
     id: str = required("id")
     through: str | None = optional("id")
 
