@@ -1,4 +1,4 @@
-"""Ways of asking a real model, on short development tasks with two replies at most.
+"""Ways of asking a real model, on short development tasks with one reply each.
 
 Run it as: python benchmarks/prompt_choice.py --model ollama:NAME
 Replies are kept in a file, so a run resumes. Without --model it grades the replies that are there.
@@ -16,14 +16,15 @@ from types import SimpleNamespace
 
 import barkup
 from barkup.editing.context import Context
+from barkup.editing.messages import Prompt
 from barkup.models import connect
 from barkup.study.patches.edits import search_replace
 from barkup.study.patches.edits.text import TextConversation
 
 FOLDER = Path(__file__).with_name("prompts")
 ARMS = ("quoted", "search-replace", "anchored")
-FIELDS = ("arm", "request", "round", "reply", "stop")
-ROUNDS = 2
+FIELDS = ("arm", "request", "reply", "stop")
+TALK_AFTER_BLOCKS = re.compile(r"(?s).*>>>>>>> REPLACE[^\n]*(?=\s+[^<`\s](?:(?!<<<).){40})")
 OUTCOMES = ("right", "wrong", "refused")
 
 
@@ -36,16 +37,11 @@ def said(document: barkup.Document) -> str:
 
 def edited(document: barkup.Document, request: str, arm: str, model) -> barkup.Document | None:
     if arm != "search-replace":
-        edit = barkup.edit(
-            document, request, model, settings=barkup.Settings(rounds=ROUNDS, edits=arm)
-        )
+        edit = barkup.edit(document, request, model, settings=barkup.Settings(rounds=1, edits=arm))
         return edit.document if edit.ok else None
     task = SimpleNamespace(document=document, instruction=request)
-    conversation = TextConversation(
-        search_replace.FORMAT, task, barkup.Settings(rounds=ROUNDS), None
-    )
-    while conversation.status == "open":
-        conversation.receive(model(conversation.prompt()))
+    conversation = TextConversation(search_replace.FORMAT, task, barkup.Settings(rounds=1), None)
+    conversation.receive(model(conversation.prompt()))
     return conversation.edited
 
 
@@ -59,6 +55,23 @@ def outcome(task: dict, arm: str, model) -> str:
     return "refused" if result is None else "right" if said(result) == right else "wrong"
 
 
+class Talk(Exception):
+    """Ends a stream, and carries the blocks that came before the prose."""
+
+
+def without_talk(client, prompt) -> barkup.Reply:
+    """Stop a reply that goes on in prose after its blocks, which takes a CPU most of its time."""
+
+    def on_text(text: str) -> None:
+        if blocks := TALK_AFTER_BLOCKS.match(text):
+            raise Talk(blocks[0])
+
+    try:
+        return client(Prompt(prompt, prompt.schema, on_text))
+    except Talk as talk:
+        return barkup.Reply(talk.args[0], "stop")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
@@ -68,7 +81,7 @@ def main() -> None:
     options = parser.parse_args()
     tasks = tomllib.loads((FOLDER / "tasks.toml").read_text())["task"]
     lines = options.replies.read_text().splitlines() if options.replies.exists() else []
-    rows = {(row["arm"], row["request"], row["round"]): row for row in map(json.loads, lines)}
+    rows = {(row["arm"], row["request"]): row for row in map(json.loads, lines)}
     client = options.model and connect(
         options.model, base_url=options.base_url, max_tokens=200, timeout=1800
     )
@@ -76,12 +89,11 @@ def main() -> None:
     # One document and one arm after another, so that the server's cache holds all but the request.
     for _, same_file in groupby(tasks, itemgetter("file")):
         for arm, task in product(outcomes, same_file):
-            asked = arm, task["request"]
+            key = arm, task["request"]
 
-            def model(messages, asked=asked):
-                key = (*asked, 1 + sum(each["role"] == "assistant" for each in messages))
+            def model(messages, key=key):
                 if key not in rows:
-                    reply = client(messages)
+                    reply = without_talk(client, messages)
                     rows[key] = dict(
                         zip(FIELDS, (*key, reply.text, reply.stop_reason), strict=True)
                     )
@@ -89,7 +101,7 @@ def main() -> None:
                         print(json.dumps(rows[key]), file=file)
                 return barkup.Reply(rows[key]["reply"], rows[key]["stop"])
 
-            if client or (*asked, 1) in rows:
+            if client or key in rows:
                 outcomes[arm][task["request"]] = outcome(task, arm, model)
     report({arm: each for arm, each in outcomes.items() if each}, len(tasks))
 

@@ -63,9 +63,19 @@ def read_grammar(data: object) -> Grammar:
         from barkup.formats.prosemirror.grammar import ProseMirrorGrammar
 
         grammar: Grammar = ProseMirrorGrammar(data)
+    elif isinstance(data, dict) and data.keys() == {"extraTypes"}:
+        grammar = _with_extra_types(data["extraTypes"])
     else:
         grammar = Grammar(*declared(data))
     grammar.data = data
+    return grammar
+
+
+def _with_extra_types(names: object) -> Grammar:
+    if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise BarkupError('Bad grammar: "extraTypes" must be an array of strings.')
+    grammar = Grammar()
+    grammar.extra_types = names
     return grammar
 
 

@@ -1,6 +1,6 @@
 """The `Grammar` class, and its check of a node's type, attributes and children."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
@@ -26,6 +26,10 @@ class Grammar:
     """The only format that this grammar can judge, if there is one."""
     judges_values = False
     """Whether the grammar is about a file's JSON or YAML value, as a JSON Schema is."""
+
+    extra_types: Collection[str] = ()
+    """Types that an editor has beyond its standard ones, where the grammar has no rules for them.
+    """
 
     def __init__(
         self,

@@ -173,6 +173,8 @@ def task_of(row: Row, grammar: Grammar | None) -> Task:
             _document(each, "expected", grammar, as_file=as_file)
             for each in (given if isinstance(given, list) else [given])
         )
+        if as_file and grammar is None and (lacked := _types_lacked(document, expected, patch)):
+            return task_of(row | {"grammar": {"extraTypes": lacked}}, None)
         if row.get("patch") is None:
             patch = _derived(document, expected)
         if as_file:
@@ -201,6 +203,18 @@ def _upgraded(row: Row) -> Row:
     if version == 1 and isinstance(row.get("grammar"), dict):
         own.add("grammar")
     return {f"task.{key}" if key in own else key: value for key, value in row.items()}
+
+
+def _types_lacked(document: Document, expected: Document, patch: Patch) -> list[str]:
+    """List the types that only the answer has, if its patch is refused for an unknown type."""
+    had, needed = (
+        {each.type for node in version for child in node.children for each in (child, *child.marks)}
+        for version in (document, expected)
+    )
+    if needed <= had:
+        return []
+    issues = document.apply(patch).issues
+    return sorted(needed - had) if any(n.reason == "unknown-type" for n in issues) else []
 
 
 def _derived(document: Document, expected: Document) -> Patch:

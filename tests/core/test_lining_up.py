@@ -141,4 +141,4 @@ def test_a_blank_line_at_the_edge_of_the_new_words_is_refused():
 )
 def test_a_loss_is_told_just_when_there_is_one(source, operation, lost):
     issues = edited(source, operation, policy=Policy(refuse_losses=True)).issues
-    assert [each.message.partition(" is ")[0].removeprefix("The ") for each in issues] == lost
+    assert [each.message for each in issues] == [f"The edit takes away the {n}." for n in lost]

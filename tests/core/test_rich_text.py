@@ -241,10 +241,10 @@ def test_a_tree_takes_markup_and_changes_to_its_strings():
     ("patch", "lost"),
     [
         ([node("Only <a>two</a>, <a>one</a>")], []),
-        ([node("Only <a>two</a>")], ['The link "/1"']),
+        ([node("Only <a>two</a>")], ['link "/1"']),
         ([node('See <a href="/9">one</a>, <a>two</a>')], []),
-        ([op("set-text", text="x")], ['The link "/1"', 'The link "/2"']),
-        ([node("<h2>See <a>one</a> <a>two</a></h2>")], ['The id "a"']),
+        ([op("set-text", text="x")], ['link "/1"', 'link "/2"']),
+        ([node("<h2>See <a>one</a> <a>two</a></h2>")], ['id "a"']),
         ([node("<a>two</a>"), {"op": "insert", "after": "a", "content": '<a href="/1">1</a>'}], []),
     ],
 )
@@ -252,7 +252,7 @@ def test_what_is_gone_after_the_whole_patch_is_named(patch, lost):
     source = f"<div>{LINKS}</div>"
     told = applied(source, *patch, strict=True).warnings
     warnings = [each for each in told if each.reason == "lost-content"]
-    assert sorted(each.message.partition(" is ")[0] for each in warnings) == lost
+    assert sorted(n.message for n in warnings) == [f"The edit takes away the {n}." for n in lost]
     assert applied(source, *patch).ok == (not lost)
     assert applied(source, *patch, strict=True, policy=Policy(refuse_losses=True)).ok == (not lost)
 

@@ -155,7 +155,7 @@ def test_the_loop_sends_the_visible_ids_when_they_fit(count, listed):
     model = scripted("[]")
     barkup.edit(page("<p>A</p>" * count), "Go", model, settings=barkup.Settings(structured="tool"))
     sent = model.calls[0].schema
-    removal = {"op": "remove", "id": id_of("A", model.calls[0]), "through": ""}
+    removal = {"op": "remove", "id": id_of("A", model.calls[0]), "through": "", "drops": False}
     validator = Draft202012Validator(sent.schema)
     assert sent.send_as == "tool"
     assert validator.is_valid({"operations": [removal], "question": ""})

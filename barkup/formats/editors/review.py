@@ -45,7 +45,8 @@ def review(editor: "Editor", outcome: Outcome, policy: Policy) -> Iterator[Viola
             faults += _misplaced(editor, node, old, schema)
             faults += editor.faults(node, old, outcome.after)
             if schema.guesses and not faults:
-                faults += _unknown_types(node, old, schema, requested)
+                if not outcome.after.grammar.judges_values:  # A JSON Schema says which types exist.
+                    faults += _unknown_types(node, old, schema, requested)
                 faults = faults or broken_rules(node, old, schema)
         yield from faults or _misreadings(editor, node, old, node is outcome.after.root)
     if not policy.allow_scripts:
@@ -190,7 +191,9 @@ def _instead(kind: str, schema: InferredSchema) -> str:
     meant = next((each for each in (name.type if name else "", *group) if each in known), None)
     if meant is None:
         others = listing(map(quote, sorted(known)), "and", 40)
-        return f"Use one of {others}. If the editor has more, a grammar must declare them."
+        return (
+            f"Use one of {others}. If the editor has more, a grammar's extraTypes must list them."
+        )
     implied = f" with the attributes {write_json(name.implied)}" if name and name.implied else ""
     return f"Use {quote(meant)}{implied}."
 

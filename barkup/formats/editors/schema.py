@@ -121,7 +121,8 @@ class InferredSchema:
         """Give the types of node and of mark that the document has, or its grammar declares."""
         usages = self._as_read, self._since_read
         found = {name for each in usages for (name,) in each.facts("node") | each.facts("mark")}
-        return found.union(self._document.grammar.types)
+        grammar = self._document.grammar
+        return found.union(grammar.types, grammar.extra_types)
 
     @cached_property
     def known_types(self) -> set[str]:

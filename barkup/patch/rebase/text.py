@@ -66,6 +66,8 @@ def _is_line_above(theirs: Splice, ours: Splice, base: str, text: str) -> bool:
     place = theirs.old.start
     adds_lines = theirs.old.end == place and text.endswith("\n", *theirs.new)
     starts_line = base[place - 1 : place] in ("", "\n")
+    if ours.new.start == ours.new.end and "\n" in base[slice(*ours.old)]:
+        return False  # The new lines may be a comment on the ones that would go.
     return adds_lines and starts_line and place == ours.old.start < ours.old.end
 
 

@@ -406,6 +406,18 @@ def test_an_issue_that_comes_later_has_the_line_of_its_edit():
     assert [issue.line for issue in sample("prosemirror").apply([edit]).issues] == [6]
 
 
+@pytest.mark.parametrize(
+    ("grammar", "is_known"),
+    [(None, False), ({"extraTypes": ["video"]}, False), ({"extraTypes": ["image"]}, True)],
+)
+def test_a_grammar_may_list_the_types_that_an_editor_has_besides(grammar, is_known):
+    text = barkup.dumps(tiptap(node("paragraph", "One")))
+    document = barkup.loads(text, grammar and barkup.Grammar.from_dict(grammar))
+    edit = {"op": "replace", "old": "</p>", "new": '</p><img src="/a.png"/>'}
+    reasons = [issue.reason for issue in document.apply([edit]).issues]
+    assert reasons == ([] if is_known else ["unknown-type"])
+
+
 def test_a_root_with_a_stray_inline_node_can_be_edited():
     document = tiptap(node("paragraph", "One"), node("hardBreak"))
     result = document.apply([{"op": "replace", "old": "One", "new": "Two"}])
