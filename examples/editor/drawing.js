@@ -23,9 +23,11 @@ function decorationsFor(doc, steps) {
   const trial = new Transform(doc);
   const decorations = [];
   for (const json of steps) {
-    if (json.mark) {
+    // New formatting, or a new type or attribute of a block, changes no words.
+    if (["addMark", "removeMark", "replaceAround", "attr"].includes(json.stepType)) {
       const back = trial.mapping.invert();
-      const [from, to] = [back.map(json.from), back.map(json.to)];
+      const from = back.map(json.from ?? json.pos);
+      const to = back.map(json.to ?? json.pos + trial.doc.nodeAt(json.pos).nodeSize);
       decorations.push(Decoration.inline(from, to, { class: "restyled" }));
     }
     trial.step(Step.fromJSON(doc.type.schema, json));

@@ -28,8 +28,8 @@ EDITS = {
 }
 
 
-async def model(messages: Sequence[Mapping[str, str]]) -> AsyncIterator[str]:
-    for line in reply_to(messages[-1]["content"]).splitlines(keepends=True):
+async def model(messages: Sequence[Mapping[str, object]]) -> AsyncIterator[str]:
+    for line in reply_to(str(messages[-1]["content"])).splitlines(keepends=True):
         await asyncio.sleep(0.15)
         yield line
 

@@ -49,11 +49,15 @@ const scenarios = {
     // Ben types before the typos, in their paragraph, while suggestions arrive and are accepted.
     const typed = " (🌧 or shine, and on every holiday but the first of January)";
     await select(ben, "every morning", { caret: true });
-    const arriving = ana.waitForSelector("body:has(.arriving) ins");
+    // A preview is soon gone, so polling could miss it on a busy machine.
+    await ana.evaluate(() => {
+      const look = () => (window.preview ??= document.querySelector("body:has(.arriving) ins"));
+      new MutationObserver(look).observe(document.body, { childList: true, subtree: true });
+    });
     await press(ana, "Fix the typos");
     await ben.keyboard.type(typed.slice(0, 12), { delay: 60 });
-    await arriving;
     await card(ana, "receive").waitFor();
+    assert.equal(await ana.evaluate(() => window.preview?.textContent), "receive");
     assert.match(await text(ana), /recieve/);
     await select(ana, "still warm", { caret: true });
     const typing = ben.keyboard.type(typed.slice(12), { delay: 30 });
@@ -107,7 +111,8 @@ const scenarios = {
     assert.ok((await ben.textContent("#note")).includes(markup));
     assert.ok((await ben.locator("ins").allTextContents()).join("").includes("<img"));
     assert.equal(await ben.locator("img[src]").count(), 0);
-    await press(ben, "Accept");
+    assert.deepEqual(await ben.locator(".restyled").allTextContents(), ["lemon", "Dogs"]);
+    await press(card(ben, markup), "Accept");
     await reads(ana, markup);
     assert.equal(await ana.locator("img[src]").count(), 0);
 

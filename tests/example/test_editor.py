@@ -54,6 +54,8 @@ def test_suggestions_are_settled_while_two_people_type(browse):
 def test_a_models_markup_stays_text_and_its_failure_is_shown(browse):
     reply = (
         "Here is <img src=x onerror=alert(1)> for you.\n\n"
+        "<<<<<<< SEARCH\nlemon\n=======\n<em>lemon</em>\n>>>>>>> REPLACE\n"
+        "<<<<<<< SEARCH\n<h2>Dogs</h2>\n=======\n<h3>Dogs</h3>\n>>>>>>> REPLACE\n"
         "<<<<<<< SEARCH\npremises\n=======\n&lt;img src=x onerror=alert(1)&gt;\n>>>>>>> REPLACE\n"
     )
     with (
