@@ -87,7 +87,8 @@ class Search:
             return regex.compile(r"\s++".join(map(regex.escape, text.split())), regex.IGNORECASE)
         try:
             # Lines are shown without their carriage returns, so `$` must match before one.
-            return regex.compile(re.sub(r"(?<!\\)\$$", r"(?=\\r?$)", text), regex.MULTILINE)
+            pattern = re.sub(r"(?<!\\)\$$", r"(?=\\r?$)", text)
+            return regex.compile(pattern, regex.MULTILINE | regex.IGNORECASE)
         except (regex.error, RecursionError, OverflowError) as error:
             raise BarkupError(f"{quote(text)} is no regular expression: {error}.") from None
 
@@ -146,7 +147,9 @@ class Search:
                 title = target.removeprefix(SECTION).rpartition(INSIDE)[2]
                 is_own_label = target.startswith(SECTION) and rows[0].endswith(f"# {title}")
                 if not is_own_label or (with_names and not shown):
-                    rows.insert(0, f"{where or 'At the top level'}:")
+                    # The lines before a match may belong to another section or path.
+                    note = f" (line {file.lines.number_at(span.start)})" if len(rows) > 1 else ""
+                    rows.insert(0, f"{where or 'At the top level'}{note}:")
                 label = where
             block = "\n".join(rows)
             room -= size(block) + 1

@@ -20,7 +20,9 @@ Focus = Annotated[
     list[str] | str | None, Field(description="section=Title, path=/a/0, text=Some words, or ids.")
 ]
 LineRange = Annotated[str | int | None, Field(description='"40-80", or "40-" to read on.')]
-WithIds = Annotated[bool | None, Field(description="Show nodes with ids instead of lines.")]
+WithIds = Annotated[
+    bool | None, Field(description="Show ids. With lines, those of the nodes that start there.")
+]
 Operations = Annotated[
     list[dict[str, Any]] | str, Field(description="A list, or SEARCH/REPLACE blocks as text.")
 ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -156,10 +157,10 @@ class OpenFile:
         self._state.seen.add_lines(self.document, self.quotable, self._text.shown)
 
     def view(self, focus: Sequence[str], lines: str | None, ids: bool | None) -> str:
-        if lines is not None and (focus or ids):
-            raise BarkupError("Give lines without focus and without ids.")
+        if lines is not None and focus:
+            raise BarkupError("Give lines or focus, and not both.")
         found = [place for name in focus for place in self._places(name)]
-        self._by_id = not (self.document.format.has_text or lines) if ids is None else ids
+        self._by_id = not lines and (not self.document.format.has_text if ids is None else ids)
         if self._by_id:
             context = Context(self.document, self.ids, seen=self._state.seen)
             view = context.view(focus=[node.id for each in found for node in each.nodes])
@@ -173,7 +174,18 @@ class OpenFile:
         else:
             shown = self._text.landmarks.opening()
         self.add_shown(shown.shown)
-        return "\n\n".join([shown.text if text.text else "[Empty.]", *self.introduction()])
+        starts = [self._ids_starting_in(shown.shown)] if ids else []
+        return "\n\n".join([shown.text if text.text else "[Empty.]", *starts, *self.introduction()])
+
+    def _ids_starting_in(self, stretches: Sequence[Span]) -> str:
+        """List the outermost node that starts on each line of some stretches, and its extent."""
+        rows: dict[int, str] = {}
+        for node in islice(self.document, 1, None):
+            span = self.quotable.spans.get(node.id)
+            if span and any(start <= span.start < end for start, end in stretches):
+                first, last = map(self.lines.number_at, (span.start, span.end - 1))
+                rows.setdefault(first, f"{first}-{last}\t{node.type} id={self.ids.name(node.id)}")
+        return "\n".join(["The nodes that start there:", *rows.values()])
 
     def where(self, place: int) -> str:
         """Say where a place in the text is, in words that an operation takes as its id."""
@@ -300,7 +312,9 @@ class OpenFile:
                 rows.append(f"[… and {len(described) - _MOST_ROWS:,} more lines]")
         else:
             rows = short_diff.rows(result.outcome, before, after)
-        warnings = (f"Warning: {n.message} {n.hint or ''}".rstrip() for n in result.warnings)
+        # A loss that was accepted was meant, so it needs no hint of how to avoid it.
+        told = ((n.message, n.reason != "lost-content" and n.hint) for n in result.warnings)
+        warnings = dict.fromkeys(f"Warning: {text} {hint or ''}".rstrip() for text, hint in told)
         notes = (f"Note: {each}" for each in result.notes)
         return [*rows, *map(ids.text, (*warnings, *notes))]
 

@@ -165,3 +165,17 @@ def test_a_diff_is_written_in_quotes(name):
     old, new = PROJECT, PROJECT.replace("# short", "\n[other]") + "z = 1\n"
     patch = barkup.diff(opened(name, old), opened(name, new))
     assert barkup.dumps(opened(name, old).apply(patch).document) == new
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reasons"),
+    [
+        ("{{- end }}\n", "", ["foreign-syntax"]),
+        ("a: 1\n", "{{- if .b }}\na: 1\n", ["foreign-syntax"]),
+        ("a: 1\n", "{{- with .b }}\na: {{ . }}\n{{- end }}\n", []),
+    ],
+)
+def test_a_template_keeps_both_ends_of_its_blocks(old, new, reasons):
+    document = barkup.loads("{{- if .Values.a }}\na: 1\n{{- end }}\n", format="text")
+    result = document.apply([{"op": "replace", "old": old, "new": new}])
+    assert [issue.reason for issue in result.issues] == reasons

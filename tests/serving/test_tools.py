@@ -62,6 +62,21 @@ def test_view_and_find_give_the_files_own_lines(serve, saved):
     assert served.find("a.md", "zebra") == "No line has that text."
 
 
+def test_a_regular_expression_finds_any_letter_case_unless_it_says_otherwise(serve):
+    served = serve({"a.md": "Kiln\n\nkiln\n"})
+    assert served.find("a.md", "ki.n", is_regex=True).startswith("2 matches")
+    assert served.find("a.md", "(?-i)ki.n", is_regex=True).startswith("1 match.")
+
+
+def test_an_element_is_removed_by_the_id_of_its_line(serve):
+    card = '<div>\n<img src="a.png"><img src="a.png">\n<p>Same</p>\n</div>\n'
+    served = serve({"a.html": f"<h1>Cards</h1>\n{card}{card}<p>End</p>\n"})
+    node_id = served.view("a.html", lines="6", ids=True).partition("6-9\tdiv id=")[2]
+    answer = served.apply("a.html", {"op": "remove", "id": node_id})
+    assert served["a.html"] == f"<h1>Cards</h1>\n{card}<p>End</p>\n"
+    assert answer.count("Warning") == 1 and "To keep it" not in answer
+
+
 def read_on(served, name, answer):
     while True:
         assert len(answer.encode()) < PAGE_BYTES + 500

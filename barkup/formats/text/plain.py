@@ -13,6 +13,7 @@ from barkup.document.issues import Issue, Violation, unreadable
 from barkup.document.nodes import TEXT, Node, text_of
 from barkup.document.syntax import Span
 from barkup.errors import BarkupError
+from barkup.formats import pairs
 from barkup.formats.signs import binary_kind
 from barkup.grammar.grammar import Grammar
 from barkup.text.encoding import Encoding, detect_encoding
@@ -35,7 +36,7 @@ class TextFile(NamedTuple):
 
 
 class PlainText(Format):
-    """Any text. Nothing is known of its syntax, so no edit of it can be checked."""
+    """Any text. Its syntax is unknown, so only the blocks of a template can be checked."""
 
     name = "text"
     takes_only_quotes = True
@@ -100,6 +101,12 @@ class PlainText(Format):
             yield unenforceable("The grammar", "plain text")
         if policy.max_removals is not None:
             yield unenforceable("The cap on removals", "plain text")
+        old = list(pairs.template_signs(self.write(outcome.before)))
+        # Without the end of a block, the braces are more likely code than a template's tags.
+        if any(not sign.opens for sign in old):
+            new = list(pairs.template_signs(self.write(outcome.after)))
+            if sign := pairs.newly_unpaired(old, new):
+                yield pairs.unpaired(sign, outcome.after.root.id)
 
 
 TEXT_FORMAT = PlainText()
