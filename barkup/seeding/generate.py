@@ -163,6 +163,8 @@ class _ByIdMaker:
                     continue
                 if task.instruction in self._made or not differences(task, task.document):
                     continue
+                if self._document and not _is_fair(self._document, patch):
+                    continue
                 try:
                     return self._accepted(task, want.fault_class)
                 except BarkupError as error:
@@ -179,6 +181,11 @@ class _ByIdMaker:
                 raise BarkupError("All have been used.")
             self._made.add(request)
         return task
+
+
+def _is_fair(document: Document, answer: Patch) -> bool:
+    """Tell whether barkup would take a task's answer from a model, and not refuse it as a loss."""
+    return apply_reply(document, write_json(answer)).ok
 
 
 def _proposals(edits: Edits, kind: str) -> Iterator[Patch]:
@@ -300,8 +307,7 @@ def _everyday(page: Page, kind: str, fault: str | None, matrix: Matrix) -> Itera
 
     def task_of(offer: Offer) -> Task | None:
         result = document.apply(offer.patch)
-        # A request is unfair if barkup would refuse its plain answer from a model, as a loss.
-        if not (result.ok and apply_reply(document, write_json(offer.patch)).ok):
+        if not (result.ok and _is_fair(document, offer.patch)):
             return None
         # What the view leaves out, such as a cell's run count, nobody asks a model to change.
         if quoted_text(result.document) == quoted_text(document):
