@@ -164,7 +164,9 @@ class Conversation:
             self._say(more_prompt(self._context.more(show), show))
             self._clean = len(self.messages)
         elif ending:
-            self.status, self.message = ending, verdict.message
+            # Words beside a corrected edit answer the feedback, which the user has never seen.
+            is_correction = ending == "applied" and self.rounds > 1
+            self.status, self.message = ending, None if is_correction else verdict.message
         elif self.question:
             self.status = "asked"
         elif reply.interruption or self.rounds >= self._settings.rounds:

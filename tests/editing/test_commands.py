@@ -109,6 +109,12 @@ def test_the_words_beside_a_patch_are_its_message(reply, message):
     assert (edit.status, edit.message) == ("applied", message)
 
 
+def test_an_apology_for_a_rejected_edit_is_no_message_for_the_user():
+    model = scripted(blocks(("absent", "the")), f"Sorry!\n{blocks(('teh0x', 'the'))}")
+    edit = barkup.edit(FORMATS["markdown"](TEXTS[:1]), "Fix it.", model)
+    assert (edit.status, edit.message) == ("applied", None)
+
+
 @each_format
 def test_a_model_can_undo_and_keeps_what_was_typed_since(make):
     model = scripted(blocks(("teh0x", "the")), blocks(("teh1x", "the")), "UNDO", "`UNDO`")
