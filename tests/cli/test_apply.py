@@ -43,7 +43,10 @@ def test_strict_takes_a_json_array_and_nothing_else(run):
 )
 def test_the_printed_inverse_restores_the_saved_file(run, folder, name):
     original = (folder / name).read_bytes()
-    target = barkup.find(barkup.load(name), "the")[0]
+    document = barkup.load(name)
+    target = barkup.find(document, "the")[0]
+    if (parent := document.parent(target.id)).type == "listItem":
+        target = parent  # Tiptap's list items must keep a paragraph.
     patch = json.dumps([{"op": "remove", "id": target.id}])
     result = json.loads(run("apply", name, "-", "--in-place", "--json", stdin=patch).out)
     assert (folder / name).read_bytes() != original

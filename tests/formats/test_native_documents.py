@@ -33,7 +33,7 @@ def test_the_content_tells_the_format(text, format):
     [
         (b"", "an empty file"),
         (b"%PDF-1.7", "PDF"),
-        (b"PK\x03\x04....word/document.xml", "Word"),
+        (b"PK\x03\x04....xl/workbook.xml", "Excel"),
         (b"{\\rtf1 a}", "RTF"),
     ],
 )

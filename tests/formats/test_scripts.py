@@ -80,7 +80,8 @@ def test_a_well_formed_piece_of_a_page_is_guarded(source, format):
     ],
 )
 def test_an_editors_attributes_are_guarded(kind, attributes, ok):
-    document = barkup.loads(json.dumps({"type": "doc", "content": [{"type": "paragraph"}]}))
+    text = json.dumps({"type": "doc", "content": [{"type": "paragraph"}]})
+    document = barkup.loads(text, barkup.Grammar.from_dict({"extraTypes": [kind]}))
     node = {"type": kind, "attributes": attributes}
     result = document.apply([op("insert", parentId=document.root.id, node=node)])
     assert [issue.reason for issue in result.issues] == ([] if ok else ["unsafe-content"])
