@@ -131,7 +131,7 @@ def test_op_stays_first_when_ollama_sorts_the_keys(serve):
         for variant in variants
     ]
     assert {order[0] for order in orders} == {"op"}
-    removal = {"op": "remove", "id": plain["$defs"]["id"]["enum"][1], "through": ""}
+    removal = {"op": "remove", "id": plain["$defs"]["id"]["enum"][1], "through": "", "drops": False}
     operations = [removal, removal | {"more": 1}, removal | {"id": "?"}, {"op": "remove"}]
     for schema in (plain, sent):
         validator = Draft202012Validator(schema)

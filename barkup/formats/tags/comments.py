@@ -58,6 +58,8 @@ def has_paired_comments(text: str) -> bool:
 
 def wrong_comments(outcome: Outcome) -> Iterator[Violation]:
     """Warn of each comment that an edit has left unpaired, or untrue of what it describes."""
+    # A fragment's root and its `body` share comments, so both may find the same fault.
+    told: set[str] = set()
     for edit in edits_of(outcome):
         if edit.node.id in outcome.verbatim or edit.old is edit.node:
             continue
@@ -68,8 +70,10 @@ def wrong_comments(outcome: Outcome) -> Iterator[Violation]:
             # The first comment of a fragment is in the root's margins, but opens what is in `body`.
             bodies = (child for child in edit.node.children if child.type == "body")
             found += [fault for body in bodies for fault in _new_faults(body.id, outcome)]
-        for message in dict.fromkeys(found):
-            yield edit.violation("warning", "stale-comment", message, _HINT)
+        for message in found:
+            if message not in told:
+                told.add(message)
+                yield edit.violation("warning", "stale-comment", message, _HINT)
 
 
 def _outline(node: Node | None) -> list[object]:
