@@ -66,6 +66,18 @@ def test_any_new_words_stay_words(text):
         assert "".join(said).split() == words.split()
 
 
+@pytest.mark.parametrize(
+    ("text", "words", "ok"),
+    [("a~~bc~~\n", "b", False), ("~~bc~~d\n", "c", True), ("a ~~bc~~.\n", "b", True)],
+)
+def test_strikethrough_stays_one_that_github_reads(text, words, ok):
+    document = load(text)
+    strike = next(each for each in document if each.type == "del")
+    result = document.apply([{"op": "wrap-text", "id": strike.id, "find": words, "type": "code"}])
+    assert result.ok == ok
+    assert not ok or "~~" not in ORACLE.render(barkup.dumps(result.document))
+
+
 def test_a_node_replaced_with_its_own_view_changes_no_byte():
     random = Random(2)
     for _ in range(40):
