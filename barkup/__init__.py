@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from barkup.patch.result import Result
     from barkup.patch.tracking.settling import accept, reject
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "document.effects": ["Change"],
