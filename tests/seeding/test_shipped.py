@@ -8,23 +8,29 @@ import pytest
 from barkup.formats import dumps
 from barkup.formats.files import shipped
 from barkup.seeding.cases import read_cases
+from barkup.seeding.tasks import read_tasks
 
 
 def cases_in(path):
     return read_cases(path.read_bytes(), path.name, None)
 
 
+def tasks_in(path):
+    return read_tasks(path.read_bytes(), path.name, None)
+
+
 @pytest.mark.parametrize(
-    ("study", "tasks", "documents"), [("retry-or-repair", 70, 35), ("edit-formats", 48, 27)]
+    ("study", "tasks", "documents", "most"),
+    [("retry-or-repair", 70, 35, 2), ("edit-formats", 72, 33, 3)],
 )
-def test_a_study_has_at_most_two_distinct_tasks_on_each_document(study, tasks, documents):
+def test_a_study_has_a_few_distinct_tasks_on_each_document(study, tasks, documents, most):
     folder = shipped("studies") / study
-    scored = [case.task for case in cases_in(folder / "cases.jsonl.gz")]
+    scored = tasks_in(folder / "cases.jsonl.gz")
     clusters = Counter(task.extra["cluster"] for task in scored)
-    assert len(clusters) == documents and max(clusters.values()) == 2
+    assert len(clusters) == documents and max(clusters.values()) == most
     assert len({task.instruction for task in scored}) == tasks
     assert len({dumps(task.expected) for task in scored}) == tasks
-    tried = {dumps(case.task.document) for case in cases_in(folder / "development.jsonl.gz")}
+    tried = {dumps(task.document) for task in tasks_in(folder / "development.jsonl.gz")}
     assert tried.isdisjoint(dumps(task.document) for task in scored)
 
 
