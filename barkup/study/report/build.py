@@ -152,7 +152,7 @@ def build_report(
         class_totals=list(class_totals(arms)),
         usage=list(costs.usage(groups)),
         token_effects=list(costs.token_effects(groups, plan)),
-        valid_but_wrong=[cell for cell in scored if cell.outcome == "valid-but-wrong"],
+        valid_but_wrong=[cell for cell in scored if cell.is_valid_but_wrong],
         unscored=[cell for cell in cells if cell.status != "scored"],
         cells=cells,
     )

@@ -104,6 +104,11 @@ class Cell:
     def succeeded(self) -> bool:
         return self.outcome in SUCCESSES
 
+    @property
+    def is_valid_but_wrong(self) -> bool:
+        """Whether the edit was accepted, and is not the one that was asked for."""
+        return self.outcome == "valid-but-wrong"
+
 
 @dataclass(frozen=True)
 class StoredSampling:

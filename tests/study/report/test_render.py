@@ -228,11 +228,50 @@ def test_results_are_sliced_and_the_grid_shows_each_request():
         t1,m,b,I,,,,,"""
     text = to_markdown(report_of(read_cells(table.encode(), "cells.csv")))
     for rows in (
-        "| m | shorten | 1/2 (50.0%) | 0/1 (0.0%) |",
-        "| m | markdown | 0/2 (0.0%) |  |",
-        "| m | 0 to 999 characters | 0/1 (0.0%) |  |\n| m | 1,000 to 2,999 characters |",
-        "| m | 10,000 to 29,999 characters | 1/1 (100.0%) | 0/1 (0.0%) |",
+        "| m | shorten | a | 1/2 (50.0%) |\n| m | shorten | b | 0/1 (0.0%) |",
+        "| m | markdown | a | 0/2 (0.0%) |\n\n",
+        "| m | 0 to 999 characters | a | 0/1 (0.0%) |\n| m | 1,000 to 2,999 characters |",
+        "| m | 10,000 to 29,999 characters | a | 1/1 (100.0%) |",
+        "| m | 10,000 to 29,999 characters | b | 0/1 (0.0%) |",
         "| t1 | Shorten it. | passed | failed |",
         "| m | a | words | 2 | 12.5 | 10 | 15 |",
     ):
         assert rows in text
+
+
+def labelled_cells(name, marks):
+    """One arm's cells: the first two on short Markdown, and the rest on long YAML."""
+    short = {"kind": "reword", "format": "markdown", "size": 500, "input_tokens": 100}
+    long = {"kind": "move", "format": "yaml", "size": 5_000, "input_tokens": 2_000}
+    return [
+        replace(cell, output_tokens=10 * number, **(short if number < 2 else long))
+        for number, cell in enumerate(arm(name, marks))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("key", "short", "long"),
+    [
+        ("kinds", "reword", "move"),
+        ("formats", "markdown", "yaml"),
+        ("sizes", "0 to 999 characters", "3,000 to 9,999 characters"),
+    ],
+)
+def test_a_slice_gives_its_wrong_edits_and_its_tokens(key, short, long):
+    report = report_of(labelled_cells("a", "1www!") + labelled_cells("b", "10110"))
+    assert report.to_dict()["arms"][0][key] == {
+        short: {"successes": 1, "n": 2, "validButWrong": 1, "meanTokens": 105},
+        long: {"successes": 0, "n": 2, "validButWrong": 2, "meanTokens": 2_025},
+    }
+    rows = [
+        f"| m | {short} | a | 1/2 (50.0%) | 1 | 105 |",
+        f"| m | {short} | b | 1/2 (50.0%) | 0 | 105 |",
+        f"| m | {long} | a | 0/2 (0.0%) | 2 | 2,025 |",
+        f"| m | {long} | b | 2/3 (66.7%) | 0 | 2,030 |",
+    ]
+    assert "\n".join(rows) in to_markdown(report)
+
+
+def test_a_slice_of_passes_and_failures_does_not_say_that_none_was_wrong():
+    text = to_markdown(report_of(labelled_cells("a", "1010")))
+    assert "| Model | Format | Arm | Success | Mean tokens |" in text

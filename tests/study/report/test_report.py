@@ -203,7 +203,9 @@ def test_components_citations_and_order():
     (found,) = report.to_dict()["arms"]
     assert found["checks"] == {"docs": {"pass": 2}}
     assert found["citations"] == {"R1": 2}
-    assert found["positions"] == {"2": {"successes": 1, "n": 2}}
+    assert found["positions"] == {
+        "2": {"successes": 1, "n": 2, "validButWrong": 0, "meanTokens": None}
+    }
     assert "| m | R9 (decoy) | 0/2 |" in to_markdown(report)
     assert "| t1 | m | a | 1 | R1 |" in to_markdown(report)
 

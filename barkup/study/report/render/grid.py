@@ -103,7 +103,7 @@ def failures(report: Report, limits: Limits) -> Iterator[Block]:
     failed = [
         cell
         for cell in report.cells
-        if cell.status == "scored" and not cell.succeeded and cell.outcome != "valid-but-wrong"
+        if cell.status == "scored" and not cell.succeeded and not cell.is_valid_but_wrong
     ]
     explained = [cell for cell in failed if cell.differences or cell.checks]
     # A control may be meant to fail, and must not crowd out a model.

@@ -24,7 +24,12 @@ def outline(report: Report, limits: Limits) -> list[ReportSection]:
         "Predictions": [_predictions],
         GRID: [grid.task_grid],
         "Failures": [grid.valid_but_wrong, grid.failures, grid.unscored],
-        "Slices (exploratory)": [slices.by_label, slices.fact_dependent, slices.order],
+        "Slices (exploratory)": [
+            slices.by_label,
+            slices.by_class,
+            slices.fact_dependent,
+            slices.order,
+        ],
         "Grading": [slices.conduct, slices.checks, slices.numbers, slices.citations],
         "Harm and cost": [costs.harm, costs.attempts, costs.spending, costs.break_even],
         "Method and limits": [_method],

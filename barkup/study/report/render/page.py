@@ -135,7 +135,7 @@ def _tone(cell: Cell) -> str:
         return "unscored"
     if cell.succeeded:
         return "good"
-    return "wrong" if cell.outcome == "valid-but-wrong" else "bad"
+    return "wrong" if cell.is_valid_but_wrong else "bad"
 
 
 def _facts(cell: Cell) -> Iterator[tuple[str, str]]:

@@ -8,22 +8,48 @@ from barkup.study.report.cells import CheckStatus, Observation
 from barkup.study.report.prose.numbers import amount, label, number, share
 from barkup.study.report.render.blocks import Block, Limits, Link, TableEntry, note, table
 from barkup.study.report.render.summaries import comparison_table, tally
-from barkup.study.report.results.arms import ArmSummary, Tally
+from barkup.study.report.results.arms import ArmSummary, Slice, Tally
 
-_LABELS: dict[str, Callable[[ArmSummary], Mapping[str, Tally]]] = {
+Slicing = Callable[[ArmSummary], Mapping[str, Slice]]
+
+_LABELS: dict[str, Slicing] = {
     "Kind of request": lambda arm: arm.kinds,
     "Format": lambda arm: arm.formats,
     "Document size": lambda arm: arm.sizes,
-    "Class": lambda arm: arm.classes,
 }
 
 
 def by_label(report: Report, limits: Limits) -> Iterator[Block]:
-    """Yield the successes by each kind of label, unless it would only repeat the arms' rates."""
-    for heading, tallies in _LABELS.items():
-        if any(each.n < arm.n for arm in report.arms for each in tallies(arm).values()):
-            entries = [_shares(tallies(arm)) for arm in report.arms]
-            yield from _by_arm(report, limits, heading, entries, f"By {heading.lower()}")
+    """Yield the results by kind of request, by format and by size."""
+    for heading, slicing in _LABELS.items():
+        if _splits_an_arm(report, slicing):
+            header = ["Model", heading, "Arm", "Success", "Valid but wrong", "Mean tokens"]
+            rows = _slice_rows(report, slicing)
+            yield from table(header, rows, limits.rows, f"By {heading.lower()}")
+
+
+def _splits_an_arm(report: Report, slicing: Slicing) -> bool:
+    """Whether a table of these slices would say more than the arms' own results do."""
+    return any(each.n < arm.n for arm in report.arms for each in slicing(arm).values())
+
+
+def _slice_rows(report: Report, slicing: Slicing) -> list[list[str]]:
+    """Give a row for each slice, with the arms of one model and label next to each other."""
+    rows: dict[tuple[str, str], list[list[str]]] = {}
+    for arm in report.arms:
+        for name, found in slicing(arm).items():
+            # Results that say only "passed" or "failed" do not show that none was wrong.
+            wrong = number(found.valid_but_wrong) if report.valid_but_wrong else ""
+            row = [label(arm.model), name, arm.arm, tally(found), wrong, number(found.mean_tokens)]
+            rows.setdefault((arm.model, name), []).append(row)
+    return [row for together in rows.values() for row in together]
+
+
+def by_class(report: Report, limits: Limits) -> Iterator[Block]:
+    """Yield the successes in each class of task, on each model and summed over the models."""
+    if _splits_an_arm(report, lambda arm: arm.classes):
+        entries = [_shares(arm.classes) for arm in report.arms]
+        yield from _by_arm(report, limits, "Class", entries, "By class")
     if len({arm.model for arm in report.arms if not arm.control}) > 1:
         arms = list(dict.fromkeys(arm.arm for arm in report.arms))
         found: dict[str, dict[str, str]] = {}

@@ -32,10 +32,14 @@ class Tally:
     successes: int
     n: int
 
-    @classmethod
-    def of(cls, cells: Iterable[Cell], measure: Measure = success) -> "Tally":
-        values = known(cells, measure)
-        return cls(int(sum(values)), len(values))
+
+@dataclass(frozen=True)
+class Slice(Tally):
+    """The results of an arm's cells that share a label, such as their document's format."""
+
+    valid_but_wrong: int
+    mean_tokens: float | None
+    """The mean of a cell's tokens in and out together, over the cells that have both counts."""
 
 
 @dataclass(frozen=True)
@@ -77,10 +81,10 @@ class ArmSummary:
     mean_rounds: float | None
     mean_characters: float | None
     mean_retry_characters: float | None
-    classes: Mapping[str, Tally]
-    """The successes in each class of task."""
-    positions: Mapping[str, Tally]
-    """The successes at each place that the arm had in the order of running."""
+    classes: Mapping[str, Slice]
+    """The results in each class of task."""
+    positions: Mapping[str, Slice]
+    """The results at each place that the arm had in the order of running."""
     checks: Mapping[str, Mapping[str, int]]
     citations: Mapping[str, int]
     """How many cells name each rule."""
@@ -95,10 +99,12 @@ class ArmSummary:
     collateral: Collateral | None
     conduct: Mapping[str, Mapping[str, int]]
     critical_failures: int | None
-    kinds: Mapping[str, Tally]
-    formats: Mapping[str, Tally]
-    sizes: Mapping[str, Tally]
-    """The successes for each kind of request, each format, and each band of document sizes."""
+    kinds: Mapping[str, Slice]
+    """The results for each kind of request."""
+    formats: Mapping[str, Slice]
+    """The results for each format of document."""
+    sizes: Mapping[str, Slice]
+    """The results for each band of document sizes."""
     numbers: Mapping[str, NumberSummary]
 
 
@@ -132,7 +138,7 @@ class Harm:
 
 def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> ArmSummary:
     cells = groups.scored(model, arm)
-    tally = Tally.of(cells)
+    tally = _tally(cells)
     ordered = sorted((c for c in cells if c.order is not None), key=lambda cell: cell.order or 0)
     by_size = sorted(cells, key=lambda cell: cell.size if isinstance(cell.size, int) else 0)
     units = groups.unit_means(task_means(groups.scores(model, arm)))
@@ -148,7 +154,7 @@ def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> ArmSummary:
         rate=mean(cells, success),
         interval=_rate_interval(groups, cells, plan) if cells and not plan.descriptive else None,
         outcomes=Counter(str(cell.outcome) for cell in cells),
-        first_attempt=Tally.of(cells, first_success),
+        first_attempt=_tally(cells, first_success),
         mean_rounds=mean(cells, lambda cell: cell.rounds),
         mean_characters=mean(cells, lambda cell: cell.characters),
         mean_retry_characters=mean(cells, lambda cell: cell.retry_characters),
@@ -158,8 +164,8 @@ def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> ArmSummary:
         citations=Counter(rule for cell in cells for rule in dict.fromkeys(cell.citations)),
         units=len(units),
         unit_rate=average(units) if units else None,
-        fact_dependent=Tally.of(dependent) if groups.null_tasks else None,
-        fact_dependent_first_attempt=Tally.of(dependent, first_success)
+        fact_dependent=_tally(dependent) if groups.null_tasks else None,
+        fact_dependent_first_attempt=_tally(dependent, first_success)
         if groups.null_tasks
         else None,
         mean_tokens=mean(cells, tokens),
@@ -174,10 +180,24 @@ def summarise(groups: Groups, plan: Plan, model: str, arm: str) -> ArmSummary:
     )
 
 
-def _sliced(cells: Iterable[Cell], label: Callable[[Cell], str | None]) -> dict[str, Tally]:
-    """Count the successes under each label. Cells without a label are left out."""
+def _tally(cells: Iterable[Cell], measure: Measure = success) -> Tally:
+    values = known(cells, measure)
+    return Tally(int(sum(values)), len(values))
+
+
+def _sliced(cells: Iterable[Cell], label: Callable[[Cell], str | None]) -> dict[str, Slice]:
+    """Sum up the cells under each label. Cells without a label are left out."""
     slices = group(cells, lambda cell: label(cell) or "")
-    return {name: Tally.of(members) for name, members in slices.items() if name}
+    return {name: _slice(members) for name, members in slices.items() if name}
+
+
+def _slice(cells: Sequence[Cell]) -> Slice:
+    return Slice(
+        successes=sum(cell.succeeded for cell in cells),
+        n=len(cells),
+        valid_but_wrong=sum(cell.is_valid_but_wrong for cell in cells),
+        mean_tokens=mean(cells, tokens),
+    )
 
 
 def _size_band(cell: Cell) -> str | None:

@@ -192,7 +192,7 @@ def _wrong_cells(groups: Groups, model: str, arm: str, other: str) -> float | No
     """
 
     def wrong(cell: Cell) -> float:
-        return cell.outcome == "valid-but-wrong"
+        return cell.is_valid_but_wrong
 
     ours, theirs = (groups.scores(model, name, wrong) for name in (arm, other))
     counts = [average(ours[t]) * min(len(ours[t]), len(theirs[t])) for t in ours if t in theirs]
