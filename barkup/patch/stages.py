@@ -13,10 +13,11 @@ from barkup.document.document import Document
 from barkup.document.effects import TIDYING, Outcome
 from barkup.document.issues import Issue, Refusal, Rejection, Violation, as_issues
 from barkup.grammar.validation import newly, read_only_changes
+from barkup.patch.blame import Causes
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Operation
 from barkup.patch.policy import Guard, Policy
-from barkup.patch.running import Causes, at_operation, run
+from barkup.patch.running import at_operation, run
 from barkup.patch.size import check_shape
 from barkup.patch.stored_ids import duplicate_ids
 from barkup.text.values import BadValue

@@ -10,10 +10,10 @@ from collections.abc import Iterator, Sequence
 from barkup.document.effects import Change, FieldSet, Outcome
 from barkup.document.issues import Issue, Violation, capped, warning
 from barkup.document.nodes import Node, text_of
+from barkup.patch.blame import Causes
 from barkup.patch.losses.assets import Assets
 from barkup.patch.losses.references import broken_links
 from barkup.patch.losses.writing import NewText, spliced
-from barkup.patch.running import Causes
 from barkup.patch.tables import ragged_tables
 from barkup.text.values import kind_of
 from barkup.text.wording import listing, quote

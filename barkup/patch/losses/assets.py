@@ -10,8 +10,8 @@ from barkup.document.document import Document
 from barkup.document.effects import ABSENT, Outcome, Removed
 from barkup.document.issues import Issue, warning
 from barkup.document.nodes import Node, own_text, text_of, value_key, walk
+from barkup.patch.blame import authors
 from barkup.patch.inline.plain import is_code
-from barkup.patch.losses.blame import authors
 from barkup.patch.losses.references import anchors_of
 from barkup.patch.losses.writing import words_in
 from barkup.text.wording import quote

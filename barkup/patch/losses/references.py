@@ -12,7 +12,7 @@ from barkup.document.format import Format
 from barkup.document.issues import Issue, warning
 from barkup.document.nodes import Node, own_text, text_of, walk
 from barkup.document.sections import level_of
-from barkup.patch.losses.blame import authors
+from barkup.patch.blame import authors
 from barkup.patch.stored_ids import LINK_KEY, REFERENCE_KEYS, stored_ids
 from barkup.text.wording import quote
 

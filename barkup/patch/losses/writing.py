@@ -9,8 +9,8 @@ from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.issues import Issue, warning
 from barkup.document.nodes import TEXT, Node, own_text, text_of
+from barkup.patch.blame import authors
 from barkup.patch.inline.plain import is_code
-from barkup.patch.losses.blame import authors
 from barkup.text.references import named
 from barkup.text.wording import quote
 from barkup.text.words import tokens

@@ -1,7 +1,9 @@
 """The base class of operations, and how one declares its fields."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from barkup import limits
@@ -10,7 +12,7 @@ from barkup.document.format import Format
 from barkup.notation.tags import shown_value, written
 from barkup.notation.values import kebab
 from barkup.patch.draft import Draft, Placement
-from barkup.patch.operations.markup_ids import with_ids_renamed
+from barkup.text.references import in_attribute
 from barkup.text.values import copy_attributes
 
 if TYPE_CHECKING:
@@ -22,6 +24,9 @@ Kind = Literal["id", "string", "markup", "value", "node", "attributes", "flag", 
 PLACEMENTS = ("before", "after", "parentId")
 Rename = Callable[[str, str], str]
 """A function from an id, and the field that it stands in, to another id."""
+
+_TAG = re.compile(r"""<[^\s<>/!](?:[^<>"']|"[^"]*"|'[^']*')*+>""")
+_ATTRIBUTE = re.compile(r"""(\s[^\s=]++\s*+=\s*+)(?:"([^"]*)"|'([^']*)'|((?:[^\s>/]|/(?!>))++))""")
 
 
 class _Field:
@@ -134,7 +139,7 @@ class Operation(ABC):
             if key in self.id_fields:
                 json[key] = rename(value, key)
             elif self.fields.get(key) == "markup":
-                json[key] = with_ids_renamed(value, key, rename)
+                json[key] = _with_ids_renamed(value, key, rename)
         return type(self)(json)
 
     def named_ids(self) -> list[NamedId]:
@@ -256,3 +261,14 @@ class Placed(Operation):
 
 def placement_of(fields: Fields) -> Placement:
     return next(Placement(how, fields[how]) for how in PLACEMENTS if how in fields)
+
+
+def _with_ids_renamed(markup: str, field: str, rename: Rename) -> str:
+    """Replace each `id` attribute. `rename` is also told the field that the markup stands in."""
+
+    def attribute(found: re.Match[str]) -> str:
+        old = in_attribute(found[2] or found[3] or found[4] or "")
+        new = rename(old, field) if found[1].strip("= \t\r\n") == "id" else old
+        return found[0] if new == old else f'{found[1]}"{escape(new)}"'
+
+    return _TAG.sub(lambda tag: _ATTRIBUTE.sub(attribute, tag[0]), markup)

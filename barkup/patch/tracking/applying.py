@@ -7,9 +7,9 @@ from barkup.document.document import Document
 from barkup.document.effects import TIDYING, Outcome, holders
 from barkup.document.issues import Issue, Refusal, Rejection
 from barkup.document.suggestions import Suggestions, not_trackable
+from barkup.patch.blame import authors
 from barkup.patch.damage import lost_suggestions
 from barkup.patch.draft import Draft
-from barkup.patch.losses.blame import authors
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.verbatim import Restore, Revert, Rewrite
 from barkup.patch.policy import Guard, Policy
