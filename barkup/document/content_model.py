@@ -105,3 +105,9 @@ class ContentModel:
     def with_mark(self, marks: Sequence[Node], new: Node, document: "Document") -> Sequence[Node]:
         """Give the marks of a run once it has one more, in the order in which they are stored."""
         return (*(mark for mark in marks if mark.type != new.type), new)
+
+
+def is_space_kept(format: ContentModel, lineage: Iterable[Node]) -> bool:
+    """Tell whether white space is content in a node, given that node and then its ancestors."""
+    verdicts = map(format.keeps_space, lineage)
+    return next((verdict for verdict in verdicts if verdict is not None), False)

@@ -88,6 +88,10 @@ class Rejection(Exception):
         self.issues = issues
 
 
+WRITE_AGAIN = "Look at the current document and write the patch again."
+"""The hint for a patch that someone else's change has made stale."""
+
+
 def op_path(index: int) -> str:
     return f"(patch op {index})"
 

@@ -12,7 +12,7 @@ from barkup.text.wording import quote, suggest
 if TYPE_CHECKING:
     from barkup.grammar.valuerules import BrokenRule, ValueRule
 
-KEY = re.compile(r"[a-z][a-zA-Z0-9]*")
+_KEY = re.compile(r"[a-z][a-zA-Z0-9]*")
 RESERVED_KEYS = frozenset({"type", "name", "id"})
 _PLAIN = {"string": str, "number": int, "boolean": bool}
 
@@ -148,8 +148,13 @@ def _node_type(name: object, nodes: dict[str, Any]) -> NodeType:
     )
 
 
+def is_usable_key(key: str) -> bool:
+    """Tell whether a key can name an attribute: it is camelCase, and not reserved."""
+    return key not in RESERVED_KEYS and _KEY.fullmatch(key) is not None
+
+
 def _attribute(key: object, data: object, nodes: Collection[str], place: str) -> Attribute:
-    if not isinstance(key, str) or not KEY.fullmatch(key) or key in RESERVED_KEYS:
+    if not isinstance(key, str) or not is_usable_key(key):
         raise grammar_error(place, 'A key is camelCase, and never "type", "name" or "id".')
     return read_attribute(data, nodes, place)
 

@@ -10,7 +10,7 @@ from barkup.document.issues import Violation
 from barkup.document.nodes import Node
 from barkup.document.reasons import Reason
 from barkup.errors import BarkupError
-from barkup.grammar.declarations import KEY, RESERVED_KEYS, Attribute, NodeType
+from barkup.grammar.declarations import RESERVED_KEYS, Attribute, NodeType, is_usable_key
 from barkup.grammar.validation import Validation
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.values import copy_value, kind_of
@@ -119,7 +119,7 @@ class Grammar:
         self, node: Node, kind: NodeType, key: str, find: Lookup
     ) -> Iterator[Violation]:
         rule, value = kind.attributes.get(key), node.attributes[key]
-        if rule is None and (self.unknown_attributes == "error" or not _is_usable_key(key)):
+        if rule is None and (self.unknown_attributes == "error" or not is_usable_key(key)):
             yield self._undeclared(node, kind, key)
             return
         rule = rule or Attribute("string")
@@ -167,10 +167,6 @@ def given_grammar(grammar: object) -> Grammar:
             f"A grammar comes from Grammar.load or Grammar.from_dict; this is {quote(grammar)}."
         )
     return grammar
-
-
-def _is_usable_key(key: str) -> bool:
-    return key not in RESERVED_KEYS and KEY.fullmatch(key) is not None
 
 
 def _missing(node: Node, key: str, rule: Attribute) -> Violation:

@@ -50,7 +50,7 @@ def id_for_new_node(type_name: str, given: str | None, taken: set[str], draft: D
     """Choose the id of a new node. `taken` holds the ids that the same operation has used."""
     if given is not None and (given in taken or draft.is_taken(given)):
         if HANDLE.fullmatch(given) or not draft.format.may_share_id(type_name, draft.original):
-            raise duplicate(given, draft)
+            raise duplicate(given)
         given = None
     node_id = check_text(given) if given else draft.mint(type_name)
     taken.add(node_id)
@@ -116,7 +116,7 @@ def check_names(draft: Draft, node_id: str) -> None:
         )
 
 
-def duplicate(node_id: str, draft: Draft) -> Refusal:
+def duplicate(node_id: str) -> Refusal:
     """Make the refusal for an id that is already in use."""
     return Refusal(
         "duplicate-id",

@@ -85,7 +85,7 @@ def similar_id(word: str, ids: Iterable[str]) -> str | None:
     return near[0] if len(near) == 1 and len(folded) > 2 else None
 
 
-def shared_start(left: Sequence[str], right: Sequence[str]) -> int:
+def shared_start(left: Sequence[object], right: Sequence[object]) -> int:
     """Count the items that two sequences have in common at the start."""
     pairs = enumerate(zip(left, right, strict=False))
     return next((place for place, (a, b) in pairs if a != b), min(len(left), len(right)))

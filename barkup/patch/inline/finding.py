@@ -9,16 +9,12 @@ from typing import NamedTuple
 
 from barkup.document.issues import Refusal
 from barkup.patch.draft import Draft
+from barkup.text.lookalikes import DASHES, QUOTES, lookalikes_of, with_plain_signs
 from barkup.text.wording import listing, plural, quote, shared_start
 from barkup.text.words import is_between_letters, letters
 
-LOOKALIKES = {
-    "curly quotes": ("'‘’‚", '"“”„'),  # noqa: RUF001
-    "dashes": ("-‐‑–—−",),  # noqa: RUF001
-}
 _NO_BREAK = re.compile("[\u00a0\u2007\u202f]")
 _LONGEST_GUESS = 2000
-_FOLDED = {each: group[0] for groups in LOOKALIKES.values() for group in groups for each in group}
 
 
 class WordMatch(NamedTuple):
@@ -129,7 +125,7 @@ def _without_wraps(letter: str) -> str:
 
 
 def _plainly(letter: str) -> str:
-    return _FOLDED.get(letter) or unicodedata.normalize("NFC", _without_wraps(letter))
+    return with_plain_signs(unicodedata.normalize("NFC", _without_wraps(letter)))
 
 
 def _no_match(text: str, find: str, node_id: str) -> Refusal:
@@ -146,8 +142,8 @@ def _several_matches(count: int, find: str, node_id: str, hint: str | None = Non
     )
 
 
-def shared_ends(old: str, new: str) -> tuple[int, int]:
-    """Count the characters that two texts share at their start, and then at their end."""
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """Count the characters or letters that two texts share at their start, and at their end."""
     head = shared_start(old, new)
     return head, shared_start(old[head:][::-1], new[head:][::-1])
 
@@ -182,16 +178,15 @@ def _near_miss(text: str, find: str) -> str:
 
 def _loosely(find: str) -> Iterator[str]:
     for part in re.findall(r"\s+|.", find):
-        groups = (group for groups in LOOKALIKES.values() for group in groups if part in group)
-        yield r"\s+" if part.isspace() else f"[{re.escape(next(groups, part))}]"
+        yield r"\s+" if part.isspace() else f"[{re.escape(lookalikes_of(part))}]"
 
 
 def _differences(find: str, actual: str) -> Iterator[str]:
     def differ(pattern: str | re.Pattern[str]) -> bool:
         return re.findall(pattern, find) != re.findall(pattern, actual)
 
-    for name, groups in LOOKALIKES.items():
-        if differ(f"[{re.escape(''.join(groups))}]"):
+    for name, signs in (("curly quotes", "".join(QUOTES)), ("dashes", DASHES)):
+        if differ(f"[{re.escape(signs)}]"):
             yield name
     if differ(_NO_BREAK):
         yield "non-breaking spaces"

@@ -15,13 +15,13 @@ from barkup.document.effects import Change
 from barkup.document.issues import Refusal
 from barkup.document.nodes import ENTITY, TEXT, Node, text_of
 from barkup.patch.draft import Draft
-from barkup.patch.inline.finding import WordMatch, find_words
+from barkup.patch.inline.finding import WordMatch, find_words, shared_ends
 from barkup.patch.inline.passage import Leaf, Passage, TextEdit, new_runs
 from barkup.patch.inline.strings import strings_in
 from barkup.patch.size import count_compounding, too_large
 from barkup.patch.stored_ids import stored_ids
 from barkup.text.sequences import matching
-from barkup.text.wording import listing, quote, shared_start
+from barkup.text.wording import listing, quote
 from barkup.text.words import letters, tokens
 
 
@@ -252,8 +252,7 @@ class _Replacer:
         plain = all(leaf.run.type == TEXT for leaf in covered) and "&" not in words
         if plain and (len(covered) == 1 or len(tokens(old)) == 1 == len(tokens(words))):
             olds, news = letters(old), letters(words)
-            head = shared_start(olds, news)
-            tail = shared_start(olds[head:][::-1], news[head:][::-1])
+            head, tail = shared_ends(olds, news)
             start += len("".join(olds[:head]))
             end = start + len("".join(olds[head : len(olds) - tail]))
             edit = TextEdit(start, end, "".join(news[head : len(news) - tail]))

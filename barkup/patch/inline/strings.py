@@ -11,13 +11,15 @@ from barkup.patch.inline.passage import TextEdit
 from barkup.text.frozen import frozen
 from barkup.text.values import copy_value
 
+_Steps = tuple[str | int, ...]
+
 
 class AttributeString(NamedTuple):
     """A string that is an attribute's value, or lies inside one."""
 
     node_id: str
     key: str
-    steps: tuple[str | int, ...]
+    steps: _Steps
     """The keys and indexes that lead to the string inside the attribute's value."""
     text: str
 
@@ -42,15 +44,15 @@ def strings_in(root: Node, format: Format) -> Iterator[AttributeString]:
     for node in walk(root):
         attributes = node.attributes  # Read once, since a loaded node copies them each time.
         for key in format.text_keys(node):
-            for steps, text in _strings(attributes.get(key), ()):
+            for steps, text in strings_of(attributes.get(key)):
                 yield AttributeString(node.id, key, steps, text)
 
 
-def _strings(
-    value: object, steps: tuple[str | int, ...]
-) -> Iterator[tuple[tuple[str | int, ...], str]]:
+def strings_of(value: object, steps: _Steps = ()) -> Iterator[tuple[_Steps, str]]:
+    """Yield each string in a JSON value, with the keys and indexes that lead to it."""
     if isinstance(value, str):
         yield steps, value
     elif isinstance(value, list | dict):
-        for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _strings(item, (*steps, step))
+        members = value.items() if isinstance(value, dict) else enumerate(value)
+        for step, item in members:
+            yield from strings_of(item, (*steps, step))

@@ -10,6 +10,7 @@ from barkup.document.document import Document
 from barkup.document.effects import ABSENT, Outcome, Removed
 from barkup.document.issues import Issue, warning
 from barkup.document.nodes import Node, own_text, text_of, value_key, walk
+from barkup.document.suggestions import AUTHOR_KEYS
 from barkup.patch.blame import authors
 from barkup.patch.inline.plain import is_code
 from barkup.patch.losses.references import anchors_of
@@ -25,7 +26,6 @@ _TARGET_KEYS = (
     *("id", "threadId", "commentId", "data-id", "label", "name", "text", "value"),
     *("ri:account-id", "ri:userkey", "ri:username"),
 )
-_AUTHOR_KEYS = ("author", "data-author", "authorName", "username", "user", "userId", "cite")
 EDITABLE = ("link", "image", "footnote")
 """The kinds of asset whose target may be edited. A mention of someone else is a new mention."""
 _IMAGES = ("img", "image", "imagedata", "graphic", "media")
@@ -240,7 +240,7 @@ def _kind_and_target(node: Node) -> tuple[str, str] | None:
     if "mention" in name or "mention" in str(attributes.get("data-type")) or node.type == "ri:user":
         return "mention", first(_TARGET_KEYS) or own_text(node)
     if name in _SUGGESTIONS or name == "draft-comment":
-        author = first(_AUTHOR_KEYS)
+        author = first(AUTHOR_KEYS)
         return "suggestion", f"{node.type} by {author}" if author else node.type
     if "comment" in name or name == "annotation":
         return "comment", first(_TARGET_KEYS) or node.type
@@ -257,7 +257,7 @@ def _is_signed(node: Node) -> bool:
     name = node.type.lower()
     if name in ("ins", "del", "draft-comment"):
         # Without an author or a date, these are only formatting, as a struck price is.
-        return any(map(node.attribute, (*_AUTHOR_KEYS, "datetime")))
+        return any(map(node.attribute, (*AUTHOR_KEYS, "datetime")))
     return name in _SUGGESTIONS
 
 

@@ -14,7 +14,7 @@ from barkup.document.nodes import Node, own_text, text_of, walk
 from barkup.document.sections import level_of
 from barkup.patch.blame import authors
 from barkup.patch.stored_ids import LINK_KEY, REFERENCE_KEYS, stored_ids
-from barkup.text.wording import quote
+from barkup.text.wording import quote, squeezed
 
 _HEADING_ID = r"\{:? *#([^\s{}]+)[^{}]*\}\s*$"
 _RAW_ID = r"""<[^<>]*?\s(?:id|name)=["']?([^\s"'<>]+)"""
@@ -52,7 +52,7 @@ def broken_links(outcome: Outcome) -> Iterator[Issue]:
     last = max((each.op_index for each in outcome.changes), default=None)
     for reference, (node, target) in broken.items():
         index = next((causes[each.id] for each in walk(target) if each.id in causes), last)
-        words = " ".join(text_of(node).split())
+        words = squeezed(text_of(node))
         place = f"at {quote(words)}" if words else f"in {quote(outcome.after.path(node.id))}"
         message = f"The reference {quote(reference)}, {place}, would lose its target."
         hint = "Keep the target, or change or remove each such reference in the same patch."

@@ -11,6 +11,7 @@ from barkup.document.issues import Issue, warning
 from barkup.document.nodes import TEXT, Node, own_text, text_of
 from barkup.patch.blame import authors
 from barkup.patch.inline.plain import is_code
+from barkup.patch.inline.strings import strings_of
 from barkup.text.references import named
 from barkup.text.wording import quote
 from barkup.text.words import tokens
@@ -152,16 +153,8 @@ def _passages(old: Node | None, new: Node | None, node_id: str) -> Iterator[_Pas
     before, after = old.attributes, new.attributes
     for key in before | after:
         if before.get(key) != after.get(key):
-            yield from (_Passage(text, "", node_id, key) for text in _strings(before.get(key)))
-            yield from (_Passage("", text, node_id, key) for text in _strings(after.get(key)))
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+            yield from (_Passage(text, "", node_id, key) for _, text in strings_of(before.get(key)))
+            yield from (_Passage("", text, node_id, key) for _, text in strings_of(after.get(key)))
 
 
 def _differing(passage: _Passage) -> _Passage:

@@ -1,6 +1,5 @@
 """Operations on a node's own fields."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +8,7 @@ from barkup.document.format import Format
 from barkup.document.issues import Refusal
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Fields, Operation, Vocabulary, optional, required
+from barkup.patch.operations.targets import is_index, pointer_keys
 from barkup.patch.payload import check_names, checked_type
 from barkup.text.frozen import frozen
 from barkup.text.values import (
@@ -77,11 +77,10 @@ class SetAttribute(Operation):
             message = f"The pointer {quote(pointer)} leads nowhere in {quote(self.key)}: {fault}."
             return Refusal("bad-pointer", message, node_id=self.id, attribute=self.key, hint=hint)
 
-        if not re.fullmatch(r"(?:/(?:[^~/]|~[01])*+)++", pointer):
+        if not (steps := pointer_keys(pointer)):
             raise astray("it is no JSON Pointer", 'Write it like "/1/label", counting from 0.')
         if self.key not in attributes:
             raise astray("the node has no such attribute", suggest(self.key, attributes))
-        steps = [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
         whole: object = copy_value(attributes[self.key])
         holder = whole
         for count, step in enumerate(steps, 1):
@@ -90,7 +89,7 @@ class SetAttribute(Operation):
                 if last and step == "-":
                     place = str(len(holder))
                     holder.append(None)
-                if not re.fullmatch("0|[1-9][0-9]{0,8}", place) or int(place) >= len(holder):
+                if not is_index(place, holder):
                     fault = f"{quote(step)} is not in an array of {plural(len(holder), 'item')}"
                     raise astray(fault, 'Count from 0. A last step of "-" appends.')
             elif not isinstance(holder, dict):

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from barkup.document.format import Format
-from barkup.document.issues import Refusal
+from barkup.document.issues import WRITE_AGAIN, Refusal
 from barkup.document.nodes import Node, elements, own_text
 from barkup.document.sections import title_of
 from barkup.document.syntax import Span
@@ -99,8 +99,7 @@ class Targeted(Compound):
             return
         if [each.json for each in self.steps(draft)] != [each.json for each in steps]:
             message = f"Since the patch was written, {quote(sections[0])} has grown or shrunk."
-            hint = "Look at the current document and write the patch again."
-            raise Refusal("node-changed", message, code="stale-patch", hint=hint)
+            raise Refusal("node-changed", message, code="stale-patch", hint=WRITE_AGAIN)
 
     def _has_target(self, key: str, draft: Draft) -> bool:
         return key in self.json and is_target(self.json[key], draft)

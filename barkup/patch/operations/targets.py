@@ -6,7 +6,7 @@ Pointer. Each is looked for in the draft, so it sees what the earlier operations
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from itertools import groupby
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -17,6 +17,7 @@ from barkup.document.sections import Title, title_of, titles_in_cell, whole_sect
 from barkup.document.syntax import Span
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline
+from barkup.text.lookalikes import with_plain_signs
 from barkup.text.wording import clip, listing, nearest, plural, quote, squeezed, suggest
 
 TEXT, SECTION, PATH = TARGETS = ("text=", "section=", "path=")
@@ -24,7 +25,6 @@ EVERY, INSIDE = "*", " > "
 """`EVERY` is the step of a path that takes all members. `INSIDE` joins a title to a lower one."""
 
 _MOST_LISTED = 6
-_PLAIN_SIGNS = str.maketrans("‘’‚“”„‐‑–—−", "'''\"\"\"-----")  # noqa: RUF001
 _DECORATION = re.compile(r"\{#[^}]*+\}|\]\([^)]*+\)|[`*\[\]¶\ufe0f]|\s#+$")
 _LEVEL = re.compile(r"(#{1,6}) +")
 _INDEX = re.compile("0|[1-9][0-9]{0,8}")
@@ -152,7 +152,7 @@ def wording(draft: Draft) -> Wording:
 def comparable(words: str) -> str:
     """Even out white space, quotation marks, dashes and Unicode form."""
     if not words.isascii():
-        words = unicodedata.normalize("NFC", words).translate(_PLAIN_SIGNS)
+        words = with_plain_signs(unicodedata.normalize("NFC", words))
     return squeezed(words)
 
 
@@ -257,11 +257,10 @@ def _on_path(root: Node, pointer: str, draft: Draft) -> list[Place]:
         raise Refusal("bad-pointer", message, hint=f"Use {TEXT} or {SECTION}, or replace.")
     if rest == "/" and not _member(found[0], ""):
         return found
-    if not re.fullmatch(r"(?:/(?:[^~/]|~[01])*+)*+", rest):
+    if (keys := pointer_keys(rest)) is None:
         hint = f"Write it like {PATH}/jobs/test/steps/0, with ~1 for a / in a key and ~0 for a ~."
         raise Refusal("bad-pointer", f"The path {quote(pointer)} is no JSON Pointer.", hint=hint)
-    for step in rest.split("/")[1:]:
-        key = step.replace("~1", "/").replace("~0", "~")
+    for key in keys:
         members = [member for each in found for member in _stepped(each, key)]
         if not members:
             raise _astray(pointer, found[0], key)
@@ -279,7 +278,7 @@ def _stepped(place: Place, key: str) -> list[Place]:
 def _member(place: Place, key: str) -> Place | None:
     node = place.nodes[0]
     if place.key is None and _is_list(node):
-        is_there = _INDEX.fullmatch(key) and int(key) < len(node.children)
+        is_there = is_index(key, node.children)
         return _child(place, node.children[int(key)], key) if is_there else None
     return next((each for each in members_of(place) if _last_step(each) == key), None)
 
@@ -297,6 +296,18 @@ def members_of(place: Place) -> Iterator[Place]:
 
 def _child(place: Place, child: Node, key: str) -> Place:
     return Place([child], None, f"{place.pointer}/{escaped(key)}")
+
+
+def pointer_keys(pointer: str) -> list[str] | None:
+    """List the keys along a JSON Pointer, or give None if it is malformed."""
+    if not re.fullmatch(r"(?:/(?:[^~/]|~[01])*+)*+", pointer):
+        return None
+    return [step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:]]
+
+
+def is_index(key: str, items: Sized) -> bool:
+    """Tell whether a key of a JSON Pointer is the index of one of these items."""
+    return _INDEX.fullmatch(key) is not None and int(key) < len(items)
 
 
 def escaped(key: str) -> str:

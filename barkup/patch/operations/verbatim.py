@@ -36,7 +36,7 @@ class Restore(Placed):
             raise Refusal("malformed-node", "Only an element can be restored.")
         for each in walk(node):
             if each.id in draft or each.id in seen:
-                raise duplicate(each.id, draft)
+                raise duplicate(each.id)
             _check_restored_id(draft, each)
             seen.add(each.id)
         draft.insert(node, self.placement)
@@ -188,7 +188,7 @@ class Revert(Operation):
             return node
         if node.id in draft or node.id in self._wanted:
             if draft.format.saves_ids and node.saved_id is not None:
-                raise duplicate(node.id, draft)
+                raise duplicate(node.id)
             node = node._replace(id=draft.mint_handle(node.type))
         _check_restored_id(draft, node)
         self._wanted.add(node.id)
@@ -214,7 +214,7 @@ def _malformed() -> Refusal:
 def _check_restored_id(draft: Draft, node: Node) -> None:
     if draft.format.saves_ids:
         if draft.is_taken(node.id):
-            raise duplicate(node.id, draft)
+            raise duplicate(node.id)
         if node.saved_id is None and not HANDLE.fullmatch(node.id):
             message = f'The stored node {quote(node.id)} has no "savedId", so its id would be lost.'
             raise Refusal("malformed-node", message, hint='Use "insert" for a new node.')
@@ -225,4 +225,4 @@ def _check_saved_id(draft: Draft, node: Node) -> None:
     """Refuse a stored id other than the node's own id, since it could be a hidden duplicate."""
     shared = draft.original.ambiguous.get(node.saved_id or "", ())
     if node.saved_id not in (None, node.id) and node.id not in shared:
-        raise duplicate(node.saved_id or "", draft)
+        raise duplicate(node.saved_id or "")

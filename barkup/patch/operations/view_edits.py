@@ -8,7 +8,7 @@ becomes an `insert`, a `remove` or a `replace-node`.
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from barkup.document.issues import Refusal
@@ -23,7 +23,7 @@ from barkup.patch.quoting.counterparts import Counterparts, as_shown, as_written
 from barkup.patch.quoting.matching import Replacement
 from barkup.patch.rewriting.content import AS_SHOWN, UNCHANGED
 from barkup.patch.rewriting.translation import Translator
-from barkup.text.wording import quote
+from barkup.text.wording import quote, shared_start
 
 _BLANK_LINE = re.compile(r"\S[ \t]*+\n[ \t]*+\n\s*+\S")
 _NOT_WORDS = re.compile(r"[<>&\r\n]")
@@ -155,8 +155,8 @@ class ViewEditor:
         """Give the operation for the blocks that differ, or for those inside them that do."""
         old_keys, new_keys = list(map(as_shown, olds)), [as_written(n, markup) for n in news]
         most = min(len(olds), len(news))
-        leading = _common(old_keys, new_keys)
-        trailing = _common(old_keys[::-1], new_keys[::-1])
+        leading = shared_start(old_keys, new_keys)
+        trailing = shared_start(old_keys[::-1], new_keys[::-1])
         if from_start:
             trailing = min(trailing, most - leading)
         else:
@@ -239,14 +239,6 @@ def _touched(parent: Part, ends: list[int], edit: Replacement) -> tuple[int, int
     if first == len(blocks) or edit.start < ends[first + 1] - len(blocks[first].text):
         first -= 1
     return first, max(bisect_left(ends, edit.end) - 1, first, 0)
-
-
-def _common(olds: Sequence[Hashable], news: Sequence[Hashable]) -> int:
-    """Count the items with which two lists begin alike."""
-    differing = (
-        place for place, (old, new) in enumerate(zip(olds, news, strict=False)) if old != new
-    )
-    return next(differing, min(len(olds), len(news)))
 
 
 def _ids(parts: Sequence[Part]) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from html import unescape
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -15,6 +16,7 @@ from barkup.patch.draft import Draft, Stretch
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.view_edits import ViewEditor, blocks_near
 from barkup.patch.quoting.matching import LineOf, Quote, Replacement, not_found, replacements
+from barkup.patch.quoting.splicing import line_at
 from barkup.patch.rewriting import view_of
 
 if TYPE_CHECKING:
@@ -33,8 +35,7 @@ def steps_in_view(operation: "Replace", draft: Draft) -> Iterator[Operation]:
     if operation.id is not None:
         within = _span_of(operation.id, root, draft)
 
-    def line_of(place: int) -> int:
-        return root.text.count("\n", 0, place) + 1
+    line_of = partial(line_at, root.text)
 
     changed: range | None
     if edits := _find(operation.wanted, root.text, within, line_of, draft):

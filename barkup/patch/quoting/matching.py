@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from barkup.document.issues import Refusal
 from barkup.document.syntax import Span
+from barkup.text.lookalikes import lookalikes_of
 from barkup.text.sequences import matching
 from barkup.text.wording import clip, listing, plural, quote
 from barkup.text.words import is_between_letters, tokens
 
-_LOOKALIKES = ("'‘’‚", '"“”„', "-‐‑–—−")  # noqa: RUF001
 _LINE_END = r"(?:\r\n|(?<!\r)\n)"
 _WORD = re.compile(r"\w+")
 _REST_OF_LINE = re.compile(r"[ \t]*+(?:\r?\n|\Z)")
@@ -134,8 +134,8 @@ def _loose_matches(text: str, old: str, within: Span) -> list[Span]:
 
 
 def _or_lookalike(character: str) -> str:
-    group = next((each for each in _LOOKALIKES if character in each), None)
-    return f"[{re.escape(group)}]" if group else re.escape(character)
+    signs = lookalikes_of(character)
+    return f"[{re.escape(signs)}]" if len(signs) > 1 else re.escape(character)
 
 
 def _chosen(found: list[Span], wanted: Quote, line_of: LineOf) -> list[Span]:

@@ -162,7 +162,7 @@ class Stretches:
 
     def carried(self, place: int, other: "Stretches") -> int | None:
         """Give a character's place in the other text, or None if it lies in a changed stretch."""
-        number = bisect_right(self._ends, place)
-        if number < len(self._starts) and self._starts[number] <= place:
+        if self.holds(place):
             return None
+        number = bisect_right(self._ends, place)
         return place + other._ends[number - 1] - self._ends[number - 1] if number else place

@@ -21,7 +21,7 @@ from barkup.document.effects import (
     Removed,
     TextChanged,
 )
-from barkup.document.issues import Issue, op_path
+from barkup.document.issues import WRITE_AGAIN, Issue, op_path
 from barkup.document.nodes import (
     Node,
     content_of,
@@ -204,7 +204,6 @@ class Rebase:
     def _report(self, index: int, node_id: str, conflict: _Conflict | None) -> None:
         if conflict and index not in self._stale:
             message = f"Since the patch was written, the node {quote(node_id)} {conflict.fate}."
-            hint = "Look at the current document and write the patch again."
             self._stale[index] = Issue(
                 "stale-patch",
                 conflict.reason,
@@ -212,7 +211,7 @@ class Rebase:
                 op_path(index),
                 node_id,
                 op_index=index,
-                hint=hint,
+                hint=WRITE_AGAIN,
             )
 
     def _lost(self, node_id: str) -> _Conflict | None:

@@ -13,6 +13,7 @@ from barkup.document.nodes import Node, elements, own_text, text_of, value_key, 
 from barkup.patch.align import Alignment
 from barkup.patch.stored_ids import stored_ids
 from barkup.text.sequences import matching
+from barkup.text.wording import squeezed
 from barkup.text.words import tokens
 
 TELLING_WORDS = 4
@@ -117,7 +118,7 @@ class Identity:
         yield from ((f"{path}@{key}", value_key(value)) for key, value in node.attributes.items())
         if own_text(node).strip():
             if path:
-                yield path, " ".join(text_of(node).split())
+                yield path, squeezed(text_of(node))
             return
         types = self._types_in(node)
         for place, child in enumerate(elements(node)):

@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
-from barkup.document.issues import Issue, Rejection
+from barkup.document.issues import WRITE_AGAIN, Issue, Rejection
 from barkup.document.syntax import Span
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.replace import Replace
@@ -42,8 +42,9 @@ def merged_operations(ours: Outcome, current: Document) -> list[Operation]:
         if start is None or not all(_is_line_above(each, change, base, text) for each in met):
             line = line_at(base, change.old.start)
             message = f"Since the patch was written, someone has changed the text on line {line}."
-            hint = "Look at the current document and write the patch again."
-            raise Rejection([Issue("stale-patch", "node-changed", message, hint=hint, line=line)])
+            raise Rejection(
+                [Issue("stale-patch", "node-changed", message, hint=WRITE_AGAIN, line=line)]
+            )
         end = start + change.old.end - change.old.start
         edits.append(Replacement(start, end, edited[change.new.start : change.new.end]))
     return [Replace(fields) for fields in quotes_for(text, edits)]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from barkup.document.content_model import is_space_kept
 from barkup.document.document import Document
 from barkup.document.effects import Moved, Outcome
 from barkup.document.nodes import ENTITY, HIDDEN, TEXT, Node, content_of, label, own_text, text_of
@@ -11,7 +12,7 @@ from barkup.notation.tags import shown_value, written
 from barkup.patch.inline.passage import is_inline
 from barkup.text.jsontext import write_json
 from barkup.text.sequences import gaps, matching, staying
-from barkup.text.wording import clip, quote, shared_start
+from barkup.text.wording import clip, quote, shared_start, squeezed
 from barkup.text.words import tokens
 
 Status = Literal["same", "deleted", "inserted"]
@@ -161,8 +162,7 @@ class _Blocks:
         elif blocks:
             children = [each for each in children if each.type != TEXT and each.id not in blocks]
         line = list(inline_units(children))
-        verdicts = map(self._format.keeps_space, self.document.lineage(node.id))
-        keeps_space = next((each for each in verdicts if each is not None), False)
+        keeps_space = is_space_kept(self._format, self.document.lineage(node.id))
         return unwrapped(line) if self._format.has_layout and not keeps_space else line
 
     def whole(self, node: Node) -> list[Unit]:
@@ -264,5 +264,5 @@ def _called(node: Node) -> str:
     """Name a node for a person, by its type and its first few words."""
     parts = map(text_of, node.children)
     text = text_of(node) if own_text(node).strip() else " ".join(parts)
-    said = clip(" ".join(text.split()), 32) or node.saved_id
+    said = clip(squeezed(text), 32) or node.saved_id
     return f"{label(node)} {quote(said)}" if said and node.name is None else label(node)

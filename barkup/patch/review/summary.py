@@ -10,7 +10,7 @@ from barkup.document.effects import Outcome
 from barkup.document.nodes import Node, elements, own_text, text_of, walk
 from barkup.patch.review.sections import BlockChange, Line, MarkedText, Status, sections_of
 from barkup.patch.tables import table_rows
-from barkup.text.wording import clip, listing, plural, printable
+from barkup.text.wording import clip, listing, plural, printable, squeezed
 
 _MOST_CLAUSES, _LONGEST_QUOTE = 3, 60
 _NOUNS = {
@@ -71,7 +71,7 @@ def reshaped_tables(outcome: Outcome) -> Iterator[tuple[Node, Node]]:
 
 
 def _cells(row: Node) -> list[str]:
-    return [" ".join(text_of(cell).split()) for cell in elements(row)]
+    return [squeezed(text_of(cell)) for cell in elements(row)]
 
 
 def _is_reshaped(old: list[str], new: list[str]) -> bool:
@@ -167,4 +167,4 @@ def _noun(type_name: str) -> str:
 
 
 def _quoted(words: str) -> str:
-    return f"“{clip(' '.join(words.split()), _LONGEST_QUOTE)}”"
+    return f"“{clip(squeezed(words), _LONGEST_QUOTE)}”"

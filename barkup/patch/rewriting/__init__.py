@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import chain
 from weakref import WeakKeyDictionary
 
+from barkup.document.content_model import is_space_kept
 from barkup.document.html_names import shown_as_html
 from barkup.document.issues import Refusal
 from barkup.document.nodes import Node, elements, own_text, walk
@@ -57,10 +58,7 @@ def rewritten(olds: Sequence[Node], markup: str, parent_id: str | None, draft: D
             message = f"The root must stay the root, with its id {quote(olds[0].id)}."
             raise Refusal("root-target", message, node_id=olds[0].id)
         pair(old.elements[0], root)
-    around = map(draft.node, draft.lineage(parent_id))
-    keeps = next(
-        (each for each in map(draft.format.keeps_space, around) if each is not None), False
-    )
+    keeps = is_space_kept(draft.format, map(draft.node, draft.lineage(parent_id)))
     Merger(draft.format, draft.from_model).merge(
         old, new, keeps or (is_exact and not draft.format.has_layout)
     )

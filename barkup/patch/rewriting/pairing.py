@@ -45,7 +45,7 @@ def pair_by_id(old: Element, new: Element, draft: Draft) -> None:
         if element.partner and element.whole:
             for inner in element.partner.descendants():
                 if inner.partner is not None:
-                    raise duplicate(inner.id or "", draft)
+                    raise duplicate(inner.id or "")
                 inner.partner = element
 
 
@@ -62,7 +62,7 @@ def _pair_with_named(new: Element, old: Element | None, draft: Draft) -> None:
     new.whole = False
     owner = next(iter(draft.owners(node_id)), node_id)
     if owner in draft and not format.may_share_id(new.type, draft.original):
-        raise duplicate(node_id, draft)
+        raise duplicate(node_id)
     if owner in draft and (node := draft.subtree(owner)).type == new.type:
         if format.id_scope(node, draft.original) is None:
             # Another mention of the same target.

@@ -40,8 +40,7 @@ def apply_among_suggestions(
 ) -> Result:
     """Apply a patch so that it is tracked if the policy says so, and others' suggestions stay."""
     storage = document.format.suggestions()
-    is_stored = any(isinstance(each, Revert | Restore | Rewrite) for each in operations)
-    if storage and policy.track is None and not is_stored:
+    if storage and policy.track is None and not _has_stored_nodes(operations):
         author = storage.default_author(document)
         policy = replace(policy, track=author) if author else policy
     if policy.track is not None and not all(isinstance(each, Revert) for each in operations):
@@ -61,9 +60,13 @@ def apply_among_suggestions(
     return result
 
 
+def _has_stored_nodes(operations: Sequence[Operation]) -> bool:
+    return any(isinstance(each, Revert | Restore | Rewrite) for each in operations)
+
+
 def _is_literal(operations: Sequence[Operation], from_model: bool) -> bool:
     """Tell whether a patch is about the stored nodes, as an inverse or a diff is, and not words."""
-    if any(isinstance(each, Revert | Restore | Rewrite) for each in operations):
+    if _has_stored_nodes(operations):
         return True
     writes_words = any(n.quote is not None or n.name in _WRITES_WORDS for n in operations)
     return not (from_model or writes_words)
