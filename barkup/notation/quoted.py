@@ -182,7 +182,7 @@ class ViewWriter:
             return tag, ""
         shown = {renamed.get(key, key): text for key, text in shown.items()}
         self.tag_words.update(shown)
-        return tag, attribute_text(shown)
+        return tag, view_attributes(shown)
 
     def _part(self, node: Node, is_root: bool = False, changed: range | None = None) -> Part:
         old = self._parts.get(node.id)
@@ -349,7 +349,7 @@ def escaped(words: str) -> str:
     return words.replace("<", "&lt;").replace("\r", "&#13;")
 
 
-def attribute_text(values: Mapping[str, str]) -> str:
+def view_attributes(values: Mapping[str, str]) -> str:
     """Write attributes as they stand in a tag, in the quotation marks that need fewest escapes."""
     return "".join([_attribute(key, value) for key, value in values.items()])
 

@@ -9,7 +9,7 @@ from barkup.document.issues import Issue
 from barkup.document.nodes import own_text, text_of
 from barkup.patch.losses.assets import COMMENT, EDITABLE, Asset, Assets, words_around
 from barkup.patch.losses.references import broken_links
-from barkup.patch.losses.writing import NewText, spliced, words_in
+from barkup.patch.losses.writing import NewText, spliced_operations, words_in
 from barkup.patch.operations.base import Operation
 from barkup.patch.policy import Policy
 from barkup.patch.warnings import slips
@@ -56,7 +56,7 @@ class _Damage:
 
     def __init__(self, outcome: Outcome, operations: Sequence[Operation]) -> None:
         self._outcome, self._operations = outcome, operations
-        self._spliced = spliced(outcome)
+        self._spliced = spliced_operations(outcome)
         self._deleting: dict[int, bool] = {}
 
     def elisions(self, *, anywhere: bool) -> Iterator[Issue]:

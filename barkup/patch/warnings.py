@@ -13,7 +13,7 @@ from barkup.document.nodes import Node, text_of
 from barkup.patch.blame import Causes
 from barkup.patch.losses.assets import Assets
 from barkup.patch.losses.references import broken_links
-from barkup.patch.losses.writing import NewText, spliced
+from barkup.patch.losses.writing import NewText, spliced_operations
 from barkup.patch.tables import ragged_tables
 from barkup.text.values import kind_of
 from barkup.text.wording import listing, quote
@@ -33,7 +33,7 @@ def slips(outcome: Outcome) -> Iterator[Issue]:
     """Warn of faults in order, values and shape, and of whatever only the format can see."""
     yield from _reversed_order(outcome.changes)
     yield from _new_values(outcome)
-    checks = ragged_tables, empty_links, outcome.after.format.warnings
+    checks = ragged_tables, _empty_links, outcome.after.format.warnings
     if shapes := [each for check in checks for each in check(outcome)]:
         cause = Causes(outcome.effects)
         for each in shapes:
@@ -64,7 +64,7 @@ def _reversed_order(changes: Sequence[Change]) -> Iterator[Issue]:
 
 def _new_values(outcome: Outcome) -> Iterator[Issue]:
     """Warn of a new value that drops keys of the old one, or is a string where a number was."""
-    literal = spliced(outcome)
+    literal = spliced_operations(outcome)
     for effect in outcome.effects:
         if effect.op_index in literal or effect.node_id in outcome.verbatim:
             continue
@@ -88,7 +88,7 @@ def _dropped_keys(old: object, new: object, path: str) -> Iterator[str]:
             yield from _dropped_keys(value, new[key], inner) if key in new else [inner]
 
 
-def empty_links(outcome: Outcome) -> Iterator[Violation]:
+def _empty_links(outcome: Outcome) -> Iterator[Violation]:
     """Warn of a new link with no address. A model may think that a link inherits one."""
     # In XML, a `link` often has its address as its text.
     types = ("a", "link") if outcome.after.format.has_marks else ("a",)

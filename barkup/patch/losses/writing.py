@@ -67,7 +67,7 @@ class _Passage(NamedTuple):
     key: str | None = None
 
 
-def spliced(outcome: Outcome) -> set[int]:
+def spliced_operations(outcome: Outcome) -> set[int]:
     """Give the indexes of the operations that wrote the file's own text, letter by letter."""
     if not outcome.edits_text:
         return set()
@@ -82,7 +82,7 @@ class NewText:
     """The texts that each operation of a patch has written, beside those that they replace."""
 
     def __init__(self, outcome: Outcome) -> None:
-        self._outcome, self._spliced = outcome, spliced(outcome)
+        self._outcome, self._spliced = outcome, spliced_operations(outcome)
         self._passages: dict[int, list[_Passage]] = defaultdict(list)
         for change in outcome.changes:
             if change.op_index in self._spliced and isinstance(change.after, str):

@@ -9,7 +9,7 @@ from barkup.document.effects import Change
 from barkup.document.nodes import Node, walk
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Placed, optional, required
-from barkup.patch.operations.structure import added, destination, siblings_from
+from barkup.patch.operations.structure import added, destination, stretch_through
 from barkup.patch.size import characters, count_compounding, too_large, too_many_nodes
 from barkup.patch.stored_ids import LINK_KEY, REFERENCE_KEYS, stored_ids
 
@@ -24,7 +24,7 @@ class Copy(Placed):
     through: str | None = optional("id")
 
     def apply(self, draft: Draft) -> Change:
-        originals = draft.contents(siblings_from(draft, self.id, self.through, "copied"))
+        originals = draft.contents(stretch_through(draft, self.id, self.through, "copied"))
         parent_id = destination(draft, self.placement)
         # Copies of copies grow so fast that the limits cannot wait for the end of the patch.
         holder = Node("", "", children=tuple(originals))

@@ -24,7 +24,7 @@ class Remove(Operation):
     through: str | None = optional("id")
 
     def apply(self, draft: Draft) -> Change:
-        stretch = siblings_from(draft, self.id, self.through, "removed")
+        stretch = stretch_through(draft, self.id, self.through, "removed")
         if stretch.left == stretch.right:
             return Change(self.name, self.id, draft.remove(self.id), parent_id=stretch.parent_id)
         nodes = tuple(draft.contents(stretch))
@@ -87,7 +87,7 @@ class ReplaceNode(Operation):
         if parent_id is None and self.through in (None, self.id):
             stretch, olds = None, [draft.subtree(self.id)]
         else:
-            stretch = siblings_from(draft, self.id, self.through, "one of several")
+            stretch = stretch_through(draft, self.id, self.through, "one of several")
             olds = draft.contents(stretch)
         _check_untagged(self.markup, text_of(olds[0]), self.id, draft)
         news = rewritten(olds, self.markup, parent_id, draft)
@@ -109,7 +109,7 @@ class Move(Placed):
     through: str | None = optional("id")
 
     def apply(self, draft: Draft) -> Change:
-        stretch = siblings_from(draft, self.id, self.through, "moved")
+        stretch = stretch_through(draft, self.id, self.through, "moved")
         destination(draft, self.placement)
         nodes = [draft.node(self.id)] if stretch.left == stretch.right else draft.contents(stretch)
         if around := {node.id for node in nodes}.intersection(draft.lineage(self.placement.anchor)):
@@ -141,7 +141,7 @@ def _check_untagged(markup: str, replaced: str, node_id: str, draft: Draft) -> N
         check_plain(markup.strip(), replaced, node_id, draft)
 
 
-def siblings_from(draft: Draft, node_id: str, through: str | None, verb: str) -> Stretch:
+def stretch_through(draft: Draft, node_id: str, through: str | None, verb: str) -> Stretch:
     """Give the stretch from a node `through` a later sibling. The root is refused with `verb`."""
     parent_id = draft.parent_id(node_id)
     if parent_id is None:

@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 from barkup.document.issues import Refusal
 from barkup.document.nodes import ENTITY, Node, text_of
-from barkup.notation.quoted import Part, ViewWriter, attribute_text, escaped
+from barkup.notation.quoted import Part, ViewWriter, escaped, view_attributes
 from barkup.notation.reader import MarkupReader, Tag
 from barkup.patch.draft import Draft
 from barkup.patch.operations.base import Operation
 from barkup.patch.operations.structure import Insert, Remove, ReplaceNode
 from barkup.patch.operations.text import ReplaceText
-from barkup.patch.quoting.counterparts import Counterparts, as_shown, as_written, words_in
+from barkup.patch.quoting.counterparts import Counterparts, as_shown, as_written, text_in
 from barkup.patch.quoting.matching import Replacement
 from barkup.patch.rewriting.content import AS_SHOWN, UNCHANGED
 from barkup.patch.rewriting.translation import Translator
@@ -144,7 +144,7 @@ class ViewEditor:
         entities, raw = self._view.entities, self._view.declared.raw_types
         content = self._translator.translated(_Reader(markup, entities.__contains__, raw).read())
         if stray := next(filter(self._translator.is_inline, content), None):
-            words = quote(words_in(stray).strip() or markup.strip())
+            words = quote(text_in(stray).strip() or markup.strip())
             hint = "Put it between the tags of a block, as the document does."
             raise Refusal("unexpected-text", f"{words} would stand outside any block.", hint=hint)
         return [each for each in content if isinstance(each, Tag)]
@@ -193,13 +193,13 @@ class ViewEditor:
                 return (item.text or "") if item.type == ENTITY else escaped(item.text or "")
             if item in same:
                 node = same[item].node
-                return f"<{UNCHANGED}{attribute_text({'id': node.id})}/>"
+                return f"<{UNCHANGED}{view_attributes({'id': node.id})}/>"
             values = {key: self._view.in_full(text) for key, text in item.attributes.items()}
             if item in changed:
                 values.setdefault("id", changed[item].node.id)
             name = item.html_name.tag if item.html_name else item.name
             inside = "".join(map(written, item.children))
-            element = f"<{name}{attribute_text(values)}>{inside}</{name}>"
+            element = f"<{name}{view_attributes(values)}>{inside}</{name}>"
             return f"<{item.within}>{element}</{item.within}>" if item.within else element
 
         return f"<{AS_SHOWN}>{''.join(map(written, tags))}</{AS_SHOWN}>"

@@ -50,7 +50,7 @@ class Counterparts:
     def _pair_siblings(self, olds: Sequence[Part], news: Sequence[Tag], by_place: bool) -> None:
         keys: list[tuple[Callable[[Part], Hashable], Callable[[Tag], Hashable]]] = [
             (as_shown, lambda tag: as_written(tag, self._markup)),
-            (lambda part: text_of(part.node) or part, lambda tag: words_in(tag) or tag),
+            (lambda part: text_of(part.node) or part, lambda tag: text_in(tag) or tag),
             (_elided_type, _elided_type),
         ]
         for old_key, new_key in keys:
@@ -112,9 +112,9 @@ def _elided_type(block: Part | Tag) -> Hashable:
     return block.node.type if f'="{LEFT_OUT}"' in block.head.partition("\n")[0] else block
 
 
-def words_in(item: Tag | Node) -> str:
+def text_in(item: Tag | Node) -> str:
     if isinstance(item, Node):
         return item.text or ""
     is_layout = bool(item.tags)
-    texts = map(words_in, item.children)
+    texts = map(text_in, item.children)
     return "".join([text for text in texts if not (is_layout and text.isspace() and "\n" in text)])

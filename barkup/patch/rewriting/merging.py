@@ -61,16 +61,14 @@ class _RowItem(NamedTuple):
     opens: bool = False
 
 
-def stream(root: Element, apart: set[Element], format: Format, keeps_space: bool) -> list[_RowItem]:
-    """List the items inside `root`, and then its end. An element in `apart` is a single item."""
-    return list(_Streamer(apart, format).row(root, keeps_space))
+class _RowReader:
+    """Turns elements into rows of items. An element in `apart` is a single item."""
 
-
-class _Streamer:
     def __init__(self, apart: set[Element], format: Format) -> None:
         self._apart, self._format = apart, format
 
     def row(self, holder: Element, kept: bool) -> Iterator[_RowItem]:
+        """Yield the items inside an element, and then its end. `kept` says that spaces count."""
         waiting: list[_RunPart] = []
         previous: Element | None = None
         first, has_words = True, holder.has_words
@@ -179,7 +177,8 @@ class Merger:
         if self._from_model:
             pairing.check_links()
         apart = pairing.apart
-        olds, news = (stream(side, apart, self._format, keeps_space) for side in (old, new))
+        reader = _RowReader(apart, self._format)
+        olds, news = (list(reader.row(side, keeps_space)) for side in (old, new))
         kept = matching([each.key for each in olds[:-1]], [each.key for each in news[:-1]])
         writer = _ChildWriter(new, self._format, {olds[at].holder for at, _ in kept})
         start = new_start = 0
@@ -246,7 +245,7 @@ class Merger:
 
 
 class _ChildWriter:
-    """Builds the new elements' children again from a stream."""
+    """Builds the new elements' children again from a row of items."""
 
     def __init__(self, root: Element, format: Format, surviving: set[Element]) -> None:
         self._format = format
