@@ -67,9 +67,8 @@ def headings(document: Document, nodes: Sequence[Node]) -> list[list[Node]]:
 
     levels: dict[tuple[int, int], list[Node]] = {}
     for node in nodes:
-        if (node.type in kinds or (styled and node.attributes)) and (
-            level := level_of(node)
-        ) is not None:
+        may_be_heading = node.type in kinds or (styled and node.attributes)
+        if may_be_heading and (level := level_of(node)) is not None:
             below = depth(parents.get(node.id))
             levels.setdefault((level or below, below), []).append(node)
     return [levels[level] for level in sorted(levels)]

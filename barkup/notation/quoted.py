@@ -276,7 +276,7 @@ class ViewWriter:
             return
         if not part.head:
             chunks[0] = chunks[0].removeprefix("\n")
-        part.closing = line_break and between(blocks[-1].within, "")
+        part.closing = "" if is_row else between(blocks[-1].within, "")
         part.blocks, part.chunks = blocks, chunks
         part.text = "".join([part.head, *chunks, part.closing, part.tail])
 

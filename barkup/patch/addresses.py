@@ -43,7 +43,7 @@ class Addresses:
     def find(self, node_id: str, address: object) -> str | None:
         """Give the id of the node at an address, or else `node_id` if the document has that."""
         document = self._document
-        if found := _ADDRESS.fullmatch(address) if isinstance(address, str) else None:
+        if isinstance(address, str) and (found := _ADDRESS.fullmatch(address)):
             node = self._follow(map(int, found[1].split("/")[1:]))
             if node is not None and self.of(node.id) == address:
                 return node.id

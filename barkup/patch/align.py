@@ -86,18 +86,18 @@ class Alignment:
         """Pair subtrees whose content occurs once on each side, anywhere. This finds moves."""
         for old, new in _unique_pairs(list(self._old), list(self._new), self.content):
             if self._old_is_free(old) and self._new_is_free(new):
-                for pair in zip(walk(old), walk(new), strict=True):
-                    if self._old_is_free(pair[0]) and self._new_is_free(pair[1]):
-                        self._pair(*pair)
+                for ours, theirs in zip(walk(old), walk(new), strict=True):
+                    if self._old_is_free(ours) and self._new_is_free(theirs):
+                        self._pair(ours, theirs)
             if self.pairs.get(old.id) == new.id:
                 self.unique.add(old.id)
 
     def _pair_children(self, old_parent: Node, new_parent: Node) -> None:
-        children = elements(old_parent), elements(new_parent)
+        old_children, new_children = elements(old_parent), elements(new_parent)
         alike = _name, _opening, _ending, _fields, _type, self._all_but_type
         for key in (self.content, _nonempty_text, *alike):
-            if any(map(self._old_is_free, children[0])):
-                for olds, news in list(self._gaps(*children)):
+            if any(map(self._old_is_free, old_children)):
+                for olds, news in list(self._gaps(old_children, new_children)):
                     self._pair_in_order(olds, news, key)
 
     def _gaps(self, olds: list[Node], news: list[Node]) -> Iterator[tuple[list[Node], list[Node]]]:

@@ -32,7 +32,7 @@ def refused_damage(
     """List the damage for which a patch is rejected. `remarks` are its operations' own warnings."""
     damage = _Damage(outcome, operations)
     found: list[Issue] = []
-    if from_model if policy.refuse_elisions is None else policy.refuse_elisions:
+    if policy.refuse_elisions or (from_model and policy.refuse_elisions is None):
         found += damage.elisions(anywhere=bool(policy.refuse_elisions))
     if from_model and policy.refuse_losses is not False:
         found += damage.in_reply(remarks)

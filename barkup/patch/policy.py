@@ -123,10 +123,8 @@ class Guard:
         self._locked -= gone
         if refusal or gone:
             raise refusal or _locked(min(gone), node_id)
-        cap, count = (
-            self._policy.max_removals,
-            len(self._draft.removed) + len(self._removed_earlier),
-        )
+        cap = self._policy.max_removals
+        count = len(self._draft.removed) + len(self._removed_earlier)
         if cap is not None and count > cap and not self._over_cap:
             self._over_cap = True
             message = f"The patch removes {plural(count, 'node')} by here, and the cap is {cap}."

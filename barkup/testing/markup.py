@@ -70,5 +70,6 @@ class _ChangingWriter:
             return escape(self._draw(WORDS))
         bold = "bold" if self._document.format.has_marks else "strong"
         changed = {"drop": "", "format": f"<{bold}>{escape(word)}</{bold}>"}
-        changed |= {"split": f"</{block}><{block}>{escape(word)}"} if block else {}
+        if block:
+            changed["split"] = f"</{block}><{block}>{escape(word)}"
         return changed.get(change, escape(word))

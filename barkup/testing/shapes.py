@@ -236,7 +236,8 @@ def _of_type(
         return _within_bounds(schema, whole=name == "integer")
     if name == "array":
         first = [inner(part) for part in schema.get("prefixItems", ())]
-        first += [inner(schema["contains"])] if "contains" in schema else []
+        if "contains" in schema:
+            first.append(inner(schema["contains"]))
         fewest = max(int(schema.get("minItems", 0)) - len(first), 0)
         most = max(min(int(schema.get("maxItems", 10**6)) - len(first), fewest + 3), fewest)
         unique = repr if schema.get("uniqueItems") else None

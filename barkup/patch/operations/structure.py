@@ -15,11 +15,8 @@ from barkup.text.wording import quote
 
 
 class Remove(Operation):
-    name, summary, destructive = (
-        "remove",
-        'Remove a node, or with "through" all siblings up to that one',
-        True,
-    )
+    name, destructive = "remove", True
+    summary = 'Remove a node, or with "through" all siblings up to that one'
     id: str = required("id")
     through: str | None = optional("id")
 
@@ -99,11 +96,8 @@ class ReplaceNode(Operation):
 
 
 class Move(Placed):
-    name, summary, destructive = (
-        "move",
-        'Move a node, or with "through" all siblings up to that one',
-        True,
-    )
+    name, destructive = "move", True
+    summary = 'Move a node, or with "through" all siblings up to that one'
     overwrites = False
     id: str = required("id")
     through: str | None = optional("id")

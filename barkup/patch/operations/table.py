@@ -22,9 +22,9 @@ register(attributes.RemoveName, verbatim.Restore, verbatim.Rewrite, verbatim.Rev
 
 def offered(format: Format, names: Collection[str] | None = None) -> list[type[Operation]]:
     """List the operations that a model is told of for a format, or only those of them named."""
-    fitting = (each for each in OPERATIONS.values() if each.is_offered(format))
     if format.takes_only_quotes:
         return [replace.Replace]
+    fitting = (each for each in OPERATIONS.values() if each.is_offered(format))
     return [each for each in fitting if names is None or each.name in names]
 
 

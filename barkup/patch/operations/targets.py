@@ -94,7 +94,8 @@ def _several(target: str, nodes: Sequence[Node], draft: Draft, hint: str) -> Ref
     text, spans = quotable(draft.original)
     lines = [line_at(text, spans[n.id].start) for n in nodes[:_MOST_LISTED] if n.id in spans]
     rows = [f"line {line}" for line in lines]
-    rows += [f"{len(nodes) - len(rows):,} more"] if len(nodes) > len(rows) else []
+    if len(nodes) > len(rows):
+        rows.append(f"{len(nodes) - len(rows):,} more")
     count = plural(len(nodes), "match", "matches")
     message = f"The target {quote(target)} has {count}: {listing(rows, 'and')}."
     return Refusal("several-matches", message, hint=hint, line=lines[0] if lines else None)

@@ -90,10 +90,10 @@ class ViewEditor:
         opening = closing = ""
         if run.first >= 0:
             start = ends[run.first + 1] - len(olds[0].text)
-            opening = olds[0].within and f"<{olds[0].within}>"
+            opening = f"<{olds[0].within}>" if olds[0].within else ""
         if run.last < len(blocks):
             end = ends[run.last + 1]
-            closing = olds[-1].within and f"</{olds[-1].within}>"
+            closing = f"</{olds[-1].within}>" if olds[-1].within else ""
         if run.first == run.last and _is_among_blocks(olds[0], start, run.edits):
             try:
                 return self._inside(olds[0], start, run.edits)

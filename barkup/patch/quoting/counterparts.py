@@ -33,7 +33,8 @@ class Counterparts:
         rows = self._draft.format.row_types
         parts, tags = list(olds), list(news)
         for part in parts:  # Both lists grow as they are walked. A cell stays in its row.
-            parts += part.blocks if part.node.type not in rows else ()
+            if part.node.type not in rows:
+                parts += part.blocks
         for tag in tags:
             tags += tag.tags
         counts = Counter(map(as_shown, parts))

@@ -148,7 +148,8 @@ def _chosen(found: list[Span], wanted: Quote, line_of: LineOf) -> list[Span]:
         return found
     lines = list(dict.fromkeys(line_of(span.start) for span in found[:_MOST_LISTED]))
     where = f"{'lines' if len(lines) > 1 else 'line'} {listing(map(str, lines), 'and')}"
-    where += " and later" if len(found) > _MOST_LISTED else ""
+    if len(found) > _MOST_LISTED:
+        where += " and later"
     message = (
         f"The text {quote(wanted.old)} has {plural(len(found), 'match', 'matches')}, on {where}."
     )
@@ -181,7 +182,8 @@ def _finished(text: str, edits: Sequence[Replacement], wanted: Quote) -> Iterato
             new = text[start:end]
         elif "\n" in new and _has_crlf(text, start):
             new = re.sub(r"\r?\n", "\r\n", new)
-        yield Replacement(start, done := end, new)
+        yield Replacement(start, end, new)
+        done = end
 
 
 def _has_crlf(text: str, place: int) -> bool:

@@ -90,7 +90,9 @@ class Rereading:
         draft.replace(self._content(self.after.root, respelled))
         effects = [each._replace(op_index=self._author(each)) for each in draft.effects]
         before = self._old.document
-        return Outcome(before, self.after, effects, draft.changes, draft.touched, set(), True)
+        return Outcome(
+            before, self.after, effects, draft.changes, draft.touched, set(), edits_text=True
+        )
 
     def author_of(self, node_id: str) -> int:
         """Give the index of the operation that quoted the text at a node."""
@@ -124,16 +126,11 @@ class Rereading:
         parents: dict[str, str | None] = {}
         for node_id in self._differing:
             if node := nodes[node_id]:
-                old = before.find(node_id)
-                now, earlier = (
-                    {each.id for each in n.children} if n else set() for n in (node, old)
-                )
-                parents |= dict.fromkeys(now - earlier - {""}, node_id)
+                gained = _child_ids(node) - _child_ids(before.find(node_id))
+                parents |= dict.fromkeys(gained, node_id)
         for node_id in self._differing:
             if (old := before.find(node_id)) and (node := nodes[node_id]):
-                for gone in (
-                    {each.id for each in old.children} - {each.id for each in node.children} - {""}
-                ):
+                for gone in _child_ids(old) - _child_ids(node):
                     self._forget(before.node(gone), parents)
         index = before.index
         return Index(index.nodes.updated(nodes), index.parents.updated(parents))
@@ -271,6 +268,10 @@ class Rereading:
             return False
         (start, end), (new_start, new_end) = self._old.spans[old.id], self._spans[old.id]
         return self._old.text[start:end].split() != self._new.text[new_start:new_end].split()
+
+
+def _child_ids(node: Node | None) -> set[str]:
+    return {child.id for child in node.children if child.id} if node else set()
 
 
 def _outline(node: Node) -> list[object]:

@@ -65,7 +65,9 @@ class TextStage:
         """Read the edited text. A refusal names the operation and the line that it is about."""
         edited, draft = self._edited, self.draft
         if edited.text == edited.original:
-            return Outcome(self.document, self.document, (), draft.changes, set(), set(), True)
+            return Outcome(
+                self.document, self.document, (), draft.changes, set(), set(), edits_text=True
+            )
         if draft.format.caveat and not self.is_verbatim:
             draft.note(draft.format.caveat)
         checks_reach = not (self.is_verbatim or draft.format.takes_only_quotes)

@@ -48,8 +48,8 @@ class Identity:
         new = self._current.node(self.pairs[old.id])
         if old.id == new.id or self._is_telling(old):
             return True
-        names = [set(stored_ids(node, self._format).values()) for node in (old, new)]
-        if all(names) and names[0] != names[1]:
+        old_ids, new_ids = (set(stored_ids(node, self._format).values()) for node in (old, new))
+        if old_ids and new_ids and old_ids != new_ids:
             return False
         parent, new_parent = self._base.parent(old.id), self._current.parent(new.id)
         if not (parent and new_parent and self.pairs.get(parent.id) == new_parent.id):
@@ -159,6 +159,8 @@ def _words(text: str) -> list[str]:
 def _is_edit_of(before: str, after: str) -> bool:
     old, new = _words(before), _words(after)
     shared = len(matching(old, new))
-    if old == new or 2 * shared < max(len(old), len(new)):
-        return old == new
+    if old == new:
+        return True
+    if 2 * shared < max(len(old), len(new)):
+        return False
     return shared >= _TELLING_SHARE or (shared > 1 and old[0] == new[0])

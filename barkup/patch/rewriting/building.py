@@ -79,17 +79,18 @@ class NodeBuilder:
         if not (name or is_exact):
             return node
         old_name = self._view.names.of(old)
+        defaults = name.defaults if name else {}
         spare: set[str] = set()
         if old_name and old_name != name:
-            spare = {*old_name.implied, *old_name.defaults.keys() - (name.defaults if name else ())}
-        for key in self._view.shown_attributes(old, old_name) if is_exact else ():
-            if key not in stated and key not in self._format.id_keys:
-                spare |= {key, *self._view.declared.elided_keys.get(key, ())}
+            spare = {*old_name.implied, *old_name.defaults.keys() - defaults}
+        if is_exact:
+            for key in self._view.shown_attributes(old, old_name):
+                if key not in stated and key not in self._format.id_keys:
+                    spare |= {key, *self._view.declared.elided_keys.get(key, ())}
         given = dict(name.implied if name else {})
-        for key, value in name.defaults.items() if name else ():
-            if key in spare or (
-                key not in node.attributes and (old_name != name or not new.partner)
-            ):
+        is_new_tag = old_name != name or not new.partner
+        for key, value in defaults.items():
+            if key in spare or (is_new_tag and key not in node.attributes):
                 given[key] = value
         kept = {
             key: each for key, each in node.attributes.items() if key in given or key not in spare
@@ -106,7 +107,8 @@ class NodeBuilder:
         if self._format.string_values or not (is_declared or self._format.has_marks):
             return node
         known = {*self._format.id_keys, *grammar.attributes_of(type_name)}
-        known.update(() if is_declared else _OF_ANY_BLOCK)
+        if not is_declared:
+            known.update(_OF_ANY_BLOCK)
         items = old.attributes.items()
         return node.with_attributes(
             {key: n for key, n in items if key in known or (type_name, key) in self._examples}
@@ -153,11 +155,8 @@ class NodeBuilder:
             node = node._replace(name=stated.pop("data-name"))
         keys = {STORED_ID: "id"} if has_text else {f"data-{kebab(n)}": n for n in node.attributes}
         if self._format.has_any_key:
-            keys |= {
-                shown_key(n): n
-                for n in (*node.attributes, *(n[5:] for n in stated))
-                if n != shown_key(n)
-            }
+            unprefixed = (name[len("data-") :] for name in stated)
+            keys |= {shown_key(n): n for n in (*node.attributes, *unprefixed) if n != shown_key(n)}
         changed = {}
         for name, text in stated.items():
             key = keys.get(name, name if has_text else camel(name.removeprefix("data-")))

@@ -104,7 +104,7 @@ def _woven(
     except Rejection as rejection:
         return Result.rejected([_blamed(issue, edit) for issue in rejection.issues])
     if policy.track is None and (lost := lost_suggestions(outcome, result.operations)):
-        if result.from_model if policy.refuse_losses is None else policy.refuse_losses:
+        if policy.refuse_losses or (result.from_model and policy.refuse_losses is None):
             return Result.rejected([replace(each, code="policy-violation") for each in lost])
         result = replace(result, remarks=[*result.remarks, *lost])
     return replace(result, outcome=outcome, accepted_edit=edit)
