@@ -1,4 +1,4 @@
-"""Apply a language model's anchored patch to a structured document."""
+"""Apply a language model's edit to a structured document, whole or not at all."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

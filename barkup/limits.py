@@ -9,7 +9,7 @@ OPERATIONS = 10_000
 """The most operations in one patch."""
 REPLY_BYTES = 8 * 2**20
 PATCH_BYTES = 2**30
-"""An inverse holds what it restores twice, in escapes, so it can be many times its document."""
+"""The largest patch file. An inverse holds what it restores twice, so it can be very large."""
 ISSUES = 100
 """The most issues that are reported at once."""
 ALIASED_VALUES = 1_000_000

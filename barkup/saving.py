@@ -1,4 +1,4 @@
-"""Writing a file so that no crash, full disk or second writer can lose any of it.
+"""Writes a file so that no crash, full disk or second writer can lose any of it.
 
 The new content goes to a temporary file beside the old one, which it replaces in one step.
 """
@@ -114,7 +114,7 @@ def _end(number: int, _frame: object) -> None:
 
 
 def _lock_file(path: str | Path) -> Path:
-    """A separate file to lock, for Windows, where a file that is held open cannot be replaced."""
+    """Name a separate file to lock on Windows, where an open file cannot be replaced."""
     from hashlib import sha256
     from tempfile import gettempdir
 

@@ -91,7 +91,10 @@ class ContentModel:
         return self.new_run((run.text or "")[start:end], run)
 
     def split_run(self, run: Node, cuts: Sequence[int]) -> list[Node]:
-        """Give the slice between each two `cuts`. Override it if one slice costs the whole run."""
+        """Give the parts of a run between each two `cuts`.
+
+        Override this in a format where `slice_run` has to read the whole run for each part.
+        """
         return [self.slice_run(run, start, end) for start, end in pairwise(cuts)]
 
     def wrap(self, content: Sequence[Node], wrapper: Node) -> Sequence[Node]:

@@ -51,8 +51,9 @@ class Document:
         """Wrap a root whose elements all have distinct ids. Formats use `from_root` instead."""
         self.root, self.grammar, self.format = root, grammar, format
         self.note = note
-        """The format's own record of the file: its encoding, prolog or indentation."""
+        """The format's own record of the file, such as its encoding, prolog or indentation."""
         self.ambiguous = ambiguous or {}
+        """For each stored id that several nodes share, the handles of those nodes."""
         self.index = index or indexed(root)
         self.extension: str | None = None
         """The file's extension, or "" if it has none. It is None if the format was named."""

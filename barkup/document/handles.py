@@ -1,4 +1,7 @@
-"""Handles are names for nodes that have no usable id. They hold for one revision, unsaved."""
+"""Makes handles, which name the nodes that have no usable id.
+
+A handle holds for one revision of a file, and is never saved in it.
+"""
 
 import re
 from collections import Counter

@@ -52,7 +52,7 @@ class HtmlNames:
     """The names that hold in one document, where each tag has one meaning."""
 
     def __init__(self, names: Iterable[HtmlName], in_use: Container[str] = ()) -> None:
-        """A tag with several meanings takes the first whose type is `in_use`, or else the first."""
+        """Choose each tag's meaning: the first name whose type is `in_use`, or else the first."""
         self._by_tag: dict[tuple[str, str], HtmlName] = {}
         self._by_type: dict[str, list[HtmlName]] = {}
         for name in sorted(names, key=lambda name: name.type not in in_use):

@@ -60,7 +60,7 @@ class Overlay(Generic[V]):
 
 
 WIDE = 48
-"""A parent with this many children is wide: what is known of them is worth caching."""
+"""The number of children from which a parent is wide, and its `Order` is worth caching."""
 
 
 class Index(NamedTuple):

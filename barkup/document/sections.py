@@ -15,13 +15,13 @@ _SPELLED = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _LEVEL_KEYS = ("level", "depth", "tag", "style")
 _DIGITS = frozenset("123456")
 _WRAPPERS = 3
-"""How many levels of wrapping elements a heading's section is looked for through."""
+"""The most levels of wrapping elements that a heading's section may reach out of."""
 _CAPTIONS = frozenset({"caption", "figcaption", "legend", "summary"})
 _SECTIONS = frozenset({"section", "article", "aside", "nav", "details", "blockquote", "li"})
 _GROUPS = frozenset({"div", "header", "hgroup", "a", "summary"})
 """The elements that only lay out or decorate what is in them."""
 _END_MATTER = frozenset({"definition", "footnote", "footer", "script"})
-"""What belongs to the file as a whole, and not to its last section, when it stands at the end."""
+"""The types that belong to the whole file, and not to its last section, if they come last."""
 _CELL = "markdown"
 _FENCED = re.compile(r"(?ms)^(`{3,}+|~{3,}+).*?(?:^\1|\Z)")
 _HEADING_LINE = re.compile(r"(?m)^(#{1,6}) +(.+)")
@@ -127,7 +127,8 @@ def titles_in_cell(node: Node) -> list[Title]:
 def whole_section(lineage: Sequence[Node]) -> list[Node]:
     """List the siblings that make up a section, given its heading and the heading's ancestors.
 
-    They are the heading with all that is under it, or else the one element that holds just that.
+    A section is the heading with all that is under it. If one element holds exactly that, the list
+    has only that element.
     """
     heading, *ancestors = lineage
     title = title_of(heading)

@@ -136,7 +136,7 @@ class Syntax(ABC):
     numbers_in_order = False
     """Whether handles are numbered in document order, so that a saved file's can be foreseen."""
     skips_handles = False
-    """Whether a node that stores its id under another key than "id" still uses up a number."""
+    """Whether a node still uses up a handle if it stores its id under a key other than "id"."""
 
     def adopt(self, node: Node, given_id: str | None) -> Node:
         """Give a new element as this format holds it. `given_id` is the id that the patch chose."""

@@ -96,7 +96,7 @@ class Automaton:
         return following
 
     def _leading_to(self, targets: int, positions: int) -> int:
-        """Give those of `positions` that one of `targets` may follow."""
+        """Pick the `positions` that one of `targets` may follow."""
         return sum(1 << each for each in _bits(positions) if self._follow[each] & targets)
 
     def _named(self, positions: int) -> list[str]:

@@ -35,7 +35,10 @@ class Attribute(NamedTuple):
     required: bool = False
     read_only: bool = False
     ref: tuple[str, ...] | None = None
-    """The types of node that the value may be the id of. Empty means any, and None means no id."""
+    """The types of node whose id the value may be.
+
+    An empty tuple allows any type. None means that the value is not a reference.
+    """
     rule: "ValueRule | None" = None
 
     def fits(self, value: object) -> bool:
@@ -77,7 +80,7 @@ class NodeType:
             for key, rule in self.attributes.items()
             if rule.rule is None and rule.ref is None
         }
-        """By key, the Python type that is enough to make a value valid, as a fast path."""
+        """For each key, the Python type that makes a value valid with no further check."""
 
 
 def declared(data: Any) -> tuple[dict[str, NodeType], list[str], str]:
@@ -160,6 +163,7 @@ def _attribute(key: object, data: object, nodes: Collection[str], place: str) ->
 
 
 def read_attribute(data: Any, nodes: Collection[str], place: str) -> Attribute:
+    """Read the JSON that declares one attribute. `nodes` names the grammar's types."""
     check_keys(data, _ATTRIBUTE_KEYS, place)
     kinds, kind = [*_PLAIN, "json"], data.get("type")
     if kind not in kinds:

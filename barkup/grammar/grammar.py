@@ -28,8 +28,7 @@ class Grammar:
     """Whether the grammar is about a file's JSON or YAML value, as a JSON Schema is."""
 
     extra_types: Collection[str] = ()
-    """Types that an editor has beyond its standard ones, where the grammar has no rules for them.
-    """
+    """The types that an editor has beyond its standard ones, which have no rules here."""
 
     def __init__(
         self,

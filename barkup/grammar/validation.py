@@ -70,6 +70,7 @@ def _duplicates(document: Document) -> Iterator[Violation]:
 def read_only_changes(
     before: Document, after: Document, touched: Iterable[str]
 ) -> Iterator[Violation]:
+    """Yield a violation for each read-only attribute that differs in a touched node."""
     for node_id in touched:
         old, new = before.find(node_id), after.find(node_id)
         if old is None or new is None:

@@ -51,7 +51,7 @@ class Part:
     paragraph: "Part | None" = None
     """A first paragraph that is in the head, without its tags."""
     known_ends: list[int] = field(default_factory=list)
-    """As much of `block_ends` as has been worked out."""
+    """The start of the list that `block_ends` gives, as far as it has been worked out."""
 
     @property
     def within(self) -> str:
@@ -100,6 +100,8 @@ class Part:
 
 
 class Placed(NamedTuple):
+    """A part, and the offset in the view at which it starts."""
+
     start: int
     part: Part
 

@@ -42,9 +42,9 @@ class Tag:
     children: "list[Tag | Node]" = field(default_factory=list)
     """The tags and runs of words inside the element."""
     end: int | None = None
-    """The offset after the element, unless it no longer says what the markup there does."""
+    """The offset after the element, or None once the element differs from the markup there."""
     html_name: HtmlName | None = None
-    """The name of HTML's by which it was written, once `name` is the format's own."""
+    """The HTML name under which the tag was written, once `name` is the format's own type."""
 
     @property
     def tags(self) -> "list[Tag]":
@@ -56,12 +56,15 @@ class Tag:
 
 
 class MarkupReader:
+    """Reads markup into tags and runs of words, or raises a `Refusal` at its first fault."""
+
     def __init__(
         self, markup: str, is_entity: Callable[[str], bool], raw: Collection[str] = ()
     ) -> None:
-        """`is_entity` tells whether a reference is one that the document keeps unexpanded.
+        """Prepare to read some markup.
 
-        A tag in `raw` holds source code with no escapes, up to an end tag that starts a line.
+        `is_entity` tells whether a reference is one that the document keeps unexpanded. A tag in
+        `raw` holds source code with no escapes, up to an end tag that starts a line.
         """
         self._markup, self._is_entity, self._raw = markup, is_entity, raw
         self._ended = set(_END.findall(markup))

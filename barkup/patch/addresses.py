@@ -1,6 +1,6 @@
-"""Names for nodes that cost little and survive a save: a position, with a fingerprint.
+"""Names a node by its position and a fingerprint, which costs little and survives a save.
 
-A handle needs a hash of the whole file, so an inverse cannot know what its nodes will be called.
+An inverse needs such addresses. It cannot use handles, which change with every saved file.
 """
 
 import json

@@ -18,7 +18,7 @@ _LOSSES = ("lost-content", "dropped-keys", "broken-link")
 """The warnings that `refuse_losses` refuses in a program's patch, whose text is always literal."""
 _HARMLESS = ("dropped-markup", "shared-value")
 _NEVER_MEANT = ("broken-link", "no-address", "ragged-table", "stale-comment")
-"""The warnings of a document that is wrong in itself, which `drops` cannot confirm."""
+"""The warnings that `drops` cannot confirm, because the document itself would be wrong."""
 _ONLY_TAKE_AWAY = ("remove", "remove-attribute", "unwrap-text")
 
 

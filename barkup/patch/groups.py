@@ -35,8 +35,9 @@ Group = tuple[int, ...]
 MOST_GROUPS = 500
 """The most groups that a patch has. Each costs a trial, so past this, neighbours are joined."""
 MOST_MOVES = 25
-"""Trying a move passes over its siblings, so a parent's moves make at most this many groups."""
+"""The most groups that the moves in one parent make, since trying one reads every sibling."""
 _NEAREST = 8
+"""How many other groups are tried one by one as the partner of a group that fails alone."""
 
 
 def groups_of(
@@ -45,9 +46,9 @@ def groups_of(
     from_model: bool,
     attempt: Callable[[Group], Outcome | None],
 ) -> list[Group]:
-    """Part a patch into groups.
+    """Split a patch into groups.
 
-    `attempt` applies a group alone, and gives None if it is refused.
+    `attempt` applies a group alone, and gives None if the group is refused.
     """
     if not operations:
         return []
@@ -110,7 +111,10 @@ class _TextTrace(_Trace):
                     self.links.add((latest.setdefault(passages[-1], index), index))
 
     def is_repeated(self, group: Group, alone: Outcome | None) -> bool:
-        """A cut and its paste are one move only together, so neither is repeated alone."""
+        """Compare a group's effects with the whole patch's.
+
+        A cut and its paste are a move only together, so each has other effects when it is alone.
+        """
         if alone is None:
             return False
         subjects = [(self._subjects[group[n.op_index]], n.node_id) for n in alone.changes]

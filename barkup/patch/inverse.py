@@ -1,7 +1,7 @@
 """Writes the patch that undoes an edit, in memory or on the saved file.
 
-It is one `revert`, made by comparing each touched node with what it was. So its cost and size
-follow the edit, and not the document.
+The patch is one `revert`, made by comparing each touched node with what it was. So its cost and
+size follow the edit, and not the document.
 """
 
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ from barkup.text.values import same_value
 
 
 def inverse_of(outcome: Outcome) -> list[Fields]:
+    """Write the patch that undoes an outcome. The patch is empty if nothing has changed."""
     fields = _in_hunks(outcome) if outcome.edits_text else _in_steps(outcome)
     if fields is None:
         return []
@@ -38,7 +39,7 @@ def _in_steps(outcome: Outcome) -> Fields | None:
 
 
 def _in_hunks(outcome: Outcome) -> Fields | None:
-    """A quoted edit may change what lies outside every node, so its inverse is one of text."""
+    """Write the inverse as hunks of text, since a quoted edit may lie outside every node."""
     from barkup.patch.quoting.hunks import hunks_between, text_digest
 
     original, edited = (each.format.file_text(each) for each in (outcome.before, outcome.after))
@@ -54,6 +55,8 @@ def _alike(old: Node, new: Node) -> bool:
 
 
 class _StepWriter:
+    """Writes the steps of an inverse, and collects the addresses of the nodes that they name."""
+
     def __init__(self, outcome: Outcome) -> None:
         self._after, self._format = outcome.after, outcome.after.format
         self._finder = Addresses(outcome.after)

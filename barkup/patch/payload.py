@@ -77,7 +77,7 @@ def twin_of(node: Node, draft: Draft) -> Node:
 def _is_words(type_name: str, draft: Draft) -> bool:
     """Tell whether a node of type "text" means a run, as models write it after ProseMirror.
 
-    It does not in a document that has elements of that name, as SVG does.
+    In a document that has elements named "text", as SVG does, such a node is an element.
     """
     if type_name != "text" or not draft.format.has_text or draft.format.has_marks:
         return False

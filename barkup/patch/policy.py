@@ -29,9 +29,10 @@ _NOT_IN_A_NAME = r"[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]"
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
-    """The limits that an app sets on a patch. By default, added scripts are refused.
+    """The limits that an app sets on a patch.
 
-    So is damage that a model's reply does not mean, which a program's patch is only warned of.
+    By default, a patch that adds a script is refused. A model's reply is also refused if it does
+    damage that it does not mean. A program's own patch only gets a warning for such damage.
     """
 
     within: Collection[str] = ()
@@ -41,7 +42,7 @@ class Policy:
     max_removals: int | None = None
     """How many of the document's nodes may go, counting those inside a removed one."""
     validators: Sequence[Validator] = ()
-    """Functions of the patched document and its changes. An issue or sentence rejects it."""
+    """Functions that get the new document and its changes, and object with issues or sentences."""
     tolerate_existing: bool = False
     """Report only the violations of the grammar that the document did not already have."""
     allow_scripts: bool = False
@@ -50,9 +51,9 @@ class Policy:
     refuse_losses: bool | None = None
     """Reject a loss that is not meant. None means yes for a reply, and no for a program."""
     track: str | None = None
-    """The author as whose suggestions the edit is saved. None saves it outright."""
+    """The author of the suggestions that the edit is saved as. None saves the edit outright."""
     track_date: str | datetime | None = None
-    """The date of those suggestions, which is UTC unless it says otherwise. None means now."""
+    """The date of tracked changes, in UTC unless it has a time zone. None means now."""
 
     def __post_init__(self) -> None:
         if self.track is not None and not _is_name(self.track):

@@ -31,7 +31,7 @@ class Result:
     remarks: Sequence[Issue] = field(default=(), repr=False)
     """The warnings that the operations gave themselves."""
     replay: Replay | None = field(default=None, repr=False, compare=False)
-    """Applies operations on the terms on which these were accepted, which hold for any part."""
+    """A function that applies some of the operations again, under the same policy and rules."""
     from_model: bool = field(default=False, repr=False, compare=False)
     accepted_edit: Outcome | None = field(default=None, repr=False, compare=False)
     """Where there are suggestions, what the edit does to the text with all of them accepted."""

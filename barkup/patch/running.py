@@ -56,7 +56,7 @@ class WrittenOrder:
         self._followers: dict[str, str] = {}
         """For each anchor, as it was written, the node that was last placed after it."""
         self._anchors: dict[str, str] = {}
-        """The same pairs, the other way round."""
+        """For each of the nodes in `_followers`, the anchor that it was placed after."""
 
     def apply(self, operation: Operation) -> Change:
         draft, anchor = self._draft, operation.json.get("after")

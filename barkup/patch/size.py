@@ -7,7 +7,7 @@ from barkup.document.nodes import Node, height, walk
 from barkup.patch.draft import Draft, too_deep
 
 _PER_NODE, _PER_CHARACTER = 1000, 12
-"""More bytes than any format takes for a node's tags and indentation, or an escaped character."""
+"""Upper bounds on the bytes that a node's tags and one escaped character take in any format."""
 
 MOST_COMPOUNDED = 30_000
 """How many copies of its own copies, and replacements in its own words, a patch may make."""
@@ -16,8 +16,8 @@ MOST_COMPOUNDED = 30_000
 def count_compounding(count: int, draft: Draft) -> None:
     """Count work that a patch does on its own output, and refuse it past the limit.
 
-    That is the only way for a short patch to double a document again and again. Waiting for the
-    limit on the document's size would mean building most of a million nodes first.
+    Only by such work can a short patch double a document again and again. Waiting for the limit on
+    the document's size would mean building most of a million nodes first.
     """
     draft.compounded += count
     if draft.compounded > MOST_COMPOUNDED:

@@ -23,13 +23,13 @@ from barkup.patch.stored_ids import duplicate_ids
 from barkup.text.values import BadValue
 
 _MOST_FAILURES = 3
-"""A quote that is not found costs a search of the whole file, so only so many are listed."""
+"""The most failed quotes that are listed, since each one costs a search of the whole file."""
 
 
 def settled(draft: Draft, guard: Guard | None) -> Outcome:
-    """Let the format tidy a draft.
+    """Let the format tidy a draft, and give the outcome.
 
-    That obeys the policy too, and a fault is the last operation's.
+    The tidying must obey the policy too. A fault in it is blamed on the last operation.
     """
     check_shape(draft)
     last, deepened, draft.op_index = draft.op_index, len(draft.deepened), TIDYING

@@ -1,4 +1,4 @@
-"""The one check that a patch gives no two nodes the same id in their attributes."""
+"""Finds the ids that nodes store in attributes, and checks that a patch duplicates none."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -14,11 +14,13 @@ _NO_CELLS = ("script", "template")
 
 
 def table_rows(table: Node, row_types: Collection[str]) -> list[Node]:
+    """List a table's rows, including those in its head, body and foot."""
     parts = (elements(each) if each.type in TABLE_SECTIONS else [each] for each in elements(table))
     return [row for part in parts for row in part if row.type in row_types]
 
 
 def columns_of(cell: Node) -> int:
+    """Count the columns that a cell spans."""
     return _number(cell, "colspan", "colSpan", default=1)
 
 

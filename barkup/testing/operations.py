@@ -1,4 +1,4 @@
-"""A strategy for patches, with every operation by id that a document's format is offered."""
+"""A strategy for patches, which uses every operation by id that a document's format offers."""
 
 import re
 from collections.abc import Callable, Sequence

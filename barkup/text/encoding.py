@@ -20,7 +20,7 @@ class Encoding(NamedTuple):
     """The way in which one file's text is stored as bytes."""
 
     codec: str = "utf-8"
-    """Python's name for it, but "windows-..." and "ms932" are as the WHATWG standard has them."""
+    """Python's name for the codec. "windows-..." and "ms932" follow the WHATWG standard."""
     mark: bytes = b""
     """The byte order mark that the file starts with, if any."""
     rivals: tuple[str, ...] = ()
@@ -62,7 +62,8 @@ class Encoding(NamedTuple):
 def _code_page(name: str) -> str:
     """Give the character for each byte of a Windows code page, as browsers read it.
 
-    Unlike Python, they take the bytes below 0xA0 that Windows leaves unused for control characters.
+    Windows leaves some bytes below 0xA0 unused. Browsers read those as control characters, whereas
+    Python refuses them.
     """
     codec = name.replace("windows-", "cp")
     return "".join(

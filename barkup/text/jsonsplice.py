@@ -1,8 +1,8 @@
 """Writes a JSON document, keeping the old text of whatever has not changed.
 
-Each node gives its present value, in which its children stand, and the source that it was read
-from. The two are compared member by member, and only what differs is spelled anew. So the text
-always says what the value says, even if the source is wrong.
+A node has a present value, in which its children stand, and a source that it was read from. Value
+and source are compared member by member, and only what differs is spelled anew. So the text always
+says what the value says, even if the source is wrong.
 """
 
 import re
@@ -141,7 +141,7 @@ class _Gaps:
         return _without_comma(rest) if "/" in rest else ""
 
     def attached(self, place: int) -> str:
-        """Give those of the comments before a member that go wherever it goes."""
+        """Give the comments before a member that go wherever the member goes."""
         above = self.above(place)
         rest = above[len(_detached(above)) :]
         return rest if "/" in rest else ""

@@ -87,10 +87,10 @@ def new_value(value: object) -> object:
 
 
 def typed_like(olds: Sequence[object], new: object) -> object:
-    """Read strings such as "false" and "81" as the type that all the old values in their place had.
+    """Read strings such as "false" and "81" as the type of the old values in their place.
 
-    A view shows every value in quotes, and models copy that. Only a string that its number would
-    give back is read so, since "3.10" may be a version.
+    A view shows every value in quotes, and models copy that. A string becomes a number only if that
+    number is written the same way, since "3.10" may be a version.
     """
     if isinstance(new, dict):
         objects = [old for old in olds if isinstance(old, dict)]
@@ -109,9 +109,10 @@ def typed_like(olds: Sequence[object], new: object) -> object:
 
 
 def same_digits(old: object, new: object) -> bool:
-    """Whether the text of an old value serves for a new one. That of 2 does not serve for 2.0.
+    """Tell whether the digits of an old value can stand for a new value.
 
-    The text of 2.0 does serve for 2, since most programs drop such zeros from what they restate.
+    An old `2` cannot stand for a new 2.0. An old `2.0` can stand for a new 2, since most programs
+    drop such zeros from what they restate.
     """
     adds_digits = isinstance(new, Spelled) or (isinstance(new, float) and isinstance(old, int))
     return same_value(old, new) and not (adds_digits and write_json(old) != write_json(new))

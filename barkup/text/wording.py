@@ -36,6 +36,7 @@ def quote(value: object) -> str:
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    """Write a count with its noun, as in "1 node" or "1,200 nodes"."""
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 

@@ -10,10 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.document.document import Document
-from barkup.document.effects import (
-    Change,
-    Outcome,
-)
+from barkup.document.effects import Change, Outcome
 from barkup.document.handles import fresh_id
 from barkup.document.issues import Issue, Refusal, warning
 from barkup.document.nodes import ENTITY, Node, walk

@@ -33,7 +33,7 @@ class Replace(Compound):
     occurrence: int | None = optional("count")
     id: str | None = optional("id")
     lines: bool | None = optional("flag")
-    """Set for a SEARCH/REPLACE block, whose texts are whole lines if the document has such."""
+    """Whether this is a SEARCH/REPLACE block, which prefers to match whole lines."""
 
     @classmethod
     def example(cls, words: Vocabulary) -> Fields:

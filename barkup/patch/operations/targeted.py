@@ -52,7 +52,7 @@ class Targeted(Compound):
 
     @property
     def quote(self) -> str | None:
-        """Whoever moves or removes a section by its title knows well enough what that is."""
+        """The operation's quote. A section's title counts as one if the section is taken whole."""
         if self._takes_nodes_whole and (self.subject_id or "").startswith(SECTION):
             return self.subject_id
         return self.operation.quote

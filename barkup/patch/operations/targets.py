@@ -74,7 +74,8 @@ def places(name: str, draft: Draft) -> list[Place]:
 def may_have_changed(name: str, draft: Draft) -> bool:
     """Tell whether the edits of the text so far, which no node shows yet, could affect a target.
 
-    They cannot if they only put words in the place of words, and none of those is in the target.
+    The target is safe if the edits only put words in the place of words, and the target has none of
+    those words.
     """
     if not is_target(name, draft):
         return False

@@ -1,4 +1,4 @@
-"""Operations on words."""
+"""The operations that change a node's words, or the formatting on them."""
 
 from barkup.document.effects import Change
 from barkup.document.format import Format
@@ -15,6 +15,8 @@ from barkup.text.wording import listing, quote
 
 
 class OnText(Operation):
+    """An operation on the words of the node `id`."""
+
     id: str = required("id")
 
     @classmethod
@@ -89,6 +91,8 @@ class SetText(OnText):
 
 
 class OnInline(OnText):
+    """An operation on formatting, which is offered only where a format has some."""
+
     @classmethod
     def is_offered(cls, format: Format) -> bool:
         return format.has_text and bool(format.has_marks or format.inline_types)

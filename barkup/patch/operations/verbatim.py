@@ -73,15 +73,15 @@ class _RevertStep(NamedTuple):
     fields: Node | None
     splices: list[tuple[Stretch, Sequence[Node]]]
     keeps_source: bool
-    """Whether someone has since changed a part of its `source` that the edit left alone."""
+    """Whether someone has since changed a part of the node's `source` that the edit left alone."""
 
 
 class Revert(Operation):
     """A whole inverse as one operation, so that the limit on operations cannot stop an undo.
 
-    Each step names a node and says what the edit left there. If that has changed since, the inverse
-    is refused, so it never overwrites a later edit. The inverse of an edit to a file's own text has
-    `hunks` of text in place of steps.
+    An inverse is a list of steps, each of which names a node and says what the edit left there. If
+    the node has changed since, the inverse is refused, so it never overwrites a later edit. The
+    inverse of an edit to a file's own text has `hunks` of text in place of steps.
     """
 
     name = "revert"

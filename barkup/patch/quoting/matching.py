@@ -53,7 +53,7 @@ def replacements(
 ) -> list[Replacement]:
     """List, in order, what a quote replaces in part of a text.
 
-    The list is empty if it is absent.
+    The list is empty if the quote is not there.
     """
     old, new = (each.replace("\r\n", "\n") for each in (wanted.old, wanted.new))
     wanted = wanted._replace(old=old, new=new)
@@ -220,7 +220,7 @@ def _words(text: str) -> list[_Word]:
 def _refitted(text: str, span: Span, wanted: Quote) -> Replacement:
     """Replace a loose match.
 
-    The words that stay keep the text's spelling, and new lines its indent.
+    The words that stay keep the text's own spelling, and new lines get the text's indentation.
     """
     olds, news = _words(wanted.old.strip()), _words(wanted.new.strip())
     actual = _words(text[span.start : span.end])
@@ -263,7 +263,7 @@ def _space_like(space: str, text: str, line_end: str) -> int:
 
 
 class _Indents:
-    """Which indentation in the text each indentation in a quote stands for."""
+    """Maps the indentation in a quote to the indentation that the text really has."""
 
     def __init__(self) -> None:
         self._known: dict[str, str] = {}

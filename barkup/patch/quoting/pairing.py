@@ -17,7 +17,7 @@ from barkup.patch.quoting.splicing import Stretches
 
 _ID, _TYPE = attrgetter("id"), attrgetter("type")
 _Edges = tuple[int | None, int | None]
-"""The places of a node's first and last character in the new text. None is one that is gone."""
+"""The places of a node's first and last character in the new text, or None for a deleted one."""
 
 
 class Side:
@@ -88,7 +88,10 @@ class Side:
 
 
 class Pairs:
-    """The new node for each old one that was met. The inside of a closed pair is left unsaid."""
+    """Pairs the old and new nodes that were met on the way to a quote.
+
+    A pair that was not opened stands for all inside it, and its children are not listed.
+    """
 
     def __init__(self, old: Side, new: Side) -> None:
         self.old, self.new = old, new

@@ -75,7 +75,7 @@ def _met(chain: list[Node], side: Side) -> list[Node]:
 def _without_new_key(
     chain: list[Node], place: int, side: Side, twins: dict[str, Node]
 ) -> list[Node]:
-    """Leave out a member whose key is at a place, if on the other side that key has a scalar.
+    """Leave a member out of a chain if its key is at `place`, and has a scalar on the other side.
 
     A scalar is an attribute and no node, so `a: 1` gains a node when its value becomes `[1, 2]`.
     """

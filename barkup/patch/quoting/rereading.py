@@ -23,7 +23,7 @@ from barkup.patch.size import too_large
 from barkup.text.encoding import Encoding
 
 _RESPELLED = "(respelled)"
-"""Stands for the new `source` of a node whose text has changed while its content has not."""
+"""The `source` that a draft is given for a node whose text has changed, but not its content."""
 _CHILDREN = Node._fields.index("children")
 
 
@@ -216,10 +216,11 @@ class Rereading:
         return self._made(new, old.id, [changed.get(at, n) for at, n in enumerate(olds)])
 
     def _reinterpreted(self, old: Node, new: Node) -> Node:
-        """Handle unquoted text that reads otherwise now.
+        """Carry over a node that no quote touches but that now reads otherwise, or refuse the edit.
 
-        It may have gained a link, from a new definition. And the items of a Markdown list gain or
-        lose their paragraphs together, when one of them gains or loses a blank line.
+        Two such changes are allowed. The node may gain a link, from a new definition. And the items
+        of a Markdown list gain or lose their paragraphs together, when one of them gains or loses a
+        blank line.
         """
         gains_links = own_text(old).strip() and len(elements(new)) > len(elements(old))
         is_respaced = old.type == "li" and _inline_shape(old) == _inline_shape(new)

@@ -20,7 +20,7 @@ class Splice(NamedTuple):
     old: Span
     new: Span
     op_indices: frozenset[int] = frozenset()
-    """The operations that made it."""
+    """The indexes of the operations that made the splice."""
 
 
 class EditedText:
@@ -57,7 +57,7 @@ class EditedText:
         self.text = spliced(self.text, replacements)
 
     def quoted(self) -> list[Splice]:
-        """List the stretches that operations have quoted, those that overlap being one."""
+        """List the stretches that operations have quoted, joining any that overlap."""
         splices, old, new = [], 0, 0
         pieces = zip(self._old_lengths, self._new_lengths, self._op_indices, strict=True)
         for old_length, new_length, authors in pieces:

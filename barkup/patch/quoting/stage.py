@@ -96,7 +96,7 @@ class TextStage:
         return lines
 
     def _blamed(self, refusal: Refusal) -> Refusal:
-        """Lay a fault of the whole text to the nearest edit before it, or else to the last."""
+        """Blame a fault of the whole text on the nearest edit before it, or else on the last."""
         quoted = self._edited.quoted()
         if isinstance(refusal, Overreach):
             quoted = [each for each in quoted if each.old.start <= refusal.place] or quoted[:1]

@@ -62,8 +62,10 @@ _COMMENT = re.compile(r"(?<!\S)(?:#|//|/\*)[^\r\n]*")
 
 
 class Rebase:
+    """Renames a patch's ids for the current version, and collects what makes the patch stale."""
+
     def __init__(self, seen: Draft, current: Document) -> None:
-        """`seen` is the base, with the patch run on it."""
+        """Compare two versions. `seen` is a draft of the base, with the patch run on it."""
         self._seen, self._base, self._current = seen, seen.original, current
         self._identity = Identity(self._base, current)
         self._pairs = self._identity.pairs

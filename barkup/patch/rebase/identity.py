@@ -1,7 +1,8 @@
-"""Whether a node of one revision is surely the one that it lines up with in another.
+"""Judges whether a node of one revision is surely the one that it lines up with in another.
 
-A price or a version number says nothing of whose it is, so it is the same only if its record is.
-A record that may have been swapped for another is the same only if what names it has not changed.
+A value such as a price does not say which record it belongs to, so it is the same only if its
+record is. A record that may have been swapped for another is the same only if the fields that name
+it have not changed.
 """
 
 import re

@@ -19,7 +19,7 @@ from barkup.patch.stored_ids import stored_ids
 from barkup.patch.tables import TABLE_SECTIONS, columns_of, table_rows
 
 _ABOUT_PARENT = ("metadata", "meta", "info")
-"""The members of a record whose names are those of the record itself."""
+"""The members that hold a record's own names, as `metadata` does in Kubernetes."""
 _MOST_COLUMNS = 1000
 _WHOLE_SENTENCE = 6
 _ALIKE = 0.75
@@ -60,6 +60,8 @@ def _only_corrected(old: list[str], new: list[str]) -> bool:
 
 
 class _Version:
+    """One version of a document, which can say what surrounds each of its nodes."""
+
     def __init__(self, document: Document) -> None:
         self._document, self._format = document, document.format
         self._above: dict[str, dict[str, list[Node]]] = {}

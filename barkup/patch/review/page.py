@@ -48,6 +48,7 @@ del + ins { margin-inline-start: .2em }
 
 
 def page(outcome: Outcome, warnings: Sequence[Issue], title: str) -> str:
+    """Draw an outcome and its warnings as a whole HTML page."""
     sections = sections_of(outcome)
     counts = Counter(section.verb for section in sections)
     summary = listing((f"{counts[verb]:,} {_DONE[verb]}" for verb in _DONE if counts[verb]), "and")

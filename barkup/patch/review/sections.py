@@ -108,6 +108,8 @@ NOTHING = "No words, formatting or structure changed."
 
 
 class Line(NamedTuple):
+    """One line that shows a change, indented by `depth` levels."""
+
     label: str
     """A changed node's field, or the type of a node that is inserted or removed."""
     parts: list[MarkedText]
@@ -124,6 +126,7 @@ class BlockChange(NamedTuple):
 
 
 def sections_of(outcome: Outcome) -> list[BlockChange]:
+    """List what an outcome does to each block, in reading order."""
     comparison = _BlockComparison(outcome)
     comparison.visit(outcome.before.root, outcome.after.root)
     return comparison.sections

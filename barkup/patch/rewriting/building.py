@@ -21,12 +21,15 @@ _OF_ANY_BLOCK = ("align", "class", "dir", "direction", "indent", "textAlign", "t
 
 
 class NodeBuilder:
+    """Makes nodes of merged elements."""
+
     def __init__(
         self, draft: Draft, near: Iterable[Node], view: ViewWriter, is_exact: bool
     ) -> None:
-        """The nodes `near` the new ones are the best examples of an attribute's type.
+        """Prepare to build nodes for a draft.
 
-        With `is_exact`, an attribute goes if the `view` shows it and the markup does not.
+        The nodes `near` the new ones are the best examples of an attribute's type. With `is_exact`,
+        an attribute goes if the `view` shows it and the markup does not.
         """
         self._near, self._view, self._is_exact = near, view, is_exact
         self._hidden_marks = view.declared.hidden_marks if is_exact else ()

@@ -39,7 +39,7 @@ class Element:
     node: Node | None = None
     """For an old element, the node or mark that it stands for."""
     html_name: HtmlName | None = None
-    """For a new element, the name of HTML's by which it was written."""
+    """For a new element, the HTML name under which it was written."""
     is_mark: bool = False
     inline: bool = False
     whole: bool = False
@@ -167,6 +167,8 @@ def read_markup(
 
 
 class _Converter:
+    """Reads a patch's markup, and turns its tags into elements."""
+
     def __init__(self, markup: str, olds: Sequence[Node], draft: Draft) -> None:
         self._olds, self._draft, self._format = olds, draft, draft.format
         self._is_exact = is_as_shown(markup)

@@ -1,7 +1,7 @@
 """Merges new content with old, so that the words and spaces that stay keep their spelling.
 
-Each side becomes a row of items: words and tags, each with the white space and comments before it.
-The rows are lined up, and the result takes each item that stayed from the old side.
+The old and the new content become two rows of items: words and tags, each with the white space and
+comments before it. The rows are lined up, and an item that stayed is taken from the old row.
 """
 
 from collections import defaultdict
@@ -166,6 +166,8 @@ _NO_BREAK = ("\u00a0", "\u202f", "\u2007")
 
 
 class Merger:
+    """Lines up the rows of old and new content, and writes the merged children."""
+
     def __init__(self, format: Format, from_model: bool) -> None:
         self._format, self._from_model = format, from_model
 
@@ -334,5 +336,7 @@ class _ChildWriter:
 
 
 class _Words(NamedTuple):
+    """New text in pieces, with the old run whose style it takes."""
+
     texts: list[str]
     like: Node | None

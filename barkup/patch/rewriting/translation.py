@@ -20,8 +20,10 @@ _ROW_GROUPS = ("thead", "tbody", "tfoot")
 
 
 class Translator:
+    """Gives tags the format's own types, and the nesting that those types need."""
+
     def __init__(self, names: HtmlNames, draft: Draft, *, names_only: bool = False) -> None:
-        """With `names_only`, the markup has been translated before, and its shape is final."""
+        """Prepare to translate. With `names_only`, the markup's nesting is final and is kept."""
         self._names, self._draft, self._names_only = names, draft, names_only
         self._format, self._declared = draft.format, shown_as_html(draft.format)
 

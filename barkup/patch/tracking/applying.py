@@ -111,7 +111,10 @@ def _woven(
 
 
 def _for_reading(policy: Policy, document: Document, accepted: Document) -> Policy:
-    """Leave out of a policy the nodes that accepting takes away. The weaving is guarded too."""
+    """Take out of a policy the ids of the nodes that the accepted text lacks.
+
+    Those nodes are guarded later, when the edit is woven into the real document.
+    """
 
     def stays(node_id: str) -> bool:
         return node_id in accepted or node_id not in document
@@ -154,7 +157,7 @@ def _laid_over(
 
 
 def _with_blame(outcome: Outcome, edit: Outcome) -> Outcome:
-    """Lay each effect of the weaving to the operation that changed that place."""
+    """Blame each effect of the weaving on the operation that changed that place."""
     indices = authors(edit)
 
     def index_of(node_id: str) -> int:

@@ -16,7 +16,7 @@ from barkup.patch.stages import check_format, check_grammar, settled
 from barkup.text.wording import quote
 
 _AS_THEY_STAND = Policy(tolerate_existing=True, allow_scripts=True)
-"""Settling adds no content, so whatever comes to stand in the text was in the file before."""
+"""The policy for accepting and rejecting, which bring in nothing that the file did not have."""
 
 
 def accept(document: Document, author: str | None = None) -> Result:
@@ -89,6 +89,8 @@ def store(storage: Suggestions, draft: Draft, root: Node) -> None:
 
 
 class _Settler:
+    """Works out the tree that is left once some suggestions are accepted or rejected."""
+
     def __init__(self, storage: Suggestions, draft: Draft, decision: Decision) -> None:
         self._storage, self._draft, self._decision = storage, draft, decision
         self._going = DELETION if decision.accepts else INSERTION

@@ -1,8 +1,8 @@
 """Lays an edit of the accepted text over the document that still has its suggestions.
 
-Each changed element's children are compared with their new version, word by word and element by
-element. What stays keeps its marks. With a signature, what goes is marked as deleted and what
-comes as inserted. Without one, it simply goes or comes, and is credited to nobody.
+The children of a changed element are compared with their new version, word by word and element by
+element. What stays keeps its marks. In a tracked edit, what goes is marked as deleted and what
+comes as inserted. In any other edit, content simply goes or comes, and is credited to nobody.
 """
 
 from collections import deque
