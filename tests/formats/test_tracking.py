@@ -271,6 +271,25 @@ def test_guards_hold_for_tracked_edits_and_a_struck_price_is_no_suggestion():
     assert (settled.document, settled.notes) == (document, ("There are no suggestions.",))
 
 
+@pytest.mark.parametrize("stored_id", ["", " id=gone"])
+@pytest.mark.parametrize("track", [None, "Ana"])
+def test_guards_that_name_a_pending_deletion_hold_with_a_base(stored_id, track):
+    deletion = f'<del{stored_id} data-author="Bo">old</del>'
+    text = f"<p id=a>One {deletion} two.</p><p id=b>Three four.</p>"
+    base, current = page(text), page(f"{text}<p id=c>Five.</p>")
+    (gone,) = (node.id for node in base if node.type == "del")
+    scoped = Policy(track=track, within=[gone, "a"])
+
+    def reasons_for(reply, policy, document=current):
+        return reasons(barkup.apply_reply(document, reply, policy=policy, base=base))
+
+    assert reasons_for(block("four", "six"), scoped) == ["outside-scope"]
+    assert reasons_for(block("two", "six"), scoped) == []
+    assert reasons_for('[{"op":"remove","id":"a"}]', Policy(locked=[gone])) == ["locked-node"]
+    settled = page(text.replace(deletion, ""))
+    assert reasons_for(block("four", "six"), scoped, settled) == ["node-removed"]
+
+
 def test_the_author_and_the_date_are_checked():
     assert Policy(track="Ana", track_date="2030-01-31T10:00+01:00").track_date == DATE
     for options in ({"track": ""}, {"track": True}, {"track": "A\0"}, {"track_date": "soon"}):

@@ -94,11 +94,13 @@ def _woven(
     accepted, seen = as_accepted(document), base and as_accepted(base)
     if policy.track is None and accepted is document and seen is base:
         return apply(document, policy, base)
-    result = apply(accepted, _for_reading(policy, base or document, seen or accepted), seen)
+    reading = _for_reading(policy, base or document, seen or accepted)
+    result = apply(accepted, reading, seen)
     if (edit := result.outcome) is None:
         return result
     try:
-        outcome = _laid_over(storage, document, edit, policy, is_guarded=base is None)
+        guards = Policy() if reading == policy else _guards_in(document, policy, base)
+        outcome = _laid_over(storage, document, edit, policy, guards)
     except Refusal as refusal:
         return Result((_blamed(refusal.issue, edit),))
     except Rejection as rejection:
@@ -123,8 +125,22 @@ def _for_reading(policy: Policy, document: Document, accepted: Document) -> Poli
     return replace(policy, within=within, locked=list(filter(stays, policy.locked)))
 
 
+def _guards_in(document: Document, policy: Policy, base: Document | None) -> Policy:
+    """Give a policy's scope and locks, under the ids that their nodes have in the document."""
+    guards = Policy(within=policy.within, locked=policy.locked)
+    if base is None:
+        return guards
+    from barkup.patch.rebase import Rebase
+
+    rebase = Rebase(Draft(base), document)
+    guards = rebase.policy(guards)
+    if rebase.issues:
+        raise Rejection(rebase.issues)
+    return guards
+
+
 def _laid_over(
-    storage: Suggestions, document: Document, edit: Outcome, policy: Policy, *, is_guarded: bool
+    storage: Suggestions, document: Document, edit: Outcome, policy: Policy, guards: Policy
 ) -> Outcome:
     """Make the outcome of an edit in the real document, and check that the file can hold it."""
     format, draft = document.format, Draft(document, signature=policy.signature())
@@ -136,9 +152,7 @@ def _laid_over(
     if storage.reads_as_accepted:
         draft.file_note = edit.after.note  # The edit may have defined a list or a link there.
     root = Weaver(storage, draft, edit, tracks=policy.track is not None).root()
-    guards = Policy(within=policy.within, locked=policy.locked)
-    is_checked = guards == _for_reading(guards, document, edit.before)
-    guard = Guard.for_policy(guards, draft) if is_guarded and not is_checked else None
+    guard = Guard.for_policy(guards, draft)
     store(storage, draft, root)
     outcome = _with_blame(settled(draft, guard), edit)
     # The edit has passed the script guard, and what it deletes may now seem to have moved.
