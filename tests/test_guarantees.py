@@ -15,10 +15,11 @@ from barkup.notation.tags import escape
 from barkup.testing import patches
 from barkup.testing.markup import markup_of
 from tests.formats.test_own_format import SOURCE, TODO
+from tests.formats.word import files as word_files
 
 SAMPLES = Path(__file__).parent / "guarantees"
 GRAMMARS = {"markup.html": "page", "tree.json": "page"}
-NAMES = [*sorted(file.name for file in SAMPLES.iterdir()), "installed"]
+NAMES = [*sorted(file.name for file in SAMPLES.iterdir()), "installed", "word"]
 LENIENT = {"allow_scripts": True, "tolerate_existing": True}
 
 every_format = pytest.mark.parametrize("name", NAMES)
@@ -28,6 +29,8 @@ some = settings(max_examples=settings().max_examples // 4)
 def sample(name):
     if name == "installed":
         return barkup.loads(SOURCE, format=TODO)
+    if name == "word":
+        return barkup.loads(word_files.sample())
     return barkup.load(
         SAMPLES / name, (name in GRAMMARS and barkup.Grammar.load(GRAMMARS[name])) or None
     )
@@ -168,7 +171,14 @@ def assert_own_views_change_nothing(document, step=1):
             assert result.warnings == ()
 
 
-@every_format
+JOINS_RUNS = pytest.mark.xfail(
+    strict=True, reason="replace-node writes a word anew if two runs with one mark share it."
+)
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=JOINS_RUNS) if name == "word" else name for name in NAMES]
+)
 def test_replacing_any_node_with_its_own_view_changes_no_byte(name):
     assert_own_views_change_nothing(sample(name))
 
