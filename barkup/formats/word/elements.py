@@ -8,14 +8,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from barkup.formats.xml.syntax import SYNTAX
+from barkup.document.issues import Refusal
+from barkup.formats.xml.syntax import ILLEGAL, SYNTAX
 
 ATTRIBUTES = r"""[^>"']*+(?:(?:"[^"]*+"|'[^']*+')[^>"']*+)*+"""
 """A pattern for all that stands between a tag's name and its `>`."""
 _ASIDE = r"!--.*?-->|\?.*?\?>|!\[CDATA\[.*?\]\]>"
 _NEXT_TAG = re.compile(rf"(?s)(?:[^<]++|<(?:{_ASIDE}))*+(<([^\s/>]++){ATTRIBUTES}>)")
 _ESCAPES = str.maketrans(
-    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\n": "&#10;", "\t": "&#9;"}
+    {
+        "&": "&amp;",
+        "<": "&lt;",
+        ">": "&gt;",
+        '"': "&quot;",
+        "\n": "&#10;",
+        "\r": "&#13;",
+        "\t": "&#9;",
+    }
 )
 
 
@@ -145,7 +154,15 @@ def attributes_of(start: str) -> Mapping[str, str]:
 
 
 def escape(text: str) -> str:
+    """Write a text or an attribute's value as XML, or refuse a character that XML cannot hold."""
+    if illegal := ILLEGAL.search(text):
+        raise bad_character(illegal[0])
     return text.translate(_ESCAPES)
+
+
+def bad_character(character: str, node_id: str | None = None) -> Refusal:
+    message = f"A Word file cannot hold the character U+{ord(character):04X}."
+    return Refusal("bad-character", message, node_id=node_id)
 
 
 def tag(name: str, attributes: Mapping[str, object], closing: str = "/>") -> str:

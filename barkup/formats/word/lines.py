@@ -15,6 +15,7 @@ from barkup.formats.word.edit import Edit
 from barkup.formats.word.elements import (
     ATTRIBUTES,
     RUN_PROPERTIES,
+    bad_character,
     child,
     descendants,
     element_at,
@@ -191,8 +192,7 @@ class _Speller:
     def _words(self, run: Node, link: Node | None) -> Node:
         text, source, wanted = run.text or "", run.source, _formatting(run.marks)
         if illegal := ILLEGAL.search(text) or re.search("\r", text):
-            message = f"A Word file cannot hold the character U+{ord(illegal[0]):04X}."
-            raise Refusal("bad-character", message, node_id=self._paragraph.id)
+            raise bad_character(illegal[0], self._paragraph.id)
         if any(mark.type in REVISIONS and mark.source is None for mark in run.marks):
             message = "A revision cannot be written as a tag."
             raise Refusal("not-trackable", message, node_id=self._paragraph.id)

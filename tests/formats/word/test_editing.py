@@ -227,6 +227,27 @@ def test_refusals(data, operation, reason):
     assert refusal(data, operation).reason == reason
 
 
+DRAWING = '<w:drawing><wp:docPr xmlns:wp="urn:wp" id="1" descr="Logo"/></w:drawing>'
+PICTURED = docx(p("Signed", f"<w:r>{DRAWING}</w:r>"))
+
+
+def described(alt):
+    return {"op": "set-attribute", "id": holding(PICTURED, "", "img"), "key": "alt", "value": alt}
+
+
+@pytest.mark.parametrize("author", [None, "Ana"])
+@pytest.mark.parametrize("character", ["\x01", "\ufffe"])
+def test_no_attribute_takes_a_character_that_would_break_the_file(character, author):
+    new_field = replace("Signed", f'<field code="PAGE {character}">1</field>')
+    for operation in (described(f"Our{character}logo"), new_field):
+        assert refusal(PICTURED, operation, track=author).reason == "bad-character"
+
+
+def test_the_description_of_a_picture_keeps_its_line_breaks():
+    saved = barkup.loads(edited(PICTURED, described("Our\r\nlogo")))
+    assert [node.attribute("alt") for node in saved if node.type == "img"] == ["Our\r\nlogo"]
+
+
 def test_an_old_active_field_is_no_bar():
     data = docx(p("See ", field("INCLUDETEXT a.docx", "this")))
     assert "Read" in body(edited(data, replace("See", "Read")))
