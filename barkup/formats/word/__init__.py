@@ -54,6 +54,8 @@ _NAMES = (
 
 
 class Word(MarkedFormat):
+    """The format of Word files. A model quotes a view of them, in which the types are HTML's."""
+
     name = "word"
     is_binary = True
     numbers_in_order = True

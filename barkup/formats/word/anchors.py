@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from barkup.document.issues import Refusal
 from barkup.document.nodes import HIDDEN, TEXT, Node, text_of, walk
@@ -33,6 +34,7 @@ _REFERENCE = re.compile(rf"<w:(footnote|endnote|comment)Reference(?=\s){ATTRIBUT
 _COMMENT_ANCHORS = ("w:commentRangeStart", "w:commentRangeEnd", "w:commentReference")
 PARAGRAPH_ID = "w14:paraId"
 _DISPENSABLE = ("w:proofErr", "w:lastRenderedPageBreak", "w:r", "w:t", "between")
+"""The hidden runs that say nothing, and so may go with the words around them."""
 
 
 def _unseen(paragraph: Node) -> Iterator[Node]:
@@ -44,7 +46,7 @@ def restore_unseen_runs(edit: Edit) -> None:
     pairs = [
         (old, new)
         for old, new in edit.versions()
-        if (old or new or Node("", "")).type in PARAGRAPHS
+        if (node := old or new) and node.type in PARAGRAPHS
     ]
     spare = Counter(run.source for _, new in pairs if new for run in _unseen(new))
     for old, new in pairs:
@@ -118,10 +120,10 @@ def keep_section_breaks(edit: Edit) -> None:
     draft, original = edit.draft, edit.original
     for node_id in sorted(draft.touched | edit.moved):
         old, holder = original.find(node_id), original.index.parents.get(node_id)
-        section = (
-            child(shell_of(old).properties, "w:sectPr") if old and old.type in PARAGRAPHS else None
-        )
-        if not (old and section) or holder is None or {node_id, holder} & draft.verbatim:
+        if old is None or old.type not in PARAGRAPHS or holder is None:
+            continue
+        section = child(shell_of(old).properties, "w:sectPr")
+        if section is None or {node_id, holder} & draft.verbatim:
             continue
         if _has_stayed(edit, node_id):
             heir = _second_half(edit, old)
@@ -155,18 +157,28 @@ def _last_before(edit: Edit, old: Node, holder_id: str) -> Node | None:
     olds = [each.id for each in edit.original.node(holder_id).children]
     later = {each for each in olds[olds.index(old.id) + 1 :] if _has_stayed(edit, each)}
     before = list(takewhile(lambda n: n.id not in later, edit.draft.subtree(holder_id).children))
-    return (
-        before[-1] if before and before[-1].type in PARAGRAPHS and before[-1].id != old.id else None
-    )
+    last = before[-1] if before else None
+    return last if last and last.type in PARAGRAPHS and last.id != old.id else None
 
 
-def _range_ends(xml: str) -> Iterator[tuple[tuple[str, str, str], str]]:
-    """Yield the kind, id and side of each end of a range, and its tag."""
+class _RangeEnd(NamedTuple):
+    """The start or the end of a bookmark, a comment's range or another range."""
+
+    kind: str
+    label: str
+    """The `w:id` that both ends of the range have."""
+    is_start: bool
+
+
+def _range_ends(xml: str) -> Iterator[tuple[_RangeEnd, str]]:
+    """Yield each end of a range in some XML, with its tag."""
     for found in _RANGE_END.finditer(xml):
-        yield (found[1], attributes_of(found[0]).get("w:id", ""), found[2]), found[0]
+        label = attributes_of(found[0]).get("w:id", "")
+        yield _RangeEnd(found[1], label, found[2] == "Start"), found[0]
 
 
 def _references(xml: str) -> set[tuple[str, str]]:
+    """Give the kind and the label of each note or comment that some XML refers to."""
     return {(n[1], attributes_of(n[0]).get("w:id", "")) for n in _REFERENCE.finditer(xml)}
 
 
@@ -184,10 +196,10 @@ def keep_ranges_whole(edit: Edit) -> None:
         for key, xml in _range_ends(own_xml(old))
         if key not in present
     }
-    for (kind, label, side), (node_id, xml) in reversed(lost.items()):
-        start = lost.get((kind, label, "Start"), ("", ""))[1]
-        is_half = (kind, label, "End" if side == "Start" else "Start") not in lost
-        if is_half or 'w:name="_Toc' in start:
+    of_contents = {end for end, (_, xml) in lost.items() if 'w:name="_Toc' in xml}
+    for end, (node_id, xml) in reversed(lost.items()):
+        is_half = end._replace(is_start=not end.is_start) not in lost
+        if is_half or end._replace(is_start=True) in of_contents:
             _leave(edit, node_id, xml)
 
 
@@ -198,8 +210,10 @@ def settle_notes(edit: Edit) -> None:
     unmarked = _references(edit.old_xml()) - _references(now)
     gone: set[str] = set()
     for part in original.root.children:
+        if part.type not in ("footnotes", "endnotes", "comments"):
+            continue
         kind = part.type.removesuffix("s")
-        for aside in part.children if kind != part.type else ():
+        for aside in part.children:
             label = str(aside.attribute("label"))
             is_orphan = (kind, label) in unmarked or aside.attribute("reply-to") in gone
             if aside.id in draft and not is_orphan:
@@ -229,6 +243,7 @@ def thread_id_of(comment: Node) -> str | None:
 
 
 def _keep_thread(edit: Edit, old: Node) -> None:
+    """Move an edited comment's thread id to the paragraph that is now its last."""
     if (thread_id := thread_id_of(old)) is None:
         return
     blocks = edit.draft.subtree(old.id).children
@@ -240,6 +255,7 @@ def _keep_thread(edit: Edit, old: Node) -> None:
 
 
 def _forget_thread(edit: Edit, comment: Node) -> None:
+    """Take a removed comment out of the parts that list threads."""
     entry = re.compile(
         rf'<\w+:comment(?:Ex|Id)\s[^>]*?:paraId="{re.escape(str(thread_id_of(comment)))}"[^>]*/>'
     )
@@ -254,34 +270,24 @@ def _remove_comment_anchors(edit: Edit, labels: set[str]) -> None:
         return run.type == HIDDEN and run.text in _COMMENT_ANCHORS and marker_id(run) in labels
 
     def unanchored(xml: str) -> str:
-        ends = [
-            tag
-            for (kind, label, _), tag in _range_ends(xml)
-            if kind == "commentRange" and label in labels
-        ]
-        ends += [
-            n[0]
-            for n in _REFERENCE.finditer(xml)
-            if _references(n[0]) <= {("comment", each) for each in labels}
-        ]
-        for tag in ends:
-            xml = xml.replace(tag, "")
+        for found in (*_RANGE_END.finditer(xml), *_REFERENCE.finditer(xml)):
+            is_of_comment = found[1] in ("commentRange", "comment")
+            if is_of_comment and attributes_of(found[0]).get("w:id", "") in labels:
+                xml = xml.replace(found[0], "")
         return xml
 
     def cleaned(run: Node) -> Node:
         if run.id:
             return run
         marks = [n for n in run.marks if n.type != "comment" or n.attribute("label") not in labels]
-        source = (
-            Shell(*map(unanchored, run.source)) if isinstance(run.source, Shell) else run.source
-        )
-        return run._replace(marks=tuple(marks), source=source)
+        if isinstance(run.source, Shell):
+            run = run._replace(source=Shell(*map(unanchored, run.source)))
+        return run._replace(marks=tuple(marks))
 
-    draft = edit.draft
-    for node in list(walk(draft.subtree(edit.original.root.id))):
+    for node in list(walk(edit.root)):
         if node.type in PARAGRAPHS | WRAPPERS:
             kept = tuple([cleaned(each) for each in node.children if not is_anchor(each)])
             if kept != node.children:
-                draft.set_children(node.id, kept)
+                edit.draft.set_children(node.id, kept)
         if isinstance(node.source, Shell):
             edit.set_source(node.id, Shell(*map(unanchored, node.source)))

@@ -33,7 +33,8 @@ class Entry(NamedTuple):
     def content(self) -> bytes:
         """Unpack the entry. No more is unpacked than the size that the archive states."""
         info, name = self.info, quote(self.info.filename)
-        start = _LOCAL_HEADER_SIZE + sum(struct.unpack_from("<HH", self.record, 26))
+        name_size, extra_size = struct.unpack_from("<HH", self.record, _LOCAL_HEADER_SIZE - 4)
+        start = _LOCAL_HEADER_SIZE + name_size + extra_size
         data = self.record[start : start + info.compress_size]
         if info.compress_type == zipfile.ZIP_DEFLATED:
             try:
@@ -48,6 +49,8 @@ class Entry(NamedTuple):
 
 
 class Archive(NamedTuple):
+    """A whole zip file: its bytes, and the entries in them."""
+
     data: bytes
     entries: dict[str, Entry]
     """The entries in the order in which they are stored, by `entry_key`."""
@@ -82,6 +85,7 @@ def entry_key(name: str) -> str:
 
 
 def broken(cause: str) -> DocumentError:
+    """Make the error for a damaged file. `cause` ends its sentence."""
     return unreadable("bad-archive", f"This is not a sound Word file: {cause}.")
 
 

@@ -11,7 +11,7 @@ from barkup.formats.word.anchors import PARAGRAPH_ID, thread_id_of
 from barkup.formats.word.edit import Edit
 from barkup.formats.word.elements import tag, with_attribute
 from barkup.formats.word.inlines import hidden, marker_id, new_element
-from barkup.formats.word.nodes import PARAGRAPHS, Run, Shell, opened, shell_of, write
+from barkup.formats.word.nodes import PARAGRAPHS, Run, Shell, new_shell, opened, shell_of, write
 from barkup.formats.word.package import DECLARATION, NO_COMMENTS
 from barkup.formats.word.reader import read_part
 from barkup.patch.draft import Placement
@@ -25,23 +25,21 @@ _THREAD_RELATIONSHIPS = "http://schemas.microsoft.com/office/2011/relationships"
 
 
 def add_comment(edit: Edit, node_id: str, find: str | None, text: str) -> None:
-    draft, label = edit.draft, edit.fresh_id()
-    if find is None:
-        _comment_on(edit, node_id, label, text)
-        return
+    """Comment on the words `find` in a node, or on all its words. In a comment, this is a reply."""
+    label = edit.fresh_id()
     if (parent := _comment_around(edit, node_id)) is not None:
         _reply(edit, parent, label, text)
         return
-    wrap_words(draft.subtree(node_id), find, "comment", {"label": label}, draft)
-    _anchor(edit, node_id, label)
+    if find is None:
+        _anchor_all_words(edit, node_id, label)
+    else:
+        wrap_words(edit.draft.subtree(node_id), find, "comment", {"label": label}, edit.draft)
+        _anchor_marked_words(edit, node_id, label)
     _add_aside(edit, label, text)
 
 
-def _comment_on(edit: Edit, node_id: str, label: str, text: str) -> None:
-    """Comment on all the words of a node, or reply to it if it is a comment."""
-    if (parent := _comment_around(edit, node_id)) is not None:
-        _reply(edit, parent, label, text)
-        return
+def _anchor_all_words(edit: Edit, node_id: str, label: str) -> None:
+    """Put anchors before the first words of a node, and after its last."""
     draft = edit.draft
     lines = [n for n in walk(draft.subtree(node_id)) if n.type in PARAGRAPHS and text_of(n)]
     lines = lines or [draft.subtree(node_id)]
@@ -52,7 +50,6 @@ def _comment_on(edit: Edit, node_id: str, label: str, text: str) -> None:
     start, *end = _anchors(label)
     draft.set_children(lines[0].id, [start, *lines[0].children])
     draft.set_children(lines[-1].id, [*draft.subtree(lines[-1].id).children, *end])
-    _add_aside(edit, label, text)
 
 
 def _comment_around(edit: Edit, node_id: str) -> Node | None:
@@ -64,8 +61,7 @@ def _comment_around(edit: Edit, node_id: str) -> Node | None:
 
 
 def _check_place(edit: Edit, node_id: str) -> None:
-    around = {edit.draft.node(each).type for each in edit.draft.lineage(node_id)}
-    if around & {"header", "footer", "comments", "shape"}:
+    if edit.nearest(node_id, ("header", "footer", "comments", "shape")):
         message = "Word has no comments in a header, a footer, a text box or another comment."
         raise not_trackable(message, node_id, 'To reply to a comment, give its "id".')
 
@@ -80,7 +76,7 @@ def _anchors(label: str) -> list[Node]:
     ]
 
 
-def _anchor(edit: Edit, node_id: str, label: str) -> None:
+def _anchor_marked_words(edit: Edit, node_id: str, label: str) -> None:
     """Put anchors around the words that have just been marked with a comment."""
 
     def is_marked(node: Node) -> bool:
@@ -101,21 +97,19 @@ def _anchor(edit: Edit, node_id: str, label: str) -> None:
 
 def _comments_part(edit: Edit) -> str:
     """Give the id of the part that holds the comments, which is made if the file lacks it."""
-    draft, root_id = edit.draft, edit.original.root.id
-    for part in draft.subtree(root_id).children:
+    for part in edit.root.children:
         if part.type == "comments":
             return part.id
-    if edit.package.part("comments") is None:
-        edit.package = edit.package.with_part("comments", NO_COMMENTS)
-    new = read_part(edit.package, edit.package.part("comments") or "", "comments", NO_COMMENTS)
+    name = edit.ensure_part("comments", NO_COMMENTS)
+    new = read_part(edit.package, name, "comments", NO_COMMENTS)
     assert new is not None, "The text has a root."
-    draft.insert(
-        new._replace(id=(part_id := draft.mint("comments"))), Placement("parentId", root_id)
-    )
+    part_id = edit.draft.mint("comments")
+    edit.draft.insert(new._replace(id=part_id), Placement("parentId", edit.original.root.id))
     return part_id
 
 
 def _add_aside(edit: Edit, label: str, text: str, reply_to: object = None) -> str:
+    """Add the element that holds a comment's own words, and give its id."""
     draft, part_id = edit.draft, _comments_part(edit)
     author, date = draft.signature.author or DEFAULT_AUTHOR, draft.signature.date
     signed = {"w:id": label, "w:author": author} | ({"w:date": date} if date else {})
@@ -124,12 +118,11 @@ def _add_aside(edit: Edit, label: str, text: str, reply_to: object = None) -> st
         for line in text.splitlines()
         if line.strip()
     ]
-    shell = Shell(tag("w:comment", signed, ">"), "", "</w:comment>")
+    shell = new_shell("w:comment", signed)
     aside = new_element("aside", shell, paragraphs, label=label, author=author, reply_to=reply_to)
     edit.set_source(part_id, opened(draft.node(part_id).source))
-    draft.insert(
-        aside._replace(id=(aside_id := draft.mint("aside"))), Placement("parentId", part_id)
-    )
+    aside_id = draft.mint("aside")
+    draft.insert(aside._replace(id=aside_id), Placement("parentId", part_id))
     return aside_id
 
 
@@ -141,28 +134,28 @@ def _reply(edit: Edit, comment: Node, label: str, text: str) -> None:
     reply_id = _add_aside(edit, label, text, first)
     unused = _unused_paragraph_ids(edit)
     parent_key, own_key = (_thread_id(edit, each, unused) for each in (parent.id, reply_id))
-    if edit.package.part("commentsExtended") is None:
-        edit.package = edit.package.with_part(
-            "commentsExtended", _NO_THREADS, _THREAD_RELATIONSHIPS
-        )
-    name = edit.package.part("commentsExtended") or ""
+    name = edit.ensure_part("commentsExtended", _NO_THREADS, _THREAD_RELATIONSHIPS)
     if f'paraId="{parent_key}"' not in edit.package.text(name):
-        edit.package = edit.package.with_child(
-            name, tag("w15:commentEx", {"w15:paraId": parent_key})
-        )
+        entry = {"w15:paraId": parent_key}
+        edit.package = edit.package.with_child(name, tag("w15:commentEx", entry))
     entry = {"w15:paraId": own_key, "w15:paraIdParent": parent_key}
     edit.package = edit.package.with_child(name, tag("w15:commentEx", entry))
     # The reader looks threads up in the package.
     edit.package = edit.package.with_text(edit.part_name(part_id), write(draft.subtree(part_id)))
+    _anchor_beside(edit, first, label)
+
+
+def _anchor_beside(edit: Edit, first: object, label: str) -> None:
+    """Put each anchor of a reply after the like anchor of the `first` comment in its thread."""
     added = {each.text: each for each in _anchors(label)}
-    for holder in list(walk(draft.subtree(edit.original.root.id))):
+    for holder in list(walk(edit.root)):
         line: list[Node] = []
         for each in holder.children:
             line.append(each)
             if each.type == HIDDEN and each.text in added and marker_id(each) == first:
                 line.append(added[each.text])
         if len(line) > len(holder.children):
-            draft.set_children(holder.id, line)
+            edit.draft.set_children(holder.id, line)
 
 
 def _thread_id(edit: Edit, comment_id: str, unused: Iterator[str]) -> str:
@@ -171,17 +164,16 @@ def _thread_id(edit: Edit, comment_id: str, unused: Iterator[str]) -> str:
     if known := thread_id_of(comment):
         return known
     if not comment.children or comment.children[-1].type not in PARAGRAPHS:
-        raise not_trackable(
-            "This comment does not end in a paragraph, so it takes no reply.", comment_id
-        )
+        message = "This comment does not end in a paragraph, so it takes no reply."
+        raise not_trackable(message, comment_id)
     last, new = comment.children[-1], next(unused)
-    shell = shell_of(last) if last.source else Shell("<w:p>", "", "</w:p>")
+    shell = shell_of(last) if last.source else new_shell("w:p")
     start = with_attribute(with_attribute(shell.start, "xmlns:w14", _W14), PARAGRAPH_ID, new)
     edit.set_source(last.id, shell._replace(start=start))
     return new
 
 
 def _unused_paragraph_ids(edit: Edit) -> Iterator[str]:
-    xml = "".join(map(write, edit.draft.subtree(edit.original.root.id).children))
+    xml = "".join(map(write, edit.root.children))
     used = {each.upper() for each in re.findall(r'paraId="(\w+)"', xml)}
     return (name for number in count(1) if (name := f"{number:08X}") not in used)

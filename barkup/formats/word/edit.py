@@ -1,7 +1,7 @@
 """What the steps that tidy an edited Word document share."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from itertools import count
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from barkup.document.effects import Moved
 from barkup.document.nodes import Node
 from barkup.formats.word.nodes import PARAGRAPHS, Shell, own_xml, write
-from barkup.formats.word.package import Package
+from barkup.formats.word.package import RELATIONSHIPS, Package
 from barkup.formats.word.reader import PartReader
 
 if TYPE_CHECKING:
@@ -33,9 +33,21 @@ class Edit:
     def package(self, package: Package) -> None:
         self.draft.file_note = package
 
+    @property
+    def root(self) -> Node:
+        """The whole tree as it now is. Its children are the body, headers and other parts."""
+        return self.draft.subtree(self.original.root.id)
+
+    def ensure_part(self, kind: str, empty: str, type_base: str = RELATIONSHIPS) -> str:
+        """Name the file's part of a kind. If it has none, one is added with the text `empty`."""
+        if self.package.part(kind) is None:
+            self.package = self.package.with_part(kind, empty, type_base)
+        return self.package.part(kind) or ""
+
     def part_id(self, node_id: str) -> str:
         """Give the id of the body, header or other part that a node is in."""
-        return list(self.draft.lineage(node_id))[-2]
+        *_, part_id, _root_id = self.draft.lineage(node_id)
+        return part_id
 
     def part_name(self, node_id: str) -> str:
         return str(self.draft.node(self.part_id(node_id)).attribute("part"))
@@ -56,11 +68,14 @@ class Edit:
         draft = self.draft
         found: dict[str, None] = {}
         for node_id in self.touched():
-            around = (
-                each for each in draft.lineage(node_id) if draft.node(each).type in PARAGRAPHS
-            )
-            found[next(around, "")] = None
-        return sorted(filter(None, found), key=draft.depth, reverse=True)
+            if paragraph_id := self.nearest(node_id, PARAGRAPHS):
+                found[paragraph_id] = None
+        return sorted(found, key=draft.depth, reverse=True)
+
+    def nearest(self, node_id: str, types: Container[str]) -> str | None:
+        """Give the id of the innermost element of these types that is a node or is around it."""
+        draft = self.draft
+        return next((n for n in draft.lineage(node_id) if draft.node(n).type in types), None)
 
     def versions(self) -> Iterator[tuple[Node | None, Node | None]]:
         """Yield each touched block as it was and as it is, with None if it is new or gone."""
@@ -69,6 +84,7 @@ class Edit:
             yield self.original.find(node_id), draft.subtree(node_id) if node_id in draft else None
 
     def old_xml(self) -> str:
+        """Write the touched blocks as they were before the patch."""
         return "".join([own_xml(old) for old, _ in self.versions() if old])
 
     def set_source(self, node_id: str, source: Shell) -> None:
@@ -82,7 +98,6 @@ class Edit:
 
     @cached_property
     def _ids(self) -> Iterator[int]:
-        parts = self.draft.subtree(self.original.root.id).children
-        texts = [*map(write, parts), *self.package.written.values()]
+        texts = [*map(write, self.root.children), *self.package.written.values()]
         used = (int(n) for text in texts for n in re.findall(r""" w:id=["'](\d{1,9})["']""", text))
         return count(max(used, default=0) + 1)

@@ -13,22 +13,17 @@ from barkup.formats.xml.syntax import ILLEGAL, SYNTAX
 
 ATTRIBUTES = r"""[^>"']*+(?:(?:"[^"]*+"|'[^']*+')[^>"']*+)*+"""
 """A pattern for all that stands between a tag's name and its `>`."""
-_ASIDE = r"!--.*?-->|\?.*?\?>|!\[CDATA\[.*?\]\]>"
-_NEXT_TAG = re.compile(rf"(?s)(?:[^<]++|<(?:{_ASIDE}))*+(<([^\s/>]++){ATTRIBUTES}>)")
+_NOT_A_TAG = r"!--.*?-->|\?.*?\?>|!\[CDATA\[.*?\]\]>"
+_NEXT_TAG = re.compile(rf"(?s)(?:[^<]++|<(?:{_NOT_A_TAG}))*+(<([^\s/>]++){ATTRIBUTES}>)")
 _ESCAPES = str.maketrans(
-    {
-        "&": "&amp;",
-        "<": "&lt;",
-        ">": "&gt;",
-        '"': "&quot;",
-        "\n": "&#10;",
-        "\r": "&#13;",
-        "\t": "&#9;",
-    }
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
+    | {"\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
 )
 
 
 class Element(NamedTuple):
+    """One element of XML, in three parts that give back its characters when they are joined."""
+
     name: str
     start: str
     """The start tag, with any white space or comment before it."""
@@ -43,20 +38,21 @@ class Element(NamedTuple):
     def get(self, key: str = "w:val") -> str | None:
         return attributes_of(self.start).get(key)
 
-    def opened(self) -> "Element":
-        """Give the element with an end tag, so that it can take content."""
-        if self.end:
-            return self
-        return Element(self.name, self.start[:-2] + ">", "", f"</{self.name}>")
-
     def holding(self, inner: str) -> str:
-        """Write the element with other content."""
-        return self.opened()._replace(inner=inner).xml if inner else self.start + self.end
+        """Write the element with other content, and with an end tag if it now needs one."""
+        if inner and not self.end:
+            return f"{self.start.removesuffix('/>')}>{inner}</{self.name}>"
+        return self.start + inner + self.end
+
+    def leading(self, *names: str) -> str:
+        """Give the XML of the first child if it has one of these names, as properties do."""
+        first = element_at(self.inner)
+        return first.xml if first and first.name in names else ""
 
 
 @lru_cache(maxsize=256)
 def _tags_named(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?s)<(?:(/?){re.escape(name)}(?=[\s/>]){ATTRIBUTES}>|{_ASIDE})")
+    return re.compile(rf"(?s)<(?:(/?){re.escape(name)}(?=[\s/>]){ATTRIBUTES}>|{_NOT_A_TAG})")
 
 
 def element_at(xml: str, place: int = 0) -> Element | None:
@@ -113,6 +109,17 @@ def child(xml: str, *path: str) -> Element | None:
     return found
 
 
+def child_xml(xml: str, *path: str) -> str:
+    """Give the XML of the element at a path, or an empty string if there is none."""
+    found = child(xml, *path)
+    return found.xml if found else ""
+
+
+def among(siblings: str, name: str) -> str:
+    """Give the XML of the first element of a name in a row of elements, or an empty string."""
+    return child_xml(f"<row>{siblings}</row>", name)
+
+
 def value(xml: str, *path: str) -> str | None:
     """Give the `w:val` of the element at a path, if there is one."""
     found = child(xml, *path)
@@ -120,6 +127,7 @@ def value(xml: str, *path: str) -> str | None:
 
 
 def is_on(switch: Element | None) -> bool:
+    """Tell whether a property such as `w:b` is there, and is not switched off by its value."""
     return switch is not None and switch.get() not in ("0", "false", "off", "none")
 
 
@@ -129,8 +137,10 @@ def whole_number(text: object, default: int = 0) -> int:
 
 def descendants(xml: str, name: str) -> Iterator[tuple[int, Element]]:
     """Yield the outermost elements of a name at any depth, each with its offset."""
+    if f"<{name}" not in xml:
+        return
     end = 0
-    for tag in _tags_named(name).finditer(xml) if f"<{name}" in xml else ():
+    for tag in _tags_named(name).finditer(xml):
         if tag[1] == "" and tag.start() >= end and (element := element_at(xml, tag.start())):
             end = tag.start() + len(element.xml)
             yield tag.start(), element
@@ -166,11 +176,13 @@ def bad_character(character: str, node_id: str | None = None) -> Refusal:
 
 
 def tag(name: str, attributes: Mapping[str, object], closing: str = "/>") -> str:
+    """Write an empty element, or a start tag if `closing` is ">"."""
     pairs = "".join([f' {key}="{escape(str(text))}"' for key, text in attributes.items()])
     return f"<{name}{pairs}{closing}"
 
 
 def valued(name: str, text: object) -> str:
+    """Write an empty element that has only a `w:val`, as most properties are."""
     return tag(name, {"w:val": text})
 
 
@@ -195,9 +207,8 @@ class Properties(NamedTuple):
         old, rest = split(element.inner)
         items = [(each.name, each.xml) for each in old if each.name not in changes]
         for name, new in changes.items():
-            later = (
-                at for at, (other, _) in enumerate(items) if self._rank(other) > self._rank(name)
-            )
+            rank = self._rank(name)
+            later = (at for at, (other, _) in enumerate(items) if self._rank(other) > rank)
             items.insert(next(later, len(items)), (name, new))
         inner = "".join([text for _, text in items])
         return element.holding(inner + rest) if inner else ""

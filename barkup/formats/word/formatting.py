@@ -36,7 +36,8 @@ _SWITCHES = {
 """For each mark, the property that switches it on, and then its twin for complex scripts."""
 _POSITIONS = {"sub": "subscript", "sup": "superscript"}
 _MARKS = {name: Node("", name) for name in FORMATTING}
-_CHANGES = ("w:rPrChange", "w:ins", "w:del", "w:moveFrom", "w:moveTo")
+PARAGRAPH_MARK_REVISIONS = ("w:ins", "w:del", "w:moveFrom", "w:moveTo")
+"""The properties which say that the end of a paragraph was inserted, deleted or moved."""
 
 
 def marks_of(properties: str, styles: Styles) -> tuple[Node, ...]:
@@ -86,15 +87,18 @@ def with_formatting(properties: str, wanted: Collection[str], styles: Styles) ->
 
 def untracked(properties: str) -> str:
     """Give properties without the revisions in them, so that new content credits nobody."""
-    return without(properties, *_CHANGES, "w:pPrChange", "w:numberingChange")
+    return without(
+        properties, "w:rPrChange", *PARAGRAPH_MARK_REVISIONS, "w:pPrChange", "w:numberingChange"
+    )
 
 
-def write_words(text: str, element: str = "w:t") -> str:
+def write_words(text: str) -> str:
     """Write the content of a run. Word would drop spaces at either end without `xml:space`."""
-    return "".join([
-        f"<{_ELEMENTS[piece]}/>"
-        if piece in _ELEMENTS
-        else f'<{element} xml:space="preserve">{escape(piece)}</{element}>'
-        for piece in re.split(f"([{''.join(_ELEMENTS)}])", text)
-        if piece
-    ])  # fmt: skip
+
+    def written(piece: str) -> str:
+        if piece in _ELEMENTS:
+            return f"<{_ELEMENTS[piece]}/>"
+        return f'<w:t xml:space="preserve">{escape(piece)}</w:t>'
+
+    pieces = re.split(f"([{''.join(_ELEMENTS)}])", text)
+    return "".join([written(piece) for piece in pieces if piece])

@@ -60,10 +60,11 @@ def new_element(
 
 
 def hidden(name: str, source: Run | Shell) -> Node:
+    """Make a run that no view shows. Its text is the name of the XML that it stands for."""
     return Node("", HIDDEN, text=name, source=source)
 
 
-def words_in(xml: str, *names: str) -> str:
+def text_in(xml: str, *names: str) -> str:
     """Give the text of all the elements with these names, in order."""
     pattern = rf"<(?:{'|'.join(names)})(?:\s[^>]*)?(?<!/)>([^<]*)"
     return TEXT_ESCAPING.read("".join(re.findall(pattern, xml)))
@@ -74,9 +75,8 @@ def content_control(element: Element) -> tuple[Shell, str]:
     parts, rest = split(element.inner)
     for place, part in enumerate(parts):
         if part.name == "w:sdtContent":
-            before, after = (
-                "".join([n.xml for n in side]) for side in (parts[:place], parts[place + 1 :])
-            )
+            before = "".join([each.xml for each in parts[:place]])
+            after = "".join([each.xml for each in parts[place + 1 :]])
             shell = Shell(element.start, before + part.start, part.end + after + rest + element.end)
             return shell, part.inner
     return Shell(element.xml), ""
@@ -111,13 +111,10 @@ class InlineReader:
                 break
             place, is_plain = place + len(element.xml), False
             more = list(self._nodes(element, depth))
-            if (
-                nodes
-                and more
-                and (revision := revision_of(more[0]))
-                and revision == revision_of(nodes[-1])
-            ):
-                nodes.append(hidden("between", Shell("")))  # Or they would be written as one.
+            revision = revision_of(more[0]) if nodes and more else None
+            if revision and revision == revision_of(nodes[-1]):
+                # Two insertions with equal tags would be written as one, if nothing parted them.
+                nodes.append(hidden("between", Shell("")))
             nodes += more
         if not is_plain:
             nodes = _within_formatting(_with_fields(nodes) if "fldChar" in xml else nodes)
@@ -134,7 +131,7 @@ class InlineReader:
         if name == "w:r":
             yield from self._run(element, depth)
         elif name in ("w:del", "w:moveFrom"):
-            text = words_in(element.inner, "w:delText", "w:t") or " "
+            text = text_in(element.inner, "w:delText", "w:t") or " "
             mark = _revision("deletion", element, None)
             yield Node("", DELETED, text=text, marks=(mark,), source=Shell(element.xml))
         elif name in ("w:ins", "w:moveTo"):
@@ -152,7 +149,7 @@ class InlineReader:
         elif MARKERS.fullmatch(name):
             yield hidden(name, Shell(element.xml))
         elif name.startswith("m:oMath"):
-            yield new_element("math", Shell(element.xml), alt=words_in(element.inner, "m:t"))
+            yield new_element("math", Shell(element.xml), alt=text_in(element.inner, "m:t"))
         else:
             yield opaque(element, Shell(element.xml))
 
@@ -199,9 +196,8 @@ class InlineReader:
             elif item.name in _NOTES:
                 yield new_element(_NOTES[item.name], source, label=item.get("w:id"))
             elif item.name == "w:sym":
-                yield new_element(
-                    "symbol", source, font=item.get("w:font"), char=item.get("w:char")
-                )
+                font, char = item.get("w:font"), item.get("w:char")
+                yield new_element("symbol", source, font=font, char=char)
             elif item.name in _PICTURES:
                 yield self._picture(item, source, depth)
             else:
@@ -223,9 +219,8 @@ class InlineReader:
         limit = xml.rfind(fallback.xml) if fallback else len(xml)
         boxes, end = [], 0
         for start, box in descendants(xml[:limit], "w:txbxContent"):
-            boxes.append(
-                self._read_box(box._replace(start=xml[end:start] + box.start), deeper(depth))
-            )
+            with_lead = box._replace(start=xml[end:start] + box.start)
+            boxes.append(self._read_box(with_lead, deeper(depth)))
             end = start + len(box.xml)
         if boxes:
             return new_element("shape", source._replace(content=xml[end:]), boxes)
@@ -243,7 +238,7 @@ def deeper(depth: int) -> int:
 
 def opaque(element: Element, source: Run | Shell, type_name: str = "object") -> Node:
     """Make the empty element that stands for XML that is not understood, with any words in it."""
-    words = words_in(without(element.inner, "mc:Fallback", "w:rt"), "w:t")
+    words = text_in(without(element.inner, "mc:Fallback", "w:rt"), "w:t")
     return new_element(type_name, source, kind=element.name.rpartition(":")[2], alt=words)
 
 
@@ -253,8 +248,8 @@ def _is_all_deleted(nodes: Sequence[Node]) -> bool:
 
 
 def _own_shell(element: Element) -> tuple[Shell, str]:
-    first = element_at(element.inner)
-    properties = first.xml if first and first.name in _OWN_PROPERTIES else ""
+    """Give the XML around the content of an inline element, and that content."""
+    properties = element.leading(*_OWN_PROPERTIES)
     return Shell(element.start, properties, element.end), element.inner[len(properties) :]
 
 
@@ -281,29 +276,35 @@ def field_step(node: Node) -> str | None:
 
 
 def _with_fields(nodes: list[Node]) -> list[Node]:
-    """Make one element of each field that begins and ends among these nodes."""
+    """Make one element of each outermost field that begins and ends among these nodes.
+
+    A field is stored as a row of runs: `begin`, its code, `separate`, its result, and `end`.
+    """
     done: list[Node] = []
-    opened: list[list[int]] = []
+    # For each open field: its place in `done`, and then that of its result once that has begun.
+    open_fields: list[list[int]] = []
     for place, node in enumerate(nodes):
         done.append(node)
         step = field_step(node)
         if step == "begin":
-            opened.append([len(done) - 1])
-        elif step == "separate" and opened:
-            opened[-1].append(len(done))
-        elif step == "end" and opened:
-            begin, *separated = opened.pop()
-            last = len(done) - 1
+            open_fields.append([len(done) - 1])
+        elif step == "separate" and open_fields:
+            open_fields[-1].append(len(done))
+        elif step == "end" and open_fields:
+            begin, *separated = open_fields.pop()
+            end = len(done)
+            last = end - 1
             first = separated[0] if separated else last
-            row = [*done[max(begin - 1, 0) :], *nodes[place + 1 : place + 2]]
-            cuts = [each - max(begin - 1, 0) for each in (begin, first, last, last + 1)]
             if first == last:
-                cuts[1:3], first, last = [], last + 1, last + 1
-            if not opened and all(_are_apart(row[n - 1], row[n]) for n in cuts if 0 < n < len(row)):
-                head, result, tail = done[begin:first], done[first:last], done[last:]
-                shell = Shell(write_inline(head), "", write_inline(tail))
-                kind, attributes = _field(words_in(shell.start, "w:instrText"))
-                done[begin:] = [new_element(kind, shell, _within_formatting(result), **attributes)]
+                first = last = end  # With no result, all of the field is one piece.
+            following = nodes[place + 1 : place + 2]
+            seams = [done[cut - 1 : cut + 1] for cut in (begin, first, last) if 0 < cut < end]
+            seams += [[node, each] for each in following]
+            if not open_fields and all(_are_apart(*seam) for seam in seams):
+                shell = Shell(write_inline(done[begin:first]), "", write_inline(done[last:]))
+                kind, attributes = _field(text_in(shell.start, "w:instrText"))
+                result = _within_formatting(done[first:last])
+                done[begin:] = [new_element(kind, shell, result, **attributes)]
     return done
 
 
@@ -333,32 +334,30 @@ def _within_formatting(nodes: list[Node]) -> list[Node]:
 def marker_id(node: Node) -> str:
     """Give the `w:id` of a hidden run."""
     source = node.source
-    return attributes_of(source.content if isinstance(source, Run) else source.start).get(
-        "w:id", ""
-    )
+    xml = source.content if isinstance(source, Run) else source.start
+    return attributes_of(xml).get("w:id", "")
 
 
 def with_comments(nodes: Sequence[Node], replies: frozenset[str]) -> list[Node]:
     """Mark the words of a paragraph that a comment is on. A reply adds no mark of its own."""
-    ends = [
-        each
-        for each in inline_content(nodes)
-        if each.text in _COMMENT_RANGE and each.type == HIDDEN
-    ]
+
+    def is_marker(node: Node) -> bool:
+        return node.type == HIDDEN and node.text in _COMMENT_RANGE
+
+    ends = list(filter(is_marker, inline_content(nodes)))
     begun = {marker_id(each) for each in ends if each.text == "w:commentRangeStart"}
     opened = [label for label in map(marker_id, ends) if label not in begun]
 
     def marked(siblings: Sequence[Node]) -> Iterator[Node]:
         for node in siblings:
-            is_marker = node.type == HIDDEN and node.text in _COMMENT_RANGE
-            if is_marker and node.text == "w:commentRangeEnd" and marker_id(node) in opened:
+            if is_marker(node) and node.text == "w:commentRangeEnd" and marker_id(node) in opened:
                 opened.remove(marker_id(node))
             if node.type in WRAPPERS:
                 yield node.with_children(tuple(marked(node.children)))
             else:
                 marks = [new_element("comment", None, label=n) for n in opened if n not in replies]
                 yield node._replace(marks=(*marks, *node.marks))
-            if is_marker and node.text == "w:commentRangeStart":
+            if is_marker(node) and node.text == "w:commentRangeStart":
                 opened.append(marker_id(node))
 
     return list(marked(nodes))

@@ -16,10 +16,9 @@ from barkup.formats.word.elements import (
     ATTRIBUTES,
     RUN_PROPERTIES,
     bad_character,
-    child,
+    child_xml,
     descendants,
     element_at,
-    tag,
     value,
     valued,
     with_attribute,
@@ -31,13 +30,19 @@ from barkup.formats.word.nodes import (
     HEADINGS,
     PARAGRAPHS,
     REVISIONS,
+    SHOWS_PLACEHOLDER,
     WRAPPERS,
     Borrowed,
     Run,
     Shell,
     inline_content,
+    new_shell,
     opened,
+    with_number,
+    with_xml,
+    without_property,
     write,
+    write_without_lead,
 )
 from barkup.formats.word.package import RELATIONSHIPS
 from barkup.formats.xml.syntax import ILLEGAL
@@ -46,10 +51,14 @@ from barkup.text.wording import quote
 _REVISION_ID = re.compile(
     r'(<w:(?:ins|del|moveTo|moveFrom|[rp]PrChange)\s(?:[^>]*?\s)?w:id=")([^"]*)'
 )
+_HOW_TO_KEEP = 'To keep an old one, leave its tag where it is, or use "move" with its id.'
+_LINK_BLUE = "0563C1"
 _PAGE_BREAK = Run(content='<w:br w:type="page"/>')
 
 
 class LineWriter:
+    """Writes the edited paragraphs of one patch, and replaces each by what it reads back as."""
+
     def __init__(self, edit: Edit, examples: dict[str, Node]) -> None:
         """`examples` has, for a new paragraph, an old one whose words its own take after."""
         self._edit, self._examples = edit, examples
@@ -58,16 +67,14 @@ class LineWriter:
     def rewrite(self, paragraph_id: str) -> None:
         draft = self._edit.draft
         wanted = draft.subtree(paragraph_id)
-        content = _Speller(self._edit, wanted, self._examples.get(paragraph_id)).spelled(
-            wanted.children
-        )
+        speller = _Speller(self._edit, wanted, self._examples.get(paragraph_id))
+        content = speller.spelled(wanted.children)
         shell = opened(wanted.source) if content else wanted.source
         wanted = wanted._replace(children=tuple(content), source=shell)
-        xml = write(wanted._replace(source=shell._replace(lead="")))
-        is_verbatim = paragraph_id in draft.verbatim
-        read_back(
-            self._edit, wanted, shell.lead + (xml if is_verbatim else self._ids.assigned(xml))
-        )
+        xml = write_without_lead(wanted)
+        if paragraph_id not in draft.verbatim:
+            xml = self._ids.assigned(xml)
+        read_back(self._edit, wanted, xml)
         _check_comments(draft.subtree(paragraph_id), wanted, draft.original.find(paragraph_id))
 
 
@@ -88,26 +95,32 @@ class RevisionIds:
 
 
 def read_back(edit: Edit, wanted: Node, xml: str) -> None:
-    """Replace a paragraph by what its XML, which begins with its lead, reads as."""
-    lead = wanted.source.lead
-    blocks, rest = edit.reader(wanted.id).blocks(xml[len(lead) :])
+    """Replace a paragraph by what `xml` reads as. That is the paragraph without its lead."""
+    blocks, rest = edit.reader(wanted.id).blocks(xml)
     if len(blocks) != 1 or rest or text_of(blocks[0]) != text_of(wanted):
         raise _misread(wanted)
     read = _with_ids(blocks[0], wanted)
-    edit.draft.replace(read._replace(source=read.source._replace(lead=lead + read.source.lead)))
+    edit.draft.replace(with_xml(read, lead=wanted.source.lead + read.source.lead))
 
 
-def with_copies(shape: Node, old: Node) -> str:
-    """Give the end of a shape's XML, in which the copy of each edited text box is edited too."""
+def with_copies(shape: Node, old: Node) -> Node:
+    """Give a shape in which the copy of each edited text box, for old readers, is edited too."""
     xml: str = shape.source.content
-    copies = list(descendants(xml, "w:txbxContent"))
-    for box, old_box, (start, copy) in reversed(
-        list(zip(shape.children, old.children, copies, strict=False))
-    ):
+    copies = descendants(xml, "w:txbxContent")
+    boxes = list(zip(shape.children, old.children, copies, strict=False))
+    for box, old_box, (start, copy) in reversed(boxes):
         if box != old_box:
             inner = "".join(map(write, box.children)) + box.source.end.rpartition("</")[0]
             xml = xml[:start] + copy.holding(inner) + xml[start + len(copy.xml) :]
-    return xml
+    return with_xml(shape, content=xml)
+
+
+def read_only(
+    message: str, node_id: str, key: str | None = None, hint: str | None = None
+) -> Refusal:
+    """Make the refusal for a change to something that only shows what the file holds."""
+    code = "read-only-attribute"
+    return Refusal("read-only", message, code=code, node_id=node_id, attribute=key, hint=hint)
 
 
 def _misread(node: Node) -> Refusal:
@@ -122,17 +135,14 @@ def _with_ids(read: Node, wanted: Node) -> Node:
         raise _misread(wanted)
     if wanted.type in PARAGRAPHS:
         # The reader has not counted the paragraphs before this one.
-        number = {"n": wanted.attributes["n"]} if "n" in wanted.attributes else {}
-        read = read.with_attributes(number | {k: n for k, n in read.attributes.items() if k != "n"})
+        read = with_number(read, wanted.attribute("n"))
     elif read.type != wanted.type:
         raise _misread(wanted)
     elif read.attributes != wanted.attributes:
         keys = read.attributes | wanted.attributes
         key = next(key for key in keys if read.attribute(key) != wanted.attribute(key))
         message = f"The {quote(key)} of this {quote(wanted.type)} cannot be changed."
-        raise Refusal(
-            "read-only", message, code="read-only-attribute", node_id=wanted.id, attribute=key
-        )
+        raise read_only(message, wanted.id, key)
     others = iter(twins)
     inside = [
         each if each.text is not None else _with_ids(each, next(others)) for each in read.children
@@ -147,16 +157,13 @@ def _check_comments(read: Node, wanted: Node, old: Node | None) -> None:
         marks = (m for n in inline_content(paragraph.children) if n.type == TEXT for m in n.marks)
         return {mark.attribute("label") for mark in marks if mark.type == "comment"}
 
-    has_same_words = old is not None and text_of(old) == text_of(wanted)
-    is_untagged = old is not None and (labels(old) & labels(read)) - labels(wanted)
-    if None in labels(wanted) or (
-        has_same_words and (is_untagged or labels(wanted) - labels(read))
-    ):
+    is_changed = None in labels(wanted)
+    if old is not None and text_of(old) == text_of(wanted):
+        untagged = (labels(old) & labels(read)) - labels(wanted)
+        is_changed |= bool(untagged or labels(wanted) - labels(read))
+    if is_changed:
         message = "A comment cannot be added or removed by its tag in the text."
-        hint = 'To remove a comment, remove its "aside".'
-        raise Refusal(
-            "read-only", message, code="read-only-attribute", node_id=wanted.id, hint=hint
-        )
+        raise read_only(message, wanted.id, hint='To remove a comment, remove its "aside".')
 
 
 def _formatting(marks: Sequence[Node]) -> set[str]:
@@ -186,7 +193,7 @@ class _Speller:
             elif node.type in WRAPPERS:
                 done += self._wrapper(node, link, marks)
             elif node.type != TEXT:
-                done.append(self._thing(node) if node.id else node)
+                done.append(self._leaf(node) if node.id else node)
         return done
 
     def _words(self, run: Node, link: Node | None) -> Node:
@@ -206,9 +213,8 @@ class _Speller:
         item = element_at(source.content)
         is_written = item is not None and self._reader.inlines.text(item) == text
         content = source.content if is_written else write_words(text)
-        return run._replace(
-            source=Run(source.start, properties, content, source.end, source.continues)
-        )
+        source = Run(source.start, properties, content, source.end, source.continues)
+        return run._replace(source=source)
 
     def _marks(self, properties: str) -> set[str]:
         return _formatting(marks_of(properties, self._styles))
@@ -217,9 +223,8 @@ class _Speller:
         """Tell whether the paragraph is a new heading that no style makes stand out."""
         paragraph = self._paragraph
         is_new = paragraph.id not in self._edit.original and self._example is None
-        return (
-            is_new and paragraph.type in HEADINGS and "<w:pStyle" not in paragraph.source.properties
-        )
+        has_style = "<w:pStyle" in paragraph.source.properties
+        return is_new and paragraph.type in HEADINGS and not has_style
 
     def _usual_properties(self, wanted: set[str], borrowed: Run | None) -> str:
         """Choose the properties that most words nearby have, of those with the same marks."""
@@ -230,29 +235,27 @@ class _Speller:
                 if run.type == TEXT and type(run.source) is Run:
                     weights[run.source.properties] += len(run.text or "")
         usual = [properties for properties, _ in weights.most_common()]
-        mark = child(self._paragraph.source.properties, "w:rPr")
-        fallback = [*([borrowed.properties] if borrowed else []), *usual, mark.xml if mark else ""]
+        if borrowed:
+            fallback = borrowed.properties
+        else:
+            fallback = usual[0] if usual else child_xml(self._paragraph.source.properties, "w:rPr")
         alike = (properties for properties in usual if self._marks(properties) == wanted)
-        return untracked(next(alike, fallback[0]))
+        return untracked(next(alike, fallback))
 
     def _with_link_style(self, properties: str, link: Node | None, is_new: bool) -> str:
+        """Make words in a new link look like one, and take that look off words outside links."""
         style = self._link_style
-        if link is not None and link.source is None:
-            look = (
-                {"w:rStyle": valued("w:rStyle", style)}
-                if style
-                else {"w:color": valued("w:color", "0563C1")}
-            )
-            if "<w:rStyle" not in properties:
-                return RUN_PROPERTIES.with_children(properties, {"w:color": ""} | look)
-        elif (
-            link is None
-            and (is_new or self._loses_link)
-            and style
-            and value(properties, "w:rStyle") == style
-        ):
-            return without(properties, "w:rStyle")
-        return properties
+        if link is None:
+            has_style = style and value(properties, "w:rStyle") == style
+            is_stray = has_style and (is_new or self._loses_link)
+            return without(properties, "w:rStyle") if is_stray else properties
+        if link.source is not None or "<w:rStyle" in properties:
+            return properties
+        if style:
+            look = {"w:color": "", "w:rStyle": valued("w:rStyle", style)}
+        else:
+            look = {"w:color": valued("w:color", _LINK_BLUE)}
+        return RUN_PROPERTIES.with_children(properties, look)
 
     def _wrapper(self, node: Node, link: Node | None, marks: Sequence[Node]) -> Iterator[Node]:
         if node.type == "a" and link is not None and None in (link.source, node.source):
@@ -261,47 +264,41 @@ class _Speller:
         marks = [*marks, *(mark for mark in node.marks if mark.type in FORMATTING)]
         inside = self.spelled(node.children, node if node.type == "a" else link, marks)
         if node.type == "a":
-            if (
-                not text_of(node)
-                and not any(n.id for n in inside)
-                and (old is None or text_of(old))
-            ):
+            is_empty = not text_of(node) and not any(n.id for n in inside)
+            if is_empty and (old is None or text_of(old)):
                 yield from inside
                 return
             if shell is None or (old and old.attribute("href") != node.attribute("href")):
                 shell = self._link(node)
         elif node.type == "field" and shell is None and node.attribute("code"):
-            shell = Shell(
-                tag("w:fldSimple", {"w:instr": node.attribute("code")}, ">"), "", "</w:fldSimple>"
-            )
+            shell = new_shell("w:fldSimple", {"w:instr": node.attribute("code")})
         elif shell is None:
-            raise _cannot_make(node)
-        elif old and text_of(old) != text_of(node) and "<w:showingPlcHdr" in shell.properties:
-            shell = shell._replace(properties=without(shell.properties, "w:showingPlcHdr"))
+            raise cannot_make(node)
+        elif old and text_of(old) != text_of(node) and SHOWS_PLACEHOLDER in shell.properties:
+            shell = without_property(node, SHOWS_PLACEHOLDER).source
             inside = list(map(filled_in, inside))
-        is_field = "w:fldChar" in shell.start
-        yield node._replace(
-            children=tuple(inside), source=opened(shell) if inside and not is_field else shell
-        )
+        if inside and "w:fldChar" not in shell.start:
+            shell = opened(shell)
+        yield node._replace(children=tuple(inside), source=shell)
 
     def _link(self, node: Node) -> Shell:
         address = node.attribute("href")
         if not isinstance(address, str) or not address.strip("#") or ILLEGAL.search(address):
             raise Refusal("no-address", 'A link needs an address in "href".', node_id=node.id)
         if address.startswith("#"):
-            return Shell(tag("w:hyperlink", {"w:anchor": address[1:]}, ">"), "", "</w:hyperlink>")
+            return new_shell("w:hyperlink", {"w:anchor": address.removeprefix("#")})
         edit = self._edit
         edit.package, key = edit.package.with_link(edit.part_name(node.id), address)
         part = edit.draft.node(edit.part_id(node.id))
-        declaration = (
-            {} if f'xmlns:r="{RELATIONSHIPS}"' in part.source.start else {"xmlns:r": RELATIONSHIPS}
-        )
-        return Shell(tag("w:hyperlink", declaration | {"r:id": key}, ">"), "", "</w:hyperlink>")
+        is_declared = f'xmlns:r="{RELATIONSHIPS}"' in part.source.start
+        declaration = {} if is_declared else {"xmlns:r": RELATIONSHIPS}
+        return new_shell("w:hyperlink", declaration | {"r:id": key})
 
-    def _thing(self, node: Node) -> Node:
+    def _leaf(self, node: Node) -> Node:
+        """Spell an inline element that holds no words, such as a picture or a page break."""
         if node.source is None:
             if node.type != "page-break":
-                raise _cannot_make(node)
+                raise cannot_make(node)
             return node._replace(source=_PAGE_BREAK)
         old, alt = self._edit.original.find(node.id), node.attribute("alt")
         if node.type == "img" and old and old.attribute("alt") != alt:
@@ -310,7 +307,7 @@ class _Speller:
                 lambda found: with_attribute(found[0], "descr", None if alt is None else str(alt)),
                 node.source.content,
             )
-            return node._replace(source=node.source._replace(content=content))
+            return with_xml(node, content=content)
         return node
 
 
@@ -318,14 +315,11 @@ def filled_in(run: Node) -> Node:
     """Take the grey of a content control's placeholder off the words that replace it."""
     if run.type != TEXT or "Placeholder" not in run.source.properties:
         return run
-    return run._replace(
-        source=run.source._replace(properties=without(run.source.properties, "w:rStyle"))
-    )
+    return without_property(run, "w:rStyle")
 
 
-def _cannot_make(node: Node) -> Refusal:
+def cannot_make(node: Node, hint: str = _HOW_TO_KEEP) -> Refusal:
     message = f"A new {quote(node.type)} cannot be made in a Word file."
-    hint = 'To keep an old one, leave its tag where it is, or use "move" with its id.'
     return Refusal("unknown-type", message, code="unknown-type", node_id=node.id, hint=hint)
 
 
@@ -338,6 +332,5 @@ def _with_pieces_joined(nodes: Sequence[Node]) -> Iterator[Node]:
 
     for _, group in groupby(nodes, style):
         first, *rest = group
-        yield (
-            first._replace(text="".join([n.text or "" for n in (first, *rest)])) if rest else first
-        )
+        text = "".join([each.text or "" for each in (first, *rest)])
+        yield first._replace(text=text) if rest else first

@@ -4,10 +4,12 @@ A source holds the node's XML apart from its children, so writing is only puttin
 `settle` brings the sources of edited nodes up to date.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from barkup.document.nodes import Node
+from barkup.document.suggestions import KINDS
+from barkup.formats.word.elements import tag, without
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 PARAGRAPHS = frozenset({"p", "li", *HEADINGS})
@@ -15,18 +17,15 @@ PARTS = frozenset({"body", "header", "footer", "footnotes", "endnotes", "comment
 BLOCK_HOLDERS = frozenset({"body", "header", "footer", "aside", "td"})
 WRAPPERS = frozenset({"a", "field", "span"})
 """The elements that hold words inside a paragraph."""
-INLINE = WRAPPERS | {
-    "img",
-    "shape",
-    "footnote",
-    "endnote",
-    "page-break",
-    "symbol",
-    "math",
-    "object",
-}
+INLINE = WRAPPERS.union(
+    ("img", "shape", "footnote", "endnote", "page-break", "symbol", "math", "object")
+)
 FORMATTING = ("strong", "em", "u", "s", "sub", "sup", "hidden")
-REVISIONS = ("insertion", "deletion")
+"""The types of mark that say how words look."""
+REVISIONS = KINDS
+"""The types of mark that say whose tracked change some words are."""
+SHOWS_PLACEHOLDER = "w:showingPlcHdr"
+"""The property of a content control whose words are only a prompt to fill it in."""
 
 DELETED = "#deleted"
 """The type of a tracked deletion. Its source is all of its XML, and its text the deleted words."""
@@ -66,6 +65,28 @@ def shell_of(node: Node) -> Shell:
     return node.source if isinstance(node.source, Shell) else Shell("")
 
 
+def new_shell(
+    name: str, attributes: Mapping[str, object] | None = None, properties: str = ""
+) -> Shell:
+    """Make the tags of a new element."""
+    return Shell(tag(name, attributes or {}, ">"), properties, f"</{name}>")
+
+
+def with_xml(node: Node, **parts: str) -> Node:
+    """Give a node with some parts of its source replaced, such as its `properties`."""
+    return node._replace(source=node.source._replace(**parts))
+
+
+def without_property(node: Node, *names: str) -> Node:
+    return with_xml(node, properties=without(node.source.properties, *names))
+
+
+def with_number(paragraph: Node, number: object) -> Node:
+    """Give a paragraph its printed number as the first attribute. None takes the number away."""
+    others = {key: value for key, value in paragraph.attributes.items() if key != "n"}
+    return paragraph.with_attributes(others if number is None else {"n": number} | others)
+
+
 def opened(shell: Shell) -> Shell:
     """Give a shell whose last tag does not close itself, so that it can hold children."""
     start, properties, end, _ = shell
@@ -99,8 +120,15 @@ def write(node: Node) -> str:
     return "".join([*written, start, properties, write_inline(node.children[first:]), end])
 
 
+def write_without_lead(block: Node) -> str:
+    return write(block._replace(source=shell_of(block)._replace(lead="")))
+
+
 def own_xml(node: Node) -> str:
-    """Write a paragraph, or what another block has around its children. Anything else gives ""."""
+    """Write a whole paragraph, or what another block has around its children.
+
+    An inline element gives an empty string, since its XML is part of its paragraph's.
+    """
     if node.type in PARAGRAPHS:
         return write(node)
     return "" if node.type in INLINE else write(node.with_children(()))

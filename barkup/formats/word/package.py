@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from barkup import limits
-from barkup.document.issues import DocumentError, unreadable
+from barkup.document.issues import unreadable
 from barkup.errors import BarkupError
 from barkup.formats.word.archive import Archive, broken
 from barkup.formats.word.elements import child, children, element_at, is_on, tag
@@ -50,8 +50,10 @@ class Package:
 
     def text(self, name: str | None) -> str:
         """Give a part's XML, or an empty string if there is no such part."""
-        if name is None or name in self.written:
-            return self.written.get(name or "", "")
+        if name is None:
+            return ""
+        if name in self.written:
+            return self.written[name]
         if name not in self._texts:
             entry = self.archive.get(name)
             self._texts[name] = _checked(name, entry.content()) if entry else ""
@@ -84,6 +86,7 @@ class Package:
                 yield from found[:1]
 
     def part(self, kind: str) -> str | None:
+        """Name the part of a kind, such as `styles`, that the main part refers to."""
         return next(self.related(kind), None)
 
     @cached_property
@@ -143,7 +146,7 @@ class Package:
         return self.with_text(name, root.holding(root.inner + xml) + text[len(root.xml) :])
 
     def with_link(self, name: str, address: str) -> tuple["Package", str]:
-        """Give a part a relationship to an address if it has none, and give that one's id too."""
+        """Give a package in which a part links to an address, and the id of that relationship."""
         for key, each in self.relationships(name).items():
             if each == Relationship("hyperlink", address):
                 return self, key
@@ -170,6 +173,7 @@ class Package:
 
 
 def relationships_of(name: str) -> str:
+    """Name the part that lists the relationships of another."""
     folder, file = posixpath.split(name)
     return posixpath.join(folder, "_rels", f"{file}.rels")
 
@@ -190,8 +194,7 @@ def _checked(name: str, content: bytes) -> str:
         raise broken(f"{quote(name)} is not in the encoding that it should be") from None
     if re.match(r"(?s)(?:\s++|<\?.*?\?>|<!--.*?-->)*+<!DOCTYPE", text):
         raise broken(f"{quote(name)} has a DOCTYPE, which Word forbids")
-    error: DocumentError | None = syntax_error(text) if text else None
-    if error:
+    if text and (error := syntax_error(text)):
         raise unreadable("syntax-error", f"In {quote(name)}: {error.issues[0].message}")
     return _with_usual_prefix(text)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, takewhile, zip_longest
+from typing import NamedTuple
 
 from barkup.document.issues import Refusal
 from barkup.document.nodes import Node, text_of, walk
@@ -10,7 +11,7 @@ from barkup.formats.word.edit import Edit
 from barkup.formats.word.elements import (
     PARAGRAPH_PROPERTIES,
     RUN_PROPERTIES,
-    child,
+    child_xml,
     children,
     element_at,
     value,
@@ -18,8 +19,15 @@ from barkup.formats.word.elements import (
     whole_number,
     without,
 )
-from barkup.formats.word.formatting import untracked
-from barkup.formats.word.nodes import HEADINGS, PARAGRAPHS, Shell, opened, shell_of
+from barkup.formats.word.formatting import PARAGRAPH_MARK_REVISIONS, untracked
+from barkup.formats.word.nodes import (
+    HEADINGS,
+    PARAGRAPHS,
+    new_shell,
+    opened,
+    shell_of,
+    with_number,
+)
 from barkup.formats.word.package import DECLARATION, MAIN_NAMESPACE
 from barkup.formats.word.reader import paragraph_fields
 from barkup.formats.word.styles import LEVELS
@@ -31,10 +39,20 @@ _FORMATS = ("decimal", "lowerLetter", "lowerRoman")
 _STEP = 720
 """How far each level of a new list is indented, in twentieths of a point."""
 _OWN = ("w:sectPr", "w:pPrChange")
-_REVISIONS = ("w:ins", "w:del", "w:moveFrom", "w:moveTo")
+"""The properties that stay with a paragraph when it takes another one's look."""
+
+
+class _Kind(NamedTuple):
+    """A paragraph's type, and for an item its kind of list and its level, as a patch gave them."""
+
+    type: str
+    list: object = None
+    level: object = None
 
 
 class ParagraphStyler:
+    """Chooses the properties of the paragraphs that one patch has added or restyled."""
+
     def __init__(self, edit: Edit) -> None:
         self._edit = edit
         self.examples: dict[str, Node] = {}
@@ -52,11 +70,8 @@ class ParagraphStyler:
         """Tell whether a paragraph's properties give it the type and attributes that it has."""
         if node.source is None or node.id in self._edit.draft.copies:
             return False
-        kind, attributes = self._fields(node.source.properties)
-        return (kind, attributes) == (
-            node.type,
-            {k: n for k, n in node.attributes.items() if k != "n"},
-        )
+        unnumbered = with_number(node, None)
+        return self._fields(node.source.properties) == (node.type, unnumbered.attributes)
 
     def _fields(self, properties: str) -> tuple[str, dict[str, object]]:
         styles = self._edit.package.styles
@@ -65,18 +80,19 @@ class ParagraphStyler:
     def _styled(self, node: Node, siblings: Sequence[Node], place: int) -> Node:
         old, shell = self._edit.original.find(node.id), shell_of(node)
         if node.id in self._edit.draft.copies or node.source is None:
-            shell = Shell("<w:p>", _inheritable(shell.properties), "</w:p>")
+            shell = new_shell("w:p", properties=_inheritable(shell.properties))
         properties, style = shell.properties, node.attribute("style")
         is_restyled = style is not None and (old is None or style != old.attribute("style"))
         if node.source is None or _kind(node) != self._kind_of(properties):
             properties = _with_own(self._like_neighbours(node, siblings, place), properties)
         elif old and old.type == node.type and style is None:
             properties = PARAGRAPH_PROPERTIES.with_children(properties, {"w:pStyle": ""})
-        if is_restyled and style != self._fields(properties)[1].get("style"):
+        _, attributes = self._fields(properties)
+        if is_restyled and style != attributes.get("style"):
             properties = self._with_style(properties if old else "", str(style), node)
         return node._replace(source=opened(shell)._replace(properties=properties))
 
-    def _kind_of(self, properties: str) -> tuple[str, object, object]:
+    def _kind_of(self, properties: str) -> _Kind:
         kind, attributes = self._fields(properties)
         return _kind(Node("", kind, attributes=attributes))
 
@@ -104,12 +120,12 @@ class ParagraphStyler:
             if self._is_example(each, wanted)
             and not _SPECIAL_STYLES.fullmatch(str(each.attribute("style")))
         )
-        first = next(fits, None)
-        if example := next(filter(text_of, chain([first], fits)), first) if first else None:
-            return self._taking_after(node, example)
-        return self._new_heading(int(node.type[1])) if node.type in HEADINGS else ""
+        if first := next(fits, None):
+            # An empty paragraph is often only a spacer, so one with words is the better example.
+            return self._taking_after(node, next(filter(text_of, chain([first], fits)), first))
+        return self._new_heading(HEADINGS.index(node.type) + 1) if node.type in HEADINGS else ""
 
-    def _is_example(self, node: Node, kind: tuple[str, object, object]) -> bool:
+    def _is_example(self, node: Node, kind: _Kind) -> bool:
         is_written = node.type in PARAGRAPHS and node.source is not None
         return is_written and _kind(node) == kind == self._kind_of(node.source.properties)
 
@@ -117,6 +133,7 @@ class ParagraphStyler:
         yield from walk(self._edit.draft.subtree(self._edit.part_id(node.id)))
 
     def _taking_after(self, node: Node, example: Node) -> str:
+        """Note the example whose look a paragraph's words take, and give its properties."""
         self.examples[node.id] = self.examples.get(example.id, example)
         return _inheritable(example.source.properties)
 
@@ -129,12 +146,12 @@ class ParagraphStyler:
     def _as_item(self, node: Node, earlier: Sequence[Node], later: Sequence[Node]) -> str:
         """Put an item into the list beside it, or into the one that its number belongs to."""
         wanted, styles = _kind(node), self._edit.package.styles
-        _, kind, level = wanted
-        if kind not in ("bullet", "number") or level not in range(1, LEVELS + 1):
+        if wanted.list not in ("bullet", "number") or wanted.level not in range(1, LEVELS + 1):
             message = f'An item\'s "list" is "bullet" or "number", and its "level" 1 to {LEVELS}.'
             raise Refusal("bad-value", message, node_id=node.id)
-        depth = whole_number(level) - 1
+        depth = whole_number(wanted.level) - 1
         sides = [list(takewhile(_is_in_a_list, side)) for side in (earlier, later)]
+        # An item that is given a later number than the first goes on a list further away.
         if not re.fullmatch(r"\W*[1aAiI]?\W*", str(node.attribute("n", ""))):
             sides += [list(earlier), list(later)]
         items = [n for side in sides for n in side if n.type in PARAGRAPHS and n.source is not None]
@@ -161,14 +178,12 @@ class ParagraphStyler:
         plain = (n for n in chain(own, earlier, later) if n.type == "p" and n.source and text_of(n))
         if example := next(plain, None):
             self._taking_after(node, example)
-        return _in_list("", self._new_list(is_bullet=kind == "bullet"), depth)
+        return _in_list("", self._new_list(is_bullet=wanted.list == "bullet"), depth)
 
     def _new_list(self, *, is_bullet: bool) -> str:
         """Define a list in the file's numbering, and give its id."""
+        name = self._edit.ensure_part("numbering", _NO_NUMBERING)
         package = self._edit.package
-        if package.part("numbering") is None:
-            package = package.with_part("numbering", _NO_NUMBERING)
-        name = package.part("numbering") or ""
         text = package.text(name) or _NO_NUMBERING
         root, parts = element_at(text), children(text)
         assert root is not None, "The part is well formed."
@@ -188,18 +203,16 @@ class ParagraphStyler:
         return list_id
 
 
-def _kind(node: Node) -> tuple[str, object, object]:
-    """Give a paragraph's type, and for an item its kind of list and its level."""
+def _kind(node: Node) -> _Kind:
     if node.type != "li":
-        return node.type, None, None
+        return _Kind(node.type)
     usual = "number" if node.attribute("n") else "bullet"
-    return node.type, node.attribute("list", usual), node.attribute("level", 1)
+    return _Kind(node.type, node.attribute("list", usual), node.attribute("level", 1))
 
 
 def _is_in_a_list(node: Node) -> bool:
-    return (
-        node.type == "li" or bool(node.attribute("n")) or (node.type == "p" and not node.children)
-    )
+    is_spacer = node.type == "p" and not node.children
+    return node.type == "li" or bool(node.attribute("n")) or is_spacer
 
 
 def _inheritable(properties: str) -> str:
@@ -210,12 +223,9 @@ def _inheritable(properties: str) -> str:
 def _with_own(properties: str, old: str) -> str:
     """Give new properties the section break and the revisions of the old ones."""
     own = {each.name: each.xml for each in children(old) if each.name in _OWN}
-    mark = child(old, "w:rPr")
-    if revisions := {
-        n.name: n.xml for n in children(mark.xml if mark else "") if n.name in _REVISIONS
-    }:
-        new = child(properties, "w:rPr")
-        own["w:rPr"] = RUN_PROPERTIES.with_children(new.xml if new else "", revisions)
+    of_mark = children(child_xml(old, "w:rPr"))
+    if revisions := {n.name: n.xml for n in of_mark if n.name in PARAGRAPH_MARK_REVISIONS}:
+        own["w:rPr"] = RUN_PROPERTIES.with_children(child_xml(properties, "w:rPr"), revisions)
     return PARAGRAPH_PROPERTIES.with_children(properties, own) if own else properties
 
 

@@ -1,13 +1,15 @@
 """Reads the parts of a Word file into one tree, as it would stand with every revision accepted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from barkup.document.issues import unreadable
 from barkup.document.nodes import TEXT, Node
 from barkup.formats.word.archive import broken
 from barkup.formats.word.elements import (
     Element,
+    among,
     attributes_of,
     child,
     children,
@@ -34,9 +36,10 @@ from barkup.formats.word.nodes import (
     Shell,
     inline_content,
     shell_of,
+    with_xml,
 )
 from barkup.formats.word.package import Package
-from barkup.formats.word.styles import Counter, Role, Styles
+from barkup.formats.word.styles import ListCounter, Role, Styles
 from barkup.text.wording import quote
 
 _PART_KINDS = ("header", "footer", "footnotes", "endnotes", "comments")
@@ -59,6 +62,7 @@ def read_tree(package: Package) -> Node:
 
 
 def read_part(package: Package, name: str, kind: str, text: str) -> Node | None:
+    """Read the XML of one part, or give None if it is empty."""
     if kind == "body":
         return _body(package, text)
     if (root := element_at(text)) is None:
@@ -92,6 +96,7 @@ def paragraph_fields(role: Role, styles: Styles) -> tuple[str, dict[str, object]
 
 
 def cell_attributes(properties: str) -> dict[str, object]:
+    """Give the attributes of a cell whose `w:tcPr` is `properties`."""
     attributes: dict[str, object] = {}
     if (span := whole_number(value(properties, "w:gridSpan"))) > 1:
         attributes["colspan"] = span
@@ -102,9 +107,9 @@ def cell_attributes(properties: str) -> dict[str, object]:
 
 def numbers(part: Node, styles: Styles) -> Iterator[tuple[Node, str]]:
     """Yield each paragraph of a part, with its printed number. Text boxes count by themselves."""
-    in_text, in_boxes = Counter(styles), Counter(styles)
+    in_text, in_boxes = ListCounter(styles), ListCounter(styles)
 
-    def counted(holder: Node, counter: Counter) -> Iterator[tuple[Node, str]]:
+    def counted(holder: Node, counter: ListCounter) -> Iterator[tuple[Node, str]]:
         for node in holder.children:
             if node.type in PARAGRAPHS:
                 yield node, counter.number(styles.role(node.source.properties))
@@ -120,42 +125,37 @@ class PartReader:
     def __init__(self, package: Package, name: str) -> None:
         self._package, self._name, self._styles = package, name, package.styles
         self.inlines = InlineReader(package, name, self._box)
-        self._in_text, self._in_boxes = Counter(self._styles), Counter(self._styles)
+        self._in_text, self._in_boxes = ListCounter(self._styles), ListCounter(self._styles)
         self._counter = self._in_text
 
     def part(self, kind: str, shell: Shell, inner: str) -> Node:
         return self._holder(kind, shell, inner, 0, part=self._name)
 
     def blocks(self, xml: str, depth: int = 0) -> tuple[list[Node], str]:
-        """Give the blocks in some XML, and what follows them. What is not shown leads a block."""
+        """Give the blocks in some XML, and the XML that follows the last of them.
+
+        XML that is not shown, such as a bookmark, becomes the `lead` of the next block. A paragraph
+        whose mark is deleted is joined to the next one, as accepting that deletion would do.
+        """
         elements, rest = split(xml)
         nodes: list[Node] = []
         unseen: list[str] = []
         joined: list[Node] = []
         for place, element in enumerate(elements):
-            node = None
             if element.name == "w:p":
                 shell, content = self._line(element, depth)
-                is_gone = is_mark_deleted(shell.properties)
-                if (
-                    is_gone
-                    and not joined
-                    and not _shows(content)
-                    and (
-                        _has_block_after(elements, place)
-                        or (nodes and nodes[-1].type in PARAGRAPHS)
-                    )
-                ):
-                    unseen.append(element.xml)
-                    continue
-                joined += content
-                if is_gone and _next_block(elements, place) == "w:p":
-                    between = "".join([each.xml for each in _markers_after(elements, place)])
-                    joined.append(
-                        Node("", JOINT, text="¶", source=shell._replace(end=shell.end + between))
-                    )
-                    continue
-                node, joined = self._paragraph(shell, joined), []
+                if is_mark_deleted(shell.properties):
+                    following = next_block(elements_after(elements, place))
+                    # A cell or a part must end in a paragraph, so its last one may have to stay.
+                    is_spare = following or (nodes and nodes[-1].type in PARAGRAPHS)
+                    if is_spare and not joined and not _shows(content):
+                        unseen.append(element.xml)
+                        continue
+                    if following == "w:p":
+                        joined += [*content, _joint(shell, elements_after(elements, place))]
+                        continue
+                node: Node | None = self._paragraph(shell, joined + content)
+                joined = []
             elif joined:
                 continue  # It is a marker, which the joint before it holds.
             else:
@@ -163,12 +163,8 @@ class PartReader:
             if node is None:
                 unseen.append(element.xml)
                 continue
-            if unseen:
-                node, unseen = (
-                    node._replace(source=shell_of(node)._replace(lead="".join(unseen))),
-                    [],
-                )
-            nodes.append(node)
+            nodes.append(with_xml(node, lead="".join(unseen)) if unseen else node)
+            unseen = []
         return nodes, "".join([*unseen, rest])
 
     def _holder(
@@ -182,16 +178,14 @@ class PartReader:
         name = element.name
         if name in _HOLDERS:
             shell, inner = _with_properties(element)
-            if name == "w:tr" and child(f"<tr>{shell.properties}</tr>", "w:trPr", "w:del"):
+            if name == "w:tr" and child(among(shell.properties, "w:trPr"), "w:del"):
                 return None
-            own = child(f"<td>{shell.properties}</td>", "w:tcPr")
-            attributes = cell_attributes(own.xml) if own else {}
+            attributes = cell_attributes(among(shell.properties, "w:tcPr"))
             node = self._holder(_HOLDERS[name], shell, inner, depth, **attributes)
             return node if node.children or name != "w:tbl" else None
         if name == "w:sdt":
-            return self._holder(
-                "div", *content_control(element), depth, title=control_label(element)
-            )
+            shell, inner = content_control(element)
+            return self._holder("div", shell, inner, depth, title=control_label(element))
         if name in _ASIDES:
             return self._aside(element, depth)
         if name in _PROPERTIES or MARKERS.fullmatch(name):
@@ -220,8 +214,7 @@ class PartReader:
         return box
 
     def _line(self, element: Element, depth: int) -> tuple[Shell, list[Node]]:
-        first = element_at(element.inner)
-        properties = first.xml if first and first.name == "w:pPr" else ""
+        properties = element.leading("w:pPr")
         content, rest = self.inlines.read(element.inner, deeper(depth), len(properties))
         if "w:commentRange" in element.inner:
             content = with_comments(content, frozenset(self.threads))
@@ -264,6 +257,7 @@ def _with_properties(element: Element) -> tuple[Shell, str]:
 
 
 def is_mark_deleted(properties: str) -> bool:
+    """Tell whether a paragraph's properties say that its end is a tracked deletion."""
     return any(
         child(properties, "w:rPr", name) for name in ("w:del", "w:moveFrom") if name in properties
     )
@@ -277,18 +271,19 @@ def _shows(content: Sequence[Node]) -> bool:
     )
 
 
-def _markers_after(elements: Sequence[Element], place: int) -> list[Element]:
-    end = place + 1
-    while end < len(elements) and MARKERS.fullmatch(elements[end].name):
-        end += 1
-    return list(elements[place + 1 : end])
+def _joint(shell: Shell, following: Iterable[Element]) -> Node:
+    """Make the run for a deleted paragraph mark. It holds the markers that follow it too."""
+    markers = takewhile(lambda each: MARKERS.fullmatch(each.name), following)
+    end = shell.end + "".join([each.xml for each in markers])
+    return Node("", JOINT, text="¶", source=shell._replace(end=end))
 
 
-def _next_block(elements: Sequence[Element], place: int) -> str | None:
-    place += 1 + len(_markers_after(elements, place))
-    return elements[place].name if place < len(elements) else None
+def elements_after(elements: Sequence[Element], place: int) -> Iterator[Element]:
+    """Yield the elements after a place, without the copy of them all that a slice would make."""
+    return (elements[later] for later in range(place + 1, len(elements)))
 
 
-def _has_block_after(elements: Sequence[Element], place: int) -> bool:
-    """Tell whether a paragraph is not the last block of its cell or part."""
-    return _next_block(elements, place) not in (None, "w:sectPr")
+def next_block(following: Iterable[Element]) -> str | None:
+    """Name the first of some elements that is a block, or give None if none is."""
+    name = next((each.name for each in following if not MARKERS.fullmatch(each.name)), None)
+    return None if name == "w:sectPr" else name

@@ -27,9 +27,11 @@ _TYPED_REFERENCE = re.compile(
 def cited(request: str, document: Document) -> list[str]:
     """List the paragraphs that a request cites by number, as in "clause 5.2(a)"."""
     wanted = {_steps(each) for each in _CITATION.findall(request)}
+    if not wanted:
+        return []
     found: list[str] = []
     above: dict[int, tuple[str, ...]] = {}
-    for node in document if wanted else ():
+    for node in document:
         if node.type in PARAGRAPHS and (own := _steps(str(node.attribute("n", "")))):
             depth = document.note.styles.role(shell_of(node).properties).depth
             above = {level: steps for level, steps in above.items() if level < depth}
@@ -41,6 +43,7 @@ def cited(request: str, document: Document) -> list[str]:
 
 
 def _steps(number: str) -> tuple[str, ...]:
+    """Split a number such as "Clause 5.2(a)" into its steps, "5", "2" and "a"."""
     return tuple(re.findall(r"\w+", re.sub(_KINDS, "", number.lower())))
 
 
@@ -63,9 +66,8 @@ def stale_references(outcome: Outcome) -> Iterator[Violation]:
             if is_certain and _is_unrevised(number, had, _typed_numbers(node), moves):
                 target = moves[number]
                 fate = f"is now {_number(target)}" if target and _number(target) else "is gone"
-                message = (
-                    f"The text {quote(_around(node, number))} refers to {number}, which {fate}."
-                )
+                words = quote(_around(node, number))
+                message = f"The text {words} refers to {number}, which {fate}."
                 hint = "Correct the reference in the same patch."
                 yield Violation("warning", "lost-content", message, node.id, None, hint, number)
 
@@ -73,6 +75,7 @@ def stale_references(outcome: Outcome) -> Iterator[Violation]:
 def _is_unrevised(
     number: str, had: list[str], has: list[str], moves: dict[str, Node | None]
 ) -> bool:
+    """Tell whether a paragraph still has its old reference to a number that has moved."""
     if len(had) == len(has):
         return any(old == new == number for old, new in zip(had, has, strict=True))
     return number in has and number not in (_number(each) for each in moves.values() if each)
@@ -104,13 +107,12 @@ def _lost_bookmarks(outcome: Outcome) -> Iterator[Violation]:
         return {attributes_of(each).get("w:name", "") for each in tags}
 
     lost = names(old for old, _ in outcome.versions()) - names(new for _, new in outcome.versions())
-    for node in outcome.after if lost else ():
+    if not lost:
+        return
+    for node in outcome.after:
         if node.type in ("field", "a"):
             targets = f"{node.attribute('code', '')} {node.attribute('href', '')}".replace("#", " ")
             for name in sorted(lost.intersection(targets.split())):
-                message = (
-                    f"{quote(text_of(node))} refers to the bookmark {quote(name)}, which is gone."
-                )
-                yield Violation(
-                    "warning", "broken-link", message, node.id, None, "Remove that too."
-                )
+                words, hint = quote(text_of(node)), "Remove that too."
+                message = f"{words} refers to the bookmark {quote(name)}, which is gone."
+                yield Violation("warning", "broken-link", message, node.id, None, hint)

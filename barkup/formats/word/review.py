@@ -12,16 +12,10 @@ from barkup.formats.edits import EditedElement
 from barkup.formats.readback import misread
 from barkup.formats.word.anchors import half_a_field
 from barkup.formats.word.elements import ATTRIBUTES, attributes_of
-from barkup.formats.word.inlines import words_in
-from barkup.formats.word.nodes import (
-    own_xml,
-    revision_of,
-    shell_of,
-    write,
-    write_inline,
-)
+from barkup.formats.word.inlines import text_in
+from barkup.formats.word.nodes import own_xml, revision_of, shell_of, write, write_inline
 from barkup.formats.xml.syntax import syntax_error
-from barkup.patch.losses.writing import words_in as words_of
+from barkup.patch.losses.writing import words_in
 from barkup.text.wording import quote
 
 _ACTIVE_FIELD = re.compile(
@@ -29,6 +23,7 @@ _ACTIVE_FIELD = re.compile(
 )
 _ACTIVE_ADDRESS = re.compile(r"(?i)\s*(?:ms-[\w-]+:|search-ms:|mhtml:|file:|\\\\)")
 _FIELD_STEP = re.compile(r"""w:fldCharType=["'](begin|end)""")
+_INSERTION_TAG = re.compile(r"\s*<w:(?:ins|moveTo)\s[^>]*>")
 _CHOICES = re.compile(r"<(?:w:(?:dropDownList|date|picture)|w14:checkbox)[\s/>]")
 
 
@@ -41,7 +36,7 @@ def review(outcome: Outcome, *, allow_scripts: bool) -> Iterator[Violation]:
         yield from scripts.added(outcome, _hazards)
 
 
-def changed_parts(outcome: Outcome) -> list[Node]:
+def _changed_parts(outcome: Outcome) -> list[Node]:
     return [
         part for part in outcome.after.root.children if outcome.before.find(part.id) is not part
     ]
@@ -63,10 +58,8 @@ def _why_read_only(old: Node, new: Node) -> str | None:
     properties = shell_of(old).properties
     if old.type == "field" and not str(old.attribute("code")).upper().startswith("FORMTEXT"):
         return "they are the result of a field, which Word computes"
-    if (
-        re.fullmatch(r"(?i)toc ?\d", str(old.attribute("style")))
-        or "Table of Contents" in properties
-    ):
+    is_contents_entry = re.fullmatch(r"(?i)toc ?\d", str(old.attribute("style")))
+    if is_contents_entry or "Table of Contents" in properties:
         return "they are in a table of contents, which Word computes"
     if old.type not in ("span", "div", "a", "field"):
         return None
@@ -76,10 +69,8 @@ def _why_read_only(old: Node, new: Node) -> str | None:
         return "their content control is locked"
     if _CHOICES.search(properties):
         return "their content control takes a choice, a date or a picture"
-    is_inserted = revision_of(old) or re.match(
-        r"\s*<w:(?:ins|moveTo)\s[^>]*>\Z", shell_of(old).start
-    )
-    if is_inserted and Counter(words_of(text_of(new))) - Counter(words_of(text_of(old))):
+    is_inserted = revision_of(old) or _INSERTION_TAG.fullmatch(shell_of(old).start)
+    if is_inserted and Counter(words_in(text_of(new))) - Counter(words_in(text_of(old))):
         return "new ones would pass as someone else's tracked insertion"
     return None
 
@@ -101,7 +92,7 @@ def _broken_fields(outcome: Outcome) -> Iterator[Violation]:
     nodes = [*(node for pair in outcome.versions() for node in pair), *moved]
     if all(_is_balanced(own_xml(node)) for node in nodes if node):
         return
-    for part in changed_parts(outcome):
+    for part in _changed_parts(outcome):
         old = outcome.before.find(part.id)
         if not _is_balanced(write(part)) and (old is None or _is_balanced(write(old))):
             issue = half_a_field(part.id).issue
@@ -111,10 +102,11 @@ def _broken_fields(outcome: Outcome) -> Iterator[Violation]:
 def _malformed_parts(outcome: Outcome) -> Iterator[Violation]:
     """Check the XML that an inverse or a diff has brought along."""
     package = outcome.after.note
-    for part in outcome.after.root.children[1:]:
+    _body, *others = outcome.after.root.children
+    for part in others:
         if part.attribute("part") not in package.related(part.type):
             yield misread(part.id, f"The file has no such part as this {quote(part.type)}.")
-    for part in changed_parts(outcome):
+    for part in _changed_parts(outcome):
         if syntax_error(write(part)):
             yield misread(part.id, "The stored XML in this patch is not well formed.")
 
@@ -124,17 +116,15 @@ def _hazards(edit: EditedElement) -> Iterator[scripts.Hazard]:
     if node.type == "a":
         yield from scripts.in_fields(edit)
         if _ACTIVE_ADDRESS.match(address := str(node.attribute("href"))):
-            yield scripts.Hazard(
-                "an address that opens a program or a shared file", "href", address
-            )
+            what = "an address that opens a program or a shared file"
+            yield scripts.Hazard(what, "href", address)
     xml = write_inline([node]) if node.type == "field" else own_xml(node)
     simple = (
         attributes_of(each).get("w:instr", "")
         for each in re.findall(rf"<w:fldSimple{ATTRIBUTES}>", xml)
     )
-    complex_codes = (words_in(each, "w:instrText") for each in _FIELD_STEP.split(xml))
+    complex_codes = (text_in(each, "w:instrText") for each in _FIELD_STEP.split(xml))
     for code in (*simple, *complex_codes):
         if found := _ACTIVE_FIELD.match(code.strip(' "')):
-            yield scripts.Hazard(
-                "a field that runs a program or reads another file", None, found[0]
-            )
+            what = "a field that runs a program or reads another file"
+            yield scripts.Hazard(what, None, found[0])

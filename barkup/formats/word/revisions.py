@@ -1,7 +1,7 @@
 """Word's revisions at the level of XML: writing new ones, and accepting or rejecting old ones."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from barkup.document.issues import Refusal
@@ -15,16 +15,18 @@ from barkup.formats.word.elements import (
     Properties,
     attributes_of,
     child,
+    child_xml,
     children,
     element_at,
-    escape,
     split,
     tag,
 )
 from barkup.formats.word.formatting import untracked
 from barkup.formats.word.inlines import MARKERS
+from barkup.formats.word.reader import elements_after, next_block
 
-INSERTED, REMOVED = ("w:ins", "w:moveTo", "w:cellIns"), ("w:del", "w:moveFrom", "w:cellDel")
+_INSERTIONS = ("w:ins", "w:moveTo", "w:cellIns")
+_DELETIONS = ("w:del", "w:moveFrom", "w:cellDel")
 ANY_REVISION = re.compile(
     r"<w:(?:ins|del|move\w+|cell(?:Ins|Del|Merge)|\w+Change|customXml\w+Range\w+)[\s/>]"
 )
@@ -32,19 +34,14 @@ _CONTAINERS = frozenset(
     {"w:tbl", "w:tc", "w:sdt", "w:sdtContent", "w:customXml", "w:smartTag", "w:dir", "w:bdo"}
     | {"w:hyperlink", "w:fldSimple", "w:footnote", "w:endnote"}
 )
-_GONE_WHEN_EMPTY = (
-    "w:hyperlink",
-    "w:fldSimple",
-    "w:smartTag",
-    "w:sdt",
-    "w:tbl",
-    "m:oMath",
-    "m:oMathPara",
+_GONE_WHEN_EMPTY = frozenset(
+    {"w:hyperlink", "w:fldSimple", "w:smartTag", "w:sdt", "w:tbl", "m:oMath", "m:oMathPara"}
 )
 _CONTENT = re.compile(r"<(?:[wm]:r|w:p|w:tr)[\s/>]")
 _KEPT_MARKER = re.compile(rf"<w:(?:bookmark|commentRange|perm)(?:Start|End)\s{ATTRIBUTES}(?<=/)>")
 _REVISED_RANGE = re.compile(rf"<w:((?:move|customXml)\w+Range)(Start|End)\s{ATTRIBUTES}(?<=/)>")
 _WHEN_DELETED = {"w:t": "w:delText", "w:instrText": "w:delInstrText"}
+_WHEN_RESTORED = {deleted: name for name, deleted in _WHEN_DELETED.items()}
 _NOT_IN_A_CHANGE = {
     "w:pPr": ("w:rPr", "w:sectPr"),
     "w:sectPr": ("w:headerReference", "w:footerReference"),
@@ -85,13 +82,13 @@ class Reviser:
             own = own if children(own) else '<w:trPr><w:gridBefore w:val="0"/></w:trPr>'
             own = ROW_PROPERTIES.with_children(own, {name: tag(name, self._signed)})
             return element.holding(first + own + self.marked(cells, name) + rest)
-        if element.name in INSERTED:
+        if element.name in _INSERTIONS:
             # Some validators take only one deletion in an insertion.
             parts, rest = split(self.marked(element.inner, name))
             return "".join([element.holding(each.xml) for each in parts]) + rest
         if element.name in _CONTAINERS:
             return element.holding(self.marked(element.inner, name))
-        is_inert = element.name in REMOVED or re.search("(?:Pr|PrEx|Grid|Data)$", element.name)
+        is_inert = element.name in _DELETIONS or re.search("(?:Pr|PrEx|Grid|Data)$", element.name)
         if is_inert or MARKERS.fullmatch(element.name):
             return element.xml
         raise not_trackable(f"Word cannot track a change to {element.name} here.")
@@ -102,21 +99,17 @@ class Reviser:
             return properties  # Someone else has made this revision already.
         if name == "w:del" and "<w:sectPr" in properties:
             raise not_trackable("This paragraph ends a section, so its removal cannot be tracked.")
-        old = child(properties, "w:rPr")
-        mark = RUN_PROPERTIES.with_children(old.xml if old else "", {name: tag(name, self._signed)})
+        old = child_xml(properties, "w:rPr")
+        mark = RUN_PROPERTIES.with_children(old, {name: tag(name, self._signed)})
         return PARAGRAPH_PROPERTIES.with_children(properties, {"w:rPr": mark})
 
     def changed(self, kind: Properties, old: str, new: str) -> str:
         """Give new properties with a record of the old. An earlier record keeps its old values."""
-        change = f"{kind.name}Change"
-        own = {
-            each.name: each.xml
-            for each in children(old)
-            if each.name in _NOT_IN_A_CHANGE.get(kind.name, ())
-        }
+        change, unrecorded = f"{kind.name}Change", _NOT_IN_A_CHANGE.get(kind.name, ())
+        own = {each.name: each.xml for each in children(old) if each.name in unrecorded}
 
         def values(properties: str) -> str:
-            skipped = (change, *_NOT_IN_A_CHANGE.get(kind.name, ()))
+            skipped = (change, *unrecorded)
             return "".join([each.xml for each in children(properties) if each.name not in skipped])
 
         if values(old) == values(new):
@@ -131,18 +124,8 @@ class Reviser:
 
 def paragraph_parts(paragraph: Element) -> tuple[str, str]:
     """Give a paragraph's properties, and its content."""
-    first = element_at(paragraph.inner)
-    properties = first.xml if first and first.name == "w:pPr" else ""
+    properties = paragraph.leading("w:pPr")
     return properties, paragraph.inner[len(properties) :]
-
-
-def field_runs(code: str) -> tuple[str, str]:
-    """Write the runs that come before the result of a field, and after it."""
-    begin, separate, end = (
-        f'<w:r><w:fldChar w:fldCharType="{step}"/></w:r>' for step in ("begin", "separate", "end")
-    )
-    instruction = f'<w:r><w:instrText xml:space="preserve"> {escape(code)} </w:instrText></w:r>'
-    return begin + instruction + separate, end
 
 
 def _as_revised(run: Element, name: str) -> str:
@@ -173,9 +156,11 @@ def decided(xml: str, decision: Decision) -> str:
 
 
 class _Decider:
+    """Rewrites XML as it stands once the revisions that a decision covers are settled."""
+
     def __init__(self, decision: Decision) -> None:
         self._decision = decision
-        self._going = REMOVED if decision.accepts else INSERTED
+        self._going = _DELETIONS if decision.accepts else _INSERTIONS
         """The revisions whose content goes."""
 
     def content(self, xml: str) -> str:
@@ -194,7 +179,7 @@ class _Decider:
             properties, inner = paragraph_parts(element)
             inner, carried = carried + self.content(inner), ""
             if self._goes(child(properties, "w:rPr")):
-                following = _next_name(elements[n] for n in range(place + 1, len(elements)))
+                following = next_block(elements_after(elements, place))
                 if following == "w:p":
                     carried = inner  # Its words join the next paragraph, whose properties win.
                     continue
@@ -217,19 +202,16 @@ class _Decider:
         name, xml = element.name, element.xml
         if not ANY_REVISION.search(xml):
             return xml
-        is_revision = name in (*INSERTED, *REMOVED, "w:cellMerge") or name.endswith("Change")
+        is_revision = name in (*_INSERTIONS, *_DELETIONS, "w:cellMerge") or name.endswith("Change")
         if is_revision and not self._covers(element):
             return xml if name.endswith("Change") else element.holding(self.content(element.inner))
-        if name in self._going or (
-            name in ("w:tr", "w:tc") and self._goes(child(xml, f"{name}Pr"))
-        ):
+        is_row_or_cell = name in ("w:tr", "w:tc")
+        if name in self._going or (is_row_or_cell and self._goes(child(xml, f"{name}Pr"))):
             return "".join(_KEPT_MARKER.findall(xml))
-        if name in INSERTED:
+        if name in _INSERTIONS:
             return self.content(element.inner)
-        if name in REMOVED:
-            return _renamed(
-                self.content(element.inner), {new: old for old, new in _WHEN_DELETED.items()}
-            )
+        if name in _DELETIONS:
+            return _renamed(self.content(element.inner), _WHEN_RESTORED)
         if is_revision:
             return ""
         change = child(xml, f"{name}Change")
@@ -252,18 +234,13 @@ class _Decider:
 
 def _ends_in_a_paragraph(written: Sequence[str]) -> bool:
     blocks = (element_at(each) for each in reversed(written))
-    return _next_name(filter(None, blocks)) == "w:p"
-
-
-def _next_name(following: Iterable[Element]) -> str | None:
-    name = next((each.name for each in following if not MARKERS.fullmatch(each.name)), None)
-    return None if name == "w:sectPr" else name
+    return next_block(filter(None, blocks)) == "w:p"
 
 
 def _with_old_properties(element: Element, change: Element) -> Element:
-    recorded = [each for each in children(change.inner) if each.name not in (*INSERTED, *REMOVED)]
-    names = (*_NOT_IN_A_CHANGE.get(element.name, ()), *INSERTED, *REMOVED)
-    kept = [each for each in children(element.xml) if each.name in names]
-    recorded = [each for each in recorded if each.name not in names]
+    """Put back the properties that a change has recorded, and keep those that it cannot record."""
+    unrecorded = (*_NOT_IN_A_CHANGE.get(element.name, ()), *_INSERTIONS, *_DELETIONS)
+    kept = [each for each in children(element.xml) if each.name in unrecorded]
+    recorded = [each for each in children(change.inner) if each.name not in unrecorded]
     parts = [*kept, *recorded] if element.name in ("w:rPr", "w:sectPr") else [*recorded, *kept]
     return element._replace(inner="".join([each.xml for each in parts]))

@@ -1,7 +1,7 @@
 """Saves a Word document, and gets its earlier bytes back after an undo.
 
 No two compressors give the same bytes. So the inverse of an edit carries, as they were compressed,
-the entries that the edit replaced. The other entries it only names.
+the entries that the edit replaced. It also names the entries that the edit added.
 """
 
 import posixpath
@@ -16,6 +16,9 @@ from barkup.formats.word.archive import Archive, entry_key, read_archive
 from barkup.formats.word.elements import element_at
 from barkup.formats.word.nodes import write
 from barkup.formats.word.package import CONTENT_TYPES, Package, relationships_of
+
+_ADDED_PARTS = ("numbering", "comments", "commentsExtended")
+"""The kinds of part that an edit adds to a file that lacks them."""
 
 
 def saved_archive(root: Node, package: Package) -> Archive:
@@ -64,13 +67,11 @@ def restored_package(described: object, present: Document, root: Node) -> Packag
         records = {key: each.record for key, each in entries.items() if key not in added}
         records |= {key: b64decode(text) for key, text in replaced.items()}
         earlier = Package(read_archive(b"".join([*records.values(), b64decode(directory)])))
-        is_same_file = {
-            key: each.record for key, each in earlier.archive.entries.items()
-        } == records
+        read = {key: each.record for key, each in earlier.archive.entries.items()}
         texts = (earlier.text(str(part.attribute("part"))) == write(part) for part in root.children)
         for key in replaced:
             earlier.text(key)  # This checks that it is sound XML.
-        return earlier if is_same_file and all(texts) else package
+        return earlier if read == records and all(texts) else package
     except (DocumentError, ValueError, TypeError):
         return package
 
@@ -79,17 +80,9 @@ def _writable(package: Package, parts: Sequence[Node]) -> set[str]:
     """List the entries that an edit can write."""
     names = [str(part.attribute("part")) for part in parts]
     names += [*map(relationships_of, names), CONTENT_TYPES]
-    for kind in (
-        "styles",
-        "numbering",
-        "comments",
-        "commentsExtended",
-        "commentsIds",
-        "footnotes",
-        "endnotes",
-    ):
+    for kind in (*_ADDED_PARTS, "styles", "commentsIds", "footnotes", "endnotes"):
         names += package.related(kind)
-    # An edit may have added these, and the inverse of its undo then adds them again.
+    # An edit may have added a part, and the inverse of its undo then adds that again.
     folder = posixpath.dirname(package.main)
-    names += [f"{folder}/{kind}.xml" for kind in ("numbering", "comments", "commentsExtended")]
+    names += [f"{folder}/{kind}.xml" for kind in _ADDED_PARTS]
     return set(map(entry_key, names))

@@ -8,19 +8,28 @@ from barkup.document.issues import Refusal
 from barkup.document.nodes import TEXT, Node, same_fields, text_of, walk
 from barkup.formats.word import anchors
 from barkup.formats.word.edit import Edit
-from barkup.formats.word.elements import without
-from barkup.formats.word.lines import LineWriter, filled_in, read_back, with_copies
+from barkup.formats.word.lines import (
+    LineWriter,
+    cannot_make,
+    filled_in,
+    read_back,
+    read_only,
+    with_copies,
+)
 from barkup.formats.word.nodes import (
     BLOCK_HOLDERS,
     INLINE,
     PARAGRAPHS,
     PARTS,
     REVISIONS,
+    SHOWS_PLACEHOLDER,
     WRAPPERS,
     opened,
     parts_of,
     shell_of,
-    write,
+    with_number,
+    without_property,
+    write_without_lead,
 )
 from barkup.formats.word.package import NO_COMMENTS
 from barkup.formats.word.paragraphs import ParagraphStyler
@@ -42,6 +51,7 @@ _CONTENT = {
 }
 """For each type of element, the types that it may hold. A `div` holds what its parent does."""
 _MADE = PARAGRAPHS | {"table", "tr", "td", "a", "field", "page-break"}
+"""The types of element that a patch may add."""
 _ATTRIBUTES = {
     **dict.fromkeys(PARAGRAPHS, ("n", "style", "list", "level")),
     "td": ("colspan", "merged"),
@@ -52,24 +62,21 @@ _ATTRIBUTES = {
 
 
 def settle(draft: "Draft") -> None:
+    """Check the nodes that a patch touched, give them their XML, and count the lists again."""
     edit = Edit(draft)
     for node_id in edit.touched():
         _check_element(edit, draft.subtree(node_id))
-    if "comments" in _part_types(edit) and edit.package.part("comments") is None:
-        edit.package = edit.package.with_part(
-            "comments", NO_COMMENTS
-        )  # A diff or a redo brings it.
+    if any(part.type == "comments" for part in edit.root.children):
+        # A diff or a redo may bring the first comment to a file that has no part for it.
+        edit.ensure_part("comments", NO_COMMENTS)
     if draft.touched <= draft.verbatim | draft.removed:
         # An undo or a tracked edit has brought its own XML.
         for paragraph_id in edit.paragraphs():
-            read_back(edit, paragraph := draft.subtree(paragraph_id), write(paragraph))
+            paragraph = draft.subtree(paragraph_id)
+            read_back(edit, paragraph, write_without_lead(paragraph))
     else:
         _settle_blocks(edit)
     _renumber(edit)
-
-
-def _part_types(edit: Edit) -> set[str]:
-    return {part.type for part in edit.draft.subtree(edit.original.root.id).children}
 
 
 def _settle_blocks(edit: Edit) -> None:
@@ -96,34 +103,36 @@ def _settle_blocks(edit: Edit) -> None:
 
 
 def _check_element(edit: Edit, node: Node) -> None:
-    """Refuse an element that is of no type of Word's, or has what it cannot have."""
+    """Refuse an element of a type that Word lacks, or with content that it cannot have."""
     draft, old = edit.draft, edit.original.find(node.id)
-    kind = quote(node.type)
     if node.id == edit.original.root.id:
         if old and not _keeps_its_parts(node, old, node.id in draft.verbatim):
             message = "The body, headers and other parts cannot be added, removed or moved."
-            raise Refusal(
-                "root-target", message, node_id=node.id, hint='Edit what is inside "body".'
-            )
+            hint = 'Edit what is inside "body".'
+            raise Refusal("root-target", message, node_id=node.id, hint=hint)
         return
-    is_retyped = (
-        old is not None and old.type != node.type and not {old.type, node.type} <= PARAGRAPHS
-    )
+    is_retyped = old and old.type != node.type and not {old.type, node.type} <= PARAGRAPHS
     is_new = old is None and (node.source is None or node.id in draft.copies)
     if is_retyped or (is_new and node.type not in _MADE):
         hint = (
             f"A new element is one of {listing(sorted(_MADE))}. "
             "To keep an old one, leave its tag where it is, or move it by its id."
         )
-        message = f"A new {kind} cannot be made in a Word file."
-        raise Refusal("unknown-type", message, code="unknown-type", node_id=node.id, hint=hint)
+        raise cannot_make(node, hint)
     if node.id in draft.verbatim and node.source is not None and node.type not in PARTS:
         return  # It is as a file had it.
-    settable = _ATTRIBUTES.get(node.type, ("code",) if is_new and node.type == "field" else ())
+    if old or is_new:
+        _check_attributes(node, old)
+    _check_children(edit, node, old)
+
+
+def _check_attributes(node: Node, old: Node | None) -> None:
+    is_new_field = old is None and node.type == "field"
+    settable = ("code",) if is_new_field else _ATTRIBUTES.get(node.type, ())
     before = old.attributes if old else {}
-    for key in (before | node.attributes) if old or is_new else ():
+    for key in before | node.attributes:
         if key not in settable and before.get(key) != node.attribute(key):
-            message = f"In a Word file, {quote(key)} cannot be set on {kind}."
+            message = f"In a Word file, {quote(key)} cannot be set on {quote(node.type)}."
             raise Refusal(
                 "unknown-attribute",
                 message,
@@ -131,7 +140,6 @@ def _check_element(edit: Edit, node: Node) -> None:
                 node_id=node.id,
                 attribute=key,
             )
-    _check_children(edit, node, old)
 
 
 def _keeps_its_parts(root: Node, old: Node, is_undo: bool) -> bool:
@@ -144,15 +152,17 @@ def _keeps_its_parts(root: Node, old: Node, is_undo: bool) -> bool:
 
 
 def _holder_type(edit: Edit, node_id: str) -> str:
-    """Give a node's type, or for a content control that of the element whose content it holds."""
+    """Give a node's type. For a content control (`div`), give the type of the element around it."""
     types = (edit.draft.node(each).type for each in edit.draft.lineage(node_id))
     return next(each for each in types if each != "div")
 
 
 def _check_children(edit: Edit, node: Node, old: Node | None) -> None:
+    if _is_cell_of_words(node):
+        return
     kind, holder = quote(node.type), _holder_type(edit, node.id)
     had = {each.id for each in old.children} if old else set()
-    for each in () if _is_cell_of_words(node) else node.children:
+    for each in node.children:
         if not each.id and holder not in PARAGRAPHS | WRAPPERS:
             message = f"{kind} cannot hold words directly."
             raise Refusal("unexpected-text", message, node_id=node.id, hint='Put them in a "p".')
@@ -163,19 +173,13 @@ def _check_children(edit: Edit, node: Node, old: Node | None) -> None:
             *_, part, _ = edit.original.lineage(each.id)
             if part.id != edit.part_id(each.id):
                 message = "Nothing can move between the body, a header and the notes."
-                raise Refusal(
-                    "invalid-child", message, node_id=each.id, hint="Write it there anew."
-                )
+                hint = "Write it there anew."
+                raise Refusal("invalid-child", message, node_id=each.id, hint=hint)
     needed = {"table": "tr", "tr": "td"}.get(node.type)
     if needed and not any(parts_of(node, needed)) and (old is None or old.children):
         message = f"{kind} needs a {quote(needed)} at least."
-        raise Refusal(
-            "too-few-children",
-            message,
-            code="invalid-child-count",
-            node_id=node.id,
-            hint=f"Remove the whole {node.type}.",
-        )
+        code, hint = "invalid-child-count", f"Remove the whole {node.type}."
+        raise Refusal("too-few-children", message, code=code, node_id=node.id, hint=hint)
 
 
 def _is_cell_of_words(node: Node) -> bool:
@@ -205,32 +209,29 @@ def _settle_element(edit: Edit, node: Node) -> None:
         # Word joins two tables that touch, and a cell must end in a paragraph.
         if block.type == "table" and (following is None or following.type == "table"):
             draft.insert(Node(draft.mint("p"), "p"), Placement("after", block.id))
-        elif block.type in PARAGRAPHS and is_mark_deleted((shell := shell_of(block)).properties):
+        elif block.type in PARAGRAPHS and is_mark_deleted(shell_of(block).properties):
             # It was shown as a paragraph only because it had no other to join.
-            edit.set_source(
-                block.id,
-                shell._replace(properties=without(shell.properties, "w:del", "w:moveFrom")),
-            )
+            edit.set_source(block.id, without_property(block, "w:del", "w:moveFrom").source)
     if node.source is not None:
         edit.set_source(node.id, opened(shell_of(draft.node(node.id))))
 
 
 def _unsigned(node: Node) -> Node:
-    return node._replace(
-        marks=tuple([n for n in node.marks if n.type not in (*REVISIONS, "comment")])
-    )
+    """Give a copied run or element without the revisions and comments of its original."""
+    marks = [mark for mark in node.marks if mark.type not in (*REVISIONS, "comment")]
+    return node._replace(marks=tuple(marks))
 
 
 def _tables(edit: Edit) -> list[str]:
     """List the tables whose rows or cells were touched."""
     draft = edit.draft
-    found: dict[str, None] = {}
+    found: dict[str | None, None] = {}
     for node_id in edit.touched():
         node, old = draft.node(node_id), edit.original.find(node_id)
         is_same_cell = node.type == "td" and old is not None and old.attributes == node.attributes
         if node.type in ("table", "tr", "td") and not is_same_cell:
-            found[next(n for n in draft.lineage(node_id) if draft.node(n).type == "table")] = None
-    return list(found)
+            found[edit.nearest(node_id, ("table",))] = None
+    return list(filter(None, found))
 
 
 def _settle_surroundings(edit: Edit) -> None:
@@ -245,19 +246,11 @@ def _settle_surroundings(edit: Edit) -> None:
         if kind == "shape":
             if [each.id for each in node.children] != [each.id for each in old.children]:
                 message = "A text box cannot be taken out of its shape."
-                raise Refusal(
-                    "invalid-child", message, node_id=node_id, hint="Remove the whole shape."
-                )
-            draft.update(
-                draft.node(node_id)._replace(
-                    source=node.source._replace(content=with_copies(node, old))
-                )
-            )
-        elif "<w:showingPlcHdr" in node.source.properties and text_of(node) != text_of(old):
-            edit.set_source(
-                node_id,
-                node.source._replace(properties=without(node.source.properties, "w:showingPlcHdr")),
-            )
+                hint = "Remove the whole shape."
+                raise Refusal("invalid-child", message, node_id=node_id, hint=hint)
+            draft.update(draft.node(node_id)._replace(source=with_copies(node, old).source))
+        elif SHOWS_PLACEHOLDER in node.source.properties and text_of(node) != text_of(old):
+            edit.set_source(node_id, without_property(node, SHOWS_PLACEHOLDER).source)
             for each in (n for n in walk(node) if n.type in PARAGRAPHS):
                 draft.set_children(each.id, list(map(filled_in, each.children)))
 
@@ -284,18 +277,10 @@ def _renumber(edit: Edit) -> None:
     if restated and not parts and restated.id not in draft.verbatim:
         message = 'The number "n" is printed by Word, and follows from the order of the paragraphs.'
         hint = 'Move the paragraph, or change its "level".'
-        raise Refusal(
-            "read-only",
-            message,
-            code="read-only-attribute",
-            node_id=restated.id,
-            attribute="n",
-            hint=hint,
-        )
-    for part_id in sorted(parts | ({edit.part_id(restated.id)} if restated else set())):
+        raise read_only(message, restated.id, "n", hint)
+    if restated:
+        parts.add(edit.part_id(restated.id))
+    for part_id in sorted(parts):
         for node, number in list(numbers(draft.subtree(part_id), edit.package.styles)):
             if node.attribute("n") != (number or None):
-                rest = {key: each for key, each in node.attributes.items() if key != "n"}
-                draft.update(
-                    draft.node(node.id).with_attributes(({"n": number} if number else {}) | rest)
-                )
+                draft.update(with_number(draft.node(node.id), number or None))

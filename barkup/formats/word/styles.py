@@ -28,6 +28,7 @@ _SYMBOLS = {
     "ganada": "가나다라마바사아자차카타파하",
     "hebrew1": "אבגדהוזחטי",
 }
+_HAN_FORMATS = ("chineseCounting", "japaneseCounting", "taiwaneseCounting")
 _HAN_DIGITS = ("", *"一二三四五六七八九")
 _CARDINALS = (
     "One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve Thirteen Fourteen Fifteen "
@@ -58,7 +59,7 @@ class Numbering(NamedTuple):
     """A list, as paragraphs name it by `w:numId`."""
 
     counter: str
-    """The name of its abstract definition. Lists that share one also share their counts."""
+    """The id of the list's abstract definition. Lists that share one also share their counts."""
     levels: dict[int, Level]
     restarts: dict[int, int]
     """The count at which each overridden level starts, the first time that the list uses it."""
@@ -181,8 +182,8 @@ def _levels(definition: str) -> dict[int, Level]:
     return levels
 
 
-class Counter:
-    """Gives the printed numbers of one part's paragraphs, which it must be shown in order."""
+class ListCounter:
+    """Counts the paragraphs of one part, in document order, and gives their printed numbers."""
 
     def __init__(self, styles: Styles) -> None:
         self._styles = styles
@@ -190,7 +191,7 @@ class Counter:
         self._begun: set[tuple[str, int]] = set()
 
     def number(self, role: Role) -> str:
-        """Count a paragraph, and give its number. That of a bullet or plain paragraph is empty."""
+        """Count a paragraph and give its number, which is empty for a bullet or plain text."""
         if role.list_id is None:
             return ""
         counter, levels, restarts = self._styles.lists[role.list_id]
@@ -238,10 +239,7 @@ def spelled(count: int, format: str) -> str:
         return f"{count}{suffixes.get(count % 10, 'th')}"
     if format.startswith("decimalFullWidth"):
         return "".join([chr(0xFF10 + int(digit)) for digit in str(count)])
-    if (
-        format.startswith(("chineseCounting", "japaneseCounting", "taiwaneseCounting"))
-        and count < 100
-    ):
+    if format.startswith(_HAN_FORMATS) and count < 100:
         tens, ones = (_HAN_DIGITS[digit] for digit in divmod(count, 10))
         return ones if count < 10 else f"{tens}十{ones}".removeprefix("一")
     return str(count)

@@ -7,7 +7,7 @@ from barkup.document.nodes import Node
 from barkup.formats.word.edit import Edit
 from barkup.formats.word.elements import (
     CELL_PROPERTIES,
-    child,
+    among,
     descendants,
     value,
     valued,
@@ -15,12 +15,13 @@ from barkup.formats.word.elements import (
     without,
 )
 from barkup.formats.word.formatting import untracked
-from barkup.formats.word.nodes import PARAGRAPHS, Shell, parts_of, shell_of
+from barkup.formats.word.nodes import PARAGRAPHS, new_shell, parts_of, shell_of
 from barkup.formats.word.reader import cell_attributes
 
-MOST_COLUMNS = 63
-"""Word's own limit."""
+_MOST_COLUMNS = 63
+"""The most columns that Word allows in a table."""
 _PAGE_WIDTH = 9360
+"""The width between the usual margins of a page, in twentieths of a point."""
 _BORDERS = "".join(
     f'<w:{side} w:val="single" w:sz="4" w:space="0" w:color="auto"/>'
     for side in ("top", "left", "bottom", "right", "insideH", "insideV")
@@ -65,24 +66,24 @@ def _like_row(rows: Sequence[Node], place: int) -> Node:
 
 
 def _give_source(edit: Edit, node: Node, like: str) -> None:
+    """Give a new table, row or cell the properties `like`. A copy keeps those of its original."""
     if node.source is None or node.id in edit.draft.copies:
-        properties = without(
-            untracked(node.source.properties if node.source else like), *_NOT_INHERITED
-        )
-        name = _TAGS[node.type]
-        edit.set_source(node.id, Shell(f"<{name}>", properties, f"</{name}>"))
+        given = node.source.properties if node.source else like
+        properties = without(untracked(given), *_NOT_INHERITED)
+        edit.set_source(node.id, new_shell(_TAGS[node.type], properties=properties))
 
 
 def _span(cell: Node) -> int:
     span = cell.attribute("colspan", 1)
-    if type(span) is not int or not 1 <= span <= MOST_COLUMNS:
-        message = f'A cell\'s "colspan" is a whole number from 1 to {MOST_COLUMNS}.'
+    if type(span) is not int or not 1 <= span <= _MOST_COLUMNS:
+        message = f'A cell\'s "colspan" is a whole number from 1 to {_MOST_COLUMNS}.'
         raise Refusal("bad-value", message, node_id=cell.id, attribute="colspan")
     return span
 
 
 def _skipped(row: Node, side: str) -> int:
-    return whole_number(value(f"<tr>{shell_of(row).properties}</tr>", "w:trPr", side))
+    """Count the columns that a row leaves empty, by `w:gridBefore` or by `w:gridAfter`."""
+    return whole_number(value(among(shell_of(row).properties, "w:trPr"), side))
 
 
 def _by_column(row: Node) -> Iterator[tuple[int, Node]]:
@@ -93,15 +94,13 @@ def _by_column(row: Node) -> Iterator[tuple[int, Node]]:
 
 
 def _width(table: Node) -> int:
-    return max(
-        (
-            _skipped(row, "w:gridBefore")
-            + sum(map(_span, parts_of(row, "td")))
-            + _skipped(row, "w:gridAfter")
-            for row in parts_of(table, "tr")
-        ),
-        default=0,
-    )
+    """Count the columns of a table's widest row."""
+
+    def columns(row: Node) -> int:
+        filled = sum(map(_span, parts_of(row, "td")))
+        return _skipped(row, "w:gridBefore") + filled + _skipped(row, "w:gridAfter")
+
+    return max(map(columns, parts_of(table, "tr")), default=0)
 
 
 def _settle_cells(edit: Edit, table_id: str) -> None:
@@ -122,21 +121,20 @@ def _settle_cells(edit: Edit, table_id: str) -> None:
                     _change_cell(edit, upper.id, {"w:vMerge": valued("w:vMerge", "restart")})
             elif (was_merged and not is_merged) or (is_merged and not has_start):
                 changes["w:vMerge"] = valued("w:vMerge", "restart")
-            if _span(cell) != cell_attributes(_own(cell)).get("colspan", 1):
+            if _span(cell) != cell_attributes(_cell_properties(cell)).get("colspan", 1):
                 changes |= {"w:gridSpan": valued("w:gridSpan", _span(cell)), "w:tcW": ""}
             if changes or cell.id in draft.touched:
                 _change_cell(edit, cell.id, changes)
         above = cells
 
 
-def _own(cell: Node) -> str:
-    found = child(f"<td>{cell.source.properties}</td>", "w:tcPr")
-    return found.xml if found else ""
+def _cell_properties(cell: Node) -> str:
+    return among(cell.source.properties, "w:tcPr")
 
 
 def _change_cell(edit: Edit, cell_id: str, changes: dict[str, str]) -> None:
     cell = edit.draft.node(cell_id)
-    own = _own(cell)
+    own = _cell_properties(cell)
     new = CELL_PROPERTIES.with_children(own, changes) if changes else own
     source = cell.source._replace(properties=cell.source.properties.replace(own, new, 1))
     if source != cell.source or cell_attributes(new) != cell.attributes:
@@ -146,8 +144,8 @@ def _change_cell(edit: Edit, cell_id: str, changes: dict[str, str]) -> None:
 def _settle_grid(edit: Edit, table: Node) -> None:
     """Share the table's width evenly among its columns, if their number has changed."""
     old, width = edit.original.find(table.id), _width(table)
-    if width > MOST_COLUMNS:
-        message = f"A table in Word has {MOST_COLUMNS} columns at most."
+    if width > _MOST_COLUMNS:
+        message = f"A table in Word has {_MOST_COLUMNS} columns at most."
         raise Refusal("too-many-children", message, node_id=table.id)
     properties = table.source.properties
     grid = next((each for _, each in descendants(properties, "w:tblGrid")), None)
@@ -156,13 +154,10 @@ def _settle_grid(edit: Edit, table: Node) -> None:
     columns = [each for _, each in descendants(without(grid.inner, "w:tblGridChange"), "w:gridCol")]
     if len(columns) != width:
         each_width = (sum(whole_number(n.get("w:w")) for n in columns) or _PAGE_WIDTH) // width
-        inner = f'<w:gridCol w:w="{each_width}"/>' * width + "".join(
-            [n.xml for _, n in descendants(grid.inner, "w:tblGridChange")]
-        )
-        edit.set_source(
-            table.id,
-            table.source._replace(properties=properties.replace(grid.xml, grid.holding(inner))),
-        )
+        changes = "".join([each.xml for _, each in descendants(grid.inner, "w:tblGridChange")])
+        new_grid = grid.holding(f'<w:gridCol w:w="{each_width}"/>' * width + changes)
+        properties = properties.replace(grid.xml, new_grid)
+        edit.set_source(table.id, table.source._replace(properties=properties))
         for row in parts_of(table, "tr"):
             for cell in parts_of(row, "td"):
                 size = f'<w:tcW w:w="{each_width * _span(cell)}" w:type="dxa"/>'

@@ -1,12 +1,12 @@
 """How a Word file stores the suggestions and comments that the shared code asks for.
 
-What the weaving marks becomes raw XML at once. When it reaches the root, each stretch of blocks
-that has changed is read again, and its nodes get the ids of those that they stand for.
+`patch/tracking/` weaves the difference that an edit makes into the document, from the leaves up.
+Each node that it marks as inserted or deleted becomes raw XML at once. At the root, each stretch of
+blocks that has changed is read again, and its nodes get the ids of the nodes that they stand for.
 """
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ from barkup.formats.word.elements import (
     PARAGRAPH_PROPERTIES,
     RUN_PROPERTIES,
     element_at,
+    escape,
     without,
 )
 from barkup.formats.word.formatting import untracked, write_words
@@ -31,22 +32,21 @@ from barkup.formats.word.nodes import (
     JOINT,
     PARAGRAPHS,
     PARTS,
+    SHOWS_PLACEHOLDER,
     Run,
     Shell,
+    new_shell,
     opened,
     revision_of,
     shell_of,
+    with_xml,
+    without_property,
     write,
     write_inline,
+    write_without_lead,
 )
 from barkup.formats.word.reader import PartReader, read_part
-from barkup.formats.word.revisions import (
-    ANY_REVISION,
-    Reviser,
-    decided,
-    field_runs,
-    paragraph_parts,
-)
+from barkup.formats.word.revisions import ANY_REVISION, Reviser, decided, paragraph_parts
 from barkup.text.sequences import gaps, matching
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Revisions(Suggestions):
     def __init__(self) -> None:
         self._inserted: dict[str, Node] = {}
         """The new blocks as the untracked edit has them, by id."""
-        self._draft: Draft
+        self._old_unseen: set[int] | None = None
 
     def default_author(self, document: Document) -> str | None:
         return DEFAULT_AUTHOR if document.note.asks_for_tracking else None
@@ -91,11 +91,8 @@ class Revisions(Suggestions):
             raise not_trackable("Adding or removing a column cannot be tracked.", holder.id)
         if node.type == JOINT:
             shell = _as_new(node.source) if name == _INSERTED else node.source
-            return [
-                node._replace(
-                    source=shell._replace(properties=reviser.with_mark(shell.properties, name))
-                )
-            ]
+            properties = reviser.with_mark(shell.properties, name)
+            return [node._replace(source=shell._replace(properties=properties))]
         content = self._as_new_content(node, draft) if name == _INSERTED else _spelled(node)
         if node.type == TEXT or node.type in INLINE:
             xml = reviser.marked(write_inline([content._replace(marks=())]), name)
@@ -104,16 +101,14 @@ class Revisions(Suggestions):
             return [hidden(name, Shell(outer.start + xml + outer.end))]
         if name == _INSERTED:
             self._inserted[node.id] = node
-        shell = shell_of(content)
-        xml = reviser.marked(write(content._replace(source=shell._replace(lead=""))), name)
-        return [Node(node.id, name, source=Shell(xml, lead=shell.lead))]
+        xml = reviser.marked(write_without_lead(content), name)
+        return [Node(node.id, name, source=Shell(xml, lead=shell_of(content).lead))]
 
     def _as_new_content(self, node: Node, draft: "Draft") -> Node:
         """Give a node as new content, without what belongs to the place that it was moved from."""
         if node.type in ("footnote", "endnote") or any(map(field_step, node.children)):
-            raise not_trackable(
-                "A move of a note or of part of a field cannot be tracked.", node.id
-            )
+            message = "A move of a note or of part of a field cannot be tracked."
+            raise not_trackable(message, node.id)
         inside = [
             self._as_new_content(each, draft)
             for each in node.children
@@ -124,17 +119,9 @@ class Revisions(Suggestions):
             source = source._replace(properties=untracked(source.properties), continues=False)
         elif node.type == "a":
             # Word is reported to refuse a link inside an insertion, but it takes a field.
-            address, _, anchor = str(node.attribute("href", "")).replace('"', "%22").partition("#")
-            code = (
-                "HYPERLINK"
-                + (f' "{address}"' if address else "")
-                + (f' \\l "{anchor}"' if anchor else "")
-            )
-            start, end = field_runs(code)
-            source = Shell(start, "", end)
+            source = _field_shell(_link_code(str(node.attribute("href", ""))))
         elif node.type == "field":
-            start, end = field_runs(str(node.attribute("code", "")))
-            source = Shell(start, "", end)
+            source = _field_shell(str(node.attribute("code", "")))
         elif node.type in PARAGRAPHS:
             source = _as_new(source)
         elif node.id:
@@ -160,10 +147,9 @@ class Revisions(Suggestions):
         if old.type != TEXT and old.type not in PARAGRAPHS:
             return None
         kind = RUN_PROPERTIES if old.type == TEXT else PARAGRAPH_PROPERTIES
-        properties = Reviser(*draft.signature).changed(
-            kind, old.source.properties, new.source.properties
-        )
-        return old._replace(source=old.source._replace(properties=properties))
+        reviser = Reviser(*draft.signature)
+        properties = reviser.changed(kind, old.source.properties, new.source.properties)
+        return with_xml(old, properties=properties)
 
     def paragraph_end(self, block: Node) -> Node | None:
         if not block.id or block.type in INLINE:
@@ -178,7 +164,6 @@ class Revisions(Suggestions):
         return [last._replace(id=new.id, children=inside, source=opened(last.source))]
 
     def folded(self, children: Sequence[Node], draft: "Draft") -> Sequence[Node]:
-        self._draft = draft
         if children and children[0].type in PARTS:
             return [self._read_again(part, draft) for part in children]
         if children and children[-1].type in (_INSERTED, _REMOVED):
@@ -188,18 +173,15 @@ class Revisions(Suggestions):
             for each in children
             if self._is_new_or_seen(each, draft)
             or each.text in (_INSERTED, _REMOVED)
-            or id(each.source) in self._old_unseen
+            or self._is_old_unseen(each, draft)
         ]
 
-    @cached_property
-    def _old_unseen(self) -> set[int]:
-        """The hidden runs that stand where they did. The untracked edit may have moved others."""
-        return {
-            id(run.source)
-            for node in self._draft.original
-            for run in node.children
-            if run.type != TEXT
-        }
+    def _is_old_unseen(self, node: Node, draft: "Draft") -> bool:
+        """Tell whether a hidden run is the original's own, and not one that the edit has moved."""
+        if self._old_unseen is None:
+            runs = (run for holder in draft.original for run in holder.children)
+            self._old_unseen = {id(run.source) for run in runs if run.type != TEXT}
+        return id(node.source) in self._old_unseen
 
     def _read_again(self, part: Node, draft: "Draft") -> Node:
         """Read the changed blocks of a woven part, in stretches that include their neighbours."""
@@ -221,12 +203,11 @@ class Revisions(Suggestions):
             if is_near:
                 xml = (write(n) if id(n) in unchanged else ids.assigned(write(n)) for n in stretch)
                 read, unseen = reader.blocks("".join(xml))
-                stretch = with_ids(read, list(self._twins(stretch)), draft)
+                stretch = _with_ids_of_twins(read, list(self._twins(stretch)), draft)
             children += stretch
         shell = opened(part.source)
-        return part._replace(
-            children=tuple(children), source=shell._replace(end=unseen + shell.end)
-        )
+        shell = shell._replace(end=unseen + shell.end)
+        return part._replace(children=tuple(children), source=shell)
 
     def _twins(self, blocks: Sequence[Node]) -> Iterator[Node]:
         """Give the nodes whose ids the blocks that are read again should have."""
@@ -247,31 +228,48 @@ class Revisions(Suggestions):
             if (new := decided(text, decision)) != text:
                 read = read_part(edit.package, str(part.attribute("part")), part.type, new)
                 assert read is not None, "The root element is never removed."
-                draft.replace(with_ids([read], [part], draft)[0])
+                draft.replace(_with_ids_of_twins([read], [part], draft)[0])
         settle_notes(Edit(draft))
         draft.verbatim |= draft.touched
 
 
+def _link_code(href: str) -> str:
+    """Write the code of the field that stands for a link."""
+    address, _, anchor = href.replace('"', "%22").partition("#")
+    code = f'HYPERLINK "{address}"' if address else "HYPERLINK"
+    return f'{code} \\l "{anchor}"' if anchor else code
+
+
+def _field_shell(code: str) -> Shell:
+    """Write the runs that come before the result of a field, and after it."""
+    begin, separate, end = (
+        f'<w:r><w:fldChar w:fldCharType="{step}"/></w:r>' for step in ("begin", "separate", "end")
+    )
+    instruction = f'<w:r><w:instrText xml:space="preserve"> {escape(code)} </w:instrText></w:r>'
+    return Shell(begin + instruction + separate, "", end)
+
+
 def _as_new(shell: Shell) -> Shell:
-    return Shell("<w:p>", without(untracked(shell.properties), "w:sectPr"), "</w:p>")
+    """Give a paragraph's XML without the revisions and the section break of its old place."""
+    return new_shell("w:p", properties=without(untracked(shell.properties), "w:sectPr"))
 
 
 def _spelled(node: Node) -> Node:
     """Give a run that has been cut its XML."""
     if node.type != TEXT or node.source.content:
         return node
-    return node._replace(source=node.source._replace(content=write_words(node.text or "")))
+    return with_xml(node, content=write_words(node.text or ""))
 
 
 def _tidied(node: Node, draft: "Draft") -> Node:
+    """Bring the XML of a run, or of an element whose content was revised, up to date."""
     old = draft.original.find(node.id) if node.id else None
     if old is None or old is node:
         return _spelled(node)
     if node.type == "shape":
-        return node._replace(source=node.source._replace(content=with_copies(node, old)))
+        return with_copies(node, old)
     if node.type in ("span", "div") and node.children != old.children:
-        properties = without(node.source.properties, "w:showingPlcHdr")
-        return node._replace(source=node.source._replace(properties=properties))
+        return without_property(node, SHOWS_PLACEHOLDER)
     return node._replace(source=opened(node.source)) if node.children else node
 
 
@@ -286,10 +284,7 @@ def _with_last_mark_kept(blocks: Sequence[Node], draft: "Draft") -> Sequence[Nod
     if added and gone:
         old, new = _paragraph(gone[-1]), _paragraph(added[-1])
         first = _paragraph(added[0])
-        joined = first._replace(
-            children=old.children + first.children,
-            source=first.source._replace(lead=old.source.lead),
-        )
+        joined = with_xml(first, lead=old.source.lead).with_children(old.children + first.children)
         rearranged = [*rest, *gone[:-1], joined, *map(_paragraph, added[1:])]
         last = rearranged.pop()
     elif (added or gone) and rest and rest[-1].type in PARAGRAPHS:
@@ -307,7 +302,7 @@ def _with_last_mark_kept(blocks: Sequence[Node], draft: "Draft") -> Sequence[Nod
         return blocks
     before = without(old.source.properties, _REMOVED)
     properties = reviser.changed(PARAGRAPH_PROPERTIES, before, untracked(new.source.properties))
-    return [*rearranged, last._replace(source=last.source._replace(properties=properties))]
+    return [*rearranged, with_xml(last, properties=properties)]
 
 
 def _is_mark_revised(properties: str) -> bool:
@@ -342,13 +337,13 @@ def _with_thread_ids(part: Node, edit: Edit) -> Sequence[Node]:
         if twin is None or thread_id_of(comment) or not thread_id_of(twin):
             return comment
         *others, last = comment.children
-        last = last._replace(source=last.source._replace(start=twin.children[-1].source.start))
+        last = with_xml(last, start=twin.children[-1].source.start)
         return comment.with_children((*others, last))
 
     return list(map(with_id, part.children))
 
 
-def with_ids(nodes: Sequence[Node], twins: Sequence[Node], draft: "Draft") -> list[Node]:
+def _with_ids_of_twins(nodes: Sequence[Node], twins: Sequence[Node], draft: "Draft") -> list[Node]:
     """Give elements that were read again the ids of their twins, or new ids if they have none."""
     read, olds = ([each for each in side if each.text is None] for side in (nodes, twins))
 
@@ -366,9 +361,8 @@ def with_ids(nodes: Sequence[Node], twins: Sequence[Node], draft: "Draft") -> li
         twin = partners.get(id(node))
         if twin and node.type in PARAGRAPHS and "n" in node.attributes and "n" in twin.attributes:
             node = node.with_attributes(node.attributes | {"n": twin.attributes["n"]})
-        inside = with_ids(node.children, twin.children if twin else (), draft)
-        return node._replace(
-            id=twin.id if twin else draft.mint(f"read {node.type}"), children=tuple(inside)
-        )
+        inside = _with_ids_of_twins(node.children, twin.children if twin else (), draft)
+        node_id = twin.id if twin else draft.mint(f"read {node.type}")
+        return node._replace(id=node_id, children=tuple(inside))
 
     return [each if each.text is not None else named(each) for each in nodes]
