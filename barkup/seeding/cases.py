@@ -20,7 +20,7 @@ from barkup.seeding.grading import differences
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.operators import Fault, Operator
 from barkup.seeding.prompt import OpeningText, has_word
-from barkup.seeding.requests import fenced
+from barkup.seeding.requests import as_reply
 from barkup.seeding.rows import Row, first_row, read_rows, reloaded, stored, write_rows
 from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, ROW_VERSION, Task, patched, task_of
 from barkup.text.jsontext import parse_json, write_json
@@ -154,7 +154,10 @@ def case_of(row: Row, grammar: Grammar | None) -> Case:
     # A stored case must open even after barkup has reworded its prompt, or learnt to forgive the
     # fault. So these checks are of the row alone. A study's plan warns of the rest.
     turn = _as_turn(row["corrupted"])
-    issues = _issues(task, turn) or apply_reply(task.document, turn, strict=True).issues
+    issues = (
+        apply_reply(task.document, turn).issues
+        or apply_reply(task.document, turn, strict=True).issues
+    )
     if not issues:
         raise BarkupError("The corrupted patch is accepted.")
     for word in cause:
@@ -164,7 +167,7 @@ def case_of(row: Row, grammar: Grammar | None) -> Case:
 
 
 def _as_turn(corrupted: object) -> str:
-    return corrupted if isinstance(corrupted, str) else fenced(corrupted)
+    return corrupted if isinstance(corrupted, str) else as_reply(corrupted)
 
 
 def _fault(operator: Operator, task: Task) -> Fault:
@@ -258,12 +261,8 @@ def _check_change(task: Task) -> None:
         raise BarkupError("The correct patch changes nothing, so doing nothing would be right.")
 
 
-def _issues(task: Task, reply: str) -> tuple[Issue, ...]:
-    return apply_reply(task.document, reply).issues
-
-
 def _proved(task: Task, fault_class: str, fault: Fault) -> Case:
-    issues = _issues(task, _as_turn(fault.corrupted))
+    issues = apply_reply(task.document, _as_turn(fault.corrupted)).issues
     if not issues:
         raise BarkupError("The corrupted patch is accepted.")
     if fault.hidden_cause and (leaks := OpeningText(task).leaks(fault.hidden_cause)):

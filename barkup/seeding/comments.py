@@ -10,7 +10,7 @@ from typing import NamedTuple
 from barkup.document.document import Document
 from barkup.formats.registry import dumps
 from barkup.text.jsonsource import COMMENT
-from barkup.text.wording import quote
+from barkup.text.wording import quote, squeezed
 
 _FORMATS = ("yaml", "json-data")
 _JSON_COMMENT = re.compile(rf'"(?:[^"\\]++|\\.)*+"|({COMMENT})')
@@ -84,7 +84,7 @@ def _read(document: Document) -> CommentedFile:
         lines[-1] += first
         lines += rest
         if start < end:
-            waiting.append((" ".join(text[start:end].strip("#/* \t\n").split()), len(lines) - 1))
+            waiting.append((squeezed(text[start:end].strip("#/* \t\n")), len(lines) - 1))
         done = end
     lines = [line.strip().removesuffix(",") for line in lines]
     entries = lines.copy()

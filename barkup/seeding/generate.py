@@ -25,7 +25,7 @@ from barkup.seeding.dice import Dice
 from barkup.seeding.everyday import EDITS
 from barkup.seeding.everyday.page import Offer, Page
 from barkup.seeding.grading import differences
-from barkup.seeding.growing.edits import Edits, edit_kinds, edits_of
+from barkup.seeding.growing.edits import Proposer, edit_kinds, proposer_for
 from barkup.seeding.growing.trees import grow
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.replies import quoted_text
@@ -73,12 +73,7 @@ def generate_tasks(
     _check(count, sizes, document)
     maker = _ByIdMaker(given_grammar(grammar), sizes, document, matrix)
     # Each class has its turn, and within a class each of its kinds of edit.
-    queues = {
-        TaskTurn("", "" if group[0].fault_class else group[0].edit, group[0].fault_class): deque(
-            group
-        )
-        for group in _wants(matrix, edit_kinds(document))
-    }
+    queues = {_turn_of(group[0]): deque(group) for group in _wants(matrix, edit_kinds(document))}
     scheduler = Scheduler(queues)
     tasks: list[Task] = []
     reasons: list[str] = []
@@ -131,6 +126,12 @@ def _wants(matrix: Matrix | None, kinds: tuple[str, ...]) -> list[list[Want]]:
     return wants
 
 
+def _turn_of(want: Want) -> TaskTurn:
+    return TaskTurn(
+        document="", edit="" if want.fault_class else want.edit, fault_class=want.fault_class
+    )
+
+
 class _Impossible(Exception):
     """No task of the wanted kind can be made. The message says why."""
 
@@ -155,10 +156,10 @@ class _ByIdMaker:
             raise _Impossible(f"No {want} can be made. That edit is not generated for this format.")
         reason = "No such edit is valid here, or all have been used."
         for _ in range(_TREES):
-            edits = edits_of(self._document or grow(self._grammar, self._sizes, dice), dice)
-            for patch in _proposals(edits, want.edit):
+            proposer = proposer_for(self._document or grow(self._grammar, self._sizes, dice), dice)
+            for patch in _proposals(proposer, want.edit):
                 try:
-                    task = task_for(edits.document, patch, task_id)
+                    task = task_for(proposer.document, patch, task_id)
                 except BarkupError:
                     continue
                 if task.instruction in self._made or not differences(task, task.document):
@@ -188,12 +189,12 @@ def _is_fair(document: Document, answer: Patch) -> bool:
     return apply_reply(document, write_json(answer)).ok
 
 
-def _proposals(edits: Edits, kind: str) -> Iterator[Patch]:
+def _proposals(proposer: Proposer, kind: str) -> Iterator[Patch]:
     """Propose simple patches with a small view as they come, then the rest from the smallest."""
     large = []
     for _ in range(_PROPOSALS):
-        if operation := edits.propose(kind):
-            size = _view_size(edits.document, focus_for(edits.document, [operation]))
+        if operation := proposer.propose(kind):
+            size = _view_size(proposer.document, focus_for(proposer.document, [operation]))
             if size <= _VIEW_CHARACTERS and "children" not in operation.get("node", ()):
                 yield [operation]
             else:
@@ -279,7 +280,7 @@ def tasks_on(
 def _supplies(
     name: str, document: Document, edits: Sequence[str], matrix: Matrix, dice: Dice
 ) -> dict[TaskTurn, Iterator[Task]]:
-    """For each turn on this document, its tasks, which are made as they are asked for."""
+    """Give the tasks of each turn on this document, which are made as they are asked for."""
     if list(edits) == [BY_ID]:
         return {
             TaskTurn(name, want.edit, want.fault_class): _by_id(document, want, matrix, dice)

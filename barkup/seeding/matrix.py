@@ -41,7 +41,7 @@ class Matrix:
     hidden: bool = False
     """Whether each cause must be absent from the prompt."""
     balanced: bool = False
-    """Whether generated tasks take its classes in turn, and not the kinds of edit."""
+    """Whether generated tasks take the matrix's classes in turn, and not the kinds of edit."""
 
     @classmethod
     def from_toml(

@@ -14,6 +14,7 @@ from barkup.document.nodes import ENTITY, TEXT, Node, own_text
 from barkup.document.trees import Carried
 from barkup.patch.inline.passage import is_inline
 from barkup.patch.stored_ids import stored_ids
+from barkup.text.wording import squeezed
 
 DEFAULTS: Mapping[str, tuple[object, ...]] = {
     **dict.fromkeys(("colspan", "rowspan", "colSpan", "rowSpan", "start"), (1, "1")),
@@ -98,7 +99,7 @@ class Outline:
                     mark.content.extend(words)
                 yield from words
             elif child.text is not None:
-                self.comments[" ".join(child.text.split())] += 1
+                self.comments[squeezed(child.text)] += 1
             elif child.type in _ROW_GROUPS and not child.attributes:
                 yield from self._content(child, own, literal)
             else:

@@ -55,7 +55,12 @@ def line_edits(old: str, new: str, *, joined: bool = False) -> Iterator[LineEdit
 @lru_cache(maxsize=8)
 def quoted_text(document: Document) -> str:
     """Give the text that a model quotes, with plain line ends."""
-    return readable(document).text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n") + "\n"
+    return with_plain_line_ends(readable(document).text)
+
+
+def with_plain_line_ends(text: str) -> str:
+    """Drop a byte order mark, turn CRLF into LF, and end the text with exactly one line feed."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n") + "\n"
 
 
 def unquoted_id(task: Task) -> str | None:

@@ -63,7 +63,7 @@ def mention(document: Document, node_id: str) -> str:
     return f"the {node.type if node else 'new node'} with id {shown(node_id)}"
 
 
-def fenced(patch: object) -> str:
+def as_reply(patch: object) -> str:
     """Write a patch as a model would reply with it, in a code fence."""
     return f"```json\n{shown(patch)}\n```"
 

@@ -18,7 +18,7 @@ class TaskTurn(NamedTuple):
 
 
 class Scheduler:
-    """Picks the least used document, and on it the least used class and kind of edit.
+    """A chooser of turns: the least used document, and on it the least used class and edit.
 
     Ties are broken by `dice`, or without dice go to the turn that was listed first.
     """
@@ -34,7 +34,7 @@ class Scheduler:
         self._by_document_and_edit = Counter[tuple[str, str]]()
 
     def next_turn(self) -> TaskTurn | None:
-        """Return None once every turn has been dropped."""
+        """Choose the next turn, or return None once every turn has been dropped."""
         documents = [name for name, turns in self._open.items() if turns]
         if not documents:
             return None

@@ -1,7 +1,7 @@
 """The part of a document that a request is about: a section, an entry, or all of it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
 
@@ -11,7 +11,7 @@ from barkup.document.sections import level_of, siblings_from
 from barkup.errors import BarkupError
 from barkup.patch.inline.passage import is_inline
 from barkup.text.jsontext import write_json
-from barkup.text.wording import quote, suggest
+from barkup.text.wording import quote, squeezed, suggest
 
 _ADDRESS_KEYS = ("href", "url", "xlink:href", "keyref", "linkend")
 _WRITTEN_ADDRESS = re.compile(r"""href=["']([^"']+)|(https?://[^\s<>"']*[^\s<>"'.,;:!?)\]])""")
@@ -78,11 +78,11 @@ class Scope:
             pieces = [self._words(node) for node in self.nodes]
         else:
             pieces = [piece for node in self.elements() for piece in _fields(node)]
-        return " ".join(" ".join(pieces).split())
+        return squeezed(" ".join(pieces))
 
     @cached_property
     def links(self) -> dict[str, bool]:
-        """Each address that is linked or written out, and whether a reader can see its link."""
+        """The addresses that are linked or written out, each with whether a reader can see it."""
         links: dict[str, bool] = {}
         written = [self.text]
         for node in self.elements():
@@ -107,12 +107,12 @@ class Scope:
         return "".join(pieces)
 
 
-def headings_of(document: Document) -> list[Node]:
-    return [node for node in document if level_of(node) is not None]
+def headings_of(nodes: Iterable[Node]) -> list[Node]:
+    return [node for node in nodes if level_of(node) is not None]
 
 
 def title_of(heading: Node) -> str:
-    return " ".join(text_of(heading).split())
+    return squeezed(text_of(heading))
 
 
 def _entries(document: Document, name: str) -> list[Scope]:

@@ -1,6 +1,6 @@
 """How each family of documents writes formatting, lists and tables."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from barkup.document.format import Format
@@ -19,25 +19,37 @@ class LinkNames(NamedTuple):
     address_key: str
 
 
+class Series(NamedTuple):
+    """The markup of a list and its items, or of a row and its cells, with `{}` for the content."""
+
+    whole: str
+    item: str
+
+    def around(self, contents: Iterable[str]) -> str:
+        return self.whole.format("".join(map(self.item.format, contents)))
+
+
+class TableMarkup(NamedTuple):
+    """The name of a table's element, and the markup of its rows."""
+
+    name: str
+    row: Series
+    head: Series | None = None
+
+
 class Customs(NamedTuple):
     """The names and markup that one family of documents uses.
 
-    Markup has `{}` where its content goes. An edit that needs an empty field is never asked for.
+    An edit that needs a name or markup which the family lacks is never asked for.
     """
 
     signs: str
-    """Types that identify the family, in a document or among those that its format declares."""
-    bold: str = ""
-    italic: str = ""
+    """The types that identify the family, in a document or among those that its format declares."""
+    bold: str = "bold"
+    italic: str = "italic"
     link: LinkNames | None = None
-    bullets: str = ""
-    item: str = ""
-    table: str = ""
-    head_row: str = ""
-    head_cell: str = ""
-    row: str = ""
-    cell: str = ""
-    table_name: str = "table"
+    bullets: Series | None = None
+    table: TableMarkup | None = None
 
 
 def _tags(*names: str) -> str:
@@ -46,93 +58,73 @@ def _tags(*names: str) -> str:
     return "".join([*(f"<{name}>" for name in names), "{}", *ends])
 
 
+_LINK = LinkNames("link", "href")
+_UL = Series(_tags("ul"), _tags("li"))
+
+_UNKNOWN = Customs(signs="", bold="", italic="")
 _DITA = Customs(
     signs="topic conbody taskbody refbody",
     bold="b",
     italic="i",
     link=LinkNames("xref", "href"),
-    bullets=_tags("ul"),
-    item=_tags("li"),
-    table=_tags("simpletable"),
-    head_row=_tags("sthead"),
-    head_cell=_tags("stentry"),
-    row=_tags("strow"),
-    cell=_tags("stentry"),
-    table_name="simpletable",
+    bullets=_UL,
+    table=TableMarkup(
+        "simpletable",
+        row=Series(_tags("strow"), _tags("stentry")),
+        head=Series(_tags("sthead"), _tags("stentry")),
+    ),
 )
-_DOCBOOK = Customs(signs="para", bullets=_tags("itemizedlist"), item=_tags("listitem", "para"))
+_DOCBOOK = _UNKNOWN._replace(
+    signs="para", bullets=Series(_tags("itemizedlist"), _tags("listitem", "para"))
+)
 _HTML = Customs(
     signs="p body html",
     bold="strong",
     italic="em",
     link=LinkNames("a", "href"),
-    bullets=_tags("ul"),
-    item=_tags("li"),
-    table=_tags("table"),
-    head_row=_tags("tr"),
-    head_cell=_tags("th"),
-    row=_tags("tr"),
-    cell=_tags("td"),
+    bullets=_UL,
+    table=TableMarkup(
+        "table", row=Series(_tags("tr"), _tags("td")), head=Series(_tags("tr"), _tags("th"))
+    ),
 )
 _PROSEMIRROR = Customs(
     signs="bullet_list list_item ordered_list",
     bold="strong",
     italic="em",
-    link=LinkNames("link", "href"),
-    bullets=_tags("bullet_list"),
-    item=_tags("list_item", "paragraph"),
+    link=_LINK,
+    bullets=Series(_tags("bullet_list"), _tags("list_item", "paragraph")),
 )
 _TIPTAP = Customs(
     signs="hardBreak",
-    bold="bold",
-    italic="italic",
-    link=LinkNames("link", "href"),
-    bullets=_tags("bulletList"),
-    item=_tags("listItem", "paragraph"),
-    table=_tags("table"),
-    head_row=_tags("tableRow"),
-    head_cell=_tags("tableHeader", "paragraph"),
-    row=_tags("tableRow"),
-    cell=_tags("tableCell", "paragraph"),
+    link=_LINK,
+    bullets=Series(_tags("bulletList"), _tags("listItem", "paragraph")),
+    table=TableMarkup(
+        "table",
+        row=Series(_tags("tableRow"), _tags("tableCell", "paragraph")),
+        head=Series(_tags("tableRow"), _tags("tableHeader", "paragraph")),
+    ),
 )
 _LEXICAL = Customs(
     signs="autolink",
-    bold="bold",
-    italic="italic",
     link=LinkNames("link", "url"),
-    bullets=_tags('list listType="bullet"'),
-    item=_tags("listitem"),
-    table=_tags("table"),
-    row=_tags("tablerow"),
-    cell=_tags("tablecell", "paragraph"),
+    bullets=Series(_tags('list listType="bullet"'), _tags("listitem")),
+    table=TableMarkup("table", row=Series(_tags("tablerow"), _tags("tablecell", "paragraph"))),
 )
-_SLATE = Customs(
-    signs="bulleted-list",
-    bold="bold",
-    italic="italic",
-    bullets=_tags("bulleted-list"),
-    item=_tags("list-item"),
-)
-_OTHER_SLATE = Customs(signs="table-row", bold="bold", italic="italic")
-"""Each Slate app names its own lists and tables, so none are asked for where they are unknown."""
+_SLATE = Customs(signs="bulleted-list", bullets=Series(_tags("bulleted-list"), _tags("list-item")))
+# A Slate app names its own lists and tables, so none are asked for where they are unknown.
+_OTHER_SLATE = Customs(signs="table-row")
 _PORTABLE_TEXT = Customs(
     signs="block",
     bold="strong",
     italic="em",
-    link=LinkNames("link", "href"),
-    bullets="{}",
-    item=_tags('block listItem="bullet" level="1"'),
+    link=_LINK,
+    bullets=Series("{}", _tags('block listItem="bullet" level="1"')),
 )
 _BLOCKNOTE = Customs(
     signs="paragraph",
-    bold="bold",
-    italic="italic",
-    link=LinkNames("link", "href"),
-    bullets="{}",
-    item=_tags("bulletListItem"),
-    table=_tags("table"),
-    row=_tags("tableRow"),
-    cell=_tags("tableCell"),
+    link=_LINK,
+    bullets=Series("{}", _tags("bulletListItem")),
+    table=TableMarkup("table", row=Series(_tags("tableRow"), _tags("tableCell"))),
 )
 
 # The first family with a matching sign wins.
@@ -147,7 +139,7 @@ def customs_of(format: Format, used: Collection[str]) -> Customs:
     """
     family = _AMONG_EDITORS if format.has_marks else _AMONG_TAGS
     known = {*used, *format.inline_types, *format.row_types} if format.has_marks else set(used)
-    customs = next((each for each in family if known & set(each.signs.split())), Customs(""))
+    customs = next((each for each in family if known & set(each.signs.split())), _UNKNOWN)
     if format.example_words and format.example_words[3] == "strong" and customs.bold:
         customs = customs._replace(bold="strong", italic="em")
     bold, italic = (next((n for n in names if n in used), "") for names in STYLES.values())

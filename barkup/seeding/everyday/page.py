@@ -9,10 +9,12 @@ from barkup.document.document import Document
 from barkup.document.nodes import ENTITY, TEXT, Node, elements, fields_key, own_text, text_of, walk
 from barkup.notation.tags import escape, shown_attributes, start_tag, written
 from barkup.patch.inline.passage import is_inline
+from barkup.patch.operations.base import Fields
 from barkup.seeding.dice import Dice
 from barkup.seeding.everyday.customs import customs_of
 from barkup.seeding.outline import is_default
 from barkup.seeding.tasks import Patch
+from barkup.text.wording import squeezed
 
 _UNREAD = frozenset(
     {"head", "script", "style", "prolog", "info", "svg", "template", "indexterm"}
@@ -57,12 +59,9 @@ class Page:
         marks = (mark for node in document for run in node.children for mark in run.marks)
         self.customs = customs_of(self.format, {each.type for each in (*document, *marks)})
 
-    def some(self, nodes: Iterable[Node]) -> list[Node]:
-        return self.dice.shuffled(nodes)
-
     def count(self, words: str) -> int:
         """Count these words in the document, in any letter case and across line wraps."""
-        return self._text.count(said(words).casefold())
+        return self._text.count(squeezed(words).casefold())
 
     def opening(self, node: Node) -> str | None:
         """Give the fewest first words of a passage that occur nowhere else, if there are any."""
@@ -153,16 +152,17 @@ class Page:
         among = {
             child.id for node in self.document if own_text(node).strip() for child in elements(node)
         }
-        return said(words(self.document.root)).casefold()
+        return squeezed(words(self.document.root)).casefold()
 
 
 def _has_mark(key: Hashable, run: Node) -> bool:
     return any(fields_key(mark) == key for mark in run.marks)
 
 
-def said(text: str) -> str:
-    """Collapse line wraps and other white space into single spaces."""
-    return " ".join(text.split())
+def patch_of_siblings(op: str, nodes: Sequence[Node], fields: Fields) -> Patch:
+    """Make a patch of one operation on a node, or on several that follow each other."""
+    through = {"through": nodes[-1].id} if len(nodes) > 1 else {}
+    return [{"op": op, "id": nodes[0].id, **through, **fields}]
 
 
 def plain_runs(passage: Node) -> list[str]:

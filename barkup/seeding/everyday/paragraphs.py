@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from barkup.document.nodes import TEXT, Node, elements, own_text, text_of
 from barkup.document.sections import siblings_from
 from barkup.seeding.everyday.customs import LISTS
-from barkup.seeding.everyday.page import Offer, Page
+from barkup.seeding.everyday.page import Offer, Page, patch_of_siblings
 from barkup.seeding.tasks import Patch
 
 _SENTENCE_END = re.compile(r"(?<=[^\W\d_]{3}[.!?])\s+(?=[A-Z])")
@@ -24,7 +24,7 @@ _MOST_ITEMS = 6
 
 
 def split(page: Page) -> Iterator[Offer]:
-    for node in page.some(page.paragraphs):
+    for node in page.dice.shuffled(page.paragraphs):
         for place, run in enumerate(children := node.children):
             text = (run.text or "") if run.type == TEXT and not run.marks else ""
             for gap in page.dice.shuffled(_SENTENCE_END.finditer(text)):
@@ -51,8 +51,7 @@ def merge(page: Page) -> Iterator[Offer]:
 
 
 def make_list(page: Page) -> Iterator[Offer]:
-    customs = page.customs
-    if not customs.bullets:
+    if (bullets := page.customs.bullets) is None:
         return
     for count, name in ((3, "three"), (2, "two")):
         for nodes in _neighbours(page, count):
@@ -61,18 +60,20 @@ def make_list(page: Page) -> Iterator[Offer]:
             _, after = siblings_from(page.document, nodes[-1], 1)
             if any(each.type in LISTS for each in (*before, *after)):
                 continue
-            items = (customs.item.format(page.markup(node.children).strip()) for node in nodes)
+            items = (page.markup(node.children).strip() for node in nodes)
             request = (
                 f'Turn the {name} paragraphs from "{page.opening(nodes[0])}" to '
                 f'"{page.opening(nodes[-1])}" into a bulleted list, with one item for each.'
             )
-            yield Offer(request, _replacing(nodes, customs.bullets.format("".join(items))), nodes)
+            yield Offer(request, _replacing(nodes, bullets.around(items)), nodes)
 
 
 def undo_list(page: Page) -> Iterator[Offer]:
-    kinds = [node.type for node in page.paragraphs]
-    for node in page.some(each for each in page.document if each.type in LISTS and kinds):
-        items = [_words_of_item(item, kinds[0]) for item in elements(node)]
+    if not page.paragraphs:
+        return
+    kind = page.paragraphs[0].type
+    for node in page.dice.shuffled(each for each in page.document if each.type in LISTS):
+        items = [_words_of_item(item, kind) for item in elements(node)]
         above = list(page.document.lineage(node.id))[1:]
         if not 2 <= len(items) <= _MOST_ITEMS or any(each.type in LISTS for each in above):
             continue
@@ -83,32 +84,29 @@ def undo_list(page: Page) -> Iterator[Offer]:
 
 
 def insert_table(page: Page) -> Iterator[Offer]:
-    customs = page.customs
-    if not customs.table:
+    if (table := page.customs.table) is None:
         return
-    for node in page.some(page.paragraphs):
+    for node in page.dice.shuffled(page.paragraphs):
         rows = page.dice.pick(_TABLES)
-        forms = [(customs.row, customs.cell)] * len(rows)
+        forms = [table.row] * len(rows)
         labels = ["the row"] * len(rows)
-        if customs.head_row:
-            forms[0], labels[0] = (customs.head_row, customs.head_cell), "the header row"
-        markup = "".join(
-            row.format("".join(map(cell.format, cells)))
-            for (row, cell), cells in zip(forms, rows, strict=True)
-        )
+        if table.head:
+            forms[0], labels[0] = table.head, "the header row"
+        markup = "".join(form.around(cells) for form, cells in zip(forms, rows, strict=True))
         told = (f'{label} "{" | ".join(row)}"' for label, row in zip(labels, rows, strict=True))
         request = (
             f'After the paragraph that begins "{page.opening(node)}", insert a '
-            f"{customs.table_name} of {len(rows[0])} columns with {', then '.join(told)}."
+            f"{table.name} of {len(rows[0])} columns with {', then '.join(told)}."
         )
-        edit = {"op": "insert", "content": customs.table.format(markup), "after": node.id}
+        content = f"<{table.name}>{markup}</{table.name}>"
+        edit = {"op": "insert", "content": content, "after": node.id}
         yield Offer(request, [edit], [node])
 
 
 def _neighbours(page: Page, count: int) -> Iterator[list[Node]]:
     """Find runs of `count` plain paragraphs with nothing between them."""
     plain = {node.id for node in page.paragraphs}
-    for node in page.some(page.paragraphs):
+    for node in page.dice.shuffled(page.paragraphs):
         _, after = siblings_from(page.document, node, count - 1)
         nodes = [node, *after]
         parent = page.document.parent(node.id)
@@ -133,5 +131,4 @@ def _paragraph(page: Page, kind: str, content: Sequence[Node]) -> str:
 
 
 def _replacing(nodes: Sequence[Node], markup: str) -> Patch:
-    through = {"through": nodes[-1].id} if nodes[1:] else {}
-    return [{"op": "replace-node", "id": nodes[0].id, **through, "with": markup}]
+    return patch_of_siblings("replace-node", nodes, {"with": markup})

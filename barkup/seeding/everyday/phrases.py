@@ -9,10 +9,10 @@ from barkup.formats.registry import dumps
 from barkup.notation.tags import escape
 from barkup.patch.quoting.view import quotable
 from barkup.seeding.everyday.customs import ADDRESS_KEYS, LINKS, STYLES
-from barkup.seeding.everyday.page import Formatted, Offer, Page, plain_runs, said
+from barkup.seeding.everyday.page import Formatted, Offer, Page, plain_runs
 from barkup.seeding.growing import words
 from barkup.seeding.wordings import is_fact, noun_phrases, reworded
-from barkup.text.wording import listing
+from barkup.text.wording import listing, squeezed
 
 _WORD = r"[^\W\d_]"
 _CLOSING_PAIR = re.compile(rf"(?<!\S)({_WORD}{{4,}} {_WORD}{{4,}})[.!?](?!\S)")
@@ -40,14 +40,14 @@ _MOST_TRIED = 200
 
 def rewrite(page: Page) -> Iterator[Offer]:
     """Offer to give a paragraph new words around its old links."""
-    for node in page.some(page.paragraphs):
+    for node in page.dice.shuffled(page.paragraphs):
         links = [span for span in page.spans(node) if span.style.type in LINKS]
         frame = page.dice.pick(_REWRITES)
-        text = frame.format(listing([said(link.words) for link in links], "and"))
+        text = frame.format(listing([squeezed(link.words) for link in links], "and"))
         # Bold or an image would leave open whether that stays too.
         only_links = len(links) == len(list(page.spans(node))) <= _MOST_LINKS
         if links and only_links and '"' not in text and "://" not in text:
-            if any(text.count(said(link.words)) != 1 for link in links):
+            if any(text.count(squeezed(link.words)) != 1 for link in links):
                 continue
             parts = [page.markup([n.style] if n.style.id else n.content) for n in links]
             markup = escape(frame).format(listing(parts, "and"))
@@ -94,7 +94,7 @@ def remove_formatting(page: Page) -> Iterator[Offer]:
         if name := names.get(kind := span.style.type):
             edit = {"op": "unwrap-text", "id": span.passage.id, "find": span.words, "type": kind}
             what = name if name == "link" else f"{name} formatting"
-            request = f'Remove the {what} from "{said(span.words)}", and keep the words.'
+            request = f'Remove the {what} from "{squeezed(span.words)}", and keep the words.'
             yield Offer(request, [edit], [span.passage])
 
 
@@ -122,16 +122,16 @@ def change_link(page: Page) -> Iterator[Offer]:
             moved = link.with_attributes(link.attributes | {key: address})
             runs = [_with_mark(run, moved, span) for run in passage.children]
             edit = {"op": "replace-node", "id": passage.id, "with": page.markup(runs)}
-        request = f'Change the address of the link "{said(span.words)}" to {address}'
+        request = f'Change the address of the link "{squeezed(span.words)}" to {address}'
         yield Offer(request, [edit], [passage])
 
 
 def rename(page: Page) -> Iterator[Offer]:
     """Offer to change a name everywhere, if all its mentions are visible and spelled alike."""
     nodes = page.passages or list(page.document)
-    texts = [said(text_of(node)) for node in page.passages] or list(_strings(page, nodes))
+    texts = [squeezed(text_of(node)) for node in page.passages] or list(_strings(page, nodes))
     names = dict.fromkeys(name for text in texts for name in _NAME.findall(text))
-    file = said(_written(page.document)).casefold()
+    file = squeezed(_written(page.document)).casefold()
     addresses = " ".join(_addresses(page)).casefold()
     for name in page.dice.shuffled(names)[:_MOST_TRIED]:
         mentions = sum(len(re.findall(rf"\b{name}\b", text)) for text in texts)
@@ -147,12 +147,12 @@ def rename(page: Page) -> Iterator[Offer]:
         request = f'Rename "{name}" to "{new}" everywhere.'
         if hidden:
             request += " Leave addresses alone."
-        focus = [node for node in nodes if name in said(text_of(node)) + str(node.attributes)]
+        focus = [node for node in nodes if name in squeezed(text_of(node)) + str(node.attributes)]
         # A line may wrap inside the name, where a strict patch would pass it by.
         result = page.document.apply([edit])
         if (
             result.ok
-            and said(_written(result.document)).casefold().count(name.casefold()) == hidden
+            and squeezed(_written(result.document)).casefold().count(name.casefold()) == hidden
         ):
             yield Offer(request, [edit], focus)
 
@@ -183,7 +183,7 @@ def _address_for(phrase: str, page: Page) -> str:
 
 
 def _spans(page: Page) -> Iterator[Formatted]:
-    for passage in page.some(page.candidates):
+    for passage in page.dice.shuffled(page.candidates):
         for span in page.dice.shuffled(page.spans(passage)):
             if span.words and '"' not in span.words and page.count(span.words) == 1:
                 yield span

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from barkup.document.nodes import Node, own_text, text_of, walk
 from barkup.document.sections import level_of, siblings_from
-from barkup.seeding.everyday.page import Offer, Page, said
+from barkup.seeding.everyday.page import Offer, Page, patch_of_siblings
 from barkup.seeding.requests import shown
+from barkup.seeding.scope import headings_of, title_of
 
 _CONTAINERS = ("section", "sect1", "sect2", "sect3", "chapter", "example")
-_NOT_SURELY_ITS_OWN = frozenset(
+_MAYBE_OUTSIDE_A_SECTION = frozenset(
     {"footer", "nav", "aside", "script", "section", "hr", "horizontalRule", "rule"}
     | {"definition", "footnote"}
 )
@@ -28,11 +29,7 @@ class NamedSection(NamedTuple):
     rank: tuple[object, ...]
     """A key that sections share if they may change places."""
     is_keyed: bool = False
-    """Whether it is a member of an object, where order means nothing and no key may repeat."""
-
-    def operation(self, name: str, **placement: str) -> list[dict[str, object]]:
-        through = {"through": self.nodes[-1].id} if self.nodes[1:] else {}
-        return [{"op": name, "id": self.nodes[0].id, **through, **placement}]
+    """Whether the entry is in an object, where order means nothing and no key may repeat."""
 
 
 def duplicate(page: Page) -> Iterator[Offer]:
@@ -41,7 +38,8 @@ def duplicate(page: Page) -> Iterator[Offer]:
         is_one_value = each.nodes[0].type == "item" and not page.passages
         if not (each.is_keyed or is_one_value) and not _has_inner_reference(page, each):
             request = f"Duplicate {each.name}, and put the copy right after it."
-            yield Offer(request, each.operation("copy", after=each.nodes[-1].id), each.nodes)
+            patch = patch_of_siblings("copy", each.nodes, {"after": each.nodes[-1].id})
+            yield Offer(request, patch, each.nodes)
 
 
 def move(page: Page) -> Iterator[Offer]:
@@ -50,14 +48,15 @@ def move(page: Page) -> Iterator[Offer]:
         others = [other for other in sections if other.rank == each.rank and other is not each]
         for other in page.dice.shuffled(others)[:2]:
             request = f"Move {each.name} so that it comes just before {other.name}."
-            patch = each.operation("move", before=other.nodes[0].id)
+            patch = patch_of_siblings("move", each.nodes, {"before": other.nodes[0].id})
             yield Offer(request, patch, [*each.nodes, other.nodes[0]])
 
 
 def delete(page: Page) -> Iterator[Offer]:
     for each in page.dice.shuffled(_sections(page)):
         whole = ", with its heading and all that is in it" if page.passages else ""
-        yield Offer(f"Delete {each.name}{whole}.", each.operation("remove"), each.nodes)
+        patch = patch_of_siblings("remove", each.nodes, {})
+        yield Offer(f"Delete {each.name}{whole}.", patch, each.nodes)
 
 
 def _sections(page: Page) -> list[NamedSection]:
@@ -68,18 +67,14 @@ def _sections(page: Page) -> list[NamedSection]:
             for node, name in entries(page)
             if (parent := document.parent(node.id))
         ]
-    titles = Counter(said(text_of(node)).casefold() for node in _headings(page.passages))
+    titles = Counter(title_of(node).casefold() for node in headings_of(page.passages))
     sections = []
-    for heading in _headings(page.candidates):
-        title, nodes = said(text_of(heading)), _extent(page, heading)
+    for heading in headings_of(page.candidates):
+        title, nodes = title_of(heading), _extent(page, heading)
         if nodes and titles[title.casefold()] == 1 and '"' not in title:
             rank = (list(document.lineage(nodes[0].id))[1].id, nodes[0].type, level_of(heading))
             sections.append(NamedSection(f'the section "{title}"', nodes, rank))
     return sections
-
-
-def _headings(passages: Sequence[Node]) -> list[Node]:
-    return [node for node in passages if level_of(node) is not None]
 
 
 def _extent(page: Page, heading: Node) -> list[Node]:
@@ -93,7 +88,7 @@ def _extent(page: Page, heading: Node) -> list[Node]:
         is_section = parent.type in _CONTAINERS and parent is not page.document.root
         return [parent] if is_section else []
     has_comments = any(not run.id and not text_of(run) for run in parent.children)
-    unclear = any(node.type in _NOT_SURELY_ITS_OWN for node in body)
+    unclear = any(node.type in _MAYBE_OUTSIDE_A_SECTION for node in body)
     return [] if not level or unclear or has_comments or len(body) == _LONGEST else [heading, *body]
 
 

@@ -25,7 +25,9 @@ _WORDS = re.compile(r"(?<!\S)(?=((?:\S+ )?)([^\W\d_]{3,}|[^\W\d_a-zA-Z]{2})(\S{0
 """Matches a word, with the word before it and the word after it on the same line."""
 
 
-class Edits(ABC):
+class Proposer(ABC):
+    """A source of random operations on one document. Each of `kinds` has a method of its name."""
+
     kinds: tuple[str, ...]
 
     def __init__(self, document: Document, dice: Dice) -> None:
@@ -73,8 +75,8 @@ class Edits(ABC):
         return {how: self._dice.pick(siblings).id}
 
 
-class _TreeEdits(Edits):
-    """Edits of a JSON tree, drawn from what its grammar allows."""
+class _TreeProposer(Proposer):
+    """Proposes edits of a JSON tree, drawn from what its grammar allows."""
 
     kinds = ("set-attribute", "set-name", "remove", "insert", "move")
 
@@ -93,7 +95,7 @@ class _TreeEdits(Edits):
         return None if value is ABSENT else {"id": node.id, "key": key, "value": value}
 
     def _attributes_of(self, node: Node) -> dict[str, Attribute]:
-        """Where nothing is declared, the node's own attributes show what it takes."""
+        """Give the attributes that a node takes: the declared ones, or else those that it has."""
         declared = dict(self.document.grammar.attributes_of(node.type))
         held = {key: _PLAIN_TYPES.get(type(value)) for key, value in node.attributes.items()}
         shown = {key: Attribute(kind) for key, kind in held.items() if kind}
@@ -133,8 +135,8 @@ class _TreeEdits(Edits):
         return {key: value for key, value in node.items() if value}
 
 
-class _NativeEdits(Edits):
-    """Edits of a document with text, modelled on what it holds, since most have no grammar."""
+class _NativeProposer(Proposer):
+    """Proposes edits of a document with text, modelled on what it holds, as most lack a grammar."""
 
     kinds = ("set-attribute", "replace-text", "remove", "insert", "move")
 
@@ -192,12 +194,12 @@ class _NativeEdits(Edits):
         return node
 
 
-def edits_of(document: Document, dice: Dice) -> Edits:
-    return (_NativeEdits if document.format.has_text else _TreeEdits)(document, dice)
+def proposer_for(document: Document, dice: Dice) -> Proposer:
+    return (_NativeProposer if document.format.has_text else _TreeProposer)(document, dice)
 
 
 def edit_kinds(document: Document | None) -> tuple[str, ...]:
-    return (_NativeEdits if document and document.format.has_text else _TreeEdits).kinds
+    return (_NativeProposer if document and document.format.has_text else _TreeProposer).kinds
 
 
 def _has_words(node: Node) -> bool:

@@ -5,64 +5,24 @@ from collections.abc import Callable
 
 from barkup.seeding.dice import Dice
 
-_QUALITIES = [
-    "basic",
-    "bright",
-    "calm",
-    "city",
-    "coastal",
-    "daily",
-    "early",
-    "fresh",
-    "green",
-    "hidden",
-    "local",
-    "modern",
-    "northern",
-    "open",
-    "quick",
-    "quiet",
-    "simple",
-    "spring",
-    "summer",
-    "winter",
-]
-_THINGS = [
-    "birds",
-    "boats",
-    "bridges",
-    "colors",
-    "forests",
-    "gardens",
-    "habits",
-    "harbors",
-    "islands",
-    "kitchens",
-    "lakes",
-    "letters",
-    "maps",
-    "markets",
-    "meals",
-    "music",
-    "photos",
-    "recipes",
-    "rivers",
-    "roads",
-    "stories",
-    "tools",
-    "trains",
-    "walks",
-]
+_QUALITIES = """
+    basic bright calm city coastal daily early fresh green hidden local modern northern open quick
+    quiet simple spring summer winter
+"""
+_THINGS = """
+    birds boats bridges colors forests gardens habits harbors islands kitchens lakes letters maps
+    markets meals music photos recipes rivers roads stories tools trains walks
+"""
 _OPENINGS = ("A guide to", "All about", "Notes on", "Discover", "Learn about", "A look at")
 _STYLES = ("compact", "wide", "plain", "bold", "light", "dark", "large", "small")
 
 
 def word(dice: Dice) -> str:
-    return dice.pick(_THINGS)
+    return dice.pick(_THINGS.split())
 
 
 def phrase(dice: Dice) -> str:
-    return f"{dice.pick(_QUALITIES)} {word(dice)}"
+    return f"{dice.pick(_QUALITIES.split())} {word(dice)}"
 
 
 def slug(dice: Dice) -> str:

@@ -13,7 +13,7 @@ from barkup.errors import BarkupError
 from barkup.grammar.declarations import Attribute
 from barkup.patch.operations.base import Fields
 from barkup.seeding.dice import Dice
-from barkup.seeding.growing.edits import edits_of
+from barkup.seeding.growing.edits import proposer_for
 from barkup.seeding.operators.fault import Fault, NotApplicable, first_operation
 from barkup.seeding.prompt import OpeningText
 from barkup.seeding.requests import request_for, shown
@@ -109,9 +109,9 @@ def _inserts_a_node(operation: Fields) -> bool:
 
 def _with_an_insert(task: Task) -> Task:
     """Add an insert to the task, at a place that the task's own edit leaves valid."""
-    edits = edits_of(task.document, _dice(task))
+    proposer = proposer_for(task.document, _dice(task))
     for _ in range(_ATTEMPTS):
-        insert = edits.propose("insert")
+        insert = proposer.propose("insert")
         if insert and task.apply([*task.patch, insert]).ok:
             request = request_for(task.document, insert)
             instruction = f"{task.instruction} Then i{request[1:]}"

@@ -14,7 +14,7 @@ from barkup.patch.inline.finding import shared_ends
 from barkup.patch.operations.base import Fields, placement_of
 from barkup.patch.operations.table import OPERATIONS
 from barkup.seeding.operators.fault import NotApplicable, first_operation, unplaced, with_first
-from barkup.seeding.requests import fenced, shown
+from barkup.seeding.requests import as_reply, shown
 from barkup.seeding.tasks import Patch, Task, id_fields
 
 # The five classes of Study AJ in barkup-bench, by Kevin Peckham.
@@ -73,7 +73,7 @@ _VALUE_FIELDS = {
 
 def cut_off(task: Task) -> str:
     """The reply stops two thirds of the way through."""
-    reply = fenced(task.patch)
+    reply = as_reply(task.patch)
     return reply[: len(reply) * 2 // 3]
 
 

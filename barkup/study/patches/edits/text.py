@@ -12,6 +12,7 @@ from barkup.editing.messages import Message, Prompt, Reply
 from barkup.editing.prompts.guide import grammar_lines
 from barkup.editing.settings import Settings
 from barkup.formats.registry import dumps, loads
+from barkup.seeding.replies import with_plain_line_ends
 from barkup.seeding.tasks import Task
 from barkup.study.fences import answer_in, fenced
 
@@ -26,17 +27,17 @@ class TextFormat:
     rejected: str
     """The first sentence of the feedback on a rejected reply."""
     resend: str
-    """The last sentence of that feedback."""
+    """The last sentence of the feedback on a rejected reply."""
     apply: Callable[[str, str], str]
-    """Takes a file and a reply, and returns the new file or raises `DocumentError`."""
+    """A function of a file and a reply, which returns the new file or raises `DocumentError`."""
     answer: Callable[[str, str], str]
-    """Takes a file and the right new file, and returns a right reply."""
+    """A function of a file and the right new file, which returns a right reply."""
 
 
 @lru_cache(maxsize=32)
 def file_text(document: Document) -> str:
     """The file as a model is shown it. Nobody is marked down for a line end or a BOM."""
-    return dumps(document).removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\n") + "\n"
+    return with_plain_line_ends(dumps(document))
 
 
 class TextConversation:
