@@ -57,7 +57,7 @@ class TaskLabel:
     size: int | None = None
     """The length of the document, in characters."""
     graded_by: Literal["answers", "checks"] | None = None
-    """Set where a task has several right answers or has checks, in place of one answer."""
+    """What grades a task that has several right answers or has checks. With one answer, None."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +85,7 @@ class Trial(Protocol):
     subject: Subject
 
     def ask(self, messages: Sequence[Message], stand_in: str | None = None) -> Reply:
-        """One round with the chat model, or with a control, whose answer is `stand_in`.
+        """Send one round's messages to the chat model, or to a control, which answers `stand_in`.
 
         The exchange is journalled before this returns. When an interrupted cell is run again,
         its finished rounds are answered from the journal. Let every exception pass.
@@ -115,7 +115,7 @@ class Design(ABC):
     rounds: int = 1
     """The most calls that a cell can make, for the estimate of cost."""
     takes_chat: bool = True
-    """False where only agents and controls can be subjects."""
+    """Whether chat models can be subjects. Agents and controls do not depend on this."""
     context_characters: Mapping[str, int] = field(default_factory=dict)
     decoys: Sequence[str] = ()
     arm_files: Mapping[str, str] = field(default_factory=dict)
@@ -138,7 +138,7 @@ class Design(ABC):
 
     @abstractmethod
     def fingerprints(self) -> Mapping[str, object]:
-        """Whatever else decides an outcome: graders, fixtures, arms, limits.
+        """Give what decides an outcome besides the tasks: graders, fixtures, arms and limits.
 
         The lock hashes each value, which is JSON data or bytes, and names a change by its key.
         The key of something that only one arm's cells depend on is `arms.ARM.KEY`.
@@ -161,7 +161,7 @@ class Design(ABC):
         return None
 
     def arm_settings(self) -> Mapping[str, Mapping[str, object]]:
-        """Each arm's settings as JSON data, so that a plan can say how the arms differ."""
+        """Give the settings of each arm as JSON data, for a plan to say how the arms differ."""
         return {}
 
     def subject_fingerprint(self, subject: Subject) -> object:
@@ -175,7 +175,7 @@ class Design(ABC):
         return Findings()
 
     def cautions(self) -> Iterable[str]:
-        """Warnings that are slow to work out, so that only `plan` and `lock` ask for them."""
+        """Give the warnings that are slow to work out. Only `plan` and `lock` ask for them."""
         return ()
 
     def preflight(self, subjects: Sequence[Subject]) -> Sequence[str]:

@@ -11,17 +11,14 @@ from barkup.study.budget import Budget, estimate_tokens
 from barkup.study.design import Design, Findings, Subject
 from barkup.study.method import differing
 from barkup.study.protocol import Study
-from barkup.study.report.prose.sensitivity import design_sensitivity
+from barkup.study.report.prose.sensitivity import count_units, design_sensitivity
 from barkup.study.report.stats import pairs_needed
 from barkup.study.storage.events import count_characters
-from barkup.study.subjects import ANY_MODEL, CONTROLS, Sampling, sampling_for
+from barkup.study.subjects import ANY_MODEL, CONTROLS, Samplings, in_each_arm, sampling_for
 from barkup.text.wording import plural, quote, suggest
 
 _CHARACTERS_A_DENSE_TOKEN = 2.5
 """Markup takes more tokens than prose of the same length."""
-
-Samplings = Mapping[tuple[str, str], Sampling]
-"""The sampling of each chat model in each arm, by model and arm."""
 
 
 @dataclass(frozen=True)
@@ -112,11 +109,7 @@ def forecast(
     shown, models = task or names[0], [subject.name for subject in subjects]
     findings, longest = design.findings(), longest_answers(design)
     by_model = {model: sampling_for(model, study.table, sampling) for model in chat}
-    samplings = {
-        (model, arm): usual.in_arm(design.arm_sampling.get(arm, {}))
-        for model, usual in by_model.items()
-        for arm in design.arms
-    }
+    samplings = in_each_arm(by_model, design)
     return Forecast(
         study,
         models=models,
@@ -182,7 +175,7 @@ def _sensitivity(study: Study, models: Collection[str]) -> list[str]:
 def too_few_clusters(study: Study) -> Iterator[str]:
     """Warn if the tasks come from so few documents that no test could reject."""
     tasks, needed = study.design.tasks, pairs_needed(study.plan.alpha)
-    clusters = len({task.cluster or task for task in tasks})
+    clusters = count_units(tasks)
     if clusters < min(needed, len(tasks)) and not study.plan.descriptive:
         unit = "document" if all(task.format for task in tasks) else "cluster"
         yield (

@@ -89,19 +89,25 @@ def find_protocol(name: str | Path) -> Path:
 
 
 def read_protocol(path: Path) -> ProtocolFile:
-    data = read_bytes(path)
+    table = parse_toml(read_bytes(path), path)
     try:
-        table = tomllib.loads(decode(data))
         notes = _drop_prompt_key(table)
         _check(table)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BarkupError(f"{path} is not TOML: {error}") from None
     except BarkupError as error:
         raise BarkupError(f"{path}: {error}") from None
     if table.get("version") == 1:
         # Version 1 left these values unwritten.
         table["sampling"] = {"temperature": 0, "max_tokens": 1024, **table.get("sampling", {})}
     return ProtocolFile(table, notes)
+
+
+def parse_toml(data: bytes, path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode(data))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BarkupError(f"{path} is not TOML: {error}") from None
+    except BarkupError as error:
+        raise BarkupError(f"{path}: {error}") from None
 
 
 def _drop_prompt_key(table: dict[str, Any]) -> list[str]:

@@ -44,10 +44,7 @@ def read_run(folder: Path) -> tuple[Lock, RunState]:
 
 
 def read_results(folder: Path) -> Results:
-    return results_of(*read_run(folder))
-
-
-def results_of(lock: Lock, history: RunState) -> Results:
+    lock, history = read_run(folder)
     terms = lock.terms
     run = Run(
         title=terms["title"],

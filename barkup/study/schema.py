@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from barkup.models.settings import REASONING_EFFORTS
-from barkup.study.report.plan import SCHEMA as ANALYSIS
+from barkup.study.report.plan import MEASURES, VERDICTS
 from barkup.text.wording import clip, listing, printable, quote, suggest
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ MOST_DRAWS = 100_000
 
 TEXT = {"type": "string", "minLength": 1}
 COUNT = {"type": "integer", "minimum": 1}
+FLAG = {"type": "boolean"}
 
 
 def table(properties: Mapping[str, object], required: Sequence[str] = ()) -> dict[str, object]:
@@ -26,6 +27,14 @@ def table(properties: Mapping[str, object], required: Sequence[str] = ()) -> dic
         "required": list(required),
         "properties": dict(properties),
     }
+
+
+def list_of(item: Mapping[str, object], least: int = 0) -> dict[str, object]:
+    return {"type": "array", "items": item, "minItems": least}
+
+
+def pair_of(item: Mapping[str, object]) -> dict[str, object]:
+    return {**list_of(item, 2), "maxItems": 2}
 
 
 def by_name(entry: Mapping[str, object]) -> dict[str, object]:
@@ -38,6 +47,36 @@ SAMPLING = {
     "max_tokens": COUNT,
     "reasoning_effort": {"enum": list(REASONING_EFFORTS)},
 }
+_FRACTION = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
+_PAIR = pair_of(TEXT)
+_GATE = {
+    **dict.fromkeys(("first", "second"), TEXT),
+    "models": COUNT,
+    "at_least": {"type": "number", "exclusiveMinimum": 0, "maximum": 1},
+    "margin": _FRACTION,
+    "earlier": FLAG,
+}
+_PREDICTION = {
+    **dict.fromkeys(("claim", "arm", "versus", "model", "class"), TEXT),
+    "measure": {"enum": list(MEASURES)},
+    "tasks": {"enum": ["fact-dependent", "null"]},
+    "at_least": {"type": "number"},
+    "at_most": {"type": "number"},
+    "is": {"enum": list(VERDICTS)},
+}
+_ANALYSIS = table(
+    {
+        "alpha": _FRACTION,
+        "margin": _FRACTION,
+        "outcome": {"enum": ["final", "first"]},
+        "primary": _PAIR,
+        "comparisons": list_of(_PAIR),
+        "descriptive": FLAG,
+        "baseline": TEXT,
+        "gate": table(_GATE, ["first"]),
+        "predictions": list_of(table(_PREDICTION, ["claim", "measure", "arm"])),
+    }
+)
 COMMON = {
     "version": {"type": "integer"},
     "design": TEXT,
@@ -48,7 +87,7 @@ COMMON = {
     "sampling": table({**SAMPLING, "models": by_name(table(SAMPLING))}),
     "prices": by_name(table({"input": _AMOUNT, "output": _AMOUNT}, ["input", "output"])),
     "budget": table({"tokens": COUNT, "cost": _AMOUNT}),
-    "analysis": ANALYSIS,
+    "analysis": _ANALYSIS,
 }
 _KINDS = {
     "array": "a list",
@@ -61,7 +100,7 @@ _KINDS = {
 
 
 def faults(data: Mapping[str, object], design_schema: Mapping[str, Any]) -> list[str]:
-    """Everything wrong with the shape of a study.toml, each with its place."""
+    """List the faults in the shape of a study.toml, each with its place."""
     from jsonschema import Draft202012Validator, validators
 
     whole = table({**design_schema["properties"], **COMMON}, design_schema.get("required", ()))

@@ -9,7 +9,7 @@ from barkup.errors import BarkupError
 from barkup.formats.files import read_bytes
 from barkup.models.providers import PROVIDERS, default_sampling
 from barkup.models.settings import REASONING_EFFORTS, temperature_of
-from barkup.study.design import ECHO, ORACLE, Subject
+from barkup.study.design import ECHO, ORACLE, Design, Subject
 from barkup.text.wording import quote, suggest
 
 CONTROLS = (ORACLE, ECHO)
@@ -31,6 +31,18 @@ class Sampling:
         given = own.get("temperature")
         temperature = self.temperature if given is None else temperature_of(given)
         return replace(self, **{**own, "temperature": temperature})
+
+
+Samplings = Mapping[tuple[str, str], Sampling]
+"""The sampling of each chat model in each arm, by model and arm."""
+
+
+def in_each_arm(by_model: Mapping[str, Sampling], design: Design) -> Samplings:
+    return {
+        (model, arm): sampling.in_arm(design.arm_sampling.get(arm, {}))
+        for model, sampling in by_model.items()
+        for arm in design.arms
+    }
 
 
 def subjects_named(names: Iterable[str]) -> list[Subject]:

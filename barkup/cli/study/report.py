@@ -18,8 +18,7 @@ from barkup.cli.output import tell, write_out
 from barkup.cli.study import shared
 from barkup.cli.study.shared import given
 from barkup.errors import BarkupError
-from barkup.saving import save
-from barkup.text.wording import plural
+from barkup.text.wording import listing, plural
 
 if TYPE_CHECKING:
     from barkup.study.report.build import Report
@@ -118,7 +117,7 @@ def analyze(
 
 
 def _targets(as_json: bool, files: dict[str, Path], inputs: Sequence[Path]) -> dict[str, Path]:
-    """Where each form of the report goes. No form may overwrite an input or another form."""
+    """Say where each form of the report goes. No form may overwrite an input or another form."""
     targets = files | ({"json": STANDARD_OUTPUT} if as_json else {})
     read = {path.resolve() for path in inputs}
     for form, path in targets.items():
@@ -135,12 +134,13 @@ def _deliver(built: "Report", targets: Mapping[str, Path], full: bool) -> None:
     """Write each form to its target, and print the report unless a form took standard output."""
     from barkup.study.exports import FORMS
     from barkup.study.report.render.text import to_screen, to_terminal
+    from barkup.study.storage.folder import save_text
 
     for form, path in targets.items():
         if path == STANDARD_OUTPUT:
             write_out(FORMS[form](built))
         else:
-            save(path, FORMS[form](built).encode("utf-8", "backslashreplace"))
+            save_text(path, FORMS[form](built))
             tell(f"Wrote {path}")
     if STANDARD_OUTPUT not in targets.values():
         width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else None
@@ -209,14 +209,9 @@ def _read_table(path: Path) -> tuple[str, list["Cell"]]:
 
 def _read_analysis(path: Path) -> dict[str, object]:
     """Read the `[analysis]` table of a study.toml, or of a file that holds nothing else."""
-    import tomllib
+    from barkup.study.protocol import parse_toml
 
-    from barkup.formats.files import decode
-
-    try:
-        table = tomllib.loads(decode(read_input(str(path))))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BarkupError(f"{path} is not TOML: {error}") from None
+    table = parse_toml(read_input(str(path)), path)
     if not isinstance(table.get("analysis"), dict):
         raise BarkupError(f"{path} has no [analysis] table.")
     return dict(table["analysis"])
@@ -289,7 +284,6 @@ def _refuse_other_tasks(folder: Path, earlier: Path) -> None:
     Tasks are paired by id, and two sets that were seeded apart may use the same ids.
     """
     from barkup.study.storage.lock import read_lock
-    from barkup.text.wording import listing
 
     locks = filter(None, map(read_lock, (folder, earlier)))
     ours, theirs = ({task["id"]: task["hash"] for task in lock.terms["tasks"]} for lock in locks)

@@ -149,13 +149,14 @@ def regrade(
     """
     from barkup.study.protocol import load_study
     from barkup.study.regrading import regrade_run
+    from barkup.study.report.prose.numbers import capitalised
 
     done = regrade_run(load_study(name, cases=cases, sandbox=not no_sandbox), out, amend)
     if as_json:
         counts = {"graded": done.graded, "changed": done.changed, "reopened": done.reopened}
         show_json({"digest": done.lock.digest, **counts})
     else:
-        show(*(f"{line[:1].upper()}{line[1:]}." for line in done.changes))
+        show(*(f"{capitalised(line)}." for line in done.changes))
     if not done.changes:
         tell("No grade would change, so nothing was amended.")
     elif done.reopened:

@@ -16,7 +16,7 @@ from barkup.formats.files import decode, read_bytes
 from barkup.seeding.cases import Case
 from barkup.seeding.replies import unquoted_id
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
-from barkup.study.schema import COUNT, SAMPLING, TEXT, table
+from barkup.study.schema import COUNT, FLAG, SAMPLING, TEXT, list_of, table
 from barkup.text.wording import listing, plural, quote, suggest
 
 Table = Mapping[str, Any]
@@ -25,8 +25,7 @@ DEFAULT, UNSEEDED = "default", "unseeded"
 TOP_LEVEL_KEYS = ("view", "mode", "reader", "rounds", "show_rules")
 """The keys of `[settings]` that may also stand at the top of study.toml."""
 
-_FLAG = {"type": "boolean"}
-_SCALARS: dict[object, Table] = {bool: _FLAG, int: COUNT, float: {"type": "number"}, str: TEXT}
+_SCALARS: dict[object, Table] = {bool: FLAG, int: COUNT, float: {"type": "number"}, str: TEXT}
 _TEXTS = ("system", "instructions")
 _OF_EVERY_FORMAT = {
     "edit_format",
@@ -47,7 +46,7 @@ def _schemas(hint: object) -> Iterator[Table]:
     elif origin is Literal:
         yield {"enum": list(arguments)}
     elif isinstance(origin, type) and hasattr(origin, "__iter__"):
-        yield from ({"type": "array", "items": item} for item in _schemas(arguments[0]))
+        yield from map(list_of, _schemas(arguments[0]))
     elif hint in _SCALARS:
         yield _SCALARS[hint]
 
@@ -62,8 +61,8 @@ KEYS: dict[str, Table] = {
     **dict(_settings_keys()),
     "reader": {"enum": ["lenient", "strict"]},
     "edit_format": {"enum": [PATCH, *TEXT_FORMATS]},
-    "seeded": _FLAG,
-    "focus": _FLAG,
+    "seeded": FLAG,
+    "focus": FLAG,
     "sampling": table(SAMPLING),
     **{key: TEXT for name in _TEXTS for key in (name, f"{name}_file")},
 }
@@ -84,7 +83,7 @@ class Arm:
     instructions: str | None = None
     sampling: Table = field(default_factory=dict)
     like_fault: bool = False
-    """Whether it asks for the kind of edit that a case's fault is in, unless it sets `edits`."""
+    """Whether an arm that sets no `edits` asks for the kind of edit that a case's fault is in."""
 
     def settings_for(self, case: Case) -> Settings:
         """Settle the loop's settings for one case."""
@@ -194,6 +193,7 @@ def _naming(arm: str) -> Iterator[None]:
 
 
 def _implied_by_name(templates: Table, seeded: bool) -> dict[str, Table]:
+    """Give the keys that each bare name of an arm stands for."""
     return {
         DEFAULT: {},
         **{name: {"edits": name} for name in get_args(Edits)},
@@ -233,7 +233,11 @@ def _arm(given: Table, templates: Table) -> Arm:
 
 
 def _with_fixed_schema(settings: Settings) -> Settings:
-    """The loop would drop a schema that the server refuses, and a study must send what it says."""
+    """Fix how a reply's schema is sent.
+
+    Left to itself, the loop would drop a schema that the server refuses, and a study must send what
+    its lock says.
+    """
     send_as = settings.send_as
     return replace(settings, structured="output" if send_as == "auto" else send_as or False)
 

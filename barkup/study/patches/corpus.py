@@ -144,7 +144,7 @@ def _tasks_path(source: Source) -> Path | None:
     return path
 
 
-_UNUSUAL = (
+_NOT_PLAIN_ROWS = (
     ValueError,
     LookupError,
     TypeError,
@@ -174,7 +174,7 @@ class CaseFile(Mapping[str, Case]):
         """Whether any case has a hidden cause."""
         try:
             self._index()
-        except _UNUSUAL:
+        except _NOT_PLAIN_ROWS:
             rows = [case.to_dict() for case in self._read_all()]
             self.tasks, self._origins, self.functions = [], [], set()
             for row in rows:

@@ -33,7 +33,7 @@ from barkup.text.wording import clip, plural, quote
 
 GRADER = "tree-equality-2"
 TREE_GRADER = "tree-equality-1"
-"""The grader of a study that has only trees. It has not changed, so their runs can resume."""
+"""The name that a lock gives the grader if every task is a tree, for which both grade alike."""
 _NO_ANSWER = "The task has checks and no expected answer, so control:oracle has none to give."
 _MOST_ISSUES = 5
 
@@ -101,7 +101,7 @@ class Patches(Design):
         ours = {name: arm for name, arm in self.by_name.items() if arm.edit_format == PATCH}
         yield from unsaid_differences(ours, list(self.cases.values()))
         for name, arm in ours.items():
-            yield from cautions(name, arm, self.cases.values(), partial(self.messages, arm=name))
+            yield from _untested(name, arm, self.cases.values(), partial(self.messages, arm=name))
 
     def run(self, trial: Trial) -> Cell:
         case, subject = self.cases[trial.task], trial.subject.name
@@ -205,7 +205,7 @@ def _require_fair(case: Case, arm: str, edit_format: str) -> None:
 Opening = Callable[[str], Sequence[Message]]
 
 
-def cautions(name: str, arm: Arm, cases: Iterable[Case], opening: Opening) -> Iterator[str]:
+def _untested(name: str, arm: Arm, cases: Iterable[Case], opening: Opening) -> Iterator[str]:
     """Warn of the cases that do not test, in this arm, what they were made to test."""
     counts = Counter(flaw for case in cases for flaw in _flaws(case, arm, opening))
     for flaw, count in counts.items():

@@ -13,17 +13,16 @@ from barkup.study.patches import requests
 from barkup.study.patches.arms import KEYS, TOP_LEVEL_KEYS, Arm, misleading_names, read_arms
 from barkup.study.patches.corpus import Corpus, read_corpus
 from barkup.study.patches.design import Patches
-from barkup.study.schema import COUNT, TEXT, by_name, table
+from barkup.study.schema import COUNT, TEXT, by_name, list_of, pair_of, table
 from barkup.text.wording import quote
 
 DEFAULT_MATRIX = "published"
 
 _KEEP_HIDDEN = 'To keep them hidden, set show_rules = false and mode = "minimal".'
-_SIZES = {"type": "array", "items": COUNT, "minItems": 2, "maxItems": 2}
 _ARM = {"if": {"type": "string"}, "then": TEXT, "else": table({"name": TEXT, **KEYS}, ["name"])}
 SCHEMA = table(
     {
-        "arms": {"type": "array", "items": _ARM, "minItems": 1},
+        "arms": list_of(_ARM, 1),
         "settings": table(KEYS),
         "templates": by_name(TEXT),
         "grammar": TEXT,
@@ -32,7 +31,7 @@ SCHEMA = table(
         "documents": TEXT,
         "requests": requests.SCHEMA,
         "generate": table(
-            {"count": COUNT, "sizes": _SIZES, "seed": {"type": "integer"}},
+            {"count": COUNT, "sizes": pair_of(COUNT), "seed": {"type": "integer"}},
             ["count", "sizes", "seed"],
         ),
         **{key: KEYS[key] for key in TOP_LEVEL_KEYS},

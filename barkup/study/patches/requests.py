@@ -17,7 +17,7 @@ from barkup.seeding.rows import Row, stored
 from barkup.seeding.scope import Scope, headings_of, title_of
 from barkup.seeding.sources import FolderContents, NamedFiles
 from barkup.seeding.tasks import Task, task_of
-from barkup.study.schema import COUNT, TEXT, table
+from barkup.study.schema import COUNT, TEXT, list_of, table
 from barkup.text.wording import listing, quote, suggest
 
 SECTION = "$section"
@@ -30,10 +30,10 @@ _REQUEST = {
     "kind": TEXT,
     "document": TEXT,
     "sections": COUNT,
-    "expected": {"type": "array", "items": TEXT, "minItems": 1},
+    "expected": list_of(TEXT, 1),
     "checks": {"type": "object"},
 }
-SCHEMA = {"type": "array", "items": table(_REQUEST, ["instruction"]), "minItems": 1}
+SCHEMA = list_of(table(_REQUEST, ["instruction"]), 1)
 
 Request = Mapping[str, Any]
 

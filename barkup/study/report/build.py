@@ -64,8 +64,9 @@ class Report:
     model_comparisons: Sequence[Comparison]
     """Pairs of models in one arm, compared at the attempt that the plan names."""
     first_attempt_comparisons: Sequence[Comparison]
+    """Pairs of arms compared at the first attempt, if a retry changed some outcome."""
     final_comparisons: Sequence[Comparison]
-    """This and `first_attempt_comparisons` are empty unless a retry changed some outcome."""
+    """Pairs of arms compared at the last attempt, if a retry changed some outcome."""
     fact_dependent_comparisons: Sequence[Comparison]
     """Pairs of arms compared without the null tasks, in a study that has some."""
     cochran_q: Sequence[Omnibus]

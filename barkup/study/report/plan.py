@@ -29,45 +29,6 @@ Pair = tuple[str, str]
 _SMALLEST_FRACTION = 1e-15  # Below it, 1 - alpha rounds to 1.
 
 
-def _table(properties: Mapping[str, object], *required: str) -> dict[str, object]:
-    shape = {"type": "object", "additionalProperties": False}
-    return {**shape, "required": list(required), "properties": properties}
-
-
-_TEXT = {"type": "string", "minLength": 1}
-_FRACTION = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
-_PAIR = {"type": "array", "items": _TEXT, "minItems": 2, "maxItems": 2}
-_GATE = {
-    **dict.fromkeys(("first", "second"), _TEXT),
-    "models": {"type": "integer", "minimum": 1},
-    "at_least": {"type": "number", "exclusiveMinimum": 0, "maximum": 1},
-    "margin": _FRACTION,
-    "earlier": {"type": "boolean"},
-}
-_PREDICTION = {
-    **dict.fromkeys(("claim", "arm", "versus", "model", "class"), _TEXT),
-    "measure": {"enum": list(MEASURES)},
-    "tasks": {"enum": ["fact-dependent", "null"]},
-    "at_least": {"type": "number"},
-    "at_most": {"type": "number"},
-    "is": {"enum": list(VERDICTS)},
-}
-SCHEMA = _table(
-    {
-        "alpha": _FRACTION,
-        "margin": _FRACTION,
-        "outcome": {"enum": ["final", "first"]},
-        "primary": _PAIR,
-        "comparisons": {"type": "array", "items": _PAIR},
-        "descriptive": {"type": "boolean"},
-        "baseline": _TEXT,
-        "gate": _table(_GATE, "first"),
-        "predictions": {"type": "array", "items": _table(_PREDICTION, "claim", "measure", "arm")},
-    }
-)
-"""The JSON Schema of the `[analysis]` table."""
-
-
 @dataclass(frozen=True)
 class Gate:
     """A rule that a run passes or fails.
@@ -134,7 +95,7 @@ class Plan:
     def from_dict(
         cls, data: Mapping[str, Any], arms: Sequence[str], models: Sequence[str] | None = None
     ) -> "Plan":
-        """Read an `[analysis]` table that follows `SCHEMA`, and check the names in it.
+        """Read an `[analysis]` table that has passed its schema, and check the names in it.
 
         Without `models`, any name of the form `provider:name` is taken for a model.
         """
@@ -237,11 +198,15 @@ def _faults(
 
 
 def check_fractions(alpha: object, margin: object) -> None:
-    for name, value in (("Alpha", alpha), ("The margin", margin)):
-        if not isinstance(value, int | float) or not _SMALLEST_FRACTION <= value < 1:
-            raise BarkupError(
-                f"{name} must be a fraction between 0 and 1, such as 0.05, not {quote(value)}."
-            )
+    check_fraction("Alpha", alpha)
+    check_fraction("The margin", margin)
+
+
+def check_fraction(name: str, value: object) -> None:
+    if not isinstance(value, int | float) or not _SMALLEST_FRACTION <= value < 1:
+        raise BarkupError(
+            f"{name} must be a fraction between 0 and 1, not {quote(value)}. For 5%, write 0.05."
+        )
 
 
 def gate_fault(plan: Plan) -> str | None:

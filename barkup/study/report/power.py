@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from barkup.errors import BarkupError, import_extra
+from barkup.study.report.plan import check_fraction
 from barkup.study.report.stats import normal_quantile, pairs_needed
 from barkup.text.wording import plural, quote
 
@@ -15,21 +16,11 @@ MOST_TASKS = 1_000_000
 _LOOK_BACK = 200
 
 
-def power(
-    n: int,
-    first_only: float,
-    second_only: float,
-    alpha: float = 0.05,
-    *,
-    either_direction: bool = False,
-) -> float:
-    """The chance that the exact test rejects in favour of the first arm, or of either."""
+def power(n: int, first_only: float, second_only: float, alpha: float = 0.05) -> float:
+    """The chance that the exact test rejects in favour of the first arm."""
     check_size(n)
     _check_chances(first_only, second_only, alpha)
-    chance = _power(n, first_only, second_only, alpha)
-    if either_direction:
-        chance += _power(n, second_only, first_only, alpha)
-    return min(1.0, chance)
+    return min(1.0, _power(n, first_only, second_only, alpha))
 
 
 def tasks_needed(
@@ -126,13 +117,8 @@ def check_size(n: int) -> None:
         )
 
 
-def check_fraction(name: str, value: float) -> None:
-    if not isinstance(value, int | float) or not 0 < value < 1:
-        raise BarkupError(f"{name} must be a fraction between 0 and 1, not {quote(value)}.")
-
-
 def _check_chances(first_only: float, second_only: float, alpha: float) -> None:
-    check_fraction("alpha", alpha)
+    check_fraction("Alpha", alpha)
     for chance in (first_only, second_only):
         if not isinstance(chance, int | float) or not 0 <= chance <= 1:
             raise BarkupError(f"A share of tasks is a fraction from 0 to 1, not {quote(chance)}.")

@@ -27,7 +27,7 @@ class ScheduledCell(NamedTuple):
 
 
 class Schedule:
-    """Hands out cells to threads, in groups that hold the arms of one task.
+    """A queue that hands out cells to threads, in groups that hold the arms of one task.
 
     A thread runs a group's arms one after another, because servers cache their common prefix. With
     `shareable`, a thread that would otherwise stand idle helps with another's group.

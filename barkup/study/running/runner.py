@@ -52,7 +52,7 @@ class Options:
 
 
 class Progress:
-    """Is told how a run goes, from any thread. This base class does nothing with the news."""
+    """A listener that any thread may tell how a run goes. This base class ignores the news."""
 
     def begin(self, cells: int, notes: Sequence[str]) -> None:
         """The run is about to start on this number of cells."""

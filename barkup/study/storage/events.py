@@ -95,7 +95,7 @@ def count_characters(messages: Iterable[Message]) -> int:
 
 
 class Codec:
-    """Turns exchanges and results into events and back.
+    """A translator of exchanges and results into events, and back.
 
     A text, such as a system prompt, is written once as a `text` event. Other events give its hash.
     """

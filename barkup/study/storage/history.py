@@ -79,6 +79,7 @@ class RunState:
                 self._regrade(Key(*cell), grade)
 
     def add(self, event: Event) -> None:
+        """Take in one event of the journal. Each kind of event has a method `_add_KIND`."""
         getattr(self, f"_add_{event['event']}")(event)
 
     def finished(self, key: Key) -> bool:

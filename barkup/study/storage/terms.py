@@ -13,7 +13,14 @@ from barkup.errors import BarkupError
 from barkup.study.design import Design, Findings, Subject, TaskLabel
 from barkup.study.hashing import code_digest, short_digest
 from barkup.study.protocol import DEFAULT_DESIGN, Study
-from barkup.study.subjects import Sampling, sampling_for, script_of, source_of
+from barkup.study.subjects import (
+    Sampling,
+    Samplings,
+    in_each_arm,
+    sampling_for,
+    script_of,
+    source_of,
+)
 from barkup.text.wording import listing, plural, quote
 
 Terms = Mapping[str, Any]
@@ -145,18 +152,14 @@ def has_new_settings(arm: str, old: Terms, new: Terms) -> bool:
     return any(before[name] != after[name] for name in shared)
 
 
-def locked_sampling(terms: Terms, design: Design) -> dict[tuple[str, str], Sampling]:
+def locked_sampling(terms: Terms, design: Design) -> Samplings:
     """Give the sampling of each chat model of these terms in each arm, by model and arm."""
     by_model = {
         name: Sampling(model["temperature"], model["maxTokens"], model.get("reasoningEffort"))
         for name, model in terms["models"].items()
         if "maxTokens" in model
     }
-    return {
-        (name, arm): sampling.in_arm(design.arm_sampling.get(arm, {}))
-        for name, sampling in by_model.items()
-        for arm in design.arms
-    }
+    return in_each_arm(by_model, design)
 
 
 def _model_terms(study: Study, subject: Subject, overrides: Mapping[str, object]) -> Terms:

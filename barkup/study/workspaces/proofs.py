@@ -8,7 +8,7 @@ from barkup.study.design import Findings
 from barkup.study.workspaces.files import Files, matches
 from barkup.study.workspaces.protocol import StudyProtocol, WorkspaceArm
 from barkup.text.encoding import Encoding, detect_encoding
-from barkup.text.wording import listing, plural, quote
+from barkup.text.wording import listing, plural, quote, squeezed
 
 PLACEBO_RATIO = 1.5
 """How many times as long as the other a placebo, or the arm that it stands in for, may be."""
@@ -219,7 +219,7 @@ def _text(data: bytes) -> str:
 
 def _plain(text: str) -> str:
     """Drop what hides nothing from a reader: case, line wraps and the NULs of unmarked UTF-16."""
-    return " ".join(text.replace("\0", "").casefold().split())
+    return squeezed(text.replace("\0", "").casefold())
 
 
 def _gradable(protocol: StudyProtocol) -> Iterator[_Statement]:

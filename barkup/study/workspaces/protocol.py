@@ -13,58 +13,57 @@ from barkup.editing.messages import Message
 from barkup.errors import BarkupError
 from barkup.formats.files import decode, read_bytes
 from barkup.study.fences import answer_in, blocks
-from barkup.study.schema import COUNT, TEXT, by_name, table
+from barkup.study.schema import COUNT, FLAG, TEXT, by_name, list_of, table
 from barkup.study.workspaces.agents import Agent
 from barkup.study.workspaces.files import Entry, Files, overlay, read_files
 from barkup.study.workspaces.grading import Check, Grader
 from barkup.text.wording import plural, quote, suggest
 
-
-def _list(item: object, least: int = 0) -> dict[str, object]:
-    return {"type": "array", "items": item, "minItems": least}
-
-
-_FLAG = {"type": "boolean"}
 _WORDS = {"type": "string", "pattern": r"\S"}
 _NAME = {"type": "string", "pattern": r"^\w[\w.+-]*$"}
 _NUMBER = {"type": "integer", "minimum": 0}
 _SECONDS = {"type": "number", "exclusiveMinimum": 0}
 _CAP = {**COUNT, "maximum": 2**30}
-_COMMAND = _list({"type": "string"}, 1)
+_COMMAND = list_of({"type": "string"}, 1)
 
-_AGENT = {"command": _COMMAND, "network": _FLAG, "variables": _list(_NAME), "readable": _list(TEXT)}
+_AGENT = {
+    "command": _COMMAND,
+    "network": FLAG,
+    "variables": list_of(_NAME),
+    "readable": list_of(TEXT),
+}
 _ARM = {"name": _NAME, "context": TEXT, "instruction": TEXT, "files": TEXT, "placebo_for": _NAME}
 _CHAT = {"file": TEXT, "system": TEXT, "feedback": TEXT, "rounds": COUNT}
-_CHECK = {"name": _NAME, "mandatory": _FLAG, "safety": _FLAG, "tasks": _list(_NAME, 1)}
-_GRADER = {"command": _COMMAND, "folder": TEXT, "seconds": _SECONDS, "readable": _list(TEXT)}
-_RULE = {"id": _NAME, "telltales": _list(_WORDS), "decoy": _FLAG}
+_CHECK = {"name": _NAME, "mandatory": FLAG, "safety": FLAG, "tasks": list_of(_NAME, 1)}
+_GRADER = {"command": _COMMAND, "folder": TEXT, "seconds": _SECONDS, "readable": list_of(TEXT)}
+_RULE = {"id": _NAME, "telltales": list_of(_WORDS), "decoy": FLAG}
 _SELECTION = {"seed": _NUMBER, "tasks": _NUMBER, "null_tasks": _NUMBER}
 _TASK = {
     "id": _NAME,
     "prompt": _WORDS,
     "solution": TEXT,
     "cluster": TEXT,
-    "null": _FLAG,
-    "development": _FLAG,
+    "null": FLAG,
+    "development": FLAG,
 }
 
 SCHEMA = table(
     {
         "preamble": TEXT,
         "fixture": TEXT,
-        "protected": _list(TEXT),
+        "protected": list_of(TEXT),
         "seconds": _SECONDS,
         "limits": table(dict.fromkeys(("memory_mb", "processes", "file_mb"), _CAP)),
         "split": {"enum": ["evaluation", "development"]},
         "selection": table(_SELECTION, ["seed", "tasks"]),
-        "arms_differ_in": table({"prompt": _FLAG, "files": _list(TEXT)}),
+        "arms_differ_in": table({"prompt": FLAG, "files": list_of(TEXT)}),
         "chat": table(_CHAT, ["file"]),
         "agents": by_name(table(_AGENT, ["command"])),
         "grader": table(_GRADER, ["command"]),
-        "checks": _list(table(_CHECK, ["name"]), 1),
-        "rules": _list(table(_RULE, ["id"])),
-        "arms": _list(table(_ARM, ["name"]), 1),
-        "tasks": _list(table(_TASK, ["id", "prompt"]), 1),
+        "checks": list_of(table(_CHECK, ["name"]), 1),
+        "rules": list_of(table(_RULE, ["id"])),
+        "arms": list_of(table(_ARM, ["name"]), 1),
+        "tasks": list_of(table(_TASK, ["id", "prompt"]), 1),
     },
     ["arms", "tasks", "grader", "checks"],
 )

@@ -47,8 +47,9 @@ def test_holm(reference):
 def test_power(reference):
     for case in reference["power"]:
         design = case["n"], case["p_first_only"], case["p_second_only"], case["alpha"]
+        mirrored = case["n"], case["p_second_only"], case["p_first_only"], case["alpha"]
         assert power(*design) == approx(case["power_directional"], abs=1e-8)
-        either = power(*design, either_direction=True)
+        either = power(*design) + power(*mirrored)
         assert either == approx(case["power_either_direction"], abs=1e-8)
 
 

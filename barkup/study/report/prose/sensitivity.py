@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from barkup.study.report import power
-from barkup.study.report.plan import Plan
+from barkup.study.report.plan import Plan, check_fractions
 from barkup.study.report.stats import pairs_needed, tango
 from barkup.text.wording import plural
 
@@ -26,8 +26,7 @@ class PlannedTask(Protocol):
 def sensitivity(n: int, alpha: float = 0.05, margin: float = 0.05) -> list[str]:
     """Say what one comparison on `n` independent tasks can detect."""
     power.check_size(n)
-    power.check_fraction("alpha", alpha)
-    power.check_fraction("The margin", margin)
+    check_fractions(alpha, margin)
     return [*_differences(n, alpha, "task"), _equivalence(n, alpha, margin, "task")]
 
 
@@ -43,7 +42,7 @@ def design_sensitivity(
         return [
             "The analysis is descriptive: it runs no test and makes no claim beyond these tasks."
         ]
-    units, movable = _count_units(tasks), _count_units(task for task in tasks if not task.null)
+    units, movable = count_units(tasks), count_units(task for task in tasks if not task.null)
     unit = "task" if units == len(tasks) else "cluster"
     lines = []
     if units < len(tasks):
@@ -72,7 +71,8 @@ def design_sensitivity(
     return [*lines, _equivalence(units, plan.alpha, plan.margin, unit)]
 
 
-def _count_units(tasks: Iterable[PlannedTask]) -> int:
+def count_units(tasks: Iterable[PlannedTask]) -> int:
+    """Count the independent units among tasks: the clusters, and the tasks that are in none."""
     return len({(task.cluster, None if task.cluster else task.id) for task in tasks})
 
 

@@ -17,7 +17,7 @@ from barkup.study.report.render.blocks import (
 )
 from barkup.study.report.results.comparisons import Comparison
 from barkup.study.report.results.groups import group, is_control
-from barkup.text.wording import clip, listing, plural
+from barkup.text.wording import clip, listing, plural, squeezed
 
 _MOST_DRAWS = 20
 _LONGEST_CAUSE = 200
@@ -186,5 +186,5 @@ def _model_grid(
 def _about(cells: Sequence[Cell]) -> list[str]:
     """A task's request, class and cluster, and whether it is a null task."""
     cell = cells[0]
-    request = clip(" ".join((cell.request or "").split()), _LONGEST_REQUEST)
+    request = clip(squeezed(cell.request or ""), _LONGEST_REQUEST)
     return [request, _class(cells), cell.cluster or "", "null" if cell.null_task else ""]

@@ -92,8 +92,9 @@ class ArmSummary:
     unit_rate: float | None
     """The mean over independent tasks or clusters, which is what a test or a gate sees."""
     fact_dependent: Tally | None
+    """The successes without the null tasks, in a study that has some."""
     fact_dependent_first_attempt: Tally | None
-    """This and `fact_dependent` leave out the null tasks. They are None if there are none."""
+    """The successes at the first attempt without the null tasks, in a study that has some."""
     mean_tokens: float | None
     mean_output_tokens: float | None
     collateral: Collateral | None

@@ -92,8 +92,9 @@ class Comparison:
     p_holm: float | None = None
     interval: stats.Interval | None = None
     first_failures: int | None = None
+    """The number of units on which the first side was less than perfect."""
     second_failures: int | None = None
-    """This and `first_failures` count the units on which the side was less than perfect."""
+    """The number of units on which the second side was less than perfect."""
     smallest_p: float | None = None
     """The p that a perfect first side would have reached."""
     floor: bool = False
@@ -369,7 +370,7 @@ def _recount(c: Comparison) -> Recount:
 
 
 def _why_not(found: Comparison, again: Comparison, cause: str) -> str | None:
-    """Say why a verdict is set aside: for its earlier reason, or for not holding `again`."""
+    """Say why a verdict is set aside: its earlier reason, or `cause` if `again` contradicts it."""
     alike = (found.verdict, found.first_wins) == (again.verdict, again.first_wins)
     undone = found.verdict in _FINDINGS and (again.set_aside or not alike)
     return found.set_aside or (cause if undone else None)

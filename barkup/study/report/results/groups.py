@@ -11,7 +11,7 @@ from barkup.study.report.cells import FAILURES, PENDING, SUCCESSES, Cell
 from barkup.text.wording import quote, suggest
 
 Measure = Callable[[Cell], float | None]
-"""Takes one number from a cell, or None where the cell does not have it."""
+"""A function that takes one number from a cell, or None where the cell does not have it."""
 Scores = Mapping[str, Sequence[float]]
 """A measure's value in each scored draw, by task."""
 
