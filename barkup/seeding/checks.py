@@ -10,7 +10,7 @@ from barkup.document.document import Document
 from barkup.document.nodes import Node, content_key, text_of
 from barkup.errors import BarkupError
 from barkup.seeding.comparison import unlike, unlike_outside
-from barkup.seeding.scope import Scope
+from barkup.seeding.scope import Scope, as_read
 from barkup.text.wording import plural, quote, suggest
 
 _KEYS = ("within", "shorter", "keeps", "lacks", "function")
@@ -33,7 +33,7 @@ class Checks:
             if key in ("keeps", "lacks"):
                 _check_things(_table(value, f"checks.{key}", _THINGS), key)
             elif key == "shorter":
-                is_share = type(value) is float and 0 < value < 1
+                is_share = isinstance(value, float) and 0 < value < 1
                 _require(value is True or is_share, key, "true, or a share such as 0.7", value)
             elif key == "within":
                 _require(_is_text(value), key, "the title of a section", value)
@@ -121,8 +121,7 @@ def _says(scope: Scope, words: str) -> bool:
     """Look for whole words, in any letter case and with either kind of apostrophe."""
     title = text_of(scope.heading) if scope.heading else ""
     text, words = (
-        " ".join(each.casefold().replace("\u2019", "'").split())
-        for each in (f"{title} {scope.text}", words)
+        as_read(each.casefold().replace("\u2019", "'")) for each in (f"{title} {scope.text}", words)
     )
     start = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, words[0]) else ""
     end = f"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, words[-1]) else ""

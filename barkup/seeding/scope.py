@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
+from unicodedata import normalize
 
 from barkup.document.document import Document
 from barkup.document.nodes import Node, elements, own_text, text_of, walk
@@ -41,7 +42,8 @@ class Scope:
         """Find the section with this title, or the node with this key or id. None is everything."""
         if name is None:
             return cls(document, [document.root])
-        found = [cls.under(document, n) for n in headings_of(document) if title_of(n) == name]
+        headings = (n for n in headings_of(document) if as_read(text_of(n)) == as_read(name))
+        found = [cls.under(document, heading) for heading in headings]
         if not (found := found or _entries(document, name)):
             advice = suggest(name, map(title_of, headings_of(document)))
             raise BarkupError(f"The document has no section {quote(name)}. {advice}".strip())
@@ -113,6 +115,11 @@ def headings_of(nodes: Iterable[Node]) -> list[Node]:
 
 def title_of(heading: Node) -> str:
     return squeezed(text_of(heading))
+
+
+def as_read(text: str) -> str:
+    """Drop what a reader cannot see: the kind of white space, and how accents are encoded."""
+    return normalize("NFC", squeezed(text))
 
 
 def _entries(document: Document, name: str) -> list[Scope]:

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 
@@ -165,3 +166,20 @@ def test_stored_rows_of_version_3_open():
     assert checked.is_open and checked.checks.data["shorter"] and len(listed.answers) == 2
     (case,) = read_cases((folder / "cases.jsonl").read_bytes(), "cases", None)
     assert (case.edits, case.issues[0].reason) == ("quoted", "no-match")
+
+
+@pytest.mark.parametrize("typed", ["NFC", "NFD"])
+@pytest.mark.parametrize("saved", ["NFC", "NFD"])
+def test_checks_find_accented_words_however_they_are_encoded(typed, saved):
+    text = normalize(saved, "# Notes\n\n## The café\n\nThe crêpes are very good.\n")
+    answer = text.replace("very ", "")
+    title, words = normalize(typed, " The\xa0café "), {"words": [normalize(typed, "crêpes")]}
+    assert faults({"within": title, "keeps": words}, answer, text) == []
+    assert "are there" in faults({"within": title, "lacks": words}, answer, text)[0]
+
+
+@pytest.mark.parametrize("share", ["0.30", "3e-1", "3.0E-01"])
+def test_a_share_may_be_spelled_as_any_json_number(share):
+    row = json.dumps(task(checks=SHORTEN | {"shorter": 0.3}).to_dict()).replace("0.3", share)
+    (read,) = read_tasks(row.encode(), "tasks", None)
+    assert "may have" in differences(read, loads(SHORT, format="markdown"))[0]
