@@ -65,7 +65,8 @@ def test_every_form_is_written_and_the_table_can_be_analysed(ran, tmp_path):
 
 
 def test_a_report_never_overwrites_what_it_is_made_from(ran):
-    assert "would overwrite" in study("report", ran, "--csv", ran / "journal.jsonl", code=2).err
+    for name in ("lock.json", "journal.jsonl", "journal.end"):
+        assert "would overwrite" in study("report", ran, "--csv", ran / name, code=2).err
     assert "same place" in study("report", ran, "--json", "--csv", "-", code=2).err
     assert "Cannot write" in study("report", ran, "--csv", ran / "no" / "r.csv", code=2).err
     assert "holds no lock.json" in study("report", ran.parent, code=2).err

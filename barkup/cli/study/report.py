@@ -192,10 +192,11 @@ def publish(
 
 def _files_of(source: Path | None) -> list[Path]:
     """The files that may be read from `source`, which is a run's folder or a single file."""
+    from barkup.study.storage.chain import END_FILE
     from barkup.study.storage.journal import JOURNAL_FILE, RESERVE_FILE
     from barkup.study.storage.lock import LOCK_FILE
 
-    names = LOCK_FILE, JOURNAL_FILE, RESERVE_FILE
+    names = LOCK_FILE, JOURNAL_FILE, RESERVE_FILE, END_FILE
     return [source, *(source / name for name in names)] if source else []
 
 
