@@ -133,6 +133,8 @@ def _explain(error: "ValidationError") -> Iterator[str]:
             yield from (f"The key {quote(key)} is missing." for key in rule if key not in value)
         case "enum" if all(isinstance(choice, str) for choice in rule):
             yield f"{quote(value)} is not a choice here. {suggest(str(value), rule)}"
+        case "minLength" | "minItems" if rule == 1:
+            yield "It must not be empty."
         case "type":
             kinds = [rule] if isinstance(rule, str) else rule
             yield f"It must be {listing(_KINDS.get(k, k) for k in kinds)}, not {quote(value)}."

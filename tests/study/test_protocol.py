@@ -129,3 +129,9 @@ def test_hidden_causes_in_a_study_that_shows_its_rules_are_noted(small, tmp_path
     assert "may show" not in study("plan", hiding, "--cases", cases).out
     study("run", small, "--cases", cases, "--model", ORACLE, "--out", out)
     assert "hidden causes, which these prompts may show" in study("report", out).out
+
+
+@pytest.mark.parametrize("keys", ['title = ""\narms = ["bare"]', "arms = []"])
+def test_an_empty_text_or_list_is_refused_in_plain_words(tmp_path, keys):
+    (tmp_path / "study.toml").write_text(keys)
+    assert ": It must not be empty." in study("plan", tmp_path, code=2).err
