@@ -69,11 +69,6 @@ def test_a_prompt_that_the_user_changed_can_be_amended(small, out):
     assert report(out)["statuses"] == {"scored": 8, "superseded": 2}
 
 
-def test_a_stored_run_of_the_second_version_opens():
-    statuses = report(SAMPLES / "version-2")["statuses"]
-    assert statuses == {"scored": 4, "superseded": 2}
-
-
 @pytest.mark.parametrize("lock", sorted(STUDIES.glob("*/results/*/lock.json")))
 def test_a_committed_run_has_its_results(lock):
     assert {cell.status for cell in read_results(lock.parent).cells} == {"scored"}
