@@ -51,7 +51,7 @@ class DataFormat(Format):
         return parent.id if parent and parent.type == ARRAY and not is_shared else None
 
     def member(self, node_id: str, key: str, draft: "Draft") -> tuple[Node, object] | None:
-        """Find a child by its key. The children are listed again only if the last list is wrong."""
+        """Find a child by its key, and give its value too. The keys are cached for each draft."""
         known = _CHILDREN.setdefault(draft, {})
         child_id = known.get(node_id, {}).get(key, "")
         is_there = child_id in draft and draft.parent_id(child_id) == node_id

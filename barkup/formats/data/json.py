@@ -17,8 +17,9 @@ from barkup.formats.data.members import Members
 from barkup.formats.data.order import Earlier, key_of
 from barkup.formats.data.review import EntryAnnotations
 from barkup.formats.data.values import ARRAY, ITEM, OBJECT, VALUE, is_nested, own_id
-from barkup.formats.json.format import JsonFormat, arranged
+from barkup.formats.json.format import JsonFormat, arranged, fields_of, with_fields
 from barkup.formats.json.spans import JsonSpans
+from barkup.formats.readback import misread
 from barkup.grammar.grammar import Grammar
 from barkup.text.jsonsource import JsonSource, JsonStyle, Location, comments_in, liberties
 from barkup.text.jsonsplice import comments_after, comments_before
@@ -32,6 +33,8 @@ _NESTED = (dict, list)
 
 
 class JsonData(DataFormat, JsonFormat):
+    """The format of a JSON file that is neither a tree nor an editor's document."""
+
     name = "json-data"
     comments = True
 
@@ -87,7 +90,7 @@ class JsonData(DataFormat, JsonFormat):
         location = node.source and node.source.locate()
         if node.type == ITEM or (location and not location.file.has_liberties):
             return []
-        return comments_in(self._template_text(node, JsonStyle(), 0))
+        return comments_in(self.template_text(node, JsonStyle(), 0))
 
     def annotations_of(
         self, parent: Node, entries: Sequence[Node | str]
@@ -109,9 +112,8 @@ class JsonData(DataFormat, JsonFormat):
             old, new = self.write(outcome.before), self.write(outcome.after)
             if fault := new_liberties(old, new, outcome.after):
                 hint = "Put a comma between two members and nowhere else, and leave comments out."
-                yield Violation(
-                    "invalid-patch", "syntax-error", fault, outcome.after.root.id, hint=hint
-                )
+                root_id = outcome.after.root.id
+                yield Violation("invalid-patch", "syntax-error", fault, root_id, hint=hint)
 
     def _misshapen(self, outcome: Outcome) -> Iterator[Violation]:
         """Refuse nodes that are not in the shape of JSON, which only an inverse can bring."""
@@ -127,7 +129,7 @@ class JsonData(DataFormat, JsonFormat):
         for node in restored + parents:
             if not _is_in_shape(node) or (node is after.root and node.name is not None):
                 message = f"As JSON, this {quote(node.type)} would read back as something else."
-                yield Violation("invalid-child", "reads-back-otherwise", message, node.id)
+                yield misread(node.id, message)
 
 
 JSON_DATA = JsonData()
@@ -241,7 +243,7 @@ def _locate_entry(parent: Node, entry: Node | str) -> Location | None:
 
 def _keys(node: Node) -> list[str]:
     """List the keys of an object in the order in which they are written."""
-    fields = node.source and node.source.fields
+    fields = fields_of(node)
     return list(fields) if isinstance(fields, dict) and node.type == OBJECT else []
 
 
@@ -253,9 +255,7 @@ def _order_keys(draft: "Draft", node_id: str, members: Members) -> None:
     earlier = [Earlier(ids.get(key, ""), key, before.attribute(key)) for key in keys]
     order = [key_of(entry) for entry, _ in members.plan(node, earlier)]
     if order != keys:
-        fields = dict.fromkeys(order)
-        source = node.source.changed(fields) if node.source else JsonSource(fields)
-        draft.update(draft.node(node_id)._replace(source=source))
+        draft.update(with_fields(draft.node(node_id), dict.fromkeys(order)))
 
 
 def _is_written_anew(node: Node) -> bool:
@@ -268,9 +268,8 @@ def _is_written_anew(node: Node) -> bool:
     if node.type == ITEM or not (node.children or node.attributes):
         return False
     alike = isinstance(location.value, dict if node.type == OBJECT else list)
-    return not (
-        alike and (location.value or "/" in location.file.text[location.start : location.end])
-    )
+    shows_layout = location.value or "/" in location.file.text[location.start : location.end]
+    return not (alike and shows_layout)
 
 
 def _keep_comments(old: JsonSource | None, new: JsonSource | None) -> None:

@@ -25,12 +25,16 @@ class EntryAnnotations(NamedTuple):
 
     entry: Node | str
     above: list[str]
+    """The comments on the lines before the entry."""
     own: list[str]
-    """The ones inside the entry and at the end of its line, which a removal is meant to take."""
+    """The annotations inside the entry and on its line, which a removal is meant to take."""
 
 
 class Losses:
-    """The keys, comments and tags that go, though no operation quotes them or only removes them."""
+    """Finds the keys, comments and tags that an edit loses unawares.
+
+    A loss is meant, and is not reported, if its operation is a removal or quotes what goes.
+    """
 
     def __init__(self, outcome: Outcome, format: "DataFormat") -> None:
         self._outcome, self._format = outcome, format
@@ -39,9 +43,9 @@ class Losses:
         self._edited: set[str] = set()
         """The nodes that an operation by id has changed."""
         self._named: set[tuple[str, str | None]] = set()
-        """Each object and key that an operation has set or removed."""
+        """The keys that an operation has set or removed, each with the id of its object."""
         self._removed: set[tuple[str, str]] = set()
-        """Each parent, with the id of a child or the key of a scalar that was meant to go."""
+        """The entries that were meant to go: a parent's id, with a child's id or a scalar's key."""
         for effect in outcome.effects:
             if effect.op_index not in quoting:
                 self._edited.update(holders(effect))
@@ -83,14 +87,12 @@ class Losses:
         for child in gone:
             if child.name is not None and child.name not in present:
                 # A key that now holds a scalar has lost only what was inside it.
-                keys += _keys(child) if child.name in new.attributes else [child.name]
+                keys += _member_keys(child) if child.name in new.attributes else [child.name]
         is_shorter_only = all(child.id in self._outcome.before for child in new.children)
         if old.type == ARRAY and not (new.type == ARRAY and is_shorter_only):
-            keys += [key for child in gone for key in _keys(child)]
+            keys += [key for child in gone for key in _member_keys(child)]
         if keys := list(dict.fromkeys(keys)):
-            named = [quote(key) for key in keys[:_MOST_NAMED]]
-            more = [f"{len(keys) - _MOST_NAMED} more"] if len(keys) > _MOST_NAMED else []
-            message = f"The new value drops {listing([*named, *more], 'and')}."
+            message = f"The new value drops {listing(map(quote, keys), 'and', _MOST_NAMED)}."
             hint = "A value is replaced, not merged. Set only the keys that change."
             yield self._warning("dropped-keys", message, hint, gone[0] if gone else old)
 
@@ -138,7 +140,7 @@ class Losses:
         return Violation("warning", reason, message, node_id, None, hint)
 
 
-def _keys(node: Node) -> list[str]:
+def _member_keys(node: Node) -> list[str]:
     return [*node.attributes, *(n.name or "" for n in node.children)] if node.type == OBJECT else []
 
 
@@ -163,6 +165,7 @@ def broken_references(outcome: Outcome, format: "DataFormat", code: str) -> Iter
 
 
 def _loses_a_place(old: Node, new: Node | None) -> bool:
+    """Tell whether a change to one node may leave a JSON pointer without its target."""
     if new is None or new.name != old.name or len(new.children) < len(old.children):
         return True
     return not old.attributes.keys() <= new.attributes.keys()
@@ -189,6 +192,7 @@ def removals(outcome: Outcome) -> int:
 
 
 def removals_over(cap: int, count: int) -> Iterator[Issue]:
+    """Refuse a patch that removes more keys and items than the policy's cap allows."""
     if count > cap:
         what = plural(count, "key or item", "keys or items")
         message = f"The patch removes {what}, and the cap is {cap}."

@@ -104,7 +104,7 @@ class JsonSchemaGrammar(Grammar):
                 found = list(_explained(self._validator.iter_errors(_plain(value)), self._schema))
             except ValueError as error:
                 message = f"The document cannot be checked against the schema: {_fault_of(error)}"
-                found = [_SchemaError("invalid-attribute-value", "not-checked", message, [])]
+                found = [_SchemaError(_BAD_VALUE, "not-checked", message, [])]
             yield from (finder.placed(each, top) for each in found)
 
 
@@ -214,6 +214,7 @@ def _worded(error: ValidationError, schema: dict[str, object]) -> Iterator[_Sche
     detail: Any = error.kind.value
     declared = _subschema(schema, error.schema_path[:-1]).get("properties", {})
     code: Reason
+    hint: str | None
     if kind == "required":
         wanted = _described(declared.get(detail), schema)
         message, code = f"{_name(path)} needs the key {quote(detail)}.", "missing-attribute"
@@ -223,17 +224,13 @@ def _worded(error: ValidationError, schema: dict[str, object]) -> Iterator[_Sche
             message, code = f"{_name(path)} takes no key {quote(key)}.", "unknown-attribute"
             free = [name for name in declared if name not in value]
             free = [meant] if (meant := nearest(key, declared)) else free
-            yield _SchemaError(
-                code, code, message, path, key, suggest(key, free) if free else "Remove it."
-            )
+            hint = suggest(key, free) if free else "Remove it."
+            yield _SchemaError(code, code, message, path, key, hint)
     elif kind in _COUNTS:
         reason, bound = _COUNTS[kind]
-        message = (
-            f"{_name(path)} must have at {bound} {plural(detail, 'item')}, and has {len(value)}."
-        )
-        yield _SchemaError(
-            "invalid-child-count", reason, message, path, severity=abs(len(value) - detail)
-        )
+        items, miscount = plural(detail, "item"), abs(len(value) - detail)
+        message = f"{_name(path)} must have at {bound} {items}, and has {len(value)}."
+        yield _SchemaError("invalid-child-count", reason, message, path, severity=miscount)
     elif kind in ("anyOf", "oneOf") and detail and all(detail):
         yield from _of_choice(error, detail, schema)
     elif kind == "type":

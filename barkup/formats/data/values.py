@@ -121,11 +121,7 @@ def _most_alike(nodes: dict[int, Node], values: dict[int, object]) -> dict[int, 
     """
     olds = {at: value_of(node) for at, node in nodes.items() if node.type == OBJECT}
     shares = [
-        (
-            sum(key in new and same_value(n, new[key]) for key, n in old.items()) / len(old),
-            at,
-            place,
-        )
+        (_share_kept(old, new), at, place)
         for place, new in values.items()
         if isinstance(new, dict)
         for at, old in olds.items()
@@ -136,6 +132,10 @@ def _most_alike(nodes: dict[int, Node], values: dict[int, object]) -> dict[int, 
         if share >= 1 / 2 and place not in found and at not in found.values():
             found[place] = at
     return found
+
+
+def _share_kept(old: dict[str, object], new: dict[str, object]) -> float:
+    return sum(key in new and same_value(item, new[key]) for key, item in old.items()) / len(old)
 
 
 def _identity(value: object) -> str:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from barkup.document.nodes import Node
+from barkup.formats.marks import edited_nodes
 from barkup.patch.draft import Draft
 
 
 def edited_tables(draft: Draft) -> Iterator[Node]:
     """Give each table of the original whose rows have been edited."""
-    edited = [each for each in sorted(draft.touched - draft.verbatim) if each in draft]
-    rows = [each for each in edited if draft.node(each).type in draft.format.row_types]
+    rows = [node.id for node in edited_nodes(draft) if node.type in draft.format.row_types]
     for table_id in dict.fromkeys(map(draft.parent_id, rows)):
         if table_id and table_id in draft.original and table_id not in draft.verbatim:
             yield draft.subtree(table_id)

@@ -10,11 +10,11 @@ from barkup.document.html_names import HtmlName, HtmlNames, heading_names, html_
 from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, Node, value_key
 from barkup.document.syntax import bad_source
-from barkup.formats.editors.fields import ROOT, Fields, Parts, fields_of, listed, put, without_nodes
+from barkup.formats.editors.fields import ROOT, Fields, Parts, listed, put, without_nodes
 from barkup.formats.editors.reading import read_document
 from barkup.formats.editors.rules import Rules
 from barkup.formats.editors.schema import InferredSchema
-from barkup.formats.json.format import JsonFormat
+from barkup.formats.json.format import JsonFormat, fields_of
 from barkup.formats.marks import MarkedText
 from barkup.grammar.grammar import Grammar
 from barkup.text.frozen import frozen
@@ -81,10 +81,11 @@ class Editor(MarkedText, JsonFormat):
     # Only the built-in editors use the remaining attributes.
 
     key_order: Sequence[str] = ()
-    """The order in which the editor writes keys, for those that the file does not show."""
+    """The order in which the editor writes keys. It is used where the file shows no example."""
     boilerplate: Mapping[str, Any] = {}
     """The attributes that views leave out while they have these values."""
     rules = Rules()
+    """What the editor requires of each type, for a document that has no grammar."""
     open_schema = False
     """Whether apps name their own types, so that a name from another editor may be right."""
     bookkeeping: Mapping[str, Collection[str]] = {}
@@ -159,7 +160,10 @@ class Editor(MarkedText, JsonFormat):
         return flags if self.marks_key is None else put(fields, self.marks_key, flags)
 
     def pack_source(self, node: Node) -> object:
-        """Pack a source: a mark's as its JSON, and that of a node with no text as `[fields]`."""
+        """Pack a node's source as a template, or as `[fields]` if no file has held the node yet.
+
+        The source of a mark is plain JSON already.
+        """
         if not isinstance(node.source, JsonSource):
             return node.source
         return super().pack_source(node) or [without_nodes(self.stored(node))]
@@ -290,13 +294,8 @@ class Editor(MarkedText, JsonFormat):
 
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
         """Say what this editor would not load in an edited node."""
-        if (
-            node is document.root
-            and not node.children
-            and self.text_blocks
-            and old
-            and old.children
-        ):
+        is_emptied = old is not None and old.children and not node.children
+        if node is document.root and is_emptied and self.text_blocks:
             yield self.emptied(node, "block")
 
     def emptied(self, node: Node, child: str) -> Violation:

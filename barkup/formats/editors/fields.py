@@ -28,16 +28,6 @@ class Misshapen(Exception):
     """JSON is not in the shape that the editor stores. The message is a sentence on why."""
 
 
-def fields_of(node: Node) -> Any:
-    """Give a node's JSON as it was read. The children in it may be stale, or mere numbers."""
-    return node.source.fields if isinstance(node.source, JsonSource) else {}
-
-
-def with_fields(node: Node, fields: object) -> Node:
-    """Give a node whose source has other fields, but still leads to the same text."""
-    return node._replace(source=node.source.changed(fields) if node.source else JsonSource(fields))
-
-
 def listed(source: JsonSource, key: str) -> list[JsonSource]:
     """Give the sources of the items of the array under a key, which may be absent or null."""
     items = source.value.get(key)
@@ -69,7 +59,7 @@ def without_nodes(value: object) -> Any:
 
 
 def string(value: object) -> str:
-    """Give a field that must be a string. The `TypeError` for any other is one of `MISREAD`."""
+    """Give a field that must be a string, or raise an error that the loader takes for bad JSON."""
     if not isinstance(value, str):
         raise TypeError
     return value

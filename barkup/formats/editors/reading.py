@@ -51,12 +51,14 @@ def read_only(attributes: object) -> dict[str, object]:
 
 
 class _EditorLoader:
+    """Makes nodes of JSON in one pass. The ids in `shared` are known to be stored several times."""
+
     def __init__(self, editor: "Editor", data: bytes, shared: Container[str]) -> None:
         self._editor, self._handles, self._shared = editor, handles(data), shared
         self.index: dict[str, Node] = {}
         self.parents: dict[str, str] = {}
         self.stored: list[str] = []
-        """Every id that a node stores, with its repeats."""
+        """The ids that nodes store, each as often as it is stored."""
         self.owners: dict[str, list[str]] = {}
         """For each id that several nodes store, the handles that they get instead."""
         self.count = 0

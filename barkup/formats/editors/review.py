@@ -10,7 +10,7 @@ from barkup.document.reasons import Reason
 from barkup.formats import readback, scripts
 from barkup.formats.editors.fields import Parts
 from barkup.formats.editors.reading import MISREAD
-from barkup.formats.editors.rules import broken_rules
+from barkup.formats.editors.rules import broken_rules, cannot_stand, invalid_child
 from barkup.formats.editors.schema import InferredSchema
 from barkup.patch.policy import Policy
 from barkup.text.jsontext import write_json
@@ -74,24 +74,14 @@ def _misplaced(
     if not schema.guesses:
         return
     if is_new_type and (schema.is_root(node.type) or (old and schema.is_root(old.type))):
-        yield _fault(
-            "invalid-child", "invalid-child", node, "The root's type is its own, and stays."
-        )
+        yield invalid_child(node, "The root's type is its own, and stays.")
     if own_text(node) and schema.never_holds_text(node.type):
         hint = f"Put the words in a {quote(next(iter(editor.text_blocks), 'block'))}."
-        yield _fault(
-            "unexpected-text", "unexpected-text", node, f"{name} cannot hold text directly.", hint
-        )
-    marks = _marks(node) - (_marks(old) if old else set())
-    for kind in sorted(filter(schema.is_node, marks)):
+        message = f"{name} cannot hold text directly."
+        yield _fault("unexpected-text", "unexpected-text", node, message, hint)
+    for kind in sorted(filter(schema.is_node, _new_marks(node, old))):
         hint = "Insert it as a node, or use set-type."
-        yield _fault(
-            "invalid-child",
-            "invalid-child",
-            node,
-            f"{quote(kind)} is a node, not a mark on words.",
-            hint,
-        )
+        yield invalid_child(node, f"{quote(kind)} is a node, not a mark on words.", hint)
     earlier = None if is_new_type else old
     yield from _stray_parts(editor, node, earlier)
     yield from _blocks_among_words(editor, node, earlier, schema)
@@ -102,7 +92,7 @@ def _unknown_types(
     node: Node, old: Node | None, schema: InferredSchema, requested: Collection[str]
 ) -> Iterator[Violation]:
     """Refuse a type that neither the editor nor the document has. It would not load."""
-    new = _marks(node) - (_marks(old) if old else set())
+    new = _new_marks(node, old)
     if old is None or old.type != node.type:
         new.add(node.type)
     for kind in sorted(new.difference(requested)):
@@ -123,8 +113,7 @@ def _stray_parts(editor: "Editor", node: Node, old: Node | None) -> Iterator[Vio
     for kind in sorted(strays):
         homes = [quote(name) for name, parts in editor.parts.items() if kind in parts]
         hint = f"It holds {listing(map(quote, own))}." if own else f"Put it in {listing(homes)}."
-        message = f"{quote(kind)} cannot stand in {quote(node.type)}."
-        yield _fault("invalid-child", "invalid-child", node, message, hint)
+        yield cannot_stand(kind, node, hint)
 
 
 def _blocks_among_words(
@@ -142,10 +131,10 @@ def _blocks_among_words(
         if wordy and not nested and schema.is_block(kind):
             message = f"{quote(kind)} is a block, so it cannot stand among words."
             hint = f"Put it before or after the {quote(node.type)}, or use set-type."
-            yield _fault("invalid-child", "invalid-child", node, message, hint)
+            yield invalid_child(node, message, hint)
         elif _is_stray_inline(editor, kind, node, schema):
             message = f"{quote(kind)} cannot stand directly in {quote(node.type)}."
-            yield _fault("invalid-child", "invalid-child", node, message, "Put it among words.")
+            yield invalid_child(node, message, "Put it among words.")
 
 
 def _is_stray_inline(editor: "Editor", kind: str, parent: Node, schema: InferredSchema) -> bool:
@@ -159,6 +148,7 @@ def _is_stray_inline(editor: "Editor", kind: str, parent: Node, schema: Inferred
 def _wrong_attributes(
     editor: "Editor", node: Node, old: Node | None, schema: InferredSchema
 ) -> Iterator[Violation]:
+    """Refuse a required attribute that is missing, and content that is given as an attribute."""
     had = set(_lacking(editor, old)) if old else set()
     for kind, key in sorted(set(_lacking(editor, node)) - had):
         message = f"{quote(kind)} needs the attribute {quote(key)}."
@@ -180,8 +170,13 @@ def _lacking(editor: "Editor", node: Node) -> Iterator[tuple[str, str]]:
         yield from ((each.type, key) for key in keys if each.attributes.get(key) is None)
 
 
-def _marks(node: Node) -> set[str]:
-    return {mark.type for child in node.children for mark in child.marks}
+def _new_marks(node: Node, old: Node | None) -> set[str]:
+    """Give the types of mark that a node's children have, and did not have before the patch."""
+
+    def marks(holder: Node) -> set[str]:
+        return {mark.type for child in holder.children for mark in child.marks}
+
+    return marks(node) - marks(old) if old else marks(node)
 
 
 def _instead(kind: str, schema: InferredSchema) -> str:
@@ -191,9 +186,8 @@ def _instead(kind: str, schema: InferredSchema) -> str:
     meant = next((each for each in (name.type if name else "", *group) if each in known), None)
     if meant is None:
         others = listing(map(quote, sorted(known)), "and", 40)
-        return (
-            f"Use one of {others}. If the editor has more, a grammar's extraTypes must list them."
-        )
+        advice = "If the editor has more, a grammar's extraTypes must list them."
+        return f"Use one of {others}. {advice}"
     implied = f" with the attributes {write_json(name.implied)}" if name and name.implied else ""
     return f"Use {quote(meant)}{implied}."
 
@@ -252,13 +246,13 @@ def _loss(editor: "Editor", node: Node, old: Node | None, is_root: bool) -> _Los
         run = node.children[place]
         if not _says(run, editor.read_run(editor.stored(run), source.value)):
             known = listing(map(quote, editor.marks), "and", 20)
-            return _Loss(
-                "with this formatting", f'Its marks are {known}. A colour goes in "value".'
-            )
+            hint = f'Its marks are {known}. A colour goes in "value".'
+            return _Loss("with this formatting", hint)
     return None
 
 
 def _says(run: Node, parts: Parts | None) -> bool:
+    """Tell whether what was read back has the words, attributes and marks of a run."""
     if parts is None:
         return False
     text, attributes, marks, _ = parts

@@ -92,6 +92,18 @@ class Rules(NamedTuple):
     """Whether a type in `values` has no other attributes."""
 
 
+def invalid_child(
+    node: Node, message: str, hint: str | None = None, subject: str = ""
+) -> Violation:
+    """Make the violation for a node that holds what the editor does not allow there."""
+    return Violation("invalid-child", "invalid-child", message, node.id, None, hint, subject)
+
+
+def cannot_stand(kind: str, node: Node, hint: str | None = None, subject: str = "") -> Violation:
+    """Make the violation for a child of the type `kind`, which `node` cannot hold."""
+    return invalid_child(node, f"{quote(kind)} cannot stand in {quote(node.type)}.", hint, subject)
+
+
 def broken_rules(node: Node, old: Node | None, schema: "InferredSchema") -> list[Violation]:
     """List the rules that a node breaks, but for those that it broke before the edit too."""
     faults = {each.key: each for each in _RuleCheck(node, schema).faults()}
@@ -102,6 +114,8 @@ def broken_rules(node: Node, old: Node | None, schema: "InferredSchema") -> list
 
 
 class _RuleCheck:
+    """Holds one node, with its children's marks, to the `Rules` of its editor."""
+
     def __init__(self, node: Node, schema: "InferredSchema") -> None:
         self._node, self._schema, self._rules = node, schema, schema.editor.rules
         self._name = quote(node.type)
@@ -119,23 +133,19 @@ class _RuleCheck:
         return Violation(code, reason, message, self._node.id, None, hint, subject)
 
     def _content(self) -> Iterator[Violation]:
-        node, rules, seen = self._node, self._rules, self._schema.seen
-        allowed = rules.children.get(node.type)
-        kinds = {child.type for child in node.children} - {TEXT}
-        for kind in sorted(kinds.difference(allowed)) if allowed is not None else ():
-            if not seen("child", node.type, kind):
-                message = f"{quote(kind)} cannot stand in {self._name}."
-                hint = (
-                    f"It holds {listing(map(quote, allowed or ()), 'and', 20) or 'no other node'}."
-                )
-                yield self._fault("invalid-child", "invalid-child", message, hint, kind)
-        parts, first = self._schema.editor.parts.get(node.type), rules.first_child.get(node.type)
+        node, editor, seen = self._node, self._schema.editor, self._schema.seen
+        if (allowed := self._rules.children.get(node.type)) is not None:
+            for kind in sorted({child.type for child in node.children} - {TEXT, *allowed}):
+                if not seen("child", node.type, kind):
+                    holds = listing(map(quote, allowed), "and", 20) or "no other node"
+                    yield cannot_stand(kind, node, f"It holds {holds}.", kind)
+        parts, first = editor.parts.get(node.type), self._rules.first_child.get(node.type)
         if not node.children:
-            if parts or node.type in rules.never_empty:
-                yield self._schema.editor.emptied(node, (parts or [first or "paragraph"])[0])
-        elif first not in (None, kind := node.children[0].type) and not seen(
-            "first", node.type, kind
-        ):
+            if parts or node.type in self._rules.never_empty:
+                yield editor.emptied(node, parts[0] if parts else first or "paragraph")
+            return
+        kind = node.children[0].type
+        if first not in (None, kind) and not seen("first", node.type, kind):
             message = f"{self._name} must begin with a {quote(first)}."
             yield self._fault("invalid-child", "wrong-order", message, None, kind)
 
@@ -156,25 +166,20 @@ class _RuleCheck:
                 yield self._fault("invalid-mark", "conflicting-marks", message, hint, other)
 
     def _attributes(self, owner: Node) -> Iterator[Violation]:
+        """Check the attributes of the node itself, or of a mark on one of its children."""
         known, seen = self._rules.values.get(owner.type), self._schema.seen
-        for key, value in owner.attributes.items() if known is not None else ():
-            rule, name = (known or {}).get(key), quote(owner.type)
-            if rule and not rule.fits(value) and not seen("value", owner.type, key, repr(value)):
-                message = (
-                    f"The {quote(key)} of {name} must be {rule.description}, not {quote(value)}."
-                )
-                yield Violation(
-                    "invalid-attribute-value",
-                    "wrong-type",
-                    message,
-                    self._node.id,
-                    key,
-                    None,
-                    repr(value),
-                )
+        if known is None:
+            return
+        name, node_id = quote(owner.type), self._node.id
+        for key, value in owner.attributes.items():
+            rule, subject = known.get(key), repr(value)
+            if rule and not rule.fits(value) and not seen("value", owner.type, key, subject):
+                code, wanted = "invalid-attribute-value", rule.description
+                message = f"The {quote(key)} of {name} must be {wanted}, not {quote(value)}."
+                yield Violation(code, "wrong-type", message, node_id, key, subject=subject)
             elif not rule and self._rules.is_closed and not seen("attribute", owner.type, key):
                 message = f"{name} has no attribute {quote(key)}."
-                hint = f"It has {listing(map(quote, known or ()), 'and', 20) or 'none'}."
+                hint = f"It has {listing(map(quote, known), 'and', 20) or 'none'}."
                 yield Violation(
-                    "unknown-attribute", "unknown-attribute", message, self._node.id, key, hint
+                    "unknown-attribute", "unknown-attribute", message, node_id, key, hint
                 )

@@ -10,8 +10,8 @@ from barkup.document.content_model import HTML_INLINE
 from barkup.document.document import Document
 from barkup.document.html_names import HtmlNames
 from barkup.document.nodes import TEXT, Node
-from barkup.formats.editors.fields import ROOT, fields_of
-from barkup.formats.json.format import merged
+from barkup.formats.editors.fields import ROOT
+from barkup.formats.json.format import fields_of, merged_order
 
 if TYPE_CHECKING:
     from barkup.formats.editors.editor import Editor
@@ -54,9 +54,8 @@ class _TypeUsage:
             case "marked":
                 return ((node.type, mark.type) for node, marks in marked for mark in marks)
             case "marks":
-                return (
-                    pair for _, marks in marked for pair in permutations([n.type for n in marks], 2)
-                )
+                types = ([mark.type for mark in marks] for _, marks in marked)
+                return (pair for together in types for pair in permutations(together, 2))
             case "child":
                 return ((node.type, child.type) for node in nodes for child in node.children)
             case "first":
@@ -75,20 +74,12 @@ class _TypeUsage:
             case "text":
                 return ((node.type,) for node in wordy)
             case "inline":
-                return (
-                    (n.type,)
-                    for node in wordy
-                    for n in node.children
-                    if n.id and not editor.is_nested(n)
-                )
+                among_words = (child for node in wordy for child in node.children if child.id)
+                return ((each.type,) for each in among_words if not editor.is_nested(each))
             case "block":
-                holders = (n for n in nodes if n.type not in editor.text_blocks)
-                return (
-                    (n.type,)
-                    for node in holders
-                    if all(n.id for n in node.children)
-                    for n in node.children
-                )
+                holders = (node for node in nodes if node.type not in editor.text_blocks)
+                wordless = (node for node in holders if all(child.id for child in node.children))
+                return ((child.type,) for node in wordless for child in node.children)
         raise ValueError(kind)
 
     @cached_property
@@ -131,7 +122,7 @@ class InferredSchema:
         return in_use.union(self.editor.standard_types(in_use))
 
     def html_names(self) -> HtmlNames:
-        """Give HTML's names for the types, in the spelling that the document has most of."""
+        """Give HTML's names for the types, from the table that fits most of the types in use."""
         in_use = self.types_in_use()
         tables = [self.editor.html_names, *self.editor.other_names()]
         tables.sort(key=lambda table: -len({name.type for name in table} & in_use))
@@ -202,8 +193,8 @@ class InferredSchema:
         layouts.sort(key=lambda layout: (layout.type != type_name, layout.type == TEXT))
         order: tuple[str, ...] = ()
         for layout in layouts:
-            order = merged(order, layout.keys)
-        return merged(order, self.editor.key_order)
+            order = merged_order(order, layout.keys)
+        return merged_order(order, self.editor.key_order)
 
     @cached_property
     def _as_read(self) -> _TypeUsage:

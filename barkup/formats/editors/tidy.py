@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from barkup.document.handles import HANDLE, digest
 from barkup.document.nodes import Node
-from barkup.formats.editors.fields import fields_of, with_fields, without_nodes
+from barkup.formats.editors.fields import without_nodes
 from barkup.formats.editors.reading import MISREAD
-from barkup.formats.json.format import arranged
+from barkup.formats.json.format import arranged, fields_of, with_fields
 from barkup.formats.marks import RunTidier, edited_nodes, has_same_children, replace_children
 from barkup.patch.draft import Draft
 from barkup.text.frozen import frozen
@@ -27,6 +27,8 @@ def tidy(editor: "Editor", draft: Draft) -> None:
 
 
 class _EditorTidier:
+    """Has the steps of `tidy`, each of which takes one edited node."""
+
     def __init__(self, editor: "Editor", draft: Draft, runs: RunTidier) -> None:
         self._editor, self._draft, self._runs = editor, draft, runs
         self._schema = editor.schema(draft.original)
@@ -113,9 +115,8 @@ class _EditorTidier:
             return run
         try:
             around = self._editor.stored(holder.with_children((run,)))
-            order = [
-                mark.type for mark in self._editor.read_marks(self._editor.stored(run), around)
-            ]
+            read = self._editor.read_marks(self._editor.stored(run), around)
+            order = [mark.type for mark in read]
             marks = sorted(run.marks, key=lambda mark: order.index(mark.type))
         except (*MISREAD, ValueError):
             return run  # The read-back check will refuse it, with a reason.

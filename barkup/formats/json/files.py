@@ -15,17 +15,17 @@ class JsonFile:
 
     def __init__(self, source: JsonSource, encoding: Encoding) -> None:
         self.source, self.encoding = source, encoding
-
-    nodes: Overlay[Node] = Overlay({})
-    """The nodes as they were read, by id. The text of an unchanged one is copied whole."""
-    usage: object = None
-    """A cache of what an editor's format has inferred from the nodes as they were read."""
-    from_value = False
-    """Whether the caller gave dicts and lists, and so expects them back."""
+        self.nodes: Overlay[Node] = Overlay({})
+        """The nodes as they were read, by id. The text of an unchanged one is copied whole."""
+        self.usage: object = None
+        """A cache of what an editor's format has inferred from the nodes as they were read."""
+        self.from_value = False
+        """Whether the caller gave dicts and lists, and so expects them back."""
 
 
 @collector_paused()
 def read_json_file(data: bytes, *, comments: bool = False) -> JsonFile:
+    """Decode and parse a JSON file, or raise a `DocumentError` that says what is wrong with it."""
     encoding = detect_encoding(data)
     try:
         return JsonFile(JsonText(encoding.decode(data), comments=comments).source(), encoding)

@@ -96,7 +96,7 @@ class JsonFormat(Format):
         text = self.write(document)
         return document.note.encoding.encode(text) if document.note else text.encode()
 
-    def _template_text(self, node: Node, style: JsonStyle, depth: int) -> str:
+    def template_text(self, node: Node, style: JsonStyle, depth: int) -> str:
         """Write a node's own text, with a NUL in place of each child."""
 
         def expand(child: Node) -> JsonNode:
@@ -110,7 +110,7 @@ class JsonFormat(Format):
         origin = self.origin(node)
         if origin is None or (location := origin.locate()) is None:
             return None
-        text = self._template_text(node, location.file.style, location.depth)
+        text = self.template_text(node, location.file.style, location.depth)
         return packed_template(text, location.depth, origin.pinned, location.file.style)
 
     def unpack_source(self, node: Node, packed: object) -> Any:
@@ -166,14 +166,24 @@ def _children_in(value: object) -> list[Node]:
     return [node for item in items for node in _children_in(item)]
 
 
+def fields_of(node: Node) -> Any:
+    """Give a node's JSON as it was read. The children in it may be stale, or mere numbers."""
+    return node.source.fields if isinstance(node.source, JsonSource) else {}
+
+
+def with_fields(node: Node, fields: object) -> Node:
+    """Give a node whose source has other fields, but still leads to the same text."""
+    return node._replace(source=node.source.changed(fields) if node.source else JsonSource(fields))
+
+
 def arranged(
     values: Mapping[str, object], keys: Iterable[str], usual: Iterable[str] = ()
 ) -> dict[str, object]:
     """Put `values` in the order of `keys`. Any other key goes where `usual` has it, or last."""
-    return {key: values[key] for key in merged(keys, usual) if key in values} | dict(values)
+    return {key: values[key] for key in merged_order(keys, usual) if key in values} | dict(values)
 
 
-def merged(order: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:
+def merged_order(order: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:
     """Add to `order` the keys that only `others` has, each after the key that it follows there."""
     keys, place = list(order), 0
     for key in others:

@@ -14,7 +14,7 @@ from barkup.document.issues import Violation, unreadable
 from barkup.document.nodes import NO_ATTRIBUTES, LoadedNode, Node, walk
 from barkup.document.syntax import Span, bad_source
 from barkup.document.trees import FIELDS, Carried, to_tree
-from barkup.formats.json.format import JsonFormat, arranged, merged
+from barkup.formats.json.format import JsonFormat, arranged, merged_order
 from barkup.formats.json.spans import JsonSpans
 from barkup.grammar.declarations import NodeType
 from barkup.grammar.grammar import Grammar
@@ -40,6 +40,8 @@ _UNDECLARED = NodeType()
 
 
 class TreeJson(JsonFormat, TreeFormat):
+    """The format of a tree whose nodes are objects with a `type`, `attributes` and `children`."""
+
     name = "json"
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:
@@ -51,13 +53,8 @@ class TreeJson(JsonFormat, TreeFormat):
     def stored(self, node: Node) -> dict[str, object]:
         carried = _carried_by(node)
         old = carried.origin.value if carried.origin else {}
-        held = (
-            node.type,
-            node.name,
-            node.saved_id,
-            node.attributes or None,
-            [*node.children] or None,
-        )
+        attributes, children = node.attributes or None, list(node.children) or None
+        held = node.type, node.name, node.saved_id, attributes, children
         # A field that the file has as null or empty stays so.
         empty = {key: old[key] for key in FIELDS if key in old and old[key] in (None, [], {})}
         given = {key: value for key, value in zip(FIELDS, held, strict=True) if value is not None}
@@ -91,7 +88,7 @@ class TreeJson(JsonFormat, TreeFormat):
             node = draft.subtree(node_id)
             if not self.stored(node).keys() <= {*_carried_by(node).keys}:
                 usual = usual or self._order_in_file(draft.original)
-                keys = merged(_carried_by(node).keys, usual)
+                keys = merged_order(_carried_by(node).keys, usual)
                 draft.update(node._replace(source=_carried_by(node)._replace(keys=keys)))
         super().settle(draft)
 
@@ -145,8 +142,8 @@ def _usual_order(orders: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
     """Merge the commonest orders of keys into one order that has every field."""
     usual: tuple[str, ...] = ()
     for keys, _ in Counter(orders).most_common(8):
-        usual = merged(usual, keys)
-    return merged(usual, FIELDS)
+        usual = merged_order(usual, keys)
+    return merged_order(usual, FIELDS)
 
 
 def _ordered(node: Node, tree: dict[str, Any], usual: tuple[str, ...]) -> dict[str, object]:
@@ -275,7 +272,7 @@ class _BadNode(Exception):
     def __init__(self, message: str) -> None:
         super().__init__(message)
         self.places: list[int] = []
-        """The node's index among its siblings, then that of its parent, and so on upward."""
+        """The node's index among its siblings, then its parent's index, and so on to the root."""
 
 
 def _copied(fields: dict[object, object]) -> FrozenDict:

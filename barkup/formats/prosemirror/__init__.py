@@ -11,19 +11,11 @@ from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, Node, text_of
 from barkup.document.syntax import bad_source
 from barkup.formats.editors.editor import MARK_NAMES, Editor
-from barkup.formats.editors.fields import (
-    Fields,
-    Misshapen,
-    Parts,
-    fields_of,
-    listed,
-    names,
-    stray_words,
-)
+from barkup.formats.editors.fields import Fields, Misshapen, Parts, listed, names, stray_words
 from barkup.formats.editors.reading import read_only
 from barkup.formats.editors.rules import HEADING_LEVEL, Rules
 from barkup.formats.editors.schema import InferredSchema
-from barkup.formats.json.format import arranged
+from barkup.formats.json.format import arranged, fields_of
 from barkup.grammar.grammar import Grammar
 from barkup.text.encoding import opening
 from barkup.text.jsonsource import JsonSource
@@ -33,8 +25,6 @@ if TYPE_CHECKING:
     from barkup.document.suggestions import Suggestions
     from barkup.patch.draft import Draft
     from barkup.patch.policy import Policy
-
-__all__ = ["PROSEMIRROR"]
 
 _KEYS = ("type", "attrs", "content", "marks", "text")
 """The keys that ProseMirror writes, in its order. Any other key is the app's own."""
@@ -80,8 +70,9 @@ _EXTENSIONS = (
     ("tableRow", "tableCell", "tableHeader"),
     ("table_row", "table_cell", "table_header"),
 )
-"""Types that an editor has all of, if it has one."""
+"""Sets of types that come together: an editor that has one type of a set has them all."""
 _ITEMS = ("listItem", "list_item", "taskItem")
+CELLS = ("tableCell", "tableHeader", "table_cell", "table_header")
 _CODE_BLOCKS = ("codeBlock", "code_block")
 _LEAVES = names("image mention hardBreak hard_break horizontalRule horizontal_rule")
 
@@ -116,14 +107,7 @@ class ProseMirror(Editor):
     rules = Rules(
         children=dict.fromkeys((*_LEAVES, *_CODE_BLOCKS), ()),
         first_child=dict.fromkeys(_ITEMS, "paragraph"),
-        never_empty=(
-            *_ITEMS,
-            "blockquote",
-            "tableCell",
-            "tableHeader",
-            "table_cell",
-            "table_header",
-        ),
+        never_empty=(*_ITEMS, "blockquote", *CELLS),
         unmarked=_CODE_BLOCKS,
         sole_marks={"code": ()},
         values={"heading": {"level": HEADING_LEVEL}},
@@ -135,7 +119,7 @@ class ProseMirror(Editor):
     )
     bookkeeping: Mapping[str, Collection[str]] = {
         "link": ("target", "rel", "class"),
-        **dict.fromkeys(("tableCell", "tableHeader", "table_cell", "table_header"), ("colwidth",)),
+        **dict.fromkeys(CELLS, ("colwidth",)),
         **dict.fromkeys(("bulletList", "orderedList", "bullet_list", "ordered_list"), ("tight",)),
     }
 
@@ -143,7 +127,7 @@ class ProseMirror(Editor):
         return [_BASIC_NAMES]
 
     def standard_types(self, in_use: Collection[str]) -> Iterable[str]:
-        """List the types of Tiptap's StarterKit, or of the basic schema if the document has its."""
+        """List the types of Tiptap's StarterKit or of the basic schema, whichever fits better."""
         is_basic = len(set(_BASIC_TYPES) & set(in_use)) > len(set(_STARTER_KIT) & set(in_use))
         yield from _SHARED_TYPES
         yield from (*_BASIC_TYPES, "image") if is_basic else _STARTER_KIT
@@ -160,10 +144,8 @@ class ProseMirror(Editor):
         for child in node.children:
             for mark in child.marks:
                 if (child.id, mark.type) not in had and not self.takes_mark(child, mark, node):
-                    where = quote(child.type if child.id else "text")
-                    message = (
-                        f"The mark {quote(mark.type)} cannot be on {where} in {quote(node.type)}."
-                    )
+                    where = f"{quote(stored_type(child))} in {quote(node.type)}"
+                    message = f"The mark {quote(mark.type)} cannot be on {where}."
                     yield Violation(
                         "invalid-mark", "mark-not-allowed", message, node.id, subject=mark.type
                     )
@@ -205,12 +187,8 @@ class ProseMirror(Editor):
             raise Misshapen('A ProseMirror node has "content". With "children", it is tree JSON.')
         attributes = _attributes(fields) if "attrs" in fields else NO_ATTRIBUTES
         marks = self.read_marks(fields, None) if "marks" in fields else ()
-        return (
-            fields.get("type"),
-            attributes,
-            marks,
-            stray_words(fields) or listed(source, "content"),
-        )
+        inside = stray_words(fields) or listed(source, "content")
+        return fields.get("type"), attributes, marks, inside
 
     def read_marks(self, fields: Fields, holder: object) -> tuple[Node, ...]:
         marks = fields.get("marks")
@@ -242,9 +220,8 @@ class ProseMirror(Editor):
     def extras(self, node: Node) -> object:
         if isinstance(node.source, dict):
             fields = node.source.items()
-            return {
-                key: value for key, value in fields if key not in _MARK_KEYS or not value
-            } or None
+            unknown = {key: value for key, value in fields if key not in _MARK_KEYS or not value}
+            return unknown or None
         return super().extras(node)
 
     def schema(self, document: Document) -> InferredSchema:
@@ -273,6 +250,11 @@ class ProseMirror(Editor):
 
 
 PROSEMIRROR = ProseMirror()
+
+
+def stored_type(node: Node) -> str:
+    """Give the type of a node or a mark as ProseMirror has it, where a run is a "text" node."""
+    return node.type if node.text is None else "text"
 
 
 def _attributes(fields: Fields) -> object:

@@ -32,6 +32,8 @@ _SAMPLE = 2000
 
 
 class Adf(ProseMirror):
+    """Describes the Atlassian Document Format. Its types are fixed, so it needs no grammar."""
+
     name = "adf"
     example_words = "level", 2, {"type": "paragraph", "text": "New words."}, "strong", "heading"
     id_keys = ("id", "localId")
@@ -115,7 +117,7 @@ class Adf(ProseMirror):
 
 
 def _misshapen(node: Node) -> str | None:
-    """Say which of the rules that `RULES` cannot state a node breaks, if any."""
+    """Check the few rules that `RULES` cannot state, and give a fault as the end of a sentence."""
     counts, choices = CHILD_COUNTS.get(node.type), attribute_sets(node.type, node.attributes)
     if counts and node.children and len(node.children) not in counts:
         return f"holds {counts[0]} or {counts[-1]} nodes"

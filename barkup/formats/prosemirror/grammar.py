@@ -9,6 +9,7 @@ from barkup.document.nodes import Node
 from barkup.document.reasons import Reason
 from barkup.formats.editors.editor import Editor
 from barkup.formats.editors.schema import InferredSchema
+from barkup.formats.prosemirror import stored_type
 from barkup.formats.prosemirror.declarations import ProseMirrorRules, declared
 from barkup.grammar.automaton import Mismatch
 from barkup.grammar.declarations import Attribute, NodeType
@@ -19,6 +20,8 @@ from barkup.text.wording import listing, quote, suggest
 
 
 class ProseMirrorGrammar(Grammar):
+    """The schema of a ProseMirror editor, as a grammar."""
+
     format_name = "prosemirror"
 
     def __init__(self, data: dict[str, object]) -> None:
@@ -77,7 +80,7 @@ class ProseMirrorGrammar(Grammar):
             hint = "An empty block has no content at all."
             yield Violation("unexpected-text", "empty-text", message, node.id, None, hint)
         children = node.children
-        types = [child.type if child.id else "text" for child in children]
+        types = list(map(stored_type, children))
         for count, mismatch in enumerate(self.content[node.type].mismatches(types)):
             if mismatch.place == len(children):
                 # An earlier child that did not fit may be the missing one, so this is not repeated.
@@ -93,7 +96,7 @@ class ProseMirrorGrammar(Grammar):
         return Violation("invalid-child-count", "too-few-children", message, node.id, None, hint)
 
     def _unexpected(self, node: Node, child: Node, mismatch: Mismatch) -> Violation:
-        kind = child.type if child.id else "text"
+        kind = stored_type(child)
         what = f"{quote(kind)} (id {quote(child.id)})" if child.id else "Text"
         message = f"{what} does not fit here in {quote(node.type)}: "
         message += f"{self._expected(node, mismatch)}."
@@ -155,6 +158,11 @@ class ProseMirrorGrammar(Grammar):
                 yield left, right
 
 
+def grammar_of(document: Document) -> ProseMirrorGrammar | None:
+    """Give a document's grammar if it is a ProseMirror grammar."""
+    return document.grammar if isinstance(document.grammar, ProseMirrorGrammar) else None
+
+
 def _describe(grammar: ProseMirrorRules, show_rules: bool) -> str:
     """Describe a grammar. Without `show_rules`, leave out value rules, order and counts."""
     lines = ["Node types, as type(attributes): content. An attribute with ! is required."]
@@ -164,7 +172,7 @@ def _describe(grammar: ProseMirrorRules, show_rules: bool) -> str:
         head = _head(grammar, name, kind, show_rules)
         lines.append(f"- {head}: {holds or 'nothing'}{_mark_limit(grammar, name)}")
     if show_rules:
-        lines += _groups(grammar)
+        lines += _describe_groups(grammar)
     if grammar.marks:
         marks = [
             _head(grammar, name, kind, show_rules) + _exclusion(grammar, name)
@@ -174,7 +182,7 @@ def _describe(grammar: ProseMirrorRules, show_rules: bool) -> str:
     return "\n".join(lines)
 
 
-def _groups(grammar: ProseMirrorRules) -> Iterator[str]:
+def _describe_groups(grammar: ProseMirrorRules) -> Iterator[str]:
     """Explain each group of nodes that some content expression uses."""
     used = {name for content in grammar.content.values() for name in content.names}
     for name, members in grammar.groups.items():

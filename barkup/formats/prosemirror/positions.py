@@ -11,7 +11,7 @@ from barkup.document.document import Document
 from barkup.document.nodes import Node, text_of
 from barkup.errors import BarkupError
 from barkup.formats.prosemirror import ProseMirror
-from barkup.formats.prosemirror.grammar import ProseMirrorGrammar
+from barkup.formats.prosemirror.grammar import grammar_of
 from barkup.text.utf16 import offset_at, units
 from barkup.text.wording import quote
 
@@ -92,8 +92,8 @@ class Positions:
                 raise BarkupError(f"The position {position} is in the middle of a character.")
 
     def _is_leaf_type(self, name: str) -> bool:
-        grammar, editor = self._document.grammar, self._editor
-        if isinstance(grammar, ProseMirrorGrammar) and name in grammar.content:
+        grammar, editor = grammar_of(self._document), self._editor
+        if grammar and name in grammar.content:
             return not grammar.content[name].types
         if name not in editor.text_blocks and self._has_content(name):
             return False

@@ -11,8 +11,8 @@ from itertools import groupby, pairwise
 from barkup.document.document import Document
 from barkup.document.nodes import TEXT, Node, content_key, fields_key, same_fields
 from barkup.errors import BarkupError
-from barkup.formats.prosemirror import PROSEMIRROR
-from barkup.formats.prosemirror.grammar import ProseMirrorGrammar
+from barkup.formats.prosemirror import PROSEMIRROR, stored_type
+from barkup.formats.prosemirror.grammar import grammar_of
 from barkup.formats.prosemirror.positions import Positions
 from barkup.patch.stretches import Hunk, Nodes, cut, has_runs, is_split, with_splits_joined
 from barkup.text.sequences import Gap, differing, gaps, matching
@@ -41,14 +41,15 @@ class _StepWriter:
     def __init__(self, document: Document) -> None:
         self.steps: list[Json] = []
         self._positions = Positions(document)
-        grammar = document.grammar
-        self._grammar = grammar if isinstance(grammar, ProseMirrorGrammar) else None
+        self._grammar = grammar_of(document)
         self._counted = 0
+        """The position before the nodes in `_passed`."""
         self._passed: list[Node] = []
         """The nodes that were passed, but are measured only if a step comes after them."""
 
     @property
     def _at(self) -> int:
+        """The position that the writer has reached."""
         self._counted += self._positions.size(self._passed)
         self._passed = []
         return self._counted
@@ -197,7 +198,7 @@ class _StepWriter:
 
     def _fits(self, holder: Node, children: Nodes) -> bool:
         assert self._grammar is not None
-        types = [child.type if child.id else "text" for child in children]
+        types = list(map(stored_type, children))
         return not any(self._grammar.content[holder.type].mismatches(types))
 
     def _is_valid_throughout(self, old: Node, start: int, hunks: Sequence[Hunk]) -> bool:
@@ -313,6 +314,7 @@ def _all_children(nodes: Nodes) -> tuple[Node, ...]:
 
 
 def _kinds(nodes: Nodes) -> set[str]:
+    """Give the types of some nodes and of their marks."""
     return {each.type for node in nodes for each in (node, *node.marks)}
 
 
@@ -330,7 +332,7 @@ def _json_of(nodes: Nodes) -> list[Json]:
     written = []
     for node in nodes:
         fields: Json = {
-            "type": node.type if node.text is None else "text",
+            "type": stored_type(node),
             "attrs": copy_value(node.attributes),
             "content": _json_of(node.children),
             "marks": _json_of(node.marks),

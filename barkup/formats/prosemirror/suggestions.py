@@ -6,21 +6,22 @@ from barkup.document.document import Document
 from barkup.document.handles import digest
 from barkup.document.nodes import Node, fields_key, text_of, walk
 from barkup.document.suggestions import DELETION, KINDS, Suggestions, no_comments, not_trackable
-from barkup.formats.prosemirror import PROSEMIRROR
-from barkup.formats.prosemirror.grammar import ProseMirrorGrammar
+from barkup.formats.prosemirror import CELLS, PROSEMIRROR
+from barkup.formats.prosemirror.grammar import ProseMirrorGrammar, grammar_of
 from barkup.patch.draft import Draft
 from barkup.patch.inline.wrapping import wrap_words
 from barkup.text.frozen import FrozenDict
 from barkup.text.wording import quote
 
 COMMENT = "comment"
-_CELLS = ("tableCell", "tableHeader", "table_cell", "table_header")
 
 
 class MarkSuggestions(Suggestions):
+    """Stores each suggestion as a mark, where the grammar or the standard rules allow one."""
+
     def marked(self, node: Node, mark: Node, holder: Node, draft: Draft) -> Sequence[Node]:
         document = draft.original
-        grammar = _grammar_of(document)
+        grammar = grammar_of(document)
         if grammar and "author" not in _declared(grammar, mark.type):
             message = f'The grammar has no mark {quote(mark.type)} with the attribute "author".'
             raise not_trackable(message, hint="Add it to the editor's schema, and to the grammar.")
@@ -46,26 +47,25 @@ class MarkSuggestions(Suggestions):
         return old
 
     def is_atomic(self, node: Node, draft: Draft) -> bool:
-        if grammar := _grammar_of(draft.original):
-            takes_marks = DELETION in grammar.declared.allowed_marks.get(node.type, ())
-            return not takes_marks and node.type in PROSEMIRROR.rules.unmarked
-        return node.type in PROSEMIRROR.rules.unmarked
+        grammar = grammar_of(draft.original)
+        takes_marks = grammar and DELETION in grammar.declared.allowed_marks.get(node.type, ())
+        return not takes_marks and node.type in PROSEMIRROR.rules.unmarked
 
     def goes_when_empty(self, node: Node) -> bool:
         needs_children = (
             node.type in PROSEMIRROR.parts or node.type in PROSEMIRROR.rules.never_empty
         )
-        return needs_children and node.type not in _CELLS
+        return needs_children and node.type not in CELLS
 
     def has_comments(self, document: Document) -> bool:
-        if grammar := _grammar_of(document):
+        if grammar := grammar_of(document):
             return "text" in _declared(grammar, COMMENT)
         return PROSEMIRROR.schema(document).seen("attribute", COMMENT, "text")
 
     def comment(self, draft: Draft, node_id: str, find: str | None, text: str) -> None:
         document = draft.original
         # With no grammar, a program that comments or tracks vouches that its editor has the mark.
-        is_vouched = not _grammar_of(document) and (not draft.from_model or draft.signature.author)
+        is_vouched = not grammar_of(document) and (not draft.from_model or draft.signature.author)
         if not (is_vouched or self.has_comments(document)):
             raise no_comments(draft)
         node = draft.subtree(node_id)
@@ -81,17 +81,13 @@ class MarkSuggestions(Suggestions):
             raise not_trackable(message, change.node_id, "Comment on other words beside them.")
 
 
-def _grammar_of(document: Document) -> ProseMirrorGrammar | None:
-    return document.grammar if isinstance(document.grammar, ProseMirrorGrammar) else None
-
-
 def _declared(grammar: ProseMirrorGrammar, kind: str) -> Sequence[str]:
     return list(grammar.marks[kind].attributes) if kind in grammar.marks else []
 
 
 def _fitting(given: Mapping[str, object], kind: str, document: Document) -> dict[str, object]:
-    """Give the attributes of a new mark: those that the grammar declares, which may want an id."""
-    if (grammar := _grammar_of(document)) is None:
+    """Give a new mark the attributes that the grammar declares, with an id if it declares one."""
+    if (grammar := grammar_of(document)) is None:
         return FrozenDict(given)
     offered = {"id": digest(repr(given).encode(), 12), **given}
     return FrozenDict({key: offered[key] for key in _declared(grammar, kind) if key in offered})
@@ -99,7 +95,7 @@ def _fitting(given: Mapping[str, object], kind: str, document: Document) -> dict
 
 def _takes(node: Node, kind: str, holder: Node, document: Document) -> bool:
     """Tell whether a child of `holder` may bear a mark of this kind."""
-    if (grammar := _grammar_of(document)) is None:
+    if (grammar := grammar_of(document)) is None:
         rules = PROSEMIRROR.rules
         is_sole = any(mark.type in rules.sole_marks for mark in node.marks)
         return holder.type not in rules.unmarked and not is_sole
@@ -108,7 +104,7 @@ def _takes(node: Node, kind: str, holder: Node, document: Document) -> bool:
 
 
 def _throughout(node: Node, mark: Node, holder: Node, document: Document) -> Node:
-    """Mark a node, and for an editor to draw it so, whatever in it can bear the mark too."""
+    """Mark a node, and all in it that can bear the mark, so that an editor draws the whole so."""
     if any(each.type == mark.type for each in node.marks):
         return node
     children = tuple([_throughout(child, mark, node, document) for child in node.children])

@@ -8,18 +8,19 @@ from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, Node, text_of
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import (
-    Misshapen,
-    Parts,
-    fields_of,
-    listed,
-    put,
-    stray_words,
-    with_fields,
+from barkup.formats.editors.fields import Misshapen, Parts, listed, put, stray_words
+from barkup.formats.editors.rules import (
+    FLAG,
+    HEADING_LEVEL,
+    NUMBER,
+    STRING,
+    Rules,
+    Value,
+    cannot_stand,
+    one_of,
 )
-from barkup.formats.editors.rules import FLAG, HEADING_LEVEL, NUMBER, STRING, Rules, Value, one_of
+from barkup.formats.json.format import fields_of, with_fields
 from barkup.text.jsonsource import JsonSource
-from barkup.text.wording import quote
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
@@ -29,6 +30,7 @@ _ITEMS = ("bulletListItem", "numberedListItem", "checkListItem", "toggleListItem
 _TEXT_BLOCKS = ("paragraph", "heading", "quote", "codeBlock", *_ITEMS)
 _BARE_BLOCKS = ("image", "video", "audio", "file", "divider", "columnList", "column")
 _BLOCKS = (*_TEXT_BLOCKS, *_BARE_BLOCKS, "table")
+_TABLE_PARTS = ("tableRow", "tableCell")
 _BLOCK_KEYS = {"id", "type", "props", "content", "children"}
 
 _COLOURS = {"id": STRING, "backgroundColor": STRING, "textColor": STRING}
@@ -53,7 +55,7 @@ _ADD_ONS = ("mention", "columnList", "column")
 
 
 class BlockNote(Editor):
-    """A block's children are its words, or a table's rows, and then the blocks nested in it."""
+    """Describes BlockNote. A block's children are its words or rows, and then its nested blocks."""
 
     name = "blocknote"
     example_words = "level", 2, {"type": "paragraph", "text": "New words."}, "bold", "heading"
@@ -103,10 +105,11 @@ class BlockNote(Editor):
     def read_run(self, fields: object, holder: object) -> Parts | None:
         if isinstance(fields, str):
             return fields, NO_ATTRIBUTES, (), ()
-        is_text = type(fields) is dict and fields.get("type") == "text"
-        if is_text and (run := super().read_run(fields, holder)) is None:
+        if type(fields) is not dict or fields.get("type") != "text":
+            return None
+        if (run := super().read_run(fields, holder)) is None:
             raise Misshapen('A text node needs a "text", and has no "content".')
-        return run if is_text else None
+        return run
 
     def read_element(self, source: JsonSource) -> Parts:
         fields = source.value
@@ -183,11 +186,7 @@ class BlockNote(Editor):
     def needs_id(self, node: Node, draft: "Draft") -> bool:
         """Give every block an id. A node of an unknown type among words is not a block."""
         schema, parent_id = self.schema(draft.original), draft.parent_id(node.id)
-        if (
-            parent_id is None
-            or node.type in ("tableRow", "tableCell")
-            or schema.is_inline(node.type)
-        ):
+        if parent_id is None or node.type in _TABLE_PARTS or schema.is_inline(node.type):
             return False
         return schema.is_block(node.type) or not schema.holds_text(draft.subtree(parent_id))
 
@@ -210,15 +209,12 @@ class BlockNote(Editor):
             if not child.id or (child.id, child.type) in had:
                 continue
             if self.is_nested(child):
-                fits = node.type not in ("tableRow", "tableCell", *self.inline_types)
+                fits = node.type not in (*_TABLE_PARTS, *self.inline_types)
             else:
                 wordless = (*_BARE_BLOCKS, "link", "codeBlock")
                 fits = node is not document.root and node.type not in wordless
             if not fits:
-                message = f"{quote(child.type)} cannot stand in {quote(node.type)}."
-                yield Violation(
-                    "invalid-child", "invalid-child", message, node.id, subject=child.id
-                )
+                yield cannot_stand(child.type, node, subject=child.id)
         if node.type in self.parts and all(map(self.is_nested, node.children)):
             yield self.emptied(node, self.parts[node.type][0])
 

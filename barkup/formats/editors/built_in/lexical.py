@@ -8,7 +8,7 @@ from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, Node
 from barkup.formats.editors.editor import MARK_NAMES, Editor
-from barkup.formats.editors.fields import Fields, Misshapen, Parts, fields_of, names, string
+from barkup.formats.editors.fields import Fields, Misshapen, Parts, names, string
 from barkup.formats.editors.reading import read_only
 from barkup.formats.editors.rules import (
     ANYTHING,
@@ -17,11 +17,14 @@ from barkup.formats.editors.rules import (
     STRING,
     Rules,
     Value,
+    invalid_child,
     list_of,
     number,
     one_of,
     or_null,
 )
+from barkup.formats.json.format import fields_of
+from barkup.formats.marks import edited_nodes
 from barkup.grammar.grammar import Grammar
 from barkup.text.frozen import frozen
 from barkup.text.jsonsource import JsonSource
@@ -201,26 +204,22 @@ class Lexical(Editor):
         return {"children": [], **fields} if _is_element(node) else fields
 
     def settle(self, draft: "Draft") -> None:
-        edited = [draft.subtree(n) for n in sorted(draft.touched - draft.verbatim) if n in draft]
-        for node in edited:
+        for node in edited_nodes(draft):
             if node.type == "list":
-                _number(draft.subtree(node.id), draft)
+                _number(node, draft)
             elif node.type in ("link", "autolink") and "url" in node.attributes:
-                self._store_as_payload(draft.subtree(node.id), draft)
+                self._store_as_payload(node, draft)
         _move_widths(draft)
         super().settle(draft)
 
     def _store_as_payload(self, link: Node, draft: "Draft") -> None:
         """Move a link's address into `fields`, if the document keeps it there, as Payload does."""
         schema, attributes = self.schema(draft.original), dict(link.attributes)
-        if schema.seen("attribute", "link", "fields") and not schema.seen(
-            "attribute", link.type, "url"
-        ):
-            old = attributes.get("fields")
+        has_fields = schema.seen("attribute", "link", "fields")
+        if has_fields and not schema.seen("attribute", link.type, "url"):
+            old, url = attributes.get("fields"), attributes.pop("url")
             fields = old if isinstance(old, dict) else {"linkType": "custom", "newTab": False}
-            attributes["fields"] = frozen(
-                {**fields, "linkType": "custom", "url": attributes.pop("url")}
-            )
+            attributes["fields"] = frozen({**fields, "linkType": "custom", "url": url})
             draft.update(link.with_attributes(attributes))
 
     def faults(self, node: Node, old: Node | None, document: Document) -> Iterator[Violation]:
@@ -231,9 +230,7 @@ class Lexical(Editor):
         # Lexical takes the words out of a paragraph or heading that it finds in an item.
         for kind in sorted({n.type for n in node.children}.intersection(self.text_blocks) - had):
             message = f"{quote(kind)} cannot stand in a list item."
-            yield Violation(
-                "invalid-child", "invalid-child", message, node.id, hint="Put in its words alone."
-            )
+            yield invalid_child(node, message, "Put in its words alone.")
 
     def required_of(self, node: Node) -> Sequence[str]:
         return () if "fields" in node.attributes else super().required_of(node)

@@ -11,7 +11,7 @@ from barkup.document.html_names import LEFT_OUT
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node, text_of
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import Fields, Parts, fields_of, names
+from barkup.formats.editors.fields import Fields, Parts, names
 from barkup.formats.editors.rules import (
     FLAG,
     OBJECT,
@@ -25,7 +25,7 @@ from barkup.formats.editors.rules import (
     one_of,
     or_null,
 )
-from barkup.formats.json.format import arranged
+from barkup.formats.json.format import arranged, fields_of
 from barkup.formats.scripts import Hazard, in_address, in_html
 from barkup.text.jsonsource import JsonSource
 from barkup.text.jsontext import write_json
@@ -86,6 +86,7 @@ _OUTPUTS = list_of(
 )
 _CELL_VALUES = {"outputs": _OUTPUTS, "execution_count": or_null(number(0))}
 _ID = re.compile(r"[a-zA-Z0-9_-]{1,64}")
+_EXAMPLE_CELL = {"type": "markdown", "text": "New words."}
 _LONGEST_SHOWN = 1000
 """The most characters of JSON that a view shows for one attribute."""
 
@@ -94,13 +95,7 @@ class Notebook(Editor):
     """Describes a notebook. A cell's type is its `cell_type`, and its text is its `source`."""
 
     name = "notebook"
-    example_words = (
-        "metadata",
-        {"tags": ["a"]},
-        {"type": "markdown", "text": "New words."},
-        "",
-        "code",
-    )
+    example_words = "metadata", {"tags": ["a"]}, _EXAMPLE_CELL, "", "code"
     has_marks = False
     marks = inline_types = wrappers = html_names = ()
     text_blocks = raw_types = tuple(_KINDS)
@@ -164,15 +159,12 @@ class Notebook(Editor):
 
     def warnings(self, outcome: Outcome) -> Iterator[Violation]:
         """Warn of outputs that go, unless their operation only clears outputs or removes cells."""
-        rewriting = {each.op_index for each in outcome.effects if not _only_clears(each)} - {
-            TIDYING
-        }
+        effects = [each for each in outcome.effects if each.op_index != TIDYING]
+        rewriting = {each.op_index for each in effects if not _only_clears(each)}
         versions = list(outcome.versions())
         kept = [new.attribute("outputs") for _, new in versions if new]
-        rewritten = {each.node_id for each in outcome.effects if each.op_index in rewriting}
-        cleared = {
-            each.node_id for each in outcome.effects if each.op_index not in {*rewriting, TIDYING}
-        }
+        rewritten = {each.node_id for each in effects if each.op_index in rewriting}
+        cleared = {each.node_id for each in effects if each.op_index not in rewriting}
         for old, new in versions:
             outputs = old.attribute("outputs") if old else None
             is_lost = outputs and outputs not in kept and not (new and new.attribute("outputs"))
@@ -224,7 +216,9 @@ def _only_clears(effect: Effect) -> bool:
 def _metadata_faults(node: Node, before: object) -> Iterator[Violation]:
     rules = _CELL_METADATA if node.type in _KINDS else _NOTEBOOK_METADATA
     metadata = node.attribute("metadata")
-    for key, value in metadata.items() if isinstance(metadata, dict) else ():
+    if not isinstance(metadata, dict):
+        return
+    for key, value in metadata.items():
         is_old = isinstance(before, dict) and key in before and before[key] == value
         if key in rules and not is_old and not rules[key].fits(value):
             message = f"In metadata, {quote(key)} must be {rules[key].description}."

@@ -9,17 +9,9 @@ from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.issues import Violation
 from barkup.document.nodes import NO_ATTRIBUTES, TEXT, Node
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import (
-    ROOT,
-    Fields,
-    Misshapen,
-    Parts,
-    fields_of,
-    put,
-    string,
-    with_fields,
-)
+from barkup.formats.editors.fields import ROOT, Fields, Misshapen, Parts, put, string
 from barkup.formats.editors.reading import read_only
+from barkup.formats.json.format import fields_of, with_fields
 from barkup.text.jsonsource import JsonSource
 from barkup.text.jsontext import write_json
 from barkup.text.values import same_value

@@ -10,16 +10,10 @@ from barkup.document.effects import Added, Moved
 from barkup.document.issues import Refusal, Violation
 from barkup.document.nodes import Node, walk
 from barkup.formats.editors.editor import Editor
-from barkup.formats.editors.fields import (
-    Fields,
-    Misshapen,
-    Parts,
-    fields_of,
-    put,
-    with_fields,
-    without_nodes,
-)
-from barkup.formats.json.format import arranged
+from barkup.formats.editors.fields import Fields, Misshapen, Parts, put, without_nodes
+from barkup.formats.editors.rules import invalid_child
+from barkup.formats.json.format import arranged, fields_of, with_fields
+from barkup.formats.marks import edited_nodes
 from barkup.patch.draft import Draft, Placement
 from barkup.patch.operations.copy import Copy
 from barkup.text.frozen import frozen
@@ -136,10 +130,7 @@ class Puck(Editor):
                 fault, hint = f"a {child.type} without a name", 'Give it the attribute "name".'
             else:
                 continue
-            message = f"{quote(node.type)} cannot hold {fault}."
-            yield Violation(
-                "invalid-child", "invalid-child", message, node.id, None, hint, child.id
-            )
+            yield invalid_child(node, f"{quote(node.type)} cannot hold {fault}.", hint, child.id)
 
 
 PUCK = Puck()
@@ -184,9 +175,10 @@ def _is_list(node: Node) -> bool:
 
 def _fill_slots(draft: Draft) -> None:
     """Make each empty list a slot, and move what was put into a component to its only slot."""
-    for node_id in sorted(draft.touched - draft.verbatim):
-        if node_id not in draft or _is_list(node := draft.subtree(node_id)):
+    for node in edited_nodes(draft):
+        if _is_list(node):
             continue
+        node_id = node.id
         for slot in node.children:
             # The name may be any JSON value, which a dict could not look up.
             is_overwritten = slot.attributes.get("name") in list(node.attributes)
@@ -209,11 +201,7 @@ def _fill_slots(draft: Draft) -> None:
 
 def _rename_inner_components(draft: Draft) -> None:
     """Give new ids to the components in the props of a new one, where theirs are taken."""
-    new = [
-        each
-        for each in sorted(draft.touched - draft.verbatim)
-        if each in draft and each not in draft.original
-    ]
+    new = [node.id for node in edited_nodes(draft) if node.id not in draft.original]
     holders = [node for node in map(draft.node, new) if any(_inner_props(node.attributes))]
     if not holders:
         return
@@ -237,8 +225,9 @@ def _inner_props(value: object) -> Iterator[Fields]:
         if "type" in value and isinstance(props, dict) and isinstance(props.get("id"), str):
             yield props
         value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _inner_props(item)
+    if isinstance(value, list):
+        for item in value:
+            yield from _inner_props(item)
 
 
 def _follow_owners(draft: Draft, puck: Editor) -> None:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.nodes import TEXT, Node
 from barkup.formats.editors.editor import MARK_NAMES, Editor
-from barkup.formats.editors.fields import Parts, fields_of, names
+from barkup.formats.editors.fields import Parts, names
+from barkup.formats.json.format import fields_of
 from barkup.text.jsonsource import JsonSource
 
 if TYPE_CHECKING:
@@ -21,10 +22,12 @@ _PLATE_NAMES = (
     HtmlName("a", "a", keys={"href": "url"}),
     HtmlName("img", "img", keys={"src": "url"}),
 )
-"""HTML's names for Plate's types. The class has those of Slate's own examples."""
+"""HTML's names for Plate's types. `Slate.html_names` has the names for Slate's own examples."""
 
 
 class Slate(Editor):
+    """Describes Slate, whose JSON is the shape that `Editor` reads by default."""
+
     name = "slate"
     marks = names(
         "bold italic underline strikethrough code subscript superscript highlight kbd color "
