@@ -32,7 +32,7 @@ def losses(nodes: Iterable[Node], grammar: Grammar) -> Iterator[Violation]:
 
 
 def _can_be_named(key: str) -> bool:
-    """Whether an undeclared attribute's key survives being written as `data-...` and read."""
+    """Tell whether an undeclared attribute's key reads back after it is written as `data-...`."""
     name = f"data-{kebab(key)}"
     return (
         name not in ("data-type", "data-name")

@@ -30,10 +30,10 @@ class Written(NamedTuple):
     """An element's own characters, in a file that is not in the usual layout."""
 
     lead: str
-    """The space and comments before it."""
+    """The space and comments before the start tag."""
     start: str
     gap: str
-    """The space and comments after its last child."""
+    """The space and comments between the last child and the end tag."""
     end: str
 
 
@@ -43,9 +43,9 @@ class Spelling(NamedTuple):
     tag: str | None = None
     """The element's tag, if that is not the one that the grammar gives its type."""
     above: tuple[str, ...] = ()
-    """The comments before it."""
+    """The comments before the element."""
     within: tuple[str, ...] = ()
-    """The comments after its last child."""
+    """The comments after the element's last child."""
     written: Written | None = None
 
 

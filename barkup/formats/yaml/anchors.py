@@ -26,9 +26,9 @@ class _Expansion(NamedTuple):
 
     value: object
     size: int = 1
-    """How many values it is made of."""
+    """How many values the expansion is made of."""
     levels: int = 1
-    """How deeply it nests."""
+    """How deeply the expansion nests."""
 
 
 class BadAlias(Exception):
@@ -49,7 +49,7 @@ class Aliases:
         self.owners: set[Owner] = set()
         """The places of all anchors."""
         self.values: list[tuple[Node, object]] = []
-        """Each document with its aliases and merges resolved."""
+        """The file's documents, each with its value once aliases and merges are resolved."""
         self._added = 0
         for document in root.children if root.type == STREAM else [root]:
             self._anchors: dict[str, tuple[Owner, _Expansion] | None] = {}

@@ -13,7 +13,7 @@ from barkup.document.syntax import Span
 from barkup.errors import BarkupError
 from barkup.formats.data.format import DataFormat
 from barkup.formats.data.review import EntryAnnotations
-from barkup.formats.data.values import ITEM, STREAM
+from barkup.formats.data.values import ITEM, STREAM, VALUE
 from barkup.formats.yaml import spelling
 from barkup.formats.yaml.anchors import Aliases, BadAlias
 from barkup.formats.yaml.reader import YamlReader
@@ -51,7 +51,7 @@ class Yaml(DataFormat):
             return False
         tops = root.children if root.type == STREAM else [root]
         words = any(top.type == ITEM and top.source.body for top in tops)
-        return not words and bool(root.children or root.attributes.keys() - {"value"})
+        return not words and bool(root.children or root.attributes.keys() - {VALUE})
 
     def read(self, data: bytes, grammar: Grammar) -> Document:
         encoding = detect_encoding(data)

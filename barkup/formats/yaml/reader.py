@@ -188,16 +188,14 @@ class YamlReader:
         self._count_node(depth)
         text, outer, keyed = self._text, spelling.context, spelling.type == OBJECT
         start = match_end(GAP, text, self._at)
-        is_pair = event.flow_style and not (
-            event.end_mark.index == start + 1 and text[start] in "[{"
-        )
+        has_bracket = event.end_mark.index == start + 1 and text.startswith(("[", "{"), start)
+        is_pair = event.flow_style and not has_bracket
         if event.flow_style:
             inner = EntryContext("flow", keyed, outer.indent)
             gap, body = self._take(start), "" if is_pair else self._through(_OPENING)
         else:
-            inner = EntryContext(
-                "block", keyed, event.end_mark.column - event.end_mark.index + start
-            )
+            column = event.end_mark.column - event.end_mark.index + start
+            inner = EntryContext("block", keyed, column)
             # Comments at the top belong to the whole document, and not to its first entry.
             gap = (
                 self._take(self._break_before(start)) if outer is TOP else self._through(_LINE_END)
@@ -247,9 +245,7 @@ class YamlReader:
         return unreadable("syntax-error", message)
 
     def _after_comments(self, inner: EntryContext, outer: EntryContext) -> int:
-        """Find the end of the comments that are indented like a block's entries, and so are its
-        own.
-        """
+        """Find the end of a block's own closing comments, which are indented like its entries."""
         at = self._at
         while outer is not TOP and (comment := _LATER_COMMENT.match(self._text, at)):
             if len(comment[1]) < max(inner.indent, outer.indent + 1):
@@ -270,9 +266,8 @@ class YamlReader:
         written = self._text[_start(event) : end]
         if event.value.endswith("\n\n"):
             return self._break_before(end) if written.rstrip(" ").endswith("\n") else end
-        return min(
-            end, match_end(_LINE_END, self._text, _start(event) + len(written.rstrip(" \r\n")))
-        )
+        last_word_end = _start(event) + len(written.rstrip(" \r\n"))
+        return min(end, match_end(_LINE_END, self._text, last_word_end))
 
     def _break_before(self, position: int) -> int:
         """Find the last line break between the cursor and `position`, or else give the cursor."""

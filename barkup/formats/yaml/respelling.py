@@ -5,7 +5,14 @@ import re
 from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT
 from barkup.formats.yaml import scalars
 from barkup.formats.yaml.reader import GAP, match_end
-from barkup.formats.yaml.spelling import TEXT_FIELDS, EntryContext, EntrySpelling, Habits, is_leaf
+from barkup.formats.yaml.spelling import (
+    TEXT_FIELDS,
+    EntryContext,
+    EntrySpelling,
+    Habits,
+    is_leaf,
+    quote_of,
+)
 from barkup.text.values import same_digits
 
 BRACKETS = {OBJECT: ("{", "}"), ARRAY: ("[", "]")}
@@ -130,11 +137,10 @@ def _in_other_kind(spelling: EntrySpelling, old: EntryContext, habits: Habits) -
     if "#" not in spelling.gap:
         spelling = spelling._replace(gap=_space(spelling) if spelling.body else "")
     body = spelling.body
-    is_open = not body.startswith(("'", '"')) and (in_flow or old.style == "stream")
+    is_open = not quote_of(body) and (in_flow or old.style == "stream")
     if spelling.type == ITEM and is_open and not re.fullmatch(r"[\w.+~-]+", body):
-        return with_scalar(
-            spelling, scalars.spelled(spelling.value, "", None, spelling.context, habits)
-        )
+        body = scalars.spelled(spelling.value, "", None, spelling.context, habits)
+        return with_scalar(spelling, body)
     return spelling
 
 

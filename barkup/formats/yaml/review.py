@@ -46,12 +46,10 @@ def _misreadings(outcome: Outcome, habits: Habits) -> Iterator[Violation]:
 
 
 def _template_tags(outcome: Outcome) -> Iterator[Violation]:
+    if outcome.verbatim:
+        return
     for old, new in outcome.versions():
-        if (
-            new
-            and is_template_tag(new)
-            and not (outcome.verbatim or (old and is_template_tag(old)))
-        ):
+        if new and is_template_tag(new) and not (old and is_template_tag(old)):
             message = 'In YAML, a value that starts with "{{" is not text, and programs refuse it.'
             hint = "Put the whole value in quotes."
             yield Violation("invalid-patch", "syntax-error", message, new.id, hint=hint)
@@ -64,7 +62,7 @@ def is_template_tag(node: Node) -> bool:
 
 
 def _may_affect_aliases(outcome: Outcome) -> bool:
-    """Whether a patch may change what an alias means. Finding out takes a pass over the file."""
+    """Tell whether a patch may change what an alias means, without a pass over the file."""
     after = outcome.after
     for old, new in outcome.versions():
         if (links(old) if old else []) != (links(new) if new else []):
@@ -87,13 +85,12 @@ def _rebound(outcome: Outcome) -> Iterator[Violation]:
     Two anchors may have the same name, and an alias means the nearest one above it.
     """
     before, after = outcome.before, outcome.after
-    new, aliases_before = Aliases(after.root).targets, Aliases(before.root)
-    old = aliases_before.targets
-    for alias, target in new.items():
+    new, old = Aliases(after.root), Aliases(before.root)
+    for alias, target in new.targets.items():
         node, earlier = after.node(alias.node_id), before.find(alias.node_id)
         if earlier is None or earlier.attributes != node.attributes or outcome.verbatim:
             continue
-        if old.get(alias, target) != target and target in aliases_before.owners:
+        if old.targets.get(alias, target) != target and target in old.owners:
             message = f"The alias in {quote(node.id)} would mean another anchor of the same name."
             yield Violation("invalid-reference", "bad-alias", message, node.id)
 
@@ -127,6 +124,7 @@ def shared_changes(outcome: Outcome) -> Iterator[Violation]:
 
 
 def _changed_anchors(outcome: Outcome) -> set[Owner]:
+    """Give the places of the anchors whose values a patch has changed."""
     after = outcome.after
     keys_set: dict[str, set[str | None]] = defaultdict(set)
     for effect in outcome.effects:

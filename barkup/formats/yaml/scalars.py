@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import yaml
 
-from barkup.formats.yaml.spelling import EntryContext, Habits
+from barkup.formats.yaml.spelling import EntryContext, Habits, is_block, quote_of
 from barkup.text.jsontext import read_float, write_json
 from barkup.text.sequences import gaps, matching
 
@@ -54,7 +54,7 @@ def resolved(text: str, is_plain: bool, tag: str | None) -> object:
 def spelled(
     value: object, old: str, old_value: object, context: EntryContext, habits: Habits
 ) -> str:
-    """Write a value in the style of `old`, the text of the value it replaces or of a neighbour."""
+    """Write a value in the style of `old`, which is the text that it replaces or a neighbour's."""
     if not isinstance(value, str):
         # YAML 1.1 takes a number with an exponent for a string, unless it has a point and a sign.
         text = re.sub(r"^(-?\d+)(?=[eE])", r"\1.0", write_json(value))
@@ -87,15 +87,11 @@ def _older_type(text: str) -> str | None:
 def spelled_key(name: str, old: str, context: EntryContext, habits: Habits) -> str:
     if "\n" in name:
         return double_quoted(name)
-    return spelled(name, old[:1] if old.startswith(("'", '"')) else "", None, context, habits)
+    return spelled(name, quote_of(old), None, context, habits)
 
 
 def double_quoted(text: str) -> str:
     return _UNWRITABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", write_json(text))
-
-
-def is_block(body: str) -> bool:
-    return body.startswith(("|", ">"))
 
 
 def _candidates(
@@ -106,7 +102,7 @@ def _candidates(
     line = habits.newline + (margin[1] if margin else " " * (max(context.indent, 0) + habits.step))
     if isinstance(old_value, str) and re.search(r"[\n\\]", old):
         yield from _reworded(old, old_value, value, line)
-    if context.style != "flow" and (is_block(old) or "\n" in value) and old[:1] not in ('"', "'"):
+    if context.style != "flow" and (is_block(old) or "\n" in value) and not quote_of(old):
         chomping = "" if value.endswith("\n") else "-"
         text = value.removesuffix("\n")
         if old.startswith(">"):
@@ -114,9 +110,9 @@ def _candidates(
         if not text.endswith("\n"):
             yield f"|{chomping}" + _indented(text, line)
     if "\n" not in value:
-        if not old.startswith(("'", '"')):
+        if not quote_of(old):
             yield value
-        if (old[:1] if old.startswith(("'", '"')) else habits.quote) == "'":
+        if (quote_of(old) or habits.quote) == "'":
             yield "'" + value.replace("'", "''") + "'"
 
 
@@ -127,7 +123,7 @@ def _indented(text: str, line: str) -> str:
 
 def _reworded(body: str, old: str, new: str, line: str) -> Iterator[str]:
     """Yield the old text with only the differing words changed, so that it wraps as it did."""
-    quote = body[0] if body.startswith(("'", '"')) else ""
+    quote = quote_of(body)
     start = len(body.partition("\n")[0]) if is_block(body) else len(quote)
     written = _WORD.split(body[start : len(body) - len(quote)])
     before, after = _WORD.split(old), _WORD.split(new)
@@ -157,7 +153,7 @@ def _blank(breaks: str, line: str) -> str:
 def _reads_as(body: str, value: str, context: EntryContext) -> bool:
     """Tell whether every parser would read `body` as this string."""
     in_flow = context.style == "flow"
-    is_plain = not body.startswith(("'", '"', "|", ">"))
+    is_plain = not (quote_of(body) or is_block(body))
     if is_plain and (_OTHER_TYPE.fullmatch(value) or _NOT_PLAIN.search(value)):
         return False
     # Parsers disagree about these two characters inside a flow collection.

@@ -17,7 +17,7 @@ from barkup.formats.data.values import ALIAS, ARRAY, ITEM, OBJECT, STREAM, VALUE
 from barkup.formats.yaml import spacing
 from barkup.formats.yaml.excerpt import EntryExcerpt, EntryReading
 from barkup.formats.yaml.respelling import as_block, as_flow, respelled, with_scalar
-from barkup.formats.yaml.scalars import double_quoted, is_block, keeps_older_type, resolved
+from barkup.formats.yaml.scalars import double_quoted, keeps_older_type, resolved
 from barkup.formats.yaml.spelling import (
     OWN_TAG,
     TOP,
@@ -26,8 +26,10 @@ from barkup.formats.yaml.spelling import (
     EntrySpelling,
     Habits,
     entries,
+    is_block,
     is_leaf,
     keys_of,
+    quote_of,
     scalar_of,
     scalars_among,
     spelling_of,
@@ -42,6 +44,7 @@ _ANCHOR = re.compile(r"[ \t]*(?<!\S)&[\w-]+")
 
 
 def spell(draft: "Draft", habits: Habits) -> None:
+    """Give each entry that a patch has touched the spelling that the saved file will have."""
     members = Members(draft, (OBJECT, ARRAY, ITEM, ALIAS), keys_of)
     members.settle()
     present = [draft.node(each) for each in draft.touched if each in draft]
@@ -62,9 +65,9 @@ def spell(draft: "Draft", habits: Habits) -> None:
 
 
 def _keep_older_types(draft: "Draft", node: Node) -> None:
-    """Store as a boolean or a number the "false" that replaces `yes`, or "644" for `0644`.
+    """Store a string as a boolean or a number if it replaces one that only YAML 1.1 reads so.
 
-    They stay plain, and so will be read back as such.
+    The "false" that replaces `yes` is written without quotes, and so will read back as a boolean.
     """
     if node.source is None:
         return
@@ -77,9 +80,8 @@ def _keep_older_types(draft: "Draft", node: Node) -> None:
 
 
 def _readings(draft: "Draft", habits: Habits) -> list[EntryReading]:
-    return list(
-        EntryExcerpt(draft.original, draft.finish(), draft.touched).readings(habits.newline)
-    )
+    excerpt = EntryExcerpt(draft.original, draft.finish(), draft.touched)
+    return list(excerpt.readings(habits.newline))
 
 
 def _mended(reading: EntryReading) -> EntrySpelling | None:
@@ -144,7 +146,7 @@ class _EntryWriter:
             for each in draft.effects
             if isinstance(each, FieldSet) and each.op_index in quoting
         }
-        """Each node and key whose string had only some words replaced, and so is not new."""
+        """The strings that only had some words replaced, each as a node's id and a key."""
 
     def settle(self, edited: set[str]) -> None:
         """Spell the edited nodes, parents first, since a spelling depends on its parent's."""
@@ -197,21 +199,18 @@ class _EntryWriter:
         if old is not None and _still_fits(old, wanted):
             return old
         if old is None and like is not None and not context.keyed and is_leaf(like):
-            wanted = wanted._replace(body=like.body[:1] if like.body[:1] in ("'", '"') else "")
+            wanted = wanted._replace(body=quote_of(like.body))
         is_flat = isinstance(entry, Node) and not (entry.children or entry.attributes)
         if like is not None and like.inner is not None and not context.keyed:
             is_flat |= like.inner.style == "flow" and bool(like.scalars or like.type == ARRAY)
         new = respelled(old, wanted, is_flat, self._habits)
-        if isinstance(entry, Node) and (
-            old is None or (old.mark, old.type) != (new.mark, new.type)
-        ):
+        has_new_head = old is None or (old.mark, old.type) != (new.mark, new.type)
+        if isinstance(entry, Node) and has_new_head:
             self._opened.add(entry.id)
         return new
 
     def _arranged(self, node: Node, spelling: EntrySpelling) -> EntrySpelling:
-        """Spell the entries of a collection and the spacing between them, and give its own
-        spelling.
-        """
+        """Spell a collection's entries and the spacing between them, and give its own spelling."""
         original = self._draft.original.find(node.id)
         # A copy has no earlier version, but the spellings of what it was copied from.
         before = original or node
@@ -233,7 +232,7 @@ class _EntryWriter:
             # A key that has moved within its mapping takes its spelling along.
             origin = scalars_by_key.get(entry.name) if place is None and context.keyed else place
             old = own or (None if origin is None or living[origin] else olds[origin])
-            like = news[-1] if news else olds[0] if olds else None
+            like = news[-1] if news else next(iter(olds), None)
             new = self._untagged(self._spelled(entry, old, context, like), old, entry, node.id)
             # An anchor names one node, so a copy does not get it.
             if new.props and (self._is_copy(entry) if own else original is None):

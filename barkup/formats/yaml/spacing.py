@@ -113,7 +113,9 @@ class EntrySpacer:
 
     def _left_behind(self, start: int, end: int) -> str:
         """Collect the comments that stay when the old entries from `start` to `end` have gone."""
-        leads = map(self._shifted, self._olds[start:end] if self._context != TOP else ())
+        if self._context == TOP:
+            return ""
+        leads = map(self._shifted, self._olds[start:end])
         return "".join(lead[: match_end(_DETACHED, lead)] for lead in leads)
 
     def _without_run_on(self, lead: str) -> str:
@@ -147,11 +149,8 @@ class EntrySpacer:
 
     def _on_new_line(self, text: str, following: str) -> str:
         """Start `following` on a new line if `text` ends in a comment, which would swallow it."""
-        if (
-            text
-            and not following.lstrip(" \t\r").startswith("\n")
-            and _ENDS_IN_COMMENT.search(text)
-        ):
+        starts_a_line = following.lstrip(" \t\r").startswith("\n")
+        if not starts_a_line and _ENDS_IN_COMMENT.search(text):
             return self._line + following.lstrip(" ")
         return following
 

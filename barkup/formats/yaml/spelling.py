@@ -87,7 +87,7 @@ class EntrySpelling(NamedTuple):
     @property
     def annotations(self) -> list[str]:
         """The comments in the entry's own text, and its tag unless that names a standard type."""
-        has_header = self.type not in (ITEM, ALIAS) or self.body.startswith(("|", ">"))
+        has_header = self.type not in (ITEM, ALIAS) or is_block(self.body)
         header = self.body.partition("\n")[0] if has_header else ""
         around = (self.lead, self.mark, self.props, self.gap, header, self.close, self.tail)
         comments = [each.rstrip() for each in _COMMENT.findall("\n".join(around))]
@@ -118,6 +118,16 @@ def spelling_of(entry: Entry) -> EntrySpelling:
 def scalar_of(node: Node) -> object:
     """Give an item's value or the anchor that an alias names, and None for a collection."""
     return node.attributes.get(VALUE if node.type == ITEM else TARGET) if is_leaf(node) else None
+
+
+def is_block(body: str) -> bool:
+    """Tell whether the text of a scalar is a block, which has its lines below a `|` or a `>`."""
+    return body.startswith(("|", ">"))
+
+
+def quote_of(body: str) -> str:
+    """Give the quotation mark that the text of a scalar is in, or an empty string."""
+    return body[0] if body.startswith(("'", '"')) else ""
 
 
 def is_leaf(entry: Entry) -> bool:
