@@ -7,6 +7,7 @@ import pytest
 import barkup
 from barkup.document.handles import HANDLE
 from tests.editing.kit import FORMATS, blocks, paragraph, paragraphs, scripted, tiptap, told
+from tests.formats.word.files import docx, p
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 TEXTS = [
@@ -331,3 +332,24 @@ def test_tracked_groups_are_suggestions_in_any_order_and_only_once(format, form)
     whole = barkup.dumps(proposal.edit.document)
     assert "Ana" in whole and barkup.dumps(session.document) == barkup.dumps(other) == whole
     assert barkup.dumps(session.edit("Undo that.").document) == barkup.dumps(document)
+
+
+SLATE = b'[{"type":"block-quote","own":1,"children":[{"text":"Order more flour"}]}]'
+
+
+@pytest.mark.parametrize(
+    ("data", "reply"),
+    [
+        (docx(p("We open at nine.")), blocks(("nine", "eight"))),
+        (SLATE, [{"op": "remove-attribute", "id": "text=Order more flour", "key": "own"}]),
+    ],
+    ids=["word", "slate"],
+)
+@pytest.mark.parametrize("kept", [lambda proposal: proposal, stored], ids=["fresh", "stored"])
+def test_a_models_undo_in_a_stored_session_restores_the_very_bytes(data, reply, kept):
+    model = scripted(reply, "UNDO")
+    first = barkup.Session(barkup.loads(data), model)
+    assert barkup.dump_bytes(first.edit("Change it.").document) != data
+    session = barkup.Session.from_dict(first.to_dict(), model)
+    undone = session.accept(kept(session.propose("Undo that.")))
+    assert barkup.dump_bytes(undone.document) == barkup.dump_bytes(session.document) == data

@@ -19,6 +19,7 @@ from barkup.editing.gate import judge_operations
 from barkup.editing.session.presence import Presence
 from barkup.editing.session.proposal import Group, Proposal
 from barkup.errors import BarkupError
+from barkup.formats.registry import dump_bytes
 from barkup.patch.applier import apply_patch
 from barkup.patch.diff import diff
 from barkup.patch.inverse import inverse_of
@@ -187,7 +188,29 @@ def restoring(document: Document, edited: Document, earlier: Document, policy: P
         for patch in _other_ways_back(edited, earlier, lenient):
             if (merged := apply_patch(document, patch, lenient, base)).ok:
                 return merged
+    if result.ok and not edited.format.is_edited_as_text:
+        return _exact_undo(document, edited, earlier, lenient, result)
     return result
+
+
+def _exact_undo(
+    document: Document, edited: Document, earlier: Document, policy: Policy, undo: Result
+) -> Result:
+    """Give an undo that restores the earlier bytes, if nobody has changed the document since.
+
+    A diff may put a key back in another place, or leave a Word file compressed anew. The inverse
+    of the edit does neither, so the edit is made once more to get its inverse.
+    """
+    wanted = dump_bytes(earlier)
+    if dump_bytes(undo.document) == wanted or dump_bytes(document) != dump_bytes(edited):
+        return undo
+    try:
+        edit = diff(earlier, edited)
+    except BarkupError:  # The edit gave the root an id, which no diff can do.
+        return undo
+    redone = apply_patch(earlier, edit, replace(policy, within=(), locked=()))
+    exact = apply_patch(document, redone.inverse, policy) if redone.ok else redone
+    return exact if exact.ok and dump_bytes(exact.document) == wanted else undo
 
 
 def _way_back(edited: Document, earlier: Document) -> list[Fields]:
