@@ -12,7 +12,7 @@ import typer
 
 from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
-from barkup.cli.output import note_old_faults, rejecting, tell, write_bytes
+from barkup.cli.output import note_old_faults, rejecting, show, show_json, tell
 from barkup.cli.session_file import keeping, read_proposal, resumed
 from barkup.document.document import Document
 from barkup.editing import loop
@@ -27,7 +27,7 @@ from barkup.formats.broken import read_to_edit
 from barkup.patch.result import Result
 from barkup.saving import check_writable, same_file, save
 from barkup.text.jsontext import write_json
-from barkup.text.wording import plural, printable, quote
+from barkup.text.wording import plural, quote
 
 app = typer.Typer()
 _DEFAULTS = Settings()
@@ -261,7 +261,7 @@ def _deliver(
             # Whatever takes the output expects the document, and must not save the answer.
             tell(edit.message or "")
         else:
-            write_bytes(f"{printable(edit.message or '')}\n".encode())
+            show(edit.message or "")
             if not (wants_document and delivery.target):
                 return
     delivery.result(result, "the model's reply")
@@ -317,10 +317,9 @@ def _save_proposal(path: str, proposal: Proposal, *, as_json: bool) -> None:
     stored = proposal.to_dict()
     save(path, (write_json(stored) + "\n").encode())
     if as_json:
-        lines = [write_json({"ok": True, "groups": stored["groups"]} | proposal.edit.to_dict())]
+        show_json({"ok": True, "groups": stored["groups"]} | proposal.edit.to_dict())
     else:
-        lines = [f"{group.number}: {group.description}" for group in proposal.groups]
-    write_bytes("".join(f"{line}\n" for line in lines).encode())
+        show(*(f"{group.number}: {group.description}" for group in proposal.groups))
 
 
 def _check_targets(

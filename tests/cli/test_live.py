@@ -42,6 +42,13 @@ def test_a_proposal_is_saved_and_later_accepted_in_part_without_a_model(ask, run
     assert code == 2 and "another document" in err
 
 
+def test_a_proposal_is_printed_as_one_line_of_ascii(ask, path):
+    path.write_text(f"{TEXT}\nA line\u2028separator and a \x9b31m control code.\n", "utf-8")
+    code, out, _ = ask(REPLY, "--propose", "p.json", "--json")
+    assert code == 0 and out.isascii() and out.count("\n") == 1
+    assert "\u2028" in json.loads(out)["transcript"][1]["content"]
+
+
 def test_an_answer_never_takes_the_place_of_the_document(ask, path):
     code, out, err = ask("ANSWER: At nine.")
     assert (code, out) == (0, TEXT) and "At nine." in err
