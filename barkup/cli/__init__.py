@@ -1,4 +1,4 @@
-"""The `barkup` command. Each module here parses one command's arguments, and prints."""
+"""The `barkup` command. A command's module only parses its arguments and prints."""
 
 import os
 import sys
@@ -13,21 +13,22 @@ from barkup import __version__
 from barkup.cli.output import tell
 from barkup.errors import BarkupError
 
-COMMANDS = (
-    "apply",
-    "accept",
-    "reject",
-    "check",
-    "format",
-    "view",
-    "find",
-    "diff",
-    "schema",
-    "edit",
-    "mcp",
-    "seed",
-    "study",
-)
+COMMANDS = {
+    "apply": "apply:app",
+    "accept": "settling:accept_app",
+    "reject": "settling:reject_app",
+    "check": "check:app",
+    "format": "format:app",
+    "view": "view:app",
+    "find": "find:app",
+    "diff": "diff:app",
+    "schema": "schema:app",
+    "edit": "edit:app",
+    "mcp": "mcp:app",
+    "seed": "seed:app",
+    "study": "study:app",
+}
+"""Where the Typer app of each command is, as MODULE:NAME in this package."""
 
 
 def main() -> None:
@@ -72,7 +73,8 @@ def _app(names: Iterable[str], *, completion: bool) -> typer.Typer:
     )
     app.callback()(_barkup)
     for name in names:
-        command = import_module(f"barkup.cli.{name}").app
+        module, attribute = COMMANDS[name].split(":")
+        command = getattr(import_module(f"barkup.cli.{module}"), attribute)
         if len(command.registered_commands) == 1:
             command.registered_commands[0].name = name
             app.registered_commands += command.registered_commands

@@ -107,21 +107,23 @@ def _applied(
     document: Document, text: str, strict: bool, policy: Policy, base: Document | None
 ) -> Result:
     """Apply the text as a model's reply, unless it is a program's patch or only an inverse."""
-    if strict or (re.match(r"\s*\[", text) and '"revert"' in text):
-        try:
-            with collector_paused():
-                patch = parse_json(text)
-        except JsonError as error:
-            if strict:
-                message = f"The patch is not JSON: {error}"
-                return Result((Issue("invalid-patch", "syntax-error", message),))
-        else:
-            if strict or _is_inverse(patch):
-                if _is_inverse(patch):
-                    from barkup.formats.broken import undone
+    may_be_inverse = re.match(r"\s*\[", text) and '"revert"' in text
+    if not (strict or may_be_inverse):
+        return apply_reply(document, text, policy=policy, base=base)
+    try:
+        with collector_paused():
+            patch = parse_json(text)
+    except JsonError as error:
+        if strict:
+            message = f"The patch is not JSON: {error}"
+            return Result((Issue("invalid-patch", "syntax-error", message),))
+        patch = None
+    if _is_inverse(patch):
+        from barkup.formats.broken import undone
 
-                    return undone(document, patch, policy, base)
-                return apply_patch(document, patch, policy, base)
+        return undone(document, patch, policy, base)
+    if strict:
+        return apply_patch(document, patch, policy, base)
     return apply_reply(document, text, policy=policy, base=base)
 
 
@@ -133,7 +135,7 @@ def _is_inverse(patch: object) -> bool:
 
 
 def _read_patch(path: str) -> str:
-    """Read in pieces, because one read would set aside as much memory as the limit allows."""
+    """Read a patch in pieces, since one read would set aside all the memory of the limit."""
     data = bytearray()
     try:
         with (

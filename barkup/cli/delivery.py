@@ -3,21 +3,24 @@
 import sys
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import PurePath
 
 import typer
 
 from barkup.cli.inputs import STDIN
-from barkup.cli.output import reject, tell, tell_issues, write_bytes, write_out
-from barkup.cli.review import save_page, show_changes
+from barkup.cli.output import reject, takes_colour, tell, tell_issues, write_bytes, write_out
 from barkup.document.document import Document
 from barkup.errors import BarkupError
 from barkup.formats import dump_bytes, dumps
 from barkup.patch.result import Result
 from barkup.saving import check_writable, locked, same_file, save
 from barkup.text.collector import collector_paused
+from barkup.text.wording import plural
 
 
 class Delivery:
+    """Writes the outcome of a command to where its flags say."""
+
     def __init__(
         self,
         source: str,
@@ -48,13 +51,14 @@ class Delivery:
             check_writable(html)
 
     def locked(self) -> AbstractContextManager[None]:
-        """Lock the file.
+        """Lock a file that is to be replaced.
 
-        Read and deliver the document inside this, and no other run's edit is lost.
+        Read and deliver the document under this lock, so that no other run's edit is lost.
         """
         return locked(self._source) if self.in_place and not self._dry_run else nullcontext()
 
     def document(self, document: Document) -> None:
+        """Save a document to the target, or else print it."""
         if self.target is not None:
             save(self.target, dump_bytes(document))
             self._saved = True
@@ -71,10 +75,13 @@ class Delivery:
     def result(
         self, result: Result, patch_name: str, extra: dict[str, object] | None = None
     ) -> None:
+        """Deliver a result's document, or exit with its issues. `extra` adds JSON fields."""
         # Everything that could fail is done before the file is replaced.
         line = _result_line(result, extra or {}) if self._as_json else ""
         if result.ok and self._html is not None:
-            save_page(result, self._html, self._source)
+            name = PurePath(self._source).name
+            title = "Changes" if self._source == STDIN else f"Changes to {name}"
+            save(self._html, result.to_html(title).encode())
         unchanged = self.in_place and not result.changes
         to_file = self.target is not None and not unchanged
         if result.ok and not self._dry_run and (to_file or not (self._as_json or self.target)):
@@ -88,7 +95,13 @@ class Delivery:
             reject(result.issues, patch_name, as_json=False, ending="Nothing was applied.")
         tell_issues(result.warnings, patch_name, "warning")
         if self._dry_run:
-            show_changes(result, f"{'Only the page' if self._html else 'Nothing'} was written.")
+            self._show_changes(result)
+
+    def _show_changes(self, result: Result) -> None:
+        changes = result.describe(colour=takes_colour(sys.stdout))
+        count = plural(len(result.changes), "change")
+        written = "Only the page" if self._html else "Nothing"
+        write_bytes(f"{changes}\n{count}. {written} was written.\n".encode())
 
     def _show_result(self, line: str) -> None:
         try:

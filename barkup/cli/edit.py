@@ -3,8 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -12,21 +11,26 @@ import typer
 
 from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
+from barkup.cli.edit_files import (
+    Recording,
+    keeping,
+    read_proposal,
+    resumed,
+    save_proposal,
+    save_transcript,
+)
 from barkup.cli.output import note_old_faults, rejecting, show, show_json, tell
-from barkup.cli.session_file import keeping, read_proposal, resumed
 from barkup.document.document import Document
 from barkup.editing import loop
-from barkup.editing.messages import Answer, Message
 from barkup.editing.selection import Selection
 from barkup.editing.session import Session
-from barkup.editing.session.proposal import FreshProposal, Proposal
+from barkup.editing.session.proposal import Proposal
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.formats import loads
 from barkup.formats.broken import read_to_edit
 from barkup.patch.result import Result
-from barkup.saving import check_writable, same_file, save
-from barkup.text.jsontext import write_json
+from barkup.saving import check_writable, same_file
 from barkup.text.wording import plural, quote
 
 app = typer.Typer()
@@ -35,6 +39,7 @@ _FOR_REQUESTS = (
     *("request", "model", "focus", "each", "selection"),
     *("sweep", "preview", "propose", "transcript"),
 )
+"""The arguments that go with a request to a model, and so not with --accept."""
 
 
 class Edits(StrEnum):
@@ -207,7 +212,7 @@ def edit(
         if not (tolerate_existing or as_json):
             note_old_faults(document.check())
         seen = inputs.read_base(base, document) or document
-        call = None if client is None else _Recording(client, transcript)
+        call = None if client is None else Recording(client, transcript)
         session = resumed(session_file, seen, call, policy, settings) or Session(
             seen, call, policy, settings
         )
@@ -224,11 +229,12 @@ def edit(
                 on_preview=_Previewer() if preview else None,
             )
             if transcript:
-                _save_transcript(transcript, proposal.edit.to_dict() | _for_replay(proposal))
+                save_transcript(transcript, proposal)
             if not as_json:
                 tell("\n".join(_summary(proposal.edit, is_chosen=bool(focus or each or selection))))
         if propose is not None and proposal.status == "applied":
-            _save_proposal(propose, proposal, as_json=as_json)
+            save_proposal(propose, proposal)
+            _show_proposal(proposal, as_json=as_json)
             return
         with delivery.locked():
             is_edit = proposal.status == "applied"
@@ -313,11 +319,9 @@ class _Previewer:
                 tell(f"preview: {passage}")
 
 
-def _save_proposal(path: str, proposal: Proposal, *, as_json: bool) -> None:
-    stored = proposal.to_dict()
-    save(path, (write_json(stored) + "\n").encode())
+def _show_proposal(proposal: Proposal, *, as_json: bool) -> None:
     if as_json:
-        show_json({"ok": True, "groups": stored["groups"]} | proposal.edit.to_dict())
+        show_json({"ok": True, "groups": proposal.to_dict()["groups"]} | proposal.edit.to_dict())
     else:
         show(*(f"{group.number}: {group.description}" for group in proposal.groups))
 
@@ -325,6 +329,7 @@ def _save_proposal(path: str, proposal: Proposal, *, as_json: bool) -> None:
 def _check_targets(
     read: list[str | None], target: str | None, records: dict[str, str | None]
 ) -> None:
+    """Check, before a model is paid, that each file to write is writable and has no other use."""
     others = [*read, target]
     for flag, path in records.items():
         if path == inputs.STDIN:
@@ -334,41 +339,6 @@ def _check_targets(
         others.append(path)
     for path in filter(None, (target, *records.values())):
         check_writable(path)
-
-
-@dataclass
-class _Recording:
-    """A model that saves the transcript so far when its provider fails midway."""
-
-    client: Callable[[list[Message]], Answer]
-    path: str | None
-    takes_schema = True
-
-    def __call__(self, messages: list[Message]) -> Answer:
-        try:
-            return self.client(messages)
-        except BarkupError as error:
-            failure: dict[str, object] = {
-                "status": "failed",
-                "error": str(error),
-                "transcript": messages,
-            }
-            _save_transcript(self.path, failure)
-            raise
-
-
-def _save_transcript(path: str | None, fields: dict[str, object]) -> None:
-    if path is not None:
-        save(path, (write_json({"version": 1} | fields, 2) + "\n").encode())
-
-
-def _for_replay(proposal: Proposal) -> dict[str, object]:
-    """Give what `barkup seed` needs to make a case of a rejected reply, if there was one."""
-    from barkup.seeding.replay import record
-
-    failed = any(turn.issues for turn in proposal.edit.turns)
-    assert isinstance(proposal, FreshProposal), "A transcript is of this run's request."
-    return record(proposal.request, proposal.seen.ids) if failed else {}
 
 
 def _summary(edit: loop.Edit, *, is_chosen: bool) -> Iterator[str]:

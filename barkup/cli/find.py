@@ -50,7 +50,7 @@ def find(
         raise BarkupError("find needs a QUERY, or one of --type, --name, --attribute and --within.")
     with rejecting(doc, as_json=as_json):
         document = inputs.read_document(doc, inputs.grammar_named(grammar), format)
-    nodes = selected(document, type, name, attribute or (), within)
+    nodes = _selected(document, type, name, attribute or (), within)
     if query is None:
         matches: list[Any] = [match_of(document, node) for node in nodes[:limit]]
     else:
@@ -65,7 +65,7 @@ def find(
         tell("No node matches.")
 
 
-def selected(
+def _selected(
     document: Document,
     type: str | None,
     name: str | None,

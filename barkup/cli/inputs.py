@@ -1,4 +1,4 @@
-"""What the arguments name: files, grammars, documents and policies."""
+"""Reads what a command's arguments name: files, grammars, documents and policies."""
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -52,6 +52,7 @@ def read_document_to_edit(path: str, grammar: Grammar | None, format: str | None
     try:
         return read_named(content, path, grammar, format)
     except DocumentError:
+        # Imported only for a broken file, so that `barkup apply` stays quick to start.
         from barkup.formats.broken import read_to_edit
 
         return read_to_edit(content, path, grammar, format)

@@ -49,6 +49,10 @@ def tell(text: str) -> None:
     _write_error(printable(text))
 
 
+def takes_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR")
+
+
 def note_old_faults(issues: tuple[Issue, ...]) -> None:
     if issues:
         tell(
@@ -59,7 +63,8 @@ def note_old_faults(issues: tuple[Issue, ...]) -> None:
 
 def tell_issues(issues: Iterable[Issue], source: str, level: str = "error") -> None:
     for issue in issues:
-        kind = issue.reason if level == "warning" else "/".join(_distinct(issue.code, issue.reason))
+        names = dict.fromkeys((issue.code, issue.reason))
+        kind = issue.reason if level == "warning" else "/".join(names)
         heading = _styled(f"{level}[{kind}]", "red" if level == "error" else "yellow")
         _write_error(f"{heading}: {_line(issue.message)}")
         tell(f"  --> {_line(source)}: {_line(issue.path)}")
@@ -110,16 +115,12 @@ def _counted(issues: tuple[Issue, ...]) -> str:
     return "Too many issues" if capped else plural(len(issues), "issue")
 
 
-def _distinct(*words: str) -> Iterable[str]:
-    return dict.fromkeys(words)
-
-
 def _line(text: str) -> str:
     """Keep text on one line, so that a line feed in a node's name cannot fake a line of ours."""
     return printable(text).replace("\n", "\\n")
 
 
 def _styled(text: str, colour: str) -> str:
-    if not sys.stderr.isatty() or os.environ.get("NO_COLOR"):
+    if not takes_colour(sys.stderr):
         return printable(text)
     return typer.style(printable(text), fg=colour, bold=True)

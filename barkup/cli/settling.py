@@ -1,20 +1,46 @@
-"""What `barkup accept` and `barkup reject` share."""
+"""`barkup accept` and `barkup reject`: settle a document's tracked changes."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
-from barkup.cli import inputs
+import typer
+
+from barkup.cli import inputs, options
 from barkup.cli.delivery import Delivery
 from barkup.cli.output import rejecting
 from barkup.document.document import Document
 from barkup.patch.result import Result
+from barkup.patch.tracking.settling import accept, reject
+
+_HELP = """{verb} every tracked change, or those of one author.
+
+\b
+Examples:
+  barkup {name} contract.docx --in-place
+  barkup {name} page.html --author Ana -o settled.html
+"""
 
 
-def settle(decide: Callable[[Document, str | None], Result], flags: Mapping[str, Any]) -> None:
-    """Read the document that the flags name, settle its suggestions, and deliver it."""
-    path, grammar = flags["doc"], inputs.grammar_named(flags["grammar"])
-    modes = {name: flags[name] for name in ("in_place", "dry_run", "as_json")}
-    delivery = Delivery(path, flags["output"], **modes)
-    with delivery.locked(), rejecting(path, as_json=flags["as_json"]):
-        document = inputs.read_document(path, grammar, flags["format"])
-        delivery.result(decide(document, flags["author"]), path)
+def _command(name: str, decide: Callable[[Document, str | None], Result]) -> typer.Typer:
+    app = typer.Typer()
+
+    @app.command(help=_HELP.format(verb=name.capitalize(), name=name))
+    def settle(
+        doc: options.DocumentPath,
+        author: options.Author = None,
+        grammar: options.GrammarName = None,
+        format: options.FormatName = None,
+        output: options.Output = None,
+        in_place: options.InPlace = False,
+        dry_run: options.DryRun = False,
+        as_json: options.AsJson = False,
+    ) -> None:
+        rules = inputs.grammar_named(grammar)
+        delivery = Delivery(doc, output, in_place=in_place, dry_run=dry_run, as_json=as_json)
+        with delivery.locked(), rejecting(doc, as_json=as_json):
+            delivery.result(decide(inputs.read_document(doc, rules, format), author), doc)
+
+    return app
+
+
+accept_app = _command("accept", accept)
+reject_app = _command("reject", reject)
