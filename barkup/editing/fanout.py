@@ -20,14 +20,14 @@ from barkup.patch.policy import Policy
 from barkup.patch.result import Check, Result
 from barkup.text.wording import quote
 
-Opener = Callable[[ShortIds, str, Policy, Check], Conversation]
+NodeOpener = Callable[[ShortIds, str, Policy, Check], Conversation]
 """Opens the conversation about one node of the document that the ids belong to."""
 
 
 def fan_out(
     ids: ShortIds,
     targets: Sequence[str],
-    open_for: Opener,
+    open_for: NodeOpener,
     policy: Policy,
     settings: Settings,
     previews: Previews | None,

@@ -1,9 +1,9 @@
 """The one gate through which a model's reply reaches a document.
 
-`apply_reply`, `barkup apply`, a batch line's `reply`, the correction loop and MCP all call `judge`.
-It finds the patch in the reply, parses it into operations, applies them, and holds the result to
-the rules that apply to a model and not to a program. A caller adds only what it alone knows, such
-as the short ids that it gave out and what the model was shown.
+`read` finds the patch in a reply and parses it into operations. `judge_operations` applies them,
+and holds the result to the rules that apply to a model and not to a program. `judge` takes both
+steps, for `apply_reply`, `barkup apply` and a batch line's `reply`. The correction loop and MCP
+take the steps one at a time, and add what they alone know, such as what the model was shown.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -12,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from barkup.document.document import Document, given_document
+from barkup.document.effects import Outcome
 from barkup.document.issues import Issue, Refusal
 from barkup.editing.messages import Answer, as_reply
 from barkup.editing.reply import read_reply
@@ -81,24 +82,15 @@ def judge(
     policy: Policy | None = None,
     base: Document | None = None,
     ids: "ShortIds | None" = None,
-    seen: "Seen | None" = None,
-    check: Check | None = None,
     strict: bool = False,
-    told: Collection[str] | None = None,
     selected: "Selected | None" = None,
 ) -> Verdict:
     """Read a reply and apply it. `read` and `judge_operations` explain the arguments."""
-    verdict = read(document, reply, ids=ids, strict=strict, told=told, selected=selected)
+    verdict = read(document, reply, ids=ids, strict=strict, selected=selected)
     if verdict.result.issues:
         return verdict
     result = judge_operations(
-        document,
-        verdict.operations,
-        policy=policy,
-        base=base,
-        seen=seen,
-        check=check,
-        selected=selected,
+        document, verdict.operations, policy=policy, base=base, selected=selected
     )
     return replace(verdict, result=replace(result, notes=(*verdict.result.notes, *result.notes)))
 
@@ -124,11 +116,10 @@ def read(
     if content.operations is None:
         return Verdict(
             Result(content.issues),
-            (),
-            content.question,
-            content.show,
-            content.message,
-            content.command,
+            question=content.question,
+            show=content.show,
+            message=content.message,
+            command=content.command,
         )
     operations = parse_patch(content.operations, document.format, from_model=True, told=told)
     try:
@@ -171,14 +162,17 @@ def _objections(
         yield from check(result)
 
 
+def changes_anything(outcome: Outcome) -> bool:
+    """Tell whether a patch changes a node, or text that lies outside every node."""
+    return bool(outcome.effects) or (outcome.edits_text and outcome.after is not outcome.before)
+
+
 def _idle_quotes(result: Result) -> Iterator[Issue]:
-    """Asked to unbold words, a model may replace them with themselves and call that done."""
-    outcome = result.outcome
-    if (
-        outcome is None
-        or outcome.effects
-        or (outcome.edits_text and outcome.after is not outcome.before)
-    ):
+    """Refuse quoted edits that change nothing.
+
+    Asked to unbold words, a model may replace them with themselves and call that done.
+    """
+    if result.outcome is None or changes_anything(result.outcome):
         return
     hint = ON_FORMATTING if result.document.format.has_text else None
     for index, operation in enumerate(result.operations):

@@ -33,7 +33,7 @@ Caller = Callable[[list[Message]], Answer | Iterator[Answer]]
 AsyncCaller = Callable[
     [list[Message]], Awaitable[Answer | AsyncIterable[Answer]] | AsyncIterator[Answer]
 ]
-Status = Literal["applied", "asked", "answered", "gave-up"]
+EditStatus = Literal["applied", "asked", "answered", "gave-up"]
 T = TypeVar("T")
 Steps = Generator[list[Prompt], list[Reply], T]
 """A generator that yields the calls that may run side by side, and is sent their replies."""
@@ -52,7 +52,7 @@ class Usage(NamedTuple):
 class Edit:
     """What came of a request, or of accepting a proposal."""
 
-    status: Status
+    status: EditStatus
     document: Document
     """The edited document, or the original if nothing was applied."""
     result: Result
@@ -112,7 +112,7 @@ def finishing(
 
     def so_far(conversation: Conversation, text: str) -> Result:
         result = conversation.preview(text)
-        return after_others(earlier, result) if result.ok else result
+        return _after_others(earlier, result) if result.ok else result
 
     while waiting := [each for each in conversations if each.status == "open"]:
         prompts = [each.prompt() for each in waiting]
@@ -124,10 +124,10 @@ def finishing(
         if any(each.status in ("asked", "gave-up") for each in waiting):
             return
     if previews and len(conversations) == 1 and conversations[0].status == "applied":
-        previews.show(after_others(earlier, conversations[0].result))
+        previews.show(_after_others(earlier, conversations[0].result))
 
 
-def after_others(earlier: Sequence[Result], result: Result) -> Result:
+def _after_others(earlier: Sequence[Result], result: Result) -> Result:
     """Join an accepted result to those that gave its document."""
     first = earlier[0].outcome if earlier else None
     return Result.joined(first.before, [*earlier, result]) if first else result

@@ -12,6 +12,7 @@ from urllib.parse import quote as escaped
 
 from barkup.document.document import Document
 from barkup.document.format import Format
+from barkup.editing.messages import ReplySchema
 from barkup.errors import BarkupError
 from barkup.formats.json.tree import TREE_JSON
 from barkup.formats.registry import format_named
@@ -34,7 +35,7 @@ def terms_of(subject: Document | Grammar) -> tuple[Grammar, Format]:
     return grammar, format_named(grammar.format_name or TREE_JSON)
 
 
-def object_of(properties: Schema, required: list[str] | None = None, **notes: str) -> Schema:
+def _object_of(properties: Schema, required: list[str] | None = None, **notes: str) -> Schema:
     return notes | {
         "type": "object",
         "properties": properties,
@@ -43,7 +44,7 @@ def object_of(properties: Schema, required: list[str] | None = None, **notes: st
     }
 
 
-def unshared(schema: Schema) -> Schema:
+def _unshared(schema: Schema) -> Schema:
     return {key: copy_value(value) for key, value in schema.items()}
 
 
@@ -64,7 +65,7 @@ def patch_schema(subject: Document | Grammar) -> Schema:
     """Describe a patch for a document, or for any document of a grammar."""
     grammar, format = terms_of(subject)
     variants = [
-        object_of(
+        _object_of(
             {"op": {"const": operation.name}}
             | {field: _KINDS[kind] for field, kind in operation.fields.items()}
             | dict.fromkeys(placement, STRING),
@@ -82,7 +83,7 @@ def patch_schema(subject: Document | Grammar) -> Schema:
         "items": {"anyOf": variants},
         "$defs": {"node": {"anyOf": list(_node_variants(grammar, format))}},
     }
-    return unshared(schema)
+    return _unshared(schema)
 
 
 def _one_content(operation: type[Operation]) -> Schema:
@@ -99,13 +100,13 @@ def _node_variants(grammar: Grammar, format: Format) -> Iterator[Schema]:
         "children": {"type": "array", "items": {"$ref": "#/$defs/node"}},
     }
     if not grammar.types:
-        yield object_of({"type": STRING, "attributes": {"type": "object"}} | common, ["type"])
+        yield _object_of({"type": STRING, "attributes": {"type": "object"}} | common, ["type"])
     for name, kind in grammar.types.items():
         values = {key: _value(rule, f"{name}/{key}") for key, rule in kind.attributes.items()}
-        attributes = object_of(values, [])
+        attributes = _object_of(values, [])
         if grammar.unknown_attributes == "string":
             attributes["additionalProperties"] = STRING
-        yield object_of({"type": {"const": name}, "attributes": attributes} | common, ["type"])
+        yield _object_of({"type": {"const": name}, "attributes": attributes} | common, ["type"])
 
 
 def _value(rule: Attribute, place: str) -> Schema:
@@ -119,7 +120,6 @@ def _value(rule: Attribute, place: str) -> Schema:
     return schema | {"allOf": [own]}
 
 
-TOOL_NAME = "apply_patch"
 _DESCRIPTION = "Edit the document with operations that name nodes by id. All apply, or none."
 _NULLABLE = {"type": ["string", "null"]}
 _UNUSED = {"description": "Empty if unused."}
@@ -130,8 +130,8 @@ _LONGEST_NAME = 60
 
 
 def tool_definition(provider: str, subject: Document | Grammar) -> Schema:
-    parameters = object_of(_Strict(*terms_of(subject)).operations())
-    tool: Schema = {"name": TOOL_NAME, "description": _DESCRIPTION, "strict": True}
+    parameters = _object_of(_Strict(*terms_of(subject)).operations())
+    tool: Schema = {"name": ReplySchema.name, "description": _DESCRIPTION, "strict": True}
     shapes: dict[str, Schema] = {
         "openai": {"type": "function", "function": tool | {"parameters": parameters}},
         "openai-responses": {"type": "function"} | tool | {"parameters": parameters},
@@ -139,7 +139,7 @@ def tool_definition(provider: str, subject: Document | Grammar) -> Schema:
     }
     if not isinstance(provider, str) or provider not in shapes:
         raise BarkupError(f"A tool is for {listing(map(quote, shapes))}, not {quote(provider)}.")
-    return unshared(shapes[provider])
+    return _unshared(shapes[provider])
 
 
 def reply_schema(
@@ -153,9 +153,9 @@ def reply_schema(
         fields["show"] = STRING | {"description": "Ids or words to see first. Usually empty."}
     fields["question"] = STRING | {"description": "Only if a fact is missing. Usually empty."}
     if "enum" not in listed:
-        return object_of(fields)
+        return _object_of(fields)
     names = {"id": listed, "optionalId": STRING | {"enum": ["", *ids]}}
-    return object_of(fields) | {"$defs": names}
+    return _object_of(fields) | {"$defs": names}
 
 
 def without_ids(schema: Mapping[str, object]) -> Mapping[str, object]:
@@ -247,11 +247,11 @@ class _Strict:
             elif needed or kind != "node" or not in_markup:
                 fields[key] = self._key if key == "key" else self._field(kind, needed)
         if not operation.placed:
-            return object_of(fields, description=operation.summary)
+            return _object_of(fields, description=operation.summary)
         # Not forced: made to choose one, a small model gives wrong edits in place of rejections.
         advice = f". Fill exactly one of {listing(map(quote, PLACEMENTS), 'and')}"
         fields |= dict.fromkeys(PLACEMENTS, self._field("id", needed=False))
-        return object_of(fields, description=operation.summary + advice)
+        return _object_of(fields, description=operation.summary + advice)
 
     def _field(self, kind: Kind, needed: bool) -> Schema:
         match kind:
@@ -279,7 +279,7 @@ class _Strict:
         return {"value": scalar, "valueJson": STRING | {"description": nested}}
 
     def _pairs(self) -> Schema:
-        return {"type": "array", "items": object_of({"key": self._key} | self._value())}
+        return {"type": "array", "items": _object_of({"key": self._key} | self._value())}
 
     def _node(self, level: int) -> Schema:
         fields: Schema = {"type": self._type}
@@ -290,7 +290,7 @@ class _Strict:
         fields["attributes"] = self._pairs()
         if level < _NODE_LEVELS:
             fields["children"] = {"type": "array", "items": self._node(level + 1)}
-        return object_of(fields)
+        return _object_of(fields)
 
 
 def _choice(names: Iterable[str], most: int) -> Schema:

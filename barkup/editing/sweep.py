@@ -23,7 +23,7 @@ from barkup.patch.quoting.view import Quotable
 from barkup.patch.result import Result
 from barkup.patch.tracking.view import readable
 
-Opener = Callable[[ShortIds, Part, Policy], Conversation]
+PartOpener = Callable[[ShortIds, Part, Policy], Conversation]
 """Opens the conversation about one part of the document that the ids belong to."""
 _ROOM_FOR_NODES = 0.8
 """The share of the budget that nodes may take, since their sizes are estimates."""
@@ -38,7 +38,7 @@ def is_affordable(document: Document, budget: int) -> bool:
 
 def sweep(
     ids: ShortIds,
-    open_for: Opener,
+    open_for: PartOpener,
     policy: Policy,
     settings: Settings,
     earlier: list[Conversation],

@@ -21,7 +21,7 @@ from barkup.models.remote import Call, Remote
 from barkup.models.streams import ChatStream, MessagesStream, OllamaStream, ResponsesStream
 
 
-def function_tool(schema: ReplySchema) -> Json:
+def _function_tool(schema: ReplySchema) -> Json:
     """The reply's schema as a tool in OpenAI's form.
 
     It is not forced: thinking models refuse that.
@@ -30,7 +30,12 @@ def function_tool(schema: ReplySchema) -> Json:
     return named | {"parameters": schema.schema, "strict": True}
 
 
-def cached_text(text: str) -> list[Json]:
+def _output_format(schema: ReplySchema) -> Json:
+    """Write the reply's schema as structured output in OpenAI's form."""
+    return {"name": schema.name, "schema": schema.schema, "strict": True}
+
+
+def _cached_text(text: str) -> list[Json]:
     """Write a system prompt as Claude's blocks, marked as a prefix that later calls will repeat."""
     return [{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]
 
@@ -50,10 +55,9 @@ class ResponsesApi(Remote):
         if effort := self.settings.reasoning_effort:
             request["reasoning"] = {"effort": effort}
         if call.schema and call.schema.send_as == "tool":
-            request["tools"] = [{"type": "function", **function_tool(call.schema)}]
+            request["tools"] = [{"type": "function", **_function_tool(call.schema)}]
         elif call.schema:
-            named = {"name": call.schema.name, "schema": call.schema.schema, "strict": True}
-            request["text"] = {"format": {"type": "json_schema", **named}}
+            request["text"] = {"format": {"type": "json_schema", **_output_format(call.schema)}}
         return request
 
     def reply(self, body: Json) -> Reply | None:
@@ -105,10 +109,10 @@ class ChatApi(Remote):
         if call.temperature is not None:
             request["temperature"] = call.temperature
         if call.schema and call.schema.send_as == "tool":
-            request["tools"] = [{"type": "function", "function": function_tool(call.schema)}]
+            request["tools"] = [{"type": "function", "function": _function_tool(call.schema)}]
         elif call.schema:
-            named = {"name": call.schema.name, "schema": call.schema.schema, "strict": True}
-            request["response_format"] = {"type": "json_schema", "json_schema": named}
+            format = _output_format(call.schema)
+            request["response_format"] = {"type": "json_schema", "json_schema": format}
         return request
 
     def reply(self, body: Json) -> Reply | None:
@@ -184,7 +188,7 @@ class OpenRouter(ChatApi):
             case [{"role": "system"} as first, *rest] if self.settings.model.startswith(
                 "anthropic/"
             ):
-                request["messages"] = [{**first, "content": cached_text(first["content"])}, *rest]
+                request["messages"] = [{**first, "content": _cached_text(first["content"])}, *rest]
         if effort := request.pop("reasoning_effort", None):
             request["reasoning"] = {"effort": effort}
         return request | {
@@ -220,11 +224,13 @@ class MessagesApi(Remote):
         request: Json = {"messages": turns, "max_tokens": call.max_tokens}
         if system := [m["content"] for m in call.messages if m["role"] == "system"]:
             text = "\n\n".join(system)
-            request["system"] = text if Feature.CACHE_CONTROL in call.refused else cached_text(text)
+            request["system"] = (
+                text if Feature.CACHE_CONTROL in call.refused else _cached_text(text)
+            )
         if call.temperature is not None:
             request["temperature"] = call.temperature
         if call.schema and call.schema.send_as == "tool":
-            tool = function_tool(call.schema)
+            tool = _function_tool(call.schema)
             tool["input_schema"] = tool.pop("parameters")
             request["tools"] = [tool]
         elif call.schema:
@@ -268,7 +274,7 @@ class OllamaApi(Remote):
         if effort := self.settings.reasoning_effort:
             request["think"] = False if effort == "none" else effort
         if call.schema and call.schema.send_as == "tool":
-            request["tools"] = [{"type": "function", "function": function_tool(call.schema)}]
+            request["tools"] = [{"type": "function", "function": _function_tool(call.schema)}]
         elif call.schema:
             request["format"] = with_fixed_order(call.schema.schema)
         return request

@@ -67,7 +67,7 @@ _HOSTED = {
 }
 
 
-def split_name(name: str) -> tuple[str, str] | None:
+def _split_name(name: str) -> tuple[str, str] | None:
     """Split `provider:name` into the provider, in lower case, and the provider's name for it.
 
     The result is None for text of any other form, such as a URL.
@@ -106,7 +106,7 @@ def connect(
     the rest. `reasoning_effort` is a word from "none" to "max", which says how hard the model
     thinks. `timeout` is the seconds of silence that end an attempt.
     """
-    if not (parts := split_name(name)):
+    if not (parts := _split_name(name)):
         raise BarkupError(
             "Name a model as provider:name, such as ollama:llama3.2. "
             f"The provider is {listing(PROVIDERS)}."

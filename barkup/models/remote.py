@@ -41,7 +41,7 @@ class Call(NamedTuple):
     """The features that the server has refused, which the request does without."""
 
 
-def without_blank_turns(messages: Sequence[Message]) -> list[Message]:
+def _without_blank_turns(messages: Sequence[Message]) -> list[Message]:
     """Drop blank system messages, and put `EMPTY_TURN` in any other blank message."""
     return [
         message if message["content"].strip() else {**message, "content": EMPTY_TURN}
@@ -160,7 +160,7 @@ class Remote(ABC):
             schema = None
         limit, temperature = self.settings.max_tokens or ROOMY_LIMIT, self.settings.temperature
         refused = frozenset(self._refused)
-        return Call(without_blank_turns(messages), limit, temperature, schema, refused)
+        return Call(_without_blank_turns(messages), limit, temperature, schema, refused)
 
     def _ask_for_less(self, call: Call, failure: Failure) -> Call:
         """Drop a default that the server refused. What the user asked for is never dropped."""

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 LineAnswer = dict[str, object]
 T = TypeVar("T")
-_FEEDBACK = feedback_of("hinted")
+_STYLE = "hinted"
 _MATCHES = 10
 _REPLY_FIELDS = ("reply", "stopReason", "stop_reason", "cutOff")
 _FIELDS = (
@@ -143,6 +143,7 @@ class Request(NamedTuple):
         )
 
     def reply(self) -> Reply | None:
+        """Give the line's `reply`, or None if it has a program's `patch` instead."""
         if self.either("patch", "reply") == "patch":
             return None
         return self._reply()
@@ -251,7 +252,7 @@ def _rejection(request: Request, document: Document, verdict: Verdict) -> LineAn
     issues, quotes = verdict.result.issues, [each.name == "replace" for each in verdict.operations]
     was_asked_to_quote = request.settings().for_document(document).edits == "quoted"
     is_quoted = any(quotes) if quotes else was_asked_to_quote and "reply" in request.fields
-    feedback = feedback_on_quotes("hinted", issues) if is_quoted else _FEEDBACK(issues)
+    feedback = feedback_on_quotes(_STYLE, issues) if is_quoted else feedback_of(_STYLE)(issues)
     answer: LineAnswer = verdict.result.to_dict() | {"feedback": feedback}
     if verdict.show:
         from barkup.editing.context.lines import context_for

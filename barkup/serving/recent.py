@@ -1,7 +1,6 @@
 """The documents that were last read or written, by their content."""
 
 from collections.abc import Callable
-from pathlib import PurePath
 
 from barkup.document.document import Document
 from barkup.formats.registry import from_dict, read_named
@@ -17,16 +16,16 @@ _Key = tuple[str | bytes, str]
 
 
 class Recent:
+    """A cache of parsed documents, which forgets those that were used longest ago."""
+
     def __init__(self, grammar: Grammar | None = None, format: str | None = None) -> None:
         self._grammar, self._format = grammar, format
         self._known: dict[_Key, Document | Callable[[], Document]] = {}
 
-    def read(
-        self, content: str | bytes, path: str | PurePath = "", format: str | None = None
-    ) -> Document:
+    def read(self, content: str | bytes, format: str | None) -> Document:
         """Read a file's content, in the given format or else in the command's."""
-        key, format = (content, format or PurePath(path).suffix), format or self._format
-        return self._found(key, lambda: read_named(content, path, self._grammar, format))
+        key, format = (content, format or ""), format or self._format
+        return self._found(key, lambda: read_named(content, "", self._grammar, format))
 
     def read_tree(self, tree: object) -> Document:
         return self._found((json_line(tree), _TREE), lambda: from_dict(tree, self._grammar))

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from barkup import limits
+from barkup import Reply, limits
 from barkup.editing.reply import read_reply
 from barkup.text.jsontext import write_json
 
@@ -173,7 +173,7 @@ def test_refuses(reason, text):
 
 @pytest.mark.parametrize("strict", [False, True])
 def test_a_reply_stopped_by_length_is_refused_however_whole_it_looks(strict):
-    assert refusal(PATCH, cut_off=True, strict=strict).reason == "cut-off"
+    assert refusal(Reply(PATCH, cut_off=True), strict=strict).reason == "cut-off"
 
 
 def test_the_size_limit_counts_bytes():

@@ -65,10 +65,6 @@ def whole_reply(
     return write_json({"operations": patch, "question": ""})
 
 
-def _words(document: Document) -> Vocabulary:
-    return vocabulary_of(document, islice(document, _SAMPLED_NODES))
-
-
 def _described(
     operation: type[Operation], words: Vocabulary, filled: Document | None
 ) -> Iterator[str]:
@@ -102,14 +98,16 @@ _VALUES = {"string": "Spring sale", "number": 40, "boolean": True, "json": ["a",
 _EMPHASIS = ("b", "bold", "emphasis")
 
 
-def vocabulary_of(document: Document, nodes: Iterable[Node]) -> Vocabulary:
-    """Choose words for the examples: the format's, or the grammar's, or else those of `nodes`."""
+def _words(document: Document) -> Vocabulary:
+    """Choose words for the examples: the format's, or the grammar's, or else the document's."""
     if words := document.format.example_words:
         given = Vocabulary(*words)
         # A node with `text`, even none, is written under its own name, as such a format is shown.
         text = {"text": given.node.get("text", "")} if document.format.has_text else {}
         return given._replace(node=given.node | text)
-    return _in_use(nodes) if document.format.has_text else _declared(document)
+    if document.format.has_text:
+        return _in_use(islice(document, _SAMPLED_NODES))
+    return _declared(document)
 
 
 def _declared(document: Document) -> Vocabulary:

@@ -47,18 +47,18 @@ class ReplyContent:
 
 
 def read_reply(
-    reply: Answer, document: Document | None = None, *, cut_off: bool = False, strict: bool = False
+    reply: Answer, document: Document | None = None, *, strict: bool = False
 ) -> ReplyContent:
     """Find the patch in a reply. Whether its operations are right is for the applier to say.
 
-    The `document` tells whether null can be an attribute's value. Pass `cut_off` when the provider
-    stopped the model at its token limit. `strict` takes only a JSON array, alone or in one fence.
+    The `document` tells whether null can be an attribute's value. `strict` takes only a JSON
+    array, alone or in one fence.
     """
     reply = as_reply(reply)
     try:
         if reply.interruption:
             raise Refusal("interrupted", reply.interruption)
-        _check_whole(reply.text, cut_off or reply.cut_off)
+        _check_whole(reply.text, reply.cut_off)
         text = reply.text.removeprefix("\ufeff")
         if strict:
             return _read_strictly(text)

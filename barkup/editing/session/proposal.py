@@ -10,7 +10,7 @@ from uuid import uuid4
 from barkup.document.document import Document
 from barkup.document.issues import Refusal
 from barkup.document.nodes import own_text
-from barkup.editing.loop import Edit, Status
+from barkup.editing.loop import Edit, EditStatus
 from barkup.editing.search import words_of
 from barkup.editing.session import versions
 from barkup.editing.session.shapes import COUNT, TEXT, VERSIONS, checked, list_of, record_of
@@ -32,7 +32,7 @@ _WORDS = {"type": ["string", "null"]}
 _SCHEMA = record_of(
     id=TEXT,
     request=TEXT,
-    status={"enum": list(get_args(Status))},
+    status={"enum": list(get_args(EditStatus))},
     question=_WORDS,
     message=_WORDS,
     coverage={"type": "number"},
@@ -76,7 +76,7 @@ class Proposal(ABC):
 
     id: str
     request: str
-    status: Status
+    status: EditStatus
     question: str | None
     message: str | None
     coverage: float

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from barkup.document.document import Document
 from barkup.document.handles import HANDLE
 from barkup.document.issues import DocumentError, Issue
-from barkup.editing.gate import judge_operations
+from barkup.editing.gate import changes_anything, judge_operations
 from barkup.editing.history import History, applied
 from barkup.editing.seen import Seen
 from barkup.editing.session.merging import restoring
@@ -125,7 +125,7 @@ class State:
         else:
             self.history = self.history.adding(exchange)
         self.patch = None
-        if outcome.effects or (outcome.edits_text and outcome.after is not outcome.before):
+        if changes_anything(outcome):
             self.patch = self.current.ids.to_model(result.patch)
             edited = Version(ids)
             self.undo = [*self.undo, Step(self.current, edited)][-UNDO_DEPTH:]
