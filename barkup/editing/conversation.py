@@ -37,7 +37,7 @@ from barkup.patch.result import Check, Result
 __all__ = ["Conversation", "Settings", "Turn"]
 
 Status = Literal["open", "applied", "asked", "answered", "gave-up", "sweep", "undo"]
-"""How a conversation stands. With "sweep" or "undo", the model leaves the rest to its session."""
+"""How a conversation stands. With "sweep" or "undo", the model has asked its session for that."""
 
 LOOKS = 3
 """How often a model may ask to see more. After that, asking counts as a failed round."""
@@ -93,7 +93,7 @@ class Conversation:
         ]
         """The messages to send next.
 
-        Unless the loop asks afresh, they end as the whole transcript.
+        In the end they are the whole transcript, unless the loop has asked afresh.
         """
         self.status: Status = "open"
         self.turns: list[Turn] = []
@@ -129,7 +129,7 @@ class Conversation:
         return ReplySchema(schema, send_as)
 
     def prompt(self) -> Prompt:
-        """The next call, as a copy that a client may change."""
+        """Give the next call, as a copy that a client may change."""
         return Prompt([message.copy() for message in self.messages], self.schema)
 
     def seed(self, failed_turn: str, issues: Sequence[Issue]) -> None:
@@ -159,7 +159,8 @@ class Conversation:
         issues = () if ending else issues
         looks = bool(show) and len(self.turns) - self.rounds < LOOKS
         self.turns.append(Turn(reply, () if looks else issues))
-        self.rounds += not looks
+        if not looks:
+            self.rounds += 1
         if show and looks:
             self._say(more_prompt(self._context.more(show), show))
             self._clean = len(self.messages)

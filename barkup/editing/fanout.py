@@ -82,7 +82,7 @@ def as_one(original: Document, results: Sequence[Result], policy: Policy) -> Res
 
 
 def _batches(document: Document, targets: Sequence[str], most: int) -> Iterator[list[str]]:
-    """Part the targets, in order, so that no node is in a batch with one of its ancestors."""
+    """Split the targets, in order, so that no node is in a batch with one of its ancestors."""
     batch: dict[str, set[str]] = {}
     for target in targets:
         lineage = {node.id for node in document.lineage(target)}
@@ -131,9 +131,9 @@ def _outside(target: str, result: Result) -> Iterator[Issue]:
 
 
 def _keeps_other_words(effect: TextChanged, target: str) -> bool:
-    """Tell whether a change leaves the parent's words alone.
+    """Tell whether a change of text keeps the words that stand around the target.
 
-    Where the node stood, some may come.
+    If the target was among those words, new ones may take its place.
     """
     old, new = (
         Counter(

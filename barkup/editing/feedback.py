@@ -1,4 +1,7 @@
-"""What a model is told about its rejected patch. Styles differ only between two fixed sentences."""
+"""What a model is told about its rejected patch.
+
+Every style has the same opening and closing sentences, and differs only in what comes between.
+"""
 
 import string
 from collections.abc import Callable, Iterable, Sequence

@@ -26,7 +26,11 @@ from barkup.text.jsontext import write_json
 from barkup.text.wording import clip, plural, quote
 
 KEPT = 100
-_REQUESTS, _LONGEST_REQUEST, _ECHO, _RECENT = 6000, 1500, 4000, 20
+"""How many requests a session remembers."""
+_REQUESTS, _LONGEST_REQUEST, _ECHO = 6000, 1500, 4000
+"""The most characters that a model is told of all requests, of one, and of the last edit."""
+_RECENT = 20
+"""The most nodes, or changed passages, that are remembered of one edit."""
 ENDINGS = {
     "applied": "Done.",
     "asked": "You asked:",
@@ -37,6 +41,8 @@ ENDINGS = {
 
 
 class PastRequest(NamedTuple):
+    """One earlier request of a session, and what came of it."""
+
     request: str
     status: str
     """How the request ended, as a key of `ENDINGS`."""
@@ -49,6 +55,8 @@ class PastRequest(NamedTuple):
 
 
 class History(NamedTuple):
+    """The earlier requests of a session, oldest first."""
+
     exchanges: tuple[PastRequest, ...] = ()
 
     def adding(self, exchange: PastRequest) -> "History":
@@ -73,6 +81,7 @@ class History(NamedTuple):
         return History(tuple(each._replace(echo="") for each in self.exchanges))
 
     def undoing(self) -> "History":
+        """Mark the last request that changed the document as undone."""
         exchanges = list(self.exchanges)
         for place, each in reversed(list(enumerate(exchanges))):
             if each.status == "applied" and each.nodes:
@@ -81,6 +90,7 @@ class History(NamedTuple):
         return History(tuple(exchanges))
 
     def recent(self) -> list[str]:
+        """List the short ids of the nodes that were last talked about."""
         return next((list(each.nodes) for each in reversed(self.exchanges) if each.nodes), [])
 
     def query(self, request: str) -> str:
@@ -96,8 +106,8 @@ class History(NamedTuple):
         """Write out as many earlier requests as fit, since any may have set a lasting rule."""
         lines, room = [], _REQUESTS
         for each in reversed(self.exchanges):
-            said = [clip(each.request, _LONGEST_REQUEST), clip(each.question, _LONGEST_REQUEST)]
-            line = f"- {said[0]}\n  {ENDINGS[each.status]} {said[1]}".rstrip()
+            request, said = (clip(text, _LONGEST_REQUEST) for text in (each.request, each.question))
+            line = f"- {request}\n  {ENDINGS[each.status]} {said}".rstrip()
             if (room := room - len(line)) < 0:
                 break
             lines.append(line)
@@ -107,6 +117,7 @@ class History(NamedTuple):
         return ["\n".join([title, *reversed(lines)])] if lines else []
 
     def told(self) -> list[str]:
+        """Write the notes for a prompt: the earlier requests, and the echo of the last edit."""
         title = "Your last edit is already in the document above. This is what it changed:"
         # Without this, a small model searches for the words that it replaced.
         rule = "Quote only what it now reads."
@@ -155,7 +166,7 @@ def _changed_lines(outcome: Outcome) -> str:
 
 
 def _passage(outcome: Outcome, effect: Effect) -> Node | None:
-    """The old paragraph whose words or formatting an effect changes, if that is still there."""
+    """Find the old paragraph whose words or formatting an effect changes, if it is still there."""
     start = effect.parent_id if isinstance(effect, Added | Removed | Moved) else effect.node_id
     lineage = list(outcome.before.lineage(start)) if start in outcome.before else []
     for node in lineage[1:] if isinstance(effect, FieldSet) else lineage:
@@ -167,6 +178,7 @@ def _passage(outcome: Outcome, effect: Effect) -> Node | None:
 def _before(
     effect: Effect, passage: Node | None, outcome: Outcome, ids: ShortIds, room: int
 ) -> Iterator[str]:
+    """Say how the document was before one effect, in about `room` characters at most."""
     before, node_id = outcome.before, effect.node_id
 
     def markup(node: Node) -> str:

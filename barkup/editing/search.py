@@ -72,6 +72,10 @@ def select(
 
 
 def words_of(text: str, *, in_query: bool = False) -> list[str]:
+    """Split a text into lower-case words.
+
+    A script without spaces gives each pair of characters, and outside a query each character too.
+    """
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     # Folding İ leaves a combining dot that nobody types.
@@ -83,7 +87,8 @@ def words_of(text: str, *, in_query: bool = False) -> list[str]:
             words.append(run)
         elif script == "unspaced":
             words += [run[start : start + 2] for start in range(len(run) - 1)]
-            words += run if len(run) == 1 or not in_query else []
+            if len(run) == 1 or not in_query:
+                words += run
     return words
 
 
@@ -97,7 +102,11 @@ def _script(character: str) -> str | None:
     return "unspaced" if UNSPACED.match(character) else "spaced"
 
 
-_MOST_TERMS, _MOST_HITS, _SHORTLIST = 40, 3000, 200
+_MOST_TERMS = 40
+_MOST_HITS = 3000
+"""How many nodes with one word are looked at. A commoner word's rarity is estimated."""
+_SHORTLIST = 200
+"""How many of the best nodes are scored again, for the order of their words and their length."""
 _MOST_FOLDED = 2_000_000
 """In a longer text, accents count: taking them off would cost more than reading the file."""
 _Fold = Callable[[str], str]
@@ -119,12 +128,16 @@ _CALLED = {
 
 
 class _Term(NamedTuple):
+    """A word or phrase of a query, with patterns for it as typed and for its other forms."""
+
     stem: str
     exact: re.Pattern[str]
     related: re.Pattern[str]
 
 
 class Hit(NamedTuple):
+    """A node that matches a query."""
+
     node: Node
     score: float
     words: int
@@ -202,9 +215,7 @@ class Ranking:
     def _holders(
         self, term: _Term, among: Container[str] | None, most: int
     ) -> tuple[list[int], float]:
-        """Find the nodes that have a form of the word, and say what share of the nodes was
-        searched.
-        """
+        """Find the nodes that have a form of a word, and the share of nodes that was searched."""
         places: list[int] = []
         offset = 0
         for _ in range(most if among is None else len(self.nodes) + 1):
@@ -242,7 +253,7 @@ def excerpt(text: str, query: str, length: int) -> str:
         start = max(end, place - reach)
         pieces.append(("…" if start > end else "") + text[start : place + reach])
         end = max(end, place + reach)
-    return " ".join("".join(pieces).split()) + "…" * (end < len(text))
+    return " ".join("".join(pieces).split()) + ("…" if end < len(text) else "")
 
 
 @collector_paused()

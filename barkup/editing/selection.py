@@ -72,7 +72,8 @@ class Selection:
                 place += 1 + positions.size(parent.children[: parent.children.index(node)])
             children = document.node(node_id).children
             places = accumulate((positions.size([each]) for each in children), initial=place)
-            return (pair for pair in zip(children, pairwise(places), strict=True) if pair[0].id)
+            pairs = zip(children, pairwise(places), strict=True)
+            return ((child, ends) for child, ends in pairs if child.id)
 
         if start == end:
             return cls(first.node_id, first.offset, first.offset)
@@ -159,7 +160,7 @@ class Selected:
         return reply
 
     def placed(self, operation: Operation) -> Operation:
-        """Let a quote of selected words mean those, though the document has the same elsewhere."""
+        """Narrow a quote of selected words to the selection, if the words also occur elsewhere."""
         words, fields = operation.quote, operation.json
         if not words or len(self.blocks) > 1 or fields.get("all") or fields.get("occurrence"):
             return operation
@@ -236,7 +237,7 @@ class _Line:
     """A document as one line of `text`, and a line of `styles` with a code for each character."""
 
     def __init__(self, document: Document, codes: dict[Hashable, str]) -> None:
-        """Two lines can be compared if they are given the same `codes`, which this adds to."""
+        """Flatten a document. Lines that are to be compared share `codes`, which this adds to."""
         self._format, self._codes = document.format, codes
         self.extents: dict[str, _Extent] = {}
         self._innermost: list[str] = []

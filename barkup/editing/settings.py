@@ -21,6 +21,8 @@ _LEAST = {"rounds": 1, "budget": 200, "parallel": 1}
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """How the correction loop shows a document, asks for an edit and answers a rejection."""
+
     view: Notation = "markup"
     mode: Mode = "minimal"
     feedback: str | Feedback = "hinted"
@@ -34,7 +36,10 @@ class Settings:
     budget: int = BUDGET
     """The most characters in one view."""
     structured: bool | Sending = True
-    """Send the reply's schema as "output" or as a "tool". True is output, where it is taken."""
+    """Send the reply's schema as "output" or as a "tool".
+
+    True means "output", if the server takes it.
+    """
     afresh: bool = False
     """After a rejection, ask again from the start instead of sending feedback."""
     parallel: int = 4
@@ -42,7 +47,7 @@ class Settings:
     edits: Edits | None = None
     """Whether the model is asked to quote the text or to name nodes by id.
 
-    None suits the format.
+    With None, barkup chooses what suits the format.
     """
 
     def __post_init__(self) -> None:

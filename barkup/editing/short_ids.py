@@ -57,7 +57,7 @@ class ShortIds:
         return self._nodes.get(name, name)
 
     def is_gone(self, name: str) -> bool:
-        """Whether this named a node that the document no longer has."""
+        """Tell whether a name was given to a node that the document no longer has."""
         return name in self.issued and name not in self._nodes
 
     def to_document(self, operations: Sequence[Operation]) -> list[Operation]:
@@ -104,9 +104,9 @@ class ShortIds:
         return ShortIds(document, kept, self.issued)
 
     def follow(self, document: Document, earlier: "ShortIds | None" = None) -> "ShortIds":
-        """The names in another revision. A node that cannot surely be told again loses its name.
+        """Give the names in another version. A node that is not surely recognised loses its name.
 
-        After an undo, pass the names from before the edit, and what comes back has them again.
+        After an undo, pass the `earlier` names, and the nodes that come back have them again.
         """
         names = earlier.follow(document).names if earlier else {}
         used = set(names.values())

@@ -1,6 +1,6 @@
 """Takes one request through a whole document, a part at a time. All edits are kept, or none.
 
-Each part is shown as the edits before it have left it, so no change is made twice.
+A part is shown as the edits before it have left it, so no change is made twice.
 """
 
 from collections.abc import Callable, Iterator

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from barkup.document.arguments import Nodes, node_ids
 from barkup.document.document import Document, given_document
@@ -22,12 +22,14 @@ _TAG_CHARACTERS = 20
 
 
 class Shown(NamedTuple):
+    """A node as a view shows it, with those of its children that are shown too."""
+
     node: Node
     children: tuple["Shown", ...] = ()
     collapsed: bool = False
     omitted: int = 0
     with_text: bool = False
-    """Whether `children` is all of its content, runs included."""
+    """Whether `children` is all of the node's content, runs of text included."""
     gap: int = 0
     """How many siblings are left out just before this node."""
     preview: str | None = None
@@ -99,7 +101,9 @@ def _unknown(node_id: str, document: Document) -> Issue:
 
 
 def _check_grammar(document: Document) -> None:
-    for name, kind in () if document.format.has_text else document.grammar.types.items():
+    if document.format.has_text:
+        return
+    for name, kind in document.grammar.types.items():
         for key in kind.attributes:
             if key in VIEW_FIELDS:
                 message = (
@@ -124,9 +128,9 @@ def view(
     notation: Notation = "markup",
 ) -> str:
     """Write the nodes from the root down to each `focus` id, or else the whole document."""
-    if mode not in ("minimal", "focused"):
+    if mode not in get_args(Mode):
         raise BarkupError(f'A view\'s mode is "minimal" or "focused", not {quote(mode)}.')
-    if notation not in ("markup", "json"):
+    if notation not in get_args(Notation):
         raise BarkupError(f'A view is written as "markup" or "json", not {quote(notation)}.')
     shown = outline(document, None if focus is None else node_ids(focus, "focus"), mode)
     return written_view(shown, document, notation)
@@ -150,7 +154,7 @@ def preview(node: Node) -> str:
         each = stack.pop()
         if each.type in (TEXT, ENTITY):
             words += (each.text or "")[: 4 * _PREVIEW_LENGTH]
-            words = " ".join(words.split()) + " " * words[-1:].isspace()
+            words = " ".join(words.split()) + (" " if words[-1:].isspace() else "")
         elif each is node or each.type not in UNREAD:
             stack.extend(reversed(each.children[:_PREVIEW_LENGTH]))
     return clip(words.strip(), _PREVIEW_LENGTH)
@@ -180,7 +184,8 @@ def _lines(shown: Shown, document: Document, margin: str) -> Iterator[str]:
         return
     yield margin + start
     for child in shown.children:
-        yield from [f"{margin}  <!-- {child.gap} not shown -->"] if child.gap else ()
+        if child.gap:
+            yield f"{margin}  <!-- {child.gap} not shown -->"
         yield from _lines(child, document, margin + "  ")
     yield margin + end
 

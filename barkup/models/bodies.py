@@ -18,7 +18,10 @@ def parsed(data: bytes) -> object:
 
 
 def objects(value: object, type: str | None = None) -> list[Json]:
-    """The objects in what should be a list of them. With `type`, only the objects of that type."""
+    """Give the objects in what should be a list of them.
+
+    With `type`, objects of any other type are left out.
+    """
     items = value if isinstance(value, list) else []
     return [one for one in items if isinstance(one, dict) and type in (None, one.get("type"))]
 

@@ -37,7 +37,7 @@ def parse_url(url: str) -> SplitResult:
 
 
 def read_key(variables: Sequence[str]) -> str | None:
-    """The API key in the first of these environment variables that is set."""
+    """Give the API key in the first of these environment variables that is set."""
     for variable in variables:
         if key := os.environ.get(variable, "").strip():
             if not (key.isascii() and key.isprintable()):
@@ -77,6 +77,6 @@ class Endpoint:
 
 
 def _spellings(secret: str) -> set[str]:
-    """The forms in which a server may echo a secret: as it is, in a URL, or in JSON."""
+    """Give the forms in which a server may echo a secret: as it is, in a URL, or in JSON."""
     in_json = json.dumps(secret)[1:-1]
     return {secret, quote(secret, safe=""), in_json, in_json.replace("/", "\\/")}

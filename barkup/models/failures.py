@@ -171,12 +171,12 @@ class Failure(Exception):
         self.status = status
 
     def blames(self, feature: Feature) -> bool:
-        """Whether the server refused a feature that the request can do without."""
+        """Tell whether the server refused a feature that the request can do without."""
         refused = self.cause in (REFUSED, PARAMETER, ONLY_RESPONSES, TOKEN_LIMIT_NAME)
         return refused and re.search(feature.value, self.detail, re.IGNORECASE) is not None
 
     def blames_schema(self) -> bool:
-        """Whether the server refused the reply's schema.
+        """Tell whether the server refused the reply's schema.
 
         Ollama and llama.cpp answer 500 to a schema that they cannot compile.
         """
@@ -184,12 +184,15 @@ class Failure(Exception):
         return refused and re.search(_SCHEMA_WORDS, self.detail, re.IGNORECASE) is not None
 
     def blames_limit(self, max_tokens: int) -> bool:
-        """Whether a lower token limit would do. It also counts against the context and credit."""
+        """Tell whether a lower token limit would do.
+
+        The limit also counts against the context and the account's credit.
+        """
         named = re.search(rf"\b{max_tokens}\b|{_LIMIT}", self.detail, re.IGNORECASE) is not None
         return self.cause is LIMIT_TOO_HIGH or (named and self.cause in (TOO_LONG, QUOTA))
 
     def public(self, who: str, attempts: int, redact: Callable[[str], str]) -> ProviderError:
-        """The error that the user sees, with its secrets removed by `redact`."""
+        """Give the error that the user sees, with its secrets removed by `redact`."""
         # Redact first: a secret that is cut in half can no longer be recognised.
         detail = clip(" ".join(redact(self.detail).split()), DETAIL_LENGTH).rstrip(".")
         line = f"{who}: {self.cause.summary}"
@@ -200,7 +203,7 @@ class Failure(Exception):
 
 
 def from_status(status: int, body: str, asked_wait: float | None = None) -> Failure:
-    """The failure that an HTTP error stands for."""
+    """Give the failure that an HTTP error stands for."""
     message, labels = _read_error(body)
     evidence = f"{message} {labels}"
     causes = (
@@ -215,7 +218,7 @@ def from_status(status: int, body: str, asked_wait: float | None = None) -> Fail
 
 
 def from_success(error: object) -> Failure:
-    """The failure that an error inside a 200 response stands for."""
+    """Give the failure that an error inside a 200 response stands for."""
     fields = error if isinstance(error, dict) else {}
     code, type = str(fields.get("code")), str(fields.get("type"))
     if re.fullmatch(r"[45]\d\d", code):
@@ -257,7 +260,7 @@ QUICK_WAITS = (0.1, 0.1, 0.2, 0.4)  # a dead server is reported in about a secon
 
 
 def next_wait(failure: Failure, retried: int, retries: int) -> float | None:
-    """The seconds to wait before the next attempt, or None to give up."""
+    """Give the seconds to wait before the next attempt, or None to give up."""
     if retried >= retries or failure.cause.retry is Retry.NEVER:
         return None
     if failure.cause.retry is Retry.QUICKLY:
@@ -269,7 +272,7 @@ def next_wait(failure: Failure, retried: int, retries: int) -> float | None:
 
 
 def asked_wait(headers: Mapping[str, str], body: str) -> float | None:
-    """The seconds that an error response says to wait. Gemini says it in the body."""
+    """Give the seconds that an error response says to wait. Gemini says it in the body."""
     readers = (
         ("retry-after-ms", lambda value: float(value) / 1000),
         ("retry-after", float),

@@ -147,7 +147,7 @@ class Local:
         return prompt.to(self._model.device)
 
     def _room_after(self, length: int) -> int:
-        """The most tokens that a reply may have after a prompt of this length."""
+        """Give the most tokens that a reply may have after a prompt of this length."""
         config = self._model.config.get_text_config()
         context: int = getattr(config, "max_position_embeddings", None) or sys.maxsize
         if length >= context:
@@ -160,7 +160,7 @@ class Local:
         return [token for token in (*tokens, self._tokenizer.eos_token_id) if token is not None]
 
     def _decoding(self) -> dict[str, object]:
-        """The options for `generate`.
+        """Give the options for `generate`.
 
         A given temperature replaces all of the model's own sampling.
         """

@@ -22,7 +22,7 @@ from barkup.models.streams import ChatStream, MessagesStream, OllamaStream, Resp
 
 
 def _function_tool(schema: ReplySchema) -> Json:
-    """The reply's schema as a tool in OpenAI's form.
+    """Give the reply's schema as a tool in OpenAI's form.
 
     It is not forced: thinking models refuse that.
     """

@@ -79,7 +79,7 @@ def _split_name(name: str) -> tuple[str, str] | None:
 
 
 def default_sampling(name: str) -> tuple[float | None, int]:
-    """The temperature and token limit of `provider:name`, for a user who gives neither.
+    """Give the temperature and token limit of `provider:name`, for a user who gives neither.
 
     Hosted models may refuse any temperature or loop at 0, so they are sent none.
     """

@@ -64,7 +64,7 @@ class Remote(ABC):
     stream: ClassVar[type[Stream]]
 
     def __init__(self, endpoint: Endpoint, settings: ModelSettings, *, own_account: bool) -> None:
-        """`own_account` says that the SDK maker's environment variables are meant for this call."""
+        """Set up a client. `own_account` says that the SDK maker's environment variables apply."""
         self.endpoint = endpoint
         self.settings = settings
         self.own_account = own_account
@@ -96,15 +96,15 @@ class Remote(ABC):
         raise BarkupError(str(problem.public(endpoint.origin, 1, self.redact)))
 
     def prefix(self, path: str) -> str:
-        """The path that comes before `route`, given the one in the base URL."""
+        """Give the path that comes before `route`, given the one in the base URL."""
         return path or "/v1"
 
     def optional_features(self) -> Sequence[Feature]:
-        """The features that a request may do without, if the server refuses them."""
+        """Give the features that a request may do without, if the server refuses them."""
         return [Feature.STREAM]
 
     def takes_ids(self) -> bool:
-        """Whether the reply's schema should list the document's ids.
+        """Tell whether the reply's schema should list the document's ids.
 
         The list keeps a small model from making ids up. But it changes the schema on every call,
         which defeats a hosted provider's prompt cache, and leaves the ids in its cache of schemas.
@@ -112,20 +112,20 @@ class Remote(ABC):
         return False
 
     def protocol_for(self, call: Call) -> "Remote":
-        """The protocol in which a call is made."""
+        """Give the protocol in which a call is made."""
         return self
 
     def stream_fields(self, call: Call) -> Json:
-        """The fields of the body that ask for a stream."""
+        """Give the fields of the body that ask for a stream."""
         return {"stream": True}
 
     @abstractmethod
     def request(self, call: Call) -> Json:
-        """The body to post, apart from the model's name and `stream_fields`."""
+        """Give the body to post, apart from the model's name and `stream_fields`."""
 
     @abstractmethod
     def reply(self, body: Json) -> Reply | None:
-        """The reply in the body of a 200 response, if it has one."""
+        """Give the reply in the body of a 200 response, if it has one."""
 
     def redact(self, text: str) -> str:
         return self.endpoint.redact(text)
@@ -280,13 +280,13 @@ class Remote(ABC):
     # The HTTP library's errors are recognised by name, since the SDKs have used more than one.
 
     def _broken(self, error: Exception) -> Failure:
-        """The failure that an error in reading a response's body stands for."""
+        """Give the failure that an error in reading a response's body stands for."""
         if type(error).__name__ == "ReadTimeout":
             return self._timed_out()
         return Failure(failures.BROKEN, str(error))
 
     def _lost(self, error: Exception) -> Failure:
-        """The failure that a connection error stands for."""
+        """Give the failure that a connection error stands for."""
         if not isinstance(error, self._sdk.APITimeoutError):
             return Failure(failures.UNREACHABLE, str(error.__cause__ or ""))
         if type(error.__cause__).__name__ != "ConnectTimeout":
@@ -299,7 +299,7 @@ class Remote(ABC):
         return Failure(failures.TIMED_OUT, f"waited {self.settings.timeout:g} s")
 
     def _account_headers(self) -> list[str]:
-        """The headers that an SDK fills in from the environment."""
+        """Give the headers that an SDK fills in from the environment."""
         custom = os.environ.get(f"{self.sdk_name.upper()}_CUSTOM_HEADERS", "").splitlines()
         names = [line.partition(":")[0].strip() for line in custom if ":" in line]
         return ["OpenAI-Organization", "OpenAI-Project", *names]

@@ -36,7 +36,7 @@ class Stream(ABC):
         """Take the next event into the body."""
 
     def was_stopped(self) -> bool:
-        """Whether the body says why the reply stopped. If not, the stream broke off."""
+        """Tell whether the body says why the reply stopped. If not, the stream broke off."""
         return self.has_ended
 
 
@@ -104,7 +104,7 @@ class ResponsesStream(Stream):
             self.body["output"] = list(self._items.values())
 
     def _item(self, event: Json) -> Json:
-        """The item of the output that an event is about."""
+        """Give the item of the output that an event is about."""
         blank = {"type": "message", "content": [{"type": "output_text"}], "arguments": ""}
         return self._items.setdefault(str(event.get("output_index")), blank)
 
@@ -184,7 +184,7 @@ def _append(holder: Json, field: str, piece: object) -> None:
 
 
 def _ends_in_half_a_pair(text: str) -> bool:
-    """Whether a server that counts in UTF-16 has cut the text in the middle of a character."""
+    """Tell whether a server that counts in UTF-16 has cut the text in the middle of a character."""
     return "\ud800" <= text[-1:] <= "\udbff"
 
 

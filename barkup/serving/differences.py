@@ -117,7 +117,7 @@ def _numbered(lines: Lines, *, blank: bool) -> list[_Line]:
 
 
 def _parted(lines: list[_Line], numbers: range) -> tuple[list[_Line], list[_Line]]:
-    """Part some lines into those with these numbers, and the rest."""
+    """Split some lines into those with these numbers, and the rest."""
     start, end = (bisect_left(lines, (each,)) for each in (numbers.start, numbers.stop))
     return lines[start:end], lines[:start] + lines[end:]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from barkup.document.syntax import Span
-from barkup.editing.search import Ranking, words_of
+from barkup.editing.search import Hit, Ranking, words_of
 from barkup.errors import BarkupError
 from barkup.formats.files import read_bytes
 from barkup.patch.operations.targets import INSIDE, SECTION
@@ -21,12 +21,19 @@ ROWS, MOST_CONTEXT = 50, 20
 """How many matches one answer shows, and how many lines it may show on each side of one."""
 _AROUND = 250
 """How many characters of a long line are shown on each side of a match."""
-_BEST, _FOR_NOTES, _SECONDS, _MOST_COUNTED = 10, 1000, 5, 100_000
+_BEST = 10
+"""How many passages are shown when no line has the text itself."""
+_FOR_NOTES = 1000
+"""The bytes of an answer that are kept for its first line and its notes."""
+_SECONDS, _MOST_COUNTED = 5, 100_000
+"""The limits on the search of one file: its time, and the matches that are counted."""
 _SHOWN_OTHERWISE = re.compile(rb"\A(?:\xef\xbb\xbf)?\s*+[\[{]|\0")
 """JSON, UTF-16 and archives, whose text as it is shown cannot be told from their bytes."""
 
 
 class Query(NamedTuple):
+    """The arguments of one call of `find`."""
+
     text: str
     is_regex: bool = False
     context: int = 0
@@ -117,7 +124,7 @@ class Search:
         text = self._query.text
         stems = [re.escape(word[:4]) for word in words_of(text, in_query=True)]
         stem = re.compile("|".join(stems), re.IGNORECASE)
-        best: list[tuple[tuple[int, float], _Match]] = []
+        best: list[tuple[Hit, _Match]] = []
         for file in self._files(filter(self._may_match, self._paths)):
             lines = file.lines
             for hit in Ranking(file.document).found(text, _BEST):
@@ -128,8 +135,8 @@ class Search:
                 numbers = [lines.number_at(each.start) for each in found]
                 if found:
                     span = found[numbers.index(max(numbers, key=numbers.count))]
-                best.append(((hit.words, hit.score), _Match(file, Span(span.start, span.start))))
-            best = sorted(best, key=lambda each: each[0], reverse=True)[:_BEST]
+                best.append((hit, _Match(file, Span(span.start, span.start))))
+            best = sorted(best, key=_rank, reverse=True)[:_BEST]
         return list(dict.fromkeys(match for _, match in best))
 
     def _blocks(self, matches: Sequence[_Match], with_names: bool) -> Iterator[str]:
@@ -157,6 +164,11 @@ class Search:
                 return
             self.shown[file] = [*shown, *stretches]
             yield block
+
+
+def _rank(candidate: tuple[Hit, _Match]) -> tuple[int, float]:
+    hit, _ = candidate
+    return hit.words, hit.score
 
 
 def _stretches(lines: Lines, match: Span, context: int) -> Iterator[Span]:

@@ -37,7 +37,7 @@ _FIELDS = (
     *("request", "focus", "budget", "edits", "instructions", "query", "limit"),
     *("selection", "sweep", "replies", "partial", "proposal", "groups", "session", "include"),
 )
-"""Any other field is refused. It may be a misspelt guard, which must not be passed over."""
+"""The fields that a line may have. Any other is refused, since it may be a misspelt guard."""
 _INCLUDED = ("steps", "textEdits", "groups")
 
 
@@ -97,7 +97,7 @@ class Request(NamedTuple):
         return given[0]
 
     def document(self, key: str | None = None) -> Document:
-        """The line's document, or another field in the same form."""
+        """Read the line's document, or the field `key`, which has a document in the same form."""
         format = self.field("format", str, "") or None
         if self.fields.get("base64") is not None:
             if any(self.fields.get(other) is not None for other in ("tree", "text")):
@@ -149,7 +149,7 @@ class Request(NamedTuple):
         return self._reply()
 
     def replies(self) -> list[Reply]:
-        """Give the line's `replies`. Each is a text, or an object like a line with a `reply`."""
+        """Give the line's `replies`. A reply is a text, or an object with the reply fields."""
         given = [
             n if isinstance(n, dict) else {"reply": n} for n in self.field("replies", list, [])
         ]

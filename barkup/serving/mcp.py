@@ -66,12 +66,14 @@ class _Server(MCPServer[None]):
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """Refuse an unknown argument.
 
-        The SDK would pass over it, so that `dryRun` saved the edit.
+        The SDK would ignore it, so a call with `dryRun` for `dry_run` would save the edit.
         """
         arguments = {key: value for key, value in arguments.items() if key != _CLIENTS_OWN}
         for tool in await self.list_tools():
+            if tool.name != name:
+                continue
             known = tool.input_schema["properties"]
-            for key in arguments.keys() - known.keys() if tool.name == name else ():
+            for key in arguments.keys() - known.keys():
                 raise ToolError(f"{name} has no argument {quote(key)}. {suggest(key, known)}")
         return await super().call_tool(name, arguments, context)
 
@@ -108,7 +110,8 @@ def server_for(folder: Folder, *, read_only: bool) -> MCPServer[None]:
         (view, _VIEW, _READS),
         (find, _FIND, _READS),
     ]
-    tools += [] if read_only else [(apply, _APPLY, _WRITES), (undo, _UNDO, _WRITES)]
+    if not read_only:
+        tools += [(apply, _APPLY, _WRITES), (undo, _UNDO, _WRITES)]
     for tool, description, hints in tools:
         server.add_tool(tool, description=description, annotations=hints, structured_output=False)
     return server

@@ -96,7 +96,7 @@ class OpenFile:
     """A file, with the session's state that has its short ids and what the agent was shown."""
 
     def __init__(self, path: Path, name: str, read: Reader, issued: set[str]) -> None:
-        """`issued` has all the short ids that were ever given out for the file."""
+        """Read a file. `issued` has all the short ids that were ever given out for it."""
         self.path, self.name, self._read, self._issued = path, name, read, issued
         self._states: dict[str, State] = {}
         """A state keeps to one format, so a file has a second one for while it is broken."""

@@ -79,6 +79,8 @@ class Lines:
 
 
 class Page(NamedTuple):
+    """An answer to `view`, with the stretches of the text that it shows."""
+
     text: str
     shown: Sequence[Span]
 

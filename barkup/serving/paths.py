@@ -21,8 +21,10 @@ _INSTALLED = ("node_modules", "__pycache__")
 
 
 class Paths:
+    """Turns the names and globs that an agent gives into files of the served folder."""
+
     def __init__(self, root: str, include: Sequence[str] = ()) -> None:
-        """`include` has globs for the hidden files and folders that are served too."""
+        """Serve a folder. `include` has globs for hidden files and folders to serve too."""
         self._root = Path(os.path.realpath(root))
         if not self._root.is_dir():
             raise BarkupError(f"{root} is not a folder.")

@@ -1,7 +1,7 @@
 """What a model is shown of a document, within a budget of characters.
 
 A document that fits is shown whole. Of a longer one, a search finds the nodes that a request is
-about, `choice` adds their sections and an outline, and a `Choice` keeps the count. A `Context`
+about, `choice` adds their sections and an outline, and `room` counts what still fits. A `Context`
 notes what it has shown in a `Seen`, so that the gate can refuse to replace anything else.
 """
 
@@ -96,7 +96,7 @@ class Context:
 
     @collector_paused()
     def view(self, request: str = "", focus: Iterable[str] = (), recent: Iterable[str] = ()) -> str:
-        """Show what a request is about, or only the `focus`. `recent` nodes are always shown."""
+        """Show only the `focus`, or else what a request is about and the `recent` nodes."""
         document, focus = self.document, list(focus)
         check_focus(document, focus)
         if focus:
@@ -121,7 +121,10 @@ class Context:
         return self._fitted(wanted, lambda each: choice.for_words(each, self._ranking, wanted))
 
     def placed(self, operation: Operation) -> Operation:
-        """Give an operation whatever its place owes to what was shown. One by id owes nothing."""
+        """Narrow an operation to the place that was shown.
+
+        An operation by id needs no narrowing.
+        """
         return operation
 
     def without_ids(self, node: Node) -> str:

@@ -1,6 +1,6 @@
 """Chooses what goes into a view of a long document, most needed first. Shares are of the budget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice, zip_longest
 
 from barkup.document.nodes import Node, elements, text_of
@@ -9,8 +9,16 @@ from barkup.editing.context.room import Choice, size
 from barkup.editing.search import Ranking, words_of
 from barkup.editing.views import UNREAD
 
-_HITS, _FIRST_HITS, _WIDENED, _SURE = 40, 8, 4, 3
+_HITS = 40
+"""How many matches of a search are considered."""
+_FIRST_HITS = 8
+"""How many of the best matches come with the row, item or card that holds them."""
+_WIDENED = 4
+"""How many of the best matches come with their neighbours."""
+_SURE = 3
+"""How many of the best matches are chosen before anything else can use up their room."""
 _NAMED, _BEST, _OUTLINE, _START, _END = 0.4, 0.3, 0.3, 0.1, 0.07
+"""The shares for named nodes, the best matches, the outline, and the document's start and end."""
 _LONGEST = 0.6
 """The best match is shown whole up to this share, even if little else then fits."""
 _RUNNER_UP = 0.1
@@ -44,12 +52,12 @@ def for_request(chosen: Choice, ranking: Ranking, query: str, named: Sequence[No
         chosen.bring([chosen.document.root])
 
 
-def for_words(chosen: Choice, ranking: Ranking, query: str) -> bool:
+def for_words(chosen: Choice, ranking: Ranking, query: str) -> None:
+    """Choose the best matches for some words, with what belongs to them."""
     hits = _hits(ranking, query)[:_FIRST_HITS]
     with chosen.spending(chosen.room / 2):
         _records(chosen, hits)
     _widen(chosen, hits[:2])
-    return bool(hits)
 
 
 def for_focus(chosen: Choice, nodes: Sequence[Node], *, insist: bool) -> None:
@@ -68,7 +76,7 @@ def with_siblings(chosen: Choice, nodes: Sequence[Node]) -> None:
     """Add placeholders for the siblings of the nodes and of their ancestors."""
     for step in (each for node in nodes for each in chosen.document.lineage(node.id)):
         with chosen.spending(chosen.room / 2):
-            all(map(chosen.mention, _nearest(chosen, step)))
+            _while_room(chosen.mention, _nearest(chosen, step))
 
 
 def _named_headings(levels: Sequence[Sequence[Node]], query: str) -> list[Node]:
@@ -79,15 +87,17 @@ def _named_headings(levels: Sequence[Sequence[Node]], query: str) -> list[Node]:
 
 
 def _hits(ranking: Ranking, query: str) -> list[Node]:
-    scored = [
-        (node, score * (1 if level_of(node) is None else 1.5))
-        for node, score, _ in ranking.scored(query, _HITS)
+    """List the matches that score over a tenth of the best. A heading scores half as much again."""
+    hits = [
+        hit if level_of(hit.node) is None else hit._replace(score=hit.score * 1.5)
+        for hit in ranking.scored(query, _HITS)
     ]
-    scored.sort(key=lambda pair: -pair[1])
-    return [node for node, score in scored if score > scored[0][1] / 10]
+    hits.sort(key=lambda hit: -hit.score)
+    return [hit.node for hit in hits if hit.score > hits[0].score / 10]
 
 
 def _record(chosen: Choice, node: Node) -> Node:
+    """Give the largest small ancestor of a node, such as its row or item, or else the node."""
     for ancestor in islice(chosen.document.lineage(node.id), 1, None):
         is_row = ancestor.type in chosen.document.format.row_types
         if size(ancestor, most := _RECORD * (4 if is_row else 1)) > most:
@@ -122,7 +132,14 @@ def _surroundings(chosen: Choice, node: Node) -> None:
     chosen.take(node)
     for ancestor in islice(chosen.document.lineage(node.id), 1, 3):
         chosen.take(next(each for each in ancestor.children if each.id), _RECORD)
-    all(map(chosen.take, _nearest(chosen, node, in_section=True)))
+    _while_room(chosen.take, _nearest(chosen, node, in_section=True))
+
+
+def _while_room(add: Callable[[Node], bool], nodes: Iterable[Node]) -> None:
+    """Add nodes in turn, and stop at the first that does not fit."""
+    for node in nodes:
+        if not add(node):
+            return
 
 
 def _nearest(chosen: Choice, node: Node, in_section: bool = False) -> Iterable[Node]:

@@ -19,8 +19,13 @@ from barkup.text.wording import plural
 
 _LONGEST_LINE = 300
 """A line is cut where it goes on for longer than this beyond what was chosen."""
-_SMALL_GAP, _HEAD, _FIRST_WORDS = 100, 300, 100
-_RARE, _MOST_WORDS = 3, 12
+_SMALL_GAP = 100
+"""A stretch of this many characters is shown rather than marked as left out."""
+_FIRST_WORDS, _HEAD = 100, 300
+"""How many characters are shown of the start of a partly shown node, and of an object in data."""
+_RARE = 3
+"""A word of the request is shown wherever it stands, if it occurs no more often than this."""
+_MOST_WORDS = 12
 
 
 def context_for(document: Document, settings: Settings, ids: ShortIds | None = None) -> Context:

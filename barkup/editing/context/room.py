@@ -14,11 +14,20 @@ from barkup.text.wording import clip
 
 _TAGS, _GAP, _PLACEHOLDER = 18, 20, 60
 """Estimated sizes of the signs around a type, a mark of omission, and a placeholder's notes."""
-_OPAQUE, _BRIEF, _WORTH_OPENING, _SAMPLED = 1000, 200, 300, 20
+_OPAQUE = 1000
+"""A longer value is shown only if it reads as prose."""
+_BRIEF = 200
+"""The longest value that is shown of a node on the way to another."""
+_WORTH_OPENING = 300
+"""With less room than this, a large node gets a placeholder and none of its children."""
+_SAMPLED = 20
+"""How many nodes are searched for a value that can stand for a node without words."""
 _UNLIMITED = 2**62
 
 
 class Detail(IntEnum):
+    """How much of a node is shown, from least to most."""
+
     PATH = 0
     """The node is shown only on the way to another, so its long values are left out."""
     PLACEHOLDER = 1
@@ -27,6 +36,8 @@ class Detail(IntEnum):
 
 
 class Choice:
+    """The nodes chosen for a view so far. `room` is the number of characters that are left."""
+
     def __init__(self, document: Document, room: int, query: str, known: Collection[str]) -> None:
         """Start an empty choice.
 
@@ -48,7 +59,7 @@ class Choice:
         self.room += kept
 
     def take(self, node: Node, most: float | None = None) -> bool:
-        """Show a node whole, if it fits. Among words, that is the whole passage."""
+        """Show a node whole, if it fits. A node among words brings its passage, if that fits."""
         lineage = list(self.document.lineage(node.id))
         if any(self._details.get(each.id) is Detail.WHOLE for each in lineage):
             return True
@@ -72,23 +83,23 @@ class Choice:
 
     def mention(self, node: Node, length: int = 0) -> bool:
         """Show a placeholder, with `length` characters of its words or else the first few."""
-        if self._details.get(node.id, Detail.PATH) > Detail.PATH or self.take(
-            node, 2 * _PLACEHOLDER
-        ):
+        is_chosen = self._details.get(node.id, Detail.PATH) > Detail.PATH
+        if is_chosen or self.take(node, 2 * _PLACEHOLDER):
             return True
         words = _words(node, self._query, length)
         added = self._add(node, Detail.PLACEHOLDER, _PLACEHOLDER + _TAGS + len(words))
-        self._previews |= {node.id: words} if added else {}
+        if added:
+            self._previews[node.id] = words
         return added
 
     def bring(self, nodes: Sequence[Node]) -> None:
-        """Show siblings in order, as far as the room goes. The last is always in reach."""
+        """Show siblings in order, as far as the room goes. The last gets at least a placeholder."""
         if len(nodes) > 2 and not self.take(nodes[-1], self.room / 4):
             self.mention(nodes[-1])
-        for place, node in enumerate(nodes, 1 - len(nodes)):
+        for node in nodes:
             if (len(nodes) > 1 and node.id in self._known) or self.take(node):
                 continue
-            with self.spending(self.room * (0.7 if place else 1)):
+            with self.spending(self.room * (1 if node is nodes[-1] else 0.7)):
                 if not self._open(node):
                     return
 
@@ -160,6 +171,7 @@ class Choice:
 
 
 def whole(node: Node, inline: bool = False) -> Shown:
+    """Show a node and all inside it, but for values that no model could read."""
     inline = inline or bool(own_text(node).strip())
     children = tuple(
         [whole(each, inline) for each in (node.children if inline else elements(node))]

@@ -1,6 +1,6 @@
 """The part of a prompt that explains the operations and the grammar.
 
-It is made from their own declarations. The examples use the document's own types and attributes,
+The text is made from their declarations. The examples use the document's own types and attributes,
 since small models copy placeholders.
 """
 
@@ -85,7 +85,7 @@ def _examples(operation: type[Operation], words: Vocabulary) -> Iterator[Fields]
     """Give one example of each shape of an operation, with ids that no node is given."""
     shapes: dict[str, Fields] = {}
     for example in operation.examples(words):
-        shape = repr([item for item in example.items() if item[0] not in PLACEMENTS])
+        shape = repr({key: value for key, value in example.items() if key not in PLACEMENTS})
         if shape not in shapes or "after" in example:
             shapes[shape] = example
     return (

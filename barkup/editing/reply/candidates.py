@@ -190,9 +190,7 @@ class _Search:
                 yield from self._unwrap(item, (*notes, "Unwrapped an outer list."), depth + 1)
 
     def _note_requests(self, value: dict[str, object]) -> None:
-        """Note a question, or a wish to see more, which a schema puts in fields beside the
-        operations.
-        """
+        """Note a question or a wish to see more, which a schema puts beside the operations."""
         for key in ("question", "show"):
             if not value.get("operations") and isinstance(words := value.get(key), str):
                 setattr(self.findings, key, words.strip() or getattr(self.findings, key))

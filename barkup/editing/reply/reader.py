@@ -163,7 +163,8 @@ def _read_leniently(text: str, document: Document | None) -> ReplyContent:
             return ReplyContent(issues=(_asks("", found.question),), question=found.question)
     groups: list[list[ReplyContent]] = []
     for one in sure or found.candidates:
-        groups += [] if one.follows else [[]]
+        if not one.follows:
+            groups.append([])
         groups[-1].append(_tidied(one.operations, one.notes, document))
     if not groups:
         raise _no_patch(" outside its reasoning" if found.had_reasoning else "")
@@ -176,7 +177,7 @@ def _no_patch(where: str = "") -> Refusal:
 
 
 def _remark(words: str) -> str | None:
-    """Give the words beside a patch. Were an undo among them passed over, half would be done."""
+    """Give the words beside a patch. An UNDO among them is refused, or only half would be done."""
     if command_in(words) == "undo":
         message = "The reply holds both UNDO and an edit; send one."
         raise Refusal("several-patches", message, hint="An edit can put back the old words itself.")

@@ -1,6 +1,6 @@
 """One pass over a reply that tells its JSON from its prose, fences and reasoning.
 
-Each value is read whole before the scan goes on, so a tag or a fence inside a string is never seen.
+A JSON value is read whole before the scan goes on, so a tag or a fence in a string is never seen.
 """
 
 import re
@@ -79,7 +79,7 @@ def scan(text: str) -> Scanned:
 
 
 def lead_in(text: str, offset: int) -> str:
-    """The end of what stands before `offset` on its line."""
+    """Give the end of what stands before `offset` on its line."""
     before = text[max(offset - _LOOK_BACK, 0) : offset]
     return before[max(before.rfind("\n"), before.rfind("\r")) + 1 :].strip()
 
@@ -235,7 +235,7 @@ class _Scanner:
         self.depth += still_open
 
     def _surrounding_fault(self, piece: JsonPiece) -> ReplyError | None:
-        """Why a value that is whole in itself must be part of something that is not."""
+        """Give the fault of a value that is whole in itself, but is part of broken JSON."""
         if self.broken:
             return self.broken.fault
         if rest := _GOES_ON.match(self.text, piece.end):

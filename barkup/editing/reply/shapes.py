@@ -11,7 +11,7 @@ _FIELDS = frozenset({"key", "value", "valueJson", "before", "after", "parentId",
 
 
 def is_operation(value: object) -> bool:
-    """Whether this was meant as an operation, however wrong it is."""
+    """Tell whether a value was meant as an operation, however wrong it is."""
     if not isinstance(value, dict):
         return False
     if "op" in value:
@@ -22,7 +22,7 @@ def is_operation(value: object) -> bool:
 
 
 def is_encoded_operation(value: object) -> bool:
-    """Tell whether this is an operation in a JSON string, as some models send in a tool call."""
+    """Tell whether a value is an operation in a JSON string, as some models send in a tool call."""
     return isinstance(value, str) and value.lstrip().startswith("{") and '"op"' in value
 
 
@@ -45,7 +45,7 @@ def _ends_in(key: str, nouns: str) -> bool:
 
 
 def holds_envelopes(items: list[object]) -> bool:
-    """Whether this lists tool calls or content blocks, so that no operation is among them."""
+    """Tell whether a list holds only tool calls or content blocks, and so no operation."""
     return all(
         isinstance(item, list)
         or (isinstance(item, dict) and ("thinking" in item or any(map(is_wrapper_key, item))))

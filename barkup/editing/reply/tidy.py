@@ -43,7 +43,7 @@ class Tidier:
         """The document, if it is JSON or YAML data, where a value has any type."""
         self._nullable = partial(_may_be_null, document)
 
-    def tidy_all(self, operations: list[Any]) -> list[object]:
+    def tidy_all(self, operations: list[Any]) -> None:
         for index, fields in enumerate(operations):
             try:
                 if is_encoded_operation(fields):
@@ -53,7 +53,6 @@ class Tidier:
             except Refusal as refusal:
                 refusal.issue = replace(refusal.issue, path=op_path(index), op_index=index)
                 raise
-        return operations
 
     def _tidy(self, fields: Any) -> None:
         operation = operation_of(fields)
@@ -77,7 +76,7 @@ class Tidier:
                 self._check_types(fields[key], self._data)
 
     def _check_types(self, markup: str, document: Document) -> None:
-        """Markup has every value in quotes. Say that types are guessed, or refuse to guess."""
+        """Note that types are guessed, since markup has every value in quotes, or refuse."""
         for key, text in _LIKE_A_NUMBER.findall(markup):
             if key == "id":
                 continue
@@ -124,14 +123,15 @@ class Tidier:
 
     def _tidy_attributes(self, owner: Fields, field: str = "attributes") -> None:
         attributes = owner.get(field)
-        for pair in attributes if isinstance(attributes, list) else ():
-            if isinstance(pair, dict):
-                self._drop_unused_value(pair)
         if isinstance(attributes, dict):
             self._drop_nulls(attributes, lambda key: self._nullable(owner.get("type"), key))
-        elif isinstance(attributes, list) and all(map(_is_pair, attributes)):
-            owner[field] = self._from_pairs(attributes, owner.get("type"))
-            self.notes["Read attributes from a list of pairs."] = None
+        elif isinstance(attributes, list):
+            for pair in attributes:
+                if isinstance(pair, dict):
+                    self._drop_unused_value(pair)
+            if all(map(_is_pair, attributes)):
+                owner[field] = self._from_pairs(attributes, owner.get("type"))
+                self.notes["Read attributes from a list of pairs."] = None
         if self._data and isinstance(tidied := owner.get(field), dict):
             # A plain 2.0 would be stored as 2.
             tidied |= {key: spelled(repr(n)) for key, n in tidied.items() if type(n) is float}

@@ -1,6 +1,6 @@
 """A conversation about one document, over many requests.
 
-Each request gets a fresh view, with the earlier requests and an echo of the last edit. It gives a
+A request gets a fresh view, with the earlier requests and an echo of the last edit. It gives a
 `proposal`, whose groups `merging` brings into the document as it is by then. The session keeps the
 document's `versions` in its `state`, all of which can be `stored` as JSON. An agent that calls
 tools makes its own requests, so the MCP server uses the `state` alone.
@@ -199,8 +199,8 @@ class Session:
     def accept(self, proposal: Proposal, numbers: Iterable[int] | None = None) -> Edit:
         """Apply groups of a proposal to the present document, as the session's next edit.
 
-        Each of the `numbers` is merged or is stale by itself. Without them, the whole proposal is
-        taken or nothing is. A group that is already in the document is passed over.
+        With `numbers`, each of those groups is merged or found stale by itself. Without them, the
+        whole proposal is taken or nothing is. A group that is already in the document is skipped.
         """
         state = self._state
         if (

@@ -62,7 +62,7 @@ class Merger:
     def __init__(
         self, proposal: Proposal, document: Document, policy: Policy, recorded: Collection[int]
     ) -> None:
-        """`recorded` holds the groups that the session knows to be accepted."""
+        """Prepare to merge. `recorded` holds the groups that the session knows to be accepted."""
         self._source, self._groups = proposal.source(document), proposal.groups
         self._document, self._policy, self._recorded = document, policy, recorded
         # Limits and tracking are for the present document, not for the steps on the way to it.
@@ -173,7 +173,7 @@ class Merger:
 def restoring(document: Document, edited: Document, earlier: Document, policy: Policy) -> Result:
     """Make in a document the change that turns `edited` back into `earlier`.
 
-    A lock holds. The other guards do not, since the document was once like that.
+    `within` and `locked` still hold. The other guards do not, since the document was once so.
     """
     lenient = Policy(
         within=policy.within,

@@ -1,7 +1,9 @@
 """Tells from three texts whether an edit is already in a document.
 
-A session remembers what it has accepted, but another process may have only the file. The edit is
-there if its new words are, and if the shortest way from the old text to the present leads by it.
+A session remembers what it has accepted, but another process may have only the file. The three
+texts are the one that the model saw, that text with the edit, and the present one. The edit is in
+the present text if its new words are, and if going there by way of the edit takes no more changes
+than going there directly.
 """
 
 import re
@@ -70,11 +72,10 @@ class Presence:
         own, rest = _Comparison(self._seen, edited), _Comparison(edited, self._present)
         # By words, an edit is still found once someone has typed in its line. By lines, it is
         # still found where it shares words with a line that has gone from beside it.
-        is_on_the_way = _size(own.words) + _size(rest.words) <= _size(self._since.words) or _size(
-            own.lines
-        ) + _size(rest.lines) <= _size(self._since.lines)
+        by_words = _size(own.words) + _size(rest.words) <= _size(self._since.words)
+        by_lines = _size(own.lines) + _size(rest.lines) <= _size(self._since.lines)
         spoils = (_spoils(later.old, n.new, edited) for n in own.words for later in rest.words)
-        return bool(own.words) and is_on_the_way and not any(spoils)
+        return bool(own.words) and (by_words or by_lines) and not any(spoils)
 
 
 class _Comparison:

@@ -118,7 +118,7 @@ class FreshProposal(Proposal):
         nodes: Sequence[str] = (),
         undoes: str | None = None,
     ) -> None:
-        """`seen` is the version that the model saw, and `nodes` are those that the app chose."""
+        """Hold an edit of the version `seen`. `nodes` has the short ids of what the app chose."""
         self.id, self.request, self.undoes = uuid4().hex, request, undoes
         self.status, self.question, self.message = edit.status, edit.question, edit.message
         self.coverage, self._edit = edit.coverage, edit

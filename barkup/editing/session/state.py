@@ -48,7 +48,7 @@ class State:
     patch: list[Fields] | None = None
     """The last edit's patch, in short ids, while some of its changes may still be dropped."""
     acceptances: list[Acceptance] = field(default_factory=list)
-    """Where each edit came from. It ends with the edits in `undo`, and reaches further back."""
+    """The origin of each edit, oldest first. The list reaches further back than `undo` does."""
     seen: Seen | None = None
     """What an agent has been shown of the current version.
 
@@ -105,7 +105,10 @@ class State:
         self.current = version
 
     def _stale_sections(self, result: Result) -> Iterator[Issue]:
-        """A section's title vouches for its content, but not for what others have just written."""
+        """Refuse an edit of a whole section if it would overwrite what others have just written.
+
+        A target such as `section=Title` counts as a quote, which `Seen` would otherwise let pass.
+        """
         by_id = [n.operation if isinstance(n, Targeted) else n for n in result.operations]
         if self.seen and by_id != list(result.operations):
             told = list(self.seen.objections(result))
@@ -167,6 +170,7 @@ class State:
         self.history = self.history.undoing() if is_request_undone else self.history.without_echo()
 
     def keep(self, numbers: Iterable[int]) -> Result:
+        """Replace the last edit with some of its groups."""
         if self.patch is None or not self.undo or self.undo[-1].after.data != self.current.data:
             raise BarkupError("Changes can be dropped only straight after an edit.")
         before = self.undo[-1].before.ids
@@ -190,6 +194,7 @@ class State:
         self._forget_last()
 
     def update(self, newer: Document, policy: Policy | None) -> None:
+        """Go on from a version that someone else has saved."""
         old = self.current.ids
         if newer.format.name != self.document.format.name:
             raise BarkupError(
@@ -199,17 +204,26 @@ class State:
         # An edit that never reached the file must not be echoed as if it had.
         dropped = before and after is self.current and before.data == dump_bytes(newer)
         ids = old.follow(newer, before.ids if before and dropped else None)
-        for name in () if policy else sorted(self.policy.locked):
-            # A node with no stored id may have been changed past knowing, rather than removed.
-            if ids.is_gone(name) and HANDLE.fullmatch(old.node_id(name)):
-                place = old.document.path(old.node_id(name))
-                raise BarkupError(
-                    f"The locked node at {place} is changed or gone. Give the policy again."
-                )
-        self.policy = named(policy, ids) if policy else self.policy
+        if policy:
+            self.policy = named(policy, ids)
+        else:
+            _check_locks(self.policy, old, ids)
         self._move_to(Version(ids), by_others=True)
         if dropped:
             self._forget_last()
+
+
+def _check_locks(policy: Policy, old: ShortIds, new: ShortIds) -> None:
+    """Raise if a newer version has lost a locked node that stores no id.
+
+    Such a node may have been changed past knowing rather than removed, and would then be unlocked.
+    """
+    for name in sorted(policy.locked):
+        if new.is_gone(name) and HANDLE.fullmatch(old.node_id(name)):
+            place = old.document.path(old.node_id(name))
+            raise BarkupError(
+                f"The locked node at {place} is changed or gone. Give the policy again."
+            )
 
 
 def named(policy: Policy, ids: ShortIds) -> Policy:

@@ -79,7 +79,10 @@ def written_state(state: State) -> dict[str, object]:
 
 
 def _written_policy(policy: Policy) -> dict[str, object]:
-    """Write a policy. For a guard that is on by default, false has always meant "not set"."""
+    """Write a policy. For a guard that is on by default, false means "not set" in every version.
+
+    So a guard that was turned off is written as "off".
+    """
     guards = {name: getattr(policy, name) for name in _ON_BY_DEFAULT}
     written = {name: "off" if value is False else bool(value) for name, value in guards.items()}
     return _plain(policy) | written | {"validators": len(policy.validators)}
@@ -117,8 +120,8 @@ def read_state(
     if any(place >= len(kept) for step in stored["undo"] for place in step):
         raise BarkupError("The session is damaged: an undo names a version that it lacks.")
     exchanges = [
-        PastRequest(*(each[key] for key in PastRequest._fields))._replace(
-            nodes=tuple(each["nodes"])
+        PastRequest(
+            each["request"], each["status"], each["question"], each["echo"], tuple(each["nodes"])
         )
         for each in stored["history"]
     ]

@@ -21,8 +21,7 @@ class StoredVersion(NamedTuple):
 
     data: bytes
     names: dict[str, str]
-    """The short ids, by each node's place in document order, since handles do not survive a save.
-    """
+    """The short ids, by each node's place in document order. Handles do not survive a save."""
     check: str
     read: Callable[[bytes], Document]
     issued: set[str]
@@ -44,7 +43,7 @@ class Version:
     """One version of a document, with its short ids and its bytes."""
 
     def __init__(self, state: ShortIds | StoredVersion, data: bytes | None = None) -> None:
-        """`data` is the document's file, if the caller has it at hand."""
+        """Hold a version. `data` is the document's file, if the caller has it at hand."""
         self.state = state
         self._data = state.data if isinstance(state, StoredVersion) else data
 
