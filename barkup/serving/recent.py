@@ -22,7 +22,7 @@ class Recent:
         self._grammar, self._format = grammar, format
         self._known: dict[_Key, Document | Callable[[], Document]] = {}
 
-    def read(self, content: str | bytes, format: str | None) -> Document:
+    def read(self, content: str | bytes, format: str | None = None) -> Document:
         """Read a file's content, in the given format or else in the command's."""
         key, format = (content, format or ""), format or self._format
         return self._found(key, lambda: read_named(content, "", self._grammar, format))
