@@ -1,7 +1,7 @@
 """Opens a broken JSON, YAML, XML or TOML file as text, which takes only an edit that mends it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -84,7 +84,7 @@ class BrokenText(PlainText):
         if isinstance(mended.format, JsonFormat) and (fault := new_liberties(old, new, mended)):
             return [_still_broken(fault)]
         # Nothing can tell which of its scripts the broken file already had.
-        if not policy.allow_scripts and any(_hazards(mended)):
+        if not policy.allow_scripts and _has_scripts(mended):
             return [unenforceable("The guard against scripts", _KIND)]
         faults = () if policy.tolerate_existing else mended.check()
         return [replace(fault, node_id=None) for fault in faults]
@@ -100,9 +100,12 @@ def _scripts_in(text: str) -> Counter[scripts.Hazard]:
     return Counter(each for each in scripts.in_html(text) if each.what != scripts.TAG_LIKE)
 
 
-def _hazards(document: Document) -> Iterator[scripts.Hazard]:
-    """Find all that a browser would run in a document whose format has the script guard."""
-    if document.format.name not in _WITHOUT_SCRIPTS:
-        find = XML.hazards if document.format is XML else scripts.in_fields
-        for node in document:
-            yield from find(EditedElement.of(node, None, document, reframed=True))
+def _has_scripts(document: Document) -> bool:
+    """Tell whether a document holds anything that the script guard would not let an edit add."""
+    if document.format.name in _WITHOUT_SCRIPTS:
+        return False
+    if document.format is XML and any(XML.code_in(document)):
+        return True
+    find = XML.hazards if document.format is XML else scripts.in_fields
+    elements = (EditedElement.of(node, None, document, reframed=True) for node in document)
+    return any(any(find(element)) for element in elements)

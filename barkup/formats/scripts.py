@@ -1,7 +1,8 @@
-"""The script guard. A patch may keep and move what makes a browser run code, but add none of it.
+"""The script guard. A patch may keep and move what makes a page run code, but add none of it.
 
 A format lists the hazards of one edited element, with the `in_...` functions that fit what it
-stores. `added` compares them with those of what the patch replaced.
+stores. `added` compares them with those of what the patch replaced. `template_code` knows which
+parts of a template are code.
 """
 
 import re
@@ -13,6 +14,7 @@ from barkup.document.effects import Outcome
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node, text_of
 from barkup.document.reasons import Reason
+from barkup.formats import template_code
 from barkup.formats.edits import EditedElement, edits_of, undoing
 from barkup.text.references import in_attribute
 from barkup.text.wording import quote
@@ -48,7 +50,7 @@ TAG_LIKE = "text that a browser could take for tags"
 
 
 class Hazard(NamedTuple):
-    """Something in a document that could make a browser run code."""
+    """Something in a document that could make a browser or a server run code."""
 
     what: str
     """Its description in a message, such as "an event handler"."""
@@ -145,6 +147,8 @@ def in_element(node: Node, *, web: bool = True) -> Iterator[Hazard]:
             # What a refresh or an animation does is in its other attributes.
             whole = kind == "meta" or kind in _ANIMATIONS
             yield Hazard(what, key, repr(sorted(attributes.items())) if whole else value)
+        elif web and template_code.is_directive(key.lower(), value):
+            yield Hazard("a directive", key, template_code.without_prose(value))
 
 
 def _is_data_block(node: Node) -> bool:
@@ -176,6 +180,7 @@ def in_html(raw: str) -> Iterator[Hazard]:
         scripted |= local(node.type) == "script" and not _is_data_block(node)
     if scripted or ("<style" in raw.lower() and _css_runs_code(raw)):
         yield Hazard("a script", None, raw)
+    yield from (Hazard(what, None, content) for what, content in template_code.php_in(raw))
 
 
 def tags_in(raw: str) -> list[str]:

@@ -226,11 +226,6 @@ PAGES = [
     ("<p>Hi</p>\n", quoted("<p>Hi</p>", "<ul><li>a<li>b</ul>"), "<ul><li>a<li>b</ul>\n"),
     ("<div>Hi</div>", quoted("Hi", "<td>Hi</td>"), MISREAD),
     ("<p class=a>Hi</p>", quoted("<p", "<p class=b"), MISREAD),
-    (
-        "<?php $a = 1; f($a > 0) ?><p>x</p>",
-        quoted("1", "$b->c"),
-        "<?php $a = $b->c; f($a > 0) ?><p>x</p>",
-    ),
     ("<?php echo '<script>a()</script>' ?><p>x</p>", quoted("a()", "go()"), "adds-script"),
     ("<div>Hi\n", quoted("Hi", "Bye"), "<div>Bye\n"),
     ("<ul><li>a</li></ul>", quoted("</li>", "</li>b"), MISREAD),
@@ -250,6 +245,13 @@ PAGES = [
 @pytest.mark.parametrize(("text", "operation", "expected"), PAGES)
 def test_pages(reply, text, operation, expected):
     assert reply("a.html", text, operation) == expected
+
+
+def test_php_changes_with_leave(reply):
+    page, change = "<?php $a = 1; f($a > 0) ?><p>x</p>", quoted("1", "$b->c")
+    assert reply("a.html", page, change) == "adds-script"
+    leave = barkup.Policy(allow_scripts=True)
+    assert reply("a.html", page, change, policy=leave) == page.replace("1", "$b->c")
 
 
 def test_svelte_gains_no_call(reply):

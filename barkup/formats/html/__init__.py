@@ -15,7 +15,7 @@ from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.issues import Violation
 from barkup.document.nodes import TEXT, Node
-from barkup.formats import scripts
+from barkup.formats import scripts, template_code
 from barkup.formats.edits import EditedElement
 from barkup.formats.html import charset, recognise, reopening, review, settle, soundness
 from barkup.formats.html import elements as kinds
@@ -39,7 +39,7 @@ _READ_TWO_WAYS = ("frameset", "math", "noscript", "select", "svg")
 """The elements whose content is parsed otherwise in some browsers, or with scripts turned off."""
 _TAG_IN_TEXT = re.compile(r"<[a-zA-Z!/]")
 _SVELTE_CODE = re.compile(r"\{(?=[^{}]*?(?:[(`]|@html|[^=!<>]=[^=]))[^{}]*+")
-"""Matches an expression of Svelte's that calls, assigns or writes HTML."""
+"""Matches an expression of Svelte's or Astro's that calls, assigns or writes HTML."""
 _END_OF_TEXT = re.compile(rf"</(?:noscript|{'|'.join(sorted(kinds.ONLY_TEXT))})", re.IGNORECASE)
 
 
@@ -104,12 +104,15 @@ class Html(TagFormat):
     def hazards(self, edit: EditedElement) -> Iterable[Hazard]:
         return _hazards(edit)
 
+    def code_in(self, document: Document) -> Iterable[template_code.Code]:
+        return template_code.in_page(self.write(document), document.extension)
+
 
 def _hazards(edit: EditedElement) -> Iterator[Hazard]:
     """List what could run code, with any text or comment that some parsers would take for tags."""
     node = edit.node
     yield from scripts.in_element(node)
-    if edit.document.extension == ".svelte":
+    if edit.document.extension in (".svelte", ".astro"):
         spelled = _SVELTE_CODE.findall(own_spelling(edit))
         yield from (Hazard("an expression in braces", None, code) for code in spelled)
     around = [each.type for each in (*edit.ancestors, node) if lower(each.type) in _READ_TWO_WAYS]

@@ -29,6 +29,7 @@ from barkup.formats.tags.comments import wrong_comments
 from barkup.formats.tags.file import Margins, ParsedFile, TagFile, Tags, with_references
 from barkup.formats.tags.runs import VERBATIM, Escaping, text_run
 from barkup.formats.tags.spelling import spans_in, written
+from barkup.formats.template_code import Code
 from barkup.grammar.grammar import Grammar
 from barkup.notation.tags import shown_value
 from barkup.text.collector import collector_paused
@@ -75,6 +76,10 @@ class TagFormat(Format):
     @abstractmethod
     def hazards(self, edit: EditedElement) -> Iterable[scripts.Hazard]:
         """List what in an edited element could run code in a browser."""
+
+    @abstractmethod
+    def code_in(self, document: Document) -> Iterable[Code]:
+        """List the code of a template, such as PHP, in a document's whole text."""
 
     @collector_paused()
     def read(self, data: bytes, grammar: Grammar) -> Document:
@@ -170,6 +175,8 @@ class TagFormat(Format):
             found += scripts.added(outcome, self.hazards)
         if not found and templates.is_template(edits, outcome):
             found += templates.faults(edits, outcome, allow_scripts=policy.allow_scripts)
+        if not (found or policy.allow_scripts):
+            found += templates.added_code(edits, outcome, self.code_in)
         return found
 
     def warnings(self, outcome: Outcome) -> Iterable[Violation]:

@@ -6,7 +6,7 @@ looked for in the file's text, and only in a file that has some or gains some.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from barkup.document.document import Document
@@ -17,14 +17,17 @@ from barkup.formats import foreign, pairs, scripts
 from barkup.formats.edits import EditedElement, edits_of, undoing
 from barkup.formats.foreign import GAP, TEMPLATE_TAG, Wording
 from barkup.formats.scripts import Hazard
+from barkup.formats.table import TEMPLATE_EXTENSIONS
 from barkup.formats.tags.reopening import own_spelling
 from barkup.formats.tags.runs import COMMENT, is_space
 from barkup.formats.tags.spelling import written
+from barkup.formats.template_code import Code
 
 if TYPE_CHECKING:
     from barkup.patch.draft import Draft
 
 _SCRIPT = re.compile(r"(?is)<script\b.*?(?:</script|\Z)")
+_CODE_START = re.compile(r"<[?%]|\{[{%!]")
 _PROSE = {"body", "dd", "div", "li", "main", "article", "section", "td", "p", "para", "paragraph"}
 _CODE = {"code", "codeblock", "kbd", "samp", "script", "style", "template"}
 
@@ -113,6 +116,26 @@ def faults(
         yield scripts.refusal(hazard, node_id)
     elif not is_inverse:
         yield from _unpaired(old, new, node_id, with_html=outcome.edits_text)
+
+
+def added_code(
+    edits: Sequence[EditedElement], outcome: Outcome, code_in: Callable[[Document], Iterable[Code]]
+) -> Iterator[Violation]:
+    """Refuse code that a file did not have before. `code_in` lists that of a whole document."""
+    before, after = outcome.before, outcome.after
+    # An edit that shows no sign of code may still lie inside some, since code can hold elements.
+    may_have_code = (
+        outcome.edits_text
+        or before.note.has_template_tags
+        or before.extension in TEMPLATE_EXTENSIONS.split()
+        or any(_CODE_START.search(own_spelling(edit)) for edit in edits)
+    )
+    if not (may_have_code and (found := Counter(code_in(after)))):
+        return
+    if code := next(iter(found - Counter(code_in(before))), None):
+        node_id = edits[-1].node.id if edits else after.root.id
+        hint = "Make the edit without code. A placeholder that only shows a variable is allowed."
+        yield scripts.refusal(Hazard(code.what, None, code.content), node_id, hint)
 
 
 def _excerpt(edits: Iterable[EditedElement], document: Document) -> str:

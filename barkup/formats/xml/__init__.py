@@ -9,7 +9,7 @@ from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.issues import Violation, unreadable
 from barkup.document.nodes import Node
-from barkup.formats import signs
+from barkup.formats import signs, template_code
 from barkup.formats.edits import EditedElement, edits_of, undoing
 from barkup.formats.scripts import Hazard, local
 from barkup.formats.table import FORMATS
@@ -18,7 +18,15 @@ from barkup.formats.tags.charsets import UTF_8, Charset, encoding_in, xml_charse
 from barkup.formats.tags.file import Margins, ParsedFile, Tags, newline_of
 from barkup.formats.tags.layout import TagLayout, keys
 from barkup.formats.tags.reopening import misdecodings, mistaken_format, own_spelling
-from barkup.formats.tags.runs import CDATA_END, CDATA_START, SPACE, Proposed, respelled, text_run
+from barkup.formats.tags.runs import (
+    CDATA,
+    CDATA_END,
+    CDATA_START,
+    SPACE,
+    Proposed,
+    respelled,
+    text_run,
+)
 from barkup.formats.tags.vocabularies import HTML_NAMES, XML_INLINE
 from barkup.formats.xml import comments, dita, review
 from barkup.formats.xml.namespaces import keep_namespaces
@@ -33,6 +41,7 @@ if TYPE_CHECKING:
     from barkup.patch.policy import Policy
 
 _DECLARED = re.compile(r"""\ufeff?<\?xml\s[^>]*?\bencoding\s*=\s*["']([^"'>]*)""")
+_CDATA_OR_ASIDE = re.compile(rf"{CDATA}|(?s:(?P<aside><!--.*?-->|<\?.*?\?>))")
 _EBCDIC = "<?xm".encode("cp037")
 _WIDE = ("utf-16", "utf-32")
 _PREFORMATTED = {"codeblock", "lines", "msgblock", "pre", "screen"}  # DITA and XHTML
@@ -135,6 +144,13 @@ class Xml(TagFormat):
 
     def hazards(self, edit: EditedElement) -> Iterable[Hazard]:
         return review.hazards(edit, edit.document.note)
+
+    def code_in(self, document: Document) -> Iterable[template_code.Code]:
+        # A CDATA section is how a manual shows code that is not meant to run.
+        text = _CDATA_OR_ASIDE.sub(r"\g<aside>", self.write(document))
+        if document.note.like_html and not document.note.is_dita:
+            return template_code.in_page(text, document.extension)
+        return template_code.php_in(text)
 
 
 XML = Xml()
