@@ -21,7 +21,6 @@ from barkup.formats.markdown.file import is_mdx
 from barkup.formats.markdown.source import spelling, written
 from barkup.formats.markdown.writing.literals import is_indented
 from barkup.formats.pairs import Sign
-from barkup.formats.readback import MISREAD
 from barkup.formats.table import built_in
 from barkup.grammar.grammar import Grammar
 from barkup.text.wording import plural, quote
@@ -30,7 +29,6 @@ from barkup.text.wording import plural, quote
 _DIRECTIVE = re.compile(r"(?m)^:{3,}+[ \t]*+(?!\w+\.\w)(\S?)")
 _ID = re.compile(r"""(?m)\{ ?#([\w-]+) ?\}$|<\w[^<>]*?\sid=["']?([\w-]+)""")
 _DASHES = re.compile(r"(?m)^(?=.*\|)\|?(?: *:?-+:? *\|)*+(?: *:?-+:?)? *$")
-_LOOSE_STRIKE = re.compile(r"[^\W_]~~[\W_]")
 _EXTRA_CELL = re.compile(r"[^\s|]")
 
 
@@ -44,27 +42,6 @@ def faults(outcome: Outcome) -> Iterator[Violation]:
     if outcome.edits_text:
         old, new = (_of_blocks(each, outcome.touched) for each in (outcome.before, outcome.after))
         yield from beyond(new, old)
-    else:
-        old, new = (
-            _loose_strikes(each, outcome.touched) for each in (outcome.before, outcome.after)
-        )
-        yield from beyond(new, old)
-
-
-def _loose_strikes(document: Document, touched: Iterable[str]) -> Iterator[Violation]:
-    """Find each `~~` between a letter and a sign, which our parser takes and GitHub's does not."""
-    present = filter(document.__contains__, touched)
-    strikes = {n.id for each in present for n in document.lineage(each) if n.type == "del"}
-    if not strikes or (spans := document.spans) is None:
-        return
-    text = document.format.file_text(document)
-    for node_id in sorted(strikes & spans.keys()):
-        start, end = spans[node_id]
-        edges = text[max(start - 1, 0) : start + 3], text[end - 3 : end + 1][::-1]
-        if any(map(_LOOSE_STRIKE.fullmatch, edges)):
-            message = "GitHub would show the tildes of this strikethrough as text."
-            hint = "Strike whole words, or put the other formatting around the strikethrough."
-            yield Violation("invalid-patch", MISREAD, message, node_id, hint=hint)
 
 
 def _of_blocks(document: Document, touched: Iterable[str]) -> Iterator[Violation]:

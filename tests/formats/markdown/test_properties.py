@@ -11,6 +11,7 @@ from barkup.document.nodes import text_of
 from tests.formats.markdown.kit import (
     OPERATIONS,
     ORACLE,
+    applied,
     assert_sound,
     load,
     made_up_document,
@@ -67,15 +68,31 @@ def test_any_new_words_stay_words(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "words", "ok"),
-    [("a~~bc~~\n", "b", False), ("~~bc~~d\n", "c", True), ("a ~~bc~~.\n", "b", True)],
+    ("text", "words", "kind", "expected"),
+    [
+        ("a~~bc~~", "b", "code", "a<del>`b`c</del>"),
+        ("~~bc~~d", "c", "code", "<del>b`c`</del>d"),
+        ("a~~bc~~", "b", "strong", "a<del>**b**c</del>"),
+        ("a(b) c", "(b)", "del", "a<del>(b)</del> c"),
+        ("a**b** c", "b c", "del", "a<del>**b** c</del>"),
+        ("a ~~bc~~.", "b", "code", "a ~~`b`c~~."),
+        ("a~~bcd~~", "c", "code", "a~~b`c`d~~"),
+    ],
 )
-def test_strikethrough_stays_one_that_github_reads(text, words, ok):
+def test_strikethrough_stays_one_that_github_reads(text, words, kind, expected):
     document = load(text)
-    strike = next(each for each in document if each.type == "del")
-    result = document.apply([{"op": "wrap-text", "id": strike.id, "find": words, "type": "code"}])
-    assert result.ok == ok
-    assert not ok or "~~" not in ORACLE.render(barkup.dumps(result.document))
+    result = document.apply(
+        [{"op": "wrap-text", "id": document.root.children[0].id, "find": words, "type": kind}]
+    )
+    assert barkup.dumps(result.document) == expected
+    assert "~~" not in ORACLE.render(expected)
+    assert_sound(document, result)
+
+
+def test_tildes_that_github_showed_before_are_left_alone():
+    document = load("a~~(b)~~ c")
+    result = applied(document, {"op": "replace-text", "id": "@c", "find": "c", "with": "d"})
+    assert barkup.dumps(result.document) == "a~~(b)~~ d"
 
 
 def test_a_node_replaced_with_its_own_view_changes_no_byte():

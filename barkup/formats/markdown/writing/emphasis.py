@@ -31,6 +31,16 @@ def spellings(nodes: Sequence[Node], style: Mapping[str, str]) -> Iterator[list[
     yield _signed([_unsigned(node) for node in nodes], " ", " ", {}, True)
 
 
+def loose_strikes(nodes: Sequence[Node]) -> Iterator[str]:
+    """Give the id of each strikethrough whose tildes our parser takes, but GitHub shows as text."""
+    for place, node in enumerate(nodes):
+        is_struck = node.type == "del" and _is_signed(node) and node.children
+        # Around the nodes is the edge of a line or their parent's sign, and tildes work at either.
+        if is_struck and not _works("~~", node, *_beside(nodes, place, " ", " ")):
+            yield node.id
+        yield from loose_strikes(node.children)
+
+
 def _is_signed(node: Node) -> bool:
     return node.type in EMPHASIS and has_signs(node)
 
@@ -53,8 +63,7 @@ def _signed(
     for place, node in enumerate(nodes):
         if not node.children:
             continue
-        left = _edge(nodes[place - 1], -1) if place else before
-        right = _edge(nodes[place + 1], 0) if place + 1 < len(nodes) else after
+        left, right = _beside(nodes, place, before, after)
         if _is_signed(node):
             old, usual = spelling(node).open, signs.get(node.type, "")
             choices = [each for each in (old, usual, _OTHER.get(usual)) if each]
@@ -67,6 +76,13 @@ def _signed(
         inside = _signed(node.children, *outside, signs, is_old_doubted)
         result[place] = node.with_children(tuple(inside))
     return result
+
+
+def _beside(nodes: Sequence[Node], place: int, before: str, after: str) -> tuple[str, str]:
+    """Give the characters on either side of a node. `before` and `after` are around all of them."""
+    left = _edge(nodes[place - 1], -1) if place else before
+    right = _edge(nodes[place + 1], 0) if place + 1 < len(nodes) else after
+    return left, right
 
 
 def _edge(node: Node, end: int) -> str:
@@ -82,7 +98,12 @@ def _inner_edge(node: Node, end: int) -> str:
 
 def _works(sign: str, node: Node, left: str, right: str) -> bool:
     """Tell whether a sign can open and close a node that stands between `left` and `right`."""
-    sides = (left, _inner_edge(node, 0)), (right, _inner_edge(node, -1))
+    if "~" in sign:
+        # Tildes make no run with the stars inside them, which are punctuation like any other.
+        first, last = _edge(node.children[0], 0), _edge(node.children[-1], -1)
+    else:
+        first, last = _inner_edge(node, 0), _inner_edge(node, -1)
+    sides = (left, first), (right, last)
     return all(
         outer.isspace() or _is_punctuation(outer) or not (_is_punctuation(inner) or "_" in sign)
         for outer, inner in sides

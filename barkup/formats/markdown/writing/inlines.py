@@ -71,9 +71,16 @@ class InlineWriter:
         new = {number for number, run in enumerate(runs_of(nodes)) if id(run) in self._new}
         choices = (nodes, list(map(_with_labels, nodes)))
         for attempt in (each for n in choices for each in emphasis.spellings(n, self._style)):
+            if not all(map(self._was_loose, emphasis.loose_strikes(attempt))):
+                continue
             if (found := with_escapes(attempt, new, self._reads)) is not None:
                 return found
         return next(emphasis.spellings(nodes, self._style))
+
+    def _was_loose(self, strike_id: str) -> bool:
+        """Tell whether GitHub already showed the tildes of a strikethrough before the patch."""
+        parent = self._original.parent(strike_id) if strike_id in self._original else None
+        return parent is not None and strike_id in emphasis.loose_strikes(parent.children)
 
     def _reads(self, nodes: Sequence[Node]) -> bool:
         """Tell whether the nodes read back as they are, in this kind of block."""
