@@ -179,3 +179,10 @@ def test_a_template_keeps_both_ends_of_its_blocks(old, new, reasons):
     document = barkup.loads("{{- if .Values.a }}\na: 1\n{{- end }}\n", format="text")
     result = document.apply([{"op": "replace", "old": old, "new": new}])
     assert [issue.reason for issue in result.issues] == reasons
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_paragraphs_are_cut_alike_with_any_line_end(newline):
+    document = barkup.loads("One\n  two.\n \nThree.\n".replace("\n", newline), format="text")
+    paragraphs = [node.children[0].text for node in document if node.type == "paragraph"]
+    assert paragraphs == [f"One{newline}  two.", "Three."]

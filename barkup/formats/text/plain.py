@@ -22,9 +22,10 @@ if TYPE_CHECKING:
     from barkup.patch.policy import Policy
 
 FILE, PARAGRAPH = "file", "paragraph"
+_LINE = r"\S[^\r\n]*+"
 _MOST_LINES = 40
 """A longer paragraph is cut, so that a file with no blank lines can still be shown in part."""
-_PARAGRAPH = re.compile(rf"\S.*(?:\n[^\S\n]*+\S.*){{0,{_MOST_LINES - 1}}}")
+_PARAGRAPH = re.compile(rf"{_LINE}(?:(?:\r\n?|\n)[^\S\r\n]*+{_LINE}){{0,{_MOST_LINES - 1}}}")
 
 
 class TextFile(NamedTuple):
