@@ -9,7 +9,8 @@ from barkup.errors import BarkupError
 from barkup.formats.json.tree import TREE_JSON
 from barkup.formats.markup import MARKUP, laid_out
 from barkup.formats.markup.spelling import Spelling
-from barkup.formats.registry import dump_bytes, format_named, loads
+from barkup.formats.registry import dump_bytes, loads
+from barkup.formats.table import format_named
 from barkup.text.wording import listing, quote
 
 

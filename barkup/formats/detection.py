@@ -41,7 +41,7 @@ _FOR_PROSE = ("", ".txt", ".text", ".tmp", ".bak", ".orig")
 _PLAIN = (".txt", ".text")
 _NOT_PAGES = re.compile(r"\.(?:ya?ml|json|toml|ini|cfg|conf|env|properties|service|sh|py|sql|txt)")
 """The extensions that, before that of a template, show that it does not make a page."""
-_BY_EXTENSION = {each: name for name, row in FORMATS.items() for each in row.extensions.split()}
+_BY_EXTENSION = {each: name for name, row in FORMATS.items() for each in row.extensions}
 _EDITORS = {name: row.telltale for name, row in FORMATS.items() if row.telltale}
 
 
@@ -102,7 +102,7 @@ class Unread(NamedTuple):
             return "word"
         if signs.binary_kind(self.data):
             return None
-        if self.extension in TEMPLATE_EXTENSIONS.split():
+        if self.extension in TEMPLATE_EXTENSIONS:
             return _TEXT if self.extension == ".tpl" and signs.is_helm(self._text()) else "html"
         if self.extension.count(".") > 1:
             return _TEXT
@@ -279,7 +279,7 @@ def extension_of(path: FilePath) -> str:
     """Give a file's extension. A template that makes no page has two, as in `.yaml.j2`."""
     name = PurePath(PurePath(path).name.lower())
     inner = PurePath(name.stem).suffix
-    if name.suffix not in TEMPLATE_EXTENSIONS.split():
+    if name.suffix not in TEMPLATE_EXTENSIONS:
         return name.suffix
     if _BY_EXTENSION.get(inner) == "markdown":
         return inner

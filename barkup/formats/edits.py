@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from barkup.document.document import Document
-from barkup.document.effects import Moved, Outcome
+from barkup.document.effects import Effect, Moved, Outcome
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node, walk
 from barkup.document.reasons import Reason
@@ -79,8 +79,7 @@ def edits_of(outcome: Outcome) -> list[EditedElement]:
     """List the elements that a patch touched, and all the elements inside a reframed one."""
     before, after = outcome.before, outcome.after
     found: dict[str, EditedElement] = {}
-    moved = {effect.node_id for effect in outcome.effects if isinstance(effect, Moved)}
-    for node_id in sorted({*outcome.touched, *moved}):
+    for node_id in sorted({*outcome.touched, *moved_ids(outcome.effects)}):
         old, new = before.find(node_id), after.find(node_id)
         if new is None or node_id in found:
             continue
@@ -92,6 +91,17 @@ def edits_of(outcome: Outcome) -> list[EditedElement]:
         elif old is not new:
             found[node_id] = EditedElement.of(new, old, after, False)
     return list(found.values())
+
+
+def moved_ids(effects: Iterable[Effect]) -> set[str]:
+    """Give the ids of the nodes that were moved, with any that were removed afterwards."""
+    return {effect.node_id for effect in effects if isinstance(effect, Moved)}
+
+
+def moved_nodes(outcome: Outcome) -> list[Node]:
+    """List the nodes that a patch moved and kept, as they are after it, in the order moved."""
+    moves = (effect for effect in outcome.effects if isinstance(effect, Moved))
+    return [node for move in moves if (node := outcome.after.find(move.node_id))]
 
 
 def undoing(outcome: Outcome) -> Outcome:

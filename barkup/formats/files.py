@@ -4,10 +4,11 @@ from os import PathLike
 from pathlib import Path
 
 from barkup import limits
+from barkup.document.issues import unreadable
 from barkup.errors import BarkupError
-from barkup.text.encoding import decode
+from barkup.text.encoding import Encoding, decode
 
-__all__ = ["FilePath", "decode", "read_bytes", "shipped"]
+__all__ = ["FilePath", "decode", "read_bytes", "shipped", "text_in"]
 
 FilePath = str | PathLike[str]
 
@@ -22,6 +23,14 @@ def read_bytes(path: FilePath, most: int = limits.DOCUMENT_BYTES) -> bytes:
     if len(data) > most:
         raise BarkupError(f"{path} is larger than the limit of {most // 2**20} MB.")
     return data
+
+
+def text_in(data: bytes, encoding: Encoding) -> str:
+    """Decode a document's bytes, or raise a `DocumentError` that says why that fails."""
+    try:
+        return encoding.decode(data)
+    except BarkupError as error:
+        raise unreadable("bad-encoding", str(error)) from None
 
 
 def shipped(folder: str) -> Path:

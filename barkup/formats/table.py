@@ -1,7 +1,7 @@
 """The table of formats, built in and installed, and finding one by its name."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import import_module
 from typing import Literal, NamedTuple
@@ -19,7 +19,7 @@ class Row(NamedTuple):
     home: str
     """Its module under `barkup.formats` and the name of its instance, as `module:NAME`."""
     syntax: Literal["tags", "json", "text", "zip"]
-    extensions: str = ""
+    extensions: Sequence[str] = ()
     """The extensions that choose this format when a file's content leaves the choice open."""
     telltale: bytes = b""
     """A pattern that all of an editor's JSON files match. It spares parsing those that do not."""
@@ -30,20 +30,23 @@ class Row(NamedTuple):
 _ARRAY = rb"\A[^[{]*\["
 _DOC = rb'"(?:content"\s*:\s*\[|doc")'
 TEMPLATE_EXTENSIONS = (
-    ".jinja .jinja2 .j2 .njk .nunjucks .twig .liquid .hbs .handlebars .mustache .erb .ejs .eex "
-    ".heex .ftl .ftlh .vm .gohtml .gotmpl .tmpl .tpl .php .phtml .jsp .asp .aspx .cshtml .razor "
-    ".svelte .astro"
-)
+    ".jinja", ".jinja2", ".j2", ".njk", ".nunjucks", ".twig", ".liquid", ".hbs", ".handlebars",
+    ".mustache", ".erb", ".ejs", ".eex", ".heex", ".ftl", ".ftlh", ".vm", ".gohtml", ".gotmpl",
+    ".tmpl", ".tpl", ".php", ".phtml", ".jsp", ".asp", ".aspx", ".cshtml", ".razor", ".svelte",
+    ".astro",
+)  # fmt: skip
 """A template is read as HTML, so that the guard against scripts holds in it."""
+_XML = (".xml", ".xhtml", ".svg", ".dita", ".ditamap", ".dbk", ".xsd", ".xsl", ".xslt", ".rss")
+_MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd", ".mdc")
 FORMATS = {
     "markup": Row("markup:MARKUP", "tags"),
-    "html": Row("html:HTML", "tags", f".html .htm .shtml .vue {TEMPLATE_EXTENSIONS}"),
-    "xml": Row("xml:XML", "tags", ".xml .xhtml .svg .dita .ditamap .dbk .xsd .xsl .xslt .rss"),
-    "markdown": Row("markdown:MARKDOWN", "text", ".md .markdown .mdown .mkd .mdx .qmd .rmd .mdc"),
-    "yaml": Row("yaml.format:YAML", "text", ".yaml .yml"),
-    "toml": Row("text.toml:TOML", "text", ".toml"),
+    "html": Row("html:HTML", "tags", [".html", ".htm", ".shtml", ".vue", *TEMPLATE_EXTENSIONS]),
+    "xml": Row("xml:XML", "tags", _XML),
+    "markdown": Row("markdown:MARKDOWN", "text", _MARKDOWN),
+    "yaml": Row("yaml.format:YAML", "text", [".yaml", ".yml"]),
+    "toml": Row("text.toml:TOML", "text", [".toml"]),
     "text": Row("text.plain:TEXT_FORMAT", "text"),
-    "word": Row("word:WORD", "zip", ".docx .docm .dotx .dotm"),
+    "word": Row("word:WORD", "zip", [".docx", ".docm", ".dotx", ".dotm"]),
     # The editors are asked in this order, and before tree JSON.
     "adf": Row("prosemirror.adf:ADF", "json", telltale=rb'version"\s*:\s*1\b'),
     "prosemirror": Row("prosemirror:PROSEMIRROR", "json", telltale=_DOC, is_sure=True),
@@ -54,7 +57,7 @@ FORMATS = {
     "blocknote": Row("editors.built_in.blocknote:BLOCKNOTE", "json", telltale=_ARRAY),
     "slate": Row("editors.built_in.slate:SLATE", "json", telltale=_ARRAY),
     "json": Row("json.tree:TREE_JSON", "json"),
-    "json-data": Row("data.json:JSON_DATA", "json", ".json .jsonc"),
+    "json-data": Row("data.json:JSON_DATA", "json", [".json", ".jsonc"]),
 }
 
 

@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from barkup.document.suggestions import Suggestions
     from barkup.patch.draft import Draft
 
-_PREFORMATTED = kinds.SKIPS_NEWLINE | kinds.ONLY_TEXT
 _WORDLESS = kinds.VOID | kinds.TABLE_FRAME | {"dl", "head", "html", "ol", "select", "ul"}
 """The elements that a patch must not put words directly into."""
 _READ_TWO_WAYS = ("frameset", "math", "noscript", "select", "svg")
@@ -82,7 +81,7 @@ class Html(TagFormat):
         return settle.context_of(draft, node.id).key not in _WORDLESS
 
     def keeps_space(self, node: Node) -> bool | None:
-        return lower(node.type) in _PREFORMATTED or None
+        return lower(node.type) in kinds.PREFORMATTED or None
 
     def settle(self, draft: "Draft") -> None:
         settle.settle(draft)

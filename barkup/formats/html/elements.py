@@ -14,6 +14,8 @@ ESCAPABLE_TEXT = names("textarea title")
 ONLY_TEXT = RAW_TEXT | ESCAPABLE_TEXT
 SKIPS_NEWLINE = names("listing pre textarea")
 """The elements in which a line break straight after the start tag is not content."""
+PREFORMATTED = ONLY_TEXT | SKIPS_NEWLINE
+"""The elements in which all white space is content."""
 IN_HEAD = names("base basefont bgsound link meta noframes noscript script style template title")
 HEADINGS = names("h1 h2 h3 h4 h5 h6")
 FORMATTING = names("a b big code em font i nobr s small strike strong tt u")
@@ -35,17 +37,17 @@ IN_SELECT = names("hr optgroup option script template")
 RUBY = names("rb rp rt rtc")
 
 SVG_DOORS = frozenset({"svg desc", "svg foreignobject", "svg title"})
+"""The elements of SVG inside which HTML resumes."""
 MATH_DOORS = frozenset(f"math {name}" for name in ("mi", "mn", "mo", "ms", "mtext"))
-"""With `SVG_DOORS`, the foreign elements inside which HTML resumes."""
+"""The elements of MathML inside which HTML resumes."""
 LEAVES_FOREIGN = HEADINGS | names(
     "b big blockquote body br center code dd div dl dt em embed head hr i img li listing menu meta "
     "nobr ol p pre ruby s small span strike strong sub sup table tt u ul var"
 )
 
 SCOPE = SVG_DOORS | MATH_DOORS | CELLS | {"math annotation-xml"}
-"""The elements that an end tag does not reach past."""
 SCOPE |= names("applet caption html marquee object select table template")
-"""An end tag does not reach past these."""
+"""The elements that an end tag does not reach past."""
 TABLE_SCOPE = names("html table template")
 SPECIAL = SCOPE | ENDS_PARAGRAPH | TABLE_PARTS | names("body button frameset head noscript")
 """The elements that the end tag of an inline or unknown element does not reach past."""

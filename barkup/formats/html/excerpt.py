@@ -14,7 +14,7 @@ from barkup.formats.html.tree import ends_in_space
 from barkup.formats.readback import Paths
 from barkup.formats.tags.file import Tags
 
-_NOT_PLAIN = kinds.WORDLESS | kinds.VOID | kinds.ONLY_TEXT | kinds.SKIPS_NEWLINE
+_NOT_PLAIN = kinds.WORDLESS | kinds.VOID | kinds.PREFORMATTED
 _START = range(0)
 """The empty stretch before a node's first child."""
 _LASTING = kinds.FORMATTING | {"form"}

@@ -36,7 +36,7 @@ _VOID_TAG = re.compile(r"<(?:br|hr|img|input|link|meta)\b[^<>]*?( ?/)?>", re.IGN
 _LIKELY_ID = re.compile(r"""id=(?<=\sid=)["']?([^\s"'>]*)""")
 _CHARSET = re.compile(r"<[mM][eE][tT][aA][^<>]*?(?i:charset)")
 _SECTIONS = re.compile(rf"(?:{CDATA}[^<]*+)++")
-_HAS_SPECIAL_CONTENT = kinds.VOID | kinds.ONLY_TEXT | kinds.SKIPS_NEWLINE
+_HAS_SPECIAL_CONTENT = kinds.VOID | kinds.PREFORMATTED
 _END_IN_THEIR_OWN_WAY = ("body", "form", "html")
 
 

@@ -59,13 +59,13 @@ def _keeps_its_encoding(start: str, edits: Sequence[EditedElement], outcome: Out
 def _stays_html(start: str, edits: Sequence[EditedElement], outcome: Outcome) -> bool:
     """Tell whether the page is sure to be opened as HTML. False means that it must be checked."""
     after = outcome.after
-    if after.extension in TEMPLATE_EXTENSIONS.split():
+    if after.extension in TEMPLATE_EXTENSIONS:
         return True
     if has_prolog(start):
         return not start.lstrip().startswith("<?")
     start = start_of(after, len(after.root.source.start) + 4 * _START).lstrip()
     new = "".join(map(own_spelling, edits))
-    if after.extension in FORMATS["html"].extensions.split():
+    if after.extension in FORMATS["html"].extensions:
         return start.startswith(("<", "{%", "{{", "{#"))
     if not start.startswith("<") or (not after.extension and _LIKE_MARKDOWN.search(new)):
         return False

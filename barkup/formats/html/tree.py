@@ -13,7 +13,6 @@ from barkup.formats.tags.file import Tags
 from barkup.formats.tags.runs import SPACE, text_run
 from barkup.text.frozen import FrozenDict
 
-_KEEPS_ITS_SPACE = kinds.ONLY_TEXT | kinds.SKIPS_NEWLINE
 _DECIDING = {"annotation-xml": ("encoding",), "font": ("color", "face", "size"), "input": ("type",)}
 """The attributes that the standard's parser looks at."""
 _new = tuple.__new__
@@ -212,7 +211,7 @@ class ElementStack:
 
         That space is layout between it and its next sibling, so it goes to the parent.
         """
-        if element.children[-1].type != TEXT or element.key in _KEEPS_ITS_SPACE:
+        if element.children[-1].type != TEXT or element.key in kinds.PREFORMATTED:
             return ""
         raw: str = element.children.pop().source
         if words := raw.rstrip(SPACE):
@@ -223,4 +222,4 @@ class ElementStack:
 def ends_in_space(node: Node) -> bool:
     """Tell whether an element ends in white space that only an end tag would keep inside it."""
     last = node.children[-1] if node.children else node
-    return last.type == TEXT and last.source[-1] in SPACE and node.type not in _KEEPS_ITS_SPACE
+    return last.type == TEXT and last.source[-1] in SPACE and node.type not in kinds.PREFORMATTED

@@ -17,6 +17,7 @@ from barkup.document.nodes import TEXT, Node
 from barkup.document.syntax import Span, bad_source
 from barkup.errors import BarkupError
 from barkup.formats import scripts
+from barkup.formats.files import text_in
 from barkup.formats.markdown import mdx, review, soundness, vocabulary
 from barkup.formats.markdown.extensions import Watch
 from barkup.formats.markdown.file import MarkdownFile, has_imports, is_mdx, style_of
@@ -58,10 +59,7 @@ class Markdown(Format):
     @collector_paused()
     def read(self, data: bytes, grammar: Grammar, text_mark: str = "") -> Document:
         encoding = detect_encoding(data)
-        try:
-            text = encoding.decode(data)
-        except BarkupError as error:
-            raise unreadable("bad-encoding", str(error)) from None
+        text = text_in(data, encoding)
         if "\0" in text:
             raise unreadable("bad-encoding", "This has a NUL character, so it is not Markdown.")
         root, habits = parse(text, handles(data))

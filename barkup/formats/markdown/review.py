@@ -8,12 +8,12 @@ from collections.abc import Iterator, Set
 from typing import TYPE_CHECKING, NamedTuple
 
 from barkup.document.document import Document
-from barkup.document.effects import Moved, Outcome
+from barkup.document.effects import Outcome
 from barkup.document.index import WIDE
 from barkup.document.issues import DocumentError
 from barkup.document.nodes import Node, elements, same_fields, text_of, walk
 from barkup.formats import scripts
-from barkup.formats.edits import EditedElement
+from barkup.formats.edits import EditedElement, moved_nodes
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.file import read_part
 from barkup.formats.markdown.signs import as_html
@@ -81,9 +81,8 @@ def _changes_definitions(outcome: Outcome) -> bool:
         is_definition = any(node and node.type in kinds.DEFINITIONS for node in (old, new))
         if is_definition and not (old and new and same_fields(old, new)):
             return True
-    after = outcome.after
-    moved = (after.find(each.node_id) for each in outcome.effects if isinstance(each, Moved))
-    return any(each.type in kinds.DEFINITIONS for node in moved if node for each in walk(node))
+    moved = (each for node in moved_nodes(outcome) for each in walk(node))
+    return any(each.type in kinds.DEFINITIONS for each in moved)
 
 
 class _Cutter:
@@ -93,9 +92,10 @@ class _Cutter:
         self._before, self._touched, self._paths = before, touched, Paths(after, touched)
 
     def places(self, parent: Node, *, ends: bool) -> list[int]:
-        """Give the indexes of the children that changed or have a new neighbour, and those beside.
+        """Give the indexes of the children that changed or have a new neighbour.
 
-        With `ends`, the first and last child are always among them.
+        The children on either side of those are given too. With `ends`, the first and last
+        child are always given.
         """
         edited, count = self._paths.places(parent), len(parent.children)
         if parent.id in self._touched:

@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from barkup.document.document import Document
-from barkup.document.effects import Moved, Outcome
+from barkup.document.effects import Outcome
 from barkup.document.issues import DocumentError, Violation
 from barkup.document.nodes import Node, own_text, text_of, walk
 from barkup.document.reasons import Reason
 from barkup.formats import pairs
-from barkup.formats.edits import beyond
+from barkup.formats.edits import beyond, moved_nodes
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.extensions import blocks_with_words, scanned
 from barkup.formats.markdown.file import is_mdx
@@ -156,8 +156,8 @@ def _text(block: Node) -> str:
 def _unpaired(outcome: Outcome) -> Iterator[Violation]:
     """Refuse to leave one end of a pair alone. The whole file is read only if an end was edited."""
     before, after = outcome.before, outcome.after
-    moves = (after.find(each.node_id) for each in outcome.effects if isinstance(each, Moved))
-    moved = [] if outcome.edits_text else [each for node in moves if node for each in walk(node)]
+    moves = [] if outcome.edits_text else moved_nodes(outcome)
+    moved = [each for node in moves for each in walk(node)]
     had, has = (_signs(_edited(each, outcome), each) for each in (before, after))
     sign = pairs.newly_unpaired([], _signs(moved, after))
     # An operation by id may add a lone tag of HTML, as `raw-tag` is meant to.

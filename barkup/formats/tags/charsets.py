@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from barkup.document.issues import unreadable
 from barkup.errors import BarkupError
+from barkup.formats.files import text_in
 from barkup.text.encoding import Encoding
 from barkup.text.wording import quote
 
@@ -125,10 +126,7 @@ def _fits(content: bytes | str, encoding: Encoding) -> bool:
 
 def decoded(data: bytes, encoding: Encoding) -> str:
     """Decode a file, and refuse it if saving the text would not give the same bytes."""
-    try:
-        text = encoding.decode(data)
-    except BarkupError as error:
-        raise unreadable("bad-encoding", str(error)) from None
+    text = text_in(data, encoding)
     if encoding.codec == "utf-8" or _fits(data, encoding):
         return text
     raise unreadable(

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from barkup.document.document import Document
-from barkup.document.effects import Moved, Outcome
+from barkup.document.effects import Outcome
 from barkup.document.issues import Violation
 from barkup.document.nodes import TEXT, Node
 from barkup.formats import foreign, pairs, scripts
-from barkup.formats.edits import EditedElement, edits_of, undoing
+from barkup.formats.edits import EditedElement, edits_of, moved_nodes, undoing
 from barkup.formats.foreign import GAP, TEMPLATE_TAG, Wording
 from barkup.formats.scripts import Hazard
 from barkup.formats.table import TEMPLATE_EXTENSIONS
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _SCRIPT = re.compile(r"(?is)<script\b.*?(?:</script|\Z)")
 _CODE_START = re.compile(r"<[?%]|\{[{%!]")
 _PROSE = {"body", "dd", "div", "li", "main", "article", "section", "td", "p", "para", "paragraph"}
-_CODE = {"code", "codeblock", "kbd", "samp", "script", "style", "template"}
+_NOT_PROSE = {"code", "codeblock", "kbd", "samp", "script", "style", "template"}
 
 
 def check_words(draft: "Draft") -> None:
@@ -47,13 +47,13 @@ def check_words(draft: "Draft") -> None:
         old, new = Wording(_text(outcome.before), had), Wording(_text(outcome.after), has)
         foreign.check_spelling([TEMPLATE_TAG], old, new, node_id, from_model=draft.from_model)
         for edit in edits:
-            if edit.old and _around_code(edit.old) != _around_code(edit.node):
+            if edit.old and _words_around_php(edit.old) != _words_around_php(edit.node):
                 raise foreign.refusal("would drop or shift the PHP among its words", edit.node.id)
     if draft.from_model and not draft.copies:
         _check_no_markdown(edits, outcome)
 
 
-def _around_code(node: Node) -> list[bool]:
+def _words_around_php(node: Node) -> list[bool]:
     """Tell for each stretch before, between and after an element's PHP whether it has words."""
     has_words = [False]
     for child in node.children:
@@ -76,7 +76,9 @@ def _check_no_markdown(edits: Iterable[EditedElement], outcome: Outcome) -> None
         edit
         for edit in edits
         if edit.node.type in _PROSE
-        and not any(n.type in _CODE or format.keeps_space(n) for n in (*edit.ancestors, edit.node))
+        and not any(
+            n.type in _NOT_PROSE or format.keeps_space(n) for n in (*edit.ancestors, edit.node)
+        )
     ]
     had = "\n".join(_words(edit.old, edit.old_children()) for edit in prose if edit.old)
     has = "\n".join(_words(edit.node, edit.changed_children()) for edit in prose)
@@ -103,8 +105,7 @@ def faults(
     """Refuse to leave one end of a template's block alone, or to hide a script among its tags."""
     before, after = outcome.before, outcome.after
     node_id = edits[-1].node.id if edits else after.root.id
-    moves = (after.find(each.node_id) for each in outcome.effects if isinstance(each, Moved))
-    moved = "".join(written(node) for node in moves if node)
+    moved = "".join(map(written, moved_nodes(outcome)))
     is_inverse = bool(outcome.verbatim)
     if not (is_inverse or outcome.edits_text):
         yield from _unpaired("", moved, node_id, with_html=False)
@@ -127,7 +128,7 @@ def added_code(
     may_have_code = (
         outcome.edits_text
         or before.note.has_template_tags
-        or before.extension in TEMPLATE_EXTENSIONS.split()
+        or before.extension in TEMPLATE_EXTENSIONS
         or any(_CODE_START.search(own_spelling(edit)) for edit in edits)
     )
     if not (may_have_code and (found := Counter(code_in(after)))):

@@ -12,8 +12,8 @@ from barkup.document.index import too_large
 from barkup.document.issues import Issue, Violation, unreadable
 from barkup.document.nodes import TEXT, Node, text_of
 from barkup.document.syntax import Span
-from barkup.errors import BarkupError
 from barkup.formats import pairs
+from barkup.formats.files import text_in
 from barkup.formats.signs import binary_kind
 from barkup.grammar.grammar import Grammar
 from barkup.text.encoding import Encoding, detect_encoding
@@ -49,10 +49,7 @@ class PlainText(Format):
 
     def read(self, data: bytes, grammar: Grammar) -> Document:
         encoding = detect_encoding(data)
-        try:
-            text = encoding.decode(data)
-        except BarkupError as error:
-            raise unreadable("bad-encoding", str(error)) from None
+        text = text_in(data, encoding)
         if "\0" in text:
             raise unreadable("unknown-format", "This is a binary file, which barkup cannot edit.")
         note = TextFile(encoding, self.value_in(text))

@@ -181,7 +181,7 @@ def _reopens_alike(edits: Sequence[EditedElement], outcome: Outcome) -> bool:
         return True
     if root.source != outcome.before.root.source:
         return False
-    by_name = after.extension in FORMATS["xml"].extensions.split()
+    by_name = after.extension in FORMATS["xml"].extensions
     unlike_html = "xmlns" in root.source.start or root.type.lower() not in HTML_NAMES
     if not is_fragment and (unlike_html or by_name):
         return True

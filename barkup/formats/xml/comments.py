@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from barkup.document.effects import Moved, Outcome
+from barkup.document.effects import Outcome
 from barkup.document.issues import Violation
 from barkup.document.nodes import Node
+from barkup.formats.edits import moved_ids
 from barkup.formats.tags import touched_ids
 from barkup.formats.tags.runs import COMMENT, is_space
 from barkup.text.sequences import differing
@@ -37,8 +38,10 @@ def _remarks(children: Sequence[Node]) -> Iterator[_Remark]:
         elif child.type == COMMENT and not _is_disabled_markup(child):
             above.append(child)
         elif is_space(child) and (breaks := (child.text or "").count("\n")) < 2:
-            above += [child] if above else []
-            on_this_line = None if breaks else on_this_line
+            if above:
+                above.append(child)
+            if breaks:
+                on_this_line = None
         else:
             above, on_this_line = [], None
 
@@ -50,11 +53,10 @@ def _is_disabled_markup(comment: Node) -> bool:
 def _near_the_change(old: Node, new: Node) -> Sequence[Node]:
     """Give the old children that changed, as far as the element on either side of them."""
     start, end, _ = differing(old.children, new.children)
-    while start > 0 and not old.children[start := start - 1].id:
-        pass
-    while end < len(old.children) and not old.children[(end := end + 1) - 1].id:
-        pass
-    return old.children[start:end]
+    children = old.children
+    first = next((at for at in reversed(range(start)) if children[at].id), 0)
+    last = next((at for at in range(end, len(children)) if children[at].id), len(children))
+    return children[first : last + 1]
 
 
 def follow_owners(draft: "Draft") -> None:
@@ -81,7 +83,7 @@ def _reunite(draft: "Draft", parent_id: str, remark: _Remark) -> None:
     home = draft.subtree(draft.parent_id(remark.owner) or parent_id)
     place = [each.id for each in home.children].index(remark.owner)
     # The layout takes a copy for a new node, and so gives it the indentation of its new place.
-    is_moved = any(isinstance(n, Moved) and n.node_id == remark.owner for n in draft.effects)
+    is_moved = remark.owner in moved_ids(draft.effects)
     runs = [run._replace() for run in remark.runs] if is_moved else remark.runs
     draft.update(home.with_children((*home.children[:place], *runs, *home.children[place:])))
 

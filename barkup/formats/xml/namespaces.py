@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from barkup.document.effects import Moved
 from barkup.document.nodes import Node, elements
+from barkup.formats.edits import moved_ids
 from barkup.patch.draft import Draft
 
 XML_NAMESPACE = "http://www.w3.org/XML/1998/namespace"
@@ -34,8 +34,7 @@ def scope(from_root: Iterable[Node]) -> dict[str, str]:
 def keep_namespaces(draft: Draft) -> None:
     """Give each moved element the namespace declarations that it has left behind."""
     original = draft.original
-    moved = {effect.node_id for effect in draft.effects if isinstance(effect, Moved)}
-    moved = {each for each in moved if each in draft and each in original}
+    moved = {each for each in moved_ids(draft.effects) if each in draft and each in original}
     for node_id in sorted(moved, key=lambda each: (draft.depth(each), each)):
         if draft.verbatim & {node_id, draft.parent_id(node_id)}:
             continue

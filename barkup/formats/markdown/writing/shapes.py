@@ -10,8 +10,8 @@ from heapq import heapify, heappop, heappush
 from itertools import groupby, pairwise, takewhile
 from typing import TYPE_CHECKING
 
-from barkup.document.effects import Moved
 from barkup.document.nodes import TEXT, Node, text_of
+from barkup.formats.edits import moved_ids
 from barkup.formats.markdown import vocabulary as kinds
 from barkup.formats.markdown.file import is_mdx
 from barkup.formats.markdown.signs import has_signs
@@ -60,11 +60,11 @@ def _block_of(draft: "Draft", node_id: str) -> str:
 
 
 class _Shaper:
-    """Has a method for each kind of block, which gives the nodes that take the block's place."""
+    """Shapes the blocks of one draft, with a method for each kind of block."""
 
     def __init__(self, draft: "Draft") -> None:
         self._draft, self._original = draft, draft.original
-        self._moved = {each.node_id for each in draft.effects if isinstance(each, Moved)}
+        self._moved = moved_ids(draft.effects)
 
     def shaped(self, node: Node) -> list[Node]:
         """Give the nodes that take a block's place. Any blocks inside it must be shaped already."""
@@ -177,8 +177,9 @@ class _Shaper:
         return [node if spaces == spelling(node).close else respelled(node, close=spaces)]
 
     def list_(self, node: Node) -> list[Node]:
-        """Shape a list. A block that replaces an item splits the list, and any other becomes an
-        item.
+        """Shape a list.
+
+        A block that replaces an item splits the list, and any other block becomes an item.
         """
         old, items = self._original.find(node.id), {n.id for n in node.children if n.type == "li"}
         lost = (
