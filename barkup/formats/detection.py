@@ -114,7 +114,7 @@ class Unread(NamedTuple):
 
     def _is_broken_by_tags(self, named: str | None) -> bool:
         """Whether a file that is not valid YAML or JSON is a template for that, as Helm's are."""
-        return named in ("yaml", _ANY_JSON) and signs.has_template_tags(self._text())
+        return named in ("yaml", _ANY_JSON) and signs.is_data_template(self._text())
 
     def _as_yaml(self) -> Document:
         """Read YAML. A template such as `a: {{ b }}` may parse, but means something else."""

@@ -28,6 +28,7 @@ _COMPACT_SYNTAX = (
 
 
 def load_grammar(source: FilePath) -> Grammar:
+    """Load a grammar or a schema from its file, or a grammar that ships by its name."""
     path = _located(source)
     data = read_bytes(path)
     try:

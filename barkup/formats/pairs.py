@@ -19,7 +19,7 @@ class Sign(NamedTuple):
     """One half of a pair."""
 
     name: str
-    """The opening sign in short, such as `{% if %}`. Both halves have the same name."""
+    """The opening sign in short, such as `{% if %}`. The closing sign has the same name."""
     opens: bool
     needs_end: bool = True
     """If false, the sign may also stand alone, unless the file has its other half somewhere."""
@@ -52,7 +52,7 @@ _ALWAYS_CLOSED = {
 _TAG = re.compile(
     r"""(?isx) (?P<comment> <!-- .*? (?:-->|\Z) )
     | < (?P<raw>script|style|textarea) (?=[\s>]) .*? (?P<raw_end> </(?P=raw)\s*> | \Z )
-    | < (?P<slash>/?) (?P<name>[a-z][\w.-]*+) (?=[\s/>]) (?:[^<>"]|"[^"<]*+")*+ (?P<end>>?)"""
+    | < (?P<slash>/?) (?P<name>[a-z][\w.-]*+) (?=[\s/>]) (?:[^<>"]|"[^"<]*+")*+ >?"""
 )
 _NEEDS_NO_END = re.compile(
     "area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"

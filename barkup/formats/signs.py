@@ -59,7 +59,7 @@ def is_page_template(text: str) -> bool:
     return bool(re.match(r"\{[{%#]|<[%?](?!xml)", text) and re.search(r"</[a-zA-Z]\w*>", text))
 
 
-def has_template_tags(text: str) -> bool:
+def is_data_template(text: str) -> bool:
     """Whether YAML or JSON has a tag of Helm, Jinja or ERB where a line or a value starts."""
     return is_helm(text) or bool(re.search(_TEMPLATE_TAG, text))
 

@@ -98,7 +98,9 @@ class Html(TagFormat):
 
     def unsoundness(self, edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
         found = list(soundness.faults(edits, outcome))
-        yield from found or (reopening.misreadings(edits, outcome) if edits else ())
+        yield from found
+        if edits and not found:
+            yield from reopening.misreadings(edits, outcome)
 
     def hazards(self, edit: EditedElement) -> Iterable[Hazard]:
         return _hazards(edit)

@@ -112,7 +112,7 @@ class PageBuilder(ElementStack):
     def _make_room(self, name: str) -> None:
         """Open and close the `html`, `head` and `body` that a start tag implies.
 
-        Text has no name.
+        For text, `name` is empty.
         """
         if self.top.key == "" and name != "html":
             self.open(StartTag.implied("html"))

@@ -85,7 +85,7 @@ def _labels(attributes: dict[str, str]) -> Iterator[str]:
 def _readable(label: str) -> Charset | None:
     """Look up a declared encoding.
 
-    The label was read as ASCII, so UTF-16 and its like are false.
+    The label itself was read as ASCII, so one that names UTF-16 or its like cannot be true.
     """
     charset = web_charset(label.strip().rstrip("/"))
     if charset is None or charset.codecs[0] == "utf-7":

@@ -47,9 +47,9 @@ class HtmlFile(TagFile):
     void_ending: str
     """How the page ends a tag such as `<br>`."""
     components: bool
-    """Whether it is a Vue component, where names keep their case and a tag may close itself."""
+    """Whether the file is a Vue component, where names keep their case and tags may end in `/>`."""
     plain_tags: bool
-    """Whether it is a fragment in which all tags are HTML's own, as `has_plain_tags` tells."""
+    """Whether the file is a fragment with only HTML's own tags, as `has_plain_tags` tells."""
     declared_within: int | None
     """The offset at which the declaration of its encoding ends, if one settles the encoding."""
     mentions_charset: bool

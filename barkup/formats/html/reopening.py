@@ -28,6 +28,7 @@ _NOT_XML = re.compile(r"&(?!(?:amp|lt|gt|quot);)|<(?![\w/>])|\]\]>|[\x00-\x08\x0
 
 
 def misreadings(edits: Sequence[EditedElement], outcome: Outcome) -> Iterator[Violation]:
+    """Say why the edited page would be opened otherwise than it was."""
     start = start_of(outcome.after, (outcome.after.note.declared_within or 0) + _START)
     recoded = not _keeps_its_encoding(start, edits, outcome)
     if recoded and (found := list(misdecodings(edits, outcome, encoding_of))):

@@ -65,7 +65,8 @@ def _of_elements(edits: Sequence[EditedElement], *, with_ends: bool) -> Iterator
         if edit.node is not edit.old:
             yield from _misfits(edit)
             yield from _strayed(edit)
-            yield from _loose_ends(edit) if with_ends else ()
+            if with_ends:
+                yield from _loose_ends(edit)
 
 
 def _ends_in_a_comment(text: str) -> bool:

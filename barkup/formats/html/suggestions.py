@@ -2,7 +2,7 @@
 
 Without either, such an element is only formatting, as a struck price is. A list item, a row and the
 like cannot stand inside one, so they say in their own attributes who inserted or deleted them.
-So does a block in a page whose paragraphs leave out their end tags.
+A block does the same in a page whose paragraphs leave out their end tags.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -32,7 +32,7 @@ _KEYS = {
 }
 _PARTS = kinds.TABLE_PARTS | {"li", "dt", "dd", "figcaption", "legend", "summary"}
 """The elements that must stand directly in their parents."""
-_FRAMES = kinds.TABLE_FRAME | {"html", "head", "colgroup"}
+_FRAMES = kinds.TABLE_FRAME | {"html", "head"}
 """The elements out of which a browser would move an `ins` or a `del`."""
 _ATOMIC = kinds.ONLY_TEXT | {"svg", "math", "select", "picture", "video", "audio", "template"}
 _UNSTOPPABLE = ("script", "style", "link", "meta", "base", "title")
@@ -46,6 +46,8 @@ _IN_ATTRIBUTES = "in attributes"
 
 
 class HtmlSuggestions(Suggestions):
+    """How a page stores its tracked changes."""
+
     keeps_spelling = True
 
     def marked(self, node: Node, mark: Node, holder: Node, draft: Draft) -> Sequence[Node]:

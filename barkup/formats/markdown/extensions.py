@@ -52,9 +52,7 @@ _IN_MDX = (
     Kind("expression", re.compile(r"(?<!\\)\{(?!/\*)[^{}]*+\}")),
     Kind("component", re.compile(r"(?<!\\)</?[A-Z][^<>]*+>")),
 )
-_HAS_LAYOUT = re.compile(
-    rf"(?m){_ADMONITION.pattern.removeprefix('(?m)')}|^(?::::|\{{\{{[<%]|\{{%)"
-)
+_HAS_LAYOUT = re.compile(_ADMONITION.pattern + r"|^(?::::|\{\{[<%]|\{%)")
 """Matches a line after which the indentation of a paragraph may mean something."""
 _SENT_AS_WORDS = re.compile(
     foreign.MARKDOWN_SIGNS.pattern

@@ -42,7 +42,7 @@ class MarkdownFile:
     """The byte order mark of a file that was given as a `str`."""
     style: Mapping[str, str]
     has_imports: bool = False
-    """Whether it imports JavaScript, which shows it to be MDX whatever its name."""
+    """Whether the file imports JavaScript, which shows it to be MDX whatever its name."""
     definers: dict[str, dict[str, None]] = field(default_factory=dict, compare=False)
     """For each label, the ids of the nodes that have defined it in any version of the document.
 

@@ -47,9 +47,9 @@ class TagFile:
     text_mark: str = ""
     """The byte order mark, if the file came as a `str` that began with one."""
     has_paired_comments: bool = False
-    """Whether it has Outlook's conditional comments or WordPress's blocks."""
+    """Whether the file has Outlook's conditional comments or WordPress's blocks."""
     has_template_tags: bool = False
-    """Whether it has the tags of a template, such as Jinja's or PHP's."""
+    """Whether the file has the tags of a template, such as Jinja's or PHP's."""
     doctype: str = ""
     """The prolog as far as the end of its doctype. Only HTML needs it apart."""
 

@@ -1,7 +1,7 @@
 """Checks that a patched file would be opened again in the same encoding, and as the same format.
 
-Both are detected from the file's content, which an edit can change. These checks cost as much as
-the whole file, so a format runs them only when it cannot tell from the edit alone.
+The encoding and the format are detected from the file's content, which an edit can change. These
+checks read the whole file, so a format runs them only when it cannot tell from the edit alone.
 """
 
 import re

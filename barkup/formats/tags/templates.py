@@ -1,7 +1,7 @@
 """Checks the tags of a template, such as Jinja's or PHP's, in a page or an XML file.
 
-They follow none of HTML's rules: one may hold elements, or stand inside a start tag. So they are
-looked for in the file's text, and only in a file that has some or gains some.
+Such tags follow none of HTML's rules: one may hold elements, or stand inside a start tag. So they
+are looked for in the file's text, and only in a file that has some or gains some.
 """
 
 import re

@@ -63,10 +63,9 @@ class XmlFile(TagFile):
     id_key: str
     """The attribute that the file keeps its ids in."""
     given_prefixes: frozenset[str]
-    """The prefixes that need no declaration: its DTD binds them, or it already uses them unbound.
-    """
+    """The prefixes that need no declaration, since the DTD binds them or the file uses them so."""
     like_html: bool
-    """Whether it could be a piece of a page, which a browser may be given."""
+    """Whether the file could be a piece of a page, which a browser may be given."""
     is_dita: bool
     spelling: XmlSpelling
 

@@ -56,8 +56,8 @@ class RelaxNg:
         yield from found or [masking(reporter.other(root, why), [root])]
 
     @cached_property
-    def _lenient(self) -> etree.RelaxNG:
-        """A copy of the schema that also accepts the stubs and stand-ins that `Prober` uses."""
+    def _lenient(self) -> etree.RelaxNG | None:
+        """A copy of the schema that also accepts `Prober`'s stubs and stand-ins, if it compiles."""
         modules = {name: deepcopy(root) for name, root in self._modules.items()}
         for attribute in _all(modules, _ATTRIBUTE):
             if name := _name(attribute):

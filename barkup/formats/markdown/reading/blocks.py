@@ -57,6 +57,8 @@ class BlockReader(InlineReader):
     """The text that the parser has given so far for the open block of code or HTML."""
     _alignments: list[str]
     """The alignments of the header's cells that are still to come, the next one last."""
+    _filled: int
+    """How many cells the parser has added to the short rows of the open table."""
 
     def in_paragraph(self, start: int) -> None:
         """Open a paragraph if none is open. The parser reports none in a tight list."""

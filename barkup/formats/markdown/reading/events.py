@@ -7,10 +7,7 @@ from barkup.document.issues import unreadable
 from barkup.document.nodes import Node
 from barkup.formats.markdown.reading.blocks import PARSER, BlockReader
 from barkup.formats.markdown.reading.inlines import EMPHASIS_TYPES
-from barkup.formats.markdown.vocabulary import (
-    LITERAL,
-    ROOT,
-)
+from barkup.formats.markdown.vocabulary import LITERAL, ROOT
 
 
 class ParsedMarkdown(NamedTuple):

@@ -106,7 +106,7 @@ class InlineReader(NodeStack):
             return
         is_void = name in VOID & HTML_INLINE and not closes
         frame = self.push(name if is_void else RAW_TAG, self.take(start), self.take(end))
-        frame.attributes = tag_attributes(markup) if is_void else {"markup": markup}
+        frame.attributes = _tag_attributes(markup) if is_void else {"markup": markup}
         if name in HTML_INLINE and not closes and not is_void:
             top.tags.setdefault(name, []).append(len(top.children))
         self.pop("")
@@ -121,13 +121,13 @@ class InlineReader(NodeStack):
             while places and places[-1] >= place:
                 places.pop()
         tag, *inside = top.children[place:]
-        attributes = FrozenDict(tag_attributes(tag.attributes["markup"]))
+        attributes = FrozenDict(_tag_attributes(tag.attributes["markup"]))
         source = spelling(tag)._replace(close=self.take(end))
         top.children[place:] = [Node(tag.id, name, None, attributes, tuple(inside), source=source)]
         return True
 
 
-def tag_attributes(markup: str) -> dict[str, str]:
+def _tag_attributes(markup: str) -> dict[str, str]:
     attributes: dict[str, str] = {}
     for key, *values in _ATTRIBUTE.findall(markup)[1:]:
         attributes.setdefault(key.lower(), unescape("".join(values)))
