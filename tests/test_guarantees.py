@@ -171,14 +171,7 @@ def assert_own_views_change_nothing(document, step=1):
             assert result.warnings == ()
 
 
-JOINS_RUNS = pytest.mark.xfail(
-    strict=True, reason="replace-node writes a word anew if two runs with one mark share it."
-)
-
-
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=JOINS_RUNS) if name == "word" else name for name in NAMES]
-)
+@every_format
 def test_replacing_any_node_with_its_own_view_changes_no_byte(name):
     assert_own_views_change_nothing(sample(name))
 

@@ -10,7 +10,7 @@ from itertools import chain, groupby, islice
 
 from barkup.document.format import Format
 from barkup.document.html_names import HtmlName, HtmlNames, shown_as_html
-from barkup.document.nodes import ENTITY, Node, elements, own_text, text_of, walk
+from barkup.document.nodes import ENTITY, Node, elements, fields_key, own_text, text_of, walk
 from barkup.notation.reader import MarkupReader, Tag
 from barkup.patch.draft import Draft
 from barkup.patch.inline.passage import is_inline
@@ -140,12 +140,36 @@ def _under_marks(
         marks = [mark for mark in node.marks if mark.type not in hidden] if node else []
         return marks[level] if level < len(marks) else None
 
-    for mark, group in groupby(items, mark_of):
-        if mark is None:
+    def mark_key(item: Element | Node) -> object:
+        return fields_key(mark) if (mark := mark_of(item)) else None
+
+    for _, neighbours in groupby(items, mark_key):
+        group = list(neighbours)
+        if (mark := mark_of(group[0])) is None:
             yield from group
         else:
             element = Element(mark.type, node=mark, is_mark=True, inline=True)
-            yield element.adopt(_under_marks(list(group), level + 1, hidden))
+            yield element.adopt(_under_marks(group, level + 1, hidden))
+
+
+def _with_marks_joined(children: Iterable[Element | Node]) -> list[Element | Node]:
+    """Make one element of neighbours that are the same mark, as `_under_marks` does for old ones.
+
+    A view gives each run its own tags, even where two runs share a word.
+    """
+    joined: list[Element | Node] = []
+    for child in children:
+        last = joined[-1] if joined else None
+        if isinstance(last, Element) and isinstance(child, Element) and _is_one_mark(last, child):
+            last.adopt(_with_marks_joined([*last.children, *child.children]))
+        else:
+            joined.append(child)
+    return joined
+
+
+def _is_one_mark(left: Element, right: Element) -> bool:
+    is_alike = (left.type, left.stated) == (right.type, right.stated)
+    return left.is_mark and is_alike and left.html_name == right.html_name
 
 
 _PLACEHOLDER = ("data-collapsed", "data-child-count", "data-preview")
@@ -186,7 +210,7 @@ class _Converter:
         if names or shown_as_html(self._format).raw_types:
             translator = Translator(names, self._draft, names_only=self._is_exact)
             children = translator.translated(children, beside)
-        root = Element("").adopt(self._content(children, 0))
+        root = Element("").adopt(_with_marks_joined(self._content(children, 0)))
         for element in root.elements:
             if not element.inline and self._olds and element.type != self._olds[0].type:
                 element.inline = element.type in self._inline_types
@@ -223,7 +247,7 @@ class _Converter:
         inline = is_mark or is_inline(type_name, self._format, among_words)
         element = Element(type_name, None, stated, is_mark=is_mark, inline=inline)
         element.html_name = tag.html_name
-        element.adopt(self._content(tag.children, tag.start))
+        element.adopt(_with_marks_joined(self._content(tag.children, tag.start)))
         if is_mark:
             return element
         element.id = stated.pop("id", None) or None

@@ -303,3 +303,12 @@ def test_a_new_link_around_the_end_of_a_bookmark():
     data = docx(p(start, "one", end, " two"))
     link = {"op": "wrap-text", "id": "text=one", "find": "one two", "type": "a"}
     assert xml(edited(data, link | {"attributes": {"href": "#here"}})).count("bookmarkEnd") == 1
+
+
+def test_replace_node_keeps_the_colours_of_runs_that_share_a_word_and_a_mark():
+    red, blue = (f'<w:b/><w:color w:val="{colour}"/>' for colour in ("FF0000", "0000FF"))
+    name = run("Sup", red) + run("plier", blue)
+    data = docx(p("The ", name, " delivers."))
+    markup = "<p>The <strong>Sup</strong><strong>plier</strong> ships.</p>"
+    operation = {"op": "replace-node", "id": holding(data, "delivers"), "with": markup}
+    assert name in xml(edited(data, operation))
