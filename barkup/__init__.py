@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from barkup.document.nodes import Node
     from barkup.editing.gate import apply_reply
     from barkup.editing.loop import Edit
-    from barkup.editing.messages import Reply
+    from barkup.editing.messages import Prompt, Reply
     from barkup.editing.prompts import system_prompt
     from barkup.editing.schema import patch_schema, tool_definition
     from barkup.editing.search import find, select
@@ -48,7 +48,7 @@ _HOMES = {
     "editing.selection": ["Selection"],
     "editing.streaming": ["Cancelled"],
     "editing.loop": ["Edit"],
-    "editing.messages": ["Reply"],
+    "editing.messages": ["Prompt", "Reply"],
     "editing.prompts": ["system_prompt"],
     "editing.schema": ["patch_schema", "tool_definition"],
     "editing.search": ["find", "select"],
@@ -70,6 +70,7 @@ __all__ = [
     "Issue",
     "Node",
     "Policy",
+    "Prompt",
     "Proposal",
     "Reply",
     "Result",

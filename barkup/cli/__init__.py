@@ -95,7 +95,7 @@ def _barkup(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Apply a language model's anchored patch to a document, whole or not at all.
+    """Apply a language model's edit to a document, whole or not at all.
 
     \b
     Examples:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from barkup.document.nodes import TEXT, Node
 
@@ -16,6 +16,16 @@ HTML_INLINE = frozenset(
     | {"s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time", "tt", "u", "var"}
     | {"wbr"}
 )
+
+
+class ExampleWords(NamedTuple):
+    """An attribute with its value, a new node, and two types, for the examples in a prompt."""
+
+    key: str
+    value: object
+    node: dict[str, Any]
+    inline: str = ""
+    other_type: str = ""
 
 
 class ContentModel:
@@ -55,8 +65,8 @@ class ContentModel:
     """A note for the result of every edit, if the format cannot check what the edit wrote."""
     guide = ""
     """What a prompt must say about the format's nodes that a view does not show."""
-    example_words: tuple[str, object, dict[str, Any], str, str] | None = None
-    """For a prompt's examples: a key, its value, a new node, an inline type and a heading type."""
+    example_words: ExampleWords | None = None
+    """The words of a prompt's examples. Without them, they are taken from the document."""
 
     def member(self, node_id: str, key: str, draft: "Draft") -> tuple[Node, object] | None:
         """Find the child that a patch may treat as the attribute `key`, and give its value too."""

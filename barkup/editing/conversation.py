@@ -34,8 +34,6 @@ from barkup.patch.operations.base import Operation
 from barkup.patch.policy import Guard, Policy
 from barkup.patch.result import Check, Result
 
-__all__ = ["Conversation", "Settings", "Turn"]
-
 Status = Literal["open", "applied", "asked", "answered", "gave-up", "sweep", "undo"]
 """How a conversation stands. With "sweep" or "undo", the model has asked its session for that."""
 

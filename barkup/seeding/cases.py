@@ -17,15 +17,15 @@ from barkup.patch.diff import diff
 from barkup.seeding.clusters import clusters_of, origin_of
 from barkup.seeding.comparison import unlike
 from barkup.seeding.grading import differences
-from barkup.seeding.matrix import Matrix
-from barkup.seeding.operators import Fault, Operator
+from barkup.seeding.matrix import RETIRED_CLASSES, Matrix
+from barkup.seeding.operators import OPERATORS, Fault, Operator
 from barkup.seeding.prompt import OpeningText, has_word
 from barkup.seeding.requests import as_reply
 from barkup.seeding.rows import Row, first_row, read_rows, reloaded, stored, write_rows
 from barkup.seeding.tasks import CASE_FIELDS, PINNED_CLASS, ROW_VERSION, Task, patched, task_of
 from barkup.text.jsontext import parse_json, write_json
 from barkup.text.values import BadValue, copy_value
-from barkup.text.wording import printable, quote
+from barkup.text.wording import printable, quote, suggest
 
 
 @dataclass(frozen=True)
@@ -85,13 +85,25 @@ def seed(tasks: Iterable[Task], matrix: Matrix) -> Seeded:
     for task in by_document(tasks):
         classes = matrix.classes_for(task.edit, turns[task.edit])
         turns[task.edit] += 1
-        if isinstance(pinned := task.extra.get(PINNED_CLASS), str) and pinned in matrix.operators:
-            classes = [pinned]
         try:
-            seeded.cases.append(first_case(task, classes, matrix))
+            seeded.cases.append(first_case(task, _pinned(task, matrix) or classes, matrix))
         except BarkupError as error:
             seeded.failures.append((task.id, str(error)))
     return seeded
+
+
+def _pinned(task: Task, matrix: Matrix) -> list[str]:
+    """Give the class that a task asks for, if the matrix has it.
+
+    A case may be seeded again under another matrix, so a class of another matrix is no mistake.
+    """
+    pinned = task.extra.get(PINNED_CLASS)
+    if pinned in (None, ""):
+        return []
+    name = RETIRED_CLASSES.get(str(pinned), str(pinned))
+    if name not in (known := OPERATORS | dict(matrix.operators)):
+        raise BarkupError(f"There is no class {quote(name)} to seed. {suggest(name, known)}")
+    return [name] if name in matrix.operators else []
 
 
 def by_document(tasks: Iterable[Task]) -> Iterator[Task]:
@@ -159,7 +171,10 @@ def case_of(row: Row, grammar: Grammar | None) -> Case:
         or apply_reply(task.document, turn, strict=True).issues
     )
     if not issues:
-        raise BarkupError("The corrupted patch is accepted.")
+        raise BarkupError(
+            "The corrupted patch is accepted. If the case was seeded under a grammar, "
+            "the study needs that grammar too."
+        )
     for word in cause:
         if word in task.focus or has_word(task.instruction, word):
             raise BarkupError(f"The cause is not hidden: the prompt shows {quote(word)}.")

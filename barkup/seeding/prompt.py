@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from barkup.editing.conversation import Conversation, Settings
+from barkup.editing.conversation import Conversation
+from barkup.editing.settings import Settings
 from barkup.seeding.tasks import Task
 
 

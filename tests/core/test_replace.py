@@ -373,6 +373,16 @@ def test_a_block_prefers_whole_lines_and_may_quote_a_line_of_equals_signs():
     assert edited(text[13:], "markdown", written_block("Tea", "Rum")) == "Tea time\n\nRum\n"
 
 
+@pytest.mark.parametrize("line_end", [" \n", "  \n", "  \r\n"])
+def test_spaces_after_every_line_of_a_block_stay_out_of_the_document(line_end):
+    block = written_block("One.", "One.\nTwo.") + "\n"
+    assert edited("One.\n", "text", block.replace("\n", line_end)) == "One.\nTwo.\n"
+
+
+def test_spaces_after_one_line_of_a_block_are_kept():
+    assert edited("One.\n", "markdown", written_block("One.", "One.  \nTwo.")) == "One.  \nTwo.\n"
+
+
 def test_a_block_that_leaves_out_the_indentation_gets_it_back():
     block = written_block("port: 1", "port: 1\nuser: u")
     assert edited(YAML, "yaml", block) == YAML.replace("port: 1", "port: 1\n  user: u")

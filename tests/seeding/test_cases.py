@@ -6,7 +6,8 @@ from dataclasses import replace
 import pytest
 
 from barkup.document.document import Document
-from barkup.editing.conversation import Conversation, Settings
+from barkup.editing.conversation import Conversation
+from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
 from barkup.seeding.cases import holds_cases, read_cases, seed, write_cases
 from barkup.seeding.generate import generate_tasks, task_for
@@ -290,3 +291,16 @@ def test_too_few_tasks_come_with_the_reasons(page):
     document = Document.from_dict({"type": "document", "id": "d"}, page)
     with pytest.raises(BarkupError, match=r"(?s)Only 0 tasks.*returned nothing"):
         generate_tasks(page, count=1, document=document, matrix=matrix, skipped=[].append)
+
+
+def test_a_misspelt_class_is_not_passed_over(task):
+    seeded = seed([replace(task, extra={"seedAs": "dangling"})], Matrix.load("published"))
+    assert seeded.cases == []
+    assert seeded.failures == [
+        ("one", 'There is no class "dangling" to seed. Did you mean "dangling-id"?')
+    ]
+
+
+def test_a_class_of_another_matrix_is_passed_over(task):
+    (case,) = seed([replace(task, extra={"seedAs": "near-miss"})], Matrix.load("published")).cases
+    assert case.fault_class == "dangling-id"

@@ -77,10 +77,13 @@ def _block(
     closing: re.Match[str],
     is_in_document: Callable[[str], bool],
 ) -> Block:
+    padding = _padding([opening, *dividers, closing])
+
     def between(left: re.Match[str], right: re.Match[str]) -> str:
         lines = reply[left.end() + 1 : right.start()].replace("\r\n", "\n").split("\n")[:-1]
         # A block inside a list is indented as a whole.
-        return "\n".join(line.removeprefix(opening["indent"]) for line in lines)
+        lines = [line.removeprefix(opening["indent"]) for line in lines]
+        return "\n".join(line.removesuffix(padding) for line in lines)
 
     dividers = [each for each in dividers if each["divider"] == _DIVIDER] or dividers
     if not dividers:
@@ -99,6 +102,13 @@ def _block(
         else:
             return _broken(opening, f"After REPLACE may come all or drops, not {quote(option[0])}.")
     return Block(opening.start(), closing.end(), old, new, options)
+
+
+def _padding(markers: Sequence[re.Match[str]]) -> str:
+    """Give the spaces that end every marker's line, which were added to the block's lines too."""
+    lines = [marker[0].removesuffix("\r") for marker in markers]
+    first, *others = (line[len(line.rstrip(" \t")) :] for line in lines)
+    return first if all(other == first for other in others) else ""
 
 
 def _broken(marker: re.Match[str], message: str) -> Block:

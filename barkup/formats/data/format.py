@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+from barkup.document.content_model import ExampleWords
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.format import Format
@@ -35,7 +36,7 @@ class DataFormat(Format):
         'a "value".\nset-attribute gives a key of an object any JSON value, objects and arrays '
         "too: write numbers, true, false and null without quotes. set-name changes a node's key."
     )
-    example_words = "title", "New", _EXAMPLE, ITEM, ARRAY
+    example_words = ExampleWords("title", "New", _EXAMPLE, ITEM, ARRAY)
     inline_types = paragraph_types = row_types = ()
 
     def adopt(self, node: Node, given_id: str | None) -> Node:

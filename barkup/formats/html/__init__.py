@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from barkup.document.content_model import ExampleWords
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.issues import Violation
@@ -46,7 +47,9 @@ class Html(TagFormat):
     """The HTML format, which reads a page as a browser does and keeps every byte of it."""
 
     name = "html"
-    example_words = "class", "lead", {"type": "p", "text": "New words."}, "strong", "h2"
+    example_words = ExampleWords(
+        "class", "lead", {"type": "p", "text": "New words."}, "strong", "h2"
+    )
     escapings = (TEXT_ESCAPING, FOREIGN_ESCAPING)
 
     def sniff(self, data: bytes, grammar: Grammar) -> bool:

@@ -8,6 +8,7 @@ what the tree says. `extensions`, `mdx` and `soundness` guard what the parser do
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from barkup.document.content_model import ExampleWords
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.format import Format
@@ -48,7 +49,9 @@ class Markdown(Format):
     """A Markdown file, read into nodes that have the names of HTML's elements."""
 
     name = "markdown"
-    example_words = "href", "/help", {"type": "p", "text": "New words."}, "strong", "h2"
+    example_words = ExampleWords(
+        "href", "/help", {"type": "p", "text": "New words."}, "strong", "h2"
+    )
     has_layout = string_values = True
     inline_types, type_synonyms = vocabulary.INLINE, vocabulary.SYNONYMS
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.content_model import ExampleWords
 from barkup.document.document import Document
 from barkup.document.effects import Outcome
 from barkup.document.html_names import HtmlName, heading_names, html_names
@@ -81,7 +82,9 @@ class ProseMirror(Editor):
     """Describes ProseMirror, with the type names of Tiptap and of ProseMirror's own schemas."""
 
     name = "prosemirror"
-    example_words = "level", 2, {"type": "paragraph", "text": "New words."}, "bold", "heading"
+    example_words = ExampleWords(
+        "level", 2, {"type": "paragraph", "text": "New words."}, "bold", "heading"
+    )
     marks_elements = open_schema = True
     key_order = _KEYS
     marks: Sequence[str] = names(

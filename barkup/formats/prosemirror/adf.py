@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.content_model import ExampleWords
 from barkup.document.document import Document
 from barkup.document.html_names import HtmlName, html_names
 from barkup.document.issues import Violation
@@ -35,7 +36,9 @@ class Adf(ProseMirror):
     """Describes the Atlassian Document Format. Its types are fixed, so it needs no grammar."""
 
     name = "adf"
-    example_words = "level", 2, {"type": "paragraph", "text": "New words."}, "strong", "heading"
+    example_words = ExampleWords(
+        "level", 2, {"type": "paragraph", "text": "New words."}, "strong", "heading"
+    )
     id_keys = ("id", "localId")
     open_schema, skips_handles = False, True
     marks = (*TEXT_MARKS, *NODE_MARKS)

@@ -7,6 +7,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from barkup import limits
+from barkup.document.content_model import ExampleWords
 from barkup.document.effects import ABSENT, Change
 from barkup.document.format import Format
 from barkup.notation.tags import shown_value, written
@@ -59,14 +60,8 @@ class NamedId(NamedTuple):
     node_id: str
 
 
-class Vocabulary(NamedTuple):
+class Vocabulary(ExampleWords):
     """A document's own words for examples, since small models copy placeholders."""
-
-    key: str
-    value: object
-    node: Fields
-    inline: str = ""
-    other_type: str = ""
 
     @property
     def markup(self) -> str:

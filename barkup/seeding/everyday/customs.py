@@ -140,7 +140,7 @@ def customs_of(format: Format, used: Collection[str]) -> Customs:
     family = _AMONG_EDITORS if format.has_marks else _AMONG_TAGS
     known = {*used, *format.inline_types, *format.row_types} if format.has_marks else set(used)
     customs = next((each for each in family if known & set(each.signs.split())), _UNKNOWN)
-    if format.example_words and format.example_words[3] == "strong" and customs.bold:
+    if format.example_words and format.example_words.inline == "strong" and customs.bold:
         customs = customs._replace(bold="strong", italic="em")
     bold, italic = (next((n for n in names if n in used), "") for names in STYLES.values())
     return customs._replace(bold=bold or customs.bold, italic=italic or customs.italic)

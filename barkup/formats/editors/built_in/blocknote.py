@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.content_model import ExampleWords
 from barkup.document.document import Document
 from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.issues import Violation
@@ -58,7 +59,9 @@ class BlockNote(Editor):
     """Describes BlockNote. A block's children are its words or rows, and then its nested blocks."""
 
     name = "blocknote"
-    example_words = "level", 2, {"type": "paragraph", "text": "New words."}, "bold", "heading"
+    example_words = ExampleWords(
+        "level", 2, {"type": "paragraph", "text": "New words."}, "bold", "heading"
+    )
     attributes_key, children_key, marks_key = "props", "content", "styles"
     marks = ("bold", "italic", "underline", "strike", "code", "textColor", "backgroundColor")
     text_blocks = (*_TEXT_BLOCKS, "tableCell")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.content_model import ExampleWords
 from barkup.document.document import Document
 from barkup.document.html_names import HtmlName, heading_names, html_names
 from barkup.document.issues import Violation
@@ -101,7 +102,9 @@ class Lexical(Editor):
     """Describes Lexical. A subclass of its text node, such as a hashtag, is read as a mark."""
 
     name = "lexical"
-    example_words = "tag", "h2", {"type": "paragraph", "text": "New words."}, "bold", "heading"
+    example_words = ExampleWords(
+        "tag", "h2", {"type": "paragraph", "text": "New words."}, "bold", "heading"
+    )
     id_keys = ()
     marks = _FORMATS
     text_blocks = ("paragraph", "heading", "quote", _CODE)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.content_model import ExampleWords
 from barkup.document.document import Document
 from barkup.document.effects import TIDYING, Effect, FieldSet, Outcome, Removed
 from barkup.document.html_names import LEFT_OUT
@@ -95,7 +96,7 @@ class Notebook(Editor):
     """Describes a notebook. A cell's type is its `cell_type`, and its text is its `source`."""
 
     name = "notebook"
-    example_words = "metadata", {"tags": ["a"]}, _EXAMPLE_CELL, "", "code"
+    example_words = ExampleWords("metadata", {"tags": ["a"]}, _EXAMPLE_CELL, "", "code")
     has_marks = False
     marks = inline_types = wrappers = html_names = ()
     text_blocks = raw_types = tuple(_KINDS)

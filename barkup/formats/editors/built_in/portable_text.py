@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.content_model import ExampleWords
 from barkup.document.document import Document
 from barkup.document.handles import digest
 from barkup.document.html_names import HtmlName, heading_names, html_names
@@ -30,7 +31,9 @@ class PortableText(Editor):
     """
 
     name = "portable-text"
-    example_words = "style", "h2", {"type": "block", "text": "New words."}, "strong", "block"
+    example_words = ExampleWords(
+        "style", "h2", {"type": "block", "text": "New words."}, "strong", "block"
+    )
     type_key = "_type"
     id_keys = ("_key",)
     always_ids = True

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
+from barkup.document.content_model import ExampleWords
 from barkup.document.document import Document
 from barkup.document.effects import Added, Moved
 from barkup.document.issues import Refusal, Violation
@@ -37,7 +38,9 @@ class Puck(Editor):
     """
 
     name = "puck"
-    example_words = "title", "Hello", {"type": "Heading", "attributes": {"title": "Hi"}}, "", "Text"
+    example_words = ExampleWords(
+        "title", "Hello", {"type": "Heading", "attributes": {"title": "Hi"}}, "", "Text"
+    )
     has_marks = False
     marks = text_blocks = inline_types = wrappers = html_names = ()
     key_order = ("type", "props")
