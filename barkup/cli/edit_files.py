@@ -16,9 +16,9 @@ from barkup.editing.session import Session
 from barkup.editing.session.proposal import FreshProposal, Proposal, are_unrelated
 from barkup.editing.settings import Settings
 from barkup.errors import BarkupError
-from barkup.formats.files import decode
 from barkup.patch.policy import Policy
 from barkup.saving import save
+from barkup.text.encoding import decode
 from barkup.text.jsontext import parse_json, write_json
 
 TRANSCRIPT_VERSION = 1

@@ -15,7 +15,7 @@ from barkup.document.format import Format
 from barkup.editing.messages import ReplySchema
 from barkup.errors import BarkupError
 from barkup.formats.json.tree import TREE_JSON
-from barkup.formats.registry import format_named
+from barkup.formats.table import format_named
 from barkup.grammar.declarations import Attribute
 from barkup.grammar.grammar import Grammar, given_grammar
 from barkup.patch.operations.base import PLACEMENTS, Fields, Kind, Operation

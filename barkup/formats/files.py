@@ -6,9 +6,7 @@ from pathlib import Path
 from barkup import limits
 from barkup.document.issues import unreadable
 from barkup.errors import BarkupError
-from barkup.text.encoding import Encoding, decode
-
-__all__ = ["FilePath", "decode", "read_bytes", "shipped", "text_in"]
+from barkup.text.encoding import Encoding
 
 FilePath = str | PathLike[str]
 

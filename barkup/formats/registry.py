@@ -9,13 +9,10 @@ from barkup.formats.detection import Unread, extension_of, is_plain_tree
 from barkup.formats.files import FilePath, read_bytes
 from barkup.formats.json.files import JsonFile
 from barkup.formats.json.tree import read_tree
-from barkup.formats.table import format_named
 from barkup.grammar.grammar import Grammar, given_grammar
 from barkup.text.jsontext import write_json
 from barkup.text.values import BadValue, copy_value
 from barkup.text.wording import quote
-
-__all__ = ["dump_bytes", "dumps", "format_named", "from_dict", "load", "loads", "read_named"]
 
 
 def load(

@@ -9,9 +9,10 @@ from pkgutil import resolve_name
 from typing import Any
 
 from barkup.errors import BarkupError
-from barkup.formats.files import decode, read_bytes, shipped
+from barkup.formats.files import read_bytes, shipped
 from barkup.patch.operations.table import OPERATIONS
 from barkup.seeding.operators import OPERATORS, Operator
+from barkup.text.encoding import decode
 from barkup.text.values import kind_of
 from barkup.text.wording import printable, quote, suggest
 

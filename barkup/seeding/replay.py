@@ -10,7 +10,6 @@ from barkup.editing.gate import judge
 from barkup.editing.settings import Settings
 from barkup.editing.short_ids import ShortIds
 from barkup.errors import BarkupError
-from barkup.formats.files import decode
 from barkup.formats.registry import dump_bytes
 from barkup.grammar.grammar import Grammar
 from barkup.patch.diff import diff
@@ -19,6 +18,7 @@ from barkup.seeding.cases import Case, first_case
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.rows import Row, reloaded, restored, stored
 from barkup.seeding.tasks import Patch, Task, focus_for, holds_tasks, patched
+from barkup.text.encoding import decode
 from barkup.text.jsontext import JsonError, parse_json
 from barkup.text.wording import quote
 

@@ -9,10 +9,11 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from barkup.errors import BarkupError
-from barkup.formats.files import decode, read_bytes, shipped
+from barkup.formats.files import read_bytes, shipped
 from barkup.study import schema
 from barkup.study.design import DESIGNS, Design, Source
 from barkup.study.report.plan import Plan
+from barkup.text.encoding import decode
 from barkup.text.wording import plural, quote, suggest
 
 PROTOCOL_FILE = "study.toml"

@@ -10,7 +10,6 @@ from typing import Any
 
 from barkup import __version__
 from barkup.errors import BarkupError
-from barkup.formats.files import decode
 from barkup.models.providers import PROVIDERS
 from barkup.study.exports import FORMS
 from barkup.study.hashing import digest
@@ -19,6 +18,7 @@ from barkup.study.report.cells import Cell
 from barkup.study.results import Results, read_results
 from barkup.study.storage.folder import now, read_file, save_text, sole_use
 from barkup.study.subjects import CONTROLS
+from barkup.text.encoding import decode
 
 HISTORY_FILE = "history.json"
 FORMAT = "barkup-publication"

@@ -106,6 +106,11 @@ def test_what_survives_a_removal_is_not_shown_as_lost():
     assert "  -   p: Kept" not in shown
 
 
+def test_a_windows_line_end_shows_as_one_sign():
+    edit = {"op": "replace", "old": "b", "new": "c"}
+    assert lines("a\r\nb\r\n", edit, format="text")[1:] == ["  - a↵b", "  + a↵c"]
+
+
 def test_spaces_show_where_they_are_content():
     shown = lines(
         '<pre id="a">a\n  b</pre>', {"op": "set-text", "id": "a", "text": "a\nb"}, format="html"

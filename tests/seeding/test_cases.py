@@ -12,7 +12,7 @@ from barkup.errors import BarkupError
 from barkup.seeding.cases import holds_cases, read_cases, seed, write_cases
 from barkup.seeding.generate import generate_tasks, task_for
 from barkup.seeding.grading import differences
-from barkup.seeding.matrix import Matrix
+from barkup.seeding.matrix import Matrix, load_matrix
 from barkup.seeding.operators import Fault, NotApplicable
 from barkup.seeding.tasks import read_tasks
 
@@ -293,14 +293,16 @@ def test_too_few_tasks_come_with_the_reasons(page):
         generate_tasks(page, count=1, document=document, matrix=matrix, skipped=[].append)
 
 
-def test_a_misspelt_class_is_not_passed_over(task):
-    seeded = seed([replace(task, extra={"seedAs": "dangling"})], Matrix.load("published"))
+def test_a_misspelt_class_is_not_passed_over(task, tmp_path):
+    published = load_matrix("published", tmp_path)
+    seeded = seed([replace(task, extra={"seedAs": "dangling"})], published)
     assert seeded.cases == []
     assert seeded.failures == [
         ("one", 'There is no class "dangling" to seed. Did you mean "dangling-id"?')
     ]
 
 
-def test_a_class_of_another_matrix_is_passed_over(task):
-    (case,) = seed([replace(task, extra={"seedAs": "near-miss"})], Matrix.load("published")).cases
+def test_a_class_of_another_matrix_is_passed_over(task, tmp_path):
+    published = load_matrix("published", tmp_path)
+    (case,) = seed([replace(task, extra={"seedAs": "near-miss"})], published).cases
     assert case.fault_class == "dangling-id"

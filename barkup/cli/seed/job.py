@@ -10,7 +10,6 @@ from barkup.cli.output import reject, rejecting
 from barkup.document.document import Document
 from barkup.editing.gate import read
 from barkup.errors import BarkupError
-from barkup.formats.files import decode
 from barkup.formats.registry import read_named
 from barkup.grammar.grammar import Grammar
 from barkup.seeding import cases, generate, replay, sources, tasks
@@ -18,6 +17,7 @@ from barkup.seeding.cases import Case, Seeded
 from barkup.seeding.matrix import Matrix
 from barkup.seeding.rows import Row, is_tree
 from barkup.seeding.tasks import Patch, Task
+from barkup.text.encoding import decode
 from barkup.text.wording import quote
 
 

@@ -1,5 +1,6 @@
 """Draws changes as lines of text: each passage as it was, and under that as it is."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from barkup.document.effects import Outcome
@@ -48,7 +49,7 @@ class _Pen:
         )
 
     def _styled(self, text: str, style: str) -> str:
-        text = printable(text).replace("\n", "↵")
+        text = printable(re.sub(r"\r?\n", "↵", text))
         return f"\x1b[{style}m{text}\x1b[0m" if self._colour and style and text else text
 
 

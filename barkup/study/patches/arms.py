@@ -12,11 +12,12 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from barkup.editing.feedback import STYLES, Template
 from barkup.editing.settings import Edits, Settings
 from barkup.errors import BarkupError
-from barkup.formats.files import decode, read_bytes
+from barkup.formats.files import read_bytes
 from barkup.seeding.cases import Case
 from barkup.seeding.replies import unquoted_id
 from barkup.study.patches.edits import PATCH, TEXT_FORMATS
 from barkup.study.schema import COUNT, FLAG, SAMPLING, TEXT, list_of, table
+from barkup.text.encoding import decode
 from barkup.text.wording import listing, plural, quote, suggest
 
 Table = Mapping[str, Any]

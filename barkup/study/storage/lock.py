@@ -9,10 +9,10 @@ from typing import Any
 
 from barkup import __version__
 from barkup.errors import BarkupError
-from barkup.formats.files import decode
 from barkup.study.hashing import digest
 from barkup.study.storage.folder import now, read_file, save_text
 from barkup.study.storage.terms import Terms
+from barkup.text.encoding import decode
 from barkup.text.wording import quote
 
 LOCK_FILE = "lock.json"

@@ -11,12 +11,13 @@ from typing import Any
 
 from barkup.editing.messages import Message
 from barkup.errors import BarkupError
-from barkup.formats.files import decode, read_bytes
+from barkup.formats.files import read_bytes
 from barkup.study.fences import answer_in, blocks
 from barkup.study.schema import COUNT, FLAG, TEXT, by_name, list_of, table
 from barkup.study.workspaces.agents import Agent
 from barkup.study.workspaces.files import Entry, Files, overlay, read_files
 from barkup.study.workspaces.grading import Check, Grader
+from barkup.text.encoding import decode
 from barkup.text.wording import plural, quote, suggest
 
 _WORDS = {"type": "string", "pattern": r"\S"}
