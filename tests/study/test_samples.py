@@ -125,7 +125,7 @@ def test_stored_cases_keep_every_field(path, grammar):
         assert [each["reason"] for each in issues] == [each["reason"] for each in row["issues"]]
 
 
-@pytest.mark.parametrize("path", sorted(FILES.glob("*/*transcript.json")), ids=name_of)
+@pytest.mark.parametrize("path", sorted(FILES.glob("version-*/*transcript.json")), ids=name_of)
 def test_a_stored_transcript_becomes_a_case(path):
     transcript = transcript_in(path.read_bytes())
     case = replayed(transcript, path.name, document_of(transcript, None))
