@@ -345,7 +345,7 @@ Match = dict[str, str]
 
 def match_of(document: Document, node: Node) -> Match:
     strings = (value for value in node.attributes.values() if isinstance(value, str))
-    text = preview(node) or clip(max(strings, key=len, default=""))
+    text = preview(node, document.format) or clip(max(strings, key=len, default=""))
     return {"id": node.id, "type": node.type, "path": document.path(node.id), "text": text}
 
 

@@ -7,11 +7,13 @@ from typing import Literal, NamedTuple, get_args
 
 from barkup.document.arguments import Nodes, node_ids
 from barkup.document.document import Document, given_document
+from barkup.document.format import Format
 from barkup.document.issues import DocumentError, Issue
 from barkup.document.nodes import ENTITY, TEXT, Node, elements, own_text
 from barkup.document.trees import to_tree
 from barkup.errors import BarkupError
 from barkup.notation.tags import shown_attributes, start_tag, written
+from barkup.patch.inline.passage import is_inline
 from barkup.text.jsontext import write_json
 from barkup.text.wording import clip, quote
 
@@ -116,6 +118,7 @@ def _check_grammar(document: Document) -> None:
 
 Notation = Literal["markup", "json"]
 _PREVIEW_LENGTH = 60
+_SPACE = Node("", TEXT, text=" ")
 UNREAD = frozenset({"script", "style"})
 _NOTES = r'<!-- [0-9]+ not shown -->| data-omitted-attributes="[^"]*"'
 
@@ -138,7 +141,7 @@ def view(
 
 def written_view(shown: Shown, document: Document, notation: Notation) -> str:
     if notation == "json":
-        return write_json(_as_json(shown), separators=(", ", ": ")) + "\n"
+        return write_json(_as_json(shown, document.format), separators=(", ", ": ")) + "\n"
     return "".join(f"{line}\n" for line in _lines(shown, document, ""))
 
 
@@ -147,7 +150,7 @@ def without_notes(markup: str) -> str:
     return re.sub(_NOTES, "", markup)
 
 
-def preview(node: Node) -> str:
+def preview(node: Node, format: Format) -> str:
     """Give the first words of a node, reading no further than is needed."""
     words, stack = "", [node]
     while stack and len(words) <= _PREVIEW_LENGTH:
@@ -156,24 +159,36 @@ def preview(node: Node) -> str:
             words += (each.text or "")[: 4 * _PREVIEW_LENGTH]
             words = " ".join(words.split()) + (" " if words[-1:].isspace() else "")
         elif each is node or each.type not in UNREAD:
-            stack.extend(reversed(each.children[:_PREVIEW_LENGTH]))
+            stack.extend(reversed(list(_first_children(each, format))))
     return clip(words.strip(), _PREVIEW_LENGTH)
 
 
-def _as_json(shown: Shown) -> dict[str, object]:
+def _first_children(node: Node, format: Format) -> Iterator[Node]:
+    """Give a node's first children, with a space around each block to keep its words apart."""
+    children = node.children[:_PREVIEW_LENGTH]
+    among_words = any(child.type == TEXT and (child.text or "").strip() for child in children)
+    for child in children:
+        if child.text is not None or is_inline(child.type, format, among_words):
+            yield child
+        else:
+            yield from (_SPACE, child, _SPACE)
+
+
+def _as_json(shown: Shown, format: Format) -> dict[str, object]:
     node = shown.node
     bare = node._replace(children=(), source=None)
     if shown.collapsed:
         tree = to_tree(bare.with_attributes({}), handles=True)
         tree |= {"collapsed": True, "childCount": len(elements(node))}
-        return tree | ({"preview": words} if (words := shown.preview or preview(node)) else {})
+        words = shown.preview or preview(node, format)
+        return tree | ({"preview": words} if words else {})
     tree = to_tree(bare, handles=True)
     if shown.omitted:
         tree["omittedChildren"] = shown.omitted
     notes = {"omittedAttributes": list(shown.withheld), "preview": shown.preview}
     tree |= {key: note for key, note in notes.items() if note}
     if shown.children:
-        tree["children"] = [_as_json(child) for child in shown.children]
+        tree["children"] = [_as_json(child, format) for child in shown.children]
     return tree
 
 
@@ -211,7 +226,7 @@ def _tags(shown: Shown, document: Document) -> tuple[str, str]:
         attributes += f' data-collapsed="true" data-child-count="{len(elements(node))}"'
     elif shown.omitted:
         attributes += f' data-omitted-children="{shown.omitted}"'
-    words = shown.preview or (preview(node) if shown.collapsed else None)
+    words = shown.preview or (preview(node, document.format) if shown.collapsed else None)
     notes = {"data-omitted-attributes": " ".join(shown.withheld), "data-preview": words}
     attributes += written({key: note or None for key, note in notes.items()})
     return f"<{tag}{attributes}>", f"</{tag}>"

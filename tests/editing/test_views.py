@@ -121,3 +121,17 @@ def test_marks_are_shown_as_tags():
         '<paragraph id="p">a &lt; b <link href="/a?b&amp;c">go</link></paragraph>'
         in barkup.view(document, "p")
     )
+
+
+@pytest.mark.parametrize(
+    ("format", "content"),
+    [
+        ("html", "<h2>Dogs</h2><p>No <b>d</b>ogs.</p>"),
+        ("html", "<ul><li>Dogs<ul><li>No dogs.</li></ul></li></ul>"),
+        ("xml", "<title>Dogs</title><para>No <emphasis>d</emphasis>ogs.</para>"),
+    ],
+)
+def test_a_preview_keeps_blocks_apart_and_words_whole(format, content):
+    text = f'<div><p id="a">Hours</p><section>{content}</section></div>'
+    shown = barkup.view(barkup.loads(text, format=format), ["a"], mode="focused")
+    assert 'data-preview="Dogs No dogs."' in shown

@@ -7,6 +7,7 @@ from enum import IntEnum
 from itertools import islice
 
 from barkup.document.document import Document
+from barkup.document.format import Format
 from barkup.document.nodes import Node, elements, own_text, text_of, walk
 from barkup.editing.search import excerpt
 from barkup.editing.views import Shown, preview
@@ -86,7 +87,7 @@ class Choice:
         is_chosen = self._details.get(node.id, Detail.PATH) > Detail.PATH
         if is_chosen or self.take(node, 2 * _PLACEHOLDER):
             return True
-        words = _words(node, self._query, length)
+        words = _words(node, self.document.format, self._query, length)
         added = self._add(node, Detail.PLACEHOLDER, _PLACEHOLDER + _TAGS + len(words))
         if added:
             self._previews[node.id] = words
@@ -158,7 +159,7 @@ class Choice:
             for child in sorted(chosen[node.id], key=lambda each: ordinals[each.id]):
                 children.append(show(child)._replace(gap=ordinals[child.id] - last - 1))
                 last = ordinals[child.id]
-            words = (words or preview(node)) if self.has_words(node) else None
+            words = (words or preview(node, document.format)) if self.has_words(node) else None
             fields = _legible(node, _OPAQUE if detail is Detail.FIELDS else _BRIEF)
             return fields._replace(
                 children=tuple(children),
@@ -218,7 +219,7 @@ def _is_legible(value: object, longest: int) -> bool:
     return len(text) <= longest or (longest == _OPAQUE and (" " in text or not text.isascii()))
 
 
-def _words(node: Node, query: str, length: int) -> str:
+def _words(node: Node, format: Format, query: str, length: int) -> str:
     if length:
         text = text_of(node).strip() or " ".join(map(str, node.attributes.values()))
         return excerpt(text, query, length)
@@ -226,6 +227,6 @@ def _words(node: Node, query: str, length: int) -> str:
     values = [
         value for each in near for value in each.attributes.values() if isinstance(value, str)
     ]
-    return preview(node) or clip(
+    return preview(node, format) or clip(
         next((each for each in values if " " in each), "".join(values[:1]))
     )
