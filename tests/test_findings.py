@@ -15,7 +15,7 @@ from barkup.study.results import read_results
 ROOT = Path(__file__).parent.parent
 PAGE = (ROOT / "docs/findings.md").read_text()
 PROSE = " ".join(PAGE.split())
-RETRY, FORMATS = "retry-or-repair", "edit-formats"
+RETRY, FEEDBACK = "retry-or-repair", "feedback-arms"
 MODELS = {"Granite": "granite-3.3-2b", "SmolLM3": "smollm3-3b"}
 each_model = pytest.mark.parametrize("model", MODELS)
 
@@ -35,6 +35,7 @@ def row(*values):
     [
         ((RETRY, MODELS["Granite"]), True, [True, False, False]),
         ((RETRY, MODELS["SmolLM3"]), True, [True]),
+        ((FEEDBACK,), False, [False, False, True, True]),
     ],
 )
 def test_a_run_is_whole_and_came_out_as_told(run, gate, held):
@@ -119,11 +120,35 @@ def test_one_reply_was_cut_off():
     assert cut == [("SmolLM3", "hinted")]
 
 
+def test_the_page_has_the_three_feedback_arms():
+    found = report(FEEDBACK)
+    assert all(row(*outcomes(arm)) in PAGE for arm in found.arms)
+    assert all(row(*compared(each)) in PAGE for each in found.comparisons)
+    assert not any(cell.cut_off for cell in found.cells)
+
+
+def test_placing_a_node_failed_far_more_often_than_other_edits():
+    cells = [cell for cell in report(FEEDBACK).cells if cell.arm == "structured"]
+    placing = [cell.succeeded for cell in cells if cell.kind in ("insert", "move")]
+    others = [cell.succeeded for cell in cells if cell.kind not in ("insert", "move")]
+    assert f"got {sum(placing)} of {len(placing)} inserts and moves right" in PROSE
+    assert f"{sum(others)} of the other {len(others)} edits" in PROSE
+
+
+def test_the_codes_arm_was_nearly_bare():
+    cells = [cell for cell in report(FEEDBACK).cells if cell.arm == "codes"]
+    feedback = [cell.transcript[-2]["content"] for cell in cells]
+    vague = sum(text.splitlines()[1:-1] == ["- invalid-patch"] for text in feedback)
+    assert f"in {vague} of {len(feedback)} tasks it said only `invalid-patch`" in PROSE
+
+
 def test_the_readme_has_the_headline_figures():
     readme = " ".join((ROOT / "README.md").read_text().split())
     granite, smol = ([arm.successes for arm in report(RETRY, n).arms] for n in MODELS.values())
     assert f"got {granite[0]} and {smol[0]} of 70 edits right with barkup's feedback" in readme
     assert f"and {granite[1]} and {smol[1]} when asked afresh" in readme
+    structured, _, bare = (arm.successes for arm in report(FEEDBACK).arms)
+    assert f"got {structured} of 45 edits right, and a bare notice {bare}." in readme
 
 
 def test_the_loop_follows_the_best_arm():
