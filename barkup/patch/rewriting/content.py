@@ -158,12 +158,17 @@ def _with_marks_joined(children: Iterable[Element | Node]) -> list[Element | Nod
     A view gives each run its own tags, even where two runs share a word.
     """
     joined: list[Element | Node] = []
+    followers: dict[int, list[Element | Node]] = {}
     for child in children:
         last = joined[-1] if joined else None
         if isinstance(last, Element) and isinstance(child, Element) and _is_one_mark(last, child):
-            last.adopt(_with_marks_joined([*last.children, *child.children]))
+            followers.setdefault(len(joined) - 1, []).extend(child.children)
         else:
             joined.append(child)
+    # A mark takes in its neighbours' content at once, so that a long row of them is read only once.
+    for place, mark in enumerate(joined):
+        if place in followers and isinstance(mark, Element):
+            mark.adopt(_with_marks_joined([*mark.children, *followers[place]]))
     return joined
 
 
