@@ -94,7 +94,7 @@ Author = Annotated[
 
 BaseUrl = Annotated[
     str | None,
-    Option("--base-url", metavar="URL", help="The server of openai: or anthropic: models."),
+    Option("--base-url", metavar="URL", help="The model's server, in place of the provider's own."),
 ]
 Timeout = Annotated[
     float, Option("--timeout", metavar="SECONDS", help="For each attempt at a call.")

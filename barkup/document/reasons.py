@@ -31,5 +31,5 @@ Reason = Literal[
     "several-roots", "missing-type", "reserved-name", "too-many-issues",
     # Warnings.
     "html-entity", "same-anchor", "dropped-keys", "dropped-markup", "shared-value", "ragged-table",
-    "no-address", "became-string", "stale-comment", "blank-line",
+    "no-address", "became-string", "became-comment", "stale-comment", "blank-line",
 ]  # fmt: skip

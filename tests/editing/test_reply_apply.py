@@ -137,3 +137,11 @@ def test_a_repeated_array_is_applied_once():
 
 def test_a_second_array_that_is_cut_off_spoils_the_first():
     assert apply_reply(ABC, f"{A}\n{B[:-3]}").issues[0].reason == "cut-off"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_block_is_read_with_any_line_end(line_end):
+    reply = "<<<<<<< SEARCH\nOne.\n\nTwo.\n=======\nTwo.\n\nOne.\n>>>>>>> REPLACE\n"
+    document = barkup.loads("One.\n\nTwo.\n", format="markdown")
+    result = barkup.apply_reply(document, reply.replace("\n", line_end))
+    assert barkup.dumps(result.document) == "Two.\n\nOne.\n"

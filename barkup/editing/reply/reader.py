@@ -60,6 +60,9 @@ def read_reply(
             raise Refusal("interrupted", reply.interruption)
         _check_whole(reply.text, reply.cut_off)
         text = reply.text.removeprefix("\ufeff")
+        if "\n" not in text:
+            # Beside line feeds, a carriage return may be quoted text. Without any, it ends a line.
+            text = text.replace("\r", "\n")
         if strict:
             return _read_strictly(text)
         if "<<" in text or ">>>>" in text:

@@ -155,6 +155,9 @@ class Markdown(Format):
             found += mdx.faults(outcome, allow_scripts=policy.allow_scripts)
         return found or list(soundness.faults(outcome))
 
+    def warnings(self, outcome: Outcome) -> Iterator[Violation]:
+        return soundness.front_matter_warnings(outcome)
+
 
 def _pieces(packed: list[object], length: int) -> Iterator[RawPiece]:
     """Unpack the stored pieces of a run, which must be in order and inside its text."""

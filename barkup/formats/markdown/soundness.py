@@ -107,21 +107,42 @@ def _remains(front_matter: Node, after: Document) -> bool:
 
 
 def _syntax_error(front_matter: Node) -> str | None:
-    text = f"{text_of(front_matter)}\n"
-    if spelling(front_matter).open.startswith("+"):
+    if _is_toml(front_matter):
         import tomllib
 
         try:
-            tomllib.loads(text)
+            tomllib.loads(f"{text_of(front_matter)}\n")
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             return f"It is not TOML: {error}."
         return None
     try:
-        # The blank line stands for the dashes, so that a message has the file's line numbers.
-        built_in("yaml").read_text(f"\n{text}", Grammar())
+        _as_yaml(front_matter)
     except DocumentError as error:
         return error.issues[0].message.replace("The document", "It")
     return None
+
+
+def _is_toml(front_matter: Node) -> bool:
+    return spelling(front_matter).open.startswith("+")
+
+
+def _as_yaml(front_matter: Node) -> Document:
+    # The blank line stands for the dashes, so that a message has the file's line numbers.
+    return built_in("yaml").read_text(f"\n{text_of(front_matter)}\n", Grammar())
+
+
+def front_matter_warnings(outcome: Outcome) -> Iterator[Violation]:
+    """Warn of a value in edited front matter whose end YAML would take for a comment."""
+    old, new = (next(iter(each.root.children), None) for each in (outcome.before, outcome.after))
+    if outcome.verbatim or new is None or new is old or new.type != kinds.FRONT_MATTER:
+        return
+    from barkup.formats.yaml.review import accidental_comments
+
+    had = old if old and old.type == kinds.FRONT_MATTER else None
+    if any(_is_toml(each) or _syntax_error(each) for each in (had, new) if each):
+        return
+    for found in accidental_comments(_as_yaml(had) if had else (), _as_yaml(new)):
+        yield found._replace(node_id=new.id)
 
 
 def _repeated_ids(outcome: Outcome) -> Iterator[Violation]:

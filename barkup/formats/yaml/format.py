@@ -122,9 +122,13 @@ class Yaml(DataFormat):
         yield from found or super().check(outcome, policy)
 
     def warnings(self, outcome: Outcome) -> Iterator[Violation]:
-        from barkup.formats.yaml.review import shared_changes
+        from barkup.formats.yaml.review import accidental_comments, shared_changes
 
         yield from super().warnings(outcome)
+        if outcome.edits_text and not outcome.verbatim:
+            versions = list(outcome.versions())
+            olds, news = (old for old, _ in versions if old), (new for _, new in versions if new)
+            yield from accidental_comments(olds, news)
         yield from shared_changes(outcome)
 
     def values(self, document: Document) -> Iterator[tuple[Node, object]]:

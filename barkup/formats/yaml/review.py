@@ -1,7 +1,8 @@
 """Checks that an edited YAML file reads back as its tree, and its aliases keep their meaning."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from barkup.document.effects import Added, FieldSet, Moved, Outcome, holders
@@ -10,12 +11,15 @@ from barkup.document.nodes import Node
 from barkup.formats.readback import misread
 from barkup.formats.yaml.anchors import Aliases, BadAlias, Owner, has_links, links
 from barkup.formats.yaml.excerpt import EntryExcerpt
-from barkup.formats.yaml.spelling import Habits, entries, keys_of, spelling_of
+from barkup.formats.yaml.spelling import Habits, entries, keys_of, quote_of, spelling_of
 from barkup.text.values import same_value
 from barkup.text.wording import plural, quote
 
 if TYPE_CHECKING:
     from barkup.patch.policy import Policy
+
+_TIGHT_COMMENT = re.compile(r"[^#\r\n]*+(#[^\s#][^\r\n]*)")
+"""A comment on a text's first line that has no space after its sign, such as `#ff0000`."""
 
 
 def faults(outcome: Outcome, habits: Habits, policy: "Policy") -> Iterator[Violation]:
@@ -111,6 +115,25 @@ def _changed_through_aliases(outcome: Outcome, policy: "Policy") -> Iterator[Vio
             message = "An alias would carry the change outside the part that may be edited."
             yield Violation("policy-violation", "outside-scope", message, alias.node_id)
             return
+
+
+def accidental_comments(olds: Iterable[Node], news: Iterable[Node]) -> Iterator[Violation]:
+    """Warn of a new comment that looks like part of its value, as in `title: Fix #12`."""
+    had = [each for old in olds for each in _tight_comments(old)]
+    has = [(new.id, each) for new in news for each in _tight_comments(new)]
+    if len(has) > len(had):
+        node_id, comment = next((each for each in has if each[1] not in had), has[-1])
+        message = f"In YAML, {quote(comment)} would be a comment, and no part of the value."
+        hint = 'Put the whole value in quotes. For a comment, write a space after "#".'
+        yield Violation("warning", "became-comment", message, node_id, hint=hint)
+
+
+def _tight_comments(node: Node) -> Iterator[str]:
+    for entry in (node.source, *node.source.scalars):
+        # After a closing quotation mark or bracket, nobody takes a comment for the value.
+        ending = "" if quote_of(entry.body) or entry.close else entry.tail
+        found = map(_TIGHT_COMMENT.match, (entry.gap if entry.mark else "", ending))
+        yield from (each[1].rstrip() for each in found if each)
 
 
 def shared_changes(outcome: Outcome) -> Iterator[Violation]:

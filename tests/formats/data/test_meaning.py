@@ -211,6 +211,57 @@ def test_what_was_sound_stays_sound_under_replace(format, text, old, new, reason
     assert replied(text, replace(old, new), format=format) == reason
 
 
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        ("title: Release notes\n", "Release notes", "Release #4 notes"),
+        ("title: Fix # why\r\nb: 1\r\n", "Fix", "Fix #12"),
+        ("color: red\nb: 1\n", "red", "#ff0000"),
+        ("a:\n  color: red\n", "red", "#ff0000"),
+        ("tags:\n  - news\n", "  - news", "  - news\n  - #general"),
+        ("tags:\n  - Join us\n", "Join us", "Join #general"),
+        ("a: 1 #old\n", "a: 1 #old", "a: 1 #old\nb: Room #2"),
+    ],
+)
+def test_a_reply_may_not_lose_the_end_of_a_value_to_a_comment(text, old, new):
+    assert replied(text, replace(old, new)) == "became-comment"
+    assert replied(text, replace(old, new) | {"drops": True}) == text.replace(old, new)
+    assert warned(text, replace(old, new)) == ["became-comment"]
+
+
+@pytest.mark.parametrize(
+    ("fence", "old", "new", "is_refused"),
+    [
+        ("---", "title: Fix", "title: Fix #12", True),
+        ("---", "title: Fix", 'title: "Fix #12"', False),
+        ("---", "title: Fix #12", "title: Mend #12", False),
+        ("+++", 'title = "Fix"', 'title = "Fix" #12', False),
+    ],
+)
+def test_nor_may_it_in_front_matter(fence, old, new, is_refused):
+    text = f"{fence}\n{old}\n{fence}\n\nWords.\n"
+    expected = "became-comment" if is_refused else text.replace(old, new)
+    assert replied(text, replace(old, new), format="markdown") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        ("a: 1\n", "1", "2 # was #1"),
+        ("a: x\n", "x", '"Fix #12"'),
+        ("a: x\n", "x", '"x" #why'),
+        ("a: x\n", "x", "/page#top"),
+        ("a: 1\nb: 2\n", "a: 1", "#a: 1"),
+        ("a: 1\nb: 2\n", "b: 2", "#b: 2"),
+        ("a:\n  b: 1\n  c: 2\n", "b: 1", "#b: 1"),
+        ("a: 1 #old\n", "1 #old", "2 #new"),
+        ("a: |\n  Fix\n", "Fix", "Fix #12"),
+    ],
+)
+def test_other_hash_signs_are_written_as_they_are(text, old, new):
+    assert replied(text, replace(old, new)) == text.replace(old, new)
+
+
 def test_json_that_has_comments_and_trailing_commas_may_have_more():
     text, new = '{"a": 1, /* one */}', '{"a": [1,], /* one */ /* two */}'
     assert replied(text, replace(text, new), format="json-data") == new
