@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from barkup.document.issues import Refusal
 from barkup.document.syntax import Span
+from barkup.patch.quoting.indentation import indented
 from barkup.text.lookalikes import lookalikes_of
 from barkup.text.sequences import matching
 from barkup.text.wording import clip, listing, plural, quote
@@ -160,14 +161,20 @@ def _chosen(found: list[Span], wanted: Quote, line_of: LineOf) -> list[Span]:
     raise Refusal("several-matches", message, hint=hint, line=lines[0])
 
 
+def _with_indentation(text: str, span: Span, wanted: Quote) -> Quote | None:
+    """Give a quote of one line the indentation that it left out, if it adds lines after it."""
+    indent, old = _indent_before(text, span.start), wanted.old
+    if not indent or "\n" in old or old[0] in " \t" or "\n" not in wanted.new:
+        return None
+    new = indented(wanted.new, old, indent, text, span.end)
+    return wanted._replace(old=indent + old, new=indent + new)
+
+
 def _as_written(text: str, span: Span, wanted: Quote) -> Replacement:
     """Replace an exact match. A block that leaves out its lines' indentation gets it back."""
-    indent = _indent_before(text, span.start)
-    first, *rest = wanted.new.split("\n")
-    is_bare = wanted.lines and "\n" not in wanted.old and wanted.old[0] not in " \t"
-    if is_bare and indent and any(line.strip() and not line.startswith(indent) for line in rest):
-        rest = [indent + line if line.strip() else line for line in rest]
-    return Replacement(*span, "\n".join([first, *rest]))
+    whole = _with_indentation(text, span, wanted) if wanted.lines else None
+    added = len(whole.old) - len(wanted.old) if whole else 0
+    return Replacement(*span, (whole or wanted).new[added:])
 
 
 def _finished(text: str, edits: Sequence[Replacement], wanted: Quote) -> Iterator[Replacement]:
@@ -222,6 +229,7 @@ def _refitted(text: str, span: Span, wanted: Quote) -> Replacement:
 
     The words that stay keep the text's own spelling, and new lines get the text's indentation.
     """
+    wanted = _with_indentation(text, span, wanted) or wanted
     olds, news = _words(wanted.old.strip()), _words(wanted.new.strip())
     actual = _words(text[span.start : span.end])
     old_lead, _, old_trail = wanted.old.partition(wanted.old.strip())
