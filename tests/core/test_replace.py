@@ -383,6 +383,60 @@ def test_spaces_after_one_line_of_a_block_are_kept():
     assert edited("One.\n", "markdown", written_block("One.", "One.  \nTwo.")) == "One.  \nTwo.\n"
 
 
-def test_a_block_that_leaves_out_the_indentation_gets_it_back():
-    block = written_block("port: 1", "port: 1\nuser: u")
-    assert edited(YAML, "yaml", block) == YAML.replace("port: 1", "port: 1\n  user: u")
+@pytest.mark.parametrize(
+    ("format", "text", "old", "added", "saved"),
+    [
+        ("yaml", "db:\n  host: a\n  port: 1\n", "host: a", "user: u", "  user: u"),
+        ("yaml", "db:\n  port: 1\n", "port: 1", "  user: u", "  user: u"),
+        ("yaml", "a:\n  - x\nb: 1\n", "- x", "- y", "  - y"),
+        ("yaml", "job:\n  run: |\n    make\n", "make", "  timeout: 10", "  timeout: 10"),
+        ("yaml", "a:\n  - run: |\n      make\n", "make", "  - run: go", "  - run: go"),
+        ("html", "<ul>\n  <li>a</li>\n</ul>\n", "<li>a</li>", "<li>b</li>", "  <li>b</li>"),
+        ("html", "<div><p>a\n  b</p>\n</div>\n", "b</p>", "<p>c</p>", "  <p>c</p>"),
+        ("markdown", "- a\n  - b\n", "- b", "- c", "  - c"),
+        ("text", "if a:\n    x()\n\n    z()\n", "x()", "y()", "    y()"),
+        ("yaml", "db:\n  port: 1\n", "port: 1", "user: u", None),
+        ("yaml", "volumes:\n  data:\n", "data:", "networks:\n  demo:", None),
+        ("yaml", "a:\n  b:\n    data:\n", "data:", "  c: 1", None),
+        ("yaml", "a:\n  b:\n    - name: x\n", "- name: x", "  run: y", None),
+        ("markdown", "1. One\n   and more.\n", "and more.", "2. Two", None),
+        ("markdown", "1. One\n   and more.\n", "and more.", "\n## Next", None),
+        ("text", "def f():\n    return 1\n", "return 1", "\ndef g():\n    return 2", None),
+    ],
+)
+@pytest.mark.parametrize("slip", ["", " "], ids=["exact", "loose"])
+def test_lines_after_a_quote_without_its_indentation(format, text, old, added, saved, slip):
+    block = written_block(old + slip, f"{old}{slip}\n{added}")
+    expected = text.replace(old, f"{old}\n{saved}") if saved else "unclear-indentation"
+    assert edited(text, format, block).replace(" \n", "\n") == expected
+
+
+@pytest.mark.parametrize(
+    ("format", "text"),
+    [
+        ("markdown", "Click the **Chat** button now.\n"),
+        ("html", "<p>Click the <b>Chat</b> button now.</p>"),
+    ],
+)
+@pytest.mark.parametrize("new", ["The button now says CHAT", "Click the button now, in Chat"])
+def test_reordered_plain_words_may_not_lose_their_formatting(format, text, new):
+    old = "Click the Chat button now"
+    assert edited(text, format, written_block(old, new)) == "lost-content"
+    assert edited(text, format, written_block(old, new, "drops")).lower().count("chat") == 1
+
+
+def test_formatted_words_may_go_or_stay_while_others_move():
+    text, old = "Click the **Chat** button now.\n", "Click the Chat button now"
+    assert (
+        edited(text, "markdown", written_block(old, "Now click the button"))
+        == "Now click the button.\n"
+    )
+    assert "**Chat**" in edited(text, "markdown", written_block(old, "Now click the Chat button"))
+
+
+def test_the_quote_that_the_hint_gives_settles_the_indentation():
+    document = barkup.loads("db:\n  port: 1\n", format="yaml")
+    refused = barkup.apply_reply(document, written_block("port: 1", "port: 1\nuser: u"))
+    old = refused.issues[0].hint.splitlines()[-1]
+    result = barkup.apply_reply(document, written_block(old, f"{old}\nuser: u"))
+    assert barkup.dumps(result.document) == "db:\n  port: 1\nuser: u\n"

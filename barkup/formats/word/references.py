@@ -67,8 +67,8 @@ def stale_references(outcome: Outcome) -> Iterator[Violation]:
                 target = moves[number]
                 fate = f"is now {_number(target)}" if target and _number(target) else "is gone"
                 words = quote(_around(node, number))
-                message = f"The text {words} refers to {number}, which {fate}."
-                hint = "Correct the reference in the same patch."
+                message = f"The text {words} seems to refer to {number}, which {fate}."
+                hint = "Correct it in the same patch, unless it means another document."
                 yield Violation("warning", "lost-content", message, node.id, None, hint, number)
 
 
@@ -97,7 +97,9 @@ def _typed_numbers(paragraph: Node) -> list[str]:
 def _around(paragraph: Node, number: str) -> str:
     text = text_of(paragraph)
     found = next((each for each in _TYPED_REFERENCE.finditer(text) if number in each[1]), None)
-    return text[max(found.start() - 20, 0) : found.end()] if found else number
+    if found is None:
+        return number
+    return " ".join([*text[: found.start()].split()[-3:], found[0]])
 
 
 def _lost_bookmarks(outcome: Outcome) -> Iterator[Violation]:

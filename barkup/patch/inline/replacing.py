@@ -73,6 +73,7 @@ def _between(olds: list[str], news: list[str], start: int) -> Iterator[TextEdit]
 _UNREAD = ("script", "style")
 """Elements whose words a reader never sees. A match in one counts only if there is no other."""
 _ENTITY = re.compile(r"&[^\s&;]+;")
+_WRITE_MARKUP = "To keep the markup, write it too, in a quoted edit or in replace-node."
 
 
 def replace_words(
@@ -114,6 +115,8 @@ def replace_words(
                 in_strings[match.source - 1].append(edit)
             else:
                 replacer.add(edit, match)
+        if not match.source and len(edits) > 1:
+            replacer.check_moves(edits, match)
     replacer.apply()
     changes = [strings[at].replace(own, draft) for at, own in in_strings.items()]
     if changes and not replacer.holders:
@@ -165,9 +168,8 @@ class _Replacer:
         covered = self._passage.leaves_in(edit.start, edit.end)
         self._check_cuts(edit, covered, host)
         if edit.words and (lost := _types(covered) - _types([host])):
-            message = f"The old words were partly {listing(map(quote, sorted(lost)), 'and')}."
-            hint = "With replace-node you can say which of the new words are."
-            self._draft.warn("dropped-markup", message, host.lineage[-1].id, hint)
+            message = f"Some of the old words were in {_named(lost)}, and the new ones are not."
+            self._draft.warn("dropped-markup", message, host.lineage[-1].id, _WRITE_MARKUP)
         if not any(each is host for each in covered):
             covered = [host, *covered]
         for leaf in covered:
@@ -179,6 +181,24 @@ class _Replacer:
             below = next(at for at, node in enumerate(leaf.lineage) if node is leaf.block) + 1
             inline, format = leaf.lineage[below:], self._draft.format
             self._formatting.update(node.id for node in inline if not stored_ids(node, format))
+
+    def check_moves(self, edits: Sequence[TextEdit], match: WordMatch) -> None:
+        """Warn of formatted words that one edit takes out and another writes again, as plain."""
+        written = [f" {_spaced(edit.words)} " for edit in edits]
+        for number, edit in enumerate(edits):
+            start, end = match.place(edit.start), match.place(edit.end)
+            for leaf in self._passage.leaves_in(start, end):
+                words = self._passage.text[leaf.start : leaf.end].strip()
+                if not (leaf.formatting and words and words in self._passage.text[start:end]):
+                    continue
+                wanted = f" {_spaced(words)} "
+                moved = (n for at, n in enumerate(edits) if at != number and wanted in written[at])
+                if (other := next(moved, None)) and any(map(str.isalnum, words)):
+                    place = TextEdit(match.place(other.start), match.place(other.end), other.words)
+                    if lost := _types([leaf]) - _types([self._with_host(place, match)[1]]):
+                        message = f"{quote(words)} would move, and leave its {_named(lost)} behind."
+                        node_id = leaf.lineage[-1].id
+                        self._draft.warn("lost-content", message, node_id, _WRITE_MARKUP)
 
     def _check_cuts(self, edit: TextEdit, covered: list[Leaf], host: Leaf) -> None:
         """Refuse an edit that cuts across a block, an entity or a formatted word."""
@@ -260,9 +280,11 @@ class _Replacer:
                 passage.leaf_at(start - 1 if head else start)
             ]
 
-        def rank(leaf: Leaf) -> tuple[bool, int]:
+        def rank(leaf: Leaf) -> tuple[bool, int, int]:
             share = passage.text[max(start, leaf.start) : min(end, leaf.end)]
-            return share.isspace(), len(leaf.formatting)
+            # A comment is about its words, so it passes to those that take their place.
+            comments = sum("comment" in each.type.lower() for each in leaf.formatting)
+            return share.isspace(), len(leaf.formatting) - comments, -comments
 
         return edit, min(covered, key=rank)
 
@@ -310,3 +332,12 @@ class _Replacer:
 
 def _types(leaves: list[Leaf]) -> set[str]:
     return {each.type for leaf in leaves for each in leaf.formatting}
+
+
+def _named(types: set[str]) -> str:
+    return listing(map(quote, sorted(types)), "and")
+
+
+def _spaced(text: str) -> str:
+    """Give a text's words and signs with one space between each two, without letter case."""
+    return " ".join(_key(token) for token in tokens(text) if not token.isspace())

@@ -83,7 +83,7 @@ def test_a_new_list_starts_at_one(numbering):
 def test_a_typed_reference_that_would_go_stale_stops_a_reply():
     document = barkup.loads(docx(item("A"), item("One", 1), item("Two", 1), p("See clause 1.2.")))
     [issue] = barkup.apply_reply(document, json.dumps([remove("text=One")])).issues
-    assert "refers to 1.2, which is now 1.1" in issue.message
+    assert "seems to refer to 1.2, which is now 1.1" in issue.message
     mended = [remove("text=One"), replace("clause 1.2", "clause 1.1")]
     assert barkup.apply_reply(document, json.dumps(mended)).ok
 
@@ -131,6 +131,11 @@ def test_a_note_or_comment_goes_with_its_marker():
     assert refusal(DATA, remove(holding(DATA, "short", "aside"))).reason == "broken-link"
     assert "comment" not in xml(edited(DATA, remove(holding(DATA, "right", "aside"))))
     assert "right" not in view(edited(DATA, remove("text=these words")))
+
+
+def test_a_comment_passes_to_new_words_that_replace_more_than_its_own():
+    saved = edited(DATA, replace("and these words too", "plus everything too"))
+    assert '<comment label="0">plus everything</comment> too' in body(saved)
 
 
 def test_a_comment_stays_on_words_that_change():
