@@ -264,8 +264,8 @@ def tasks_on(
     if len(tasks) < count:
         short = f"Only {plural(len(tasks), 'task')} of {count:,} could be made."
         if exactly or not tasks:
-            advice = "Ask for fewer, or give more documents or other --edits, such as by-id."
-            raise BarkupError(f"{short} {advice}")
+            advice = "Ask for fewer, or give" if tasks else "Give"
+            raise BarkupError(f"{short} {advice} more documents or other --edits, such as by-id.")
         skipped(short)
     unused = [edit for edit in edits if edit != BY_ID and not scheduler.by_edit[edit]]
     if matrix.balanced:

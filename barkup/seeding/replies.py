@@ -14,6 +14,8 @@ from barkup.seeding.comparison import unlike
 from barkup.seeding.tasks import Patch, Task
 from barkup.text.jsontext import write_json
 
+_MARGIN = 10
+
 
 class LineEdit(NamedTuple):
     """What one SEARCH/REPLACE block says. Neither text has its last line end."""
@@ -27,10 +29,11 @@ def in_blocks(edits: Iterable[LineEdit]) -> str:
     return "\n\n".join(written_block(*edit) for edit in edits)
 
 
-def line_edits(old: str, new: str, *, joined: bool = False) -> Iterator[LineEdit]:
+def line_edits(old: str, new: str, *, joined: bool = False, margin: int = 0) -> Iterator[LineEdit]:
     """Give an edit for each change, last first, with the fewest lines that make it unique.
 
-    With `joined`, one edit reaches from the first change to the last.
+    With `joined`, one edit reaches from the first change to the last. Each edit quotes at least
+    `margin` lines on either side of its change.
     """
     lines, wanted = (re.findall(r".*\n", text) for text in (old, new))
     opcodes = SequenceMatcher(None, lines, wanted).get_opcodes()
@@ -39,7 +42,7 @@ def line_edits(old: str, new: str, *, joined: bool = False) -> Iterator[LineEdit
         (start, _, first, _), (_, end, _, last) = changes[0], changes[-1]
         changes = [[start, end, first, last]]
     for start, end, first, last in reversed(changes):
-        low, high, text = start, end, "".join(lines)
+        low, high, text = max(0, start - margin), end + margin, "".join(lines)
         while True:
             search = "".join(lines[low:high])
             replacement = "".join([*lines[low:start], *wanted[first:last], *lines[end:high]])
@@ -80,8 +83,9 @@ def right_edits(task: Task) -> tuple[LineEdit, ...]:
 def _edits_between(document: Document, expected: Document) -> tuple[LineEdit, ...]:
     old, new = quoted_text(document), quoted_text(expected)
     for options in ("", "drops"):
-        for joined in (False, True):
-            found = line_edits(old, new, joined=joined)
+        # A change may move the lines beside it to another node, and then it must quote them.
+        for joined, margin in ((False, 0), (True, 0), (True, _MARGIN)):
+            found = line_edits(old, new, joined=joined, margin=margin)
             edits = tuple(edit._replace(options=options) for edit in found)
             result = apply_reply(document, in_blocks(edits))
             if result.ok and not any(unlike(document, expected, result.document)):

@@ -115,7 +115,8 @@ class Folder:
         names = set(map(self._paths.name, self._paths.files(name))) if name != "." else None
         edits = (n for n in reversed(self._edits) if not names or any(r.name in names for r in n))
         if (edit := next(edits, None)) is None:
-            raise BarkupError(f"There is no edit of {quote(name)} to undo.")
+            which = "" if names is None else f" of {quote(name)}"
+            raise BarkupError(f"There is no edit{which} to undo.")
         with ExitStack() as locks:
             revisions = {}
             for revision in edit:

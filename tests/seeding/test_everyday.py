@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from barkup import BarkupError
+from barkup import BarkupError, apply_reply
 from barkup.document.handles import HANDLE
 from barkup.formats import dumps, loads
 from barkup.seeding import differences, seed
@@ -12,8 +12,9 @@ from barkup.seeding.everyday import EDITS
 from barkup.seeding.everyday.page import Page
 from barkup.seeding.generate import task_for, tasks_on
 from barkup.seeding.operators import OPERATORS
+from barkup.seeding.replies import in_blocks, right_edits
 from barkup.seeding.requests import request_for
-from barkup.seeding.tasks import read_tasks
+from barkup.seeding.tasks import Task, read_tasks
 
 BLOCKS = """\
 <h2>Visits</h2>
@@ -182,3 +183,11 @@ def test_a_request_is_one_that_a_person_could_make(edit, requests):
     page = Page(loads(text, format="markdown"), Dice(0))
     offered = [offer.request for offer in EDITS[edit](page)]
     assert sorted(offered) == requests
+
+
+def test_the_right_blocks_quote_the_lines_that_a_change_would_move():
+    entry = "  - name: Ann\n    weekends: true\n"
+    old, new = (f"people:\n{entries}  - name: Bo\n" for entries in (entry, entry * 2))
+    document, expected = (loads(text, format="yaml") for text in (old, new))
+    edits = right_edits(Task("t", "Copy Ann.", (), document, expected, []))
+    assert dumps(apply_reply(document, in_blocks(edits)).document) == new

@@ -295,7 +295,7 @@ def test_counts_and_a_difference_with_other_weights_say_so():
     ]
     report = report_of(win() + lost)
     for text in (report.headline, report.summary[0]):
-        assert "by cells, the +85.7 points would be +30.0" in text
+        assert "counts of success, the +85.7 points would be +30.0" in text
     assert "weight" not in report_of(win()).headline
 
 

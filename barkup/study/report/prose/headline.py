@@ -22,6 +22,7 @@ from barkup.study.report.prose.rules import at_attempt, gate_result
 from barkup.study.report.results.arms import ArmSummary, Tally
 from barkup.study.report.results.comparisons import Comparison
 from barkup.study.report.results.gates import GateResult
+from barkup.study.report.stats import pairs_needed
 from barkup.text.wording import listing, plural
 
 _MOST_CLAIMS = 4
@@ -95,7 +96,7 @@ def conclude(family: Sequence[Comparison], arms: Sequence[ArmSummary], plan: Pla
 def _rates(arms: Sequence[ArmSummary], plan: Plan) -> Conclusion:
     """The conclusion when nothing was tested, which only gives the rates of success."""
     if not arms:
-        return Conclusion(None, "There is no result: no real subject has a scored cell")
+        return Conclusion(None, "There is no result: no cell of a real model has been scored")
     several = len({arm.model for arm in arms}) > 1 or len(arms) == 1
 
     def rate(arm: ArmSummary) -> str:
@@ -173,7 +174,11 @@ def _causes(family: Sequence[Comparison], plan: Plan) -> Iterator[str]:
     if any(c.set_aside == "holm" for c in family):
         yield "No gap survives Holm's correction for several tests."
     elif all(verdicts.too_few(c, plan) for c in family):
-        yield "There are too few independent tasks or clusters for any test to reject."
+        largest = max(family, key=lambda c: c.units)
+        yield (
+            f"The test has {plural(largest.units, verdicts.unit(largest))} to go by, and it takes "
+            f"at least {pairs_needed(plan.alpha)} to show any difference."
+        )
     elif all(c.floor for c in family):
         yield "They are at the floor: they almost never succeed, so check the study first."
     elif all(verdicts.at_ceiling(c, plan) for c in family):

@@ -93,8 +93,8 @@ def weights(compared: Sequence[Comparison]) -> Iterator[str]:
         if c.cell_difference is not None and points(c.cell_difference) != points(c.difference or 0):
             which = f" of {c.first} against {c.second} for {c.where}" if len(compared) > 1 else ""
             yield (
-                f"Differences give each {unit(c)} the same weight, and counts of success each "
-                f"cell: by cells, the {points(c.difference or 0)} points{which} would be "
+                f"Each {unit(c)} has the same weight in a difference. If each cell had, as in the "
+                f"counts of success, the {points(c.difference or 0)} points{which} would be "
                 f"{points(c.cell_difference)}."
             )
             return

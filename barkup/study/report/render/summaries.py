@@ -79,8 +79,8 @@ def success(report: Report, limits: Limits) -> Iterator[Block]:
         rows = [row | {"Model": ""} for row in rows]
     yield from _keyed_table(rows, limits.rows, caption)
     keys = {
-        "As tested": "As tested, each cluster and each task that is in none has the same weight.",
-        "Collateral": "Collateral counts the accepted edits that changed more than was asked.",
+        "As tested": "As tested is the rate when every cluster, or lone task, has the same weight.",
+        "Collateral": "Collateral counts the accepted edits that changed more lines than asked.",
         "Tokens": "Tokens are the mean of a cell, in and out together.",
     }
     remarks = [text for column, text in keys.items() if any(row[column] for row in rows)]
