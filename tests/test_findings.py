@@ -1,9 +1,11 @@
 """The committed runs are whole, and docs/findings.md says what they show."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 
@@ -15,7 +17,7 @@ from barkup.study.results import read_results
 ROOT = Path(__file__).parent.parent
 PAGE = (ROOT / "docs/findings.md").read_text()
 PROSE = " ".join(PAGE.split())
-RETRY, FEEDBACK = "retry-or-repair", "feedback-arms"
+FORMATS, RETRY, FEEDBACK, PACK = "edit-formats", "retry-or-repair", "feedback-arms", "context-pack"
 MODELS = {"Granite": "granite-3.3-2b", "SmolLM3": "smollm3-3b"}
 each_model = pytest.mark.parametrize("model", MODELS)
 
@@ -35,6 +37,7 @@ def row(*values):
     [
         ((RETRY, MODELS["Granite"]), True, [True, False, False]),
         ((RETRY, MODELS["SmolLM3"]), True, [True]),
+        ((FORMATS,), False, [True, True, True]),
         ((FEEDBACK,), False, [False, False, True, True]),
     ],
 )
@@ -60,6 +63,75 @@ def outcomes(arm, model=""):
 def compared(c, model=""):
     size = points(c.difference), span(c.interval)
     return f"{model}`{c.first}` against `{c.second}`", *size, p_value(c.p_exact), c.verdict
+
+
+def test_the_page_has_each_way_of_editing():
+    found = report(FORMATS)
+    for arm in found.arms:
+        tokens = f"{arm.mean_tokens:,.0f}"
+        assert row(*outcomes(arm), arm.first_attempt.successes, tokens) in PAGE
+    assert all(row(*compared(each)) in PAGE for each in found.comparisons)
+
+
+def silent_failures():
+    """The primary comparison, with "valid but wrong" as the only failure."""
+    found = report(FORMATS)
+    cells = [c if c.is_valid_but_wrong else replace(c, outcome="recovered") for c in found.cells]
+    return build_report(cells, found.plan, found.run).comparisons[0]
+
+
+def test_the_page_has_the_test_of_silent_failures():
+    _, *figures = compared(silent_failures())
+    assert row("The first two, on saving no wrong edit", *figures) in PAGE
+
+
+SLICES = {
+    "Markdown": lambda cell: cell.format == "markdown",
+    "HTML": lambda cell: cell.format == "html",
+    "XML": lambda cell: cell.format == "xml",
+    "JSON and YAML": lambda cell: cell.format in ("json-data", "yaml"),
+    "Editors' JSON": lambda cell: cell.task.startswith("t12"),
+    "Up to 4,000 characters": lambda cell: cell.size <= 4000,
+    "Over 4,000 characters": lambda cell: cell.size > 4000,
+}
+
+
+def slice_row(name):
+    figures = []
+    for arm in report(FORMATS).arms:
+        cells = [c for c in report(FORMATS).cells if c.arm == arm.arm and SLICES[name](c)]
+        right, wrong = sum(c.succeeded for c in cells), sum(c.is_valid_but_wrong for c in cells)
+        tokens = fmean(c.input_tokens + c.output_tokens for c in cells)
+        figures.append(f"{right} / {wrong} / {tokens:,.0f}")
+    return row(name, len(cells), *figures)
+
+
+@pytest.mark.parametrize("name", SLICES)
+def test_the_page_has_each_format_and_size(name):
+    assert slice_row(name) in PAGE
+
+
+def test_the_remarks_on_the_ways_of_editing():
+    quoted, _, plain = arms = report(FORMATS).arms
+    cells = {arm.arm: [c for c in report(FORMATS).cells if c.arm == arm.arm] for arm in arms}
+    for arm in (quoted, plain):
+        wrong = arm.outcomes["valid-but-wrong"]
+        retried = [cell.succeeded for cell in cells[arm.arm] if cell.rounds > 1]
+        assert re.search(rf"{wrong} of {wrong + arm.successes} (edits )?with `{arm.arm}`", PROSE)
+        assert re.search(rf"{sum(retried)} of {len(retried)} [a-z ]*with `{arm.arm}`", PROSE)
+    rival = {cell.task: cell.outcome for cell in cells[plain.arm]}
+    pairs = Counter((cell.outcome, rival[cell.task]) for cell in cells[quoted.arm])
+    assert f"In {pairs['still-invalid', 'valid-but-wrong']} tasks `search-replace` saved" in PROSE
+    assert f"in {pairs['valid-but-wrong', 'still-invalid']} it was the other way" in PROSE
+    cut = Counter(cell.arm for cell in report(FORMATS).cells if cell.cut_off)
+    assert f"cut off {cut[quoted.arm]} failed cells of `default` and {cut[plain.arm]} of" in PROSE
+
+
+def test_the_loop_asks_for_quotes_because_patches_by_id_did_no_better():
+    default, anchored, _ = report(FORMATS).arms
+    page = barkup.loads("Words.\n", format="markdown")
+    assert default.successes >= anchored.successes
+    assert barkup.Settings().for_document(page).edits == "quoted"
 
 
 @each_model
@@ -144,6 +216,10 @@ def test_the_codes_arm_was_nearly_bare():
 
 def test_the_readme_has_the_headline_figures():
     readme = " ".join((ROOT / "README.md").read_text().split())
+    quoted, _, plain = report(FORMATS).arms
+    assert f"got {quoted.successes} edits right through barkup, and {plain.successes} " in readme
+    wrong = [arm.outcomes["valid-but-wrong"] for arm in (quoted, plain)]
+    assert f"saved {wrong[0]} wrong edits through barkup, and {wrong[1]} " in readme
     granite, smol = ([arm.successes for arm in report(RETRY, n).arms] for n in MODELS.values())
     assert f"got {granite[0]} and {smol[0]} of 70 edits right with barkup's feedback" in readme
     assert f"and {granite[1]} and {smol[1]} when asked afresh" in readme

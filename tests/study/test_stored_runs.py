@@ -70,12 +70,8 @@ def test_a_prompt_that_the_user_changed_can_be_amended(small, out):
 
 
 @pytest.mark.parametrize("lock", sorted(STUDIES.glob("*/results/*/lock.json")))
-def test_a_committed_run_is_whole_unless_the_findings_say_that_it_is_not(lock):
-    findings = (STUDIES.parent / "docs/findings.md").read_text()
-    _, _, unfinished = findings.partition("## Runs that are not finished")
-    statuses = {cell.status for cell in read_results(lock.parent).cells}
-    is_listed = f"`{lock.parents[2].name}`" in unfinished
-    assert statuses - {"scored"} == ({"missing"} if is_listed else set())
+def test_a_committed_run_has_no_cell_missing(lock):
+    assert {cell.status for cell in read_results(lock.parent).cells} == {"scored"}
 
 
 def test_an_arm_that_asks_for_the_retired_prompt_is_read_with_a_note(tmp_path, out):
