@@ -38,6 +38,7 @@ def row(*values):
         ((RETRY, MODELS["Granite"]), True, [True, False, False]),
         ((RETRY, MODELS["SmolLM3"]), True, [True]),
         ((FORMATS,), False, [True, True, True]),
+        ((PACK,), None, [True, True, False, False]),
         ((FEEDBACK,), False, [False, False, True, True]),
     ],
 )
@@ -212,6 +213,19 @@ def test_the_codes_arm_was_nearly_bare():
     feedback = [cell.transcript[-2]["content"] for cell in cells]
     vague = sum(text.splitlines()[1:-1] == ["- invalid-patch"] for text in feedback)
     assert f"in {vague} of {len(feedback)} tasks it said only `invalid-patch`" in PROSE
+
+
+def test_the_page_has_each_arm_of_the_context_pack():
+    found = report(PACK)
+    for arm in found.arms:
+        passes = []
+        for is_null in (False, True):
+            cells = [c for c in found.cells if c.arm == arm.arm and c.null_task == is_null]
+            at_once = sum(cell.first_outcome == "passed" for cell in cells)
+            passes += [at_once, sum(cell.succeeded for cell in cells)]
+        assert row(f"`{arm.arm}`", *passes, f"{arm.mean_tokens:,.0f}") in PAGE
+    assert all(row(*compared(each)) in PAGE for each in found.comparisons)
+    assert not any(cell.cut_off for cell in found.cells)
 
 
 def test_the_readme_has_the_headline_figures():
