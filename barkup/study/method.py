@@ -8,8 +8,7 @@ from barkup.study.storage.terms import Terms, arm_of
 from barkup.text.wording import clip, listing, plural, printable
 
 _BY_ANSWER = (
-    "An edit succeeds when it gives the expected document. The ids of new nodes, the spelling of "
-    "markup and numbers, and runs of white space in prose may differ."
+    "An edit succeeds when it gives the expected document, whatever ids its new nodes have."
 )
 _COLLATERAL = (
     "Collateral change counts the lines that an accepted edit changed, lost or added beyond those "
